@@ -1,0 +1,1 @@
+"""Check that Python code does what its TLA+ spec says."""

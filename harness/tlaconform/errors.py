@@ -1,0 +1,61 @@
+"""The errors that users see: a message, a place and a fix, never a traceback."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """A place in a user's file. Lines and columns start at 1; 0 means unknown."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    excerpt: str = ""
+    """The text of that line, for drawing a caret under the column."""
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+
+
+class TlaconformError(Exception):
+    """Something could not run. The command line prints it and exits with 2."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        location: Location | None = None,
+        detail: str = "",
+        fix: str = "",
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.location = location
+        self.detail = detail
+        self.fix = fix
+
+    def __str__(self) -> str:
+        where = self.location
+        lines = [f"{where}: {self.message}" if where else self.message]
+        if where and where.excerpt:
+            lines += _caret(where)
+        lines += [f"  {line}".rstrip() for line in self.detail.splitlines()]
+        if self.fix:
+            lines.append(f"  fix: {self.fix}")
+        return "\n".join(lines)
+
+
+class ParseError(TlaconformError):
+    """Text that is not TLA+, or not a TLC config."""
+
+
+def _caret(where: Location) -> list[str]:
+    """The line, cut to a window around the column, and a caret under that column."""
+    start = max(0, where.column - 80)
+    text = where.excerpt[start : start + 160]
+    if not where.column:
+        return [f"    {text.expandtabs()}"]
+    indent = len(text[: where.column - 1 - start].expandtabs())
+    return [f"    {text.expandtabs()}", f"    {' ' * indent}^"]

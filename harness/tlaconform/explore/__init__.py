@@ -1,0 +1,1 @@
+"""From a spec to transitions and operator results: action split, wrappers, cache."""

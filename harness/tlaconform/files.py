@@ -1,0 +1,87 @@
+"""Reading files as people save them, and writing them so that nothing is ever half written."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import os
+import stat
+from pathlib import Path
+
+from tlaconform.errors import Location, TlaconformError
+
+MEGABYTE = 1 << 20
+
+
+def read_bytes(path: Path, *, limit: int) -> bytes:
+    """The file's content, refused without reading on when it is over `limit` bytes."""
+    try:
+        with path.open("rb") as stream:
+            data = b"" if (size := os.fstat(stream.fileno()).st_size) > limit else stream.read(size)
+            # A pipe or a device has no size, so keep reading, but never past the limit.
+            while size <= limit and (more := stream.read(max(MEGABYTE, len(data)))):
+                data += more
+                size = len(data)
+    except (OSError, ValueError) as error:
+        raise TlaconformError(
+            f"cannot read this file: {getattr(error, 'strerror', None) or error}",
+            location=Location(str(path)),
+            fix="check the path and its permissions",
+        ) from None
+    if size > limit:
+        raise TlaconformError(
+            f"the file is larger than the limit of {limit // MEGABYTE} MB",
+            location=Location(str(path)),
+            fix="check that it is the right file, or split it",
+        )
+    return data
+
+
+def read_text(path: Path, *, limit: int) -> str:
+    """The file's text, decoded as `decode` does."""
+    return decode(read_bytes(path, limit=limit))
+
+
+def decode(data: bytes) -> str:
+    """Text with `\\n` line ends and no byte order mark. A line that is not UTF-8 is Latin-1."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    else:
+        data = data.removeprefix(codecs.BOM_UTF8)
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            text = "".join(_decode_line(line) for line in data.splitlines(keepends=True))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("latin-1")
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace the file in one step, or leave it as it was and say why."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".tlaconform-{os.urandom(6).hex()}.tmp"
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)  # /dev/stdout or a pipe must be written to, not replaced
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        if target.exists():
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        os.replace(draft, target)
+    except OSError as error:
+        raise TlaconformError(
+            f"cannot write this file: {error.strerror or error}",
+            location=Location(str(path)),
+            fix="choose a folder that is writable and has free space",
+        ) from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,1 @@
+"""Drivers, path planning, the runner and its findings."""

@@ -1,0 +1,1 @@
+"""Terminal, JSON, JUnit and HTML reports, all from the same findings."""

@@ -1,0 +1,1 @@
+"""Text to tree: scanner, grammar, layout, names, configs and the printer."""

@@ -1,0 +1,1 @@
+"""Find Java and the jar; build the command, run it and read its output."""

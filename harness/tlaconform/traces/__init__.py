@@ -1,0 +1,1 @@
+"""What TLC found, as data, and the file formats that hold it."""
