@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+pytest_plugins = ["pytester"]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of published inputs, which the repository does not hold."""
+    folder = os.environ.get("TLACONFORM_TEST_DATA")
+    if not folder:
+        pytest.skip("TLACONFORM_TEST_DATA does not name the folder of published inputs")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests share one cache of TLC's results, and never touch the user's."""
+    base = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        base = base.parent
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TLACONFORM_CACHE_DIR", str(base / "cache"))
+        patch.setenv("TLACONFORM_DATA_DIR", str(base / "data"))
+        patch.delenv("GITHUB_ACTIONS", raising=False)
+        yield
