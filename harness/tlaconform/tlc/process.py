@@ -1,0 +1,155 @@
+"""A private folder and a process in it, neither of which outlives the run."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from tlaconform.files import MEGABYTE
+from tlaconform.tlc import watchdog
+
+_BACKLOG = 64 * MEGABYTE
+"""How far the process may run ahead of its reader before it has to wait."""
+_FASTEST_OUTPUT = 100 * MEGABYTE
+"""More bytes than TLC prints in a second."""
+_TICK = 0.1
+"""The longest wait, since on Windows Ctrl-C does not interrupt one."""
+
+# Children get a group of their own, so that Ctrl-C reaches only Python, which then ends them.
+if sys.platform == "win32":
+    _DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _DETACHED: dict[str, Any] = {"start_new_session": True}
+
+
+class TimedOut(Exception):
+    """The process ran past its deadline."""
+
+
+class Child:
+    """A running process whose output a thread collects, so that it need not wait for us."""
+
+    def __init__(self, command: Sequence[str], folder: Path) -> None:
+        source, sink, capacity = _large_pipe()
+        try:
+            self.process = subprocess.Popen(
+                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, **_DETACHED
+            )
+        except BaseException:
+            os.close(source)
+            raise
+        finally:
+            os.close(sink)
+        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._taken = 0
+        self._ended = False
+        threading.Thread(target=self._collect, args=(source, capacity), daemon=True).start()
+
+    def output(self, deadline: float | None) -> Iterator[bytes]:
+        """What the process prints, until it exits; TimedOut if it runs past the deadline."""
+        while True:
+            self._check(deadline)
+            with contextlib.suppress(queue.Empty):
+                chunk = self._chunks.get(timeout=_TICK)
+                if not chunk:
+                    break
+                self._taken += len(chunk)
+                yield chunk
+        while self.process.returncode is None:
+            self._check(deadline)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(_TICK)
+
+    def end(self) -> None:
+        """Kill the process if it still runs."""
+        self._ended = True
+        if self.process.poll() is None:
+            watchdog.kill_tree(self.process.pid)
+            self.process.kill()
+            self.process.wait()
+
+    def _check(self, deadline: float | None) -> None:
+        if deadline is not None and time.monotonic() > deadline and self.process.poll() is None:
+            raise TimedOut
+
+    def _collect(self, source: int, capacity: int) -> None:
+        buffer = memoryview(bytearray(capacity))
+        collected = 0
+        try:
+            with open(source, "rb", buffering=0) as pipe:
+                while not self._ended and (size := pipe.readinto(buffer)):
+                    self._chunks.put(bytes(buffer[:size]))
+                    collected += size
+                    # TLC writes each line alone. Waking for each would cost more than reading it.
+                    time.sleep(capacity / _FASTEST_OUTPUT)
+                    while collected - self._taken > _BACKLOG and not self._ended:
+                        time.sleep(_TICK)
+        finally:
+            self._chunks.put(b"")
+
+
+class Workspace:
+    """A temporary folder in which processes run, one at a time. Use it in a `with` block."""
+
+    def __enter__(self) -> Workspace:
+        self.folder = Path(tempfile.mkdtemp(prefix="tlaconform-"))
+        try:
+            self._watchdog = subprocess.Popen(
+                [sys.executable, "-I", "-S", watchdog.__file__, str(self.folder)],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                **_DETACHED,
+            )
+        except BaseException:
+            watchdog.remove_folder(str(self.folder))
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._watchdog:
+            watchdog.remove_folder(str(self.folder))
+            self._watchdog.kill()
+
+    @contextlib.contextmanager
+    def start(self, command: Sequence[str]) -> Iterator[Child]:
+        """Run `command` in the folder until the block ends."""
+        child = Child(command, self.folder)
+        try:
+            self._tell_watchdog(str(child.process.pid))
+            yield child
+        finally:
+            child.end()
+            self._tell_watchdog("")
+
+    def _tell_watchdog(self, line: str) -> None:
+        assert self._watchdog.stdin is not None
+        with contextlib.suppress(OSError):  # a run does not need the watchdog to succeed
+            self._watchdog.stdin.write(f"{line}\n".encode())
+
+
+def _large_pipe() -> tuple[int, int, int]:
+    """The reading end, the writing end and the capacity of as large a pipe as we may have."""
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        ends = [msvcrt.open_osfhandle(end, 0) for end in _winapi.CreatePipe(None, MEGABYTE)]
+        return ends[0], ends[1], MEGABYTE
+    source, sink = os.pipe()
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            return source, sink, fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, MEGABYTE)
+    return source, sink, MEGABYTE // 16
