@@ -1,0 +1,106 @@
+"""Saying in the words of TLA+ what the parser found and what it expected."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lark.parsers.lalr_analysis import Shift
+
+from tlaconform.syntax.tokens import FIXED, Fault, Token
+
+_WORDS = {kind: f"`{text}`" for kind, text in FIXED.values()} | {
+    "NAME": "a name",
+    "FIELD": "a field, as in `name |-> value`",
+    "DASHES": "`----`",
+    "FOOTER": "the module's closing `====`",
+    "STEP": "a proof step",
+    "DEFINITION": "a definition",
+    "INFIX": "an operator",
+    "$END": "the end of the expression",
+}
+# What could go on with a complete expression, or is one spelling of many, is not worth listing.
+_UNSAID = {"JUNCTION", "MINUS", "POSTFIX", "PREFIX", "NEGATIVE", "BOX_PROVE", "LOCAL"}
+_CLOSERS = {"RPAREN": "LPAREN", "RBRACKET": "LBRACKET", "RBRACE": "LBRACE", "RANGLE": "LANGLE"}
+
+
+def unexpected(token: Token, state: Any, text: str) -> Fault:
+    """The parser, in this state, cannot take this token."""
+    if token.type == "FAULT":
+        return Fault(token.span.start, token.text)
+    accepted = _accepted(state)
+    found = _describe(token, text)
+    fix = _unclosed(accepted, state, text)
+    if token.type == "NAME" and "DEFINITION" in accepted:
+        fix = f"to define it, write `{token.text} == ...`; otherwise an operator is missing"
+    elif token.type == "IS" or (token.type == "DEFINITION" and _mid_line(token, text)):
+        fix = "`==` makes a definition; equality is written `=`"
+    return Fault(token.span.start, f"expected {_expected(accepted)}, found {found}", fix)
+
+
+def misaligned(token: Token, bullet: Token, state: Any, text: str) -> Fault:
+    """The token's column ends an item of a bullet list, but the item is not complete."""
+    if token.type == "FAULT":
+        return Fault(token.span.start, token.text)
+    accepted = _accepted(state)
+    message = f"expected {_expected(accepted)}, found {_describe(token, text)}"
+    fix = _unclosed(accepted, state, text)
+    if token.type not in ("DEFINITION", "FOOTER"):
+        aligned = f"an item must stay to the right of its `{bullet.text}`"
+        fix = f"{fix}, or indent this line: {aligned}" if fix else f"finish the item; {aligned}"
+    return Fault(token.span.start, message, fix)
+
+
+def _mid_line(token: Token, text: str) -> bool:
+    return bool(text[text.rfind("\n", 0, token.span.start) + 1 : token.span.start].strip())
+
+
+def _describe(token: Token, text: str) -> str:
+    if token.type == "$END":
+        return "the end of the text"
+    written = text[token.span.start : min(token.span.end, token.span.start + 40)]
+    return (
+        f"a definition that starts with `{written}`"
+        if token.type == "DEFINITION"
+        else f"`{written}`"
+    )
+
+
+def _accepted(state: Any) -> set[str]:
+    """The types of token that could come next. LALR's table lists more, so each is tried."""
+    table = state.parse_conf.states
+
+    def shifts(kind: str) -> bool:
+        stack = list(state.state_stack)
+        while kind in table[stack[-1]]:
+            action, rule = table[stack[-1]][kind]
+            if action is Shift:
+                return True
+            del stack[len(stack) - len(rule.expansion) :]
+            stack.append(table[stack[-1]][rule.origin.name][1])
+            if kind == "$END" and stack[-1] == state.parse_conf.end_state:
+                return True
+        return False
+
+    return {kind for kind in table[state.position] if kind.isupper() and shifts(kind)}
+
+
+def _expected(accepted: set[str]) -> str:
+    if "LIST_START" in accepted:
+        return "an expression"
+    if {"INFIX", "DOT"} <= accepted:
+        accepted = accepted - {"DOT", "LBRACKET", "LPAREN", "BANG", "MEMBER", "EQUALS"}
+    if "FOOTER" in accepted:
+        accepted = accepted & {"FOOTER", "DEFINITION", "INFIX", "COMMA"}
+    words = sorted({_WORDS[kind] for kind in accepted - _UNSAID if kind in _WORDS})
+    *others, last = words or ["the next item of the list"]
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _unclosed(accepted: set[str], state: Any, text: str) -> str:
+    """Advice that points at the bracket that is still open, if closing it would fit here."""
+    openers = {_CLOSERS[kind] for kind in accepted & _CLOSERS.keys()}
+    for value in reversed(state.value_stack):
+        if isinstance(value, Token) and value.type in openers:
+            line = text.count("\n", 0, value.span.start) + 1
+            return f"close the `{value.text}` of line {line}"
+    return ""

@@ -1,0 +1,86 @@
+"""Marks on tokens whose role only a later token reveals, so that one of lookahead is enough.
+
+`f(x)` starts a definition if `==` follows and is a label if `::` does; `a` is a field before `|->`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tlaconform.syntax.limits import MAX_DEPTH
+from tlaconform.syntax.source import Span
+from tlaconform.syntax.tokens import Token
+
+_OPENERS = {"LPAREN", "LBRACKET"}
+_CLOSERS = {"RPAREN", "RBRACKET", "RBRACKET_SUB"}
+_INFIXES = {"INFIX", "JUNCTION", "MEMBER", "EQUALS", "MINUS"}
+_PREFIXES = {"PREFIX", "BOX", "NEGATIVE"}
+_BEFORE_A_NAME = {"DOT", "HEADER", "EXTENDS", "INSTANCE"}
+_TELLING = _OPENERS | _CLOSERS | {"IS", "COLONS", "MAPS_TO", "COMMA", "HEADER", "FOOTER", "FAULT"}
+_LOOKBACK = 4
+
+
+def marked(tokens: Iterable[Token], text: str) -> list[Token]:
+    """The tokens up to the end of the module, or the first fault, with their roles marked."""
+    previous = Token("", "", Span(0, 0))
+    seen = [previous] * _LOOKBACK
+    opened: list[int] = []
+    last_group = modules = 0
+    for token in tokens:
+        kind = token.type
+        if kind not in _TELLING:
+            if previous.type in _BEFORE_A_NAME:
+                _read_as(token, "NAME", text)
+        elif kind in _OPENERS:
+            opened.append(len(seen))
+            if len(opened) > 2 * MAX_DEPTH:  # the parser will stop before here
+                break
+        elif kind in _CLOSERS or kind == "COMMA":
+            if previous.type == "JUNCTION":  # an operator given as an argument
+                previous.type = "INFIX"
+            if kind != "COMMA" and opened:
+                last_group = opened.pop()
+        elif kind == "IS":
+            start = _definition_start(seen, last_group, text)
+            if start >= _LOOKBACK:
+                seen.insert(start, Token("DEFINITION", seen[start].text, seen[start].span))
+                last_group = 0
+        elif kind == "COLONS":
+            label = seen[last_group - 1] if previous.type == "RPAREN" else previous
+            if label.type == "NAME":
+                label.type = "LABEL"
+        elif kind == "MAPS_TO":
+            if seen[-2].type in ("LBRACKET", "COMMA"):
+                _read_as(previous, "FIELD", text)
+        else:
+            modules += 1 if kind == "HEADER" else -1
+            if modules <= 0 or kind == "FAULT":
+                seen.append(token)
+                break
+        seen.append(token)
+        previous = token
+    return seen[_LOOKBACK:]
+
+
+def _read_as(token: Token, kind: str, text: str) -> None:
+    """Fields and modules may be named like keywords."""
+    word = text[token.span.start : token.span.end]
+    if word[0].isalpha() or token.type == "NAME":
+        token.type, token.text = kind, word if word.isascii() else token.text
+
+
+def _definition_start(seen: list[Token], last_group: int, text: str) -> int:
+    """The index of the first token of the left side of the `==` that comes next."""
+    before, left, middle, last = seen[-_LOOKBACK:]
+    if last.type in ("RPAREN", "RBRACKET"):
+        return last_group - 1
+    if last.type == "POSTFIX":
+        return len(seen) - 2
+    if middle.type in _PREFIXES and left.type != "GETS":
+        return len(seen) - 2
+    if middle.type in _INFIXES and left.type == "NAME":
+        # `... a +` at the end of a line, with `b ==` under it, is an unfinished expression.
+        broken = "\n" in text[middle.span.end : last.span.start]
+        if not broken or "\n" in text[before.span.end : left.span.start]:
+            return len(seen) - 3
+    return len(seen) - 1
