@@ -1,0 +1,1 @@
+"""Setting up a two-seat card game. `engine.Setup` runs it; `driver` and `operators` bind it."""
