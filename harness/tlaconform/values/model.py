@@ -20,6 +20,9 @@ from dataclasses import dataclass
 from functools import total_ordering
 from typing import Any, ClassVar, Final, TypeAlias, final
 
+MAX_DEPTH: Final = 150
+"""How deep values may nest. Checked where values come in, so the rest can recurse freely."""
+
 
 @final
 class Boolean:

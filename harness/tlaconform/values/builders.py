@@ -1,0 +1,196 @@
+"""The pieces that a converter is made of: one builder for each kind of Python object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from tlaconform.values.from_python import Lifter, NoMeaning
+from tlaconform.values.frozen import FrozenMap
+from tlaconform.values.model import Boolean, Fn, ModelValue, Value
+from tlaconform.values.records import Field, pair_fields
+from tlaconform.values.show import sorted_items
+
+_remembered = lru_cache(maxsize=1 << 14)
+
+
+class Misfit(Exception):
+    """The value is not of the annotated type."""
+
+
+class Builder(NamedTuple):
+    """Builds a Python object from a value, or raises."""
+
+    build: Callable[[Value], Any]
+    immutable: bool = False
+    """Whether nothing can change what it builds. Only then may a result be given twice."""
+
+
+def _shared_if(immutable: bool, build: Callable[[Value], Any]) -> Builder:
+    return Builder(_remembered(build) if immutable else build, immutable)
+
+
+def unannotated(none: Value | None) -> Builder:
+    """The immutable object that stands for any value."""
+
+    @_remembered
+    def build(value: Value) -> object:
+        if value == none:
+            return None
+        if isinstance(value, Fn):
+            return FrozenMap({build(key): build(item) for key, item in sorted_items(value)})
+        if isinstance(value, tuple | frozenset):
+            return type(value)(map(build, value))
+        return bool(value) if isinstance(value, Boolean) else value
+
+    return Builder(build, immutable=True)
+
+
+def scalar(kinds: tuple[type, ...], make: Callable[[Any], object], immutable: bool) -> Builder:
+    """`make(value)` for a value of one of these kinds."""
+
+    def build(value: Value) -> object:
+        if type(value) not in kinds:
+            raise Misfit
+        return make(value)
+
+    return Builder(build, immutable)
+
+
+def instance(cls: type, anything: Builder) -> Builder:
+    """The unannotated object, if it happens to be an instance of the class."""
+
+    def build(value: Value) -> object:
+        obj = anything.build(value)
+        if not isinstance(obj, cls):
+            raise Misfit
+        return obj
+
+    return Builder(build, immutable=True)
+
+
+def one_of(members: Sequence[object], none: Value | None) -> Builder:
+    """The member of an enum or of a `Literal` that stands for the value."""
+
+    def build(value: Value) -> object:
+        lifter = Lifter([value], none)
+        for member in members:
+            try:
+                if lifter.matches(member, value):
+                    return member
+            except NoMeaning:
+                continue
+        return Misfit
+
+    find = _remembered(build)  # misfits too: a union of tagged records meets many
+
+    def checked(value: Value) -> object:
+        member = find(value)
+        if member is Misfit:
+            raise Misfit
+        return member
+
+    return Builder(checked, immutable=True)
+
+
+def first_fit(options: Sequence[Builder]) -> Builder:
+    """What the first option that fits builds."""
+
+    def build(value: Value) -> object:
+        for option in options:
+            try:
+                return option.build(value)
+            except Exception:  # a misfit, or the user's constructor refused
+                continue
+        raise Misfit
+
+    return _shared_if(all(option.immutable for option in options), build)
+
+
+def _container(
+    make: Callable[[Any], Any], contents: Callable[[Value], Any], parts: Iterable[Builder]
+) -> Builder:
+    """`make(contents(value))`. A mutable container is new each time, even if its parts are not."""
+    immutable = all(part.immutable for part in parts)
+    if immutable and make in (tuple, frozenset, FrozenMap):
+        return _shared_if(True, lambda value: make(contents(value)))
+    template = _shared_if(immutable, contents).build
+    if make in (list, set, dict):
+        return Builder(lambda value: make(template(value)))
+    # A class of the user's might keep or change what its constructor is given.
+    return Builder(lambda value: make(_copy(template(value))))
+
+
+def _copy(contents: Any) -> Any:
+    return dict(contents) if isinstance(contents, dict) else contents
+
+
+def collection(kind: type, make: Callable[[Any], Any], element: Builder) -> Builder:
+    """A container of the elements of a sequence (`kind` is tuple) or a set (frozenset)."""
+
+    def contents(value: Any) -> object:
+        if type(value) is not kind:
+            raise Misfit
+        elements = kind(map(element.build, value))
+        if len(elements) != len(value):
+            raise Misfit
+        return elements
+
+    return _container(make, contents, [element])
+
+
+def fixed_tuple(make: Callable[[Any], Any], elements: Sequence[Builder]) -> Builder:
+    """A tuple with a type for each position."""
+
+    def contents(value: Value) -> object:
+        if not isinstance(value, tuple) or len(value) != len(elements):
+            raise Misfit
+        return tuple([part.build(item) for part, item in zip(elements, value, strict=True)])
+
+    return _container(make, contents, elements)
+
+
+def mapping(make: Callable[[Any], Any], keys: Builder, items: Builder) -> Builder:
+    """A mapping from any function; a sequence gives the keys 1 to n."""
+
+    def contents(value: Value) -> object:
+        pairs = _pairs(value)
+        built = {keys.build(key): items.build(item) for key, item in pairs}
+        if len(built) != len(pairs):
+            raise Misfit
+        return built
+
+    return _container(make, contents, [keys, items])
+
+
+def _pairs(value: Value) -> Sequence[tuple[Value, Value]]:
+    if isinstance(value, Fn):
+        return _in_order(value)
+    if isinstance(value, tuple):
+        return list(enumerate(value, 1))
+    raise Misfit
+
+
+_in_order = lru_cache(maxsize=1024)(sorted_items)
+
+
+def record(make: Callable[[dict[Field, Any]], object], fields: dict[Field, Builder]) -> Builder:
+    """An object from a record, each of whose fields it must have."""
+
+    @lru_cache(maxsize=256)
+    def plan(keys: frozenset[Value]) -> list[tuple[Field, Value, Builder]]:
+        names = {str(key): key for key in keys if isinstance(key, str | ModelValue)}
+        paired = pair_fields(fields, names)
+        return [(f, names[paired[f]], fields[f]) for f in fields if f in paired]
+
+    def build(value: Value) -> object:
+        if not isinstance(value, Fn) and value != ():
+            raise Misfit
+        items = dict(value.items()) if isinstance(value, Fn) else {}
+        steps = plan(frozenset(items))
+        if len(steps) != len(items):
+            raise Misfit
+        return make({field: part.build(items[key]) for field, key, part in steps})
+
+    return Builder(build)

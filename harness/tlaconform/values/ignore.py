@@ -1,0 +1,138 @@
+"""Parts of a variable that are left out of the comparison, named by paths."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from tlaconform.errors import TlaconformError
+from tlaconform.values.model import Fn, ModelValue, Value, entries, function
+from tlaconform.values.read import read_value
+
+_Steps = tuple["Value | None", ...]
+"""The keys along a path, with None for `[*]`."""
+
+_VARIABLE = re.compile(r"\s*(\w+)")
+_STEP = re.compile(r"\.(\w+)|\[\s*\*\s*\]")
+_BRACKET_OR_STRING = re.compile(r'[\[\]]|"(?:[^"\\]|\\.)*"')
+
+
+class Ignore:
+    """What is ignored in one value. Built by `parse_ignores`."""
+
+    def __init__(self, paths: dict[str, _Steps]) -> None:
+        self._paths = paths
+        """Each path as the user wrote it, and its steps from this value on."""
+        self.whole = () in paths.values()
+        """Whether all of the value is ignored."""
+        self.keys = {steps[0] for steps in paths.values() if steps and steps[0] is not None}
+        """The keys that the paths name first."""
+        self._parts: dict[Value, Ignore | None] = {}
+
+    @cached_property
+    def elements(self) -> Ignore | None:
+        """What is ignored in each element of a set, or under any key of a function."""
+        return self._below(None)
+
+    def at(self, key: Value) -> Ignore | None:
+        """What is ignored under this key of a function."""
+        key = _by_name(key)
+        if key not in self.keys:
+            return self.elements
+        if key not in self._parts:
+            self._parts[key] = self._below(key)
+        return self._parts[key]
+
+    def _below(self, key: Value | None) -> Ignore | None:
+        paths = self._paths.items()
+        rest = {text: steps[1:] for text, steps in paths if steps and steps[0] in (None, key)}
+        return Ignore(rest) if rest else None
+
+    def mask(self, value: Value) -> Value:
+        """The value without its ignored keys and elements; `<<>>` if all of it is ignored."""
+        if self.whole:
+            return ()
+        if isinstance(value, tuple | Fn):
+            kept = {}
+            for key, item in entries(value):
+                part = self.at(key)
+                if part is None:
+                    kept[key] = item
+                elif not part.whole:
+                    kept[key] = part.mask(item)
+            return function(kept)
+        if isinstance(value, frozenset) and self.elements:
+            return frozenset(() if self.elements.whole else map(self.elements.mask, value))
+        return value
+
+    def unused(self, samples: Iterable[Value]) -> list[str]:
+        """The paths that lead to nothing in any of the samples: probably misspelt."""
+        distinct = set(samples)
+        return [
+            text
+            for text, steps in self._paths.items()
+            if steps and not any(_reaches(steps, sample) for sample in distinct)
+        ]
+
+
+def _reaches(steps: _Steps, value: Value) -> bool:
+    if not steps:
+        return True
+    parts: Iterable[Value] = ()
+    if isinstance(value, tuple | Fn):
+        parts = (item for key, item in entries(value) if steps[0] in (None, _by_name(key)))
+    elif isinstance(value, frozenset) and steps[0] is None:
+        parts = value
+    return any(_reaches(steps[1:], part) for part in parts)
+
+
+def _by_name(key: Value) -> Value:
+    """In a path, `f.k`, `f["k"]` and `f[k]` all name the string and the model value alike."""
+    return key.name if isinstance(key, ModelValue) else key
+
+
+def parse_ignores(paths: Iterable[str]) -> dict[str, Ignore]:
+    """What paths such as `messages[*].log` ignore, by the name of the variable."""
+    by_variable: dict[str, dict[str, _Steps]] = {}
+    for path in paths:
+        variable, steps = _parse(path)
+        by_variable.setdefault(variable, {})[path] = steps
+    return {variable: Ignore(found) for variable, found in by_variable.items()}
+
+
+def _parse(path: str) -> tuple[str, _Steps]:
+    variable = _VARIABLE.match(path)
+    if not variable:
+        raise _bad_path(path, "it does not start with a variable")
+    rest = path[variable.end() :].rstrip()
+    steps: list[Value | None] = []
+    while rest:
+        if step := _STEP.match(rest):
+            steps.append(step[1])
+            end = step.end()
+        else:
+            end = _key_end(rest)
+            try:
+                steps.append(_by_name(read_value(rest[1 : max(end - 1, 0)])))
+            except TlaconformError:
+                raise _bad_path(path, f"`{rest}` does not start with a field or a key") from None
+        rest = rest[end:]
+    return variable[1], tuple(steps)
+
+
+def _key_end(text: str) -> int:
+    """Where the `[key]` that starts the text ends, or 0 if there is none."""
+    level = 0
+    for mark in _BRACKET_OR_STRING.finditer(text) if text.startswith("[") else ():
+        level += (mark[0] == "[") - (mark[0] == "]")
+        if not level:
+            return mark.end()
+    return 0
+
+
+def _bad_path(path: str, reason: str) -> TlaconformError:
+    return TlaconformError(
+        f"cannot ignore `{path}`: {reason}",
+        fix='write a variable, then any of .field, [1], ["key"] and [*], as in messages[*].log',
+    )

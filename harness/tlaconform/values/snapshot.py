@@ -1,0 +1,102 @@
+"""Cheap, hashable copies of Python objects, to recognise one that was seen before.
+
+Equal snapshots mean the same TLA+ value. A snapshot shares nothing mutable with its object, keeps
+`True` apart from `1` and a list apart from a set, and holds nothing with an `__eq__` of the user's.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Hashable
+from enum import Enum
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+from tlaconform.values.frozen import FrozenMap
+from tlaconform.values.model import FALSE, TRUE, ModelValue
+from tlaconform.values.records import fields_of, is_pydantic
+
+
+class Unsupported(Exception):
+    """The object holds something of which no snapshot is taken."""
+
+
+_PLAIN = frozenset([int, str, ModelValue, type(None)])
+"""The types whose own `==` can be trusted. Subclasses of them cannot."""
+_all_plain = _PLAIN.issuperset
+_all_tuples = frozenset([tuple]).issuperset
+_all_maps = frozenset([dict, FrozenMap]).issuperset
+_flatten = chain.from_iterable
+
+
+def _parts(parts: tuple[Any, ...]) -> Hashable:
+    if _all_plain(map(type, parts)):
+        return parts
+    return tuple([part if type(part) in _PLAIN else TAKERS[type(part)](part) for part in parts])
+
+
+def _mapping(obj: dict[Any, Any]) -> Hashable:
+    return dict, _parts((*obj, *obj.values()))
+
+
+def _collection(tag: type) -> Callable[[Any], Hashable]:
+    """Takes sets or sequences; those of flat tuples or flat records without a loop in Python."""
+
+    def take(obj: Any) -> Hashable:
+        parts = tuple(obj)
+        if _all_tuples(map(type, parts)):
+            if _all_plain(map(type, _flatten(parts))):
+                return tag, tuple, parts
+        elif _all_maps(map(type, parts)):
+            flat = (*_flatten(parts), *_flatten(map(dict.values, parts)))
+            if _all_plain(map(type, flat)):
+                return tag, dict, (*map(len, parts),), flat
+        return tag, _parts(parts)
+
+    return take
+
+
+def _record(cls: type, names: list[str]) -> Callable[[Any], Hashable]:
+    # With the class as one more attribute, the getter gives a tuple even for one field.
+    get = attrgetter(*names, *names[:1]) if len(names) == 1 else attrgetter(*names)
+    return lambda obj: (cls, _parts(get(obj)))
+
+
+def _unsupported(obj: object) -> Hashable:
+    raise Unsupported
+
+
+class _Takers(dict[type, Callable[[Any], Hashable]]):
+    def __missing__(self, cls: type) -> Callable[[Any], Hashable]:
+        fields = fields_of(cls)
+        taker: Callable[[Any], Hashable] = _unsupported
+        if issubclass(cls, Enum):
+            taker = _member
+        elif fields and not _has_more_than_fields(cls):
+            taker = _record(cls, [field.name for field in fields])
+        self[cls] = taker
+        return taker
+
+
+def _member(obj: Enum) -> Hashable:
+    value = obj._value_
+    return value if type(value) in _PLAIN else TAKERS[type(value)](value)
+
+
+def _has_more_than_fields(cls: Any) -> bool:
+    if is_pydantic(cls):
+        return bool(cls.model_config.get("extra") == "allow")
+    return not issubclass(cls, tuple) and (hasattr(cls, "__iter__") or issubclass(cls, int))
+
+
+TAKERS = _Takers(
+    {
+        **dict.fromkeys(_PLAIN, lambda obj: obj),
+        bool: lambda obj: TRUE if obj else FALSE,
+        **dict.fromkeys([dict, FrozenMap, defaultdict, OrderedDict, Counter], _mapping),
+        **dict.fromkeys([set, frozenset, type({}.keys())], _collection(set)),
+        **dict.fromkeys([list, tuple, deque], _collection(list)),
+    }
+)
+"""The function that takes the snapshot, by the exact type of the object."""
