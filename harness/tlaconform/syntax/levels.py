@@ -1,0 +1,76 @@
+"""Whether an expression is a constant, speaks of a state, of a step, or of whole behaviours."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tlaconform.syntax import tree
+from tlaconform.syntax.names import (
+    Binding,
+    Declared,
+    Definition,
+    Local,
+    Scope,
+    Substituted,
+    free_names,
+)
+
+CONSTANT, STATE, ACTION, TEMPORAL = range(4)
+
+_OPERATORS = {
+    **dict.fromkeys(("'", "UNCHANGED", "\\cdot"), ACTION),
+    **dict.fromkeys(("[]", "<>", "~>", "-+->"), TEMPORAL),
+}
+
+
+class Levels:
+    """An upper bound on levels: an argument counts even where the operator ignores it."""
+
+    def __init__(self, in_effect: Callable[[Binding], Binding] = lambda binding: binding) -> None:
+        self._in_effect = in_effect
+        """Gives what a config puts in the place of a binding."""
+        self._known: dict[Binding, int] = {}
+
+    def of(self, node: tree.Node, scope: Scope) -> int:
+        free = free_names(node)
+        level = CONSTANT
+        stack = [node]
+        while stack:
+            each = stack.pop()
+            inner = tree.children(each)
+            if isinstance(each, tree.Apply) and each.name == "ENABLED":
+                level = max(level, STATE)
+                continue
+            if isinstance(each, tree.Subscripted):
+                level = max(level, TEMPORAL if each.kind in ("WF", "SF") else ACTION)
+            elif isinstance(each, tree.Quantifier) and each.kind in ("\\AA", "\\EE"):
+                level = TEMPORAL
+            elif isinstance(each, tree.Let) and any(
+                isinstance(unit, tree.Instance) for unit in each.units
+            ):
+                level = max(level, self.of(each.body, scope.let(each.units)))
+            elif isinstance(each, tree.Apply | tree.Selection):
+                parts = each.parts if isinstance(each, tree.Selection) else (each,)
+                inner = (arg for part in parts for arg in part.args)
+                if isinstance(parts[0], tree.Apply) and parts[0].name in free:
+                    named = self.of_binding(scope.binding_of(each))
+                    level = max(level, named, _OPERATORS.get(parts[0].name, CONSTANT))
+            stack.extend(inner)
+        return level
+
+    def of_binding(self, binding: Binding | None) -> int:
+        if binding is None:
+            return CONSTANT
+        if binding not in self._known:
+            self._known[binding] = CONSTANT  # what a recursive use adds
+            self._known[binding] = self._work_out(self._in_effect(binding))
+        return self._known[binding]
+
+    def _work_out(self, binding: Binding) -> int:
+        if isinstance(binding, Definition):
+            return CONSTANT if binding.module.standard else self.of(binding.unit, binding.scope)
+        if isinstance(binding, Substituted):
+            return self.of(binding.value, binding.scope)
+        if isinstance(binding, Declared):
+            return STATE if binding.is_variable else CONSTANT
+        return binding.level if isinstance(binding, Local) else CONSTANT

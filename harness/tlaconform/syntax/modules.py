@@ -1,0 +1,176 @@
+"""Finding and parsing the modules that a spec imports."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.files import decode
+from tlaconform.syntax.parser import parse_modules
+from tlaconform.syntax.source import MAX_SOURCE_BYTES, Source
+from tlaconform.syntax.tree import Instance, Module, Node, walk
+
+MAX_IMPORT_DEPTH = 100
+
+# The proof system's library. Only proofs use it, so where it is missing an empty module does.
+_FOR_PROOFS = re.compile(r"TLAPS|\w+(Theorems|Induction)(_proofs)?")
+_PROOF_IMPORTS = {
+    "NaturalsInduction": "Integers",
+    "WellFoundedInduction": "Integers",
+    "FunctionTheorems": "Integers",
+    "SequenceTheorems": "Integers, Sequences",
+    "FiniteSetTheorems": "Integers, FiniteSets, Sequences",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A top-level module and the text that its spans point into."""
+
+    tree: Module
+    source: Source
+    standard: bool = False
+    """It comes with TLC, which reads its own copy."""
+
+    @property
+    def name(self) -> str:
+        return self.tree.name
+
+    def locate(self, node: Node) -> Location:
+        return self.source.locate(node.span.start)
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where imports come from, in this order, with the spec's own folder before `libraries`."""
+
+    replacements: Mapping[str, Source] = field(default_factory=dict)
+    libraries: tuple[Path, ...] = ()
+    """Folders and jars."""
+    standard: Callable[[str], str | None] = lambda name: None
+    prepare: Callable[[Source], Source] = lambda source: source
+    """Applied to each text before it is parsed."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    root: Loaded
+    modules: dict[str, Loaded]
+    """The root and all that it imports, each module after its own imports."""
+    problems: list[TlaconformError]
+    """What would stop TLC: missing modules, cycles, and files not named after their module."""
+
+
+def load_spec(path: Path, search: Search, *, strict: bool = True) -> Spec:
+    """Parse the file and its imports. With `strict`, the first of `Spec.problems` is raised."""
+    loader = _Loader(path.parent, search)
+    source = search.replacements.get(path.stem)
+    root = loader.add(source or Source.read(path), None if source else path.stem)
+    loader.visit(root, [])
+    if strict and loader.problems:
+        raise loader.problems[0]
+    return Spec(root, loader.done, loader.problems)
+
+
+def imports(module: Module) -> Iterator[tuple[str, Node]]:
+    """Each top-level module that this one extends or instantiates, and where it does so."""
+    found = [each for each in walk(module) if isinstance(each, Module | Instance)]
+    nested = {each.name for each in found[1:] if isinstance(each, Module)}
+    for each in found:
+        if isinstance(each, Module):
+            yield from ((name.name, name) for name in each.extends if name.name not in nested)
+        elif each.module not in nested:
+            yield each.module, each
+
+
+@lru_cache(maxsize=64)
+def _parsed(source: Source) -> list[Module]:
+    return parse_modules(source)
+
+
+class _Loader:
+    def __init__(self, folder: Path, search: Search) -> None:
+        self.search = search
+        self.places = (folder, *search.libraries)
+        self.done: dict[str, Loaded] = {}
+        self.companions: dict[str, Loaded] = {}
+        """Modules that stand after the first in a file."""
+        self.problems: list[TlaconformError] = []
+
+    def add(self, source: Source, expected: str | None, *, standard: bool = False) -> Loaded:
+        source = self.search.prepare(source)
+        first, *others = (Loaded(tree, source, standard) for tree in _parsed(source))
+        self.companions.update((other.name, other) for other in others)
+        if expected not in (None, first.name):
+            self._problem(
+                f"the module is named {first.name}, but its file is named {expected}",
+                first.locate(first.tree),
+                f"rename the file to {first.name}.tla, or the module to {expected}",
+            )
+        return first
+
+    def visit(self, module: Loaded, importers: list[str]) -> None:
+        chain = [*importers, module.name]
+        for name, node in imports(module.tree):
+            if name in chain:
+                cycle = " -> ".join([*chain[chain.index(name) :], name])
+                fix = "move what they share into a module that both extend"
+                self._problem(f"modules import in a cycle: {cycle}", module.locate(node), fix)
+            elif name in self.done:
+                continue
+            elif len(chain) > MAX_IMPORT_DEPTH:
+                message = f"imports nest deeper than the limit of {MAX_IMPORT_DEPTH} modules"
+                self._problem(message, module.locate(node), "import the modules side by side")
+            elif found := self._find(name):
+                self.visit(found, chain)
+            else:
+                self._problem(
+                    f"cannot find the module {name}",
+                    module.locate(node),
+                    f"put {name}.tla beside the spec, or name its folder or jar with --library;"
+                    " if it comes with a newer TLC, name that with --jar",
+                )
+        self.done[module.name] = module
+
+    def _find(self, name: str) -> Loaded | None:
+        if name in self.search.replacements:
+            return self.add(self.search.replacements[name], None)
+        if name in self.companions:
+            return self.companions[name]
+        for place in self.places:
+            if source := _read_from(place, f"{name}.tla"):
+                return self.add(source, name)
+        if (text := self.search.standard(name)) is not None:
+            return self.add(Source(f"{name}.tla", text), name, standard=True)
+        if _FOR_PROOFS.fullmatch(name):
+            extends = f"EXTENDS {_PROOF_IMPORTS[name]}" if name in _PROOF_IMPORTS else ""
+            return self.add(Source(f"{name}.tla", f"---- MODULE {name} ----\n{extends}\n===="), name)
+        return None
+
+    def _problem(self, message: str, location: Location, fix: str) -> None:
+        self.problems.append(TlaconformError(message, location=location, fix=fix))
+
+
+def _read_from(place: Path, file_name: str) -> Source | None:
+    if place.is_dir():
+        path = place / file_name
+        return Source.read(path) if path.is_file() else None
+    import zipfile
+    import zlib
+
+    try:
+        with zipfile.ZipFile(place) as jar:
+            if file_name not in jar.namelist():
+                return None
+            with jar.open(file_name) as member:
+                return Source(str(place / file_name), decode(member.read(MAX_SOURCE_BYTES)))
+    except (OSError, zipfile.BadZipFile, zlib.error) as error:
+        raise TlaconformError(
+            f"cannot read this library: {getattr(error, 'strerror', None) or error}",
+            location=Location(str(place)),
+            fix="name a folder of .tla files, or a jar",
+        ) from None

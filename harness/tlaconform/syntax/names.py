@@ -1,0 +1,279 @@
+"""What each name stands for, through `EXTENDS`, `INSTANCE` and `LET`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from tlaconform.syntax import tree
+from tlaconform.syntax.modules import Loaded, Spec
+from tlaconform.syntax.tree import Apply, Expr, Node, Selection
+
+
+@dataclass(eq=False)
+class Definition:
+    """An operator or function, with the scope in which its body is read."""
+
+    unit: tree.OperatorDef | tree.FunctionDef
+    scope: Scope
+    recursive: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.unit.name
+
+    @property
+    def params(self) -> tuple[tree.Param, ...]:
+        return self.unit.params if isinstance(self.unit, tree.OperatorDef) else ()
+
+    @property
+    def module(self) -> Loaded:
+        return self.scope.module
+
+
+@dataclass(eq=False)
+class Declared:
+    """A constant or a variable."""
+
+    param: tree.Param
+    is_variable: bool
+    module: Loaded
+
+
+@dataclass(eq=False)
+class Substituted:
+    """What an instance puts in the place of a constant or a variable."""
+
+    value: Expr
+    scope: Scope
+
+
+@dataclass(eq=False)
+class Instantiated:
+    """The name of `I == INSTANCE M`, or a nested module."""
+
+    unit: tree.Instance | tree.Module
+    scope: Scope
+
+    @cached_property
+    def members(self) -> dict[str, Binding]:
+        if isinstance(self.unit, tree.Module):
+            return {}
+        outer = self.scope.bind({param.name: Local() for param in self.unit.params})
+        given = {each.name: each.value for each in self.unit.substitutions}
+        inside = Namespaces(self.scope.spaces.spec, outer, given)
+        exported = inside.exports(self.unit.module, self.scope)
+        return {name: each for name, each in exported.items() if not isinstance(each, Substituted)}
+
+
+@dataclass(eq=False)
+class Local:
+    """A parameter or a bound variable."""
+
+    level: int = 0
+
+
+Binding = Definition | Declared | Substituted | Instantiated | Local
+
+
+class Reference(NamedTuple):
+    """A use of a name: `I(a)!Op(b)` has the parts `I(a)` and `Op(b)`."""
+
+    binding: Binding
+    parts: tuple[Apply, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    module: Loaded
+    spaces: Namespaces
+    parent: Scope | None = None
+    names: dict[str, Binding] = field(default_factory=dict)
+
+    def lookup(self, name: str) -> Binding | None:
+        """None for what is built into TLA+, and for an unknown name."""
+        scope: Scope | None = self
+        while scope is not None and name not in scope.names:
+            scope = scope.parent
+        return scope.names[name] if scope else None
+
+    def bind(self, names: Mapping[str, Binding]) -> Scope:
+        return replace(self, parent=self, names=dict(names))
+
+    def bind_bounds(self, bounds: Iterable[tree.Bound]) -> Scope:
+        return self.bind({name: Local() for bound in bounds for name in bound.names})
+
+    def let(self, units: Iterable[tree.Unit]) -> Scope:
+        inner = self.bind({})
+        self.spaces.define(units, inner)
+        return inner
+
+    def resolve(self, expr: Expr) -> Reference | None:
+        """What a name, or a name inside instances, refers to; None for any other expression."""
+        parts = expr.parts if isinstance(expr, Selection) else (expr,)
+        named = tuple(part for part in parts if isinstance(part, Apply))
+        if len(named) < len(parts):
+            return None
+        binding = self.lookup(named[0].name)
+        for part in named[1:]:
+            binding = binding.members.get(part.name) if isinstance(binding, Instantiated) else None
+        return Reference(binding, named) if binding else None
+
+    def uses(self, node: Node) -> Iterator[Binding]:
+        """What the node refers to directly, outside itself."""
+        free = free_names(node)
+        for each in _name_uses(tree.walk(node)):
+            if isinstance(each, tree.Instance):
+                yield from _members_in_use(Instantiated(each, self), node)
+            elif _head(each) in free and (binding := self.binding_of(each)):
+                yield binding
+
+    def binding_of(self, use: Apply | Selection) -> Binding | None:
+        """Like `resolve`, but a part of a definition (`Init!1`) gives that definition."""
+        if isinstance(use, Apply):
+            return self.lookup(use.name)
+        binding = self.lookup(_head(use))
+        for part in use.parts[1:]:
+            if isinstance(binding, Instantiated) and isinstance(part, Apply):
+                binding = binding.members.get(part.name)
+        return binding
+
+
+class Namespaces:
+    """The scopes of a spec's modules, as they are or as one instance sees them."""
+
+    def __init__(
+        self, spec: Spec, outer: Scope | None = None, given: Mapping[str, Expr] | None = None
+    ) -> None:
+        self.spec = spec
+        self.outer = outer
+        """The scope of the `INSTANCE` statement, if this is an instance."""
+        self._given = given or {}
+        self._built: dict[str, tuple[Scope, dict[str, Binding]]] = {}
+
+    def scope(self, module: Loaded) -> Scope:
+        """All that the end of a top-level module sees, its `LOCAL` names included."""
+        if module.name not in self._built:
+            scope = Scope(module, self)
+            self._built[module.name] = scope, {}  # ends a cycle of imports
+            self._built[module.name] = scope, self._fill(module.tree, scope)
+        return self._built[module.name][0]
+
+    def exports(self, name: str, importer: Scope) -> dict[str, Binding]:
+        """What a module passes on to those that import it; nothing if it is missing."""
+        nested = importer.lookup(_module_key(name))
+        if isinstance(nested, Instantiated) and isinstance(nested.unit, tree.Module):
+            return self._fill(nested.unit, Scope(nested.scope.module, self, nested.scope))
+        if name not in self.spec.modules:
+            return {}
+        self.scope(self.spec.modules[name])
+        return self._built[name][1]
+
+    def define(self, units: Iterable[tree.Unit], scope: Scope) -> dict[str, Binding]:
+        """Add what the units introduce to the scope, and return the part that is not `LOCAL`."""
+        exported: dict[str, Binding] = {}
+        recursive: set[str] = set()
+        for unit in units:
+            new: dict[str, Binding] = {}
+            if isinstance(unit, tree.Declaration) and unit.kind == "RECURSIVE":
+                recursive.update(param.name for param in unit.names)
+            elif isinstance(unit, tree.Declaration):
+                new = {param.name: self._declare(param, unit, scope) for param in unit.names}
+            elif isinstance(unit, tree.OperatorDef | tree.FunctionDef):
+                new = {unit.name: Definition(unit, scope, unit.name in recursive)}
+            elif isinstance(unit, tree.Instance):
+                instance = Instantiated(unit, scope)
+                new = {unit.name: instance} if unit.name else instance.members
+            elif isinstance(unit, tree.Module):
+                scope.names[_module_key(unit.name)] = Instantiated(unit, scope.bind(scope.names))
+            for name, binding in new.items():
+                kept = scope.names.setdefault(name, binding)  # as SANY does, with a warning
+                if not getattr(unit, "local", False):
+                    exported[name] = kept
+        return exported
+
+    def _fill(self, module: tree.Module, scope: Scope) -> dict[str, Binding]:
+        inherited: dict[str, Binding] = {}
+        for extended in module.extends:
+            inherited |= self.exports(extended.name, scope)
+        scope.names.update(inherited)
+        return inherited | self.define(module.units, scope)
+
+    def _declare(self, param: tree.Param, unit: tree.Declaration, scope: Scope) -> Binding:
+        if self.outer is None:
+            return Declared(param, unit.kind == "VARIABLE", scope.module)
+        return Substituted(self._given.get(param.name, Apply(param.name)), self.outer)
+
+
+def root_scope(spec: Spec) -> Scope:
+    return Namespaces(spec).scope(spec.root)
+
+
+def definitions(scope: Scope) -> list[Definition]:
+    """The definitions that a module passes on, its own and inherited, but for standard ones."""
+    exported = scope.spaces.exports(scope.module.name, scope).values()
+    return [each for each in exported if isinstance(each, Definition) and not each.module.standard]
+
+
+def dependencies(bindings: Iterable[Binding]) -> list[Binding]:
+    """These bindings and all that they refer to, directly or not, each once."""
+    found = dict.fromkeys(bindings)
+    queue = list(found)
+    for binding in queue:
+        if isinstance(binding, Definition):
+            used = binding.scope.uses(binding.unit)
+        elif isinstance(binding, Substituted):
+            used = binding.scope.uses(binding.value)
+        else:
+            continue
+        for each in used:
+            if each not in found:
+                found[each] = None
+                queue.append(each)
+    return queue
+
+
+def free_names(node: Node) -> set[str]:
+    """The names that the node uses and does not bind itself, built-in ones included.
+
+    TLA+ lets no name hide another, so a name bound anywhere in the node is free nowhere in it.
+    """
+    nodes = list(tree.walk(node))
+    used = {_head(each) for each in _name_uses(nodes) if not isinstance(each, tree.Instance)}
+    for each in nodes:
+        if isinstance(each, tree.Bound):
+            used.difference_update(each.names)
+        elif isinstance(each, tree.Param) or (each is not node and isinstance(each, _DEFINING)):
+            used.discard(each.name)
+    return used
+
+
+_DEFINING = tree.OperatorDef | tree.FunctionDef | tree.Instance
+
+
+def _name_uses(nodes: Iterable[Node]) -> Iterator[Apply | Selection | tree.Instance]:
+    """Of nodes that come parents first, those that name something. `I!Op` is one use."""
+    parts: set[int] = set()
+    for each in nodes:
+        if isinstance(each, Selection):
+            parts.update(map(id, each.parts))
+        if isinstance(each, Apply | Selection | tree.Instance) and id(each) not in parts:
+            yield each
+
+
+def _members_in_use(instance: Instantiated, node: Node) -> Iterator[Binding]:
+    """The members of an instance in a `LET` whose names occur in the node."""
+    names = {each.name for each in tree.walk(node) if isinstance(each, Apply)}
+    return (binding for name, binding in instance.members.items() if name in names)
+
+
+def _head(use: Apply | Selection) -> str:
+    first = use.parts[0] if isinstance(use, Selection) else use
+    return first.name if isinstance(first, Apply) else ""
+
+
+def _module_key(name: str) -> str:
+    """Modules have names of their own, apart from operators."""
+    return f"MODULE {name}"
