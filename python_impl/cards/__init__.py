@@ -1,0 +1,1 @@
+"""A random generator of cards, and the table on which their effects resolve."""

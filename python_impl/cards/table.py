@@ -1,0 +1,61 @@
+"""The cards of both sides, and what effects do to them."""
+
+from typing import NamedTuple
+
+from .generator import Generator
+from .grammar import Card, Copy, Destination, Kind, Move, Side, Spawn, Transform, Zone
+
+
+class BadTarget(Exception):
+    """The effect cannot apply to this card. Nothing has changed."""
+
+
+class Place(NamedTuple):
+    side: Side
+    zone: Zone
+    position: int
+
+
+class Table:
+    """In each method, `side` holds the card that the effect is on."""
+
+    def __init__(self, generator: Generator) -> None:
+        self._generator = generator
+        self.cards: dict[Side, dict[Zone, list[Card]]] = {
+            side: {zone: [] for zone in Zone} for side in Side
+        }
+
+    def __getitem__(self, place: Place) -> Card:
+        return self.cards[place.side][place.zone][place.position]
+
+    def generate(self, side: Side) -> Card:
+        """Add a new card to a deck."""
+        card = self._generator.card()
+        self.cards[side][Zone.DECK].append(card)
+        return card
+
+    def move(self, side: Side, effect: Move, target: Place) -> None:
+        self._deliver(self[target], effect.destination, side, owner=target.side)
+        del self.cards[target.side][target.zone][target.position]
+
+    def copy(self, side: Side, effect: Copy, target: Place) -> None:
+        self._deliver(self[target], effect.destination, side, owner=target.side)
+
+    def spawn(self, side: Side, effect: Spawn) -> Card:
+        """A random card is drawn once, so both sides get the same."""
+        card = self._generator.reveal(effect.new)
+        self._deliver(card, effect.destination, side, owner=side)
+        return card
+
+    def transform(self, effect: Transform, target: Place) -> Card:
+        if not effect.new.variant.can_appear(target.zone):
+            raise BadTarget(f"a {effect.new.variant} cannot appear on the field")
+        card = self._generator.reveal(effect.new)
+        self.cards[target.side][target.zone][target.position] = card
+        return card
+
+    def _deliver(self, card: Card, to: Destination, source: Side, *, owner: Side) -> None:
+        if to.zone is Zone.FIELD and card.kind is not Kind.MINION:
+            raise BadTarget(f"a {card.kind} cannot stand on the field")
+        for side in to.receivers(source, owner):
+            self.cards[side][to.zone].append(card)

@@ -1,0 +1,70 @@
+"""Binds the package to TicTacToe.tla, whose positions count from 1 where the code's start at 0."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from . import game
+from .game import Board, Game, IllegalMove, Move, Player
+
+Choice = Mapping[str, int]
+
+
+def _move(choice: Choice) -> Move:
+    return Move(choice["global"] - 1, choice["local"] - 1)
+
+
+def _choice(move: Move) -> Choice:
+    return {"global": move.board + 1, "local": move.cell + 1}
+
+
+wins_local = game.wins_local
+wins = game.wins
+finished = game.finished
+
+
+def legal(board: Board, previous: Choice | None, choice: Choice) -> bool:
+    return _move(choice) in game.legal_moves(board, _move(previous) if previous else None)
+
+
+def next_board(board: Board, player: Player, choice: Choice) -> Board:
+    return game.marked(board, player, _move(choice))
+
+
+@dataclass
+class State:
+    """The spec's variables. The annotations tell the harness what to convert them to."""
+
+    board: Board
+    player: Player
+    last: Choice | None
+    winner: Player | None
+    blocked: bool
+
+
+class GameDriver:
+    """Plays from the empty board."""
+
+    rejects = (IllegalMove,)
+
+    def __init__(self, state: State, constants: Mapping[str, int]) -> None:
+        self.game = Game.new(constants["N"])
+
+    def play(self, choice: Choice) -> None:
+        self.game.play(_move(choice))
+
+    def state(self) -> State:
+        now = self.game
+        last = _choice(now.last) if now.last else None
+        return State(now.board, now.player, last, now.winner, now.blocked)
+
+
+class PositionDriver(GameDriver):
+    """Plays from any position."""
+
+    def __init__(self, state: State) -> None:
+        self.game = Game(state.board, state.player, _move(state.last) if state.last else None)
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        return cls(state)
