@@ -54,8 +54,9 @@ class Child:
         self._ended = False
         threading.Thread(target=self._collect, args=(source, capacity), daemon=True).start()
 
-    def output(self, deadline: float | None) -> Iterator[bytes]:
-        """What the process prints, until it exits; TimedOut if it runs past the deadline."""
+    def output(self, timeout: float | None) -> Iterator[bytes]:
+        """What the process prints, until it exits; TimedOut if it runs for too long."""
+        deadline = None if timeout is None else time.monotonic() + timeout
         while True:
             self._check(deadline)
             with contextlib.suppress(queue.Empty):

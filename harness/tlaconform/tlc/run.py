@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,6 +14,14 @@ from tlaconform.tlc.locate import Tlc
 from tlaconform.tlc.messages import Failure, read_distinct_states, read_failure, read_warnings
 from tlaconform.tlc.output import Output
 from tlaconform.tlc.process import TimedOut, Workspace
+from tlaconform.tlc.warm_start import WarmStart
+
+RAW_TAG = r'"\"@"'
+r"""The cheapest way to print: `PrintT(<<"\"@", x>>)`, with the marker `"<<" + RAW_TAG`.
+
+TLC's line breaker gives up on this string, so the value comes out on one line as it is.
+`PrintT(ToString(x))` takes a fifth longer, escapes the text again and keeps it in memory for good.
+"""
 
 # No module can have a hyphen in its name, so these cannot clash with a staged file.
 _HOME, _TEMPORARY, _STATES = "java-home", "java-temp", "tlc-states"
@@ -53,13 +60,12 @@ def run_tlc(
     error, and stops TLC by returning False. A string prints with its quotes, so a marker
     usually starts with one. `long_run` trades a slower start for a faster search.
     """
-    deadline = None if timeout is None else time.monotonic() + timeout
+    jvm_options = java_options(long_run=long_run)
     arguments = [
-        *java_options(long_run=long_run),
+        *jvm_options,
         f"-Duser.home={_HOME}",
         f"-Djava.io.tmpdir={_TEMPORARY}",
-        "-cp",
-        os.pathsep.join(str(path.absolute()) for path in (tlc.jar, *class_path)),
+        *("-cp", os.pathsep.join(str(path.absolute()) for path in (tlc.jar, *class_path))),
         "tlc2.TLC",
         *_tlc_options(tlc, options, long_run=long_run),
         root,
@@ -68,22 +74,16 @@ def run_tlc(
     with ExitStack() as stack:
         workspace = _stage(stack, files)
         for java in find_javas():
+            warm_start = WarmStart(java, tlc)
+            command = [str(java.program), *warm_start.options, *arguments]
             output = Output(marker)
-            stopped, failure = False, None
             try:
-                code = _follow(
-                    workspace, [str(java.program), *arguments], output, on_lines, deadline
-                )
+                stopped, failure = _follow(workspace, command, output, on_lines, timeout)
             except _CannotStart as refusal:
                 refusals.append(f"{java}: {refusal}")
                 continue
-            except TimedOut:
-                # An error that TLC was still explaining says more than the time-out.
-                failure = read_failure(output, 0) if output.failed else None
-                failure = failure or Failure("timeout", f"TLC did not finish in {timeout:g} s")
-            else:
-                stopped = code is None
-                failure = None if code is None else read_failure(output, code)
+            if not stopped and failure is None:
+                warm_start.after_run(workspace, jvm_options)
             states = None if stopped else read_distinct_states(output)
             return Outcome(stopped, states, read_warnings(output), failure, java)
     raise _no_java(tlc, refusals)
@@ -133,22 +133,26 @@ def _follow(
     command: list[str],
     output: Output,
     on_lines: Callable[[list[str]], bool],
-    deadline: float | None,
-) -> int | None:
-    """TLC's exit code, or None if `on_lines` stopped it."""
+    timeout: float | None,
+) -> tuple[bool, Failure | None]:
+    """Whether `on_lines` stopped TLC, and otherwise how TLC failed, if it did."""
     with ExitStack() as stack:
         try:
             child = stack.enter_context(workspace.start(command))
         except OSError as error:
             raise _CannotStart(error.strerror or error) from None
-        for chunk in child.output(deadline):
-            if (lines := output.feed(chunk)) and not on_lines(lines):
-                return None
+        try:
+            for chunk in child.output(timeout):
+                if (lines := output.feed(chunk)) and not on_lines(lines):
+                    return True, None
+        except TimedOut:
+            if not output.failed:  # an error that TLC was still explaining says more
+                return False, Failure("timeout", f"TLC did not finish in {timeout:g} s")
     output.close()
     if not output.messages:
         said = [line.strip() for line in output.other_lines if not line.startswith("Picked up ")]
         raise _CannotStart(" ".join(said[:3]) or f"exited with {child.process.returncode}")
-    return child.process.returncode
+    return False, read_failure(output, child.process.returncode)
 
 
 def _no_java(tlc: Tlc, refusals: list[str]) -> TlaconformError:
