@@ -30,7 +30,8 @@ class UnitBuilder(ExpressionBuilder):
         return replace(s[1], local=True, span=covering(s))
 
     def assume(self, s: Symbols) -> Unit:
-        return tree.Assume(s[2].text if s[2] else "", bare(s[4]), span=covering(s))
+        name = s[2].text if s[2] else ""
+        return tree.Assume(name, bare(s[4]), s[0].text == "AXIOM", span=covering(s))
 
     def operator_def(self, s: Symbols) -> Unit:
         name, params = s[1]

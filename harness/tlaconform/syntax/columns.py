@@ -5,6 +5,12 @@ from __future__ import annotations
 _TAB = 8
 
 
+def column_after(column: int, text: str) -> int:
+    """The column that is reached by writing this part of a line from that column on."""
+    past_stop = column % _TAB
+    return column - past_stop + len((" " * past_stop + text).expandtabs(_TAB))
+
+
 class Columns:
     """Asked about rising offsets, it reads each character once, however long the lines are."""
 
@@ -17,8 +23,6 @@ class Columns:
         """The column of this offset, from 0."""
         if (newline := self._text.rfind("\n", self._offset, offset)) >= 0:
             self._offset, self._column = newline + 1, 0
-        past_stop = self._column % _TAB
-        passed = " " * past_stop + self._text[self._offset : offset]
+        self._column = column_after(self._column, self._text[self._offset : offset])
         self._offset = offset
-        self._column += len(passed.expandtabs(_TAB)) - past_stop
         return self._column

@@ -67,10 +67,10 @@ class _Feeder:
         column = self.columns.at(token.span.start)
         while self.lists and column <= self.lists[-1].column:
             bullet = self.lists[-1].bullet
-            if column == self.lists[-1].column and token.type == "JUNCTION":
-                if token.text == bullet.text and not self.expects_operand():
-                    token.type = "BULLET"
-                    return
+            alike = token.type == "JUNCTION" and token.text == bullet.text
+            if alike and column == self.lists[-1].column:
+                token.type = "BULLET"
+                return
             if not self.end_list():
                 raise misaligned(token, bullet, self.state, self.text)
 

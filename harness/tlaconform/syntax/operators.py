@@ -64,3 +64,10 @@ OPERATORS: dict[str, Operator] = {
     for spelling in entry.split()
 }
 """Every operator, under each of its spellings."""
+
+BUILT_IN = frozenset(
+    {"TRUE", "FALSE", "BOOLEAN", "STRING", "ENABLED", "UNCHANGED", "SUBSET", "UNION", "DOMAIN"}
+    | {"=", "#", "~", "/\\", "\\/", "=>", "<=>", "'", "[]", "<>", "~>", "-+->", "\\cdot"}
+    | {"\\in", "\\notin", "\\subseteq", "\\cup", "\\cap", "\\", "\\X"}
+)
+"""The names and symbols that have a meaning without any import."""

@@ -37,7 +37,7 @@ _KEYWORDS = """
 
 # For each type of token, entries of a canonical spelling followed by its synonyms.
 _SPELLINGS = {
-    "AXIOM": ["AXIOM ASSUMPTION"],
+    "AXIOM": ["AXIOM", "ASSUMPTION"],
     "CONSTANT": ["CONSTANT CONSTANTS"],
     "VARIABLE": ["VARIABLE VARIABLES"],
     "THEOREM": ["THEOREM LEMMA PROPOSITION COROLLARY"],

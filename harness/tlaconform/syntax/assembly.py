@@ -1,0 +1,115 @@
+"""Making a module of loose definitions: their order, `EXTENDS` and `RECURSIVE`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from tlaconform.errors import Location, ParseError
+from tlaconform.syntax import tree
+from tlaconform.syntax.names import free_names
+from tlaconform.syntax.operators import BUILT_IN
+from tlaconform.syntax.printer import print_unit
+
+_STANDARD = {
+    "Naturals": r"Nat + - * ^ < > <= >= % \div ..",
+    "Integers": "Int -.",
+    "Reals": "Real / Infinity",
+    "Sequences": r"Seq Len \o Append Head Tail SubSeq SelectSeq",
+    "FiniteSets": "IsFiniteSet Cardinality",
+    "Bags": r"""IsABag BagToSet SetToBag BagIn EmptyBag \oplus \ominus BagUnion \sqsubseteq SubBag
+        BagOfAll BagCardinality CopiesIn""",
+    "TLC": """:> @@ Print PrintT Assert JavaTime TLCGet TLCSet Permutations SortSeq RandomElement
+        Any ToString TLCEval""",
+}
+_HOMES = {name: module for module, names in _STANDARD.items() for name in names.split()}
+
+_Graph = dict[str, list[str]]
+"""For each name, those that must come before it."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    name: str
+    unit: tree.Unit
+    text: str
+    """What the unit's spans point into."""
+    where: Location
+
+
+def assemble(name: str, pieces: list[Piece]) -> str:
+    """The text of a module in which each piece stands verbatim."""
+    by_name = {piece.name: piece for piece in pieces}
+    used = {piece.name: free_names(piece.unit) for piece in pieces}
+    graph = {user: sorted(names & by_name.keys()) for user, names in used.items()}
+    recursive = _cut_cycles(graph, by_name)
+    parts = [f"---- MODULE {name} ----"]
+    if modules := _standard_modules(used, by_name):
+        parts[0] += f"\nEXTENDS {', '.join(modules)}"
+    if recursive:
+        parts.append(print_unit(tree.Declaration("RECURSIVE", tuple(recursive))))
+    for piece in (by_name[each] for each in _in_order(graph, pieces)):
+        parts.append(piece.text[piece.unit.span.start : piece.text.rindex("\n")])
+    return "\n\n".join([*parts, "====\n"])
+
+
+def _standard_modules(used: dict[str, set[str]], pieces: dict[str, Piece]) -> list[str]:
+    opened = any(isinstance(p.unit, tree.Instance) and not p.unit.name for p in pieces.values())
+    needed = set()
+    for user, names in used.items():
+        for name in sorted(names - pieces.keys() - BUILT_IN):
+            if name in _HOMES:
+                needed.add(_HOMES[name])
+            elif not opened:
+                raise ParseError(
+                    f"{user} uses {name}, which is not on the page or in a standard module",
+                    location=pieces[user].where,
+                    fix=f"save the whole page again, or add an entry `{name} · constant`",
+                )
+    return [module for module in _STANDARD if module in needed]
+
+
+def _cut_cycles(graph: _Graph, pieces: dict[str, Piece]) -> list[tree.Param]:
+    """Take recursion out of the graph, and return what must be declared `RECURSIVE` for it."""
+    for name, piece in pieces.items():
+        if not isinstance(piece.unit, tree.OperatorDef) and name in graph[name]:
+            graph[name].remove(name)  # a function may use itself undeclared
+    declared = []
+    while cycle := _cycle(graph):
+        units = (pieces[name].unit for name in cycle)
+        unit = next((each for each in units if isinstance(each, tree.OperatorDef)), None)
+        if unit is None:
+            message = f"these need each other: {', '.join(cycle[1:])}"
+            raise ParseError(message, location=pieces[cycle[0]].where)
+        declared.append(tree.Param(unit.name, len(unit.params)))
+        for earlier in graph.values():
+            if unit.name in earlier:
+                earlier.remove(unit.name)
+    return declared
+
+
+def _in_order(graph: _Graph, pieces: list[Piece]) -> list[str]:
+    """No name may hide another, so a piece also precedes any whose name it binds, if it can."""
+    stricter = {name: list(earlier) for name, earlier in graph.items()}
+    for piece in pieces:
+        for name in sorted(_bound_names(piece.unit) & graph.keys() - {piece.name}):
+            stricter[name].append(piece.name)
+    return list(TopologicalSorter(graph if _cycle(stricter) else stricter).static_order())
+
+
+def _bound_names(unit: tree.Unit) -> set[str]:
+    names: set[str] = set()
+    for each in tree.walk(unit):
+        if isinstance(each, tree.Bound):
+            names.update(each.names)
+        elif isinstance(each, tree.Param | tree.OperatorDef | tree.FunctionDef):
+            names.add(each.name)
+    return names
+
+
+def _cycle(graph: _Graph) -> list[str]:
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []
