@@ -14,6 +14,7 @@ CONSTANT Junk
 
 Seats == {"SideA", "SideB"}
 Anyone == Seats \cup {"none"}
+AnyName == Anyone \cup {"Bank"}
 Both(a, b) == [SideA |-> a, SideB |-> b]
 Singly(values) == {<<value>> : value \in values}
 Without(table, key) == [k \in DOMAIN table \ {key} |-> table[k]]
@@ -104,18 +105,21 @@ SetupOwnerCases ==
     IN  [n \in DOMAIN cards |-> <<[PlainObject EXCEPT !.card = cards[n]], Lent>>]
 
 SetupCardControllerCases ==
-    Objects([zone : Zones, kind : {"Objective", "Plan", "Action"}, placedBy : Seats,
-             card : {"a", "b", "none", "unknown"}]) \X {Lent}
+    LET known == [zone : Zones, kind : {"Objective", "Plan", "Action"}, placedBy : Seats,
+                  card : {"a", "b", "none"}]
+        unknown == [zone : {"Play", "Discard", "SideBObjectiveCompletion"}, kind : {"Objective"},
+                    card : {"unknown"}]
+    IN  (Objects(known) \cup Objects(unknown)) \X {Lent}
 
 \* A hosted marker or action point meets two guards at once.
 SetupCounterControllerCases ==
     Objects([form : {"Counter"}, kind : CounterKinds \cup {"Plan"}, host : -1..1])
-    \X Anyone \X Anyone
+    \X Anyone \X AnyName
 
 DefaultAbilityControllerCases ==
-    Objects([form : Forms, kind : {"Objective", "Plan"}]) \X Anyone \X Anyone
+    Objects([form : Forms, kind : {"Objective", "Plan"}]) \X Anyone \X AnyName
 
-SetupEffectExecutorCases == Anyone \X Anyone
+SetupEffectExecutorCases == Anyone \X AnyName
 
 SetupPlayerCounterCostExceptionCases ==
     Singly(Objects([form : Forms, kind : CounterKinds, host : -1..1]))

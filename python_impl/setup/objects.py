@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from .cards import NOBODY, CardId, Catalogue, Face, Kind, Player, Seat
+from .cards import NOBODY, SEATS, CardId, Catalogue, Face, Kind, Player, Seat
 
 
 class Form(StrEnum):
@@ -29,9 +29,13 @@ COMPLETED_BY = {Zone.A_COMPLETED: Seat.A, Zone.B_COMPLETED: Seat.B}
 MARKER_HOLDERS = {Kind.LIABILITY_MARKER: Seat.A, Kind.EXPOSURE_MARKER: Seat.B}
 
 
-def executor(controller: Player, named: Player) -> Player:
+def _seat_or(name: str, fallback: Player) -> Player:
+    return Seat(name) if name in SEATS else fallback
+
+
+def executor(controller: Player, named: str) -> Player:
     """Who carries out an effect: the player that its text names, or else its controller."""
-    return controller if named == NOBODY else named
+    return _seat_or(named, controller)
 
 
 @dataclass(frozen=True)
@@ -60,17 +64,17 @@ def card_controller(obj: GameObject, cards: Catalogue) -> Player:
     return owner(obj, cards)
 
 
-def counter_controller(obj: GameObject, host_controller: Player, pool_owner: Player) -> Player:
+def counter_controller(obj: GameObject, host_controller: Player, pool_owner: str) -> Player:
     if obj.kind in (Kind.ACTION_POINT, Kind.CAPACITY_LOSS):
         return NOBODY
     if obj.host != NO_HOST:
         return host_controller
     if obj.kind is Kind.RESOURCE_UNIT:
-        return pool_owner
+        return _seat_or(pool_owner, NOBODY)
     return MARKER_HOLDERS.get(obj.kind, NOBODY)
 
 
-def ability_controller(obj: GameObject, controller: Player, named: Player) -> Player:
+def ability_controller(obj: GameObject, controller: Player, named: str) -> Player:
     """Side A keeps the abilities of an objective, whoever holds the card."""
     is_objective = obj.form is Form.CARD and obj.kind is Kind.OBJECTIVE
     return executor(Seat.A if is_objective else controller, named)
