@@ -83,7 +83,8 @@ IsCard(card) ==
 
 (* A card's own abilities, and those that its damage effects give it.      *)
 AllAbilities(card) ==
-    card.abilities \cup UNION {effect.abilities : effect \in {e \in Range(card.effects) : e.type = "damage"}}
+    LET damage == {effect \in Range(card.effects) : effect.type = "damage"}
+    IN  card.abilities \cup UNION {effect.abilities : effect \in damage}
 
 (* Can `card` be the one that appears when an effect with `new` fires?     *)
 Yields(new, card) ==
@@ -102,7 +103,9 @@ Receivers(destination, side, owner) ==
 -----------------------------------------------------------------------------
 VARIABLE table  \* table[side][zone] is a sequence of cards, the newest last
 
-Places == UNION {[side : {side}, zone : {zone}, index : DOMAIN table[side][zone]] : side \in Sides, zone \in Zones}
+Places ==
+    UNION {[side : {side}, zone : {zone}, index : DOMAIN table[side][zone]] :
+            side \in Sides, zone \in Zones}
 
 At(place) == table[place.side][place.zone][place.index]
 
@@ -151,11 +154,15 @@ Next ==
     \E side \in Sides :
         \/ \E card \in Witnesses : Generate(side, card)
         \/ \E effect \in EffectsOf(side) :
-            \/ effect.type = "move" /\ \E target \in Places : Move(side, effect, target)
-            \/ effect.type = "copy" /\ \E target \in Places : Copy(side, effect, target)
-            \/ effect.type = "spawn" /\ \E card \in Candidates(effect.new) : Spawn(side, effect, card)
+            \/ /\ effect.type = "move"
+               /\ \E target \in Places : Move(side, effect, target)
+            \/ /\ effect.type = "copy"
+               /\ \E target \in Places : Copy(side, effect, target)
+            \/ /\ effect.type = "spawn"
+               /\ \E card \in Candidates(effect.new) : Spawn(side, effect, card)
             \/ /\ effect.type = "transform"
-               /\ \E target \in Places, card \in Candidates(effect.new) : Transform(effect, target, card)
+               /\ \E target \in Places, card \in Candidates(effect.new) :
+                    Transform(effect, target, card)
 
 Spec == Init /\ [][Next]_table
 =============================================================================

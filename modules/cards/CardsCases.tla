@@ -51,5 +51,6 @@ AllAbilitiesCases ==
         first \in {Damages(abilities) : abilities \in DmgAbilitySets},
         second \in {Good, Nest(Damages({"Lifesteal"}))}}
 
-YieldsCases == (NewCards \cup {Drawn(variant, mana) : variant \in DrawnVariants, mana \in {0, 10}}) \X Samples
+YieldsCases ==
+    (NewCards \cup {Drawn(variant, mana) : variant \in DrawnVariants, mana \in {0, 10}}) \X Samples
 =============================================================================

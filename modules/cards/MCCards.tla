@@ -10,15 +10,17 @@ AllWellFormed == \A card \in OnTable : IsCard(card)
 
 OnlyMinionsOnFields == \A place \in Places : place.zone = "field" => At(place).kind = "minion"
 
-NoStealthOnLeaders == \A card \in OnTable : card.kind = "leader" => "Stealth" \notin AllAbilities(card)
+NoStealthOnLeaders ==
+    \A card \in OnTable : card.kind = "leader" => "Stealth" \notin AllAbilities(card)
 
 SpellAbilities ==
-    \A card \in OnTable :
-        card.kind = "spell" => AllAbilities(card) \subseteq {"Untargetable", "Poisonous", "Lifesteal"}
+    \A card \in OnTable : card.kind = "spell" =>
+        AllAbilities(card) \subseteq {"Untargetable", "Poisonous", "Lifesteal"}
 
 -----------------------------------------------------------------------------
 Card(kind, mana, attacks, abilities, effects) ==
-    [kind |-> kind, mana |-> mana, attacks |-> attacks, abilities |-> abilities, effects |-> effects]
+    [kind |-> kind, mana |-> mana, attacks |-> attacks,
+     abilities |-> abilities, effects |-> effects]
 
 Spell(effects) == Card("spell", 3, 0, {}, effects)
 To(whose, zone) == [zone |-> zone, whose |-> whose]
@@ -51,7 +53,8 @@ Effects ==
 
 Tables ==
     {[north |-> [field |-> <<Guard, Raider, Viper>>, hand |-> <<Spell(<<effect>>)>>, deck |-> <<>>],
-      south |-> [field |-> <<Raider>>, hand |-> <<>>, deck |-> <<Captain, Viper>>]] : effect \in Effects}
+      south |-> [field |-> <<Raider>>, hand |-> <<>>, deck |-> <<Captain, Viper>>]] :
+        effect \in Effects}
 
 Laid == table \in Tables
 

@@ -2,7 +2,7 @@
 (* Arguments for the ten functions, on both sides of each abort condition. *)
 EXTENDS MCLigretto
 
-Cards == Stride(7, Sorted("Red"))
+Cards == Stride(7, "Red")
 
 (* A player with so many cards in each place, all of them different.       *)
 Player(row, ligretto, conceal, discard) ==
@@ -25,7 +25,7 @@ NrOfCardsInRowCases == {<<n>> : n \in 0..6}
 ColorsCases == NrOfCardsInRowCases
 
 InitialPlayerCases ==
-    {<<n, color, Stride(n + 1, Sorted(color))>> : n \in 1..5, color \in Range(AllColors)}
+    {<<n, color, Stride(n + 1, color)>> : n \in 1..5, color \in Range(AllColors)}
     \cup ({2} \X {"Red", "Green"} \X Tampered(Cards))
 
 RowCardCases == (0..6) \X {Player(row, 2, 2, 2) : row \in 3..5}
@@ -43,7 +43,8 @@ RemoveTopOfDiscardCases == TopDiscardCases
 
 SwapDiscardsCases == TopDiscardCases
 
-BluePile(height) == [i \in 1..height |-> [back |-> "Green", front |-> "Blue", nr |-> height + 1 - i]]
+BluePile(height) ==
+    [i \in 1..height |-> [back |-> "Green", front |-> "Blue", nr |-> height + 1 - i]]
 
 CardMatchesTopOfPileCases ==
     [back : {"Red", "Green"}, front : {"Green", "Blue"}, nr : {1, 2, 3, 4, 9, 10}]

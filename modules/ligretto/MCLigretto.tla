@@ -30,18 +30,30 @@ Sorted(color) ==
     [i \in 1..(4 * TopNr) |->
         [back |-> color, front |-> AllColors[((i - 1) % 4) + 1], nr |-> ((i - 1) \div 4) + 1]]
 
-(* Every k-th card, round and round.  That reaches each card, because the  *)
-(* decks of 12 and 40 cards are each one short of a prime.                 *)
-Stride(k, deck) == [i \in DOMAIN deck |-> deck[(k * i) % (Len(deck) + 1)]]
+(* Decks of 12 cards, where 32 is the 2 in the third colour.  Few cards    *)
+(* fit at first, which keeps the game small, and either player can win.    *)
+SmallDeals ==
+    LET Stack(color, codes) ==
+            [i \in DOMAIN codes |->
+                [back |-> color, front |-> AllColors[codes[i] \div 10], nr |-> codes[i] % 10]]
+    IN  {[Red   |-> Stack("Red",   <<41, 12, 32, 42, 22,  31, 21,  11, 13, 33, 23, 43>>),
+          Green |-> Stack("Green", <<32, 12, 33, 22, 42,  31, 21,  41, 11, 13, 23, 43>>)]}
 
-(* A deal for as many players as there are strides.                        *)
-Deal(strides) ==
-    [color \in Range(Colors(Len(strides))) |->
-        Stride(strides[CHOOSE i \in DOMAIN strides : AllColors[i] = color], Sorted(color))]
+(* This shuffle forgets the order that the pile was in, so the small game  *)
+(* soon comes back to states that it has seen.                             *)
+Sort(pile) ==
+    LET InPile(card) == card \in Range(pile)
+    IN  {IF pile = <<>> THEN pile ELSE SelectSeq(Sorted(Head(pile).back), InPile)}
 
-SmallDeals == {Deal(<<4, 6>>)}
-FullDeals == {Deal(<<1, 2>>), Deal(<<2, 1, 3>>), Deal(<<3, 2, 1, 21>>)}
+(* Every k-th card of a deck of 40.  41 is a prime, so each comes up once. *)
+Stride(k, color) == [i \in 1..40 |-> Sorted(color)[(k * i) % 41]]
 
-(* One cut is enough to bring other cards to the top of the discards.      *)
+FullDeals ==
+    {[Red |-> Stride(4, "Red"), Green |-> Stride(3, "Green")],
+     [Red |-> Stride(10, "Red"), Green |-> Stride(2, "Green"), Blue |-> Stride(8, "Blue")],
+     [Red |-> Stride(5, "Red"), Green |-> Stride(8, "Green"), Blue |-> Stride(2, "Blue"),
+      Yellow |-> Stride(6, "Yellow")]}
+
+(* This shuffle brings other cards to the top each time round.             *)
 Cut(pile) == {Drop(1, pile) \o Take(1, pile)}
 =============================================================================

@@ -2,7 +2,8 @@
 (* Arguments for the operators of TicTacToe, with N = 3.                   *)
 EXTENDS FiniteSets, TicTacToe
 
-Local(xs, os) == [cell \in Positions |-> IF cell \in xs THEN "X" ELSE IF cell \in os THEN "O" ELSE None]
+Local(xs, os) ==
+    [cell \in Positions |-> IF cell \in xs THEN "X" ELSE IF cell \in os THEN "O" ELSE None]
 
 Empty  == Local({}, {})
 Open   == Local({1, 5}, {2, 9})
@@ -22,7 +23,8 @@ BoardWith(positions, inside, outside) ==
 
 WinsCases ==
     {<<BoardWith(won, WonByO, Open), "O">> : won \in Triples}
-    \cup {<<BoardWith({1, 2}, WonByX, third), p>> : third \in {WonByX, WonByO, Drawn}, p \in Players}
+    \cup {<<BoardWith({1, 2}, WonByX, third), p>> :
+            third \in {WonByX, WonByO, Drawn}, p \in Players}
 
 (* One free cell, wherever it is, keeps a local board open.                *)
 FinishedCases ==
