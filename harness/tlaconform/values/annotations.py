@@ -19,31 +19,34 @@ class Scope:
     names: Mapping[str, Any] = field(default_factory=dict, repr=False)
     variables: Mapping[object, tuple[object, Scope]] = field(default_factory=dict)
 
-    def evaluate(self, text: str) -> object:
-        """What a string annotation names; `Any` if that cannot be found out."""
-        try:
-            return eval(text, {}, self.names)  # as `typing` does: it is the user's own code
-        except Exception:
-            return Any
+    def evaluate(self, annotation: object) -> object:
+        """What an annotation names, with `Any` for each part that cannot be found out."""
+        names = dict(self.names)
+        holder = type("Holder", (), {"__annotations__": {"hint": annotation}})
+        while True:
+            try:
+                return get_type_hints(holder, {}, names, include_extras=True)["hint"]
+            except NameError as error:  # say, imported only under TYPE_CHECKING
+                if not error.name or error.name in names:
+                    return Any
+                names[error.name] = Any
+            except Exception:
+                return Any
 
 
 def parameter_types(function: Callable[..., object]) -> dict[str, object]:
-    """The resolved annotation of each parameter that has one. Unresolvable ones are left out."""
+    """The resolved annotation of each parameter that has one. What is unknown is `Any`."""
     try:
         parameters = _signature(function).parameters
     except (TypeError, ValueError):
         return {}
-    names = _visible_names(function)
+    scope = Scope(_visible_names(function))
     types: dict[str, object] = {}
     for name, parameter in parameters.items():
         if parameter.annotation is not parameter.empty:
-            holder = type("Holder", (), {"__annotations__": {name: parameter.annotation}})
-            try:
-                hint = get_type_hints(holder, names, dict(names), include_extras=True)[name]
-            except Exception:
-                continue
+            hint = scope.evaluate(parameter.annotation)
             # A recursive alias keeps a reference to itself, which needs these names later.
-            types[name] = Annotated[hint, Scope(names)] if _has_references(hint) else hint
+            types[name] = Annotated[hint, scope] if _has_references(hint) else hint
     return types
 
 
@@ -68,9 +71,14 @@ def _visible_names(function: Any) -> dict[str, Any]:
 
 
 def _class_names(cls: type) -> dict[str, Any]:
-    module = sys.modules.get(cls.__module__)
     nested = {name: inner for name, inner in vars(cls).items() if isinstance(inner, type)}
-    return {**getattr(module, "__dict__", {}), **nested, cls.__name__: cls}
+    variables = {variable.__name__: variable for variable in getattr(cls, "__type_params__", ())}
+    return {**module_names(cls.__module__), **nested, **variables, cls.__name__: cls}
+
+
+def module_names(module: str) -> dict[str, Any]:
+    """The globals of a module that has been imported."""
+    return getattr(sys.modules.get(module), "__dict__", {})
 
 
 def _has_references(hint: object) -> bool:

@@ -35,7 +35,7 @@ def unannotated(none: Value | None) -> Builder:
     """The immutable object that stands for any value."""
 
     @_remembered
-    def build(value: Value) -> object:
+    def build(value: Value) -> Any:
         if value == none:
             return None
         if isinstance(value, Fn):
@@ -73,7 +73,8 @@ def instance(cls: type, anything: Builder) -> Builder:
 def one_of(members: Sequence[object], none: Value | None) -> Builder:
     """The member of an enum or of a `Literal` that stands for the value."""
 
-    def build(value: Value) -> object:
+    @_remembered  # misfits too: a union of tagged records meets many
+    def find(value: Value) -> object:
         lifter = Lifter([value], none)
         for member in members:
             try:
@@ -83,15 +84,13 @@ def one_of(members: Sequence[object], none: Value | None) -> Builder:
                 continue
         return Misfit
 
-    find = _remembered(build)  # misfits too: a union of tagged records meets many
-
-    def checked(value: Value) -> object:
+    def build(value: Value) -> object:
         member = find(value)
         if member is Misfit:
             raise Misfit
         return member
 
-    return Builder(checked, immutable=True)
+    return Builder(build, immutable=True)
 
 
 def first_fit(options: Sequence[Builder]) -> Builder:
@@ -126,14 +125,14 @@ def _copy(contents: Any) -> Any:
     return dict(contents) if isinstance(contents, dict) else contents
 
 
-def collection(kind: type, make: Callable[[Any], Any], element: Builder) -> Builder:
+def collection(kind: Any, make: Callable[[Any], Any], element: Builder) -> Builder:
     """A container of the elements of a sequence (`kind` is tuple) or a set (frozenset)."""
 
     def contents(value: Any) -> object:
         if type(value) is not kind:
             raise Misfit
         elements = kind(map(element.build, value))
-        if len(elements) != len(value):
+        if len(elements) != len(value):  # two elements became one
             raise Misfit
         return elements
 
@@ -175,22 +174,31 @@ def _pairs(value: Value) -> Sequence[tuple[Value, Value]]:
 _in_order = lru_cache(maxsize=1024)(sorted_items)
 
 
-def record(make: Callable[[dict[Field, Any]], object], fields: dict[Field, Builder]) -> Builder:
-    """An object from a record, each of whose fields it must have."""
+def record(make: Callable[..., object], fields: dict[Field, Builder]) -> Builder:
+    """An object from a record, each of whose fields it must have. `make` takes keywords."""
 
     @lru_cache(maxsize=256)
-    def plan(keys: frozenset[Value]) -> list[tuple[Field, Value, Builder]]:
+    def plan(keys: frozenset[Value]) -> list[tuple[str, Value, Builder]]:
         names = {str(key): key for key in keys if isinstance(key, str | ModelValue)}
         paired = pair_fields(fields, names)
-        return [(f, names[paired[f]], fields[f]) for f in fields if f in paired]
+        return [(f.parameter or f.name, names[paired[f]], fields[f]) for f in fields if f in paired]
 
-    def build(value: Value) -> object:
+    @_remembered
+    def prepare(value: Value) -> tuple[dict[str, object], list[tuple[str, Builder, Value]]]:
+        """The arguments that can be shared between calls, and how to build the others."""
         if not isinstance(value, Fn) and value != ():
             raise Misfit
         items = dict(value.items()) if isinstance(value, Fn) else {}
-        steps = plan(frozenset(items))
+        steps = [(name, part, items[key]) for name, key, part in plan(frozenset(items))]
         if len(steps) != len(items):
             raise Misfit
-        return make({field: part.build(items[key]) for field, key, part in steps})
+        shared = {name: part.build(item) for name, part, item in steps if part.immutable}
+        return shared, [step for step in steps if not step[1].immutable]
+
+    def build(value: Value) -> object:
+        arguments, others = prepare(value)
+        if others:
+            arguments = arguments | {name: part.build(item) for name, part, item in others}
+        return make(**arguments)
 
     return Builder(build)

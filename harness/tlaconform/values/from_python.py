@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import reprlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from enum import Enum
@@ -25,10 +26,12 @@ from tlaconform.values.model import (
 from tlaconform.values.place import Place
 from tlaconform.values.records import Field, fields_of, is_root_model
 from tlaconform.values.show import show, show_step, size
-from tlaconform.values.snapshot import TAKERS
+from tlaconform.values.snapshot import PLAIN_DATA_TAKERS, TAKERS
 
 _MEMO_BYTES = 8_000_000
 """Roughly the most that one `Lifter` remembers; then it starts afresh."""
+_BYTES_PER_ENTRY = 200
+_BYTES_PER_PART = 24
 
 
 class NoMeaning(TlaconformError):
@@ -54,7 +57,9 @@ class Lifter:
         self._place = Place(self._samples)
         self._none = none
         self._ignore = ignore
+        self._takers = PLAIN_DATA_TAKERS
         self._memo: dict[Hashable, Value] = {}
+        """The value of each snapshot seen."""
         self._memo_bytes = 0
 
     def matches(self, obj: object, expected: Value) -> bool:
@@ -66,19 +71,32 @@ class Lifter:
         """The value that the object stands for now. Raises `NoMeaning` if there is none."""
         if self._ignore:
             return () if self._ignore.whole else self._lift_afresh(obj)
-        if type(obj) is int:
-            return obj
+        cls = type(obj)
+        if cls is int:
+            return obj  # type: ignore[return-value]
         try:
-            key = TAKERS[type(obj)](obj)
+            key = obj if cls is str else self._takers[cls](obj)
         except Exception:  # an unusual type, a cycle, a missing attribute: the long way says which
+            self._takers = TAKERS
             return self._lift_afresh(obj)
         value = self._memo.get(key)
-        if value is None:
+        return self._learn(obj, key) if value is None else value
+
+    def _learn(self, obj: object, key: Hashable) -> Value:
+        if isinstance(key, bytes):
+            # `marshal` writes any buffer as bytes, so only what it reads back may be remembered.
+            try:
+                value = self._lift_afresh(marshal.loads(key))
+            except NoMeaning:
+                self._takers = TAKERS
+                return self._lift_afresh(obj)
+            self._memo_bytes += _BYTES_PER_ENTRY + len(key)
+        else:
             value = self._lift_afresh(obj)
-            self._memo_bytes += 200 + 16 * size(value)
-            if self._memo_bytes > _MEMO_BYTES:
-                self._memo, self._memo_bytes = {}, 0
-            self._memo[key] = value
+            self._memo_bytes += _BYTES_PER_ENTRY + _BYTES_PER_PART * size(value)
+        if self._memo_bytes > _MEMO_BYTES:
+            self._memo, self._memo_bytes = {}, 0
+        self._memo[key] = value
         return value
 
     def _lift_afresh(self, obj: object) -> Value:
@@ -114,7 +132,7 @@ class _Walk:
         return value
 
     def _compound(self, obj: Any, place: Place, ignore: Ignore | None) -> Value:
-        cls = type(obj)
+        cls: Any = type(obj)
         if cls is list or cls is tuple:
             return self._function(enumerate(obj, 1), place, ignore)
         if cls is set or cls is frozenset:

@@ -33,7 +33,7 @@ class FrozenMap(dict[Any, Any]):
     def __reduce__(self) -> tuple[type[Self], tuple[dict[Any, Any]]]:
         return type(self), (dict(self),)
 
-    def __ior__(self, other: Any) -> Self:  # type: ignore[override,misc]
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
         """As for a `frozenset`, `m |= other` binds the name to a new mapping."""
         return type(self)(self | other)
 

@@ -9,17 +9,20 @@ from tlaconform.values import symbolic
 from tlaconform.values.model import FALSE, MAX_DEPTH, TRUE, ModelValue, Opaque, Value, function
 from tlaconform.values.show import ESCAPES, show
 
-_TOKEN = re.compile(
-    r"""\s*+(
-        [,\[\]{}()] | << | >> | :> | @@
-      | "(?:[^"\\]++|\\.)*+"
-      | [^,\[\]{}()<>"|\\]{1,200}+\|->      # a field and its arrow; the name may hold spaces
-      | -?\w++ | \.\. | -> | \|-> | \\\w*+
-      | <[A-Za-z][^<>]*+>                   # <expression line 3, col 1 to ...>
-      | \S
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_SIMPLE = rf"""
+    [,\[\]{{}}()] | << | >> | :> | @@ | {_STRING}
+  | [^,\[\]{{}}()<>"|\\]{{1,200}}+\|->    # a field and its arrow; the name may hold spaces
+  | -?\w++ | \.\. | -> | \|-> | \\\w*+
+  | <[A-Za-z][^<>]*+>                     # <expression line 3, col 1 to ...>
+  | \S
+"""
+_INSIDE = rf"""(?: [^\[\]{{}}()<>"]++ | {_STRING} | (?<=[-:])> )*+"""
+_FLAT = rf"\[{_INSIDE}\] | \{{{_INSIDE}\}} | \({_INSIDE}\) | <<{_INSIDE}>>"
+"""Brackets with no others inside. They recur in many texts, so each is taken as one token."""
+_simple_tokens = re.compile(rf"\s*+({_SIMPLE})", re.VERBOSE | re.DOTALL).findall
+_tokens = re.compile(rf"\s*+({_FLAT} | {_SIMPLE})", re.VERBOSE | re.DOTALL).findall
+_OPENERS = ("<<", "[", "{", "(")
 _INTEGER = re.compile(r"-?[0-9]{1,4000}")
 _NAME = re.compile(r"\w*[^\W\d]\w*")
 _UNESCAPE = {escape: character for character, escape in ESCAPES.items()}
@@ -48,6 +51,7 @@ class Reader:
     def __init__(self) -> None:
         self._texts: dict[str, Value] = {}
         self._atoms = dict(_CONSTANTS)
+        """The value of each token that is one by itself."""
         self._fields: dict[str, str] = {}
         self._shared: dict[Value, Value] = {}
         self._tokens: list[str] = []
@@ -57,7 +61,7 @@ class Reader:
         """The value that TLC printed as `text`, on one line or several."""
         value = self._texts.get(text)
         if value is None:
-            self._tokens = [_END, *reversed(_TOKEN.findall(text.rstrip()))]
+            self._tokens = [_END, *reversed(_tokens(text.rstrip()))]
             try:
                 value = self._expression(0)
                 self._expect(_END)
@@ -110,10 +114,15 @@ class Reader:
         if token == "UNION":
             return symbolic.union(self._operand(depth))
         if token == "Seq":
-            if self._tokens[-1] == "(":
+            if self._tokens[-1].startswith("("):
                 return Opaque(f"Seq({show(self._operand(depth))})")
             return ModelValue(token)
-        value = self._atoms[token] = _atom(token)
+        if token.startswith(_OPENERS):
+            self._tokens += reversed(_simple_tokens(token))
+            value = self._primary(self._tokens.pop(), depth)
+        else:
+            value = _atom(token)
+        value = self._atoms[token] = self._shared.setdefault(value, value)
         return value
 
     def _elements(self, closer: str, depth: int) -> list[Value]:
@@ -199,12 +208,7 @@ class Reader:
     def _formula(self, opener: str, closer: str) -> Opaque | None:
         r"""Take `{x \in S : <expression>}` or `[x \in S |-> <expression>]`, if that is next."""
         tokens = self._tokens
-        ahead = reversed(tokens)
-        if "\\in" not in tokens[-_BOUND_NAMES:] or next(
-            token
-            for token in ahead
-            if token not in ("<<", ",", ">>") and not _NAME.fullmatch(token)
-        ) != "\\in":
+        if not _binds_names(tokens):
             return None
         taken, level = [opener], 1
         while level:
@@ -212,7 +216,9 @@ class Reader:
                 raise _Malformed(f"expected {closer}, found {_END}")
             taken.append(tokens.pop())
             level += (taken[-1] == opener) - (taken[-1] == closer)
-        return Opaque(" ".join(taken))
+        if not taken[-2].startswith("<expression"):
+            raise _Malformed(f"expected <expression ...>, found {taken[-2]}")
+        return Opaque(opener + " ".join(taken[1:-1]) + closer)
 
     def _expect(self, wanted: str) -> None:
         token = self._tokens.pop()
@@ -220,8 +226,12 @@ class Reader:
             raise _Malformed(f"expected {wanted}, found {token}")
 
 
-_BOUND_NAMES = 16
-"""How many tokens a formula's bound names may take."""
+def _binds_names(tokens: list[str]) -> bool:
+    r"""Whether the next tokens are `x \in`, `x, y \in` or `<<x, y>> \in`."""
+    after = len(tokens) - 2
+    while after > 1 and tokens[after] == "," and tokens[after + 1].isidentifier():
+        after -= 2
+    return after > 0 and tokens[after] == "\\in"
 
 
 def _atom(token: str) -> Value:

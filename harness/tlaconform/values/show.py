@@ -24,7 +24,8 @@ def show(value: Value, limit: int | None = None) -> str:
     """TLA+ text that reads back as `value`, or its first `limit` characters or so."""
     if limit is None:
         return "".join(_pieces(value))
-    text, closers = "", []
+    text = ""
+    closers: list[str] = []
     pieces = _pieces(value)
     for piece in pieces:
         if len(text) + len(piece) > limit:

@@ -6,6 +6,7 @@ Equal snapshots mean the same TLA+ value. A snapshot shares nothing mutable with
 
 from __future__ import annotations
 
+import marshal
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Hashable
 from enum import Enum
@@ -22,7 +23,7 @@ class Unsupported(Exception):
     """The object holds something of which no snapshot is taken."""
 
 
-_PLAIN = frozenset([int, str, ModelValue, type(None)])
+_PLAIN: frozenset[type] = frozenset([int, str, ModelValue, type(None)])
 """The types whose own `==` can be trusted. Subclasses of them cannot."""
 _all_plain = _PLAIN.issuperset
 _all_tuples = frozenset([tuple]).issuperset
@@ -58,8 +59,7 @@ def _collection(tag: type) -> Callable[[Any], Hashable]:
 
 
 def _record(cls: type, names: list[str]) -> Callable[[Any], Hashable]:
-    # With the class as one more attribute, the getter gives a tuple even for one field.
-    get = attrgetter(*names, *names[:1]) if len(names) == 1 else attrgetter(*names)
+    get = attrgetter(*(names * 2 if len(names) == 1 else names))  # one name would give no tuple
     return lambda obj: (cls, _parts(get(obj)))
 
 
@@ -90,13 +90,16 @@ def _has_more_than_fields(cls: Any) -> bool:
     return not issubclass(cls, tuple) and (hasattr(cls, "__iter__") or issubclass(cls, int))
 
 
-TAKERS = _Takers(
-    {
-        **dict.fromkeys(_PLAIN, lambda obj: obj),
-        bool: lambda obj: TRUE if obj else FALSE,
-        **dict.fromkeys([dict, FrozenMap, defaultdict, OrderedDict, Counter], _mapping),
-        **dict.fromkeys([set, frozenset, type({}.keys())], _collection(set)),
-        **dict.fromkeys([list, tuple, deque], _collection(list)),
-    }
-)
+TAKERS = _Takers({bool: lambda obj: TRUE if obj else FALSE})
 """The function that takes the snapshot, by the exact type of the object."""
+TAKERS.update(dict.fromkeys(_PLAIN, lambda obj: obj))
+TAKERS.update(dict.fromkeys([dict, FrozenMap, defaultdict, OrderedDict, Counter], _mapping))
+TAKERS.update(dict.fromkeys([set, frozenset, type({}.keys())], _collection(set)))
+TAKERS.update(dict.fromkeys([list, tuple, deque], _collection(list)))
+
+PLAIN_DATA_TAKERS = _Takers(TAKERS)
+"""Faster at any depth, but `marshal` raises on every type that is not exactly a built-in one.
+
+It sorts the elements of a set, which makes it the slower way for a set alone.
+"""
+PLAIN_DATA_TAKERS.update(dict.fromkeys([dict, list, tuple], marshal.dumps))

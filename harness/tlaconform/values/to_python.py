@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import sys
 import types
 import typing
@@ -13,7 +12,13 @@ from functools import partial
 from typing import Annotated, Any, ForwardRef, Literal, TypeVar, get_args, get_origin
 
 from tlaconform.values import builders
-from tlaconform.values.annotations import Scope, bind_variables, field_types, parameter_types
+from tlaconform.values.annotations import (
+    Scope,
+    bind_variables,
+    field_types,
+    module_names,
+    parameter_types,
+)
 from tlaconform.values.builders import Builder, Misfit
 from tlaconform.values.frozen import FrozenMap
 from tlaconform.values.model import Boolean, ModelValue, Value
@@ -76,8 +81,8 @@ class _Compiler:
         if isinstance(hint, typing.NewType):
             return self.compile(hint.__supertype__, scope)
         if type(origin).__name__ == "TypeAliasType":  # `typing_extensions` has its own
-            inner = Scope(_module_names(origin.__module__), bind_variables(hint, scope))
-            return self._once(repr(hint), origin, lambda: self.compile(origin.__value__, inner))
+            inner = Scope(module_names(origin.__module__), bind_variables(hint, scope))
+            return self._once(hint, origin, lambda: self.compile(origin.__value__, inner))
         if origin is typing.Union or origin is types.UnionType:
             options = sorted(args, key=_preference)
             return builders.first_fit([self.compile(option, scope) for option in options])
@@ -88,26 +93,29 @@ class _Compiler:
         if hint is Any or hint is object or not isinstance(origin, type):
             return self.anything
         if fields_of(origin) is not None or _is_typed_dict(origin):
-            return self._once(repr(hint), origin, lambda: self._record(origin, hint, scope))
+            return self._once(hint, origin, lambda: self._record(origin, hint, scope))
         return self._scalar(origin) or self._container(origin, hint, scope)
 
-    def _once(self, text: str, owner: object, make: Callable[[], Builder]) -> Builder:
+    def _once(self, hint: object, owner: object, make: Callable[[], Builder]) -> Builder:
         """The builder for something with a name, which may refer to itself."""
-        key = text, owner
+        key = repr(hint), owner
         if key not in self._named:
             made: list[Builder] = []
             self._named[key] = Builder(lambda value: made[0].build(value))
             made.append(make())
-            del self._named[key]
+            if get_args(hint):  # elsewhere its type variables may stand for other types
+                del self._named[key]
+            else:
+                self._named[key] = made[0]
             return made[0]
         return self._named[key]
 
     def _reference(self, hint: str | ForwardRef, scope: Scope) -> Builder:
         text = hint if isinstance(hint, str) else hint.__forward_arg__
+        inner = scope
         if module := getattr(hint, "__forward_module__", None):
-            scope = dataclasses.replace(scope, names={**_module_names(module), **scope.names})
-        owner = scope.names.get("__name__")
-        return self._once(text, owner, lambda: self.compile(scope.evaluate(text), scope))
+            inner = Scope({**module_names(module), **scope.names}, scope.variables)
+        return self._once(text, scope, lambda: self.compile(inner.evaluate(text), inner))
 
     def _scalar(self, cls: type) -> Builder | None:
         if issubclass(cls, Enum):
@@ -140,7 +148,7 @@ class _Compiler:
             return builders.collection(frozenset, cls, first)
         if cls is defaultdict:
             factory = get_origin(args[-1]) or args[-1] if args else None
-            make = partial(defaultdict, factory if isinstance(factory, type) else None)
+            make: Any = partial(defaultdict, factory if isinstance(factory, type) else None)
             return builders.mapping(make, first, second)
         if issubclass(cls, abc.Mapping):
             return builders.mapping(
@@ -160,34 +168,31 @@ class _Compiler:
         if is_root_model(cls):
             (root,) = parts.values()
             return Builder(lambda value: cls(root.build(value)))
-        by_name = builders.record(partial(_construct, cls), parts)
+        late = [field.name for field in fields if not field.parameter]
+        by_name = builders.record(partial(_construct, cls, late) if late else cls, parts)
         if issubclass(cls, tuple):
             by_position = builders.fixed_tuple(lambda items: cls(*items), list(parts.values()))
             return builders.first_fit([by_position, by_name])
         return by_name
 
 
-def _construct(cls: type, values: dict[Field, object]) -> object:
-    obj = cls(**{field.parameter: item for field, item in values.items() if field.parameter})
-    for field, item in values.items():
-        if not field.parameter:
-            object.__setattr__(obj, field.name, item)
+def _construct(cls: type, late: list[str], /, **values: object) -> object:
+    """Build an object, then set the fields that its constructor does not take."""
+    afterwards = {name: values.pop(name) for name in late if name in values}
+    obj = cls(**values)
+    for name, item in afterwards.items():
+        object.__setattr__(obj, name, item)
     return obj
 
 
-def _typed_dict(cls: Any, values: dict[Field, object]) -> object:
-    obj = {field.name: item for field, item in values.items()}
-    if not cls.__required_keys__ <= obj.keys():
+def _typed_dict(cls: Any, /, **values: object) -> object:
+    if not cls.__required_keys__ <= values.keys():
         raise Misfit
-    return obj
+    return values
 
 
 def _is_typed_dict(cls: type) -> bool:
     return issubclass(cls, dict) and hasattr(cls, "__required_keys__")
-
-
-def _module_names(name: str) -> dict[str, Any]:
-    return getattr(sys.modules.get(name), "__dict__", {})
 
 
 def _preference(option: object) -> int:
