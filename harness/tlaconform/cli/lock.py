@@ -1,0 +1,70 @@
+"""`tlaconform lock`: record a module's definitions, or compare a module with that record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.revisions.lock import Lock, compare, lock_of, read_lock, write_lock
+from tlaconform.syntax.page import is_page, module_from_page
+from tlaconform.syntax.parser import parse_module
+from tlaconform.syntax.source import Source
+
+NAMES_SHOWN = 5
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("lock")
+@click.argument("module", type=_FILE)
+@click.option("-o", "--output", type=_FILE, help="Write the lock file here.")
+@click.option("--against", type=_FILE, help="Say how MODULE compares with this lock file.")
+def command(module: Path, output: Path | None, against: Path | None) -> int:
+    """Record the definitions of a module or definition page, or compare it with a record.
+
+    A lock file holds each definition's name, arity and a hash of its syntax, but not its text.
+    A difference from it is a notice and exits 0: `check` decides whether behaviour changed.
+    """
+    if not (output or against):
+        raise click.UsageError("give -o FILE to write a lock file, or --against FILE to read one")
+    source = Source.read(module)
+    if output and output.exists() and output.samefile(module):
+        raise TlaconformError(
+            "the lock file would replace the module",
+            location=Location(str(output)),
+            fix="give -o another file",
+        )
+    page = is_page(source)
+    current = lock_of(parse_module(module_from_page(source) if page else source))
+    locked = read_lock(against) if against else None
+    click.echo(f"Using {current.module} from {'the definition page ' if page else ''}{module}")
+    if against and locked:
+        click.echo("\n".join(_notice(locked, current, against)))
+    if output:
+        write_lock(output, current)
+        click.echo(f"Wrote {output} (definitions: {len(current.definitions)})")
+    return 0
+
+
+def _notice(locked: Lock, current: Lock, path: Path) -> Iterator[str]:
+    if locked == current:
+        yield f"It matches {path} (definitions: {len(locked.definitions)})"
+        return
+    yield f"Notice: its text differs from {path}, which alone says nothing about behaviour"
+    if locked.module != current.module:
+        yield f"  the lock is of another module, {locked.module}"
+    found = compare(locked, current)
+    for label, names in (
+        ("the same", found.same),
+        ("written differently", found.rewritten),
+        ("with another number of parameters", found.other_arity),
+        ("missing", found.missing),
+        ("added", found.added),
+        ("added as LOCAL", found.added_local),
+    ):
+        if names:
+            more = ", ..." if len(names) > NAMES_SHOWN else ""
+            yield f"  {len(names)} {label}: {', '.join(names[:NAMES_SHOWN])}{more}"

@@ -1,0 +1,105 @@
+"""Lock files: what a module defined, without its text.
+
+A project can so tell whether a module that it does not hold is still the one it was built against.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.files import MEGABYTE, read_text, write_atomically
+from tlaconform.syntax import tree
+from tlaconform.syntax.normal import fingerprint
+
+FORMAT = 1
+MAX_LOCK_BYTES = 16 * MEGABYTE
+
+_RENEW = "write it again with `tlaconform lock MODULE -o FILE`"
+
+
+@dataclass(frozen=True)
+class Definition:
+    arity: int
+    local: bool
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Lock:
+    module: str
+    definitions: dict[str, Definition]
+
+
+class Comparison(NamedTuple):
+    """The names of a module and of a lock, sorted. Each is in one of these lists."""
+
+    same: list[str]
+    rewritten: list[str]
+    other_arity: list[str]
+    missing: list[str]
+    added: list[str]
+    added_local: list[str]
+
+
+def lock_of(module: tree.Module) -> Lock:
+    """The module's own named definitions, `LOCAL` ones included, since others depend on them."""
+    definitions = {
+        unit.name: Definition(
+            0 if isinstance(unit, tree.FunctionDef) else len(unit.params),
+            unit.local,
+            fingerprint(unit),
+        )
+        for unit in module.units
+        if isinstance(unit, tree.OperatorDef | tree.FunctionDef | tree.Instance) and unit.name
+    }
+    return Lock(module.name, definitions)
+
+
+def compare(locked: Lock, current: Lock) -> Comparison:
+    result = Comparison([], [], [], [], [], [])
+    for name in sorted(locked.definitions | current.definitions):
+        old, new = locked.definitions.get(name), current.definitions.get(name)
+        if new is None:
+            group = result.missing
+        elif old is None:
+            group = result.added_local if new.local else result.added
+        elif old.arity != new.arity:
+            group = result.other_arity
+        else:
+            group = result.same if old == new else result.rewritten
+        group.append(name)
+    return result
+
+
+def write_lock(path: Path, lock: Lock) -> None:
+    """Sorted by name, so that the order of the module's definitions does not show."""
+    definitions = {name: asdict(lock.definitions[name]) for name in sorted(lock.definitions)}
+    data = {"format": FORMAT, "module": lock.module, "definitions": definitions}
+    write_atomically(path, json.dumps(data, indent=2) + "\n")
+
+
+def read_lock(path: Path) -> Lock:
+    def refuse(reason: str, line: int = 0) -> TlaconformError:
+        return TlaconformError(reason, location=Location(str(path), line), fix=_RENEW)
+
+    try:
+        data = json.loads(read_text(path, limit=MAX_LOCK_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise refuse("this lock file is not valid JSON", getattr(error, "lineno", 0)) from None
+    match data:
+        case {"format": int(version)} if version != FORMAT:
+            raise refuse(f"this lock file has format {version}, and only {FORMAT} can be read")
+        case {"format": int(), "module": str(module), "definitions": dict(entries)}:
+            definitions = {}
+            for name, entry in entries.items():
+                match entry:
+                    case {"arity": int(arity), "local": bool(local), "fingerprint": str(digest)}:
+                        definitions[name] = Definition(arity, local, digest)
+                    case _:
+                        raise refuse(f"the entry of {name!r} in this lock file is damaged")
+            return Lock(module, definitions)
+    raise refuse("this is not a lock file: it needs `format`, `module` and `definitions`")
