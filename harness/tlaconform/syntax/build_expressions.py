@@ -9,6 +9,7 @@ from typing import Any
 from tlaconform.syntax import tree
 from tlaconform.syntax.limits import MAX_DIGITS
 from tlaconform.syntax.precedence import Group, applied, bare, fold
+from tlaconform.syntax.quirks import refuse_false_bound, unreadable
 from tlaconform.syntax.source import Span
 from tlaconform.syntax.tokens import Fault
 from tlaconform.syntax.tree import Apply, Bound, Expr
@@ -66,6 +67,12 @@ class ExpressionBuilder:
     def name(self, s: Symbols) -> Expr:
         return Apply(s[0].text, span=s[0].span)
 
+    def operator_argument(self, s: Symbols) -> Expr:
+        start, end = s[0].span
+        if s[0].text == "\\X" and end - start > 1:  # as `×`, it is read
+            raise unreadable(start, "`\\X` as an argument", "write `LAMBDA S, T : S \\X T`")
+        return self.name(s)
+
     def number(self, s: Symbols) -> Expr:
         text, span = s[0].text, s[0].span
         if len(text) > MAX_DIGITS:
@@ -107,6 +114,7 @@ class ExpressionBuilder:
         return tree.FieldAccess(bare(s[0]), s[2].text, span=covering(s))
 
     def index(self, s: Symbols) -> Expr:
+        refuse_false_bound(s[2])
         return tree.Index(bare(s[0]), all_bare(s[2]), span=covering(s))
 
     def bullet_list(self, s: Symbols) -> Expr:
@@ -129,6 +137,10 @@ class ExpressionBuilder:
 
     def label_head(self, s: Symbols) -> Bound:
         return Bound((s[0].text, *_texts(s[2])), None, span=covering(s))
+
+    def selected_label_head(self, s: Symbols) -> Bound:
+        """SANY lets `I!name(x) ::` pass for the label `name(x)`."""
+        return replace(self.label_head(s[2:]), span=covering(s))
 
     def label(self, s: Symbols) -> Expr:
         return tree.Label(s[0].names[0], s[0].names[1:], bare(s[1]), span=covering(s))
@@ -156,6 +168,7 @@ class ExpressionBuilder:
         return Bound(s[0].names, bare(s[2]), s[0].is_tuple, span=covering(s))
 
     def set_of(self, s: Symbols) -> Expr:
+        refuse_false_bound(s[1] or [], first=1)
         return tree.SetOf(all_bare(s[1]), span=covering(s))
 
     def tuple_of(self, s: Symbols) -> Expr:
@@ -179,6 +192,7 @@ class ExpressionBuilder:
         return tree.FunctionOf(_as_bounds(s[1]), bare(s[3]), span=covering(s))
 
     def function_set(self, s: Symbols) -> Expr:
+        refuse_false_bound(s[1:2])
         return tree.FunctionSet(bare(s[1]), bare(s[3]), span=covering(s))
 
     def field(self, s: Symbols) -> tree.Field:
@@ -202,9 +216,12 @@ class ExpressionBuilder:
     def index_key(self, s: Symbols) -> tree.Key:
         return tree.Key("", all_bare(s[1]), span=covering(s))
 
-    def action(self, s: Symbols) -> Expr:
-        kind: Any = "box" if s[0].type == "LBRACKET" else "angle"
-        return tree.Subscripted(kind, bare(s[1]), bare(s[3]), span=covering(s))
+    def angle_action(self, s: Symbols) -> Expr:
+        return tree.Subscripted("angle", bare(s[1]), bare(s[3]), span=covering(s))
+
+    def box_action(self, s: Symbols) -> Expr:
+        refuse_false_bound(s[1:2])
+        return tree.Subscripted("box", bare(s[1]), bare(s[3]), span=covering(s))
 
     def fairness(self, s: Symbols) -> Expr:
         keyword, subscript, _, action, _ = s

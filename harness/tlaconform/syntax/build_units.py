@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from tlaconform.syntax import tree
 from tlaconform.syntax.build_expressions import ExpressionBuilder, Symbols, covering
 from tlaconform.syntax.precedence import bare
+from tlaconform.syntax.quirks import unreadable
 from tlaconform.syntax.tree import Param, Unit
 
 Signature = tuple[str, tuple[Param, ...]]
@@ -16,6 +18,10 @@ Signature = tuple[str, tuple[Param, ...]]
 class UnitBuilder(ExpressionBuilder):
     def module(self, s: Symbols) -> Unit:
         _, name, _, _, extends, units, _ = s
+        for before, unit in pairwise(units or ()):
+            if isinstance(before, tree.Module) and isinstance(unit, tree.Theorem) and unit.name:
+                what = "a named theorem right after a nested module"
+                raise unreadable(unit.span.start, what, "put a line of `----` between them")
         return tree.Module(
             name.text,
             tuple(tree.Apply(each.text, span=each.span) for each in extends or ()),

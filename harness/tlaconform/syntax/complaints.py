@@ -27,7 +27,7 @@ def unexpected(token: Token, state: Any, text: str) -> Fault:
     """The parser, in this state, cannot take this token."""
     if token.type == "FAULT":
         return Fault(token.span.start, token.text)
-    accepted = _accepted(state)
+    accepted = accepted_types(state)
     found = _describe(token, text)
     fix = _unclosed(accepted, state, text)
     if token.type == "NAME" and "DEFINITION" in accepted:
@@ -41,7 +41,7 @@ def misaligned(token: Token, bullet: Token, state: Any, text: str) -> Fault:
     """The token's column ends an item of a bullet list, but the item is not complete."""
     if token.type == "FAULT":
         return Fault(token.span.start, token.text)
-    accepted = _accepted(state)
+    accepted = accepted_types(state)
     message = f"expected {_expected(accepted)}, found {_describe(token, text)}"
     fix = _unclosed(accepted, state, text)
     if token.type not in ("DEFINITION", "FOOTER"):
@@ -65,7 +65,7 @@ def _describe(token: Token, text: str) -> str:
     )
 
 
-def _accepted(state: Any) -> set[str]:
+def accepted_types(state: Any) -> set[str]:
     """The types of token that could come next. LALR's table lists more, so each is tried."""
     table = state.parse_conf.states
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from lark.exceptions import UnexpectedToken
 
 from tlaconform.syntax.columns import Columns
-from tlaconform.syntax.complaints import misaligned, unexpected
+from tlaconform.syntax.complaints import accepted_types, misaligned, unexpected
 from tlaconform.syntax.grammar import lalr_parser
 from tlaconform.syntax.limits import MAX_DEPTH, too_deep
+from tlaconform.syntax.quirks import unreadable
 from tlaconform.syntax.source import Span
 from tlaconform.syntax.tokens import Token
 
@@ -47,7 +48,7 @@ class _Feeder:
             if token.type == "JUNCTION" and self.expects_operand():
                 token.type = "LIST_START"
                 lists.append(_OpenList(self.columns.at(start), token))
-            elif token.type == "STEP" and token.text[-1].isalnum() and self.expects_operand():
+            elif token.type == "STEP" and token.text[-1] not in ">.*-" and self.expects_operand():
                 token.type = "STEP_NAME"
             try:
                 feed(token)
@@ -71,6 +72,9 @@ class _Feeder:
             if alike and column == self.lists[-1].column:
                 token.type = "BULLET"
                 return
+            if token.type == "BOX" and {"BOX", "LIST_END"} <= accepted_types(self.state):
+                what = "this `[]` after a list item that ends in a `CASE`"
+                raise unreadable(token.span.start, what, "put the inner `CASE` in parentheses")
             if not self.end_list():
                 raise misaligned(token, bullet, self.state, self.text)
 

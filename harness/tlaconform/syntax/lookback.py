@@ -50,7 +50,7 @@ def marked(tokens: Iterable[Token], text: str) -> list[Token]:
             if label.type == "NAME":
                 label.type = "LABEL"
         elif kind == "MAPS_TO":
-            if seen[-2].type in ("LBRACKET", "COMMA"):
+            if seen[-2].type == "LBRACKET" or (seen[-2].type, previous.type) == ("COMMA", "NAME"):
                 _read_as(previous, "FIELD", text)
         else:
             modules += 1 if kind == "HEADER" else -1

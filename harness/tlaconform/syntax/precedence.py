@@ -5,11 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from tlaconform.syntax.operators import OPERATORS, Operator
+from tlaconform.syntax.quirks import unreadable
 from tlaconform.syntax.source import Span
 from tlaconform.syntax.tokens import Fault, Token
 from tlaconform.syntax.tree import Apply, Expr, Junction, Label, node
 
 _FLAT = ("/\\", "\\/", "\\X")
+_PRIME = OPERATORS["'"]
+_NEGATIVE = OPERATORS["-."]
 
 
 @node
@@ -30,13 +33,19 @@ def fold(chain: list[Any]) -> Expr:
     after_operand = False
     for item in chain:
         if type(item) is not Token:
+            if pending and pending[-1][0].high == _PRIME.high:
+                _check_postfix(item, pending[-1][0])
             operands.append(item)
             after_operand = True
         elif after_operand:
             _push_infix(item, pending, operands)
             after_operand = False
+        elif item.text != "-":
+            pending.append((OPERATORS[item.text], item, 1))
+        elif pending and pending[-1][0].binds_tighter_than(_NEGATIVE):
+            raise unreadable(item.span.start, f"a negative operand after `{pending[-1][1].text}`")
         else:
-            pending.append((OPERATORS["-." if item.text == "-" else item.text], item, 1))
+            pending.append((_NEGATIVE, item, 1))
     if type(last := operands[-1]) is Label:
         _check_label(last, pending[-1][0])
     while pending:
@@ -56,11 +65,7 @@ def _push_infix(
         if right.low > left.high:
             break
         if not (left.low > right.high or (left == right and left.chains)):
-            raise Fault(
-                token.span.start,
-                f"`{first.text}` and `{token.text}` need parentheses: neither binds tighter",
-                "put parentheses around the part that is meant to come first",
-            )
+            raise _conflict(token.span.start, left.name, right.name)
         _reduce(pending, operands)
     pending.append((right, token, 2))
 
@@ -78,6 +83,22 @@ def applied(name: str, args: tuple[Expr, ...], span: Span) -> Expr:
     if name == "\\/":
         return Junction("\\/", args, span=span)
     return Apply(name, args, span=span)
+
+
+def _conflict(offset: int, left: str, right: str) -> Fault:
+    return Fault(
+        offset,
+        f"`{left}` and `{right}` need parentheses: neither binds tighter",
+        "put parentheses around the part that is meant to come first",
+    )
+
+
+def _check_postfix(operand: Expr, before: Operator) -> None:
+    """The grammar has given the prime to `x` in `ENABLED x'`, but the two ranges overlap."""
+    if isinstance(operand, Apply) and operand.name in OPERATORS:
+        operator = OPERATORS[operand.name]
+        if operator.fixity == "postfix":
+            raise _conflict(operand.span.end - 1, before.name, operator.name)
 
 
 def _check_label(label: Label, before: Operator) -> None:

@@ -35,15 +35,17 @@ def print_unit(unit: Unit) -> str:
     match unit:
         case tree.Module(name, extends, units):
             imports = [f"EXTENDS {_commas(extends)}"] if extends else []
-            return "\n\n".join([f"---- MODULE {name} ----", *imports, *map(_text, units), "===="])
+            # Without the dashes, SANY could not read a named theorem after a nested module.
+            texts = [_text(each) + "\n----" * isinstance(each, tree.Module) for each in units]
+            return "\n\n".join([f"---- MODULE {name} ----", *imports, *texts, "===="])
         case tree.Declaration(kind, names):
             return f"{kind} {_commas(names)}"
         case tree.OperatorDef(name, params, body):
-            return _definition(local + _signature(name, params), body)
+            return _definition(local + print_signature(name, params), body)
         case tree.FunctionDef(name, bounds, body):
             return _definition(_beside(local, name, "[", _commas(bounds), "]"), body)
         case tree.Instance(module, substitutions, name, params):
-            named = f"{_signature(name, params)} == " if name else ""
+            named = f"{print_signature(name, params)} == " if name else ""
             replaced = _beside(" WITH ", _commas(substitutions)) if substitutions else ""
             return _beside(local, named, "INSTANCE ", module, replaced)
         case tree.Assume(name, body, axiom):
@@ -175,7 +177,8 @@ def _definition(left: str, body: Expr) -> str:
     return f"{left} ==\n{_beside('    ', right)}" if "\n" in right else f"{left} == {right}"
 
 
-def _signature(name: str, params: tuple[tree.Param, ...]) -> str:
+def print_signature(name: str, params: tuple[tree.Param, ...]) -> str:
+    """The left side of a definition: `Name`, `Op(a, F(_))` or `a + b`."""
     if name in OPERATORS:
         return _symbolic(OPERATORS[name], [param.name for param in params], " ")
     return f"{name}({_commas(params)})" if params else name
@@ -214,7 +217,8 @@ def _operation(node: Apply | tree.Junction) -> str:
     operator = _operator_of(node)
     if operator is None:
         if isinstance(node, Apply):
-            return _beside(node.name, _arguments(operands))
+            name = "×" if node.name == "\\X" else node.name  # SANY takes no other as an argument
+            return _beside(name, _arguments(operands))
         return "\n".join(_beside(node.op, " ", item) for item in operands)
     first = operands[0]
     nests_left = operator.chains and operator == _operator_of(first)
