@@ -10,9 +10,10 @@ Operators carry one canonical ASCII name: `\\cup` for `\\union` and `∪`, `\\ca
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cache
+from operator import attrgetter
 from typing import Literal, TypeVar, dataclass_transform
 
 from tlaconform.syntax.source import Span
@@ -23,12 +24,26 @@ NOWHERE = Span(0, 0)
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def node(cls: type[_N]) -> type[_N]:
-    return dataclass(frozen=True, slots=True)(cls)
+    """Generating a docstring and methods for each class would double the time to start."""
+    cls.__doc__ = cls.__doc__ or cls.__name__
+    return dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
 
 
 @node
 class Node:
     span: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and (meaning := _meaning(type(self)))(self) == meaning(
+            other
+        )
+
+    def __hash__(self) -> int:
+        return hash(_meaning(type(self))(self))
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={getattr(self, name)!r}" for name in _field_names(type(self)))
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 @node
@@ -304,8 +319,11 @@ class Instance(Unit):
 
 @node
 class Assume(Unit):
+    """TLC checks an assumption, unless it is written as an `AXIOM`."""
+
     name: str
     body: Expr
+    axiom: bool = False
 
 
 @node
@@ -335,6 +353,12 @@ class Module(Unit):
 @cache
 def _field_names(cls: type[Node]) -> tuple[str, ...]:
     return tuple(each.name for each in fields(cls) if each.name != "span")
+
+
+@cache
+def _meaning(cls: type[Node]) -> Callable[[object], object]:
+    """Gets what counts when two nodes of this class are compared."""
+    return attrgetter("__class__", *(each.name for each in fields(cls) if each.compare))
 
 
 def children(parent: Node) -> Iterator[Node]:
