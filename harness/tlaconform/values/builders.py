@@ -192,7 +192,8 @@ def record(make: Callable[..., object], fields: dict[Field, Builder]) -> Builder
         steps = [(name, part, items[key]) for name, key, part in plan(frozenset(items))]
         if len(steps) != len(items):
             raise Misfit
-        shared = {name: part.build(item) for name, part, item in steps if part.immutable}
+        # The others hold their places, so that the keywords come in the order of the fields.
+        shared = {name: part.build(item) if part.immutable else None for name, part, item in steps}
         return shared, [step for step in steps if not step[1].immutable]
 
     def build(value: Value) -> object:

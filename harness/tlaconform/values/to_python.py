@@ -9,7 +9,7 @@ from collections import Counter, abc, defaultdict, deque
 from collections.abc import Callable
 from enum import Enum
 from functools import partial
-from typing import Annotated, Any, ForwardRef, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ForwardRef, Literal, NotRequired, TypeVar, get_args, get_origin
 
 from tlaconform.values import builders
 from tlaconform.values.annotations import (
@@ -164,7 +164,10 @@ class _Compiler:
             for field in (fields if fields is not None else [Field(n, n) for n in hints])
         }
         if fields is None:
-            return builders.record(partial(_typed_dict, cls), parts)
+            # `__required_keys__` is wrong where the annotations are strings.
+            origins = {name: get_origin(own.evaluate(text)) for name, (text, own) in hints.items()}
+            required = {name for name in cls.__required_keys__ if origins[name] is not NotRequired}
+            return builders.record(partial(_typed_dict, required), parts)
         if is_root_model(cls):
             (root,) = parts.values()
             return Builder(lambda value: cls(root.build(value)))
@@ -185,8 +188,8 @@ def _construct(cls: type, late: list[str], /, **values: object) -> object:
     return obj
 
 
-def _typed_dict(cls: Any, /, **values: object) -> object:
-    if not cls.__required_keys__ <= values.keys():
+def _typed_dict(required: set[str], /, **values: object) -> object:
+    if not required <= values.keys():
         raise Misfit
     return values
 
