@@ -148,7 +148,9 @@ class _Loader:
             return self.add(Source(f"{name}.tla", text), name, standard=True)
         if _FOR_PROOFS.fullmatch(name):
             extends = f"EXTENDS {_PROOF_IMPORTS[name]}" if name in _PROOF_IMPORTS else ""
-            return self.add(Source(f"{name}.tla", f"---- MODULE {name} ----\n{extends}\n===="), name)
+            return self.add(
+                Source(f"{name}.tla", f"---- MODULE {name} ----\n{extends}\n===="), name
+            )
         return None
 
     def _problem(self, message: str, location: Location, fix: str) -> None:

@@ -59,13 +59,18 @@ class Instantiated:
 
     @cached_property
     def members(self) -> dict[str, Binding]:
-        if isinstance(self.unit, tree.Module):
+        if isinstance(self.unit, tree.Module) or self._is_in_itself():
             return {}
-        outer = self.scope.bind({param.name: Local() for param in self.unit.params})
-        given = {each.name: each.value for each in self.unit.substitutions}
-        inside = Namespaces(self.scope.spaces.spec, outer, given)
+        inside = Namespaces(self.scope.spaces.spec, self)
         exported = inside.exports(self.unit.module, self.scope)
         return {name: each for name, each in exported.items() if not isinstance(each, Substituted)}
+
+    def _is_in_itself(self) -> bool:
+        """Whether modules instantiate each other in a cycle, which the loader reports."""
+        instance = self.scope.spaces.instance
+        while instance and instance.unit is not self.unit:
+            instance = instance.scope.spaces.instance
+        return instance is not None
 
 
 @dataclass(eq=False)
@@ -144,13 +149,9 @@ class Scope:
 class Namespaces:
     """The scopes of a spec's modules, as they are or as one instance sees them."""
 
-    def __init__(
-        self, spec: Spec, outer: Scope | None = None, given: Mapping[str, Expr] | None = None
-    ) -> None:
+    def __init__(self, spec: Spec, instance: Instantiated | None = None) -> None:
         self.spec = spec
-        self.outer = outer
-        """The scope of the `INSTANCE` statement, if this is an instance."""
-        self._given = given or {}
+        self.instance = instance
         self._built: dict[str, tuple[Scope, dict[str, Binding]]] = {}
 
     def scope(self, module: Loaded) -> Scope:
@@ -187,7 +188,8 @@ class Namespaces:
                 instance = Instantiated(unit, scope)
                 new = {unit.name: instance} if unit.name else instance.members
             elif isinstance(unit, tree.Module):
-                scope.names[_module_key(unit.name)] = Instantiated(unit, scope.bind(scope.names))
+                so_far = replace(scope, names=dict(scope.names))
+                scope.names[_module_key(unit.name)] = Instantiated(unit, so_far)
             for name, binding in new.items():
                 kept = scope.names.setdefault(name, binding)  # as SANY does, with a warning
                 if not getattr(unit, "local", False):
@@ -202,9 +204,12 @@ class Namespaces:
         return inherited | self.define(module.units, scope)
 
     def _declare(self, param: tree.Param, unit: tree.Declaration, scope: Scope) -> Binding:
-        if self.outer is None:
+        if self.instance is None or isinstance(self.instance.unit, tree.Module):
             return Declared(param, unit.kind == "VARIABLE", scope.module)
-        return Substituted(self._given.get(param.name, Apply(param.name)), self.outer)
+        statement = self.instance.unit
+        given = {each.name: each.value for each in statement.substitutions}
+        outer = self.instance.scope.bind({each.name: Local() for each in statement.params})
+        return Substituted(given.get(param.name, Apply(param.name)), outer)
 
 
 def root_scope(spec: Spec) -> Scope:

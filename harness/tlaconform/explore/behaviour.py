@@ -1,0 +1,15 @@
+"""The way into this package: what TLC says of a model."""
+
+from __future__ import annotations
+
+from tlaconform.explore.model import Model
+from tlaconform.explore.operators import evaluate_operators
+from tlaconform.explore.states import Progress, explore_states
+from tlaconform.traces.format import Behaviour
+
+
+def explore(model: Model, *, refusals: bool = True, progress: Progress | None = None) -> Behaviour:
+    """The operators' results if the model has a cases module, else its transitions."""
+    if model.settings.cases:
+        return evaluate_operators(model)
+    return explore_states(model, refusals=refusals, progress=progress)

@@ -1,0 +1,86 @@
+"""TLC's failures as errors that point into the user's files."""
+
+from __future__ import annotations
+
+import re
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.model import Model
+from tlaconform.explore.staging import Staging
+from tlaconform.syntax.names import Definition
+from tlaconform.tlc.messages import Failure
+
+_PLACE = re.compile(
+    r"[Ll]ine (\d+), col(?:umn)? (\d+) to line \d+, col(?:umn)? \d+ (?:of module|in) (\w+)"
+)
+_SHOWN_STATES = 30
+_HEADLINES = {
+    "parse": ("TLC rejects the spec", "correct the spec there"),
+    "config": ("TLC rejects the config", "correct the config"),
+    "assumption": ("an assumption is false", "give the constants values that meet it"),
+    "assert": ("an Assert in the spec fails", "correct the spec, or the model's bounds"),
+    "overflow": (
+        "a number overflows TLC's 32-bit integers",
+        "keep the model's numbers from -2147483648 to 2147483647",
+    ),
+    "evaluation": ("TLC cannot evaluate the spec", "correct the spec, or the model's bounds"),
+}
+
+
+def user_location(failure: Failure, staging: Staging) -> Location | None:
+    places = (staging.locate(each.module, each.line, each.column) for each in failure.positions)
+    return next(filter(None, places), None)
+
+
+def explain(failure: Failure, model: Model, staging: Staging) -> TlaconformError:
+    location = user_location(failure, staging)
+    detail = [_in_users_terms(failure.message, staging)]
+    if failure.kind == "invariant":
+        message, detail = f"the spec violates its invariant {failure.name}", []
+        fix = "correct the spec or the invariant; no code was compared with it"
+    elif failure.kind in _HEADLINES:
+        message, fix = _HEADLINES[failure.kind]
+    else:
+        message, _, rest = detail[0].partition("\n")
+        detail, fix = [rest], failure.fix
+    invariant = model.scope.lookup(failure.name or "")
+    if isinstance(invariant, Definition) and (failure.kind == "invariant" or not location):
+        location = invariant.module.locate(invariant.unit)
+    if failure.kind == "config":
+        location = _in_config(failure.message, model)
+    detail += _behaviour(failure.states, staging.prefix)
+    return TlaconformError(
+        message,
+        location=location or Location(model.spec.root.source.name),
+        detail="\n".join(filter(None, detail)),
+        fix=fix,
+    )
+
+
+def _in_users_terms(message: str, staging: Staging) -> str:
+    def place(found: re.Match[str]) -> str:
+        if found[3] not in staging.spec.modules or not staging.spec.modules[found[3]].standard:
+            return str(staging.locate(found[3], int(found[1]), int(found[2])) or "the next step")
+        return found[0]
+
+    message = _PLACE.sub(place, message).replace(staging.root, staging.spec.root.name)
+    message = re.sub(rf"(?m)^.*\b{staging.prefix}last = .*\n?", "", message)
+    return re.sub(rf"\b{staging.prefix}(Init|Next)\b", r"\1", message)
+
+
+def _in_config(message: str, model: Model) -> Location:
+    """The first entry of the config that the message names."""
+    config, said = model.config, set(re.findall(r"\w+", message))
+    entries = [(word.text, word.span) for words in config.sections.values() for word in words]
+    entries += [(getattr(each, "target", each.name), each.span) for each in config.constants]
+    entries += [(each.name, each.span) for each in config.constants]
+    starts = (span.start for name, span in entries if name in said)
+    return next(map(config.source.locate, starts), Location(config.source.name))
+
+
+def _behaviour(states: list[str], prefix: str) -> list[str]:
+    lines = []
+    for number, state in list(enumerate(states, 1))[-_SHOWN_STATES:]:
+        lines.append(f"state {number} of {len(states)}:")
+        lines += [f"  {line}" for line in state.splitlines() if f"{prefix}last" not in line]
+    return lines

@@ -1,0 +1,126 @@
+"""The spec's initial predicate and its instrumented next-state action, as the wrapper names them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.cloning import Cloner, conjoined, copied
+from tlaconform.explore.instrument import Instrumenter
+from tlaconform.explore.model import Model
+from tlaconform.explore.split import Splitter, bare, conjuncts
+from tlaconform.explore.staging import Staging, Text
+from tlaconform.syntax import tree
+from tlaconform.syntax.levels import TEMPORAL
+from tlaconform.syntax.names import Scope
+from tlaconform.syntax.tree import Expr
+from tlaconform.traces.graph import Action
+
+_Pick = Callable[[Expr, Scope], Text | None]
+
+
+class Machine:
+    """A model's state machine, staged for TLC. Building it does not run TLC.
+
+    With `offers`, each call is printed before it is tried. Without `split`, `Next` is one action.
+    """
+
+    def __init__(self, model: Model, *, offers: bool = False, split: bool = True) -> None:
+        self.model = model
+        self.staging = Staging(model.spec)
+        self._splitter = Splitter(model)
+        self._cloner = Cloner(self.staging)
+        self._instrumenter = Instrumenter(self._splitter, self._cloner, offers=offers)
+        self._split = split
+        self._boxes = 0
+        init, step = self._from_specification() if model.named("SPECIFICATION") else self._named()
+        self.init, self.next = "".join(map(str, init)), "".join(map(str, step))
+        self.sites = self._instrumenter.sites
+        self.notices = list(dict.fromkeys(self._instrumenter.notices))
+        self.overrides = [f"CONSTANT {entry}" for entry in self._cloner.overrides]
+        if not model.variables:
+            raise self._error("the spec has no variables", "check its operators with --cases")
+
+    @property
+    def actions(self) -> dict[str, Action]:
+        """Every definition that a call may name, in the order of `Next`."""
+        found: dict[str, Action] = {}
+        for site in self.sites:
+            for outer, _ in site.frames[:-1]:
+                found.setdefault(outer.name, replace(outer, is_step=False))
+            action = site.frames[-1][0]
+            known = found.get(action.name)
+            known = known if known and known.is_step else replace(action, optional=True)
+            choices = (*known.choices, *(name for name, _ in site.choices), *site.picks)
+            optional = known.optional and site.optional
+            found[action.name] = replace(
+                known, optional=optional, choices=(*dict.fromkeys(choices),)
+            )
+        return found
+
+    def _named(self) -> tuple[Text, Text]:
+        init, step = self._definition("INIT"), self._definition("NEXT")
+        return copied(init), self._instrumenter.next_state(
+            step, self.model.scope, split=self._split
+        )
+
+    def _from_specification(self) -> tuple[Text, Text]:
+        formula, scope = self._definition("SPECIFICATION"), self.model.scope
+        init = self._part(formula, scope, self._initial, ())
+        step = self._part(formula, scope, self._boxed, self._instrumenter.operators)
+        if init is None or step is None or self._boxes > 1:
+            raise self._error(
+                "the specification does not have the form Init /\\ [][Next]_vars that TLC needs",
+                "give it one initial predicate and one next-state action, or use INIT and NEXT",
+                "SPECIFICATION",
+            )
+        return init, step
+
+    def _part(
+        self, expr: Expr, scope: Scope, pick: _Pick, operators: Sequence[tuple[str, int]]
+    ) -> Text | None:
+        """The conjunction of what `pick` takes from a temporal formula; None if it is nothing."""
+        expr = bare(expr)
+        if self.model.levels.of(expr, scope) < TEMPORAL:
+            return pick(expr, scope)
+        if len(items := conjuncts(expr)) > 1:
+            parts = [*filter(None, (self._part(each, scope, pick, operators) for each in items))]
+            return conjoined(parts) if parts else None
+        if isinstance(expr, tree.Let):
+            body, inside = expr.body, scope.let(expr.units)
+            return self._cloner.let(
+                expr, lambda: self._part(body, inside, pick, operators) or ["TRUE"]
+            )
+        callee = self._splitter.callee(expr, scope)
+        if callee and not callee.definition.recursive:
+            found = self._part(callee.body, callee.scope, pick, operators)
+            return found and self._cloner.call(callee, scope, found, (), operators)
+        return pick(expr, scope)
+
+    def _initial(self, expr: Expr, scope: Scope) -> Text | None:
+        return None if self._splitter.is_action(expr, scope) else copied(expr)
+
+    def _boxed(self, expr: Expr, scope: Scope) -> Text | None:
+        always = bare(expr.args[0]) if isinstance(expr, tree.Apply) and expr.name == "[]" else None
+        if not isinstance(always, tree.Subscripted) or always.kind != "box":
+            return None
+        self._boxes += 1
+        return self._instrumenter.next_state(always.action, scope, split=self._split)
+
+    def _definition(self, keyword: str) -> Expr:
+        name = self.model.named(keyword)
+        if name is None:
+            fix = "add `SPECIFICATION Spec`, or both `INIT Init` and `NEXT Next`"
+            raise self._error(f"the config has neither SPECIFICATION nor {keyword}", fix)
+        if self._splitter.callee(name, self.model.scope) is None:
+            (text,) = self.model.config.names(keyword)
+            message = f"the spec has no definition {text} without parameters"
+            raise self._error(message, f"name one of its definitions after {keyword}", keyword)
+        return name
+
+    def _error(self, message: str, fix: str, keyword: str = "") -> TlaconformError:
+        config = self.model.config
+        words = config.sections.get(keyword)
+        where = config.source.locate(words[0].span.start) if words else Location(config.source.name)
+        return TlaconformError(message, location=where, fix=fix)

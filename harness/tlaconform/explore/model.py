@@ -1,0 +1,153 @@
+"""A spec together with its config and the TLC that will run it."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.settings import Settings
+from tlaconform.files import MEGABYTE, read_bytes
+from tlaconform.syntax.ascii import to_ascii
+from tlaconform.syntax.config import Config, Override, parse_config
+from tlaconform.syntax.levels import CONSTANT, Levels
+from tlaconform.syntax.modules import Loaded, Search, load_spec
+from tlaconform.syntax.names import Binding, Declared, Definition, Local, Scope, root_scope
+from tlaconform.syntax.page import is_page, module_from_page
+from tlaconform.syntax.parser import parse_module
+from tlaconform.syntax.source import Source
+from tlaconform.syntax.tree import Apply, Selection
+from tlaconform.tlc.locate import find_tlc
+
+_MAX_LIBRARY_BYTES = 512 * MEGABYTE
+
+
+def read_module(file: Path | Source) -> Source:
+    """The text of a module, from a `.tla` file or a saved definition page."""
+    source = Source.read(file) if isinstance(file, Path) else file
+    return module_from_page(source) if is_page(source) else source
+
+
+class Model:
+    """Reads and resolves everything up front, so that bad input is refused before TLC starts."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.tlc = find_tlc(settings.jar)
+        sources = [read_module(file) for file in settings.modules]
+        self.replacements = {parse_module(source).name: source for source in sources}
+        self.spec = load_spec(settings.cases or settings.spec, self._search())
+        self.scope: Scope = root_scope(self.spec)
+        self.config = self._read_config()
+        self._replaced = self._replacements()
+        self.levels = Levels(self.in_effect)
+
+    @property
+    def modules(self) -> list[Loaded]:
+        """The modules that TLC does not bring."""
+        return [module for module in self.spec.modules.values() if not module.standard]
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The file of each module, as messages name it."""
+        return {module.name: module.source.name for module in self.modules}
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        names = self.scope.names.items()
+        return tuple(n for n, each in names if isinstance(each, Declared) and each.is_variable)
+
+    @cached_property
+    def constants(self) -> tuple[str, ...]:
+        """The names of the values that the config decides."""
+        found = []
+        for name in dict.fromkeys(entry.name for entry in self.config.constants):
+            binding = self.scope.lookup(name)
+            plain = (isinstance(binding, Declared) and not binding.param.arity) or (
+                isinstance(binding, Definition)
+                and not (binding.params or binding.module.standard)
+                and not getattr(binding.unit, "local", False)
+            )
+            if plain and self.levels.of_binding(binding) == CONSTANT:
+                found.append(name)
+        return tuple(found)
+
+    @cached_property
+    def class_path(self) -> list[Path]:
+        """Jars and folders that may hold Java code for a module's operators."""
+        places = dict.fromkeys([self.settings.spec.parent, *self.settings.libraries])
+        return [place for place in places if place.is_file() or any(place.glob("*.class"))]
+
+    @cached_property
+    def tools_digest(self) -> str:
+        """A hash of all the Java code that takes part."""
+        digest = hashlib.sha256(self.tlc.digest.encode())
+        for place in self.class_path:
+            for file in [place] if place.is_file() else sorted(place.glob("*.class")):
+                digest.update(read_bytes(file, limit=_MAX_LIBRARY_BYTES))
+        return digest.hexdigest()
+
+    def in_effect(self, binding: Binding) -> Binding:
+        """What the config puts in the place of a definition or a constant, or else itself."""
+        if isinstance(binding, Definition):
+            # Through an instance, a definition is replaced wherever its text is.
+            return self._replaced.get(binding) or self._replaced.get(id(binding.unit), binding)
+        return self._replaced.get(binding, binding)
+
+    def named(self, keyword: str) -> Apply | Selection | None:
+        """The one name that the config gives after a keyword such as `INIT`."""
+        for word in self.config.sections.get(keyword, ()):
+            parts = tuple(Apply(part) for part in word.text.split("!"))
+            return parts[0] if len(parts) == 1 else Selection(parts)
+        return None
+
+    def _search(self) -> Search:
+        settings = self.settings
+        replacements = dict(self.replacements)
+        for library in settings.libraries:
+            if not library.exists():
+                fix = "name a folder of .tla files, or a jar"
+                where = Location(str(library))
+                raise TlaconformError("this library does not exist", location=where, fix=fix)
+        folders: tuple[Path, ...] = ()
+        if settings.cases:  # it must extend this very spec, not a namesake beside itself
+            folders = (settings.spec.parent,)
+            if settings.spec.stem not in replacements:
+                replacements[settings.spec.stem] = self._own_text(settings.spec)
+        return Search(replacements, folders + settings.libraries, self.tlc.module_text, to_ascii)
+
+    def _own_text(self, path: Path) -> Source:
+        root = load_spec(path, Search(), strict=False)
+        if root.root.name != path.stem:
+            raise root.problems[0]
+        return root.root.source
+
+    def _read_config(self) -> Config:
+        settings = self.settings
+        beside = [file.with_suffix(".cfg") for file in (settings.cases, settings.spec) if file]
+        path = settings.config or next((file for file in beside if file.is_file()), None)
+        if path is None and not settings.cases:
+            raise TlaconformError(
+                f"there is no config {beside[0].name} beside this spec",
+                location=Location(str(settings.spec)),
+                fix="name one with --config, or let `tlaconform init` write a skeleton;"
+                " to check operators instead, name a cases module with --cases",
+            )
+        return parse_config(Source.read(path) if path else Source(str(beside[0]), ""))
+
+    def _replacements(self) -> dict[Binding | int, Binding]:
+        replaced: dict[Binding | int, Binding] = {}
+        for entry in self.config.constants:
+            module = self.spec.modules.get(entry.module, self.spec.root)
+            binding = self.scope.spaces.scope(module).lookup(entry.name)
+            target = self.scope.lookup(entry.target) if isinstance(entry, Override) else Local()
+            if binding is None or target is None:
+                continue  # TLC says what is wrong with it
+            if isinstance(binding, Definition) and (
+                entry.module or binding.scope.spaces is self.scope.spaces
+            ):
+                replaced[id(binding.unit)] = target
+            else:
+                replaced[binding] = target
+        return replaced

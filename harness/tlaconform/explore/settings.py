@@ -1,0 +1,30 @@
+"""What to explore, and how."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlaconform.syntax.source import Source
+
+DEFAULT_TIMEOUT = 600.0
+DEFAULT_DEPTH = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    spec: Path
+    config: Path | None = None
+    """By default the `.cfg` beside the cases module, or beside the spec."""
+    cases: Path | None = None
+    """With it the spec's operators are evaluated; without it, its state machine is explored."""
+    modules: tuple[Path | Source, ...] = ()
+    """Each is used in place of the module of the same name."""
+    libraries: tuple[Path, ...] = ()
+    jar: Path | None = None
+    simulate: int | None = None
+    depth: int | None = None
+    seed: int = 0
+    max_states: int | None = None
+    timeout: float | None = None
+    cache: bool = True

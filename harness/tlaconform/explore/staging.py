@@ -1,0 +1,157 @@
+"""The copies of the user's modules that TLC reads, and the way back from a line of a copy."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import NamedTuple
+
+from tlaconform.errors import Location
+from tlaconform.syntax import tree
+from tlaconform.syntax.modules import Loaded, Spec, imports
+from tlaconform.syntax.scanner import words
+from tlaconform.syntax.source import Source, Span
+
+Text = list[str | Span]
+"""Generated TLA+. A span stands for that text of the module, which keeps its columns."""
+
+
+def joined(separator: str, parts: Iterable[Text]) -> Text:
+    return [piece for part in parts for piece in (separator, *part)][1:]
+
+
+def applied(name: str, args: Iterable[Text]) -> Text:
+    inside = joined(", ", args)
+    return [name, "(", *inside, ")"] if inside else [name]
+
+
+def quoted(text: str) -> str:
+    """A TLA+ string literal."""
+    escapes = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r", "\f": "\\f"}
+    return '"' + "".join(escapes.get(character, character) for character in text) + '"'
+
+
+class _Edit(NamedTuple):
+    span: Span
+    text: Text
+
+
+class Staging:
+    """Collects additions to the modules. They bring no new words but unused names.
+
+    TLC orders strings by where it first read them, even as identifiers, and `CHOOSE` follows that
+    order. So an addition repeats only what stands before it, and the wrapper is read last.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.prefix = "Tc_"
+        """No name in any module starts with it."""
+        while any(self.prefix in module.source.text for module in spec.modules.values()):
+            self.prefix += "x"
+        self.root = f"{self.prefix}Root"
+        self.wrapper = f"{self.prefix}Wrapper"
+        self._numbers = count(1)
+        self._edits: dict[str, list[_Edit]] = defaultdict(list)
+        self._lines: dict[str, list[int]] = {}
+        """By module, the user's line for each staged one, or 0."""
+        self._drop_proofs()
+
+    def fresh(self, stem: str = "") -> str:
+        """A name that nothing else has."""
+        return f"{self.prefix}{stem}{next(self._numbers)}"
+
+    def insert(self, module: Loaded, offset: int, text: Text) -> None:
+        self._edits[module.name].append(_Edit(Span(offset, offset), text))
+
+    def files(self, wrapper: str, config: str) -> dict[str, str]:
+        """All that TLC reads, given the text of the wrapper module and of the config."""
+        files = {f"{self.wrapper}.tla": wrapper, f"{self.root}.cfg": config}
+        depth: dict[str, int] = {}
+        for module in self.spec.modules.values():
+            depth[module.name] = 1 + max((depth[n] for n, _ in imports(module.tree)), default=0)
+            if not module.standard:
+                files[f"{module.name}.tla"] = self._render(module)
+        # SANY reads imports level by level, so the wrapper hangs below the deepest of them.
+        below = self.wrapper
+        for level in range(depth[self.spec.root.name]):
+            name = f"{self.prefix}Level{level}"
+            files[f"{name}.tla"] = f"---- MODULE {name} ----\nEXTENDS {below}\n====\n"
+            below = name
+        extends = f"EXTENDS {self.spec.root.name}, {below}"
+        return files | {f"{self.root}.tla": f"---- MODULE {self.root} ----\n{extends}\n====\n"}
+
+    def locate(self, module: str, line: int, column: int) -> Location | None:
+        """Where the user wrote what TLC read there; None for what we wrote."""
+        lines = self._lines.get(module, [])
+        if not 0 < line <= len(lines) or not lines[line - 1]:
+            return None
+        source = self.spec.modules[module].source
+        text = source.line_text(lines[line - 1])
+        # TLC counts a tab up to the next multiple of 8.
+        widths = (len(text[:end].expandtabs()) for end in range(len(text) + 1))
+        column = next((end for end, width in enumerate(widths) if width >= column), 0)
+        return Location(source.name, lines[line - 1], column, text)
+
+    def _render(self, module: Loaded) -> str:
+        pieces: Text = []
+        position = module.tree.span.start
+        for span, text in sorted(self._edits[module.name], key=lambda edit: edit.span):
+            pieces += [Span(position, span.start), *text]
+            position = span.end
+        pieces.append(Span(position, module.tree.span.end))
+        lines: list[str] = []
+        origins = self._lines[module.name] = []
+        for piece in pieces:
+            if isinstance(piece, Span):
+                first, copied = _copy(module.source, piece)
+                lines += copied
+                origins += range(first, first + len(copied))
+            elif origins and not origins[-1]:
+                lines[-1] += piece
+            else:
+                lines.append(piece)
+                origins.append(0)
+        return "\n".join(lines) + "\n"
+
+    def _drop_proofs(self) -> None:
+        """TLC ignores theorems, and their proofs need modules and syntax that it may lack."""
+        units = [
+            (module, unit)
+            for module in self.spec.modules.values()
+            if not module.standard
+            for unit in _units(module.tree)
+        ]
+        if not any(isinstance(unit, tree.Theorem | tree.UseOrHide) for _, unit in units):
+            return
+        in_use = {
+            node.name
+            for _, unit in units
+            if not isinstance(unit, tree.Theorem | tree.UseOrHide)
+            for node in tree.walk(unit)
+            if isinstance(node, tree.Apply)
+        }
+        for module, unit in units:
+            span = unit.span
+            if isinstance(unit, tree.Theorem) and unit.name in in_use:
+                if unit.proof is None:
+                    continue
+                span = unit.proof.span
+            elif not isinstance(unit, tree.Theorem | tree.UseOrHide):
+                continue
+            kept = ", ".join(map(quoted, dict.fromkeys(words(module.source, span))))
+            self._edits[module.name].append(_Edit(span, [f"LOCAL {self.fresh()} == <<{kept}>>"]))
+
+
+def _units(module: tree.Module) -> Iterable[tree.Unit]:
+    for unit in module.units:
+        yield from _units(unit) if isinstance(unit, tree.Module) else (unit,)
+
+
+def _copy(source: Source, span: Span) -> tuple[int, list[str]]:
+    """The span's first line, and its text on lines of its own, so that bullets stay aligned."""
+    line = source.line_of(span.start)
+    indent = re.sub(r"[^\t]", " ", source.text[source.line_starts[line - 1] : span.start])
+    return line, (indent + source[span]).split("\n")

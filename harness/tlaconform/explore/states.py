@@ -1,0 +1,116 @@
+"""From a model to its transition graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore import cache
+from tlaconform.explore.failures import explain, user_location
+from tlaconform.explore.formula import Machine
+from tlaconform.explore.instrument import CALL_REGISTER
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import DEFAULT_DEPTH
+from tlaconform.explore.transitions import TransitionReader
+from tlaconform.explore.wrapper import run_wrapper
+from tlaconform.tlc.messages import Failure
+from tlaconform.traces.graph import Graph
+from tlaconform.traces.origin import Extent, Origin
+
+Progress = Callable[[int], None]
+"""Told how many states or cases have been found so far."""
+
+_KEPT = ("INVARIANT", "CONSTRAINT", "ACTION_CONSTRAINT", "VIEW")
+_SET_ASIDE = {
+    "SYMMETRY": "SYMMETRY is set aside, since it puts steps in TLC's graph that cannot happen",
+    "PROPERTY": "PROPERTY is set aside: only invariants are checked",
+    "POSTCONDITION": "POSTCONDITION is set aside: only invariants are checked",
+}
+
+
+def explore_states(model: Model, *, refusals: bool, progress: Progress | None = None) -> Graph:
+    """With `refusals` the graph holds the disabled calls too, which takes TLC longer."""
+    settings = model.settings
+    inputs = [
+        [(module.name, module.source.text) for module in model.modules],
+        model.config.source.text,
+        (settings.simulate, settings.depth, settings.seed) if settings.simulate else None,
+        settings.max_states,
+    ]
+    entry = cache.Entry(model, "graph", [*inputs, refusals])
+    with entry.locked():
+        graph = entry.load(Graph)
+        if graph is None and not refusals:
+            graph = cache.Entry(model, "graph", [*inputs, True]).load(Graph)
+        if graph is None:
+            graph = _search(model, refusals, progress)
+            entry.store(graph)
+    graph.origin = replace(graph.origin, tool=model.tlc.description)
+    return graph
+
+
+def _search(model: Model, refusals: bool, progress: Progress | None) -> Graph:
+    """Try the fastest and most telling wrapper first, and a plainer one where TLC trips on it."""
+    machine, whole_states = Machine(model, offers=refusals), False
+    notices = [text for keyword, text in _SET_ASIDE.items() if model.config.names(keyword)]
+    split = True
+    while True:
+        origin = Origin(model.spec.root.name, "", notices=(*notices, *machine.notices))
+        graph = Graph(origin, model.variables, disabled={} if refusals else None)
+        failure = _run(machine, graph, whole_states, progress)
+        if failure is None:
+            return graph
+        ours = user_location(failure, machine.staging) is None
+        if failure.kind == "evaluation" and ours and not whole_states:
+            whole_states = True  # a variable's old and new values cannot be compared
+        elif split and (failure.kind == "parse" or (failure.kind == "evaluation" and ours)):
+            machine, split = Machine(model, offers=refusals, split=False), False
+            notices.append("the next-state action cannot be split, so it is one action")
+        else:
+            raise explain(failure, model, machine.staging)
+
+
+def _run(
+    machine: Machine, graph: Graph, whole_states: bool, progress: Progress | None
+) -> Failure | None:
+    model, settings = machine.model, machine.model.settings
+    reader = TransitionReader(machine, graph, settings.max_states)
+
+    def on_lines(lines: list[str]) -> bool:
+        if progress:
+            progress(len(graph.expanded))
+        return reader.feed(lines)
+
+    options = []
+    if settings.simulate:
+        options = ["-simulate", f"num={settings.simulate}", "-seed", str(settings.seed)]
+        options += ["-depth", str(settings.depth or DEFAULT_DEPTH)]
+    context = {
+        "init": machine.init,
+        "next": machine.next,
+        "variables": model.variables,
+        "register": CALL_REGISTER,
+        "whole_states": whole_states,
+    }
+    kept = [f"{keyword} {name}" for keyword in _KEPT for name in model.config.names(keyword)]
+    config = [*machine.overrides, *kept]
+    outcome = run_wrapper(
+        model, machine.staging, "machine.tla.j2", context, on_lines, config=config, options=options
+    )
+    if outcome.failure:
+        return outcome.failure
+    reader.finish()
+    extent: Extent = (
+        "sampled" if settings.simulate else "bounded" if outcome.stopped else "complete"
+    )
+    if extent == "complete" and outcome.distinct_states not in (None, reader.visits):
+        raise TlaconformError(
+            f"TLC counts {outcome.distinct_states} states, but printed {reader.visits}",
+            fix='check that the spec does not stop TLC early, as TLCSet("exit", TRUE) does',
+        )
+    graph.origin = replace(graph.origin, extent=extent)
+    found = reader.lines.constants
+    graph.constants = {name: found[name] for name in model.constants if name in found}
+    graph.actions = machine.actions
+    return None

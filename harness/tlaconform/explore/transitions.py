@@ -1,0 +1,152 @@
+"""Building the graph from the lines that the machine's wrapper prints."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.formula import Machine
+from tlaconform.explore.instrument import Site
+from tlaconform.explore.wrapper import Lines, outcome_of
+from tlaconform.traces.graph import Builder, Call, Frame, Graph
+from tlaconform.values.model import TRUE, Value
+
+_Changes = tuple[tuple[int, int], ...]
+"""The position and the new value of each variable that a step changes."""
+_MAX_REMEMBERED_CHARACTERS = 20_000_000
+
+
+class TransitionReader:
+    """A state's line comes before those of its calls and successors. Most lines recur."""
+
+    def __init__(self, machine: Machine, graph: Graph, max_states: int | None) -> None:
+        self.graph = graph
+        self.lines = Lines(machine.staging)
+        self.visits = 0
+        """How many states TLC has set out from."""
+        self._sites = machine.sites
+        self._builder = Builder(graph)
+        self._max_states = max_states
+        self._same = f'\\"{machine.staging.prefix}=\\"'
+        self._values: dict[str, int] = {}
+        self._calls: dict[str, int] = {}
+        self._steps: dict[str, tuple[int, _Changes]] = {}
+        self._offers: dict[str, int] = {}
+        """The call that each line offers, or -1."""
+        self._remembered = 0
+        self._offer_of: dict[int, Call] = {}
+        """For each call that was taken, the call as it was offered, before the action's picks."""
+        self._state = -1
+        self._edges: dict[tuple[int, int], None] = {}
+        self._offered: dict[int, None] = {}
+
+    def feed(self, lines: list[str]) -> bool:
+        """False once the bound on states is reached."""
+        steps, edges, at = self._steps, self._edges, self.lines.kind_at
+        numbers, add_state = self._builder.state_numbers, self._builder.state
+        source = self.graph.states[self._state] if self._state >= 0 else ()
+        for line in lines:
+            step = steps.get(line)
+            if step is None:
+                if line[at] != "e":
+                    if not self._other(line, line[at]):
+                        return False
+                    source = self.graph.states[self._state] if self._state >= 0 else ()
+                    continue
+                step = self._step(line)
+            call, changes = step
+            if changes:
+                values = [*source]
+                for position, value in changes:
+                    values[position] = value
+                target = numbers.get(state := tuple(values))
+                edges[call, add_state(state) if target is None else target] = None
+            else:
+                edges[call, self._state] = None
+        return True
+
+    def finish(self) -> None:
+        """Close the last state, once TLC has ended by itself."""
+        if self._state >= 0:
+            disabled: list[int] = []
+            if self._offered:
+                taken = {self._offer_of[call] for call, _ in self._edges}
+                disabled = [each for each in self._offered if self.graph.calls[each] not in taken]
+            self._builder.expand(self._state, self._edges, disabled)
+        self._state = -1
+        self._edges.clear()
+        self._offered.clear()
+
+    def _other(self, line: str, kind: str) -> bool:
+        if kind == "o":
+            if line not in self._offers:
+                self._offers[line] = self._offer(line)
+            if (call := self._offers[line]) >= 0:
+                self._offered[call] = None
+        elif kind == "c":
+            self.lines.constant(line)
+        elif kind == "i":
+            self._builder.start(self._read_state(line))
+        else:
+            self.finish()
+            state = self._read_state(line)
+            if len(self.graph.expanded) == self._max_states and self.graph.first[state] < 0:
+                return False
+            self._state = state
+            self.visits += 1
+        return True
+
+    def _fields(self, line: str) -> list[str]:
+        fields = self.lines.fields(line)
+        if len(fields) != len(self.graph.variables) + 1:
+            raise TlaconformError("TLC printed a state that does not fit", detail=line[:200])
+        return fields
+
+    def _read_state(self, line: str) -> int:
+        return self._builder.state(tuple(map(self._value, self._fields(line)[1:])))
+
+    def _value(self, text: str) -> int:
+        number = self._values.get(text)
+        if number is None:
+            number = self._values[text] = self._builder.value(self.lines.value(text))
+        return number
+
+    def _step(self, line: str) -> tuple[int, _Changes]:
+        label, *texts = self._fields(line)
+        if label not in self._calls:
+            site, slots, picked = self._printed(label)
+            offered = _call(site, slots)
+            picks = {
+                n: v[0]
+                for n, v in zip(site.picks, picked, strict=True)
+                if isinstance(v, tuple) and v
+            }
+            choices = tuple((dict(offered.choices) | picks).items())
+            number = self._calls[label] = self._builder.call(offered._replace(choices=choices))
+            self._offer_of[number] = offered
+        changes = ((at, self._value(text)) for at, text in enumerate(texts) if text != self._same)
+        self._remembered += len(line)
+        if self._remembered > _MAX_REMEMBERED_CHARACTERS:
+            self._steps.clear()
+            self._remembered = 0
+        step = self._steps[line] = self._calls[label], tuple(changes)
+        return step
+
+    def _offer(self, line: str) -> int:
+        site, slots, guards = self._printed(self.lines.fields(line)[0])
+        if None in slots or any(outcome_of(guard) is not TRUE for guard in guards):
+            return -1
+        return self._builder.call(_call(site, slots))
+
+    def _printed(self, text: str) -> tuple[Site, list[Value | None], list[Value]]:
+        number, *items = cast("tuple[Value, ...]", self.lines.value(text))
+        site = self._sites[cast("int", number)]
+        pairs = zip(items, site.attempted, strict=False)
+        slots = [outcome_of(item) if attempted else item for item, attempted in pairs]
+        return site, slots, items[len(slots) :]
+
+
+def _call(site: Site, slots: list[Value | None]) -> Call:
+    frames = (Frame(action.name, tuple(slots[each] for each in at)) for action, at in site.frames)
+    choices = {name: value for name, at in site.choices if (value := slots[at]) is not None}
+    return Call(tuple(frames), tuple(choices.items()), site.optional)

@@ -1,0 +1,101 @@
+"""Running TLC on a wrapper around the user's spec, and reading the lines that it prints."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import DEFAULT_TIMEOUT
+from tlaconform.explore.staging import Staging
+from tlaconform.tlc.run import Outcome, run_tlc
+from tlaconform.values.model import Fn, Opaque, Value
+from tlaconform.values.read import Reader
+
+if TYPE_CHECKING:
+    import jinja2
+
+_ESCAPE = re.compile(r"\\(.)")
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("tlaconform.explore"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+
+
+def run_wrapper(
+    model: Model,
+    staging: Staging,
+    template: str,
+    context: dict[str, object],
+    on_lines: Callable[[list[str]], bool],
+    *,
+    config: Sequence[str] = (),
+    options: Sequence[str] = (),
+) -> Outcome:
+    """`config` holds the lines that follow the user's constants, which keep their order."""
+    prefix = staging.prefix
+    common = {"module": staging.wrapper, "root": model.spec.root.name, "constants": model.constants}
+    wrapper = _templates().get_template(template).render(context, p=prefix, **common)
+    entries = [f"CONSTANT {entry.text}" for entry in model.config.constants]
+    lines = [*entries, *config, f"INIT {prefix}Init", f"NEXT {prefix}Next", ""]
+    return run_tlc(
+        model.tlc,
+        staging.files(wrapper, "\n".join(lines)),
+        staging.root,
+        on_lines=on_lines,
+        marker=f'"<<\\"{prefix}',
+        options=options,
+        class_path=model.class_path,
+        timeout=model.settings.timeout or DEFAULT_TIMEOUT,
+    )
+
+
+class Lines:
+    """Takes apart `<<"PREFIXk", field, "PREFIX", field, ...>>`, printed as one string."""
+
+    def __init__(self, staging: Staging) -> None:
+        self.kind_at = len(f'"<<\\"{staging.prefix}')
+        """The index in a line of the letter that gives its kind."""
+        self.constants: dict[str, Value] = {}
+        self._separator = f', \\"{staging.prefix}\\", '
+        self._start = self.kind_at + len('k\\", ')
+        self._reader = Reader()
+
+    def fields(self, line: str) -> list[str]:
+        if not line.endswith('>>"'):
+            raise TlaconformError("TLC's output is garbled", detail=line[:200], fix="run it again")
+        return line[self._start : -3].split(self._separator)
+
+    def value(self, field: str) -> Value:
+        if "\\\\" in field:
+            return self._reader.read(_ESCAPE.sub(r"\1", field))
+        return self._reader.read(field.replace('\\"', '"'))
+
+    def constant(self, line: str) -> None:
+        name, value = map(self.value, self.fields(line))
+        self.constants[str(name)] = value
+
+
+def outcome_of(attempt: Value) -> Value | None:
+    """The value inside what `instrument.attempted` wrote, or None if it had none."""
+    if not isinstance(attempt, Fn):
+        return None
+    ((_, value),) = attempt.items()
+    return None if _is_formula(value) else value
+
+
+def _is_formula(value: Value | None) -> bool:
+    """Whether a part of it is one that TLC failed to evaluate, and printed as an expression."""
+    if isinstance(value, Opaque):
+        return "<expression " in value.text
+    return isinstance(value, tuple | frozenset) and any(map(_is_formula, value))

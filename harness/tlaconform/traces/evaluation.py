@@ -1,0 +1,35 @@
+"""What TLC made of each operator on each of its cases."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tlaconform.traces.origin import Origin
+from tlaconform.values.model import Value
+
+
+class Case(NamedTuple):
+    args: tuple[Value, ...]
+    result: Value | None
+    """None where TLC cannot evaluate the operator."""
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    params: tuple[tuple[str, int], ...]
+    """Each parameter's name and arity. Where that is not 0, a case holds a definition's name."""
+    module: str
+    line: int
+    cases: tuple[Case, ...] = ()
+    error: str = ""
+    """What TLC says of the first case, if no case is defined."""
+
+
+@dataclass(eq=False)
+class Evaluation:
+    origin: Origin
+    constants: dict[str, Value] = field(default_factory=dict)
+    operators: list[Operator] = field(default_factory=list)
+    """All the spec's operators that do not depend on a state, with or without cases."""

@@ -1,0 +1,243 @@
+"""The trace file: a graph or an evaluation as versioned JSON. `docs/traces.md` describes it."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import zlib
+from array import array
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.files import MEGABYTE, decode, read_bytes, write_atomically
+from tlaconform.traces.evaluation import Case, Evaluation, Operator
+from tlaconform.traces.graph import Action, Call, Frame, Graph
+from tlaconform.traces.origin import Extent, Origin
+from tlaconform.values.model import Value
+from tlaconform.values.table import Table, load_table
+
+FORMAT = 1
+MAX_TRACE_BYTES = 2048 * MEGABYTE
+
+Behaviour = Graph | Evaluation
+_T = TypeVar("_T")
+_RECORD_AGAIN = "record it again with `tlaconform trace`"
+
+
+def write_trace(path: Path, behaviour: Behaviour) -> None:
+    """The same behaviour gives the same bytes. A name that ends in `.gz` is compressed."""
+    data = dump_trace(behaviour).encode()
+    write_atomically(path, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
+
+
+def read_trace_text(path: Path) -> str:
+    """The text of a trace file of any format, unpacked if it is compressed."""
+    data = read_bytes(path, limit=MAX_TRACE_BYTES)
+    if data.startswith(b"\x1f\x8b"):
+        unpacker = zlib.decompressobj(wbits=31)
+        try:
+            data = unpacker.decompress(data, MAX_TRACE_BYTES)
+        except zlib.error as error:
+            raise _damaged(str(path), str(error)) from None
+        if not unpacker.eof:
+            limit = MAX_TRACE_BYTES // MEGABYTE
+            raise _damaged(str(path), f"it is cut short, or unpacks to more than {limit} MB")
+    return decode(data)
+
+
+def is_trace(text: str) -> bool:
+    """Whether the text claims to be in this format."""
+    return text.lstrip()[:1] == "{" and '"tlaconform-trace"' in text
+
+
+def dump_trace(behaviour: Behaviour) -> str:
+    table = Table()
+
+    def add(value: Value | None) -> int | None:
+        return None if value is None else table.add(value)
+
+    document: dict[str, Any] = {
+        "type": "tlaconform-trace",
+        "format": FORMAT,
+        "origin": asdict(behaviour.origin),
+        "constants": {name: add(value) for name, value in behaviour.constants.items()},
+    }
+    if isinstance(behaviour, Graph):
+        document |= _graph_fields(behaviour, add)
+    else:
+        document["operators"] = [
+            vars(each) | {"cases": [[*map(add, (*case.args, case.result))] for case in each.cases]}
+            for each in behaviour.operators
+        ]
+    document["values"] = table.rows
+    lines = (f'"{key}":{json.dumps(each, separators=(",", ":"))}' for key, each in document.items())
+    return "{" + ",\n".join(lines) + "}\n"
+
+
+def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> dict[str, Any]:
+    disabled = graph.disabled
+    return {
+        "variables": graph.variables,
+        "actions": [asdict(action) for action in graph.actions.values()],
+        "calls": [
+            {
+                "chain": [[frame.name, *map(add, frame.args)] for frame in call.frames],
+                "choices": {name: add(value) for name, value in call.choices},
+                "optional": call.optional,
+            }
+            for call in graph.calls
+        ],
+        "state_values": [*map(add, graph.values)],
+        "state_count": len(graph.states),
+        "states": [*chain.from_iterable(graph.states)],
+        "initial": graph.initial,
+        "expanded": graph.expanded,
+        "degrees": [len(graph.edges(state)) for state in graph.expanded],
+        "edge_calls": graph.edge_call.tolist(),
+        "edge_targets": graph.edge_target.tolist(),
+        "disabled": None if disabled is None else [disabled.get(s, ()) for s in graph.expanded],
+    }
+
+
+def load_trace(name: str, text: str) -> Behaviour:
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise _damaged(name, f"it is cut short or not JSON ({error.msg})", error.lineno) from None
+    except (RecursionError, ValueError):
+        raise _damaged(name, "it nests too deeply, or holds too long a number") from None
+    try:
+        version = _typed(document["format"], int)
+        if version != FORMAT:
+            raise TlaconformError(
+                f"the trace has format {version}, and this tlaconform reads format {FORMAT}",
+                location=Location(name),
+                fix="upgrade tlaconform",
+            )
+        return _Loader(document).behaviour()
+    except KeyError as error:
+        raise _damaged(name, f"it lacks {error}") from None
+    except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
+        raise _damaged(name, f"it has the wrong shape ({error})") from None
+
+
+def _damaged(name: str, cause: str, line: int = 0) -> TlaconformError:
+    message = f"cannot read this trace: {cause}"
+    return TlaconformError(message, location=Location(name, line), fix=_RECORD_AGAIN)
+
+
+def _typed(item: object, kind: type[_T]) -> _T:
+    if not isinstance(item, kind):
+        raise TypeError(f"{str(item)[:40]} is not of type {kind.__name__}")
+    return item
+
+
+def _texts(items: object) -> tuple[str, ...]:
+    return tuple(_typed(item, str) for item in _typed(items, list))
+
+
+def _indices(items: Iterable[int], count: int, what: str) -> array[int]:
+    numbers = array("i", _typed(items, list))
+    if numbers and not 0 <= min(numbers) <= max(numbers) < count:
+        raise ValueError(f"a number in {what} is out of range")
+    return numbers
+
+
+class _Loader:
+    def __init__(self, document: dict[str, Any]) -> None:
+        self.document = document
+        self.table = load_table(document["values"])
+
+    def value(self, index: int) -> Value:
+        if not 0 <= index < len(self.table):
+            raise ValueError(f"there is no value {index}")
+        return self.table[index]
+
+    def maybe(self, index: int | None) -> Value | None:
+        return None if index is None else self.value(index)
+
+    def behaviour(self) -> Behaviour:
+        stored = self.document["origin"]
+        if stored["extent"] not in get_args(Extent):
+            raise ValueError("its extent is unknown")
+        origin = Origin(
+            _typed(stored["module"], str),
+            _typed(stored["tool"], str),
+            stored["extent"],
+            _texts(stored["notices"]),
+            _texts(stored["recipe"]),
+            {name: _typed(each, str) for name, each in stored["fingerprints"].items()},
+        )
+        constants = {name: self.value(each) for name, each in self.document["constants"].items()}
+        if "operators" in self.document:
+            return Evaluation(origin, constants, [*map(self.operator, self.document["operators"])])
+        return self.graph(Graph(origin, _texts(self.document["variables"]), constants))
+
+    def operator(self, stored: dict[str, Any]) -> Operator:
+        params = tuple((_typed(name, str), _typed(arity, int)) for name, arity in stored["params"])
+        if any(len(row) != len(params) + 1 for row in stored["cases"]):
+            raise ValueError("a case has the wrong number of arguments")
+        return Operator(
+            _typed(stored["name"], str),
+            params,
+            _typed(stored["module"], str),
+            _typed(stored["line"], int),
+            tuple(Case(tuple(map(self.value, a)), self.maybe(r)) for *a, r in stored["cases"]),
+            _typed(stored["error"], str),
+        )
+
+    def call(self, stored: dict[str, Any], actions: dict[str, Action]) -> Call:
+        frames = tuple(Frame(name, (*map(self.maybe, args),)) for name, *args in stored["chain"])
+        if not frames or any(frame.name not in actions for frame in frames):
+            raise ValueError("a call names no known action")
+        choices = tuple((name, self.value(each)) for name, each in stored["choices"].items())
+        return Call(frames, choices, _typed(stored["optional"], bool))
+
+    def graph(self, graph: Graph) -> Graph:
+        document = self.document
+        for each in document["actions"]:
+            graph.actions[each["name"]] = Action(
+                _typed(each["name"], str),
+                _texts(each["params"]),
+                _typed(each["module"], str),
+                _typed(each["line"], int),
+                _typed(each["is_step"], bool),
+                _typed(each["optional"], bool),
+                _texts(each["choices"]),
+            )
+        graph.calls = [self.call(each, graph.actions) for each in document["calls"]]
+        graph.values = [*map(self.value, document["state_values"])]
+        count, width = _typed(document["state_count"], int), len(graph.variables)
+        flat = _indices(document["states"], len(graph.values), "states")
+        if not width or len(flat) != count * width or len(set(graph.variables)) < width:
+            raise ValueError("the states do not fit the variables")
+        shared = list(range(len(graph.values)))  # one object for each number, to save memory
+        graph.states = [*zip(*[map(shared.__getitem__, flat)] * width, strict=True)]
+        graph.initial = _indices(document["initial"], count, "initial").tolist()
+        self.edges(graph)
+        return graph
+
+    def edges(self, graph: Graph) -> None:
+        document, count = self.document, len(graph.states)
+        graph.expanded = _indices(document["expanded"], count, "expanded").tolist()
+        graph.edge_call = _indices(document["edge_calls"], len(graph.calls), "edge_calls")
+        graph.edge_target = _indices(document["edge_targets"], count, "edge_targets")
+        graph.first, graph.last = array("i", [-1]) * count, array("i", [-1]) * count
+        total = len(graph.edge_call)
+        degrees = _indices(document["degrees"], total + 1, "degrees")
+        if not sum(degrees) == total == len(graph.edge_target):
+            raise ValueError("the edges do not add up")
+        if any(len(set(each)) < len(each) for each in (graph.expanded, graph.initial)):
+            raise ValueError("a state is listed twice")
+        start = 0
+        for state, degree in zip(graph.expanded, degrees, strict=True):
+            graph.first[state] = start
+            graph.last[state] = start = start + degree
+        if (disabled := document["disabled"]) is not None:
+            _indices([*chain.from_iterable(disabled)], len(graph.calls), "disabled")
+            pairs = zip(graph.expanded, disabled, strict=True)
+            graph.disabled = {state: tuple(calls) for state, calls in pairs if calls}
