@@ -16,28 +16,24 @@ ATOMS = st.one_of(
 )
 
 
-def _functions(parts):
-    return st.one_of(
-        st.lists(parts, max_size=3).map(tuple),
-        st.dictionaries(NAMES, parts, max_size=3).map(function),
-        st.dictionaries(parts, parts, max_size=3).map(function),
-    )
+def _compound(kind, parts, names):
+    if kind in (tuple, frozenset):
+        return kind(parts)
+    return function(dict(zip(names if kind == "record" else reversed(parts), parts, strict=False)))
+
+
+def _compounds(parts):
+    kinds = st.sampled_from([tuple, frozenset, "record", "function"])
+    names = st.lists(NAMES, min_size=3, max_size=3)
+    return st.builds(_compound, kinds, st.lists(parts, max_size=3), names)
 
 
 def _values(atoms):
-    nested = st.recursive(
-        atoms, lambda parts: st.frozensets(parts, max_size=3) | _functions(parts), max_leaves=10
-    )
-
-    @st.composite
-    def value(draw):  # gives the strategy a short repr; Hypothesis warns about long ones
-        return draw(nested)
-
-    return value()
+    return st.recursive(atoms, _compounds, max_leaves=10)
 
 
 values = _values(ATOMS | st.just(Opaque("Nat")))
 """Any value, even those that TLC would refuse, such as `{1, TRUE}`."""
 
-python_values = _values(ATOMS.filter(lambda v: not (type(v) is int and v in (0, 1))))
+python_values = _values(ATOMS.map(lambda atom: atom + 2 if atom in (0, 1) else atom))
 """Values that Python's own sets and dicts can hold: without 0 and 1, which equal its booleans."""

@@ -108,6 +108,7 @@ WRAPPERS = {
     "set": set_of,
     "set of tuples": lambda x: {(x, "b")},
     "beside a model value": lambda x: [{"k": x, "m": A}],
+    "records beside a model value": lambda x: [{"k": x}, {"m": A}],
     "dataclass": lambda x: {Data(x, "b")},
 }
 

@@ -259,6 +259,7 @@ def test_parameter_types_are_resolved_one_by_one():
     assert parameter_types(Driver.step) == types
     assert parameter_types(functools.partial(Driver.step, None)) == types
     assert parameter_types(Driver) == {"state": Driver.Inner}
+    assert parameter_types(Driver.__init__) == {"state": Driver.Inner}
     assert parameter_types(max) == {}
 
 

@@ -67,7 +67,9 @@ def _visible_names(function: Any) -> dict[str, Any]:
     cls = owner if isinstance(owner, type) else type(owner)
     if not inspect.isroutine(function):
         function = inspect.unwrap(cls.__init__ if function is cls else cls.__call__)
-    return {**_class_names(cls), **getattr(function, "__globals__", {})}
+    names = getattr(function, "__globals__", {})
+    outer = names.get(getattr(function, "__qualname__", "").rpartition(".")[0])
+    return {**_class_names(outer if isinstance(outer, type) else cls), **names}
 
 
 def _class_names(cls: type) -> dict[str, Any]:

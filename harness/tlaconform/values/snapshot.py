@@ -26,8 +26,9 @@ class Unsupported(Exception):
 _PLAIN: frozenset[type] = frozenset([int, str, ModelValue, type(None)])
 """The types whose own `==` can be trusted. Subclasses of them cannot."""
 _all_plain = _PLAIN.issuperset
-_all_tuples = frozenset([tuple]).issuperset
-_all_maps = frozenset([dict, FrozenMap]).issuperset
+_MAPS = frozenset([dict, FrozenMap])
+_GETTERS: dict[type, Callable[[Any], tuple[Any, ...]]] = {}
+"""For each record class met so far, what reads its fields."""
 _flatten = chain.from_iterable
 
 
@@ -46,13 +47,17 @@ def _collection(tag: type) -> Callable[[Any], Hashable]:
 
     def take(obj: Any) -> Hashable:
         parts = tuple(obj)
-        if _all_tuples(map(type, parts)):
-            if _all_plain(map(type, _flatten(parts))):
-                return tag, tuple, parts
-        elif _all_maps(map(type, parts)):
+        kinds = {*map(type, parts)}
+        if kinds <= _PLAIN:
+            return tag, parts
+        if kinds <= _MAPS:
             flat = (*_flatten(parts), *_flatten(map(dict.values, parts)))
             if _all_plain(map(type, flat)):
                 return tag, dict, (*map(len, parts),), flat
+        elif len(kinds) == 1 and ((kind := kinds.pop()) is tuple or kind in _GETTERS):
+            rows = parts if kind is tuple else (*map(_GETTERS[kind], parts),)
+            if _all_plain(map(type, _flatten(rows))):
+                return tag, kind, rows
         return tag, _parts(parts)
 
     return take
@@ -60,6 +65,7 @@ def _collection(tag: type) -> Callable[[Any], Hashable]:
 
 def _record(cls: type, names: list[str]) -> Callable[[Any], Hashable]:
     get = attrgetter(*(names * 2 if len(names) == 1 else names))  # one name would give no tuple
+    _GETTERS[cls] = get
     return lambda obj: (cls, _parts(get(obj)))
 
 
