@@ -78,6 +78,8 @@ class Graph:
     edge_target: array[int] = field(default_factory=_integers)
     disabled: dict[int, tuple[int, ...]] | None = None
     """By state, the calls that `Next` offers and the spec disables; None if not asked for."""
+    walks: list[tuple[int, list[int]]] = field(default_factory=list)
+    """Behaviours that another tool recorded, each a state and its edges. Not stored in a trace."""
 
     def edges(self, state: int) -> range:
         return range(self.first[state], self.last[state])

@@ -1,0 +1,89 @@
+"""The command line. Each command is a module with a `command` that returns the exit code."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from tlaconform._version import __version__
+from tlaconform.errors import TlaconformError
+
+# The summaries stand here so that `--help` imports no command.
+_COMMANDS = {
+    "check": ("check", "Compare Python code with what TLC makes of a spec."),
+    "trace": ("trace", "Record what TLC makes of a spec, without Python code."),
+    "replay": ("replay", "Compare Python code with recorded traces, without Java."),
+    "validate": ("validate", "Decide whether the spec allows a logged run of the code."),
+    "init": ("init", "Start a project from a spec or from an example."),
+    "stubs": ("stubs", "Write or update typed Python stubs for a spec."),
+    "diff": ("diff", "Say what a revision of a module changed."),
+    "regress": ("regress", "Check every suite against the changes since a git revision."),
+    "mutate": ("mutate", "Find changes to the spec that the suites fail to notice."),
+    "parse": ("parse", "Check the syntax of modules, and list their definitions."),
+    "import": ("import_page", "Build a module from a saved definition page."),
+    "lock": ("lock", "Record a module's definitions, or compare it with the record."),
+    "doctor": ("doctor", "Show the Python, Java and TLC in use, and try them."),
+    "install-tlc": ("install_tlc", "Fetch the official release of TLC."),
+}
+ERROR, INTERRUPTED = 2, 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command
+        command = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="tlaconform %(version)s")
+def _group() -> None:
+    """Check that Python code does what its TLA+ spec says.
+
+    The exit code is 0 for agreement, 1 for a disagreement, and 2 if something could not run.
+    """
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return int(_group.main(args, prog_name="tlaconform", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        click.echo("interrupted", err=True)
+        return INTERRUPTED
+    except TlaconformError as error:
+        _complain(str(error))
+    except SystemExit:  # how click ends on a closed pipe, with the code of a disagreement
+        pass
+    except Exception as error:  # Python's own exit code would read as a disagreement too
+        if os.environ.get("TLACONFORM_DEBUG"):
+            raise
+        fix = "" if isinstance(error, OSError) else "\n  TLACONFORM_DEBUG=1 shows where"
+        _complain(f"{type(error).__name__}: {error}{fix}")
+    return ERROR
+
+
+def _complain(text: str) -> None:
+    from tlaconform.report.text import printable
+
+    with contextlib.suppress(OSError):
+        click.echo(f"error: {printable(text)}", err=True)
