@@ -76,7 +76,7 @@ class Cloner:
         unit = definition.unit
         if id(unit) in self._in_lets:
             operators = ()  # they are in sight already
-        added: list[Text] = [[name] for name, _ in extras] + [*map(_declared, operators)]
+        added = [*map(_declared, [*((name, 0) for name, _ in extras), *operators])]
         params: list[Text] = [[param.span] for param in definition.params]
         name = self.staging.fresh()
         variant = [" ", *applied(name, params + added), " == ", *body]
@@ -91,7 +91,8 @@ class Cloner:
             name, instances = self._stand_in(name, caller, own + added), []
         path = [applied(part.name, ([arg.span] for arg in part.args)) for part in instances]
         args: list[Text] = [[arg.span] for arg in last.args]
-        args += [*(text for _, text in extras), *([operator] for operator, _ in operators)]
+        args += [text for _, text in extras]
+        args += [[operator] for operator, _ in operators]
         return joined("!", [*path, applied(name, args)])
 
     def _stand_in(self, variant: str, caller: Scope, params: list[Text]) -> str:

@@ -8,11 +8,8 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.model import Model
 from tlaconform.explore.staging import Staging
 from tlaconform.syntax.names import Definition
-from tlaconform.tlc.messages import Failure
+from tlaconform.tlc.messages import POSITION, Failure
 
-_PLACE = re.compile(
-    r"[Ll]ine (\d+), col(?:umn)? (\d+) to line \d+, col(?:umn)? \d+ (?:of module|in) (\w+)"
-)
 _SHOWN_STATES = 30
 _HEADLINES = {
     "parse": ("TLC rejects the spec", "correct the spec there"),
@@ -63,7 +60,7 @@ def _in_users_terms(message: str, staging: Staging) -> str:
             return str(staging.locate(found[3], int(found[1]), int(found[2])) or "the next step")
         return found[0]
 
-    message = _PLACE.sub(place, message).replace(staging.root, staging.spec.root.name)
+    message = POSITION.sub(place, message).replace(staging.root, staging.spec.root.name)
     message = re.sub(rf"(?m)^.*\b{staging.prefix}last = .*\n?", "", message)
     return re.sub(rf"\b{staging.prefix}(Init|Next)\b", r"\1", message)
 

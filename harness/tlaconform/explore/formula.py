@@ -1,4 +1,4 @@
-"""The spec's initial predicate and its instrumented next-state action, as the wrapper names them."""
+"""The spec's initial predicate and its instrumented next-state action, for the wrapper."""
 
 from __future__ import annotations
 

@@ -54,7 +54,9 @@ def _evaluate(model: Model) -> Evaluation:
         line = module.source.line_of(unit.span.start)
         found = cases.get(subject.name, ())
         operator = Operator(subject.name, subject.params, module.name, line, found)
-        if found and all(case.result is None for case in found):
+        if subject.cases and not found:
+            operator = replace(operator, error="its cases are empty")
+        elif found and all(case.result is None for case in found):
             operator = replace(operator, error=run.why_undefined(subject))
         elif subject.evaluated and not stored[subject.name]:
             entries[subject.name].store(Evaluation(origin, operators=[operator]))
@@ -99,9 +101,9 @@ class _Run:
 
     def _ask(self, question: str) -> TlaconformError | None:
         """What TLC says is wrong with an expression."""
-        context: dict[str, object] = {"operators": [], "question": question}
+        context = {"operators": [], "question": question}
         failure = run_wrapper(self.model, self.staging, _TEMPLATE, context, lambda _: True).failure
-        return failure and explain(failure, self.model, self.staging)
+        return explain(failure, self.model, self.staging) if failure else None
 
     def _feed(self, lines: list[str]) -> bool:
         for line in lines:
@@ -134,7 +136,7 @@ class _Run:
                 message = f"holds {show(args, 80)}, which is not a tuple of the arguments"
                 raise self._error(subject, message, f"write each case as <<{shape}>>")
             for arg, (param, arity) in zip(args, subject.params, strict=True):
-                known = (each.name for each in subject.named if len(each.params) == arity)
+                known = [each.name for each in subject.named if len(each.params) == arity]
                 if arity and arg not in known:
                     message = f"gives {show(arg, 80)} for the operator {param}"
                     fix = f"give, in quotes, the name of a definition with {arity} parameter(s)"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -36,7 +36,7 @@ def run_wrapper(
     model: Model,
     staging: Staging,
     template: str,
-    context: dict[str, object],
+    context: Mapping[str, object],
     on_lines: Callable[[list[str]], bool],
     *,
     config: Sequence[str] = (),

@@ -45,7 +45,7 @@ _STATISTICS = 2199
 _COLLECTOR_ADVICE = 2401
 _MAX_POSITIONS = 50
 
-_POSITION = re.compile(
+POSITION = re.compile(
     r"[Ll]ine (\d+), col(?:umn)? (\d+) to line \d+, col(?:umn)? \d+ (?:of module|in) (\w+)"
 )
 _SYNTAX_POSITION = re.compile(r"at line (\d+), col(?:umn)? (\d+)")
@@ -210,12 +210,12 @@ def _parse_failure(lines: list[str], error: Message) -> Failure:
             positions.append(Position(module, int(at[1]), int(at[2])))
     # SANY repeats an error for each module that extends the faulty one. A place on a line of
     # its own heads the error below it, and is kept in `positions`.
-    words = dict.fromkeys(line for line in said if not _POSITION.fullmatch(line))
+    words = dict.fromkeys(line for line in said if not POSITION.fullmatch(line))
     return Failure("parse", _clean("\n".join(words) or error.text), None, _distinct(positions))
 
 
 def _positions(text: str) -> list[Position]:
-    found = _POSITION.findall(text)
+    found = POSITION.findall(text)
     return [Position(module, int(line), int(column)) for line, column, module in found]
 
 
