@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import islice
 
 from tlaconform.syntax.limits import MAX_DEPTH, too_deep
 from tlaconform.syntax.scanner import scan
@@ -131,7 +132,7 @@ class _Reader:
             raise self._expected(f"`=` or `<-` after `{name}`")
         module = self._module(name)
         text = f"{name}{arguments} = {_scope(module)}{self._value(name, 0)}"
-        if self.next.type in ("INFIX", "MINUS") and self._on_same_line():
+        if self.next.type in ("INFIX", "MINUS") and not self._at_overridden_symbol():
             raise self._expected("the next constant", _DEFINE_IT.format(name))
         return Assignment(name, module, text, Span(start, self.end))
 
@@ -189,8 +190,10 @@ class _Reader:
     def _at_section_end(self) -> bool:
         return self.next.type == "$END" or self.next.text in _KEYWORDS
 
-    def _on_same_line(self) -> bool:
-        return "\n" not in self.source.text[self.end : self.next.span.start]
+    def _at_overridden_symbol(self) -> bool:
+        """Tells `++ <- Join` from the `..` of `N = 1..3`."""
+        after = scan(self.source.text, self.next.span.end, len(self.source.text))
+        return any(token.type in ("GETS", "EQUALS") for token in islice(after, 1))
 
     def _read(self) -> Token:
         """The next token, spelled as the file spells it."""

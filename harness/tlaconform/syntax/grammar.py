@@ -1,69 +1,73 @@
-"""The lark parser for `tla.lark`. Making its tables takes a second, so they are kept on disk."""
+"""Lark's LALR parser for TLA+, set up from the stored tables."""
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
-import io
+import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-import lark
-from lark.lexer import Lexer
+from lark.grammar import NonTerminal
+from lark.parsers.lalr_analysis import IntParseTable, Reduce, Shift
+from lark.parsers.lalr_parser_state import ParseConf, ParserState
 
-from tlaconform.errors import TlaconformError
-from tlaconform.files import MEGABYTE, read_bytes, write_atomically
-from tlaconform.folders import cache_folder
+from tlaconform.syntax.build_expressions import Symbols
 from tlaconform.syntax.build_proofs import ProofBuilder
 from tlaconform.syntax.build_units import UnitBuilder
+from tlaconform.syntax.tables import TABLES
 
-GRAMMAR = Path(__file__).with_name("tla.lark")
-_FORMAT = 1
-_DIGEST_BYTES = 32
+_Build = Callable[[Symbols], Any]
 
 
 class Builder(UnitBuilder, ProofBuilder):
     """A method for each rule of the grammar. Lark calls it as soon as the rule is complete."""
 
 
-class _NoLexer(Lexer):
-    """Tokens are fed by hand, since the parser's state decides what a bullet is."""
+class _Rule:
+    """What lark's parser needs of a rule. It is hashed by identity, which is much faster."""
 
-    def __init__(self, *_: object) -> None:
-        pass
+    __slots__ = ("expansion", "origin")
 
-    def lex(self, *_: Any) -> Iterator[lark.Token]:
-        return iter(())
+    def __init__(self, name: str, symbols: str) -> None:
+        self.origin = NonTerminal(sys.intern(name))
+        self.expansion = symbols.split()
 
 
-def compile_grammar() -> lark.Lark:
-    return lark.Lark(
-        GRAMMAR.read_text(encoding="utf-8"),
-        parser="lalr",
-        lexer=_NoLexer,
-        start=["module", "expr"],
-        transformer=Builder(),
-        keep_all_tokens=True,
-    )
+def start_parsing(rule: str) -> Any:
+    """A fresh lark `ParserState` for that rule, to feed tokens to."""
+    table, callbacks = _load()
+    return ParserState(ParseConf(table, callbacks, rule), None)  # type: ignore[arg-type]
 
 
 @cache
-def lalr_parser() -> lark.Lark:
-    """The parser, from the cache if that is whole. A cache that fails only costs time."""
-    recipe = f"{_FORMAT} {lark.__version__} {sys.version_info[:2]}".encode() + GRAMMAR.read_bytes()
-    path = cache_folder() / "grammar" / hashlib.sha256(recipe).hexdigest()[:32]
-    with contextlib.suppress(TlaconformError):
-        stored = read_bytes(path, limit=16 * MEGABYTE)
-        digest, tables = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        if digest == hashlib.sha256(tables).digest():
-            return lark.Lark.load(io.BytesIO(tables))
-    parser = compile_grammar()
-    stream = io.BytesIO()
-    parser.save(stream)
-    with contextlib.suppress(TlaconformError, OSError):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(path, hashlib.sha256(stream.getvalue()).digest() + stream.getvalue())
-    return parser
+def _load() -> tuple[IntParseTable, dict[Any, Any]]:
+    """The automaton, and the builder's method for each of its rules."""
+    stored = json.loads(TABLES.read_bytes())
+    builder = Builder()
+    callbacks = {
+        _Rule(name, symbols): _padded(getattr(builder, method), absent)
+        for name, symbols, method, absent in stored["rules"]
+    }
+    rules = list(callbacks)
+    lookaheads = [list(map(sys.intern, names.split())) for names in stored["lookaheads"]]
+    states: dict[int, dict[str, Any]] = {}
+    for number, pairs in enumerate(stored["states"]):
+        row = states[number] = {}
+        for action, symbols in pairs:
+            entry = (Shift, action) if action >= 0 else (Reduce, rules[~action])
+            row.update(dict.fromkeys(lookaheads[symbols], entry))
+    starts = {name: start for name, start, _ in stored["starts"]}
+    ends = {name: end for name, _, end in stored["starts"]}
+    return IntParseTable(states, starts, ends), callbacks  # type: ignore[no-untyped-call]
+
+
+def _padded(build: _Build, absent: list[int]) -> _Build:
+    """Gives the method `None` for each symbol of an optional part that is absent."""
+
+    def pad_and_build(symbols: Symbols) -> Any:
+        for place in absent:
+            symbols.insert(place, None)
+        return build(symbols)
+
+    return pad_and_build if absent else build

@@ -8,7 +8,7 @@ from lark.exceptions import UnexpectedToken
 
 from tlaconform.syntax.columns import Columns
 from tlaconform.syntax.complaints import accepted_types, misaligned, unexpected
-from tlaconform.syntax.grammar import lalr_parser
+from tlaconform.syntax.grammar import start_parsing
 from tlaconform.syntax.limits import MAX_DEPTH, too_deep
 from tlaconform.syntax.quirks import unreadable
 from tlaconform.syntax.source import Span
@@ -29,7 +29,7 @@ def run_parser(rule: str, tokens: list[Token], text: str) -> Any:
 
 class _Feeder:
     def __init__(self, rule: str, tokens: list[Token], text: str) -> None:
-        self.state: Any = lalr_parser().parse_interactive(start=rule).parser_state
+        self.state = start_parsing(rule)
         self.tokens = tokens
         self.text = text
         self.columns = Columns(text)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tlaconform.syntax.limits import MAX_DEPTH
+from tlaconform.syntax.limits import MAX_DEPTH, too_deep
 from tlaconform.syntax.source import Span
 from tlaconform.syntax.tokens import Token
 
@@ -33,7 +33,8 @@ def marked(tokens: Iterable[Token], text: str) -> list[Token]:
                 _read_as(token, "NAME", text)
         elif kind in _OPENERS:
             opened.append(len(seen))
-            if len(opened) > 2 * MAX_DEPTH:  # the parser will stop before here
+            if len(opened) > MAX_DEPTH:
+                seen.append(Token("FAULT", str(too_deep(token.span.start)), token.span))
                 break
         elif kind in _CLOSERS or kind == "COMMA":
             if previous.type == "JUNCTION":  # an operator given as an argument

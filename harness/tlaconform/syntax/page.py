@@ -14,6 +14,7 @@ from pathlib import PurePath
 from tlaconform.errors import Location, ParseError
 from tlaconform.syntax import tree
 from tlaconform.syntax.assembly import Piece, assemble
+from tlaconform.syntax.names import free_names
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.scanner import find_module, scan
 from tlaconform.syntax.source import Source, Span
@@ -120,7 +121,7 @@ def _definition_end(text: str, start: int, end: int) -> int:
 
 
 def _top_level(entries: list[_Entry]) -> list[Piece]:
-    """The entries but those that repeat a definition in another's `LET`, word for word."""
+    """The entries but those that repeat a `LET` definition word for word and are not needed."""
     parsed = [(entry, _parse(entry)) for entry in entries]
     nested = {
         _wording(piece.text, unit.span)
@@ -130,9 +131,12 @@ def _top_level(entries: list[_Entry]) -> list[Piece]:
         if isinstance(each, tree.Let)
         for unit in each.units
     }
+    repeats = {e for e in entries if _wording(e.text, Span(0, len(e.text))) in nested}
+    others = [p for entry, p in parsed if entry not in repeats and isinstance(p, Piece)]
+    wanted = {name for p in others for name in free_names(p.unit)} - {p.name for p in others}
     pieces: dict[str, Piece] = {}
     for entry, piece in parsed:
-        if _wording(entry.text, Span(0, len(entry.text))) in nested:
+        if entry in repeats and entry.name not in wanted:
             continue
         if isinstance(piece, ParseError):
             raise piece

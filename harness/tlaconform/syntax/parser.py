@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from tlaconform.errors import Location, ParseError
 from tlaconform.syntax.layout import run_parser
-from tlaconform.syntax.limits import admit
+from tlaconform.syntax.limits import MAX_TOKENS, admit, too_long
 from tlaconform.syntax.lookback import marked
 from tlaconform.syntax.precedence import bare
 from tlaconform.syntax.scanner import find_module, scan
@@ -16,6 +19,19 @@ from tlaconform.syntax.tokens import Fault, Token
 from tlaconform.syntax.tree import Expr, Instance, Module, walk
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes many objects and no cycles: looking for those would add a quarter."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def parse_module(source: Source) -> Module:
     """The first module of the text. What stands before and after it is not read."""
     start = find_module(source.text)
@@ -59,7 +75,10 @@ def parse_expression(source: Source) -> Expr:
 
 
 def _tokens(source: Source, start: int) -> list[Token]:
-    return marked(scan(source.text, start, len(source.text)), source.text)
+    tokens = marked(islice(scan(source.text, start, len(source.text)), MAX_TOKENS), source.text)
+    if len(tokens) >= MAX_TOKENS:
+        raise too_long(tokens[-1].span.start).located(source)
+    return tokens
 
 
 def _parse(rule: str, tokens: list[Token], source: Source) -> Any:

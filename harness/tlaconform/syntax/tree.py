@@ -34,9 +34,8 @@ class Node:
     span: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 
     def __eq__(self, other: object) -> bool:
-        return type(self) is type(other) and (meaning := _meaning(type(self)))(self) == meaning(
-            other
-        )
+        meaning = _meaning(type(self))
+        return type(self) is type(other) and meaning(self) == meaning(other)
 
     def __hash__(self) -> int:
         return hash(_meaning(type(self))(self))
@@ -116,7 +115,7 @@ class Selection(Expr):
 
 @node
 class Junction(Expr):
-    """A bullet list, or an infix chain of one of these operators: `a /\\ b /\\ c` has three items."""
+    """A bullet list, or an infix chain of one such operator: `a /\\ b /\\ c` has three items."""
 
     op: Literal["/\\", "\\/"]
     items: tuple[Expr, ...]
@@ -351,12 +350,12 @@ class Module(Unit):
 
 
 @cache
-def _field_names(cls: type[Node]) -> tuple[str, ...]:
+def _field_names(cls: type) -> tuple[str, ...]:
     return tuple(each.name for each in fields(cls) if each.name != "span")
 
 
 @cache
-def _meaning(cls: type[Node]) -> Callable[[object], object]:
+def _meaning(cls: type) -> Callable[[object], object]:
     """Gets what counts when two nodes of this class are compared."""
     return attrgetter("__class__", *(each.name for each in fields(cls) if each.compare))
 
