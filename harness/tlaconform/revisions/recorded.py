@@ -1,0 +1,160 @@
+"""What a trace was recorded from, and whether those files still say the same."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import Settings
+from tlaconform.replay.suite import Suite, nearby
+from tlaconform.revisions.sources import by_name, config_entries, config_file, load_modules
+from tlaconform.syntax import tree
+from tlaconform.syntax.config import Config, parse_config
+from tlaconform.syntax.normal import normal_form
+from tlaconform.syntax.source import Source
+from tlaconform.traces.format import Behaviour
+from tlaconform.traces.origin import Origin
+
+_CONFIG = "the config"
+_REPLACED = "--module "
+"""Stands before the name of a module that was given in place of the project's own."""
+_PATH_OPTIONS = ("--config", "--cases", "--library")
+
+
+def stamp(behaviour: Behaviour, model: Model, trace: Path) -> None:
+    """Note in the origin how to record it again, and what its files said."""
+    fingerprints = {_CONFIG: _config_digest(model.config)}
+    for module in model.modules:
+        mark = _REPLACED if module.name in model.replacements else ""
+        fingerprints[mark + module.name] = _module_digest(module.tree)
+    behaviour.origin = replace(
+        behaviour.origin,
+        recipe=tuple(_recipe(model.settings, trace.parent)),
+        fingerprints=dict(sorted(fingerprints.items())),
+    )
+
+
+def staleness(behaviour: Behaviour, trace: Path, suite: Suite | None) -> str | None:
+    """A notice if the files that the trace was recorded from are there and say something else."""
+    origin = behaviour.origin
+    settings = (suite and suite.settings) or _settings(origin.recipe, trace.parent)
+    if not (origin.fingerprints and settings and os.path.isfile(settings.cases or settings.spec)):
+        return None
+    try:
+        changed = [*_changed(origin, settings)]
+    except TlaconformError as error:
+        return f"{trace} may be stale: {error.location}: {error.message}"
+    if not changed:
+        return None
+    return (
+        f"{trace} is stale: it was recorded from another text of {', '.join(changed)};"
+        f" renew it with `{_renewal(origin, trace, settings, suite)}`"
+    )
+
+
+def _changed(origin: Origin, settings: Settings) -> Iterator[str]:
+    """A module that only one side has is left out: the module that imports it tells."""
+    spec, given = load_modules(settings), by_name(settings.modules)
+    if spec.root.name != origin.module:
+        yield spec.root.source.name
+        return
+    for name, module in spec.modules.items():
+        recorded = origin.fingerprints.get(name)
+        if name in given:
+            recorded = origin.fingerprints.get(_REPLACED + name, recorded)
+        if recorded not in (None, _module_digest(module.tree)):
+            yield module.source.name
+    if (file := config_file(settings)) and file.is_file():
+        digest = _config_digest(parse_config(Source.read(file)))
+        if origin.fingerprints.get(_CONFIG, digest) != digest:
+            yield str(file)
+
+
+def _renewal(origin: Origin, trace: Path, settings: Settings, suite: Suite | None) -> str:
+    if suite and suite.settings and suite.trace and suite.trace.resolve() == trace.resolve():
+        words = [suite.name]
+    else:
+        words = [*_recipe(settings, Path()), "-o", str(trace)]
+    files = (file for file in settings.modules if isinstance(file, Path))
+    given = {name: str(file) for file in files for name in by_name([file])}
+    for key in origin.fingerprints:
+        if (name := key.removeprefix(_REPLACED)) != key:
+            given.setdefault(name, f"PATH/TO/{name}.tla")
+    words += [word for file in given.values() for word in ("--module", file)]
+    return shlex.join(["tlaconform", "trace", *words])
+
+
+def _recipe(settings: Settings, folder: Path) -> Iterator[str]:
+    def seen(path: Path) -> str:
+        try:
+            return Path(os.path.relpath(path.parent.resolve() / path.name, start)).as_posix()
+        except ValueError:  # on another drive
+            return path.name
+
+    start = folder.resolve()
+    yield seen(settings.spec)
+    for option, path in ("--config", settings.config), ("--cases", settings.cases):
+        if path:
+            yield from (option, seen(path))
+    for library in settings.libraries:
+        # One that is named from the root and lies outside the checkout belongs to this machine.
+        if not library.is_absolute() or library.resolve().is_relative_to(Path.cwd()):
+            yield from ("--library", seen(library))
+    for option, number in (
+        ("--simulate", settings.simulate),
+        ("--depth", settings.simulate and settings.depth),
+        ("--seed", settings.simulate and settings.seed),
+        ("--max-states", settings.max_states),
+    ):
+        if number:
+            yield from (option, str(number))
+
+
+def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
+    """The inverse of `_recipe`; None for a recipe that it did not write."""
+    if len(recipe) % 2 == 0 or any("\0" in word for word in recipe):
+        return None
+    pairs = [*zip(recipe[1::2], recipe[2::2], strict=True)]
+    try:
+        numbers = {option: int(word) for option, word in pairs if option not in _PATH_OPTIONS}
+    except ValueError:
+        return None
+
+    def found(word: str) -> Path:
+        return nearby(folder.resolve() / word)
+
+    paths = {name: [found(w) for option, w in pairs if option == name] for name in _PATH_OPTIONS}
+    return Settings(
+        spec=found(recipe[0]),
+        config=next(iter(paths["--config"]), None),
+        cases=next(iter(paths["--cases"]), None),
+        libraries=tuple(paths["--library"]),
+        simulate=numbers.get("--simulate"),
+        depth=numbers.get("--depth"),
+        seed=numbers.get("--seed", 0),
+        max_states=numbers.get("--max-states"),
+    )
+
+
+def _module_digest(module: tree.Module) -> str:
+    forms = [f"EXTENDS {each.name}" for each in module.extends]
+    for unit in module.units:
+        if isinstance(unit, tree.Declaration):
+            forms += [f"{unit.kind} {each.name} {each.arity}" for each in unit.names]
+        elif not isinstance(unit, tree.Theorem | tree.UseOrHide):
+            forms.append(normal_form(unit))
+    return _digest(forms)
+
+
+def _config_digest(config: Config) -> str:
+    return _digest([f"{key} {text}" for key, text in config_entries(config).items()])
+
+
+def _digest(lines: list[str]) -> str:
+    return hashlib.sha256(ascii(sorted(lines)).encode()).hexdigest()
