@@ -51,6 +51,16 @@ class Cloner:
         """Entries that the config needs."""
         self._in_lets: dict[int, list[Text]] = {}
         """The variants of each definition of the `LET`s that are being rewritten."""
+        self._bound: dict[int, str] = {}
+
+    def bind(self, arg: tree.Expr) -> Text:
+        """A quantifier that names the argument's value. From now on calls use that name."""
+        name = self._bound[id(arg)] = self.staging.fresh()
+        return [f"\\E {name} \\in {{", *copied(arg), "} : "]
+
+    def argument(self, arg: tree.Expr) -> Text:
+        """Without parentheses, since it may be an operator."""
+        return [self._bound.get(id(arg), arg.span)]
 
     def let(self, expr: tree.Let, rewrite_body: Callable[[], Text]) -> Text:
         self._in_lets.update((id(unit), []) for unit in expr.units)
@@ -89,8 +99,8 @@ class Cloner:
         if callee.is_replaced:
             own = [_declared((self.staging.fresh(), param.arity)) for param in definition.params]
             name, instances = self._stand_in(name, caller, own + added), []
-        path = [applied(part.name, ([arg.span] for arg in part.args)) for part in instances]
-        args: list[Text] = [[arg.span] for arg in last.args]
+        path = [applied(part.name, map(self.argument, part.args)) for part in instances]
+        args = [*map(self.argument, last.args)]
         args += [text for _, text in extras]
         args += [[operator] for operator, _ in operators]
         return joined("!", [*path, applied(name, args)])

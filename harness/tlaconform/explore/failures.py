@@ -10,6 +10,7 @@ from tlaconform.explore.staging import Staging
 from tlaconform.syntax.names import Definition
 from tlaconform.tlc.messages import POSITION, Failure
 
+_UNASSIGNED = re.compile(r"the identifier (\w+) is either undefined or not an operator")
 _SHOWN_STATES = 30
 _HEADLINES = {
     "parse": ("TLC rejects the spec", "correct the spec there"),
@@ -29,10 +30,29 @@ def user_location(failure: Failure, staging: Staging) -> Location | None:
     return next(filter(None, places), None)
 
 
+def is_ours(failure: Failure, staging: Staging) -> bool:
+    """Whether TLC failed to evaluate what we added. The user's text may well enclose that."""
+    if failure.kind != "evaluation" or failure.name or _UNASSIGNED.search(failure.message):
+        return False
+    modules = staging.spec.modules
+    for place in failure.positions:
+        if place.module not in modules or not modules[place.module].standard:
+            return staging.locate(place.module, place.line, place.column) is None
+    return True
+
+
 def explain(failure: Failure, model: Model, staging: Staging) -> TlaconformError:
     location = user_location(failure, staging)
     detail = [_in_users_terms(failure.message, staging)]
-    if failure.kind == "invariant":
+    unassigned = _UNASSIGNED.search(failure.message)
+    if unassigned and (name := unassigned[1]) in model.variables:
+        message, detail = f"the variable {name} has no value where TLC needs one", []
+        fix = (
+            f"let every action set {name}', or say UNCHANGED {name}, before it reads {name}'"
+            if failure.states
+            else f"let the initial predicate set {name} before it reads {name}"
+        )
+    elif failure.kind == "invariant":
         message, detail = f"the spec violates its invariant {failure.name}", []
         fix = "correct the spec or the invariant; no code was compared with it"
     elif failure.kind in _HEADLINES:
@@ -43,7 +63,7 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlaconformError
     invariant = model.scope.lookup(failure.name or "")
     if isinstance(invariant, Definition) and (failure.kind == "invariant" or not location):
         location = invariant.module.locate(invariant.unit)
-    if failure.kind == "config":
+    if failure.kind == "config" and not unassigned:
         location = _in_config(failure.message, model)
     detail += _behaviour(failure.states, staging.prefix)
     return TlaconformError(

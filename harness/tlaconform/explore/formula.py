@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.cloning import Cloner, conjoined, copied
@@ -38,9 +39,14 @@ class Machine:
         self.init, self.next = "".join(map(str, init)), "".join(map(str, step))
         self.sites = self._instrumenter.sites
         self.notices = list(dict.fromkeys(self._instrumenter.notices))
+        self.notices += [
+            f"TLC follows only some outcomes of {name}, so the code may disagree by taking another;"
+            " `\\E` gives them all"
+            for name in self.random_operators
+        ]
         self.overrides = [f"CONSTANT {entry}" for entry in self._cloner.overrides]
         if not model.variables:
-            raise self._error("the spec has no variables", "check its operators with --cases")
+            raise self.error("the spec has no variables", "check its operators with --cases")
 
     @property
     def actions(self) -> dict[str, Action]:
@@ -59,6 +65,12 @@ class Machine:
             )
         return found
 
+    @cached_property
+    def random_operators(self) -> list[str]:
+        model = self.model
+        roots = filter(None, map(model.named, ("SPECIFICATION", "INIT", "NEXT")))
+        return model.random_operators(each for root in roots for each in model.scope.uses(root))
+
     def _named(self) -> tuple[Text, Text]:
         init, step = self._definition("INIT"), self._definition("NEXT")
         return copied(init), self._instrumenter.next_state(
@@ -70,7 +82,7 @@ class Machine:
         init = self._part(formula, scope, self._initial, ())
         step = self._part(formula, scope, self._boxed, self._instrumenter.operators)
         if init is None or step is None or self._boxes > 1:
-            raise self._error(
+            raise self.error(
                 "the specification does not have the form Init /\\ [][Next]_vars that TLC needs",
                 "give it one initial predicate and one next-state action, or use INIT and NEXT",
                 "SPECIFICATION",
@@ -112,14 +124,14 @@ class Machine:
         name = self.model.named(keyword)
         if name is None:
             fix = "add `SPECIFICATION Spec`, or both `INIT Init` and `NEXT Next`"
-            raise self._error(f"the config has neither SPECIFICATION nor {keyword}", fix)
+            raise self.error(f"the config has neither SPECIFICATION nor {keyword}", fix)
         if self._splitter.callee(name, self.model.scope) is None:
             (text,) = self.model.config.names(keyword)
             message = f"the spec has no definition {text} without parameters"
-            raise self._error(message, f"name one of its definitions after {keyword}", keyword)
+            raise self.error(message, f"name one of its definitions after {keyword}", keyword)
         return name
 
-    def _error(self, message: str, fix: str, keyword: str = "") -> TlaconformError:
+    def error(self, message: str, fix: str, keyword: str = "") -> TlaconformError:
         config = self.model.config
         words = config.sections.get(keyword)
         where = config.source.locate(words[0].span.start) if words else Location(config.source.name)

@@ -7,10 +7,12 @@ states are reachable. TLC searches depth first, so the register is that of the b
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tlaconform.explore import cloning
 from tlaconform.explore.cloning import Cloner, conjoined, copied
+from tlaconform.explore.picks import CALL_REGISTER, Picker, stored
 from tlaconform.explore.split import (
     Callee,
     Splitter,
@@ -18,18 +20,15 @@ from tlaconform.explore.split import (
     bare,
     conjuncts,
     is_exists,
-    is_unchanged,
 )
 from tlaconform.explore.staging import Text, joined
 from tlaconform.syntax import tree
-from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.names import Binding, Local, Scope
 from tlaconform.syntax.tree import Expr
 from tlaconform.traces.graph import Action
 
-CALL_REGISTER = 900
-"""Far above those that specs use. The registers after it hold the choices inside an action."""
 STUTTER = "UNCHANGED"
+_OPERATORS = ("Set", 2), ("Get", 1), ("Begin", 1)
 
 
 def attempted(prefix: str, expr: Text) -> Text:
@@ -84,8 +83,7 @@ class Instrumenter:
         self.cloner = cloner
         self.offers = offers
         self.prefix = cloner.staging.prefix
-        self.operators = [(f"{self.prefix}Set", 2), (f"{self.prefix}Get", 1)]
-        self.operators += [(f"{self.prefix}Offer", 1)] if offers else []
+        self.operators = [(f"{self.prefix}{name}", arity) for name, arity in _OPERATORS]
         """The wrapper defines these, and variants hand them down."""
         self.sites: list[Site] = []
         self.notices: list[str] = []
@@ -119,12 +117,10 @@ class Instrumenter:
             return copied(expr)
         if not splitter.is_action(expr, way.scope):
             return self._unnamed(expr, way)
-        if callee := splitter.named_action(expr, way.scope):
-            return (
-                self._open(callee, way)
-                if splitter.opens(callee)
-                else self._named(expr, callee, way)
-            )
+        if callee := splitter.callee(expr, way.scope):
+            return self._applied(expr, callee, way)
+        if isinstance(expr, tree.Subscripted):
+            return self._subscripted(expr, way)
         if branches := alternatives(expr):
             return cloning.rebuilt_choice(expr, [self._branch(each, way) for each in branches])
         if isinstance(expr, tree.Quantifier) and is_exists(expr):
@@ -135,6 +131,31 @@ class Instrumenter:
         items = conjuncts(expr)
         focus = splitter.focus(items, way.scope) if len(items) > 1 else None
         return self._unnamed(expr, way) if focus is None else self._beside(items, focus, way)
+
+    def _applied(self, expr: Expr, callee: Callee, way: _Way) -> Text:
+        """A random argument is drawn once, so that the value printed is the value used."""
+        args = callee.reference.parts[-1].args
+        drawn = [
+            arg
+            for param, arg in zip(callee.definition.params, args, strict=True)
+            if self.splitter.is_value(param, arg, way.scope)
+            and self.splitter.model.random_operators(way.scope.uses(arg))
+        ]
+        draws = [piece for arg in drawn for piece in self.cloner.bind(arg)]
+        if self.splitter.opens(callee):
+            return ["(", *draws, *self._open(callee, way), ")"]
+        inside, _ = self._entered(callee, way)
+        site = self._site(inside, optional=self.splitter.idles(callee) and not way.updated)
+        picker = Picker(self.splitter, self.cloner, site.picks)
+        action = picker.call(callee, way.scope) if drawn else picker.rewrite(expr, way.scope)
+        return ["(", *draws, *self._leaf(site, inside, action), ")"]
+
+    def _subscripted(self, expr: tree.Subscripted, way: _Way) -> Text:
+        action, subscript = self._branch(expr.action, way), copied(expr.subscript)
+        if expr.kind == "angle":
+            return ["<<", *action, ">>_", *subscript]
+        site = self._inline_site(expr, way, idle=not way.updated)
+        return ["(", *action, " \\/ ", *self._leaf(site, way, ["UNCHANGED ", *subscript]), ")"]
 
     def _beside(self, items: list[Expr], focus: Expr, way: _Way) -> Text:
         position = next(index for index, each in enumerate(items) if each is focus)
@@ -170,20 +191,13 @@ class Instrumenter:
         """The way with the callee's frame and arguments, and what its parameters stand for."""
         *instances, last = callee.reference.parts
         path, names, slots = way.instance
-        for part in instances:
+        for part, declared in zip(instances, callee.instance_params, strict=True):
             path += f"{part.name}!"
-            for arg in part.args:
-                way, slot = self._slot(arg, way)
-                names, slots = (*names, f"instance{len(names) + 1}"), (*slots, slot)
+            way, bound = self._arguments(declared, part.args, way)
+            names, slots = _extended(names, slots, bound)
         instance = path, names, slots
-        params: dict[str, Binding] = {}
-        for param, arg in zip(callee.definition.params, last.args, strict=True):
-            level = self.splitter.model.levels.of(arg, way.scope)
-            params[param.name] = Local(level)
-            if not param.arity and level < ACTION:
-                way, slot = self._slot(arg, way)
-                params[param.name] = _Slotted(level, slot)
-                names, slots = (*names, param.name), (*slots, slot)
+        way, params = self._arguments(callee.definition.params, last.args, way)
+        names, slots = _extended(names, slots, params)
         definition, labels = callee.definition, [path + last.name]
         if callee.is_replaced and definition.name != last.name:
             labels.append(definition.name)
@@ -191,41 +205,50 @@ class Instrumenter:
         frames = way.frames + tuple((action, slots) for action in actions)
         return replace(way, frames=frames, instance=instance), params
 
-    def _slot(self, arg: Expr, way: _Way) -> tuple[_Way, int]:
-        reference = way.scope.resolve(arg)
-        if reference and isinstance(reference.binding, _Slotted):
-            return way, reference.binding.slot
-        if isinstance(arg, tree.Number | tree.String):
-            slot = copied(arg), False
-        else:  # the action may never look at it, so printing it must not fail
-            slot = attempted(self.prefix, copied(arg)), True
-        return replace(way, slots=(*way.slots, slot)), len(way.slots)
-
-    def _named(self, expr: Expr, callee: Callee, way: _Way) -> Text:
-        inside, _ = self._entered(callee, way)
-        body = bare(callee.body)
-        idle = is_unchanged(body) or (
-            callee.definition.name == "Terminating"
-            and not self.splitter.updates(conjuncts(body), callee.scope)
-        )
-        site = self._site(inside, optional=idle and not way.updated)
-        return self._leaf(site, inside, self._picking(expr, way.scope, site.picks))
+    def _arguments(
+        self, params: Sequence[tree.Param], args: Sequence[Expr], way: _Way
+    ) -> tuple[_Way, dict[str, Binding]]:
+        """Give a slot to each argument that is a value."""
+        bound: dict[str, Binding] = {}
+        for param, arg in zip(params, args, strict=True):
+            level = self.splitter.model.levels.of(arg, way.scope)
+            reference = way.scope.resolve(arg)
+            if reference and isinstance(reference.binding, _Slotted):
+                bound[param.name] = reference.binding
+            elif self.splitter.is_value(param, arg, way.scope):
+                bound[param.name] = _Slotted(level, len(way.slots))
+                # The action may never look at it, so printing it must not fail.
+                tried, text = (
+                    not isinstance(arg, tree.Number | tree.String),
+                    self.cloner.argument(arg),
+                )
+                slot = attempted(self.prefix, text) if tried else text
+                way = replace(way, slots=(*way.slots, (slot, tried)))
+            else:
+                bound[param.name] = Local(level)
+        return way, bound
 
     def _unnamed(self, expr: Expr, way: _Way) -> Text:
+        idle = not way.updated and not self.splitter.updates(conjuncts(expr), way.scope)
+        site = self._inline_site(expr, way, idle=idle)
+        if not idle and self.splitter.joins_choices(expr, way.scope):
+            action = site.frames[-1][0]
+            self.notices.append(
+                f"{action.name} joins actions at line {action.line} in a way that cannot be split,"
+                " so that is one action"
+            )
+        picker = Picker(self.splitter, self.cloner, site.picks)
+        return self._leaf(site, way, picker.rewrite(expr, way.scope))
+
+    def _inline_site(self, expr: Expr, way: _Way, *, idle: bool) -> Site:
+        """The site of a branch that is written out in the definition that we are in."""
         owner, slots = way.frames[-1]
         here = self._action(owner.name, owner.params, way.scope, expr)
-        if not way.updated and not self.splitter.updates(conjuncts(expr), way.scope):
-            idle = replace(here, name=STUTTER, params=())
-            site = self._site(replace(way, frames=(*way.frames, (idle, ()))), optional=True)
-        else:
-            site = self._site(replace(way, frames=(*way.frames[:-1], (here, slots))))
-            way.unnamed.append(site)
-            if self.splitter.joins_choices(expr, way.scope):
-                self.notices.append(
-                    f"{owner.name} joins actions at line {here.line} in a way that cannot be split,"
-                    " so that is one action"
-                )
-        return self._leaf(site, way, self._picking(expr, way.scope, site.picks))
+        if idle:
+            stutter = replace(here, name=STUTTER, params=())
+            return self._site(replace(way, frames=(*way.frames, (stutter, ()))), optional=True)
+        way.unnamed.append(self._site(replace(way, frames=(*way.frames[:-1], (here, slots)))))
+        return way.unnamed[-1]
 
     def _site(self, way: _Way, *, optional: bool = False) -> Site:
         tried = tuple(tried for _, tried in way.slots)
@@ -237,43 +260,9 @@ class Instrumenter:
         picks: list[Text] = [
             [f"{self.prefix}Get({CALL_REGISTER + 1 + index})"] for index in range(len(site.picks))
         ]
-        parts = [action, self._set(CALL_REGISTER, call + picks)]
-        if self.offers and not site.optional:
-            parts.insert(0, [f"{self.prefix}Offer(<<", *joined(", ", [*call, *way.guards]), ">>)"])
-        return conjoined(parts)
-
-    def _picking(self, expr: Expr, scope: Scope, picks: list[str]) -> Text:
-        """Rewrite an action so that each `\\E` in it stores its pick, in a register of its own."""
-        expr = bare(expr)
-        if not self.splitter.has_choices(expr, scope):
-            return copied(expr)
-        if callee := self.splitter.named_action(expr, scope):
-            body = self._picking(callee.body, callee.scope, picks)
-            return self.cloner.call(callee, scope, body, (), self.operators[:1])
-        if isinstance(expr, tree.Let):
-            inner, inside = expr.body, scope.let(expr.units)
-            return self.cloner.let(expr, lambda: self._picking(inner, inside, picks))
-        if isinstance(expr, tree.Quantifier):
-            stores = []
-            for name in (name for bound in expr.bounds for name in bound.names):
-                picks.append(name)
-                stores.append(self._set(CALL_REGISTER + len(picks), [[name]]))
-            body = self._picking(expr.body, scope.bind_bounds(expr.bounds), picks)
-            return cloning.rebuilt_exists(expr, conjoined([body, *stores]))
-        if not alternatives(expr):
-            return conjoined([self._picking(each, scope, picks) for each in conjuncts(expr)])
-        start, branches = len(picks), []
-        for each in alternatives(expr):
-            first = len(picks)
-            branches.append((self._picking(each, scope, picks), range(first, len(picks))))
-        texts = []
-        for text, own in branches:  # what another branch picked earlier is still in its register
-            others = [index for index in range(start, len(picks)) if index not in own]
-            texts.append(conjoined([text, *(self._set(CALL_REGISTER + 1 + i, []) for i in others)]))
-        return cloning.rebuilt_choice(expr, texts)
-
-    def _set(self, register: int, items: list[Text]) -> Text:
-        return [f"{self.prefix}Set({register}, <<", *joined(", ", items), ">>)"]
+        offer = joined(", ", [*call, *way.guards]) if self.offers else []
+        begin: Text = [f"{self.prefix}Begin(<<", *offer, ">>)"]
+        return conjoined([begin, action, stored(self.prefix, CALL_REGISTER, call + picks)])
 
     def _action(self, name: str, params: tuple[str, ...], scope: Scope, node: tree.Node) -> Action:
         module = scope.module
@@ -289,6 +278,17 @@ def _chosen(expr: tree.Quantifier, way: _Way) -> _Way:
         slots=way.slots + tuple(([name], False) for name in names),
         choices=way.choices + tuple(slots.items()),
     )
+
+
+def _extended(
+    names: tuple[str, ...], slots: tuple[int, ...], bound: dict[str, Binding]
+) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    """An instance and a definition in it may give their parameters the same name."""
+    for name, binding in bound.items():
+        if isinstance(binding, _Slotted):
+            names = (*names, f"{name}{len(names) + 1}" if name in names else name)
+            slots = (*slots, binding.slot)
+    return names, slots
 
 
 def _numbered(action: Action, number: int) -> Action:

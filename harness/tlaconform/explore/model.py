@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +14,15 @@ from tlaconform.syntax.ascii import to_ascii
 from tlaconform.syntax.config import Config, Override, parse_config
 from tlaconform.syntax.levels import CONSTANT, Levels
 from tlaconform.syntax.modules import Loaded, Search, load_spec
-from tlaconform.syntax.names import Binding, Declared, Definition, Local, Scope, root_scope
+from tlaconform.syntax.names import (
+    Binding,
+    Declared,
+    Definition,
+    Local,
+    Scope,
+    dependencies,
+    root_scope,
+)
 from tlaconform.syntax.page import is_page, module_from_page
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
@@ -94,6 +103,15 @@ class Model:
             # Through an instance, a definition is replaced wherever its text is.
             return self._replaced.get(binding) or self._replaced.get(id(binding.unit), binding)
         return self._replaced.get(binding, binding)
+
+    def random_operators(self, bindings: Iterable[Binding]) -> list[str]:
+        """Those of TLC's operators, such as `RandomElement`, that these bindings depend on."""
+        return [
+            each.name
+            for each in dependencies(bindings, self.in_effect)
+            if isinstance(each, Definition) and each.module.standard
+            if each.name.startswith("Random")
+        ]
 
     def named(self, keyword: str) -> Apply | Selection | None:
         """The one name that the config gives after a keyword such as `INIT`."""

@@ -9,7 +9,15 @@ from typing import NamedTuple
 from tlaconform.explore.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
-from tlaconform.syntax.names import Definition, Local, Namespaces, Reference, Scope, dependencies
+from tlaconform.syntax.names import (
+    Definition,
+    Instantiated,
+    Local,
+    Namespaces,
+    Reference,
+    Scope,
+    dependencies,
+)
 from tlaconform.syntax.tree import Expr
 
 
@@ -19,14 +27,14 @@ class Callee(NamedTuple):
     reference: Reference
     definition: Definition
     """The one in effect, which the config may have put in the place of the one named."""
+    scope: Scope
+    """That of its body."""
+    instance_params: list[tuple[tree.Param, ...]]
+    """The parameters of each instance on the way to it."""
 
     @property
     def body(self) -> Expr:
         return self.definition.unit.body
-
-    @property
-    def scope(self) -> Scope:
-        return self.definition.scope.bind({each.name: Local() for each in self.definition.params})
 
     @property
     def is_replaced(self) -> bool:
@@ -98,7 +106,7 @@ class Splitter:
 
     def count_users(self, next_state: Expr, scope: Scope) -> None:
         """Note which definitions under `Next` several others use; those may be helpers."""
-        for binding in dependencies(map(self.model.in_effect, scope.uses(next_state))):
+        for binding in dependencies(scope.uses(next_state), self.model.in_effect):
             if isinstance(binding, Definition) and self.model.levels.of_binding(binding) == ACTION:
                 used = binding.scope.uses(binding.unit)
                 self._users.update({id(each.unit) for each in used if isinstance(each, Definition)})
@@ -112,16 +120,27 @@ class Splitter:
         definition = reference and self.model.in_effect(reference.binding)
         if not reference or not isinstance(definition, Definition) or definition.module.standard:
             return None
-        fits = len(definition.params) == len(reference.parts[-1].args)
-        usable = fits and isinstance(definition.unit, tree.OperatorDef)
-        return Callee(reference, definition) if usable else None
+        *instances, last = reference.parts
+        declared = [_instance_params(instances[: end + 1], scope) for end in range(len(instances))]
+        given = [len(part.args) for part in reference.parts]
+        fits = given == [*map(len, declared), len(definition.params)]
+        if not fits or not isinstance(definition.unit, tree.OperatorDef):
+            return None
+        pairs = zip(definition.params, last.args, strict=True)
+        params = {param.name: Local(self.model.levels.of(arg, scope)) for param, arg in pairs}
+        return Callee(reference, definition, definition.scope.bind(params), declared)
+
+    def is_value(self, param: tree.Param, arg: Expr, scope: Scope) -> bool:
+        """Whether an argument is neither an operator nor an action. `x'` is a value."""
+        return not param.arity and not (self.is_action(arg, scope) and _may_be_formula(arg))
 
     def named_action(self, expr: Expr, scope: Scope) -> Callee | None:
         """The callee, unless it is a mere test or helper that is applied to primed values."""
         callee = self.callee(expr, scope)
         if callee and self.is_action(expr, scope):
             acts = self.model.levels.of_binding(callee.definition) >= ACTION
-            whole = any(self.named_action(arg, scope) for arg in callee.reference.parts[-1].args)
+            args = callee.reference.parts[-1].args
+            whole = any(_may_be_formula(arg) and self.is_action(arg, scope) for arg in args)
             return callee if acts or whole or callee.is_replaced else None
         return None
 
@@ -131,6 +150,12 @@ class Splitter:
         # A PlusCal process with one label is another name for it, and steps are named by label.
         inner = self.named_action(bare(callee.body), callee.scope)
         return survey.among_actions or (inner is not None and _is_label(inner.definition))
+
+    def idles(self, callee: Callee) -> bool:
+        """Whether it is a bare `UNCHANGED` under a name, or PlusCal's `Terminating`."""
+        if callee.definition.name == "Terminating":
+            return not self.updates(conjuncts(callee.body), callee.scope)
+        return is_unchanged(bare(callee.body))
 
     def updates(self, items: list[Expr], scope: Scope) -> list[Expr]:
         """The conjuncts that may change a variable."""
@@ -142,7 +167,7 @@ class Splitter:
         surveys = [(each, self._survey(each, scope, helpers=True)) for each in updates]
         named = [each for each, survey in surveys if survey.actions]
         choosing = [each for each, survey in surveys if survey.among_actions]
-        if len(updates) == 1 and alternatives(updates[0]):
+        if len(updates) == 1 and (alternatives(updates[0]) or self.callee(updates[0], scope)):
             return updates[0]
         for candidates in (choosing, named):
             if candidates:
@@ -173,10 +198,7 @@ class Splitter:
         return self._with_choices[callee.definition]
 
     def _survey_of(self, callee: Callee) -> _Survey:
-        definition = callee.definition
-        if definition.recursive or _is_label(definition):
-            return _Survey()
-        return self._survey(callee.body, callee.scope)
+        return _Survey() if callee.definition.recursive else self._survey(callee.body, callee.scope)
 
     def _survey(self, expr: Expr, scope: Scope, *, helpers: bool = False) -> _Survey:
         """With `helpers`, a definition that several actions use as a conjunct counts too."""
@@ -196,6 +218,8 @@ class Splitter:
             found = [self._survey(each, scope, helpers=helpers) for each in branches]
             actions = frozenset(action for each in found for action in each.actions)
             return _Survey(True, actions, any(each.plain for each in found))
+        if isinstance(expr, tree.Subscripted):
+            return self._survey(expr.action, scope, helpers=helpers)
         if inside := enclosed(expr, scope):
             inner = self._survey(*inside, helpers=helpers)
             return inner._replace(chooses=inner.chooses or is_exists(expr))
@@ -205,9 +229,15 @@ class Splitter:
             return _Survey()
         inner = self._survey(focus, scope, helpers=helpers)
         beside = [each for each in items if each is not focus and self.is_action(each, scope)]
-        if beside and not helpers and all(self._users[id(each.unit)] > 1 for each in inner.actions):
+        lists_actions = inner.plain and len(inner.actions) > 1
+        if beside and not (helpers or lists_actions) and all(map(self._is_helper, inner.actions)):
             return _Survey()
-        return inner._replace(plain=inner.plain and not self.updates(beside, scope))
+        joined = not inner.chooses and not all(map(_keeps_variable, self.updates(beside, scope)))
+        return inner._replace(plain=inner.plain and not joined)
+
+    def _is_helper(self, definition: Definition) -> bool:
+        """Whether it looks like `Send(m)`, a part of several actions."""
+        return bool(definition.params) and self._users[id(definition.unit)] > 1
 
 
 def _parts(expr: Expr, scope: Scope) -> Iterator[tuple[Expr, Scope]]:
@@ -218,6 +248,24 @@ def _parts(expr: Expr, scope: Scope) -> Iterator[tuple[Expr, Scope]]:
         yield from ((each, scope) for each in expr.items)
     else:
         yield from ((each, scope) for each in alternatives(expr))
+
+
+def _keeps_variable(expr: Expr) -> bool:
+    """Whether it reads `x' = x`."""
+    left, right = expr.args if isinstance(expr, tree.Apply) and expr.name == "=" else (expr, expr)
+    return left == tree.Apply("'", (right,))
+
+
+def _instance_params(parts: list[tree.Apply], scope: Scope) -> tuple[tree.Param, ...]:
+    binding = scope.binding_of(tree.Selection(tuple(parts)))
+    unit = binding.unit if isinstance(binding, Instantiated) else None
+    return unit.params if isinstance(unit, tree.Instance) else ()
+
+
+def _may_be_formula(expr: Expr) -> bool:
+    if isinstance(expr, tree.Apply):
+        return expr.name not in ("'", "+", "-")
+    return not isinstance(expr, tree.Index | tree.FieldAccess | tree.TupleOf | tree.RecordOf)
 
 
 def _is_label(definition: Definition) -> bool:

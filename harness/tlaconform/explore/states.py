@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from tlaconform.errors import TlaconformError
 from tlaconform.explore import cache
-from tlaconform.explore.failures import explain, user_location
+from tlaconform.explore.failures import explain, is_ours
 from tlaconform.explore.formula import Machine
-from tlaconform.explore.instrument import CALL_REGISTER
 from tlaconform.explore.model import Model
+from tlaconform.explore.picks import CALL_REGISTER
 from tlaconform.explore.settings import DEFAULT_DEPTH
 from tlaconform.explore.transitions import TransitionReader
 from tlaconform.explore.wrapper import run_wrapper
 from tlaconform.tlc.messages import Failure
 from tlaconform.traces.graph import Graph
-from tlaconform.traces.origin import Extent, Origin
+from tlaconform.traces.origin import Origin
 
 Progress = Callable[[int], None]
 """Told how many states or cases have been found so far."""
@@ -27,6 +26,8 @@ _SET_ASIDE = {
     "PROPERTY": "PROPERTY is set aside: only invariants are checked",
     "POSTCONDITION": "POSTCONDITION is set aside: only invariants are checked",
 }
+_GAVE_UP = 'the spec ends the search early, as TLCSet("exit", TRUE) does'
+_NO_START = "check it against the constants that this config gives"
 
 
 def explore_states(model: Model, *, refusals: bool, progress: Progress | None = None) -> Graph:
@@ -61,10 +62,10 @@ def _search(model: Model, refusals: bool, progress: Progress | None) -> Graph:
         failure = _run(machine, graph, whole_states, progress)
         if failure is None:
             return graph
-        ours = user_location(failure, machine.staging) is None
-        if failure.kind == "evaluation" and ours and not whole_states:
+        ours = is_ours(failure, machine.staging)
+        if ours and not whole_states:
             whole_states = True  # a variable's old and new values cannot be compared
-        elif split and (failure.kind == "parse" or (failure.kind == "evaluation" and ours)):
+        elif split and (ours or failure.kind == "parse"):
             machine, split = Machine(model, offers=refusals, split=False), False
             notices.append("the next-state action cannot be split, so it is one action")
         else:
@@ -75,11 +76,11 @@ def _run(
     machine: Machine, graph: Graph, whole_states: bool, progress: Progress | None
 ) -> Failure | None:
     model, settings = machine.model, machine.model.settings
-    reader = TransitionReader(machine, graph, settings.max_states)
+    reader = TransitionReader(machine, graph)
 
     def on_lines(lines: list[str]) -> bool:
         if progress:
-            progress(len(graph.expanded))
+            progress(reader.state_count)
         return reader.feed(lines)
 
     options = []
@@ -91,6 +92,7 @@ def _run(
         "next": machine.next,
         "variables": model.variables,
         "register": CALL_REGISTER,
+        "offers": graph.disabled is not None,
         "whole_states": whole_states,
     }
     kept = [f"{keyword} {name}" for keyword in _KEPT for name in model.config.names(keyword)]
@@ -100,16 +102,18 @@ def _run(
     )
     if outcome.failure:
         return outcome.failure
-    reader.finish()
-    extent: Extent = (
-        "sampled" if settings.simulate else "bounded" if outcome.stopped else "complete"
-    )
-    if extent == "complete" and outcome.distinct_states not in (None, reader.visits):
-        raise TlaconformError(
-            f"TLC counts {outcome.distinct_states} states, but printed {reader.visits}",
-            fix='check that the spec does not stop TLC early, as TLCSet("exit", TRUE) does',
-        )
-    graph.origin = replace(graph.origin, extent=extent)
+    counted = None if settings.simulate else outcome.distinct_states
+    gave_up = counted not in (None, reader.state_count)
+    if gave_up:  # and its last state may lack edges
+        graph.origin = replace(graph.origin, notices=(*graph.origin.notices, _GAVE_UP))
+    else:
+        reader.finish()
+    if settings.simulate or machine.random_operators:
+        graph.origin = replace(graph.origin, extent="sampled")
+    elif outcome.stopped or gave_up:
+        graph.origin = replace(graph.origin, extent="bounded")
+    if not graph.initial:
+        raise machine.error("no state satisfies the initial predicate", _NO_START, "INIT")
     found = reader.lines.constants
     graph.constants = {name: found[name] for name in model.constants if name in found}
     graph.actions = machine.actions

@@ -19,14 +19,13 @@ _MAX_REMEMBERED_CHARACTERS = 20_000_000
 class TransitionReader:
     """A state's line comes before those of its calls and successors. Most lines recur."""
 
-    def __init__(self, machine: Machine, graph: Graph, max_states: int | None) -> None:
+    def __init__(self, machine: Machine, graph: Graph) -> None:
         self.graph = graph
         self.lines = Lines(machine.staging)
-        self.visits = 0
-        """How many states TLC has set out from."""
         self._sites = machine.sites
         self._builder = Builder(graph)
-        self._max_states = max_states
+        self._max_states = machine.model.settings.max_states
+        self._revisits = bool(machine.model.settings.simulate)
         self._same = f'\\"{machine.staging.prefix}=\\"'
         self._values: dict[str, int] = {}
         self._calls: dict[str, int] = {}
@@ -39,6 +38,14 @@ class TransitionReader:
         self._state = -1
         self._edges: dict[tuple[int, int], None] = {}
         self._offered: dict[int, None] = {}
+        self._open: dict[int, tuple[dict[tuple[int, int], None], dict[int, None]]] = {}
+        """The edges and offers of the states that are not in the graph yet. A simulation may
+        come back to a state, and with `RandomElement` find other edges there."""
+
+    @property
+    def state_count(self) -> int:
+        """How many states TLC has set out from."""
+        return len(self.graph.expanded) + len(self._open)
 
     def feed(self, lines: list[str]) -> bool:
         """False once the bound on states is reached."""
@@ -52,6 +59,7 @@ class TransitionReader:
                     if not self._other(line, line[at]):
                         return False
                     source = self.graph.states[self._state] if self._state >= 0 else ()
+                    edges = self._edges
                     continue
                 step = self._step(line)
             call, changes = step
@@ -66,16 +74,12 @@ class TransitionReader:
         return True
 
     def finish(self) -> None:
-        """Close the last state, once TLC has ended by itself."""
-        if self._state >= 0:
-            disabled: list[int] = []
-            if self._offered:
-                taken = {self._offer_of[call] for call, _ in self._edges}
-                disabled = [each for each in self._offered if self.graph.calls[each] not in taken]
-            self._builder.expand(self._state, self._edges, disabled)
-        self._state = -1
-        self._edges.clear()
-        self._offered.clear()
+        """Put the open states in the graph, once TLC has printed all their lines."""
+        for state, (edges, offered) in self._open.items():
+            taken = {self._offer_of[call] for call, _ in edges} if offered else set()
+            disabled = [each for each in offered if self.graph.calls[each] not in taken]
+            self._builder.expand(state, edges, disabled)
+        self._open.clear()
 
     def _other(self, line: str, kind: str) -> bool:
         if kind == "o":
@@ -88,12 +92,13 @@ class TransitionReader:
         elif kind == "i":
             self._builder.start(self._read_state(line))
         else:
-            self.finish()
+            if not self._revisits:
+                self.finish()
             state = self._read_state(line)
-            if len(self.graph.expanded) == self._max_states and self.graph.first[state] < 0:
+            if self.state_count == self._max_states and state not in self._open:
                 return False
             self._state = state
-            self.visits += 1
+            self._edges, self._offered = self._open.setdefault(state, ({}, {}))
         return True
 
     def _fields(self, line: str) -> list[str]:
@@ -134,7 +139,7 @@ class TransitionReader:
 
     def _offer(self, line: str) -> int:
         site, slots, guards = self._printed(self.lines.fields(line)[0])
-        if None in slots or any(outcome_of(guard) is not TRUE for guard in guards):
+        if site.optional or None in slots or any(outcome_of(guard) is not TRUE for guard in guards):
             return -1
         return self._builder.call(_call(site, slots))
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.model import Model
+from tlaconform.explore.recoding import Recoding
 from tlaconform.explore.settings import DEFAULT_TIMEOUT
 from tlaconform.explore.staging import Staging
 from tlaconform.tlc.run import Outcome, run_tlc
@@ -48,15 +50,19 @@ def run_wrapper(
     wrapper = _templates().get_template(template).render(context, p=prefix, **common)
     entries = [f"CONSTANT {entry.text}" for entry in model.config.constants]
     lines = [*entries, *config, f"INIT {prefix}Init", f"NEXT {prefix}Next", ""]
-    return run_tlc(
+    recoding = Recoding(staging.files(wrapper, "\n".join(lines)))
+    outcome = run_tlc(
         model.tlc,
-        staging.files(wrapper, "\n".join(lines)),
+        recoding.files,
         staging.root,
-        on_lines=on_lines,
+        on_lines=lambda printed: on_lines(recoding.lines(printed)),
         marker=f'"<<\\"{prefix}',
         options=options,
         class_path=model.class_path,
         timeout=model.settings.timeout or DEFAULT_TIMEOUT,
+    )
+    return (
+        replace(outcome, failure=recoding.failure(outcome.failure)) if outcome.failure else outcome
     )
 
 

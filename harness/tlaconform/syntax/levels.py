@@ -30,6 +30,8 @@ class Levels:
         self._in_effect = in_effect
         """Gives what a config puts in the place of a binding."""
         self._known: dict[Binding, int] = {}
+        self._open: dict[Binding, bool] = {}
+        """Those being worked out, and whether each has turned out to be recursive."""
 
     def of(self, node: tree.Node, scope: Scope) -> int:
         free = free_names(node)
@@ -61,9 +63,15 @@ class Levels:
     def of_binding(self, binding: Binding | None) -> int:
         if binding is None:
             return CONSTANT
-        if binding not in self._known:
-            self._known[binding] = CONSTANT  # what a recursive use adds
-            self._known[binding] = self._work_out(self._in_effect(binding))
+        if binding in self._open:
+            self._open[binding] = True
+        elif binding not in self._known:
+            self._known[binding], self._open[binding] = CONSTANT, False
+            settled = len(self._known)
+            level = self._known[binding] = self._work_out(self._in_effect(binding))
+            if self._open.pop(binding) and level > CONSTANT:
+                while len(self._known) > settled:  # these may have taken it for a constant
+                    self._known.popitem()
         return self._known[binding]
 
     def _work_out(self, binding: Binding) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -222,9 +222,14 @@ def definitions(scope: Scope) -> list[Definition]:
     return [each for each in exported if isinstance(each, Definition) and not each.module.standard]
 
 
-def dependencies(bindings: Iterable[Binding]) -> list[Binding]:
-    """These bindings and all that they refer to, directly or not, each once."""
-    found = dict.fromkeys(bindings)
+def dependencies(
+    bindings: Iterable[Binding], in_effect: Callable[[Binding], Binding] = lambda binding: binding
+) -> list[Binding]:
+    """These bindings and all that they refer to, directly or not, each once.
+
+    `in_effect` gives what a config puts in the place of a binding.
+    """
+    found = dict.fromkeys(map(in_effect, bindings))
     queue = list(found)
     for binding in queue:
         if isinstance(binding, Definition):
@@ -233,7 +238,7 @@ def dependencies(bindings: Iterable[Binding]) -> list[Binding]:
             used = binding.scope.uses(binding.value)
         else:
             continue
-        for each in used:
+        for each in map(in_effect, used):
             if each not in found:
                 found[each] = None
                 queue.append(each)
