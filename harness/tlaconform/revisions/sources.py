@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.explore.model import read_module
@@ -42,3 +43,17 @@ def config_entries(config: Config) -> dict[str, str]:
         entries.setdefault(f"CONSTANT {constant.name}", []).append(constant.text)
     entries |= {keyword: [*config.names(keyword)] for keyword in config.sections}
     return {key: ", ".join(sorted(set(texts))) for key, texts in entries.items() if texts}
+
+
+def moved(
+    settings: Settings, file: Callable[[Path], Path], library: Callable[[Path], Path]
+) -> Settings:
+    """The same settings with other paths."""
+    return replace(
+        settings,
+        spec=file(settings.spec),
+        config=settings.config and file(settings.config),
+        cases=settings.cases and file(settings.cases),
+        modules=tuple(file(each) if isinstance(each, Path) else each for each in settings.modules),
+        libraries=tuple(map(library, settings.libraries)),
+    )

@@ -1,0 +1,169 @@
+"""Comparing two revisions of a module: their trees, and their behaviour in the suites."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.settings import Settings
+from tlaconform.replay.suite import Suite, find_project, read_suites
+from tlaconform.revisions.changes import Changes
+from tlaconform.revisions.inventory import Inventory
+from tlaconform.revisions.results import Comparison, Diff
+from tlaconform.revisions.revisit import by_convention, to_revisit
+from tlaconform.revisions.runs import Run, Trial, compare_runs, run_model
+from tlaconform.revisions.sides import Side
+from tlaconform.revisions.sources import by_name, load_modules
+from tlaconform.revisions.verdicts import judged
+from tlaconform.syntax.modules import Search, Spec, imports
+from tlaconform.syntax.names import root_scope
+from tlaconform.tlc.locate import find_tlc
+
+Adjust = Callable[[Settings], Settings]
+"""Applies the command's options to a model's settings."""
+
+
+def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: each) -> Diff:
+    """With a config or cases among the options, these take the place of the suites."""
+    diff = Diff(old=old_word, new=new_word)
+    with ExitStack() as stack:
+        sides = Side(old_word, stack), Side(new_word, stack)
+        given = adjust(Settings(spec=sides[1].path))
+        if given.config or given.cases:
+            name, suites = _own_suite(sides, given)
+        else:
+            name, suites = _covering(sides, adjust, diff)
+        specs = _load(sides, given, suites, diff)
+        old, new = (Inventory(root_scope(each)) for each in specs)
+        changes = Changes(old, new, root=name)
+        trials = [_trial(suite, sides, specs, name, changes) for suite in suites]
+        summarise(diff, [changes], trials)
+        if not trials:
+            diff.revisit = by_convention(changes)
+        for side in sides:
+            if side.checkout:
+                side.checkout.rename_in(diff)
+    return diff
+
+
+def summarise(diff: Diff, changes: list[Changes], trials: list[Trial]) -> None:
+    diff.changes = judged(changes, trials)
+    affected = {pair.name for each in changes for pair in each.affected}
+    diff.affected = sorted(affected)
+    diff.comparisons = [trial.comparison for trial in trials]
+    diff.revisit = [each for trial in trials for each in to_revisit(trial)]
+
+
+def _own_suite(sides: tuple[Side, Side], given: Settings) -> tuple[str, list[Suite]]:
+    old, new = sides
+    name = new.name
+    if given.cases:
+        modules = (*given.modules, old.source, new.source)
+        known = load_modules(replace(given, modules=modules)).modules
+        name = old.name if name not in known and old.name in known else name
+    settings = replace(given, spec=new.path.with_name(f"{name}.tla"))
+    return name, [
+        Suite(name=(given.cases or given.config or Path()).name, settings=settings, impl="")
+    ]
+
+
+def _covering(sides: tuple[Side, Side], adjust: Adjust, diff: Diff) -> tuple[str, list[Suite]]:
+    """The suites that read one of the two files; for two copies, those that read a namesake."""
+    projects = (find_project(each) for each in (Path(), sides[1].path.parent, sides[0].path.parent))
+    paths = {side.path.resolve() for side in sides}
+    readers: dict[str, list[Suite]] = {}
+    namesakes: dict[str, list[Suite]] = {}
+    suites = (s for p in {p.resolve(): p for p in projects if p}.values() for s in read_suites(p))
+    for suite in suites:
+        if suite.settings is None:
+            continue
+        settings = adjust(suite.settings)
+        # The working tree's own text may be missing or half edited, and is not what is compared.
+        modules = (*settings.modules, *(side.source for side in sides))
+        try:
+            spec = load_modules(replace(settings, modules=modules))
+        except TlaconformError as error:
+            where = f"{error.location}: " if error.location else ""
+            diff.notices.append(f"the suite {suite.name} is left out: {where}{error.message}")
+            continue
+        for name in dict.fromkeys(side.name for side in sides if side.name in spec.modules):
+            file = _file_of(name, settings)
+            is_copy = len(paths) > 1 or file is None
+            group = readers if file in paths else namesakes if is_copy else {}
+            group.setdefault(name, []).append(replace(suite, settings=settings))
+    for group in readers, namesakes:
+        for side in reversed(sides):
+            if side.name in group:
+                return side.name, group[side.name]
+    return "", []
+
+
+def _file_of(name: str, settings: Settings) -> Path | None:
+    given = (each for each in settings.modules if isinstance(each, Path) and each.stem == name)
+    files = [*given, *(each / f"{name}.tla" for each in _folders(settings))]
+    return next((file.resolve() for file in files if file.is_file()), None)
+
+
+def _folders(settings: Settings) -> list[Path]:
+    return [*(each.parent for each in (settings.spec, settings.cases) if each), *settings.libraries]
+
+
+def _load(sides: tuple[Side, Side], given: Settings, suites: list[Suite], diff: Diff) -> list[Spec]:
+    for library in given.libraries:
+        if not library.exists():
+            fix = "name a folder of .tla files, or a jar"
+            where = Location(str(library))
+            raise TlaconformError("this library does not exist", location=where, fix=fix)
+    search = Search(by_name(given.modules), standard=find_tlc(given.jar).module_text)
+    folders = [each for suite in suites if suite.settings for each in _folders(suite.settings)]
+    old, new = (side.load(search, [*given.libraries, *folders]) for side in sides)
+    for spec, other in (old, new), (new, old):
+        for name, location in _missing(spec):
+            if name in other.modules:
+                raise TlaconformError(
+                    f"cannot find the module {name}, which the other revision has",
+                    location=location,
+                    fix=f"put {name}.tla beside this file, or name its folder with --library",
+                )
+            notice = f"the module {name} is not compared: name its folder or jar with --library"
+            diff.notices += [] if notice in diff.notices else [notice]
+    return [old, new]
+
+
+def _missing(spec: Spec) -> Iterator[tuple[str, Location]]:
+    for module in spec.modules.values():
+        for name, node in imports(module.tree):
+            if name not in spec.modules:
+                yield name, module.locate(node)
+
+
+def _trial(
+    suite: Suite, sides: tuple[Side, Side], specs: list[Spec], name: str, changes: Changes
+) -> Trial:
+    """Both revisions run in today's model, or else each in the model of its own git revision."""
+    settings = suite.settings
+    if settings is None or not changes.may_behave_differently:
+        return Trial(suite, changes, Run(), Run(), Comparison(untouched=True))
+    runs, notices = [], []
+    for side, spec in zip(sides, specs, strict=True):
+        run = run_model(_with(settings, side, spec, name))
+        if run.error and side.checkout:
+            retry = run_model(_with(side.checkout.settings(settings), side, spec, name))
+            if retry.error is None:
+                run = retry
+                notices.append(
+                    f"{side.word} fails in today's model, so it ran in that of its own revision"
+                )
+        runs.append(run)
+    comparison = compare_runs(*runs)
+    comparison.notices += notices
+    return Trial(suite, changes, runs[0], runs[1], comparison)
+
+
+def _with(settings: Settings, side: Side, spec: Spec, name: str) -> Settings:
+    root = spec.root.source
+    imported = (m.source for m in spec.modules.values() if not m.standard and m.source != root)
+    return replace(settings, modules=(*imported, *settings.modules, side.renamed(name)))

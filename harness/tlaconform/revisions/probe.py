@@ -1,0 +1,77 @@
+"""Whether TLC evaluates a definition at all: if it does, making that undefined must show."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore import cache
+from tlaconform.explore.behaviour import explore
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import Settings
+from tlaconform.revisions.runs import without_invariants
+from tlaconform.syntax import tree
+from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.source import Source
+from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.format import Behaviour
+from tlaconform.traces.origin import Origin
+
+_MARK = "tlaconform probe"
+_UNDEFINED = f'IF [TlaconformProbe \\in {{"a"}} |-> TRUE]["{_MARK}"] THEN FALSE ELSE'
+
+
+def is_reached(
+    model: Model, behaviour: Behaviour, unit: tree.OperatorDef | tree.FunctionDef
+) -> bool | None:
+    """Whether a case or a step needs the definition's value. None if TLC cannot tell."""
+    sources = {each.source: _spoiled(each, model, unit) for each in model.modules}
+    settings = replace(model.settings, modules=(*model.settings.modules, *sources.values()))
+    try:
+        if isinstance(behaviour, Evaluation):
+            return _defined(explore(Model(settings))) < _defined(behaviour)
+        return _stops(settings)
+    except TlaconformError:
+        return None
+
+
+def _stops(settings: Settings) -> bool:
+    """A run that fails leaves nothing in the cache, so its failure is noted there."""
+    model = without_invariants(settings)
+    texts = [model.config.source.text, *(each.source.text for each in model.modules)]
+    bounds = settings.simulate, settings.depth, settings.seed, settings.max_states
+    entry = cache.Entry(model, "reached", [texts, bounds])
+    if entry.load(Evaluation):
+        return True
+    try:
+        explore(model, refusals=False)
+    except TlaconformError as error:
+        if _MARK not in error.detail:
+            raise
+        entry.store(Evaluation(Origin(model.spec.root.name, "")))
+        return True
+    return False
+
+
+def _defined(behaviour: Behaviour) -> int:
+    operators = behaviour.operators if isinstance(behaviour, Evaluation) else []
+    return sum(case.result is not None for each in operators for case in each.cases)
+
+
+def _spoiled(module: Loaded, model: Model, unit: tree.OperatorDef | tree.FunctionDef) -> Source:
+    """The module's file with the definition undefined, and with no assumption that needs it."""
+    source = module.source
+    trees = [each.tree for each in model.modules if each.source is source]
+    nodes = [node for each in trees for node in tree.walk(each)]
+    text = source.text
+    for node in nodes:
+        if isinstance(node, tree.Assume) and not node.axiom:
+            keyword = "ASSUMPTION" if text.startswith("ASSUMPTION", node.span.start) else "ASSUME"
+            rest = text[node.span.start + len(keyword) :]
+            text = text[: node.span.start] + "AXIOM".ljust(len(keyword)) + rest
+    if any(node is unit for node in nodes):
+        start = unit.body.span.start
+        indent = re.sub(r"[^\t]", " ", text[text.rfind("\n", 0, start) + 1 : start])
+        text = f"{text[:start]}{_UNDEFINED}\n{indent}{text[start:]}"
+    return Source(source.name, text)

@@ -1,0 +1,98 @@
+"""The Python functions and driver methods that stand for what a change touches."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+
+from tlaconform.errors import Location
+from tlaconform.replay.naming import constant_name, function_names, method_name, method_names
+from tlaconform.replay.results import INIT
+from tlaconform.replay.suite import Suite
+from tlaconform.revisions.changes import Changes
+from tlaconform.revisions.results import Outcome, Revisit
+from tlaconform.revisions.runs import Trial
+from tlaconform.syntax.levels import ACTION, CONSTANT, Levels
+from tlaconform.syntax.names import definitions
+
+
+def to_revisit(trial: Trial) -> Iterator[Revisit]:
+    if trial.changes is None or not trial.subjects:
+        return
+    comparison, code = trial.comparison, _defined_in(trial.suite)
+    touched = {key for pair in trial.changes.pairs for key in pair.keys}
+    names = [*dict.fromkeys(name for each in trial.subjects for name in each.own)]
+    if trial.subjects[0].model.settings.cases:
+        functions = function_names(names).items()
+        spellings = {name: [name, constant_name(each), each] for name, each in functions}
+    else:
+        spellings = {INIT: ["__init__"]} | {name: method_names(name) for name in names}
+        variables = {name for each in trial.subjects for name in each.model.variables}
+        spellings |= {name: ["state"] for name in trial.differing if name in variables}
+    for name, choices in spellings.items():
+        outcome: Outcome = "unknown"
+        if name in trial.differing:
+            outcome = "differs"
+        elif not touched & trial.reach[name]:
+            continue
+        elif (name in comparison.alike and name not in comparison.unmatched) or (
+            name == INIT and trial.old.behaviour and trial.new.behaviour
+        ):
+            outcome = "same"
+        python = next((each for each in choices if each in code), choices[-1])
+        yield Revisit(
+            name=name,
+            python=python,
+            suite=trial.suite.name,
+            location=code.get(python),
+            behaviour=outcome,
+        )
+
+
+def by_convention(changes: Changes) -> list[Revisit]:
+    """Without a suite: the names that stubs and drivers usually give."""
+    names: dict[tuple[str, str] | None, str] = {}
+    for side in changes.old, changes.new:
+        levels, exported = Levels(), definitions(side.scope)
+        functions = function_names(each.name for each in exported)
+        for each in exported:
+            level = levels.of_binding(each)
+            if level == CONSTANT:
+                names[side.key_of(each)] = functions[each.name]
+            elif level == ACTION and each.name != "Next":
+                names[side.key_of(each)] = method_name(each.name)
+            elif each.name == INIT:
+                names[side.key_of(each)] = "__init__"
+    pairs = (pair for pair in (*changes.pairs, *changes.affected) if pair.item.key in names)
+    return [Revisit(name=pair.name, python=names[pair.item.key]) for pair in pairs]
+
+
+def _defined_in(suite: Suite) -> dict[str, Location]:
+    """The names in the implementation's file, read without running it."""
+    target, _, inside = suite.impl.rpartition(":")
+    if not (target and inside.isidentifier()):
+        target, inside = suite.impl, ""
+    module = Path(*target.split("."))
+    files = (
+        [Path(target)] if target.endswith(".py") else [Path(f"{module}.py"), module / "__init__.py"]
+    )
+    for file in (suite.root / each for each in files if target):
+        try:
+            body = ast.parse(file.read_bytes()).body
+        except (OSError, SyntaxError, ValueError, RecursionError):
+            continue
+        classes = [each for each in body if isinstance(each, ast.ClassDef)]
+        if inside or not (suite.settings and suite.settings.cases):
+            body = [part for each in classes if inside in ("", each.name) for part in each.body]
+        return {name: Location(str(file), each.lineno) for each in body for name in _bound(each)}
+    return {}
+
+
+def _bound(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+            return [name]
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return [name]
+    return []

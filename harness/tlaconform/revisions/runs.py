@@ -1,0 +1,132 @@
+"""Running TLC on two revisions of a model, either of which may fail."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.behaviour import explore
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import Settings
+from tlaconform.replay.suite import Suite
+from tlaconform.revisions.behaviours import compare_behaviours
+from tlaconform.revisions.changes import Changes
+from tlaconform.revisions.inventory import Key
+from tlaconform.revisions.results import Comparison, OtherWitness
+from tlaconform.revisions.subjects import Subjects
+from tlaconform.syntax.source import Source
+from tlaconform.traces.format import Behaviour
+
+FAILURE = "TLC"
+"""The subject of a failure that is no violation of an invariant."""
+_VIOLATION = "the spec violates its invariant "
+_OF_THE_SPEC = (
+    *(_VIOLATION, "an assumption is false", "an Assert in the spec fails"),
+    *("a number overflows", "TLC cannot evaluate the spec"),
+)
+_STATES_PAST_A_VIOLATION = 10_000
+"""The invariant may have been what said that the states are finite."""
+
+
+@dataclass
+class Run:
+    subjects: Subjects | None = None
+    """None if the model cannot be read."""
+    behaviour: Behaviour | None = None
+    """After a violation, that of the model without its invariants."""
+    error: TlaconformError | None = None
+
+    @property
+    def is_faulty(self) -> bool:
+        """TLC could run, and found fault with what the spec means."""
+        return self.error is not None and self.error.message.startswith(_OF_THE_SPEC)
+
+
+def run_model(settings: Settings) -> Run:
+    run = Run()
+    try:
+        model = Model(settings)
+        run.subjects = Subjects(model)
+        run.behaviour = explore(model)
+    except TlaconformError as error:
+        run.error = error
+        if error.message.startswith(_VIOLATION):
+            bounded = replace(settings, max_states=settings.max_states or _STATES_PAST_A_VIOLATION)
+            try:
+                run.behaviour = explore(without_invariants(bounded))
+            except TlaconformError:
+                run.behaviour = None  # the violation is witness enough
+    return run
+
+
+def without_invariants(settings: Settings) -> Model:
+    model = Model(settings)
+    config = model.config
+    sections = {
+        keyword: each for keyword, each in config.sections.items() if keyword != "INVARIANT"
+    }
+    # The cache knows a config by its text.
+    source = Source(config.source.name, f"{config.source.text}\n\\* without INVARIANT")
+    model.config = replace(config, source=source, sections=sections)
+    return model
+
+
+def compare_runs(old: Run, new: Run) -> Comparison:
+    """A fault of one revision alone is a difference. Any other failure is an error."""
+    comparison = Comparison()
+    if old.behaviour and new.behaviour:
+        viewed = any(r.subjects and r.subjects.model.config.names("VIEW") for r in (old, new))
+        comparison = compare_behaviours(old.behaviour, new.behaviour, viewed=viewed)
+    for run, other, age in (old, new, "old"), (new, old, "new"):
+        if (error := run.error) is None:
+            continue
+        if run.is_faulty and other.error is None:
+            violated = error.message.startswith(_VIOLATION)
+            where = f"at {error.location}" if error.location else ""
+            witness = OtherWitness(
+                subject=error.message.removeprefix(_VIOLATION) if violated else FAILURE,
+                message=f"in the {age} revision only, {error.message}",
+                detail="\n".join(filter(None, [where, error.detail])),
+            )
+            comparison.witnesses.insert(0, witness)
+        else:
+            message = f"in the {age} revision, {error.message}"
+            comparison.errors.append(
+                TlaconformError(
+                    message, location=error.location, detail=error.detail, fix=error.fix
+                )
+            )
+    return comparison
+
+
+@dataclass
+class Trial:
+    """One suite on both revisions."""
+
+    suite: Suite
+    changes: Changes | None
+    """None if a revision cannot be read."""
+    old: Run
+    new: Run
+    comparison: Comparison
+
+    def __post_init__(self) -> None:
+        self.comparison.suite = self.suite.name
+
+    @cached_property
+    def subjects(self) -> list[Subjects]:
+        return [run.subjects for run in (self.new, self.old) if run.subjects]
+
+    @cached_property
+    def reach(self) -> dict[str, set[Key]]:
+        """What each subject depends on in either revision."""
+        reach: dict[str, set[Key]] = {}
+        for each in self.subjects:
+            for name, keys in each.reach.items():
+                reach.setdefault(name, set()).update(keys)
+        return reach
+
+    @cached_property
+    def differing(self) -> list[str]:
+        return [*dict.fromkeys(each.subject for each in self.comparison.witnesses)]

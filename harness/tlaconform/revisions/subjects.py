@@ -1,0 +1,72 @@
+"""What a model compares, its operators or its actions, and the items that each depends on."""
+
+from __future__ import annotations
+
+from tlaconform.explore.cases import Coverage
+from tlaconform.explore.formula import Machine
+from tlaconform.explore.model import Model
+from tlaconform.replay.results import INIT
+from tlaconform.revisions.behaviours import BOUNDS
+from tlaconform.revisions.inventory import Inventory, Key
+from tlaconform.syntax.tree import Apply, Selection
+
+
+class Subjects:
+    """Worked out from the text alone. Whether a case really gets there is for a probe to say."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.inventory = inventory = Inventory(model.scope, model.config, model.in_effect)
+        self.reach: dict[str, set[Key]] = {}
+        """By the name that a witness has as its subject."""
+        self.own: dict[str, Key | None] = {}
+        """For each operator or action, its definition, if it has one to itself."""
+        assumed = [key for key, item in inventory.items.items() if item.kind == "assumption"]
+        self.around = inventory.reach(assumed)
+        """What TLC evaluates besides: assumptions, invariants and the making of cases."""
+        self.checks: set[str] = set()
+        """The subjects that are invariants."""
+        if model.settings.cases:
+            self._operators()
+        else:
+            self._actions()
+
+    def _operators(self) -> None:
+        inventory = self.inventory
+        for subject in Coverage(self.model).subjects:
+            self.own[subject.name] = own = inventory.key_of(subject.definition)
+            self.reach[subject.name] = inventory.reach([own, *map(inventory.key_of, subject.named)])
+        spec = self.model.spec
+        if spec.root.name != self.model.settings.spec.stem:
+            self.around |= {key for key in inventory.items if key[0] == spec.root.name}
+
+    def _actions(self) -> None:
+        inventory = self.inventory
+        actions = Machine(self.model).actions.values()
+        keys = {each.name: inventory.defined_at(each.module, each.line) for each in actions}
+        outer = {keys[each.name] for each in actions if not each.is_step}
+        steps = {keys[each.name] for each in actions if each.is_step} - outer
+        shared = inventory.reach(outer, steps) | {("", "NEXT"), ("", "SPECIFICATION")}
+        for action in actions:
+            if action.is_step and not action.optional:
+                self.own[action.name] = keys[action.name] if keys[action.name] in steps else None
+            if action.is_step:
+                self.reach[action.name] = shared | inventory.reach({keys[action.name]} - outer)
+        self.reach[INIT] = self._under("INIT") | self._under("SPECIFICATION", outer | steps)
+        self.reach[BOUNDS] = {
+            key for word in ("CONSTRAINT", "ACTION_CONSTRAINT", "VIEW") for key in self._under(word)
+        }
+        for name in self.model.variables:
+            self.reach.setdefault(name, set(filter(None, [inventory.visible(name)])))
+        for name in self.model.config.names("INVARIANT"):
+            self.checks.add(name)
+            self.reach[name] = inventory.reach([self._key(name)]) | {("", "INVARIANT")}
+            self.around |= self.reach[name]
+
+    def _under(self, keyword: str, stop: set[Key | None] | None = None) -> set[Key]:
+        keys = [*map(self._key, self.model.config.names(keyword))]
+        return self.inventory.reach(keys, stop or ()) | {("", keyword)}
+
+    def _key(self, name: str) -> Key | None:
+        parts = tuple(Apply(part) for part in name.split("!"))
+        return self.inventory.key_of(self.model.scope.binding_of(Selection(parts)))

@@ -1,0 +1,174 @@
+"""Sorting each change by what the suites show of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from tlaconform.replay.results import INIT
+from tlaconform.revisions.changes import Changes, Pair
+from tlaconform.revisions.probe import is_reached
+from tlaconform.revisions.results import Change
+from tlaconform.revisions.runs import FAILURE, Trial
+from tlaconform.syntax import tree
+from tlaconform.syntax.levels import TEMPORAL
+from tlaconform.syntax.names import Definition
+
+_NAMES_SHOWN = 4
+
+
+class _Verdict(NamedTuple):
+    behaviour: Literal["same", "differs", "unreached", "unknown"] | None
+    reason: str = ""
+    if_reached: bool = False
+    """It holds only if TLC really evaluates the definition."""
+
+
+_RANKS = {"differs": 0, "same": 1, "unknown": 2, None: 3, "unreached": 4}
+_UNREACHED = _Verdict("unreached")
+
+
+def judged(all_changes: Iterable[Changes], trials: list[Trial]) -> list[Change]:
+    """Each change once, with the most telling verdict of any suite."""
+    found: dict[object, tuple[Change, list[tuple[_Judge, Pair]]]] = {}
+    for changes in all_changes:
+        judges = [_Judge(each, changes) for each in trials if each.changes is changes]
+        for pair in changes.pairs:
+            change = pair.change()
+            identity = pair.item.key, change.location.file, change.old, change.new
+            found.setdefault(identity, (change, []))[1].extend((each, pair) for each in judges)
+    results = []
+    for change, judging in found.values():
+        verdict = _best(judging) if judging and change.kind != "theorem" else _Verdict(None)
+        results.append(replace(change, behaviour=verdict.behaviour, reason=verdict.reason))
+    return results
+
+
+def _best(judging: list[tuple[_Judge, Pair]]) -> _Verdict:
+    """A probe costs a run of TLC, so it is made only where nothing else settles the matter."""
+    claims = [(judge.verdict(pair), judge, pair) for judge, pair in judging]
+    claims.sort(key=lambda claim: (_RANKS[claim[0].behaviour], claim[0].if_reached))
+    verdicts = []
+    for verdict, judge, pair in claims:
+        verdicts.append(judge.probed(pair, verdict) if verdict.if_reached else verdict)
+        if verdicts[-1].behaviour in ("differs", "same"):
+            break
+    return min(verdicts, key=lambda each: _RANKS[each.behaviour])
+
+
+class _Judge:
+    def __init__(self, trial: Trial, changes: Changes) -> None:
+        self.trial, self.comparison, self.changes = trial, trial.comparison, changes
+
+    def verdict(self, pair: Pair) -> _Verdict:
+        trial, comparison = self.trial, self.comparison
+        if certain := [name for name in trial.differing if pair in self._causes[name]]:
+            return _Verdict("differs", f"in {_listed(certain)}")
+        suspected = [name for name in trial.differing if pair in self._suspects(name)]
+        if shared := [name for name in suspected if not self._is_explained(name)]:
+            return _Verdict("differs", f"in {_listed(shared)}, alone or with other changes")
+        if not (trial.old.behaviour and trial.new.behaviour):
+            return _Verdict("unknown", f"TLC could not finish {trial.suite.name}")
+        checks = {name for each in trial.subjects for name in each.checks}
+        users = [name for name in trial.reach if name not in checks and self._uses(name, pair)]
+        own = [name for name in users if self._is_own(name, pair)]
+        if pair.status == "changed" and pair.item.kind == "definition" and users:
+            if suspected and not any(map(comparison.alike.get, own)):
+                return _Verdict("unknown", f"another change explains {_listed(suspected)}")
+            return self._of_definition(pair, own or users, is_own=bool(own))
+        if pair.item.kind not in ("definition", "instance"):
+            return _Verdict(None)
+        if any(
+            self._compared(name) or name in trial.differing for name in users if name not in own
+        ):
+            return _Verdict(None)
+        if any(pair.keys & each.around for each in trial.subjects):
+            return _Verdict(None)
+        if own and not all(each.own.keys() >= {*own} for each in trial.subjects):
+            return _Verdict("unknown", "the other revision has nothing to compare it with")
+        return _UNREACHED
+
+    def probed(self, pair: Pair, verdict: _Verdict) -> _Verdict:
+        subjects, behaviour = self.trial.new.subjects, self.trial.new.behaviour
+        assert subjects and behaviour
+        items = subjects.inventory.items
+        reached = None
+        for unit in (items[key].nodes[0] for key in pair.keys if key in items):
+            if isinstance(unit, tree.OperatorDef | tree.FunctionDef):
+                reached = is_reached(subjects.model, behaviour, unit)
+        if reached is None:
+            return _Verdict("unknown", "TLC cannot tell whether a case reaches it")
+        return verdict if reached else _UNREACHED
+
+    def _of_definition(self, pair: Pair, users: list[str], *, is_own: bool) -> _Verdict:
+        comparison = self.comparison
+        if open_ended := [name for name in users if name in comparison.unmatched]:
+            reason = f"the revisions have different {comparison.unit}s for {_listed(open_ended)}"
+            return _Verdict("unknown", reason)
+        if self._is_temporal(pair):
+            return _Verdict("unknown", "its steps are compared, but not what it says of time")
+        if not (compared := [*filter(self._compared, users)]):
+            others = [name for name in self.trial.reach if name not in users]
+            if is_own and (others := [name for name in others if self._uses(name, pair)]):
+                return self._of_definition(pair, others, is_own=False)
+            return _UNREACHED
+        count = sum(comparison.alike.get(name, 0) for name in compared)
+        sampled = "" if comparison.extent == "complete" else f" ({comparison.extent})"
+        amount = f"{count:,} {comparison.unit}{'s' * (count != 1)}{sampled}"
+        if is_own:
+            return _Verdict("same", f"on {amount}")
+        reason = f"on {amount} of {_listed(compared)}" if count else "on the initial states"
+        return _Verdict("same", reason, if_reached=True)
+
+    def _compared(self, subject: str) -> bool:
+        is_start = subject == INIT and self.comparison.unit == "transition"
+        return is_start or subject in self.comparison.alike
+
+    def _uses(self, subject: str, pair: Pair) -> bool:
+        return bool(pair.keys & self.trial.reach.get(subject, set()))
+
+    def _is_own(self, subject: str, pair: Pair) -> bool:
+        return any(each.own.get(subject) in pair.keys for each in self.trial.subjects)
+
+    def _is_temporal(self, pair: Pair) -> bool:
+        model = self.trial.subjects[0].model
+        binding = model.scope.lookup(pair.item.key[1])
+        return isinstance(binding, Definition) and model.levels.of_binding(binding) == TEMPORAL
+
+    def _suspects(self, subject: str) -> list[Pair]:
+        """The changes that may be why this subject differs."""
+        keys = self.trial.reach.get(subject, set())
+        if subject == FAILURE:
+            keys = next(self._failing(), set())
+            if not any(pair.keys & keys for pair in self.changes.pairs):
+                keys = set().union(*self.trial.reach.values())
+        return [pair for pair in self.changes.pairs if pair.keys & keys]
+
+    def _failing(self) -> Iterator[set[tuple[str, str]]]:
+        """The item in which TLC failed, with what it depends on."""
+        for run in self.trial.old, self.trial.new:
+            if run.subjects and run.error and (where := run.error.location):
+                inventory = run.subjects.inventory
+                modules = (m.name for m in inventory.modules if m.source.name == where.file)
+                yield inventory.reach(inventory.defined_at(name, where.line) for name in modules)
+
+    @cached_property
+    def _causes(self) -> dict[str, list[Pair]]:
+        """For each subject that differs, its own change, or else its only one."""
+        causes = {}
+        for name in self.trial.differing:
+            suspects = self._suspects(name)
+            own = [pair for pair in suspects if self._is_own(name, pair)]
+            causes[name] = own or (suspects if len(suspects) == 1 else [])
+        return causes
+
+    def _is_explained(self, subject: str) -> bool:
+        known = [pair for pairs in self._causes.values() for pair in pairs]
+        return any(pair in known for pair in self._suspects(subject))
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more

@@ -1,0 +1,80 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from support import module, write
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import Settings
+from tlaconform.replay.suite import Suite
+from tlaconform.revisions.recorded import staleness, stamp
+from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.origin import Origin
+
+FILES = {
+    "specs/M.tla": module("M", "EXTENDS Base, Naturals\nCONSTANTS N, K\nA(x) == x + B"),
+    "specs/M.cfg": "CONSTANTS N = 1 K = 2",
+    "specs/Base.tla": module("Base", "B == 1"),
+    "given/theirs.tla": module("Base", "B == (CHOOSE x \\in {1} : TRUE)"),
+}
+TRACE = Path("traces/m.json")
+SETTINGS = Settings(spec=Path("specs/M.tla"))
+SUITE = Suite(name="my suite", settings=SETTINGS, impl="", trace=TRACE)
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, FILES))
+
+
+def stamped(settings=SETTINGS, trace=TRACE):
+    behaviour = Evaluation(Origin("M", "TLC"))
+    stamp(behaviour, Model(settings), trace)
+    return behaviour
+
+
+def test_the_stamp_does_not_depend_on_where_the_files_lie(tmp_path):
+    other = write(tmp_path / "elsewhere", FILES)
+    here = stamped(replace(SETTINGS, modules=(Path("given/theirs.tla"),)))
+    moved = Settings(spec=other / "specs/M.tla", modules=(tmp_path / "given/theirs.tla",))
+    assert stamped(moved, other / TRACE).origin == here.origin
+    assert here.origin.recipe == ("../specs/M.tla",)
+
+
+def test_layout_and_comments_leave_a_trace_fresh():
+    behaviour = stamped()
+    body = "EXTENDS Naturals, Base\nCONSTANT K\nCONSTANT N\nA(y) == (* sum *)\n  y + B"
+    write(Path(), {"specs/M.tla": module("M", body), "specs/M.cfg": "CONSTANT K=2 \\* k\nN=1"})
+    assert staleness(behaviour, TRACE, SUITE) is None
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("specs/Base.tla", module("Base", "B == 2")), ("specs/M.cfg", "CONSTANTS N = 2 K = 2")],
+)
+def test_a_stale_trace_is_reported_with_the_command_that_renews_it(file, text):
+    behaviour = stamped(replace(SETTINGS, simulate=5, seed=7))
+    write(Path(), {file: text})
+    assert file in staleness(behaviour, TRACE, SUITE)
+    assert "`tlaconform trace 'my suite'`" in staleness(behaviour, TRACE, SUITE)
+    command = "tlaconform trace specs/M.tla --simulate 5 --seed 7 -o traces/m.json"
+    assert f"`{command}`" in staleness(behaviour, TRACE, None)
+
+
+def test_a_replaced_module_is_compared_only_with_another_replacement():
+    settings = replace(SETTINGS, modules=(Path("given/theirs.tla"),))
+    behaviour, given = stamped(settings), replace(SUITE, settings=settings)
+    assert staleness(behaviour, TRACE, SUITE) is staleness(behaviour, TRACE, given) is None
+    write(Path(), {"given/theirs.tla": module("Base", "B == 2")})
+    assert "--module given/theirs.tla`" in staleness(behaviour, TRACE, given)
+    Path("specs/Base.tla").unlink()
+    write(Path(), {"specs/M.cfg": "CONSTANTS N = 2 K = 2"})
+    assert "--module PATH/TO/Base.tla`" in staleness(behaviour, TRACE, SUITE)
+
+
+def test_sources_that_are_broken_or_gone():
+    behaviour = stamped()
+    write(Path(), {"specs/M.tla": module("M", "A ==")})
+    assert "may be stale: specs/M.tla:3" in staleness(behaviour, TRACE, None)
+    Path("specs/M.tla").unlink()
+    assert staleness(behaviour, TRACE, None) is staleness(behaviour, TRACE, SUITE) is None
