@@ -1,0 +1,139 @@
+"""Writing a graph in the Informal Trace Format, and getting it back.
+
+ITF holds one behaviour, and has no model values. So each file also holds, under `#meta`, a trace
+of our own with all that it stands for, which other tools pass over.
+"""
+
+from __future__ import annotations
+
+import json
+import keyword
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.files import write_atomically
+from tlaconform.traces.foreign.cover import Walk, along, covering_walks
+from tlaconform.traces.foreign.json_values import Malformed, expect
+from tlaconform.traces.format import dump_trace, load_trace
+from tlaconform.traces.graph import Graph
+from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value
+from tlaconform.values.show import is_field, sort_key, sorted_items
+
+_OURS = "tlaconform"
+_SUFFIX = ".itf.json"
+
+
+def write_itf(path: Path, graph: Graph) -> list[Path]:
+    """Write the graph as ITF, and give the files written.
+
+    A path that ends in `.json` gets one file. To other tools it is one behaviour, through a
+    deepest state; `replay` finds the whole graph in it. Tell the user so, and that a folder gets
+    them all. Any other path, or an existing folder, gets behaviours that together take every
+    transition, one a file, in place of those written there before: tell the user how many.
+    """
+    walks = covering_walks(graph)
+    if not graph.initial:
+        message, fix = "there is no behaviour to write", "give the spec an initial state"
+        raise TlaconformError(message, location=Location(str(path)), fix=fix)
+    if path.suffix == ".json" and not path.is_dir():
+        write_atomically(path, _file(graph, next(walks)))
+        return [path]
+    module, written = graph.origin.module, []
+    for number, walk in enumerate(walks, 1):
+        part = along(graph, walk)
+        part.origin = replace(part.origin, extent="sampled", recipe=())
+        written.append(path / f"{module}-{number:04}{_SUFFIX}")
+        write_atomically(written[-1], _file(part, part.walks[0]))
+    for old in set(path.glob(f"*{_SUFFIX}")) - set(written):
+        numbered = re.fullmatch(rf"{re.escape(module)}-\d+", old.name.removesuffix(_SUFFIX))
+        if numbered and old.is_file() and b'"tlaconform-trace"' in old.read_bytes():
+            old.unlink()
+    return written
+
+
+def embedded_graph(name: str, document: dict[str, Any]) -> Graph | None:
+    """What `write_itf` stored; None if it did not write this, or the states were changed since."""
+    stored = expect(document.get("#meta", {}), dict, "#meta").get(_OURS)
+    if stored is None:
+        return None
+    graph = load_trace(name, json.dumps(expect(stored, dict, _OURS).get("trace")))
+    start, edges = stored.get("start"), stored.get("edges")
+    if not isinstance(graph, Graph) or not _is_walk(graph, start, edges):
+        raise Malformed(f"the behaviour in #meta.{_OURS} is not one of its graph")
+    graph.walks = [(start, edges)]
+    shown = _behaviour(graph, graph.walks[0])
+    same = all(_text(document.get(key)) == _text(each) for key, each in shown.items())
+    return graph if same else None
+
+
+def _is_walk(graph: Graph, state: Any, edges: Any) -> bool:
+    if type(state) is not int or state not in graph.initial or type(edges) is not list:
+        return False
+    for edge in edges:
+        if type(edge) is not int or edge not in graph.edges(state):
+            return False
+        state = graph.edge_target[edge]
+    return True
+
+
+def _text(data: object) -> str:
+    return json.dumps(data, separators=(",", ":"), sort_keys=True)
+
+
+def _file(graph: Graph, walk: Walk) -> str:
+    meta = {
+        "format": "ITF",
+        "source": f"{graph.origin.module}.tla",
+        "description": "Created by tlaconform",
+        _OURS: {"start": walk[0], "edges": walk[1], "trace": json.loads(dump_trace(graph))},
+    }
+    return _text({"#meta": meta} | _behaviour(graph, walk)) + "\n"
+
+
+def _behaviour(graph: Graph, walk: Walk) -> dict[str, Any]:
+    start, edges = walk
+    states = [_state(graph, start, {"index": 0})]
+    for index, edge in enumerate(edges, 1):
+        call = graph.calls[graph.edge_call[edge]]
+        meta = {
+            "index": index,
+            "action": call.action.name,
+            "args": [_value(Opaque("?") if arg is None else arg) for arg in call.action.args],
+            "choices": {name: _value(value) for name, value in call.choices},
+        }
+        states.append(_state(graph, graph.edge_target[edge], meta))
+    return {"vars": list(graph.variables), "states": states}
+
+
+def _state(graph: Graph, state: int, meta: dict[str, Any]) -> dict[str, Any]:
+    return {"#meta": meta} | {name: _value(v) for name, v in graph.valuation(state).items()}
+
+
+def _value(value: Value, *, hashed: bool = False) -> Any:
+    """`hashed` is true inside a set or a key, where itf-py cannot hold `#unserializable`."""
+    if isinstance(value, Fn):
+        pairs = [(key, _value(item, hashed=hashed)) for key, item in sorted_items(value)]
+        if _is_plain_record([key for key, _ in pairs]):
+            return dict(pairs)
+        return {"#map": [[_value(key, hashed=True), item] for key, item in pairs]}
+    if isinstance(value, frozenset):
+        return {"#set": [_value(item, hashed=True) for item in sorted(value, key=sort_key)]}
+    if isinstance(value, tuple):
+        return [_value(item, hashed=hashed) for item in value]
+    if isinstance(value, Opaque):
+        return value.text if hashed else {"#unserializable": value.text}
+    if isinstance(value, Boolean):
+        return bool(value)
+    if isinstance(value, ModelValue):
+        return value.name
+    return {"#bigint": str(value)} if isinstance(value, int) else value
+
+
+def _is_plain_record(keys: list[Value]) -> bool:
+    """itf-py makes a named tuple of a record, and a variant of `tag` and `value`."""
+    names = [str(key) for key in keys if is_field(key)]
+    usable = all(name[0].isalpha() and not keyword.iskeyword(name) for name in names)
+    return usable and len(names) == len(keys) and names != ["tag", "value"]

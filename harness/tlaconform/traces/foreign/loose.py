@@ -1,0 +1,64 @@
+"""Values as JSON holds them, which may leave open what kind of TLA+ value is meant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from tlaconform.values.model import Fn, Value, function
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class OneOf:
+    """A text, with each value that it can stand for, the likeliest first."""
+
+    readings: tuple[Value, ...]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Items:
+    items: tuple[Loose, ...]
+    kind: Literal["set", "sequence", "either"]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Pairs:
+    """A record or a function."""
+
+    pairs: tuple[tuple[Loose, Loose], ...]
+    kind: Literal["function", "object", "named tuple"]
+    """An object's fields may be in snake_case. A named tuple's too, or it is a sequence."""
+
+
+Loose: TypeAlias = "Value | OneOf | Items | Pairs"
+
+
+def likeliest(loose: Loose) -> Value:
+    """The value, with a string for a text and a sequence for a list."""
+    if isinstance(loose, OneOf):
+        return loose.readings[0]
+    if isinstance(loose, Items):
+        items = map(likeliest, loose.items)
+        return frozenset(items) if loose.kind == "set" else tuple(items)
+    if isinstance(loose, Pairs):
+        return function({likeliest(key): likeliest(item) for key, item in loose.pairs})
+    return loose
+
+
+def parts(loose: Loose) -> Iterator[Loose]:
+    """The value and everything in it, each distinct part once."""
+    seen: set[Loose] = set()
+    waiting = [loose]
+    while waiting:
+        if (part := waiting.pop()) in seen:
+            continue
+        seen.add(part)
+        yield part
+        if isinstance(part, Pairs | Fn):
+            pairs = part.pairs if isinstance(part, Pairs) else part.items()
+            waiting += [each for pair in pairs for each in pair]
+        elif isinstance(part, Items):
+            waiting += part.items
+        elif isinstance(part, tuple | frozenset):
+            waiting += part

@@ -1,0 +1,70 @@
+"""The counterexample that TLC writes with `-dumpTrace json`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tlaconform.traces.foreign.json_values import JsonValues, Malformed, expect
+from tlaconform.traces.foreign.loose import Items, Loose, OneOf, parts
+from tlaconform.traces.foreign.recording import Label, Recording, State
+from tlaconform.values.model import ModelValue
+
+
+def is_tlc_json(document: dict[str, Any]) -> bool:
+    return "counterexample" in document or {"state", "action"} <= document.keys()
+
+
+def read_tlc_json(name: str, document: dict[str, Any]) -> Recording:
+    example = expect(document.get("counterexample", document), dict, "counterexample")
+    recording, values = Recording(name, "TLC"), JsonValues("either")
+    states = {}
+    for entry in expect(example.get("state"), list, "state"):
+        number, variables = _number(entry), expect(entry[1], dict, "a state")
+        states[number] = State({key: values.read(each) for key, each in variables.items()})
+    if not states or sorted(states) != [*range(1, len(states) + 1)]:
+        raise Malformed("its states are not numbered from 1 on")
+    labels: dict[tuple[int, int], Label | None] = {}
+    for entry in expect(example.get("action"), list, "action"):
+        if type(entry) is not list or len(entry) != 3:
+            raise Malformed("a step must be [state, action, state]")
+        action = expect(entry[1], dict, "an action")
+        labels[_number(entry[0]), _number(entry[2])] = _label(action, values)
+        place = expect(action.get("location", {}), dict, "location")
+        recording.module = recording.module or expect(place.get("module", ""), str, "module")
+    recording.start(states[1])
+    for number in range(2, len(states) + 1):
+        recording.extend(states[number], labels.pop((number - 1, number), None))
+    for (source, target), label in labels.items():
+        if source != len(states) or target not in states or len(labels) > 1:
+            raise Malformed(f"a step leads from state {source} to state {target}")
+        if source != target:  # else it is stuttering
+            recording.extend(states[target], label, closes_loop=True)
+    if _is_ambiguous(recording):
+        recording.lacks = "does not tell sets from sequences, or numbers from strings in keys"
+    return recording
+
+
+def _number(entry: Any) -> int:
+    if type(entry) is not list or len(entry) != 2 or type(entry[0]) is not int:
+        raise Malformed("a state must be [number, variables]")
+    return entry[0]
+
+
+def _label(action: dict[str, Any], values: JsonValues) -> Label | None:
+    name = expect(action.get("name", ""), str, "an action's name")
+    context = action.get("context") or {}
+    listed = expect(action.get("parameters", []), list, "parameters")
+    names = [expect(each, str, "a parameter") for each in listed]
+    if name in ("", "UnnamedAction") or not set(names) <= expect(context, dict, "context").keys():
+        return None
+    return Label(name, tuple(values.read(context[each]) for each in names) or None)
+
+
+def _is_ambiguous(recording: Recording) -> bool:
+    every: list[Loose] = [each for state in recording.states for each in state.values.values()]
+    every += [each for step in recording.steps if step.label for each in step.label.args or ()]
+    return any(
+        (isinstance(part, Items) and part.kind == "either")
+        or (isinstance(part, OneOf) and not isinstance(part.readings[-1], str | ModelValue))
+        for part in parts(Items(tuple(every), "sequence"))
+    )
