@@ -74,6 +74,24 @@ def test_parse_goes_on_after_an_error(run, tmp_path):
     assert run(parse, "No.tla", "M.tla").return_value == 2
 
 
+def test_parse_lists_only_the_first_unknown_names(run):
+    unknown = ", ".join(f"u{number}" for number in range(50))
+    result = run(parse, "M.tla", M_tla=MODULE.replace("3", f"{{{unknown}}}"))
+    assert result.stderr.count("is not defined") == 20
+    assert "only the first 20" in result.stderr
+
+
+def test_a_file_cannot_send_codes_to_the_terminal(run):
+    files = {"M_tla": MODULE.replace("3", "\a"), "M_cfg": 'CONSTANT A = "\a"'}
+    result = run(parse, "M.tla", "M.cfg", **files)
+    assert ("\a" in result.output, result.output.count("\\x07")) == (False, 2)
+
+
+def test_json_is_not_written_over_a_module(run):
+    with pytest.raises(TlaconformError, match="would replace"):
+        run(parse, "--json", "A.tla", "M.tla", A_tla=MODULE, M_tla=MODULE)
+
+
 def test_import_writes_a_module_that_parses_cleanly(run):
     assert run(import_page, "p.txt", "-o", "Shop.tla", p_txt=PAGE).return_value == 0
     result = run(parse, "Shop.tla")

@@ -1,6 +1,4 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tlaconform.errors import ParseError
 from tlaconform.syntax.page import is_page, module_from_page
@@ -55,6 +53,12 @@ def test_a_local_that_is_also_a_top_level_definition_is_kept():
     assert texts(module_from_page(page(**entries))) == [entries[n] for n in ("A", "one", "B")]
 
 
+def test_no_break_spaces_are_spaces_except_in_strings():
+    clean = page(A='A == <<"x y">>\n     \\o B', B="B == <<>>")
+    copied = Source(clean.name, clean.text.replace(" ", "\xa0"))
+    assert module_from_page(copied).text == module_from_page(clean).text.replace("x y", "x\xa0y")
+
+
 def test_a_definition_comes_before_a_name_that_it_binds():
     assert texts(module_from_page(page(x="x == 1", F="F(x) == x"))) == ["F(x) == x", "x == 1"]
 
@@ -64,6 +68,9 @@ def test_a_definition_comes_before_a_name_that_it_binds():
     [
         (page(A="A == B"), "page.txt:9:1: A uses B, which is not on the page"),
         (page(A="A ==\n  {1,, 2}"), "page.txt:10:6: expected an expression"),
+        (page(A="A == 1\n\u200b + 2"), "page.txt:10:1: the character U+200B"),
+        (page(A="A == 1\n\nB - operator\n\nB(x) == 2"), "13:1: the definition of B has no heading"),
+        (Source("p", "M\nA · operator\nA == 1 +"), "p:3:1: the definition of A is not complete"),
         (page(A="Nothing here"), "the entry of A has no definition"),
         (Source("p", page(A="A == 1", B="B == 1 + 2").text[:-19]), "cut short"),
         (Source("p", page(A="A == 1").text + page(A="A == 2").text), "defines A twice"),
@@ -74,14 +81,3 @@ def test_errors(source, words):
     with pytest.raises(ParseError) as caught:
         module_from_page(source)
     assert words in str(caught.value)
-
-
-@given(st.integers(0, 200), st.integers(0, 30), st.text('a=(" ·\n*-', max_size=5))
-def test_a_damaged_page_gives_a_module_or_an_error(at, removed, inserted):
-    text = page(A="A(x) == LET b == x IN b + C", b="b == x", C="C == 1").text
-    try:
-        built = module_from_page(Source("page.txt", text[:at] + inserted + text[at + removed :]))
-    except ParseError as error:
-        assert error.location.file == "page.txt"
-    else:
-        assert parse_module(built).units

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from syntax_strategies import EXPRESSIONS, expression, in_module, units
 from tlaconform.errors import ParseError
-from tlaconform.syntax import parser, tree
+from tlaconform.syntax import scanner, tree
 from tlaconform.syntax.limits import MAX_DEPTH
 from tlaconform.syntax.names import free_names
 from tlaconform.syntax.normal import fingerprint
@@ -144,6 +144,21 @@ def test_words():
         ("x == (a + b\ny == c", (3, 1), "close the `(` of line 2"),
         ("x = 1", (2, 1), "write `x == ...`"),
         ("x == IF a == b THEN 1 ELSE 2", (2, 9), "equality is written `=`"),
+        ("x == a + * b", (2, 10), "expected an expression, found `*`"),
+        ("x == f(= b)", (2, 8), "expected an expression, found `=`"),
+        ("x == a != b", (2, 11), "written `#` or `/=`"),
+        ("x == (a) != b", (2, 10), "written `#` or `/=`"),
+        ("x == a and b", (2, 8), "`and` is written `/\\`"),
+        ("x == if a then b else c", (2, 9), "capitals: `IF`"),
+        ("x == \\E y in S : y", (2, 11), "written `\\in`"),
+        ("x == a \\cupp b", (2, 14), "did you mean `\\cup`?"),
+        ("x == 'abc'", (2, 6), "between two plain"),
+        ("x == [y \\in S -> 1]", (2, 15), "expected `|->`"),
+        ("x == [][Next]", (2, 13), "needs a subscript"),
+        ("x == 1\nEXTENDS N", (3, 1), "right after its first line"),
+        ("x == 1\n===", (2, 6), "at least four"),
+        ("// note", (2, 1), "a comment starts with"),
+        ("VARIABLES a b", (2, 13), "a comma may be missing"),
         ("x == a /\\ b \\/ c", (2, 13), "need parentheses"),
         ("x == a = b = c", (2, 12), "need parentheses"),
         ("x == ENABLED a'", (2, 15), "need parentheses"),
@@ -225,7 +240,7 @@ def test_deeper_nesting_is_refused(before, after, repeats):
 
 
 def test_a_text_with_too_many_tokens_is_refused(monkeypatch):
-    monkeypatch.setattr(parser, "MAX_TOKENS", 20)
+    monkeypatch.setattr(scanner, "MAX_TOKENS", 20)
     assert units("x == a + b")
     assert "past the limit" in str(error_of("x == a" + " + b" * 10))
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import click
 
 from tlaconform.errors import Location, ParseError, TlaconformError
 from tlaconform.files import write_atomically
+from tlaconform.report.text import counted, printable
 from tlaconform.syntax.config import Config, parse_config
 from tlaconform.syntax.modules import Search, imports, load_spec
 from tlaconform.syntax.outline import Outline, outline, unknown_names
@@ -20,6 +22,7 @@ from tlaconform.syntax.source import Source
 from tlaconform.tlc.locate import find_tlc
 
 JSON_FORMAT = 1
+_MAX_UNKNOWN_NAMES = 20
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -53,26 +56,18 @@ def command(
     Exits with 1 on a syntax error. A missing import, an unknown name or a file that is not named
     after its module is a warning. Java is not needed.
     """
-    if (
-        json_file
-        and json_file.exists()
-        and any(f.exists() and f.samefile(json_file) for f in files)
-    ):
-        raise TlaconformError(
-            "the JSON would replace a file that is to be parsed",
-            location=Location(str(json_file)),
-            fix="give --json another file",
-        )
+    if json_file and json_file.is_file():
+        _refuse_to_replace(json_file, files)
     search = Search(libraries=libraries, standard=find_tlc(jar).module_text)
     results = []
     for path in files:
         results.append(result := _parse(path, search))
         if result.error:
-            click.echo(f"error: {result.error}", err=True)
+            click.echo(printable(f"error: {result.error}"), err=True)
         else:
-            click.echo("\n".join(_listing(result)))
+            click.echo(printable("\n".join(_listing(result))))
         for warning in result.warnings:
-            click.echo(f"warning: {warning}", err=True)
+            click.echo(printable(f"warning: {warning}"), err=True)
     if json_file:
         document = {"format": JSON_FORMAT, "files": [_as_json(result) for result in results]}
         write_atomically(json_file, json.dumps(document, indent=2) + "\n")
@@ -80,6 +75,17 @@ def command(
     if len(files) > 1:
         click.echo(f"{len(files) - len(errors)} of {len(files)} files are valid")
     return 1 if any(isinstance(error, ParseError) for error in errors) else 2 if errors else 0
+
+
+def _refuse_to_replace(json_file: Path, files: tuple[Path, ...]) -> None:
+    """In `parse --json *.tla`, the first module would be taken for the output."""
+    is_input = any(path.exists() and path.samefile(json_file) for path in files)
+    if is_input or json_file.suffix.lower() in (".tla", ".cfg"):
+        raise TlaconformError(
+            "the JSON would replace a module, a config or a page",
+            location=Location(str(json_file)),
+            fix="give --json another file",
+        )
 
 
 def _parse(path: Path, search: Search) -> _Parsed:
@@ -103,17 +109,23 @@ def _warnings(path: Path, search: Search) -> list[TlaconformError]:
         return [error]
     # Where an import is missing, any name could be one of its.
     wanted = {name for module in spec.modules.values() for name, _ in imports(module.tree)}
-    return [*spec.problems, *(unknown_names(spec) if wanted <= spec.modules.keys() else ())]
+    unknown = unknown_names(spec) if wanted <= spec.modules.keys() else iter(())
+    warnings = [*spec.problems, *islice(unknown, _MAX_UNKNOWN_NAMES)]
+    if next(unknown, None):
+        message = f"only the first {_MAX_UNKNOWN_NAMES} unknown names are listed"
+        warnings.append(TlaconformError(message, location=Location(str(path))))
+    return warnings
 
 
 def _listing(result: _Parsed) -> Iterator[str]:
     if config := result.config:
-        yield f"{result.path}: a valid config"
+        is_empty = not (config.constants or config.sections)
+        yield f"{result.path}: {'an empty' if is_empty else 'a valid'} config"
         yield from (f"  CONSTANT {constant.text}" for constant in config.constants)
         yield from (f"  {' '.join((key, *config.names(key)))}" for key in config.sections)
     for module in result.modules:
-        count = len(module.definitions)
-        yield f"{result.path}: module {module.name}, {count} definition{'s' * (count != 1)}"
+        count = counted(len(module.definitions), "definition")
+        yield f"{result.path}: module {module.name}, {count}"
         for keyword, names in (
             ("EXTENDS", module.extends),
             ("CONSTANTS", module.constants),

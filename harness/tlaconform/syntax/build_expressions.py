@@ -29,7 +29,7 @@ def covering(symbols: Symbols) -> Span:
         first = first[0]
     if type(last) is list:
         last = last[-1]
-    return Span(first.span.start, last.span.end)
+    return tuple.__new__(Span, (first.span[0], last.span[1]))  # half the cost of Span(...)
 
 
 def all_bare(exprs: list[Expr] | None) -> tuple[Expr, ...]:
@@ -192,6 +192,9 @@ class ExpressionBuilder:
         return tree.FunctionOf(_as_bounds(s[1]), bare(s[3]), span=covering(s))
 
     def function_set(self, s: Symbols) -> Expr:
+        if _as_bound(s[1]):
+            fix = "a function is written `[x \\in S |-> e]`, and a set of functions `[S -> T]`"
+            raise Fault(s[2].span.start, "expected `|->` after a bound, found `->`", fix)
         refuse_false_bound(s[1:2])
         return tree.FunctionSet(bare(s[1]), bare(s[3]), span=covering(s))
 

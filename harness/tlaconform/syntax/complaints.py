@@ -6,6 +6,7 @@ from typing import Any
 
 from lark.parsers.lalr_analysis import Shift
 
+from tlaconform.syntax.advice import slip
 from tlaconform.syntax.tokens import FIXED, Fault, Token
 
 _WORDS = {kind: f"`{text}`" for kind, text in FIXED.values()} | {
@@ -20,21 +21,35 @@ _WORDS = {kind: f"`{text}`" for kind, text in FIXED.values()} | {
 }
 # What could go on with a complete expression, or is one spelling of many, is not worth listing.
 _UNSAID = {"JUNCTION", "MINUS", "POSTFIX", "PREFIX", "NEGATIVE", "BOX_PROVE", "LOCAL"}
+# The grammar takes these for the start of a call such as `+(a, b)`. Far more often one is a slip.
+_CALLABLE_SYMBOLS = {"INFIX", "MEMBER", "EQUALS", "POSTFIX", "NEGATIVE"}
 _CLOSERS = {"RPAREN": "LPAREN", "RBRACKET": "LBRACKET", "RBRACE": "LBRACE", "RANGLE": "LANGLE"}
 
 
 def unexpected(token: Token, state: Any, text: str) -> Fault:
     """The parser, in this state, cannot take this token."""
     if token.type == "FAULT":
-        return Fault(token.span.start, token.text)
+        return Fault(token.span.start, token.text, slip(token, text))
     accepted = accepted_types(state)
-    found = _describe(token, text)
-    fix = _unclosed(accepted, state, text)
+    expected = _expected(accepted)
+    if "LPAREN" in accepted and accepted <= {"LPAREN", "RPAREN", "COMMA"}:
+        last = state.value_stack[-1]
+        if isinstance(last, Token) and last.type in _CALLABLE_SYMBOLS:
+            token, expected, accepted = last, "an expression", set()
+    fix = slip(token, text) or _advice(token, accepted, state, text)
+    return Fault(token.span.start, f"expected {expected}, found {_describe(token, text)}", fix)
+
+
+def _advice(token: Token, accepted: set[str], state: Any, text: str) -> str:
     if token.type == "NAME" and "DEFINITION" in accepted:
-        fix = f"to define it, write `{token.text} == ...`; otherwise an operator is missing"
-    elif token.type == "IS" or (token.type == "DEFINITION" and _mid_line(token, text)):
-        fix = "`==` makes a definition; equality is written `=`"
-    return Fault(token.span.start, f"expected {_expected(accepted)}, found {found}", fix)
+        if _mid_line(token, text) and not text[token.span.end :].lstrip(" ").startswith("="):
+            return "an operator or a comma may be missing before it"
+        return f"to define it, write `{token.text[:40]} == ...`; otherwise an operator is missing"
+    if token.type == "IS" or (token.type == "DEFINITION" and _mid_line(token, text)):
+        return "`==` makes a definition; equality is written `=`"
+    if token.type == "RBRACKET" and "RBRACKET_SUB" in accepted:
+        return "an action in brackets needs a subscript, as in `[][Next]_vars`"
+    return _unclosed(accepted, state, text)
 
 
 def misaligned(token: Token, bullet: Token, state: Any, text: str) -> Fault:
@@ -89,6 +104,10 @@ def _expected(accepted: set[str]) -> str:
         return "an expression"
     if {"INFIX", "DOT"} <= accepted:
         accepted = accepted - {"DOT", "LBRACKET", "LPAREN", "BANG", "MEMBER", "EQUALS"}
+    if "NAME" in accepted:
+        accepted = accepted - {"BOX", "BLANK"}
+    if "RANGLE" in accepted:
+        accepted = accepted - {"RANGLE_SUB"}
     if "FOOTER" in accepted:
         accepted = accepted & {"FOOTER", "DEFINITION", "INFIX", "COMMA"}
     words = sorted({_WORDS[kind] for kind in accepted - _UNSAID if kind in _WORDS})

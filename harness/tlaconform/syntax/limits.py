@@ -9,7 +9,8 @@ from tlaconform.syntax.tree import Node, children
 
 MAX_DEPTH = 500
 MAX_DIGITS = 1000
-MAX_TOKENS = 1_000_000
+MAX_MODULES = 1000
+MAX_TOKENS = 500_000
 
 _FRAMES_PER_LEVEL = 10
 _SHALLOW = 80  # a walk of such a tree fits in Python's default recursion limit
@@ -20,14 +21,6 @@ def too_deep(offset: int) -> Fault:
         offset,
         f"this nests deeper than the limit of {MAX_DEPTH} levels",
         "give a part of the expression a definition of its own",
-    )
-
-
-def too_long(offset: int) -> Fault:
-    return Fault(
-        offset,
-        f"the text goes on past the limit of {MAX_TOKENS:,} words and symbols",
-        "split it into several modules",
     )
 
 

@@ -19,7 +19,12 @@ from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.scanner import find_module, scan
 from tlaconform.syntax.source import Source, Span
 
+MAX_ENTRIES = 1000
+MAX_CHARACTERS = 1_000_000
+
 _HEADING = re.compile(r"^(\S++) · ([A-Za-z]++(?: [A-Za-z]++)?)[ \t]*+$", re.MULTILINE)
+_STRING_OR_HARD_SPACE = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|[\xa0\u2007\u202f]')
+_DEFINITION = re.compile(r"^(\w++)(?:\([^()\n]*+\))? *+(?:==|≜)", re.MULTILINE)
 _NAME = re.compile(r"[0-9_]*+[A-Za-z]\w*", re.ASCII)
 _DECLARED = ("CONSTANT", "VARIABLE")
 _ENDS_AN_OPERAND = {
@@ -40,7 +45,7 @@ class _Entry:
 def is_page(source: Source) -> bool:
     """Whether the text is a definition page and not a module."""
     text = source.text
-    return " · " in text and find_module(text) is None and bool(_HEADING.search(text))
+    return "·" in text and find_module(text) is None and bool(_HEADING.search(_plain(text)))
 
 
 def module_from_page(source: Source) -> Source:
@@ -54,8 +59,14 @@ def module_from_page(source: Source) -> Source:
             location=Location(source.name),
             fix="save the page as plain text, with its headings such as `Name · operator`",
         )
+    source = Source(source.name, _plain(source.text))
     name = _module_name(source)
     return Source(f"{name}.tla", assemble(name, _top_level(_entries(source))))
+
+
+def _plain(text: str) -> str:
+    """Text that is copied from a browser may have no-break spaces where the page has spaces."""
+    return _STRING_OR_HARD_SPACE.sub(lambda found: found[1] or " ", text)
 
 
 def _module_name(source: Source) -> str:
@@ -71,6 +82,14 @@ def _module_name(source: Source) -> str:
 
 def _entries(source: Source) -> list[_Entry]:
     headings = list(_HEADING.finditer(source.text))
+    if len(headings) > MAX_ENTRIES or len(source.text) > MAX_CHARACTERS:
+        raise ParseError(
+            f"the page is over the limit of {MAX_ENTRIES:,} entries"
+            f" or {MAX_CHARACTERS:,} characters",
+            location=Location(source.name),
+            fix="keep the entries of one module on a page",
+        )
+    _refuse_lost_definition(source, 0, headings[0].start())
     ends = [*(heading.start() for heading in headings[1:]), len(source.text)]
     entries = [_entry(source, heading, end) for heading, end in zip(headings, ends, strict=True)]
     *others, last = entries
@@ -93,10 +112,12 @@ def _entry(source: Source, heading: re.Match[str], end: int) -> _Entry:
     )
     if found := start.search(source.text, heading.end(), end):
         span = Span(found.start(), _definition_end(source.text, found.start(), end))
+        _refuse_lost_definition(source, span.end, end)
         has_footer = bool(source.text[span.end : end].strip())
         return _Entry(name, source.locate(span.start), source[span], has_footer)
     if kind in _DECLARED:
         declared = re.compile(rf"{spelled}\([_, ]++\)").search(source.text, heading.end(), end)
+        _refuse_lost_definition(source, heading.end(), end)
         text = f"{kind} {declared[0] if declared else name}"
         return _Entry(name, source.locate(heading.start()), text, has_footer=True)
     raise ParseError(
@@ -106,13 +127,24 @@ def _entry(source: Source, heading: re.Match[str], end: int) -> _Entry:
     )
 
 
+def _refuse_lost_definition(source: Source, start: int, end: int) -> None:
+    """A definition in what should be prose would be left out of the module without a word."""
+    if found := _DEFINITION.search(source.text, start, end):
+        raise ParseError(
+            f"the definition of {found[1]} has no heading",
+            location=source.locate(found.start()),
+            fix=f"put the line `{found[1]} · operator` above it",
+        )
+
+
 def _definition_end(text: str, start: int, end: int) -> int:
     """Prose resumes with a word in the first column, where an operator would have to come."""
     lets = 0
     complete = False
     for token in scan(text, start, end):
         at = token.span.start
-        if complete and not lets and text[at - 1] == "\n" and token.type in ("NAME", "FAULT"):
+        is_word = token.type in ("NAME", "FAULT") and text[at : at + 1].isprintable()
+        if complete and not lets and is_word and text[at - 1] == "\n":
             end = at
             break
         lets += (token.type == "LET") - (token.type == "IN")
@@ -123,6 +155,7 @@ def _definition_end(text: str, start: int, end: int) -> int:
 def _top_level(entries: list[_Entry]) -> list[Piece]:
     """The entries but those that repeat a `LET` definition word for word and are not needed."""
     parsed = [(entry, _parse(entry)) for entry in entries]
+    names = {entry.name for entry in entries}
     nested = {
         _wording(piece.text, unit.span)
         for _, piece in parsed
@@ -130,6 +163,7 @@ def _top_level(entries: list[_Entry]) -> list[Piece]:
         for each in tree.walk(piece.unit)
         if isinstance(each, tree.Let)
         for unit in each.units
+        if getattr(unit, "name", "") in names
     }
     repeats = {e for e in entries if _wording(e.text, Span(0, len(e.text))) in nested}
     others = [p for entry, p in parsed if entry not in repeats and isinstance(p, Piece)]
@@ -159,10 +193,11 @@ def _parse(entry: _Entry) -> Piece | ParseError:
     try:
         units = parse_module(wrapped).units
     except ParseError as error:
-        if error.location:
-            error.location = replace(
-                error.location, line=error.location.line + entry.where.line - 2
-            )
+        where = error.location
+        if where is None or where.line == len(wrapped.line_starts):  # the page has no `====`
+            message = f"the definition of {entry.name} is not complete"
+            return ParseError(message, location=entry.where, fix="save the whole page again")
+        error.location = replace(where, line=where.line + entry.where.line - 2)
         return error
     if len(units) != 1:
         return ParseError(f"expected {entry.name} alone in its entry", location=entry.where)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 from tlaconform.errors import Location, ParseError
 from tlaconform.syntax.layout import run_parser
-from tlaconform.syntax.limits import MAX_TOKENS, admit, too_long
+from tlaconform.syntax.limits import MAX_MODULES, admit
 from tlaconform.syntax.lookback import marked
 from tlaconform.syntax.precedence import bare
 from tlaconform.syntax.scanner import find_module, scan
@@ -54,7 +53,11 @@ def parse_modules(source: Source) -> list[Module]:
     modules = [parse_module(source)]
     broken: dict[str, ParseError] = {}
     end = modules[0].span.end
+    count = 1
     while (start := find_module(source.text, end)) is not None:
+        if (count := count + 1) > MAX_MODULES:
+            message = f"the file holds more than the limit of {MAX_MODULES:,} modules"
+            raise Fault(start, message, "give modules files of their own").located(source)
         tokens = _tokens(source, start)
         end = tokens[-1].span.end
         try:
@@ -75,10 +78,7 @@ def parse_expression(source: Source) -> Expr:
 
 
 def _tokens(source: Source, start: int) -> list[Token]:
-    tokens = marked(islice(scan(source.text, start, len(source.text)), MAX_TOKENS), source.text)
-    if len(tokens) >= MAX_TOKENS:
-        raise too_long(tokens[-1].span.start).located(source)
-    return tokens
+    return marked(scan(source.text, start, len(source.text)), source.text)
 
 
 def _parse(rule: str, tokens: list[Token], source: Source) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from tlaconform.syntax.limits import MAX_TOKENS
 from tlaconform.syntax.source import Source, Span
 from tlaconform.syntax.tokens import ESCAPES, FIXED, Token
 
@@ -14,7 +15,7 @@ _MODULE_START = re.compile(rf"(?<!-){_HEADER}")
 _COMMENT_EDGE = re.compile(r"\(\*|\*\)")
 _TOKEN = re.compile(
     rf"""\s*+(?:
-      (?P<word>[WS]F_|[0-9_]*+[A-Za-z]\w*+|[,)}}{{'])
+      (?P<word>[WS]F_|[0-9_]{{0,200}}+[A-Za-z]\w*+|[,)}}{{'])
     | (?P<line_comment>\\\*.*)
     | (?P<comment>\(\*)
     | (?P<DECIMAL>\d++\.\d+)
@@ -40,7 +41,9 @@ def find_module(text: str, start: int = 0) -> int | None:
 def scan(text: str, start: int, end: int) -> Iterator[Token]:
     """The tokens between two offsets. Text that makes no token is a `FAULT`."""
     fixed, match, new = FIXED.get, _TOKEN.match, tuple.__new__
-    while found := match(text, start, end):
+    for _ in range(MAX_TOKENS):
+        if not (found := match(text, start, end)):
+            return
         group = found.lastgroup or "end"
         span = new(Span, found.span(group))  # half the cost of Span(...), once for each token
         word = found[group]
@@ -51,7 +54,7 @@ def scan(text: str, start: int, end: int) -> Iterator[Token]:
             yield Token("NAME", word, span)
         elif group == "comment":
             if (after := comment_end(text, span.start, end)) is None:
-                yield Token("FAULT", "this comment is never closed with `*)`", span)
+                yield Token("FAULT", "this comment is never closed with `*)`", Span(span[0], end))
                 return
             start = after
         elif group == "STRING":
@@ -62,6 +65,8 @@ def scan(text: str, start: int, end: int) -> Iterator[Token]:
             return
         elif group != "line_comment":
             yield Token(group, word, span)
+    too_long = f"the text goes on past the limit of {MAX_TOKENS:,} words, symbols and comments"
+    yield Token("FAULT", too_long, Span(start, end))
 
 
 def comment_end(text: str, start: int, end: int) -> int | None:

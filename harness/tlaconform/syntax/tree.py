@@ -12,21 +12,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
-from functools import cache
 from operator import attrgetter
-from typing import Literal, TypeVar, dataclass_transform
+from typing import Any, Literal, TypeVar, cast, dataclass_transform
 
 from tlaconform.syntax.source import Span
 
 _N = TypeVar("_N")
 NOWHERE = Span(0, 0)
 
+_FIELD_NAMES: dict[type, tuple[str, ...]] = {}
+_MEANINGS: dict[type, Callable[[object], object]] = {}
+"""For each class, gets what counts when two of its nodes are compared."""
+
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def node(cls: type[_N]) -> type[_N]:
     """Generating a docstring and methods for each class would double the time to start."""
     cls.__doc__ = cls.__doc__ or cls.__name__
-    return dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
+    made: Any = dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
+    _FIELD_NAMES[made] = tuple(each.name for each in fields(made) if each.name != "span")
+    _MEANINGS[made] = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
+    return cast(type[_N], made)
 
 
 @node
@@ -34,14 +40,14 @@ class Node:
     span: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 
     def __eq__(self, other: object) -> bool:
-        meaning = _meaning(type(self))
+        meaning = _MEANINGS[type(self)]
         return type(self) is type(other) and meaning(self) == meaning(other)
 
     def __hash__(self) -> int:
-        return hash(_meaning(type(self))(self))
+        return hash(_MEANINGS[type(self)](self))
 
     def __repr__(self) -> str:
-        shown = (f"{name}={getattr(self, name)!r}" for name in _field_names(type(self)))
+        shown = (f"{name}={getattr(self, name)!r}" for name in _FIELD_NAMES[type(self)])
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
@@ -349,20 +355,9 @@ class Module(Unit):
     units: tuple[Unit, ...]
 
 
-@cache
-def _field_names(cls: type) -> tuple[str, ...]:
-    return tuple(each.name for each in fields(cls) if each.name != "span")
-
-
-@cache
-def _meaning(cls: type) -> Callable[[object], object]:
-    """Gets what counts when two nodes of this class are compared."""
-    return attrgetter("__class__", *(each.name for each in fields(cls) if each.compare))
-
-
 def children(parent: Node) -> Iterator[Node]:
     """The nodes directly under this one, in the order of its fields."""
-    for name in _field_names(type(parent)):
+    for name in _FIELD_NAMES[type(parent)]:
         value = getattr(parent, name)
         if isinstance(value, Node):
             yield value
