@@ -1,0 +1,80 @@
+"""Which definitions of a model depend on which, with the config's replacements in effect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from tlaconform.explore.model import Model
+from tlaconform.mutation.changes import TRUE, rewritten
+from tlaconform.mutation.mutants import Place, place_of, units_of
+from tlaconform.syntax import tree
+from tlaconform.syntax.names import Binding, Definition, Substituted
+
+BEHAVIOUR = ("INIT", "NEXT", "SPECIFICATION")
+BOUNDS = ("CONSTRAINT", "ACTION_CONSTRAINT", "VIEW")
+
+
+class Reach:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._uses: dict[Binding, list[Binding]] = {}
+
+    def uses(self, binding: Binding) -> list[Binding]:
+        """What TLC evaluates for it directly. That leaves out fairness."""
+        if binding not in self._uses:
+            used: Iterable[Binding] = ()
+            if self.is_replaced(binding):
+                used = [self.model.in_effect(binding)]
+            elif isinstance(binding, Definition) and not binding.module.standard:
+                used = binding.scope.uses(rewritten(binding.unit, _without_fairness))
+            elif isinstance(binding, Substituted):
+                used = binding.scope.uses(binding.value)
+            self._uses[binding] = [*dict.fromkeys(used)]
+        return self._uses[binding]
+
+    def is_replaced(self, binding: Binding) -> bool:
+        return self.model.in_effect(binding) is not binding
+
+    def closure(self, roots: Iterable[Binding]) -> list[Binding]:
+        found = [*dict.fromkeys(roots)]
+        seen = set(found)
+        for binding in found:
+            new = [each for each in self.uses(binding) if each not in seen]
+            seen.update(new)
+            found += new
+        return found
+
+    def place(self, binding: Binding) -> Place | None:
+        """Where the text stands that TLC evaluates for this binding, if it is a definition."""
+        if isinstance(binding, Definition) and not self.is_replaced(binding):
+            return place_of(binding.module, binding.unit)
+        return None
+
+    def places(self, roots: Iterable[Binding]) -> set[Place]:
+        """The definitions that these depend on, themselves included."""
+        return {*filter(None, map(self.place, self.closure(roots)))}
+
+    def named(self, *keywords: str) -> Iterator[Binding]:
+        """What the config names after these keywords."""
+        for keyword in keywords:
+            for name in self.model.config.names(keyword):
+                parts = tuple(map(tree.Apply, name.split("!")))
+                if binding := self.model.scope.binding_of(tree.Selection(parts)):
+                    yield binding
+
+    def replacing(self) -> Iterator[Binding]:
+        """The definitions on the right of the config's `<-`."""
+        names = (getattr(entry, "target", "") for entry in self.model.config.constants)
+        return filter(None, map(self.model.scope.lookup, names))
+
+    def used_by(self, kind: type[tree.Assume | tree.Theorem]) -> Iterator[Binding]:
+        """What the modules' assumptions, or their theorems, speak of."""
+        for module in self.model.modules:
+            scope = self.model.scope.spaces.scope(module)
+            for unit in units_of(module.tree):
+                if isinstance(unit, kind):
+                    yield from scope.uses(unit)
+
+
+def _without_fairness(node: tree.Node) -> tree.Node:
+    return TRUE if isinstance(node, tree.Subscripted) and node.kind in ("WF", "SF") else node
