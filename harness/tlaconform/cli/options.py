@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.suite import Suite, load_suites
 
@@ -97,11 +98,30 @@ def selected_suites(words: Sequence[str], given: dict[str, Any]) -> list[Suite]:
 
 
 def bound(suite: Suite, given: dict[str, Any]) -> Suite:
-    """The suite with what was given through `--impl`, `--ignore`, `--none` and `--walks`."""
+    """The suite with what was given through `--impl`, `--ignore`, `--none`, `--walks`, `--seed`."""
     if given.get("impl"):
         suite = replace(suite, impl=given["impl"], root=Path())
     return replace(
         suite,
         ignore=suite.ignore + given.get("ignore", ()),
-        **{name: given[name] for name in ("none", "walks") if given.get(name) is not None},
+        **{name: given[name] for name in ("none", "walks", "seed") if given.get(name) is not None},
     )
+
+
+def require_modules_used(suites: Sequence[Suite], given: dict[str, Any]) -> None:
+    """A `--module` that no suite imports would pass without having been looked at."""
+    from tlaconform.explore.model import Model, read_module
+    from tlaconform.syntax.parser import parse_module
+
+    for file in given.get("modules", ()):
+        name = parse_module(read_module(file)).name
+        try:
+            if any(each.settings and name in Model(each.settings).spec.modules for each in suites):
+                continue
+        except TlaconformError:
+            continue  # the suite will say so
+        raise TlaconformError(
+            f"nothing that is to run uses a module called {name}",
+            location=Location(str(file)),
+            fix="--module replaces the module of the same name: check the name in its first line",
+        )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -65,6 +65,12 @@ class Step:
         )
 
 
+def trace_text(steps: Sequence[Step]) -> str:
+    """The steps on one line, for an error message."""
+    shown = [INIT, *(step.text(60) for step in steps)]
+    return ", ".join(shown if len(shown) <= 20 else [*shown[:5], "...", *shown[-14:]])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Mismatch:
     """The smallest example of one kind of disagreement."""
@@ -121,6 +127,8 @@ class Coverage:
     failed: int = 0
     unexercised: int = 0
     """Transitions where the code took another allowed result."""
+    unreached: int = 0
+    """Transitions or cases that the run did not get to."""
     undefined: int = 0
     """Cases that TLC cannot evaluate."""
     refusals: int = 0
@@ -152,6 +160,8 @@ class SuiteResult:
     """Some examples."""
     unimplemented: tuple[str, ...] = ()
     """The methods and functions that only raise `NotImplementedError`."""
+    tests_refusals: bool = False
+    """The driver has `rejects`."""
     notices: list[str] = field(default_factory=list)
     part: str = ""
     """Which part of the model was asked for, such as `shard 1/4`; empty for all of it."""
@@ -175,7 +185,7 @@ class SuiteResult:
     @property
     def exhaustive(self) -> bool:
         whole = self.extent == "complete" and not (self.part or self.errors)
-        return whole and self.checked == self.transitions
+        return whole and 0 < self.checked == self.transitions
 
 
 def overall(results: Iterable[SuiteResult]) -> Verdict:

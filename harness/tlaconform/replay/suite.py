@@ -41,6 +41,8 @@ class Suite:
     ignore: tuple[str, ...] = ()
     none: str | None = None
     walks: int | None = None
+    seed: int = 0
+    """That of the walks."""
 
 
 def find_project(start: Path = Path()) -> Path | None:
@@ -121,9 +123,8 @@ class _Project:
             found = keys.get(key, ())
             return (found,) if isinstance(found, str) else tuple(found)
 
-        spec = path("spec")
-        settings = spec and Settings(
-            spec=spec,
+        settings = Settings(
+            spec=root / keys.get("spec", ""),
             config=path("config"),
             cases=path("cases"),
             modules=tuple(root / each for each in texts("module")),
@@ -137,13 +138,14 @@ class _Project:
         )
         return Suite(
             name=name,
-            settings=settings,
+            settings=settings if "spec" in keys else None,
             impl=keys["impl"],
             root=root,
             trace=path("trace"),
             ignore=texts("ignore"),
             none=keys.get("none"),
             walks=keys.get("walks"),
+            seed=settings.seed,
         )
 
     def _validate(self, name: str, keys: Any) -> None:

@@ -1,0 +1,54 @@
+"""`tlaconform replay`: compare Python code with recorded traces."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tlaconform.cli.options import PATH, bound, config_option, overridden, tlc_options
+from tlaconform.cli.running import Task, code_options, report_options, run_and_report
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.settings import Settings
+from tlaconform.replay.suite import Suite
+from tlaconform.revisions.replaying import check_trace
+
+
+@click.command("replay")
+@click.argument("traces", nargs=-1, required=True, type=PATH, metavar="TRACE...")
+@code_options
+@click.option("--spec", type=PATH, help="Have TLC recover the actions and arguments from this.")
+@config_option
+@click.option("--seed", type=int, metavar="S", help="The seed of the walks.  [default: 0]")
+@tlc_options
+@report_options
+def command(traces: tuple[Path, ...], spec: Path | None, **given: Any) -> int:
+    """Compare Python code with recorded traces, without Java.
+
+    A TRACE is a file that `trace` wrote, ITF, or TLC's counterexample, dot dump or simulation
+    file. A folder stands for the files in it.
+    """
+    if not given["impl"]:
+        raise click.UsageError("name the code with --impl, or use `check --recorded` for suites")
+    if given["config"] and not spec:
+        raise click.UsageError("--config needs --spec")
+    settings = overridden(Settings(spec=spec), given) if spec else None
+
+    def tasks() -> list[Task]:
+        files = [file for each in traces for file in _files(each)]
+        suites = (Suite(name=str(file), settings=settings, impl="") for file in files)
+        pairs = zip(files, suites, strict=True)
+        return [(s.name, partial(check_trace, bound(s, given), file)) for file, s in pairs]
+
+    return run_and_report(tasks, given)
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if files := sorted(e for e in path.iterdir() if e.is_file() and not e.name.startswith(".")):
+        return files
+    fix = "record a trace with `tlaconform trace`"
+    raise TlaconformError("this folder holds no file", location=Location(str(path)), fix=fix)

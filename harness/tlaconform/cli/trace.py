@@ -1,0 +1,115 @@
+"""`tlaconform trace`: record what TLC makes of a spec."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tlaconform.cli.options import model_options, require_modules_used, selected_suites
+from tlaconform.cli.running import json_option, write_reports
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.behaviour import explore
+from tlaconform.explore.model import Model
+from tlaconform.replay.collect import Collector
+from tlaconform.replay.results import EXIT_CODES, SuiteResult, overall
+from tlaconform.replay.suite import Suite
+from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.text import counted
+from tlaconform.report.wording import unit
+from tlaconform.revisions.recorded import stamp
+from tlaconform.traces.foreign.itf import write_itf
+from tlaconform.traces.format import Behaviour, write_trace
+from tlaconform.traces.graph import Graph
+
+
+@click.command("trace")
+@click.argument("words", nargs=-1, metavar="[SUITE... | SPEC.tla]")
+@click.option(
+    "-o", "--output", metavar="PATH", help="Write here; .gz compresses, .itf.json is ITF."
+)
+@click.option("--itf", is_flag=True, help="Write ITF: into a folder, a file for each behaviour.")
+@model_options
+@json_option
+def command(words: tuple[str, ...], output: str | None, itf: bool, **given: Any) -> int:
+    """Record what TLC makes of a spec, for `replay`. It needs no Python code.
+
+    For a suite, PATH is by default its `trace`. Without arguments it records each suite with one.
+    """
+    try:
+        suites = [
+            suite
+            for suite in selected_suites(words, given)
+            if words or (suite.settings and (suite.trace or output))
+        ]
+        if not suites or not all(suite.trace or output for suite in suites):
+            raise click.UsageError('say where to write: -o PATH, or a suite\'s trace = "FILE"')
+        if output and len(suites) > 1 and not _is_folder(output):
+            raise click.UsageError("for several suites, -o takes a folder, as in -o traces/")
+        require_modules_used(suites, given)
+    except TlaconformError as error:
+        write_reports([], given, [error])
+        raise
+    results = [_record(suite, output, itf) for suite in suites]
+    write_reports(results, given)
+    return EXIT_CODES[overall(results)]
+
+
+def _is_folder(output: str) -> bool:
+    return output.endswith(("/", "\\")) or Path(output).is_dir()
+
+
+def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
+    result, out = SuiteResult(suite=suite), Console()
+    path = Path(output or suite.trace or "")
+    itf = itf or path.name.endswith((".itf.json", ".itf"))
+    if output and _is_folder(output) and not itf:
+        path /= f"{suite.name}.json"
+    try:
+        if suite.settings is None:
+            raise TlaconformError(f"the suite {suite.name} has no spec", fix='add spec = "..."')
+        model = Model(suite.settings)
+        _spare_sources(model, path)
+        with closing(ProgressLine(suite.name)) as progress:
+            behaviour = explore(model, progress=lambda count: progress("states found", count))
+        stamp(behaviour, model, path)
+        written = _write(path, behaviour, itf)
+    except TlaconformError as error:
+        Console(sys.stderr).line(f"error: {error}", wrap=False)
+        result.errors.append(error)
+        return result
+    result.behaviour, result.files = behaviour, model.files
+    result.notices = [*behaviour.origin.notices]
+    Collector(result).finish()
+    for notice in result.notices:
+        out.line(f"notice: {notice}")
+    found = [counted(result.states, "state")] if isinstance(behaviour, Graph) else []
+    found += [counted(result.transitions, unit(result))]
+    out.line(f"{suite.name}: {result.extent}, {', '.join(found)}, by {behaviour.origin.tool}")
+    out.line(written)
+    return result
+
+
+def _spare_sources(model: Model, path: Path) -> None:
+    for name in (*model.files.values(), model.config.source.name):
+        if path.is_file() and Path(name).is_file() and path.samefile(name):
+            message, fix = "the trace would replace this file", "give -o another path"
+            raise TlaconformError(message, location=Location(str(path)), fix=fix)
+
+
+def _write(path: Path, behaviour: Behaviour, itf: bool) -> str:
+    """Write it, and say what was written."""
+    if not itf:
+        write_trace(path, behaviour)
+        return f"Wrote {path}"
+    if not isinstance(behaviour, Graph):
+        raise TlaconformError("ITF holds states, not operators' results", fix="leave out --itf")
+    if (files := write_itf(path, behaviour)) != [path]:
+        return f"Wrote {counted(len(files), 'behaviour')} to {path}, which take every transition"
+    return (
+        f"Wrote {path}. Other tools see one behaviour in it, and `replay` sees all;"
+        " `--itf -o FOLDER` writes behaviours that take every transition"
+    )

@@ -1,0 +1,212 @@
+"""Binding the spec's calls to the driver's methods.
+
+A move is one thing that the code can be asked to do: a method with its arguments. Several calls
+are one move if they differ only in what the method is not told.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from operator import methodcaller
+from typing import Any
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.replay.callables import Parameters, is_required
+from tlaconform.replay.driver import Driver, Exceptions
+from tlaconform.replay.naming import method_name, method_names
+from tlaconform.replay.results import Step, Valuation
+from tlaconform.replay.suite import suggestion
+from tlaconform.traces.graph import Action, Arguments, Call, Frame, Graph
+from tlaconform.values.model import Value
+from tlaconform.values.names import python_name
+
+_Choices = tuple[tuple[str, "Value | None"], ...]
+
+
+@dataclass(eq=False)
+class Move:
+    call: int
+    """The first call that it stands for."""
+    frame: Frame
+    method: str = ""
+    """Empty for a step that changes nothing and has no method: the code is left alone."""
+    args: Arguments = ()
+    choices: _Choices = ()
+    parameters: Parameters | None = None
+    refusals: Exceptions = ()
+    """How the code must refuse it; nothing if that is not tested."""
+
+    @cached_property
+    def take(self) -> Callable[[Any], Any]:
+        """Calls the method of a driver."""
+        if self.parameters is None:
+            return lambda driver: None
+        args, kwargs = self._arguments(self.parameters)
+        again, more = self._arguments(self.parameters)
+        pairs = zip([*args, *kwargs.values()], [*again, *more.values()], strict=True)
+        if all(one is other for one, other in pairs):  # only what cannot change is shared
+            return methodcaller(self.method, *args, **kwargs)
+        return self._take_afresh
+
+    def step(self, state: Valuation, disabled: bool = False) -> Step:
+        return Step(*self.frame, self.method, self.choices, disabled, state)
+
+    def _take_afresh(self, driver: Any) -> Any:
+        assert self.parameters is not None
+        args, kwargs = self._arguments(self.parameters)
+        return getattr(driver, self.method)(*args, **kwargs)
+
+    def _arguments(self, parameters: Parameters) -> tuple[list[object], dict[str, object]]:
+        def convert(name: str, value: Value | None) -> object:
+            return None if value is None else parameters.converter(name)(value)
+
+        names = (getattr(parameters.at(index), "name", "") for index in range(len(self.args)))
+        return [*map(convert, names, self.args)], {n: convert(n, v) for n, v in self.choices}
+
+
+class Binder:
+    """Finds each call's move. `instance` is a driver to look the methods up on."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        driver: Driver,
+        instance: object,
+        none: Value | None,
+        files: Mapping[str, str],
+    ) -> None:
+        self._graph, self._driver, self._files = graph, driver, files
+        self._methods: dict[str, tuple[str, Parameters]] = {}
+        for action in graph.actions:
+            if name := self._find(instance, action):
+                self._methods[action] = name, Parameters(getattr(instance, name), none)
+        self._rejects = self._rejects_by_action()
+        self._moves: dict[object, Move] = {}
+        taken = set(graph.edge_call)
+        frames = [self._bound_frame(call) for call in graph.calls]
+        self._require_methods([graph.calls[each].action.name for each in taken if not frames[each]])
+        used = {frame.name for frame in frames if frame} & self._methods.keys()
+        self._require_own_names(used)
+        self._choices = {name: set(graph.actions[name].choices) for name in used}
+        self._lazy: set[tuple[str, int]] = set()
+        """The arguments that lack a value somewhere, which a method need not take."""
+        for call in graph.calls:
+            for name, args in (frame for frame in call.frames if frame.name in used):
+                self._choices[name].update(graph.actions[call.action.name].choices)
+                self._choices[name].update(choice for choice, _ in call.choices)
+                self._lazy.update((name, at) for at, arg in enumerate(args) if arg is None)
+        self.own = [frame and self._move(number, frame) for number, frame in enumerate(frames)]
+        """By call, the move that tests it; None for one that never happens and has no method."""
+        self.outer: dict[int, list[Move]] = {}
+        """By call, the moves of definitions above its own that may result in it too."""
+        for number, call in enumerate(graph.calls):
+            above = [each for each in call.frames if each.name in used and each != frames[number]]
+            if above:
+                self.outer[number] = [self._move(number, frame) for frame in above]
+
+    def _find(self, instance: object, action: str) -> str | None:
+        for name in method_names(action):
+            try:
+                if callable(getattr(instance, name)):
+                    return name
+            except Exception:  # absent, or a property that fails
+                continue
+            if callable(getattr(type(instance), name, None)):
+                raise self._driver.error(
+                    f"an attribute of {self._driver.name} hides its method {name}",
+                    "give the attribute another name",
+                )
+        return None
+
+    def _bound_frame(self, call: Call) -> Frame | None:
+        """The innermost definition with a method. A step that changes nothing needs none."""
+        frames = call.frames[1:] if call.optional else call.frames
+        found = next((each for each in reversed(frames) if each.name in self._methods), None)
+        return found or (call.action if call.optional else None)
+
+    def _move(self, number: int, frame: Frame) -> Move:
+        if frame.name not in self._methods:
+            return self._moves.setdefault(frame, Move(number, frame))
+        method, parameters = self._methods[frame.name]
+        args = self._positional(frame, method, parameters)
+        chosen, choices = dict(self._graph.calls[number].choices), []
+        for parameter in parameters.beyond(len(frame.args)):
+            names = self._choices[frame.name]
+            spelled = (each for each in sorted(names) if python_name(each) == parameter.name)
+            name = parameter.name if parameter.name in names else next(spelled, None)
+            if name is None and is_required(parameter):
+                raise self._misfit(frame, method, parameters)
+            if name in chosen or is_required(parameter):
+                choices.append((parameter.name, chosen.get(name or "")))
+        key = method, args, tuple(choices)
+        if key not in self._moves:
+            chain = [each.name for each in self._graph.calls[number].frames]
+            listed = (self._rejects.get(name) for name in [frame.name, *reversed(chain), None])
+            refusals = next(filter(None, listed), ())
+            self._moves[key] = Move(number, frame, *key, parameters, refusals)
+        return self._moves[key]
+
+    def _positional(self, frame: Frame, method: str, parameters: Parameters) -> Arguments:
+        """An argument without a value is None, unless the method can do without it."""
+        args = list(frame.args)
+        while args:
+            parameter, lazy = (
+                parameters.at(len(args) - 1),
+                (frame.name, len(args) - 1) in self._lazy,
+            )
+            if parameter is None and not lazy:
+                raise self._misfit(frame, method, parameters)
+            if parameter and (args[-1] is not None or is_required(parameter)):
+                break
+            args.pop()
+        return tuple(args)
+
+    def _misfit(self, frame: Frame, method: str, parameters: Parameters) -> TlaconformError:
+        action = self._graph.actions[frame.name]
+        fix = f"write {_header(action)}"
+        if choices := sorted(self._choices[frame.name] - set(action.params)):
+            fix += f"; it may also name {', '.join(choices)}"
+        return parameters.misfit(method, f"{action.name}({', '.join(action.params)})", fix)
+
+    def _rejects_by_action(self) -> dict[str | None, Exceptions]:
+        actions = {n: action for action in self._graph.actions for n in method_names(action)}
+        actions |= {action: action for action in self._graph.actions}
+        rejects = self._driver.rejects
+        for key in rejects:
+            if key is not None and key not in actions and self._graph.disabled is not None:
+                raise self._driver.error(
+                    f"rejects names {key}, and the spec has no such action",
+                    suggestion(str(key), actions)
+                    or f"choose from {', '.join(self._graph.actions)}",
+                )
+        return {key and actions.get(key, key): each for key, each in rejects.items()}
+
+    def _require_methods(self, names: list[str]) -> None:
+        if actions := [each for name, each in self._graph.actions.items() if name in set(names)]:
+            raise TlaconformError(
+                f"{self._driver.name} has no method for {', '.join(each.name for each in actions)}",
+                location=locate(actions[0].module, actions[0].line, self._files),
+                fix="add " + ", ".join(f"`{_header(each)}`" for each in actions),
+            )
+
+    def _require_own_names(self, actions: set[str]) -> None:
+        owners: dict[str, str] = {}
+        for action in sorted(actions):
+            method = self._methods[action][0]
+            if (other := owners.setdefault(method, action)) != action:
+                raise self._driver.error(
+                    f"the actions {other} and {action} have one Python name, {method}",
+                    "give each a method under its exact TLA+ name, or rename one",
+                )
+
+
+def locate(module: str, line: int, files: Mapping[str, str]) -> Location | None:
+    """A trace knows modules, but not where their files are."""
+    return Location(files.get(module, f"{module}.tla"), line) if module else None
+
+
+def _header(action: Action) -> str:
+    params = ["self", *(python_name(each, ["self"]) for each in action.params)]
+    return f"def {method_name(action.name)}({', '.join(params)})"

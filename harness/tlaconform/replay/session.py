@@ -1,0 +1,214 @@
+"""One driver, kept in step with every state of the spec that fits what it has shown."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tlaconform.replay.awaiting import settled
+from tlaconform.replay.driver import Maker
+from tlaconform.replay.moves import Move
+from tlaconform.replay.observer import Look, Observer
+from tlaconform.replay.results import Kind
+from tlaconform.replay.rules import Rules
+from tlaconform.replay.tally import CLOSING, MAKING, TICKS, WHAT, WHERE, Channel, beat
+from tlaconform.traces.graph import Graph
+
+
+@dataclass(frozen=True, slots=True)
+class Rig:
+    """All that sessions share."""
+
+    graph: Graph
+    rules: Rules
+    observer: Observer
+    init: Maker
+    restore: Maker | None
+    channel: Channel
+    twins: dict[int, list[int]]
+    """For an initial state, the others that look the same."""
+
+
+class Trail(NamedTuple):
+    """A path that the code has taken, by its last step."""
+
+    kept: tuple[int, ...]
+    before: Trail | None = None
+    move: Move | None = None
+    certain: bool = False
+    """The spec allowed only this result."""
+
+    def legs(self) -> list[Trail]:
+        """The path up to each of its states."""
+        legs = [self]
+        while (before := legs[-1].before) is not None:
+            legs.append(before)
+        return legs[::-1]
+
+
+class Fault(NamedTuple):
+    kind: Kind
+    trail: Trail
+    """Up to the failing step."""
+    restored: bool
+    move: Move | None = None
+    """None if making or closing the driver failed."""
+    edges: Sequence[int] = ()
+    """Those that the move may take."""
+    seen: Look | None = None
+    error: BaseException | None = None
+    closing: bool = False
+
+
+class Session:
+    """Each method that calls the code says whether the session can go on. End with `close`."""
+
+    __slots__ = ("driver", "fault", "restored", "rig", "sure", "trail")
+
+    def __init__(self, rig: Rig, state: int, restored: bool = False) -> None:
+        self.rig = rig
+        self.restored = restored
+        self.trail = Trail((state,))
+        self.driver: Any = None
+        self.fault: Fault | None = None
+        self.sure = True
+        """False once the code may be in a state that TLC did not go on from."""
+
+    def start(self, *, compare: bool = True) -> bool:
+        rig, state = self.rig, self.trail.kept[0]
+        beat(rig.channel.pulse, state, MAKING)
+        maker = rig.restore if self.restored and rig.restore else rig.init
+        try:
+            if compare and not self.restored and state in rig.twins:
+                self.driver, read = maker.watched(state)
+                self.trail = Trail((state, *self._twins(state, read)))
+            else:
+                self.driver = settled(maker.call(maker.state(state)))
+            if not compare:
+                return True
+            seen = rig.observer.read(self.driver.state())
+        except BaseException as error:
+            return self._fail("exception", error=error)
+        return seen == rig.observer.looks[state] or self._fail("init", seen=seen)
+
+    def step(self, move: Move) -> bool:
+        """Make a move, and keep the states that explain what the code shows afterwards."""
+        rig, trail = self.rig, self.trail
+        kept, pulse = trail.kept, rig.channel.pulse
+        pulse[TICKS] += 1
+        pulse[WHERE], pulse[WHAT] = kept[0], move.call
+        try:
+            if (result := move.take(self.driver)) is not None:
+                settled(result)
+        except BaseException as error:
+            return self._judge(move, error)
+        try:
+            seen = rig.observer.read(self.driver.state())
+        except BaseException as error:
+            return self._fail("exception", move, error=error)
+        edges = rig.rules[kept[0]].get(move, ())
+        if len(kept) == len(edges) == 1:
+            target = rig.graph.edge_target[edges[0]]
+            if seen == rig.observer.looks[target]:
+                rig.channel.tally.checked.extend(rig.rules.tested(move, edges))
+                self.trail = Trail((target,), trail, move, True)
+                return True
+        return self._judge(move, None, seen)
+
+    def follow(self, legs: list[Trail]) -> bool:
+        """Take a path again. What it compared before is compared only where it could vary."""
+        if not self.start(compare=len(legs) == 1 or len(legs[0].kept) > 1):
+            return False
+        pulse, driver, last = self.rig.channel.pulse, self.driver, legs[-1]
+        for leg in legs[1:]:
+            move = leg.move
+            assert move is not None
+            if leg.certain and leg is not last:
+                pulse[TICKS] += 1
+                pulse[WHERE], pulse[WHAT] = self.trail.kept[0], move.call
+                try:
+                    if (result := move.take(driver)) is not None:
+                        settled(result)
+                except BaseException as error:
+                    return self._judge(move, error) and False
+                self.trail = leg
+            elif not self.step(move) or self.trail.kept != leg.kept:
+                return False
+        return True
+
+    def close(self) -> None:
+        try:
+            if (close := getattr(self.driver, "close", None)) is not None:
+                beat(self.rig.channel.pulse, self.trail.kept[0], CLOSING)
+                settled(close())
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            fault = Fault("exception", self.trail, self.restored, error=error, closing=True)
+            self.fault = self.fault or fault
+
+    def _twins(self, state: int, read: list[str]) -> list[int]:
+        """What the code neither shows nor reads, it may have chosen in its own way."""
+        graph = self.rig.graph
+        own, places = (
+            graph.states[state],
+            [graph.variables.index(n) for n in graph.variables if n in read],
+        )
+        alike = (each for each in self.rig.twins[state] if each != state)
+        return [each for each in alike if all(graph.states[each][at] == own[at] for at in places)]
+
+    def _judge(self, move: Move, error: BaseException | None, seen: Look | None = None) -> bool:
+        """The general case: several states, several results, a refusal or a fault."""
+        rig, kept = self.rig, self.trail.kept
+        graph, rules, looks = rig.graph, rig.rules, rig.observer.looks
+        edges = [edge for state in kept for edge in rules[state].get(move, ())]
+        disabled = [state for state in kept if move not in rules[state]]
+        # Where the spec disables a call and no refusal is demanded, the code may do anything.
+        free = [state for state in disabled if not rules.forbids(state, move)]
+        refused = isinstance(error, move.refusals)
+        self.sure &= all(graph.first[state] >= 0 for state in disabled)
+        if error is not None:
+            broken = not isinstance(error, Exception) or isinstance(error, NotImplementedError)
+            if not (disabled if refused else free and not broken):
+                return self._fail("refused" if refused else "exception", move, error=error)
+            try:
+                seen = rig.observer.read(self.driver.state())
+            except BaseException as another:
+                return not free and self._fail("exception", move, error=another)
+        taken = [] if error else [edge for edge in edges if looks[graph.edge_target[edge]] == seen]
+        stayed = [state for state in (disabled if refused else free) if looks[state] == seen]
+        tally = rig.channel.tally
+        if not edges and not free:
+            tally.refusals += [(state, move.call) for state in kept]
+        if not taken and not stayed:
+            if error is not None:
+                return not free and self._fail("changed", move, seen, error)
+            return (bool(edges) or not free) and self._fail(
+                "state" if edges else "accepted", move, seen
+            )
+        tally.checked += rules.tested(move, taken)
+        if len(taken) < len(edges):
+            tally.passed_over += rules.tested(move, edges)
+        after = dict.fromkeys([*(graph.edge_target[edge] for edge in taken), *stayed])
+        self.trail = Trail(tuple(after), self.trail, move)
+        return True
+
+    def _fail(
+        self,
+        kind: Kind,
+        move: Move | None = None,
+        seen: Look | None = None,
+        error: BaseException | None = None,
+    ) -> bool:
+        if isinstance(error, KeyboardInterrupt):
+            raise error
+        if kind == "exception" and isinstance(error, NotImplementedError):
+            kind = "unimplemented"
+        if self.sure:
+            rules = self.rig.rules
+            edges = (
+                [e for state in self.trail.kept for e in rules[state].get(move, ())] if move else []
+            )
+            self.fault = Fault(kind, self.trail, self.restored, move, edges, seen, error)
+        return False

@@ -1,0 +1,56 @@
+"""Exceptions of the user's code, without the frames that are ours."""
+
+from __future__ import annotations
+
+import os
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+from tlaconform.errors import Location
+
+_OURS = (
+    str(Path(__file__).parent.parent) + os.sep,
+    "<frozen ",
+    *(
+        os.path.join(os.path.dirname(os.__file__), package, "")
+        for package in ("asyncio", "importlib")
+    ),
+)
+_SHOWN_FRAMES = 25
+_SHOWN_CHARACTERS = 2000
+
+
+def users_frames(frames: Iterable[traceback.FrameSummary]) -> traceback.StackSummary:
+    kept = [frame for frame in frames if not frame.filename.startswith(_OURS)]
+    return traceback.StackSummary.from_list(kept[-_SHOWN_FRAMES:])
+
+
+def describe(error: BaseException) -> str:
+    """Its type and message."""
+    try:
+        message = str(error)
+    except Exception:
+        message = ""
+    return ": ".join(filter(None, [type(error).__name__, message[:_SHOWN_CHARACTERS]]))
+
+
+def cut(error: BaseException) -> str:
+    """Its traceback, and those of its causes."""
+    whole = traceback.TracebackException.from_exception(error)
+    parts = [whole]
+    for part in parts:
+        part.stack = users_frames(part.stack)
+        parts += filter(None, [part.__cause__, part.__context__, *(part.exceptions or ())])
+    lines = "".join(whole.format()).splitlines()
+    return "\n".join(line[:_SHOWN_CHARACTERS] for line in lines)
+
+
+def origin(error: BaseException) -> Location | None:
+    """The line of the user's that raised it."""
+    if isinstance(error, SyntaxError) and error.filename:
+        text = (error.text or "").rstrip()
+        return Location(error.filename, error.lineno or 0, error.offset or 0, text)
+    for frame in reversed(users_frames(traceback.extract_tb(error.__traceback__))):
+        return Location(frame.filename, frame.lineno or 0, excerpt=frame.line or "")
+    return None

@@ -1,0 +1,107 @@
+"""Writing lines for a person: in colour and within the width on a terminal, plain elsewhere."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import textwrap
+import time
+from typing import TextIO
+
+from tlaconform.report.text import printable
+
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
+_NARROWEST = 20
+_TERMINAL_SECONDS, _PLAIN_SECONDS = 0.2, 5.0
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+class Console:
+    def __init__(self, stream: TextIO | None = None) -> None:
+        self._stream = stream or sys.stdout
+        terminal = is_terminal(self._stream)
+        wanted = terminal or bool(os.environ.get("FORCE_COLOR"))
+        self._colours = wanted and not os.environ.get("NO_COLOR")
+        self.width: int | None = None
+        """None for a pipe, whose lines stay whole."""
+        if terminal or os.environ.get("COLUMNS", "").isdigit():
+            self.width = max(_NARROWEST, shutil.get_terminal_size().columns)
+
+    def line(self, text: str = "", indent: int = 0, style: str = "", *, wrap: bool = True) -> None:
+        """Any text of the user's may be in it. Without `wrap` it stays whole, to be copied."""
+        for part in printable(text).split("\n"):
+            margin = " " * indent
+            lines = [margin + part]
+            if wrap and self.width and len(lines[0]) > self.width:
+                lines = textwrap.wrap(
+                    part,
+                    self.width,
+                    initial_indent=margin,
+                    subsequent_indent=margin + "  ",
+                    break_on_hyphens=False,
+                )
+            for each in lines:
+                styled = self._colours and style
+                self._stream.write(
+                    f"\x1b[{_CODES[style]}m{each}\x1b[0m\n" if styled else each.rstrip() + "\n"
+                )
+        self._stream.flush()
+
+    def table(self, rows: list[list[str]], indent: int = 0) -> None:
+        """The first row is the heading, and the first column holds names."""
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        if self.width and indent + sum(widths) + 2 * (len(widths) - 1) > self.width:
+            for name, *cells in rows[1:]:
+                pairs = (
+                    f"{cell} {label}"
+                    for label, cell in zip(rows[0][1:], cells, strict=True)
+                    if cell
+                )
+                self.line(f"{name}: {', '.join(pairs)}", indent)
+            return
+        for number, (name, *cells) in enumerate(rows):
+            padded = [name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]
+            self.line("  ".join(padded), indent, "" if number else "dim")
+
+
+class ProgressLine:
+    """One line that is rewritten on a terminal; elsewhere a plain line now and then."""
+
+    def __init__(self, name: str, stream: TextIO | None = None) -> None:
+        self._name, self._stream = name, stream or sys.stderr
+        self._terminal = is_terminal(self._stream)
+        self._interval = _TERMINAL_SECONDS if self._terminal else _PLAIN_SECONDS
+        self._shown_at = time.monotonic()
+        self._stage: tuple[str, float, int] = "", 0.0, 0
+        self._visible = False
+
+    def __call__(self, what: str, done: int, total: int = 0) -> None:
+        now = time.monotonic()
+        if what != self._stage[0]:
+            self._stage = what, now, done
+        if now - self._shown_at < self._interval:
+            return
+        self._shown_at, (_, start, done_at_start) = now, self._stage
+        text = f"{self._name}: {done:,}{f' of {total:,}' if total else ''} {what}"
+        if total > done > done_at_start:
+            seconds = (total - done) * (now - start) / (done - done_at_start)
+            text += (
+                f", about {seconds:.0f} s left"
+                if seconds < 120
+                else f", about {seconds / 60:.0f} min left"
+            )
+        text = printable(text).replace("\n", " ")
+        if self._terminal:
+            text, self._visible = f"\r{text[: shutil.get_terminal_size().columns - 1]}\x1b[K", True
+        self._stream.write(text if self._terminal else text + "\n")
+        self._stream.flush()
+
+    def close(self) -> None:
+        if self._visible:
+            self._stream.write("\r\x1b[K")
+            self._stream.flush()
+            self._visible = False

@@ -1,0 +1,132 @@
+"""The results of `check`, `replay` and `trace` as JSON data. `docs/reports.md` describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.replay.results import (
+    Coverage,
+    Mismatch,
+    Step,
+    SuiteResult,
+    Valuation,
+    overall,
+)
+from tlaconform.report import wording
+from tlaconform.values.model import Value
+from tlaconform.values.show import show, to_plain
+
+FORMAT = 1
+
+
+def results_data(
+    results: Sequence[SuiteResult], errors: Sequence[TlaconformError] = ()
+) -> dict[str, Any]:
+    """`errors` are those that kept any suite from starting."""
+    return {
+        "format": FORMAT,
+        "verdict": overall(results),
+        "suites": [*map(_suite, results)],
+        "errors": [*map(error_data, errors)],
+    }
+
+
+def error_data(error: TlaconformError) -> dict[str, Any]:
+    return {
+        "message": error.message,
+        **_place(error.location),
+        "detail": error.detail,
+        "fix": error.fix,
+    }
+
+
+def _suite(result: SuiteResult) -> dict[str, Any]:
+    return {
+        "name": result.name,
+        "verdict": result.verdict,
+        "exhaustive": result.exhaustive,
+        "extent": result.extent,
+        "part": result.part or None,
+        "tool": result.behaviour.origin.tool if result.behaviour else None,
+        "states": result.states,
+        "transitions": result.transitions,
+        "checked": result.checked,
+        "refusals": sum(row.refusals_checked for row in result.coverage),
+        "mismatches": [_mismatch(result, each) for each in result.mismatches],
+        "coverage": [*map(_coverage, result.coverage)],
+        "not_checked": wording.not_checked(result),
+        "notices": result.notices,
+        "errors": [*map(error_data, result.errors)],
+    }
+
+
+def _coverage(row: Coverage) -> dict[str, Any]:
+    return {
+        "name": row.name,
+        "function": row.function or None,
+        "total": row.total,
+        "checked": row.checked,
+        "failed": row.failed,
+        "not_exercised": row.unexercised,
+        "undefined": row.undefined,
+        "refusals": row.refusals_checked,
+    }
+
+
+def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
+    first = next(iter(mismatch.differences), None)
+    expected: Any = "a refusal" if mismatch.kind == "accepted" else None
+    actual: Any = "no refusal" if mismatch.kind == "accepted" else mismatch.exception
+    if first:
+        expected, actual = _plain(first.expected), _plain(first.actual)
+    elif expected is None:
+        closest = _state(mismatch.allowed[0]) if mismatch.allowed else None
+        expected = closest.popitem()[1] if closest and mismatch.initial is None else closest
+    return {
+        "kind": mismatch.kind,
+        "action": mismatch.action,
+        "args": [*map(_plain, mismatch.args)],
+        "path": first.path if first else "",
+        "expected": expected,
+        "actual": actual,
+        "trace": [*map(_step, mismatch.trace)],
+        "initial": None if mismatch.initial is None else _state(mismatch.initial),
+        "message": wording.headline(mismatch),
+        **_place(mismatch.location),
+        "function": mismatch.function,
+        "differences": [
+            {"path": each.path, "expected": _text(each.expected), "actual": _text(each.actual)}
+            for each in mismatch.differences
+        ],
+        "traceback": mismatch.traceback,
+        "count": mismatch.count,
+        "repeat": wording.repeat_command(result, mismatch),
+    }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    return {
+        "action": step.action,
+        "args": [*map(_plain, step.args)],
+        "choices": {name: _plain(value) for name, value in step.choices},
+        "disabled": step.disabled,
+        "state": _state(step.state),
+    }
+
+
+def _place(location: Location | None) -> dict[str, Any]:
+    return {"file": location and location.file, "line": (location and location.line) or None}
+
+
+def _state(state: Valuation) -> dict[str, Any]:
+    return {name: to_plain(value) for name, value in state.items()}
+
+
+def _plain(value: Value | None) -> Any:
+    return None if value is None else to_plain(value)
+
+
+def _text(value: Value | None) -> str | None:
+    return None if value is None else show(value)

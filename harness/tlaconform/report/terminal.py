@@ -1,0 +1,173 @@
+"""The results of `check` and `replay` as text."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+from tlaconform.replay.results import INIT, Mismatch, SuiteResult, Valuation, overall
+from tlaconform.report import wording
+from tlaconform.report.console import Console
+from tlaconform.report.text import counted
+from tlaconform.traces.graph import Graph
+from tlaconform.values.compare import differences
+from tlaconform.values.model import Fn, Value
+from tlaconform.values.show import show
+
+_STYLES = {"agree": "green", "disagree": "red", "error": "yellow"}
+_MISMATCHES_SHOWN = 10
+_DIFFERENCES_SHOWN = 12
+_STEPS_SHOWN = 40
+_CHANGES_SHOWN = 4
+_VALUE_WIDTH = 400
+
+
+def print_results(results: Sequence[SuiteResult]) -> None:
+    for result in results:
+        print_result(result)
+    print_total(results)
+
+
+def print_result(result: SuiteResult) -> None:
+    out = Console()
+    out.line(f"== {result.name}", style="bold")
+    if result.behaviour:
+        origin = result.behaviour.origin
+        out.line(f"{result.suite.impl} against {origin.module}, by {origin.tool}", style="dim")
+    for notice in result.notices:
+        out.line(f"notice: {notice}")
+    for mismatch in result.mismatches[:_MISMATCHES_SHOWN]:
+        out.line()
+        print_mismatch(out, result, mismatch)
+    if others := result.mismatches[_MISMATCHES_SHOWN:]:
+        out.line(f"\nand {counted(len(others), 'more kind')} of mismatch, in full under --json:")
+        for mismatch in others:
+            out.line(wording.headline(mismatch), 2)
+    if any(row.checked or row.failed or row.refusals_checked for row in result.coverage):
+        out.line()
+        out.table(_coverage(result), 2)
+        _print_gaps(out, wording.not_checked(result))
+    elif result.mismatches:
+        _print_gaps(out, wording.not_checked(result))
+    for error in result.errors:
+        Console(sys.stderr).line(f"error: {error}", wrap=False)
+    verdict = f"{result.name}: {result.verdict}, {wording.verdict_line(result)}"
+    out.line(f"\n{verdict} ({result.seconds:.1f} s)", style=_STYLES[result.verdict])
+
+
+def print_total(results: Sequence[SuiteResult]) -> None:
+    """The verdict of several suites together. It names each that is not a full agreement."""
+    if len(results) < 2:
+        return
+    out, verdict = Console(), overall(results)
+    out.line("\n== all", style="bold")
+    for result in results:
+        line = f"{result.name}: {result.verdict}, {wording.verdict_line(result)}"
+        out.line(line, 2, "" if result.verdict == "agree" else _STYLES[result.verdict])
+    scopes = [wording.scope(result) for result in results]
+    parts = ", ".join(f"{scopes.count(each)} {each}" for each in dict.fromkeys(scopes))
+    out.line(f"{verdict}: {counted(len(results), 'suite')} ({parts})", style=_STYLES[verdict])
+
+
+def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> None:
+    out.line(f"MISMATCH {wording.headline(mismatch)}", style="red")
+    sides = [f"spec {mismatch.location}" if mismatch.location else ""]
+    sides += [f"code {mismatch.function}" if mismatch.function else ""]
+    out.line(", ".join(filter(None, sides)), 2, wrap=False)
+    if mismatch.initial is None and mismatch.args:
+        _print_long_arguments(out, mismatch)
+    for each in mismatch.differences[:_DIFFERENCES_SHOWN]:
+        out.line(f"at {each.path}", 2, "bold")
+        _print_sides(out, each.expected, each.actual)
+    if (more := len(mismatch.differences) - _DIFFERENCES_SHOWN) > 0:
+        out.line(f"and {counted(more, 'more difference')}", 2)
+    if len(mismatch.allowed) > 1 and mismatch.kind == "state":
+        out.line("That is the closest of several allowed results. Others:", 2)
+        for state in mismatch.allowed[1:]:
+            out.line(_changes(mismatch.allowed[0], state), 4)
+    if mismatch.initial is None and mismatch.actual is None:
+        out.line(f"spec: {wording.assignments(mismatch.allowed[0], _VALUE_WIDTH)}", 2)
+    if mismatch.traceback:
+        out.line(mismatch.traceback, 2, wrap=False)
+    if mismatch.initial is not None:
+        _print_trace(out, mismatch, mismatch.initial)
+    if mismatch.count > 1:
+        noun = "case" if mismatch.initial is None else "step" if mismatch.trace else "state"
+        out.line(f"{counted(mismatch.count, noun)} fail in this way.", 2)
+    if command := wording.repeat_command(result, mismatch):
+        out.line(f"repeat: {command}", 2, wrap=False)
+
+
+def _print_long_arguments(out: Console, mismatch: Mismatch) -> None:
+    for number, arg in enumerate(mismatch.args, 1):
+        if arg is not None and show(arg, 80) != (text := show(arg, 4 * _VALUE_WIDTH)):
+            out.line(f"argument {number}: {text}", 2)
+
+
+def _print_sides(out: Console, expected: Value | None, actual: Value | None) -> None:
+    for side, value in ("spec", expected), ("code", actual):
+        out.line(f"{side}: {'nothing there' if value is None else show(value, _VALUE_WIDTH)}", 4)
+    if type(expected) is type(actual) is frozenset:
+        assert isinstance(expected, frozenset) and isinstance(actual, frozenset)
+        if len(expected & actual) > 2:
+            for side, only in ("spec", expected - actual), ("code", actual - expected):
+                if only:
+                    out.line(f"only in the {side}: {show(only, _VALUE_WIDTH)}", 4)
+    elif frozenset in (type(expected), type(actual)) and all(
+        isinstance(each, tuple | frozenset | Fn) for each in (expected, actual)
+    ):
+        out.line("one is a set and the other is not", 4)
+
+
+def _print_trace(out: Console, mismatch: Mismatch, state: Valuation) -> None:
+    steps = mismatch.trace
+    note = (
+        "; restore() took the place of all but the last"
+        if mismatch.restored and len(steps) > 1
+        else ""
+    )
+    out.line(f"trace ({counted(len(steps), 'step')}{note}):", 2)
+    out.line(f"{INIT}: {wording.assignments(state, 120)}", 4)
+    skipped = range(_STEPS_SHOWN // 4, len(steps) - 3 * _STEPS_SHOWN // 4)
+    for index, step in enumerate(steps):
+        if index not in skipped:
+            effect = "disabled" if step.disabled else _changes(state, step.state)
+            out.line(f"{index + 1}. {step.text(80)}: {effect}", 4)
+        elif index == skipped.start:
+            out.line(f"... {counted(len(skipped), 'step')}, in full under --json", 4)
+        state = step.state
+
+
+def _changes(before: Valuation, after: Valuation) -> str:
+    found = [each for name in after for each in differences(before[name], after[name], name)]
+    shown = [
+        f"{each.path} is gone" if each.actual is None else f"{each.path} = {show(each.actual, 80)}"
+        for each in found[:_CHANGES_SHOWN]
+    ]
+    return ", ".join(shown + ["..."] * (len(found) > len(shown))) or "no change"
+
+
+def _coverage(result: SuiteResult) -> list[list[str]]:
+    rows = [row for row in result.coverage if row.total or row.refusals or row.undefined]
+    columns = {
+        f"{wording.unit(result)}s": [row.total for row in rows],
+        "checked": [row.checked for row in rows],
+    }
+    for label, counts in (
+        ("failed", [row.failed for row in rows]),
+        ("refusals", [row.refusals_checked for row in rows]),
+        ("undefined", [row.undefined for row in rows]),
+    ):
+        if any(counts):
+            columns[label] = counts
+    heading = "action" if isinstance(result.behaviour, Graph) else "operator"
+    cells = ([row.name, *(f"{c[at]:,}" for c in columns.values())] for at, row in enumerate(rows))
+    return [[heading, *columns], *cells]
+
+
+def _print_gaps(out: Console, gaps: list[str]) -> None:
+    if gaps:
+        out.line()
+        out.line("Not checked:", 2)
+        for gap in gaps:
+            out.line(f"- {gap}", 2)

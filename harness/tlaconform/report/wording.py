@@ -1,0 +1,118 @@
+"""The words for what a run covered and for what it did not, shared by all reports."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator, Sequence
+
+from tlaconform.replay.results import MEANINGS, Mismatch, SuiteResult, Valuation, call_text
+from tlaconform.report.text import counted
+from tlaconform.traces.graph import Graph
+from tlaconform.values.show import show
+
+_EXTENTS = {
+    "sampled": "the model is sampled: transitions outside the sample are unknown",
+    "bounded": "the model is bounded: transitions beyond the bound on states are unknown",
+}
+_GAPS = {
+    "never enabled": "actions that are never enabled",
+    "no function": "operators without a function",
+    "no cases": "operators without cases",
+    "no defined case": "operators without a defined case",
+}
+
+
+def unit(result: SuiteResult) -> str:
+    return "transition" if isinstance(result.behaviour, Graph) else "case"
+
+
+def scope(result: SuiteResult) -> str:
+    """How much of the model the verdict is about."""
+    limits = [result.extent if result.extent != "complete" else "", result.part]
+    return (
+        "exhaustive" if result.exhaustive else ", ".join(filter(None, limits)) or "not exhaustive"
+    )
+
+
+def verdict_line(result: SuiteResult) -> str:
+    """What follows the suite's name and its verdict."""
+    if result.behaviour is None:
+        return "nothing was compared"
+    parts = [f"{result.checked:,} of {counted(result.transitions, unit(result))} checked"]
+    if isinstance(result.behaviour, Graph):
+        refusals = sum(each.refusals_checked for each in result.coverage)
+        parts += [counted(result.states, "state")]
+        parts += [
+            counted(n, noun) for n, noun in ((refusals, "refusal"), (result.walks, "walk")) if n
+        ]
+    else:
+        parts += [counted(sum(bool(each.checked) for each in result.coverage), "operator")]
+    if result.mismatches:
+        parts.insert(0, counted(sum(each.count for each in result.mismatches), "mismatch"))
+    return f"{scope(result)}: {', '.join(parts)}"
+
+
+def headline(mismatch: Mismatch) -> str:
+    failing = (
+        mismatch.trace[-1]
+        if mismatch.trace and mismatch.trace[-1].action == mismatch.action
+        else None
+    )
+    call = failing.text(80) if failing else call_text(mismatch.action, mismatch.args, 80)
+    return f"{call}: {MEANINGS[mismatch.kind]}"
+
+
+def repeat_command(result: SuiteResult, mismatch: Mismatch) -> str:
+    """Quoted for this platform's shell. Empty if the run did not come from the command line."""
+    words = [
+        "tlaconform",
+        *result.command,
+        *(["--only", mismatch.selector] if mismatch.selector else []),
+    ]
+    quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return quote(words) if result.command else ""
+
+
+def assignments(state: Valuation, limit: int | None = None) -> str:
+    return ", ".join(f"{name} = {show(value, limit)}" for name, value in state.items())
+
+
+def not_checked(result: SuiteResult) -> list[str]:
+    """One line for each thing that the verdict says nothing about."""
+    return [] if result.behaviour is None else [*_gaps(result)]
+
+
+def _gaps(result: SuiteResult) -> Iterator[str]:
+    rows, noun = result.coverage, unit(result)
+    if result.extent in _EXTENTS:
+        yield _EXTENTS[result.extent]
+    if result.part:
+        yield f"all that is outside this part of the run ({result.part})"
+    if result.hidden:
+        yield f"variables that state() leaves out: {', '.join(result.hidden)}"
+    if result.suite.ignore:
+        yield f"ignored paths: {', '.join(result.suite.ignore)}"
+    if result.unimplemented:
+        yield f"still unimplemented: {', '.join(result.unimplemented)}"
+    for gap, label in _GAPS.items():
+        if names := [row.name for row in rows if row.gap == gap]:
+            yield f"{label}: {', '.join(names)}"
+    yield from _by_name([(r.name, r.undefined) for r in rows], "case", "undefined in the spec")
+    others = [(row.name, row.unexercised) for row in rows]
+    yield from _by_name(others, "allowed result", "not exercised, as the code chose another")
+    for call, changes in result.unexercised:
+        yield f"not exercised: {call} giving {assignments(changes, 80) or 'no change'}"
+    left = [(r.name, r.unreached) for r in rows if not r.gap]
+    yield from _by_name(left, noun, "unchecked, as the run did not get there")
+    left = [(row.name, row.refusals - row.refusals_checked) for row in rows]
+    yield from _by_name(left, "refusal", "unchecked")
+    if isinstance(result.behaviour, Graph) and not result.tests_refusals:
+        yield "calls that the spec disables: the driver's `rejects` would test those"
+
+
+def _by_name(counts: Sequence[tuple[str, int]], noun: str, what: str) -> Iterator[str]:
+    if total := sum(count for _, count in counts if count > 0):
+        listed = ", ".join(f"{name} {count:,}" for name, count in counts if count > 0)
+        yield f"{counted(total, noun)} {what}: {listed}"

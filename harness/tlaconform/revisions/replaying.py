@@ -1,0 +1,23 @@
+"""Comparing code with a trace file, which may be stale against its spec."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.recorded import load_recorded
+from tlaconform.replay.check import Options, check_behaviour
+from tlaconform.replay.results import SuiteResult
+from tlaconform.replay.suite import Suite
+from tlaconform.revisions.recorded import staleness
+
+
+def check_trace(suite: Suite, trace: Path, options: Options) -> SuiteResult:
+    """The suite's spec, if it has one, fills in what another tool's trace lacks."""
+    try:
+        behaviour = load_recorded(trace, suite.settings)
+    except TlaconformError as error:
+        return SuiteResult(suite=suite, errors=[error])
+    result = check_behaviour(suite, behaviour, options)
+    result.notices += filter(None, [staleness(behaviour, trace, suite)])
+    return result
