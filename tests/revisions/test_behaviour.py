@@ -119,6 +119,12 @@ def test_the_shortest_trace_to_a_lost_transition_and_a_new_initial_state():
     assert [each.python for each in diff.revisit] == ["__init__", "reset"]
 
 
+def test_two_changes_under_one_action_are_tried_one_at_a_time():
+    body = COUNTER.replace("Never == 0", "Never == 0\n    Top == 4").replace("k <= 4", "k <= Top")
+    diff = revised(body, ("Step(k) == k", "Step(k) == k + 0"), ("Top == 4", "Top == 3"))
+    assert verdicts(diff) == {"Step": "same", "Top": "differs"}
+
+
 def test_a_new_violation_is_a_difference_and_the_steps_are_still_compared():
     diff = revised(COUNTER, ("n + k <= 4", "n + k <= 5"))
     violation, step = witnesses(diff)

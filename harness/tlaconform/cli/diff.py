@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tlaconform.cli.options import PATH, model_options, overridden
-from tlaconform.files import write_atomically
+from tlaconform.cli.options import model_options, overridden
+from tlaconform.cli.running import json_option, write_json
+from tlaconform.errors import TlaconformError
+from tlaconform.report.data import error_data
 from tlaconform.report.revisions import diff_text
-from tlaconform.report.revisions_json import diff_data
+from tlaconform.report.revisions_json import FORMAT, diff_data
 from tlaconform.revisions.diff import diff_modules
 
 
 @click.command("diff")
 @click.argument("old")
 @click.argument("new")
-@click.option("--json", "json_file", type=PATH, help="Write the findings to this file as JSON.")
+@json_option
 @model_options
 def command(old: str, new: str, json_file: Path | None, **given: Any) -> int:
     """Say what changed between two revisions of a module, and whether it behaves differently.
@@ -28,8 +29,15 @@ def command(old: str, new: str, json_file: Path | None, **given: Any) -> int:
 
     The exit code is 0 for no change, 1 for a change, and 2 if something could not run.
     """
-    diff = diff_modules(old, new, lambda settings: overridden(settings, given))
+    try:
+        diff = diff_modules(old, new, lambda settings: overridden(settings, given))
+    except TlaconformError as error:
+        if json_file:  # so that none is left over from an earlier run
+            write_json(
+                json_file, {"format": FORMAT, "behaviour": "unknown", "errors": [error_data(error)]}
+            )
+        raise
     click.echo(diff_text(diff))
     if json_file:
-        write_atomically(json_file, json.dumps(diff_data(diff), indent=2) + "\n")
+        write_json(json_file, diff_data(diff))
     return diff.exit_code

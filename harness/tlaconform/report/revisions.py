@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator
 
 from tlaconform.replay.results import Valuation
 from tlaconform.report.text import counted, printable
+from tlaconform.report.wording import headline
 from tlaconform.revisions.results import (
     Change,
     Comparison,
     Diff,
     OtherWitness,
+    Regression,
     ResultWitness,
     StepWitness,
     Witness,
@@ -44,6 +46,22 @@ def diff_text(diff: Diff) -> str:
         [summary(diff)],
     ]
     return printable("\n\n".join("\n".join(lines) for lines in sections if lines))
+
+
+def regression_text(regression: Regression) -> str:
+    """What comes before the results of the suites."""
+    lines = [diff_text(regression.diff)]
+    for label, names in ("New", regression.new_suites), ("Removed", regression.removed_suites):
+        lines += [f"{label} since {regression.diff.old}: the suite {name}" for name in names]
+    for heading, caused in ("Failures caused by the revision:", True), ("Other failures:", False):
+        found = [
+            f"  {result.name}: {headline(each)}" + (f" ({each.function})" if each.function else "")
+            for result in regression.results
+            for each in result.mismatches
+            if (each in regression.caused[result.name]) == caused
+        ]
+        lines += ["", heading, *found] if found else []
+    return printable("\n".join(lines))
 
 
 def summary(diff: Diff) -> str:

@@ -6,7 +6,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from tlaconform.replay.results import Valuation
-from tlaconform.revisions.results import Comparison, Diff, OtherWitness, ResultWitness, Witness
+from tlaconform.report.data import error_data, results_data
+from tlaconform.revisions.results import (
+    Comparison,
+    Diff,
+    OtherWitness,
+    Regression,
+    ResultWitness,
+    Witness,
+)
 from tlaconform.values.model import Value
 from tlaconform.values.show import to_plain
 
@@ -51,6 +59,19 @@ def diff_data(diff: Diff) -> dict[str, Any]:
     }
 
 
+def regression_data(regression: Regression) -> dict[str, Any]:
+    """The data of `check`, and the diff."""
+    data = results_data(regression.results)
+    for result, suite in zip(regression.results, data["suites"], strict=True):
+        for mismatch, entry in zip(result.mismatches, suite["mismatches"], strict=True):
+            entry["caused_by_revision"] = mismatch in regression.caused[result.name]
+    return data | {
+        "diff": diff_data(regression.diff),
+        "new_suites": regression.new_suites,
+        "removed_suites": regression.removed_suites,
+    }
+
+
 def _comparison(comparison: Comparison) -> dict[str, Any]:
     return {
         "name": comparison.suite,
@@ -61,7 +82,7 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "unmatched": sum(comparison.unmatched.values()),
         "witnesses": [*map(_witness, comparison.witnesses)],
         "notices": comparison.notices,
-        "errors": [*map(str, comparison.errors)],
+        "errors": [*map(error_data, comparison.errors)],
     }
 
 

@@ -1,4 +1,4 @@
-"""Whether TLC evaluates a definition at all: if it does, making that undefined must show."""
+"""Experiments on one definition: whether TLC evaluates it, and what its change does alone."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ from tlaconform.explore import cache
 from tlaconform.explore.behaviour import explore
 from tlaconform.explore.model import Model
 from tlaconform.explore.settings import Settings
-from tlaconform.revisions.runs import without_invariants
+from tlaconform.revisions.inventory import Key
+from tlaconform.revisions.results import Comparison
+from tlaconform.revisions.runs import Run, compare_runs, run_model, without_invariants
 from tlaconform.syntax import tree
 from tlaconform.syntax.modules import Loaded
 from tlaconform.syntax.source import Source
@@ -22,10 +24,29 @@ _MARK = "tlaconform probe"
 _UNDEFINED = f'IF [TlaconformProbe \\in {{"a"}} |-> TRUE]["{_MARK}"] THEN FALSE ELSE'
 
 
+def swapped(run: Run, other: Run, keys: frozenset[Key]) -> Comparison:
+    """How a run compares with itself once one definition has the other revision's text."""
+    assert run.subjects and other.subjects
+    ours, theirs = run.subjects.inventory, other.subjects.inventory
+    here, there = (next(filter(None, map(each.items.get, keys)), None) for each in (ours, theirs))
+    if not (here and there):
+        return Comparison()
+    source = next(each.source for each in ours.modules if each.source.name == here.location.file)
+    start, end = here.nodes[0].span
+    rest = _on_a_new_line(source.text, end)
+    text = f"{source.text[:start]}\n{there.text}{rest}"
+    settings = run.subjects.model.settings
+    modules = (*settings.modules, Source(source.name, text))
+    return compare_runs(run, run_model(replace(settings, modules=modules)))
+
+
 def is_reached(
     model: Model, behaviour: Behaviour, unit: tree.OperatorDef | tree.FunctionDef
 ) -> bool | None:
-    """Whether a case or a step needs the definition's value. None if TLC cannot tell."""
+    """Whether a case or a step needs the definition, which shows once that is undefined.
+
+    None if TLC cannot tell.
+    """
     sources = {each.source: _spoiled(each, model, unit) for each in model.modules}
     settings = replace(model.settings, modules=(*model.settings.modules, *sources.values()))
     try:
@@ -72,6 +93,11 @@ def _spoiled(module: Loaded, model: Model, unit: tree.OperatorDef | tree.Functio
             text = text[: node.span.start] + "AXIOM".ljust(len(keyword)) + rest
     if any(node is unit for node in nodes):
         start = unit.body.span.start
-        indent = re.sub(r"[^\t]", " ", text[text.rfind("\n", 0, start) + 1 : start])
-        text = f"{text[:start]}{_UNDEFINED}\n{indent}{text[start:]}"
+        text = text[:start] + _UNDEFINED + _on_a_new_line(text, start)
     return Source(source.name, text)
+
+
+def _on_a_new_line(text: str, start: int) -> str:
+    """The rest of the text in the columns that it has, so that bullets stay aligned."""
+    indent = re.sub(r"[^\t]", " ", text[text.rfind("\n", 0, start) + 1 : start])
+    return f"\n{indent}{text[start:]}"

@@ -11,14 +11,14 @@ from tlaconform.explore.model import Model
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.suite import Suite
 from tlaconform.revisions.behaviours import compare_behaviours
-from tlaconform.revisions.changes import Changes
+from tlaconform.revisions.changes import Changes, Pair
 from tlaconform.revisions.inventory import Key
 from tlaconform.revisions.results import Comparison, OtherWitness
 from tlaconform.revisions.subjects import Subjects
 from tlaconform.syntax.source import Source
 from tlaconform.traces.format import Behaviour
 
-FAILURE = "TLC"
+FAILURE = "the whole model"
 """The subject of a failure that is no violation of an invariant."""
 _VIOLATION = "the spec violates its invariant "
 _OF_THE_SPEC = (
@@ -78,6 +78,9 @@ def compare_runs(old: Run, new: Run) -> Comparison:
     if old.behaviour and new.behaviour:
         viewed = any(r.subjects and r.subjects.model.config.names("VIEW") for r in (old, new))
         comparison = compare_behaviours(old.behaviour, new.behaviour, viewed=viewed)
+        _discount(
+            comparison, {name for r in (old, new) if r.subjects for name in r.subjects.random}
+        )
     for run, other, age in (old, new, "old"), (new, old, "new"):
         if (error := run.error) is None:
             continue
@@ -98,6 +101,16 @@ def compare_runs(old: Run, new: Run) -> Comparison:
                 )
             )
     return comparison
+
+
+def _discount(comparison: Comparison, random: set[str]) -> None:
+    """What TLC picks at random may differ by chance."""
+    for witness in [*comparison.witnesses]:
+        if witness.subject in random and not isinstance(witness, OtherWitness):
+            comparison.witnesses.remove(witness)
+            known = comparison.unmatched.get(witness.subject, 0)
+            comparison.unmatched[witness.subject] = known + witness.count
+            comparison.notices.append(f"{witness.subject} may differ by chance alone")
 
 
 @dataclass
@@ -126,6 +139,10 @@ class Trial:
             for name, keys in each.reach.items():
                 reach.setdefault(name, set()).update(keys)
         return reach
+
+    def is_own(self, subject: str, pair: Pair) -> bool:
+        """Whether this is the very definition of an operator or an action."""
+        return any(each.own.get(subject) in pair.keys for each in self.subjects)
 
     @cached_property
     def differing(self) -> list[str]:

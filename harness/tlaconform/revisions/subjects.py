@@ -26,6 +26,8 @@ class Subjects:
         """What TLC evaluates besides: assumptions, invariants and the making of cases."""
         self.checks: set[str] = set()
         """The subjects that are invariants."""
+        self.random: set[str] = set()
+        """The subjects of which TLC follows only some outcomes, as of `RandomElement`."""
         if model.settings.cases:
             self._operators()
         else:
@@ -36,13 +38,17 @@ class Subjects:
         for subject in Coverage(self.model).subjects:
             self.own[subject.name] = own = inventory.key_of(subject.definition)
             self.reach[subject.name] = inventory.reach([own, *map(inventory.key_of, subject.named)])
+            if self.model.random_operators([subject.definition]):
+                self.random.add(subject.name)
         spec = self.model.spec
         if spec.root.name != self.model.settings.spec.stem:
             self.around |= {key for key in inventory.items if key[0] == spec.root.name}
 
     def _actions(self) -> None:
         inventory = self.inventory
-        actions = Machine(self.model).actions.values()
+        machine = Machine(self.model)
+        actions = machine.actions.values()
+        self.random = {INIT, *machine.actions} if machine.random_operators else set()
         keys = {each.name: inventory.defined_at(each.module, each.line) for each in actions}
         outer = {keys[each.name] for each in actions if not each.is_step}
         steps = {keys[each.name] for each in actions if each.is_step} - outer

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from tlaconform.replay.results import INIT
+from tlaconform.revisions.blame import Blame
 from tlaconform.revisions.changes import Changes, Pair
 from tlaconform.revisions.probe import is_reached
 from tlaconform.revisions.results import Change
-from tlaconform.revisions.runs import FAILURE, Trial
+from tlaconform.revisions.runs import Trial
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import TEMPORAL
 from tlaconform.syntax.names import Definition
@@ -24,6 +24,8 @@ class _Verdict(NamedTuple):
     reason: str = ""
     if_reached: bool = False
     """It holds only if TLC really evaluates the definition."""
+    effects: tuple[str, ...] = ()
+    """The subjects that differ through it."""
 
 
 _RANKS = {"differs": 0, "same": 1, "unknown": 2, None: 3, "unreached": 4}
@@ -49,34 +51,37 @@ def judged(all_changes: Iterable[Changes], trials: list[Trial]) -> list[Change]:
 def _best(judging: list[tuple[_Judge, Pair]]) -> _Verdict:
     """A probe costs a run of TLC, so it is made only where nothing else settles the matter."""
     claims = [(judge.verdict(pair), judge, pair) for judge, pair in judging]
+    if effects := [name for verdict, _, _ in claims for name in verdict.effects]:
+        return _Verdict("differs", f"in {_listed([*dict.fromkeys(effects)])}")
     claims.sort(key=lambda claim: (_RANKS[claim[0].behaviour], claim[0].if_reached))
     verdicts = []
     for verdict, judge, pair in claims:
         verdicts.append(judge.probed(pair, verdict) if verdict.if_reached else verdict)
-        if verdicts[-1].behaviour in ("differs", "same"):
+        if verdicts[-1].behaviour == "same":
             break
     return min(verdicts, key=lambda each: _RANKS[each.behaviour])
 
 
 class _Judge:
     def __init__(self, trial: Trial, changes: Changes) -> None:
-        self.trial, self.comparison, self.changes = trial, trial.comparison, changes
+        self.trial, self.comparison = trial, trial.comparison
+        self.blame = Blame(trial, changes.pairs)
 
     def verdict(self, pair: Pair) -> _Verdict:
-        trial, comparison = self.trial, self.comparison
-        if certain := [name for name in trial.differing if pair in self._causes[name]]:
-            return _Verdict("differs", f"in {_listed(certain)}")
-        suspected = [name for name in trial.differing if pair in self._suspects(name)]
-        if shared := [name for name in suspected if not self._is_explained(name)]:
-            return _Verdict("differs", f"in {_listed(shared)}, alone or with other changes")
+        trial = self.trial
+        if effects := self.blame.effects(pair):
+            return _Verdict("differs", effects=tuple(effects))
         if not (trial.old.behaviour and trial.new.behaviour):
             return _Verdict("unknown", f"TLC could not finish {trial.suite.name}")
         checks = {name for each in trial.subjects for name in each.checks}
         users = [name for name in trial.reach if name not in checks and self._uses(name, pair)]
-        own = [name for name in users if self._is_own(name, pair)]
+        own = [name for name in users if trial.is_own(name, pair)]
         if pair.status == "changed" and pair.item.kind == "definition" and users:
-            if suspected and not any(map(comparison.alike.get, own)):
-                return _Verdict("unknown", f"another change explains {_listed(suspected)}")
+            if self.blame.is_cleared(pair):
+                return _Verdict("same", f"taken alone, in {_listed(users)}", if_reached=True)
+            doubts = self.blame.suspected_of(pair)
+            if doubts and not any(map(self.comparison.alike.get, own)):
+                return _Verdict("unknown", f"it is one of several changes to {_listed(doubts)}")
             return self._of_definition(pair, own or users, is_own=bool(own))
         if pair.item.kind not in ("definition", "instance"):
             return _Verdict(None)
@@ -129,44 +134,10 @@ class _Judge:
     def _uses(self, subject: str, pair: Pair) -> bool:
         return bool(pair.keys & self.trial.reach.get(subject, set()))
 
-    def _is_own(self, subject: str, pair: Pair) -> bool:
-        return any(each.own.get(subject) in pair.keys for each in self.trial.subjects)
-
     def _is_temporal(self, pair: Pair) -> bool:
         model = self.trial.subjects[0].model
         binding = model.scope.lookup(pair.item.key[1])
         return isinstance(binding, Definition) and model.levels.of_binding(binding) == TEMPORAL
-
-    def _suspects(self, subject: str) -> list[Pair]:
-        """The changes that may be why this subject differs."""
-        keys = self.trial.reach.get(subject, set())
-        if subject == FAILURE:
-            keys = next(self._failing(), set())
-            if not any(pair.keys & keys for pair in self.changes.pairs):
-                keys = set().union(*self.trial.reach.values())
-        return [pair for pair in self.changes.pairs if pair.keys & keys]
-
-    def _failing(self) -> Iterator[set[tuple[str, str]]]:
-        """The item in which TLC failed, with what it depends on."""
-        for run in self.trial.old, self.trial.new:
-            if run.subjects and run.error and (where := run.error.location):
-                inventory = run.subjects.inventory
-                modules = (m.name for m in inventory.modules if m.source.name == where.file)
-                yield inventory.reach(inventory.defined_at(name, where.line) for name in modules)
-
-    @cached_property
-    def _causes(self) -> dict[str, list[Pair]]:
-        """For each subject that differs, its own change, or else its only one."""
-        causes = {}
-        for name in self.trial.differing:
-            suspects = self._suspects(name)
-            own = [pair for pair in suspects if self._is_own(name, pair)]
-            causes[name] = own or (suspects if len(suspects) == 1 else [])
-        return causes
-
-    def _is_explained(self, subject: str) -> bool:
-        known = [pair for pairs in self._causes.values() for pair in pairs]
-        return any(pair in known for pair in self._suspects(subject))
 
 
 def _listed(names: list[str]) -> str:

@@ -1,0 +1,55 @@
+"""`tlaconform regress`: check every suite against the changes since a git revision."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import Any
+
+import click
+
+from tlaconform.cli.options import (
+    overridden,
+    require_modules_used,
+    selected_suites,
+    tlc_options,
+)
+from tlaconform.cli.running import json_option, write_json, write_reports
+from tlaconform.errors import TlaconformError
+from tlaconform.replay.check import Options
+from tlaconform.replay.results import EXIT_CODES, overall
+from tlaconform.replay.suite import load_suites
+from tlaconform.report.console import ProgressLine
+from tlaconform.report.revisions import regression_text
+from tlaconform.report.revisions_json import regression_data
+from tlaconform.report.terminal import print_results
+from tlaconform.revisions.regress import regress
+
+
+@click.command("regress")
+@click.argument("base")
+@click.argument("names", nargs=-1, metavar="[SUITE]...")
+@json_option
+@tlc_options
+def command(base: str, names: tuple[str, ...], **given: Any) -> int:
+    """Compare every suite with the git revision BASE, then check the code against the new one.
+
+    Failures that the revision caused come first. The exit code is that of `check`.
+    """
+    try:
+        suites = load_suites(names)
+        require_modules_used(selected_suites(names, given), given)
+        with closing(ProgressLine("regress")) as progress:
+            options = Options(timeout=given["timeout"], progress=progress)
+            regression = regress(base, suites, lambda each: overridden(each, given), options)
+    except TlaconformError as error:
+        write_reports([], given, [error])
+        raise
+    paths = {"--module": given["modules"], "--library": given["libraries"], "--jar": [given["jar"]]}
+    repeated = [str(w) for flag, files in paths.items() for f in files if f for w in (flag, f)]
+    for result in regression.results:
+        result.command = ("check", result.name, *repeated)
+    click.echo(regression_text(regression) + "\n")
+    print_results(regression.results)
+    if given["json_file"]:
+        write_json(given["json_file"], regression_data(regression))
+    return EXIT_CODES[overall(regression.results)]

@@ -1,0 +1,160 @@
+"""Every suite as it was at a git revision and as it is now, and the code against the new one."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import Settings
+from tlaconform.replay.check import Options, check_behaviour, check_suite
+from tlaconform.replay.results import Mismatch, SuiteResult
+from tlaconform.replay.suite import PROJECT_FILE, Suite, read_suites
+from tlaconform.revisions.changes import Changes
+from tlaconform.revisions.diff import Adjust, summarise
+from tlaconform.revisions.git import Checkout, checked_out
+from tlaconform.revisions.inventory import Inventory
+from tlaconform.revisions.recorded import staleness
+from tlaconform.revisions.replaying import check_trace
+from tlaconform.revisions.results import Comparison, Diff, Regression
+from tlaconform.revisions.runs import Run, Trial, compare_runs, run_model
+from tlaconform.revisions.sources import load_modules, moved
+from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.format import load_trace, read_trace_text
+
+
+def regress(base: str, suites: list[Suite], adjust: Adjust, options: Options) -> Regression:
+    """`suites` are as the project has them now. A `--module` counts as part of the new revision."""
+    diff = Diff(old=base, new="the working tree")
+    regression = Regression(diff=diff, results=[])
+    project, trials = suites[0].root / PROJECT_FILE, []
+    with checked_out(base, project) as checkout:
+        before = _suites_then(checkout, project, diff)
+        regression.removed_suites = sorted(before.keys() - {s.name for s in read_suites(project)})
+        for suite in suites:
+            if suite.name not in before:
+                regression.new_suites.append(suite.name)
+            trial = _trial(suite, before.get(suite.name), checkout, adjust)
+            result = _check(trial.suite, options)
+            is_new = suite.name not in before
+            caused = [*result.mismatches] if is_new else _caused(trial, result, options)
+            result.mismatches.sort(key=lambda each: each not in caused)
+            regression.caused[suite.name] = caused
+            regression.results.append(result)
+            trials.append(trial)
+            if result.interrupted:
+                raise KeyboardInterrupt
+        summarise(diff, [each.changes for each in trials if each.changes], trials)
+        checkout.rename_in(diff)
+    regression.results.sort(key=lambda each: not regression.caused[each.name])
+    return regression
+
+
+def _check(suite: Suite, options: Options) -> SuiteResult:
+    if suite.trace and suite.settings is None:
+        return check_trace(suite, suite.trace, options)
+    result = check_suite(suite, options)
+    if suite.trace and suite.trace.is_file():
+        with suppress(TlaconformError):  # `replay` says what is wrong with a trace
+            recorded = load_trace(str(suite.trace), read_trace_text(suite.trace))
+            result.notices += filter(None, [staleness(recorded, suite.trace, suite)])
+    return result
+
+
+def _suites_then(checkout: Checkout, project: Path, diff: Diff) -> dict[str, Settings | None]:
+    """With the paths that they would have in the working tree."""
+    if (file := checkout.file(project)) is None:
+        return {}
+    try:
+        suites = read_suites(file)
+    except TlaconformError as error:
+        diff.notices.append(f"every suite counts as new: {error.location}: {error.message}")
+        return {}
+
+    def here(path: Path) -> Path:
+        inside = path.is_relative_to(file.parent)
+        return project.parent / path.relative_to(file.parent) if inside else path
+
+    return {each.name: each.settings and moved(each.settings, here, here) for each in suites}
+
+
+def _trial(suite: Suite, then: Settings | None, checkout: Checkout, adjust: Adjust) -> Trial:
+    if suite.settings is None:
+        notice = "it has only a recorded trace, so there is no spec to compare"
+        return Trial(suite, None, Run(), Run(), Comparison(notices=[notice]))
+    new = adjust(suite.settings)
+    try:
+        old = checkout.settings(then) if then else _with_old_modules(suite.settings, checkout)
+        old = replace(adjust(old), modules=old.modules, jar=new.jar)
+        models = Model(old), Model(new)
+    except TlaconformError as error:
+        return Trial(replace(suite, settings=new), None, Run(), Run(), Comparison(errors=[error]))
+    before, after = (Inventory(each.scope, each.config, each.in_effect) for each in models)
+    suite, changes = replace(suite, settings=new), Changes(before, after)
+    if not changes.may_behave_differently and _sampling(old) == _sampling(new):
+        return Trial(suite, changes, Run(), Run(), Comparison(untouched=True))
+    runs = run_model(old), run_model(new)
+    comparison = compare_runs(*runs)
+    if new.cases and comparison.unmatched and not comparison.errors:
+        comparison = compare_runs(_on_new_cases(runs[0], new), runs[1])
+    return Trial(suite, changes, *runs, comparison)
+
+
+def _sampling(settings: Settings) -> object:
+    bounds = settings.simulate, settings.depth, settings.seed, settings.max_states
+    return bounds, bool(settings.cases)
+
+
+def _with_old_modules(settings: Settings, checkout: Checkout) -> Settings:
+    """For a new suite: today's model, around those of its modules that were there before."""
+    files = (Path(each.source.name) for each in load_modules(settings).modules.values())
+    old = (checkout.file(file) for file in files if file.is_file())
+    return replace(settings, modules=(*settings.modules, *filter(None, old)))
+
+
+def _on_new_cases(old: Run, new: Settings) -> Run:
+    """The old run, with the results of the old spec on the cases that have been added since."""
+    if not (old.subjects and isinstance(old.behaviour, Evaluation)):
+        return old
+    model = old.subjects.model
+    sources = [each.source for each in model.modules if each.source != model.spec.root.source]
+    extra = run_model(replace(new, modules=tuple(sources))).behaviour
+    if not isinstance(extra, Evaluation):
+        return old
+    more = {each.name: each.cases for each in extra.operators}
+    operators = [
+        replace(each, cases=(*more.get(each.name, ()), *each.cases))
+        for each in old.behaviour.operators
+    ]
+    return replace(old, behaviour=replace(old.behaviour, operators=operators))
+
+
+def _caused(trial: Trial, result: SuiteResult, options: Options) -> list[Mismatch]:
+    """The mismatches that the same code does not have with the old revision."""
+    if not result.mismatches or trial.comparison.untouched:
+        return []
+    if not trial.old.behaviour:
+        return _touched(trial, result)
+    before = check_behaviour(trial.suite, trial.old.behaviour, options)
+    if before.interrupted:
+        raise KeyboardInterrupt
+    if before.errors:  # such as a driver that already shows a new variable
+        return _touched(trial, result)
+    counts = {_sort(each): each.count for each in before.mismatches}
+    return [
+        each
+        for each in result.mismatches
+        if _sort(each) not in counts
+        or (each.action in trial.differing and each.count > counts[_sort(each)])
+    ]
+
+
+def _touched(trial: Trial, result: SuiteResult) -> list[Mismatch]:
+    keys = {key for pair in trial.changes.pairs for key in pair.keys} if trial.changes else set()
+    return [each for each in result.mismatches if keys & trial.reach.get(each.action, keys)]
+
+
+def _sort(mismatch: Mismatch) -> object:
+    return mismatch.kind, mismatch.action, frozenset(each.pattern for each in mismatch.differences)
