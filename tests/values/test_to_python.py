@@ -116,7 +116,7 @@ FITS = [
     (tuple[str, ...], "<<a, a>>", ("a", "a")),
     (deque[Suit], '<<1, "a">>', deque([Suit.ONE, Suit.A])),
     (set[Card], f"{{{CARD}}}", {Card(Suit.A, True)}),
-    (abc.Sequence[str], "<<a>>", ("a",)),
+    (abc.Sequence[str], "<<a, b>>", ("a", "b")),
     (abc.Iterable[str], "{a}", frozenset("a")),
     (abc.Mapping[str, list[int]], "(a :> <<1>>)", FrozenMap(a=[1])),
     (abc.MutableSet[int], "{1}", {1}),

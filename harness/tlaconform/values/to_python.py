@@ -136,12 +136,12 @@ class _Compiler:
         args = get_args(hint)
         parts = [self.compile(arg, scope) for arg in args if arg is not ...]
         first, second, *_ = *parts, self.anything, self.anything
+        if cls is tuple and args and args[-1] is not ...:
+            return builders.fixed_tuple(tuple, parts)
         cls = _CONCRETE.get(cls, cls)
         if cls in (abc.Iterable, abc.Collection, abc.Container):
             kinds = (tuple, frozenset)
             return builders.first_fit([builders.collection(kind, kind, first) for kind in kinds])
-        if cls is tuple and args and args[-1] is not ...:
-            return builders.fixed_tuple(tuple, parts)
         if issubclass(cls, tuple | list | deque):
             return builders.collection(tuple, cls, first)
         if issubclass(cls, set | frozenset):
