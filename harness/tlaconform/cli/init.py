@@ -1,0 +1,42 @@
+"""`tlaconform init`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from tlaconform.cli.options import PATH
+from tlaconform.report.text import printable
+from tlaconform.stubs.scaffold import Scaffold
+
+
+@click.command()
+@click.argument("spec", type=PATH, required=False)
+@click.option("--example", metavar="NAME", help="Copy a finished example into this folder.")
+def command(spec: Path | None, example: str | None) -> int:
+    """Write a suite, stubs, a config or cases, and a pytest file for SPEC. Overwrites nothing."""
+    if spec is not None and example is None:
+        from tlaconform.stubs.project import start_project
+
+        scaffold = start_project(spec)
+    elif spec is None and example is not None:
+        from tlaconform.stubs.examples import start_example
+
+        scaffold = start_example(example)
+    else:
+        raise click.UsageError("give either a spec or --example NAME")
+    scaffold.write()
+    click.echo(printable("\n".join(_report(scaffold))))
+    return 0
+
+
+def _report(scaffold: Scaffold) -> list[str]:
+    return [
+        *(f"wrote {path}" for path in scaffold.files),
+        *(f"kept {path}, which was already there" for path in scaffold.kept),
+        *(f"added the suite {name} to {scaffold.project}" for name in scaffold.added_suites),
+        *(f"note: {notice}" for notice in scaffold.notices),
+        "next:",
+        *(f"  {number}. {step}" for number, step in enumerate(scaffold.next_steps, 1)),
+    ]

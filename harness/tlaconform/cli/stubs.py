@@ -1,0 +1,55 @@
+"""`tlaconform stubs`"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tlaconform.cli.options import PATH, config_option, overridden, tlc_options
+from tlaconform.files import write_atomically
+from tlaconform.report.text import counted, printable
+from tlaconform.stubs.evidence import at_hand, gather
+from tlaconform.stubs.plan import plan_stubs
+from tlaconform.stubs.update import Update, read_python, updated
+
+_LISTED = 12
+
+
+@click.command()
+@click.argument("spec", type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, help="The Python file.")
+@click.option("--check", is_flag=True, help="Write nothing; exit with 1 if it is out of date.")
+@click.option("--cases", type=PATH, help="Take types from these cases.  [default: SPECCases.tla]")
+@config_option
+@tlc_options
+def command(spec: Path, output: Path, check: bool, **given: Any) -> int:
+    """Write typed Python stubs for SPEC, or update them and keep what you wrote."""
+    existing = read_python(output)
+    evidence = gather(*(overridden(each, given) for each in at_hand(spec)))
+    for notice in evidence.notices:
+        click.echo(printable(f"note: {notice}"), err=True)
+    update = updated(existing, plan_stubs(evidence))
+    if not update.is_needed:
+        headline = f"{output} is up to date"
+    elif check:
+        headline = f"{output} is out of date; without --check, this command updates it"
+    else:
+        write_atomically(output, update.content)
+        headline = f"{'updated' if existing else 'wrote'} {output}"
+    click.echo(printable("\n".join([headline, *_details(update, check)])))
+    return int(check and update.is_needed)
+
+
+def _details(update: Update, check: bool) -> list[str]:
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for change in update.changes:
+        groups[change.verb, change.kind].append(change.piece)
+    lines = [
+        f"  {'to be ' * check}{verb}: {counted(len(names), kind)}"
+        + (f" ({', '.join(names)})" if len(names) <= _LISTED else "")
+        for (verb, kind), names in groups.items()
+    ]
+    return lines + [f"  to settle: {note}" for note in update.notes]

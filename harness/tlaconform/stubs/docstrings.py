@@ -1,0 +1,132 @@
+"""The docstrings that we write, and the stamp in each by which we tell our text from the user's."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import inspect
+import re
+import textwrap
+import unicodedata
+from typing import NamedTuple
+
+from tlaconform.syntax.comments import comment_of
+from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.tree import Unit
+
+_WIDTH = 88
+"""With the deepest indentation and the quotes, that makes 100 columns."""
+_STAMP = re.compile(r"\s*tlaconform:1:(\w{4}):(\w{8}):(\w{6})\s*")
+
+
+class Stamp(NamedTuple):
+    """Hashes of what was last generated."""
+
+    params: str
+    code: str
+    text: str
+
+    @classmethod
+    def of(cls, code: str, text: str) -> Stamp:
+        """Layout does not count, nor does the body of a function."""
+        node = ast.parse(code).body[0]
+        params = ""
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            params = " ".join(each.arg for each in (*node.args.posonlyargs, *node.args.args))
+            code = f"({ast.unparse(node.args)}) {node.returns and ast.unparse(node.returns)}"
+        else:
+            if isinstance(node, ast.ClassDef) and ast.get_docstring(node) is not None:
+                del node.body[0]
+            code = ast.unparse(node)
+        return cls(_digest(params, 4), _digest(code, 8), _words_digest(text))
+
+    @classmethod
+    def within(cls, docstring: str) -> Stamp | None:
+        found = next(filter(None, map(_STAMP.fullmatch, docstring.split("\n"))), None)
+        return cls(*found.groups()) if found else None
+
+    def __str__(self) -> str:
+        return f"tlaconform:1:{':'.join(self)}"
+
+
+def describe(module: Loaded, unit: Unit, summary: str = "") -> str:
+    """A definition's comment and its TLA+ source."""
+    source = module.source
+    margin = source.text[source.line_starts[source.line_of(unit.span.start) - 1] : unit.span.start]
+    text = textwrap.dedent((re.sub(r"[^\t]", " ", margin) + source[unit.span]).expandtabs())
+    comment = comment_of(source, module.tree, unit)
+    words = "\n\n".join(filter(None, [summary, comment])) or f"From the module {module.name}."
+    lines = f"{words}\n\n{text}".expandtabs().split("\n")
+    return "\n".join(part for line in lines for part in _wrapped(_visible(line)))
+
+
+def refreshed(docstring: str, text: str, stamp: Stamp) -> str:
+    """The docstring with our text and stamp in it, and every line that the user wrote."""
+    old = Stamp.within(docstring)
+    lines = inspect.cleandoc(docstring).split("\n") if docstring.strip() else []
+    at = next((n for n, line in enumerate(lines) if _STAMP.fullmatch(line)), None)
+    if old is None or at is None:
+        lines += [""] * bool(lines) + [str(stamp)]
+        at = len(lines) - 1
+    lines[at] = str(stamp)
+    if not (old and old.text == stamp.text) and not _find(lines, stamp.text):
+        # If the user wrote in the midst of our text, all of it stays.
+        ours = old and _find(lines[:at], old.text)
+        lines[ours or slice(at, at)] = text.split("\n") + [""] * (not ours)
+    return "\n".join(lines)
+
+
+def is_all_ours(docstring: str) -> bool:
+    stamp = Stamp.within(docstring)
+    return stamp is not None and _words_digest(docstring.replace(str(stamp), "")) == stamp.text
+
+
+def literal(docstring: str, indent: str) -> str:
+    """Python source for the docstring, which holds no character that could end it."""
+    is_plain = all(each == "\n" or each.isprintable() for each in docstring)
+    is_raw = "\\" in docstring and '"""' not in docstring and is_plain
+    if not is_raw:
+        lines = docstring.replace("\\", "\\\\").replace('"""', r"\"\"\"").split("\n")
+        docstring = "\n".join(map(_visible, lines))
+    first, *rest = docstring.split("\n")
+    body = "\n".join([first, *(line and indent + line for line in rest), indent])
+    return f'{"r" * is_raw}"""{body}"""'
+
+
+def _find(lines: list[str], digest: str) -> slice | None:
+    """The run of lines that has this hash."""
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    for index, start in enumerate(filled):
+        running = hashlib.sha256()
+        for end in filled[index:]:
+            running.update(_squeezed(lines[end]))
+            if running.hexdigest().startswith(digest):
+                return slice(start, end + 1)
+    return None
+
+
+def _squeezed(text: str) -> bytes:
+    return "".join(text.split()).encode(errors="backslashreplace")
+
+
+def _words_digest(text: str) -> str:
+    return hashlib.sha256(_squeezed(text)).hexdigest()[:6]
+
+
+def _digest(text: str, length: int) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:length]
+
+
+def _visible(line: str) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+
+
+def _wrapped(line: str) -> list[str]:
+    line = line.rstrip()
+    wide = sum(unicodedata.east_asian_width(each) in "WF" for each in line)
+    if len(line) + wide <= _WIDTH:
+        return [line]
+    width = max(_WIDTH // 2, _WIDTH - wide)
+    indent = " " * min(len(line) - len(line.lstrip()) + 4, width // 2)
+    parts = textwrap.wrap(line, width, subsequent_indent=indent, break_on_hyphens=False)
+    return [part.rstrip() for part in parts]

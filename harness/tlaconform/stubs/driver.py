@@ -1,0 +1,172 @@
+"""The skeleton of a driver: a method for each action, and `state`."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Iterator
+
+from tlaconform.replay.naming import method_name, method_names
+from tlaconform.stubs.annotations import Annotations
+from tlaconform.stubs.docstrings import describe
+from tlaconform.stubs.evidence import Evidence
+from tlaconform.stubs.formulas import initial_predicate
+from tlaconform.stubs.inference import Inference
+from tlaconform.stubs.pieces import Piece
+from tlaconform.stubs.shapes import Shape, Shapes
+from tlaconform.stubs.signatures import Parameter, Signature, defined
+from tlaconform.stubs.terms import Term
+from tlaconform.syntax import tree
+from tlaconform.syntax.levels import ACTION
+from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.names import Declared, Definition, definitions, dependencies
+from tlaconform.traces.graph import Action, Call
+from tlaconform.values.model import Value
+
+
+class Driver:
+    def __init__(self, evidence: Evidence, inference: Inference, shapes: Shapes) -> None:
+        self._evidence, self._inference, self._shapes = evidence, inference, shapes
+        self._model = model = inference.model
+        graph = evidence.graph
+        self.variables = {
+            name: self._shape_of(name, graph.column(at) if graph else [])
+            for at, name in enumerate(model.variables)
+        }
+        declared = [name for name, each in model.scope.names.items() if _is_constant(each)]
+        known = graph.constants if graph else evidence.constants
+        self.constants = {
+            name: self._shape_of(name, [known[name]] if name in known else [])
+            for name in (known if graph else dict.fromkeys([*declared, *model.constants]))
+        }
+        actions = [each for each in self._actions() if each.is_step and not each.optional]
+        # Two actions with one Python name can still each have the name that the spec gives them.
+        usual = [method_name(each.name) for each in actions]
+        self.methods = [
+            self._method(action, name if usual.count(name) == 1 else _own_name(action))
+            for action, name in zip(actions, usual, strict=True)
+        ]
+
+    @property
+    def places(self) -> Iterator[tuple[str, Shape]]:
+        yield from (*self.variables.items(), *self.constants.items())
+        for method in self.methods:
+            yield from method.places
+
+    def piece(self, name: str, types: Annotations, state: str) -> Piece:
+        params = ["self", f"state: {state}"]
+        if self.constants:
+            constants = types.names.take("Constants", "ModelConstants")
+            types.typed_dict(constants, self.constants, "The constants of the model.")
+            params.append(f"constants: {constants}")
+        types.typed_dict(state, self.variables, "The variables of the spec.")
+        text = "Start the code in this initial state of the spec."
+        if init := initial_predicate(self._model):
+            text = describe(init.module, init.unit, text)
+        methods = (
+            defined("__init__", params, "None", text, is_method=True),
+            *(each.piece(types, state, is_method=True) for each in self.methods),
+            defined("state", ["self"], state, _STATE, is_method=True),
+        )
+        return Piece("driver", name, f"class {name}:", _DRIVER, methods=methods)
+
+    def _shape_of(self, name: str, values: list[Value]) -> Shape:
+        binding = self._model.scope.lookup(name)
+        if not isinstance(binding, Declared | Definition):
+            return self._shapes.of(values, [])
+        term = self._inference.of(binding)
+        uses = self._inference.uses[binding] if term.is_blank and not values else []
+        return self._shapes.of(values, [term, *uses])
+
+    def _actions(self) -> list[Action]:
+        """Those under `Next`. Without one, each action that no other uses."""
+        if self._evidence.machine:
+            return list(self._evidence.machine.actions.values())
+        levels = self._model.levels
+        found = [e for e in definitions(self._model.scope) if levels.of_binding(e) == ACTION]
+        helpers = {used for each in found for used in dependencies([each])[1:]}
+        return [
+            Action(
+                each.name,
+                tuple(param.name for param in each.params if not param.arity),
+                each.module.name,
+                each.module.source.line_of(each.unit.span.start),
+            )
+            for each in found
+            if each not in helpers
+        ]
+
+    def _method(self, action: Action, name: str) -> Signature:
+        machine, graph = self._evidence.machine, self._evidence.graph
+        sites = [
+            s for s in (machine.sites if machine else ()) if s.frames[-1][0].name == action.name
+        ]
+        outer = [frame for site in sites for frame, _ in site.frames[:-1]]
+        calls = [each for each in (graph.calls if graph else ()) if each.action.name == action.name]
+        params = [
+            Parameter(param, self._shapes.of(_arguments(calls, at), self._terms([action], param)))
+            for at, param in enumerate(action.params)
+        ]
+        passed = {n for site in sites for n, slot in site.choices if slot in site.frames[-1][1]}
+        choices = []
+        for choice in (each for each in action.choices if each not in {*passed, *action.params}):
+            made = [dict(call.choices).get(choice) for call in calls]
+            values = {each for each in made if each is not None}
+            terms = self._terms([action], choice) or self._terms(outer, choice)
+            # A call that the spec refuses has made no choice inside the action.
+            is_optional = not all(choice in dict(site.choices) for site in sites)
+            choices.append(Parameter(choice, self._shapes.of(values, terms), (), is_optional))
+        module, unit = self._definition(action)
+        branch = unit.name != action.name.rpartition("!")[2] if unit else False
+        summary = f"The action {action.name}" + (", a part of this definition." if branch else ".")
+        return Signature(
+            name,
+            describe(module, unit, summary) if unit else summary,
+            (action.name,)
+            if name != method_name(action.name)
+            else tuple(method_names(action.name)),
+            tuple(params),
+            tuple(choices),
+            outer=tuple(each for frame in outer for each in method_names(frame.name)),
+        )
+
+    def _definition(self, action: Action) -> tuple[Loaded, tree.OperatorDef | None]:
+        """The definition that is the action, or that has it as a branch."""
+        module = self._model.spec.modules[action.module]
+        line_of = module.source.line_of
+        around = [
+            unit
+            for unit in module.tree.units
+            if isinstance(unit, tree.OperatorDef)
+            if line_of(unit.span.start) <= action.line <= line_of(unit.span.end)
+        ]
+        named = [unit for unit in around if unit.name == action.name.rpartition("!")[2]]
+        return module, next(iter(named or around), None)
+
+    def _terms(self, actions: list[Action], name: str) -> list[Term]:
+        return [
+            term
+            for module, unit in map(self._definition, actions)
+            if unit
+            for term in self._inference.bound_in(module.name, unit, name)
+        ]
+
+
+_DRIVER = """Makes the code under test take the actions of the spec. Each path gets a new one.
+
+To check that the code refuses what the spec disables, name its exceptions in a class
+attribute: `rejects = (ValueError,)`."""
+_STATE = "The code's state as the spec's variables. One that is left out is not compared."
+
+
+def _is_constant(binding: object) -> bool:
+    return isinstance(binding, Declared) and not (binding.is_variable or binding.param.arity)
+
+
+def _own_name(action: Action) -> str:
+    name = method_names(action.name)[0]
+    return name if name.isidentifier() and not keyword.iskeyword(name) else method_name(action.name)
+
+
+def _arguments(calls: list[Call], position: int) -> set[Value]:
+    given = (call.action.args[position : position + 1] for call in calls)
+    return {value for each in given for value in each if value is not None}

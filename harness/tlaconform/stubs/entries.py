@@ -1,0 +1,146 @@
+"""One definition in the user's file, with its docstring and the notes that we put above it."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import libcst as cst
+import libcst.matchers as m
+
+from tlaconform.stubs.docstrings import Stamp
+
+NOTE = "# TODO(tlaconform): "
+_MORE = "# | "
+Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
+
+
+@dataclass(frozen=True)
+class Entry:
+    node: Statement
+    trailer: cst.SimpleStatementLine | None = None
+    """The docstring that follows an assignment."""
+
+    @property
+    def statements(self) -> list[Statement]:
+        return [self.node, *filter(None, [self.trailer])]
+
+    @property
+    def name(self) -> str:
+        """Empty for what is no plain definition or assignment."""
+        if isinstance(self.node, cst.FunctionDef | cst.ClassDef):
+            return self.node.name.value
+        match self.node:
+            case cst.SimpleStatementLine(
+                body=[cst.AnnAssign(target=name) | cst.Assign(targets=[cst.AssignTarget(name)])]
+            ) if isinstance(name, cst.Name):
+                return name.value
+        return ""
+
+    @property
+    def is_assignment(self) -> bool:
+        return isinstance(self.node, cst.SimpleStatementLine) and bool(self.name)
+
+    @property
+    def block(self) -> cst.IndentedBlock | None:
+        is_definition = isinstance(self.node, cst.FunctionDef | cst.ClassDef)
+        body = self.node.body if is_definition else None
+        return body if isinstance(body, cst.IndentedBlock) else None
+
+    @property
+    def docstring(self) -> str:
+        line = self._docstring_line
+        return str(ast.literal_eval(code_of(line.body[0]))) if line else ""
+
+    @property
+    def stamp(self) -> Stamp | None:
+        return Stamp.within(self.docstring)
+
+    @property
+    def is_unimplemented(self) -> bool:
+        if not isinstance(self.node, cst.FunctionDef) or self.block is None:
+            return False
+        rest = self.block.body[bool(self._docstring_line) :]
+        return [code_of(each).strip() for each in rest] == ["raise NotImplementedError"]
+
+    @property
+    def has_comments(self) -> bool:
+        """Whether there are any in the part that we would write anew."""
+        node = self.node
+        parts: Sequence[cst.CSTNode] = [node.with_changes(leading_lines=())]
+        if isinstance(node, cst.FunctionDef):
+            parts = [node.whitespace_before_params, node.params]
+        elif isinstance(node, cst.SimpleStatementLine):
+            parts = node.body
+        found = (each for part in parts for each in m.findall(part, m.Comment()))
+        return any(code_of(each) != "# type: ignore[override]" for each in found)
+
+    @property
+    def note(self) -> str:
+        """The first line of the note, if there is one."""
+        comments = (line.comment.value for line in self.node.leading_lines if line.comment)
+        return next((each.removeprefix(NOTE) for each in comments if each.startswith(NOTE)), "")
+
+    def with_note(self, note: str) -> Entry:
+        """With this note in place of the old one. Its further lines are code."""
+        kept, in_note = [], False
+        for line in self.node.leading_lines:
+            comment = line.comment.value if line.comment else ""
+            in_note = comment.startswith(NOTE) or (in_note and comment.startswith(_MORE))
+            kept += [] if in_note else [line]
+        first, *rest = note.split("\n")
+        more = [part for line in rest for part in textwrap.wrap(line, 90)]
+        comments = [NOTE + first, *(_MORE + each for each in more)] if note else []
+        added = [cst.EmptyLine(comment=cst.Comment(each)) for each in comments]
+        return replace(self, node=self.node.with_changes(leading_lines=[*kept, *added]))
+
+    def with_docstring(self, source: str) -> Entry:
+        body = [cst.Expr(cst.SimpleString(source))]
+        old = self._docstring_line
+        line = old.with_changes(body=body) if old else cst.SimpleStatementLine(body)
+        if self.block is None:
+            return replace(self, trailer=line)
+        return self.with_block([line, *self.block.body[bool(old) :]])
+
+    def with_block(self, body: Sequence[cst.BaseStatement]) -> Entry:
+        block = (self.block or cst.IndentedBlock([])).with_changes(body=body)
+        return replace(self, node=self.node.with_changes(body=block))
+
+    def with_code_of(self, other: Entry) -> Entry:
+        """With the other's signature, fields or value, and its own docstring and comments."""
+        old, new = self.node, other.node
+        if isinstance(old, cst.FunctionDef) and isinstance(new, cst.FunctionDef):
+            parts = ("whitespace_before_params", "params", "returns")
+            return Entry(old.with_changes(**{part: getattr(new, part) for part in parts}))
+        if isinstance(old, cst.SimpleStatementLine) and isinstance(new, cst.SimpleStatementLine):
+            return replace(self, node=old.with_changes(body=new.body))
+        return replace(other, node=new.with_changes(leading_lines=old.leading_lines))
+
+    @property
+    def _docstring_line(self) -> cst.SimpleStatementLine | None:
+        first = self.block.body[0] if self.block else self.trailer
+        return first if _is_string(first) and isinstance(first, cst.SimpleStatementLine) else None
+
+
+def entries_of(body: Sequence[cst.BaseStatement]) -> list[Entry]:
+    entries: list[Entry] = []
+    for node in body:
+        follows = entries and entries[-1].is_assignment and not entries[-1].trailer
+        if follows and isinstance(node, cst.SimpleStatementLine) and _is_string(node):
+            entries[-1] = replace(entries[-1], trailer=node)
+        elif isinstance(node, Statement):
+            entries.append(Entry(node))
+    return entries
+
+
+def code_of(node: cst.CSTNode) -> str:
+    return cst.Module([]).code_for_node(node)
+
+
+def _is_string(node: cst.CSTNode | None) -> bool:
+    match node:
+        case cst.SimpleStatementLine(body=[cst.Expr(value=cst.SimpleString() as string)]):
+            return "b" not in string.prefix
+    return False

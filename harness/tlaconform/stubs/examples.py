@@ -1,0 +1,63 @@
+"""Starting a project from one of the examples that come with tlaconform.
+
+An example is `modules/NAME`, `python_impl/NAME` and the suites `NAME-*` of our own project.
+"""
+
+from __future__ import annotations
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from tlaconform.errors import TlaconformError
+from tlaconform.files import MEGABYTE, read_bytes, read_text
+from tlaconform.replay.suite import PROJECT_FILE, suggestion
+from tlaconform.stubs.scaffold import Scaffold
+
+_FOLDERS = ("modules", "python_impl")
+_LIMIT = 16 * MEGABYTE
+
+
+def start_example(name: str) -> Scaffold:
+    """The example's files and suites, for the current folder. Nothing is written yet."""
+    home = _home()
+    examples = _examples(home)
+    if name not in examples:
+        fix = suggestion(name, examples) or f"choose from {', '.join(examples)}"
+        raise TlaconformError(f"there is no example {name}", fix=fix)
+    scaffold = Scaffold(Path())
+    for folder in _FOLDERS:
+        for file in sorted([*(home / folder).glob("*.py"), *(home / folder / name).rglob("*")]):
+            path = file.relative_to(home)
+            if file.is_file() and not any(part.startswith((".", "__pyc")) for part in path.parts):
+                scaffold.add_file(path, read_bytes(file, limit=_LIMIT))
+    present = {suite.name for suite in scaffold.suites}
+    for suite, keys in examples[name].items():
+        if suite not in present:
+            scaffold.add_suite(suite, {key: each for key, each in keys.items() if key != "trace"})
+    scaffold.add_tests(name, examples[name])
+    scaffold.next_steps += [
+        "run `tlaconform check`, or `pytest`",
+        f"change a rule in {Path(_FOLDERS[1], name)} and run it again",
+    ]
+    return scaffold
+
+
+def _home() -> Path:
+    """A wheel has the examples inside the package; a checkout has them at its top."""
+    package = Path(__file__).parent.parent
+    for home in (package / "examples", package.parent.parent):
+        if all((home / each).exists() for each in (PROJECT_FILE, *_FOLDERS)):
+            return home
+    raise TlaconformError("this installation has no examples", fix="install tlaconform again")
+
+
+def _examples(home: Path) -> dict[str, dict[str, dict[str, Any]]]:
+    """The suites of each example."""
+    project = tomllib.loads(read_text(home / PROJECT_FILE, limit=_LIMIT))
+    suites = project["tool"]["tlaconform"]["suites"]
+    found = {
+        name: {s: keys for s, keys in suites.items() if f"{s}-".startswith(f"{name}-")}
+        for name in sorted(each.name for each in (home / _FOLDERS[0]).iterdir())
+    }
+    return {name: own for name, own in found.items() if own}

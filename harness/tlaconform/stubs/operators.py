@@ -1,0 +1,211 @@
+"""The function or the constant for each operator of a spec."""
+
+from __future__ import annotations
+
+import keyword
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tlaconform.explore.cases import Coverage, Subject
+from tlaconform.replay.naming import constant_name, function_names
+from tlaconform.stubs.annotations import Annotations
+from tlaconform.stubs.docstrings import describe
+from tlaconform.stubs.evidence import Evidence
+from tlaconform.stubs.formulas import initial_predicate
+from tlaconform.stubs.inference import Inference
+from tlaconform.stubs.layout import laid_out
+from tlaconform.stubs.literals import is_writable, python_value
+from tlaconform.stubs.pieces import BUILTINS, Piece
+from tlaconform.stubs.shapes import Shape, Shapes
+from tlaconform.stubs.signatures import AMBIGUOUS, Parameter, Signature
+from tlaconform.stubs.terms import Slot, Term
+from tlaconform.syntax import tree
+from tlaconform.syntax.levels import STATE
+from tlaconform.syntax.names import Declared, Definition, dependencies
+from tlaconform.traces.evaluation import Case
+from tlaconform.values.model import FALSE, Fn, Value
+
+_ANY_MAPPING = Shape(entries=(Shape(frozenset(["str"])), Shape(frozenset(["Any"]))))
+
+
+@dataclass(frozen=True)
+class Constant:
+    name: str
+    text: str
+    other_names: tuple[str, ...]
+    subject: str
+    value: Value
+    shape: Shape
+
+    def piece(self, types: Annotations) -> Piece:
+        before = f"{self.name}: {types.of(self.shape, self.subject)} = "
+        head = laid_out(python_value(self.value, self.shape, types), before)
+        return Piece("constant", self.name, head, self.text, other_names=self.other_names)
+
+
+class Operators:
+    """With `values` false, an operator without parameters is a function like any other."""
+
+    def __init__(
+        self, evidence: Evidence, inference: Inference, shapes: Shapes, *, values: bool
+    ) -> None:
+        self._evidence, self._inference, self._shapes = evidence, inference, shapes
+        self._model = model = evidence.model
+        everything = Coverage(model).subjects
+        init = initial_predicate(model)
+        subjects = [e for e in everything if e.definition is not init and self._has_a_value(e)]
+        passed = self._passed(subjects)
+        declared = self._declared([each.definition for each in subjects] + [*passed])
+        self._functions = function_names(each.name for each in everything)
+        others = [each.name for each in passed] + [each.param.name for each in declared]
+        self._functions = function_names([*self._functions, *others]) | self._functions
+        self._capitals = Counter(map(constant_name, self._functions.values()))
+        self.constants = [self._given(each) for each in declared]
+        found: dict[str, Signature] = {}
+        # What the cases show of a value also goes for the operators that have none.
+        for subject in sorted(subjects, key=lambda each: not self._cases(each)):
+            cases = self._cases(subject)
+            value = cases[0].result if cases and not subject.params else None
+            if values and value is not None and is_writable(value):
+                self.constants.append(self._constant(subject.definition, value))
+            else:
+                found[subject.name] = self._signature(subject)
+        self.functions = [found[each.name] for each in subjects if each.name in found]
+        for definition, (user, position) in passed.items():
+            if definition.name not in found:
+                self.functions.append(self._argument(definition, found[user].params[position]))
+
+    def _has_a_value(self, subject: Subject) -> bool:
+        """An action is a method of the driver. A formula and `vars` stand for no code."""
+        definition = subject.definition
+        body = definition.unit.body
+        names = body.items if isinstance(body, tree.TupleOf) else ()
+        if names and all(getattr(each, "name", "") in self._model.variables for each in names):
+            return False
+        return self._model.levels.of_binding(definition) <= STATE
+
+    def _passed(self, subjects: list[Subject]) -> dict[Definition, tuple[str, int]]:
+        """The definitions that cases name as arguments, with an operator that takes each."""
+        return {
+            definition: (subject.name, position)
+            for subject in subjects
+            for position, (_, arity) in enumerate(subject.params)
+            for definition in subject.named
+            if arity == len(definition.params)
+            if any(c.args[position] == definition.name for c in self._cases(subject))
+        }
+
+    def _cases(self, subject: Subject) -> list[Case]:
+        return self._evidence.cases.get(subject.name, [])
+
+    def _declared(self, definitions: list[Definition]) -> list[Declared]:
+        """The constants of the config that the functions will need."""
+        used, known = set(dependencies(definitions)), self._evidence.constants
+        return [
+            each
+            for name, each in self._model.scope.names.items()
+            if isinstance(each, Declared) and each in used
+            if name in known and is_writable(known[name])
+        ]
+
+    def _given(self, constant: Declared) -> Constant:
+        name = constant.param.name
+        text = f"The value that the config gives to the constant {name}."
+        return self._valued(name, text, self._evidence.constants[name], constant)
+
+    def _constant(self, definition: Definition, value: Value) -> Constant:
+        text = describe(definition.module, definition.unit)
+        return self._valued(definition.name, text, value, definition)
+
+    def _valued(
+        self, subject: str, text: str, value: Value, binding: Declared | Definition
+    ) -> Constant:
+        function = self._functions[subject]
+        name = constant_name(function)
+        is_anothers = name != subject and name in self._functions
+        if self._capitals[name] > 1 or name in AMBIGUOUS or is_anothers:
+            name = self._function_name(subject)
+        shape = self._shapes.of([value], [self._inference.of(binding)])
+        return Constant(name, text, (subject, function), subject, value, shape)
+
+    def _function_name(self, operator: str) -> str:
+        """The spec's own spelling where the usual one would hide a type."""
+        usual = self._functions[operator]
+        is_usable = operator.isidentifier() and not keyword.iskeyword(operator)
+        return operator if usual in BUILTINS | AMBIGUOUS and is_usable else usual
+
+    def _other_names(self, operator: str, *, is_constant: bool) -> tuple[str, ...]:
+        function = self._functions[operator]
+        capitals = constant_name(function)
+        return operator, function, *[capitals] * (is_constant and self._capitals[capitals] == 1)
+
+    def _signature(self, subject: Subject) -> Signature:
+        definition, cases = subject.definition, self._cases(subject)
+        terms, result = self._terms(subject)
+        plain = {
+            at: self._argument_shape(cases, at, terms[at])
+            for at, (_, arity) in enumerate(subject.params)
+            if not arity
+        }
+        params = [
+            self._operator(name, arity, terms[at][0]) if arity else Parameter(name, plain[at])
+            for at, (name, arity) in enumerate(subject.params)
+        ]
+        results = {c.result for c in cases if c.result is not None and is_writable(c.result)}
+        return Signature(
+            self._function_name(subject.name),
+            describe(definition.module, definition.unit),
+            self._other_names(subject.name, is_constant=not params),
+            tuple(params),
+            result=self._shapes.of(results, [result]),
+            subject=subject.name,
+            reads_state=self._model.levels.of_binding(definition) == STATE,
+        )
+
+    def _argument_shape(self, cases: list[Case], position: int, terms: list[Term]) -> Shape:
+        """The malformed records that a type test rejects must not spoil the record's type."""
+        values = {case.args[position] for case in cases}
+        accepted = {case.args[position] for case in cases if case.result is not FALSE}
+        records = (each for each in values - accepted if isinstance(each, Fn))
+        has_fields = any(isinstance(part, str) for part in terms[0].root.parts)
+        malformed = set(filter(terms[0].clashes_with, records)) if has_fields else set()
+        shape = self._shapes.of(values - malformed, terms)
+        return replace(shape, is_guess=False) | _ANY_MAPPING if malformed else shape
+
+    def _terms(self, subject: Subject) -> tuple[list[list[Term]], Term]:
+        """Those of each parameter, and that of the result."""
+        definition, count = subject.definition, len(subject.params)
+        own = self._inference.of(definition)
+        if not count:
+            return [], own
+        if isinstance(definition.unit, tree.FunctionDef):
+            key = own.part(Slot.KEY)
+            keys = [key] if count == 1 else [key.part(at + 1) for at in range(count)]
+            return [[each] for each in keys], own.part(Slot.VALUE)
+
+        def parameter(position: int) -> Iterator[Term]:
+            yield (term := own.part(Slot.ARGUMENTS).part(position))
+            if term.is_blank and not self._cases(subject):  # only its callers can tell
+                uses = self._inference.uses[definition]
+                yield from (use.part(Slot.ARGUMENTS).part(position) for use in uses)
+
+        return [[*parameter(at + 1)] for at in range(count)], own.part(Slot.RESULT)
+
+    def _operator(self, name: str, arity: int, term: Term) -> Parameter:
+        arguments = (term.part(Slot.ARGUMENTS).part(at + 1) for at in range(arity))
+        takes = tuple(self._shapes.of((), [each]) for each in arguments)
+        return Parameter(name, self._shapes.of((), [term.part(Slot.RESULT)]), takes)
+
+    def _argument(self, definition: Definition, parameter: Parameter) -> Signature:
+        """A definition of the cases module, which the code gets for that parameter."""
+        names = (each.name for each in definition.params)
+        result = self._inference.of(definition).part(Slot.RESULT)
+        return Signature(
+            self._function_name(definition.name),
+            describe(definition.module, definition.unit, "The cases pass this as an argument."),
+            self._other_names(definition.name, is_constant=False),
+            tuple(map(Parameter, names, parameter.takes)),
+            result=self._shapes.of((), [result]) if parameter.shape == Shape() else parameter.shape,
+            subject=definition.name,
+        )

@@ -1,0 +1,72 @@
+"""The parts of a file of stubs, and their text."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal
+
+import jinja2
+
+from tlaconform.stubs.docstrings import Stamp
+
+Kind = Literal["type", "constant", "function", "driver"]
+
+IMPORTS = {
+    "Callable": "collections.abc",
+    "Mapping": "collections.abc",
+    "dataclass": "dataclasses",
+    "Any": "typing",
+    "Literal": "typing",
+    "TypedDict": "typing",
+    "ModelValue": "tlaconform",
+}
+BUILTINS = frozenset(["bool", "int", "str", "tuple", "frozenset", "dict", "hash", "range"])
+
+
+def spelled(name: str, taken: Collection[str]) -> str:
+    """A built-in or imported name, with its module where the spec has a use for the bare one."""
+    return f"{IMPORTS.get(name, 'builtins')}.{name}" if name in taken else name
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("tlaconform.stubs"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def render(template: str, **context: object) -> str:
+    return _templates().get_template(f"{template}.j2").render(context)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A definition at the top of the file, or a method."""
+
+    kind: Kind
+    name: str
+    head: str
+    """An assignment, or what precedes the block of a function or a class."""
+    text: str
+    """What its docstring says."""
+    block: tuple[str, ...] = ()
+    """The lines under the docstring. An assignment has none."""
+    other_names: tuple[str, ...] = ()
+    """The runner would take any of these in its place."""
+    outer: tuple[str, ...] = ()
+    """The methods for outer definitions, any of which makes this one needless."""
+    methods: tuple[Piece, ...] = ()
+
+    @cached_property
+    def source(self) -> str:
+        """Its docstring is empty, as the text depends on the indentation and what is there."""
+        return render("piece.py", piece=self)
+
+    @cached_property
+    def stamp(self) -> Stamp:
+        return Stamp.of(self.source, self.text)

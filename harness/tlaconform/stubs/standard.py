@@ -1,0 +1,83 @@
+"""What the operators of TLA+ and of its standard modules take and give."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tlaconform.stubs.terms import Mark, Term, function_of, operator_of, set_of
+
+# The arguments, then the result. B, I and S are booleans, integers and strings, and any other
+# letter is one unknown. {a} is a set, <a> a sequence, [ab] a function and (ab) an operator.
+_TABLE = {
+    "B": "TRUE FALSE",
+    "{B}": "BOOLEAN",
+    "{S}": "STRING",
+    "{I}": "Nat Int",
+    "BB": "~ ENABLED [] <>",
+    "BBB": r"=> <=> ~> -+-> \cdot",
+    "aB": "UNCHANGED PrintT",
+    "aa": "' TLCEval",
+    "aaB": "= #",
+    "a{a}B": r"\in \notin",
+    "{a}{a}B": r"\subseteq",
+    "{a}{a}{a}": "\\cup \\cap \\",
+    "{a}{{a}}": "SUBSET",
+    "{{a}}{a}": "UNION",
+    "[ab]{a}": "DOMAIN BagToSet",
+    "II": "-.",
+    "III": r"+ - * ^ % \div",
+    "IIB": "< > <= >=",
+    "II{I}": "..",
+    "{a}I": "Cardinality",
+    "{a}B": "IsFiniteSet",
+    "{a}{<a>}": "Seq",
+    "<a>I": "Len",
+    "<a>a": "Head",
+    "<a><a>": "Tail",
+    "<a>a<a>": "Append",
+    "<a><a><a>": r"\o",
+    "<a>II<a>": "SubSeq",
+    "<a>(aB)<a>": "SelectSeq",
+    "<a>(aaB)<a>": "SortSeq",
+    "ab[ab]": ":>",
+    "[ab][ab][ab]": "@@",
+    "abb": "Print",
+    "BaB": "Assert",
+    "aS": "ToString",
+    "{a}a": "RandomElement",
+    "{a}{[aa]}": "Permutations",
+    "[aI]": "EmptyBag",
+    "{a}[aI]": "SetToBag",
+    "a[aI]B": "BagIn",
+    "a[aI]I": "CopiesIn",
+    "[aI]I": "BagCardinality",
+    "[aI][aI][aI]": r"\oplus \ominus",
+    "[aI][aI]B": r"\sqsubseteq",
+}
+_SIGNATURES = {name: text for text, names in _TABLE.items() for name in names.split()}
+_SCALARS = {"B": Mark.BOOLEAN, "I": Mark.INTEGER, "S": Mark.TEXT}
+
+
+def standard_term(name: str) -> Term:
+    """A new term for one use of the operator; a blank one if we know nothing of it."""
+    *params, result = _read(iter(_SIGNATURES.get(name, "a")), defaultdict(Term))
+    return operator_of(params, result) if params else result
+
+
+def _read(letters: Iterator[str], unknowns: dict[str, Term]) -> list[Term]:
+    terms = []
+    for letter in letters:
+        if letter in "}>])":
+            break
+        if letter.isalpha():
+            terms.append(Term(_SCALARS[letter]) if letter in _SCALARS else unknowns[letter])
+            continue
+        *first, last = _read(letters, unknowns)
+        if letter == "{":
+            terms.append(set_of(last))
+        elif letter == "<":
+            terms.append(function_of(Term(Mark.INTEGER), last, Mark.SEQUENCE))
+        else:
+            terms.append(function_of(first[0], last) if letter == "[" else operator_of(first, last))
+    return terms

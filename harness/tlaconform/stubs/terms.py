@@ -1,0 +1,191 @@
+"""What the text of a spec says about a value, gathered by unification.
+
+TLA+ has no types, so unifying never fails: a term simply holds all that was said of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value, entries
+
+_MAX_COPIED_DEPTH = 10
+
+
+class Mark(Enum):
+    BOOLEAN = auto()
+    INTEGER = auto()
+    TEXT = auto()
+    """Any string, or a model value."""
+    SEQUENCE = auto()
+    OPEN = auto()
+    """It comes from a constant of unknown value, so it may be more than the spec names."""
+    GIVEN = auto()
+    """The same, for a parameter. A caller knows better, so a copy does not have this mark."""
+    SHARED = auto()
+    """It is part of a variable, which is the same for every use of a definition."""
+
+
+class Slot(Enum):
+    ELEMENT = auto()
+    KEY = auto()
+    VALUE = auto()
+    ARGUMENTS = auto()
+    RESULT = auto()
+
+
+Part = Slot | str | int
+"""A slot, the field of a record, or a position in a tuple."""
+_INHERITED = frozenset([Mark.OPEN, Mark.GIVEN, Mark.SHARED])
+
+
+class Term:
+    """Read its attributes through `root`."""
+
+    def __init__(self, *marks: Mark) -> None:
+        self.marks = set(marks)
+        self.strings: set[str] = set()
+        self.parts: dict[Part, Term] = {}
+        self.layouts: set[frozenset[Part]] = set()
+        """All the fields or positions of each record or tuple that is written out."""
+        self._merged_into: Term | None = None
+
+    @property
+    def root(self) -> Term:
+        root = self
+        while root._merged_into:
+            root = root._merged_into
+        if root is not self:
+            self._merged_into = root
+        return root
+
+    @property
+    def is_blank(self) -> bool:
+        root = self.root
+        return not (root.marks - _INHERITED or root.strings or root.parts or root.layouts)
+
+    def clashes_with(self, value: Value) -> bool:
+        """Whether some part of the value is of a kind that the text has no use for there."""
+        root = self.root
+        if self.is_blank or isinstance(value, Opaque):
+            return False
+        if isinstance(value, Fn | tuple):
+            pairs = [(root.parts.get(Slot.VALUE), item) for _, item in entries(value)]
+            pairs += [
+                (root.parts.get(key), item) for key, item in entries(value) if type(key) is str
+            ]
+            is_function = root.layouts or root.parts.keys() - {Slot.ELEMENT}
+            return not is_function or any(term and term.clashes_with(item) for term, item in pairs)
+        if isinstance(value, frozenset):
+            element = root.parts.get(Slot.ELEMENT)
+            return element is None or any(map(element.clashes_with, value))
+        return not term_of(value).marks <= root.marks | ({Mark.TEXT} if root.strings else set())
+
+    def part(self, part: Part) -> Term:
+        if part not in self.root.parts:
+            self.unify(holding({part: Term()}))
+        return self.root.parts[part]
+
+    def unify(self, other: Term) -> Term:
+        pairs = [(self, other)]
+        while pairs:
+            kept, merged = (term.root for term in pairs.pop())
+            if kept is merged:
+                continue
+            merged._merged_into = kept
+            kept.marks |= merged.marks
+            kept.strings |= merged.strings
+            kept.layouts |= merged.layouts
+            pairs += [(kept.parts.setdefault(at, term), term) for at, term in merged.parts.items()]
+            if value := kept.parts.get(Slot.VALUE):
+                pairs += [(value, term) for at, term in kept.parts.items() if isinstance(at, int)]
+            kept._hand_down()
+        return self
+
+    def copy(self) -> Term:
+        """The term for one use of a definition, which must not affect its other uses."""
+        copies: dict[Term, Term] = {}
+
+        def copied(term: Term, depth: int) -> Term:
+            if Mark.SHARED in term.marks:
+                return term
+            if term not in copies:
+                new = copies[term] = Term(*term.marks - {Mark.GIVEN})
+                new.strings = set(term.strings)
+                if depth < _MAX_COPIED_DEPTH:
+                    new.layouts = set(term.layouts)
+                    new.parts = {at: copied(p.root, depth + 1) for at, p in term.parts.items()}
+            return copies[term]
+
+        return copied(self.root, 0)
+
+    def _hand_down(self) -> None:
+        marks, stack = self.marks & _INHERITED, [self]
+        while stack:
+            for term in stack.pop()._children():
+                if not marks <= term.marks:
+                    term.marks |= marks
+                    stack.append(term)
+
+    def _children(self) -> Iterator[Term]:
+        return (term.root for term in self.parts.values())
+
+
+def holding(parts: dict[Part, Term], *marks: Mark) -> Term:
+    term = Term(*marks)
+    term.parts = parts
+    return term
+
+
+def written(parts: dict[Part, Term]) -> Term:
+    """A record or a tuple that has exactly these parts."""
+    term = holding(parts)
+    term.layouts.add(frozenset(parts))
+    return term
+
+
+def tuple_of(items: list[Term]) -> Term:
+    return written(dict(enumerate(items, 1)))
+
+
+def set_of(element: Term) -> Term:
+    return holding({Slot.ELEMENT: element})
+
+
+def function_of(key: Term, value: Term, *marks: Mark) -> Term:
+    return holding({Slot.KEY: key, Slot.VALUE: value}, *marks)
+
+
+def operator_of(params: list[Term], result: Term) -> Term:
+    return holding({Slot.ARGUMENTS: tuple_of(params), Slot.RESULT: result})
+
+
+def string(text: str) -> Term:
+    term = Term()
+    term.strings.add(text)
+    return term
+
+
+def either(terms: list[Term]) -> Term:
+    found = Term()
+    for term in terms:
+        found.unify(term)
+    return found
+
+
+def term_of(value: Value) -> Term:
+    """The term for a value that TLC gave."""
+    if isinstance(value, Fn | tuple):
+        pairs = list(entries(value))
+        if isinstance(value, Fn) and all(isinstance(key, str) for key, _ in pairs):
+            return holding({str(key): term_of(item) for key, item in pairs})
+        keys, items = (either([term_of(pair[side]) for pair in pairs]) for side in (0, 1))
+        return function_of(keys, items, *[Mark.SEQUENCE] * isinstance(value, tuple))
+    if isinstance(value, frozenset):
+        return set_of(either([term_of(each) for each in value]))
+    if isinstance(value, Opaque):
+        return Term(Mark.OPEN)
+    if isinstance(value, str | ModelValue):
+        return Term(Mark.TEXT)
+    return Term(Mark.BOOLEAN if isinstance(value, Boolean) else Mark.INTEGER)

@@ -1,0 +1,48 @@
+"""Names for record types and aliases, taken from the places where they occur."""
+
+from __future__ import annotations
+
+import builtins
+import keyword
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain, count
+
+from tlaconform.stubs.pieces import IMPORTS
+from tlaconform.values.names import snake_case
+
+# Words that give a value's role, and say nothing of what it is.
+_ROLES = re.compile(r"before|after|old|new|other|next|prev|first|second|left|right|.{,2}\d*")
+
+
+def pascal_case(name: str) -> str:
+    return "".join(word.title() for word in re.findall(r"[a-z][a-z0-9]*", snake_case(name)))[:28]
+
+
+def singular(name: str) -> str:
+    """What a part of a collection of this name might be called."""
+    if not name or _ROLES.fullmatch(name):
+        return ""
+    if re.search(r"[^su]s$", name):
+        return re.sub(r"(?:(?<=ss)|(?<=[cs]h)|(?<=x))es$|s$", "", re.sub("ies$", "ys", name))
+    return name if name.endswith("Item") else f"{name}Item"
+
+
+def telling(hints: Counter[str]) -> list[str]:
+    """The hints that would do as names, the most frequent first."""
+    names = (pascal_case(hint) for hint, _ in hints.most_common() if not _ROLES.fullmatch(hint))
+    return sorted(filter(None, names), key=lambda name: name.endswith("Item"))
+
+
+class Names:
+    """Hands out names that nothing else in the file has."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {*taken, *IMPORTS, *dir(builtins), *keyword.kwlist}
+
+    def take(self, *wishes: str) -> str:
+        numbered = (f"{wishes[0]}{number}" for number in count(2))
+        name = next(each for each in chain(wishes, numbered) if each not in self._taken)
+        self._taken.add(name)
+        return name
