@@ -16,4 +16,9 @@ def load_recorded(path: Path, settings: Settings | None) -> Behaviour:
     found = read_any_trace(path)
     if not isinstance(found, Recording):
         return found
-    return as_recorded(found)
+    if settings is None:
+        return as_recorded(found)
+    # Only this way needs the parser, which is slow to import.
+    from tlaconform.explore.recover import recover
+
+    return recover(found, settings)

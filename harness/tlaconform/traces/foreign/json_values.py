@@ -58,12 +58,20 @@ def expect(data: Any, kind: type[dict[Any, Any] | list[Any] | str], what: str) -
 
 
 class JsonValues:
-    """Gives one object for equal parts. `lists` is what a list without a tag stands for."""
+    """Gives one object for equal parts. `lists` is what a list without a tag stands for.
 
-    def __init__(self, lists: Literal["sequence", "either"]) -> None:
+    `none` is the TLA+ text of what `null` stands for.
+    """
+
+    def __init__(self, lists: Literal["sequence", "either"], none: str | None = None) -> None:
         self._lists = lists
         self._known: dict[Hashable, Loose] = {}
         self._reader = Reader()
+        self._none: Loose | None = None
+        if none is not None:
+            value = self._parsed(none)
+            is_name = value is None or isinstance(value, ModelValue)
+            self._none = self._text(none) if is_name else value
 
     def read(self, data: Any, depth: int = 0) -> Loose:
         if type(data) is str:
@@ -72,6 +80,8 @@ class JsonValues:
             return data
         if type(data) is bool:
             return TRUE if data else FALSE
+        if data is None and self._none is not None:
+            return self._none
         if depth >= MAX_DEPTH:
             raise Malformed(f"a value is nested more than {MAX_DEPTH} deep")
         if type(data) is list:
@@ -136,7 +146,7 @@ class JsonValues:
         return self._known.setdefault(text, OneOf(tuple(readings)))
 
     def _key(self, text: str) -> Loose:
-        """JSON's keys are strings, so any other key is written as its TLA+ or JSON text."""
+        """JSON's keys are strings, so any other key is written as its TLA+ text."""
         if (known := self._known.get(("key", text))) is None:
             others = [{"true": TRUE, "false": FALSE}.get(text), self._parsed(text)]
             readings = (text, *(each for each in reversed(others) if each is not None))

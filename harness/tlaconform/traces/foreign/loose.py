@@ -58,7 +58,7 @@ def parts(loose: Loose) -> Iterator[Loose]:
         if isinstance(part, Pairs | Fn):
             pairs = part.pairs if isinstance(part, Pairs) else part.items()
             waiting += [each for pair in pairs for each in pair]
-        elif isinstance(part, Items):
-            waiting += part.items
+        elif isinstance(part, Items | OneOf):
+            waiting += part.items if isinstance(part, Items) else part.readings
         elif isinstance(part, tuple | frozenset):
             waiting += part

@@ -1,0 +1,139 @@
+"""What `validate` found, as text and as JSON data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.validate import Allowed, Unexplained, Validation
+from tlaconform.replay.results import call_text
+from tlaconform.report.text import counted, printable
+from tlaconform.traces.graph import Call
+from tlaconform.values.model import Value
+from tlaconform.values.show import show, to_plain
+
+FORMAT = 1
+_WIDTH = 200
+"""The most that is shown of one value."""
+_SHOWN, _STORED = 12, 1000
+"""The most items of a list in the text, and in the JSON."""
+_HEADLINES = {
+    "init": "this is not an initial state of the spec",
+    "disabled": "the spec does not allow {} here",
+    "state": "the spec does not allow {} to end in this state",
+}
+
+
+def validation_text(result: Validation) -> str:
+    failure, lines = result.unexplained, []
+    if failure:
+        lines += [*_failure(result.log, failure), ""]
+    if result.hidden:
+        lines.append(f"note: the log never gives {', '.join(result.hidden)}")
+    lines += [f"note: {notice}" for notice in result.notices]
+    if failure:
+        said = f"does not allow line {failure.line} of {result.log}"
+        lines.append(f"disagree: {result.module} {said}, after {counted(result.checked, 'line')}")
+    else:
+        lines.append(f"agree: {result.module} allows {result.log}, {counted(result.lines, 'line')}")
+    return printable("\n".join(lines))
+
+
+def _failure(log: str, failure: Unexplained) -> Iterator[str]:
+    step = _call(failure.call) if failure.call else "any step"
+    yield f"{log}:{failure.line}: {_HEADLINES[failure.kind].format(step)}"
+    yield from _listed(
+        [
+            f"{each.path}: the log has {_shown(each.actual)}, the spec {_shown(each.expected)}"
+            for each in failure.differences
+        ],
+        "  ",
+    )
+    if failure.before:
+        count = len(failure.before)
+        yield "  the state before" + (f", one of {count:,} that fit the log:" if count > 1 else ":")
+        yield from (f"    {name} = {_shown(value)}" for name, value in failure.before[0].items())
+    yield "  allowed there:" if failure.allowed else "  the spec allows no step there"
+    yield from _listed([*map(_allowed, failure.allowed[:_SHOWN])], "    ", len(failure.allowed))
+
+
+def _listed(texts: list[str], indent: str, count: int = 0) -> Iterator[str]:
+    yield from (indent + text for text in texts[:_SHOWN])
+    if (more := max(count, len(texts)) - _SHOWN) > 0:
+        yield f"{indent}and {more:,} more"
+
+
+def _allowed(allowed: Allowed) -> str:
+    if allowed.call is None:
+        return _assignments(allowed.state.items())
+    changes = _assignments((name, allowed.state[name]) for name in allowed.changed)
+    return f"{_call(allowed.call)} -> {changes or 'no change'}"
+
+
+def _call(call: Call) -> str:
+    name, args = call.action
+    chosen = _assignments(each for each in call.choices if each[1] not in args)
+    return call_text(name, args, _WIDTH) + (f" with {chosen}" if chosen else "")
+
+
+def _assignments(pairs: Iterable[tuple[str, Value]]) -> str:
+    return ", ".join(f"{name} = {_shown(value)}" for name, value in pairs)
+
+
+def _shown(value: Value | None) -> str:
+    return "nothing" if value is None else show(value, _WIDTH)
+
+
+def validation_json(result: Validation | TlaconformError) -> dict[str, Any]:
+    if isinstance(result, TlaconformError):
+        return {"format": FORMAT, "verdict": "error", "error": str(result)}
+    return {
+        "format": FORMAT,
+        "verdict": result.verdict,
+        "log": result.log,
+        "module": result.module,
+        "tool": result.tool,
+        "lines": result.lines,
+        "checked": result.checked,
+        "hidden": list(result.hidden),
+        "notices": list(result.notices),
+        "unexplained": result.unexplained and _failure_json(result.unexplained),
+    }
+
+
+def _failure_json(failure: Unexplained) -> dict[str, Any]:
+    return {
+        "line": failure.line,
+        "kind": failure.kind,
+        **_call_json(failure.call),
+        "differences": [
+            {"path": each.path, "expected": _plain(each.expected), "actual": _plain(each.actual)}
+            for each in failure.differences
+        ],
+        "before": [*map(_state_json, failure.before[:_STORED])],
+        "allowed_count": len(failure.allowed),
+        "allowed": [
+            _call_json(each.call) | {"state": _state_json(each.state)}
+            for each in failure.allowed[:_STORED]
+        ],
+    }
+
+
+def _call_json(call: Call | None) -> dict[str, Any]:
+    if call is None:
+        return {"action": None, "args": [], "choices": {}}
+    name, args = call.action
+    return {
+        "action": name,
+        "args": [*map(_plain, args)],
+        "choices": _state_json(dict(call.choices)),
+    }
+
+
+def _state_json(state: Mapping[str, Value]) -> dict[str, Any]:
+    return {name: to_plain(value) for name, value in state.items()}
+
+
+def _plain(value: Value | None) -> Any:
+    return None if value is None else to_plain(value)
