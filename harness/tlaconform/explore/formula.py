@@ -105,7 +105,7 @@ class Machine:
                 expr, lambda: self._part(body, inside, pick, operators) or ["TRUE"]
             )
         callee = self._splitter.callee(expr, scope)
-        if callee and not callee.definition.recursive:
+        if callee and not self._splitter.is_recursive(callee):
             found = self._part(callee.body, callee.scope, pick, operators)
             return found and self._cloner.call(callee, scope, found, (), operators)
         return pick(expr, scope)

@@ -91,7 +91,7 @@ class Instrumenter:
     def next_state(self, expr: Expr, scope: Scope, *, split: bool) -> Text:
         self.splitter.count_users(expr, scope)
         way, callee = _Way(scope), self.splitter.callee(bare(expr), scope)
-        if callee and split and not callee.definition.recursive:
+        if callee and split and not self.splitter.is_recursive(callee):
             return self._open(callee, way)
         if callee:
             way = self._entered(callee, way)[0]

@@ -108,8 +108,8 @@ class Splitter:
         """Note which definitions under `Next` several others use; those may be helpers."""
         for binding in dependencies(scope.uses(next_state), self.model.in_effect):
             if isinstance(binding, Definition) and self.model.levels.of_binding(binding) == ACTION:
-                used = binding.scope.uses(binding.unit)
-                self._users.update({id(each.unit) for each in used if isinstance(each, Definition)})
+                used = (each for each in binding.uses if isinstance(each, Definition))
+                self._users.update({id(each.unit) for each in used})
 
     def is_action(self, expr: Expr, scope: Scope) -> bool:
         return self.model.levels.of(expr, scope) >= ACTION
@@ -129,6 +129,10 @@ class Splitter:
         pairs = zip(definition.params, last.args, strict=True)
         params = {param.name: Local(self.model.levels.of(arg, scope)) for param, arg in pairs}
         return Callee(reference, definition, definition.scope.bind(params), declared)
+
+    def is_recursive(self, callee: Callee) -> bool:
+        """Also without `RECURSIVE`: by mistake, or through what the config replaces."""
+        return callee.definition in dependencies(callee.definition.uses, self.model.in_effect)
 
     def is_value(self, param: tree.Param, arg: Expr, scope: Scope) -> bool:
         """Whether an argument is neither an operator nor an action. `x'` is a value."""
@@ -193,12 +197,12 @@ class Splitter:
             return is_exists(expr) or any(self.has_choices(*each) for each in _parts(expr, scope))
         if callee.definition not in self._with_choices:
             self._with_choices[callee.definition] = False
-            found = not callee.definition.recursive and self.has_choices(callee.body, callee.scope)
+            found = not self.is_recursive(callee) and self.has_choices(callee.body, callee.scope)
             self._with_choices[callee.definition] = found
         return self._with_choices[callee.definition]
 
     def _survey_of(self, callee: Callee) -> _Survey:
-        return _Survey() if callee.definition.recursive else self._survey(callee.body, callee.scope)
+        return _Survey() if self.is_recursive(callee) else self._survey(callee.body, callee.scope)
 
     def _survey(self, expr: Expr, scope: Scope, *, helpers: bool = False) -> _Survey:
         """With `helpers`, a definition that several actions use as a conjunct counts too."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from tlaconform.errors import TlaconformError
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import jinja2
 
 _ESCAPE = re.compile(r"\\(.)")
+_JAVA_CLASS = re.compile(r"\b(?:tlc2|tla2sany|com|org)[/.]\w+[/.]\w|class file version")
+_WITHOUT_JAVA = "A library's Java code does not fit this TLC, so only its TLA+ was used; see --jar."
 
 
 @cache
@@ -51,19 +53,30 @@ def run_wrapper(
     entries = [f"CONSTANT {entry.text}" for entry in model.config.constants]
     lines = [*entries, *config, f"INIT {prefix}Init", f"NEXT {prefix}Next", ""]
     recoding = Recoding(staging.files(wrapper, "\n".join(lines)))
-    outcome = run_tlc(
+    printed = False
+
+    def deliver(batch: list[str]) -> bool:
+        nonlocal printed
+        printed = True
+        return on_lines(recoding.lines(batch))
+
+    run = partial(
+        run_tlc,
         model.tlc,
         recoding.files,
         staging.root,
-        on_lines=lambda printed: on_lines(recoding.lines(printed)),
+        on_lines=deliver,
         marker=f'"<<\\"{prefix}',
         options=options,
-        class_path=model.class_path,
         timeout=model.settings.timeout or DEFAULT_TIMEOUT,
     )
-    return (
-        replace(outcome, failure=recoding.failure(outcome.failure)) if outcome.failure else outcome
-    )
+    outcome = run(class_path=model.class_path)
+    failure = outcome.failure
+    if failure and model.class_path and not printed and _JAVA_CLASS.search(failure.message):
+        outcome = run()
+        failure = outcome.failure
+        failure = failure and replace(failure, message=f"{failure.message}\n{_WITHOUT_JAVA}")
+    return replace(outcome, failure=failure and recoding.failure(failure))
 
 
 class Lines:

@@ -32,6 +32,11 @@ class Definition:
     def module(self) -> Loaded:
         return self.scope.module
 
+    @cached_property
+    def uses(self) -> list[Binding]:
+        """What it refers to directly."""
+        return [*dict.fromkeys(self.scope.uses(self.unit))]
+
 
 @dataclass(eq=False)
 class Declared:
@@ -232,8 +237,9 @@ def dependencies(
     found = dict.fromkeys(map(in_effect, bindings))
     queue = list(found)
     for binding in queue:
+        used: Iterable[Binding]
         if isinstance(binding, Definition):
-            used = binding.scope.uses(binding.unit)
+            used = binding.uses
         elif isinstance(binding, Substituted):
             used = binding.scope.uses(binding.value)
         else:
