@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,23 +70,33 @@ def run_tlc(
         *_tlc_options(tlc, options, long_run=long_run),
         root,
     ]
-    refusals = []
+    refusals = {}
     with ExitStack() as stack:
         workspace = _stage(stack, files)
-        for java in find_javas():
-            warm_start = WarmStart(java, tlc)
-            command = [str(java.program), *warm_start.options, *arguments]
+        for java, warm_start, sharing in _attempts(tlc):
+            command = [str(java.program), *sharing, *arguments]
             output = Output(marker)
             try:
                 stopped, failure = _follow(workspace, command, output, on_lines, timeout)
             except _CannotStart as refusal:
-                refusals.append(f"{java}: {refusal}")
+                refusals[java] = f"{java}: {refusal}"
                 continue
+            if java in refusals:  # it starts only without the archive
+                warm_start.discard()
             if not stopped and failure is None:
                 warm_start.after_run(workspace, jvm_options)
             states = None if stopped else read_distinct_states(output)
             return Outcome(stopped, states, read_warnings(output), failure, java)
-    raise _no_java(tlc, refusals)
+    raise _no_java(tlc, list(refusals.values()))
+
+
+def _attempts(tlc: Tlc) -> Iterator[tuple[Java, WarmStart, list[str]]]:
+    """Each Java with the options of its warm start, and then without them."""
+    for java in find_javas():
+        warm_start = WarmStart(java, tlc)
+        if options := warm_start.options:
+            yield java, warm_start, options
+        yield java, warm_start, []
 
 
 def _tlc_options(tlc: Tlc, options: Sequence[str], *, long_run: bool) -> list[str]:

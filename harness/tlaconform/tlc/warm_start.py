@@ -1,7 +1,7 @@
 """A class-data archive for each pair of Java and jar, which spares the JVM a third of its start.
 
 Making one costs as much as it saves in four runs, so it is made only for a pair that has run that
-often. It never changes a result: Java checks it, and starts without it if it does not fit.
+often. It never changes a result: Java checks it, and a run starts without it if it does not fit.
 """
 
 from __future__ import annotations
@@ -48,6 +48,11 @@ class WarmStart:
         if os.path.isfile(self._archive):
             return [f"-XX:SharedArchiveFile={self._archive}", "-XX:+VerifySharedSpaces"]
         return [f"-XX:DumpLoadedClassList={_CLASS_LIST}"] if self._due else []
+
+    def discard(self) -> None:
+        """Remove an archive that keeps Java from starting, as a truncated one does Java 17."""
+        with contextlib.suppress(OSError):
+            self._archive.unlink()
 
     def after_run(self, workspace: Workspace, java_options: Sequence[str]) -> None:
         """Count a run that finished, and make the archive if it is due. That is tried once."""
