@@ -121,8 +121,8 @@ def test_the_shortest_trace_to_a_lost_transition_and_a_new_initial_state():
 
 def test_two_changes_under_one_action_are_tried_one_at_a_time():
     body = COUNTER.replace("Never == 0", "Never == 0\n    Top == 4").replace("k <= 4", "k <= Top")
-    diff = revised(body, ("Step(k) == k", "Step(k) == k + 0"), ("Top == 4", "Top == 3"))
-    assert verdicts(diff) == {"Step": "same", "Top": "differs"}
+    edits = ("Step(k) == k", "Step(k) == k + 0"), ("Top == 4", "Top == 3"), ("n > 0 /", "n # 0 /")
+    assert verdicts(revised(body, *edits)) == {"Step": "same", "Top": "differs", "Reset": "same"}
 
 
 def test_a_new_violation_is_a_difference_and_the_steps_are_still_compared():
@@ -155,6 +155,12 @@ def test_a_revision_that_tlc_rejects_is_neither_the_same_nor_different():
 def test_what_was_only_explored_in_another_order_is_neither_the_same_nor_different():
     diff = revised(COUNTER, ("\\E k \\in 1..2 : Up(k)", "Up(2) \\/ Up(1)"), max_states=2)
     assert (witnesses(diff), verdicts(diff), diff.behaviour) == ([], {"Next": "unknown"}, "unknown")
+
+
+def test_what_tlc_picks_at_random_is_no_difference():
+    body = COUNTER.replace("Naturals", "Naturals, TLC").replace("n = 0", "n = RandomElement({0})")
+    diff = revised(body, ("({0})", "({1})"))
+    assert (witnesses(diff), verdicts(diff)) == ([], {"Init": "unknown"})
 
 
 def test_an_order_of_definitions_that_changes_a_choice_is_a_difference():

@@ -36,7 +36,7 @@ def to_revisit(trial: Trial) -> Iterator[Revisit]:
             outcome = "differs"
         elif not touched & trial.reach[name]:
             continue
-        elif (name in comparison.alike and name not in comparison.unmatched) or (
+        elif (name in comparison.alike and trial.is_settled(name)) or (
             name == INIT and trial.old.behaviour and trial.new.behaviour
         ):
             outcome = "same"

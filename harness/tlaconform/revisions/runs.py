@@ -140,6 +140,17 @@ class Trial:
                 reach.setdefault(name, set()).update(keys)
         return reach
 
+    def is_settled(self, subject: str) -> bool:
+        """Whether all that could be compared was.
+
+        Once whole graphs differ, some states are one revision's alone, whatever this action does.
+        """
+        comparison = self.comparison
+        parted = (
+            comparison.unit == "transition" and comparison.extent == "complete" and self.differing
+        )
+        return subject not in comparison.unmatched or bool(parted and subject in comparison.alike)
+
     def is_own(self, subject: str, pair: Pair) -> bool:
         """Whether this is the very definition of an operator or an action."""
         return any(each.own.get(subject) in pair.keys for each in self.subjects)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from tlaconform.replay.results import INIT
+from tlaconform.revisions.behaviours import BOUNDS
 from tlaconform.revisions.blame import Blame
 from tlaconform.revisions.changes import Changes, Pair
 from tlaconform.revisions.probe import is_reached
@@ -78,7 +79,7 @@ class _Judge:
         own = [name for name in users if trial.is_own(name, pair)]
         if pair.status == "changed" and pair.item.kind == "definition" and users:
             if self.blame.is_cleared(pair):
-                return _Verdict("same", f"taken alone, in {_listed(users)}", if_reached=True)
+                return _Verdict("same", f"in {_listed(users)} when tried alone", if_reached=True)
             doubts = self.blame.suspected_of(pair)
             if doubts and not any(map(self.comparison.alike.get, own)):
                 return _Verdict("unknown", f"it is one of several changes to {_listed(doubts)}")
@@ -109,9 +110,16 @@ class _Judge:
 
     def _of_definition(self, pair: Pair, users: list[str], *, is_own: bool) -> _Verdict:
         comparison = self.comparison
-        if open_ended := [name for name in users if name in comparison.unmatched]:
+        if open_ended := [name for name in users if not self.trial.is_settled(name)]:
             reason = f"the revisions have different {comparison.unit}s for {_listed(open_ended)}"
             return _Verdict("unknown", reason)
+        if users == [BOUNDS]:
+            same = comparison.outcome == "same"
+            return (
+                _Verdict("same", "on the states explored", if_reached=True)
+                if same
+                else _Verdict("unknown", "the revisions reach different states")
+            )
         if self._is_temporal(pair):
             return _Verdict("unknown", "its steps are compared, but not what it says of time")
         if not (compared := [*filter(self._compared, users)]):
@@ -122,9 +130,11 @@ class _Judge:
         count = sum(comparison.alike.get(name, 0) for name in compared)
         sampled = "" if comparison.extent == "complete" else f" ({comparison.extent})"
         amount = f"{count:,} {comparison.unit}{'s' * (count != 1)}{sampled}"
+        if any(name in comparison.unmatched for name in compared):
+            amount += " from states that both revisions reach"
         if is_own:
             return _Verdict("same", f"on {amount}")
-        reason = f"on {amount} of {_listed(compared)}" if count else "on the initial states"
+        reason = f"in {_listed(compared)} on {amount}" if count else "on the initial states"
         return _Verdict("same", reason, if_reached=True)
 
     def _compared(self, subject: str) -> bool:
