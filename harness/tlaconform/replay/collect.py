@@ -65,7 +65,7 @@ class Collector:
                 result.mismatches.append(replace(finding.example, count=count))
             elif finding.example:
                 result.errors.append(finding.example)
-        result.errors += plan.errors
+        result.errors += plan.errors.values()
         result.notices += plan.notices
         result.hidden, result.unimplemented = plan.hidden, plan.unimplemented
         result.tests_refusals = plan.tests_refusals

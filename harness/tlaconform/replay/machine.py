@@ -133,10 +133,7 @@ class MachineJob:
         elif self._driver.rejects and graph.disabled is None:
             plan.notices.append("refusals are not checked: the trace holds no disabled calls")
         if self._part.shard[1] > 1:
-            scope = bytearray(len(graph.edge_call))
-            for edges in map(graph.edges, states):
-                scope[edges.start : edges.stop] = b"\1" * len(edges)
-            plan.scope, plan.states = bytes(scope), frozenset(states)
+            plan.limit_to(graph, states)
 
     def _moves(self, state: int) -> list[Move]:
         rules, part = self._rig.rules, self._part

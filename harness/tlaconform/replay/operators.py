@@ -111,13 +111,11 @@ class OperatorJob:
             and (name or operator.params)
             and self._part.only in (None, operator.name)
         ):
-            self.plan.errors.append(
-                TlaconformError(
-                    f"{operator.name} has no defined case, so it cannot be compared",
-                    location=locate(operator.module, operator.line, self._files),
-                    detail=operator.error,
-                    fix="give it arguments on which TLC can evaluate it",
-                )
+            self.plan.errors[operator.name] = TlaconformError(
+                f"{operator.name} has no defined case, so it cannot be compared",
+                location=locate(operator.module, operator.line, self._files),
+                detail=operator.error,
+                fix="give it arguments on which TLC can evaluate it",
             )
 
     def _cases(self, operator: Operator) -> list[tuple[int, Case]]:

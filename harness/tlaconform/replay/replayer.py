@@ -27,11 +27,15 @@ class Replayer:
     def load(self, is_machine: bool) -> bool:
         """Import the code, and say whether it needs the calls that the spec disables."""
         beat(self._channel.pulse, 0, IMPORTING)
-        self._target = load_target(self._suite.impl, self._suite.root)
+        self._target = self._suite.code or load_target(self._suite.impl, self._suite.root)
         if is_machine:
             self._target = Driver(self._target, self._suite.impl)
         beat(self._channel.pulse, 0, IDLE)
         return is_machine and bool(self._target.rejects)
+
+    @property
+    def wanted_fixtures(self) -> list[str]:
+        return self._target.fixtures if isinstance(self._target, Driver) else []
 
     def prepare(self, behaviour: Behaviour, files: Mapping[str, str]) -> Plan:
         suite, code, part, channel = self._suite, self._target, self._part, self._channel

@@ -35,6 +35,8 @@ class Suite:
     settings: Settings | None
     """None where there is only a recorded trace."""
     impl: str
+    code: object = None
+    """The class or module itself, if it needs no importing."""
     root: Path = Path()
     """The folder that the paths and imports of `impl` start from."""
     trace: Path | None = None

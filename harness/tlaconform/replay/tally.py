@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tlaconform.errors import TlaconformError
 from tlaconform.replay.results import Mismatch
+from tlaconform.traces.graph import Graph
 
 MAKING, CLOSING, IMPORTING, IDLE = -1, -2, -3, -4
 """In place of a call in a pulse."""
@@ -67,7 +68,15 @@ class Plan:
     hidden: tuple[str, ...] = ()
     unimplemented: tuple[str, ...] = ()
     notices: list[str] = field(default_factory=list)
-    errors: list[TlaconformError] = field(default_factory=list)
+    errors: dict[str, TlaconformError] = field(default_factory=dict)
+    """By operator, what keeps it from being compared."""
+
+    def limit_to(self, graph: Graph, states: list[int]) -> None:
+        """Count only the edges out of these states."""
+        scope = bytearray(len(graph.edge_call))
+        for edges in map(graph.edges, states):
+            scope[edges.start : edges.stop] = b"\1" * len(edges)
+        self.scope, self.states = bytes(scope), frozenset(states)
 
 
 class Finding(NamedTuple):

@@ -81,11 +81,12 @@ def assignments(state: Valuation, limit: int | None = None) -> str:
 
 def not_checked(result: SuiteResult) -> list[str]:
     """One line for each thing that the verdict says nothing about."""
-    return [] if result.behaviour is None else [*_gaps(result)]
+    return [] if result.behaviour is None else [*standing_gaps(result), *_shortfalls(result)]
 
 
-def _gaps(result: SuiteResult) -> Iterator[str]:
-    rows, noun = result.coverage, unit(result)
+def standing_gaps(result: SuiteResult) -> Iterator[str]:
+    """What the model and the binding leave out, however far the run gets."""
+    rows = result.coverage
     if result.extent in _EXTENTS:
         yield _EXTENTS[result.extent]
     if result.part:
@@ -100,6 +101,12 @@ def _gaps(result: SuiteResult) -> Iterator[str]:
         if names := [row.name for row in rows if row.gap == gap]:
             yield f"{label}: {', '.join(names)}"
     yield from _by_name([(r.name, r.undefined) for r in rows], "case", "undefined in the spec")
+    if isinstance(result.behaviour, Graph) and not result.tests_refusals:
+        yield "calls that the spec disables: the driver's `rejects` would test those"
+
+
+def _shortfalls(result: SuiteResult) -> Iterator[str]:
+    rows, noun = result.coverage, unit(result)
     others = [(row.name, row.unexercised) for row in rows]
     yield from _by_name(others, "allowed result", "not exercised, as the code chose another")
     for call, changes in result.unexercised:
@@ -108,8 +115,6 @@ def _gaps(result: SuiteResult) -> Iterator[str]:
     yield from _by_name(left, noun, "unchecked, as the run did not get there")
     left = [(row.name, row.refusals - row.refusals_checked) for row in rows]
     yield from _by_name(left, "refusal", "unchecked")
-    if isinstance(result.behaviour, Graph) and not result.tests_refusals:
-        yield "calls that the spec disables: the driver's `rejects` would test those"
 
 
 def _by_name(counts: Sequence[tuple[str, int]], noun: str, what: str) -> Iterator[str]:

@@ -1,0 +1,70 @@
+# Each target sets up what it needs in .venv. It takes only Python 3.11 or later.
+#
+#   make conformance [REFERENCE=FILE] [SUITES="..."]   compare the examples with their specs
+#   make test                                          run the project's tests
+#   make lint                                          ruff, mypy and import-linter
+#   make stubs [REFERENCE=FILE]                        typed stubs for SetupContracts, in build/
+#   make regress BASE=REVISION                         what the changes since then broke
+#   make mutate [REFERENCE=FILE] [SUITES="..."]        changes to the specs that the suites miss
+#   make traces REFERENCE=FILE                         record traces/ again
+#   make bench [EXAMPLES=DIR]                          speed and memory, against TLC alone
+#
+# REFERENCE is the published SetupContracts: the module, or its saved definition page.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+TLACONFORM := $(BIN)/python -m tlaconform
+CONTRACTS := modules/setup/SetupContracts
+SETUP_SUITES := setup-steps setup-operators
+
+# Through the environment, so that the shell takes any file name as it is.
+export REFERENCE BASE EXAMPLES
+MODULE := $(if $(REFERENCE),--module "$$REFERENCE")
+
+.PHONY: conformance test lint stubs regress mutate traces bench
+
+conformance: $(VENV)/.base
+	@$(TLACONFORM) lock $(if $(REFERENCE),"$$REFERENCE",$(CONTRACTS).tla) --against $(CONTRACTS).lock.json
+	@echo
+	@$(TLACONFORM) check $(SUITES) $(MODULE)
+ifeq ($(REFERENCE),)
+	@echo
+	@echo "Replaying the traces that were recorded from the published SetupContracts"
+	@$(TLACONFORM) check --recorded $(SETUP_SUITES)
+endif
+
+test: $(VENV)/.dev
+	$(BIN)/python -m pytest -n auto --dist worksteal $(PYTEST_ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+stubs: $(VENV)/.base
+	@$(TLACONFORM) stubs $(CONTRACTS).tla -o build/stubs/setup_contracts.py $(MODULE)
+
+regress: $(VENV)/.base
+	@$(if $(BASE),,$(error name a git revision: make regress BASE=main))
+	@$(TLACONFORM) regress "$$BASE" $(SUITES)
+
+mutate: $(VENV)/.base
+	@$(TLACONFORM) mutate $(SUITES) $(MODULE)
+
+traces: $(VENV)/.base
+	@$(if $(REFERENCE),,$(error name the published SetupContracts: make traces REFERENCE=FILE))
+	@$(TLACONFORM) trace $(MODULE)
+
+bench: $(VENV)/.bench
+	@$(BIN)/python benchmarks/speed.py $(if $(EXAMPLES),--examples "$$EXAMPLES") $(BENCH_ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
+	@mkdir -p $(VENV)
+	@$(BIN)/python -m pip install --disable-pip-version-check -e '.$(if $(filter-out base,$*),[$*])' \
+		> $(VENV)/install.log 2>&1 || { cat $(VENV)/install.log; exit 1; }
+	@touch $@ $(VENV)/.base

@@ -1,0 +1,75 @@
+"""Getting a suite's behaviour. Under pytest-xdist, only the controller runs TLC.
+
+A worker asks over a channel of its own connection, so it needs no Java and no shared folder.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from tlaconform.errors import TlaconformError
+
+if TYPE_CHECKING:
+    from tlaconform.replay.suite import Suite
+    from tlaconform.traces.format import Behaviour
+
+_CHANNEL = "tlaconform_channel"
+_Answer = tuple[str, dict[str, str], str]
+"""The trace's text and the modules' files, or else the text of an error."""
+_ANSWERS = pytest.StashKey[dict[object, _Answer]]()
+_LOCK = threading.Lock()
+
+
+def behaviour_of(
+    suite: Suite, project: Path, refusals: bool, config: pytest.Config
+) -> tuple[Behaviour, dict[str, str]]:
+    """With the file of each module."""
+    channel = getattr(config, "workerinput", {}).get(_CHANNEL)
+    if channel is None:
+        return _explore(suite, refusals)
+    from tlaconform.traces.format import load_trace
+
+    channel.send((suite.name, Path(os.path.relpath(project, config.rootpath)).as_posix(), refusals))
+    text, files, error = channel.receive()
+    if error:
+        raise TlaconformError(error)
+    return load_trace(suite.name, text), files
+
+
+def offer_tlc(node: Any) -> None:
+    channel = node.workerinput[_CHANNEL] = node.gateway.newchannel()
+    channel.setcallback(partial(_answer, node.config, channel))
+
+
+def _answer(config: pytest.Config, channel: Any, question: tuple[str, str, bool]) -> None:
+    from tlaconform.replay.suite import load_suites, nearby
+    from tlaconform.traces.format import dump_trace
+
+    name, project, refusals = question
+    with _LOCK:
+        answers = config.stash.setdefault(_ANSWERS, {})
+        if question not in answers:
+            try:
+                (suite,) = load_suites([name], nearby(config.rootpath / project))
+                behaviour, files = _explore(suite, refusals)
+                answers[question] = dump_trace(behaviour), files, ""
+            except Exception as error:  # the worker waits for an answer, whatever went wrong
+                answers[question] = "", {}, str(error) or repr(error)
+    channel.send(answers[question])
+
+
+def _explore(suite: Suite, refusals: bool) -> tuple[Behaviour, dict[str, str]]:
+    from tlaconform.explore.behaviour import explore
+    from tlaconform.explore.model import Model
+    from tlaconform.explore.recorded import load_recorded
+
+    if suite.settings is None:
+        return load_recorded(suite.trace or Path(), None), {}
+    model = Model(suite.settings)
+    return explore(model, refusals=refusals), model.files

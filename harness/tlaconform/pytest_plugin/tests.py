@@ -1,0 +1,95 @@
+"""The tests of one suite."""
+
+from __future__ import annotations
+
+import inspect
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.recorded import load_recorded
+from tlaconform.pytest_plugin.sharing import behaviour_of
+from tlaconform.pytest_plugin.summary import note
+from tlaconform.replay.piecewise import Piecewise
+from tlaconform.replay.results import SuiteResult
+from tlaconform.replay.suite import PROJECT_FILE, find_project, load_suites
+from tlaconform.report.console import Console
+from tlaconform.report.terminal import print_mismatch
+from tlaconform.report.text import printable
+from tlaconform.traces.graph import Graph
+
+_WHOLE = "suite"
+"""The one piece of a suite that cannot run."""
+
+
+class SuiteTests:
+    """What goes wrong before the tests run is kept, to fail a test and not the collection."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self._project = (find_project(folder) or folder / PROJECT_FILE).absolute()
+        self._error: TlaconformError | None = None
+        self._pieces: list[str] = []
+        try:
+            (suite,) = load_suites([name], self._project)
+            if suite.settings:
+                is_machine = not suite.settings.cases
+            else:
+                is_machine = isinstance(load_recorded(suite.trace or Path(), None), Graph)
+            self._run = Piecewise(suite, is_machine)
+        except TlaconformError as error:
+            self._error = error
+
+    def function(self, piece: str) -> Callable[..., None]:
+        """A test function whose parameters are the piece and the driver's fixtures."""
+
+        def test(**given: Any) -> None:
+            __tracebackhide__ = True
+            fixtures = {name: given[name] for name in wanted}
+            if problem := self._test(given[piece], fixtures, given["request"].node):
+                pytest.fail(problem, pytrace=False)
+
+        wanted = [] if self._error else self._run.fixtures
+        names = dict.fromkeys([piece, "request", *wanted])
+        parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+        vars(test)["__signature__"] = inspect.Signature(parameters)
+        return test
+
+    def pieces(self, config: pytest.Config) -> list[str]:
+        if not self._pieces and not self._error:
+            run = self._run
+            try:
+                found = behaviour_of(run.suite, self._project, run.wants_refusals, config)
+                self._pieces = run.divide(*found)
+            except TlaconformError as error:
+                self._error = error
+        return self._pieces or [_WHOLE]
+
+    def _test(self, piece: str, fixtures: dict[str, object], item: pytest.Item) -> str:
+        """What is wrong, if anything is."""
+        if self._error:
+            return printable(f"error: {self._error}")
+        try:
+            result = self._run.run(piece, fixtures)
+        except TlaconformError as error:
+            return printable(f"error: {error}")
+        item.user_properties.append(("tlaconform", note(piece, result)))
+        if result.verdict != "agree":
+            return _problems(result)
+        if not (result.checked or result.walks or any(r.refusals_checked for r in result.coverage)):
+            gap = next((row.gap for row in result.coverage if row.name == piece), "")
+            pytest.skip(f"nothing was compared: {gap or 'the code does not reach these steps'}")
+        return ""
+
+
+def _problems(result: SuiteResult) -> str:
+    out = Console(stream := io.StringIO())
+    for mismatch in result.mismatches:
+        print_mismatch(out, result, mismatch)
+        out.line()
+    for error in result.errors:
+        out.line(f"error: {error}", wrap=False)
+    return stream.getvalue().rstrip()
