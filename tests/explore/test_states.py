@@ -1,0 +1,151 @@
+"""Configs, proofs, Unicode, and models too large to explore in full."""
+
+import pytest
+
+from explore.models import HEADER, graph_of, model, state_number, steps
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.behaviour import explore
+from tlaconform.traces.format import dump_trace
+from tlaconform.traces.graph import transitions
+from tlaconform.values.model import ModelValue
+
+ENDLESS = r"""
+    Up(i) == x' = x + i /\ y' = y
+    Side == y < 2 /\ y' = y + 1 /\ x' = x
+    Next == Side \/ \E i \in 1..3 : Up(i)
+    Small == x < 10
+"""
+
+
+def test_every_keyword_of_a_config(tmp_path):
+    body = r"""
+        CONSTANTS N, P, Low
+        MCLow == -1
+        Next == x' \in {x + 1, x + 2} /\ y' = y + 1
+        Short == x < N
+        Gentle == x' = x + 1
+        Seen == x
+        Above == x > Low
+        Never == <>(x = 77)
+        Wrong == FALSE
+        Shown == [z |-> x]
+        Swaps == Permutations(P)
+    """
+    config = """
+        CONSTANTS N = 3 P = {a, b} Low <- MCLow
+        INIT Init NEXT Next INVARIANTS Above CONSTRAINTS Short ACTION_CONSTRAINTS Gentle
+        VIEW Seen SYMMETRY Swaps PROPERTIES Never ALIAS Shown POSTCONDITION Wrong
+        CHECK_DEADLOCK TRUE _PERIODIC Wrong _RL_REWARD N _POSSIBLE Wrong
+    """
+    graph = graph_of(tmp_path, body, config)
+    assert graph.constants == {"N": 3, "P": {ModelValue("a"), ModelValue("b")}, "Low": -1}
+    assert (graph.origin.extent, len(graph.expanded)) == ("complete", 3)
+    assert steps(graph, "0, 0") == {"Next -> 1, 1", "Next -> 2, 1"}
+    assert state_number(graph, "2, 1") not in graph.expanded
+    assert graph.disabled == {}
+    set_aside = [notice.split()[0] for notice in graph.origin.notices]
+    assert set_aside == ["SYMMETRY", "PROPERTY", "POSTCONDITION"]
+
+
+def test_proofs_and_their_modules_stop_nothing(tmp_path):
+    body = r"""
+        EXTENDS TLAPS, FiniteSetTheorems, NaturalsInduction
+        VARIABLE x
+        Init == x = "none"
+        THEOREM Start == Init => x \in {"first", "second"}
+        <1>1. Cardinality({}) = 0 BY FS_EmptySet, SMT
+        <1> QED BY PTL, <1>1 DEF Init
+        LEMMA ASSUME NEW S PROVE S = S OBVIOUS
+        USE Start
+        Next == x' = CHOOSE word \in {"second", "first"} : TRUE
+    """
+    graph = graph_of(tmp_path, body, start="")
+    assert steps(graph, '"none"') == {'Next -> "first"'}, "the theorem names it first"
+
+
+def test_unicode_in_notation_comments_and_strings(tmp_path):
+    body = """
+        VARIABLE x  \\* ☃
+        Init ≜ x = "é雪"
+        Put(s) ≜ ∧ Len(x) ≠ 1
+                 ∧ ∨ x' = s
+                   ∨ x' = "ÿ"
+        Next ≜ ∃ s ∈ {"→"} : Put(s)
+    """
+    graph = graph_of(tmp_path, body, start=HEADER)
+    assert steps(graph, '"é雪"') == {'Put("→") [s="→"] -> "→"', 'Put("→") [s="→"] -> "ÿ"'}
+    assert graph.transition_count == 2
+
+
+def test_a_spec_may_print_use_registers_and_have_our_names(tmp_path):
+    body = r"""
+        ASSUME TLCSet(1, 0) /\ PrintT("two\nlines")
+        Tc_Next == <<"Tc_e", x>>
+        Count == /\ x < 2 /\ PrintT(ToString(Tc_Next)) /\ TLCSet(1, TLCGet(1) + 1)
+                 /\ x' = Print("x", x + 1) /\ y' = TLCGet(1)
+        Next == Count
+    """
+    graph = graph_of(tmp_path, body)
+    assert steps(graph, "1, 1") == {"Count -> 2, 2"}, "the action is evaluated once a state"
+    assert len(graph.expanded) == 3
+
+
+def test_a_random_argument_is_the_one_used_and_makes_a_sample(tmp_path):
+    body = r"""
+        Put(i) == x' = i /\ y' = y + 1
+        Next == y < 5 /\ LET drawn == RandomElement(1..1000) IN Put(drawn)
+    """
+    graph = graph_of(tmp_path, body)
+    assert graph.origin.extent == "sampled"
+    assert "RandomElement" in graph.origin.notices[0]
+    taken = [(action.args, graph.valuation(to)["x"]) for _, action, to in transitions(graph)]
+    assert len(taken) == 5
+    assert all(args == (x,) for args, x in taken)
+
+
+def test_a_simulation_is_a_seeded_sample_with_all_calls_of_each_state(tmp_path):
+    first, again, other = (
+        graph_of(tmp_path, ENDLESS, simulate=4, depth=6, seed=seed, cache=False)
+        for seed in (1, 1, 2)
+    )
+    assert dump_trace(first) == dump_trace(again) != dump_trace(other)
+    assert first.origin.extent == "sampled"
+    assert 6 <= len(first.expanded) <= 4 * 6
+    assert all(0 <= first.routes.depth[state] < 6 for state in first.expanded)
+    for state in first.expanded:
+        assert len(first.edges(state)) + len(first.disabled.get(state, ())) == 4
+
+
+def test_a_simulation_goes_on_after_a_deadlock_and_keeps_what_a_second_visit_finds(tmp_path):
+    graph = graph_of(tmp_path, r"Next == y = 0 /\ y' = 1 /\ x' = RandomElement(1..3)", simulate=40)
+    assert steps(graph, "0, 0") == {f"Next -> {x}, 1" for x in (1, 2, 3)}
+    assert len(graph.expanded) == 4
+
+
+def test_a_simulation_checks_invariants(tmp_path):
+    with pytest.raises(TlaconformError, match="violates its invariant Small"):
+        graph_of(tmp_path, ENDLESS, "INIT Init NEXT Next INVARIANT Small", simulate=1)
+
+
+def test_a_bound_ends_an_infinite_model_with_whole_states(tmp_path):
+    counts = []
+    graph = explore(model(tmp_path, ENDLESS, max_states=10), refusals=False, progress=counts.append)
+    assert (graph.origin.extent, len(graph.expanded), graph.disabled) == ("bounded", 10, None)
+    assert all(len(graph.edges(state)) >= 3 for state in graph.expanded)
+    assert counts and max(counts) <= 10
+
+
+def test_a_bound_that_is_not_passed_leaves_the_search_complete(tmp_path):
+    graph = graph_of(tmp_path, r"Next == x' = (x + 1) % 3 /\ y' = y", max_states=3)
+    assert (graph.origin.extent, graph.transition_count) == ("complete", 3)
+
+
+def test_a_spec_that_stops_tlc_is_not_complete(tmp_path):
+    graph = graph_of(tmp_path, r"""Next == x' = x + 1 /\ y' = y /\ TLCSet("exit", x > 5)""")
+    assert graph.origin.extent == "bounded"
+    assert "ends the search early" in graph.origin.notices[0]
+
+
+def test_an_infinite_model_ends_at_the_time_out(tmp_path):
+    with pytest.raises(TlaconformError, match=r"(?s)did not finish.*--max-states"):
+        graph_of(tmp_path, ENDLESS, timeout=1)
