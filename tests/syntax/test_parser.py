@@ -145,6 +145,7 @@ def test_words():
         ("x = 1", (2, 1), "write `x == ...`"),
         ("x == IF a == b THEN 1 ELSE 2", (2, 9), "equality is written `=`"),
         ("x == a + * b", (2, 10), "expected an expression, found `*`"),
+        ("x == /\\ a = =\n     /\\ b", (2, 13), "expected an expression, found `=`"),
         ("x == f(= b)", (2, 8), "expected an expression, found `=`"),
         ("x == a != b", (2, 11), "written `#` or `/=`"),
         ("x == (a) != b", (2, 10), "written `#` or `/=`"),

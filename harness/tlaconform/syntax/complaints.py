@@ -21,7 +21,6 @@ _WORDS = {kind: f"`{text}`" for kind, text in FIXED.values()} | {
 }
 # What could go on with a complete expression, or is one spelling of many, is not worth listing.
 _UNSAID = {"JUNCTION", "MINUS", "POSTFIX", "PREFIX", "NEGATIVE", "BOX_PROVE", "LOCAL"}
-# The grammar takes these for the start of a call such as `+(a, b)`. Far more often one is a slip.
 _CALLABLE_SYMBOLS = {"INFIX", "MEMBER", "EQUALS", "POSTFIX", "NEGATIVE"}
 _CLOSERS = {"RPAREN": "LPAREN", "RBRACKET": "LBRACKET", "RBRACE": "LBRACE", "RANGLE": "LANGLE"}
 
@@ -31,13 +30,21 @@ def unexpected(token: Token, state: Any, text: str) -> Fault:
     if token.type == "FAULT":
         return Fault(token.span.start, token.text, slip(token, text))
     accepted = accepted_types(state)
-    expected = _expected(accepted)
+    if stray := _stray_operator(accepted, state, text):
+        return stray
+    message = f"expected {_expected(accepted)}, found {_describe(token, text)}"
+    fix = slip(token, text) or _advice(token, accepted, state, text)
+    return Fault(token.span.start, message, fix)
+
+
+def _stray_operator(accepted: set[str], state: Any, text: str) -> Fault | None:
+    """The parser took an operator for the start of a call such as `+(a, b)`, and it is none."""
     if "LPAREN" in accepted and accepted <= {"LPAREN", "RPAREN", "COMMA"}:
         last = state.value_stack[-1]
         if isinstance(last, Token) and last.type in _CALLABLE_SYMBOLS:
-            token, expected, accepted = last, "an expression", set()
-    fix = slip(token, text) or _advice(token, accepted, state, text)
-    return Fault(token.span.start, f"expected {expected}, found {_describe(token, text)}", fix)
+            message = f"expected an expression, found {_describe(last, text)}"
+            return Fault(last.span.start, message, slip(last, text))
+    return None
 
 
 def _advice(token: Token, accepted: set[str], state: Any, text: str) -> str:
@@ -55,8 +62,10 @@ def _advice(token: Token, accepted: set[str], state: Any, text: str) -> str:
 def misaligned(token: Token, bullet: Token, state: Any, text: str) -> Fault:
     """The token's column ends an item of a bullet list, but the item is not complete."""
     if token.type == "FAULT":
-        return Fault(token.span.start, token.text)
+        return unexpected(token, state, text)
     accepted = accepted_types(state)
+    if stray := _stray_operator(accepted, state, text):
+        return stray
     message = f"expected {_expected(accepted)}, found {_describe(token, text)}"
     fix = _unclosed(accepted, state, text)
     if token.type not in ("DEFINITION", "FOOTER"):
