@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
@@ -25,6 +26,8 @@ _GROWTH, _SPARE_STATES = 3, 1000
 """The search of a mutant ends at this many times the spec's states, and this many more."""
 _LARGE, _FIRST_LOOK = 20_000, 20
 """A model with this many calls is first tried on one in so many of its states."""
+
+_NOT_THE_MUTANT = re.compile("no Java|temporary files|before it finished|garbled")
 
 
 def judge_alone(
@@ -116,7 +119,9 @@ class _Round:
                 f"the model grows, and the code agrees on its first {self._max_states:,} states"
             )
         else:
-            reason = graphs.why_unnoticed(spec, graph, result.hidden, bool(baseline.suite.ignore))
+            reason = graphs.why_unnoticed(
+                spec, graph, result.hidden, ignores=bool(baseline.suite.ignore)
+            )
         return Outcome("survived", reason)
 
 
@@ -124,9 +129,10 @@ def _failed(error: TlaconformError, suite: str) -> Outcome:
     """A failure that is not the mutant's doing, such as a full disk, ends the whole run."""
     if error.fix in (Failure("timeout", "").fix, Failure("memory", "").fix):
         return Outcome("timeout", error.message, suite)
-    if error.fix in (Failure("disk", "").fix, Failure("crash", "").fix) or not error.location:
+    if error.fix == Failure("disk", "").fix or _NOT_THE_MUTANT.search(error.message):
         raise error
     if "violates its invariant" in error.message:
         return Outcome("caught", error.message.replace("the spec", "it", 1), suite, "invariant")
-    detail = error.detail.partition("\n")[0]
+    detail = error.detail.partition("\n")[0].rstrip(":")
+    detail = "" if detail.startswith("state ") else detail  # the behaviour that leads there
     return Outcome("invalid", ": ".join(filter(None, [error.message, detail])), suite)

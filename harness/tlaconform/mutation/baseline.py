@@ -86,8 +86,8 @@ class Baseline:
     def tested(self) -> set[Place]:
         """The definitions that say what the code must do."""
         if self.coverage:
-            return self.reach.places(each.definition for each in self.compared.values())
-        return self.reach.places(self.reach.named(*BEHAVIOUR))
+            return self.reach.own_places(each.definition for each in self.compared.values())
+        return self.reach.own_places(self.reach.named(*BEHAVIOUR))
 
     @cached_property
     def reached(self) -> set[Place]:

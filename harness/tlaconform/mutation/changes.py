@@ -11,6 +11,7 @@ from tlaconform.syntax.tree import Apply, Expr, Node
 
 _N = TypeVar("_N", bound=Node)
 TRUE, FALSE = Apply("TRUE"), Apply("FALSE")
+DROP_DISJUNCT = "drop a disjunct"
 
 # Each pair is defined by the same standard module, or built in, so a swap needs no import.
 _COMPARISONS = {
@@ -91,7 +92,7 @@ def _of_junction(node: tree.Junction, updates: Container[int]) -> Iterator[Chang
         return
     for item in node.items:
         if node.op == "\\/":
-            yield Change("drop a disjunct", item, tree.Junction("/\\", (FALSE, item)), item)
+            yield Change(DROP_DISJUNCT, item, tree.Junction("/\\", (FALSE, item)), item)
         elif id(item) not in updates and not (isinstance(item, Apply) and item.name == "UNCHANGED"):
             yield Change("drop a conjunct", item, TRUE, item)
 

@@ -48,7 +48,7 @@ class Target:
             unit = change.applied_to(self.unit)
             if (changed := fingerprint(unit)) != original and changed not in found:
                 digest = hashlib.sha256(f"{original}{changed}".encode()).hexdigest()[:8]
-                found[changed] = Candidate(self._described(change, digest), self, unit)
+                found[changed] = Candidate(self._described(change, digest), self, change, unit)
         return sorted(
             found.values(),
             key=lambda each: (each.mutant.location.line, each.mutant.location.column),
@@ -75,6 +75,7 @@ class Candidate:
 
     mutant: Mutant
     target: Target
+    change: Change
     unit: Unit
     """The changed definition."""
 

@@ -8,7 +8,7 @@ from tlaconform.explore.model import Model
 from tlaconform.mutation.changes import TRUE, rewritten
 from tlaconform.mutation.mutants import Place, place_of, units_of
 from tlaconform.syntax import tree
-from tlaconform.syntax.names import Binding, Definition, Substituted
+from tlaconform.syntax.names import Binding, Declared, Definition, Substituted
 
 BEHAVIOUR = ("INIT", "NEXT", "SPECIFICATION")
 BOUNDS = ("CONSTRAINT", "ACTION_CONSTRAINT", "VIEW")
@@ -35,10 +35,12 @@ class Reach:
     def is_replaced(self, binding: Binding) -> bool:
         return self.model.in_effect(binding) is not binding
 
-    def closure(self, roots: Iterable[Binding]) -> list[Binding]:
+    def closure(self, roots: Iterable[Binding], *, constants: bool = True) -> list[Binding]:
         found = [*dict.fromkeys(roots)]
         seen = set(found)
         for binding in found:
+            if isinstance(binding, Declared) and not constants:
+                continue
             new = [each for each in self.uses(binding) if each not in seen]
             seen.update(new)
             found += new
@@ -53,6 +55,10 @@ class Reach:
     def places(self, roots: Iterable[Binding]) -> set[Place]:
         """The definitions that these depend on, themselves included."""
         return {*filter(None, map(self.place, self.closure(roots)))}
+
+    def own_places(self, roots: Iterable[Binding]) -> set[Place]:
+        """The same without the definitions that only give the constants their values."""
+        return {*filter(None, map(self.place, self.closure(roots, constants=False)))}
 
     def named(self, *keywords: str) -> Iterator[Binding]:
         """What the config names after these keywords."""

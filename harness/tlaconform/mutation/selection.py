@@ -11,6 +11,7 @@ from pathlib import Path
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.model import Model
 from tlaconform.mutation.baseline import Baseline, case_sources
+from tlaconform.mutation.changes import DROP_DISJUNCT
 from tlaconform.mutation.mutants import Candidate, Place, Target, Unit, place_of, units_of
 from tlaconform.mutation.reach import BOUNDS
 from tlaconform.replay.suite import suggestion
@@ -18,10 +19,12 @@ from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION, STATE, TEMPORAL
 from tlaconform.syntax.modules import Loaded, imports
 from tlaconform.syntax.names import Definition
+from tlaconform.traces.graph import Graph
 
 _MODEL_NAME = re.compile(r"MC([A-Z0-9_]\w*)?|\w*[a-z0-9_]MC")
 _MODEL, _CASES, _LIBRARY = "model module", "cases", "library"
 _BOUND, _PROPERTY = "bound or constant of the model", "invariant, property or fairness"
+_CHOICE = "choice among actions"
 
 
 class Selection:
@@ -31,6 +34,8 @@ class Selection:
         self.targets: dict[Place, Target] = {}
         self._modules_aside: dict[Place, str] = {}
         self._aside: dict[Place, str] = {}
+        self._actions: dict[str, set[str]] = defaultdict(set)
+        """By module, the definitions that steps are named after."""
         tested = set[Place]().union(*(each.tested for each in baselines))
         proper: set[Place] = set()
         for baseline in baselines:
@@ -43,6 +48,9 @@ class Selection:
                         self._modules_aside[target.place] = reason
                     else:
                         proper.add(target.place)
+            if isinstance(baseline.behaviour, Graph):
+                for action in baseline.behaviour.actions.values():
+                    self._actions[action.module].add(action.name.rpartition("!")[2])
             self._aside |= _definitions_aside(baseline, tested)
         for place in proper:
             self._modules_aside.pop(place, None)
@@ -70,7 +78,10 @@ class Selection:
                 if target.candidates:
                     left_out[self._aside[place]][name] = None
             else:
-                candidates += target.candidates
+                kept = [each for each in target.candidates if not self._drops_action(each)]
+                if len(kept) < len(target.candidates):
+                    left_out[_CHOICE][name] = None
+                candidates += kept
         for pattern in unused:
             known = [n for t in self.targets.values() for n in (t.module.name, t.unit.name)]
             raise TlaconformError(
@@ -78,6 +89,16 @@ class Selection:
                 fix=suggestion(pattern, known) or "`tlaconform parse FILE` lists the definitions",
             )
         return candidates, {reason: [*names] for reason, names in left_out.items()}
+
+    def _drops_action(self, candidate: Candidate) -> bool:
+        """No suite can notice the loss of a branch of `Next`, as it tries only what is offered."""
+        mutant, change = candidate.mutant, candidate.change
+        if change.kind != DROP_DISJUNCT or mutant.definition not in self._actions[mutant.module]:
+            return False
+        if isinstance(change.old, tree.Apply) and change.old.name == "UNCHANGED":
+            return True
+        used = {node.name for node in tree.walk(change.old) if isinstance(node, tree.Apply)}
+        return any(used & names - {"UNCHANGED"} for names in self._actions.values())
 
 
 def _targets(module: Loaded, model: Model) -> Iterator[Target]:
@@ -125,7 +146,7 @@ def _definitions_aside(baseline: Baseline, tested: set[Place]) -> dict[Place, st
     ]
     named |= reach.places(fairness) - reach.places(temporal)
     actions = (each for each in everything if level(each) == ACTION)
-    in_use = tested | reach.places(a for a in actions if reach.place(a) not in named | bounds)
+    in_use = tested | reach.own_places(a for a in actions if reach.place(a) not in named | bounds)
     stated = [*temporal, *predicates, *reach.used_by(tree.Theorem), *reach.used_by(tree.Assume)]
     subjects = baseline.coverage.subjects if baseline.coverage else []
     sources = [each for subject in subjects for each in case_sources(subject)]
