@@ -52,6 +52,11 @@ def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path, runs):
     assert graph_of(tmp_path, STEP).transition_count == len(runs) == 1
 
 
+def test_a_spec_that_may_read_files_is_not_cached(tmp_path):
+    assert model(tmp_path, "").is_cached
+    assert not model(tmp_path, "INSTANCE IOUtils", others={"IOUtils": ""}).is_cached
+
+
 def test_an_imported_module_and_the_config_count(tmp_path):
     def reached(by, limit):
         body = "CONSTANT N\nVARIABLE x\nInit == x = 0\nNext == x' = N + By"

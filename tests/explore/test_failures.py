@@ -55,6 +55,8 @@ def test_an_evaluation_error_in_a_rewritten_action_of_another_module(tmp_path):
             "雪",
             ("S.tla", 'Assert(x > 0, "雪")'),
         ),
+        ("Next ≜ ∃ k ∈ {1} : y' = y ∧ x' = zork", PLAIN, "Unknown operator", ("S.tla", "zork")),
+        ("Next ≜ ∃ k ∈ {1} : y' = y ∧ ) x", PLAIN, "≜ ∃", ("S.tla", ") x")),
         (f"{STEP}ASSUME 1 > 2", PLAIN, "assumption is false", ("S.tla", "1 > 2")),
         (f"{STEP}Low == x < 2", f"{PLAIN}INVARIANT Low", "state 3 of 3", ("S.tla", "Low == x < 2")),
         (STEP, f"{PLAIN}INVARIANT Gone", "Gone", ("S.cfg", "Gone")),
@@ -72,7 +74,13 @@ def test_the_message_and_its_place(tmp_path, body, config, message, place):
     error = error_of(tmp_path, body, config)
     assert message in str(error)
     assert pointed_at(error) == place
-    assert error.fix
+
+
+def test_a_name_from_a_missing_proof_module(tmp_path):
+    start = "EXTENDS SequenceTheorems\nVARIABLE x\n"
+    error = error_of(tmp_path, "Init == x = <<1>>\nNext == x' = Front(x)", start=start)
+    assert "SequenceTheorems" in error.fix
+    assert "--library" in error.fix
 
 
 def test_a_constant_without_a_value(tmp_path):

@@ -44,7 +44,7 @@ class Entry:
     def __init__(self, model: Model, kind: str, inputs: object) -> None:
         key = hashlib.sha256(ascii((_own_digest(), model.tools_digest, inputs)).encode())
         self._path = cache_folder() / "results" / f"{kind}-{key.hexdigest()[:40]}"
-        self._enabled = model.settings.cache
+        self._enabled = model.is_cached
 
     @contextmanager
     def locked(self) -> Iterator[None]:

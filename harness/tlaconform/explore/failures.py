@@ -60,6 +60,9 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlaconformError
     else:
         message, _, rest = detail[0].partition("\n")
         detail, fix = [rest], failure.fix
+    if model.spec.emptied and "Unknown operator" in failure.message:
+        missing = " or ".join(model.spec.emptied)
+        fix += f"; if the name comes with {missing}, give that module's folder with --library"
     invariant = model.scope.lookup(failure.name or "")
     if isinstance(invariant, Definition) and (failure.kind == "invariant" or not location):
         location = invariant.module.locate(invariant.unit)

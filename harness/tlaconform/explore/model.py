@@ -30,6 +30,7 @@ from tlaconform.syntax.tree import Apply, Selection
 from tlaconform.tlc.locate import find_tlc
 
 _MAX_LIBRARY_BYTES = 512 * MEGABYTE
+_READERS = frozenset(("IOUtils", "Json", "CSV"))
 
 
 def read_module(file: Path | Source) -> Source:
@@ -61,6 +62,11 @@ class Model:
     def files(self) -> dict[str, str]:
         """The file of each module, as messages name it."""
         return {module.name: module.source.name for module in self.modules}
+
+    @property
+    def is_cached(self) -> bool:
+        """No hash of ours covers the files and the environment that a spec may read."""
+        return self.settings.cache and not _READERS.intersection(self.spec.modules)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:

@@ -93,7 +93,8 @@ class Staging:
         # TLC counts a tab up to the next multiple of 8.
         widths = (len(text[:end].expandtabs()) for end in range(len(text) + 1))
         column = next((end for end, width in enumerate(widths) if width >= column), 0)
-        return Location(source.name, lines[line - 1], column, text)
+        place = Location(source.name, lines[line - 1], column, text)
+        return self.spec.modules[module].as_written(place)
 
     def _render(self, module: Loaded) -> str:
         pieces: Text = []

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, ParseError, TlaconformError
 from tlaconform.files import decode
 from tlaconform.syntax.parser import parse_modules
 from tlaconform.syntax.source import MAX_SOURCE_BYTES, Source
@@ -17,7 +18,7 @@ from tlaconform.syntax.tree import Instance, Module, Node, walk
 MAX_IMPORT_DEPTH = 100
 
 # The proof system's library. Only proofs use it, so where it is missing an empty module does.
-_FOR_PROOFS = re.compile(r"TLAPS|\w+(Theorems|Induction)(_proofs)?")
+_FOR_PROOFS = re.compile(r"TLAPS|\w+(Theorems|_theorems|Induction)(_proofs)?")
 _PROOF_IMPORTS = {
     "NaturalsInduction": "Integers",
     "WellFoundedInduction": "Integers",
@@ -35,13 +36,29 @@ class Loaded:
     source: Source
     standard: bool = False
     """It comes with TLC, which reads its own copy."""
+    written: Source | None = None
+    """The text on the same lines as the user wrote it, before `Search.prepare`."""
 
     @property
     def name(self) -> str:
         return self.tree.name
 
     def locate(self, node: Node) -> Location:
-        return self.source.locate(node.span.start)
+        return self.as_written(self.source.locate(node.span.start))
+
+    def as_written(self, place: Location) -> Location:
+        """The same place in the user's own notation."""
+        line = (self.written or self.source).line_text(place.line)
+        if line == place.excerpt:
+            return place
+        at = place.column - 1
+        pieces = SequenceMatcher(None, place.excerpt, line, autojunk=False).get_opcodes()
+        columns = (
+            new + (at - old) * (kind == "equal") + 1
+            for kind, old, end, new, _ in pieces
+            if old <= at < end
+        )
+        return replace(place, column=next(columns, 0), excerpt=line)
 
 
 @dataclass(frozen=True)
@@ -63,6 +80,8 @@ class Spec:
     """The root and all that it imports, each module after its own imports."""
     problems: list[TlaconformError]
     """What would stop TLC: missing modules, cycles, and files not named after their module."""
+    emptied: tuple[str, ...] = ()
+    """The proof modules that were not found, and are taken to define nothing."""
 
 
 def load_spec(path: Path, search: Search, *, strict: bool = True) -> Spec:
@@ -73,7 +92,7 @@ def load_spec(path: Path, search: Search, *, strict: bool = True) -> Spec:
     loader.visit(root, [])
     if strict and loader.problems:
         raise loader.problems[0]
-    return Spec(root, loader.done, loader.problems)
+    return Spec(root, loader.done, loader.problems, tuple(loader.emptied))
 
 
 def imports(module: Module) -> Iterator[tuple[str, Node]]:
@@ -100,10 +119,16 @@ class _Loader:
         self.companions: dict[str, Loaded] = {}
         """Modules that stand after the first in a file."""
         self.problems: list[TlaconformError] = []
+        self.emptied: list[str] = []
 
     def add(self, source: Source, expected: str | None, *, standard: bool = False) -> Loaded:
-        source = self.search.prepare(source)
-        first, *others = (Loaded(tree, source, standard) for tree in _parsed(source))
+        prepared = self.search.prepare(source)
+        try:
+            trees = _parsed(prepared)
+        except ParseError:
+            _parsed(source)  # raises the same error in the user's own notation
+            raise
+        first, *others = (Loaded(tree, prepared, standard, source) for tree in trees)
         self.companions.update((other.name, other) for other in others)
         if expected not in (None, first.name):
             self._problem(
@@ -147,6 +172,7 @@ class _Loader:
         if (text := self.search.standard(name)) is not None:
             return self.add(Source(f"{name}.tla", text), name, standard=True)
         if _FOR_PROOFS.fullmatch(name):
+            self.emptied.append(name)
             extends = f"EXTENDS {_PROOF_IMPORTS[name]}" if name in _PROOF_IMPORTS else ""
             return self.add(
                 Source(f"{name}.tla", f"---- MODULE {name} ----\n{extends}\n===="), name
