@@ -80,8 +80,14 @@ def _can_make(card: Card, make: Callable[[Generator], Card]) -> bool:
         return False
 
 
+kinds = Kind
+abilities = Ability
+sides = Side
+zones = Zone
 mana = generator.MANA
 destinations = set(generator.DESTINATIONS)
+drawn_variants = generator.DRAWN_VARIANTS
+fixed_variants = set(Variant) - drawn_variants
 
 
 def ability_sets(kind: Kind) -> set[frozenset[Ability]]:

@@ -28,6 +28,7 @@ MANA = range(11)
 MAX_ATTACKS = 2
 MAX_EFFECTS = 2
 DESTINATIONS = [Destination(zone, whose) for zone in Zone for whose in Whose]
+DRAWN_VARIANTS = frozenset({Variant.RANDOM_MINION, Variant.RANDOM_CARD})
 
 
 class Chance(Protocol):
@@ -102,6 +103,6 @@ class Generator:
 
     def _new_card(self) -> NewCard:
         variant = self._choose(list(Variant))
-        if variant in (Variant.RANDOM_MINION, Variant.RANDOM_CARD):
+        if variant in DRAWN_VARIANTS:
             return Drawn(variant, self._choose(MANA))
         return Fixed(variant, self._card(variant, MANA))

@@ -26,6 +26,7 @@ def _or_abort(function: Callable[P, T]) -> Callable[P, T | str]:
     return total
 
 
+all_colors = list(Color)
 deck = rules.deck
 nr_of_cards_in_row = _or_abort(rules.nr_of_cards_in_row)
 colors = _or_abort(rules.colors)

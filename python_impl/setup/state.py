@@ -87,6 +87,10 @@ def opening_state(
     )
 
 
+def _is_pile(cards: object) -> bool:
+    return isinstance(cards, list | tuple)
+
+
 def is_well_formed(saved: Mapping[str, Any]) -> bool:
     """Whether the plain data of a saved game has the shape of a state."""
 
@@ -96,7 +100,8 @@ def is_well_formed(saved: Mapping[str, Any]) -> bool:
 
     return (
         saved["stage"] in STAGES
-        and all(each_seat(field) for field in ("profile", "deck", "hand"))
+        and each_seat("profile")
+        and all(each_seat(field, _is_pile) for field in ("deck", "hand"))
         and each_seat("profileFace", lambda face: face in (Face.UP, Face.DOWN))
         and each_seat("profileFront", lambda front: isinstance(front, bool))
         and each_seat("pool", lambda units: isinstance(units, int) and units >= 0)

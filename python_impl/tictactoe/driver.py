@@ -7,20 +7,42 @@ from typing import Self
 from . import game
 from .game import Board, Game, IllegalMove, Move, Player
 
-Choice = Mapping[str, int]
+Constants = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A move as the spec has it. The trailing underscore stands for a Python keyword."""
+
+    global_: int
+    local: int
 
 
 def _move(choice: Choice) -> Move:
-    return Move(choice["global"] - 1, choice["local"] - 1)
+    return Move(choice.global_ - 1, choice.local - 1)
 
 
 def _choice(move: Move) -> Choice:
-    return {"global": move.board + 1, "local": move.cell + 1}
+    return Choice(move.board + 1, move.cell + 1)
 
 
+players = Player
 wins_local = game.wins_local
 wins = game.wins
 finished = game.finished
+
+
+def positions(constants: Constants) -> set[int]:
+    return {at + 1 for at in game.positions(constants["N"])}
+
+
+def lines(constants: Constants) -> set[frozenset[int]]:
+    return {frozenset(at + 1 for at in line) for line in game.lines(constants["N"])}
+
+
+def choices(constants: Constants) -> set[Choice]:
+    """Every move is open to the first player."""
+    return set(map(_choice, game.legal_moves(Game.new(constants["N"]).board, None)))
 
 
 def legal(board: Board, previous: Choice | None, choice: Choice) -> bool:
@@ -47,7 +69,7 @@ class GameDriver:
 
     rejects = (IllegalMove,)
 
-    def __init__(self, state: State, constants: Mapping[str, int]) -> None:
+    def __init__(self, state: State, constants: Constants) -> None:
         self.game = Game.new(constants["N"])
 
     def play(self, choice: Choice) -> None:

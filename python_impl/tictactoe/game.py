@@ -26,14 +26,23 @@ Local = tuple[Player | None, ...]
 Board = tuple[Local, ...]
 
 
-def has_line(held: Sequence[bool]) -> bool:
-    """Whether a whole row, column or diagonal of a square grid is held."""
-    size = isqrt(len(held))
-    rows = [held[start : start + size] for start in range(0, len(held), size)]
-    columns = [held[start::size] for start in range(size)]
+def positions(size: int) -> range:
+    return range(size * size)
+
+
+@lru_cache
+def lines(size: int) -> Sequence[Sequence[int]]:
+    """The positions in each row, column and diagonal."""
+    grid = positions(size)
+    rows = [grid[start : start + size] for start in grid[::size]]
+    columns = [grid[start::size] for start in range(size)]
     falling = [row[i] for i, row in enumerate(rows)]
     rising = [row[i] for i, row in enumerate(reversed(rows))]
-    return any(all(line) for line in (*rows, *columns, falling, rising))
+    return *rows, *columns, falling, rising
+
+
+def has_line(held: Sequence[bool]) -> bool:
+    return any(all(held[at] for at in line) for line in lines(isqrt(len(held))))
 
 
 @lru_cache
@@ -46,6 +55,7 @@ def wins(board: Board, player: Player) -> bool:
     return has_line([wins_local(local, player) for local in board])
 
 
+@lru_cache
 def finished(local: Local) -> bool:
     """A local board takes no more marks once it is won or full."""
     return None not in local or any(wins_local(local, player) for player in Player)
@@ -82,8 +92,8 @@ class Game:
 
     @classmethod
     def new(cls, size: int) -> Self:
-        empty = (None,) * size**2
-        return cls((empty,) * size**2)
+        empty = tuple(None for _ in positions(size))
+        return cls(tuple(empty for _ in positions(size)))
 
     @property
     def winner(self) -> Player | None:
