@@ -68,12 +68,13 @@ class Selection:
             found = [each for each in target.candidates if each.mutant.id in ids] if ids else []
             for pattern in (*matching, *(each.mutant.id for each in found)):
                 unused.pop(pattern, None)
+            apart = self._modules_aside.get(place)
             if only and not matching:
                 candidates += found
-            elif any(each in only for each in names[1:]):
+            elif any(each in only for each in (names if apart else names[1:])):
                 candidates += target.candidates
-            elif place in self._modules_aside and module not in only:
-                left_out[self._modules_aside[place]][module] = None
+            elif apart:
+                left_out[apart][module] = None
             elif place in self._aside:
                 if target.candidates:
                     left_out[self._aside[place]][name] = None

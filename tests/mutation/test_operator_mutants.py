@@ -1,0 +1,164 @@
+"""Mutants of operators, which share runs of TLC."""
+
+from dataclasses import replace
+
+import pytest
+
+from support import module, write
+from tlaconform.explore.settings import Settings
+from tlaconform.mutation import alone, sharing
+from tlaconform.mutation.baseline import Baseline
+from tlaconform.mutation.run import mutate
+from tlaconform.mutation.selection import Selection
+from tlaconform.replay.suite import Suite
+
+SPEC = r"""
+    EXTENDS Naturals, Sequences
+    CONSTANT Nobody
+    LOCAL Limit == 10
+    Small(n) == n < Limit
+    a (+) b == a + b
+    RECURSIVE Sum(_)
+    Sum(s) == IF s = <<>> THEN 0 ELSE Head(s) (+) Sum(Tail(s))
+    power[n \in Nat] == IF n = 0 THEN 1 ELSE 2 * power[n - 1]
+    Power(n) == power[n]
+    StartsWith(s, x) == s # <<>> /\ Head(s) = x
+    Unused == {"down"}
+    Pick == CHOOSE word \in {"up", "down"} : TRUE
+    Second(s) == s[2]
+    Sizes == {7}
+    Double(n) == 2 * n
+    Unbound(n) == n > 1
+    Report(n) == [log |-> 3, owner |-> IF n THEN Nobody ELSE Pick]
+"""
+CASES = r"""
+    EXTENDS Rules
+    SmallCases == {<<3>>, <<9>>, <<20>>}
+    SumCases == << << <<>> >>, << <<1, 2>> >> >>
+    PowerCases == {<<0>>, <<3>>}
+    StartsWithCases == {<<>>, <<1>>, <<2>>} \X {1}
+    SecondCases == {<< <<4, 5>> >>}
+    DoubleCases == {<<n>> : n \in Sizes \cup {1}}
+    UnboundCases == {<<1>>}
+    ReportCases == {<<TRUE>>, <<FALSE>>}
+"""
+CODE = """
+    PICK = "down"
+    def small(n): return n < 10
+    def Sum(s): return sum(s)
+    def Power(n): return 2**n
+    def starts_with(s, x): return s[:1] == (x,)
+    def second(s): return s[1]
+    def double(n): return 2 * n
+    def report(n): return {"log": "anything", "owner": None if n else PICK}
+"""
+
+
+def suite_in(folder, spec=SPEC, cases=CASES, code=CODE, **keys):
+    files = {"Rules.tla": module("Rules", spec), "Cases.tla": module("Cases", cases)}
+    write(folder, files | {"rules.py": code})
+    settings = Settings(spec=folder / "Rules.tla", cases=folder / "Cases.tla")
+    return Suite(name="rules", settings=settings, impl="rules.py", root=folder, **keys)
+
+
+@pytest.fixture(scope="module")
+def suite(tmp_path_factory):
+    folder = write(tmp_path_factory.mktemp("rules"), {"Cases.cfg": "CONSTANT Nobody = nobody"})
+    return suite_in(folder, ignore=("Report.log",), none="nobody")
+
+
+@pytest.fixture(scope="module")
+def result(suite):
+    return mutate([suite], suite.root / "marks.toml")
+
+
+def outcome(result, definition, before, after=""):
+    (found,) = (
+        each
+        for mutant, each in result.outcomes.items()
+        if (mutant.definition, mutant.before, mutant.after) == (definition, before, after)
+    )
+    return found
+
+
+def test_the_survivors_are_the_gaps_in_the_cases_each_with_its_reason(result):
+    same, unbound = "no case of Small gives another result", "Unbound is not compared: no function"
+    ignored = "it changes only what is not compared of Report"
+    moved = (
+        "it changes only which cases of Double exist or are defined, and the code agrees on those"
+    )
+    sizes = f"{moved}; Sizes is not compared: no function"
+    assert {(m.definition, m.before, m.after): o.reason for m, o in result.having("survived")} == {
+        ("Limit", "10", "11"): same,
+        ("Small", "n < Limit", "n <= Limit"): same,
+        ("Unused", '"down"', ""): "Unused is not compared: no function",
+        ("Pick", '"up"', ""): "no case of Pick or Report gives another result",
+        ("Sizes", "7", "8"): sizes,
+        ("Sizes", "7", "6"): sizes,
+        ("Sizes", "7", ""): sizes,
+        ("Unbound", "n > 1", "n >= 1"): unbound,
+        ("Unbound", "n > 1", "n <= 1"): unbound,
+        ("Unbound", "1", "2"): unbound,
+        ("Unbound", "1", "0"): unbound,
+        ("Report", "3", "4"): ignored,
+        ("Report", "3", "2"): ignored,
+    }
+
+
+def test_a_change_is_followed_through_local_infix_and_recursive_definitions(result):
+    assert outcome(result, "Limit", "10", "9").reason == "Small(9): the code gives another result"
+    assert outcome(result, "\\oplus", "a + b", "a - b").reason.startswith("Sum(<<1, 2>>)")
+    assert outcome(result, "power", "2", "3").reason.startswith("Power(3)")
+
+
+def test_a_case_that_turns_undefined_catches_but_not_if_all_do(result):
+    guard = outcome(result, "StartsWith", "s # <<>>")
+    assert (guard.caught_by, guard.reason) == ("undefined", "StartsWith(<<>>, 1) turns undefined")
+    nothing = outcome(result, "Second", "2", "3")
+    assert (nothing.status, nothing.reason) == ("invalid", "no case of Second can be evaluated")
+
+
+def test_shared_runs_give_the_verdicts_of_plain_ones(suite, result):
+    baseline = Baseline(suite)
+    sample = {
+        ("Pick", '"up"'),
+        ("StartsWith", "s # <<>>"),
+        ("Sum", "s = <<>>"),
+    }
+    candidates, _ = Selection([baseline]).chosen(())
+    chosen = [c for c in candidates if (c.mutant.definition, c.mutant.before) in sample]
+    plain = {c.mutant: (o.status, o.caught_by) for c, o in alone.judge_alone(baseline, chosen, 2)}
+    assert len(plain) == 4
+    assert plain == {m: (result.outcomes[m].status, result.outcomes[m].caught_by) for m in plain}
+
+
+def test_new_cases_catch_a_survivor_and_only_their_operator_is_run_again(
+    suite, result, tmp_path, monkeypatch
+):
+    asked, run = set(), sharing.SharedRun.run
+
+    def watched(self, stop):
+        asked.update(name for job in self.jobs for name in job.operators)
+        return run(self, stop)
+
+    monkeypatch.setattr(sharing.SharedRun, "run", watched)
+    write(tmp_path, {"Cases.cfg": "CONSTANT Nobody = nobody"})
+    stronger = suite_in(tmp_path, cases=CASES.replace("<<20>>", "<<10>>"))
+    stronger = replace(stronger, ignore=suite.ignore, none=suite.none)
+    again = mutate([stronger], tmp_path / "marks.toml", only=["Limit", "Small", "Sum", "Starts*"])
+    assert again.verdict == "caught"
+    assert asked == {"Small"}
+
+
+def test_a_mutant_that_hangs_tlc_is_counted_apart_and_the_others_go_on(tmp_path):
+    spec = r"""
+        EXTENDS Naturals
+        Found(n) == n \/ \E a, b \in 1..99999 : a * 0 = b
+    """
+    cases = "EXTENDS Rules\nFoundCases == {<<TRUE>>}"
+    suite = suite_in(tmp_path, spec, cases, "def found(n): return n")
+    candidates, _ = Selection([Baseline(suite)]).chosen(())
+    ids = [each.mutant.id for each in candidates if each.mutant.kind == "drop a disjunct"]
+    suite = replace(suite, settings=replace(suite.settings, timeout=6))
+    result = mutate([suite], tmp_path / "marks.toml", only=ids)
+    assert [each.status for each in result.outcomes.values()] == ["timeout", "survived"]
