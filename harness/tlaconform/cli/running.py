@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -11,11 +12,14 @@ from typing import Any
 
 import click
 
-from tlaconform.cli.options import PATH, together
+from tlaconform.cli.options import together
+from tlaconform.cli.reports import html_option, junit_option, repro_option, write_pages
+from tlaconform.cli.reports import json_option as json_option
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.replay.check import Options
 from tlaconform.replay.results import EXIT_CODES, SuiteResult, overall
+from tlaconform.report.annotations import github_annotations
 from tlaconform.report.console import Console, ProgressLine
 from tlaconform.report.data import results_data
 from tlaconform.report.terminal import print_result, print_total
@@ -61,8 +65,7 @@ code_options = together(
     ),
     click.option("--shard", callback=_shard, metavar="I/N", help="Check the I-th of N parts."),
 )
-json_option = click.option("--json", "json_file", type=PATH, help="Write the results here as JSON.")
-report_options = together(json_option)
+report_options = together(json_option, junit_option, html_option, repro_option)
 
 
 def run_and_report(tasks: Callable[[], Iterable[Task]], given: dict[str, Any]) -> int:
@@ -84,15 +87,29 @@ def run_and_report(tasks: Callable[[], Iterable[Task]], given: dict[str, Any]) -
         write_reports([], given, [error])
         raise
     print_total(results)
-    write_reports(results, given)
-    return EXIT_CODES[overall(results)]
+    code = EXIT_CODES[overall(results)]
+    try:
+        write_reports(results, given)
+    except TlaconformError as error:  # a disagreement stays one
+        Console(sys.stderr).line(f"error: {error}", wrap=False)
+        return code or EXIT_CODES["error"]
+    return code
 
 
 def write_reports(
     results: Sequence[SuiteResult], given: dict[str, Any], errors: Sequence[TlaconformError] = ()
 ) -> None:
+    """`errors` are those that kept any suite from starting."""
+    for line in github_annotations(results, errors):
+        click.echo(line)
     if given.get("json_file"):
         write_json(given["json_file"], results_data(results, errors))
+    write_pages(errors[0] if errors else list(results), given)
+    if given.get("repro"):
+        from tlaconform.report.repro.files import write_repros
+
+        for path in write_repros(given["repro"], results):
+            Console().line(f"Wrote {path}", wrap=False)
 
 
 def write_json(path: Path, data: object) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -13,6 +14,8 @@ from tlaconform.report.text import printable
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 _NARROWEST = 20
+_WORKFLOW_COMMAND = re.compile(r"^(\s*):(?=:)|#(?=#(?:vso)?\[)")
+"""A CI runner obeys a line that starts with `::` or holds `##[`."""
 _TERMINAL_SECONDS, _PLAIN_SECONDS = 0.2, 5.0
 
 
@@ -20,15 +23,20 @@ def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
+def _inert(line: str) -> str:
+    return _WORKFLOW_COMMAND.sub(lambda found: f"{found[1] or ''}\\x{ord(found[0][-1]):x}", line)
+
+
 class Console:
-    def __init__(self, stream: TextIO | None = None) -> None:
+    def __init__(self, stream: TextIO | None = None, *, plain: bool = False) -> None:
+        """With `plain`, the environment has no say in colour or width."""
         self._stream = stream or sys.stdout
         terminal = is_terminal(self._stream)
-        wanted = terminal or bool(os.environ.get("FORCE_COLOR"))
-        self._colours = wanted and not os.environ.get("NO_COLOR")
+        wanted = terminal or os.environ.get("FORCE_COLOR", "") not in ("", "0")
+        self._colours = wanted and not (plain or os.environ.get("NO_COLOR"))
         self.width: int | None = None
         """None for a pipe, whose lines stay whole."""
-        if terminal or os.environ.get("COLUMNS", "").isdigit():
+        if not plain and (terminal or os.environ.get("COLUMNS", "").isdigit()):
             self.width = max(_NARROWEST, shutil.get_terminal_size().columns)
 
     def line(self, text: str = "", indent: int = 0, style: str = "", *, wrap: bool = True) -> None:
@@ -44,7 +52,7 @@ class Console:
                     subsequent_indent=margin + "  ",
                     break_on_hyphens=False,
                 )
-            for each in lines:
+            for each in map(_inert, lines):
                 styled = self._colours and style
                 self._stream.write(
                     f"\x1b[{_CODES[style]}m{each}\x1b[0m\n" if styled else each.rstrip() + "\n"
@@ -94,7 +102,7 @@ class ProgressLine:
                 if seconds < 120
                 else f", about {seconds / 60:.0f} min left"
             )
-        text = printable(text).replace("\n", " ")
+        text = _inert(printable(text).replace("\n", " "))
         if self._terminal:
             text, self._visible = f"\r{text[: shutil.get_terminal_size().columns - 1]}\x1b[K", True
         self._stream.write(text if self._terminal else text + "\n")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -69,6 +70,13 @@ def print_total(results: Sequence[SuiteResult]) -> None:
     out.line(f"{verdict}: {counted(len(results), 'suite')} ({parts})", style=_STYLES[verdict])
 
 
+def mismatch_text(result: SuiteResult, mismatch: Mismatch) -> str:
+    """As the terminal shows it, for a report that quotes it."""
+    text = io.StringIO()
+    print_mismatch(Console(text, plain=True), result, mismatch)
+    return text.getvalue().rstrip()
+
+
 def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> None:
     out.line(f"MISMATCH {wording.headline(mismatch)}", style="red")
     sides = [f"spec {mismatch.location}" if mismatch.location else ""]
@@ -91,9 +99,8 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
         out.line(mismatch.traceback, 2, wrap=False)
     if mismatch.initial is not None:
         _print_trace(out, mismatch, mismatch.initial)
-    if mismatch.count > 1:
-        noun = "case" if mismatch.initial is None else "step" if mismatch.trace else "state"
-        out.line(f"{counted(mismatch.count, noun)} fail in this way.", 2)
+    if spread := wording.spread(mismatch):
+        out.line(f"{spread}.", 2)
     if command := wording.repeat_command(result, mismatch):
         out.line(f"repeat: {command}", 2, wrap=False)
 

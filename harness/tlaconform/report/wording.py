@@ -7,7 +7,14 @@ import shlex
 import subprocess
 from collections.abc import Iterator, Sequence
 
-from tlaconform.replay.results import MEANINGS, Mismatch, SuiteResult, Valuation, call_text
+from tlaconform.replay.results import (
+    MEANINGS,
+    Coverage,
+    Mismatch,
+    SuiteResult,
+    Valuation,
+    call_text,
+)
 from tlaconform.report.text import counted
 from tlaconform.traces.graph import Graph
 from tlaconform.values.show import show
@@ -55,13 +62,22 @@ def verdict_line(result: SuiteResult) -> str:
 
 
 def headline(mismatch: Mismatch) -> str:
+    return f"{failing_call(mismatch)}: {MEANINGS[mismatch.kind]}"
+
+
+def failing_call(mismatch: Mismatch) -> str:
     failing = (
         mismatch.trace[-1]
         if mismatch.trace and mismatch.trace[-1].action == mismatch.action
         else None
     )
-    call = failing.text(80) if failing else call_text(mismatch.action, mismatch.args, 80)
-    return f"{call}: {MEANINGS[mismatch.kind]}"
+    return failing.text(80) if failing else call_text(mismatch.action, mismatch.args, 80)
+
+
+def spread(mismatch: Mismatch) -> str:
+    """How many fail as this one does; empty if it is the only one."""
+    noun = "case" if mismatch.initial is None else "step" if mismatch.trace else "state"
+    return f"{counted(mismatch.count, noun)} fail in this way" if mismatch.count > 1 else ""
 
 
 def repeat_command(result: SuiteResult, mismatch: Mismatch) -> str:
@@ -84,9 +100,21 @@ def not_checked(result: SuiteResult) -> list[str]:
     return [] if result.behaviour is None else [*standing_gaps(result), *_shortfalls(result)]
 
 
-def standing_gaps(result: SuiteResult) -> Iterator[str]:
-    """What the model and the binding leave out, however far the run gets."""
-    rows = result.coverage
+def row_gaps(row: Coverage) -> list[str]:
+    """What was not compared of one action or operator."""
+    counts = {
+        "not reached": 0 if row.gap else row.unreached,
+        "not exercised": row.unexercised,
+        "undefined": row.undefined,
+    }
+    gaps = [row.gap, *(f"{count:,} {what}" for what, count in counts.items() if count > 0)]
+    if (refusals := row.refusals - row.refusals_checked) > 0:
+        gaps.append(counted(refusals, "refusal"))
+    return [*filter(None, gaps)]
+
+
+def limits(result: SuiteResult) -> Iterator[str]:
+    """What is left out of all actions or operators alike."""
     if result.extent in _EXTENTS:
         yield _EXTENTS[result.extent]
     if result.part:
@@ -95,6 +123,12 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
         yield f"variables that state() leaves out: {', '.join(result.hidden)}"
     if result.suite.ignore:
         yield f"ignored paths: {', '.join(result.suite.ignore)}"
+
+
+def standing_gaps(result: SuiteResult) -> Iterator[str]:
+    """What the model and the binding leave out, however far the run gets."""
+    rows = result.coverage
+    yield from limits(result)
     if result.unimplemented:
         yield f"still unimplemented: {', '.join(result.unimplemented)}"
     for gap, label in _GAPS.items():

@@ -1,0 +1,155 @@
+"""Where the states and arrows of a graph go: in columns, from left to right."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tlaconform.report import wording
+from tlaconform.report.html.graph import REFUSAL, Arrow, Part
+from tlaconform.report.html.marks import shown
+
+HEIGHT = 24
+_ROW, _MARGIN, _GAP, _LETTER = 46, 44, 132, 6.7
+_LONGEST_LABEL = 19
+_LABELLED_ARROWS = 10
+"""With more arrows, only those of the trace and of the chosen state show their calls."""
+
+Point = tuple[float, float]
+
+
+class Node(NamedTuple):
+    state: int
+    x: float
+    y: float
+    label: str
+    description: str
+    classes: list[str]
+    steps: list[int]
+    """The steps of the trace that end here."""
+
+
+class Curve(NamedTuple):
+    source: int
+    path: str
+    middle: Point
+    label: str
+    description: str
+    classes: list[str]
+
+
+class Drawing(NamedTuple):
+    whole: bool
+    width: float
+    height: float
+    node_width: float
+    nodes: list[Node]
+    curves: list[Curve]
+
+    def has(self, kind: str) -> bool:
+        return any(kind in each.classes for some in (self.nodes, self.curves) for each in some)
+
+
+def draw(part: Part, value_limit: int) -> Drawing:
+    labels = _labels(part)
+    width = round(max(HEIGHT, 16 + _LETTER * max(map(len, labels.values()), default=0)))
+    rows = max(map(len, part.columns))
+    places: dict[int, Point] = {}
+    for number, column in enumerate(part.columns):
+        if part.whole:
+            column = sorted(column, key=lambda state: _pull(part, places, state))
+        for row, state in enumerate(column):
+            x = _MARGIN + width / 2 + number * (width + _GAP)
+            places[state] = x, _MARGIN + _ROW * (row + (rows - len(column)) / 2)
+    nodes = [_node(part, state, places, labels.get(state), value_limit) for state in places]
+    few = len(part.arrows) <= _LABELLED_ARROWS
+    arrows = sorted(part.arrows.items(), key=lambda pair: (pair[1].on_trace, pair[1].fails))
+    curves = [_curve(ends, arrow, places, width / 2, few) for ends, arrow in arrows]
+    right = max(x for x, _ in places.values()) + width / 2 + 2 * _MARGIN
+    return Drawing(part.whole, right, 2 * _MARGIN + _ROW * (rows - 1), width, nodes, curves)
+
+
+def _labels(part: Part) -> dict[int, str]:
+    """The values that tell the states apart, if they are all short."""
+    graph = part.graph
+    states = {s: graph.valuation(s) for column in part.columns for s in column if s != REFUSAL}
+    names = [n for n in graph.variables if len({each[n] for each in states.values()}) > 1]
+    for form in "{}={}", "{1}":
+        labels = {
+            state: " ".join(form.format(name, shown(values[name], 40)) for name in names)
+            for state, values in states.items()
+        }
+        if names and all(len(each) <= _LONGEST_LABEL for each in labels.values()):
+            return labels
+    return {}
+
+
+def _pull(part: Part, places: dict[int, Point], state: int) -> float:
+    """The mean height of what leads to a state. Ordering by it keeps crossings few."""
+    heights = [places[one][1] for one, other in part.arrows if other == state and one in places]
+    return sum(heights) / len(heights) if heights else 0
+
+
+def _node(part: Part, state: int, places: dict[int, Point], label: str | None, limit: int) -> Node:
+    if state == REFUSAL:
+        return Node(state, *places[state], "×", "The spec disables this call.", ["faulty"], [])
+    graph = part.graph
+    steps = [number for number, each in enumerate(part.trace) if each == state]
+    beyond = any(graph.edge_target[edge] not in places for edge in graph.edges(state))
+    flags = {
+        "trace": bool(steps),
+        "initial": state in graph.initial,
+        "faulty": state == part.faulty,
+        "open": beyond or graph.first[state] < 0,
+    }
+    description = wording.assignments(graph.valuation(state), min(limit, 400))
+    label = label or (str(steps[0]) if steps else "")
+    return Node(state, *places[state], label, description, _set(flags), steps[-100:])
+
+
+def _curve(
+    ends: tuple[int, int], arrow: Arrow, places: dict[int, Point], reach: float, few: bool
+) -> Curve:
+    points = _route(places[ends[0]], places[ends[1]], reach)
+    path = "M{:.0f} {:.0f}C{:.0f} {:.0f} {:.0f} {:.0f} {:.0f} {:.0f}".format(*sum(points, ()))
+    x, y = (round((a + 3 * b + 3 * c + d) / 8) for a, b, c, d in zip(*points, strict=True))
+    first, *others = arrow.calls
+    label = first if len(first) <= _LONGEST_LABEL else f"{first.partition('(')[0]}(…)"
+    flags = {
+        "fails": arrow.fails,
+        "trace": arrow.on_trace,
+        "refusal": ends[1] == REFUSAL,
+        "labelled": few or arrow.on_trace,
+    }
+    description = ", ".join([first, *others[:7], *["…"] * (len(others) > 7)])
+    label += f" +{len(others)}" if others else ""
+    return Curve(ends[0], path, (x, y - 5), label, description, _set(flags))
+
+
+def _route(source: Point, target: Point, reach: float) -> list[Point]:
+    """The four points of a Bézier curve between two nodes that are twice `reach` wide."""
+    (x, y), (to_x, to_y), half = source, target, HEIGHT / 2
+    if source == target:
+        return [
+            (x - 6, y - half),
+            (x - 18, y - half - 20),
+            (x + 18, y - half - 20),
+            (x + 6, y - half),
+        ]
+    if x == to_x:
+        side, bulge = x + reach, min(60, 16 + abs(to_y - y) / 5) + 10 * (to_y < y)
+        return [(side, y), (side + bulge, y), (side + bulge, to_y), (side, to_y)]
+    if x < to_x:
+        start, end = x + reach, to_x - reach
+        lift = 40 * (end - start > _GAP + 1)
+        return [
+            (start, y),
+            (start + _GAP / 2, y - lift),
+            (end - _GAP / 2, to_y - lift),
+            (end, to_y),
+        ]
+    start, end = x - reach + 3, to_x + reach - 3
+    return [(start, y + 8), (start - 40, y + 40), (end + 40, to_y + 40), (end, to_y + 8)]
+
+
+def _set(flags: dict[str, bool]) -> list[str]:
+    return [name for name, holds in flags.items() if holds]

@@ -1,0 +1,110 @@
+"""Which states and transitions to draw: all of a small graph, or those around a failure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tlaconform.replay.results import Mismatch, SuiteResult, call_text
+from tlaconform.traces.graph import Graph
+
+_SMALL_STATES, _SMALL_EDGES = 48, 200
+_STEPS_BEFORE = 3
+_COLUMNS, _PER_COLUMN, _BESIDE_TRACE = 5, 8, 4
+REFUSAL = -1
+"""In place of the target of a call that the spec disables."""
+
+
+@dataclass
+class Arrow:
+    """All the transitions from one state to another."""
+
+    calls: dict[str, None] = field(default_factory=dict)
+    """The failing ones first."""
+    fails: bool = False
+    on_trace: bool = False
+
+
+@dataclass
+class Part:
+    graph: Graph
+    whole: bool
+    columns: list[list[int]]
+    arrows: dict[tuple[int, int], Arrow]
+    trace: list[int]
+    """The state after each step, from the initial one on."""
+    faulty: int | None
+    """The state of a mismatch that is at no call."""
+
+
+def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> Part | None:
+    graph = result.behaviour
+    if not isinstance(graph, Graph) or not graph.initial:
+        return None
+    trace = _states_along(graph, mismatch) if mismatch else []
+    whole = len(graph.states) <= _SMALL_STATES and len(graph.edge_call) <= _SMALL_EDGES
+    if whole:
+        depth = graph.routes.depth
+        columns = [[s for s in graph.routes.order if depth[s] == d] for d in range(max(depth) + 1)]
+    else:
+        columns = _around(graph, trace[-_STEPS_BEFORE - 1 :], result.failed_edges)
+    arrows = _arrows(graph, {state for column in columns for state in column}, result.failed_edges)
+    part = Part(graph, whole, columns, arrows, trace, None)
+    if mismatch and trace:
+        _mark_trace(part, mismatch)
+    return part
+
+
+def _states_along(graph: Graph, mismatch: Mismatch) -> list[int]:
+    trace = [next((s for s in graph.initial if graph.valuation(s) == mismatch.initial), -1)]
+    for step in mismatch.trace if trace != [-1] else ():
+        near = (trace[-1], *(graph.edge_target[edge] for edge in graph.edges(trace[-1])))
+        trace.append(next((s for s in near if graph.valuation(s) == step.state), trace[-1]))
+    return [] if trace == [-1] else trace
+
+
+def _around(graph: Graph, trace: list[int], failed: frozenset[int]) -> list[list[int]]:
+    """The end of the trace, each state with some of its successors; or else the first states."""
+    spine = [*dict.fromkeys(trace)]
+    columns, seen = [spine[:1] or graph.initial[:_PER_COLUMN]], set(spine)
+    seen.update(columns[0])
+    while len(columns) < (len(spine) + 1 if spine else _COLUMNS):
+        own = spine[len(columns) : len(columns) + 1]
+        sources = [spine[len(columns) - 1]] if spine else columns[-1]
+        edges = sorted((e for s in sources for e in graph.edges(s)), key=lambda e: e not in failed)
+        targets = dict.fromkeys(graph.edge_target[edge] for edge in edges)
+        room = _BESIDE_TRACE if spine and len(columns) != len(spine) - 1 else _PER_COLUMN - 1
+        others = [state for state in targets if state not in seen][:room]
+        if not (column := [*others[: len(others) // 2], *own, *others[len(others) // 2 :]]):
+            break
+        columns.append(column)
+        seen.update(column)
+    return columns
+
+
+def _arrows(graph: Graph, states: set[int], failed: frozenset[int]) -> dict[tuple[int, int], Arrow]:
+    arrows: dict[tuple[int, int], Arrow] = {}
+    for state in sorted(states):
+        inside: Iterable[int] = (e for e in graph.edges(state) if graph.edge_target[e] in states)
+        for edge in sorted(inside, key=lambda edge: edge not in failed):
+            arrow = arrows.setdefault((state, graph.edge_target[edge]), Arrow())
+            arrow.fails |= edge in failed
+            arrow.calls[call_text(*graph.calls[graph.edge_call[edge]].action, 40)] = None
+    return arrows
+
+
+def _mark_trace(part: Part, mismatch: Mismatch) -> None:
+    at_call = bool(mismatch.trace) and mismatch.function not in ("restore", "close")
+    drawn = {state for column in part.columns for state in column}
+    for number, step in enumerate(mismatch.trace, 1):
+        ends = part.trace[number - 1], part.trace[number]
+        fails = at_call and number == len(mismatch.trace)
+        if fails and step.disabled and ends[0] in drawn:
+            ends, part.arrows[ends[0], REFUSAL] = (ends[0], REFUSAL), Arrow()
+            after = next(at for at, column in enumerate(part.columns) if ends[0] in column) + 1
+            part.columns += [[]] * (after == len(part.columns))
+            part.columns[after].insert(len(part.columns[after]) // 2, REFUSAL)
+        if (arrow := part.arrows.get(ends)) and (fails or not step.disabled):
+            arrow.calls = {call_text(step.action, step.args, 40): None} | arrow.calls
+            arrow.on_trace, arrow.fails = True, arrow.fails or fails
+    part.faulty = None if at_call else part.trace[-1]

@@ -1,0 +1,116 @@
+"""Values and texts with the parts marked in which they differ from another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from tlaconform.values.model import Fn, Value
+from tlaconform.values.show import is_field, show, sort_key, sorted_items
+
+_ALIGNED = 2000
+"""Longer sequences are compared by position, since aligning them takes quadratic time."""
+_LEFT_OUT = "…"
+
+
+class Piece(NamedTuple):
+    text: str
+    marked: bool = False
+
+
+shown = lru_cache(maxsize=4096)(show)
+"""Showing a large set means sorting it, and most values stay as they are from step to step."""
+
+
+def marked(value: Value, other: Value | None, limit: int) -> list[Piece]:
+    """If it is too long, the parts that both have are left out first."""
+    pieces = _within(_Marker(limit, brief=False).pieces(value, other), limit)
+    if pieces[-1].text == _LEFT_OUT:
+        pieces = _within(_Marker(limit, brief=True).pieces(value, other), limit)
+    return _joined(pieces)
+
+
+def marked_text(text: str, other: str) -> list[Piece]:
+    """The words of a text that another lacks."""
+    words, others = (re.findall(r"\w+|\s+|.", each) for each in (text, other))
+    kept = _common(words, others)
+    return _joined(Piece(w, at not in kept and not w.isspace()) for at, w in enumerate(words))
+
+
+class _Part(NamedTuple):
+    label: str
+    value: Value
+    other: Value | None
+
+
+class _Marker(NamedTuple):
+    limit: int
+    brief: bool
+
+    def pieces(self, value: Value, other: Value | None) -> Iterator[Piece]:
+        if value == other or type(value) is not type(other) or not _has_parts(value):
+            yield Piece(shown(value, self.limit), value != other)
+            return
+        (opener, between, closer), parts = _parts(value, other)
+        yield Piece(opener)
+        started = False
+        for same, run in groupby(parts, lambda part: self.brief and part.value == part.other):
+            for part in [next(run)] if same else run:
+                yield Piece(between * started)
+                started = True
+                if same:
+                    yield Piece("...")
+                else:
+                    yield Piece(part.label, part.other is None)
+                    yield from self.pieces(part.value, part.other)
+        yield Piece(closer)
+
+
+def _has_parts(value: Value) -> bool:
+    return isinstance(value, tuple | frozenset) and bool(value)
+
+
+def _parts(value: Value, other: Value | None) -> tuple[Sequence[str], Iterable[_Part]]:
+    """The punctuation, and each part with its counterpart."""
+    if isinstance(value, Fn) and isinstance(other, Fn):
+        pairs, others = sorted_items(value), dict(other.items())
+        if all(is_field(key) for key, _ in pairs):
+            return ("[", ", ", "]"), (_Part(f"{k} |-> ", v, others.get(k)) for k, v in pairs)
+        return ("(", " @@ ", ")"), (_Part(f"{show(k, 80)} :> ", v, others.get(k)) for k, v in pairs)
+    if isinstance(value, tuple) and isinstance(other, tuple):
+        if len(value) == len(other):
+            return ("<<", ", ", ">>"), (_Part("", *pair) for pair in zip(value, other, strict=True))
+        kept = _common(value, other)
+        parts = (_Part("", each, each if at in kept else None) for at, each in enumerate(value))
+        return ("<<", ", ", ">>"), parts
+    assert isinstance(value, frozenset) and isinstance(other, frozenset)
+    elements = sorted(value, key=sort_key)
+    return ("{", ", ", "}"), (_Part("", e, e if e in other else None) for e in elements)
+
+
+def _common(own: Sequence[Hashable], other: Sequence[Hashable]) -> set[int]:
+    """The positions in `own` of what both have."""
+    if max(len(own), len(other)) > _ALIGNED:
+        return {at for at, (one, two) in enumerate(zip(own, other, strict=False)) if one == two}
+    blocks = SequenceMatcher(None, own, other).get_matching_blocks()
+    return {at for block in blocks for at in range(block.a, block.a + block.size)}
+
+
+def _within(pieces: Iterable[Piece], limit: int) -> list[Piece]:
+    kept: list[Piece] = []
+    length = 0
+    for piece in pieces:
+        if length > limit:
+            return [*kept, Piece(_LEFT_OUT)]
+        kept.append(piece)
+        length += len(piece.text)
+    return kept
+
+
+def _joined(pieces: Iterable[Piece]) -> list[Piece]:
+    runs = groupby((each for each in pieces if each.text), lambda each: each.marked)
+    return [Piece("".join(each.text for each in run), mark) for mark, run in runs]

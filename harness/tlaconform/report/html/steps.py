@@ -1,0 +1,85 @@
+"""A trace as panels to step through: the initial state, then one for each step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tlaconform.replay.results import INIT, Mismatch, Step, SuiteResult, Valuation
+from tlaconform.report.html.limits import Limits
+from tlaconform.report.html.tables import Column, Table, side_by_side
+from tlaconform.revisions.results import StepWitness
+from tlaconform.values.ignore import parse_ignores
+
+
+class Panel(NamedTuple):
+    number: int
+    call: str
+    table: Callable[[], Table]
+    """Made when it is drawn, so that a page that grows too large is given up early."""
+    note: str = ""
+    skipped: int = 0
+    """How many steps before this one have no panel."""
+
+
+def of_mismatch(limits: Limits, result: SuiteResult, mismatch: Mismatch) -> list[Panel]:
+    assert mismatch.initial is not None
+    states = [mismatch.initial, *(step.state for step in mismatch.trace)]
+    panels, ignores = _panels(limits, states, mismatch.trace), parse_ignores(result.suite.ignore)
+    if mismatch.actual is None:
+        note = f"The code raises {mismatch.exception}"
+        note = f"In close(), after this: {mismatch.exception}" if _closes(mismatch) else note
+        return [*panels[:-1], panels[-1]._replace(note=note)]
+    before = None
+    if mismatch.kind != "init":
+        before = {
+            name: ignores[name].mask(value) if name in ignores.keys() & mismatch.actual else value
+            for name, value in states[-2].items()
+        }
+    sides = [Column("Spec", states[-1] | mismatch.allowed[0]), Column("Code", mismatch.actual)]
+    table = partial(side_by_side, limits, before, sides, states[-1].keys() - mismatch.actual)
+    return [*panels[:-1], panels[-1]._replace(table=table, note=_note(mismatch))]
+
+
+def of_witness(limits: Limits, witness: StepWitness) -> list[Panel]:
+    states = [witness.initial, *(step.state for step in witness.trace)]
+    panels = _panels(limits, states, witness.trace)
+    note = f"Only the {'new' if witness.status == 'added' else 'old'} revision has this."
+    last = panels[-1]._replace(note=note)
+    if witness.instead:
+        pair = states[-1], witness.instead[0]
+        old, new = pair if witness.status == "lost" else reversed(pair)
+        sides = [Column("Old", old), Column("New", new)]
+        table = partial(side_by_side, limits, states[-2] if witness.trace else None, sides)
+        last = last._replace(table=table, note="Here the two revisions part.")
+    return [*panels[:-1], last]
+
+
+def _panels(limits: Limits, states: list[Valuation], steps: Sequence[Step]) -> list[Panel]:
+    """Of a long trace, the start and more of the end."""
+    head = limits.steps // 4
+    skipped = range(head + 1, len(states) - (limits.steps - head))
+    panels = [Panel(0, INIT, partial(side_by_side, limits, None, [Column("Value", states[0])]))]
+    for number, step in enumerate(steps, 1):
+        if number not in skipped:
+            after = [Column("After", step.state)]
+            table = partial(side_by_side, limits, states[number - 1], after)
+            note = "The spec disables this call." if step.disabled else ""
+            gap = len(skipped) if number == skipped.stop else 0
+            panels.append(Panel(number, step.text(min(limits.value, 120)), table, note, gap))
+    return panels
+
+
+def _closes(mismatch: Mismatch) -> bool:
+    return mismatch.function == "close"
+
+
+def _note(mismatch: Mismatch) -> str:
+    if mismatch.kind == "accepted":
+        return "The spec disables this call, so the code must refuse it and keep its state."
+    if mismatch.kind == "changed":
+        return f"The code refuses with {mismatch.exception}, but does not keep its state."
+    if len(mismatch.allowed) > 1:
+        return "The spec allows several results, and the code gives none. This is the closest."
+    return ""

@@ -1,0 +1,117 @@
+"""States side by side, with a row for each variable or for each field of a large one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from tlaconform.replay.results import Valuation
+from tlaconform.report.html.limits import Limits
+from tlaconform.report.html.marks import Piece, marked, shown
+from tlaconform.values.compare import Difference
+from tlaconform.values.model import Fn, Value, entries
+from tlaconform.values.show import show_step, sort_key
+
+_SHORT = 56
+"""A value up to this long keeps one row."""
+_MOST_FIELDS, _DEEPEST = 32, 3
+
+_Values = Sequence["Value | None"]
+
+
+class Column(NamedTuple):
+    heading: str
+    state: Valuation
+
+
+class Cell(NamedTuple):
+    pieces: list[Piece]
+    """Empty where there is no value."""
+    tone: str
+    """What a mark means: `changed`, `expected` or `wrong`."""
+
+
+class Row(NamedTuple):
+    path: str
+    cells: list[Cell]
+    """One for all columns if they are equal."""
+    tone: str = ""
+    compared: bool = True
+
+
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[Row]
+    left_out: int = 0
+
+
+def side_by_side(
+    limits: Limits,
+    before: Valuation | None,
+    sides: Sequence[Column],
+    hidden: Collection[str] = (),
+) -> Table:
+    """The first side is marked against `before`, and a second against the first.
+
+    The second side says nothing about the `hidden` variables.
+    """
+    columns = [*([] if before is None else [Column("Before", before)]), *sides]
+    found: list[tuple[str, _Values, bool]] = []
+    for name in dict.fromkeys(name for column in columns for name in column.state):
+        own = columns[:-1] if name in hidden and len(sides) > 1 else columns
+        fields = _fields(name, [column.state.get(name) for column in own])
+        found += [(path, values, name not in hidden) for path, values in fields]
+
+    def tone(values: _Values) -> str:
+        if len(sides) > 1 and len(values) == len(columns) and values[-1] != values[-2]:
+            return "wrong"
+        return "changed" if len(set(values)) > 1 else ""
+
+    tones = [tone(values) for _, values, _ in found]
+    by_interest = sorted(range(len(found)), key=tones.__getitem__, reverse=True)
+    rows = []
+    for at in sorted(by_interest[: limits.fields]):
+        path, values, compared = found[at]
+        cells = _cells(values if tones[at] else values[:1], tones[at], limits)
+        rows.append(Row(path, cells, tones[at], compared))
+    return Table([column.heading for column in columns], rows, len(found) - len(rows))
+
+
+def of_differences(limits: Limits, found: Sequence[Difference], headings: Sequence[str]) -> Table:
+    rows = [
+        Row(each.path, _cells([each.expected, each.actual], "wrong", limits), "wrong")
+        for each in found[: limits.fields // 4]
+    ]
+    return Table([*headings], rows, len(found) - len(rows))
+
+
+def _cells(values: _Values, tone: str, limits: Limits) -> list[Cell]:
+    against = [(values[1] if values[1:] else values[0], "changed")]
+    against += [(values[0], "changed")] * (len(values) - 1)
+    if tone == "wrong":
+        against[-2:] = (values[-1], "expected"), (values[-2], "wrong")
+    return [
+        Cell([] if value is None else marked(value, other, limits.value), meaning)
+        for value, (other, meaning) in zip(values, against, strict=True)
+    ]
+
+
+def _fields(path: str, values: _Values, depth: int = 0) -> Iterator[tuple[str, _Values]]:
+    functions = [each for each in values if isinstance(each, Fn | tuple)]
+    if len(functions) == len(values) and depth < _DEEPEST and _deserve_rows(functions):
+        tables = [dict(entries(each)) for each in functions]
+        for key in sorted({key for each in tables for key in each}, key=sort_key):
+            yield from _fields(path + show_step(key), [e.get(key) for e in tables], depth + 1)
+    else:
+        yield path, values
+
+
+def _deserve_rows(functions: list[Fn | tuple[Value, ...]]) -> bool:
+    """Long records do, and long sequences of them as long as their elements do not shift."""
+    if max(map(len, functions)) > _MOST_FIELDS or len(set(map(type, functions))) > 1:
+        return False
+    if isinstance(functions[0], tuple):
+        nested = all(isinstance(part, tuple | frozenset) for each in functions for part in each)
+        if not nested or len(set(map(len, functions))) > 1:
+            return False
+    return any(len(shown(each, 2 * _SHORT)) > _SHORT for each in functions)

@@ -1,0 +1,155 @@
+"""Results as JUnit XML. What was not compared is skipped, so that it never reads as passed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+from xml.etree import ElementTree as xml
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.validate import Validation
+from tlaconform.mutation.results import STATUSES, MutationResult
+from tlaconform.replay.results import Coverage, Mismatch, SuiteResult
+from tlaconform.report import wording
+from tlaconform.report.terminal import mismatch_text
+from tlaconform.report.text import counted, printable
+from tlaconform.report.validation import validation_text
+from tlaconform.revisions.results import Regression
+
+_LONGEST = 100_000
+Status = Literal["passed", "failure", "error", "skipped"]
+_TOTALS: dict[str, Status] = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+class Case(NamedTuple):
+    name: str
+    status: Status
+    message: str = ""
+    text: str = ""
+    location: Location | None = None
+
+
+class Group(NamedTuple):
+    name: str
+    cases: list[Case]
+    seconds: float = 0.0
+    output: str = ""
+
+
+def junit_xml(subject: object) -> str:
+    match subject:
+        case TlaconformError():
+            return _document([Group("tlaconform", [*_errors([subject])])])
+        case list():
+            return _document([*map(_suite, subject)])
+        case Regression():
+            return _document([*map(_suite, subject.results)])
+        case MutationResult():
+            return _document([_mutants(subject)])
+        case Validation():
+            return _document([_log(subject)])
+    raise TypeError(f"there is no JUnit report for {type(subject).__name__}")
+
+
+def _mutants(result: MutationResult) -> Group:
+    """A case for each mutant: one that survives fails."""
+    statuses: dict[str, Status] = {"caught": "passed", "survived": "failure"}
+    cases = [
+        Case(
+            mutant.id,
+            statuses.get(outcome.status, "skipped"),
+            f"{STATUSES[outcome.status]}: {mutant.kind} in {mutant.definition}",
+            f"before: {mutant.before}\nafter: {mutant.after or '(removed)'}\n{outcome.reason}",
+            mutant.location,
+        )
+        for mutant, outcome in result.outcomes.items()
+    ]
+    if result.verdict == "error":
+        why = "interrupted" if result.interrupted else "no mutant could be judged"
+        cases += _errors([TlaconformError(why)])
+    return Group("mutate", cases, result.seconds)
+
+
+def _log(result: Validation) -> Group:
+    text, failure = validation_text(result), result.unexplained
+    where = Location(result.log, failure.line if failure else 0)
+    case = Case(result.log, "failure" if failure else "passed", text.splitlines()[-1], text, where)
+    return Group(result.module, [case])
+
+
+def _suite(result: SuiteResult) -> Group:
+    failing: dict[str, list[Mismatch]] = {}
+    for mismatch in result.mismatches:
+        failing.setdefault(mismatch.action, []).append(mismatch)
+    cases = [_failure(result, name, found) for name, found in failing.items()]
+    for row in result.coverage:
+        if row.name not in failing:
+            cases += _row(result, row)
+    cases += _errors(result.errors)
+    if limits := [*wording.limits(result)]:
+        cases.append(Case("the rest of the model", "skipped", "; ".join(limits)))
+    lines = [f"{result.verdict}, {wording.verdict_line(result)}"]
+    lines += [f"notice: {each}" for each in result.notices]
+    lines += [f"not checked: {each}" for each in wording.not_checked(result)]
+    return Group(result.name, cases, result.seconds, "\n".join(lines))
+
+
+def _failure(result: SuiteResult, name: str, found: list[Mismatch]) -> Case:
+    text = "\n\n".join(mismatch_text(result, each) for each in found)
+    return Case(name, "failure", wording.headline(found[0]), text, found[0].location)
+
+
+def _row(result: SuiteResult, row: Coverage) -> Iterator[Case]:
+    """An action that the run did not finish has not passed. What it cannot check stands apart."""
+    extent = f"{row.checked:,} of {counted(row.total, wording.unit(result))} checked"
+    gaps = ", ".join(wording.row_gaps(row))
+    if row.failed:  # the mismatch has the name of a definition above the action
+        yield Case(row.name, "failure", f"{row.failed:,} failed, {extent}", "", row.location)
+    elif not row.checked or row.unreached or row.refusals_checked < row.refusals:
+        message = f"{extent}: {gaps}" if gaps else extent
+        yield Case(row.name, "skipped", message, "", row.location)
+    else:
+        yield Case(row.name, "passed", extent, extent, row.location)
+        if gaps:
+            yield Case(f"{row.name} (the rest)", "skipped", gaps, "", row.location)
+
+
+def _errors(errors: Sequence[TlaconformError]) -> Iterator[Case]:
+    for number, error in enumerate(errors, 1):
+        name = f"error {number}" if len(errors) > 1 else "error"
+        yield Case(name, "error", error.message, str(error), error.location)
+
+
+def _document(groups: Sequence[Group]) -> str:
+    everything = [case for group in groups for case in group.cases]
+    seconds = sum(group.seconds for group in groups)
+    root = xml.Element("testsuites", {"name": "tlaconform"} | _totals(everything, seconds))
+    for group in groups:
+        suite = _add(root, "testsuite", name=group.name, **_totals(group.cases, group.seconds))
+        for case in group.cases:
+            element = _add(suite, "testcase", classname=group.name, name=case.name, time="0")
+            if case.location:
+                element.set("file", printable(case.location.file))
+                element.set("line", str(case.location.line or 1))
+            if case.status == "passed":
+                _add(element, "system-out", case.text)
+            else:
+                _add(element, case.status, case.text, message=case.message)
+        _add(suite, "system-out", group.output)
+    xml.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{xml.tostring(root, encoding="unicode")}\n'
+
+
+def _totals(cases: Iterable[Case], seconds: float) -> dict[str, str]:
+    counts = Counter(case.status for case in cases)
+    totals = {name: str(counts[status]) for name, status in _TOTALS.items()}
+    return {"tests": str(counts.total()), **totals, "time": f"{seconds:.3f}"}
+
+
+def _add(parent: xml.Element, tag: str, text: str = "", /, **attributes: str) -> xml.Element:
+    """XML has no way to write most control characters, so they become escapes."""
+    safe = {name: printable(value[:_LONGEST]) for name, value in attributes.items()}
+    element = xml.SubElement(parent, tag, safe)
+    element.text = printable(text[:_LONGEST]) or None
+    return element

@@ -1,0 +1,1 @@
+"""Each mismatch as a pytest file that repeats it."""

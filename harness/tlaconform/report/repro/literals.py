@@ -1,0 +1,92 @@
+"""Values and calls as Python source, broken into lines where they are long."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from tlaconform.values.model import Boolean, Fn, Value
+from tlaconform.values.show import show, sort_key, sorted_items
+
+WIDTH = 100
+INDENT = "    "
+
+
+class Source(NamedTuple):
+    """An expression: its parts stand between `opener` and `closer`, with commas."""
+
+    opener: str
+    parts: tuple[Source, ...] = ()
+    closer: str = ""
+
+    def after(self, prefix: str) -> Source:
+        return self._replace(opener=prefix + self.opener)
+
+    def before(self, suffix: str) -> Source:
+        return self._replace(closer=self.closer + suffix)
+
+    def flat(self) -> str:
+        return self.opener + ", ".join(part.flat() for part in self.parts) + self.closer
+
+    def lines(self, depth: int = 0) -> list[str]:
+        margin = INDENT * depth
+        if len(line := margin + self.flat()) <= WIDTH or not self.parts:
+            return [line]
+        inner = [line for part in self.parts for line in part.before(",").lines(depth + 1)]
+        if not any(part.parts for part in self.parts) and len(self.parts) > 8:
+            inner = _filled(inner)
+        return [margin + self.opener, *inner, margin + self.closer]
+
+
+def _filled(lines: list[str]) -> list[str]:
+    filled = lines[:1]
+    for line in lines[1:]:
+        if len(longer := f"{filled[-1]} {line.lstrip()}") <= WIDTH:
+            filled[-1] = longer
+        else:
+            filled.append(line)
+    return filled
+
+
+def call(function: str, /, *args: Source, **keywords: Source | None) -> Source:
+    """A keyword whose value is None is left out."""
+    named = (each.after(f"{name}=") for name, each in keywords.items() if each)
+    return Source(f"{function}(", (*args, *named), ")")
+
+
+def listed(parts: Iterable[Source]) -> Source:
+    return Source("[", tuple(parts), "]")
+
+
+def named_values(state: Mapping[str, Value]) -> Source:
+    return _mapping(state.items())
+
+
+def literal(value: Value | None) -> Source:
+    """A Python literal, with `tla("...")` for a part that has none."""
+    if isinstance(value, Fn):
+        return _mapping(sorted_items(value))
+    if isinstance(value, tuple):
+        return listed(map(literal, value))
+    if isinstance(value, frozenset):
+        elements = tuple(Source(_key(each)) for each in sorted(value, key=sort_key))
+        return Source("{", elements, "}") if value else Source("set()")
+    return Source(repr(bool(value)) if isinstance(value, Boolean) else _key(value))
+
+
+def quoted(text: str) -> str:
+    written = repr(text)
+    return written if '"' in text else f'"{written[1:-1]}"'
+
+
+def _mapping(pairs: Iterable[tuple[Value, Value]]) -> Source:
+    return Source("{", tuple(literal(item).after(f"{_key(key)}: ") for key, item in pairs), "}")
+
+
+def _key(value: Value | None) -> str:
+    """What can be hashed, and equals no other value: Python's `True` would equal 1."""
+    if isinstance(value, str):
+        return quoted(value)
+    if value is None or isinstance(value, int):
+        return repr(value)
+    return f"tla({quoted(show(value))})"

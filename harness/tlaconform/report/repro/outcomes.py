@@ -1,0 +1,89 @@
+"""What the spec allows at each step of a mismatch's trace, as far as the driver shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tlaconform.replay.results import Mismatch, Step, Valuation
+from tlaconform.traces.graph import Call, Frame, Graph
+from tlaconform.values.ignore import parse_ignores
+from tlaconform.values.names import python_name
+
+
+class Outcomes(NamedTuple):
+    step: Step
+    before: Valuation
+    after: Valuation
+    """The result that the trace goes on from."""
+    results: list[Valuation]
+    may_refuse: bool
+    """Some state that fits all that the driver has shown disables the call."""
+    chain: tuple[str, ...]
+    """The action, and the definitions above it."""
+
+
+class Follower:
+    """Keeps every state of the graph that fits the trace, as the run did."""
+
+    def __init__(self, graph: Graph, mismatch: Mismatch, ignore: Sequence[str]) -> None:
+        self._graph, self._mismatch = graph, mismatch
+        self._ignores = parse_ignores(ignore)
+        self._compared = [*mismatch.allowed[0]] if mismatch.allowed else []
+
+    def look(self, state: Valuation) -> Valuation:
+        parts = ((name, self._ignores.get(name)) for name in self._compared)
+        return {name: part.mask(state[name]) if part else state[name] for name, part in parts}
+
+    def follow(self, start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
+        """Other initial states that look the same count only if the run is seen to keep them."""
+        graph, mismatch = self._graph, self._mismatch
+        candidates = range(len(graph.states)) if mismatch.restored else graph.initial
+        found = self._from([s for s in candidates if graph.valuation(s) == start], start, steps)
+        if not found or mismatch.function == "close":
+            return found
+        if not mismatch.restored and any(
+            each not in found[-1].results and each != found[-1].before for each in mismatch.allowed
+        ):
+            found = self._from(self._fitting(graph.initial, self.look(start)), start, steps)
+        if mismatch.kind == "state":
+            others = (each for each in found[-1].results if each != mismatch.actual)
+            found[-1] = found[-1]._replace(results=_distinct([*mismatch.allowed, *others]))
+        return found
+
+    def _from(self, kept: list[int], start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
+        graph, before, found = self._graph, self.look(start), []
+        for step in steps:
+            calls = {at: call for at, call in enumerate(graph.calls) if _is_made_by(call, step)}
+            targets = {
+                state: [
+                    graph.edge_target[e] for e in graph.edges(state) if graph.edge_call[e] in calls
+                ]
+                for state in kept
+            }
+            reached = [*dict.fromkeys(each for some in targets.values() for each in some)]
+            stayed = [state for state in kept if not targets[state]]
+            after = self.look(step.state)
+            results = [] if step.disabled else [after]
+            results = _distinct([*results, *(self.look(graph.valuation(s)) for s in reached)])
+            frames = next((call.frames for call in calls.values()), ())
+            chain = tuple(dict.fromkeys([step.action, *(each.name for each in reversed(frames))]))
+            found.append(
+                Outcomes(step, before, after, results, step.disabled or bool(stayed), chain)
+            )
+            kept, before = self._fitting(dict.fromkeys([*reached, *stayed]), after), after
+        return found
+
+    def _fitting(self, states: Iterable[int], look: Valuation) -> list[int]:
+        return [state for state in states if self.look(self._graph.valuation(state)) == look]
+
+
+def _is_made_by(call: Call, step: Step) -> bool:
+    if Frame(step.action, step.args) not in call.frames:
+        return False
+    chosen = {python_name(name): value for name, value in call.choices} | dict(call.choices)
+    return all(chosen.get(name) == value for name, value in step.choices)
+
+
+def _distinct(states: Iterable[Valuation]) -> list[Valuation]:
+    return [*{tuple(state.values()): state for state in states}.values()]

@@ -1,0 +1,155 @@
+"""The statements of a test that repeats one mismatch."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Iterator, Sequence
+
+from tlaconform.replay.context import none_value
+from tlaconform.replay.results import INIT, RESULT, Mismatch, Step, SuiteResult, Valuation
+from tlaconform.report.repro.literals import Source, call, listed, literal, named_values, quoted
+from tlaconform.report.repro.outcomes import Follower, Outcomes
+from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.graph import Graph
+from tlaconform.values.from_python import Lifter
+
+Statements = Iterator[tuple[int, Source]]
+"""Each with its depth in the test's body."""
+
+
+class Program:
+    def __init__(self, result: SuiteResult, mismatch: Mismatch) -> None:
+        assert result.behaviour is not None
+        self._result, self._behaviour, self._mismatch = result, result.behaviour, mismatch
+        self._ignore = [*result.suite.ignore]
+        self.has_choices = False
+        """The spec allows several results somewhere, so the code may differ from run to run."""
+        if isinstance(result.behaviour, Graph):
+            self.statements = [*self._steps(result.behaviour)]
+        else:
+            self.statements = [*self._case(result.behaviour)]
+
+    def opening(self, root: str) -> Source:
+        """The statement that loads the code."""
+        suite, constants = self._result.suite, self._behaviour.constants
+        none = none_value(suite.none, self._behaviour)
+        return call(
+            "code = Code",
+            literal(suite.impl),
+            root=Source(root),
+            constants=named_values(constants) if constants else None,
+            ignore=listed(map(literal, self._ignore)) if self._ignore else None,
+            none=None if none is None else literal(none),
+        )
+
+    def _case(self, evaluation: Evaluation) -> Statements:
+        mismatch = self._mismatch
+        params = next(each.params for each in evaluation.operators if each.name == mismatch.action)
+        operators = [literal(at) for at, (_, arity) in enumerate(params) if arity]
+        own = re.compile(rf"\s*{re.escape(mismatch.action)}\b")
+        self._ignore = [own.sub(mismatch.function, p, 1) for p in self._ignore if own.match(p)]
+        unlike = self._mistakable(mismatch.allowed)
+        yield (
+            0,
+            call(
+                "code.compare",
+                literal(mismatch.function),
+                args=listed(map(literal, mismatch.args)),
+                result=literal(mismatch.allowed[0][RESULT]),
+                operators=listed(operators) if operators else None,
+                unlike=literal(unlike[RESULT]) if unlike else None,
+            ),
+        )
+
+    def _steps(self, graph: Graph) -> Statements:
+        mismatch = self._mismatch
+        assert mismatch.initial is not None
+        at_start = mismatch.action == INIT and mismatch.function in ("__init__", "restore")
+        states = [mismatch.initial, *(step.state for step in mismatch.trace)]
+        first = max(0, len(mismatch.trace) - (not at_start)) if mismatch.restored else 0
+        restore = Source("True") if mismatch.restored else None
+        making = call("with code.start", named_values(states[first]), restore=restore)
+        follower = Follower(graph, mismatch, self._ignore)
+        steps = follower.follow(states[first], mismatch.trace[first:])
+        yield 0, making.before(" as driver:" if any(e.step.method for e in steps) else ":")
+        for each in steps[:-1]:
+            yield from self._on_the_way(each)
+        if steps:
+            yield from self._last(steps[-1])
+        elif mismatch.allowed:
+            yield 1, self._expect([follower.look(states[first])])
+        else:
+            yield 1, Source("pass")
+
+    def _on_the_way(self, outcomes: Outcomes) -> Statements:
+        step, results = outcomes.step, outcomes.results
+        if not results:
+            yield 1, _rejects(outcomes).after("with pytest.raises(").before("):")
+        elif outcomes.may_refuse:
+            results = [*results, outcomes.before]
+            yield (
+                1,
+                Source("with suppress(Exception):  # a hidden part of the state may disable it"),
+            )
+        yield 2 if outcomes.may_refuse else 1, _call(step)
+        if varying := _varying(results):
+            self.has_choices = True
+            yield 1, call("code.assume", named_values({n: outcomes.after[n] for n in varying}))
+
+    def _last(self, outcomes: Outcomes) -> Statements:
+        step, results = outcomes.step, outcomes.results
+        self.has_choices |= len(results) > 1
+        may_refuse = outcomes.may_refuse and self._result.tests_refusals
+        if not results:
+            yield 1, _rejects(outcomes).after("with pytest.raises(").before("):")
+            yield 2, _call(step)
+            yield 1, self._expect([outcomes.before])
+        elif may_refuse and self._mismatch.kind != "refused":
+            yield 1, Source("try:")
+            yield 2, _call(step)
+            yield 1, _rejects(outcomes).after("except ").before(":")
+            yield 2, self._expect([outcomes.before])
+            yield 1, Source("else:")
+            yield 2, self._expect(results)
+        else:
+            yield 1, _call(step)
+            yield 1, self._expect(results)
+
+    def _expect(self, results: list[Valuation]) -> Source:
+        varying, unlike = _varying(results), self._mistakable(results)
+        common = {name: value for name, value in results[0].items() if name not in varying}
+        alternatives = (named_values({name: each[name] for name in varying}) for each in results)
+        return call(
+            "code.expect",
+            named_values(common),
+            one_of=listed(alternatives) if varying else None,
+            unlike=named_values(unlike) if unlike else None,
+        )
+
+    def _mistakable(self, allowed: Sequence[Valuation]) -> Valuation:
+        """What the code gave, where it takes the rest of the model to tell a string from a name."""
+        return {
+            name: value
+            for name, value in (self._mismatch.actual or {}).items()
+            if Lifter(each[name] for each in allowed).lift(value) != value
+        }
+
+
+def _varying(results: list[Valuation]) -> list[str]:
+    names = results[0] if results else ()
+    return [name for name in names if any(each[name] != results[0][name] for each in results)]
+
+
+def _rejects(outcomes: Outcomes) -> Source:
+    return call("code.rejects", *map(literal, outcomes.chain))
+
+
+def _call(step: Step) -> Source:
+    method = step.method
+    if not method:
+        return Source("pass  # a step that needs no method")
+    plain = method.isidentifier() and not keyword.iskeyword(method)
+    function = f"driver.{method}" if plain else f"getattr(driver, {quoted(method)})"
+    choices = {name: literal(value) for name, value in step.choices}
+    return call(function, *map(literal, step.args), **choices)

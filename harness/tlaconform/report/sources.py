@@ -1,0 +1,97 @@
+"""Finding the text behind a result: the spec's definition and the code's function."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.files import read_text
+from tlaconform.replay.results import SuiteResult
+from tlaconform.syntax.source import MAX_SOURCE_BYTES, Source
+
+
+class Excerpt(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+
+def spec_file(result: SuiteResult, location: Location) -> Path | None:
+    """A trace names only modules, so their files are looked for where the suite's spec is."""
+    places = [Path()]
+    if location.file not in result.files.values() and (settings := result.suite.settings):
+        named = (file.parent for file in (settings.spec, settings.cases) if file)
+        places = [*named, *settings.libraries, *places]
+    return next(filter(Path.is_file, (place / location.file for place in places)), None)
+
+
+class Sources:
+    """What cannot be found or read is None: a report does without it."""
+
+    def __init__(self, result: SuiteResult) -> None:
+        self._result = result
+        self._units: dict[Path, list[tuple[str, Excerpt]]] = {}
+
+    def definition(self, name: str, location: Location | None) -> Excerpt | None:
+        """With no location, the one of that name in any of the spec's modules."""
+        places = [location] if location else map(Location, self._result.files.values())
+        for place in places:
+            if (file := spec_file(self._result, place)) is None:
+                continue
+            if file not in self._units:
+                self._units[file] = [*_definitions(file)]
+            units = self._units[file]
+            named = (each for own, each in units if own == name.rpartition("!")[2])
+            around = (e for _, e in units if 0 <= place.line - e.line <= e.text.count("\n"))
+            if found := next(named, None) or next(around, None):
+                return found
+        return None
+
+    def function(self, name: str) -> Excerpt | None:
+        """The one definition of that name in the suite's module, read without running it."""
+        found = self._functions.get(name, [])
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _functions(self) -> dict[str, list[Excerpt]]:
+        suite = self._result.suite
+        place, _, inside = suite.impl.rpartition(":")
+        if not (place and inside.isidentifier()):
+            place, inside = suite.impl, ""
+        module = place.replace(".", "/")
+        names = [place] if place.endswith(".py") else [f"{module}.py", f"{module}/__init__.py"]
+        for file in (root / name for root in (suite.root, suite.root / "src") for name in names):
+            with suppress(TlaconformError, SyntaxError, ValueError, RecursionError):
+                return _functions(file, inside)
+        return {}
+
+
+def _definitions(file: Path) -> Iterator[tuple[str, Excerpt]]:
+    from tlaconform.explore.model import read_module
+    from tlaconform.syntax.parser import parse_modules
+    from tlaconform.syntax.tree import FunctionDef, OperatorDef
+
+    with suppress(TlaconformError):
+        source: Source = read_module(file)
+        for unit in (unit for module in parse_modules(source) for unit in module.units):
+            if isinstance(unit, OperatorDef | FunctionDef):
+                line = source.line_of(unit.span.start)
+                text = source.text[source.line_starts[line - 1] : unit.span.end]
+                yield unit.name, Excerpt(str(file), line, text)
+
+
+def _functions(file: Path, inside: str) -> dict[str, list[Excerpt]]:
+    text = read_text(file, limit=MAX_SOURCE_BYTES)
+    lines, body = text.split("\n"), ast.parse(text).body
+    classes = [e for e in body if isinstance(e, ast.ClassDef) and inside in ("", e.name)]
+    found: dict[str, list[Excerpt]] = {}
+    for each in [*([] if inside else body), *(part for cls in classes for part in cls.body)]:
+        if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef):
+            own = "\n".join(lines[each.lineno - 1 : each.end_lineno])
+            found.setdefault(each.name, []).append(Excerpt(str(file), each.lineno, own))
+    return found

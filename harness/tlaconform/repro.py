@@ -1,0 +1,223 @@
+"""What the tests that `--repro` writes import. It needs no Java, TLC, spec or cache.
+
+Values are written as Python literals. The code gets and gives them as it does under `check`.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from tlaconform.replay.awaiting import Awaited, settled
+from tlaconform.replay.callables import Parameters, is_required
+from tlaconform.replay.driver import Driver, Exceptions, Maker
+from tlaconform.replay.moves import Move
+from tlaconform.replay.naming import method_names
+from tlaconform.replay.observer import Observer
+from tlaconform.replay.operators import OperatorJob
+from tlaconform.replay.results import Mismatch, Valuation
+from tlaconform.replay.suite import Suite
+from tlaconform.replay.tally import Channel, Part
+from tlaconform.replay.target import load_target
+from tlaconform.report.text import printable
+from tlaconform.traces.evaluation import Case, Evaluation, Operator
+from tlaconform.traces.graph import Builder, Frame, Graph
+from tlaconform.traces.origin import Origin
+from tlaconform.values.compare import Difference, differences
+from tlaconform.values.from_python import Lifter
+from tlaconform.values.model import Value
+from tlaconform.values.read import read_value as tla
+from tlaconform.values.show import show
+
+__all__ = ["Code", "attempts", "tla"]
+__tracebackhide__ = True
+
+_State = Mapping[str, object]
+_ORIGIN = Origin("", "")
+
+
+class Code:
+    """The implementation, with the settings of its suite."""
+
+    def __init__(
+        self,
+        impl: str,
+        *,
+        root: Path,
+        constants: _State | None = None,
+        ignore: Sequence[str] = (),
+        none: object = None,
+    ) -> None:
+        self._target = load_target(impl, root)
+        self._impl, self._ignore = impl, tuple(ignore)
+        self._constants = _valuation(constants or {})
+        self._none = _optional(none)
+        self._initial: Valuation = {}
+        self._instance: Any = None
+
+    @functools.cached_property
+    def _driver(self) -> Driver:
+        return Driver(self._target, self._impl)
+
+    @contextmanager
+    def start(self, state: _State, *, restore: bool = False) -> Iterator[Any]:
+        """A driver in this state, made by `__init__` or by `restore`, and closed afterwards."""
+        driver, self._initial = self._driver, _valuation(state)
+        if restore and driver.restore is None:
+            pytest.skip(f"{driver.name} no longer has restore()")
+        make: Any = driver.restore if restore else driver.factory
+        maker = Maker(make, driver, self._graph([{}]), self._none, {})
+        self._instance = settled(maker.call(maker.state(0)))
+        try:
+            settled(self._instance.state())
+            yield _Methods(self._take)
+        finally:
+            settled(getattr(self._instance, "close", lambda: None)())
+
+    def expect(
+        self, state: _State, *, one_of: Sequence[_State] = ({},), unlike: _State | None = None
+    ) -> None:
+        """Fail unless the driver shows these variables, and those of one alternative.
+
+        `unlike` holds strings that must not be taken for the model values of the same names.
+        """
+        if found := self._differences([{**state, **each} for each in one_of], unlike):
+            closest = f", against the closest of {len(one_of)} results" if one_of[1:] else ""
+            pytest.fail(_explain(f"the spec does not allow this state{closest}", found))
+
+    def assume(self, state: _State) -> None:
+        """Skip unless the driver shows these variables: the spec left it a choice."""
+        if self._differences([state], None):
+            pytest.skip("the code chose another result on the way to the mismatch")
+
+    def rejects(self, *actions: str) -> Exceptions:
+        """How the driver refuses an action, named with the definitions above it."""
+        declared = self._driver.rejects
+        keys = [key for action in actions for key in (action, *method_names(action))]
+        found = next(filter(None, map(declared.get, [*keys, None])), None)
+        return found or pytest.skip(f"`rejects` no longer covers {actions[0]}")
+
+    def compare(
+        self,
+        function: str,
+        args: Sequence[object],
+        result: object,
+        *,
+        operators: Sequence[int] = (),
+        unlike: object = None,
+    ) -> None:
+        """Fail unless the function gives this result. `operators` are positions in `args`."""
+        params = tuple((f"arg{at + 1}", int(at in operators)) for at in range(len(args)))
+        values = tuple(map(_value, args))
+        cases = tuple(Case(values, _value(each)) for each in (result, unlike) if each is not None)
+        evaluation = Evaluation(
+            _ORIGIN, self._constants, [Operator(function, params, "", 0, cases)]
+        )
+        none = None if self._none is None else f"({show(self._none)})"
+        suite = Suite(name="", settings=None, impl=self._impl, ignore=self._ignore, none=none)
+        channel, first_case = Channel(), Part(shard=(1, 2))
+        job = OperatorJob(suite, self._target, evaluation, {}, first_case, channel)
+        if not job.plan.batches:
+            pytest.fail(f"{self._impl} has no {function}")
+        job.run(0)
+        for example in (finding.example for finding in channel.tally.findings):
+            if not isinstance(example, Mismatch):
+                pytest.fail(printable(str(example)))
+            pytest.fail(
+                _explain(example.traceback or "the spec gives another result", example.differences)
+            )
+
+    def _take(self, method: str, /, *args: object, **choices: object) -> None:
+        instance = self._instance
+        inner = instance.__wrapped__ if isinstance(instance, Awaited) else instance
+        parameters = Parameters(getattr(inner, method), self._none)
+        values = [*map(_optional, args)]
+        while values and _is_left_out(parameters, values):
+            values.pop()
+        named = tuple((name, _optional(each)) for name, each in choices.items())
+        settled(Move(0, Frame(method), method, tuple(values), named, parameters).take(instance))
+        try:
+            settled(instance.state())  # as under `check`, in case it has an effect
+        except Exception as error:
+            raise pytest.fail.Exception("state() raises an exception") from error
+
+    def _differences(self, states: Sequence[_State], unlike: _State | None) -> list[Difference]:
+        allowed = [*map(_valuation, states)]
+        graph = self._graph([*allowed, _valuation(unlike or {})])
+        shown = settled(self._instance.state())
+        observer = Observer(self._driver, graph, shown, self._ignore, self._none)
+        actual = observer.valuation(observer.read(shown))
+        if missing := sorted(allowed[0].keys() - actual.keys()):
+            pytest.fail(f"state() no longer gives {', '.join(missing)}")
+        found = ([d for n in each for d in differences(each[n], actual[n], n)] for each in allowed)
+        return min(found, key=len)
+
+    def _graph(self, states: Sequence[Valuation]) -> Graph:
+        """A graph of these states. What they leave out is as it was at the start."""
+        builder = Builder(Graph(_ORIGIN, tuple(self._initial), self._constants))
+        for state in states:
+            builder.state(tuple(map(builder.value, (self._initial | state).values())))
+        return builder.graph
+
+
+def attempts(count: int) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """Run a test several times, for code that may choose at random. Skip it if each run skips."""
+
+    def decorate(test: Callable[[], None]) -> Callable[[], None]:
+        @functools.wraps(test)
+        def repeated() -> None:
+            skips = []
+            for _ in range(count):
+                try:
+                    test()
+                except pytest.skip.Exception as skip:
+                    skips.append(skip)
+            if len(skips) == count:
+                raise skips[0]
+
+        return repeated
+
+    return decorate
+
+
+class _Methods:
+    """The driver's methods, which convert their arguments and await their results."""
+
+    def __init__(self, take: Callable[..., None]) -> None:
+        self.__take = take
+
+    def __getattr__(self, method: str) -> Callable[..., None]:
+        return functools.partial(self.__take, method)
+
+
+def _is_left_out(parameters: Parameters, values: list[Value | None]) -> bool:
+    """A method need not take a last argument that sometimes has no value."""
+    parameter = parameters.at(len(values) - 1)
+    return parameter is None or (values[-1] is None and not is_required(parameter))
+
+
+def _value(literal: object) -> Value:
+    return Lifter(()).lift(literal)
+
+
+def _optional(literal: object) -> Value | None:
+    return None if literal is None else _value(literal)
+
+
+def _valuation(state: _State) -> Valuation:
+    return {name: _value(each) for name, each in state.items()}
+
+
+def _explain(heading: str, found: Sequence[Difference]) -> str:
+    lines = [heading]
+    for each in found[:20]:
+        sides = (
+            "nothing there" if v is None else show(v, 400) for v in (each.expected, each.actual)
+        )
+        lines += ["at {}\n  spec: {}\n  code: {}".format(each.path, *sides)]
+    return printable("\n".join(lines))
