@@ -144,7 +144,7 @@ def test_a_survivor_is_shown_with_its_place_and_its_change(lax):
         "  after:  level <= Top\n"
     ) in lax.stdout
     assert "by the spec's invariants" in lax.stdout
-    assert "lax: 0 of " in lax.stderr
+    assert "lax: 8 mutants to try" in lax.stderr
 
 
 def test_a_second_suite_catches_what_the_first_lets_through(lax, project):
@@ -190,14 +190,22 @@ def test_a_run_that_judges_no_mutant_does_not_pass(lax, project):
     ("args", "message"),
     [
         (["MCTank.tla", "--impl", "tank.py:Leaky"], "MCTank does not pass as it is"),
-        (["MCTank.tla"], "name the code with --impl"),
+        (["lax", "--module", "Stray.tla"], "uses a module called Stray"),
         (["lax", "--only", "Fil"], "did you mean Fill?"),
     ],
 )
 def test_what_cannot_run(project, args, message):
-    done = run(project, "mutate", *args)
-    assert done.returncode == 2
+    write(project, {"Stray.tla": module("Stray", ""), "result.json": '{"verdict": "caught"}'})
+    done = run_json(project, "mutate", *args)
+    assert (done.returncode, done.json["verdict"]) == (2, "error")
     assert message in done.stderr
+    assert message in done.json["error"]
+
+
+def test_a_spec_needs_its_code(project):
+    done = run(project, "mutate", "MCTank.tla")
+    assert done.returncode == 2
+    assert "name the code with --impl" in done.stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
@@ -214,7 +222,7 @@ def test_ctrl_c_reports_what_is_known(project):
     ]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=project, **streams) as process:
-        next(line for line in process.stderr if "mutants tried" in line)
+        next(line for line in process.stderr if "to try" in line)
         process.send_signal(signal.SIGINT)
         output, errors = process.communicate()
     assert process.returncode == 130

@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import os
 import sys
-import time
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tlaconform.cli import INTERRUPTED, options
+from tlaconform.errors import TlaconformError
 from tlaconform.files import write_atomically
+from tlaconform.mutation.results import MutationResult
 from tlaconform.replay.suite import find_project
-from tlaconform.report.text import printable
+from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.text import counted
 
 if TYPE_CHECKING:
     from tlaconform.mutation.run import Progress
 
 _EXIT_CODES = {"caught": 0, "survived": 1, "error": 2}
 _MOST_JOBS = 4
-_SECONDS_BETWEEN_LINES = 10
 
 
-@click.command()
+@click.command("mutate")
 @click.argument("words", nargs=-1, metavar="[SUITE... | SPEC.tla]")
 @click.option("--impl", metavar="TARGET", help="The driver or the module to compare with SPEC.")
 @click.option("--ignore", multiple=True, metavar="PATH", help="A path that is not compared.")
@@ -57,47 +59,45 @@ def command(
     from tlaconform.mutation.run import mutate
     from tlaconform.report.mutation import mutation_json, mutation_text
 
-    suites = options.selected_suites(words, given)
-    if not all(suite.impl for suite in suites):
-        raise click.UsageError("name the code with --impl TARGET: it is what catches a mutant")
     project = find_project()
-    line = _ProgressLine()
     try:
-        result = mutate(
-            suites,
-            (project.parent if project else Path()) / FILE_NAME,
-            only=only,
-            all_suites=not words,
-            jobs=jobs or min(os.cpu_count() or 1, _MOST_JOBS),
-            progress=line.show,
-        )
-    finally:
-        line.clear()
-    click.echo(mutation_text(result))
+        suites = options.selected_suites(words, given)
+        if not all(suite.impl for suite in suites):
+            raise click.UsageError("name the code with --impl TARGET: it is what catches a mutant")
+        options.require_modules_used(suites, given)
+        with closing(_Progress()) as progress:
+            result = mutate(
+                suites,
+                (project.parent if project else Path()) / FILE_NAME,
+                only=only,
+                all_suites=not words,
+                jobs=jobs or min(os.cpu_count() or 1, _MOST_JOBS),
+                progress=progress.show,
+            )
+    except TlaconformError as error:
+        if json_file:  # or that of an earlier run would be left
+            write_atomically(json_file, mutation_json(MutationResult(suites=(), error=error)))
+        raise
+    Console().line(mutation_text(result), wrap=False)
     if json_file:
         write_atomically(json_file, mutation_json(result))
     return INTERRUPTED if result.interrupted else _EXIT_CODES[result.verdict]
 
 
-class _ProgressLine:
-    """One line that is rewritten on a terminal; elsewhere, a plain line now and then."""
+class _Progress:
+    """Announces each stage, and counts the mutants in it."""
 
     def __init__(self) -> None:
-        self._on_terminal = sys.stderr.isatty()
-        self._width = 0
-        self._shown_at = 0.0
+        self._line = ProgressLine("")
 
     def show(self, progress: Progress) -> None:
-        suite, done, total, caught = progress
-        state = f"{done:,} of {total:,} mutants tried, {caught:,} caught"
-        text = printable(f"{suite}: {state if total else 'checking the spec as it is'}")
-        if self._on_terminal:
-            click.echo(f"\r{text.ljust(self._width)}", err=True, nl=False)
-            self._width = len(text)
-        elif done in (0, total) or time.monotonic() > self._shown_at + _SECONDS_BETWEEN_LINES:
-            click.echo(text, err=True)
-            self._shown_at = time.monotonic()
+        suite, done, total = progress
+        if not done:
+            self.close()
+            stage = f"{counted(total, 'mutant')} to try" if total else "checking the spec as it is"
+            Console(sys.stderr).line(f"{suite}: {stage}")
+            self._line = ProgressLine(suite)
+        self._line("mutants tried", done, total)
 
-    def clear(self) -> None:
-        if self._width:
-            click.echo(f"\r{' ' * (self._width + len('^C'))}\r", err=True, nl=False)
+    def close(self) -> None:
+        self._line.close()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tlaconform.errors import Location
+from tlaconform.errors import Location, TlaconformError
 
 Status = Literal["caught", "survived", "equivalent", "invalid", "timeout", "untried"]
 STATUSES: dict[Status, str] = {
@@ -71,6 +71,8 @@ class MutationResult:
     """For each reason not to mutate, the modules or definitions that it holds for."""
     marks_file: str = ""
     bad_marks: list[BadMark] = field(default_factory=list)
+    error: TlaconformError | None = None
+    """Why it could not run."""
     interrupted: bool = False
     seconds: float = 0.0
 

@@ -23,7 +23,6 @@ class Progress(NamedTuple):
     done: int = 0
     total: int = 0
     """The mutants that this suite has to judge; 0 while it runs without any."""
-    caught: int = 0
 
 
 def mutate(
@@ -82,13 +81,12 @@ def _try_suite(
     ]
     if not waiting:
         return
-    name, caught = baseline.suite.name, 0
+    name = baseline.suite.name
     progress(Progress(name, 0, len(waiting)))
     judge = judge_operators if baseline.coverage else judge_alone
     for done, (candidate, outcome) in enumerate(judge(baseline, waiting, jobs), 1):
         found[candidate].append(outcome)
-        caught += outcome.status == "caught"
-        progress(Progress(name, done, len(waiting), caught))
+        progress(Progress(name, done, len(waiting)))
 
 
 def _combined(candidate: Candidate, outcomes: list[Outcome], baselines: list[Baseline]) -> Outcome:

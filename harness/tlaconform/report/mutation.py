@@ -39,6 +39,7 @@ def mutation_json(result: MutationResult) -> str:
     document: dict[str, Any] = {
         "format": FORMAT,
         "verdict": result.verdict,
+        "error": result.error and str(result.error),
         "interrupted": result.interrupted,
         "suites": result.suites,
         "counts": {status: len(result.having(status)) for status in STATUSES},
