@@ -9,11 +9,12 @@ from typing import Any
 import click
 
 from tlaconform.cli.options import PATH, config_option, overridden, tlc_options
+from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.report.text import counted, printable
 from tlaconform.stubs.evidence import at_hand, gather
 from tlaconform.stubs.plan import plan_stubs
-from tlaconform.stubs.update import Update, read_python, updated
+from tlaconform.stubs.update import Update, read_python, record_classes, updated
 
 _LISTED = 12
 
@@ -31,7 +32,13 @@ def command(spec: Path, output: Path, check: bool, **given: Any) -> int:
     evidence = gather(*(overridden(each, given) for each in at_hand(spec)))
     for notice in evidence.notices:
         click.echo(printable(f"note: {notice}"), err=True)
-    update = updated(existing, plan_stubs(evidence))
+    update = updated(existing, plan_stubs(evidence, record_classes(existing)))
+    if check and update.unchecked and not update.is_needed:
+        raise TlaconformError(
+            f"cannot tell whether these are up to date: {', '.join(update.unchecked)}",
+            location=Location(str(output)),
+            fix="see to what kept TLC from giving their values",
+        )
     if not update.is_needed:
         headline = f"{output} is up to date"
     elif check:

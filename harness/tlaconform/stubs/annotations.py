@@ -7,13 +7,15 @@ a key must be hashable, so it is a frozen dataclass.
 from __future__ import annotations
 
 import keyword
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from tlaconform.stubs.layout import Code, Options, brackets, laid_out, quoted
 from tlaconform.stubs.pieces import BUILTINS, Piece, render, spelled
-from tlaconform.stubs.shapes import Layout, Shape, Shapes
+from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.type_names import Names, pascal_case, singular, telling
+from tlaconform.stubs.vocabulary import Layout
 from tlaconform.values.names import python_name
 
 _LONGEST_INLINE = 44
@@ -38,6 +40,7 @@ class Annotations:
         self._hints: dict[Layout, Counter[str]] = defaultdict(Counter)
         self._variants: set[Layout] = set()
         self._record_names: dict[Layout, str] = {}
+        self._kept: dict[Layout, str] = {}
         self._aliases: dict[str, Piece] = {}
         self._classes: list[Piece] = []
         self._frozen_dict = ""
@@ -48,6 +51,12 @@ class Annotations:
     def pieces(self) -> list[Piece]:
         """An alias is evaluated where it stands, so it follows all that it names."""
         return [*self._classes, *self._aliases.values()]
+
+    def keep_names(self, classes: Mapping[Layout, str]) -> None:
+        """The user's code names these classes, so a new record must not take their names."""
+        for layout in self._hints:
+            if name := classes.get(tuple(sorted(map(python_name, layout)))):
+                self._kept[layout] = self.names.take(name, *self._wishes(layout))
 
     def spelled(self, name: str) -> str:
         return spelled(name, self._taken)
@@ -64,7 +73,9 @@ class Annotations:
 
     def record(self, layout: Layout) -> str:
         if layout not in self._record_names:
-            name = self._record_names[layout] = self.names.take(*self._wishes(layout))
+            name = self._record_names[layout] = self._kept.get(layout) or self.names.take(
+                *self._wishes(layout)
+            )
             fields = {field: self.shapes.fields[layout][field] for field in layout}
             if layout in self.frozen:
                 self._dataclass(name, fields)
@@ -162,15 +173,17 @@ class Annotations:
         fields = [pascal_case(each) for each in sorted(layout, key=lambda name: -mentions[name])]
         told = telling(self._hints[layout])
         words = told or [f"{each}Record" for each in fields]
-        shapes = (self.shapes.fields[layout][field] for field in layout)
-        tags = [min(e.strings) for e in shapes if len(e.strings) == 1 and not e.scalars]
-        tagged = [words[0] + tag.title() for tag in tags if tag.isascii() and tag.isalnum()]
+        tags = sorted(self.shapes.vocabulary.tags.get(layout, ()))
+        tag = "Or".join(
+            re.sub(r"\W", "", each[:1].upper() + each[1:], flags=re.ASCII) for each in tags
+        )
+        tagged = [tag + words[0] if tag[:1].isalpha() else words[0] + tag] * (0 < len(tag) < 20)
         wishes = [
             *words,
             *(f"{each}Record" for each in told[:1]),
             *(f"{words[0]}With{each}" for each in fields[::-1]),
         ]
-        return tagged[:1] + wishes if layout in self._variants else wishes
+        return tagged + wishes if layout in self._variants else wishes
 
 
 def attributes_of(layout: Layout) -> dict[str, str]:

@@ -55,6 +55,8 @@ def describe(module: Loaded, unit: Unit, summary: str = "") -> str:
     margin = source.text[source.line_starts[source.line_of(unit.span.start) - 1] : unit.span.start]
     text = textwrap.dedent((re.sub(r"[^\t]", " ", margin) + source[unit.span]).expandtabs())
     comment = comment_of(source, module.tree, unit)
+    if all(line.strip() in text for line in comment.expandtabs().split("\n")):
+        comment = ""  # it stands inside the definition
     words = "\n\n".join(filter(None, [summary, comment])) or f"From the module {module.name}."
     lines = f"{words}\n\n{text}".expandtabs().split("\n")
     return "\n".join(part for line in lines for part in _wrapped(_visible(line)))

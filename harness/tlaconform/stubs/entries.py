@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import libcst as cst
 import libcst.matchers as m
 
-from tlaconform.stubs.docstrings import Stamp
+from tlaconform.stubs.docstrings import Stamp, is_all_ours
 
 NOTE = "# TODO(tlaconform): "
 _MORE = "# | "
@@ -44,6 +44,17 @@ class Entry:
         return isinstance(self.node, cst.SimpleStatementLine) and bool(self.name)
 
     @property
+    def is_constant(self) -> bool:
+        """Of the assignments that we write, only constants have annotations."""
+        node = self.node
+        return isinstance(node, cst.SimpleStatementLine) and isinstance(node.body[0], cst.AnnAssign)
+
+    @property
+    def is_preamble(self) -> bool:
+        """Whether it is an import, a docstring or a call, which new definitions come after."""
+        return isinstance(self.node, cst.SimpleStatementLine) and not self.name
+
+    @property
     def block(self) -> cst.IndentedBlock | None:
         is_definition = isinstance(self.node, cst.FunctionDef | cst.ClassDef)
         body = self.node.body if is_definition else None
@@ -59,6 +70,24 @@ class Entry:
         return Stamp.within(self.docstring)
 
     @property
+    def stamp_now(self) -> Stamp:
+        """The stamp that its code would get as it stands."""
+        return Stamp.of(code_of(self.node), "")
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether its signature, fields or value are as we wrote them."""
+        stamp = self.stamp
+        return stamp is not None and stamp.code == self.stamp_now.code and not self._has_comments
+
+    @property
+    def is_bare_type(self) -> bool:
+        """Whether it is a type that we wrote, to which the user added nothing."""
+        is_type = not isinstance(self.node, cst.FunctionDef) and not self.is_constant
+        has_words = self.comments_above or self.end_comments or not is_all_ours(self.docstring)
+        return is_type and not has_words and self.is_untouched
+
+    @property
     def is_unimplemented(self) -> bool:
         if not isinstance(self.node, cst.FunctionDef) or self.block is None:
             return False
@@ -66,7 +95,7 @@ class Entry:
         return [code_of(each).strip() for each in rest] == ["raise NotImplementedError"]
 
     @property
-    def has_comments(self) -> bool:
+    def _has_comments(self) -> bool:
         """Whether there are any in the part that we would write anew."""
         node = self.node
         parts: Sequence[cst.CSTNode] = [node.with_changes(leading_lines=())]
@@ -78,10 +107,20 @@ class Entry:
         return any(code_of(each) != "# type: ignore[override]" for each in found)
 
     @property
+    def comments_above(self) -> list[str]:
+        return [line.comment.value for line in self.node.leading_lines if line.comment]
+
+    @property
+    def end_comments(self) -> list[cst.Comment]:
+        """Those that end the lines of an assignment and of its docstring."""
+        lines = (each for each in self.statements if isinstance(each, cst.SimpleStatementLine))
+        return [*filter(None, (line.trailing_whitespace.comment for line in lines))]
+
+    @property
     def note(self) -> str:
         """The first line of the note, if there is one."""
-        comments = (line.comment.value for line in self.node.leading_lines if line.comment)
-        return next((each.removeprefix(NOTE) for each in comments if each.startswith(NOTE)), "")
+        notes = (each for each in self.comments_above if each.startswith(NOTE))
+        return next(notes, "").removeprefix(NOTE)
 
     def with_note(self, note: str) -> Entry:
         """With this note in place of the old one. Its further lines are code."""
@@ -116,7 +155,8 @@ class Entry:
             return Entry(old.with_changes(**{part: getattr(new, part) for part in parts}))
         if isinstance(old, cst.SimpleStatementLine) and isinstance(new, cst.SimpleStatementLine):
             return replace(self, node=old.with_changes(body=new.body))
-        return replace(other, node=new.with_changes(leading_lines=old.leading_lines))
+        ends = (cst.EmptyLine(comment=each) for each in self.end_comments)
+        return replace(other, node=new.with_changes(leading_lines=[*old.leading_lines, *ends]))
 
     @property
     def _docstring_line(self) -> cst.SimpleStatementLine | None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import ParseError, TlaconformError
 from tlaconform.explore.cases import SUFFIX
 from tlaconform.explore.formula import Machine
 from tlaconform.explore.model import Model
@@ -19,6 +19,7 @@ from tlaconform.explore.states import explore_states
 from tlaconform.replay.suite import find_project, read_suites
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
 from tlaconform.syntax import tree
+from tlaconform.syntax.config import parse_config
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.modules import Loaded
 from tlaconform.syntax.names import Binding, Declared, definitions, dependencies
@@ -28,7 +29,7 @@ from tlaconform.traces.graph import Graph
 from tlaconform.values.model import Value
 
 SAMPLED_STATES = 2000
-_TIMEOUT = 60.0
+_TIMEOUT = 30.0
 _BOUNDS = ("CONSTRAINT", "ACTION_CONSTRAINT", "VIEW")
 _ASSUME = re.compile("ASSUMPTION|ASSUME")
 
@@ -43,7 +44,17 @@ class Evidence:
     """The values that the config decides."""
     cases: dict[str, list[Case]] = field(default_factory=dict)
     """The defined cases of each operator."""
-    notices: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """Why some of this is missing."""
+
+    @property
+    def notices(self) -> list[str]:
+        found = [*dict.fromkeys(self.failures)]
+        if found:
+            found.append("where TLC gave no values, types come from the text of the spec alone")
+        if names := ", ".join(each.param.name for each in unassigned(self.model)):
+            found.append(f"no config gives a value to {names}; with one, types would be more exact")
+        return found
 
 
 def at_hand(spec: Path) -> tuple[Settings, Settings]:
@@ -67,42 +78,54 @@ def load(settings: Settings) -> Model:
     return Model(replace(settings, cases=settings.cases or settings.spec, timeout=timeout))
 
 
+@contextmanager
+def config_file(text: str, name: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_text(text, encoding="utf-8")
+        yield Path(folder, name)
+
+
 def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evidence:
-    """Files that cannot be read are errors. What TLC cannot run only makes the types poorer."""
-    evidence = Evidence(load(operators))
-    if evidence.model.variables:
-        model = load(machine) if operators.cases else evidence.model
+    """Modules that cannot be read are errors. What TLC cannot run only makes the types poorer."""
+    failures: list[str] = []
+    evidence = Evidence(_lenient(operators, failures), failures=failures)
+    model = _lenient(machine, failures) if operators.cases else evidence.model
+    if model.variables:
         lines = behaviour_lines(model)
         lines += [f"{word} {name}" for word in _BOUNDS for name in model.config.names(word)]
         with suppress(TlaconformError):  # it has no next-state action
             settings = replace(model.settings, simulate=None, max_states=SAMPLED_STATES)
             evidence.machine = Machine(_configured(model, settings, lines))
         if tlc and evidence.machine and not unassigned(model):
-            with _noting(evidence, "explore the model, so types come from the text"):
+            with _noting(evidence, "explore the model"):
                 evidence.graph = explore_states(evidence.machine.model, refusals=False)
                 evidence.constants = dict(evidence.graph.constants)
-    if tlc:
-        with _noting(evidence, "evaluate the operators, so constants are function stubs"):
-            _evaluate(evidence)
+    # Cases that lag behind a revision need not cost the constants their values.
+    for each in dict.fromkeys([evidence.model, model] if tlc else []):
+        with _noting(evidence, f"evaluate {each.spec.root.name}"):
+            _evaluate(evidence, each)
+            break
     return evidence
 
 
-def _evaluate(evidence: Evidence) -> None:
-    model = evidence.model
+def _lenient(settings: Settings, failures: list[str]) -> Model:
+    """A config that merely lies beside the spec may be meant for another tool."""
+    try:
+        return load(settings)
+    except ParseError as error:
+        if settings.config or not (error.location and error.location.file.endswith(".cfg")):
+            raise
+        failures.append(f"the config is left aside: {error}")
+    with config_file("", "empty.cfg") as config:
+        return load(replace(settings, config=config))
+
+
+def _evaluate(evidence: Evidence, model: Model) -> None:
     constant = [d for d in definitions(model.scope) if model.levels.of_binding(d) == CONSTANT]
     if not constant:
         return
     missing = unassigned(model)
-    if missing:
-        names = ", ".join(each.param.name for each in missing)
-        evidence.notices.append(f"no config gives a value to {names}")
-        # TLC wants a value for each. Nothing that depends on these is used.
-        modules = tuple(map(_without_assumptions, model.modules))
-        lines = [f"CONSTANT {_placeholder(each)}" for each in missing]
-        runnable = _configured(model, replace(model.settings, modules=modules), lines)
-    else:
-        runnable = model
-    evaluation = evaluate_operators(runnable)
+    evaluation = evaluate_operators(_with_placeholders(model, missing) if missing else model)
     unknown = {each.param.name for each in missing}
     evidence.constants |= {n: v for n, v in evaluation.constants.items() if n not in unknown}
     for operator in evaluation.operators:
@@ -123,31 +146,38 @@ def _noting(evidence: Evidence, attempt: str) -> Iterator[None]:
     try:
         yield
     except TlaconformError as error:
-        evidence.notices.append(f"TLC could not {attempt}: {error}")
+        evidence.failures.append(f"TLC could not {attempt}: {error}")
 
 
 def _configured(model: Model, settings: Settings, lines: list[str]) -> Model:
     """A model whose config has the same constants, and these lines for the rest."""
     constants = [f"CONSTANT {entry.text}" for entry in model.config.constants]
-    with tempfile.TemporaryDirectory() as folder:
-        config = Path(folder, "model.cfg")
-        config.write_text("\n".join([*constants, *lines]), encoding="utf-8")
+    with config_file("\n".join([*constants, *lines]), "model.cfg") as config:
         configured = Model(replace(settings, config=config))
-    configured.config = replace(
-        configured.config, source=replace(configured.config.source, name=model.config.source.name)
+    # Messages then name the user's file.
+    configured.config = parse_config(
+        replace(configured.config.source, name=model.config.source.name)
     )
     return configured
 
 
-def _placeholder(constant: Declared) -> str:
-    name, arity = constant.param.name, constant.param.arity
-    return f"{name}({', '.join('0' * arity)}) = 0" if arity else f"{name} = {name}"
+def _with_placeholders(model: Model, missing: list[Declared]) -> Model:
+    """TLC wants a value for each constant. Any will do where nothing that uses it is kept."""
+    lines, added = [], []
+    for number, constant in enumerate(missing):
+        name, stand_in = constant.param.name, f"Unassigned__{number}"
+        params = ", ".join(f"unassigned__{at}" for at in range(constant.param.arity))
+        lines.append(f"CONSTANT {name} <- {stand_in}" if params else f"CONSTANT {name} = {name}")
+        added += [f"{stand_in}({params}) == 0"] if params else []
+    modules = tuple(_unchecked(each, added * (each is model.spec.root)) for each in model.modules)
+    return _configured(model, replace(model.settings, modules=modules), lines)
 
 
-def _without_assumptions(module: Loaded) -> Source:
-    """TLC does not check an axiom. Every other word keeps its place."""
+def _unchecked(module: Loaded, added: list[str]) -> Source:
+    """The module with axioms, which TLC does not check, for assumptions, and with more lines."""
     text = module.source.text
     for unit in tree.walk(module.tree):
         if isinstance(unit, tree.Assume) and (word := _ASSUME.match(text, unit.span.start)):
             text = text[: word.start()] + "AXIOM".ljust(len(word[0])) + text[word.end() :]
-    return Source(module.source.name, text[module.tree.span.start : module.tree.span.end])
+    start, end = module.tree.span
+    return Source(module.source.name, "\n".join([text[start:end].rstrip("="), *added, "===="]))

@@ -80,7 +80,8 @@ class Inference:
         return is_top_level and self.model.levels.of_binding(definition) < ACTION
 
     def _named(self, binding: Binding | None, name: str) -> Term:
-        binding = binding and self.model.in_effect(binding)
+        if binding and not isinstance(replacing := self.model.in_effect(binding), Local):
+            binding = replacing
         if isinstance(binding, _Bound):
             return binding.term
         if isinstance(binding, Substituted):
@@ -88,7 +89,7 @@ class Inference:
         if binding is None or (isinstance(binding, Definition) and binding.module.standard):
             return standard_term(name)
         if not isinstance(binding, Declared | Definition):
-            return terms.term_of(self._constants[name]) if name in self._constants else Term()
+            return Term()
         term = self.of(binding)
         if isinstance(binding, Declared):
             generic = not self._assuming  # one constant may stand for "nothing" of every kind

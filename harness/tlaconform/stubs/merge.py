@@ -10,7 +10,6 @@ from typing import NamedTuple
 import libcst as cst
 
 from tlaconform.stubs import docstrings
-from tlaconform.stubs.docstrings import Stamp
 from tlaconform.stubs.entries import Entry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names
 from tlaconform.stubs.pieces import Piece
@@ -31,20 +30,21 @@ class Change(NamedTuple):
 
 
 class Merger:
-    def __init__(self, module: cst.Module) -> None:
+    def __init__(self, module: cst.Module, unsure: Collection[str] | None) -> None:
+        """If TLC failed, types are left as they are, and so is all that is in `unsure`."""
+        self.unchecked: list[str] = []
+        """The constants whose values TLC did not give this time."""
         self.changes: list[Change] = []
         self.notes: list[str] = []
         """What is marked for the user to settle, now or earlier."""
-        self._module = module
+        self._module, self._unsure = module, unsure
 
     def merge(
         self, entries: list[Entry], pieces: Sequence[Piece], bound: Collection[str], depth: int = 0
     ) -> list[Entry]:
         """`bound` has all the names that the block defines, in whatever way."""
         entries = list(entries)
-        position = next(
-            (n for n, each in enumerate(entries) if not _is_preamble(each)), len(entries)
-        )
+        position = next((n for n, each in enumerate(entries) if not each.is_preamble), len(entries))
         matched: list[Entry] = []
         for piece in pieces:
             at = _find(entries, piece, pieces)
@@ -75,19 +75,24 @@ class Merger:
         before, docstring, old = entry, entry.docstring, entry.stamp
         is_function = isinstance(entry.node, cst.FunctionDef)
         is_same_kind = is_function == (piece.kind == "function")
+        is_guess = self._unsure is not None and piece.kind != "constant"
+        stays = old is not None and is_guess and old.params == piece.stamp.params
         if entry.note.startswith(REMOVED):
             entry = entry.with_note("")
         if piece.kind == "driver":
             entry = self._with_methods(entry, piece, depth)
         elif is_same_kind and (old or is_function):
-            entry = self._reconciled(entry, piece)
+            entry = entry if stays else self._reconciled(entry, piece)
         elif old and not is_function and old.text != piece.stamp.text:
             entry = entry.with_note(f"{_NO_VALUE}\n{piece.head}")
         elif is_function and piece.kind == "constant" and not _can_be_called(entry, piece):
             entry = entry.with_note(f"{_PARAMETERS}\ndef {entry.name}():")
+        if old and is_guess and entry.is_constant:
+            self.unchecked.append(entry.name)
         takes_docstring = entry.block or entry.is_assignment
         if takes_docstring and (old or (is_function and piece.kind != "type")):
-            stamp = piece.stamp if is_same_kind or not old else old._replace(text=piece.stamp.text)
+            is_behind = stays or not is_same_kind
+            stamp = old._replace(text=piece.stamp.text) if old and is_behind else piece.stamp
             if old != stamp or entry.docstring != docstring:
                 text = docstrings.refreshed(docstring, piece.text, stamp)
                 entry = self._documented(entry, text, depth)
@@ -96,11 +101,11 @@ class Merger:
 
     def _reconciled(self, entry: Entry, piece: Piece) -> Entry:
         """Take a change of the spec over where that loses nothing, and else note it."""
-        old, new, own = entry.stamp, piece.stamp, _stamp_now(entry)
+        old, new, own = entry.stamp, piece.stamp, entry.stamp_now
         is_function = isinstance(entry.node, cst.FunctionDef)
         if own.code == new.code:
             return entry.with_note("")
-        if _is_untouched(entry) and (entry.is_unimplemented or not is_function):
+        if entry.is_untouched and (entry.is_unimplemented or not is_function):
             return entry.with_code_of(self._parsed(piece)).with_note("")
         is_changed = old is not None and old.code != new.code
         if not is_function:
@@ -110,7 +115,7 @@ class Merger:
         )
         if own.params != new.params and (is_renamed or not _can_be_called(entry, piece)):
             return entry.with_note(f"{_PARAMETERS}\n{piece.head}")
-        if is_changed and (_is_untouched(entry) or entry.note == _TYPES):
+        if is_changed and (entry.is_untouched or entry.note == _TYPES):
             return entry.with_note(f"{_TYPES}\n{piece.head}")
         is_settled = own.params == new.params and entry.note == _PARAMETERS
         return entry.with_note("") if is_settled else entry
@@ -135,8 +140,8 @@ class Merger:
 
     def _left_over(self, entry: Entry) -> Entry:
         """A type may have its use in the user's code, so only the rest is marked."""
-        is_code = isinstance(entry.node, cst.FunctionDef) or _is_constant(entry)
-        if not (is_code and entry.stamp):
+        is_code = isinstance(entry.node, cst.FunctionDef) or entry.is_constant
+        if not (is_code and entry.stamp) or entry.name in (self._unsure or ()):
             return entry
         marked = entry.with_note(f"{REMOVED}; delete it, or its docstring's last line to keep it")
         self._report(entry, marked, "function")
@@ -149,10 +154,10 @@ class Merger:
             map(cst.CSTNode.deep_equals, before.statements, after.statements)
         ):
             return
-        if after.note and _above(before) != _above(after):
+        if after.note and before.comments_above != after.comments_above:
             self.changes.append(Change("marked", after.name, kind))
         else:
-            is_same = _stamp_now(before).code == _stamp_now(after).code
+            is_same = before.stamp_now.code == after.stamp_now.code
             self.changes.append(Change("refreshed" if is_same else "updated", after.name, kind))
 
     def _documented(self, entry: Entry, docstring: str, depth: int) -> Entry:
@@ -162,18 +167,6 @@ class Merger:
 
     def _parsed(self, piece: Piece) -> Entry:
         return entries_of(cst.parse_module(piece.source).body)[0]
-
-
-def is_untouched_type(entry: Entry) -> bool:
-    """Whether it is a type that we wrote, to which the user added nothing."""
-    is_type = not isinstance(entry.node, cst.FunctionDef) and not _is_constant(entry)
-    is_bare = not _above(entry) and not any(each.comment for each in _line_ends(entry))
-    return is_type and is_bare and _is_untouched(entry) and docstrings.is_all_ours(entry.docstring)
-
-
-def _line_ends(entry: Entry) -> list[cst.TrailingWhitespace]:
-    lines = (each for each in entry.statements if isinstance(each, cst.SimpleStatementLine))
-    return [line.trailing_whitespace for line in lines]
 
 
 def _find(entries: list[Entry], piece: Piece, pieces: Sequence[Piece]) -> int | None:
@@ -193,30 +186,6 @@ def _is_driver(entry: Entry) -> bool:
     return isinstance(entry.node, cst.ClassDef) and any(
         each.name == "state" and (each.stamp or "Driver" in entry.name) for each in methods
     )
-
-
-def _is_preamble(entry: Entry) -> bool:
-    """Whether it is an import, a docstring or a setting, which new definitions come after."""
-    node = entry.node
-    return isinstance(node, cst.SimpleStatementLine) and not entry.stamp and not entry.name
-
-
-def _is_constant(entry: Entry) -> bool:
-    node = entry.node
-    return isinstance(node, cst.SimpleStatementLine) and isinstance(node.body[0], cst.AnnAssign)
-
-
-def _stamp_now(entry: Entry) -> Stamp:
-    return Stamp.of(code_of(entry.node), "")
-
-
-def _is_untouched(entry: Entry) -> bool:
-    stamp = entry.stamp
-    return stamp is not None and stamp.code == _stamp_now(entry).code and not entry.has_comments
-
-
-def _above(entry: Entry) -> list[str]:
-    return [line.comment.value for line in entry.node.leading_lines if line.comment]
 
 
 def _can_be_called(entry: Entry, piece: Piece) -> bool:

@@ -21,11 +21,12 @@ from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import AMBIGUOUS, Parameter, Signature
 from tlaconform.stubs.terms import Slot, Term
 from tlaconform.syntax import tree
-from tlaconform.syntax.levels import STATE
+from tlaconform.syntax.levels import CONSTANT, STATE
 from tlaconform.syntax.names import Declared, Definition, dependencies
 from tlaconform.traces.evaluation import Case
 from tlaconform.values.model import FALSE, Fn, Value
 
+_UNDEFINED = "TLC has no finite value to compare this with, so name it in the suite's `ignore`."
 _ANY_MAPPING = Shape(entries=(Shape(frozenset(["str"])), Shape(frozenset(["Any"]))))
 
 
@@ -153,14 +154,17 @@ class Operators:
             for at, (name, arity) in enumerate(subject.params)
         ]
         results = {c.result for c in cases if c.result is not None and is_writable(c.result)}
+        level = self._model.levels.of_binding(definition)
+        is_undefined = not params and self._evidence.cases.get(subject.name) == []
+        summary = _UNDEFINED if is_undefined and level == CONSTANT else ""
         return Signature(
             self._function_name(subject.name),
-            describe(definition.module, definition.unit),
+            describe(definition.module, definition.unit, summary),
             self._other_names(subject.name, is_constant=not params),
             tuple(params),
             result=self._shapes.of(results, [result]),
             subject=subject.name,
-            reads_state=self._model.levels.of_binding(definition) == STATE,
+            reads_state=level == STATE,
         )
 
     def _argument_shape(self, cases: list[Case], position: int, terms: list[Term]) -> Shape:

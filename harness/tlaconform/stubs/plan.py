@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tlaconform.explore.model import Model
+from tlaconform.replay.naming import constant_name
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.driver import Driver
 from tlaconform.stubs.evidence import Evidence
@@ -14,11 +13,11 @@ from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.literals import is_writable
 from tlaconform.stubs.operators import Operators
 from tlaconform.stubs.pieces import Piece
-from tlaconform.stubs.shapes import Shapes, Vocabulary
+from tlaconform.stubs.shapes import Shapes
 from tlaconform.stubs.type_names import pascal_case
-from tlaconform.syntax import tree
-from tlaconform.syntax.modules import Loaded, imports
+from tlaconform.stubs.vocabulary import Layout, vocabulary_of
 from tlaconform.syntax.names import definitions
+from tlaconform.values.names import python_name
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,20 @@ class Plan:
     module: str
     pieces: list[Piece]
     """In an order in which they can be defined."""
+    unsure: frozenset[str] | None = None
+    """If TLC failed: the names that it might have given pieces. The types are then guesses."""
 
 
-def plan_stubs(evidence: Evidence, *, values: bool = True) -> Plan:
-    """With `values` false, no constant is given TLC's value: it is left to write."""
+def plan_stubs(
+    evidence: Evidence, classes: Mapping[Layout, str] | None = None, *, values: bool = True
+) -> Plan:
+    """`classes` has the names that records have so far, by their attributes in snake_case.
+
+    With `values` false, no constant is given TLC's value: it is left to write.
+    """
     model = evidence.model
     module = model.settings.spec.stem
-    shapes = Shapes(_vocabulary(model))
+    shapes = Shapes(vocabulary_of(model))
     known = {name: value for name, value in evidence.constants.items() if is_writable(value)}
     inference = Inference(model, known)
     shapes.is_partial = bool(evidence.graph and evidence.graph.origin.extent != "complete")
@@ -53,35 +59,13 @@ def plan_stubs(evidence: Evidence, *, values: bool = True) -> Plan:
         if (elements := each.shape.elements) and elements.strings == each.value
     }
     types = Annotations(shapes, places, named_sets, {*spec_names, *members})
-    state = types.names.take("State", "SpecState")
+    state = types.names.take("State", "SpecState") if model.variables else ""
+    types.keep_names(classes or {})
     drivers = []
     if driver:
         drivers.append(driver.piece(types.names.take(f"{pascal_case(module)}Driver"), types, state))
     code = [each.piece(types) for each in operators.constants]
     code += [each.piece(types, state) for each in operators.functions]
-    return Plan(module, [*types.pieces, *code, *drivers])
-
-
-def _spec_modules(model: Model) -> list[Loaded]:
-    """The spec and what it imports, without the cases."""
-    names = [model.settings.spec.stem]
-    for name in names:
-        found = dict(imports(model.spec.modules[name].tree))
-        names += [each for each in found if each not in names]
-    return [model.spec.modules[name] for name in names if not model.spec.modules[name].standard]
-
-
-def _vocabulary(model: Model) -> Vocabulary:
-    def strings(modules: list[Loaded]) -> frozenset[str]:
-        nodes = (node for module in modules for node in tree.walk(module.tree))
-        return frozenset(node.value for node in nodes if isinstance(node, tree.String))
-
-    own = _spec_modules(model)
-    fields = Counter(
-        node.name
-        for module in own
-        for node in tree.walk(module.tree)
-        if isinstance(node, tree.Field | tree.FieldAccess | tree.Key)
-    )
-    configured = re.findall(r'"(\w+)"', " ".join(each.text for each in model.config.constants))
-    return Vocabulary(strings(own), fields, strings(model.modules).union(configured))
+    usual = [python_name(name) for name in model.scope.names]
+    unsure = frozenset([*usual, *map(constant_name, usual)]) if evidence.failures else None
+    return Plan(module, [*types.pieces, *code, *drivers], unsure)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from tlaconform.stubs.terms import Mark, Part, Slot, Term
+from tlaconform.stubs.vocabulary import Layout, Vocabulary
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value, entries
 from tlaconform.values.show import is_field
-
-Layout = tuple[str, ...]
-"""The names of a record's fields, sorted. Records with the same fields are one type."""
 
 _SCALARS = {Mark.BOOLEAN: "bool", Mark.INTEGER: "int", Mark.TEXT: "str"}
 _TYPES: dict[type, str] = {Boolean: "bool", int: "int", Opaque: "Any"}
@@ -66,17 +64,6 @@ def union(shapes: Iterable[Shape]) -> Shape:
     return reduce(Shape.__or__, others, first)
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    """The words of the spec, which tell its own notions from a model's sample data."""
-
-    strings: frozenset[str]
-    fields: Counter[str]
-    """How often each is named."""
-    all_strings: frozenset[str]
-    """Those of the cases and the config too. A model value of such a name cannot be a `str`."""
-
-
 class Shapes:
     """Works out shapes, and gathers the fields of every record that it meets."""
 
@@ -122,7 +109,8 @@ class Shapes:
                 scalars.add("ModelValue" if value.name in self.vocabulary.all_strings else "str")
         strings = seen.union(*(term.strings for term in terms))
         is_open = Mark.SEQUENCE in marks or (not seen and marks & {Mark.OPEN, Mark.GIVEN})
-        if strings and (is_open or not seen <= self.vocabulary.strings):
+        is_data = seen - self.vocabulary.strings - self.vocabulary.fields.keys()
+        if strings and (is_open or is_data):
             scalars.add("str")
         return Shape(frozenset(scalars), frozenset(strings))
 
@@ -169,7 +157,8 @@ class Shapes:
             records = [dict(record.items()) for record in seen.get(layout, ())]
             for name in layout:
                 # Variants share the term of a field, and would each get the others' tags.
-                own = _parts(terms, name) if len(layouts) < 2 or not records else []
+                is_exact = records and len(layouts) > 1 and not self.is_partial
+                own = [] if is_exact else _parts(terms, name)
                 shape = self.of({record[name] for record in records}, own)
                 self.fields[layout][name] |= shape
         return [Shape(records=frozenset(layouts or {accessed} - {()}))]

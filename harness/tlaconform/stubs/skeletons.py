@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from tlaconform.explore.cases import SUFFIX, Coverage
@@ -13,9 +14,11 @@ from tlaconform.stubs.pieces import render
 from tlaconform.stubs.terms import Mark, Slot
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT
-from tlaconform.syntax.names import Declared, definitions
+from tlaconform.syntax.names import Declared, definitions, free_names
 
 _SMALL = 3
+_NOTHING = re.compile(r"(?i:null?|nil|none|nobody|nothing|defaultInitValue)|No[A-Z]\w*")
+"""Such a constant is compared with values of any kind, which only a model value can be."""
 
 
 def config_skeleton(model: Model) -> str:
@@ -57,17 +60,36 @@ def _guess(constant: Declared, inference: Inference) -> str | None:
     uses = [each.root for each in (inference.of(constant), *inference.uses[constant])]
     if constant.param.arity:
         return None
+    if _NOTHING.fullmatch(name):
+        return name
     if elements := [use.parts[Slot.ELEMENT].root for use in uses if Slot.ELEMENT in use.parts]:
-        if any(Slot.ELEMENT in each.parts for each in elements):
-            return None
         if any(Mark.INTEGER in each.marks for each in elements):
             return "{1, 2}"
-        return f"{{{name}_1, {name}_2}}"
+        base = _base(inference.model, name) or name
+        if any(Slot.ELEMENT in each.parts for each in elements):
+            return f"{{{{{base}_1, {base}_2}}}}"
+        return f"{{{base}_1, {base}_2}}" if base == name else f"{{{base}_1}}"
     if any(Mark.INTEGER in use.marks for use in uses):
         return str(_number(inference.model, constant))
     if any(Mark.BOOLEAN in use.marks for use in uses):
         return "TRUE"
+    if owner := _base(inference.model, name):
+        return f"{owner}_1"
     return None if all(use.parts for use in uses[1:] or uses) else name
+
+
+def _base(model: Model, name: str) -> str | None:
+    """The other constant that this one is assumed to be drawn from."""
+    for claim in _assumed(model):
+        drawn = {name}
+        for node in tree.walk(claim):
+            match node:
+                case tree.Bound(names, tree.Apply(domain)) if domain == name:
+                    drawn.update(names)
+                case tree.Apply("\\in" | "\\subseteq", (tree.Apply(left), right)) if left in drawn:
+                    others = free_names(right) & {each.param.name for each in unassigned(model)}
+                    return min(others - {name}, default=None)
+    return None
 
 
 def _number(model: Model, constant: Declared) -> int:

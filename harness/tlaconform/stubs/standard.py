@@ -9,6 +9,7 @@ from tlaconform.stubs.terms import Mark, Term, function_of, operator_of, set_of
 
 # The arguments, then the result. B, I and S are booleans, integers and strings, and any other
 # letter is one unknown. {a} is a set, <a> a sequence, [ab] a function and (ab) an operator.
+# q is one sequence, which may be a string.
 _TABLE = {
     "B": "TRUE FALSE",
     "{B}": "BOOLEAN",
@@ -36,7 +37,7 @@ _TABLE = {
     "<a>a": "Head",
     "<a><a>": "Tail",
     "<a>a<a>": "Append",
-    "<a><a><a>": r"\o",
+    "qqq": r"\o",
     "<a>II<a>": "SubSeq",
     "<a>(aB)<a>": "SelectSeq",
     "<a>(aaB)<a>": "SortSeq",
@@ -61,8 +62,13 @@ _SCALARS = {"B": Mark.BOOLEAN, "I": Mark.INTEGER, "S": Mark.TEXT}
 
 def standard_term(name: str) -> Term:
     """A new term for one use of the operator; a blank one if we know nothing of it."""
-    *params, result = _read(iter(_SIGNATURES.get(name, "a")), defaultdict(Term))
+    unknowns = defaultdict(Term, q=_sequence_of(Term()))
+    *params, result = _read(iter(_SIGNATURES.get(name, "a")), unknowns)
     return operator_of(params, result) if params else result
+
+
+def _sequence_of(item: Term) -> Term:
+    return function_of(Term(Mark.INTEGER), item, Mark.SEQUENCE)
 
 
 def _read(letters: Iterator[str], unknowns: dict[str, Term]) -> list[Term]:
@@ -77,7 +83,7 @@ def _read(letters: Iterator[str], unknowns: dict[str, Term]) -> list[Term]:
         if letter == "{":
             terms.append(set_of(last))
         elif letter == "<":
-            terms.append(function_of(Term(Mark.INTEGER), last, Mark.SEQUENCE))
+            terms.append(_sequence_of(last))
         else:
             terms.append(function_of(first[0], last) if letter == "[" else operator_of(first, last))
     return terms

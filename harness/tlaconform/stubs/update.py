@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import libcst as cst
@@ -13,9 +13,11 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, read_bytes
 from tlaconform.stubs.entries import Entry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names, used_names, with_imports
-from tlaconform.stubs.merge import Change, Merger, is_untouched_type
+from tlaconform.stubs.merge import Change, Merger
 from tlaconform.stubs.pieces import render
 from tlaconform.stubs.plan import Plan
+from tlaconform.stubs.vocabulary import Layout
+from tlaconform.values.names import python_name
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Update:
     changes: list[Change]
     notes: list[str]
     """What is marked in the file for the user to settle."""
+    unchecked: list[str]
+    """The constants whose values TLC did not give this time."""
 
 
 def read_python(path: Path) -> cst.Module | None:
@@ -50,27 +54,51 @@ def read_python(path: Path) -> cst.Module | None:
 def updated(existing: cst.Module | None, plan: Plan) -> Update:
     with warnings.catch_warnings(action="ignore"):  # about the user's code, at each parse
         module = existing or cst.parse_module(render("header.py", module=plan.module))
-        before, merger = ast.parse(module.code), Merger(module)
+        before, merger = ast.parse(module.code), Merger(module, plan.unsure)
         entries = merger.merge(entries_of(module.body), plan.pieces, bound_names(before.body))
         # A type of ours stays while anything uses it, or the spec has it and the file had it too.
         wanted = {each.name for each in plan.pieces} & bound_names(before.body)
         entries = _without_unused_types(entries, wanted)
-        result = module.with_changes(body=[line for each in entries for line in each.statements])
+        result = _holding(module, entries)
         if result.code != module.code:
-            result = with_imports(result.with_changes(has_trailing_newline=True), before)
+            result = _holding(module, _spaced(entries)).with_changes(has_trailing_newline=True)
+            result = with_imports(result, before)
     kept = {each.name for each in entries}
     return Update(
         result.code.encode(result.encoding, errors="backslashreplace"),
         existing is None or result.code != module.code,
         [each for each in merger.changes if each.kind != "type" or each.piece in kept],
         merger.notes,
+        merger.unchecked,
     )
 
 
+def record_classes(module: cst.Module | None) -> dict[Layout, str]:
+    """The classes that we wrote for records, by their attributes in snake_case."""
+    classes = {}
+    for entry in entries_of(module.body if module else ()):
+        if entry.block and entry.stamp and isinstance(entry.node, cst.ClassDef):
+            fields = (each.name for each in entries_of(entry.block.body) if each.is_assignment)
+            classes[tuple(sorted(map(python_name, fields)))] = entry.name
+    return classes
+
+
+def _holding(module: cst.Module, entries: list[Entry]) -> cst.Module:
+    return module.with_changes(body=[line for each in entries for line in each.statements])
+
+
+def _spaced(entries: list[Entry]) -> list[Entry]:
+    """Linters want one blank line between the imports and an assignment."""
+    first = next((each for each in entries if not each.is_preamble), None)
+    if first is None or not first.stamp or first.comments_above:
+        return entries
+    blank = [cst.EmptyLine()] * (1 if first.is_assignment else 2)
+    spaced = replace(first, node=first.node.with_changes(leading_lines=blank))
+    return [spaced if each is first else each for each in entries]
+
+
 def _without_unused_types(entries: list[Entry], wanted: set[str]) -> list[Entry]:
-    spare = {
-        e.name: e for e in entries if e.name not in wanted and e.stamp and is_untouched_type(e)
-    }
+    spare = {e.name: e for e in entries if e.name not in wanted and e.is_bare_type}
     needed = [each for each in entries if spare.get(each.name) is not each]
     for entry in needed if spare else ():
         names = used_names(ast.parse(code_of(entry.node)))

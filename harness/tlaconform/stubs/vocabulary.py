@@ -1,0 +1,65 @@
+"""The strings and field names that a spec spells out."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tlaconform.explore.model import Model
+from tlaconform.syntax import tree
+from tlaconform.syntax.modules import Loaded, imports
+
+Layout = tuple[str, ...]
+"""The names of a record's fields, sorted. Records with the same fields are one type."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words of the spec, which tell its own notions from a model's sample data."""
+
+    strings: frozenset[str]
+    fields: Counter[str]
+    """How often each is named."""
+    tags: Mapping[Layout, frozenset[str]]
+    """The strings that mark each kind of record, as in `[type |-> "Ack", to |-> p]`."""
+    all_strings: frozenset[str]
+    """Those of the cases and the config too. A model value of such a name cannot be a `str`."""
+
+
+def _spec_modules(model: Model) -> list[Loaded]:
+    """The spec and what it imports, without the cases."""
+    names = [model.settings.spec.stem]
+    for name in names:
+        found = dict(imports(model.spec.modules[name].tree))
+        names += [each for each in found if each not in names]
+    return [model.spec.modules[name] for name in names if not model.spec.modules[name].standard]
+
+
+def vocabulary_of(model: Model) -> Vocabulary:
+    def strings(modules: list[Loaded]) -> frozenset[str]:
+        nodes = (node for module in modules for node in tree.walk(module.tree))
+        return frozenset(node.value for node in nodes if isinstance(node, tree.String))
+
+    own = _spec_modules(model)
+    fields = Counter(
+        node.name
+        for module in own
+        for node in tree.walk(module.tree)
+        if isinstance(node, tree.Field | tree.FieldAccess | tree.Key)
+    )
+    configured = re.findall(r'"(\w+)"', " ".join(each.text for each in model.config.constants))
+    return Vocabulary(strings(own), fields, _tags(own), strings(model.modules).union(configured))
+
+
+def _tags(modules: list[Loaded]) -> dict[Layout, frozenset[str]]:
+    """Those in the first field of each record that is given as a string, or a set of strings."""
+    tags: dict[Layout, frozenset[str]] = {}
+    for node in (node for module in modules for node in tree.walk(module.tree)):
+        if isinstance(node, tree.RecordOf | tree.RecordSet):
+            values = (getattr(each.value, "items", [each.value]) for each in node.fields)
+            found = ({e.value for e in each if isinstance(e, tree.String)} for each in values)
+            layout = tuple(sorted(each.name for each in node.fields))
+            tags[layout] = tags.get(layout, frozenset()) | next(filter(None, found), set())
+    return tags
