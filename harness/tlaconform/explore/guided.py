@@ -23,7 +23,8 @@ from tlaconform.values.model import Value
 
 STUTTERING = Call((Frame(STUTTER),), optional=True)
 """The step that every spec allows, whether or not `Next` does."""
-_DIGEST_REGISTER = 2 * CALL_REGISTER
+_FIRST_REGISTER = 2 * CALL_REGISTER
+"""The wrapper's own registers start here, above those of the picks."""
 
 
 class Found:
@@ -74,12 +75,13 @@ class Guide:
         # A call is held against the script as it begins, before TLC works on it.
         step = machine.next.replace(f"{prefix}Begin", f"{prefix}Admit")
         context = Tables(machine, self.matcher.digests).context(stages) | {
-            "init": f"{variables[-1]} = 1 /\\ ({machine.init})",
-            "next": f"{prefix}Goes /\\ (({step}) \\/ {prefix}Stutters) /\\ {prefix}Picked",
+            "init": f"{prefix}Starts /\\ ({machine.init})",
+            "next": f"{prefix}Goes /\\ (({step}) \\/ {prefix}Stutters) /\\ {prefix}Arrives",
             "variables": variables,
             "own_variables": model.variables,
             "register": CALL_REGISTER,
-            "digest_register": _DIGEST_REGISTER,
+            "first_register": _FIRST_REGISTER,
+            "digest_register": _FIRST_REGISTER + 3,
             "stutter_site": len(machine.sites) - 1,
             "offers": False,
             "whole_states": True,

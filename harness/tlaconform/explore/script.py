@@ -37,6 +37,13 @@ class Stage(NamedTuple):
     """Its successors are in this stage again."""
 
 
+class _Summary(NamedTuple):
+    size: int
+    writable: bool
+    arrangements: set[int] | None
+    """Those of all the functions in it; None if they are among the shared ones."""
+
+
 class Tables:
     """The TLA+ text of what `guided.tla.j2` looks up."""
 
@@ -46,7 +53,7 @@ class Tables:
         self._atoms: set[Value] = {TRUE, FALSE}
         self._arrangements: set[int] = set()
         self._patterns: dict[str, int] = {}
-        self._pattern_of: dict[Loose, int | None] = {}
+        self._summaries: dict[Loose, _Summary] = {}
         self._ways: dict[str, int] = {}
 
     def context(self, stages: Sequence[Stage]) -> dict[str, object]:
@@ -71,6 +78,7 @@ class Tables:
             whole = (Items(tuple(map(state.__getitem__, given)), "sequence") for state in states)
             if number := self._pattern(whole):
                 return _tuple([_tuple([len(variables) + 1, number])])
+        given.sort(key=lambda name: self._summary(states[0][name]).size)  # the cheapest test first
         numbers = {name: self._pattern(state[name] for state in states) for name in given}
         return _tuple(_tuple([variables.index(k) + 1, n]) for k, n in numbers.items() if n)
 
@@ -106,27 +114,34 @@ class Tables:
     def _pattern(self, options: Iterable[Loose]) -> int | None:
         """The number of the pattern that they all fit; None if TLC cannot be told about them."""
         distinct = tuple(dict.fromkeys(options))
-        key = distinct[0] if len(distinct) == 1 else Items(distinct, "set")
-        if key not in self._pattern_of:
-            every = list(parts(key))
-            atoms = [part for part in every if isinstance(part, str | ModelValue | Opaque)]
-            self._pattern_of[key] = None
-            if all(map(_is_writable, atoms)):
-                self._atoms.update(atoms)
-                own = set().union(*map(self._digests.arrangements, every))
-                if len(own) > _MAX_OWN_ARRANGEMENTS:
-                    self._arrangements |= own
-                    own = set()
-                text = _tuple([_set(map(self._digests.of, distinct)), _set(own)])
-                self._pattern_of[key] = self._patterns.setdefault(text, len(self._patterns) + 1)
-        return self._pattern_of[key]
+        summary = self._summary(distinct[0] if len(distinct) == 1 else Items(distinct, "set"))
+        if not summary.writable:
+            return None
+        text = _tuple([_set(map(self._digests.of, distinct)), _set(summary.arrangements or ())])
+        return self._patterns.setdefault(text, len(self._patterns) + 1)
+
+    def _summary(self, loose: Loose) -> _Summary:
+        if found := self._summaries.get(loose):
+            return found
+        if isinstance(loose, str | ModelValue | Opaque):
+            found = _Summary(1, _is_writable(loose), set())
+            self._atoms.update([loose] if found.writable else [])
+        else:
+            inner = [*map(self._summary, parts(loose))]
+            own = self._digests.arrangements(loose).union(*(e.arrangements or () for e in inner))
+            shared = len(own) > _MAX_OWN_ARRANGEMENTS or any(e.arrangements is None for e in inner)
+            self._arrangements.update(own if shared else ())
+            size, writable = 1 + sum(e.size for e in inner), all(e.writable for e in inner)
+            found = _Summary(size, writable, None if shared else own)
+        self._summaries[loose] = found
+        return found
 
     def _atoms_in_any_spelling(self) -> set[Value]:
         """With the spec's `faceUp` for a field that Python calls `face_up`."""
         model = self._machine.model
         spellings = defaultdict(set)
         for source in [model.config.source, *(module.source for module in model.modules)]:
-            for word in re.findall(r"\w+", source.text, re.ASCII):
+            for word in re.findall(r"\b\d*+\w+", source.text, re.ASCII):
                 spellings[plain_name(word)].add(word)
         words = {word for atom in self._atoms for word in spellings[plain_name(str(atom))]}
         return self._atoms | words | set(map(ModelValue, words))

@@ -14,7 +14,7 @@ _START = re.compile(r"^[ \t]*+(-?\d++)(?: -> (-?\d++))?", re.MULTILINE)
 _REST = re.compile(rf'[ \t]*+(?:\[((?:[^\]"]++|{_QUOTED})*+)\]|;)', re.DOTALL)
 _ATTRIBUTE = re.compile(rf"\b(\w++) ?= ?({_QUOTED}|\w++)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)")
-_CLOSING = re.compile(r"^\}\s*+\Z", re.MULTILINE)
+_CLOSING = re.compile(r"^\}\}?\s*+\Z", re.MULTILINE)
 
 
 def is_dot(text: str) -> bool:

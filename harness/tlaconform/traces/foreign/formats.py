@@ -26,8 +26,8 @@ def read_any_trace(path: Path) -> Behaviour | Recording:
     name, text = str(path), read_trace_text(path)
     try:
         found = _read(name, text)
-        if isinstance(found, Recording) and not all(state.values for state in found.states):
-            raise Malformed("a state has no variables")
+        if isinstance(found, Recording) and not found.states[0].values:
+            raise Malformed("its first state has no variables")
     except Malformed as error:
         where = Location(name, error.line)
         raise TlaconformError(

@@ -12,7 +12,7 @@ from tlaconform.traces.foreign.loose import Items, Loose, OneOf, Pairs
 from tlaconform.values.model import FALSE, MAX_DEPTH, TRUE, ModelValue, Opaque, Value
 from tlaconform.values.read import Reader
 
-_NAME = re.compile(r"\w*[^\W\d]\w*")
+_NAME = re.compile(r"\d*+\w++")
 _INTEGER = re.compile(r"-?[0-9]{1,4000}")
 _APALACHE_MODEL_VALUE = "ModelValue_"
 
@@ -111,7 +111,9 @@ class JsonValues:
                 raise Malformed(f"#bigint must hold an integer, not {brief(content)}")
             return int(content)
         if tag == "#model":
-            return ModelValue(expect(content, str, tag))
+            if not _NAME.fullmatch(expect(content, str, tag)):
+                raise Malformed(f"#model must hold a name, not {brief(content)}")
+            return ModelValue(content)
         if tag == "#unserializable":
             parsed = self._parsed(expect(content, str, tag))
             return Opaque(content) if parsed is None else parsed

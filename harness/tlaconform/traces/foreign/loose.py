@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from tlaconform.values.model import Fn, Value, function
@@ -46,19 +47,10 @@ def likeliest(loose: Loose) -> Value:
     return loose
 
 
-def parts(loose: Loose) -> Iterator[Loose]:
-    """The value and everything in it, each distinct part once."""
-    seen: set[Loose] = set()
-    waiting = [loose]
-    while waiting:
-        if (part := waiting.pop()) in seen:
-            continue
-        seen.add(part)
-        yield part
-        if isinstance(part, Pairs | Fn):
-            pairs = part.pairs if isinstance(part, Pairs) else part.items()
-            waiting += [each for pair in pairs for each in pair]
-        elif isinstance(part, Items | OneOf):
-            waiting += part.items if isinstance(part, Items) else part.readings
-        elif isinstance(part, tuple | frozenset):
-            waiting += part
+def parts(loose: Loose) -> Iterable[Loose]:
+    """What it is made of: items, keys and values, or readings."""
+    if isinstance(loose, Pairs | Fn):
+        return chain.from_iterable(loose.pairs if isinstance(loose, Pairs) else loose.items())
+    if isinstance(loose, Items | OneOf):
+        return loose.items if isinstance(loose, Items) else loose.readings
+    return loose if isinstance(loose, tuple | frozenset) else ()

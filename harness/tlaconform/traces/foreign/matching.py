@@ -88,11 +88,9 @@ class Matcher:
         example = cache(lambda: min(values, key=sort_key, default=None))
         for item in items:
             options = item.readings if isinstance(item, OneOf) else by_digest[self.digests.of(item)]
-            value = next((each for each in options if each in free and self.fits(item, each)), None)
-            if value is None:
-                value = self.read(item, example())
-            free.discard(value)
-            found.append(value)
+            fit = next((each for each in options if each in free and self.fits(item, each)), None)
+            found.append(self.read(item, example()) if fit is None else fit)
+            free.discard(found[-1])
         return found
 
 

@@ -39,7 +39,9 @@ def read_tlc_json(name: str, document: dict[str, Any]) -> Recording:
             raise Malformed(f"a step leads from state {source} to state {target}")
         if source != target:  # else it is stuttering
             recording.extend(states[target], label, closes_loop=True)
-    if _is_ambiguous(recording):
+    every = [each for state in recording.states for each in state.values.values()]
+    every += [each for step in recording.steps if step.label for each in step.label.args or ()]
+    if any(map(_is_ambiguous, every)):
         recording.lacks = "does not tell sets from sequences, or numbers from strings in keys"
     return recording
 
@@ -60,11 +62,8 @@ def _label(action: dict[str, Any], values: JsonValues) -> Label | None:
     return Label(name, tuple(values.read(context[each]) for each in names) or None)
 
 
-def _is_ambiguous(recording: Recording) -> bool:
-    every: list[Loose] = [each for state in recording.states for each in state.values.values()]
-    every += [each for step in recording.steps if step.label for each in step.label.args or ()]
-    return any(
-        (isinstance(part, Items) and part.kind == "either")
-        or (isinstance(part, OneOf) and not isinstance(part.readings[-1], str | ModelValue))
-        for part in parts(Items(tuple(every), "sequence"))
-    )
+def _is_ambiguous(loose: Loose) -> bool:
+    if isinstance(loose, OneOf):
+        return not isinstance(loose.readings[-1], str | ModelValue)
+    is_list = isinstance(loose, Items) and loose.kind == "either"
+    return is_list or any(map(_is_ambiguous, parts(loose)))

@@ -113,19 +113,20 @@ class _Behaviours:
             self._state(self._text.state(body, line), number, said, ended)
 
     def _state(self, state: State, number: int, said: str, ended: bool) -> None:
-        before = self._states[-1].values if number > 1 else {}
-        if not (before or state.values) or (not ended and before.keys() - state.values.keys()):
+        """`-difftrace` leaves out variables. Versions differ on which, so none is filled in."""
+        first = self._states[0].values if number > 1 else {}
+        if not (first or state.values) or (not ended and first.keys() - state.values.keys()):
             raise Malformed(f"state {number} is cut short", state.line)
         if number == 1:
             self._states = [state]
             self.recording.start(state)
-        else:  # `-difftrace` prints only what changes
-            self._states.append(state._replace(values=before | state.values))
-            self.recording.extend(self._states[-1], self._label(said))
+        else:
+            self._states.append(state)
+            self.recording.extend(state, self._label(said))
 
     def _label(self, said: str) -> Label | None:
         place = _PLACE.search(said)
         if not place:
             return None
         self.recording.module = self.recording.module or place[1]
-        return self._text.label(said[: place.start()].lstrip(": <"))
+        return self._text.label(said[: place.start()].partition("<")[2])
