@@ -1,6 +1,6 @@
 """How long a complete check takes against TLC alone, and how much memory: `make bench`.
 
-Each figure is a median, and the runs that it compares take turns. Exits with 1 if a limit is missed.
+Each figure is a median of runs that take turns. It exits with 1 if a limit is missed.
 """
 
 from __future__ import annotations

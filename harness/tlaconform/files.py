@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import json
 import os
 import stat
 from pathlib import Path
@@ -60,6 +61,10 @@ def _decode_line(line: bytes) -> str:
         return line.decode()
     except UnicodeDecodeError:
         return line.decode("latin-1")
+
+
+def write_json(path: Path, data: object) -> None:
+    write_atomically(path, json.dumps(data, indent=2) + "\n")
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

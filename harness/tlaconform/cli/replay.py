@@ -10,10 +10,9 @@ import click
 
 from tlaconform.cli.options import PATH, bound, config_option, overridden, tlc_options
 from tlaconform.cli.running import Task, code_options, report_options, run_and_report
-from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.suite import Suite
-from tlaconform.revisions.replaying import check_trace
+from tlaconform.revisions.replaying import check_trace, trace_files
 
 
 @click.command("replay")
@@ -37,18 +36,9 @@ def command(traces: tuple[Path, ...], spec: Path | None, **given: Any) -> int:
     settings = overridden(Settings(spec=spec), given) if spec else None
 
     def tasks() -> list[Task]:
-        files = [file for each in traces for file in _files(each)]
+        files = trace_files(traces)
         suites = (Suite(name=str(file), settings=settings, impl="") for file in files)
         pairs = zip(files, suites, strict=True)
         return [(s.name, partial(check_trace, bound(s, given), file)) for file, s in pairs]
 
     return run_and_report(tasks, given)
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if files := sorted(e for e in path.iterdir() if e.is_file() and not e.name.startswith(".")):
-        return files
-    fix = "record a trace with `tlaconform trace`"
-    raise TlaconformError("this folder holds no file", location=Location(str(path)), fix=fix)

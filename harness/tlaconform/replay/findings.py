@@ -160,7 +160,7 @@ class Findings:
             legs = trail.legs()
             trail = shortest_trail(rig, legs[0].kept[0])
             for leg in legs[1:]:
-                trail = leg._replace(before=trail)
+                trail = replace(leg, before=trail)
         start, steps = self._steps(trail, source)
         allowed, found = self._closest(fault)
         if move:

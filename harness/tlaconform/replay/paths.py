@@ -139,7 +139,7 @@ class Tour:
         session: Session | None = Session(rig, ahead[-1])
         if state >= 0:
             trail = known[state]
-            session = trail and retrace(rig, self._findings, trail.legs())
+            session = retrace(rig, self._findings, trail.legs()) if trail else None
         if session is None:
             return None
         try:

@@ -30,8 +30,9 @@ class Rig:
     """For an initial state, the others that look the same."""
 
 
-class Trail(NamedTuple):
-    """A path that the code has taken, by its last step."""
+@dataclass(slots=True, eq=False)
+class Trail:
+    """A path that the code has taken, by its last step. It is never changed."""
 
     kept: tuple[int, ...]
     before: Trail | None = None
@@ -77,7 +78,8 @@ class Session:
 
     def start(self, *, compare: bool = True) -> bool:
         rig, state = self.rig, self.trail.kept[0]
-        beat(rig.channel.pulse, state, MAKING)
+        rig.channel.pulse[WHERE], rig.channel.pulse[WHAT] = state, MAKING
+        rig.channel.pulse[TICKS] += 1
         maker = rig.restore if self.restored and rig.restore else rig.init
         try:
             if compare and not self.restored and state in rig.twins:

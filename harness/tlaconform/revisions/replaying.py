@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.recorded import load_recorded
 from tlaconform.replay.check import Options, check_behaviour
 from tlaconform.replay.results import SuiteResult
@@ -21,3 +22,17 @@ def check_trace(suite: Suite, trace: Path, options: Options) -> SuiteResult:
     result = check_behaviour(suite, behaviour, options)
     result.notices += filter(None, [staleness(behaviour, trace, suite)])
     return result
+
+
+def trace_files(paths: Iterable[Path]) -> list[Path]:
+    """A folder stands for the files in it."""
+    return [file for path in paths for file in _files(path)]
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if files := sorted(e for e in path.iterdir() if e.is_file() and not e.name.startswith(".")):
+        return files
+    fix = "record a trace with `tlaconform trace`"
+    raise TlaconformError("this folder holds no file", location=Location(str(path)), fix=fix)

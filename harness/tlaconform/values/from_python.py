@@ -69,7 +69,7 @@ class Lifter:
 
     def lift(self, obj: object) -> Value:
         """The value that the object stands for now. Raises `NoMeaning` if there is none."""
-        if self._ignore:
+        if self._ignore is not None:
             return () if self._ignore.whole else self._lift_afresh(obj)
         cls = type(obj)
         if cls is int:

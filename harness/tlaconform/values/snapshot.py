@@ -26,20 +26,59 @@ class Unsupported(Exception):
 _PLAIN: frozenset[type] = frozenset([int, str, ModelValue, type(None)])
 """The types whose own `==` can be trusted. Subclasses of them cannot."""
 _all_plain = _PLAIN.issuperset
-_MAPS = frozenset([dict, FrozenMap])
 _GETTERS: dict[type, Callable[[Any], tuple[Any, ...]]] = {}
 """For each record class met so far, what reads its fields."""
 _flatten = chain.from_iterable
 
 
+class _Token:
+    """Stands for one object that cannot change, and keeps it alive so that its id stays its own."""
+
+    __slots__ = ("kept",)
+
+    def __init__(self, kept: object) -> None:
+        self.kept = kept
+
+
+_TOKENS: dict[int, _Token] = {}
+"""By id, the records that the code was given: it mostly hands the very same objects back."""
+_MAX_TOKENS = 50_000
+_token_of = _TOKENS.get
+
+
 def _parts(parts: tuple[Any, ...]) -> Hashable:
     if _all_plain(map(type, parts)):
         return parts
-    return tuple([part if type(part) in _PLAIN else TAKERS[type(part)](part) for part in parts])
+    return tuple(
+        [
+            part if type(part) in _PLAIN else _token_of(id(part)) or TAKERS[type(part)](part)
+            for part in parts
+        ]
+    )
 
 
 def _mapping(obj: dict[Any, Any]) -> Hashable:
-    return dict, _parts((*obj, *obj.values()))
+    parts = (*obj, *obj.values())
+    return dict, parts if _all_plain(map(type, parts)) else _parts(parts)
+
+
+def _frozen_map(obj: FrozenMap) -> Hashable:
+    if token := _token_of(id(obj)):
+        return token
+    if not _is_frozen(obj):
+        return _mapping(obj)
+    if len(_TOKENS) > _MAX_TOKENS:
+        _TOKENS.clear()
+    token = _TOKENS[id(obj)] = _Token(obj)
+    return token
+
+
+def _is_frozen(obj: Any) -> bool:
+    if type(obj) is FrozenMap:
+        return all(map(_is_frozen, (*obj, *obj.values())))
+    if type(obj) in (tuple, frozenset):
+        return all(map(_is_frozen, obj))
+    return type(obj) in _PLAIN or type(obj) is bool
 
 
 def _collection(tag: type) -> Callable[[Any], Hashable]:
@@ -47,10 +86,12 @@ def _collection(tag: type) -> Callable[[Any], Hashable]:
 
     def take(obj: Any) -> Hashable:
         parts = tuple(obj)
-        kinds = {*map(type, parts)}
-        if kinds <= _PLAIN:
+        if _all_plain(map(type, parts)):
             return tag, parts
-        if kinds <= _MAPS:
+        if all(tokens := (*map(_token_of, map(id, parts)),)):
+            return tag, tokens
+        kinds = {*map(type, parts)}
+        if kinds == {dict}:
             flat = (*_flatten(parts), *_flatten(map(dict.values, parts)))
             if _all_plain(map(type, flat)):
                 return tag, dict, (*map(len, parts),), flat
@@ -99,7 +140,8 @@ def _has_more_than_fields(cls: Any) -> bool:
 TAKERS = _Takers({bool: lambda obj: TRUE if obj else FALSE})
 """The function that takes the snapshot, by the exact type of the object."""
 TAKERS.update(dict.fromkeys(_PLAIN, lambda obj: obj))
-TAKERS.update(dict.fromkeys([dict, FrozenMap, defaultdict, OrderedDict, Counter], _mapping))
+TAKERS.update(dict.fromkeys([dict, defaultdict, OrderedDict, Counter], _mapping))
+TAKERS[FrozenMap] = _frozen_map
 TAKERS.update(dict.fromkeys([set, frozenset, type({}.keys())], _collection(set)))
 TAKERS.update(dict.fromkeys([list, tuple, deque], _collection(list)))
 
