@@ -8,8 +8,10 @@ import sys
 import pytest
 
 from support import module, run, run_json, write
+from tlaconform.mutation import alone
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.mutants import Target
+from tlaconform.mutation.run import mutate
 from tlaconform.mutation.selection import Selection
 from tlaconform.replay.suite import load_suites
 from tlaconform.syntax.modules import Loaded
@@ -71,7 +73,6 @@ FILES = {
 }
 FATES = [
     (("Fill", "1", "2"), "caught", "code", "Fill: the code reaches a state"),
-    (("Init", "0", "1"), "caught", "code", "the code starts in another state"),
     (("Drain", "Stocked"), "caught", "invariant", "it violates its invariant Safe"),
     (("Init", "level = 0"), "invalid", None, "level"),
     (("Note", "TRUE", "FALSE"), "survived", None, "only what state() leaves out: flag"),
@@ -144,13 +145,21 @@ def test_a_survivor_is_shown_with_its_place_and_its_change(lax):
         "  after:  level <= Top\n"
     ) in lax.stdout
     assert "by the spec's invariants" in lax.stdout
-    assert "lax: 8 mutants to try" in lax.stderr
+    assert "lax: 7 mutants to try" in lax.stderr
 
 
 def test_a_second_suite_catches_what_the_first_lets_through(lax, project):
     done = run_json(project, "mutate", *only(("Room", "level < Top", "level <= Top")))
     assert (done.returncode, done.json["verdict"], done.json["score"]) == (0, "caught", 1)
     assert found(done, "Room", "level < Top", "level <= Top")["suite"] == "strict"
+
+
+def test_what_a_first_look_at_a_large_model_misses_is_caught_later(project, monkeypatch):
+    monkeypatch.setattr(alone, "_LARGE", 0)
+    suites = load_suites(["lax"], project / "pyproject.toml")
+    deep = only(("Drain", "1", "0"))[0].removeprefix("--only=")
+    result = mutate(suites, project / "marks.toml", only=[deep])
+    assert [each.caught_by for each in result.outcomes.values()] == ["code"]
 
 
 def test_marks_excuse_a_survivor_and_are_checked_themselves(lax, project):

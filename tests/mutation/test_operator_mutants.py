@@ -123,12 +123,11 @@ def test_shared_runs_give_the_verdicts_of_plain_ones(suite, result):
     sample = {
         ("Pick", '"up"'),
         ("StartsWith", "s # <<>>"),
-        ("Sum", "s = <<>>"),
     }
     candidates, _ = Selection([baseline]).chosen(())
     chosen = [c for c in candidates if (c.mutant.definition, c.mutant.before) in sample]
     plain = {c.mutant: (o.status, o.caught_by) for c, o in alone.judge_alone(baseline, chosen, 2)}
-    assert len(plain) == 4
+    assert len(plain) == 3
     assert plain == {m: (result.outcomes[m].status, result.outcomes[m].caught_by) for m in plain}
 
 
@@ -148,6 +147,22 @@ def test_new_cases_catch_a_survivor_and_only_their_operator_is_run_again(
     again = mutate([stronger], tmp_path / "marks.toml", only=["Limit", "Small", "Sum", "Starts*"])
     assert again.verdict == "caught"
     assert asked == {"Small"}
+
+
+def test_a_change_behind_an_instance_or_an_assumption_is_judged_by_a_run_of_its_own(tmp_path):
+    write(tmp_path, {"Gate.tla": module("Gate", "CONSTANT Key\nOpens(word) == word = Key")})
+    spec = """
+        Secret == TRUE
+        G == INSTANCE Gate WITH Key <- Secret
+        Enters(word) == G!Opens(word)
+        Ready == TRUE
+        ASSUME Ready
+    """
+    cases = "EXTENDS Rules\nEntersCases == {<<TRUE>>}"
+    suite = suite_in(tmp_path, spec, cases, "READY = True\ndef enters(word): return word")
+    result = mutate([suite], tmp_path / "marks.toml")
+    statuses = {mutant.definition: each.status for mutant, each in result.outcomes.items()}
+    assert statuses == {"Opens": "caught", "Secret": "caught", "Ready": "invalid"}
 
 
 def test_a_mutant_that_hangs_tlc_is_counted_apart_and_the_others_go_on(tmp_path):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tlaconform.cli import INTERRUPTED, options
+from tlaconform.cli.reports import html_option, json_option, junit_option, write_pages
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.mutation.results import MutationResult
@@ -36,7 +37,9 @@ _MOST_JOBS = 4
     metavar="NAME",
     help="Mutate only this module, definition or mutant. `*` matches any text.",
 )
-@click.option("--json", "json_file", type=options.PATH, help="Write every mutant's result here.")
+@json_option
+@junit_option
+@html_option
 @click.option(
     "--jobs",
     type=click.IntRange(min=1),
@@ -77,10 +80,12 @@ def command(
     except TlaconformError as error:
         if json_file:  # or that of an earlier run would be left
             write_atomically(json_file, mutation_json(MutationResult(suites=(), error=error)))
+        write_pages(error, given)
         raise
     Console().line(mutation_text(result), wrap=False)
     if json_file:
         write_atomically(json_file, mutation_json(result))
+    write_pages(result, given)
     return INTERRUPTED if result.interrupted else _EXIT_CODES[result.verdict]
 
 

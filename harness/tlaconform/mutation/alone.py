@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import cast
 
 from tlaconform.errors import TlaconformError
@@ -27,6 +28,7 @@ _GROWTH, _SPARE_STATES = 3, 1000
 _LARGE, _FIRST_LOOK = 20_000, 20
 """A model with this many calls is first tried on one in so many of its states."""
 
+_DETAIL_SHOWN = 200
 _NOT_THE_MUTANT = re.compile("no Java|temporary files|before it finished|garbled")
 
 
@@ -133,6 +135,6 @@ def _failed(error: TlaconformError, suite: str) -> Outcome:
         raise error
     if "violates its invariant" in error.message:
         return Outcome("caught", error.message.replace("the spec", "it", 1), suite, "invariant")
-    detail = error.detail.partition("\n")[0].rstrip(":")
-    detail = "" if detail.startswith("state ") else detail  # the behaviour that leads there
+    said = takewhile(lambda line: not line.startswith("state "), error.detail.splitlines())
+    detail = " ".join(" ".join(said).split())[:_DETAIL_SHOWN]
     return Outcome("invalid", ": ".join(filter(None, [error.message, detail])), suite)

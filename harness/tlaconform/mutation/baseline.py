@@ -20,6 +20,7 @@ from tlaconform.replay.check import Options, check_behaviour, check_suite
 from tlaconform.replay.results import MEANINGS, Mismatch, SuiteResult, call_text
 from tlaconform.replay.suite import Suite
 from tlaconform.syntax import tree
+from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Binding
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
@@ -123,6 +124,8 @@ class Baseline:
         subjects = [s for s in self.coverage.subjects if s.name in gaps] if self.coverage else []
         found: dict[Place, str] = {}
         for subject in subjects:  # a definition comes before those that use it
+            if self.model.levels.of_binding(subject.definition) != CONSTANT:
+                continue
             for place in self.reach.places([subject.definition]):
                 found.setdefault(place, f"{subject.name} is not compared: {gaps[subject.name]}")
         return found

@@ -146,7 +146,9 @@ def _definitions_aside(baseline: Baseline, tested: set[Place]) -> dict[Place, st
         for used in each.scope.uses(node)
     ]
     named |= reach.places(fairness) - reach.places(temporal)
-    actions = (each for each in everything if level(each) == ACTION)
+    # An action that Next forgets is a gap, unless all its module is only there to be refined.
+    running = {text for text, _ in tested}
+    actions = (e for e in everything if level(e) == ACTION and e.module.source.text in running)
     in_use = tested | reach.own_places(a for a in actions if reach.place(a) not in named | bounds)
     stated = [*temporal, *predicates, *reach.used_by(tree.Theorem), *reach.used_by(tree.Assume)]
     subjects = baseline.coverage.subjects if baseline.coverage else []
