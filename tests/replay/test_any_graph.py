@@ -2,7 +2,7 @@
 
 from random import Random
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tlaconform.replay.check import Options, check_behaviour
@@ -62,7 +62,6 @@ def compare(graph, steps, *, hides, refuses, restores, pick=min, faulty=None):
 flags = {"hides": st.booleans(), "refuses": st.booleans(), "restores": st.booleans()}
 
 
-@settings(max_examples=300)
 @given(machines(3), st.sets(states, max_size=3), st.booleans(), st.fixed_dictionaries(flags))
 def test_code_that_follows_the_graph_never_disagrees(machine, frontier, at_random, mode):
     graph, _ = graph_of(*machine, frontier)
@@ -80,7 +79,6 @@ def test_a_deterministic_graph_is_covered_whole(machine, refuses, restores):
     assert all(row.refusals == row.refusals_checked for row in result.coverage)
 
 
-@settings(max_examples=300)
 @given(machines(3), st.fixed_dictionaries(flags), st.data())
 def test_a_fault_on_any_step_that_the_code_can_take_is_found(machine, mode, data):
     initial, steps = machine

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from functools import cached_property
 
 from tlaconform.replay.findings import Findings
 from tlaconform.replay.moves import Move
@@ -12,6 +12,8 @@ from tlaconform.replay.session import Rig, Session, Trail
 
 _ATTEMPTS = 4
 """To get code that chooses at random along a path that it has taken before."""
+_MOST_WAYS = 8
+"""How many different sets of look-alikes a state is tried in."""
 
 
 def retrace(rig: Rig, findings: Findings, legs: list[Trail]) -> Session | None:
@@ -36,41 +38,65 @@ def retrace(rig: Rig, findings: Findings, legs: list[Trail]) -> Session | None:
 
 
 class Detours:
-    """Paths to all that the code reaches, for when the spec's shortest path is closed to it.
+    """Paths to all that the code reaches, for when the spec's shortest path will not do.
 
-    That path may hold a faulty step, or a result that the code does not choose. The search runs
-    at most once in a process, and does not depend on the batch that asks for it.
+    That path may hold a faulty step, or a result that the code does not choose, or it may leave
+    open which of several states the code is in. The search runs at most once in a process, and
+    does not depend on the batch that asks for it.
     """
 
     def __init__(self, rig: Rig, findings: Findings) -> None:
         self._rig, self._findings = rig, findings
+        self._found: dict[frozenset[int], Trail] = {}
+        self._searched = False
+        self._queue: list[Trail] = []
+        self._trails: dict[int, list[Trail]] = {}
 
-    @cached_property
-    def trails(self) -> dict[int, Trail]:
-        rig, targets = self._rig, self._rig.graph.edge_target
-        trails: dict[int, Trail] = {}
-        queue: list[Trail] = []
+    def to(self, state: int) -> list[Trail]:
+        """A path that ends in this state for sure, or else each one that may."""
+        if not self._searched:
+            self._searched = True
+            self._search()
+        sure = self._found.get(frozenset([state]))
+        return [sure] if sure else self._trails.get(state, [])
 
-        def visit(session: Session, act: Callable[[], bool]) -> None:
-            try:
-                if act() and (new := [each for each in session.trail.kept if each not in trails]):
-                    trails.update(dict.fromkeys(new, session.trail))
-                    queue.append(session.trail)
-            finally:
-                self._findings.end(session)
-
+    def _search(self) -> None:
+        rig = self._rig
         for state in rig.graph.initial:
-            visit(session := Session(rig, state), session.start)
-        for trail in queue:
+            self._visit(Session(rig, state), None)
+        for trail in self._queue:
             legs = trail.legs()
-            for move, edges in [pair for state in trail.kept for pair in rig.rules[state].items()]:
-                if any(
-                    targets[e] not in trails and rig.graph.first[targets[e]] >= 0 for e in edges
-                ):
-                    if (found := retrace(rig, self._findings, legs)) is None:
+            for move in dict.fromkeys(move for state in trail.kept for move in rig.rules[state]):
+                if any(map(self._is_new, self._outcomes(trail, move))):
+                    if (session := retrace(rig, self._findings, legs)) is None:
                         break
-                    visit(found, lambda: found.step(move))  # noqa: B023
-        return trails
+                    self._visit(session, move)
+
+    def _outcomes(self, trail: Trail, move: Move) -> Iterable[list[int]]:
+        """The states that would be kept, for each thing that the code may show after the move."""
+        rig, outcomes = self._rig, defaultdict(list)
+        for state in trail.kept:
+            for edge in rig.rules[state].get(move, ()):
+                target = rig.graph.edge_target[edge]
+                outcomes[tuple(rig.observer.looks[target])].append(target)
+        return outcomes.values()
+
+    def _is_new(self, kept: Iterable[int]) -> bool:
+        first, trails = self._rig.graph.first, self._trails
+        wanted = (first[each] >= 0 and len(trails.get(each, ())) < _MOST_WAYS for each in kept)
+        return frozenset(kept) not in self._found and any(wanted)
+
+    def _visit(self, session: Session, move: Move | None) -> None:
+        try:
+            if (session.step(move) if move else session.start()) and self._is_new(
+                session.trail.kept
+            ):
+                trail = self._found[frozenset(session.trail.kept)] = session.trail
+                self._queue.append(trail)
+                for state in trail.kept:
+                    self._trails.setdefault(state, []).append(trail)
+        finally:
+            self._findings.end(session)
 
 
 class Tour:
@@ -80,51 +106,50 @@ class Tour:
         self, rig: Rig, findings: Findings, detours: Detours, moves: Callable[[int], list[Move]]
     ) -> None:
         self._rig, self._findings, self._detours, self._moves = rig, findings, detours, moves
-        self._pending: dict[int, list[Move] | None] = {}
-        """The moves still to make, the next one last; None before the first visit."""
+        self._states: set[int] = set()
+        self._pending: dict[object, list[Move]] = {}
+        """By the states kept, the moves still to make, the next one last."""
         self._known: dict[int, Trail | None] = {}
         """The code's trail along the shortest path to a state; None if it does not get there."""
 
-    def cover(self, states: Iterable[int]) -> None:
-        self._pending = dict.fromkeys(states)
-        for state in self._pending:
+    def cover(self, states: list[int]) -> None:
+        self._states = set(states)
+        for state in states:
             if self._rig.graph.routes.depth[state] == 0:
                 self._trail_to(state)
-            if self._left(state) and (
-                trail := self._trail_to(state) or self._detours.trails.get(state)
-            ):
-                legs = trail.legs()
-                while self._left(state) and (session := retrace(self._rig, self._findings, legs)):
-                    try:
-                        self._go_on(session, state)
-                    finally:
-                        self._findings.end(session)
-
-    def _left(self, state: int) -> list[Move]:
-        moves = self._pending.get(state, [])
-        if moves is None:
-            table, targets = self._rig.rules[state], self._rig.graph.edge_target
-
-            def urgency(move: Move) -> int:
-                """First what stays here, then what leads to more work."""
-                target = targets[table[move][0]] if move in table else state
-                return 2 if target == state else target in self._pending
-
-            moves = self._pending[state] = sorted(self._moves(state), key=urgency)
-        return moves
-
-    def _go_on(self, session: Session, state: int) -> None:
-        rules, moves = self._rig.rules, self._left(state)
-        while moves:
-            move, kept = moves.pop(), session.trail.kept
-            unclear = len(kept) > 1 and move not in rules[state]
-            if unclear and not all(rules.forbids(each, move) for each in kept):
+            if not self._left((state,)):
                 continue
-            if not session.step(move):
-                return
-            for state in session.trail.kept:
-                if moves := self._left(state):
-                    break
+            trails = [*filter(None, [self._trail_to(state)])]
+            if not trails or len(trails[0].kept) > 1:
+                trails += self._detours.to(state)
+            for trail in trails:
+                self._exhaust(trail)
+
+    def _exhaust(self, trail: Trail) -> None:
+        legs, first = trail.legs(), self._left(trail.kept)
+        while first and (session := retrace(self._rig, self._findings, legs)):
+            try:
+                moves = first
+                while moves and session.step(moves.pop()):
+                    moves = self._left(session.trail.kept)
+            finally:
+                self._findings.end(session)
+
+    def _left(self, kept: tuple[int, ...]) -> list[Move]:
+        key = kept[0] if len(kept) == 1 else frozenset(kept)
+        if key not in self._pending:
+            rules, targets = self._rig.rules, self._rig.graph.edge_target
+            urgency: dict[Move, int] = {}  # first what stays here, then what leads to more work
+            for state in filter(self._states.__contains__, kept):
+                table = rules[state]
+                for move in self._moves(state):
+                    if move in table:
+                        target = targets[table[move][0]]
+                        urgency[move] = 2 if target == state else target in self._states
+                    elif all(rules.forbids(each, move) for each in kept):
+                        urgency[move] = 2
+            self._pending[key] = sorted(urgency, key=urgency.__getitem__)
+        return self._pending[key]
 
     def _trail_to(self, state: int) -> Trail | None:
         """Take the shortest path, comparing each step that this batch has not compared yet."""
