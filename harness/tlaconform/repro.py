@@ -135,6 +135,8 @@ class Code:
     def _take(self, method: str, /, *args: object, **choices: object) -> None:
         instance = self._instance
         inner = instance.__wrapped__ if isinstance(instance, Awaited) else instance
+        if not callable(getattr(inner, method, None)):  # it must not pass for a refusal
+            pytest.fail(f"{self._driver.name} has no method {method}")
         parameters = Parameters(getattr(inner, method), self._none)
         values = [*map(_optional, args)]
         while values and _is_left_out(parameters, values):

@@ -8,8 +8,10 @@ from typing import Any
 import click
 
 from tlaconform.cli.options import model_options, overridden
+from tlaconform.cli.reports import html_option, write_pages
 from tlaconform.cli.running import json_option, write_json
 from tlaconform.errors import TlaconformError
+from tlaconform.report.console import Console
 from tlaconform.report.data import error_data
 from tlaconform.report.revisions import diff_text
 from tlaconform.report.revisions_json import FORMAT, diff_data
@@ -20,6 +22,7 @@ from tlaconform.revisions.diff import diff_modules
 @click.argument("old")
 @click.argument("new")
 @json_option
+@html_option
 @model_options
 def command(old: str, new: str, json_file: Path | None, **given: Any) -> int:
     """Say what changed between two revisions of a module, and whether it behaves differently.
@@ -36,8 +39,10 @@ def command(old: str, new: str, json_file: Path | None, **given: Any) -> int:
             write_json(
                 json_file, {"format": FORMAT, "behaviour": "unknown", "errors": [error_data(error)]}
             )
+        write_pages(error, given)
         raise
-    click.echo(diff_text(diff))
+    Console().line(diff_text(diff), wrap=False)
     if json_file:
         write_json(json_file, diff_data(diff))
+    write_pages(diff, given)
     return diff.exit_code

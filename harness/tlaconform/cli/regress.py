@@ -13,12 +13,13 @@ from tlaconform.cli.options import (
     selected_suites,
     tlc_options,
 )
-from tlaconform.cli.running import json_option, write_json, write_reports
+from tlaconform.cli.reports import annotate, write_pages, write_tests
+from tlaconform.cli.running import report_options, write_json, write_reports
 from tlaconform.errors import TlaconformError
 from tlaconform.replay.check import Options
 from tlaconform.replay.results import EXIT_CODES, overall
 from tlaconform.replay.suite import load_suites
-from tlaconform.report.console import ProgressLine
+from tlaconform.report.console import Console, ProgressLine
 from tlaconform.report.revisions import regression_text
 from tlaconform.report.revisions_json import regression_data
 from tlaconform.report.terminal import print_results
@@ -28,7 +29,7 @@ from tlaconform.revisions.regress import regress
 @click.command("regress")
 @click.argument("base")
 @click.argument("names", nargs=-1, metavar="[SUITE]...")
-@json_option
+@report_options
 @tlc_options
 def command(base: str, names: tuple[str, ...], **given: Any) -> int:
     """Compare every suite with the git revision BASE, then check the code against the new one.
@@ -48,8 +49,11 @@ def command(base: str, names: tuple[str, ...], **given: Any) -> int:
     repeated = [str(w) for flag, files in paths.items() for f in files if f for w in (flag, f)]
     for result in regression.results:
         result.command = ("check", result.name, *repeated)
-    click.echo(regression_text(regression) + "\n")
+    Console().line(regression_text(regression) + "\n", wrap=False)
     print_results(regression.results)
+    annotate(regression.results)
     if given["json_file"]:
         write_json(given["json_file"], regression_data(regression))
+    write_pages(regression, given)
+    write_tests(regression.results, given)
     return EXIT_CODES[overall(regression.results)]

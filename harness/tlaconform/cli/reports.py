@@ -1,18 +1,21 @@
-"""The options that name reports, and writing the HTML and JUnit ones for any command."""
+"""The options that name reports, and writing those that several commands share."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from tlaconform.cli.options import PATH
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_atomically
+from tlaconform.replay.results import SuiteResult
+from tlaconform.report.annotations import github_annotations
+from tlaconform.report.console import Console
 
+_F = TypeVar("_F", bound=Callable[..., Any])
 _SOURCES = (".tla", ".cfg", ".py", ".toml")
 _FILES = ("json_file", "junit", "html")
 
@@ -29,7 +32,7 @@ def _report_file(ctx: click.Context, param: click.Parameter, path: Path | None) 
     return path
 
 
-def _file_option(*names: str, help: str) -> Any:
+def _file_option(*names: str, help: str) -> Callable[[_F], _F]:
     return click.option(*names, type=PATH, metavar="FILE", callback=_report_file, help=help)
 
 
@@ -56,11 +59,14 @@ def write_pages(subject: object, given: Mapping[str, Any]) -> None:
         write_atomically(given["html"], page(subject))
 
 
-@contextmanager
-def errors_reported(given: Mapping[str, Any]) -> Iterator[None]:
-    """So that no page is left over from an earlier run."""
-    try:
-        yield
-    except TlaconformError as error:
-        write_pages(error, given)
-        raise
+def write_tests(results: Sequence[SuiteResult], given: Mapping[str, Any]) -> None:
+    if given.get("repro"):
+        from tlaconform.report.repro.files import write_repros
+
+        for path in write_repros(given["repro"], results):
+            Console().line(f"Wrote {path}", wrap=False)
+
+
+def annotate(results: Sequence[SuiteResult], errors: Sequence[TlaconformError] = ()) -> None:
+    for line in github_annotations(results, errors):
+        click.echo(line)

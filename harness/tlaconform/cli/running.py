@@ -13,13 +13,19 @@ from typing import Any
 import click
 
 from tlaconform.cli.options import together
-from tlaconform.cli.reports import html_option, junit_option, repro_option, write_pages
+from tlaconform.cli.reports import (
+    annotate,
+    html_option,
+    junit_option,
+    repro_option,
+    write_pages,
+    write_tests,
+)
 from tlaconform.cli.reports import json_option as json_option
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.replay.check import Options
 from tlaconform.replay.results import EXIT_CODES, SuiteResult, overall
-from tlaconform.report.annotations import github_annotations
 from tlaconform.report.console import Console, ProgressLine
 from tlaconform.report.data import results_data
 from tlaconform.report.terminal import print_result, print_total
@@ -100,16 +106,11 @@ def write_reports(
     results: Sequence[SuiteResult], given: dict[str, Any], errors: Sequence[TlaconformError] = ()
 ) -> None:
     """`errors` are those that kept any suite from starting."""
-    for line in github_annotations(results, errors):
-        click.echo(line)
+    annotate(results, errors)
     if given.get("json_file"):
         write_json(given["json_file"], results_data(results, errors))
     write_pages(errors[0] if errors else list(results), given)
-    if given.get("repro"):
-        from tlaconform.report.repro.files import write_repros
-
-        for path in write_repros(given["repro"], results):
-            Console().line(f"Wrote {path}", wrap=False)
+    write_tests(results, given)
 
 
 def write_json(path: Path, data: object) -> None:

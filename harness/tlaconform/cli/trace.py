@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from tlaconform.cli.options import model_options, require_modules_used, selected_suites
+from tlaconform.cli.reports import html_option, write_pages
 from tlaconform.cli.running import json_option, write_reports
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.behaviour import explore
@@ -18,6 +19,7 @@ from tlaconform.replay.collect import Collector
 from tlaconform.replay.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.replay.suite import Suite
 from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.html.pages import Recording
 from tlaconform.report.text import counted
 from tlaconform.report.wording import unit
 from tlaconform.revisions.recorded import stamp
@@ -34,6 +36,7 @@ from tlaconform.traces.graph import Graph
 @click.option("--itf", is_flag=True, help="Write ITF: into a folder, a file for each behaviour.")
 @model_options
 @json_option
+@html_option
 def command(words: tuple[str, ...], output: str | None, itf: bool, **given: Any) -> int:
     """Record what TLC makes of a spec, for `replay`. It needs no Python code.
 
@@ -54,7 +57,8 @@ def command(words: tuple[str, ...], output: str | None, itf: bool, **given: Any)
         write_reports([], given, [error])
         raise
     results = [_record(suite, output, itf) for suite in suites]
-    write_reports(results, given)
+    write_reports(results, given | {"html": None})
+    write_pages(Recording(results), given)
     return EXIT_CODES[overall(results)]
 
 

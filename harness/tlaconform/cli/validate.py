@@ -9,9 +9,11 @@ from typing import Any
 import click
 
 from tlaconform.cli.options import PATH, config_option, overridden, tlc_options
+from tlaconform.cli.reports import html_option, junit_option, write_pages
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.settings import Settings
 from tlaconform.files import write_atomically
+from tlaconform.report.console import Console
 
 
 @click.command()
@@ -20,6 +22,8 @@ from tlaconform.files import write_atomically
 @config_option
 @click.option("--none", metavar="VALUE", help="The TLA+ value that null stands for.")
 @click.option("--json", "json_file", type=PATH, help="Write the result as JSON to this file.")
+@junit_option
+@html_option
 @tlc_options
 def command(log: Path, spec: Path, none: str | None, json_file: Path | None, **given: Any) -> int:
     """Decide whether SPEC allows the run of the code that LOG records.
@@ -34,14 +38,16 @@ def command(log: Path, spec: Path, none: str | None, json_file: Path | None, **g
     def store(result: Validation | TlaconformError) -> None:
         if json_file:
             write_atomically(json_file, json.dumps(validation_json(result), indent=2) + "\n")
+        write_pages(result, given)
 
-    if json_file and json_file.resolve() in (log.resolve(), spec.resolve()):
-        raise click.UsageError(f"--json would overwrite {json_file}")
+    for flag, file in ("--json", json_file), ("--junit", given["junit"]), ("--html", given["html"]):
+        if file and file.resolve() in (log.resolve(), spec.resolve()):
+            raise click.UsageError(f"{flag} would overwrite {file}")
     try:
         result = validate_log(log, overridden(Settings(spec=spec), given), none=none)
     except TlaconformError as error:
         store(error)
         raise
-    click.echo(validation_text(result))
+    Console().line(validation_text(result), wrap=False)
     store(result)
     return EXIT_CODES[result.verdict]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import read_text
 from tlaconform.replay.results import SuiteResult
-from tlaconform.syntax.source import MAX_SOURCE_BYTES, Source
+from tlaconform.syntax.source import MAX_SOURCE_BYTES
 
 
 class Excerpt(NamedTuple):
@@ -77,7 +78,7 @@ def _definitions(file: Path) -> Iterator[tuple[str, Excerpt]]:
     from tlaconform.syntax.tree import FunctionDef, OperatorDef
 
     with suppress(TlaconformError):
-        source: Source = read_module(file)
+        source = read_module(file)
         for unit in (unit for module in parse_modules(source) for unit in module.units):
             if isinstance(unit, OperatorDef | FunctionDef):
                 line = source.line_of(unit.span.start)
@@ -92,6 +93,6 @@ def _functions(file: Path, inside: str) -> dict[str, list[Excerpt]]:
     found: dict[str, list[Excerpt]] = {}
     for each in [*([] if inside else body), *(part for cls in classes for part in cls.body)]:
         if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef):
-            own = "\n".join(lines[each.lineno - 1 : each.end_lineno])
+            own = textwrap.dedent("\n".join(lines[each.lineno - 1 : each.end_lineno]))
             found.setdefault(each.name, []).append(Excerpt(str(file), each.lineno, own))
     return found

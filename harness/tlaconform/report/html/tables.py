@@ -53,7 +53,7 @@ def side_by_side(
 ) -> Table:
     """The first side is marked against `before`, and a second against the first.
 
-    The second side says nothing about the `hidden` variables.
+    The rows that differ come first. The second side says nothing about the `hidden` variables.
     """
     columns = [*([] if before is None else [Column("Before", before)]), *sides]
     found: list[tuple[str, _Values, bool]] = []
@@ -70,7 +70,7 @@ def side_by_side(
     tones = [tone(values) for _, values, _ in found]
     by_interest = sorted(range(len(found)), key=tones.__getitem__, reverse=True)
     rows = []
-    for at in sorted(by_interest[: limits.fields]):
+    for at in by_interest[: limits.fields]:
         path, values, compared = found[at]
         cells = _cells(values if tones[at] else values[:1], tones[at], limits)
         rows.append(Row(path, cells, tones[at], compared))

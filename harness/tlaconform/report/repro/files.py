@@ -48,6 +48,7 @@ def _text(result: SuiteResult, mismatch: Mismatch, root: str) -> str:
     statements = [(0, program.opening(root)), *program.statements]
     openers = " ".join(each.opener.partition('"')[0] for _, each in statements) + f" {root}"
     body = [line for depth, each in statements for line in each.lines(depth + 1)]
+    body += ["\n", *program.constants.lines()] if program.constants else []
     ours = ["Code", *["attempts"] * program.has_choices]
     ours += ["tla"] * any("tla(" in line for line in body)
     return "\n".join(

@@ -36,20 +36,29 @@ class Follower:
         return {name: part.mask(state[name]) if part else state[name] for name, part in parts}
 
     def follow(self, start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
-        """Other initial states that look the same count only if the run is seen to keep them."""
+        """The last step never allows what the code did."""
         graph, mismatch = self._graph, self._mismatch
         candidates = range(len(graph.states)) if mismatch.restored else graph.initial
         found = self._from([s for s in candidates if graph.valuation(s) == start], start, steps)
-        if not found or mismatch.function == "close":
+        if not found:
             return found
-        if not mismatch.restored and any(
-            each not in found[-1].results and each != found[-1].before for each in mismatch.allowed
-        ):
-            found = self._from(self._fitting(graph.initial, self.look(start)), start, steps)
-        if mismatch.kind == "state":
-            others = (each for each in found[-1].results if each != mismatch.actual)
-            found[-1] = found[-1]._replace(results=_distinct([*mismatch.allowed, *others]))
+        if not mismatch.restored:
+            wider = self._from(self._fitting(graph.initial, self.look(start)), start, steps)
+            found = found if self._was_told(found[-1], wider[-1]) else wider
+        last = found[-1]
+        if mismatch.function != "close" and last.step.disabled:
+            found[-1] = last._replace(results=[])
+        elif mismatch.kind == "state":
+            others = (each for each in last.results if each != mismatch.actual)
+            found[-1] = last._replace(results=_distinct([*mismatch.allowed, *others]))
         return found
+
+    def _was_told(self, own: Outcomes, wider: Outcomes) -> bool:
+        """Whether the run ruled out initial states that look alike, as the code read its own."""
+        listed = self._mismatch.allowed
+        return self._mismatch.kind != "changed" and (
+            len(own.results) == len(listed) < len(wider.results)
+        )
 
     def _from(self, kept: list[int], start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
         graph, before, found = self._graph, self.look(start), []

@@ -23,6 +23,9 @@ class Program:
         assert result.behaviour is not None
         self._result, self._behaviour, self._mismatch = result, result.behaviour, mismatch
         self._ignore = [*result.suite.ignore]
+        constants = result.behaviour.constants
+        self.constants = named_values(constants).after("CONSTANTS = ") if constants else None
+        """The statement for the end of the file, where they do not hide the steps."""
         self.has_choices = False
         """The spec allows several results somewhere, so the code may differ from run to run."""
         if isinstance(result.behaviour, Graph):
@@ -32,13 +35,13 @@ class Program:
 
     def opening(self, root: str) -> Source:
         """The statement that loads the code."""
-        suite, constants = self._result.suite, self._behaviour.constants
+        suite = self._result.suite
         none = none_value(suite.none, self._behaviour)
         return call(
             "code = Code",
             literal(suite.impl),
             root=Source(root),
-            constants=named_values(constants) if constants else None,
+            constants=Source("CONSTANTS") if self.constants else None,
             ignore=listed(map(literal, self._ignore)) if self._ignore else None,
             none=None if none is None else literal(none),
         )
@@ -69,9 +72,10 @@ class Program:
         states = [mismatch.initial, *(step.state for step in mismatch.trace)]
         first = max(0, len(mismatch.trace) - (not at_start)) if mismatch.restored else 0
         restore = Source("True") if mismatch.restored else None
-        making = call("with code.start", named_values(states[first]), restore=restore)
+        making = call("with code.start", Source("state"), restore=restore)
         follower = Follower(graph, mismatch, self._ignore)
         steps = follower.follow(states[first], mismatch.trace[first:])
+        yield 0, named_values(states[first]).after("state = ")
         yield 0, making.before(" as driver:" if any(e.step.method for e in steps) else ":")
         for each in steps[:-1]:
             yield from self._on_the_way(each)
