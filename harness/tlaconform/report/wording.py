@@ -117,6 +117,10 @@ def limits(result: SuiteResult) -> Iterator[str]:
     """What is left out of all actions or operators alike."""
     if result.extent in _EXTENTS:
         yield _EXTENTS[result.extent]
+    elif isinstance(graph := result.behaviour, Graph) and (
+        beyond := len(graph.states) - len(graph.expanded)
+    ):
+        yield f"steps from {counted(beyond, 'state')} that a CONSTRAINT or the VIEW cuts off"
     if result.part:
         yield f"all that is outside this part of the run ({result.part})"
     if result.hidden:

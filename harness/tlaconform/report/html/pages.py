@@ -68,7 +68,11 @@ def _by_definition(result: MutationResult) -> list[tuple[tuple[str, str], list[s
 
 def _suites(results: Sequence[SuiteResult]) -> dict[str, Any]:
     ordered = sorted(results, key=lambda result: _URGENCY[result.verdict])
-    return {"suites": [(each, Sources(each)) for each in ordered], "verdict": overall(results)}
+    return {
+        "suites": [(each, Sources(each)) for each in ordered],
+        "verdict": overall(results),
+        "has_gaps": any(not each.exhaustive or any(wording.limits(each)) for each in results),
+    }
 
 
 def _page(name: str, **context: Any) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tlaconform.replay.results import Mismatch, Step, Valuation
@@ -19,8 +19,6 @@ class Outcomes(NamedTuple):
     results: list[Valuation]
     may_refuse: bool
     """Some state that fits all that the driver has shown disables the call."""
-    chain: tuple[str, ...]
-    """The action, and the definitions above it."""
 
 
 class Follower:
@@ -63,28 +61,31 @@ class Follower:
     def _from(self, kept: list[int], start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
         graph, before, found = self._graph, self.look(start), []
         for step in steps:
-            calls = {at: call for at, call in enumerate(graph.calls) if _is_made_by(call, step)}
-            targets = {
-                state: [
-                    graph.edge_target[e] for e in graph.edges(state) if graph.edge_call[e] in calls
-                ]
-                for state in kept
-            }
+            targets = {state: [*self._targets(state, step)] for state in kept}
             reached = [*dict.fromkeys(each for some in targets.values() for each in some)]
             stayed = [state for state in kept if not targets[state]]
             after = self.look(step.state)
             results = [] if step.disabled else [after]
             results = _distinct([*results, *(self.look(graph.valuation(s)) for s in reached)])
-            frames = next((call.frames for call in calls.values()), ())
-            chain = tuple(dict.fromkeys([step.action, *(each.name for each in reversed(frames))]))
-            found.append(
-                Outcomes(step, before, after, results, step.disabled or bool(stayed), chain)
-            )
+            may_refuse = step.disabled or bool(stayed)
+            found.append(Outcomes(step, before, after, results, may_refuse))
             kept, before = self._fitting(dict.fromkeys([*reached, *stayed]), after), after
         return found
 
+    def _targets(self, state: int, step: Step) -> Iterator[int]:
+        graph = self._graph
+        for edge in graph.edges(state):
+            if _is_made_by(graph.calls[graph.edge_call[edge]], step):
+                yield graph.edge_target[edge]
+
     def _fitting(self, states: Iterable[int], look: Valuation) -> list[int]:
         return [state for state in states if self.look(self._graph.valuation(state)) == look]
+
+
+def chain_of(graph: Graph, step: Step) -> list[str]:
+    """The step's action, and then the definitions around it from the inside out."""
+    frames = next((call.frames for call in graph.calls if _is_made_by(call, step)), ())
+    return [*dict.fromkeys([step.action, *(each.name for each in reversed(frames))])]
 
 
 def _is_made_by(call: Call, step: Step) -> bool:

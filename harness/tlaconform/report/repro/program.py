@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from tlaconform.replay.context import none_value
 from tlaconform.replay.results import INIT, RESULT, Mismatch, Step, SuiteResult, Valuation
 from tlaconform.report.repro.literals import Source, call, listed, literal, named_values, quoted
-from tlaconform.report.repro.outcomes import Follower, Outcomes
+from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.graph import Graph
 from tlaconform.values.from_python import Lifter
@@ -89,7 +89,7 @@ class Program:
     def _on_the_way(self, outcomes: Outcomes) -> Statements:
         step, results = outcomes.step, outcomes.results
         if not results:
-            yield 1, _rejects(outcomes).after("with pytest.raises(").before("):")
+            yield 1, self._rejects(step).after("with pytest.raises(").before("):")
         elif outcomes.may_refuse:
             results = [*results, outcomes.before]
             yield (
@@ -106,19 +106,23 @@ class Program:
         self.has_choices |= len(results) > 1
         may_refuse = outcomes.may_refuse and self._result.tests_refusals
         if not results:
-            yield 1, _rejects(outcomes).after("with pytest.raises(").before("):")
+            yield 1, self._rejects(step).after("with pytest.raises(").before("):")
             yield 2, _call(step)
             yield 1, self._expect([outcomes.before])
         elif may_refuse and self._mismatch.kind != "refused":
             yield 1, Source("try:")
             yield 2, _call(step)
-            yield 1, _rejects(outcomes).after("except ").before(":")
+            yield 1, self._rejects(step).after("except ").before(":")
             yield 2, self._expect([outcomes.before])
             yield 1, Source("else:")
             yield 2, self._expect(results)
         else:
             yield 1, _call(step)
             yield 1, self._expect(results)
+
+    def _rejects(self, step: Step) -> Source:
+        assert isinstance(self._behaviour, Graph)
+        return call("code.rejects", *map(literal, chain_of(self._behaviour, step)))
 
     def _expect(self, results: list[Valuation]) -> Source:
         varying, unlike = _varying(results), self._mistakable(results)
@@ -143,10 +147,6 @@ class Program:
 def _varying(results: list[Valuation]) -> list[str]:
     names = results[0] if results else ()
     return [name for name in names if any(each[name] != results[0][name] for each in results)]
-
-
-def _rejects(outcomes: Outcomes) -> Source:
-    return call("code.rejects", *map(literal, outcomes.chain))
 
 
 def _call(step: Step) -> Source:
