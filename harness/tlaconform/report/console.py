@@ -36,7 +36,8 @@ class Console:
         self._colours = wanted and not (plain or os.environ.get("NO_COLOR"))
         self.width: int | None = None
         """None for a pipe, whose lines stay whole."""
-        if not plain and (terminal or os.environ.get("COLUMNS", "").isdigit()):
+        columns = os.environ.get("COLUMNS", "")  # readline exports 80 where it finds no terminal
+        if not plain and (terminal or (columns.isdigit() and columns != "80")):
             self.width = max(_NARROWEST, shutil.get_terminal_size().columns)
 
     def line(self, text: str = "", indent: int = 0, style: str = "", *, wrap: bool = True) -> None:
