@@ -38,7 +38,7 @@ def test_a_wrong_initial_state_is_a_mismatch(check, mode):
 
     suite = check(Late)
     assert (suite["mismatches"][0]["kind"], suite["mismatches"][0]["trace"]) == ("init", [])
-    assert not suite["exhaustive"]
+    assert suite["mismatches"][0]["line"] == 5 and not suite["exhaustive"]
 
 
 @both_ways

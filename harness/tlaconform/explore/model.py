@@ -68,6 +68,16 @@ class Model:
         """No hash of ours covers the files and the environment that a spec may read."""
         return self.settings.cache and not _READERS.intersection(self.spec.modules)
 
+    @property
+    def start_location(self) -> Location:
+        """Where the initial states are defined, as nearly as the config tells."""
+        names = (*self.config.names("INIT"), "Init", *self.config.names("SPECIFICATION"))
+        for each in map(self.scope.lookup, names):
+            if isinstance(each, Definition):
+                where = each.module.locate(each.unit)
+                return Location(where.file, where.line)
+        return Location(self.spec.root.source.name)
+
     @cached_property
     def variables(self) -> tuple[str, ...]:
         names = self.scope.names.items()

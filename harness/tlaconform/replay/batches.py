@@ -38,12 +38,13 @@ def _divided(graph: Graph, states: list[int], count: int) -> list[list[int]]:
     first, last = graph.first, graph.last
     total = max(1, sum(last[state] - first[state] for state in states))
     parts: list[list[int]] = [[] for _ in range(count)]
+    left = sum(last[state] > first[state] for state in states)
     done = at = 0
-    busy = False
     for state in states:
-        work = last[state] - first[state]
-        if work and busy and done * count >= total * (at + 1):
-            at, busy = at + 1, False
+        if work := last[state] - first[state]:
+            # No part stays empty while there are states for it.
+            if done and (done * count >= total * (at + 1) or left < count - at):
+                at += 1
+            done, left = done + work, left - 1
         parts[at].append(state)
-        done, busy = done + work, busy or bool(work)
     return parts

@@ -6,7 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from tlaconform.errors import TlaconformError
@@ -56,6 +56,10 @@ def check_suite(suite: Suite, options: Options = Options()) -> SuiteResult:
             refusals = crew.ask("load", not suite.settings.cases)
             found = options.progress and partial(_found, options.progress)
             run.compare(crew, explore(model, refusals=refusals, progress=found))
+    run.result.mismatches = [
+        each if each.location else replace(each, location=model.start_location)
+        for each in run.result.mismatches
+    ]
     return run.result
 
 

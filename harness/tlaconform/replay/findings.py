@@ -19,6 +19,8 @@ from tlaconform.values.compare import Difference, differences
 from tlaconform.values.model import Opaque, function
 from tlaconform.values.show import show
 
+_Comparison = tuple[list[Valuation], list[Difference]]
+"""What the spec allows, nearest to what the code shows first, and how that one differs."""
 _ALLOWED_SHOWN = 5
 _RESULTS_COMPARED = 200
 _SHRUNK_PER_GROUP = 3
@@ -58,6 +60,7 @@ class Findings:
         self._quiet = replace(rig, channel=Channel(pulse=rig.channel.pulse))
         self._best: dict[Hashable, tuple[int, ...]] = {}
         self._shrunk: Counter[Hashable] = Counter()
+        self._compared: tuple[Fault | None, _Comparison] = None, ([], [])
 
     def end(self, session: Session) -> None:
         """Close a session, and report its fault."""
@@ -106,8 +109,12 @@ class Findings:
         found = self._closest(fault)[1] if fault.kind != "accepted" else []
         return fault.kind, action, found[0].pattern if found else type(fault.error).__name__
 
-    def _closest(self, fault: Fault) -> tuple[list[Valuation], list[Difference]]:
-        """What the spec allows, nearest to what the code shows first, and how that one differs."""
+    def _closest(self, fault: Fault) -> _Comparison:
+        if self._compared[0] is not fault:
+            self._compared = fault, self._compare(fault)
+        return self._compared[1]
+
+    def _compare(self, fault: Fault) -> _Comparison:
         observer, targets = self._rig.observer, self._rig.graph.edge_target
         stays = not fault.edges or fault.kind == "changed"
         states = fault.trail.kept if stays else [targets[edge] for edge in fault.edges]

@@ -9,7 +9,7 @@ from tlaconform.replay.session import Session
 from tlaconform.traces.graph import Graph
 
 _FEWEST, _MOST = 10, 50
-_LENGTH = 60
+_SHORTEST, _LONGEST = 60, 500
 _LONG_WALK = 5
 """How many times as long every tenth walk is."""
 _REFUSAL_SHARE = 0.15
@@ -24,7 +24,8 @@ def default_count(graph: Graph) -> int:
 def wander(session: Session, random: Random, number: int) -> None:
     graph, rules = session.rig.graph, session.rig.rules
     routes = graph.routes
-    length = max(_LENGTH, 2 * routes.depth[routes.order[-1]]) * (1 if number % 10 else _LONG_WALK)
+    length = min(max(_SHORTEST, 2 * routes.depth[routes.order[-1]]), _LONGEST)
+    length *= 1 if number % 10 else _LONG_WALK
     idle = 0
 
     def leads_to(state: int, move: Move) -> list[int]:
