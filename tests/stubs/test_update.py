@@ -143,6 +143,16 @@ def test_code_that_is_bound_in_another_way_gets_no_stub(tmp_path):
     assert (update.is_needed, text) == (False, mine)
 
 
+def test_a_function_of_the_users_keeps_its_docstring_and_is_marked_if_it_cannot_fit(tmp_path):
+    mine = 'def f(a):\n    """Mine."""\n    return not a\n'
+    (tmp_path / "m.py").write_text(mine)
+    assert not generate(tmp_path, "F(a) == ~a")[0].is_needed
+    update, text = generate(tmp_path, "F(a, b) == a = b")
+    assert text.endswith(mine)
+    assert update.notes == ["f: the parameters changed in the spec"]
+    assert not generate(tmp_path, "F(a, b) == a = b")[0].is_needed
+
+
 def test_a_renamed_driver_gets_new_methods(tmp_path):
     generate(tmp_path, MACHINE)
     written = edit(

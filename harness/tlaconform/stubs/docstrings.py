@@ -63,17 +63,14 @@ def describe(module: Loaded, unit: Unit, summary: str = "") -> str:
 
 
 def refreshed(docstring: str, text: str, stamp: Stamp) -> str:
-    """The docstring with our text and stamp in it, and every line that the user wrote."""
-    old = Stamp.within(docstring)
-    lines = inspect.cleandoc(docstring).split("\n") if docstring.strip() else []
-    at = next((n for n, line in enumerate(lines) if _STAMP.fullmatch(line)), None)
-    if old is None or at is None:
-        lines += [""] * bool(lines) + [str(stamp)]
-        at = len(lines) - 1
+    """A stamped docstring with our new text and stamp, and every line that the user wrote."""
+    lines = inspect.cleandoc(docstring).split("\n")
+    at, found = next((n, each) for n, each in enumerate(map(_STAMP.fullmatch, lines)) if each)
+    old = Stamp(*found.groups())
     lines[at] = str(stamp)
-    if not (old and old.text == stamp.text) and not _find(lines, stamp.text):
+    if old.text != stamp.text:
         # If the user wrote in the midst of our text, all of it stays.
-        ours = old and _find(lines[:at], old.text)
+        ours = _find(lines[:at], old.text)
         lines[ours or slice(at, at)] = text.split("\n") + [""] * (not ours)
     return "\n".join(lines)
 

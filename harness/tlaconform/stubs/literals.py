@@ -44,7 +44,8 @@ def _set(value: frozenset[Value], shape: Shape, types: Annotations) -> Code:
     if len(elements) > 3 and isinstance(low := elements[0], int):
         interval = range(low, low + len(elements))
         if elements == [*interval]:
-            return f"{name}({types.spelled('range')}({interval.start}, {interval.stop}))"
+            bounds = f"{low}, {interval.stop}" if low else interval.stop
+            return f"{name}({types.spelled('range')}({bounds}))"
     items = [python_value(each, shape, types, hashed=True) for each in elements]
     return brackets(f"{name}(", [brackets("{", items, "}")] if items else [], ")")
 

@@ -14,7 +14,7 @@ from tlaconform.stubs.entries import Entry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names
 from tlaconform.stubs.pieces import Piece
 
-REMOVED = "removed from the spec"
+_REMOVED = "removed from the spec"
 _PARAMETERS = "the parameters changed in the spec; the signature is now"
 _TYPES = "the types changed in the spec; the signature is now"
 _VALUE = "you edited this, and it changed in the spec; it is now"
@@ -64,7 +64,7 @@ class Merger:
 
     def _new(self, piece: Piece, depth: int) -> Entry:
         entry = self._parsed(piece)
-        entry = self._documented(entry, f"{piece.text}\n\n{piece.stamp}", depth)
+        entry = self._documented(entry, piece.docstring, depth)
         if entry.block and piece.methods:
             methods = [self._new(each, depth + 1).node for each in piece.methods]
             entry = entry.with_block([*entry.block.body, *methods])
@@ -72,30 +72,27 @@ class Merger:
         return replace(entry, node=entry.node.with_changes(leading_lines=blank))
 
     def _updated(self, entry: Entry, piece: Piece, depth: int) -> Entry:
-        before, docstring, old = entry, entry.docstring, entry.stamp
+        before, old, stamp = entry, entry.stamp, piece.stamp
         is_function = isinstance(entry.node, cst.FunctionDef)
-        is_same_kind = is_function == (piece.kind == "function")
         is_guess = self._unsure is not None and piece.kind != "constant"
-        stays = old is not None and is_guess and old.params == piece.stamp.params
-        if entry.note.startswith(REMOVED):
+        if old and is_guess and entry.is_constant:
+            self.unchecked.append(entry.name)
+        if entry.note.startswith(_REMOVED):
             entry = entry.with_note("")
         if piece.kind == "driver":
             entry = self._with_methods(entry, piece, depth)
-        elif is_same_kind and (old or is_function):
-            entry = entry if stays else self._reconciled(entry, piece)
-        elif old and not is_function and old.text != piece.stamp.text:
-            entry = entry.with_note(f"{_NO_VALUE}\n{piece.head}")
-        elif is_function and piece.kind == "constant" and not _can_be_called(entry, piece):
-            entry = entry.with_note(f"{_PARAMETERS}\ndef {entry.name}():")
-        if old and is_guess and entry.is_constant:
-            self.unchecked.append(entry.name)
-        takes_docstring = entry.block or entry.is_assignment
-        if takes_docstring and (old or (is_function and piece.kind != "type")):
-            is_behind = stays or not is_same_kind
-            stamp = old._replace(text=piece.stamp.text) if old and is_behind else piece.stamp
-            if old != stamp or entry.docstring != docstring:
-                text = docstrings.refreshed(docstring, piece.text, stamp)
-                entry = self._documented(entry, text, depth)
+        elif is_function != (piece.kind == "function"):
+            entry = _noted_as_other_kind(entry, piece)
+            stamp = (old or stamp)._replace(text=stamp.text)
+        elif old and is_guess and old.params == stamp.params:
+            stamp = old._replace(text=stamp.text)
+        elif old or is_function:
+            entry = self._reconciled(entry, piece)
+        if old and (old != stamp or entry.docstring != before.docstring):
+            text = docstrings.refreshed(before.docstring, piece.text, stamp)
+            entry = self._documented(entry, text, depth)
+        elif is_function and entry.block and not entry.docstring and piece.kind != "type":
+            entry = self._documented(entry, piece.docstring, depth)
         self._report(before, entry, piece.kind)
         return entry
 
@@ -143,7 +140,7 @@ class Merger:
         is_code = isinstance(entry.node, cst.FunctionDef) or entry.is_constant
         if not (is_code and entry.stamp) or entry.name in (self._unsure or ()):
             return entry
-        marked = entry.with_note(f"{REMOVED}; delete it, or its docstring's last line to keep it")
+        marked = entry.with_note(f"{_REMOVED}; delete it, or its docstring's last line to keep it")
         self._report(entry, marked, "function")
         return marked
 
@@ -167,6 +164,15 @@ class Merger:
 
     def _parsed(self, piece: Piece) -> Entry:
         return entries_of(cst.parse_module(piece.source).body)[0]
+
+
+def _noted_as_other_kind(entry: Entry, piece: Piece) -> Entry:
+    """A function does for a constant, and a constant for a function, while the spec allows it."""
+    if isinstance(entry.node, cst.FunctionDef):
+        fits = piece.kind == "type" or _can_be_called(entry, piece)
+        return entry.with_note("" if fits else f"{_PARAMETERS}\ndef {entry.name}():")
+    is_changed = entry.stamp is not None and entry.stamp.text != piece.stamp.text
+    return entry.with_note(f"{_NO_VALUE}\n{piece.head}") if is_changed else entry
 
 
 def _find(entries: list[Entry], piece: Piece, pieces: Sequence[Piece]) -> int | None:

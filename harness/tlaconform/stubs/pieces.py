@@ -67,6 +67,10 @@ class Piece:
         """Its docstring is empty, as the text depends on the indentation and what is there."""
         return render("piece.py", piece=self)
 
+    @property
+    def docstring(self) -> str:
+        return f"{self.text}\n\n{self.stamp}"
+
     @cached_property
     def stamp(self) -> Stamp:
         return Stamp.of(self.source, self.text)

@@ -11,7 +11,7 @@ import libcst as cst
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, read_bytes
-from tlaconform.stubs.entries import Entry, code_of, entries_of
+from tlaconform.stubs.entries import NOTE, Entry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names, used_names, with_imports
 from tlaconform.stubs.merge import Change, Merger
 from tlaconform.stubs.pieces import render
@@ -48,7 +48,7 @@ def read_python(path: Path) -> cst.Module | None:
         raise _unusable(f"cannot read this as Python: {error}", Location(str(path))) from None
     if module.bytes.split() != data.split():
         raise _unusable("cannot edit this file without changing its text", Location(str(path)))
-    return module
+    return _with_first_note_in_place(module)
 
 
 def updated(existing: cst.Module | None, plan: Plan) -> Update:
@@ -81,6 +81,15 @@ def record_classes(module: cst.Module | None) -> dict[Layout, str]:
             fields = (each.name for each in entries_of(entry.block.body) if each.is_assignment)
             classes[tuple(sorted(map(python_name, fields)))] = entry.name
     return classes
+
+
+def _with_first_note_in_place(module: cst.Module) -> cst.Module:
+    """The comments above the first definition are read as the file's, even a note of ours."""
+    for at, line in enumerate(module.header if module.body else ()):
+        if line.comment and line.comment.value.startswith(NOTE):
+            first = module.body[0].with_changes(leading_lines=module.header[at:])
+            return module.with_changes(header=module.header[:at], body=[first, *module.body[1:]])
+    return module
 
 
 def _holding(module: cst.Module, entries: list[Entry]) -> cst.Module:

@@ -58,7 +58,8 @@ def _tags(modules: list[Loaded]) -> dict[Layout, frozenset[str]]:
     tags: dict[Layout, frozenset[str]] = {}
     for node in (node for module in modules for node in tree.walk(module.tree)):
         if isinstance(node, tree.RecordOf | tree.RecordSet):
-            values = (getattr(each.value, "items", [each.value]) for each in node.fields)
+            given = (each.value for each in node.fields)
+            values = (each.items if isinstance(each, tree.SetOf) else [each] for each in given)
             found = ({e.value for e in each if isinstance(e, tree.String)} for each in values)
             layout = tuple(sorted(each.name for each in node.fields))
             tags[layout] = tags.get(layout, frozenset()) | next(filter(None, found), set())
