@@ -100,7 +100,7 @@ class Code:
         declared = self._driver.rejects
         keys = [key for action in actions for key in (action, *method_names(action))]
         found = next(filter(None, map(declared.get, [*keys, None])), None)
-        return found or pytest.skip(f"`rejects` no longer covers {actions[0]}")
+        return found or pytest.skip(f"`rejects` does not say how the code refuses {actions[0]}")
 
     def compare(
         self,

@@ -104,12 +104,11 @@ class Program:
     def _last(self, outcomes: Outcomes) -> Statements:
         step, results = outcomes.step, outcomes.results
         self.has_choices |= len(results) > 1
-        may_refuse = outcomes.may_refuse and self._result.tests_refusals
         if not results:
             yield 1, self._rejects(step).after("with pytest.raises(").before("):")
             yield 2, _call(step)
             yield 1, self._expect([outcomes.before])
-        elif may_refuse and self._mismatch.kind != "refused":
+        elif outcomes.may_refuse and self._refusal_would_mend(step):
             yield 1, Source("try:")
             yield 2, _call(step)
             yield 1, self._rejects(step).after("except ").before(":")
@@ -119,6 +118,11 @@ class Program:
         else:
             yield 1, _call(step)
             yield 1, self._expect(results)
+
+    def _refusal_would_mend(self, step: Step) -> bool:
+        """Without `rejects` any exception skips the test, which must not hide the one at fault."""
+        tested = any(row.refusals for row in self._result.coverage if row.name == step.action)
+        return self._mismatch.actual is not None or (tested and self._mismatch.kind != "refused")
 
     def _rejects(self, step: Step) -> Source:
         assert isinstance(self._behaviour, Graph)
