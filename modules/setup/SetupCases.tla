@@ -330,7 +330,8 @@ OtherRack ==
 Racks ==
     OneOff(Rack, OtherRack)
     \cup OneOff(Rack, [outside |-> {"p1", "p2"}, face |-> Without(Rack.face, "p1")])
-    \cup OneOff(Rack, [face |-> Without(Rack.face, "p2"), front |-> Without(Rack.front, "p2")])
+    \cup OneOff(Rack, [face |-> Without(Rack.face, "p2"), front |-> Without(Rack.front, "p2"),
+                       outside |-> {"p2"}])
 
 \* Where `chosen' comes in and `leaving' go out, if nothing forbids it.
 Swapped(rack, leaving, chosen) ==

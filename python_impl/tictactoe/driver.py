@@ -22,6 +22,10 @@ def _move(choice: Choice) -> Move:
     return Move(choice.global_ - 1, choice.local - 1)
 
 
+def _last(choice: Choice | None) -> Move | None:
+    return _move(choice) if choice else None
+
+
 def _choice(move: Move) -> Choice:
     return Choice(move.board + 1, move.cell + 1)
 
@@ -46,7 +50,7 @@ def choices(constants: Constants) -> set[Choice]:
 
 
 def legal(board: Board, previous: Choice | None, choice: Choice) -> bool:
-    return _move(choice) in game.legal_moves(board, _move(previous) if previous else None)
+    return _move(choice) in game.legal_moves(board, _last(previous))
 
 
 def next_board(board: Board, player: Player, choice: Choice) -> Board:
@@ -85,7 +89,7 @@ class PositionDriver(GameDriver):
     """Plays from any position."""
 
     def __init__(self, state: State) -> None:
-        self.game = Game(state.board, state.player, _move(state.last) if state.last else None)
+        self.game = Game(state.board, state.player, _last(state.last))
 
     @classmethod
     def restore(cls, state: State) -> Self:
