@@ -20,12 +20,12 @@ ENDLESS = r"""
 def test_every_keyword_of_a_config(tmp_path):
     body = r"""
         CONSTANTS N, P, Low
-        MCLow == -1
-        Next == x' \in {x + 1, x + 2} /\ y' = y + 1
+        LOCAL MCLow == -1
+        LOCAL Next == x' \in {x + 1, x + 2} /\ y' = y + 1
         Short == x < N
         Gentle == x' = x + 1
         Seen == x
-        Above == x > Low
+        LOCAL Above == x > Low
         Never == <>(x = 77)
         Wrong == FALSE
         Shown == [z |-> x]

@@ -30,6 +30,7 @@ class Machine:
     def __init__(self, model: Model, *, offers: bool = False, split: bool = True) -> None:
         self.model = model
         self.staging = Staging(model.spec)
+        self.staging.export(model.config_names)
         self._splitter = Splitter(model)
         self._cloner = Cloner(self.staging)
         self._instrumenter = Instrumenter(self._splitter, self._cloner, offers=offers)

@@ -129,6 +129,12 @@ class Model:
             if each.name.startswith("Random")
         ]
 
+    @property
+    def config_names(self) -> set[str]:
+        """The definitions that the config refers to."""
+        names = {word.text for words in self.config.sections.values() for word in words}
+        return names | {each.target for each in self.config.constants if isinstance(each, Override)}
+
     def named(self, keyword: str) -> Apply | Selection | None:
         """The one name that the config gives after a keyword such as `INIT`."""
         for word in self.config.sections.get(keyword, ()):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import count
 from typing import NamedTuple
 
@@ -65,6 +65,13 @@ class Staging:
 
     def insert(self, module: Loaded, offset: int, text: Text) -> None:
         self._edits[module.name].append(_Edit(Span(offset, offset), text))
+
+    def export(self, names: Collection[str]) -> None:
+        """Drop `LOCAL` from these definitions of the root, so that the wrapper sees them."""
+        for unit in self.spec.root.tree.units:
+            if isinstance(unit, tree.OperatorDef) and unit.local and unit.name in names:
+                keyword = Span(unit.span.start, unit.span.start + len("LOCAL"))
+                self._edits[self.spec.root.name].append(_Edit(keyword, []))
 
     def files(self, wrapper: str, config: str) -> dict[str, str]:
         """All that TLC reads, given the text of the wrapper module and of the config."""
