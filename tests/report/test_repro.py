@@ -119,7 +119,7 @@ def test_runs_under_pytest_with_only_the_code(project, check, tmp_path):
 
     failed = run("state")
     assert failed.returncode == 1
-    assert "at lent E spec: b1 E code: b2" in " ".join(failed.stdout.split())
+    assert 'at lent E spec: b1 E code: "b2"' in " ".join(failed.stdout.split())
     assert run("").returncode == 0
     assert not (tmp_path / "cache").exists()
 
@@ -141,9 +141,9 @@ def test_replaces_only_its_own_files(project, check):
     folder = project / "repro"
     check("state", "shelf", "--repro", folder)
     (file,) = folder.iterdir()
-    original = file.read_text()
+    original, saved = file.read_text(), file.stat().st_mtime_ns
     check("state", "shelf", "--repro", folder)
-    assert [*folder.iterdir()] == [file]
+    assert [*folder.iterdir()] == [file] and file.stat().st_mtime_ns == saved
     for users in original + "# mine\n", "def test_mine(): ...\n":
         shutil.rmtree(folder)
         folder.mkdir()

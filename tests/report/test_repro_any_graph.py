@@ -97,6 +97,7 @@ def test_only_the_faulty_code_fails(tmp_path, monkeypatch):
             world.faulty, world.pick = faulty, min
             assert fails(test), file
             world.faulty = None
-            for world.pick in min, max, world.random.choice:
+            for pick in min, max, world.random.choice:
+                world.pick = pick
                 assert not fails(test), file
     assert kinds >= {"state", "exception", "refused", "accepted"}

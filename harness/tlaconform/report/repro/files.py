@@ -38,7 +38,8 @@ def write_repros(folder: Path, results: Sequence[SuiteResult]) -> list[Path]:
             paths = (folder / each for each in names)
             path = next(each for each in paths if each not in written and _is_free(each))
             text = _text(result, mismatch, _root(result.suite.root, folder))
-            write_atomically(path, f"{_MARK.format(_digest(text))}\n{text}")
+            if _our_text(path) != text:  # a save would start `--watch` again
+                write_atomically(path, f"{_MARK.format(_digest(text))}\n{text}")
             written.append(path)
     return written
 
@@ -98,14 +99,17 @@ def _id(result: SuiteResult, mismatch: Mismatch) -> str:
 
 
 def _is_free(path: Path) -> bool:
-    """Whether nothing is there, or a file of ours as we wrote it."""
-    if not os.path.lexists(path):
-        return True
+    return not os.path.lexists(path) or _our_text(path) is not None
+
+
+def _our_text(path: Path) -> str | None:
+    """What follows the mark, if this is a file of ours as we wrote it."""
     if path.is_file() and not path.is_symlink():
         with suppress(TlaconformError):
             mark, _, text = read_text(path, limit=256 * MEGABYTE).partition("\n")
-            return mark == _MARK.format(_digest(text))
-    return False
+            if mark == _MARK.format(_digest(text)):
+                return text
+    return None
 
 
 def _digest(text: str) -> str:

@@ -44,9 +44,11 @@ class Follower:
             wider = self._from(self._fitting(graph.initial, self.look(start)), start, steps)
             found = found if self._was_told(found[-1], wider[-1]) else wider
         last = found[-1]
-        if mismatch.function != "close" and last.step.disabled:
+        if mismatch.function == "close":
+            return found
+        if last.step.disabled:
             found[-1] = last._replace(results=[])
-        elif mismatch.kind == "state":
+        elif mismatch.kind != "changed":
             others = (each for each in last.results if each != mismatch.actual)
             found[-1] = last._replace(results=_distinct([*mismatch.allowed, *others]))
         return found
