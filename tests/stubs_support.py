@@ -1,16 +1,29 @@
 """Helpers for the tests of `stubs` and `init`."""
 
 import ast
+import contextlib
+import io
+import os
 import subprocess
 import sys
 import textwrap
 import types
 
 from support import ROOT, module, write
+from tlaconform.cli import main
 from tlaconform.explore.settings import Settings
 from tlaconform.stubs.evidence import gather
 from tlaconform.stubs.plan import plan_stubs
 from tlaconform.stubs.update import read_python, record_classes, updated
+
+
+def invoke(folder, *args):
+    """Like `support.run`, but in this process, which saves a start of Python each time."""
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.chdir(folder), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        code = main([*map(str, args)])
+    output = out.getvalue() + err.getvalue()
+    return types.SimpleNamespace(returncode=code, stderr=err.getvalue(), output=output)
 
 
 def generate(folder, body, *, tlc=False, files=None):
@@ -54,10 +67,11 @@ def filled_in(text, **bodies):
 
 def assert_clean(*files):
     """By ruff's own rules, by this project's, and by strict mypy."""
+    cache = os.path.join(os.environ["TLACONFORM_CACHE_DIR"], "mypy")
     for command in (
         ["ruff", "check", "--no-cache", "--isolated"],
         ["ruff", "check", "--no-cache", "--config", ROOT / "pyproject.toml"],
-        ["mypy", "--strict", "--config-file="],
+        ["mypy", "--strict", "--config-file=", "--cache-dir", cache],
     ):
         done = subprocess.run(
             [sys.executable, "-m", *command, *files],

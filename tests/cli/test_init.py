@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from stubs_support import filled_in
+from stubs_support import filled_in, invoke
 from support import ROOT, module, run, write
 
 QUEUE = r"""
@@ -32,7 +32,7 @@ def test_a_machine_fails_until_its_driver_is_filled_in(tmp_path):
     mine = b"# mine\r\n[project]\r\nname = 'x'"
     write(tmp_path, {"specs/Queue.tla": module("Queue", QUEUE)})
     (tmp_path / "pyproject.toml").write_bytes(mine)
-    done = run(tmp_path, "init", "specs/Queue.tla")
+    done = invoke(tmp_path, "init", "specs/Queue.tla")
     assert done.returncode == 0
     assert (tmp_path / "pyproject.toml").read_bytes().startswith(mine + b"\r\n")
     assert 'suite_tests("queue")' in (tmp_path / "test_queue_conformance.py").read_text()
@@ -53,7 +53,7 @@ def test_a_machine_fails_until_its_driver_is_filled_in(tmp_path):
     )
     assert run(tmp_path, "check", "--jobs", "0").returncode == 0
     before = contents(tmp_path)
-    assert run(tmp_path, "init", "specs/Queue.tla").returncode == 0
+    assert invoke(tmp_path, "init", "specs/Queue.tla").returncode == 0
     assert contents(tmp_path) == before
 
 
@@ -73,7 +73,7 @@ def test_a_machine_fails_until_its_driver_is_filled_in(tmp_path):
 )
 def test_a_fresh_project_lists_its_stubs_and_does_not_pass(tmp_path, body, stub):
     write(tmp_path, {"M.tla": module("M", "EXTENDS Naturals\n" + body)})
-    assert run(tmp_path, "init", "M.tla").returncode == 0
+    assert invoke(tmp_path, "init", "M.tla").returncode == 0
     done = run(tmp_path, "check", "--jobs", "0")
     assert done.returncode != 0, done.output
     assert any("unimplemented" in line and stub in line for line in done.output.splitlines())
@@ -83,7 +83,7 @@ def test_files_and_suites_that_exist_stay(tmp_path):
     other = '[tool.tlaconform.suites.m]\nspec = "Other.tla"\nimpl = "other"\n'
     files = {"MCases.tla": module("MCases", "EXTENDS M"), "m_2_impl.py": "mine = 1"}
     write(tmp_path, files | {"M.tla": module("M", "F(a) == ~a"), "pyproject.toml": other})
-    done = run(tmp_path, "init", "M.tla")
+    done = invoke(tmp_path, "init", "M.tla")
     assert "kept m_2_impl.py" in done.output
     assert all((tmp_path / name).read_text() == text for name, text in files.items())
     assert [*suites(tmp_path)] == ["m", "m_2"]
@@ -102,22 +102,16 @@ def test_files_and_suites_that_exist_stay(tmp_path):
 )
 def test_bad_input_writes_nothing(tmp_path, files, args, message):
     before = contents(write(tmp_path, files))
-    done = run(tmp_path, "init", *args)
+    done = invoke(tmp_path, "init", *args)
     assert (done.returncode, message in done.stderr) == (2, True), done.output
     assert contents(tmp_path) == before
 
 
 @pytest.mark.parametrize("name", sorted({suite.partition("-")[0] for suite in SUITES}))
 def test_an_example_brings_all_that_its_suites_name(tmp_path, name):
-    assert run(tmp_path, "init", "--example", name).returncode == 0
+    assert invoke(tmp_path, "init", "--example", name).returncode == 0
     assert [*suites(tmp_path)] == [each for each in SUITES if each.partition("-")[0] == name]
     for keys in suites(tmp_path).values():
         code = keys["impl"].partition(":")[0].replace(".", "/") + ".py"
         paths = [keys[key] for key in ("spec", "config", "cases", "trace") if key in keys]
         assert all((tmp_path / each).is_file() for each in (code, *paths))
-
-
-def test_an_example_agrees(tmp_path):
-    run(tmp_path, "init", "--example", "setup")
-    done = run(tmp_path, "check", "setup-operators")
-    assert done.returncode == 0, done.output

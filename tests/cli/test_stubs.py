@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from stubs_support import assert_clean, filled_in, imported, signatures
+from stubs_support import assert_clean, filled_in, imported, invoke, signatures
 from support import ROOT, module, run, run_json, write
 
 ODD = {
@@ -65,7 +65,7 @@ MAIL = r"""
 @pytest.fixture(scope="module")
 def odd(tmp_path_factory):
     folder = write(tmp_path_factory.mktemp("odd"), ODD)
-    assert run(folder, "stubs", "Odd.tla", "-o", "odd.py").returncode == 0
+    assert invoke(folder, "stubs", "Odd.tla", "-o", "odd.py").returncode == 0
     return folder, (folder / "odd.py").read_text(encoding="utf-8")
 
 
@@ -109,7 +109,7 @@ def test_filled_in_operators_agree_and_fresh_ones_do_not(odd):
 def test_a_filled_in_driver_agrees(tmp_path):
     config = "CONSTANT Users = {u1, u2} INIT Init NEXT Next"
     write(tmp_path, {"Mail.tla": module("Mail", MAIL), "Mail.cfg": config})
-    run(tmp_path, "stubs", "Mail.tla", "-o", "mail.py")
+    invoke(tmp_path, "stubs", "Mail.tla", "-o", "mail.py")
     text = (tmp_path / "mail.py").read_text(encoding="utf-8")
     assert [*signatures(text)] == ["__init__", "send", "read", "close_", "state"]
     record = re.search(r"frozen=True\)\nclass (\w+)", text)[1]
@@ -134,12 +134,12 @@ def test_a_filled_in_driver_agrees(tmp_path):
 def test_check_writes_nothing_and_says_whether_the_file_is_current(odd, tmp_path):
     write(tmp_path, ODD)
     check = ("stubs", "Odd.tla", "-o", "odd.py", "--check")
-    assert run(tmp_path, *check).returncode == 1
+    assert invoke(tmp_path, *check).returncode == 1
     assert not (tmp_path / "odd.py").exists()
     (tmp_path / "odd.py").write_text(odd[1], encoding="utf-8")
     assert run(tmp_path, *check, env={"PYTHONHASHSEED": "7"}).returncode == 0
     write(tmp_path, {"Odd.tla": ODD["Odd.tla"].replace("Literal == 3", "Literal == 5")})
-    stale = run(tmp_path, *check)
+    stale = invoke(tmp_path, *check)
     assert (stale.returncode, "1 constant (Literal)" in stale.output) == (1, True)
     assert (tmp_path / "odd.py").read_text(encoding="utf-8") == odd[1]
 
@@ -147,7 +147,7 @@ def test_check_writes_nothing_and_says_whether_the_file_is_current(odd, tmp_path
 def test_when_tlc_fails_the_file_keeps_its_types_and_is_not_called_current(odd, tmp_path):
     write(tmp_path, ODD | {"Base.tla": ODD["Base.tla"].replace("====", "ASSUME FALSE\n====")})
     (tmp_path / "odd.py").write_text(odd[1], encoding="utf-8")
-    done = run(tmp_path, "stubs", "Odd.tla", "-o", "odd.py", "--check")
+    done = invoke(tmp_path, "stubs", "Odd.tla", "-o", "odd.py", "--check")
     assert done.returncode == 2, done.output
     assert "an assumption is false" in done.output
 
@@ -156,15 +156,15 @@ def test_when_tlc_fails_the_file_keeps_its_types_and_is_not_called_current(odd, 
 def test_a_config_that_is_missing_or_for_another_tool_is_a_note(tmp_path, config):
     spec = module("M", "CONSTANT N\nVARIABLE x\nPut(v) == x' = v")
     write(tmp_path, {"M.tla": spec} | ({"M.cfg": config} if config else {}))
-    done = run(tmp_path, "stubs", "M.tla", "-o", "m.py")
+    done = invoke(tmp_path, "stubs", "M.tla", "-o", "m.py")
     assert (done.returncode, "no config gives a value to N" in done.stderr) == (0, True)
     assert "put" in signatures((tmp_path / "m.py").read_text())
-    assert run(tmp_path, "stubs", "M.tla", "-o", "m.py", "--config", "M.cfg").returncode == 2
+    assert invoke(tmp_path, "stubs", "M.tla", "-o", "m.py", "--config", "M.cfg").returncode == 2
 
 
 def test_the_published_module_is_clean_and_typed(shared, tmp_path):
     page, file = shared / "reference-profile" / "inventory.txt", tmp_path / "setup_contracts.py"
-    done = run(ROOT, "stubs", "modules/setup/SetupContracts.tla", "--module", page, "-o", file)
+    done = invoke(ROOT, "stubs", "modules/setup/SetupContracts.tla", "--module", page, "-o", file)
     assert (done.returncode, done.stderr) == (0, "")
     nodes = ast.walk(ast.parse(file.read_text(encoding="utf-8")))
     annotations = [ast.unparse(each.annotation) for each in nodes if isinstance(each, ast.arg)]
