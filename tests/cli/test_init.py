@@ -1,3 +1,6 @@
+import re
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -115,3 +118,11 @@ def test_an_example_brings_all_that_its_suites_name(tmp_path, name):
         code = keys["impl"].partition(":")[0].replace(".", "/") + ".py"
         paths = [keys[key] for key in ("spec", "config", "cases", "trace") if key in keys]
         assert all((tmp_path / each).is_file() for each in (code, *paths))
+
+
+def test_an_example_passes_under_pytest(tmp_path):
+    invoke(tmp_path, "init", "--example", "setup")
+    command = [sys.executable, "-m", "pytest", "-q", "-k", "setup_operators"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert int(re.search(r"(\d+) passed", done.stdout)[1]) >= 40
