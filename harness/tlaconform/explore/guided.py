@@ -92,4 +92,7 @@ class Guide:
         reader.finish()
         found = reader.lines.constants
         graph.constants = {name: found[name] for name in model.constants if name in found}
-        return Found(graph, explain(failure, model, machine.staging) if failure else None)
+        error = explain(failure, model, machine.staging) if failure else None
+        if error and failure and failure.kind == "timeout":
+            error.fix = "raise --timeout"
+        return Found(graph, error)

@@ -29,8 +29,8 @@ _SUFFIX = ".itf.json"
 def write_itf(path: Path, graph: Graph) -> list[Path]:
     """Write the graph as ITF, and give the files written.
 
-    A path that ends in `.json` gets one file. To other tools it is one behaviour, through a
-    deepest state; `replay` finds the whole graph in it. Tell the user so, and that a folder gets
+    A path that ends in `.json` or `.itf` gets one file. To other tools it is one behaviour, through
+    a deepest state; `replay` finds the whole graph in it. Tell the user so, and that a folder gets
     them all. Any other path, or an existing folder, gets behaviours that together take every
     transition, one a file, in place of those written there before: tell the user how many.
     """
@@ -38,7 +38,7 @@ def write_itf(path: Path, graph: Graph) -> list[Path]:
     if not graph.initial:
         message, fix = "there is no behaviour to write", "give the spec an initial state"
         raise TlaconformError(message, location=Location(str(path)), fix=fix)
-    if path.suffix == ".json" and not path.is_dir():
+    if path.suffix in (".json", ".itf") and not path.is_dir():
         write_atomically(path, _file(graph, next(walks)))
         return [path]
     module, written = graph.origin.module, []
