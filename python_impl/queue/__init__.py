@@ -1,0 +1,1 @@
+"""A driver for the standard library's queue.Queue."""
