@@ -96,6 +96,14 @@ class Findings:
         """What kept the two sides from being compared."""
         if isinstance(fault.error, Unreadable):
             return fault.error
+        if self._rig.graph.sets_as_sequences and isinstance(
+            fault.error, TypeError | AttributeError
+        ):
+            return TlaconformError(
+                f"the code may have got a tuple for a set: {tracebacks.describe(fault.error)}",
+                location=tracebacks.origin(fault.error),
+                fix="give the spec with --spec, and TLC will tell sets from sequences",
+            )
         return incomparable(self._closest(fault)[1])
 
     def _source(self, fault: Fault) -> int:

@@ -22,6 +22,7 @@ from tlaconform.traces.graph import Action, Arguments, Call, Frame, Graph
 from tlaconform.values.model import Value
 from tlaconform.values.names import python_name
 
+_GIVE_SPEC = "the trace may lack actions and arguments, so give the spec with --spec"
 _Choices = tuple[tuple[str, "Value | None"], ...]
 
 
@@ -33,7 +34,8 @@ class Move:
     method: str = ""
     """Empty for a step that changes nothing and has no method: the code is left alone."""
     args: Arguments = ()
-    choices: _Choices = ()
+    choices: _GIVE_SPEC = "the trace may lack actions and arguments, so give the spec with --spec"
+_Choices = ()
     parameters: Parameters | None = None
     refusals: Exceptions = ()
     """How the code must refuse it; nothing if that is not tested."""
@@ -168,6 +170,8 @@ class Binder:
         fix = f"write {_header(action)}"
         if choices := sorted(self._choices[frame.name] - set(action.params)):
             fix += f"; it may also name {', '.join(choices)}"
+        if not action.module:
+            fix = f"{_GIVE_SPEC}; or {fix}"
         return parameters.misfit(method, f"{action.name}({', '.join(action.params)})", fix)
 
     def _rejects_by_action(self) -> dict[str | None, Exceptions]:
@@ -188,7 +192,8 @@ class Binder:
             raise TlaconformError(
                 f"{self._driver.name} has no method for {', '.join(each.name for each in actions)}",
                 location=locate(actions[0].module, actions[0].line, self._files),
-                fix="add " + ", ".join(f"`{_header(each)}`" for each in actions),
+                fix=("add " if actions[0].module else f"{_GIVE_SPEC}; or add ")
+                + ", ".join(f"`{_header(each)}`" for each in actions),
             )
 
     def _require_own_names(self, actions: set[str]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +13,7 @@ from tlaconform.replay.driver import Driver
 from tlaconform.replay.results import Valuation
 from tlaconform.replay.suite import suggestion
 from tlaconform.traces.graph import Graph
+from tlaconform.values.compare import resembles
 from tlaconform.values.from_python import Lifter, NoMeaning
 from tlaconform.values.ignore import parse_ignores
 from tlaconform.values.model import Value
@@ -56,7 +58,10 @@ class Observer:
                 unused = part.unused(values.values())
                 self.notices += [f"the ignored path {path} matches nothing" for path in unused]
                 values = {number: part.mask(value) for number, value in values.items()}
-            self._lifts.append((keys[name], Lifter(values.values(), none, part).lift))
+            lift: Callable[[object], Value] = Lifter(values.values(), none, part).lift
+            if graph.sets_as_sequences:
+                lift = partial(_as_written, lift, [*values.values()])
+            self._lifts.append((keys[name], lift))
             columns.append(map(values.__getitem__, numbers))
         self.looks: list[Look] = [*map(list, zip(*columns, strict=True))]
         """By state."""
@@ -113,3 +118,8 @@ class Observer:
 
     def _unreadable(self, message: str, fix: str) -> Unreadable:
         return Unreadable(message, location=self._driver.error("", "").location, fix=fix)
+
+
+def _as_written(lift: Callable[[object], Value], samples: list[Value], shown: object) -> Value:
+    value = lift(shown)
+    return value if value in samples else next((s for s in samples if resembles(s, value)), value)

@@ -80,6 +80,8 @@ class Graph:
     """By state, the calls that `Next` offers and the spec disables; None if not asked for."""
     walks: list[tuple[int, list[int]]] = field(default_factory=list)
     """Behaviours that another tool recorded, each a state and its edges. Not stored in a trace."""
+    sets_as_sequences: bool = False
+    """That tool wrote the two alike, so a sequence here may be a set. Not stored either."""
 
     def edges(self, state: int) -> range:
         return range(self.first[state], self.last[state])

@@ -33,6 +33,17 @@ def differences(expected: Value, actual: Value, root: str = "") -> list[Differen
     return list(_walk(expected, actual, root, root))
 
 
+def resembles(written: Value, actual: Value) -> bool:
+    """Whether the two are equal if any sequence in `written` may stand for a set."""
+    if isinstance(written, tuple) and type(actual) is frozenset:
+        found = (any(resembles(each, element) for element in actual) for each in written)
+        return len(set(written)) == len(written) == len(actual) and all(found)
+    if isinstance(written, tuple | Fn) and isinstance(actual, tuple | Fn):
+        left, right = dict(entries(written)), dict(entries(actual))
+        return left.keys() == right.keys() and all(resembles(left[k], right[k]) for k in left)
+    return written == actual
+
+
 def _walk(
     expected: Value | None, actual: Value | None, path: str, pattern: str
 ) -> Iterator[Difference]:

@@ -95,9 +95,11 @@ def test_itf_values_params_and_qualified_names(tmp_path):
     assert graph.constants == {"N": 3}
 
 
-def test_tlcs_json_needs_no_spec_if_nothing_in_it_is_ambiguous(tmp_path):
-    text = re.sub(r',"pours":\[(\["big","small"\])?\]', "", sample("tlc-2026-04/safety.json"))
+def test_tlcs_json_needs_a_spec_only_for_keys_that_are_no_names(tmp_path):
+    text = sample("tlc-2026-04/safety.json")
     assert calls(load(tmp_path, text)) == SAFETY
+    with pytest.raises(TlaconformError, match=r"(?s)strings in keys.*--spec"):
+        load(tmp_path, text.replace('"big":', '"7":'))
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,6 @@ def test_tlcs_json_needs_no_spec_if_nothing_in_it_is_ambiguous(tmp_path):
     [
         ("tlc-2.19/simulated_0_0", "which action"),
         ("tlc-2.19/Jugs.dot", "the arguments of Fill"),
-        ("tlc-2026-04/safety.json", "sets from sequences"),
         ("lock/difftrace-2026.out", "the same variables"),
     ],
 )

@@ -63,6 +63,7 @@ def as_recorded(recording: Recording) -> Graph:
     value, call = cache(likeliest), cache(_call)
     constants = {name: value(each) for name, each in recording.constants.items()}
     assembly = Assembly(Graph(_origin(recording, labels), variables, constants, _actions(labels)))
+    assembly.graph.sets_as_sequences = recording.sets_as_sequences
     initial = set(recording.initial)
     numbers = [
         assembly.state([value(state.values[name]) for name in variables], initial=at in initial)
@@ -119,6 +120,11 @@ def _origin(recording: Recording, labels: list[Label]) -> Origin:
     notices = list(recording.notices)
     if labels and all(label.args is None for label in labels):
         notices.append("the trace gives no arguments: if its actions take any, give --spec")
+    if recording.sets_as_sequences:
+        notices.append(
+            "the trace writes sets as sequences, so the code gets tuples and may give either:"
+            " with --spec they are told apart"
+        )
     # A state without steps may be one that TLC did not get to.
     sources = {step.source for step in recording.steps}
     whole = recording.is_graph and len(sources) == len(recording.states)

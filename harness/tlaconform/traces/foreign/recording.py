@@ -50,6 +50,7 @@ class Recording:
     constants: dict[str, Loose] = field(default_factory=dict)
     lacks: str = ""
     """What only the spec can supply, apart from actions."""
+    sets_as_sequences: bool = False
     notices: list[str] = field(default_factory=list)
 
     def start(self, state: State) -> None:

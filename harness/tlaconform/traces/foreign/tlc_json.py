@@ -41,8 +41,9 @@ def read_tlc_json(name: str, document: dict[str, Any]) -> Recording:
             recording.extend(states[target], label, closes_loop=True)
     every = [each for state in recording.states for each in state.values.values()]
     every += [each for step in recording.steps if step.label for each in step.label.args or ()]
-    if any(map(_is_ambiguous, every)):
-        recording.lacks = "does not tell sets from sequences, or numbers from strings in keys"
+    if any(map(_has_unclear_key, every)):
+        recording.lacks = "does not tell numbers and other values from strings in keys"
+    recording.sets_as_sequences = any(map(_has_list, every))
     return recording
 
 
@@ -62,8 +63,12 @@ def _label(action: dict[str, Any], values: JsonValues) -> Label | None:
     return Label(name, tuple(values.read(context[each]) for each in names) or None)
 
 
-def _is_ambiguous(loose: Loose) -> bool:
+def _has_unclear_key(loose: Loose) -> bool:
     if isinstance(loose, OneOf):
         return not isinstance(loose.readings[-1], str | ModelValue)
+    return any(map(_has_unclear_key, parts(loose)))
+
+
+def _has_list(loose: Loose) -> bool:
     is_list = isinstance(loose, Items) and loose.kind == "either"
-    return is_list or any(map(_is_ambiguous, parts(loose)))
+    return is_list or any(map(_has_list, parts(loose)))
