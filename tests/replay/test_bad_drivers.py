@@ -82,6 +82,8 @@ def test_a_skeleton_lists_all_that_is_unimplemented(check):
     suite = check(Skeleton)
     assert suite["mismatches"][0]["kind"] == "unimplemented"
     assert "still unimplemented: __init__, put" in suite["not_checked"]
+    broken = check(Skeleton, SPECS.parent / "hard-cases" / "RollBack.tla")
+    assert broken["notices"] == ["still unimplemented: __init__, put"]
 
 
 @pytest.mark.parametrize(

@@ -92,3 +92,14 @@ def test_an_operator_with_no_defined_case_is_an_error(check, tmp_path):
     suite = check(Arith, SPECS / "Arith.tla", cases=tmp_path / "Zero.tla")
     assert (suite["verdict"], suite["checked"]) == ("error", 2)
     assert "Share has no defined case" in suite["errors"][0]["message"]
+
+
+def test_generated_constants_alone_do_not_pass(check):
+    class Fresh:
+        MAX_SIZE = 3
+
+        def untried(self, n):
+            raise NotImplementedError
+
+    suite = check(Fresh, SPECS / "Arith.tla", cases=SPECS / "ArithCases.tla")
+    assert suite["verdict"] == "error" and "unimplemented" in suite["errors"][0]["message"]

@@ -57,6 +57,13 @@ def is_required(parameter: Parameter) -> bool:
     return parameter.default is Parameter.empty
 
 
+def stubs_in(code: object) -> tuple[str, ...]:
+    """The functions of a module or a class that are stubs, in the order written."""
+    owners = getattr(code, "__mro__", [code])
+    names = dict.fromkeys(name for each in owners for name in getattr(each, "__dict__", ()))
+    return tuple(name for name in names if is_stub(getattr(code, name, None)))
+
+
 def is_stub(function: Any) -> bool:
     """Whether all that it does is to raise `NotImplementedError`."""
     if "NotImplementedError" not in getattr(getattr(function, "__code__", None), "co_names", ()):

@@ -55,7 +55,13 @@ def check_suite(suite: Suite, options: Options = Options()) -> SuiteResult:
         with closing(run.crew()) as crew:
             refusals = crew.ask("load", not suite.settings.cases)
             found = options.progress and partial(_found, options.progress)
-            run.compare(crew, explore(model, refusals=refusals, progress=found))
+            try:
+                behaviour = explore(model, refusals=refusals, progress=found)
+            except TlaconformError:
+                if stubs := crew.ask("stubs"):
+                    run.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
+                raise
+            run.compare(crew, behaviour)
     run.result.mismatches = [
         each if each.location else replace(each, location=model.start_location)
         for each in run.result.mismatches

@@ -10,7 +10,7 @@ from typing import Any
 
 from tlaconform.errors import TlaconformError
 from tlaconform.replay.awaiting import Awaited, is_async, settled
-from tlaconform.replay.callables import Parameters, is_required, is_stub
+from tlaconform.replay.callables import Parameters, is_required
 from tlaconform.replay.context import CONSTANTS, constants_for, is_plain, taken_names
 from tlaconform.replay.target import file_of
 from tlaconform.traces.graph import Graph
@@ -42,12 +42,6 @@ class Driver:
         """The parameters of `__init__` and `restore` that only pytest can fill."""
         makers = (Parameters(each, None) for each in (self.factory, self.restore) if each)
         return [*dict.fromkeys(name for each in makers for name in _roles(each)[1])]
-
-    @property
-    def stubs(self) -> tuple[str, ...]:
-        members = (each for base in getattr(self.factory, "__mro__", ()) for each in vars(base))
-        names = dict.fromkeys(members)
-        return tuple(name for name in names if is_stub(getattr(self.factory, name, None)))
 
     def error(self, message: str, fix: str) -> TlaconformError:
         return TlaconformError(message, location=file_of(self.factory), fix=fix)

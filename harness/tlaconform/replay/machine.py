@@ -12,6 +12,7 @@ from typing import Any
 from tlaconform.replay import tracebacks, walks
 from tlaconform.replay.awaiting import Awaited, settled
 from tlaconform.replay.batches import batches_of
+from tlaconform.replay.callables import stubs_in
 from tlaconform.replay.context import none_value
 from tlaconform.replay.driver import Driver, Maker
 from tlaconform.replay.findings import Findings, step_text
@@ -48,7 +49,9 @@ class MachineJob:
         )
         self._states = batches_of(graph, part.shard)
         self._work: dict[str, Callable[[Findings], None]] = {}
-        self.plan = Plan(unimplemented=driver.stubs, tests_refusals=bool(driver.rejects))
+        self.plan = Plan(
+            unimplemented=stubs_in(driver.factory), tests_refusals=bool(driver.rejects)
+        )
         if rig := self._bind():
             self._rig = rig
             self._detours = Detours(rig, Findings(rig, files, -1))

@@ -34,8 +34,7 @@ class Move:
     method: str = ""
     """Empty for a step that changes nothing and has no method: the code is left alone."""
     args: Arguments = ()
-    choices: _GIVE_SPEC = "the trace may lack actions and arguments, so give the spec with --spec"
-_Choices = ()
+    choices: _Choices = ()
     parameters: Parameters | None = None
     refusals: Exceptions = ()
     """How the code must refuse it; nothing if that is not tested."""

@@ -65,6 +65,13 @@ class OperatorJob:
             self._plan(operator)
         stubs = (n for n in plan.functions.values() if is_stub(getattr(self._code, n)))
         plan.unimplemented = tuple(stubs)
+        compared = (getattr(self._code, plan.functions[name]) for name in plan.batches)
+        if plan.unimplemented and not str(part) and not any(map(inspect.isroutine, compared)):
+            plan.errors[""] = TlaconformError(
+                "no function was compared, and some are still unimplemented",
+                location=file_of(self._code),
+                fix="implement one, and give its operator cases",
+            )
 
     def run(self, batch: int) -> None:
         number = self._numbers[self.plan.batches[batch]]

@@ -42,7 +42,9 @@ class Piecewise:
         if self._plan is None or not self._plan.batches or fixtures:
             self._crew.replayer.fixtures = fixtures
             self._plan = self._crew.ask("prepare", behaviour, self._files)
-        plan = replace(self._plan, errors={k: v for k, v in self._plan.errors.items() if k == name})
+        plan = replace(
+            self._plan, errors={k: v for k, v in self._plan.errors.items() if k in (name, "")}
+        )
         if name in plan.batches:
             self._crew.run([plan.batches.index(name)])
         if isinstance(behaviour, Graph):

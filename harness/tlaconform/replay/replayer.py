@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from tlaconform.replay.callables import stubs_in
 from tlaconform.replay.driver import Driver
 from tlaconform.replay.machine import MachineJob
 from tlaconform.replay.operators import OperatorJob
@@ -36,6 +37,9 @@ class Replayer:
     @property
     def wanted_fixtures(self) -> list[str]:
         return self._target.fixtures if isinstance(self._target, Driver) else []
+
+    def stubs(self) -> tuple[str, ...]:
+        return stubs_in(self._target.factory if isinstance(self._target, Driver) else self._target)
 
     def prepare(self, behaviour: Behaviour, files: Mapping[str, str]) -> Plan:
         suite, code, part, channel = self._suite, self._target, self._part, self._channel

@@ -69,7 +69,7 @@ class Plan:
     unimplemented: tuple[str, ...] = ()
     notices: list[str] = field(default_factory=list)
     errors: dict[str, TlaconformError] = field(default_factory=dict)
-    """By operator, what keeps it from being compared."""
+    """By operator, what keeps it from being compared; under "" what concerns them all."""
 
     def limit_to(self, graph: Graph, states: list[int]) -> None:
         """Count only the edges out of these states."""
