@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
@@ -61,6 +62,18 @@ def _decode_line(line: bytes) -> str:
         return line.decode()
     except UnicodeDecodeError:
         return line.decode("latin-1")
+
+
+def spare_inputs(output: Path, inputs: Iterable[str | Path], flag: str) -> None:
+    """Refuse the file that `flag` names for writing, if it is also one that is read."""
+    for each in inputs:
+        with contextlib.suppress(OSError, ValueError):
+            if output.is_file() and output.samefile(each):
+                raise TlaconformError(
+                    f"{flag} would replace a file that this command reads",
+                    location=Location(str(output)),
+                    fix=f"give {flag} another file",
+                )
 
 
 def write_json(path: Path, data: object) -> None:

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from click import BadParameter
 from click.testing import CliRunner
 
 from tlaconform.cli import import_page, parse
@@ -87,9 +88,10 @@ def test_a_file_cannot_send_codes_to_the_terminal(run):
     assert ("\a" in result.output, result.output.count("\\x07")) == (False, 2)
 
 
-def test_json_is_not_written_over_a_module(run):
-    with pytest.raises(TlaconformError, match="would replace"):
+def test_json_is_not_written_over_a_module(run, tmp_path):
+    with pytest.raises(BadParameter, match="named like a source file"):
         run(parse, "--json", "A.tla", "M.tla", A_tla=MODULE, M_tla=MODULE)
+    assert (tmp_path / "A.tla").read_text(encoding="utf-8") == MODULE
 
 
 def test_import_writes_a_module_that_parses_cleanly(run):

@@ -83,7 +83,7 @@ def main(args: Sequence[str] | None = None) -> int:
 
 
 def _complain(text: str) -> None:
-    from tlaconform.report.text import printable
+    from tlaconform.report.console import complain
 
     with contextlib.suppress(OSError):
-        click.echo(f"error: {printable(text)}", err=True)
+        complain(f"error: {text}")

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from tlaconform.cli.options import model_options, overridden
-from tlaconform.cli.reports import html_option, write_pages
-from tlaconform.cli.running import json_option, write_json
+from tlaconform.cli.options import html_option, json_option, keep_reports_off, model_options
+from tlaconform.cli.reports import write_pages
 from tlaconform.errors import TlaconformError
-from tlaconform.report.console import Console
+from tlaconform.files import write_json
+from tlaconform.replay.selection import overridden
+from tlaconform.report.console import say
 from tlaconform.report.data import error_data
 from tlaconform.report.revisions import diff_text
 from tlaconform.report.revisions_json import FORMAT, diff_data
@@ -24,7 +24,7 @@ from tlaconform.revisions.diff import diff_modules
 @json_option
 @html_option
 @model_options
-def command(old: str, new: str, json_file: Path | None, **given: Any) -> int:
+def command(old: str, new: str, **given: Any) -> int:
     """Say what changed between two revisions of a module, and whether it behaves differently.
 
     OLD and NEW are each a module, a saved definition page, or REV:PATH in git. TLC runs both in
@@ -32,6 +32,8 @@ def command(old: str, new: str, json_file: Path | None, **given: Any) -> int:
 
     The exit code is 0 for no change, 1 for a change, and 2 if something could not run.
     """
+    keep_reports_off([old, new], given)
+    json_file = given["json_file"]
     try:
         diff = diff_modules(old, new, lambda settings: overridden(settings, given))
     except TlaconformError as error:
@@ -41,7 +43,7 @@ def command(old: str, new: str, json_file: Path | None, **given: Any) -> int:
             )
         write_pages(error, given)
         raise
-    Console().line(diff_text(diff), wrap=False)
+    say(diff_text(diff))
     if json_file:
         write_json(json_file, diff_data(diff))
     write_pages(diff, given)

@@ -11,8 +11,10 @@ from pathlib import Path
 import click
 
 from tlaconform._version import __version__
+from tlaconform.cli.options import PATH
 from tlaconform.errors import TlaconformError
 from tlaconform.folders import cache_folder
+from tlaconform.report.console import say
 from tlaconform.tlc.locate import Tlc, find_tlc
 from tlaconform.tlc.run import run_tlc
 
@@ -31,7 +33,7 @@ Next == n' = (n + 1) % {_STATES} /\ PrintT(<<n'>>)
 
 
 @click.command("doctor")
-@click.option("--jar", type=click.Path(path_type=Path), help="The tla2tools.jar to try.")
+@click.option("--jar", type=PATH, help="The tla2tools.jar to try.")
 def command(jar: Path | None) -> int:
     """Show the Python, Java and TLC in use, and check them on a tiny model."""
     _show("tlaconform", __version__)
@@ -93,4 +95,4 @@ def _fail(label: str, error: TlaconformError) -> bool:
 
 
 def _show(label: str, text: str) -> None:
-    click.echo(f"{label:<12}{textwrap.indent(text, ' ' * 12).lstrip()}")
+    say(f"{label:<12}{textwrap.indent(text, ' ' * 12).lstrip()}")

@@ -6,18 +6,17 @@ from pathlib import Path
 
 import click
 
-from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import write_atomically
+from tlaconform.cli.options import FILE
+from tlaconform.files import spare_inputs, write_atomically
+from tlaconform.report.console import complain, say
 from tlaconform.syntax.page import module_from_page
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command("import")
-@click.argument("page", type=_FILE)
-@click.option("-o", "--output", type=_FILE, required=True, metavar="MODULE.tla", help="The module.")
+@click.argument("page", type=FILE)
+@click.option("-o", "--output", type=FILE, required=True, metavar="MODULE.tla", help="The module.")
 def command(page: Path, output: Path) -> int:
     """Build a module from a definition page that was saved as text.
 
@@ -25,14 +24,9 @@ def command(page: Path, output: Path) -> int:
     """
     source = module_from_page(Source.read(page))
     module = parse_module(source)
-    if output.exists() and output.samefile(page):
-        raise TlaconformError(
-            "the module would replace the page",
-            location=Location(str(output)),
-            fix=f"give -o another file, such as {source.name}",
-        )
+    spare_inputs(output, [page], "-o")
     write_atomically(output, source.text)
-    click.echo(f"Wrote module {module.name} to {output} (entries: {len(module.units)})")
+    say(f"Wrote module {module.name} to {output} (entries: {len(module.units)})")
     if output.name != source.name:
-        click.echo(f"warning: TLC finds this module only in a file named {source.name}", err=True)
+        complain(f"warning: TLC finds this module only in a file named {source.name}")
     return 0

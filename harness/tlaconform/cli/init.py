@@ -1,4 +1,4 @@
-"""`tlaconform init`"""
+"""`tlaconform init`: start a project from a spec or from an example."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from tlaconform.cli.options import PATH
-from tlaconform.report.text import printable
+from tlaconform.report.console import say
 from tlaconform.stubs.scaffold import Scaffold
 
 
@@ -27,7 +27,7 @@ def command(spec: Path | None, example: str | None) -> int:
     else:
         raise click.UsageError("give either a spec or --example NAME")
     scaffold.write()
-    click.echo(printable("\n".join(_report(scaffold))))
+    say("\n".join(_report(scaffold)))
     return 0
 
 

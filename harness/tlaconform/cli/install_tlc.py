@@ -7,6 +7,8 @@ import re
 
 import click
 
+from tlaconform.report.console import say
+
 
 @click.command("install-tlc")
 @click.option("--url", metavar="URL", help="A mirror, or another release with --sha256.")
@@ -19,12 +21,12 @@ def command(url: str | None, sha256: str | None) -> int:
         raise click.BadParameter("a SHA-256 is 64 hexadecimal digits", param_hint="--sha256")
     digest = (sha256 or RELEASE_DIGEST).lower()
     if tlc := find_installed(digest):
-        click.echo(f"TLC {tlc.version} is already installed: {tlc.jar}")
+        say(f"TLC {tlc.version} is already installed: {tlc.jar}")
     else:
         source = RELEASE_URL if url is None else url
-        click.echo(f"Downloading {source}")
+        say(f"Downloading {source}")
         tlc = install(source, digest)
-        click.echo(f"Installed TLC {tlc.version}, checksum verified: {tlc.jar}")
+        say(f"Installed TLC {tlc.version}, checksum verified: {tlc.jar}")
     if os.environ.get("TLA2TOOLS_JAR"):
-        click.echo("TLA2TOOLS_JAR is set and takes precedence. Unset it to use this jar.")
+        say("TLA2TOOLS_JAR is set and takes precedence. Unset it to use this jar.")
     return 0

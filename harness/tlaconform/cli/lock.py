@@ -7,21 +7,21 @@ from pathlib import Path
 
 import click
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.cli.options import FILE
+from tlaconform.files import spare_inputs
+from tlaconform.report.console import say
 from tlaconform.revisions.lock import Lock, compare, lock_of, read_lock, write_lock
 from tlaconform.syntax.page import is_page, module_from_page
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 
-NAMES_SHOWN = 5
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_NAMES_SHOWN = 5
 
 
 @click.command("lock")
-@click.argument("module", type=_FILE)
-@click.option("-o", "--output", type=_FILE, help="Write the lock file here.")
-@click.option("--against", type=_FILE, help="Say how MODULE compares with this lock file.")
+@click.argument("module", type=FILE)
+@click.option("-o", "--output", type=FILE, help="Write the lock file here.")
+@click.option("--against", type=FILE, help="Say how MODULE compares with this lock file.")
 def command(module: Path, output: Path | None, against: Path | None) -> int:
     """Record the definitions of a module or definition page, or compare it with a record.
 
@@ -31,21 +31,17 @@ def command(module: Path, output: Path | None, against: Path | None) -> int:
     if not (output or against):
         raise click.UsageError("give -o FILE to write a lock file, or --against FILE to read one")
     source = Source.read(module)
-    if output and output.exists() and output.samefile(module):
-        raise TlaconformError(
-            "the lock file would replace the module",
-            location=Location(str(output)),
-            fix="give -o another file",
-        )
+    if output:
+        spare_inputs(output, [module], "-o")
     page = is_page(source)
     current = lock_of(parse_module(module_from_page(source) if page else source))
     locked = read_lock(against) if against else None
-    click.echo(f"Using {current.module} from {'the definition page ' if page else ''}{module}")
+    say(f"Using {current.module} from {'the definition page ' if page else ''}{module}")
     if against and locked:
-        click.echo("\n".join(_notice(locked, current, against)))
+        say("\n".join(_notice(locked, current, against)))
     if output:
         write_lock(output, current)
-        click.echo(f"Wrote {output} (definitions: {len(current.definitions)})")
+        say(f"Wrote {output} (definitions: {len(current.definitions)})")
     return 0
 
 
@@ -66,5 +62,5 @@ def _notice(locked: Lock, current: Lock, path: Path) -> Iterator[str]:
         ("added as LOCAL", found.added_local),
     ):
         if names:
-            more = ", ..." if len(names) > NAMES_SHOWN else ""
-            yield f"  {len(names)} {label}: {', '.join(names[:NAMES_SHOWN])}{more}"
+            more = ", ..." if len(names) > _NAMES_SHOWN else ""
+            yield f"  {len(names)} {label}: {', '.join(names[:_NAMES_SHOWN])}{more}"

@@ -1,4 +1,4 @@
-"""`tlaconform mutate`."""
+"""`tlaconform mutate`: find changes to the spec that the suites fail to notice."""
 
 from __future__ import annotations
 
@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tlaconform.cli import INTERRUPTED, options
-from tlaconform.cli.reports import html_option, json_option, junit_option, write_pages
+from tlaconform.cli import INTERRUPTED
+from tlaconform.cli.options import html_option, json_option, junit_option, model_options
+from tlaconform.cli.reports import write_pages
 from tlaconform.errors import TlaconformError
-from tlaconform.files import write_atomically
+from tlaconform.files import write_json
 from tlaconform.mutation.results import MutationResult
+from tlaconform.replay.selection import require_modules_used, selected_suites
 from tlaconform.replay.suite import find_project
-from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.console import Console, ProgressLine, say
 from tlaconform.report.text import counted
 
 if TYPE_CHECKING:
@@ -46,7 +48,7 @@ _MOST_JOBS = 4
     metavar="N",
     help=f"Run N TLCs at once.  [default: one for each core, up to {_MOST_JOBS}]",
 )
-@options.model_options
+@model_options
 def command(
     words: tuple[str, ...],
     only: tuple[str, ...],
@@ -60,14 +62,14 @@ def command(
     """
     from tlaconform.mutation.marks import FILE_NAME
     from tlaconform.mutation.run import mutate
-    from tlaconform.report.mutation import mutation_json, mutation_text
+    from tlaconform.report.mutation import mutation_data, mutation_text
 
     project = find_project()
     try:
-        suites = options.selected_suites(words, given)
+        suites = selected_suites(words, given)
         if not all(suite.impl for suite in suites):
             raise click.UsageError("name the code with --impl TARGET: it is what catches a mutant")
-        options.require_modules_used(suites, given)
+        require_modules_used(suites, given)
         with closing(_Progress()) as progress:
             result = mutate(
                 suites,
@@ -79,12 +81,12 @@ def command(
             )
     except TlaconformError as error:
         if json_file:  # or that of an earlier run would be left
-            write_atomically(json_file, mutation_json(MutationResult(suites=(), error=error)))
+            write_json(json_file, mutation_data(MutationResult(suites=(), error=error)))
         write_pages(error, given)
         raise
-    Console().line(mutation_text(result), wrap=False)
+    say(mutation_text(result))
     if json_file:
-        write_atomically(json_file, mutation_json(result))
+        write_json(json_file, mutation_data(result))
     write_pages(result, given)
     return INTERRUPTED if result.interrupted else _EXIT_CODES[result.verdict]
 

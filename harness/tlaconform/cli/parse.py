@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
-from tlaconform.errors import Location, ParseError, TlaconformError
+from tlaconform.cli.options import json_option, keep_reports_off
+from tlaconform.errors import ParseError
 from tlaconform.files import write_json
+from tlaconform.report.console import complain, say
 from tlaconform.report.surveys import listing, surveys_data
-from tlaconform.report.text import printable
 from tlaconform.syntax.modules import Search
 from tlaconform.syntax.survey import survey
 from tlaconform.tlc.locate import find_tlc
@@ -19,7 +20,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 
 @click.command("parse")
 @click.argument("files", nargs=-1, required=True, type=_PATH)
-@click.option("--json", "json_file", type=_PATH, metavar="FILE", help="Write the result as JSON.")
+@json_option
 @click.option(
     "--library",
     "libraries",
@@ -37,32 +38,20 @@ def command(
     Exits with 1 on a syntax error. A missing import, an unknown name or a file that is not named
     after its module is a warning. Java is not needed.
     """
-    if json_file and json_file.is_file():
-        _refuse_to_replace(json_file, files)
+    keep_reports_off(files, {"json_file": json_file})
     search = Search(libraries=libraries, standard=find_tlc(jar).module_text)
     results = []
     for path in files:
         results.append(result := survey(path, search))
         if result.error:
-            click.echo(printable(f"error: {result.error}"), err=True)
+            complain(f"error: {result.error}")
         else:
-            click.echo(printable("\n".join(listing(result))))
+            say("\n".join(listing(result)))
         for warning in result.warnings:
-            click.echo(printable(f"warning: {warning}"), err=True)
+            complain(f"warning: {warning}")
     if json_file:
         write_json(json_file, surveys_data(results))
     errors = [result.error for result in results if result.error]
     if len(files) > 1:
-        click.echo(f"{len(files) - len(errors)} of {len(files)} files are valid")
+        say(f"{len(files) - len(errors)} of {len(files)} files are valid")
     return 1 if any(isinstance(error, ParseError) for error in errors) else 2 if errors else 0
-
-
-def _refuse_to_replace(json_file: Path, files: tuple[Path, ...]) -> None:
-    """In `parse --json *.tla`, the first module would be taken for the output."""
-    is_input = any(path.exists() and path.samefile(json_file) for path in files)
-    if is_input or json_file.suffix.lower() in (".tla", ".cfg"):
-        raise TlaconformError(
-            "the JSON would replace a module, a config or a page",
-            location=Location(str(json_file)),
-            fix="give --json another file",
-        )

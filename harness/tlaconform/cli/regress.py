@@ -7,19 +7,15 @@ from typing import Any
 
 import click
 
-from tlaconform.cli.options import (
-    overridden,
-    require_modules_used,
-    selected_suites,
-    tlc_options,
-)
-from tlaconform.cli.reports import annotate, write_pages, write_tests
-from tlaconform.cli.running import report_options, write_json, write_reports
+from tlaconform.cli.options import report_options, tlc_options
+from tlaconform.cli.reports import annotate, write_pages, write_reports, write_tests
 from tlaconform.errors import TlaconformError
+from tlaconform.files import write_json
 from tlaconform.replay.check import Options
 from tlaconform.replay.results import EXIT_CODES, overall
+from tlaconform.replay.selection import overridden, require_modules_used, selected_suites
 from tlaconform.replay.suite import load_suites
-from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.console import ProgressLine, say
 from tlaconform.report.revisions import regression_text
 from tlaconform.report.revisions_json import regression_data
 from tlaconform.report.terminal import print_results
@@ -49,7 +45,7 @@ def command(base: str, names: tuple[str, ...], **given: Any) -> int:
     repeated = [str(w) for flag, files in paths.items() for f in files if f for w in (flag, f)]
     for result in regression.results:
         result.command = ("check", result.name, *repeated)
-    Console().line(regression_text(regression) + "\n", wrap=False)
+    say(regression_text(regression) + "\n")
     print_results(regression.results)
     annotate(regression.results)
     if given["json_file"]:

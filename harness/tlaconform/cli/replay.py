@@ -8,9 +8,17 @@ from typing import Any
 
 import click
 
-from tlaconform.cli.options import PATH, bound, config_option, overridden, tlc_options
-from tlaconform.cli.running import Task, code_options, report_options, run_and_report
+from tlaconform.cli.options import (
+    PATH,
+    code_options,
+    config_option,
+    keep_reports_off,
+    report_options,
+    tlc_options,
+)
+from tlaconform.cli.running import Task, run_and_report
 from tlaconform.explore.settings import Settings
+from tlaconform.replay.selection import bound, overridden
 from tlaconform.replay.suite import Suite
 from tlaconform.revisions.replaying import check_trace, trace_files
 
@@ -33,6 +41,7 @@ def command(traces: tuple[Path, ...], spec: Path | None, **given: Any) -> int:
         raise click.UsageError("name the code with --impl, or use `check --recorded` for suites")
     if given["config"] and not spec:
         raise click.UsageError("--config needs --spec")
+    keep_reports_off(traces, given)
     settings = overridden(Settings(spec=spec), given) if spec else None
 
     def tasks() -> list[Task]:

@@ -1,50 +1,29 @@
-"""The options that name reports, and writing those that several commands share."""
+"""Writing the reports that several commands share."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import click
 
-from tlaconform.cli.options import PATH
 from tlaconform.errors import TlaconformError
-from tlaconform.files import write_atomically
+from tlaconform.files import write_atomically, write_json
 from tlaconform.replay.results import SuiteResult
 from tlaconform.report.annotations import github_annotations
-from tlaconform.report.console import Console
-
-_F = TypeVar("_F", bound=Callable[..., Any])
-_SOURCES = (".tla", ".cfg", ".py", ".toml")
-_FILES = ("json_file", "junit", "html")
+from tlaconform.report.console import say
+from tlaconform.report.data import results_data
 
 
-def _report_file(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
-    """In `check --html Spec.tla` the name of the report was forgotten."""
-    if path and path.suffix.lower() in _SOURCES:
-        raise click.BadParameter(f"{path} is named like a source file; name the report to write")
-    if path and path.is_dir():
-        raise click.BadParameter(f"{path} is a folder; name the file to write")
-    taken = (ctx.params.get(name) for name in _FILES)
-    if path and any(isinstance(each, Path) and each.resolve() == path.resolve() for each in taken):
-        raise click.BadParameter(f"another report is written to {path}")
-    return path
-
-
-def _file_option(*names: str, help: str) -> Callable[[_F], _F]:
-    return click.option(*names, type=PATH, metavar="FILE", callback=_report_file, help=help)
-
-
-json_option = _file_option("--json", "json_file", help="Write the results here as JSON.")
-junit_option = _file_option("--junit", help="Write them here as JUnit XML.")
-html_option = _file_option("--html", help="Write them here as one self-contained page.")
-repro_option = click.option(
-    "--repro",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Write each mismatch here as a pytest test that needs no Java.",
-)
+def write_reports(
+    results: Sequence[SuiteResult], given: dict[str, Any], errors: Sequence[TlaconformError] = ()
+) -> None:
+    """`errors` are those that kept any suite from starting."""
+    annotate(results, errors)
+    if given.get("json_file"):
+        write_json(given["json_file"], results_data(results, errors))
+    write_pages(errors[0] if errors else list(results), given)
+    write_tests(results, given)
 
 
 def write_pages(subject: object, given: Mapping[str, Any]) -> None:
@@ -64,9 +43,9 @@ def write_tests(results: Sequence[SuiteResult], given: Mapping[str, Any]) -> Non
         from tlaconform.report.repro.files import write_repros
 
         for path in write_repros(given["repro"], results):
-            Console().line(f"Wrote {path}", wrap=False)
+            say(f"Wrote {path}")
 
 
 def annotate(results: Sequence[SuiteResult], errors: Sequence[TlaconformError] = ()) -> None:
     for line in github_annotations(results, errors):
-        click.echo(line)
+        click.echo(line)  # not through `Console`, which would disarm it

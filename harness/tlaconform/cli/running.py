@@ -1,77 +1,23 @@
-"""What `check` and `replay` share: their options, running suites in turn, and the reports."""
+"""What `check` and `replay` share: running suites in turn, and reporting on them."""
 
 from __future__ import annotations
 
-import json
-import re
-import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import click
 
-from tlaconform.cli.options import together
-from tlaconform.cli.reports import (
-    annotate,
-    html_option,
-    junit_option,
-    repro_option,
-    write_pages,
-    write_tests,
-)
-from tlaconform.cli.reports import json_option as json_option
+from tlaconform.cli.reports import write_reports
 from tlaconform.errors import TlaconformError
-from tlaconform.files import write_atomically
 from tlaconform.replay.check import Options
 from tlaconform.replay.results import EXIT_CODES, SuiteResult, overall
-from tlaconform.report.console import Console, ProgressLine
-from tlaconform.report.data import results_data
+from tlaconform.report.console import Console, ProgressLine, complain
 from tlaconform.report.terminal import print_result, print_total
 
 Task = tuple[str, Callable[[Options], SuiteResult]]
 """The argument that names a suite on the command line, and what runs it."""
 _NOT_REPEATED = {"json_file", "junit", "html", "repro", "watch", "shard", "jobs", "only"}
-
-
-def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, int] | None:
-    found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text or "")
-    if text is not None and not (found and 1 <= int(found[1]) <= int(found[2])):
-        raise click.BadParameter("write I/N with I from 1 to N, as in 1/4")
-    return (int(found[1]), int(found[2])) if found else None
-
-
-code_options = together(
-    click.option(
-        "--impl", metavar="TARGET", help="The code: package.module[:Name] or file.py[:Name]."
-    ),
-    click.option(
-        "--ignore",
-        multiple=True,
-        metavar="PATH",
-        help="Do not compare this, as in messages[*].log.",
-    ),
-    click.option("--none", metavar="NAME", help="The value that None stands for."),
-    click.option(
-        "--walks",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="How many random whole paths to walk.  [default: 10 to 50]",
-    ),
-    click.option(
-        "--only", metavar="NAME", help="Check one action or operator, or repeat one mismatch."
-    ),
-    click.option(
-        "--jobs",
-        type=click.IntRange(min=0),
-        default=1,
-        metavar="N",
-        help="Processes that run the code; 0 runs it in this one.  [default: 1]",
-    ),
-    click.option("--shard", callback=_shard, metavar="I/N", help="Check the I-th of N parts."),
-)
-report_options = together(json_option, junit_option, html_option, repro_option)
 
 
 def run_and_report(tasks: Callable[[], Iterable[Task]], given: dict[str, Any]) -> int:
@@ -97,24 +43,9 @@ def run_and_report(tasks: Callable[[], Iterable[Task]], given: dict[str, Any]) -
     try:
         write_reports(results, given)
     except TlaconformError as error:  # a disagreement stays one
-        Console(sys.stderr).line(f"error: {error}", wrap=False)
+        complain(f"error: {error}")
         return code or EXIT_CODES["error"]
     return code
-
-
-def write_reports(
-    results: Sequence[SuiteResult], given: dict[str, Any], errors: Sequence[TlaconformError] = ()
-) -> None:
-    """`errors` are those that kept any suite from starting."""
-    annotate(results, errors)
-    if given.get("json_file"):
-        write_json(given["json_file"], results_data(results, errors))
-    write_pages(errors[0] if errors else list(results), given)
-    write_tests(results, given)
-
-
-def write_json(path: Path, data: object) -> None:
-    write_atomically(path, json.dumps(data, indent=2) + "\n")
 
 
 def _command(word: str) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""`tlaconform stubs`"""
+"""`tlaconform stubs`: write or update typed Python stubs for a spec."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from typing import Any
 
 import click
 
-from tlaconform.cli.options import PATH, config_option, overridden, tlc_options
+from tlaconform.cli.options import PATH, config_option, tlc_options
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import write_atomically
-from tlaconform.report.text import counted, printable
+from tlaconform.replay.selection import overridden
+from tlaconform.report.console import complain, say
+from tlaconform.report.text import counted
 from tlaconform.stubs.evidence import at_hand, gather
 from tlaconform.stubs.plan import plan_stubs
 from tlaconform.stubs.update import Update, read_python, record_classes, updated
@@ -31,7 +33,7 @@ def command(spec: Path, output: Path, check: bool, **given: Any) -> int:
     existing = read_python(output)
     evidence = gather(*(overridden(each, given) for each in at_hand(spec)))
     for notice in evidence.notices:
-        click.echo(printable(f"note: {notice}"), err=True)
+        complain(f"note: {notice}")
     update = updated(existing, plan_stubs(evidence, record_classes(existing)))
     if check and update.unchecked and not update.is_needed:
         raise TlaconformError(
@@ -46,7 +48,7 @@ def command(spec: Path, output: Path, check: bool, **given: Any) -> int:
     else:
         write_atomically(output, update.content)
         headline = f"{'updated' if existing else 'wrote'} {output}"
-    click.echo(printable("\n".join([headline, *_details(update, check)])))
+    say("\n".join([headline, *_details(update, check)]))
     return int(check and update.is_needed)
 
 

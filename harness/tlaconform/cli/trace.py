@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tlaconform.cli.options import model_options, require_modules_used, selected_suites
-from tlaconform.cli.reports import html_option, write_pages
-from tlaconform.cli.running import json_option, write_reports
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.cli.options import html_option, json_option, model_options
+from tlaconform.cli.reports import write_pages, write_reports
+from tlaconform.errors import TlaconformError
 from tlaconform.explore.behaviour import explore
 from tlaconform.explore.model import Model
+from tlaconform.files import spare_inputs
 from tlaconform.replay.collect import Collector
 from tlaconform.replay.results import EXIT_CODES, SuiteResult, overall
+from tlaconform.replay.selection import require_modules_used, selected_suites
 from tlaconform.replay.suite import Suite
-from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.console import Console, ProgressLine, complain
 from tlaconform.report.html.pages import Recording
 from tlaconform.report.text import counted
 from tlaconform.report.wording import unit
@@ -76,13 +76,13 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
         if suite.settings is None:
             raise TlaconformError(f"the suite {suite.name} has no spec", fix='add spec = "..."')
         model = Model(suite.settings)
-        _spare_sources(model, path)
+        spare_inputs(path, [*model.files.values(), model.config.source.name], "-o")
         with closing(ProgressLine(suite.name)) as progress:
             behaviour = explore(model, progress=lambda count: progress("states found", count))
         stamp(behaviour, model, path)
         written = _write(path, behaviour, itf)
     except TlaconformError as error:
-        Console(sys.stderr).line(f"error: {error}", wrap=False)
+        complain(f"error: {error}")
         result.errors.append(error)
         return result
     result.behaviour, result.files = behaviour, model.files
@@ -95,13 +95,6 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
     out.line(f"{suite.name}: {result.extent}, {', '.join(found)}, by {behaviour.origin.tool}")
     out.line(written)
     return result
-
-
-def _spare_sources(model: Model, path: Path) -> None:
-    for name in (*model.files.values(), model.config.source.name):
-        if path.is_file() and Path(name).is_file() and path.samefile(name):
-            message, fix = "the trace would replace this file", "give -o another path"
-            raise TlaconformError(message, location=Location(str(path)), fix=fix)
 
 
 def _write(path: Path, behaviour: Behaviour, itf: bool) -> str:

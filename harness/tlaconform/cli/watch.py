@@ -15,7 +15,7 @@ import click
 from tlaconform.cli import ERROR, INTERRUPTED
 from tlaconform.errors import TlaconformError
 from tlaconform.replay.suite import PROJECT_FILE, Suite, find_project, nearby
-from tlaconform.report.text import printable
+from tlaconform.report.console import complain, say
 
 _POLL_SECONDS = 0.2
 _SPEC_SUFFIXES = (".tla", ".cfg", ".class")
@@ -45,11 +45,11 @@ def watch(suites: Callable[[], list[Suite]], run: Callable[[], int]) -> int:
             before = _stamps(places) | earlier
             if _survived(run) == INTERRUPTED:
                 break
-            click.echo("\nWatching for changes. Ctrl-C ends.")
+            say("\nWatching for changes. Ctrl-C ends.")
             saved = _next_save(places, before)
             _forget_bytecode(saved)
             more = f" and {len(saved) - 1} more" if len(saved) > 1 else ""
-            click.echo(printable(f"\nChanged: {nearby(Path(saved[0]))}{more}\n"))
+            say(f"\nChanged: {nearby(Path(saved[0]))}{more}\n")
     return INTERRUPTED
 
 
@@ -59,11 +59,11 @@ def _survived(run: Callable[[], int]) -> int:
     except click.ClickException as error:
         error.show()
     except TlaconformError as error:
-        click.echo(printable(f"error: {error}"), err=True)
+        complain(f"error: {error}")
     except (click.Abort, BrokenPipeError):
         raise
     except Exception as error:
-        click.echo(printable(f"error: {type(error).__name__}: {error}"), err=True)
+        complain(f"error: {type(error).__name__}: {error}")
     return ERROR
 
 

@@ -77,6 +77,16 @@ class Console:
             self.line("  ".join(padded), indent, "" if number else "dim")
 
 
+def say(text: str) -> None:
+    """Print text with its lines whole."""
+    Console().line(text, wrap=False)
+
+
+def complain(text: str) -> None:
+    """The same on the standard error stream."""
+    Console(sys.stderr).line(text, wrap=False)
+
+
 class ProgressLine:
     """One line that is rewritten on a terminal; elsewhere a plain line now and then."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
@@ -11,7 +11,6 @@ from tlaconform.replay.results import (
     Mismatch,
     Step,
     SuiteResult,
-    Valuation,
     overall,
 )
 from tlaconform.report import wording
@@ -40,6 +39,14 @@ def error_data(error: TlaconformError) -> dict[str, Any]:
         "detail": error.detail,
         "fix": error.fix,
     }
+
+
+def value_data(value: Value | None) -> Any:
+    return None if value is None else to_plain(value)
+
+
+def state_data(state: Mapping[str, Value]) -> dict[str, Any]:
+    return {name: to_plain(value) for name, value in state.items()}
 
 
 def _suite(result: SuiteResult) -> dict[str, Any]:
@@ -80,19 +87,19 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
     expected: Any = "a refusal" if mismatch.kind == "accepted" else None
     actual: Any = "no refusal" if mismatch.kind == "accepted" else mismatch.exception
     if first:
-        expected, actual = _plain(first.expected), _plain(first.actual)
+        expected, actual = value_data(first.expected), value_data(first.actual)
     elif expected is None:
-        closest = _state(mismatch.allowed[0]) if mismatch.allowed else None
+        closest = state_data(mismatch.allowed[0]) if mismatch.allowed else None
         expected = closest.popitem()[1] if closest and mismatch.initial is None else closest
     return {
         "kind": mismatch.kind,
         "action": mismatch.action,
-        "args": [*map(_plain, mismatch.args)],
+        "args": [*map(value_data, mismatch.args)],
         "path": first.path if first else "",
         "expected": expected,
         "actual": actual,
         "trace": [*map(_step, mismatch.trace)],
-        "initial": None if mismatch.initial is None else _state(mismatch.initial),
+        "initial": None if mismatch.initial is None else state_data(mismatch.initial),
         "message": wording.headline(mismatch),
         **_place(mismatch.location),
         "function": mismatch.function,
@@ -109,23 +116,15 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
 def _step(step: Step) -> dict[str, Any]:
     return {
         "action": step.action,
-        "args": [*map(_plain, step.args)],
-        "choices": {name: _plain(value) for name, value in step.choices},
+        "args": [*map(value_data, step.args)],
+        "choices": {name: value_data(value) for name, value in step.choices},
         "disabled": step.disabled,
-        "state": _state(step.state),
+        "state": state_data(step.state),
     }
 
 
 def _place(location: Location | None) -> dict[str, Any]:
     return {"file": location and location.file, "line": (location and location.line) or None}
-
-
-def _state(state: Valuation) -> dict[str, Any]:
-    return {name: to_plain(value) for name, value in state.items()}
-
-
-def _plain(value: Value | None) -> Any:
-    return None if value is None else to_plain(value)
 
 
 def _text(value: Value | None) -> str | None:

@@ -35,8 +35,8 @@ def mutation_text(result: MutationResult) -> str:
     return printable("\n\n".join("\n".join(block) for block in blocks if block))
 
 
-def mutation_json(result: MutationResult) -> str:
-    document: dict[str, Any] = {
+def mutation_data(result: MutationResult) -> dict[str, Any]:
+    return {
         "format": FORMAT,
         "verdict": result.verdict,
         "error": result.error and str(result.error),
@@ -74,7 +74,6 @@ def mutation_json(result: MutationResult) -> str:
         ],
         "left_out": result.left_out,
     }
-    return json.dumps(document, indent=2) + "\n"
 
 
 def _survivor(mutant: Mutant, outcome: Outcome) -> Iterator[str]:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
-from tlaconform.replay.results import Valuation
-from tlaconform.report.data import error_data, results_data
+from tlaconform.report.data import error_data, results_data, state_data, value_data
 from tlaconform.revisions.results import (
     Comparison,
     Diff,
@@ -15,8 +13,6 @@ from tlaconform.revisions.results import (
     ResultWitness,
     Witness,
 )
-from tlaconform.values.model import Value
-from tlaconform.values.show import to_plain
 
 FORMAT = 1
 
@@ -91,23 +87,20 @@ def _witness(witness: Witness) -> dict[str, Any]:
         return {"kind": "other", **vars(witness)}
     common = {"subject": witness.subject, "count": witness.count}
     if isinstance(witness, ResultWitness):
-        old, new = _plain([witness.old, witness.new])
-        return {"kind": "result", **common, "args": _plain(witness.args), "old": old, "new": new}
+        old, new = value_data(witness.old), value_data(witness.new)
+        args = [*map(value_data, witness.args)]
+        return {"kind": "result", **common, "args": args, "old": old, "new": new}
     return {
         "kind": witness.status,
         **common,
-        "initial": _state(witness.initial),
+        "initial": state_data(witness.initial),
         "trace": [
-            {"action": step.action, "args": _plain(step.args), "state": _state(step.state)}
+            {
+                "action": step.action,
+                "args": [*map(value_data, step.args)],
+                "state": state_data(step.state),
+            }
             for step in witness.trace
         ],
-        "instead": [*map(_state, witness.instead)],
+        "instead": [*map(state_data, witness.instead)],
     }
-
-
-def _plain(values: Iterable[Value | None]) -> list[Any]:
-    return [None if each is None else to_plain(each) for each in values]
-
-
-def _state(state: Valuation) -> dict[str, Any]:
-    return {name: to_plain(value) for name, value in state.items()}

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import io
-import sys
 from collections.abc import Sequence
 
 from tlaconform.replay.results import INIT, Mismatch, SuiteResult, Valuation, overall
 from tlaconform.report import wording
-from tlaconform.report.console import Console
+from tlaconform.report.console import Console, complain
 from tlaconform.report.text import counted
 from tlaconform.traces.graph import Graph
 from tlaconform.values.compare import differences
@@ -51,7 +50,7 @@ def print_result(result: SuiteResult) -> None:
     elif result.mismatches:
         _print_gaps(out, wording.not_checked(result))
     for error in result.errors:
-        Console(sys.stderr).line(f"error: {error}", wrap=False)
+        complain(f"error: {error}")
     verdict = f"{result.name}: {result.verdict}, {wording.verdict_line(result)}"
     out.line(f"\n{verdict} ({result.seconds:.1f} s)", style=_STYLES[result.verdict])
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.validate import Allowed, Unexplained, Validation
 from tlaconform.replay.results import call_text
+from tlaconform.report.data import state_data, value_data
 from tlaconform.report.text import counted, printable
 from tlaconform.traces.graph import Call
 from tlaconform.values.model import Value
-from tlaconform.values.show import show, to_plain
+from tlaconform.values.show import show
 
 FORMAT = 1
 _WIDTH = 200
@@ -85,7 +86,7 @@ def _shown(value: Value | None) -> str:
     return "nothing" if value is None else show(value, _WIDTH)
 
 
-def validation_json(result: Validation | TlaconformError) -> dict[str, Any]:
+def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
     if isinstance(result, TlaconformError):
         return {"format": FORMAT, "verdict": "error", "error": str(result)}
     return {
@@ -98,42 +99,38 @@ def validation_json(result: Validation | TlaconformError) -> dict[str, Any]:
         "checked": result.checked,
         "hidden": list(result.hidden),
         "notices": list(result.notices),
-        "unexplained": result.unexplained and _failure_json(result.unexplained),
+        "unexplained": result.unexplained and _failure_data(result.unexplained),
     }
 
 
-def _failure_json(failure: Unexplained) -> dict[str, Any]:
+def _failure_data(failure: Unexplained) -> dict[str, Any]:
     return {
         "line": failure.line,
         "kind": failure.kind,
-        **_call_json(failure.call),
+        **_call_data(failure.call),
         "differences": [
-            {"path": each.path, "expected": _plain(each.expected), "actual": _plain(each.actual)}
+            {
+                "path": each.path,
+                "expected": value_data(each.expected),
+                "actual": value_data(each.actual),
+            }
             for each in failure.differences
         ],
-        "before": [*map(_state_json, failure.before[:_STORED])],
+        "before": [*map(state_data, failure.before[:_STORED])],
         "allowed_count": len(failure.allowed),
         "allowed": [
-            _call_json(each.call) | {"state": _state_json(each.state)}
+            _call_data(each.call) | {"state": state_data(each.state)}
             for each in failure.allowed[:_STORED]
         ],
     }
 
 
-def _call_json(call: Call | None) -> dict[str, Any]:
+def _call_data(call: Call | None) -> dict[str, Any]:
     if call is None:
         return {"action": None, "args": [], "choices": {}}
     name, args = call.action
     return {
         "action": name,
-        "args": [*map(_plain, args)],
-        "choices": _state_json(dict(call.choices)),
+        "args": [*map(value_data, args)],
+        "choices": state_data(dict(call.choices)),
     }
-
-
-def _state_json(state: Mapping[str, Value]) -> dict[str, Any]:
-    return {name: to_plain(value) for name, value in state.items()}
-
-
-def _plain(value: Value | None) -> Any:
-    return None if value is None else to_plain(value)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import MEGABYTE, read_text, write_atomically
+from tlaconform.files import MEGABYTE, read_text, write_json
 from tlaconform.syntax import tree
 from tlaconform.syntax.normal import fingerprint
 
@@ -79,7 +79,7 @@ def write_lock(path: Path, lock: Lock) -> None:
     """Sorted by name, so that the order of the module's definitions does not show."""
     definitions = {name: asdict(lock.definitions[name]) for name in sorted(lock.definitions)}
     data = {"format": FORMAT, "module": lock.module, "definitions": definitions}
-    write_atomically(path, json.dumps(data, indent=2) + "\n")
+    write_json(path, data)
 
 
 def read_lock(path: Path) -> Lock:
