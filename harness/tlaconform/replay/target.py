@@ -16,11 +16,15 @@ from tlaconform.replay.suite import suggestion
 _FORMS = "name the code as package.module:Name or as path/to/file.py:Name"
 
 
+def split_target(impl: str) -> tuple[str, str]:
+    """The module or file, and the name in it, if there is one. `C:` is a drive."""
+    place, _, name = impl.rpartition(":")
+    return (place, name) if place and all(map(str.isidentifier, name.split("."))) else (impl, "")
+
+
 def load_target(impl: str, root: Path) -> object:
     """The module, or the object of that name in it."""
-    place, _, name = impl.rpartition(":")
-    if not place or not all(part.isidentifier() for part in name.split(".")):
-        place, name = impl, ""
+    place, name = split_target(impl)
     module = _load(place, root)
     try:
         return reduce(getattr, name.split("."), module) if name else module
