@@ -136,6 +136,45 @@ def test_a_method_may_stand_for_an_outer_definition(check, step, verdict):
     assert all(each["action"] == "Act" for each in suite["mismatches"])
 
 
+def test_refusals_that_cannot_be_tried_are_named(check):
+    class Strict(Post):
+        rejects = {"Read": KeyError}  # noqa: RUF012
+
+    gaps = check(Strict, MAIL, none="Nobody")["not_checked"]
+    assert any(gap.startswith("refusals of Read: its method requires a choice") for gap in gaps)
+
+
+class Dial:
+    def __init__(self, state):
+        self.n = state["n"]
+
+    def up(self):
+        self.n += 1
+
+    def next(self):
+        self.n = 0
+
+    def forgotten(self): ...
+
+    def state(self):
+        return {"n": self.n}
+
+
+def test_a_guard_outside_the_action_and_an_action_outside_next_are_named(check):
+    suite = check(type("Strict", (Dial,), {"rejects": {"Up": ValueError}}), SPECS / "Dial.tla")
+    assert suite["not_checked"] == ["refusals of Up: Next offers it only where it is enabled"]
+    assert suite["notices"] == ["forgotten() is never called: Next does not use Forgotten"]
+
+
+@pytest.mark.parametrize("step", [lambda n: (n + 1) % 3, lambda n: n], ids=["sibling", "stutter"])
+def test_the_method_of_a_branch_without_a_name_may_take_no_other_branch(check, step):
+    class Confused(Dial):
+        def next(self):
+            self.n = step(self.n)
+
+    assert check(Confused, SPECS / "Dial.tla")["mismatches"][0]["action"] == "Next"
+
+
 def test_ignored_paths_are_named_and_the_rest_is_compared(check):
     class Vague(Post):
         def state(self):

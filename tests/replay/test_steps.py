@@ -206,7 +206,9 @@ class TestRefusals:
             def put(self, item):
                 self.items.append(item)
 
-        (mismatch,) = check(Roomy)["mismatches"]
+        suite = check(Roomy)
+        (mismatch,) = suite["mismatches"]
+        assert [row["failed"] for row in suite["coverage"]] == [0, 24]
         assert (mismatch["kind"], mismatch["count"]) == ("accepted", 24)
         assert [step["disabled"] for step in mismatch["trace"]] == [False, False, True]
 
@@ -248,3 +250,4 @@ class TestRefusals:
         Unbounded.rejects = {key: Empty}
         suite = check(Unbounded)
         assert (suite["verdict"], suite["refusals"]) == ("agree", 3)
+        assert suite["not_checked"] == ["refusals of Put: `rejects` leaves it out"]

@@ -10,7 +10,7 @@ from tlaconform.explore.recorded import load_recorded
 from tlaconform.replay.suite import load_suites
 from tlaconform.traces.graph import transitions
 
-SUITES = {suite.name: suite for suite in load_suites(project=ROOT / "pyproject.toml")}
+SUITES = {each.name: each for each in load_suites(project=ROOT / "pyproject.toml") if each.trace}
 SETUP = ["setup-steps", "setup-operators"]
 GAMES = [name for name in SUITES if name not in SETUP]
 

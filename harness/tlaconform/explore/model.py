@@ -12,7 +12,7 @@ from tlaconform.explore.settings import Settings
 from tlaconform.files import MEGABYTE, read_bytes
 from tlaconform.syntax.ascii import to_ascii
 from tlaconform.syntax.config import Config, Override, parse_config
-from tlaconform.syntax.levels import CONSTANT, Levels
+from tlaconform.syntax.levels import ACTION, CONSTANT, Levels
 from tlaconform.syntax.modules import Loaded, Search, load_spec
 from tlaconform.syntax.names import (
     Binding,
@@ -112,6 +112,17 @@ class Model:
             for file in [place] if place.is_file() else sorted(place.glob("*.class")):
                 digest.update(read_bytes(file, limit=_MAX_LIBRARY_BYTES))
         return digest.hexdigest()
+
+    def unused_actions(self, used: Iterable[str]) -> list[str]:
+        """The actions that none of the named definitions is, or is built from."""
+        roots = [*filter(None, map(self.scope.lookup, used))]
+        reached = {*roots, *dependencies(roots)}
+        return [
+            name
+            for name, each in self.scope.names.items()
+            if isinstance(each, Definition) and each not in reached
+            if self.levels.of_binding(each) == ACTION
+        ]
 
     def in_effect(self, binding: Binding) -> Binding:
         """What the config puts in the place of a definition or a constant, or else itself."""

@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from tlaconform.errors import TlaconformError
 from tlaconform.replay.collect import Collector, nothing_compared
 from tlaconform.replay.moves import locate
+from tlaconform.replay.naming import method_names
 from tlaconform.replay.results import INIT, Step, SuiteResult, call_text, trace_text
 from tlaconform.replay.suite import Suite
 from tlaconform.replay.tally import CLOSING, IDLE, IMPORTING, MAKING, Part, Tally
@@ -19,6 +21,9 @@ from tlaconform.replay.workers import Crew, InProcess, Lost
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
 from tlaconform.traces.graph import Graph
+
+if TYPE_CHECKING:
+    from tlaconform.explore.model import Model
 
 STEP_TIMEOUT = 60.0
 Progress = Callable[[str, int, int], None]
@@ -62,11 +67,22 @@ def check_suite(suite: Suite, options: Options = Options()) -> SuiteResult:
                     run.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
                 raise
             run.compare(crew, behaviour)
-    run.result.mismatches = [
-        each if each.location else replace(each, location=model.start_location)
-        for each in run.result.mismatches
-    ]
+    if run.result.behaviour:
+        _complete(run.result, model)
     return run.result
+
+
+def _complete(result: SuiteResult, model: Model) -> None:
+    """Add what the spec tells and its behaviour does not."""
+    result.mismatches = [
+        each if each.location else replace(each, location=model.start_location)
+        for each in result.mismatches
+    ]
+    if isinstance(graph := result.behaviour, Graph):
+        used = {name for action in graph.actions for name in method_names(action)}
+        for action in model.unused_actions(graph.actions):
+            for name in set(method_names(action)).intersection(result.methods) - used:
+                result.notices.append(f"{name}() is never called: Next does not use {action}")
 
 
 def check_behaviour(

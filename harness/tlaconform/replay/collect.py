@@ -31,6 +31,7 @@ class Collector:
         self._failed: set[int] = set()
         self._passed_over: set[int] = set()
         self._refusals: set[tuple[int, int]] = set()
+        self._failed_refusals: set[tuple[int, int]] = set()
         self._places: dict[Hashable, set[tuple[int, int]]] = {}
         self._examples: dict[Hashable, Finding] = {}
 
@@ -49,6 +50,7 @@ class Collector:
         self._failed.update(tally.failed)
         self._passed_over.update(tally.passed_over)
         self._refusals.update(tally.refusals)
+        self._failed_refusals.update(tally.failed_refusals)
         self.result.walks += len(tally.walks)
         for finding in tally.findings:
             self._places.setdefault(finding.group, set()).add(finding.place)
@@ -68,7 +70,7 @@ class Collector:
         result.errors += plan.errors.values()
         result.notices += plan.notices
         result.hidden, result.unimplemented = plan.hidden, plan.unimplemented
-        result.tests_refusals = plan.tests_refusals
+        result.tests_refusals, result.methods = plan.tests_refusals, plan.methods
         if isinstance(behaviour, Graph):
             result.states, result.transitions = len(behaviour.expanded), behaviour.transition_count
             result.coverage = self._by_action(behaviour, plan)
@@ -100,8 +102,9 @@ class Collector:
         failed = count(transitions(self._failed))
         unseen = transitions(edge for edge in self._failed if not self._checked[edge])
         broken = count(edge for edge in unseen if not self._checked[edge])
-        refusals = Counter(
-            names[call] for s, call in self._refusals if plan.states is None or s in plan.states
+        refusals, wrong = (
+            Counter(names[call] for at, call in each if plan.states is None or at in plan.states)
+            for each in (self._refusals, self._failed_refusals)
         )
         occurring = {names[call] for call in set(graph.edge_call)}
         return [
@@ -111,11 +114,12 @@ class Collector:
                 function=plan.functions.get(name, ""),
                 total=total[name],
                 checked=checked[name],
-                failed=failed[name],
+                failed=failed[name] + wrong[name],
                 unexercised=other[name],
                 unreached=max(0, total[name] - checked[name] - other[name] - broken[name]),
                 refusals=plan.refusals.get(name, 0),
                 refusals_checked=refusals[name],
+                untried=plan.untried.get(name, ""),
                 gap="" if name in occurring else "never enabled",
             )
             for name, action in graph.actions.items()
@@ -167,7 +171,10 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
     if any(each.function and (each.checked or each.refusals_checked) for each in result.coverage):
         return None
     if result.part:
-        why, fix = f"{result.part} holds no step or case", "ask for a larger part of the model"
+        why, fix = f"{result.part} holds no step or case", "use fewer shards"
+        if "only " in result.part:
+            names = ", ".join(row.name for row in result.coverage if row.function)
+            fix = f"give --only one of {names}, or what a mismatch of this revision prints"
     elif isinstance(result.behaviour, Graph):
         why = "the model has no " + ("step for the code to take" if result.states else "state")
         fix = "check Init, Next, the constants and the constraints"

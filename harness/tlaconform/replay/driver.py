@@ -58,7 +58,7 @@ class Driver:
 
 def _only_driver(module: ModuleType, impl: str) -> type:
     classes = [*dict.fromkeys(each for each in vars(module).values() if isinstance(each, type))]
-    found = [each for each in classes if callable(getattr(each, "state", None))]
+    found = [each for each in classes if hasattr(each, "state")]
     own = [each for each in found if each.__module__ == module.__name__] or found
     own = [each for each in own if each.__name__.endswith("Driver")] or own
     if len(own) == 1:

@@ -46,7 +46,7 @@ def incomparable(found: list[Difference]) -> TlaconformError | None:
     if found and all(isinstance(each.expected, Opaque) for each in found):
         return TlaconformError(
             f"cannot compare {found[0].path}: TLC cannot list {show(found[0].expected or ())}",
-            fix="make it finite in the model, or leave it out with the suite's key `ignore`",
+            fix="make it finite in the model, or leave it out with --ignore",
         )
     return None
 
@@ -75,6 +75,9 @@ class Findings:
         if move and not self._error(fault):
             edges = rig.rules.tested(move, list(fault.edges))
             rig.channel.tally.failed += edges
+            if not fault.edges:
+                rig.channel.tally.refusals.append(place)
+                rig.channel.tally.failed_refusals.append(place)
             if fault.kind == "state" and len({rig.graph.edge_target[e] for e in edges}) == 1:
                 rig.channel.tally.checked += edges
         best = self._best.get(group)

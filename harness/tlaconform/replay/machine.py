@@ -20,7 +20,7 @@ from tlaconform.replay.moves import Binder, Move
 from tlaconform.replay.observer import Observer
 from tlaconform.replay.paths import Detours, Tour
 from tlaconform.replay.results import INIT, Mismatch
-from tlaconform.replay.rules import Rules
+from tlaconform.replay.rules import Rules, untried_refusals
 from tlaconform.replay.session import Rig, Session
 from tlaconform.replay.suite import Suite
 from tlaconform.replay.tally import IDLE, MAKING, Channel, Finding, Part, Plan, beat
@@ -102,6 +102,7 @@ class MachineJob:
             )
         if not driver.rejects and getattr(instance, "__dict__", {}).get("rejects"):
             raise driver.error("rejects is set on the instance", "make it a class attribute")
+        self.plan.methods = tuple(dir(instance))
         observer = Observer(driver, graph, shown, self._suite.ignore, self._none)
         rules = Rules(graph, Binder(graph, driver, instance, self._none, self._files))
         alike: dict[object, list[int]] = {}
@@ -133,8 +134,8 @@ class MachineJob:
         if rules.refuses:
             calls = (move.call for state in states for move in rules.forbidden(state))
             plan.refusals = Counter(graph.calls[call].action.name for call in calls)
-        elif self._driver.rejects and graph.disabled is None:
-            plan.notices.append("refusals are not checked: the trace holds no disabled calls")
+        if self._driver.rejects:
+            plan.untried = untried_refusals(graph, rules)
         if self._part.shard[1] > 1:
             plan.limit_to(graph, states)
 

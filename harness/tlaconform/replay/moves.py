@@ -6,7 +6,7 @@ are one move if they differ only in what the method is not told.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import methodcaller
@@ -38,6 +38,11 @@ class Move:
     parameters: Parameters | None = None
     refusals: Exceptions = ()
     """How the code must refuse it; nothing if that is not tested."""
+
+    @property
+    def is_refusable(self) -> bool:
+        """Whether it is tried where the spec disables it. A required choice has no value there."""
+        return bool(self.refusals) and all(value is not None for _, value in self.choices)
 
     @cached_property
     def take(self) -> Callable[[Any], Any]:
@@ -86,7 +91,10 @@ class Binder:
         self._rejects = self._rejects_by_action()
         self._moves: dict[object, Move] = {}
         taken = set(graph.edge_call)
-        frames = [self._bound_frame(call) for call in graph.calls]
+        bound = ((call, self._bound_frame(call)) for call in graph.calls if not call.optional)
+        # A definition's method may be just that of its one branch without a name.
+        outer = {frame.name for call, frame in bound if frame and frame is not call.action}
+        frames = [self._bound_frame(call, outer) for call in graph.calls]
         self._require_methods([graph.calls[each].action.name for each in taken if not frames[each]])
         used = {frame.name for frame in frames if frame} & self._methods.keys()
         self._require_own_names(used)
@@ -103,7 +111,7 @@ class Binder:
         self.outer: dict[int, list[Move]] = {}
         """By call, the moves of definitions above its own that may result in it too."""
         for number, call in enumerate(graph.calls):
-            above = [each for each in call.frames if each.name in used and each != frames[number]]
+            above = [each for each in call.frames if each.name in outer and each != frames[number]]
             if above:
                 self.outer[number] = [self._move(number, frame) for frame in above]
 
@@ -121,11 +129,11 @@ class Binder:
                 )
         return None
 
-    def _bound_frame(self, call: Call) -> Frame | None:
+    def _bound_frame(self, call: Call, outer: Container[str] = ()) -> Frame | None:
         """The innermost definition with a method. A step that changes nothing needs none."""
-        frames = call.frames[1:] if call.optional else call.frames
-        found = next((each for each in reversed(frames) if each.name in self._methods), None)
-        return found or (call.action if call.optional else None)
+        if call.optional and call.action.name not in self._methods:
+            return next((e for e in reversed(call.frames[1:]) if e.name in outer), call.action)
+        return next((each for each in reversed(call.frames) if each.name in self._methods), None)
 
     def _move(self, number: int, frame: Frame) -> Move:
         if frame.name not in self._methods:

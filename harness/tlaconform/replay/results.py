@@ -125,6 +125,7 @@ class Coverage:
     """Transitions, or defined cases. In a shard, those of the shard."""
     checked: int = 0
     failed: int = 0
+    """Refusals too."""
     unexercised: int = 0
     """Transitions where the code took another allowed result."""
     unreached: int = 0
@@ -134,6 +135,8 @@ class Coverage:
     refusals: int = 0
     """Disabled calls that the code must refuse."""
     refusals_checked: int = 0
+    untried: str = ""
+    """Why some forbidden calls are not tried, though the driver has `rejects`."""
     gap: str = ""
     """Why none of it is compared, such as `no function`."""
 
@@ -160,6 +163,8 @@ class SuiteResult:
     """Some examples."""
     unimplemented: tuple[str, ...] = ()
     """The methods and functions that only raise `NotImplementedError`."""
+    methods: tuple[str, ...] = ()
+    """All the driver's names."""
     tests_refusals: bool = False
     """The driver has `rejects`."""
     notices: list[str] = field(default_factory=list)

@@ -68,9 +68,31 @@ class Rules(dict[int, dict[Move, list[int]]]):
         return [
             move
             for move in offered
-            if move and move.refusals and all(value is not None for _, value in move.choices)
+            if move and move.is_refusable
             # With a choice left open, the code may make it, and then the call is enabled.
             if not any(
                 each.issuperset(move.choices) for each in chosen.get((move.method, move.args), ())
             )
         ]
+
+
+def untried_refusals(graph: Graph, rules: Rules) -> dict[str, str]:
+    """For each action, why the code is not asked to refuse it somewhere that the spec forbids."""
+    names = [call.action.name for call in graph.calls]
+    if graph.disabled is None:
+        return dict.fromkeys(names, "the trace holds no disabled calls")
+    reasons = {}
+    disabled = set().union(*graph.disabled.values())
+    for call in disabled:
+        if (move := rules.own[call]) is None or not move.refusals:
+            reasons[names[call]] = "`rejects` leaves it out" if move else "it has no method"
+        elif not move.is_refusable:
+            reasons[names[call]] = "its method requires a choice; give that parameter a default"
+    guarded = {names[call] for call in disabled}
+    moves = zip(names, graph.calls, rules.own, strict=True)
+    unguarded = {n for n, call, m in moves if m and m.refusals and not call.optional} - guarded
+    for state in graph.expanded if unguarded else ():
+        absent = unguarded - {names[graph.edge_call[edge]] for edge in graph.edges(state)}
+        reasons |= dict.fromkeys(absent, "Next offers it only where it is enabled")
+        unguarded -= absent
+    return reasons

@@ -64,6 +64,10 @@ class Plan:
     """The states of this shard; None for all."""
     refusals: dict[str, int] = field(default_factory=dict)
     """By action, how many calls the code must refuse."""
+    untried: dict[str, str] = field(default_factory=dict)
+    """By action, why calls that the spec forbids are not tried, though the driver has `rejects`."""
+    methods: tuple[str, ...] = ()
+    """All the driver's names."""
     tests_refusals: bool = False
     hidden: tuple[str, ...] = ()
     unimplemented: tuple[str, ...] = ()
@@ -100,6 +104,7 @@ class Tally:
     """Allowed results of a call for which the code took another."""
     refusals: list[tuple[int, int]] = field(default_factory=list)
     """The state and the call."""
+    failed_refusals: list[tuple[int, int]] = field(default_factory=list)
     walks: list[int] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 

@@ -96,6 +96,8 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
         out.line(f"spec: {wording.assignments(mismatch.allowed[0], _VALUE_WIDTH)}", 2)
     if mismatch.traceback:
         out.line(mismatch.traceback, 2, wrap=False)
+    if mismatch.kind == "exception" and mismatch.trace and mismatch.trace[-1].disabled:
+        out.line("The spec disables this call. If that is its refusal, add it to `rejects`.", 2)
     if mismatch.initial is not None:
         _print_trace(out, mismatch, mismatch.initial)
     if spread := wording.spread(mismatch):

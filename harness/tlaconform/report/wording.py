@@ -110,6 +110,7 @@ def row_gaps(row: Coverage) -> list[str]:
     gaps = [row.gap, *(f"{count:,} {what}" for what, count in counts.items() if count > 0)]
     if (refusals := row.refusals - row.refusals_checked) > 0:
         gaps.append(counted(refusals, "refusal"))
+    gaps.append(row.untried and f"refusals: {row.untried}")
     return [*filter(None, gaps)]
 
 
@@ -120,7 +121,7 @@ def limits(result: SuiteResult) -> Iterator[str]:
     elif isinstance(graph := result.behaviour, Graph) and (
         beyond := len(graph.states) - len(graph.expanded)
     ):
-        yield f"steps from {counted(beyond, 'state')} that a CONSTRAINT or the VIEW cuts off"
+        yield f"steps from {counted(beyond, 'state')} where the config ends the search"
     if result.part:
         yield f"all that is outside this part of the run ({result.part})"
     if result.hidden:
@@ -140,7 +141,10 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
             yield f"{label}: {', '.join(names)}"
     yield from _by_name([(r.name, r.undefined) for r in rows], "case", "undefined in the spec")
     if isinstance(result.behaviour, Graph) and not result.tests_refusals:
-        yield "calls that the spec disables: the driver's `rejects` would test those"
+        yield "any calls that the spec disables: the driver's `rejects` would test those"
+    for reason in dict.fromkeys(row.untried for row in rows if row.untried):
+        names = [row.name for row in rows if row.untried == reason]
+        yield f"refusals of {', '.join(names)}: {reason}"
 
 
 def _shortfalls(result: SuiteResult) -> Iterator[str]:
