@@ -109,6 +109,8 @@ Places ==
 
 At(place) == table[place.side][place.zone][place.index]
 
+EffectsOf(side) == UNION {Range(At(place).effects) : place \in {p \in Places : p.side = side}}
+
 Without(place) ==
     [table EXCEPT ![place.side][place.zone] =
         SubSeq(@, 1, place.index - 1) \o SubSeq(@, place.index + 1, Len(@))]
@@ -128,41 +130,42 @@ Generate(side, card) ==
     /\ IsCard(card)
     /\ Deliver(table, card, {side}, "deck")
 
+(* A side fires only the effects on its own cards.                         *)
 Move(side, effect, target) ==
     LET to == effect.destination
-    IN  Deliver(Without(target), At(target), Receivers(to, side, target.side), to.zone)
+    IN  /\ effect \in EffectsOf(side)
+        /\ Deliver(Without(target), At(target), Receivers(to, side, target.side), to.zone)
 
 Copy(side, effect, target) ==
     LET to == effect.destination
-    IN  Deliver(table, At(target), Receivers(to, side, target.side), to.zone)
+    IN  /\ effect \in EffectsOf(side)
+        /\ Deliver(table, At(target), Receivers(to, side, target.side), to.zone)
 
 (* A spawn has no target, so the owner is the source's own side.           *)
 Spawn(side, effect, card) ==
+    /\ effect \in EffectsOf(side)
     /\ Yields(effect.new, card)
     /\ Deliver(table, card, Receivers(effect.destination, side, side), effect.destination.zone)
 
+(* A transformation does the same whichever side fires it.                 *)
 Transform(effect, target, card) ==
     /\ Yields(effect.new, card)
     /\ CanAppear(effect.new.variant, target.zone)
     /\ table' = [table EXCEPT ![target.side][target.zone][target.index] = card]
 
-EffectsOf(side) == UNION {Range(At(place).effects) : place \in {p \in Places : p.side = side}}
-
 Candidates(new) == IF new.variant \in FixedVariants THEN {new.card} ELSE Witnesses
 
 Next ==
-    \E side \in Sides :
-        \/ \E card \in Witnesses : Generate(side, card)
-        \/ \E effect \in EffectsOf(side) :
-            \/ /\ effect.type = "move"
-               /\ \E target \in Places : Move(side, effect, target)
-            \/ /\ effect.type = "copy"
-               /\ \E target \in Places : Copy(side, effect, target)
-            \/ /\ effect.type = "spawn"
-               /\ \E card \in Candidates(effect.new) : Spawn(side, effect, card)
-            \/ /\ effect.type = "transform"
-               /\ \E target \in Places, card \in Candidates(effect.new) :
-                    Transform(effect, target, card)
+    \/ \E side \in Sides, card \in Witnesses : Generate(side, card)
+    \/ \E effect \in UNION {EffectsOf(side) : side \in Sides} :
+        \/ /\ effect.type = "move"
+           /\ \E side \in Sides, target \in Places : Move(side, effect, target)
+        \/ /\ effect.type = "copy"
+           /\ \E side \in Sides, target \in Places : Copy(side, effect, target)
+        \/ /\ effect.type = "spawn"
+           /\ \E side \in Sides, card \in Candidates(effect.new) : Spawn(side, effect, card)
+        \/ /\ effect.type = "transform"
+           /\ \E target \in Places, card \in Candidates(effect.new) : Transform(effect, target, card)
 
 Spec == Init /\ [][Next]_table
 =============================================================================

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from .generator import Generator
-from .grammar import Card, Copy, Destination, Kind, Move, Side, Spawn, Transform, Zone
+from .grammar import Card, Copy, Destination, Effect, Kind, Move, Side, Spawn, Transform, Zone
 
 
 class BadTarget(Exception):
-    """The effect cannot apply to this card. Nothing has changed."""
+    """The effect cannot apply to this card, or is not this side's to fire. Nothing has changed."""
 
 
 class Place(NamedTuple):
@@ -35,14 +35,17 @@ class Table:
         return card
 
     def move(self, side: Side, effect: Move, target: Place) -> None:
+        self._check_holds(side, effect)
         self._deliver(self[target], effect.destination, side, owner=target.side)
         del self.cards[target.side][target.zone][target.position]
 
     def copy(self, side: Side, effect: Copy, target: Place) -> None:
+        self._check_holds(side, effect)
         self._deliver(self[target], effect.destination, side, owner=target.side)
 
     def spawn(self, side: Side, effect: Spawn) -> Card:
         """A random card is drawn once, so both sides get the same."""
+        self._check_holds(side, effect)
         card = self._generator.reveal(effect.new)
         self._deliver(card, effect.destination, side, owner=side)
         return card
@@ -53,6 +56,10 @@ class Table:
         card = self._generator.reveal(effect.new)
         self.cards[target.side][target.zone][target.position] = card
         return card
+
+    def _check_holds(self, side: Side, effect: Effect) -> None:
+        if not any(effect in card.effects for zone in self.cards[side].values() for card in zone):
+            raise BadTarget(f"no card of {side} has this effect")
 
     def _deliver(self, card: Card, to: Destination, source: Side, *, owner: Side) -> None:
         if to.zone is Zone.FIELD and card.kind is not Kind.MINION:
