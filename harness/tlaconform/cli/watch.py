@@ -15,6 +15,7 @@ import click
 from tlaconform.cli import ERROR, INTERRUPTED
 from tlaconform.errors import TlaconformError
 from tlaconform.replay.suite import PROJECT_FILE, Suite, find_project, nearby
+from tlaconform.replay.target import split_target
 from tlaconform.report.console import complain, say
 
 _POLL_SECONDS = 0.2
@@ -107,12 +108,12 @@ def _places(suite: Suite) -> Iterator[_Place]:
 
 def _code(suite: Suite) -> Iterator[Path]:
     """Where the implementation lies. Finding a top-level module runs none of it."""
-    file, found, _ = suite.impl.rpartition(".py")
-    if found and suite.impl.removeprefix(file + found)[:1] in ("", ":"):
-        yield (suite.root / file).parent
+    place, _ = split_target(suite.impl)
+    if place.endswith(".py"):
+        yield (suite.root / place).parent
         return
     with contextlib.suppress(ImportError, ValueError):
-        if spec := importlib.util.find_spec(suite.impl.partition(":")[0].partition(".")[0]):
+        if spec := importlib.util.find_spec(place.partition(".")[0]):
             yield from map(Path, spec.submodule_search_locations or filter(None, [spec.origin]))
 
 

@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import read_text
 from tlaconform.replay.results import SuiteResult
-from tlaconform.syntax.source import MAX_SOURCE_BYTES
+from tlaconform.revisions.implementation import read_implementation
 
 
 class Excerpt(NamedTuple):
@@ -60,16 +59,13 @@ class Sources:
 
     @cached_property
     def _functions(self) -> dict[str, list[Excerpt]]:
-        suite = self._result.suite
-        place, _, inside = suite.impl.rpartition(":")
-        if not (place and inside.isidentifier()):
-            place, inside = suite.impl, ""
-        module = place.replace(".", "/")
-        names = [place] if place.endswith(".py") else [f"{module}.py", f"{module}/__init__.py"]
-        for file in (root / name for root in (suite.root, suite.root / "src") for name in names):
-            with suppress(TlaconformError, SyntaxError, ValueError, RecursionError):
-                return _functions(file, inside)
-        return {}
+        code = read_implementation(self._result.suite)
+        found: dict[str, list[Excerpt]] = {}
+        for each in *code.top, *code.members:
+            if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef):
+                own = textwrap.dedent("\n".join(code.lines[each.lineno - 1 : each.end_lineno]))
+                found.setdefault(each.name, []).append(Excerpt(code.file, each.lineno, own))
+        return found
 
 
 def _definitions(file: Path) -> Iterator[tuple[str, Excerpt]]:
@@ -84,15 +80,3 @@ def _definitions(file: Path) -> Iterator[tuple[str, Excerpt]]:
                 line = source.line_of(unit.span.start)
                 text = source.text[source.line_starts[line - 1] : unit.span.end]
                 yield unit.name, Excerpt(str(file), line, text)
-
-
-def _functions(file: Path, inside: str) -> dict[str, list[Excerpt]]:
-    text = read_text(file, limit=MAX_SOURCE_BYTES)
-    lines, body = text.split("\n"), ast.parse(text).body
-    classes = [e for e in body if isinstance(e, ast.ClassDef) and inside in ("", e.name)]
-    found: dict[str, list[Excerpt]] = {}
-    for each in [*([] if inside else body), *(part for cls in classes for part in cls.body)]:
-        if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef):
-            own = textwrap.dedent("\n".join(lines[each.lineno - 1 : each.end_lineno]))
-            found.setdefault(each.name, []).append(Excerpt(str(file), each.lineno, own))
-    return found

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from pathlib import Path
 
 from tlaconform.errors import Location
 from tlaconform.replay.naming import constant_name, function_names, method_name, method_names
 from tlaconform.replay.results import INIT
 from tlaconform.replay.suite import Suite
 from tlaconform.revisions.changes import Changes
+from tlaconform.revisions.implementation import read_implementation
 from tlaconform.revisions.results import Outcome, Revisit
 from tlaconform.revisions.runs import Trial
 from tlaconform.syntax.levels import ACTION, CONSTANT, Levels
@@ -69,24 +69,10 @@ def by_convention(changes: Changes) -> list[Revisit]:
 
 
 def _defined_in(suite: Suite) -> dict[str, Location]:
-    """The names in the implementation's file, read without running it."""
-    target, _, inside = suite.impl.rpartition(":")
-    if not (target and inside.isidentifier()):
-        target, inside = suite.impl, ""
-    module = Path(*target.split("."))
-    files = (
-        [Path(target)] if target.endswith(".py") else [Path(f"{module}.py"), module / "__init__.py"]
-    )
-    for file in (suite.root / each for each in files if target):
-        try:
-            body = ast.parse(file.read_bytes()).body
-        except (OSError, SyntaxError, ValueError, RecursionError):
-            continue
-        classes = [each for each in body if isinstance(each, ast.ClassDef)]
-        if inside or not (suite.settings and suite.settings.cases):
-            body = [part for each in classes if inside in ("", each.name) for part in each.body]
-        return {name: Location(str(file), each.lineno) for each in body for name in _bound(each)}
-    return {}
+    code = read_implementation(suite)
+    has_functions = suite.settings and suite.settings.cases and code.top
+    body = code.top if has_functions else code.members
+    return {name: Location(code.file, each.lineno) for each in body for name in _bound(each)}
 
 
 def _bound(statement: ast.stmt) -> list[str]:

@@ -1,0 +1,48 @@
+"""What the file of a suite's code defines, read without running it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tlaconform.errors import TlaconformError
+from tlaconform.files import read_text
+from tlaconform.replay.suite import Suite
+from tlaconform.replay.target import split_target
+from tlaconform.syntax.source import MAX_SOURCE_BYTES
+
+
+class Implementation(NamedTuple):
+    file: str
+    lines: list[str]
+    top: list[ast.stmt]
+    """The statements of the module; none if the target names a class."""
+    members: list[ast.stmt]
+    """Those of that class, or else of every class."""
+
+
+def read_implementation(suite: Suite) -> Implementation:
+    """Empty if the file is not in the project, or is not valid Python."""
+    place, name = split_target(suite.impl)
+    for file in _files(place, suite.root):
+        with suppress(TlaconformError, SyntaxError, ValueError, RecursionError):
+            text = read_text(file, limit=MAX_SOURCE_BYTES)
+            members = body = ast.parse(text).body
+            for part in name.split("."):
+                classes = (each for each in members if isinstance(each, ast.ClassDef))
+                members = [each for cls in classes if part in ("", cls.name) for each in cls.body]
+            return Implementation(str(file), text.split("\n"), [] if name else body, members)
+    return Implementation("", [], [], [])
+
+
+def _files(place: str, root: Path) -> Iterator[Path]:
+    """In the order in which an import would try them."""
+    if place.endswith(".py"):
+        yield root / place
+    elif place:
+        path = place.replace(".", "/")
+        for folder in root, root / "src":
+            yield from (folder / path / "__init__.py", folder / f"{path}.py")
