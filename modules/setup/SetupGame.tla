@@ -6,9 +6,12 @@
 (***************************************************************************)
 EXTENDS SetupContracts
 
-CONSTANTS Cards,     \* card identifier -> what is printed on it
-          DeckLists, \* the decks that the seats may bring, each a pile for each seat
-          Extras     \* the cards that each seat keeps outside its deck
+CONSTANTS Cards,            \* card identifier -> what is printed on it
+          DeckLists,        \* the decks that the seats may bring, each a pile for each seat
+          Extras,           \* the cards that each seat keeps outside its deck
+          DeckOrders(_),    \* the shuffled decks to try in a state, legal or not
+          PileOrders(_, _), \* the same for the redraw of a seat
+          EffectsAt(_)      \* the card effects to try at a stage
 
 VARIABLE setup
 
@@ -59,38 +62,13 @@ Override(effect) ==
     /\ setup' = Resolved(setup, effect)
     /\ SetupNext(setup, setup', [overrideRequired |-> TRUE, effect |-> effect], Resolves)
 
------------------------------------------------------------------------------
-(* What is offered. Cuts stand for all shuffles: they move every card to   *)
-(* every place, and keep the model small.                                  *)
-
-Cuts(pile) == {SubSeq(pile, at + 1, Len(pile)) \o SubSeq(pile, 1, at) : at \in DOMAIN pile}
-
-\* A card lost, a card gained, and a card turned into its neighbour.
-Tampered(pile) == {Tail(pile), Append(pile, Head(pile)), [pile EXCEPT ![1] = pile[2]]}
-
-Orders(pile) == Cuts(pile) \cup Tampered(pile)
-
-OfferedDecks ==
-    IF setup.stage = "Shuffle"
-    THEN [SideA : Orders(setup.deck.SideA), SideB : Orders(setup.deck.SideB)]
-    ELSE {setup.deck}
-
-OfferedPiles(seat) ==
-    LET all == setup.deck[seat] \o setup.hand[seat]
-    IN  IF Decides(seat) THEN Orders(all) \cup {setup.deck[seat]} ELSE {all}
-
-OfferedEffects ==
-    CASE setup.stage = "ProfileEffectsSideA" -> {"Restart", "Windfall"}
-      [] setup.stage = "ProfileEffectsSideB" -> {"Restart", "DenyRedraw"}
-      [] OTHER -> {"Restart"}
-
 Next ==
     \/ Proceed
-    \/ \E decks \in OfferedDecks : Shuffle(decks)
+    \/ \E decks \in DeckOrders(setup) : Shuffle(decks)
     \/ \E seat \in SetupPlayers :
           \/ KeepHand(seat)
-          \/ \E pile \in OfferedPiles(seat) : Redraw(seat, pile)
-    \/ \E effect \in OfferedEffects : Override(effect)
+          \/ \E pile \in PileOrders(setup, seat) : Redraw(seat, pile)
+    \/ \E effect \in EffectsAt(setup.stage) : Override(effect)
 
 TypeOK == SetupViewType(setup)
 
