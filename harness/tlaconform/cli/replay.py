@@ -18,7 +18,7 @@ from tlaconform.cli.options import (
 )
 from tlaconform.cli.running import Task, run_and_report
 from tlaconform.explore.settings import Settings
-from tlaconform.replay.selection import bound, overridden
+from tlaconform.replay.selection import bound, overridden, require_modules_used
 from tlaconform.replay.suite import Suite
 from tlaconform.revisions.replaying import check_trace, trace_files
 
@@ -46,7 +46,9 @@ def command(traces: tuple[Path, ...], spec: Path | None, **given: Any) -> int:
 
     def tasks() -> list[Task]:
         files = trace_files(traces)
-        suites = (Suite(name=str(file), settings=settings, impl="") for file in files)
+        suites = [Suite(name=str(file), settings=settings, impl="") for file in files]
+        if spec:
+            require_modules_used(suites[:1], given)
         pairs = zip(files, suites, strict=True)
         return [(s.name, partial(check_trace, bound(s, given), file)) for file, s in pairs]
 

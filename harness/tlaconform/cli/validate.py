@@ -20,7 +20,8 @@ from tlaconform.cli.reports import write_pages
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.settings import Settings
 from tlaconform.files import write_json
-from tlaconform.replay.selection import overridden
+from tlaconform.replay.selection import overridden, require_modules_used
+from tlaconform.replay.suite import Suite
 from tlaconform.report.console import say
 
 
@@ -49,8 +50,10 @@ def command(log: Path, spec: Path, none: str | None, **given: Any) -> int:
         write_pages(result, given)
 
     keep_reports_off([log, spec], given)
+    settings = overridden(Settings(spec=spec), given)
     try:
-        result = validate_log(log, overridden(Settings(spec=spec), given), none=none)
+        require_modules_used([Suite(name=spec.stem, settings=settings, impl="")], given)
+        result = validate_log(log, settings, none=none)
     except TlaconformError as error:
         store(error)
         raise
