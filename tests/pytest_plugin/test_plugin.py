@@ -37,7 +37,9 @@ FILES = {
             return request.param
 
         test_queue = suite_tests("queue")
-        test_arith = suite_tests("arith")
+
+        class TestInAClass:
+            test_arith = suite_tests("arith")
     """,
 }
 

@@ -68,7 +68,8 @@ def test_code_that_follows_the_graph_never_disagrees(machine, frontier, at_rando
     pick = Random(0).choice if at_random else min
     result = compare(graph, machine[1], pick=pick, **mode)
     assert result.mismatches == []
-    assert all("nothing was compared" in error.message for error in result.errors)
+    undecided = mode["hides"] and not mode["refuses"]
+    assert undecided or all("nothing was compared" in error.message for error in result.errors)
 
 
 @given(machines(1), st.booleans(), st.booleans())

@@ -32,6 +32,7 @@ def shrinking(self):
         ({"state": lambda self: {"items": [0.5]}}, "at items[1]: the float 0.5"),
         ({"state": shrinking}, "and now gives items"),
         ({"restore": lambda self, state: None}, "not a classmethod"),
+        ({"restore": classmethod(lambda cls, state: None)}, "have restore() return the driver"),
         ({"rejects": ("Full",)}, "not an exception class"),
         ({"rejects": {"Gett": Empty}}, "did you mean Get?"),
         ({"__init__": hiding}, "hides its method get"),
@@ -47,6 +48,8 @@ def test_a_broken_driver(check, members, said):
 
 def test_ignoring_everything_or_something_unknown(check):
     assert "nothing would be" in check(QueueDriver, ignore=["items", "got"])["errors"][0]["message"]
+    emptied = check(QueueDriver, ignore=["items[*]", "got"])
+    assert "nothing would be" in emptied["errors"][0]["message"]
     assert "no such variable" in check(QueueDriver, ignore="gto")["errors"][0]["message"]
 
 

@@ -63,6 +63,50 @@ def test_a_hidden_variable_that_the_code_has_read_binds_it(check):
     assert check(Contrary, SECRET)["mismatches"][0]["action"] == "Show"
 
 
+def test_so_does_one_that_it_keeps_to_read_later(check):
+    class Lazy(Coin):
+        def __init__(self, state):
+            super().__init__(state)
+            self.start = state
+
+        def show(self):
+            if self.stage == "new":
+                self.secret = "heads" if self.start["secret"] == "tails" else "tails"
+            super().show()
+
+    assert check(Lazy, SECRET)["mismatches"][0]["action"] == "Show"
+
+
+class Gambler:
+    def __init__(self):
+        self.stage = "new"
+
+    def toss(self):
+        self.stage = "tossed"
+
+    def collect(self):
+        raise LookupError("lost")
+
+    def state(self):
+        return {"stage": self.stage}
+
+
+def test_an_exception_that_a_hidden_variable_may_excuse_needs_rejects(check):
+    suite = check(Gambler, SPECS / "Bet.tla")
+    assert suite["verdict"] == "error" and "LookupError: lost" in suite["errors"][0]["message"]
+    strict = type("Strict", (Gambler,), {"rejects": {"Collect": LookupError}})
+    assert check(strict, SPECS / "Bet.tla")["verdict"] == "agree"
+
+
+def test_a_result_that_only_an_unexplored_state_could_allow_is_named(check):
+    class Odd(Gambler):
+        def collect(self):
+            self.stage = "odd"
+
+    suite = check(Odd, SPECS / "Bet.tla", max_states=2)
+    assert any(gap.startswith("results of Collect that fit no") for gap in suite["not_checked"])
+
+
 @dataclass(frozen=True)
 class Letter:
     to: str
@@ -142,6 +186,29 @@ def test_refusals_that_cannot_be_tried_are_named(check):
 
     gaps = check(Strict, MAIL, none="Nobody")["not_checked"]
     assert any(gap.startswith("refusals of Read: its method requires a choice") for gap in gaps)
+
+
+@pytest.mark.parametrize(
+    ("listed", "verdict"),
+    [
+        (["Act"], "disagree"),
+        (["Send", "Read"], "disagree"),
+        (["Send"], "agree"),
+        (["Read"], "agree"),
+    ],
+)
+def test_an_outer_method_must_refuse_if_rejects_covers_all_under_it(check, listed, verdict):
+    class Lax(OwnMind):
+        send = read = None
+        rejects = dict.fromkeys(listed, KeyError)
+
+        def act(self, user):
+            if self.count < 2:
+                OwnMind.send(self, user)
+            elif any(each.to == str(user) for each in self.box):
+                OwnMind.read(self, user)
+
+    assert check(Lax, MAIL, none="Nobody")["verdict"] == verdict
 
 
 class Dial:

@@ -103,3 +103,11 @@ def test_generated_constants_alone_do_not_pass(check):
 
     suite = check(Fresh, SPECS / "Arith.tla", cases=SPECS / "ArithCases.tla")
     assert suite["verdict"] == "error" and "unimplemented" in suite["errors"][0]["message"]
+
+
+def test_the_cases_module_may_wrap_an_operator_and_give_that_cases(check, tmp_path):
+    body = "EXTENDS Arith\nPlus(a, b) == a + b\nPlusCases == {<<1, 2>>}"
+    write(tmp_path, {"Wrap.tla": module("Wrap", body)})
+    code = type("Wrong", (Arith,), {"plus": lambda self, a, b: 10**5000})
+    suite = check(code, SPECS / "Arith.tla", cases=tmp_path / "Wrap.tla")
+    assert suite["mismatches"][0]["action"] == "Plus"

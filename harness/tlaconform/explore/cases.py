@@ -78,19 +78,23 @@ class Coverage:
             for each in own
             if not (each.name.endswith(SUFFIX) and each.name.removesuffix(SUFFIX) in names)
         ]
+        # The cases module may give an infix operator, or an instance's, a name and cases.
+        wrappers = (self._visible.get(name.removesuffix(SUFFIX)) for name in self._unused())
+        self.subjects += [self._subject(each) for each in wrappers if each and each.params]
 
     @property
     def notices(self) -> list[str]:
-        """About definitions that look like cases and serve no operator."""
+        return [
+            f"{name} is not used: there is no operator {name.removesuffix(SUFFIX)} with parameters"
+            for name in self._unused()
+        ]
+
+    def _unused(self) -> list[str]:
+        """The definitions that look like cases and serve no operator."""
         used = dependencies(
             each for one in self.subjects for each in (one.definition, one.cases) if each
         )
-        return [
-            f"{name} is not used: {self.model.settings.spec.stem} has no operator"
-            f" {name.removesuffix(SUFFIX)} with parameters"
-            for name, each in self._visible.items()
-            if name.endswith(SUFFIX) and each not in used
-        ]
+        return [n for n, each in self._visible.items() if n.endswith(SUFFIX) and each not in used]
 
     def inputs(self, subject: Subject) -> object:
         """All that the subject's results depend on, whatever the layout and the other operators."""

@@ -9,7 +9,7 @@ from typing import cast
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import explain
 from tlaconform.explore.formula import Machine
-from tlaconform.explore.instrument import STUTTER, Site
+from tlaconform.explore.instrument import Site
 from tlaconform.explore.model import Model
 from tlaconform.explore.picks import CALL_REGISTER
 from tlaconform.explore.script import Stage, Tables
@@ -17,7 +17,7 @@ from tlaconform.explore.settings import Settings
 from tlaconform.explore.transitions import TransitionReader
 from tlaconform.explore.wrapper import run_wrapper
 from tlaconform.traces.foreign.matching import Matcher
-from tlaconform.traces.graph import Action, Call, Frame, Graph
+from tlaconform.traces.graph import STUTTER, Action, Call, Frame, Graph
 from tlaconform.traces.origin import Origin
 from tlaconform.values.model import Value
 

@@ -25,9 +25,8 @@ from tlaconform.explore.staging import Text, joined
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Binding, Local, Scope
 from tlaconform.syntax.tree import Expr
-from tlaconform.traces.graph import Action
+from tlaconform.traces.graph import STUTTER, Action
 
-STUTTER = "UNCHANGED"
 _OPERATORS = ("Set", 2), ("Get", 1), ("Begin", 1)
 
 

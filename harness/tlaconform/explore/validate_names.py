@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.guided import Guide
-from tlaconform.explore.instrument import STUTTER
 from tlaconform.explore.script import Wanted
 from tlaconform.traces.foreign.log import Entry, Log
 from tlaconform.traces.foreign.loose import Loose
+from tlaconform.traces.graph import STUTTER
 from tlaconform.values.names import python_name
 
 

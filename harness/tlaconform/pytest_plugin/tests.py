@@ -46,15 +46,16 @@ class SuiteTests:
     def function(self, piece: str) -> Callable[..., None]:
         """A test function whose parameters are the piece and the driver's fixtures."""
 
-        def test(**given: Any) -> None:
+        def test(*_: object, **given: Any) -> None:
             __tracebackhide__ = True
-            fixtures = {name: given[name] for name in wanted}
+            fixtures = {name: given["request"].getfixturevalue(name) for name in wanted}
             if problem := self._test(given[piece], fixtures, given["request"].node):
                 pytest.fail(problem, pytrace=False)
 
         wanted = [] if self._error else self._run.fixtures
-        names = dict.fromkeys([piece, "request", *wanted])
-        parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
+        # In a test class, pytest takes the first parameter for `self`.
+        names = dict.fromkeys(["pytestconfig", piece, "request", *wanted])
+        parameters = [inspect.Parameter(n, inspect.Parameter.POSITIONAL_OR_KEYWORD) for n in names]
         vars(test)["__signature__"] = inspect.Signature(parameters)
         return test
 

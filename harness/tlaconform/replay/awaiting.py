@@ -63,6 +63,6 @@ class Awaited:
 def _in_loop(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     async def call() -> Any:
         result = function(*args, **kwargs)
-        return await result if type(result) is CoroutineType else result
+        return await result if inspect.isawaitable(result) else result
 
     return settled(call())

@@ -145,7 +145,10 @@ class _Run:
             result.errors.append(TlaconformError("interrupted: the rest is not checked"))
         if self._collector:
             self._collector.finish()
-        if result.verdict == "agree" and (nothing := nothing_compared(result)):
+        # The code may choose none of a shard's results; its paths and walks were still compared.
+        sharded = self._options.part.shard[1] > 1 and not self._options.only
+        passed_by = sharded and self._collector and self._collector.checked
+        if result.verdict == "agree" and not passed_by and (nothing := nothing_compared(result)):
             result.errors.append(nothing)
         result.seconds = time.perf_counter() - start
 

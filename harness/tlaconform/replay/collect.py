@@ -32,6 +32,7 @@ class Collector:
         self._passed_over: set[int] = set()
         self._refusals: set[tuple[int, int]] = set()
         self._failed_refusals: set[tuple[int, int]] = set()
+        self._unjudged: set[int] = set()
         self._places: dict[Hashable, set[tuple[int, int]]] = {}
         self._examples: dict[Hashable, Finding] = {}
 
@@ -51,6 +52,7 @@ class Collector:
         self._passed_over.update(tally.passed_over)
         self._refusals.update(tally.refusals)
         self._failed_refusals.update(tally.failed_refusals)
+        self._unjudged.update(call for _, call in tally.unjudged)
         self.result.walks += len(tally.walks)
         for finding in tally.findings:
             self._places.setdefault(finding.group, set()).add(finding.place)
@@ -74,6 +76,8 @@ class Collector:
         if isinstance(behaviour, Graph):
             result.states, result.transitions = len(behaviour.expanded), behaviour.transition_count
             result.coverage = self._by_action(behaviour, plan)
+            names = {behaviour.calls[call].action.name for call in self._unjudged}
+            result.unjudged = tuple(sorted(names))
             result.failed_edges = frozenset(self._failed)
         else:
             cases = (case for operator in behaviour.operators for case in operator.cases)
@@ -90,7 +94,12 @@ class Collector:
             return edges if firsts is None else {firsts[edge] for edge in edges}
 
         def count(edges: Iterable[int]) -> Counter[str]:
-            return Counter(map(names.__getitem__, map(graph.edge_call.__getitem__, edges)))
+            whole = edges is everything
+            calls = Counter(graph.edge_call if whole else map(graph.edge_call.__getitem__, edges))
+            counts: Counter[str] = Counter()
+            for call, number in calls.items():
+                counts[names[call]] += number
+            return counts
 
         everything = range(self.size)
         passed_over = set(transitions(self._passed_over)) - set(transitions(self._failed))
@@ -98,7 +107,8 @@ class Collector:
             passed_over.difference_update(transitions(compress(everything, self._checked)))
         self.result.unexercised = _examples(graph, passed_over)
         total, other = count(transitions(everything)), count(passed_over)
-        checked = count(transitions(compress(everything, self._checked)))
+        some = 0 in self._checked
+        checked = count(transitions(compress(everything, self._checked))) if some else total
         failed = count(transitions(self._failed))
         unseen = transitions(edge for edge in self._failed if not self._checked[edge])
         broken = count(edge for edge in unseen if not self._checked[edge])
@@ -170,7 +180,10 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
     """The error for a run that ended without calling the code for any step or case."""
     if any(each.function and (each.checked or each.refusals_checked) for each in result.coverage):
         return None
-    if result.part:
+    if result.unjudged:
+        why = "what the code does fits no state that TLC explored, and may fit one that it did not"
+        fix = "explore more of the model, or have state() give more variables"
+    elif result.part:
         why, fix = f"{result.part} holds no step or case", "use fewer shards"
         if "only " in result.part:
             names = ", ".join(row.name for row in result.coverage if row.function)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from types import ModuleType
@@ -107,7 +108,7 @@ class Maker:
         """The variables that the code is told."""
         self._convert = None if is_plain(hint) else parameters.converter(state or "")
         self._plain = _Converted(graph, parameters.plain).__getitem__
-        self._last: tuple[int, Any] = -1, None
+        self._last: tuple[int, Callable[[], Any]] = -1, dict
         call = partial(Awaited, make) if driver.is_async else make
         call = partial(call, **{name: fixtures[name] for name in needed}) if needed else call
         self.call = _caller(call, parameters, state, graph)
@@ -115,25 +116,32 @@ class Maker:
 
     def state(self, number: int) -> Any:
         """What the code gets for a state."""
-        last, shared = self._last
-        if last != number:
+        return self.giver(number)()
+
+    def giver(self, number: int) -> Callable[[], Any]:
+        """What makes that, afresh at each call."""
+        if self._last[0] != number:
             graph = self._graph
             if self._convert:
                 valuation = graph.valuation(number)
-                shared = function({name: valuation[name] for name in self.given})
+                record = function({name: valuation[name] for name in self.given})
+                self._last = number, partial(self._convert, record)
             else:
-                shared = dict(zip(graph.variables, map(self._plain, graph.states[number])))  # noqa: B905
-            self._last = number, shared
-        return self._convert(shared) if self._convert else shared.copy()
+                values = map(self._plain, graph.states[number])
+                self._last = number, dict(zip(graph.variables, values, strict=True)).copy
+        return self._last[1]
 
     def watched(self, number: int) -> tuple[Any, list[str]]:
-        """A driver, and the variables that it may have read while it was made."""
+        """A driver, and the variables that it has read, or kept to read later."""
         state = self.state(number)
         if not isinstance(state, dict) or not state.keys() <= set(self._graph.variables):
             return settled(self.call(state)), self.given
+        read: list[str] = []
         watched = _Watched(state)
-        watched.read = []
-        return settled(self.call(watched)), watched.read
+        watched.read, kept = read, weakref.ref(watched)
+        driver = settled(self.call(watched))
+        del watched
+        return driver, read if kept() is None else self.given
 
 
 def _caller(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from operator import length_hint
 from random import Random
 from typing import Any
 
@@ -148,26 +149,31 @@ class MachineJob:
         return [move for move in moves if part.selects(move.frame.name, partial(text, move))]
 
     def _cover(self, states: list[int], findings: Findings) -> None:
-        if self._restore:
-            self._restore_each(states, findings)
+        for state in states if self._restore else ():
+            self._restore_all(state, findings)
         if not self._restore or self._part.only:
             Tour(self._rig, findings, self._detours, self._moves).cover(states)
 
-    def _restore_each(self, states: list[int], findings: Findings) -> None:
-        rig, depth = self._rig, self._graph.routes.depth
-        for state in states:
-            if depth[state] == 0 and not self._part.only:
-                self._in_session(Session(rig, state), findings, lambda _: None)
-            compare = True
-            for move in self._moves(state):
-                session = Session(rig, state, True)
-                try:
-                    if not session.start(compare=compare):
-                        break
-                    session.step(move)
-                finally:
-                    findings.end(session)
-                compare = False
+    def _restore_all(self, state: int, findings: Findings) -> None:
+        rig, graph = self._rig, self._graph
+        if graph.routes.depth[state] == 0 and not self._part.only:
+            self._in_session(Session(rig, state), findings, lambda _: None)
+        plain = self._part.only is None and rig.rules.is_plain(state)
+        edges = iter(graph.edges(state) if plain else ())
+        moves = [*rig.rules.forbidden(state)][::-1] if plain else self._moves(state)[::-1]
+        compare = True
+        while length_hint(edges) or moves:
+            session = Session(rig, state, restored=True)
+            try:
+                if not session.start(compare=compare):
+                    return
+                if length_hint(edges):
+                    session.restore_each(edges)
+                else:
+                    session.step(moves.pop())
+            finally:
+                findings.end(session)
+            compare = False
 
     def _walk(self, numbers: list[int], findings: Findings) -> None:
         graph = self._graph

@@ -98,6 +98,11 @@ class Binder:
         self._require_methods([graph.calls[each].action.name for each in taken if not frames[each]])
         used = {frame.name for frame in frames if frame} & self._methods.keys()
         self._require_own_names(used)
+        chains: dict[str, set[tuple[str, ...]]] = {name: set() for name in used}
+        for call, frame in zip(graph.calls, frames, strict=True):
+            if frame and frame.name in used and not call.optional:
+                chains[frame.name].add(tuple(each.name for each in call.frames))
+        self._refusals = {name: self._refusals_of(name, each) for name, each in chains.items()}
         self._choices = {name: set(graph.actions[name].choices) for name in used}
         self._lazy: set[tuple[str, int]] = set()
         """The arguments that lack a value somewhere, which a method need not take."""
@@ -143,7 +148,7 @@ class Binder:
         chosen, choices = dict(self._graph.calls[number].choices), []
         for parameter in parameters.beyond(len(frame.args)):
             names = self._choices[frame.name]
-            spelled = (each for each in sorted(names) if python_name(each) == parameter.name)
+            spelled = (each for each in sorted(names) if _parameter(each) == parameter.name)
             name = parameter.name if parameter.name in names else next(spelled, None)
             if name is None and is_required(parameter):
                 raise self._misfit(frame, method, parameters)
@@ -151,11 +156,20 @@ class Binder:
                 choices.append((parameter.name, chosen.get(name or "")))
         key = method, args, tuple(choices)
         if key not in self._moves:
-            chain = [each.name for each in self._graph.calls[number].frames]
-            listed = (self._rejects.get(name) for name in [frame.name, *reversed(chain), None])
-            refusals = next(filter(None, listed), ())
-            self._moves[key] = Move(number, frame, *key, parameters, refusals)
+            self._moves[key] = Move(number, frame, *key, parameters, self._refusals[frame.name])
         return self._moves[key]
+
+    def _refusals_of(self, name: str, chains: set[tuple[str, ...]]) -> Exceptions:
+        """How a definition's method refuses. `rejects` must cover every call that it stands for."""
+        if name in self._rejects:
+            return self._rejects[name]
+        found: Exceptions = ()
+        for chain in sorted(chains):
+            listed = (self._rejects[each] for each in (*chain[::-1], None) if each in self._rejects)
+            if not (own := next(listed, ())):
+                return ()
+            found += own
+        return tuple(dict.fromkeys(found))
 
     def _positional(self, frame: Frame, method: str, parameters: Parameters) -> Arguments:
         """An argument without a value is None, unless the method can do without it."""
@@ -176,7 +190,7 @@ class Binder:
         action = self._graph.actions[frame.name]
         fix = f"write {_header(action)}"
         if choices := sorted(self._choices[frame.name] - set(action.params)):
-            fix += f"; it may also name {', '.join(choices)}"
+            fix += f"; it may also name {', '.join(map(_parameter, choices))}"
         if not action.module:
             fix = f"{_GIVE_SPEC}; or {fix}"
         return parameters.misfit(method, f"{action.name}({', '.join(action.params)})", fix)
@@ -219,6 +233,10 @@ def locate(module: str, line: int, files: Mapping[str, str]) -> Location | None:
     return Location(files.get(module, f"{module}.tla"), line) if module else None
 
 
+def _parameter(name: str) -> str:
+    return python_name(name, ["self"])
+
+
 def _header(action: Action) -> str:
-    params = ["self", *(python_name(each, ["self"]) for each in action.params)]
+    params = ["self", *map(_parameter, action.params)]
     return f"def {method_name(action.name)}({', '.join(params)})"

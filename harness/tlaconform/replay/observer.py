@@ -24,7 +24,7 @@ Look = list[Value]
 
 
 class Unreadable(TlaconformError):
-    """What `state()` gave cannot be compared. That is no disagreement."""
+    """What the code did cannot be compared. That is no disagreement."""
 
 
 class Observer:
@@ -43,7 +43,8 @@ class Observer:
         whole = {name for name, each in ignores.items() if each.whole}
         self.hidden = tuple(n for n in graph.variables if n not in keys and n not in whole)
         self.names = [name for name in graph.variables if name in keys and name not in whole]
-        if not self.names:
+        emptied = {name for name, each in ignores.items() if each.elements and each.elements.whole}
+        if emptied.issuperset(self.names):
             raise driver.error(
                 "nothing would be compared: state() gives no variable that is not ignored",
                 f"return some of {', '.join(graph.variables)}",

@@ -153,6 +153,8 @@ class SuiteResult:
     """For operators, the defined cases."""
     checked: int = 0
     walks: int = 0
+    unjudged: tuple[str, ...] = ()
+    """Actions after which the code showed what only a state that TLC left unexplored can allow."""
     coverage: list[Coverage] = field(default_factory=list)
     mismatches: list[Mismatch] = field(default_factory=list)
     errors: list[TlaconformError] = field(default_factory=list)

@@ -37,6 +37,12 @@ class Rules(dict[int, dict[Move, list[int]]]):
         self[state] = found = table  # type: ignore[assignment]
         return found  # type: ignore[return-value]
 
+    def is_plain(self, state: int) -> bool:
+        """Whether each move there has one edge, and each edge one move."""
+        graph = self._graph
+        calls = graph.edge_call[graph.first[state] : graph.last[state]]
+        return not self._outer and len({*map(self.own.__getitem__, calls)}) == len(calls)
+
     def tested(self, move: Move, edges: list[int]) -> list[int]:
         """Of the edges that a move may take, those that no inner method answers for."""
         if not self._outer:
@@ -84,8 +90,11 @@ def untried_refusals(graph: Graph, rules: Rules) -> dict[str, str]:
     reasons = {}
     disabled = set().union(*graph.disabled.values())
     for call in disabled:
-        if (move := rules.own[call]) is None or not move.refusals:
-            reasons[names[call]] = "`rejects` leaves it out" if move else "it has no method"
+        if (move := rules.own[call]) is None:
+            reasons[names[call]] = "it has no method"
+        elif not move.refusals:
+            left_out = "it" if move.frame.name == names[call] else move.frame.name
+            reasons[names[call]] = f"`rejects` leaves {left_out} out"
         elif not move.is_refusable:
             reasons[names[call]] = "its method requires a choice; give that parameter a default"
     guarded = {names[call] for call in disabled}

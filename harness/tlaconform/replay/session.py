@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from types import CoroutineType
 from typing import Any, NamedTuple
 
+from tlaconform.replay import tracebacks
 from tlaconform.replay.awaiting import settled
 from tlaconform.replay.driver import Maker
 from tlaconform.replay.moves import Move
-from tlaconform.replay.observer import Look, Observer
+from tlaconform.replay.observer import Look, Observer, Unreadable
 from tlaconform.replay.results import Kind
 from tlaconform.replay.rules import Rules
-from tlaconform.replay.tally import CLOSING, MAKING, TICKS, WHAT, WHERE, Channel, beat
+from tlaconform.replay.tally import CLOSING, IDLE, MAKING, TICKS, WHAT, WHERE, Channel, beat
 from tlaconform.traces.graph import Graph
 
 
@@ -87,6 +89,8 @@ class Session:
                 self.trail = Trail((state, *self._twins(state, read)))
             else:
                 self.driver = settled(maker.call(maker.state(state)))
+            if self.driver is None:
+                raise Unreadable("the driver is None", fix="have restore() return the driver")
             if not compare:
                 return True
             seen = rig.observer.read(self.driver.state())
@@ -118,6 +122,48 @@ class Session:
                 return True
         return self._judge(move, None, seen)
 
+    def restore_each(self, edges: Iterator[int]) -> None:
+        """Take edges whose moves have no other result, each with a new driver, up to a fault.
+
+        It is `step`, `close` and `start` in one loop, since most of a large run is spent here.
+        """
+        rig, state = self.rig, self.trail.kept[0]
+        assert rig.restore is not None
+        make, given, pulse = rig.restore.call, rig.restore.giver(state), rig.channel.pulse
+        own, calls, targets = rig.rules.own, rig.graph.edge_call, rig.graph.edge_target
+        read, looks, mark = rig.observer.read, rig.observer.looks, rig.channel.tally.checked.append
+        driver, used = self.driver, False
+        for edge in edges:
+            move: Move = own[calls[edge]]  # type: ignore[assignment]
+            if used and hasattr(driver, "close"):
+                self.close()
+                if self.fault:
+                    return
+            pulse[TICKS] += 1
+            pulse[WHAT] = move.call
+            stage = MAKING
+            try:
+                if used:
+                    self.driver = None
+                    self.driver = driver = make(given())
+                    if type(driver) is CoroutineType:
+                        self.driver = driver = settled(driver)
+                used, stage = True, move.call
+                if (result := move.take(driver)) is not None:
+                    settled(result)
+                stage = IDLE
+                if (seen := read(driver.state())) == looks[targets[edge]]:
+                    mark(edge)
+                    continue
+            except BaseException as error:
+                if stage == move.call:
+                    self._judge(move, error)
+                else:
+                    self._fail("exception", None if stage == MAKING else move, error=error)
+                return
+            self._judge(move, None, seen)
+            return
+
     def follow(self, legs: list[Trail]) -> bool:
         """Take a path again. What it compared before is compared only where it could vary."""
         if not self.start(compare=len(legs) == 1 or len(legs[0].kept) > 1):
@@ -142,6 +188,7 @@ class Session:
     def close(self) -> None:
         try:
             if (close := getattr(self.driver, "close", None)) is not None:
+                self.driver = None
                 beat(self.rig.channel.pulse, self.trail.kept[0], CLOSING)
                 settled(close())
         except KeyboardInterrupt:
@@ -171,24 +218,23 @@ class Session:
         refused = isinstance(error, move.refusals)
         self.sure &= all(graph.first[state] >= 0 for state in disabled)
         if error is not None:
-            broken = not isinstance(error, Exception) or isinstance(error, NotImplementedError)
-            if not (disabled if refused else free and not broken):
+            if not (refused and disabled):
+                error = _undecided(move, error) if free and not refused else error
                 return self._fail("refused" if refused else "exception", move, error=error)
             try:
                 seen = rig.observer.read(self.driver.state())
             except BaseException as another:
-                return not free and self._fail("exception", move, error=another)
-        taken = [] if error else [edge for edge in edges if looks[graph.edge_target[edge]] == seen]
+                return self._fail("exception", move, error=another)
+        taken = (
+            [] if refused else [edge for edge in edges if looks[graph.edge_target[edge]] == seen]
+        )
         stayed = [state for state in (disabled if refused else free) if looks[state] == seen]
         tally = rig.channel.tally
         if not edges and not free:
             tally.refusals += [(state, move.call) for state in kept]
         if not taken and not stayed:
-            if error is not None:
-                return not free and self._fail("changed", move, seen, error)
-            return (bool(edges) or not free) and self._fail(
-                "state" if edges else "accepted", move, seen
-            )
+            kind: Kind = "changed" if refused else "state" if edges else "accepted"
+            return self._fail(kind, move, seen, error)
         tally.checked += rules.tested(move, taken)
         if len(taken) < len(edges):
             tally.passed_over += rules.tested(move, edges)
@@ -207,10 +253,22 @@ class Session:
             raise error
         if kind == "exception" and isinstance(error, NotImplementedError):
             kind = "unimplemented"
-        if self.sure:
-            rules = self.rig.rules
-            edges = (
-                [e for state in self.trail.kept for e in rules[state].get(move, ())] if move else []
-            )
+        rules, kept = self.rig.rules, self.trail.kept
+        if move and not self.sure:
+            self.rig.channel.tally.unjudged.append((kept[0], move.call))
+        else:
+            edges = [edge for state in kept for edge in rules[state].get(move, ())] if move else []
             self.fault = Fault(kind, self.trail, self.restored, move, edges, seen, error)
         return False
+
+
+def _undecided(move: Move, error: BaseException) -> BaseException:
+    """An exception from a call that only hidden variables enable may be the code's refusal."""
+    if not isinstance(error, Exception) or isinstance(error, NotImplementedError):
+        return error
+    return Unreadable(
+        f"{move.method} raises {tracebacks.describe(error)}, and whether the spec allows the call"
+        " there depends on what state() leaves out",
+        location=tracebacks.origin(error),
+        fix="if that is how the code refuses it, add it to `rejects`; or give more of the state",
+    )

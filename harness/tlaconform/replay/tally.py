@@ -105,6 +105,8 @@ class Tally:
     refusals: list[tuple[int, int]] = field(default_factory=list)
     """The state and the call."""
     failed_refusals: list[tuple[int, int]] = field(default_factory=list)
+    unjudged: list[tuple[int, int]] = field(default_factory=list)
+    """Steps that fit nothing known, from states among which one has no known steps."""
     walks: list[int] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 

@@ -16,7 +16,7 @@ from tlaconform.replay.results import (
     call_text,
 )
 from tlaconform.report.text import counted
-from tlaconform.traces.graph import Graph
+from tlaconform.traces.graph import STUTTER, Graph
 from tlaconform.values.show import show
 
 _EXTENTS = {
@@ -142,6 +142,9 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
     yield from _by_name([(r.name, r.undefined) for r in rows], "case", "undefined in the spec")
     if isinstance(result.behaviour, Graph) and not result.tests_refusals:
         yield "any calls that the spec disables: the driver's `rejects` would test those"
+    idle = [row.name for row in rows if row.checked and not row.function and row.name != STUTTER]
+    if idle:
+        yield f"the code for {', '.join(idle)}: such a step changes nothing, and has no method"
     for reason in dict.fromkeys(row.untried for row in rows if row.untried):
         names = [row.name for row in rows if row.untried == reason]
         yield f"refusals of {', '.join(names)}: {reason}"
@@ -153,6 +156,11 @@ def _shortfalls(result: SuiteResult) -> Iterator[str]:
     yield from _by_name(others, "allowed result", "not exercised, as the code chose another")
     for call, changes in result.unexercised:
         yield f"not exercised: {call} giving {assignments(changes, 80) or 'no change'}"
+    if result.unjudged:
+        yield (
+            f"results of {', '.join(result.unjudged)} that fit no explored state: they may be"
+            " faults, but the code may also be in a state that TLC did not explore"
+        )
     left = [(r.name, r.unreached) for r in rows if not r.gap]
     yield from _by_name(left, noun, "unchecked, as the run did not get there")
     left = [(row.name, row.refusals - row.refusals_checked) for row in rows]

@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeAlias
 from tlaconform.traces.origin import Origin
 from tlaconform.values.model import Value
 
+STUTTER = "UNCHANGED"
+"""The name of a branch that changes nothing and has no name of its own."""
 Arguments: TypeAlias = "tuple[Value | None, ...]"
 """None stands for an argument that has no value in that state."""
 

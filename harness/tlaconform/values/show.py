@@ -69,8 +69,15 @@ def _pieces(value: Value) -> Iterator[str]:
         yield _CLOSERS[opener]
     elif isinstance(value, str):
         yield f'"{value.translate(_ESCAPE)}"'
+    elif _is_huge(value):
+        yield "<a number of thousands of digits>"
     else:
         yield value.text if isinstance(value, Opaque) else str(value)
+
+
+def _is_huge(value: Value) -> bool:
+    """Python refuses to write such a number."""
+    return isinstance(value, int) and value.bit_length() > 10_000
 
 
 def is_field(key: Value) -> bool:
@@ -129,4 +136,4 @@ def to_plain(value: Value) -> Any:
         return [to_plain(item) for item in value]
     if isinstance(value, Boolean):
         return bool(value)
-    return value if isinstance(value, int | str) else show(value)
+    return value if isinstance(value, int | str) and not _is_huge(value) else show(value)

@@ -86,10 +86,11 @@ def _collection(tag: type) -> Callable[[Any], Hashable]:
 
     def take(obj: Any) -> Hashable:
         parts = tuple(obj)
-        if _all_plain(map(type, parts)):
+        if parts and type(parts[0]) is FrozenMap:
+            if all(tokens := tuple(map(_token_of, map(id, parts)))):
+                return tag, tokens
+        elif _all_plain(map(type, parts)):
             return tag, parts
-        if all(tokens := (*map(_token_of, map(id, parts)),)):
-            return tag, tokens
         kinds = {*map(type, parts)}
         if kinds == {dict}:
             flat = (*_flatten(parts), *_flatten(map(dict.values, parts)))
