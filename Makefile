@@ -67,4 +67,5 @@ $(VENV)/.base $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/p
 	@mkdir -p $(VENV)
 	@$(BIN)/python -m pip install --disable-pip-version-check -e '.$(if $(filter-out base,$*),[$*])' \
 		> $(VENV)/install.log 2>&1 || { cat $(VENV)/install.log; exit 1; }
+	@$(BIN)/python -m compileall -q harness
 	@touch $@ $(VENV)/.base

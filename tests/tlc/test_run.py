@@ -2,8 +2,6 @@ import zipfile
 
 import pytest
 
-from tlaconform.tlc.run import RAW_TAG
-
 COUNT = "Init == x = 0\nNext == x' = x + 1 /\\ PrintT(<<x'>>)"
 
 
@@ -12,13 +10,6 @@ def test_every_marked_line_arrives_once_and_in_order(run):
     assert lines == [f"<<{n}>>" for n in range(1, 20002)]
     assert (outcome.stopped, outcome.failure, outcome.warnings) == (False, None, [])
     assert outcome.distinct_states == 20001
-
-
-def test_the_raw_tag_keeps_a_long_value_on_one_line(run):
-    value = f'<<{RAW_TAG}, [i \\in 1..60 |-> i], "a\\nb é">>'
-    _, lines = run(f"Init == x = 0 /\\ PrintT({value})\nNext == x' = x", marker=f"<<{RAW_TAG}")
-    numbers = ", ".join(map(str, range(1, 61)))
-    assert lines == [f'<<{RAW_TAG}, <<{numbers}>>, "a\\nb é">>']
 
 
 def test_a_warning_is_given_once(run):

@@ -28,6 +28,11 @@ _SET_ASIDE = {
 }
 _GAVE_UP = 'the spec ends the search early, as TLCSet("exit", TRUE) does'
 _NO_START = "check it against the constants that this config gives"
+_LARGE = 70_000
+
+
+class _Large(Exception):
+    """So many edges are in sight that it pays to start again, with Java's slower, better JIT."""
 
 
 def explore_states(model: Model, *, refusals: bool, progress: Progress | None = None) -> Graph:
@@ -55,11 +60,15 @@ def _search(model: Model, refusals: bool, progress: Progress | None) -> Graph:
     """Try the fastest and most telling wrapper first, and a plainer one where TLC trips on it."""
     machine, whole_states = Machine(model, offers=refusals), False
     notices = [text for keyword, text in _SET_ASIDE.items() if model.config.names(keyword)]
-    split = True
+    split, long_run = True, False
     while True:
         origin = Origin(model.spec.root.name, "", notices=(*notices, *machine.notices))
         graph = Graph(origin, model.variables, disabled={} if refusals else None)
-        failure = _run(machine, graph, whole_states, progress)
+        try:
+            failure = _run(machine, graph, whole_states, long_run, progress)
+        except _Large:
+            long_run = True
+            continue
         if failure is None:
             return graph
         ours = is_ours(failure, machine.staging)
@@ -73,7 +82,7 @@ def _search(model: Model, refusals: bool, progress: Progress | None) -> Graph:
 
 
 def _run(
-    machine: Machine, graph: Graph, whole_states: bool, progress: Progress | None
+    machine: Machine, graph: Graph, whole_states: bool, long_run: bool, progress: Progress | None
 ) -> Failure | None:
     model, settings = machine.model, machine.model.settings
     reader = TransitionReader(machine, graph)
@@ -81,6 +90,8 @@ def _run(
     def on_lines(lines: list[str]) -> bool:
         if progress:
             progress(reader.state_count)
+        if not (long_run or settings.simulate) and reader.edges_in_sight > _LARGE:
+            raise _Large
         return reader.feed(lines)
 
     options = []
@@ -98,7 +109,14 @@ def _run(
     kept = [f"{keyword} {name}" for keyword in _KEPT for name in model.config.names(keyword)]
     config = [*machine.overrides, *kept]
     outcome = run_wrapper(
-        model, machine.staging, "machine.tla.j2", context, on_lines, config=config, options=options
+        model,
+        machine.staging,
+        "machine.tla.j2",
+        context,
+        on_lines,
+        config=config,
+        options=options,
+        long_run=long_run,
     )
     if outcome.failure:
         return outcome.failure

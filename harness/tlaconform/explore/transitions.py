@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import cast
+from typing import TypeVar, cast
 
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.formula import Machine
@@ -11,6 +11,7 @@ from tlaconform.explore.wrapper import Lines, outcome_of
 from tlaconform.traces.graph import Builder, Call, Frame, Graph
 from tlaconform.values.model import TRUE, Value
 
+_Field = TypeVar("_Field")
 _Changes = tuple[tuple[int, int], ...]
 """The position and the new value of each variable that a step changes."""
 _MAX_REMEMBERED_CHARACTERS = 20_000_000
@@ -26,7 +27,6 @@ class TransitionReader:
         self._builder = Builder(graph)
         self._max_states = machine.model.settings.max_states
         self._revisits = bool(machine.model.settings.simulate)
-        self._same = f'\\"{machine.staging.prefix}=\\"'
         self._values: dict[str, int] = {}
         self._calls: dict[str, int] = {}
         self._steps: dict[str, tuple[int, _Changes]] = {}
@@ -46,6 +46,13 @@ class TransitionReader:
     def state_count(self) -> int:
         """How many states TLC has set out from."""
         return len(self.graph.expanded) + len(self._open)
+
+    @property
+    def edges_in_sight(self) -> int:
+        """About how many edges the states that are known so far will have."""
+        graph = self.graph
+        states = min(len(graph.states), self._max_states or len(graph.states))
+        return states * len(graph.edge_call) // max(1, len(graph.expanded))
 
     def feed(self, lines: list[str]) -> bool:
         """False once the bound on states is reached."""
@@ -101,14 +108,14 @@ class TransitionReader:
             self._edges, self._offered = self._open.setdefault(state, ({}, {}))
         return True
 
-    def _fields(self, line: str) -> list[str]:
-        fields = self.lines.fields(line)
+    def _fitting(self, fields: list[_Field], line: str) -> list[_Field]:
         if len(fields) != len(self.graph.variables) + 1:
             raise TlaconformError("TLC printed a state that does not fit", detail=line[:200])
         return fields
 
     def _read_state(self, line: str) -> int:
-        return self._builder.state(tuple(map(self._value, self._fields(line)[1:])))
+        fields = self._fitting(self.lines.fields(line), line)
+        return self._builder.state(tuple(map(self._value, fields[1:])))
 
     def _value(self, text: str) -> int:
         number = self._values.get(text)
@@ -117,7 +124,8 @@ class TransitionReader:
         return number
 
     def _step(self, line: str) -> tuple[int, _Changes]:
-        label, *texts = self._fields(line)
+        label, *texts = self._fitting(self.lines.sparse_fields(line), line)
+        assert label is not None
         if label not in self._calls:
             site, slots, picked = self._printed(label)
             offered = _call(site, slots)
@@ -129,7 +137,7 @@ class TransitionReader:
             choices = tuple((dict(offered.choices) | picks).items())
             number = self._calls[label] = self._builder.call(offered._replace(choices=choices))
             self._offer_of[number] = offered
-        changes = ((at, self._value(text)) for at, text in enumerate(texts) if text != self._same)
+        changes = ((at, self._value(text)) for at, text in enumerate(texts) if text is not None)
         self._remembered += len(line)
         if self._remembered > _MAX_REMEMBERED_CHARACTERS:
             self._steps.clear()

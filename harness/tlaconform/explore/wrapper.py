@@ -45,6 +45,7 @@ def run_wrapper(
     *,
     config: Sequence[str] = (),
     options: Sequence[str] = (),
+    long_run: bool = False,
 ) -> Outcome:
     """`config` holds the lines that follow the user's constants, which keep their order."""
     prefix = staging.prefix
@@ -68,6 +69,7 @@ def run_wrapper(
         on_lines=deliver,
         marker=f'"<<\\"{prefix}',
         options=options,
+        long_run=long_run,
         timeout=model.settings.timeout or DEFAULT_TIMEOUT,
     )
     outcome = run(class_path=model.class_path)
@@ -87,13 +89,25 @@ class Lines:
         """The index in a line of the letter that gives its kind."""
         self.constants: dict[str, Value] = {}
         self._separator = f', \\"{staging.prefix}\\", '
+        self._opener = f', <<\\"{staging.prefix}\\", '
         self._start = self.kind_at + len('k\\", ')
         self._reader = Reader()
 
     def fields(self, line: str) -> list[str]:
+        return self._inside(line).split(self._separator)
+
+    def sparse_fields(self, line: str) -> list[str | None]:
+        """Those of `<<"PREFIXk", <<...>>, 0, <<"PREFIX", field>>, ...>>`, with None for a 0."""
+        fields: list[str | None] = []
+        for piece in self._inside(line).split(self._opener):
+            text, end, zeros = piece.rpartition(">>")
+            fields += [text if fields else text + end, *[None] * zeros.count("0")]
+        return fields
+
+    def _inside(self, line: str) -> str:
         if not line.endswith('>>"'):
             raise TlaconformError("TLC's output is garbled", detail=line[:200], fix="run it again")
-        return line[self._start : -3].split(self._separator)
+        return line[self._start : -3]
 
     def value(self, field: str) -> Value:
         if "\\\\" in field:

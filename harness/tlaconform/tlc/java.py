@@ -22,7 +22,7 @@ _ALWAYS = (
     "-XX:+ExitOnOutOfMemoryError",  # else TLC may swallow the error, or hang on a dead thread
     "-XX:-UsePerfData",  # a killed JVM would leave that file behind
     "-XX:-OmitStackTraceInFastThrow",  # an error keeps its text however often it was thrown
-    "-XX:MaxJavaStackTraceDepth=3",  # `RAW_TAG` costs an exception a line; this makes it cheap
+    "-XX:MaxJavaStackTraceDepth=3",  # each undefined case costs an exception; this makes it cheap
     "-Dfile.encoding=UTF-8",
     "-Dstdout.encoding=UTF-8",
     "-Dstderr.encoding=UTF-8",

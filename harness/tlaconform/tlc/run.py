@@ -16,13 +16,6 @@ from tlaconform.tlc.output import Output
 from tlaconform.tlc.process import TimedOut, Workspace
 from tlaconform.tlc.warm_start import WarmStart
 
-RAW_TAG = r'"\"@"'
-r"""The cheapest way to print: `PrintT(<<"\"@", x>>)`, with the marker `"<<" + RAW_TAG`.
-
-TLC's line breaker gives up on this string, so the value comes out on one line as it is.
-`PrintT(ToString(x))` takes a fifth longer, escapes the text again and keeps it in memory for good.
-"""
-
 # No module can have a hyphen in its name, so these cannot clash with a staged file.
 _HOME, _TEMPORARY, _STATES = "java-home", "java-temp", "tlc-states"
 
