@@ -51,6 +51,14 @@ class ParseError(TlaconformError):
     """Text that is not TLA+, or not a TLC config."""
 
 
+class ToolError(TlaconformError):
+    """Java, TLC or the disk is at fault, and would be with any spec."""
+
+
+class StepTimeoutError(TlaconformError):
+    """The user's code did not return in time."""
+
+
 def _caret(where: Location) -> list[str]:
     """The line, cut to a window around the column, and a caret under that column."""
     start = max(0, where.column - 80)

@@ -6,9 +6,12 @@ import codecs
 import contextlib
 import json
 import os
+import re
 import stat
+import tomllib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
 
@@ -62,6 +65,15 @@ def _decode_line(line: bytes) -> str:
         return line.decode()
     except UnicodeDecodeError:
         return line.decode("latin-1")
+
+
+def parse_toml(text: str, file: Path, fix: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        where = Location(str(file), int(line[1]) if line else 0)
+        raise TlaconformError(f"this is not valid TOML: {error}", location=where, fix=fix) from None
 
 
 def spare_inputs(output: Path, inputs: Iterable[str | Path], flag: str) -> None:

@@ -96,8 +96,7 @@ def _places(suite: Suite) -> Iterator[_Place]:
     if settings := suite.settings:
         files += [settings.spec, settings.cases, settings.config, settings.jar]
         files += [each for each in settings.modules if isinstance(each, Path)]
-        beside = [file.parent for file in (settings.spec, settings.cases) if file]
-        for folder in *beside, *settings.libraries:
+        for folder in settings.folders:
             yield _Place(folder.absolute(), _SPEC_SUFFIXES)
     yield from (_Place(file.absolute()) for file in files if file)
     root = suite.root.resolve()

@@ -8,11 +8,11 @@ from functools import cached_property
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.instrument import attempted
 from tlaconform.explore.model import Model
-from tlaconform.explore.staging import quoted
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Binding, Definition, Substituted, definitions, dependencies
 from tlaconform.syntax.scanner import words
+from tlaconform.values.show import show
 
 SUFFIX = "Cases"
 
@@ -53,7 +53,7 @@ class Subject:
     def _operator(self, name: str, arity: int, prefix: str) -> str:
         params = ", ".join(f"{prefix}a{index}" for index in range(arity))
         fitting = [each.name for each in self.named if len(each.params) == arity]
-        arms = [f"{name} = {quoted(each)} -> {each}({params})" for each in fitting]
+        arms = [f"{name} = {show(each)} -> {each}({params})" for each in fitting]
         return f"LAMBDA {params} : CASE {' [] '.join(arms or ['FALSE -> FALSE'])}"
 
 
@@ -102,18 +102,13 @@ class Coverage:
             subject.definition,
             *filter(None, [subject.cases]),
             *subject.named,
-            *self._replacing,
+            *self.model.replacing,
         ]
         closure = [_meaning(each) for each in dependencies(roots)]
         nodes = [node for _, node in closure if node]
         strings = {text for node in nodes for text in _strings(node)}
         order = [[word for word in each if word in strings] for each in self._word_order]
         return subject.name, closure, order, [each.text for each in self.model.config.constants]
-
-    @cached_property
-    def _replacing(self) -> list[Binding]:
-        names = (getattr(each, "target", "") for each in self.model.config.constants)
-        return [*filter(None, map(self.model.scope.lookup, names))]
 
     @cached_property
     def _word_order(self) -> list[list[str]]:

@@ -25,7 +25,13 @@ _HEADLINES = {
 }
 
 
-def user_location(failure: Failure, staging: Staging) -> Location | None:
+class TlcError(TlaconformError):
+    """TLC ran, and did not finish its search."""
+
+    failure: Failure
+
+
+def _user_location(failure: Failure, staging: Staging) -> Location | None:
     places = (staging.locate(each.module, each.line, each.column) for each in failure.positions)
     return next(filter(None, places), None)
 
@@ -41,8 +47,8 @@ def is_ours(failure: Failure, staging: Staging) -> bool:
     return True
 
 
-def explain(failure: Failure, model: Model, staging: Staging) -> TlaconformError:
-    location = user_location(failure, staging)
+def explain(failure: Failure, model: Model, staging: Staging) -> TlcError:
+    location = _user_location(failure, staging)
     detail = [_in_users_terms(failure.message, staging)]
     unassigned = _UNASSIGNED.search(failure.message)
     if unassigned and (name := unassigned[1]) in model.variables:
@@ -69,12 +75,14 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlaconformError
     if failure.kind == "config" and not unassigned:
         location = _in_config(failure.message, model)
     detail += _behaviour(failure.states, staging.prefix)
-    return TlaconformError(
+    error = TlcError(
         message,
         location=location or Location(model.spec.root.source.name),
         detail="\n".join(filter(None, detail)),
         fix=fix,
     )
+    error.failure = failure
+    return error
 
 
 def _in_users_terms(message: str, staging: Staging) -> str:

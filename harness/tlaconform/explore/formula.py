@@ -13,6 +13,7 @@ from tlaconform.explore.model import Model
 from tlaconform.explore.split import Splitter, bare, conjuncts
 from tlaconform.explore.staging import Staging, Text
 from tlaconform.syntax import tree
+from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import TEMPORAL
 from tlaconform.syntax.names import Scope
 from tlaconform.syntax.tree import Expr
@@ -69,7 +70,7 @@ class Machine:
     @cached_property
     def random_operators(self) -> list[str]:
         model = self.model
-        roots = filter(None, map(model.named, ("SPECIFICATION", "INIT", "NEXT")))
+        roots = filter(None, map(model.named, BEHAVIOUR_KEYWORDS))
         return model.random_operators(each for root in roots for each in model.scope.uses(root))
 
     def _named(self) -> tuple[Text, Text]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.inputs import by_name, config_file, require_libraries
 from tlaconform.explore.settings import Settings
 from tlaconform.files import MEGABYTE, read_bytes
 from tlaconform.syntax.ascii import to_ascii
@@ -23,8 +24,6 @@ from tlaconform.syntax.names import (
     dependencies,
     root_scope,
 )
-from tlaconform.syntax.page import is_page, module_from_page
-from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 from tlaconform.syntax.tree import Apply, Selection
 from tlaconform.tlc.locate import find_tlc
@@ -33,20 +32,13 @@ _MAX_LIBRARY_BYTES = 512 * MEGABYTE
 _READERS = frozenset(("IOUtils", "Json", "CSV"))
 
 
-def read_module(file: Path | Source) -> Source:
-    """The text of a module, from a `.tla` file or a saved definition page."""
-    source = Source.read(file) if isinstance(file, Path) else file
-    return module_from_page(source) if is_page(source) else source
-
-
 class Model:
     """Reads and resolves everything up front, so that bad input is refused before TLC starts."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.tlc = find_tlc(settings.jar)
-        sources = [read_module(file) for file in settings.modules]
-        self.replacements = {parse_module(source).name: source for source in sources}
+        self.replacements = by_name(settings.modules)
         self.spec = load_spec(settings.cases or settings.spec, self._search())
         self.scope: Scope = root_scope(self.spec)
         self.config = self._read_config()
@@ -62,6 +54,11 @@ class Model:
     def files(self) -> dict[str, str]:
         """The file of each module, as messages name it."""
         return {module.name: module.source.name for module in self.modules}
+
+    @property
+    def texts(self) -> list[tuple[str, str]]:
+        """The name and the text of each module, for a key of the cache."""
+        return [(module.name, module.source.text) for module in self.modules]
 
     @property
     def is_cached(self) -> bool:
@@ -146,21 +143,24 @@ class Model:
         names = {word.text for words in self.config.sections.values() for word in words}
         return names | {each.target for each in self.config.constants if isinstance(each, Override)}
 
+    @property
+    def replacing(self) -> list[Binding]:
+        """The definitions on the right of the config's `<-`."""
+        names = (each.target for each in self.config.constants if isinstance(each, Override))
+        return [*filter(None, map(self.scope.lookup, names))]
+
     def named(self, keyword: str) -> Apply | Selection | None:
         """The one name that the config gives after a keyword such as `INIT`."""
-        for word in self.config.sections.get(keyword, ()):
-            parts = tuple(Apply(part) for part in word.text.split("!"))
-            return parts[0] if len(parts) == 1 else Selection(parts)
-        return None
+        return next(map(_as_expression, self.config.names(keyword)), None)
+
+    def binding_of(self, name: str) -> Binding | None:
+        """What a name in the config stands for. It may reach into instances: `Inner!Limit`."""
+        return self.scope.binding_of(_as_expression(name))
 
     def _search(self) -> Search:
         settings = self.settings
         replacements = dict(self.replacements)
-        for library in settings.libraries:
-            if not library.exists():
-                fix = "name a folder of .tla files, or a jar"
-                where = Location(str(library))
-                raise TlaconformError("this library does not exist", location=where, fix=fix)
+        require_libraries(settings.libraries)
         folders: tuple[Path, ...] = ()
         if settings.cases:  # it must extend this very spec, not a namesake beside itself
             folders = (settings.spec.parent,)
@@ -176,16 +176,15 @@ class Model:
 
     def _read_config(self) -> Config:
         settings = self.settings
-        beside = [file.with_suffix(".cfg") for file in (settings.cases, settings.spec) if file]
-        path = settings.config or next((file for file in beside if file.is_file()), None)
+        path, usual = config_file(settings), (settings.cases or settings.spec).with_suffix(".cfg")
         if path is None and not settings.cases:
             raise TlaconformError(
-                f"there is no config {beside[0].name} beside this spec",
+                f"there is no config {usual.name} beside this spec",
                 location=Location(str(settings.spec)),
                 fix="name one with --config, or let `tlaconform init` write a skeleton;"
                 " to check operators instead, name a cases module with --cases",
             )
-        return parse_config(Source.read(path) if path else Source(str(beside[0]), ""))
+        return parse_config(Source.read(path) if path else Source(str(usual), ""))
 
     def _replacements(self) -> dict[Binding | int, Binding]:
         replaced: dict[Binding | int, Binding] = {}
@@ -202,3 +201,8 @@ class Model:
             else:
                 replaced[binding] = target
         return replaced
+
+
+def _as_expression(name: str) -> Apply | Selection:
+    parts = tuple(map(Apply, name.split("!")))
+    return parts[0] if len(parts) == 1 else Selection(parts)

@@ -15,7 +15,7 @@ from tlaconform.explore.staging import Staging
 from tlaconform.explore.wrapper import Lines, outcome_of, run_wrapper
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.traces.origin import Origin
-from tlaconform.values.model import Opaque, Value
+from tlaconform.values.model import Value, is_finite
 from tlaconform.values.show import show, sort_key
 
 _TEMPLATE = "operators.tla.j2"
@@ -24,8 +24,9 @@ _MAX_EXPLAINED = 3
 
 
 def evaluate_operators(model: Model) -> Evaluation:
-    texts = [(module.name, module.source.text) for module in model.modules]
-    whole = cache.Entry(model, "cases", [model.settings.spec.stem, texts, model.config.source.text])
+    whole = cache.Entry(
+        model, "cases", [model.settings.spec.stem, model.texts, model.config.source.text]
+    )
     with whole.locked():
         evaluation = whole.load(Evaluation)
         if evaluation is None:
@@ -114,7 +115,7 @@ class _Run:
             number, *rest = map(self.lines.value, self.lines.fields(line))
             if kind == "r":
                 result = outcome_of(rest[1])
-                self._rows[cast("int", number)][rest[0]] = result if _is_finite(result) else None
+                self._rows[cast("int", number)][rest[0]] = result if is_finite(result) else None
             else:
                 self._is_set[self.subjects[cast("int", number)].name] = kind == "s"
         return True
@@ -148,9 +149,3 @@ class _Run:
         cases = subject.cases or subject.definition
         where = cases.module.locate(cases.unit)
         return TlaconformError(f"{cases.name} {message}", location=where, detail=detail, fix=fix)
-
-
-def _is_finite(value: Value | None) -> bool:
-    if isinstance(value, tuple | frozenset):
-        return all(map(_is_finite, value))
-    return not isinstance(value, Opaque)

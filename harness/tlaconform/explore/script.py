@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from tlaconform.explore.formula import Machine
 from tlaconform.explore.instrument import Site
-from tlaconform.explore.staging import quoted
 from tlaconform.traces.foreign.digest import MODULUS, Digests, plain_name
 from tlaconform.traces.foreign.loose import Items, Loose, Pairs, parts
 from tlaconform.values.model import FALSE, TRUE, ModelValue, Opaque, Value
@@ -150,7 +149,7 @@ class Tables:
         """The function from text to digest, as a balanced tree, since TLC recurses on it."""
         tlc, middle = f"{self._machine.staging.prefix}TLC", len(atoms) // 2
         if not middle:
-            return f"{tlc}!:>({quoted(show((atoms[0],)))}, {self._digests.of(atoms[0])})"
+            return f"{tlc}!:>({show(show((atoms[0],)))}, {self._digests.of(atoms[0])})"
         return f"{tlc}!@@({self._merged(atoms[:middle])},\n  {self._merged(atoms[middle:])})"
 
 

@@ -28,3 +28,13 @@ class Settings:
     max_states: int | None = None
     timeout: float | None = None
     cache: bool = True
+
+    @property
+    def folders(self) -> list[Path]:
+        """The folders and jars that may hold its modules."""
+        return [*(each.parent for each in (self.spec, self.cases) if each), *self.libraries]
+
+    @property
+    def sampling(self) -> tuple[int | None, ...]:
+        """All that decides which part of a state machine is explored."""
+        return self.simulate, self.depth, self.seed, self.max_states

@@ -10,12 +10,16 @@ from typing import NamedTuple
 
 from tlaconform.errors import Location
 from tlaconform.syntax import tree
+from tlaconform.syntax.columns import margin
 from tlaconform.syntax.modules import Loaded, Spec, imports
 from tlaconform.syntax.scanner import words
 from tlaconform.syntax.source import Source, Span
+from tlaconform.values.show import show
 
 Text = list[str | Span]
 """Generated TLA+. A span stands for that text of the module, which keeps its columns."""
+
+_ASSUME = re.compile("ASSUMPTION|ASSUME")
 
 
 def joined(separator: str, parts: Iterable[Text]) -> Text:
@@ -27,10 +31,12 @@ def applied(name: str, args: Iterable[Text]) -> Text:
     return [name, "(", *inside, ")"] if inside else [name]
 
 
-def quoted(text: str) -> str:
-    """A TLA+ string literal."""
-    escapes = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r", "\f": "\\f"}
-    return '"' + "".join(escapes.get(character, character) for character in text) + '"'
+def with_axioms(text: str, nodes: Iterable[tree.Node]) -> str:
+    """The text with an axiom, which TLC does not check, for each assumption among its nodes."""
+    for node in nodes:
+        if isinstance(node, tree.Assume) and (word := _ASSUME.match(text, node.span.start)):
+            text = text[: word.start()] + "AXIOM".ljust(len(word[0])) + text[word.end() :]
+    return text
 
 
 class _Edit(NamedTuple):
@@ -130,7 +136,7 @@ class Staging:
             (module, unit)
             for module in self.spec.modules.values()
             if not module.standard
-            for unit in _units(module.tree)
+            for unit in tree.units_of(module.tree)
         ]
         if not any(isinstance(unit, tree.Theorem | tree.UseOrHide) for _, unit in units):
             return
@@ -149,17 +155,10 @@ class Staging:
                 span = unit.proof.span
             elif not isinstance(unit, tree.Theorem | tree.UseOrHide):
                 continue
-            kept = ", ".join(map(quoted, dict.fromkeys(words(module.source, span))))
+            kept = ", ".join(map(show, dict.fromkeys(words(module.source, span))))
             self._edits[module.name].append(_Edit(span, [f"LOCAL {self.fresh()} == <<{kept}>>"]))
-
-
-def _units(module: tree.Module) -> Iterable[tree.Unit]:
-    for unit in module.units:
-        yield from _units(unit) if isinstance(unit, tree.Module) else (unit,)
 
 
 def _copy(source: Source, span: Span) -> tuple[int, list[str]]:
     """The span's first line, and its text on lines of its own, so that bullets stay aligned."""
-    line = source.line_of(span.start)
-    indent = re.sub(r"[^\t]", " ", source.text[source.line_starts[line - 1] : span.start])
-    return line, (indent + source[span]).split("\n")
+    return source.line_of(span.start), (margin(source.text, span.start) + source[span]).split("\n")

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import cast
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import TlaconformError, ToolError
 from tlaconform.explore.behaviour import explore
+from tlaconform.explore.failures import TlcError
 from tlaconform.explore.model import Model
+from tlaconform.explore.notes import Note
 from tlaconform.mutation import graphs
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.mutants import Candidate
-from tlaconform.mutation.notes import Note
 from tlaconform.mutation.pool import Stop, Task, finished
 from tlaconform.mutation.results import Catcher, Outcome, Status
 from tlaconform.mutation.verdicts import OperatorJudge, caught_by_code, code_failed
-from tlaconform.tlc.messages import Failure
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
 from tlaconform.traces.graph import Graph
@@ -29,7 +28,6 @@ _LARGE, _FIRST_LOOK = 20_000, 20
 """A model with this many calls is first tried on one in so many of its states."""
 
 _DETAIL_SHOWN = 200
-_NOT_THE_MUTANT = re.compile("no Java|temporary files|before it finished|garbled")
 
 
 def judge_alone(
@@ -129,11 +127,12 @@ class _Round:
 
 def _failed(error: TlaconformError, suite: str) -> Outcome:
     """A failure that is not the mutant's doing, such as a full disk, ends the whole run."""
-    if error.fix in (Failure("timeout", "").fix, Failure("memory", "").fix):
+    kind = error.failure.kind if isinstance(error, TlcError) else None
+    if kind in ("timeout", "memory"):
         return Outcome("timeout", error.message, suite)
-    if error.fix == Failure("disk", "").fix or _NOT_THE_MUTANT.search(error.message):
+    if kind in ("disk", "crash") or isinstance(error, ToolError) or "garbled" in error.message:
         raise error
-    if "violates its invariant" in error.message:
+    if kind == "invariant":
         return Outcome("caught", error.message.replace("the spec", "it", 1), suite, "invariant")
     said = takewhile(lambda line: not line.startswith("state "), error.detail.splitlines())
     detail = " ".join(" ".join(said).split())[:_DETAIL_SHOWN]

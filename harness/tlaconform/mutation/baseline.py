@@ -12,14 +12,15 @@ from typing import cast
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.cases import Coverage, Subject
 from tlaconform.explore.model import Model
+from tlaconform.explore.notes import Note
 from tlaconform.mutation.mutants import Place
-from tlaconform.mutation.notes import Note
 from tlaconform.mutation.pool import Stop
-from tlaconform.mutation.reach import BEHAVIOUR, BOUNDS, Reach
+from tlaconform.mutation.reach import Reach
 from tlaconform.replay.check import Options, check_behaviour, check_suite
 from tlaconform.replay.results import MEANINGS, Mismatch, SuiteResult, call_text
 from tlaconform.replay.suite import Suite
 from tlaconform.syntax import tree
+from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS, BOUND_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Binding
 from tlaconform.traces.evaluation import Evaluation
@@ -88,7 +89,7 @@ class Baseline:
         """The definitions that say what the code must do."""
         if self.coverage:
             return self.reach.own_places(each.definition for each in self.compared.values())
-        return self.reach.own_places(self.reach.named(*BEHAVIOUR))
+        return self.reach.own_places(self.reach.named(*BEHAVIOUR_KEYWORDS))
 
     @cached_property
     def reached(self) -> set[Place]:
@@ -96,8 +97,8 @@ class Baseline:
         reach = self.reach
         if self.coverage:
             return set().union(*self.depends.values())
-        checked = reach.named("INVARIANT", *BOUNDS)
-        return self.tested | reach.places([*checked, *reach.replacing()])
+        checked = reach.named("INVARIANT", *BOUND_KEYWORDS)
+        return self.tested | reach.places([*checked, *self.model.replacing])
 
     @cached_property
     def depends(self) -> dict[str, set[Place]]:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import MEGABYTE, read_text
+from tlaconform.files import MEGABYTE, parse_toml, read_text
 from tlaconform.mutation.mutants import Target
 from tlaconform.mutation.results import BadMark, Mutant, Outcome
 
@@ -62,13 +61,7 @@ class Marks:
                 yield BadMark(mark.id, mark.location, "stale", why)
 
     def _read(self, text: str) -> Iterator[Mark]:
-        try:
-            document = tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
-            line = re.search(r"at line (\d+)", str(error))
-            where = Location(str(self.file), int(line[1]) if line else 0)
-            message = f"this is not valid TOML: {error}"
-            raise TlaconformError(message, location=where, fix=_EXAMPLE) from None
+        document = parse_toml(text, self.file, _EXAMPLE)
         version = document.pop("format", None)
         if type(version) is not int or version != FORMAT:
             message = f"this file does not say that it has format {FORMAT}"

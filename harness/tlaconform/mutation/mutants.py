@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tlaconform.explore.staging import quoted
 from tlaconform.mutation.changes import Change, changes, rewritten
 from tlaconform.mutation.results import Mutant
 from tlaconform.syntax import tree
@@ -16,6 +14,7 @@ from tlaconform.syntax.normal import fingerprint
 from tlaconform.syntax.printer import print_expression, print_unit
 from tlaconform.syntax.scanner import words
 from tlaconform.syntax.source import Source
+from tlaconform.values.show import show
 
 Unit = tree.OperatorDef | tree.FunctionDef
 Place = tuple[str, int]
@@ -86,7 +85,7 @@ class Candidate:
         original's words come first: no mutant is caught merely for having moved a word.
         """
         source, span = self.target.module.source, self.target.unit.span
-        kept = ", ".join(map(quoted, dict.fromkeys(words(source, span))))
+        kept = ", ".join(map(show, dict.fromkeys(words(source, span))))
         name = "Mutated_words"
         while name in source.text:
             name += "x"
@@ -94,12 +93,6 @@ class Candidate:
         text = f"LOCAL {name}{self.target.module.name} == <<{kept}>>\n{print_unit(self.unit)}\n"
         rest = " " * column + source.text[span.end :]
         return replace(source, text=source.text[: span.start] + text + rest)
-
-
-def units_of(module: tree.Module) -> Iterator[tree.Unit]:
-    """The module's units, and those of the modules inside it."""
-    for unit in module.units:
-        yield from units_of(unit) if isinstance(unit, tree.Module) else (unit,)
 
 
 def _swapped_arms(change: Change) -> tuple[tree.Node, tree.Node] | None:

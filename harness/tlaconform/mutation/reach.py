@@ -6,12 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from tlaconform.explore.model import Model
 from tlaconform.mutation.changes import TRUE, rewritten
-from tlaconform.mutation.mutants import Place, place_of, units_of
+from tlaconform.mutation.mutants import Place, place_of
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Binding, Declared, Definition, Substituted
-
-BEHAVIOUR = ("INIT", "NEXT", "SPECIFICATION")
-BOUNDS = ("CONSTRAINT", "ACTION_CONSTRAINT", "VIEW")
 
 
 class Reach:
@@ -63,21 +60,13 @@ class Reach:
     def named(self, *keywords: str) -> Iterator[Binding]:
         """What the config names after these keywords."""
         for keyword in keywords:
-            for name in self.model.config.names(keyword):
-                parts = tuple(map(tree.Apply, name.split("!")))
-                if binding := self.model.scope.binding_of(tree.Selection(parts)):
-                    yield binding
-
-    def replacing(self) -> Iterator[Binding]:
-        """The definitions on the right of the config's `<-`."""
-        names = (getattr(entry, "target", "") for entry in self.model.config.constants)
-        return filter(None, map(self.model.scope.lookup, names))
+            yield from filter(None, map(self.model.binding_of, self.model.config.names(keyword)))
 
     def used_by(self, kind: type[tree.Assume | tree.Theorem]) -> Iterator[Binding]:
         """What the modules' assumptions, or their theorems, speak of."""
         for module in self.model.modules:
             scope = self.model.scope.spaces.scope(module)
-            for unit in units_of(module.tree):
+            for unit in tree.units_of(module.tree):
                 if isinstance(unit, kind):
                     yield from scope.uses(unit)
 

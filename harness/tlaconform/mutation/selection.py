@@ -12,10 +12,10 @@ from tlaconform.errors import TlaconformError
 from tlaconform.explore.model import Model
 from tlaconform.mutation.baseline import Baseline, case_sources
 from tlaconform.mutation.changes import DROP_DISJUNCT
-from tlaconform.mutation.mutants import Candidate, Place, Target, Unit, place_of, units_of
-from tlaconform.mutation.reach import BOUNDS
+from tlaconform.mutation.mutants import Candidate, Place, Target, Unit, place_of
 from tlaconform.replay.suite import suggestion
 from tlaconform.syntax import tree
+from tlaconform.syntax.config import BOUND_KEYWORDS
 from tlaconform.syntax.levels import ACTION, STATE, TEMPORAL
 from tlaconform.syntax.modules import Loaded, imports
 from tlaconform.syntax.names import Definition
@@ -105,7 +105,7 @@ class Selection:
 def _targets(module: Loaded, model: Model) -> Iterator[Target]:
     minus = model.scope.spaces.scope(module).lookup("-")
     subtracts = isinstance(minus, Definition) and minus.module.standard
-    for unit in units_of(module.tree):
+    for unit in tree.units_of(module.tree):
         if isinstance(unit, Unit):
             yield Target(module, unit, subtracts, module.name in model.replacements)
 
@@ -118,10 +118,8 @@ def _why_not_proper(module: Loaded, model: Model) -> str:
     own = [name for name, _ in imports(module.tree) if not modules[name].standard]
     if own and _MODEL_NAME.fullmatch(module.name):
         return _MODEL
-    of_spec = [model.settings.spec.stem if model.settings.cases else model.spec.root.name]
-    for name in of_spec:
-        of_spec += [each for each, _ in imports(modules[name].tree) if each not in of_spec]
-    return "" if module.name in of_spec else _CASES
+    spec = model.settings.spec.stem if model.settings.cases else model.spec.root.name
+    return "" if module.name in model.spec.with_imports(spec) else _CASES
 
 
 def _definitions_aside(baseline: Baseline, tested: set[Place]) -> dict[Place, str]:
@@ -137,7 +135,7 @@ def _definitions_aside(baseline: Baseline, tested: set[Place]) -> dict[Place, st
     temporal = [each for each in everything if level(each) == TEMPORAL]
     predicates = [each for each in everything if level(each) == STATE and not each.params]
     named = reach.places(reach.named("INVARIANT", "PROPERTY", "POSTCONDITION", "ALIAS"))
-    bounds = reach.places([*reach.named(*BOUNDS, "SYMMETRY"), *reach.replacing()])
+    bounds = reach.places([*reach.named(*BOUND_KEYWORDS, "SYMMETRY"), *model.replacing])
     fairness = [
         used
         for each in temporal

@@ -21,7 +21,7 @@ from tlaconform.mutation.pool import Stop
 from tlaconform.syntax.names import Definition
 from tlaconform.tlc.run import run_tlc
 from tlaconform.traces.evaluation import Case
-from tlaconform.values.model import Opaque, Value
+from tlaconform.values.model import Value, is_finite
 
 
 class Job(NamedTuple):
@@ -119,7 +119,7 @@ class SharedRun:
             elif kind == "r":
                 result = outcome_of(rest[0])
                 args = cast("tuple[Value, ...]", first)
-                self._cases.append(Case(args, result if _is_finite(result) else None))
+                self._cases.append(Case(args, result if is_finite(result) else None))
             elif kind == "o":
                 self._end_scan(complete=True)
             else:
@@ -132,9 +132,3 @@ class SharedRun:
     def _end_scan(self, *, complete: bool) -> None:
         name = self._job.operators[len(self._scans)]
         self._scans[name], self._cases = Scan(tuple(self._cases), complete), []
-
-
-def _is_finite(value: Value | None) -> bool:
-    if isinstance(value, tuple | frozenset):
-        return all(map(_is_finite, value))
-    return not isinstance(value, Opaque)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
+from tlaconform.errors import StepTimeoutError
 from tlaconform.mutation.baseline import Baseline, described
 from tlaconform.mutation.mutants import Candidate
 from tlaconform.mutation.pool import Stop
@@ -32,8 +33,9 @@ def code_failed(result: SuiteResult) -> Outcome | None:
     """The comparison broke off, which is no disagreement."""
     if not result.errors:
         return None
-    message = result.errors[0].message
-    return Outcome("timeout" if "timed out" in message else "invalid", message, result.name)
+    error = result.errors[0]
+    timed_out = isinstance(error, StepTimeoutError)
+    return Outcome("timeout" if timed_out else "invalid", error.message, result.name)
 
 
 class OperatorJudge:

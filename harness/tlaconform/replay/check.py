@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import StepTimeoutError, TlaconformError
 from tlaconform.replay.collect import Collector, nothing_compared
 from tlaconform.replay.moves import locate
 from tlaconform.replay.naming import method_names
@@ -190,7 +190,8 @@ class _Run:
             message = f"the worker process died in {doing}: {_ending(lost.exit_code)}"
             fix = "find what ends the process; --jobs 0 runs the code where a debugger sees it"
         detail += [lost.stack] if lost.exit_code is None else []
-        return TlaconformError(message, location=place, detail="\n".join(detail), fix=fix)
+        error = StepTimeoutError if lost.exit_code is None else TlaconformError
+        return error(message, location=place, detail="\n".join(detail), fix=fix)
 
 
 def _ending(exit_code: int) -> str:

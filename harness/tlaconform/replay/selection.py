@@ -59,7 +59,8 @@ def bound(suite: Suite, given: dict[str, Any]) -> Suite:
 
 def require_modules_used(suites: Sequence[Suite], given: dict[str, Any]) -> None:
     """A `--module` that no suite imports would pass without having been looked at."""
-    from tlaconform.explore.model import Model, read_module
+    from tlaconform.explore.inputs import read_module
+    from tlaconform.explore.model import Model
     from tlaconform.syntax.parser import parse_module
 
     for file in given.get("modules", ()):

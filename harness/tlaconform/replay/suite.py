@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.settings import Settings
-from tlaconform.files import MEGABYTE, read_text
+from tlaconform.files import MEGABYTE, parse_toml, read_text
 
 PROJECT_FILE = "pyproject.toml"
 
@@ -99,13 +98,7 @@ class _Project:
         self.text = read_text(file, limit=16 * MEGABYTE)
 
     def suites(self) -> list[Suite]:
-        try:
-            table: Any = tomllib.loads(self.text)
-        except (ValueError, RecursionError) as error:
-            line = re.search(r"at line (\d+)", str(error))
-            where = Location(str(self.file), int(line[1]) if line else 0)
-            message = f"this is not valid TOML: {error}"
-            raise TlaconformError(message, location=where, fix="correct it there") from None
+        table: Any = parse_toml(self.text, self.file, "correct it there")
         for key in ("tool", "tlaconform", "suites"):
             if key == "suites" and (others := [*table.keys() - {key}]):
                 raise self._error(f"[tool.tlaconform] has no key {min(others)}", _EXAMPLE, *others)

@@ -25,8 +25,7 @@ def spec_file(result: SuiteResult, location: Location) -> Path | None:
     """A trace names only modules, so their files are looked for where the suite's spec is."""
     places = [Path()]
     if location.file not in result.files.values() and (settings := result.suite.settings):
-        named = (file.parent for file in (settings.spec, settings.cases) if file)
-        places = [*named, *settings.libraries, *places]
+        places = [*settings.folders, *places]
     return next(filter(Path.is_file, (place / location.file for place in places)), None)
 
 
@@ -69,7 +68,7 @@ class Sources:
 
 
 def _definitions(file: Path) -> Iterator[tuple[str, Excerpt]]:
-    from tlaconform.explore.model import read_module
+    from tlaconform.explore.inputs import read_module
     from tlaconform.syntax.parser import parse_modules
     from tlaconform.syntax.tree import FunctionDef, OperatorDef
 

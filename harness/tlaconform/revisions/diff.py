@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.inputs import by_name, require_libraries
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.suite import Suite, find_project, read_suites
 from tlaconform.revisions.changes import Changes
@@ -16,7 +17,7 @@ from tlaconform.revisions.results import Comparison, Diff
 from tlaconform.revisions.revisit import by_convention, to_revisit
 from tlaconform.revisions.runs import Run, Trial, compare_runs, run_model
 from tlaconform.revisions.sides import Side
-from tlaconform.revisions.sources import by_name, load_modules
+from tlaconform.revisions.sources import load_modules
 from tlaconform.revisions.verdicts import judged
 from tlaconform.syntax.modules import Search, Spec, imports
 from tlaconform.syntax.names import root_scope
@@ -103,22 +104,14 @@ def _covering(sides: tuple[Side, Side], adjust: Adjust, diff: Diff) -> tuple[str
 
 def _file_of(name: str, settings: Settings) -> Path | None:
     given = (each for each in settings.modules if isinstance(each, Path) and each.stem == name)
-    files = [*given, *(each / f"{name}.tla" for each in _folders(settings))]
+    files = [*given, *(each / f"{name}.tla" for each in settings.folders)]
     return next((file.resolve() for file in files if file.is_file()), None)
 
 
-def _folders(settings: Settings) -> list[Path]:
-    return [*(each.parent for each in (settings.spec, settings.cases) if each), *settings.libraries]
-
-
 def _load(sides: tuple[Side, Side], given: Settings, suites: list[Suite], diff: Diff) -> list[Spec]:
-    for library in given.libraries:
-        if not library.exists():
-            fix = "name a folder of .tla files, or a jar"
-            where = Location(str(library))
-            raise TlaconformError("this library does not exist", location=where, fix=fix)
+    require_libraries(given.libraries)
     search = Search(by_name(given.modules), standard=find_tlc(given.jar).module_text)
-    folders = [each for suite in suites if suite.settings for each in _folders(suite.settings)]
+    folders = [each for suite in suites if suite.settings for each in suite.settings.folders]
     old, new = (side.load(search, [*given.libraries, *folders]) for side in sides)
     for spec, other in (old, new), (new, old):
         for name, location in _missing(spec):

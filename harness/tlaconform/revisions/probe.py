@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore import cache
 from tlaconform.explore.behaviour import explore
 from tlaconform.explore.model import Model
+from tlaconform.explore.notes import Note
 from tlaconform.explore.settings import Settings
+from tlaconform.explore.staging import with_axioms
 from tlaconform.revisions.inventory import Key
 from tlaconform.revisions.results import Comparison
 from tlaconform.revisions.runs import Run, compare_runs, run_model, without_invariants
 from tlaconform.syntax import tree
+from tlaconform.syntax.columns import margin
 from tlaconform.syntax.modules import Loaded
 from tlaconform.syntax.source import Source
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
-from tlaconform.traces.origin import Origin
 
 _MARK = "tlaconform probe"
 _UNDEFINED = f'IF [TlaconformProbe \\in {{"a"}} |-> TRUE]["{_MARK}"] THEN FALSE ELSE'
@@ -60,17 +60,15 @@ def is_reached(
 def _stops(settings: Settings) -> bool:
     """A run that fails leaves nothing in the cache, so its failure is noted there."""
     model = without_invariants(settings)
-    texts = [model.config.source.text, *(each.source.text for each in model.modules)]
-    bounds = settings.simulate, settings.depth, settings.seed, settings.max_states
-    entry = cache.Entry(model, "reached", [texts, bounds])
-    if entry.load(Evaluation):
+    note = Note(model, "reached")
+    if note.read():
         return True
     try:
         explore(model, refusals=False)
     except TlaconformError as error:
         if _MARK not in error.detail:
             raise
-        entry.store(Evaluation(Origin(model.spec.root.name, "")))
+        note.write("reached")
         return True
     return False
 
@@ -85,12 +83,7 @@ def _spoiled(module: Loaded, model: Model, unit: tree.OperatorDef | tree.Functio
     source = module.source
     trees = [each.tree for each in model.modules if each.source is source]
     nodes = [node for each in trees for node in tree.walk(each)]
-    text = source.text
-    for node in nodes:
-        if isinstance(node, tree.Assume) and not node.axiom:
-            keyword = "ASSUMPTION" if text.startswith("ASSUMPTION", node.span.start) else "ASSUME"
-            rest = text[node.span.start + len(keyword) :]
-            text = text[: node.span.start] + "AXIOM".ljust(len(keyword)) + rest
+    text = with_axioms(source.text, nodes)
     if any(node is unit for node in nodes):
         start = unit.body.span.start
         text = text[:start] + _UNDEFINED + _on_a_new_line(text, start)
@@ -99,5 +92,4 @@ def _spoiled(module: Loaded, model: Model, unit: tree.OperatorDef | tree.Functio
 
 def _on_a_new_line(text: str, start: int) -> str:
     """The rest of the text in the columns that it has, so that bullets stay aligned."""
-    indent = re.sub(r"[^\t]", " ", text[text.rfind("\n", 0, start) + 1 : start])
-    return f"\n{indent}{text[start:]}"
+    return f"\n{margin(text, start)}{text[start:]}"

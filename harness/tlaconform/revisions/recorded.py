@@ -10,10 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
+from tlaconform.explore.inputs import by_name, config_file
 from tlaconform.explore.model import Model
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.suite import Suite, nearby
-from tlaconform.revisions.sources import by_name, config_entries, config_file, load_modules
+from tlaconform.revisions.sources import config_entries, load_modules
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import Config, parse_config
 from tlaconform.syntax.normal import normal_form

@@ -103,8 +103,7 @@ def _trial(suite: Suite, then: Settings | None, checkout: Checkout, adjust: Adju
 
 
 def _sampling(settings: Settings) -> object:
-    bounds = settings.simulate, settings.depth, settings.seed, settings.max_states
-    return bounds, bool(settings.cases)
+    return settings.sampling, bool(settings.cases)
 
 
 def _with_old_modules(settings: Settings, checkout: Checkout) -> Settings:

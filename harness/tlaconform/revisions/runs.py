@@ -7,6 +7,7 @@ from functools import cached_property
 
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.behaviour import explore
+from tlaconform.explore.failures import TlcError
 from tlaconform.explore.model import Model
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.suite import Suite
@@ -20,11 +21,7 @@ from tlaconform.traces.format import Behaviour
 
 FAILURE = "the whole model"
 """The subject of a failure that is no violation of an invariant."""
-_VIOLATION = "the spec violates its invariant "
-_OF_THE_SPEC = (
-    *(_VIOLATION, "an assumption is false", "an Assert in the spec fails"),
-    *("a number overflows", "TLC cannot evaluate the spec"),
-)
+_OF_THE_SPEC = ("invariant", "assumption", "assert", "overflow", "evaluation")
 _STATES_PAST_A_VIOLATION = 10_000
 """The invariant may have been what said that the states are finite."""
 
@@ -40,7 +37,13 @@ class Run:
     @property
     def is_faulty(self) -> bool:
         """TLC could run, and found fault with what the spec means."""
-        return self.error is not None and self.error.message.startswith(_OF_THE_SPEC)
+        return isinstance(self.error, TlcError) and self.error.failure.kind in _OF_THE_SPEC
+
+    @property
+    def violated(self) -> str | None:
+        """The invariant that does not hold."""
+        failure = self.error.failure if isinstance(self.error, TlcError) else None
+        return failure.name if failure and failure.kind == "invariant" else None
 
 
 def run_model(settings: Settings) -> Run:
@@ -51,7 +54,7 @@ def run_model(settings: Settings) -> Run:
         run.behaviour = explore(model)
     except TlaconformError as error:
         run.error = error
-        if error.message.startswith(_VIOLATION):
+        if run.violated:
             bounded = replace(settings, max_states=settings.max_states or _STATES_PAST_A_VIOLATION)
             try:
                 run.behaviour = explore(without_invariants(bounded))
@@ -85,10 +88,9 @@ def compare_runs(old: Run, new: Run) -> Comparison:
         if (error := run.error) is None:
             continue
         if run.is_faulty and other.error is None:
-            violated = error.message.startswith(_VIOLATION)
             where = f"at {error.location}" if error.location else ""
             witness = OtherWitness(
-                subject=error.message.removeprefix(_VIOLATION) if violated else FAILURE,
+                subject=run.violated or FAILURE,
                 message=f"in the {age} revision only, {error.message}",
                 detail="\n".join(filter(None, [where, error.detail])),
             )

@@ -2,38 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from tlaconform.explore.model import read_module
+from tlaconform.explore.inputs import by_name
 from tlaconform.explore.settings import Settings
 from tlaconform.syntax.config import Config
 from tlaconform.syntax.modules import Search, Spec, load_spec
-from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 
 
-def by_name(files: Iterable[Path | Source]) -> dict[str, Source]:
-    """Modules or definition pages, under the names of the modules."""
-    return {parse_module(source).name: source for source in map(read_module, files)}
-
-
-def load_modules(
-    settings: Settings, standard: Callable[[str], str | None] = lambda name: None
-) -> Spec:
+def load_modules(settings: Settings) -> Spec:
     """The modules that TLC would read. One that is missing is among the `problems`."""
     replacements = by_name(settings.modules)
     if settings.cases and settings.spec.stem not in replacements and settings.spec.is_file():
         replacements[settings.spec.stem] = Source.read(settings.spec)
     places = (*([settings.spec.parent] if settings.cases else []), *settings.libraries)
-    search = Search(replacements, tuple(filter(Path.exists, places)), standard)
+    search = Search(replacements, tuple(filter(Path.exists, places)))
     return load_spec(settings.cases or settings.spec, search, strict=False)
-
-
-def config_file(settings: Settings) -> Path | None:
-    beside = (file.with_suffix(".cfg") for file in (settings.cases, settings.spec) if file)
-    return settings.config or next(filter(Path.is_file, beside), None)
 
 
 def config_entries(config: Config) -> dict[str, str]:

@@ -8,7 +8,7 @@ from tlaconform.explore.model import Model
 from tlaconform.replay.results import INIT
 from tlaconform.revisions.behaviours import BOUNDS
 from tlaconform.revisions.inventory import Inventory, Key
-from tlaconform.syntax.tree import Apply, Selection
+from tlaconform.syntax.config import BOUND_KEYWORDS
 
 
 class Subjects:
@@ -59,9 +59,7 @@ class Subjects:
             if action.is_step:
                 self.reach[action.name] = shared | inventory.reach({keys[action.name]} - outer)
         self.reach[INIT] = self._under("INIT") | self._under("SPECIFICATION", outer | steps)
-        self.reach[BOUNDS] = {
-            key for word in ("CONSTRAINT", "ACTION_CONSTRAINT", "VIEW") for key in self._under(word)
-        }
+        self.reach[BOUNDS] = {key for word in BOUND_KEYWORDS for key in self._under(word)}
         for name in self.model.variables:
             self.reach.setdefault(name, set(filter(None, [inventory.visible(name)])))
         for name in self.model.config.names("INVARIANT"):
@@ -74,5 +72,4 @@ class Subjects:
         return self.inventory.reach(keys, stop or ()) | {("", keyword)}
 
     def _key(self, name: str) -> Key | None:
-        parts = tuple(Apply(part) for part in name.split("!"))
-        return self.inventory.key_of(self.model.scope.binding_of(Selection(parts)))
+        return self.inventory.key_of(self.model.binding_of(name))

@@ -10,6 +10,7 @@ import textwrap
 import unicodedata
 from typing import NamedTuple
 
+from tlaconform.syntax.columns import margin
 from tlaconform.syntax.comments import comment_of
 from tlaconform.syntax.modules import Loaded
 from tlaconform.syntax.tree import Unit
@@ -52,8 +53,7 @@ class Stamp(NamedTuple):
 def describe(module: Loaded, unit: Unit, summary: str = "") -> str:
     """A definition's comment and its TLA+ source."""
     source = module.source
-    margin = source.text[source.line_starts[source.line_of(unit.span.start) - 1] : unit.span.start]
-    text = textwrap.dedent((re.sub(r"[^\t]", " ", margin) + source[unit.span]).expandtabs())
+    text = textwrap.dedent((margin(source.text, unit.span.start) + source[unit.span]).expandtabs())
     comment = comment_of(source, module.tree, unit)
     if all(line.strip() in text for line in comment.expandtabs().split("\n")):
         comment = ""  # it stands inside the definition

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,11 +14,12 @@ from tlaconform.explore.formula import Machine
 from tlaconform.explore.model import Model
 from tlaconform.explore.operators import evaluate_operators
 from tlaconform.explore.settings import Settings
+from tlaconform.explore.staging import with_axioms
 from tlaconform.explore.states import explore_states
 from tlaconform.replay.suite import find_project, read_suites
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
 from tlaconform.syntax import tree
-from tlaconform.syntax.config import parse_config
+from tlaconform.syntax.config import BOUND_KEYWORDS, parse_config
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.modules import Loaded
 from tlaconform.syntax.names import Binding, Declared, definitions, dependencies
@@ -30,8 +30,6 @@ from tlaconform.values.model import Value
 
 SAMPLED_STATES = 2000
 _TIMEOUT = 30.0
-_BOUNDS = ("CONSTRAINT", "ACTION_CONSTRAINT", "VIEW")
-_ASSUME = re.compile("ASSUMPTION|ASSUME")
 
 
 @dataclass
@@ -92,7 +90,7 @@ def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evide
     model = _lenient(machine, failures) if operators.cases else evidence.model
     if model.variables:
         lines = behaviour_lines(model)
-        lines += [f"{word} {name}" for word in _BOUNDS for name in model.config.names(word)]
+        lines += [f"{word} {name}" for word in BOUND_KEYWORDS for name in model.config.names(word)]
         with suppress(TlaconformError):  # it has no next-state action
             settings = replace(model.settings, simulate=None, max_states=SAMPLED_STATES)
             evidence.machine = Machine(_configured(model, settings, lines))
@@ -174,10 +172,7 @@ def _with_placeholders(model: Model, missing: list[Declared]) -> Model:
 
 
 def _unchecked(module: Loaded, added: list[str]) -> Source:
-    """The module with axioms, which TLC does not check, for assumptions, and with more lines."""
-    text = module.source.text
-    for unit in tree.walk(module.tree):
-        if isinstance(unit, tree.Assume) and (word := _ASSUME.match(text, unit.span.start)):
-            text = text[: word.start()] + "AXIOM".ljust(len(word[0])) + text[word.end() :]
+    """The module without its assumptions, and with more lines."""
+    text = with_axioms(module.source.text, tree.walk(module.tree))
     start, end = module.tree.span
     return Source(module.source.name, "\n".join([text[start:end].rstrip("="), *added, "===="]))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from tlaconform.explore.model import Model
 from tlaconform.syntax import tree
+from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import ACTION, STATE, TEMPORAL
 from tlaconform.syntax.names import Declared, Definition, definitions, dependencies
-
-_KEYWORDS = ("SPECIFICATION", "INIT", "NEXT")
 
 
 def unassigned(model: Model) -> list[Declared]:
@@ -22,7 +21,7 @@ def unassigned(model: Model) -> list[Declared]:
 
 def behaviour_lines(model: Model) -> list[str]:
     """The lines of a config that say how the spec starts and moves; a guess if it has none."""
-    given = [f"{word} {name}" for word in _KEYWORDS for name in model.config.names(word)]
+    given = [f"{word} {name}" for word in BEHAVIOUR_KEYWORDS for name in model.config.names(word)]
     if given:
         return given
     formulas = _at_level(model, TEMPORAL)

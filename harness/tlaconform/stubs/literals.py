@@ -5,7 +5,7 @@ from __future__ import annotations
 from tlaconform.stubs.annotations import Annotations, attributes_of
 from tlaconform.stubs.layout import Code, brackets, prefixed, quoted
 from tlaconform.stubs.shapes import Shape
-from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value, entries
+from tlaconform.values.model import Boolean, Fn, ModelValue, Value, entries, is_finite
 from tlaconform.values.show import size, sort_key, sorted_items
 
 _MOST_PARTS = 2000
@@ -13,11 +13,6 @@ _MOST_PARTS = 2000
 
 def is_writable(value: Value) -> bool:
     """Whether it is finite, and small enough to read."""
-
-    def is_finite(part: object) -> bool:
-        inner = part if isinstance(part, tuple | frozenset) else ()
-        return not isinstance(part, Opaque) and all(map(is_finite, inner))
-
     return size(value) <= _MOST_PARTS and is_finite(value)
 
 

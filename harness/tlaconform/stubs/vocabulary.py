@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from tlaconform.explore.model import Model
 from tlaconform.syntax import tree
-from tlaconform.syntax.modules import Loaded, imports
+from tlaconform.syntax.modules import Loaded
 
 Layout = tuple[str, ...]
 """The names of a record's fields, sorted. Records with the same fields are one type."""
@@ -30,11 +30,8 @@ class Vocabulary:
 
 def _spec_modules(model: Model) -> list[Loaded]:
     """The spec and what it imports, without the cases."""
-    names = [model.settings.spec.stem]
-    for name in names:
-        found = dict(imports(model.spec.modules[name].tree))
-        names += [each for each in found if each not in names]
-    return [model.spec.modules[name] for name in names if not model.spec.modules[name].standard]
+    names = model.spec.with_imports(model.settings.spec.stem)
+    return [each for each in map(model.spec.modules.__getitem__, names) if not each.standard]
 
 
 def vocabulary_of(model: Model) -> Vocabulary:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 _TAB = 8
 
 
@@ -9,6 +11,11 @@ def column_after(column: int, text: str) -> int:
     """The column that is reached by writing this part of a line from that column on."""
     past_stop = column % _TAB
     return column - past_stop + len((" " * past_stop + text).expandtabs(_TAB))
+
+
+def margin(text: str, offset: int) -> str:
+    """The blanks and tabs that bring a new line to the column of this offset."""
+    return re.sub(r"[^\t]", " ", text[text.rfind("\n", 0, offset) + 1 : offset])
 
 
 class Columns:

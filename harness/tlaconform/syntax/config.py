@@ -11,6 +11,9 @@ from tlaconform.syntax.scanner import scan
 from tlaconform.syntax.source import Source, Span
 from tlaconform.syntax.tokens import Fault, Token
 
+BEHAVIOUR_KEYWORDS = ("SPECIFICATION", "INIT", "NEXT")
+BOUND_KEYWORDS = ("CONSTRAINT", "ACTION_CONSTRAINT", "VIEW")
+
 _ONE_NAME = (
     *("INIT", "NEXT", "SPECIFICATION", "VIEW", "SYMMETRY", "ALIAS", "CHECK_DEADLOCK"),
     *("_PERIODIC", "_RL_REWARD"),

@@ -83,6 +83,13 @@ class Spec:
     emptied: tuple[str, ...] = ()
     """The proof modules that were not found, and are taken to define nothing."""
 
+    def with_imports(self, name: str) -> list[str]:
+        """The names of this module and of all that it imports, directly or not."""
+        names = [name]
+        for each in names:
+            names += [new for new in dict(imports(self.modules[each].tree)) if new not in names]
+        return names
+
 
 def load_spec(path: Path, search: Search, *, strict: bool = True) -> Spec:
     """Parse the file and its imports. With `strict`, the first of `Spec.problems` is raised."""

@@ -372,3 +372,9 @@ def walk(root: Node) -> Iterator[Node]:
         current = stack.pop()
         yield current
         stack.extend(reversed(list(children(current))))
+
+
+def units_of(module: Module) -> Iterator[Unit]:
+    """The module's units, and those of the modules inside it."""
+    for unit in module.units:
+        yield from units_of(unit) if isinstance(unit, Module) else (unit,)

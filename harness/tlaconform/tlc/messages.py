@@ -21,8 +21,10 @@ FailureKind = Literal[
     "memory",
     "disk",
     "timeout",
+    "internal",
     "crash",
 ]
+"""With `internal`, TLC names a fault of its own. With `crash`, it ends without a word."""
 
 # The numbers are those of TLC's class tlc2.output.EC.
 _KINDS: dict[FailureKind, set[int]] = {
@@ -34,7 +36,7 @@ _KINDS: dict[FailureKind, set[int]] = {
     "invariant": {2107, 2110},
     "assert": {2132},
     "overflow": {2178, 2265},
-    "crash": {1101, 1102, 2128},
+    "internal": {1101, 1102, 2128},
 }
 _STACK_OVERFLOW = 1005
 _NESTED_EXPRESSIONS = 2103
@@ -105,6 +107,7 @@ _FIXES: dict[FailureKind, str] = {
     "memory": f"use a smaller model, or give Java more memory: {OPTIONS_VARIABLE}=-Xmx8g",
     "disk": "free some space, or set TMPDIR to a folder on a larger disk",
     "timeout": "raise --timeout, or look at part of the model with --max-states or --simulate",
+    "internal": "run `tlaconform doctor`",
     "crash": "run `tlaconform doctor`",
 }
 
@@ -117,7 +120,7 @@ def read_failure(output: Output, exit_code: int) -> Failure | None:
     # The spec's own prints are not evidence: it may well model a full disk.
     complaints = [line for line in output.other_lines if not line.startswith(('"', "<<", "["))]
     kind = _kind(errors[0]) if errors else "crash"
-    if kind in ("evaluation", "crash", "disk", "parse"):
+    if kind in ("evaluation", "internal", "crash", "disk", "parse"):
         said = "\n".join([*(error.text for error in errors), *complaints])
         said = re.sub(r'"[^"\n]*"', "", said)
         if _NO_MEMORY.search(said):

@@ -49,11 +49,6 @@ def read_trace_text(path: Path) -> str:
     return decode(data)
 
 
-def is_trace(text: str) -> bool:
-    """Whether the text claims to be in this format."""
-    return text.lstrip()[:1] == "{" and '"tlaconform-trace"' in text
-
-
 def dump_trace(behaviour: Behaviour) -> str:
     table = Table()
 

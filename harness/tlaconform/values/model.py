@@ -124,3 +124,10 @@ def function(mapping: Mapping[Any, Value]) -> Value:
 def entries(value: Fn | tuple[Value, ...]) -> Iterable[tuple[Value, Value]]:
     """The (key, value) pairs of a function of either form; a sequence counts from 1."""
     return value.items() if isinstance(value, Fn) else enumerate(value, 1)
+
+
+def is_finite(value: object) -> bool:
+    """Whether no part of it is an `Opaque`."""
+    if isinstance(value, tuple | frozenset):
+        return all(map(is_finite, value))
+    return not isinstance(value, Opaque)

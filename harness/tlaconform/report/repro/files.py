@@ -15,9 +15,10 @@ from tlaconform.errors import TlaconformError
 from tlaconform.files import MEGABYTE, read_text, write_atomically
 from tlaconform.replay.results import Mismatch, SuiteResult
 from tlaconform.report import wording
-from tlaconform.report.repro.literals import WIDTH, quoted
+from tlaconform.report.repro.literals import WIDTH
 from tlaconform.report.repro.program import Program
 from tlaconform.report.text import printable
+from tlaconform.stubs.layout import quoted
 from tlaconform.values.names import snake_case
 
 FORMAT = 1

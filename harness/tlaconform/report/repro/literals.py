@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from tlaconform.stubs.layout import quoted
 from tlaconform.values.model import Boolean, Fn, Value
 from tlaconform.values.show import show, sort_key, sorted_items
 
@@ -72,11 +73,6 @@ def literal(value: Value | None) -> Source:
         elements = tuple(Source(_key(each)) for each in sorted(value, key=sort_key))
         return Source("{", elements, "}") if value else Source("set()")
     return Source(repr(bool(value)) if isinstance(value, Boolean) else _key(value))
-
-
-def quoted(text: str) -> str:
-    written = repr(text)
-    return written if '"' in text else f'"{written[1:-1]}"'
 
 
 def _mapping(pairs: Iterable[tuple[Value, Value]]) -> Source:

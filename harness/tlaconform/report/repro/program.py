@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from tlaconform.replay.context import none_value
 from tlaconform.replay.results import INIT, RESULT, Mismatch, Step, SuiteResult, Valuation
-from tlaconform.report.repro.literals import Source, call, listed, literal, named_values, quoted
+from tlaconform.report.repro.literals import Source, call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of
+from tlaconform.stubs.layout import quoted
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.graph import Graph
 from tlaconform.values.from_python import Lifter

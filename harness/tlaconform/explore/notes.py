@@ -17,10 +17,10 @@ class Note:
         settings = model.settings
         inputs = [
             FORMAT,
-            [(module.name, module.source.text) for module in model.modules],
+            model.texts,
             model.config.source.text,
             settings.spec.stem,
-            (settings.simulate, settings.depth, settings.seed, settings.max_states),
+            settings.sampling,
             topic,
         ]
         self._entry = Entry(model, "note", inputs)
