@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from explore.models import HEADER, graph_of, model, steps
+from explore_support import HEADER, graph_of, model, steps
 from support import module, write
 from tlaconform.explore import wrapper
 from tlaconform.explore.behaviour import explore

@@ -1,6 +1,6 @@
 """The calls that TLC reports, with their arguments, choices and refusals."""
 
-from explore.models import (
+from explore_support import (
     HEADER,
     assert_same_as_plain_tlc,
     disabled,

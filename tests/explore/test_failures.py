@@ -2,7 +2,7 @@
 
 import pytest
 
-from explore.models import HEADER, PLAIN, graph_of
+from explore_support import HEADER, PLAIN, graph_of
 from tlaconform.errors import TlaconformError
 
 STEP = "Next == x' = x + 1 /\\ y' = y\n"

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from explore.models import HEADER, assert_same_as_plain_tlc, graph_of
+from explore_support import HEADER, assert_same_as_plain_tlc, graph_of
 
 START = r"""VARIABLES x, y, said
 Init == x = 0 /\ y = 0 /\ said = <<"", 0, 0>>

@@ -2,7 +2,7 @@
 
 import pytest
 
-from explore.models import disabled, state_number, steps
+from explore_support import disabled, state_number, steps
 from support import ROOT
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.behaviour import explore

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from explore.models import PLAIN, graph_of, model, steps
+from explore_support import PLAIN, graph_of, model, steps
 from support import module, write
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.behaviour import explore

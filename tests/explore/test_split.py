@@ -2,7 +2,7 @@
 
 import pytest
 
-from explore.models import model
+from explore_support import model
 from tlaconform.explore.formula import Machine
 
 ACTIONS = r"""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from explore.models import HEADER, graph_of, model, state_number, steps
+from explore_support import HEADER, graph_of, model, state_number, steps
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.behaviour import explore
 from tlaconform.traces.format import dump_trace

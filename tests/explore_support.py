@@ -1,4 +1,4 @@
-"""Small models for the tests of this package, and their graphs as text."""
+"""Small models for the tests of `explore`, and their graphs as text."""
 
 import re
 
