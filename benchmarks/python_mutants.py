@@ -2,6 +2,7 @@
 
 Run as `python benchmarks/python_mutants.py [PATH...]`, with the `mutants` extra installed, on a
 system that can fork. A PATH is a package or a file of python_impl/, such as `setup/engine.py`.
+Packages without a recorded suite are left out: they only drive the standard library.
 
 mutmut makes the mutants and this script runs them, so that each trace is read only once. It adds
 what `mutmut run` cannot switch at run time: decorated functions, and the games' constants.
@@ -185,11 +186,11 @@ def measure(scratch: Path, paths: list[str]) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for file in sorted(code.glob("*/*.py")):
         system, name = file.parent.name, file.relative_to(code).as_posix()
-        if paths and not any(Path(name).is_relative_to(path) for path in paths):
+        own = [each for each in suites if each.trace and each.name.startswith(f"{system}-")]
+        if not own or (paths and not any(Path(name).is_relative_to(path) for path in paths)):
             continue
         if system not in trials:
-            own = (Trial(each) for each in suites if each.name.startswith(f"{system}-"))
-            trials[system] = sorted(own, key=lambda trial: trial.seconds)
+            trials[system] = sorted(map(Trial, own), key=lambda trial: trial.seconds)
             gc.freeze()
         unused = dict(listed.get(name, {}))
         for mutant in mutants_of(file):
