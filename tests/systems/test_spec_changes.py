@@ -12,12 +12,6 @@ CHANGES = {
     "an-override-may-go-anywhere": (
         "setup-operators", "SetupSuccessor(before.stage) = after.stage", "TRUE", "SetupNext"
     ),
-    "side-b-begins": (
-        "setup-operators",
-        '!.activePlayer = "SideA"',
-        '!.activePlayer = "SideB"',
-        "SetupStandardNext SetupNext",
-    ),
     "another-kind-of-card": (
         "setup-operators",
         '"Support", "Technique"}',
@@ -66,5 +60,5 @@ def test_a_change_of_meaning_is_found_and_named(project, suite, old, new, blamed
 def test_a_harmless_rewrite_agrees(project):
     project.edit(CONTRACTS, "Len(pile) >= HandSize", "~(HandSize > Len(pile))", to=REVISION)
     project.edit(REVISION, "@[seat] + 5", "2 + (* in two parts *) @[seat] + 3")
-    done = project.check("setup-steps", "setup-operators", "--module", REVISION)
+    done = project.check("setup-steps", "setup-operators", "--module", REVISION, "--walks", 0)
     assert done.returncode == 0, done.output

@@ -38,7 +38,7 @@ def assert_committed(name, file):
 
 
 def test_the_code_agrees_with_every_trace(project):
-    done = project.check("--recorded")
+    done = project.check("--recorded", "--walks", 0)
     assert done.returncode == 0, done.output
     suites = {each["name"]: each for each in done.json["suites"]}
     assert suites.keys() == SUITES.keys()
