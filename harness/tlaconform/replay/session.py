@@ -135,10 +135,6 @@ class Session:
         driver, used = self.driver, False
         for edge in edges:
             move: Move = own[calls[edge]]  # type: ignore[assignment]
-            if used and hasattr(driver, "close"):
-                self.close()
-                if self.fault:
-                    return
             pulse[TICKS] += 1
             pulse[WHAT] = move.call
             stage = MAKING
@@ -154,6 +150,8 @@ class Session:
                 stage = IDLE
                 if (seen := read(driver.state())) == looks[targets[edge]]:
                     mark(edge)
+                    if hasattr(driver, "close") and not self._close_after(move, targets[edge]):
+                        return
                     continue
             except BaseException as error:
                 if stage == move.call:
@@ -196,6 +194,14 @@ class Session:
         except BaseException as error:
             fault = Fault("exception", self.trail, self.restored, error=error, closing=True)
             self.fault = self.fault or fault
+
+    def _close_after(self, move: Move, target: int) -> bool:
+        """Close a driver that has made one move. The trace of a fault in that has the move."""
+        start = self.trail
+        self.trail = Trail((target,), start, move, True)
+        self.close()
+        self.trail = start
+        return self.fault is None
 
     def _twins(self, state: int, read: list[str]) -> list[int]:
         """What the code neither shows nor reads, it may have chosen in its own way."""
