@@ -16,6 +16,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,7 @@ MODEL = Path(__file__).parent / "commit"
 TRANSITIONS = 402_305
 TLACONFORM = [sys.executable, "-m", "tlaconform"]
 _QUICK_REPEATS = 11
+_COLUMNS = "{:<46}{:>10}{:>12}{:>9}"
 
 
 class Cost(NamedTuple):
@@ -107,42 +109,54 @@ def measure(bench: Bench, repeats: int, scale: bool) -> None:
         bench.run("tlc", [*tlc, "-workers", "1", "-metadir", f"states{repeat}", "Commit"])
         bench.check("cold", ["Commit.tla"], "RestoringDriver", TRANSITIONS, cold=True)
         bench.check("cached", ["Commit.tla"], "RestoringDriver", TRANSITIONS, cold=False)
+        bench.check("mutable", ["Commit.tla"], "MutableDriver", TRANSITIONS, cold=False)
         bench.check("paths", ["Commit.tla"], "PathDriver", TRANSITIONS, cold=True)
         for count in (1, 10) if scale else ():
             copies = ["Copies.tla", "--config", f"Copies{count}.cfg"]
             bench.check(f"x{count}", copies, "CopyDriver", count * TRANSITIONS, cold=True)
 
 
-def rows(
-    bench: Bench, scale: bool, examples: Path | None
-) -> list[tuple[str, float, str, float, float | None, str]]:
-    """The measure, its figure and unit, what it must reach, the aim, and the raw figures."""
+class Row(NamedTuple):
+    label: str
+    figure: float
+    unit: str
+    must: float | None = None
+    aim: float | None = None
+    raw: str = ""
+
+    @property
+    def missed(self) -> bool:
+        return self.must is not None and self.figure > self.must
+
+    def __str__(self) -> str:
+        shown = f"{self.figure:.0f}" if self.figure > 50 else f"{self.figure:.2f}"
+        cells = (f"{each}{self.unit}" if each else "" for each in (shown, self.must, self.aim))
+        verdict = "MISSED" if self.missed else "ok" if self.must else ""
+        return f"{_COLUMNS.format(self.label, *cells)}  {verdict:<7}{self.raw}".rstrip()
+
+
+def rows(bench: Bench, scale: bool, examples: Path | None) -> Iterator[Row]:
     tlc = bench.median("tlc").seconds
-    found: list[tuple[str, float, str, float, float | None, str]] = []
     for label, name, must, aim in (
         ("Cold check with restore, against TLC", "cold", 5, 3),
         ("The same with TLC's results cached", "cached", 2, 1),
+        ("  and with a driver that copies every set", "mutable", None, None),
         ("Cold check without restore", "paths", 15, 8),
     ):
         seconds = bench.median(name).seconds
-        found.append((label, seconds / tlc, "x", must, aim, f"{seconds:.1f} s / {tlc:.1f} s"))
+        yield Row(label, seconds / tlc, "x", must, aim, f"{seconds:.1f} s / {tlc:.1f} s")
     peak = max(bench.median(name).megabytes for name in ("cold", "cached", "paths"))
-    found.append(("Peak memory of the Python processes", peak, " MB", 500, 250, ""))
-    if scale:
-        for what, one, ten, unit in zip(
-            ("Time", "Memory"), bench.median("x1"), bench.median("x10"), ("s", "MB"), strict=True
-        ):
-            raw = f"{ten:.0f} {unit} / 10 / {one:.1f} {unit}"
-            found.append(
-                (f"{what} per transition at ten times the size", ten / 10 / one, "x", 1.3, 1, raw)
-            )
+    yield Row("Peak memory of the Python processes", peak, " MB", 500, 250)
+    for at, what, unit in ((0, "Time", "s"), (1, "Memory", "MB")) if scale else ():
+        one, ten = bench.median("x1")[at], bench.median("x10")[at]
+        raw = f"{ten:.0f} {unit} / 10 / {one:.1f} {unit}"
+        yield Row(f"{what} per transition at ten times the size", ten / 10 / one, "x", 1.3, 1, raw)
     if examples:
         ours, theirs = parsing.measure(examples)
         raw = f"{ours:.1f} s / {theirs:.1f} s"
-        found.append(("Parsing, against tree-sitter-tlaplus", ours / theirs, "x", 4, 2, raw))
-    found.append(("--help", bench.median("help").seconds, " s", 0.3, None, ""))
-    found.append(("Cached check of a tiny spec", bench.median("tiny").seconds, " s", 0.6, None, ""))
-    return found
+        yield Row("Parsing, against tree-sitter-tlaplus", ours / theirs, "x", 4, 2, raw)
+    yield Row("--help", bench.median("help").seconds, " s", 0.3)
+    yield Row("Cached check of a tiny spec", bench.median("tiny").seconds, " s", 0.6)
 
 
 def main() -> int:
@@ -154,15 +168,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         measure(bench, arguments.repeats, not arguments.no_scale)
-    table = rows(bench, not arguments.no_scale, arguments.examples)
-    print(f"{'Measure':<46}{'Measured':>10}{'Must reach':>12}{'Aim':>9}")
-    for label, figure, unit, must, aim, raw in table:
-        shown = f"{figure:.0f}" if figure > 50 else f"{figure:.2f}"
-        cells = f"{shown + unit:>10}{f'{must}{unit}':>12}{f'{aim}{unit}' if aim else '':>9}"
-        print(f"{label:<46}{cells}  {'ok' if figure <= must else 'MISSED':<7}{raw}".rstrip())
+    table = [*rows(bench, not arguments.no_scale, arguments.examples)]
+    print(_COLUMNS.format("Measure", "Measured", "Must reach", "Aim"), *table, sep="\n")
     if not arguments.examples:
         print("Parsing is not measured: name a checkout of tlaplus/Examples with EXAMPLES=DIR")
-    return int(any(figure > must for _, figure, _, must, _, _ in table))
+    return int(any(row.missed for row in table))
 
 
 if __name__ == "__main__":

@@ -16,26 +16,26 @@ class PathDriver:
     def __init__(self, state: dict[str, Any]) -> None:
         self.phase = dict(state["phase"])
         self.decision = state["decision"]
-        self.votes = set(state["votes"])
-        self.sent = set(state["sent"])
+        self.votes = state["votes"]
+        self.sent = state["sent"]
 
     def vote_yes(self, p: object) -> None:
         self.phase[p] = "ready"
-        self.sent.add(Yes("yes", p))
+        self.sent |= {Yes("yes", p)}
 
     def give_up(self, p: object) -> None:
         self.phase[p] = "aborted"
 
     def count_vote(self, p: object) -> None:
-        self.votes.add(p)
+        self.votes |= {p}
 
     def decide_commit(self) -> None:
         self.decision = "commit"
-        self.sent.add(Order("commit"))
+        self.sent |= {Order("commit")}
 
     def decide_abort(self) -> None:
         self.decision = "abort"
-        self.sent.add(Order("abort"))
+        self.sent |= {Order("abort")}
 
     def learn_commit(self, p: object) -> None:
         self.phase[p] = "committed"
@@ -56,6 +56,16 @@ class RestoringDriver(PathDriver):
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:
         return cls(state)
+
+
+class MutableDriver(RestoringDriver):
+    """Keeps nothing as it was given, so every variable must be read through at every step."""
+
+    def __init__(self, state: dict[str, Any]) -> None:
+        self.phase = dict(state["phase"])
+        self.decision = state["decision"]
+        self.votes = set(state["votes"])
+        self.sent = set(state["sent"])
 
 
 class CopyDriver(RestoringDriver):

@@ -36,6 +36,7 @@ def test_a_trace_is_reproducible_and_replays_without_java(project):
     first = (project / "queue.json").read_bytes()
     assert run(project, "trace", "queue", "--no-cache").returncode == 0
     assert (project / "queue.json").read_bytes() == first
+    assert run(project, "check", "--json", "queue.json").returncode == 2
     no_java = {"TLACONFORM_JAVA_OPTIONS": "-XX:+NoSuchOption", "TLA2TOOLS_JAR": "absent.jar"}
     assert run(project, "check", "--recorded", env=no_java).returncode == 0
     assert (
@@ -100,3 +101,9 @@ def test_trace_never_replaces_the_spec(project):
 def test_parse_gives_data():
     (file,) = tlaconform.parse(QUEUE)["files"]
     assert file["valid"] and file["modules"][0]["name"] == "Queue"
+
+
+def test_an_error_in_a_simulation_has_its_cause_and_its_line(project):
+    write(project, {"Revised.tla": QUEUE.read_text().replace("Head(items)", "[a |-> 1].b")})
+    done = run(project, "check", "--module", "Revised.tla", "--simulate", 2)
+    assert done.returncode == 2 and "Revised.tla:7" in done.stderr and "field" in done.stderr

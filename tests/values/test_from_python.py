@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 from tlaconform.values import from_python
 from tlaconform.values.from_python import Lifter, NoMeaning
+from tlaconform.values.frozen import FrozenMap
 from tlaconform.values.model import ModelValue
 from tlaconform.values.read import read_value
+from tlaconform.values.snapshot import recognise
 from tlaconform.values.to_python import converter
 from value_strategies import python_values
 
@@ -235,3 +237,16 @@ def test_what_has_no_meaning_is_an_error_with_a_path(obj, path, message):
     with pytest.raises(NoMeaning, match=message) as error:
         Lifter([read_value("(a :> 1)")]).lift(obj)
     assert error.value.path == path
+
+
+def test_only_what_cannot_change_is_known_by_its_identity():
+    lifter, inner = Lifter([]), [1]
+    for holder in (inner,), FrozenMap({"a": inner}):
+        inner[:] = [1]
+        assert recognise(holder) is None
+        before = lifter.lift(holder)
+        inner[:] = [True]
+        assert lifter.lift(holder) != before
+    one, true = frozenset([1]), frozenset([True])
+    assert recognise(one) and recognise(true)
+    assert lifter.lift(one) != lifter.lift(true)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 _COUNT = click.IntRange(min=1)
+_TRACE_STARTS = (b'{"type":"tlaconform-trace"', b"\x1f\x8b")
 _SOURCES = (".tla", ".cfg", ".py", ".toml")
 _REPORTS = {"json_file": "--json", "junit": "--junit", "html": "--html"}
 
@@ -110,10 +112,21 @@ def _report_file(ctx: click.Context, param: click.Parameter, path: Path | None) 
         raise click.BadParameter(f"{path} is named like a source file; name the report to write")
     if path and path.is_dir():
         raise click.BadParameter(f"{path} is a folder; name the file to write")
+    if path and _is_trace(path):
+        raise click.BadParameter(f"{path} holds a trace; name the report to write")
     taken = (ctx.params.get(name) for name in _REPORTS)
     if path and any(isinstance(each, Path) and each.resolve() == path.resolve() for each in taken):
         raise click.BadParameter(f"another report is written to {path}")
     return path
+
+
+def _is_trace(path: Path) -> bool:
+    """In `replay --json traces/*.json` the first trace would be taken for the report."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return stream.read(64).startswith(_TRACE_STARTS) or path.name.endswith(".itf.json")
+    return False
 
 
 def _file_option(*names: str, help: str) -> Callable[[_F], _F]:

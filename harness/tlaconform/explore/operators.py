@@ -13,6 +13,7 @@ from tlaconform.explore.failures import explain
 from tlaconform.explore.model import Model
 from tlaconform.explore.staging import Staging
 from tlaconform.explore.wrapper import Lines, outcome_of, run_wrapper
+from tlaconform.syntax.levels import CONSTANT
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.traces.origin import Origin
 from tlaconform.values.model import Value, is_finite
@@ -51,6 +52,8 @@ def _evaluate(model: Model) -> Evaluation:
 
     operators = []
     for subject in coverage.subjects:
+        if not subject.evaluated and model.levels.of_binding(subject.definition) != CONSTANT:
+            continue  # it depends on the state, so it can have no cases
         unit, module = subject.definition.unit, subject.definition.module
         line = module.source.line_of(unit.span.start)
         found = cases.get(subject.name, ())

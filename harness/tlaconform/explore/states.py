@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from tlaconform.errors import TlaconformError
 from tlaconform.explore import cache
 from tlaconform.explore.failures import explain, is_ours
 from tlaconform.explore.formula import Machine
@@ -29,6 +30,7 @@ _SET_ASIDE = {
 _GAVE_UP = 'the spec ends the search early, as TLCSet("exit", TRUE) does'
 _NO_START = "check it against the constants that this config gives"
 _LARGE = 70_000
+_STATES_SEARCHED_FOR_A_CAUSE = 5_000
 
 
 class _Large(Exception):
@@ -78,7 +80,17 @@ def _search(model: Model, refusals: bool, progress: Progress | None) -> Graph:
             machine, split = Machine(model, offers=refusals, split=False), False
             notices.append("the next-state action cannot be split, so it is one action")
         else:
-            raise explain(failure, model, machine.staging)
+            error = explain(failure, model, machine.staging)
+            if model.settings.simulate and failure.kind == "evaluation" and not failure.positions:
+                _search_for_cause(model, error)
+            raise error
+
+
+def _search_for_cause(model: Model, error: TlaconformError) -> None:
+    """In a simulation, TLC 2.15 says neither where an error is nor, often, what it is."""
+    nearby = replace(model.settings, simulate=None, max_states=_STATES_SEARCHED_FOR_A_CAUSE)
+    _search(Model(nearby), False, None)
+    error.fix = "a newer TLC says where: see `tlaconform install-tlc`"
 
 
 def _run(

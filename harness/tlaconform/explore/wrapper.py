@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import ToolError
 from tlaconform.explore.model import Model
 from tlaconform.explore.recoding import Recoding
 from tlaconform.explore.settings import DEFAULT_TIMEOUT
@@ -106,7 +106,7 @@ class Lines:
 
     def _inside(self, line: str) -> str:
         if not line.endswith('>>"'):
-            raise TlaconformError("TLC's output is garbled", detail=line[:200], fix="run it again")
+            raise ToolError("TLC's output is garbled", detail=line[:200], fix="run it again")
         return line[self._start : -3]
 
     def value(self, field: str) -> Value:

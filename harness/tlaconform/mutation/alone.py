@@ -130,7 +130,7 @@ def _failed(error: TlaconformError, suite: str) -> Outcome:
     kind = error.failure.kind if isinstance(error, TlcError) else None
     if kind in ("timeout", "memory"):
         return Outcome("timeout", error.message, suite)
-    if kind in ("disk", "crash") or isinstance(error, ToolError) or "garbled" in error.message:
+    if kind in ("disk", "crash") or isinstance(error, ToolError):
         raise error
     if kind == "invariant":
         return Outcome("caught", error.message.replace("the spec", "it", 1), suite, "invariant")

@@ -16,6 +16,7 @@ from tlaconform.replay.context import CONSTANTS, constants_for, is_plain, taken_
 from tlaconform.replay.target import file_of
 from tlaconform.traces.graph import Graph
 from tlaconform.values.model import Value, function
+from tlaconform.values.snapshot import recognise
 
 Exceptions = tuple[type[BaseException], ...]
 
@@ -163,6 +164,7 @@ class _Converted(dict[int, object]):
 
     def __missing__(self, number: int) -> object:
         self[number] = converted = self._convert(self._values[number])
+        recognise(converted)
         return converted
 
 

@@ -71,7 +71,10 @@ class Observer:
     def read(self, shown: Any) -> Look:
         try:
             if type(shown) is dict and len(shown) == self._width:
-                return [lift(shown[key]) for key, lift in self._lifts]
+                look = []
+                for key, lift in self._lifts:  # quicker than a comprehension, before Python 3.12
+                    look.append(lift(shown[key]))
+                return look
         except (KeyError, NoMeaning):
             pass
         named = self._named(shown)

@@ -26,6 +26,7 @@ class Unsupported(Exception):
 _PLAIN: frozenset[type] = frozenset([int, str, ModelValue, type(None)])
 """The types whose own `==` can be trusted. Subclasses of them cannot."""
 _all_plain = _PLAIN.issuperset
+_FROZEN = (FrozenMap, frozenset, tuple)
 _GETTERS: dict[type, Callable[[Any], tuple[Any, ...]]] = {}
 """For each record class met so far, what reads its fields."""
 _flatten = chain.from_iterable
@@ -41,7 +42,7 @@ class _Token:
 
 
 _TOKENS: dict[int, _Token] = {}
-"""By id, the records that the code was given: it mostly hands the very same objects back."""
+"""By id, values that the code was given: it mostly hands the very same objects back."""
 _MAX_TOKENS = 50_000
 _token_of = _TOKENS.get
 
@@ -62,15 +63,21 @@ def _mapping(obj: dict[Any, Any]) -> Hashable:
     return dict, parts if _all_plain(map(type, parts)) else _parts(parts)
 
 
-def _frozen_map(obj: FrozenMap) -> Hashable:
-    if token := _token_of(id(obj)):
-        return token
-    if not _is_frozen(obj):
-        return _mapping(obj)
+def recognise(obj: object) -> Hashable:
+    """From now on, know this object by its identity. None if some part of it can change."""
+    if type(obj) not in _FROZEN or not _is_frozen(obj):
+        return None
     if len(_TOKENS) > _MAX_TOKENS:
         _TOKENS.clear()
-    token = _TOKENS[id(obj)] = _Token(obj)
-    return token
+    return _TOKENS.setdefault(id(obj), _Token(obj))
+
+
+def _frozen_map(obj: FrozenMap) -> Hashable:
+    return _token_of(id(obj)) or recognise(obj) or _mapping(obj)
+
+
+def _unless_known(take: Callable[[Any], Hashable]) -> Callable[[Any], Hashable]:
+    return lambda obj: _token_of(id(obj)) or take(obj)
 
 
 def _is_frozen(obj: Any) -> bool:
@@ -145,10 +152,12 @@ TAKERS.update(dict.fromkeys([dict, defaultdict, OrderedDict, Counter], _mapping)
 TAKERS[FrozenMap] = _frozen_map
 TAKERS.update(dict.fromkeys([set, frozenset, type({}.keys())], _collection(set)))
 TAKERS.update(dict.fromkeys([list, tuple, deque], _collection(list)))
+TAKERS.update({cls: _unless_known(TAKERS[cls]) for cls in (frozenset, tuple)})
 
 PLAIN_DATA_TAKERS = _Takers(TAKERS)
 """Faster at any depth, but `marshal` raises on every type that is not exactly a built-in one.
 
 It sorts the elements of a set, which makes it the slower way for a set alone.
 """
-PLAIN_DATA_TAKERS.update(dict.fromkeys([dict, list, tuple], marshal.dumps))
+PLAIN_DATA_TAKERS.update(dict.fromkeys([dict, list], marshal.dumps))
+PLAIN_DATA_TAKERS[tuple] = _unless_known(marshal.dumps)
