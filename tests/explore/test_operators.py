@@ -72,12 +72,15 @@ def operators(evaluation):
         ("Down", {(-1,): None, (2,): 2}),
         ("Grow", {(0,): None, (2,): function({"big": 4}), (100000,): None}),
         ("Unlisted", {}),
-        ("Now", {}),
     ],
 )
 def test_results(operators, name, results):
     assert dict(operators[name].cases) == results
     assert operators[name].error == ""
+
+
+def test_what_depends_on_the_state_is_no_operator_to_compare(operators):
+    assert "Unlisted" in operators and "Now" not in operators
 
 
 def test_an_operator_with_nothing_to_compare_says_why(operators):

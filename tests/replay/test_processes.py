@@ -114,7 +114,6 @@ def test_ctrl_c_reports_what_was_checked_and_leaves_no_worker(folder):
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
     while not (folder / "hanging").exists():
         assert process.poll() is None
