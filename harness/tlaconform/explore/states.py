@@ -41,7 +41,7 @@ def explore_states(model: Model, *, refusals: bool, progress: Progress | None = 
     """With `refusals` the graph holds the disabled calls too, which takes TLC longer."""
     settings = model.settings
     inputs = [
-        [(module.name, module.source.text) for module in model.modules],
+        model.texts,
         model.config.source.text,
         (settings.simulate, settings.depth, settings.seed) if settings.simulate else None,
         settings.max_states,

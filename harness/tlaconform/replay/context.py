@@ -70,8 +70,9 @@ def taken_names(hint: Any, names: Iterable[str]) -> list[str]:
 
 def constants_for(parameters: Parameters, constants: Mapping[str, Value]) -> Callable[[], object]:
     """What makes the argument `constants`, afresh for each call."""
-    hint, convert = parameters.types.get(CONSTANTS), parameters.converter(CONSTANTS)
-    record = function({name: constants[name] for name in taken_names(hint, constants)})
+    hint = parameters.types.get(CONSTANTS)
     if is_plain(hint):
         return {name: parameters.plain(value) for name, value in constants.items()}.copy
+    convert = parameters.converter(CONSTANTS)
+    record = function({name: constants[name] for name in taken_names(hint, constants)})
     return lambda: convert(record)
