@@ -63,7 +63,7 @@ bench: $(VENV)/.bench
 $(BIN)/python:
 	@$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.base $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.base $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml hatch_build.py | $(BIN)/python
 	@mkdir -p $(VENV)
 	@$(BIN)/python -m pip install --disable-pip-version-check -e '.$(if $(filter-out base,$*),[$*])' \
 		> $(VENV)/install.log 2>&1 || { cat $(VENV)/install.log; exit 1; }

@@ -11,6 +11,7 @@ from typing import Any
 
 from tlaconform.errors import TlaconformError
 from tlaconform.replay.target import file_of
+from tlaconform.values.annotations import signature_of
 from tlaconform.values.model import Value
 from tlaconform.values.to_python import converter, parameter_types
 
@@ -20,8 +21,8 @@ _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 class Parameters:
     def __init__(self, function: Callable[..., Any], none: Value | None) -> None:
         try:
-            found = list(inspect.signature(function).parameters.values())
-        except (TypeError, ValueError, NameError):  # as for many built-in functions
+            found = list(signature_of(function).parameters.values())
+        except (TypeError, ValueError):  # as for many built-in functions
             found = [Parameter("args", Parameter.VAR_POSITIONAL)]
         self.function = function
         self.positional = [each for each in found if each.kind in _BY_POSITION]

@@ -10,6 +10,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.replay.callables import Parameters
 from tlaconform.traces.format import Behaviour
 from tlaconform.traces.graph import Graph
+from tlaconform.values.annotations import field_types
 from tlaconform.values.model import ModelValue, Value, function
 from tlaconform.values.read import read_value
 from tlaconform.values.records import Field, fields_of, pair_fields
@@ -64,7 +65,7 @@ def taken_names(hint: Any, names: Iterable[str]) -> list[str]:
     cls = get_args(hint)[0] if get_origin(hint) is Annotated else hint
     fields = fields_of(cls) if isinstance(cls, type) else None
     if is_typeddict(cls):
-        fields = tuple(Field(each, each) for each in cls.__annotations__)
+        fields = tuple(Field(each, each) for each in field_types(cls, {}))
     return names if fields is None else [*pair_fields(fields, names).values()]
 
 

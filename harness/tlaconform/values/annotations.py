@@ -7,9 +7,11 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ForwardRef, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ForwardRef, TypeVar, get_args, get_origin, get_type_hints
 
 from tlaconform.values.records import is_pydantic
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Scope:
 def parameter_types(function: Callable[..., object]) -> dict[str, object]:
     """The resolved annotation of each parameter that has one. What is unknown is `Any`."""
     try:
-        parameters = _signature(function).parameters
+        parameters = signature_of(function).parameters
     except (TypeError, ValueError):
         return {}
     scope = Scope(_visible_names(function))
@@ -50,12 +52,25 @@ def parameter_types(function: Callable[..., object]) -> dict[str, object]:
     return types
 
 
-def _signature(function: Callable[..., object]) -> inspect.Signature:
+def signature_of(function: Callable[..., object]) -> inspect.Signature:
+    """The signature of a callable, also if a lazy annotation in it cannot be evaluated."""
+    return _read_annotations(functools.partial(inspect.signature, function), "annotation_format")
+
+
+def _read_annotations(read: Callable[..., _T], keyword: str) -> _T:
+    """Call a reader of annotations, which takes their format under this keyword from 3.14 on.
+
+    There, reading evaluates them. An unknown name then becomes a reference. If anything else goes
+    wrong, all of them are read as text, to be resolved one by one.
+    """
     if sys.version_info >= (3, 14):
         from annotationlib import Format
 
-        return inspect.signature(function, annotation_format=Format.FORWARDREF)
-    return inspect.signature(function)
+        try:
+            return read(**{keyword: Format.FORWARDREF})
+        except Exception:
+            return read(**{keyword: Format.STRING})
+    return read()
 
 
 def _visible_names(function: Any) -> dict[str, Any]:
@@ -69,13 +84,20 @@ def _visible_names(function: Any) -> dict[str, Any]:
         function = inspect.unwrap(cls.__init__ if function is cls else cls.__call__)
     names = getattr(function, "__globals__", {})
     outer = names.get(getattr(function, "__qualname__", "").rpartition(".")[0])
-    return {**_class_names(outer if isinstance(outer, type) else cls), **names}
+    in_class = _class_names(outer if isinstance(outer, type) else cls)
+    return {**in_class, **names, **_type_parameters(function)}
 
 
 def _class_names(cls: type) -> dict[str, Any]:
     nested = {name: inner for name, inner in vars(cls).items() if isinstance(inner, type)}
-    variables = {variable.__name__: variable for variable in getattr(cls, "__type_params__", ())}
-    return {**module_names(cls.__module__), **nested, **variables, cls.__name__: cls}
+    return {**module_names(cls.__module__), **nested, **_type_parameters(cls), cls.__name__: cls}
+
+
+def _type_parameters(owner: object) -> dict[str, Any]:
+    """The `T` of `class Box[T]` or `def first[T]`, by name."""
+    declared = getattr(owner, "__type_params__", ())
+    # On the class of all functions, that attribute is only the descriptor for its instances.
+    return {each.__name__: each for each in declared} if isinstance(declared, tuple) else {}
 
 
 def module_names(module: str) -> dict[str, Any]:
@@ -103,11 +125,23 @@ def field_types(cls: Any, variables: Mapping[object, Any]) -> dict[str, tuple[ob
 
 
 def _own_annotations(cls: type) -> dict[str, Any]:
-    if sys.version_info >= (3, 14):
-        from annotationlib import Format, get_annotations
+    return _read_annotations(functools.partial(inspect.get_annotations, cls), "format")
 
-        return get_annotations(cls, format=Format.FORWARDREF)
-    return inspect.get_annotations(cls)
+
+def lazy_part(hint: object, attribute: str) -> object:
+    """The value of a `type` statement or the bound of a type parameter; `Any` if it has none.
+
+    Python evaluates these when they are first read, which fails on a name that is not imported.
+    """
+    try:
+        return getattr(hint, attribute)
+    except Exception:
+        if sys.version_info >= (3, 14):
+            from annotationlib import Format, call_evaluate_function
+
+            evaluate = getattr(hint, f"evaluate_{attribute.strip('_')}")
+            return call_evaluate_function(evaluate, Format.STRING)
+        return Any
 
 
 def bind_variables(hint: object, scope: Scope) -> dict[object, tuple[object, Scope]]:

@@ -16,6 +16,7 @@ from tlaconform.values.annotations import (
     Scope,
     bind_variables,
     field_types,
+    lazy_part,
     module_names,
     parameter_types,
 )
@@ -73,7 +74,9 @@ class _Compiler:
         if isinstance(hint, str | ForwardRef):
             return self._reference(hint, scope)
         if isinstance(hint, TypeVar):
-            return self.compile(*scope.variables.get(hint, (hint.__bound__ or Any, scope)))
+            return self.compile(
+                *scope.variables.get(hint, (lazy_part(hint, "__bound__") or Any, scope))
+            )
         if origin is Annotated:
             return self.compile(args[0], args[-1] if isinstance(args[-1], Scope) else scope)
         if args and getattr(origin, "_name", None) in _QUALIFIERS:
@@ -82,9 +85,10 @@ class _Compiler:
             return self.compile(hint.__supertype__, scope)
         if type(origin).__name__ == "TypeAliasType":  # `typing_extensions` has its own
             inner = Scope(module_names(origin.__module__), bind_variables(hint, scope))
-            return self._once(hint, origin, lambda: self.compile(origin.__value__, inner))
+            value = lazy_part(origin, "__value__")
+            return self._once(hint, origin, lambda: self.compile(value, inner))
         if origin is typing.Union or origin is types.UnionType:
-            options = sorted(args, key=_preference)
+            options = sorted(args, key=lambda option: _preference(option, scope))
             return builders.first_fit([self.compile(option, scope) for option in options])
         if origin is Literal:
             return builders.one_of(args, self._none)
@@ -198,9 +202,11 @@ def _is_typed_dict(cls: type) -> bool:
     return issubclass(cls, dict) and hasattr(cls, "__required_keys__")
 
 
-def _preference(option: object) -> int:
+def _preference(option: object, scope: Scope) -> int:
     """The order in which a union is tried: first the options that lose or add the least."""
     if option is types.NoneType or option is ModelValue:
         return -1
+    if option is Any or (isinstance(option, ForwardRef) and scope.evaluate(option) is Any):
+        return sys.maxsize + 1
     fields = fields_of(option) if isinstance(option, type) else None
     return len(fields) if fields else sys.maxsize
