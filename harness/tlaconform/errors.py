@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -57,6 +58,14 @@ class ToolError(TlaconformError):
 
 class StepTimeoutError(TlaconformError):
     """The user's code did not return in time."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A fix that names the closest known word, or nothing if none is close."""
+    import difflib
+
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f"did you mean {close[0]}?" if close else ""
 
 
 def _caret(where: Location) -> list[str]:

@@ -236,3 +236,100 @@ def test_a_variable_may_change_its_kind(tmp_path):
     graph = graph_of(tmp_path, body)
     assert steps(graph, "0, 0") == {'Name -> "one", 1'}
     assert graph.origin.notices == ()
+
+
+def actions(graph):
+    return [name for name, each in graph.actions.items() if each.is_step]
+
+
+def test_an_action_is_disabled_by_its_own_guards_though_its_chain_goes_on(tmp_path):
+    body = r"""
+        Fresh == y = 0 /\ y' = 1
+        Again == y = 1 /\ y' = y
+        Tell == IF y = 0 THEN Fresh ELSE Again
+        Up(n) == x < n /\ x' = x + 1 /\ Tell
+        Down == x' = x - 1 /\ Tell /\ x > 0
+        Next == Up(1) \/ Down
+    """
+    graph = graph_of(tmp_path, body)
+    assert actions(graph) == ["Up", "Down"]
+    assert steps(graph, "0, 0") == {"Up(1) > Tell > Fresh -> 1, 1"}
+    assert (disabled(graph, "0, 0"), disabled(graph, "1, 1")) == ({"Down"}, {"Up(1)"})
+    assert_same_as_plain_tlc(graph, tmp_path)
+
+
+def test_replaced_definitions_that_call_their_originals_through_an_instance(tmp_path):
+    body = r"""
+        Real == INSTANCE Counter
+        Logged(n) == n > 0
+        MCAdd(n) == v < 1 /\ Logged(n) /\ Real!Add(n)
+        MCNext == v < 5 /\ Real!Next
+    """
+    config = "CONSTANTS Max = 2 Add <- MCAdd Next <- MCNext INIT Init NEXT Next"
+    others = {"Counter": COUNTER}
+    graph = graph_of(tmp_path, body, config, start="EXTENDS Counter\n", others=others)
+    assert actions(graph) == ["Add", "Reset"]
+    assert graph.origin.notices == ()
+    assert steps(graph, "0") == {"MCNext > Real!Next > Add(1) > MCAdd(1) > Real!Add(1) [n=1] -> 1"}
+    assert disabled(graph, "1") == set(), "the guard round the original only bounds the model"
+    assert_same_as_plain_tlc(graph, tmp_path)
+
+
+def test_a_config_does_not_replace_what_an_instance_without_a_name_uses_itself(tmp_path):
+    body = "VARIABLE v\nINSTANCE Counter WITH Max <- 1\nJump(n) == \\E k \\in {7} : v' = k"
+    config = "CONSTANT Add <- Jump INIT Init NEXT Next"
+    graph = graph_of(tmp_path, body, config, start="", others={"Counter": COUNTER})
+    assert_same_as_plain_tlc(graph, tmp_path)
+
+
+def test_actions_that_an_instance_substitutes(tmp_path):
+    menu = r"""
+        CONSTANTS First, Second(_), Third(_), Fourth, Clear
+        Next == First \/ Fourth \/ Clear \/ \E i \in {2} : Second(i) \/ Third(i)
+    """
+    body = r"""
+        Put(i) == x = 0 /\ \E k \in {i} : x' = k /\ y' = y
+        Mark == y' = 1 /\ x' = x
+        Clear == x > 0 /\ x' = 0 /\ y' = y
+        Either == Put(1) \/ Mark
+        I == INSTANCE Menu WITH First <- Either, Second <- Put, Third <- LAMBDA j : Put(j + 1),
+                                Fourth <- x' = 4 /\ y' = y
+        Next == I!Next
+    """
+    graph = graph_of(tmp_path, body, others={"Menu": menu})
+    assert actions(graph) == ["Put", "Mark", "I!Fourth", "Clear"]
+    assert graph.origin.notices == ()
+    assert steps(graph, "0, 0") == {
+        "I!Next > I!Next_1 > I!First > Either > Put(1) [k=1] -> 1, 0",
+        "I!Next > I!Next_1 > I!First > Either > Mark -> 0, 1",
+        "I!Next > I!Next_2 > I!Fourth -> 4, 0",
+        "I!Next > I!Next_4 > I!Second(2) > Put(2) [i=2] [k=2] -> 2, 0",
+        "I!Next > I!Next_5 > I!Third(2) > Put(3) [i=2] [k=3] -> 3, 0",
+    }
+    assert_same_as_plain_tlc(graph, tmp_path)
+
+
+def test_a_substitution_that_uses_the_parameters_of_its_instance_is_one_action(tmp_path):
+    body = r"""
+        Put(i) == x' = i /\ y' = y
+        I(p) == INSTANCE Pair WITH One <- Put(p), Other <- y' = p /\ x' = x
+        Next == \E p \in {1} : I(p)!Next
+    """
+    graph = graph_of(tmp_path, body, others={"Pair": "CONSTANTS One, Other\nNext == One \\/ Other"})
+    assert actions(graph) == ["I!One", "I!Other"]
+    assert {graph.calls[each].action for each in graph.edge_call} == {
+        ("I!One", (1,)),
+        ("I!Other", (1,)),
+    }
+    assert_same_as_plain_tlc(graph, tmp_path)
+
+
+def test_a_step_that_changes_a_variable_is_never_a_stutter(tmp_path):
+    body = r"""
+        Mark == y' = 1 /\ x' = x
+        I(step) == INSTANCE Pair WITH One <- step, Other <- Mark
+        Next == I(x' = 1 /\ y' = y)!Next
+    """
+    graph = graph_of(tmp_path, body, others={"Pair": "CONSTANTS One, Other\nNext == One \\/ Other"})
+    assert steps(graph, "0, 0") == {"I!Next -> 1, 0", "I!Next > I!Other > Mark -> 0, 1"}
+    assert not any(call.optional for call in graph.calls)

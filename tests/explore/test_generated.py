@@ -78,7 +78,7 @@ def test_each_step_has_its_own_name_and_nothing_else_changes(tmp_path, seed):
     assert graph.origin.notices == ()
     assert graph.transition_count > 10
     for call, target in zip(graph.edge_call, graph.edge_target, strict=True):
-        name, args = graph.calls[call].action
+        name, args = graph.calls[call].frames[-1]
         pick = graph.calls[call].choices[-1][1]
         assert graph.valuation(target)["said"] == (name, *args, pick)
     assert_same_as_plain_tlc(graph, tmp_path)

@@ -3,6 +3,7 @@
 import pytest
 
 from explore_support import model
+from tlaconform.errors import TlaconformError
 from tlaconform.explore.formula import Machine
 
 ACTIONS = r"""
@@ -17,8 +18,8 @@ Send(m) == y' = m
 """
 
 
-def machine(folder, body):
-    return Machine(model(folder, ACTIONS + body.replace("; ", "\n")))
+def machine(folder, body, **settings):
+    return Machine(model(folder, ACTIONS + body.replace("; ", "\n"), **settings))
 
 
 @pytest.mark.parametrize(
@@ -38,19 +39,40 @@ def machine(folder, body):
         (r"Next == LET L(j) == Put(j) /\ x = 0 IN L(1) \/ B", "L(j) B"),
         (r"Next == here:: (A \/ there:: B)", "A B"),
         (r"Next == [A]_vars \/ <<B>>_vars", "A UNCHANGED? B"),
-        # A definition that chooses among named actions is opened.
-        (r"Sub == A \/ B; Next == Sub", "A B"),
+        # A definition that only lists named actions is opened.
+        (r"Sub == A \/ B; Next == Sub \/ Put(3)", "A B Put(i)"),
         (r"Sub == \E i \in {1} : Put(i); Next == Sub \/ A", "Put(i) A"),
+        (r"Sub == x = 0 /\ LET k == 1 IN Put(k) \/ (y = 0 /\ B); Next == Sub \/ A", "Put(i) B A"),
+        (r"Sub == (SetX \/ ClearX) /\ UNCHANGED y; Next == Sub \/ A", "SetX ClearX A"),
+        (r"Keep == y' = y; Sub == (SetX \/ ClearX) /\ Keep; Next == Sub \/ A", "SetX ClearX A"),
+        (r"Sub == SetX \/ ClearX; Next == (Sub /\ SetY) \/ A", "SetX ClearX A"),
+        # So is one that would be the only action, if there are several in it.
         (r"Sub == x = 0 /\ LET k == 1 IN IF y = 0 THEN Put(k) ELSE A; Next == Sub", "Put(i) A"),
         (r"Sub == A \/ B; Above == x = 0 /\ Sub; Next == Above", "A B"),
-        (r"Sub == (\E m \in {1} : Send(m)) /\ x' = 1; Next == Sub", "Send(m)"),
         (r"Sub == (SetX /\ y' = y) \/ (x' = 3 /\ y' = 3); Next == Sub", "Sub SetX"),
+        (
+            r"Sub == (SetX \/ ClearX) /\ y' = 1; Next == Sub \/ UNCHANGED vars",
+            "SetX ClearX UNCHANGED?",
+        ),
+        (r"Sub == IF x = 0 THEN A ELSE UNCHANGED vars; Next == Sub", "Sub"),
+        (r"Sub == (\E m \in {1} : Send(m)) /\ x' = 1; Next == Sub", "Sub"),
+        (r"Tell(m) == IF m THEN SetY ELSE ClearY; Go == x' = 1 /\ Tell(TRUE); Next == Go", "Go"),
+        # Any other is an action, however it branches.
+        (r"Sub == IF x = 0 THEN A ELSE B; Next == Sub \/ Put(3)", "Sub Put(i)"),
+        (r"Sub == CASE x = 0 -> A [] OTHER -> B; Next == Sub \/ Put(3)", "Sub Put(i)"),
+        (r"Sub == A \/ (x' = 3 /\ y' = 3); Next == Sub \/ B", "Sub B"),
+        (r"Sub == A \/ UNCHANGED vars; Next == Sub \/ B", "Sub B"),
+        (r"Sub == A \/ B; Above == x = 0 /\ Sub; Next == Above \/ Put(3)", "Above Put(i)"),
+        (r"Lose == \E m \in {1} : Send(m) /\ UNCHANGED x; Next == Lose \/ A", "Lose A"),
+        (
+            r"Up == \E i \in {1} : Put(i); Down == \E i \in {0} : Put(i); Next == Up \/ Down",
+            "Up Down",
+        ),
         (
             r"In == (Send(1) \/ SetY) /\ x' = 1; Out == (Send(1) \/ SetY) /\ x' = 0; "
             r"Next == In \/ Out",
-            "Send(m) SetY",
+            "In Out",
         ),
-        # One that does not is the step.
         (r"Alias == A; Next == Alias \/ B", "Alias B"),
         (r"Guarded == x = 0 /\ A; Next == Guarded \/ B", "Guarded B"),
         (r"Coin == y' = y /\ (x' = 1 \/ x' = 2); Next == Coin", "Coin"),
@@ -64,8 +86,16 @@ def machine(folder, body):
         ),
         (r"RECURSIVE R(_); R(n) == IF n = 0 THEN A ELSE R(n - 1); Next == R(2)", "R(n)"),
         # Branches with no name.
-        (r"Next == A \/ (SetX /\ SetY)", "Next A"),
-        (r"Next == (x' = 1 /\ y' = y) \/ A \/ (SetX /\ SetY)", "Next_1 A Next_2"),
+        (r"Next == A \/ (SetX /\ SetY)", "A SetX_and_SetY"),
+        (r"Next == SetX /\ SetY", "Next"),
+        (r"Next == (x' = 1 /\ y' = y) \/ A \/ (SetX /\ SetY)", "Next_1 A SetX_and_SetY"),
+        (r"Next == (SetX /\ Send(1)) \/ (SetX /\ Send(2))", "SetX_and_Send SetX_and_Send_2"),
+        (r"SetXAndSetY == A; Next == SetXAndSetY \/ (SetX /\ SetY)", "SetXAndSetY SetX_and_SetY_2"),
+        (
+            r"Tell == SetY \/ ClearY; Next == (SetX /\ Tell) \/ (ClearX /\ Tell)",
+            "SetX_and_Tell ClearX_and_Tell",
+        ),
+        (r"Keep == UNCHANGED y; Next == (SetX /\ Keep) \/ (ClearX /\ Keep)", "SetX ClearX"),
         (
             r"Sub(k) == A \/ vars' = <<k, 0>> \/ vars' = <<0, k>>; Next == Sub(1)",
             "A Sub_1(k) Sub_2(k)",
@@ -108,3 +138,22 @@ def test_an_action_knows_its_line_and_its_choices(tmp_path):
     assert (put.module, put.choices) == ("S", ("q", "m"))
     assert (tmp_path / "S.tla").read_text().splitlines()[put.line - 1].startswith("Put(i) ==")
     assert not found.actions["Take"].is_step
+
+
+NESTED = r"Sub == A \/ B; Go == x' = 1 /\ SetY /\ y = 0; Next == Sub \/ Go"
+
+
+@pytest.mark.parametrize(
+    ("chosen", "expected"),
+    [((), "A B Go"), (("Sub",), "Sub Go"), (("SetY",), "A B SetY"), (("Next",), "Next")],
+)
+def test_the_user_may_name_actions(tmp_path, chosen, expected):
+    found = machine(tmp_path, NESTED, actions=chosen)
+    assert " ".join(name for name, each in found.actions.items() if each.is_step) == expected
+    assert found.notices == []
+
+
+def test_a_named_action_must_exist_and_be_a_step(tmp_path):
+    with pytest.raises(TlaconformError, match=r"(?s)no such definition.*did you mean Sub"):
+        machine(tmp_path, NESTED, actions=("Subs",))
+    assert "Put is to be an action" in machine(tmp_path, NESTED, actions=("Put",)).notices[0]

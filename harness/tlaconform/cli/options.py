@@ -57,8 +57,16 @@ tlc_options = together(
 config_option = click.option(
     "--config", type=PATH, help="TLC's config.  [default: the .cfg beside the spec]"
 )
+action_option = click.option(
+    "--action",
+    "actions",
+    multiple=True,
+    metavar="NAME",
+    help="Take this definition for an action, whatever its text is like.",
+)
 model_options = together(
     config_option,
+    action_option,
     click.option("--cases", type=PATH, help="Take the operators, on the cases of this module."),
     click.option("--simulate", type=_COUNT, metavar="N", help="Sample N random behaviours."),
     click.option("--depth", type=_COUNT, metavar="D", help="Their length.  [default: 100]"),

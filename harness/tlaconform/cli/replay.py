@@ -10,6 +10,7 @@ import click
 
 from tlaconform.cli.options import (
     PATH,
+    action_option,
     code_options,
     config_option,
     keep_reports_off,
@@ -28,6 +29,7 @@ from tlaconform.revisions.replaying import check_trace, trace_files
 @code_options
 @click.option("--spec", type=PATH, help="Have TLC recover the actions and arguments from this.")
 @config_option
+@action_option
 @click.option("--seed", type=int, metavar="S", help="The seed of the walks.  [default: 0]")
 @tlc_options
 @report_options

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from tlaconform.cli.options import PATH, config_option, tlc_options
+from tlaconform.cli.options import PATH, action_option, config_option, tlc_options
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.replay.selection import overridden
@@ -27,6 +27,7 @@ _LISTED = 12
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if it is out of date.")
 @click.option("--cases", type=PATH, help="Take types from these cases.  [default: SPECCases.tla]")
 @config_option
+@action_option
 @tlc_options
 def command(spec: Path, output: Path, check: bool, **given: Any) -> int:
     """Write typed Python stubs for SPEC, or update them and keep what you wrote."""

@@ -9,6 +9,7 @@ import click
 
 from tlaconform.cli.options import (
     PATH,
+    action_option,
     config_option,
     html_option,
     json_option,
@@ -29,6 +30,7 @@ from tlaconform.report.console import say
 @click.argument("log", type=PATH)
 @click.argument("spec", type=PATH)
 @config_option
+@action_option
 @click.option("--none", metavar="VALUE", help="The TLA+ value that null stands for.")
 @json_option
 @junit_option

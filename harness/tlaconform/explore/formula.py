@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, TlaconformError, suggestion
 from tlaconform.explore.cloning import Cloner, conjoined, copied
 from tlaconform.explore.instrument import Instrumenter
 from tlaconform.explore.model import Model
+from tlaconform.explore.sites import actions_of
 from tlaconform.explore.split import Splitter, bare, conjuncts
 from tlaconform.explore.staging import Staging, Text
 from tlaconform.syntax import tree
@@ -48,30 +48,38 @@ class Machine:
         ]
         self.overrides = [f"CONSTANT {entry}" for entry in self._cloner.overrides]
         if not model.variables:
-            raise self.error("the spec has no variables", "check its operators with --cases")
+            fix = "check its operators with `tlaconform check --cases`"
+            raise self.error("the spec has no variables", fix)
+        if split:
+            self.notices += self._chosen_in_vain()
 
     @property
     def actions(self) -> dict[str, Action]:
         """Every definition that a call may name, in the order of `Next`."""
-        found: dict[str, Action] = {}
-        for site in self.sites:
-            for outer, _ in site.frames[:-1]:
-                found.setdefault(outer.name, replace(outer, is_step=False))
-            action = site.frames[-1][0]
-            known = found.get(action.name)
-            known = known if known and known.is_step else replace(action, optional=True)
-            choices = (*known.choices, *(name for name, _ in site.choices), *site.picks)
-            optional = known.optional and site.optional
-            found[action.name] = replace(
-                known, optional=optional, choices=(*dict.fromkeys(choices),)
-            )
-        return found
+        return actions_of(self.sites)
 
     @cached_property
     def random_operators(self) -> list[str]:
         model = self.model
         roots = filter(None, map(model.named, BEHAVIOUR_KEYWORDS))
         return model.random_operators(each for root in roots for each in model.scope.uses(root))
+
+    def _chosen_in_vain(self) -> Iterator[str]:
+        """A notice for each definition that the user calls an action, and that no step is."""
+        model = self.model
+        units = (unit for each in model.modules for unit in tree.walk(each.tree))
+        defined = {unit.name for unit in units if isinstance(unit, tree.OperatorDef | tree.Param)}
+        frames = (frame for site in self.sites for frame, _ in site.frames[site.position :][:2])
+        steps = {each.name.rpartition("!")[2] for each in frames}
+        for name in model.settings.actions:
+            if (own := name.rpartition("!")[2]) not in defined:
+                raise TlaconformError(
+                    f"{name} is to be an action, and the spec has no such definition",
+                    location=Location(model.spec.root.source.name),
+                    fix=suggestion(own, defined) or "name a definition that Next uses",
+                )
+            if own not in steps:
+                yield f"{name} is to be an action, but no branch of Next leads to it alone"
 
     def _named(self) -> tuple[Text, Text]:
         init, step = self._definition("INIT"), self._definition("NEXT")

@@ -9,11 +9,11 @@ from typing import cast
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import explain
 from tlaconform.explore.formula import Machine
-from tlaconform.explore.instrument import Site
 from tlaconform.explore.model import Model
 from tlaconform.explore.picks import CALL_REGISTER
 from tlaconform.explore.script import Stage, Tables
 from tlaconform.explore.settings import Settings
+from tlaconform.explore.sites import Site
 from tlaconform.explore.transitions import TransitionReader
 from tlaconform.explore.wrapper import run_wrapper
 from tlaconform.traces.foreign.matching import Matcher

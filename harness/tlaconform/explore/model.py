@@ -42,7 +42,12 @@ class Model:
         self.spec = load_spec(settings.cases or settings.spec, self._search())
         self.scope: Scope = root_scope(self.spec)
         self.config = self._read_config()
-        self._replaced = self._replacements()
+        self._replaced: dict[Binding, Binding] = {}
+        self._replaced_in_text: dict[int, Binding] = {}
+        """By the `id` of a definition's tree, what replaces it wherever its bare name is used."""
+        self._replaced_in_instances: dict[int, Binding] = {}
+        """The same for `Op <- [Module] Other`, which replaces `I!Op` as well."""
+        self._note_replacements()
         self.levels = Levels(self.in_effect)
 
     @property
@@ -123,10 +128,12 @@ class Model:
 
     def in_effect(self, binding: Binding) -> Binding:
         """What the config puts in the place of a definition or a constant, or else itself."""
-        if isinstance(binding, Definition):
-            # Through an instance, a definition is replaced wherever its text is.
-            return self._replaced.get(binding) or self._replaced.get(id(binding.unit), binding)
-        return self._replaced.get(binding, binding)
+        if binding in self._replaced or not isinstance(binding, Definition):
+            return self._replaced.get(binding, binding)
+        unit = id(binding.unit)
+        if unit in self._replaced_in_instances:
+            return self._replaced_in_instances[unit]
+        return binding if binding.is_member else self._replaced_in_text.get(unit, binding)
 
     def random_operators(self, bindings: Iterable[Binding]) -> list[str]:
         """Those of TLC's operators, such as `RandomElement`, that these bindings depend on."""
@@ -186,21 +193,19 @@ class Model:
             )
         return parse_config(Source.read(path) if path else Source(str(usual), ""))
 
-    def _replacements(self) -> dict[Binding | int, Binding]:
-        replaced: dict[Binding | int, Binding] = {}
+    def _note_replacements(self) -> None:
         for entry in self.config.constants:
             module = self.spec.modules.get(entry.module, self.spec.root)
             binding = self.scope.spaces.scope(module).lookup(entry.name)
             target = self.scope.lookup(entry.target) if isinstance(entry, Override) else Local()
             if binding is None or target is None:
                 continue  # TLC says what is wrong with it
-            if isinstance(binding, Definition) and (
-                entry.module or binding.scope.spaces is self.scope.spaces
-            ):
-                replaced[id(binding.unit)] = target
-            else:
-                replaced[binding] = target
-        return replaced
+            if isinstance(binding, Definition) and entry.module:
+                self._replaced_in_instances[id(binding.unit)] = target
+                continue
+            self._replaced[binding] = target
+            if isinstance(binding, Definition) and binding.scope.spaces is self.scope.spaces:
+                self._replaced_in_text[id(binding.unit)] = target
 
 
 def _as_expression(name: str) -> Apply | Selection:

@@ -21,6 +21,7 @@ class Note:
             model.config.source.text,
             settings.spec.stem,
             settings.sampling,
+            settings.actions,
             topic,
         ]
         self._entry = Entry(model, "note", inputs)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tlaconform.explore.formula import Machine
-from tlaconform.explore.instrument import Site
+from tlaconform.explore.sites import Site
 from tlaconform.traces.foreign.digest import MODULUS, Digests, plain_name
 from tlaconform.traces.foreign.loose import Items, Loose, Pairs, parts
 from tlaconform.values.model import FALSE, TRUE, ModelValue, Opaque, Value

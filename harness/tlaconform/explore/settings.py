@@ -22,6 +22,8 @@ class Settings:
     """Each is used in place of the module of the same name."""
     libraries: tuple[Path, ...] = ()
     jar: Path | None = None
+    actions: tuple[str, ...] = ()
+    """The definitions that are actions whatever the rule says."""
     simulate: int | None = None
     depth: int | None = None
     seed: int = 0

@@ -1,22 +1,31 @@
-"""Deciding which action a step is: which definitions under `Next` only choose among others."""
+"""How far the chain of a step goes: which definitions under `Next` branch into named actions.
+
+The chain goes on below the step's action, which `action_rule.py` picks from it. Drivers have
+methods for definitions at any depth, and the innermost one is called. So a longer or a shorter
+chain would change how they bind.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from tlaconform.explore.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.names import (
+    Binding,
     Definition,
     Instantiated,
     Local,
     Namespaces,
     Reference,
     Scope,
+    Substituted,
     dependencies,
+    free_names,
 )
 from tlaconform.syntax.tree import Expr
 
@@ -26,11 +35,16 @@ class Callee(NamedTuple):
 
     reference: Reference
     definition: Definition
-    """The one in effect, which the config may have put in the place of the one named."""
+    """The one in effect, which the config or an instance may put in the place of the one named."""
     scope: Scope
     """That of its body."""
     instance_params: list[tuple[tree.Param, ...]]
     """The parameters of each instance on the way to it."""
+
+    @property
+    def name(self) -> str:
+        """The name that the caller uses, without that of an instance."""
+        return self.reference.parts[-1].name
 
     @property
     def body(self) -> Expr:
@@ -39,6 +53,23 @@ class Callee(NamedTuple):
     @property
     def is_replaced(self) -> bool:
         return self.definition is not self.reference.binding
+
+    @property
+    def is_substituted(self) -> bool:
+        """Whether the name is that of a constant, for which `INSTANCE ... WITH` gives an action."""
+        return isinstance(self.reference.binding, Substituted)
+
+    @property
+    def is_inline(self) -> bool:
+        """Whether that action is written out after `WITH`, and has no definition of its own."""
+        return isinstance(self.definition, _WrittenOut)
+
+
+@dataclass(eq=False)
+class _WrittenOut(Definition):
+    """An action that stands after `WITH`, as if it were defined where the instance is."""
+
+    uses_instance_params: bool = False
 
 
 class _Survey(NamedTuple):
@@ -100,16 +131,28 @@ def enclosed(expr: Expr, scope: Scope) -> tuple[Expr, Scope] | None:
 class Splitter:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._users: Counter[int] = Counter()
+        self._users: dict[int, list[Definition]] = defaultdict(list)
+        """By the `id` of a definition's tree, the action that holds each of its uses."""
+        self._substitutes: dict[Substituted, Binding] = {}
         self._surveyed: dict[tuple[int, Namespaces, bool], _Survey] = {}
         self._with_choices: dict[Definition, bool] = {}
+        self._recursive: dict[Definition, bool] = {}
 
     def count_users(self, next_state: Expr, scope: Scope) -> None:
         """Note which definitions under `Next` several others use; those may be helpers."""
         for binding in dependencies(scope.uses(next_state), self.model.in_effect):
             if isinstance(binding, Definition) and self.model.levels.of_binding(binding) == ACTION:
-                used = (each for each in binding.uses if isinstance(each, Definition))
-                self._users.update({id(each.unit) for each in used})
+                for each in binding.scope.uses(binding.unit):
+                    if isinstance(each, Definition):
+                        self._users[id(each.unit)].append(binding)
+
+    def is_shared(self, callee: Callee) -> bool:
+        """Whether several definitions use it, as they do a helper. `Next` does not count."""
+        users = self._users[id(callee.definition.unit)]
+        return len({id(each.unit) for each in users if each.name != "Next"}) > 1
+
+    def is_used_once(self, callee: Callee) -> bool:
+        return len(self._users[id(callee.definition.unit)]) < 2
 
     def is_action(self, expr: Expr, scope: Scope) -> bool:
         return self.model.levels.of(expr, scope) >= ACTION
@@ -117,8 +160,15 @@ class Splitter:
     def callee(self, expr: Expr, scope: Scope) -> Callee | None:
         """The operator of the user's that the expression applies, if it does."""
         reference = scope.resolve(expr)
-        definition = reference and self.model.in_effect(reference.binding)
-        if not reference or not isinstance(definition, Definition) or definition.module.standard:
+        if reference is None:
+            return None
+        definition = self.model.in_effect(reference.binding)
+        if (
+            isinstance(definition, Substituted)
+            and self.model.levels.of_binding(definition) == ACTION
+        ):
+            definition = self._substitute(definition, reference.parts[-1])
+        if not isinstance(definition, Definition) or definition.module.standard:
             return None
         *instances, last = reference.parts
         declared = [_instance_params(instances[: end + 1], scope) for end in range(len(instances))]
@@ -132,7 +182,26 @@ class Splitter:
 
     def is_recursive(self, callee: Callee) -> bool:
         """Also without `RECURSIVE`: by mistake, or through what the config replaces."""
-        return callee.definition in dependencies(callee.definition.uses, self.model.in_effect)
+        own = callee.definition
+        used = dependencies(own.uses, self.model.in_effect)
+        return any(
+            isinstance(each, Definition) and each.unit is own.unit and each.scope is own.scope
+            for each in used
+        )
+
+    def can_enter(self, callee: Callee) -> bool:
+        """Whether a variant of its body can be written, and be called in its place."""
+        if callee.is_substituted:
+            # The config puts the variant into the instance, so the root module must see it.
+            definition = callee.definition
+            start = definition.unit.span.start
+            at_top = any(unit.span.start == start for unit in definition.module.tree.units)
+            in_sight = at_top and definition.scope.spaces is self.model.scope.spaces
+            if not in_sight or getattr(definition, "uses_instance_params", False):
+                return False
+        if callee.definition not in self._recursive:
+            self._recursive[callee.definition] = self.is_recursive(callee)
+        return not self._recursive[callee.definition]
 
     def is_value(self, param: tree.Param, arg: Expr, scope: Scope) -> bool:
         """Whether an argument is neither an operator nor an action. `x'` is a value."""
@@ -148,12 +217,14 @@ class Splitter:
             return callee if acts or whole or callee.is_replaced else None
         return None
 
-    def opens(self, callee: Callee) -> bool:
-        """Whether the definition chooses among named actions, so that it is no action itself."""
-        survey = self._survey_of(callee)
-        # A PlusCal process with one label is another name for it, and steps are named by label.
+    def branches_into_actions(self, callee: Callee) -> bool:
+        """Whether the definition chooses among named actions, so that chains go on below it."""
+        return self._survey_of(callee).among_actions or self.is_process(callee)
+
+    def is_process(self, callee: Callee) -> bool:
+        """Whether it is a PlusCal process with one label, and so another name for that label."""
         inner = self.named_action(bare(callee.body), callee.scope)
-        return survey.among_actions or (inner is not None and _is_label(inner.definition))
+        return inner is not None and _is_label(inner.definition)
 
     def idles(self, callee: Callee) -> bool:
         """Whether it is a bare `UNCHANGED` under a name, or PlusCal's `Terminating`."""
@@ -194,15 +265,36 @@ class Splitter:
             return False
         callee = self.named_action(expr, scope)
         if callee is None:
-            return is_exists(expr) or any(self.has_choices(*each) for each in _parts(expr, scope))
+            return is_exists(expr) or any(
+                self.has_choices(*each) for each in sub_actions(expr, scope)
+            )
         if callee.definition not in self._with_choices:
             self._with_choices[callee.definition] = False
-            found = not self.is_recursive(callee) and self.has_choices(callee.body, callee.scope)
+            found = self.can_enter(callee) and self.has_choices(callee.body, callee.scope)
             self._with_choices[callee.definition] = found
         return self._with_choices[callee.definition]
 
+    def _substitute(self, binding: Substituted, use: tree.Apply) -> Binding:
+        """The definition of the action that an instance puts in the place of a constant."""
+        if binding not in self._substitutes:
+            value, statement = bare(binding.value), binding.statement
+            named = binding.scope.resolve(value)
+            found = named and self.model.in_effect(named.binding)
+            is_name = named and (use.args or named.parts == (tree.Apply(named.parts[0].name),))
+            if is_name and isinstance(found, Substituted):
+                found = self._substitute(found, use)
+            elif not (is_name and isinstance(found, Definition)):
+                uses_params = any(each.name in free_names(value) for each in statement.params)
+                params, body = (
+                    (value.params, value.body) if isinstance(value, tree.Lambda) else ((), value)
+                )
+                unit = tree.OperatorDef(use.name, params, body, span=statement.span)
+                found = _WrittenOut(unit, binding.scope, uses_instance_params=uses_params)
+            self._substitutes[binding] = found
+        return self._substitutes[binding]
+
     def _survey_of(self, callee: Callee) -> _Survey:
-        return _Survey() if self.is_recursive(callee) else self._survey(callee.body, callee.scope)
+        return self._survey(callee.body, callee.scope) if self.can_enter(callee) else _Survey()
 
     def _survey(self, expr: Expr, scope: Scope, *, helpers: bool = False) -> _Survey:
         """With `helpers`, a definition that several actions use as a conjunct counts too."""
@@ -236,15 +328,16 @@ class Splitter:
         lists_actions = inner.plain and len(inner.actions) > 1
         if beside and not (helpers or lists_actions) and all(map(self._is_helper, inner.actions)):
             return _Survey()
-        joined = not inner.chooses and not all(map(_keeps_variable, self.updates(beside, scope)))
+        joined = not inner.chooses and not all(map(keeps_variable, self.updates(beside, scope)))
         return inner._replace(plain=inner.plain and not joined)
 
     def _is_helper(self, definition: Definition) -> bool:
         """Whether it looks like `Send(m)`, a part of several actions."""
-        return bool(definition.params) and self._users[id(definition.unit)] > 1
+        users = {id(each) for each in self._users[id(definition.unit)]}
+        return bool(definition.params) and len(users) > 1
 
 
-def _parts(expr: Expr, scope: Scope) -> Iterator[tuple[Expr, Scope]]:
+def sub_actions(expr: Expr, scope: Scope) -> Iterator[tuple[Expr, Scope]]:
     """The sub-actions through which TLC looks for the next state."""
     if inside := enclosed(expr, scope):
         yield inside
@@ -254,7 +347,7 @@ def _parts(expr: Expr, scope: Scope) -> Iterator[tuple[Expr, Scope]]:
         yield from ((each, scope) for each in alternatives(expr))
 
 
-def _keeps_variable(expr: Expr) -> bool:
+def keeps_variable(expr: Expr) -> bool:
     """Whether it reads `x' = x`."""
     left, right = expr.args if isinstance(expr, tree.Apply) and expr.name == "=" else (expr, expr)
     return left == tree.Apply("'", (right,))

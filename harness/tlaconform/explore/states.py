@@ -15,7 +15,7 @@ from tlaconform.explore.settings import DEFAULT_DEPTH
 from tlaconform.explore.transitions import TransitionReader
 from tlaconform.explore.wrapper import run_wrapper
 from tlaconform.tlc.messages import Failure
-from tlaconform.traces.graph import Graph
+from tlaconform.traces.graph import STUTTER, Graph
 from tlaconform.traces.origin import Origin
 
 Progress = Callable[[int], None]
@@ -45,6 +45,7 @@ def explore_states(model: Model, *, refusals: bool, progress: Progress | None = 
         model.config.source.text,
         (settings.simulate, settings.depth, settings.seed) if settings.simulate else None,
         settings.max_states,
+        settings.actions,
     ]
     entry = cache.Entry(model, "graph", [*inputs, refusals])
     with entry.locked():
@@ -147,4 +148,31 @@ def _run(
     found = reader.lines.constants
     graph.constants = {name: found[name] for name in model.constants if name in found}
     graph.actions = machine.actions
+    _rename_false_stutters(graph)
     return None
+
+
+def _rename_false_stutters(graph: Graph) -> None:
+    """Name a step that changes a variable after its definition, if the text took it for a stutter.
+
+    The text can mislead, as where an instance is given an action for a parameter.
+    """
+    stutters = {number for number, call in enumerate(graph.calls) if call.optional}
+    moving = {
+        graph.edge_call[edge]
+        for state in (graph.expanded if stutters else ())
+        for edge in graph.edges(state)
+        if graph.edge_target[edge] != state and graph.edge_call[edge] in stutters
+    }
+    chains = {tuple(frame.name for frame in graph.calls[each].frames) for each in moving}
+    for number in stutters:
+        call = graph.calls[number]
+        if tuple(frame.name for frame in call.frames) in chains:
+            if call.frames[-1].name == STUTTER:
+                call = call._replace(frames=call.frames[:-1], below=max(0, call.below - 1))
+            graph.calls[number] = call._replace(optional=False)
+            action = graph.actions[call.action.name]
+            choices = tuple(dict.fromkeys([*action.choices, *dict(call.choices)]))
+            graph.actions[action.name] = replace(
+                action, is_step=True, optional=False, choices=choices
+            )

@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.formula import Machine
-from tlaconform.explore.instrument import Site
+from tlaconform.explore.sites import Site
 from tlaconform.explore.wrapper import Lines, outcome_of
 from tlaconform.traces.graph import Builder, Call, Frame, Graph
 from tlaconform.values.model import TRUE, Value
@@ -33,8 +33,8 @@ class TransitionReader:
         self._offers: dict[str, int] = {}
         """The call that each line offers, or -1."""
         self._remembered = 0
-        self._offer_of: dict[int, Call] = {}
-        """For each call that was taken, the call as it was offered, before the action's picks."""
+        self._offer_of: dict[int, list[Call]] = {}
+        """For each call that was taken, those that were offered on the way, before any picks."""
         self._state = -1
         self._edges: dict[tuple[int, int], None] = {}
         self._offered: dict[int, None] = {}
@@ -83,7 +83,8 @@ class TransitionReader:
     def finish(self) -> None:
         """Put the open states in the graph, once TLC has printed all their lines."""
         for state, (edges, offered) in self._open.items():
-            taken = {self._offer_of[call] for call, _ in edges} if offered else set()
+            calls = (call for call, _ in edges) if offered else ()
+            taken = {offer for call in calls for offer in self._offer_of[call]}
             disabled = [each for each in offered if self.graph.calls[each] not in taken]
             self._builder.expand(state, edges, disabled)
         self._open.clear()
@@ -136,7 +137,8 @@ class TransitionReader:
             }
             choices = tuple((dict(offered.choices) | picks).items())
             number = self._calls[label] = self._builder.call(offered._replace(choices=choices))
-            self._offer_of[number] = offered
+            offers = self._offer_of.setdefault(number, [])
+            offers += [offered, _call(site.entry, slots)] if site.entry else [offered]
         changes = ((at, self._value(text)) for at, text in enumerate(texts) if text is not None)
         self._remembered += len(line)
         if self._remembered > _MAX_REMEMBERED_CHARACTERS:
@@ -162,4 +164,4 @@ class TransitionReader:
 def _call(site: Site, slots: list[Value | None]) -> Call:
     frames = (Frame(action.name, tuple(slots[each] for each in at)) for action, at in site.frames)
     choices = {name: value for name, at in site.choices if (value := slots[at]) is not None}
-    return Call(tuple(frames), tuple(choices.items()), site.optional)
+    return Call(tuple(frames), tuple(choices.items()), site.optional, site.below)

@@ -34,6 +34,9 @@ class _View:
             for state, calls in (graph.disabled or {}).items()
             for call in calls
         }
+        # A part of an action may be disabled where the action as a whole is not.
+        if not hidden:
+            self.disabled -= {step[:2] for step in self.steps}
 
     def beyond(self, other: _View) -> set[_Step]:
         """The steps that the other lacks, from states that it has. The rest follow from these."""

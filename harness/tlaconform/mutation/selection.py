@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.explore.model import Model
 from tlaconform.mutation.baseline import Baseline, case_sources
 from tlaconform.mutation.changes import DROP_DISJUNCT
 from tlaconform.mutation.mutants import Candidate, Place, Target, Unit, place_of
-from tlaconform.replay.suite import suggestion
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BOUND_KEYWORDS
 from tlaconform.syntax.levels import ACTION, STATE, TEMPORAL

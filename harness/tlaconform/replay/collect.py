@@ -102,6 +102,9 @@ class Collector:
             return counts
 
         everything = range(self.size)
+        if idle := set(transitions(self._discount_idle_edges(graph, plan))):
+            idle.difference_update(transitions(compress(everything, self._checked)))
+        without_method = count(idle)
         passed_over = set(transitions(self._passed_over)) - set(transitions(self._failed))
         if passed_over:
             passed_over.difference_update(transitions(compress(everything, self._checked)))
@@ -116,6 +119,7 @@ class Collector:
             Counter(names[call] for at, call in each if plan.states is None or at in plan.states)
             for each in (self._refusals, self._failed_refusals)
         )
+        accounted = checked + other + broken + without_method
         occurring = {names[call] for call in set(graph.edge_call)}
         return [
             Coverage(
@@ -126,7 +130,8 @@ class Collector:
                 checked=checked[name],
                 failed=failed[name] + wrong[name],
                 unexercised=other[name],
-                unreached=max(0, total[name] - checked[name] - other[name] - broken[name]),
+                unreached=max(0, total[name] - accounted[name]),
+                without_method=without_method[name],
                 refusals=plan.refusals.get(name, 0),
                 refusals_checked=refusals[name],
                 untried=plan.untried.get(name, ""),
@@ -135,6 +140,16 @@ class Collector:
             for name, action in graph.actions.items()
             if name in occurring or (action.is_step and not action.optional)
         ]
+
+    def _discount_idle_edges(self, graph: Graph, plan: Plan) -> list[int]:
+        """Take the mark off each edge on which no code ran, and give those edges."""
+        calls = plan.without_method
+        edges = (
+            [edge for edge, call in enumerate(graph.edge_call) if call in calls] if calls else []
+        )
+        for edge in edges:
+            self._checked[edge] = 0
+        return edges
 
     def _by_operator(self, evaluation: Evaluation, plan: Plan) -> list[Coverage]:
         rows = []

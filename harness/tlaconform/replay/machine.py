@@ -128,6 +128,7 @@ class MachineJob:
     def _describe(self) -> None:
         plan, graph, rules = self.plan, self._graph, self._rig.rules
         plan.hidden, plan.notices = self._rig.observer.hidden, [*self._rig.observer.notices]
+        plan.without_method = rules.without_method
         for call, move in zip(graph.calls, rules.own, strict=True):
             if move and move.method:
                 plan.functions.setdefault(call.action.name, move.method)

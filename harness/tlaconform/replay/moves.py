@@ -6,19 +6,19 @@ are one move if they differ only in what the method is not told.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import methodcaller
 from typing import Any
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, TlaconformError, suggestion
 from tlaconform.replay.callables import Parameters, is_required
+from tlaconform.replay.chains import Chains
 from tlaconform.replay.driver import Driver, Exceptions
 from tlaconform.replay.naming import method_name, method_names
 from tlaconform.replay.results import Step, Valuation
-from tlaconform.replay.suite import suggestion
-from tlaconform.traces.graph import Action, Arguments, Call, Frame, Graph
+from tlaconform.traces.graph import Action, Arguments, Frame, Graph
 from tlaconform.values.model import Value
 from tlaconform.values.names import python_name
 
@@ -91,18 +91,18 @@ class Binder:
         self._rejects = self._rejects_by_action()
         self._moves: dict[object, Move] = {}
         taken = set(graph.edge_call)
-        bound = ((call, self._bound_frame(call)) for call in graph.calls if not call.optional)
-        # A definition's method may be just that of its one branch without a name.
-        outer = {frame.name for call, frame in bound if frame and frame is not call.action}
-        frames = [self._bound_frame(call, outer) for call in graph.calls]
+        chains = Chains(graph, taken, self._methods.keys())
+        frames, outer = chains.bound_frames, chains.outer
+        self.without_method = chains.without_method
+        """The calls on which no code runs, and which therefore do not count as checked."""
         self._require_methods([graph.calls[each].action.name for each in taken if not frames[each]])
         used = {frame.name for frame in frames if frame} & self._methods.keys()
         self._require_own_names(used)
-        chains: dict[str, set[tuple[str, ...]]] = {name: set() for name in used}
+        names: dict[str, set[tuple[str, ...]]] = {name: set() for name in used}
         for call, frame in zip(graph.calls, frames, strict=True):
             if frame and frame.name in used and not call.optional:
-                chains[frame.name].add(tuple(each.name for each in call.frames))
-        self._refusals = {name: self._refusals_of(name, each) for name, each in chains.items()}
+                names[frame.name].add(tuple(each.name for each in call.frames))
+        self._refusals = {name: self._refusals_of(name, each) for name, each in names.items()}
         self._choices = {name: set(graph.actions[name].choices) for name in used}
         self._lazy: set[tuple[str, int]] = set()
         """The arguments that lack a value somewhere, which a method need not take."""
@@ -133,12 +133,6 @@ class Binder:
                     "give the attribute another name",
                 )
         return None
-
-    def _bound_frame(self, call: Call, outer: Container[str] = ()) -> Frame | None:
-        """The innermost definition with a method. A step that changes nothing needs none."""
-        if call.optional and call.action.name not in self._methods:
-            return next((e for e in reversed(call.frames[1:]) if e.name in outer), call.action)
-        return next((each for each in reversed(call.frames) if each.name in self._methods), None)
 
     def _move(self, number: int, frame: Frame) -> Move:
         if frame.name not in self._methods:

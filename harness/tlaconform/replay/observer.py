@@ -7,11 +7,10 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.replay.awaiting import settled
 from tlaconform.replay.driver import Driver
 from tlaconform.replay.results import Valuation
-from tlaconform.replay.suite import suggestion
 from tlaconform.traces.graph import Graph
 from tlaconform.values.compare import resembles
 from tlaconform.values.from_python import Lifter, NoMeaning

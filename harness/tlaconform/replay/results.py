@@ -130,6 +130,8 @@ class Coverage:
     """Transitions where the code took another allowed result."""
     unreached: int = 0
     """Transitions or cases that the run did not get to."""
+    without_method: int = 0
+    """Transitions that change nothing, and for which the driver has no method."""
     undefined: int = 0
     """Cases that TLC cannot evaluate."""
     refusals: int = 0

@@ -19,6 +19,7 @@ def overridden(settings: Settings, given: dict[str, Any]) -> Settings:
         settings,
         modules=settings.modules + given.get("modules", ()),
         libraries=settings.libraries + given.get("libraries", ()),
+        actions=settings.actions + given.get("actions", ()),
         cache=not given.get("no_cache"),
         **{name: given[name] for name in names if given.get(name) is not None},
     )

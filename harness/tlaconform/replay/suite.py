@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, TlaconformError, suggestion
 from tlaconform.explore.settings import Settings
 from tlaconform.files import MEGABYTE, parse_toml, read_text
 
@@ -20,7 +19,7 @@ _TEXT, _TEXTS = "a string", "a list of strings"
 _COUNT, _WHOLE, _SECONDS = "a whole number above 0", "a whole number from 0", "a number above 0"
 _KEYS = {
     **dict.fromkeys(["spec", "impl", "config", "cases", "trace", "none", "jar"], _TEXT),
-    **dict.fromkeys(["ignore", "library", "module"], _TEXTS),
+    **dict.fromkeys(["ignore", "library", "module", "actions"], _TEXTS),
     **dict.fromkeys(["simulate", "depth", "max-states"], _COUNT),
     **dict.fromkeys(["seed", "walks"], _WHOLE),
     "timeout": _SECONDS,
@@ -86,12 +85,6 @@ def read_suites(project: Path) -> list[Suite]:
     return _Project(project).suites()
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A fix that names the closest known word, or nothing if none is close."""
-    close = difflib.get_close_matches(word, list(known), n=1)
-    return f"did you mean {close[0]}?" if close else ""
-
-
 class _Project:
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -125,6 +118,7 @@ class _Project:
             modules=tuple(root / each for each in texts("module")),
             libraries=tuple(root / each for each in texts("library")),
             jar=path("jar"),
+            actions=texts("actions"),
             simulate=keys.get("simulate"),
             depth=keys.get("depth"),
             seed=keys.get("seed", 0),

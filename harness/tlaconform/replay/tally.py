@@ -66,6 +66,8 @@ class Plan:
     """By action, how many calls the code must refuse."""
     untried: dict[str, str] = field(default_factory=dict)
     """By action, why calls that the spec forbids are not tried, though the driver has `rejects`."""
+    without_method: frozenset[int] = frozenset()
+    """The calls on which no code runs, and which therefore do not count as checked."""
     methods: tuple[str, ...] = ()
     """All the driver's names."""
     tests_refusals: bool = False

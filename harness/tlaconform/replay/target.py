@@ -9,9 +9,8 @@ from functools import reduce
 from pathlib import Path
 from types import ModuleType
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, TlaconformError, suggestion
 from tlaconform.replay import tracebacks
-from tlaconform.replay.suite import suggestion
 
 _FORMS = "name the code as package.module:Name or as path/to/file.py:Name"
 

@@ -104,7 +104,7 @@ def _row(result: SuiteResult, row: Coverage) -> Iterator[Case]:
     """An action that the run did not finish has not passed. What it cannot check stands apart."""
     extent = f"{row.checked:,} of {counted(row.total, wording.unit(result))} checked"
     gaps = ", ".join(wording.row_gaps(row))
-    if row.failed:  # the mismatch has the name of a definition above the action
+    if row.failed:  # the mismatch has the name of a definition above or inside the action
         yield Case(row.name, "failure", f"{row.failed:,} failed, {extent}", "", row.location)
     elif not row.checked or row.unreached or row.refusals_checked < row.refusals:
         message = f"{extent}: {gaps}" if gaps else extent

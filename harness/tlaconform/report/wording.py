@@ -105,6 +105,7 @@ def row_gaps(row: Coverage) -> list[str]:
     counts = {
         "not reached": 0 if row.gap else row.unreached,
         "not exercised": row.unexercised,
+        "without a method": row.without_method,
         "undefined": row.undefined,
     }
     gaps = [row.gap, *(f"{count:,} {what}" for what, count in counts.items() if count > 0)]
@@ -145,6 +146,8 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
     idle = [row.name for row in rows if row.checked and not row.function and row.name != STUTTER]
     if idle:
         yield f"the code for {', '.join(idle)}: such a step changes nothing, and has no method"
+    counts = [(row.name, row.without_method) for row in rows]
+    yield from _by_name(counts, "transition", "with no change, on which no method ran")
     for reason in dict.fromkeys(row.untried for row in rows if row.untried):
         names = [row.name for row in rows if row.untried == reason]
         yield f"refusals of {', '.join(names)}: {reason}"

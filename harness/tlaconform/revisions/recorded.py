@@ -26,6 +26,7 @@ _CONFIG = "the config"
 _REPLACED = "--module "
 """Stands before the name of a module that was given in place of the project's own."""
 _PATH_OPTIONS = ("--config", "--cases", "--library")
+_NUMBER_OPTIONS = ("--simulate", "--depth", "--seed", "--max-states")
 
 
 def stamp(behaviour: Behaviour, model: Model, trace: Path) -> None:
@@ -107,6 +108,8 @@ def _recipe(settings: Settings, folder: Path) -> Iterator[str]:
         # One that is named from the root and lies outside the checkout belongs to this machine.
         if not library.is_absolute() or library.resolve().is_relative_to(Path.cwd()):
             yield from ("--library", seen(library))
+    for name in settings.actions:
+        yield from ("--action", name)
     for option, number in (
         ("--simulate", settings.simulate),
         ("--depth", settings.simulate and settings.depth),
@@ -123,7 +126,7 @@ def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
         return None
     pairs = [*zip(recipe[1::2], recipe[2::2], strict=True)]
     try:
-        numbers = {option: int(word) for option, word in pairs if option not in _PATH_OPTIONS}
+        numbers = {option: int(word) for option, word in pairs if option in _NUMBER_OPTIONS}
     except ValueError:
         return None
 
@@ -136,6 +139,7 @@ def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
         config=next(iter(paths["--config"]), None),
         cases=next(iter(paths["--cases"]), None),
         libraries=tuple(paths["--library"]),
+        actions=tuple(word for option, word in pairs if option == "--action"),
         simulate=numbers.get("--simulate"),
         depth=numbers.get("--depth"),
         seed=numbers.get("--seed", 0),

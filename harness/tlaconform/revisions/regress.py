@@ -103,7 +103,7 @@ def _trial(suite: Suite, then: Settings | None, checkout: Checkout, adjust: Adju
 
 
 def _sampling(settings: Settings) -> object:
-    return settings.sampling, bool(settings.cases)
+    return settings.sampling, settings.actions, bool(settings.cases)
 
 
 def _with_old_modules(settings: Settings, checkout: Checkout) -> Settings:

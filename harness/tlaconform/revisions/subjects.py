@@ -50,7 +50,8 @@ class Subjects:
         actions = machine.actions.values()
         self.random = {INIT, *machine.actions} if machine.random_operators else set()
         keys = {each.name: inventory.defined_at(each.module, each.line) for each in actions}
-        outer = {keys[each.name] for each in actions if not each.is_step}
+        above = {frame.name for site in machine.sites for frame, _ in site.frames[: site.position]}
+        outer = {keys[each.name] for each in actions if each.name in above and not each.is_step}
         steps = {keys[each.name] for each in actions if each.is_step} - outer
         shared = inventory.reach(outer, steps) | {("", "NEXT"), ("", "SPECIFICATION")}
         for action in actions:
@@ -58,6 +59,9 @@ class Subjects:
                 self.own[action.name] = keys[action.name] if keys[action.name] in steps else None
             if action.is_step:
                 self.reach[action.name] = shared | inventory.reach({keys[action.name]} - outer)
+        for site in machine.sites:  # a driver's method, and so a mismatch, may have an inner name
+            for frame, _ in site.frames[site.position + 1 :]:
+                self.reach.setdefault(frame.name, self.reach[site.action.name])
         self.reach[INIT] = self._under("INIT") | self._under("SPECIFICATION", outer | steps)
         self.reach[BOUNDS] = {key for word in BOUND_KEYWORDS for key in self._under(word)}
         for name in self.model.variables:

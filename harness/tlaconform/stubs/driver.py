@@ -79,6 +79,8 @@ class Driver:
 
     def _actions(self) -> list[Action]:
         """Those under `Next`. Without one, each action that no other uses."""
+        if self._evidence.graph:
+            return list(self._evidence.graph.actions.values())
         if self._evidence.machine:
             return list(self._evidence.machine.actions.values())
         levels = self._model.levels
@@ -97,21 +99,26 @@ class Driver:
 
     def _method(self, action: Action, name: str) -> Signature:
         machine, graph = self._evidence.machine, self._evidence.graph
-        sites = [
-            s for s in (machine.sites if machine else ()) if s.frames[-1][0].name == action.name
+        sites = [s for s in (machine.sites if machine else ()) if s.action.name == action.name]
+        outer = [frame for site in sites for frame, _ in site.frames[: site.position]]
+        entries = {site.entry for site in sites}
+        branches = [
+            [frame for frame, _ in site.frames[site.position + 1 :] if frame.name != action.name]
+            for site in sites
+            if site not in entries and not site.optional
         ]
-        outer = [frame for site in sites for frame, _ in site.frames[:-1]]
+        inner = [frame for branch in branches for frame in branch]
         calls = [each for each in (graph.calls if graph else ()) if each.action.name == action.name]
         params = [
             Parameter(param, self._shapes.of(_arguments(calls, at), self._terms([action], param)))
             for at, param in enumerate(action.params)
         ]
-        passed = {n for site in sites for n, slot in site.choices if slot in site.frames[-1][1]}
+        passed = {n for s in sites for n, slot in s.choices if slot in s.frames[s.position][1]}
         choices = []
         for choice in (each for each in action.choices if each not in {*passed, *action.params}):
             made = [dict(call.choices).get(choice) for call in calls]
             values = {each for each in made if each is not None}
-            terms = self._terms([action], choice) or self._terms(outer, choice)
+            terms = self._terms([action], choice) or self._terms([*outer, *inner], choice)
             # A call that the spec refuses has made no choice inside the action.
             is_optional = not all(choice in dict(site.choices) for site in sites)
             choices.append(Parameter(choice, self._shapes.of(values, terms), (), is_optional))
@@ -126,7 +133,8 @@ class Driver:
             else tuple(method_names(action.name)),
             tuple(params),
             tuple(choices),
-            outer=tuple(each for frame in outer for each in method_names(frame.name)),
+            outer=_method_names(outer),
+            inner=tuple(map(_method_names, branches)),
         )
 
     def _definition(self, action: Action) -> tuple[Loaded, tree.OperatorDef | None]:
@@ -160,6 +168,10 @@ _STATE = "The code's state as the spec's variables. One that is left out is not 
 
 def _is_constant(binding: object) -> bool:
     return isinstance(binding, Declared) and not (binding.is_variable or binding.param.arity)
+
+
+def _method_names(actions: list[Action]) -> tuple[str, ...]:
+    return tuple(name for action in actions for name in method_names(action.name))
 
 
 def _own_name(action: Action) -> str:

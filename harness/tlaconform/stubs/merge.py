@@ -52,7 +52,7 @@ class Merger:
                 entries[at] = self._updated(entries[at], piece, depth)
                 matched.append(entries[at])
                 position = at + 1
-            elif not any(name in bound for name in (piece.name, *piece.other_names, *piece.outer)):
+            elif not piece.is_needless(bound):
                 if not matched and piece.kind in ("function", "driver"):
                     position = len(entries)
                 entries.insert(position, self._new(piece, depth))
@@ -60,7 +60,8 @@ class Merger:
                 self.changes.append(Change("added", piece.name, piece.kind))
                 position += 1
         ours = set(map(id, matched))
-        return [each if id(each) in ours else self._left_over(each) for each in entries]
+        inner = {name for piece in pieces for branch in piece.inner for name in branch}
+        return [e if id(e) in ours or e.name in inner else self._left_over(e) for e in entries]
 
     def _new(self, piece: Piece, depth: int) -> Entry:
         entry = self._parsed(piece)

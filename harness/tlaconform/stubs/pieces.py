@@ -60,7 +60,15 @@ class Piece:
     """The runner would take any of these in its place."""
     outer: tuple[str, ...] = ()
     """The methods for outer definitions, any of which makes this one needless."""
+    inner: tuple[tuple[str, ...], ...] = ()
+    """For each branch of the action, the methods that would take it in place of this one."""
     methods: tuple[Piece, ...] = ()
+
+    def is_needless(self, bound: Collection[str]) -> bool:
+        """Whether the runner would find all that it needs among these names."""
+        if any(name in bound for name in (self.name, *self.other_names, *self.outer)):
+            return True
+        return bool(self.inner) and all(any(name in bound for name in each) for each in self.inner)
 
     @cached_property
     def source(self) -> str:

@@ -45,6 +45,7 @@ class Signature:
     """The name of the operator."""
     reads_state: bool = False
     outer: tuple[str, ...] = ()
+    inner: tuple[tuple[str, ...], ...] = ()
 
     @property
     def places(self) -> Iterator[tuple[str, Shape]]:
@@ -63,7 +64,7 @@ class Signature:
         items = ["self"] * is_method + params + ["*"] * bool(keywords) + keywords
         result = types.of(self.result, f"{self.subject}Result") if self.result else "None"
         piece = defined(self.name, items, result, self.text, is_method=is_method)
-        return replace(piece, other_names=self.other_names, outer=self.outer)
+        return replace(piece, other_names=self.other_names, outer=self.outer, inner=self.inner)
 
 
 def defined(

@@ -19,6 +19,8 @@ class Definition:
     unit: tree.OperatorDef | tree.FunctionDef
     scope: Scope
     recursive: bool = False
+    is_member: bool = False
+    """It is what an instance makes of the definition, and not what the module's own text uses."""
 
     @property
     def name(self) -> str:
@@ -53,6 +55,7 @@ class Substituted:
 
     value: Expr
     scope: Scope
+    statement: tree.Instance
 
 
 @dataclass(eq=False)
@@ -68,7 +71,21 @@ class Instantiated:
             return {}
         inside = Namespaces(self.scope.spaces.spec, self)
         exported = inside.exports(self.unit.module, self.scope)
-        return {name: each for name, each in exported.items() if not isinstance(each, Substituted)}
+        return {
+            name: self._member(each) if isinstance(each, Definition) else each
+            for name, each in exported.items()
+            if not isinstance(each, Substituted)
+        }
+
+    def _member(self, definition: Definition) -> Definition:
+        """SANY defines an instance's members anew, so a config's `Op <- ...` leaves `I!Op` alone.
+
+        Only an instance without a name shares the definitions of a module without parameters.
+        """
+        has_parameters = any(isinstance(e, Substituted) for e in definition.scope.names.values())
+        return (
+            replace(definition, is_member=True) if self.unit.name or has_parameters else definition
+        )
 
     def _is_in_itself(self) -> bool:
         """Whether modules instantiate each other in a cycle, which the loader reports."""
@@ -214,7 +231,7 @@ class Namespaces:
         statement = self.instance.unit
         given = {each.name: each.value for each in statement.substitutions}
         outer = self.instance.scope.bind({each.name: Local() for each in statement.params})
-        return Substituted(given.get(param.name, Apply(param.name)), outer)
+        return Substituted(given.get(param.name, Apply(param.name)), outer, statement)
 
 
 def root_scope(spec: Spec) -> Scope:

@@ -83,6 +83,7 @@ def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> di
                 "chain": [[frame.name, *map(add, frame.args)] for frame in call.frames],
                 "choices": {name: add(value) for name, value in call.choices},
                 "optional": call.optional,
+                **({"below": call.below} if call.below else {}),
             }
             for call in graph.calls
         ],
@@ -190,7 +191,10 @@ class _Loader:
         if not frames or any(frame.name not in actions for frame in frames):
             raise ValueError("a call names no known action")
         choices = tuple((name, self.value(each)) for name, each in stored["choices"].items())
-        return Call(frames, choices, _typed(stored["optional"], bool))
+        below = _typed(stored.get("below", 0), int)
+        if not 0 <= below < len(frames):
+            raise ValueError("a call's action is not in its chain")
+        return Call(frames, choices, _typed(stored["optional"], bool), below)
 
     def graph(self, graph: Graph) -> Graph:
         document = self.document

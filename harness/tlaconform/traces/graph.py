@@ -18,7 +18,7 @@ Arguments: TypeAlias = "tuple[Value | None, ...]"
 
 
 class Frame(NamedTuple):
-    """One definition on the way from `Next` to an action, with its arguments."""
+    """One definition on the way from `Next` to a step, with its arguments."""
 
     name: str
     args: Arguments = ()
@@ -31,10 +31,12 @@ class Call(NamedTuple):
     choices: tuple[tuple[str, Value], ...] = ()
     optional: bool = False
     """It changes nothing, so the code needs no method for it."""
+    below: int = 0
+    """How many frames at the end of the chain are inside the action."""
 
     @property
     def action(self) -> Frame:
-        return self.frames[-1]
+        return self.frames[-1 - self.below]
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Action:
     module: str = ""
     line: int = 0
     is_step: bool = True
-    """False for a definition that only chooses among others."""
+    """False for a definition that only stands above the actions, or inside one."""
     optional: bool = False
     choices: tuple[str, ...] = ()
     """The names of the choices that its calls may hold."""

@@ -122,7 +122,9 @@ class Program:
 
     def _refusal_would_mend(self, step: Step) -> bool:
         """Without `rejects` any exception skips the test, which must not hide the one at fault."""
-        tested = any(row.refusals for row in self._result.coverage if row.name == step.action)
+        assert isinstance(self._behaviour, Graph)
+        chain = chain_of(self._behaviour, step)
+        tested = any(row.refusals for row in self._result.coverage if row.name in chain)
         return self._mismatch.actual is not None or (tested and self._mismatch.kind != "refused")
 
     def _rejects(self, step: Step) -> Source:

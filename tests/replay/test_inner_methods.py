@@ -1,0 +1,108 @@
+"""Drivers with methods for the author's actions, and for the definitions inside them."""
+
+import pytest
+
+import tlaconform
+from support import module, run, write
+
+DESK = r"""
+    EXTENDS Naturals
+    VARIABLES open, told
+    Fresh == ~told /\ told' = TRUE
+    Again == told /\ told' = told
+    Tell == IF told THEN Again ELSE Fresh
+    Inc == open' = open + 1
+    Init == open = 0 /\ told = FALSE
+    File == open < 2 /\ open' = open + 1 /\ Tell
+    Drop == open' = 0 /\ told' = FALSE
+    Clear == IF open = 2 THEN Drop ELSE UNCHANGED <<open, told>>
+"""
+
+
+class Desk:
+    def __init__(self):
+        self.open, self.told = 0, False
+
+    def state(self):
+        return {"open": self.open, "told": self.told}
+
+    def add(self):
+        if self.open == 2:
+            raise OverflowError
+        self.open, self.told = self.open + 1, True
+
+    def empty(self):
+        self.open, self.told = 0, False
+
+    def empty_if_full(self):
+        if self.open == 2:
+            self.empty()
+
+
+def check(folder, step, **members):
+    spec = module("Desk", f"{DESK}    Next == {step}")
+    write(folder, {"Desk.tla": spec, "Desk.cfg": "INIT Init NEXT Next"})
+    return tlaconform.check(folder / "Desk.tla", impl=type("Driver", (Desk,), members))["suites"][0]
+
+
+def test_the_actions_take_every_step_and_refuse_by_their_own_guards(tmp_path):
+    members = {"file": Desk.add, "clear": Desk.empty_if_full, "rejects": OverflowError}
+    suite = check(tmp_path, r"File \/ Clear", **members)
+    assert (suite["verdict"], suite["exhaustive"], suite["refusals"]) == ("agree", True, 1)
+    assert [row["name"] for row in suite["coverage"]] == ["File", "Clear"]
+
+    def careless(self):
+        self.open, self.told = self.open + 1, True
+
+    suite = check(tmp_path, r"File \/ Clear", **members | {"file": careless})
+    assert [(each["kind"], each["action"]) for each in suite["mismatches"]] == [
+        ("accepted", "File")
+    ]
+
+
+def test_inner_methods_take_their_steps_and_a_step_without_one_is_not_checked(tmp_path):
+    members = {"fresh": Desk.add, "again": Desk.add, "drop": Desk.empty}
+    suite = check(tmp_path, r"File \/ Clear", **members, rejects={"Again": OverflowError})
+    assert (suite["verdict"], suite["checked"], suite["transitions"]) == ("agree", 3, 5)
+    assert "2 transitions with no change, on which no method ran: Clear 2" in suite["not_checked"]
+    assert not any("did not get there" in each for each in suite["not_checked"])
+    suite = check(tmp_path, r"File \/ Clear", **members | {"again": Desk.empty})
+    assert [each["action"] for each in suite["mismatches"]] == ["Again"]
+
+
+def test_the_method_of_an_action_takes_the_branch_that_no_inner_method_does(tmp_path):
+    members = {"file": Desk.add, "drop": Desk.empty}
+    assert check(tmp_path, r"File \/ Clear", **members, clear=Desk.empty_if_full)["exhaustive"]
+    assert check(tmp_path, r"File \/ Clear", **members, clear=Desk.empty)["verdict"] == "disagree"
+
+
+def test_beside_inner_methods_a_definitions_method_may_be_that_of_its_unnamed_branch(tmp_path):
+    step = r"""LET Sub == Drop \/ (open < 2 /\ open' = open + 1 /\ told' = TRUE)
+                       \/ UNCHANGED <<open, told>> IN Sub \/ File"""
+    suite = check(tmp_path, step, sub=Desk.add, drop=Desk.empty, file=Desk.add)
+    assert suite["verdict"] == "agree"
+
+
+@pytest.mark.parametrize("names", [("inc_and_fresh", "inc_and_again"), ("next_1", "next_2")])
+def test_joined_actions_have_a_name_and_a_number(tmp_path, names):
+    step = r"(open < 2 /\ Inc /\ Fresh) \/ (open < 2 /\ Inc /\ Again) \/ UNCHANGED <<open, told>>"
+    suite = check(tmp_path, step, **dict.fromkeys(names, Desk.add))
+    assert (suite["verdict"], suite["exhaustive"]) == ("agree", True)
+
+
+def test_a_trace_keeps_the_actions_and_stubs_keep_the_inner_methods(tmp_path):
+    check(tmp_path, r"File \/ Clear", file=Desk.add, clear=Desk.empty_if_full)
+    assert run(tmp_path, "trace", "Desk.tla", "-o", "desk.json").returncode == 0
+    driver = type("Driver", (Desk,), {"file": Desk.add, "clear": Desk.empty_if_full})
+    (suite,) = tlaconform.replay_traces(tmp_path / "desk.json", impl=driver)["suites"]
+    assert ([row["name"] for row in suite["coverage"]], suite["exhaustive"]) == (
+        ["File", "Clear"],
+        True,
+    )
+
+    inner = ["--action", "Fresh", "--action", "Again"]
+    assert run(tmp_path, "stubs", "Desk.tla", "-o", "desk.py", *inner).returncode == 0
+    text = (tmp_path / "desk.py").read_text()
+    assert "def fresh(" in text
+    assert "def file(" not in text
+    assert run(tmp_path, "stubs", "Desk.tla", "-o", "desk.py", "--check").returncode == 0
