@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tlaconform.errors import TlaconformError
+from tlaconform.explore.inputs import search_with
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.check import Options, check_suite
 from tlaconform.replay.results import SuiteResult
@@ -17,7 +18,6 @@ from tlaconform.replay.suite import Suite
 from tlaconform.report.data import results_data
 from tlaconform.report.surveys import surveys_data
 from tlaconform.revisions.replaying import check_trace, trace_files
-from tlaconform.syntax.modules import Search
 from tlaconform.syntax.survey import survey
 from tlaconform.tlc.locate import find_tlc
 
@@ -98,7 +98,7 @@ def replay_traces(
 def parse(*files: File, libraries: Iterable[File] = ()) -> dict[str, Any]:
     """Judge the syntax of modules, configs or definition pages, and list what they define."""
     folders = tuple(map(Path, _several(libraries)))
-    search = Search(libraries=folders, standard=find_tlc(None).module_text)
+    search = search_with(find_tlc(None), folders)
     return surveys_data([survey(Path(file), search) for file in files])
 
 

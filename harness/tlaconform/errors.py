@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+_OPTION = re.compile(r"(?<!\S)--[a-z][a-z0-9-]*")
+_QUOTED = re.compile(r"`[^`]*`")
+_commands_options: list[frozenset[str]] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +43,17 @@ class TlaconformError(Exception):
         self.detail = detail
         self.fix = fix
 
+    @property
+    def fix(self) -> str:
+        """What to do: those clauses between semicolons that the running command can follow."""
+        clauses = self._fix.split("; ")
+        usable = [each for each in clauses if _is_usable(each)]
+        return self._fix if usable == clauses else "; ".join(usable).removeprefix("or ")
+
+    @fix.setter
+    def fix(self, text: str) -> None:
+        self._fix = text
+
     def __str__(self) -> str:
         where = self.location
         lines = [f"{where}: {self.message}" if where else self.message]
@@ -58,6 +75,25 @@ class ToolError(TlaconformError):
 
 class StepTimeoutError(TlaconformError):
     """The user's code did not return in time."""
+
+
+@contextmanager
+def advice_for(options: Iterable[str]) -> Iterator[None]:
+    """Let fixes name only these options, which are those of the command that is running.
+
+    Most errors can come up in several commands. An option between backquotes is a part of a whole
+    command, such as `tlaconform install-tlc --current`, and is always named.
+    """
+    _commands_options.append(frozenset(options))
+    try:
+        yield
+    finally:
+        _commands_options.pop()
+
+
+def _is_usable(clause: str) -> bool:
+    named = _OPTION.findall(_QUOTED.sub("", clause))
+    return not _commands_options or _commands_options[-1].issuperset(named)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

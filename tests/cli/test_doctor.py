@@ -3,6 +3,7 @@ import zipfile
 from click.testing import CliRunner
 
 from tlaconform.cli.doctor import command
+from tlaconform.tlc.bugs import ENABLED_IN_INSTANCE
 from tlaconform.tlc.locate import find_tlc
 
 
@@ -17,6 +18,7 @@ def test_a_healthy_installation():
     tlc = find_tlc()
     for fact in ("Python", "Java", "Cache", tlc.description, str(tlc.jar), "ok, 3 states"):
         assert fact in output
+    assert ("725, which cannot be avoided" in output) == ENABLED_IN_INSTANCE.is_in(tlc)
 
 
 def test_every_problem_is_shown_with_its_fix(tmp_path, monkeypatch):

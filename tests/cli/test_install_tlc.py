@@ -2,12 +2,15 @@
 
 import hashlib
 import http.server
+import io
 import threading
+import zipfile
 
 import click
 import pytest
 from click.testing import CliRunner
 
+from support import module, run, write
 from tlaconform.cli.install_tlc import command
 from tlaconform.errors import TlaconformError
 from tlaconform.tlc.install import RELEASE_DIGEST
@@ -18,10 +21,21 @@ DIGEST = hashlib.sha256(JAR).hexdigest()
 PAGE = b"<html>Please sign in</html>"
 
 
+def jar_of(name, body):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as jar:
+        jar.writestr(f"{name}.tla", module(name, body))
+    return stream.getvalue()
+
+
+MODULES = jar_of("Folds", "Two == 2\nSame(n) == n")
+MODULES_DIGEST = hashlib.sha256(MODULES).hexdigest()
+
+
 class Releases(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        body = {"/jar": JAR, "/cut": JAR[:1000], "/page": PAGE}.get(self.path, b"")
+        files = {"/jar": JAR, "/cut": JAR[:1000], "/page": PAGE}
+        body = (files | {"/CommunityModules-deps.jar": MODULES}).get(self.path, b"")
         self.send_response(302 if self.path == "/moved" else 200 if body else 404)
         self.send_header("Location", "/jar")
         self.send_header("Content-Length", str(len(JAR if self.path == "/cut" else body)))
@@ -44,8 +58,12 @@ def server(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def install(server, path, digest=None):
-    arguments = ["--url", f"http://127.0.0.1:{server.server_port}{path}"]
+def address(server, path):
+    return f"http://127.0.0.1:{server.server_port}{path}"
+
+
+def install(server, path, digest=None, *more):
+    arguments = ["--url", address(server, path), *more]
     arguments += ["--sha256", digest] if digest else []
     result = CliRunner().invoke(command, arguments, standalone_mode=False, catch_exceptions=False)
     assert result.return_value == 0
@@ -92,3 +110,40 @@ def test_a_malformed_checksum_is_refused_before_any_request(server):
     with pytest.raises(click.BadParameter, match="64 hexadecimal digits"):
         install(server, "/jar", "abc")
     assert server.requests == []
+
+
+def test_current_tlc_and_the_community_modules_serve_later_runs(server, tmp_path):
+    spec = module("S", "EXTENDS Folds\nVARIABLE x\nInit == x = Two\nNext == x' = Same(x)")
+    write(tmp_path, {"S.tla": spec})
+    complaint = run(tmp_path, "init", "S.tla").stderr
+    assert "Folds, which is one of the CommunityModules" in complaint
+    assert "`tlaconform install-tlc --current`" in complaint
+
+    output = install(server, "/jar", None, "--current")
+    assert f"--sha256 {DIGEST} --modules-sha256 {MODULES_DIGEST}" in output
+    assert run(tmp_path, "init", "S.tla").returncode == 0
+    assert "def same(" not in (tmp_path / "s_driver.py").read_text()
+    assert "(from install-tlc)" in run(tmp_path, "trace", "-o", "s.json").stdout
+    assert run(tmp_path, "parse", "S.tla").stderr == ""
+    assert MODULES_DIGEST in run(tmp_path, "doctor").stdout
+
+    pinned = install(server, "/jar", DIGEST, "--current", "--modules-sha256", MODULES_DIGEST)
+    assert "already installed" in pinned
+    assert server.requests == ["/jar", "/CommunityModules-deps.jar"]
+
+
+@pytest.mark.parametrize(
+    ("digest", "path", "modules_digest", "complaint"),
+    [
+        ("0" * 64, "/CommunityModules-deps.jar", MODULES_DIGEST, "checksum with --sha256"),
+        (DIGEST, "/CommunityModules-deps.jar", "0" * 64, "checksum with --modules-sha256"),
+        (DIGEST, "/page", hashlib.sha256(PAGE).hexdigest(), "not a jar of TLA"),
+        (DIGEST, "/absent", MODULES_DIGEST, "answered 404"),
+    ],
+    ids=["other TLC", "other modules", "no jar", "absent"],
+)
+def test_either_both_are_installed_or_neither(server, digest, path, modules_digest, complaint):
+    more = ["--modules-url", address(server, path), "--modules-sha256", modules_digest]
+    with pytest.raises(TlaconformError, match=complaint):
+        install(server, "/jar", digest, "--current", *more)
+    assert not installed_jar().parent.exists()

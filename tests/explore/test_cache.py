@@ -6,7 +6,7 @@ import pytest
 
 from explore_support import HEADER, graph_of, model, steps
 from support import module, write
-from tlaconform.explore import wrapper
+from tlaconform.explore import staged_run
 from tlaconform.explore.behaviour import explore
 from tlaconform.explore.model import Model
 from tlaconform.explore.settings import Settings
@@ -19,13 +19,13 @@ STEP = r"Next == x = 0 /\ x' = 1 /\ y' = y"
 def runs(tmp_path, monkeypatch):
     """The wrapper module of each run of the real TLC, which starts from an empty cache."""
     monkeypatch.setenv("TLACONFORM_CACHE_DIR", str(tmp_path / "cache"))
-    wrappers, run_tlc = [], wrapper.run_tlc
+    wrappers, run_tlc = [], staged_run.run_tlc
 
     def recorded(tlc, files, *args, **options):
         wrappers.append(files["Tc_Wrapper.tla"])
         return run_tlc(tlc, files, *args, **options)
 
-    monkeypatch.setattr(wrapper, "run_tlc", recorded)
+    monkeypatch.setattr(staged_run, "run_tlc", recorded)
     return wrappers
 
 

@@ -95,6 +95,11 @@ def machine(folder, body, **settings):
             r"Tell == SetY \/ ClearY; Next == (SetX /\ Tell) \/ (ClearX /\ Tell)",
             "SetX_and_Tell ClearX_and_Tell",
         ),
+        (
+            r"JointNext == (SetX /\ SetY) \/ (ClearX /\ ClearY); Next == JointNext \/ A",
+            "SetX_and_SetY ClearX_and_ClearY A",
+        ),
+        (r"Flip == (SetX /\ SetY) \/ (ClearX /\ ClearY); Next == Flip \/ A", "Flip A"),
         (r"Keep == UNCHANGED y; Next == (SetX /\ Keep) \/ (ClearX /\ Keep)", "SetX ClearX"),
         (
             r"Sub(k) == A \/ vars' = <<k, 0>> \/ vars' = <<0, k>>; Next == Sub(1)",

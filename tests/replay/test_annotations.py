@@ -1,11 +1,12 @@
 """Annotations as each Python has them: lazy from 3.14, and with type parameters from 3.12."""
 
+import shutil
 import sys
 import textwrap
 
 import pytest
 
-from support import module, run_json, write
+from support import ROOT, module, run_json, write
 
 LAZY = "" if sys.version_info >= (3, 14) else "from __future__ import annotations\n"
 HEADER = """
@@ -96,3 +97,10 @@ def test_every_kind_of_callable_serves_as_an_operator(tmp_path):
     write(tmp_path, files)
     done = run_json(tmp_path, "check", "A.tla", "--cases", "ACases.tla", "--impl", "a.py")
     assert (done.returncode, done.json["suites"][0]["checked"]) == (0, len(names)), done.output
+
+
+def test_a_name_that_is_imported_only_for_the_type_checker(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/data/first-use/python-314", tmp_path / "shop")
+    (folder / "shop.py").write_text(LAZY + (folder / "shop.py").read_text())
+    done = run_json(folder, "check", "Shop.tla", "--impl", "shop.py")
+    assert (done.returncode, done.json["suites"][0]["exhaustive"]) == (0, True), done.output

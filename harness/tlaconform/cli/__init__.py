@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import click
 
 from tlaconform._version import __version__
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import TlaconformError, advice_for
 
 # The summaries stand here so that `--help` imports no command.
 _COMMANDS = {
@@ -29,7 +29,7 @@ _COMMANDS = {
     "import": ("import_page", "Build a module from a saved definition page."),
     "lock": ("lock", "Record a module's definitions, or compare it with the record."),
     "doctor": ("doctor", "Show the Python, Java and TLC in use, and try them."),
-    "install-tlc": ("install_tlc", "Fetch the official release of TLC."),
+    "install-tlc": ("install_tlc", "Fetch a newer TLC, and the CommunityModules."),
 }
 ERROR, INTERRUPTED = 2, 130
 
@@ -44,6 +44,14 @@ class _Commands(click.Group):
         module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}")
         command: click.Command = module.command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        options = (each for param in (command.params if command else ()) for each in param.opts)
+        ctx.obj.enter_context(advice_for(options))
+        return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -63,8 +71,13 @@ def main(args: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    with contextlib.ExitStack() as stack:  # it lasts until the error is printed
+        return _run(args, stack)
+
+
+def _run(args: Sequence[str] | None, stack: contextlib.ExitStack) -> int:
     try:
-        return int(_group.main(args, prog_name="tlaconform", standalone_mode=False) or 0)
+        return int(_group.main(args, prog_name="tlaconform", standalone_mode=False, obj=stack) or 0)
     except click.ClickException as error:
         error.show()
     except click.Abort:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import platform
 import sys
 import tempfile
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -13,9 +15,11 @@ import click
 from tlaconform._version import __version__
 from tlaconform.cli.options import PATH
 from tlaconform.errors import TlaconformError
+from tlaconform.files import read_bytes
 from tlaconform.folders import cache_folder
 from tlaconform.report.console import say
-from tlaconform.tlc.locate import Tlc, find_tlc
+from tlaconform.tlc.bugs import BUGS
+from tlaconform.tlc.locate import JAR_LIMIT, Tlc, find_tlc
 from tlaconform.tlc.run import run_tlc
 
 _STATES = 3
@@ -62,12 +66,29 @@ def _check_tlc(jar: Path | None) -> bool:
     except TlaconformError as error:
         return _fail("TLC", error)
     _show("TLC", f"{tlc.description}\n{tlc.jar}\nSHA-256 {tlc.digest}")
+    _show("Known bugs", "\n".join(_bugs(tlc)) or "none")
+    if jar := tlc.community_modules:
+        digest = hashlib.sha256(read_bytes(jar, limit=JAR_LIMIT)).hexdigest()
+        _show("Modules", f"CommunityModules\n{jar}\nSHA-256 {digest}")
+    else:
+        _show("Modules", "no CommunityModules; `tlaconform install-tlc --current` fetches them")
     try:
         _try(tlc)
     except TlaconformError as error:
         return _fail("Trial run", error)
     _show("Trial run", f"ok, {_STATES} states")
     return True
+
+
+def _bugs(tlc: Tlc) -> Iterator[str]:
+    """The bugs of this TLC that give wrong results, by their numbers in its tracker."""
+    found = [each for each in BUGS if each.is_in(tlc)]
+    for bug in found:
+        if not bug.is_avoided:
+            yield f"{bug.issue}, which cannot be avoided: {bug.effect}"
+            yield "`tlaconform install-tlc --current` fetches a TLC without it"
+    if avoided := [str(each.issue) for each in found if each.is_avoided]:
+        yield f"{', '.join(avoided)}, which tlaconform avoids"
 
 
 def _try(tlc: Tlc) -> None:

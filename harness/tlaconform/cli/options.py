@@ -30,14 +30,7 @@ def together(*options: Callable[[Any], Any]) -> Callable[[_F], _F]:
     return decorate
 
 
-tlc_options = together(
-    click.option(
-        "--module",
-        "modules",
-        type=PATH,
-        multiple=True,
-        help="Use this file in place of the module of the same name.",
-    ),
+tool_options = together(
     click.option(
         "--library",
         "libraries",
@@ -52,6 +45,16 @@ tlc_options = together(
         metavar="SECONDS",
         help="The longest that TLC, or one step of the code, may take.  [default: 600 and 60]",
     ),
+)
+tlc_options = together(
+    click.option(
+        "--module",
+        "modules",
+        type=PATH,
+        multiple=True,
+        help="Use this file in place of the module of the same name.",
+    ),
+    tool_options,
     click.option("--no-cache", is_flag=True, help="Run TLC even if its results are known."),
 )
 config_option = click.option(

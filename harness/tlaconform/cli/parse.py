@@ -8,10 +8,10 @@ import click
 
 from tlaconform.cli.options import json_option, keep_reports_off
 from tlaconform.errors import ParseError
+from tlaconform.explore.inputs import search_with
 from tlaconform.files import write_json
 from tlaconform.report.console import complain, say
 from tlaconform.report.surveys import listing, surveys_data
-from tlaconform.syntax.modules import Search
 from tlaconform.syntax.survey import survey
 from tlaconform.tlc.locate import find_tlc
 
@@ -39,7 +39,7 @@ def command(
     after its module is a warning. Java is not needed.
     """
     keep_reports_off(files, {"json_file": json_file})
-    search = Search(libraries=libraries, standard=find_tlc(jar).module_text)
+    search = search_with(find_tlc(jar), libraries)
     results = []
     for path in files:
         results.append(result := survey(path, search))

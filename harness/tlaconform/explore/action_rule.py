@@ -6,6 +6,7 @@ is *opened*, and the first one that is not opened is the action, however it bran
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ class _Branch(NamedTuple):
     callee: Callee | None = None
     """The named action that the branch is, if it is one."""
     is_stutter: bool = False
+    is_joined: bool = False
+    """It takes several named actions together."""
     is_quantified: bool = False
     is_conditional: bool = False
     has_update_beside: bool = False
@@ -39,6 +42,7 @@ class _Branch(NamedTuple):
 
 
 _START = _Branch()
+_PART_OF_NEXT = re.compile(r"^Next|Next$")
 
 
 class ActionRule:
@@ -114,7 +118,15 @@ class ActionRule:
             return self.has_named_action(callee.body, callee.scope)
         if callee.name == "Next" and splitter.branches_into_actions(callee):
             return True
-        return self._is_list([*self._branches(callee.body, callee.scope)])
+        branches = [*self._branches(callee.body, callee.scope)]
+        # By its text alone, `JointNext == (A /\ B) \/ (C /\ D)` could be one action with helpers.
+        if (
+            _PART_OF_NEXT.search(callee.name)
+            and len(branches) > 1
+            and any(e.is_joined for e in branches)
+        ):
+            return all(each.callee or each.is_joined for each in branches)
+        return self._is_list(branches)
 
     def _is_list(self, branches: list[_Branch]) -> bool:
         """Whether these are named actions, with nothing beside them but guards and `UNCHANGED`."""
@@ -159,7 +171,8 @@ class ActionRule:
     ) -> Iterator[_Branch]:
         lead = self.lead(items, scope) if len(items) > 1 else None
         if lead is None:
-            yield way._replace(is_stutter=not self._splitter.updates(items, scope))
+            is_stutter = not self._splitter.updates(items, scope)
+            yield way._replace(is_stutter=is_stutter, is_joined=bool(self.joined(items, scope)))
             return
         beside = [e for e in items if e is not lead and self._splitter.is_action(e, scope)]
         way = way._replace(

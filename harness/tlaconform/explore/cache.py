@@ -5,20 +5,22 @@ from __future__ import annotations
 import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from tlaconform._version import __version__
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.model import Model
 from tlaconform.files import write_atomically
 from tlaconform.folders import cache_folder
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour, dump_trace, load_trace
 from tlaconform.traces.graph import Graph
+
+if TYPE_CHECKING:
+    from tlaconform.explore.model import Model
 
 _B = TypeVar("_B", Graph, Evaluation)
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -42,8 +44,7 @@ class Entry:
     """One result. A cache that is off, damaged or not writable only costs time."""
 
     def __init__(self, model: Model, kind: str, inputs: object) -> None:
-        key = hashlib.sha256(ascii((_own_digest(), model.tools_digest, inputs)).encode())
-        self._path = cache_folder() / "results" / f"{kind}-{key.hexdigest()[:40]}"
+        self._path = _file_for(kind, (model.tools_digest, inputs))
         self._enabled = model.is_cached
 
     @contextmanager
@@ -59,27 +60,50 @@ class Entry:
             yield
 
     def load(self, kind: type[_B]) -> _B | None:
-        if not self._enabled:
+        if not self._enabled or (text := _read(self._path)) is None:
             return None
         try:
-            checksum, _, data = self._path.read_bytes().partition(b"\n")
-            if checksum != hashlib.sha256(data).hexdigest().encode():
-                return None
-            behaviour = load_trace(str(self._path), data.decode())
-        except (OSError, TlaconformError):
+            behaviour = load_trace(str(self._path), text)
+        except TlaconformError:
             return None
-        with suppress(OSError):
-            self._path.touch()
         return behaviour if isinstance(behaviour, kind) else None
 
     def store(self, behaviour: Behaviour) -> None:
         if self._enabled:
-            data = dump_trace(behaviour).encode()
-            with suppress(TlaconformError):
-                write_atomically(
-                    self._path, hashlib.sha256(data).hexdigest().encode() + b"\n" + data
-                )
-            _prune(self._path.parent)
+            _write(self._path, dump_trace(behaviour))
+
+
+def remembered_text(kind: str, inputs: object, make: Callable[[], str]) -> str:
+    """A text that depends on these inputs alone, from the cache if it was made before."""
+    path = _file_for(kind, inputs)
+    if (text := _read(path)) is None:
+        _write(path, text := make())
+    return text
+
+
+def _file_for(kind: str, inputs: object) -> Path:
+    key = hashlib.sha256(ascii((_own_digest(), inputs)).encode())
+    return cache_folder() / "results" / f"{kind}-{key.hexdigest()[:40]}"
+
+
+def _read(path: Path) -> str | None:
+    """The text of an entry, or None if it is absent or damaged."""
+    try:
+        checksum, _, data = path.read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    if checksum != hashlib.sha256(data).hexdigest().encode():
+        return None
+    with suppress(OSError):
+        path.touch()
+    return data.decode()
+
+
+def _write(path: Path, text: str) -> None:
+    data = text.encode()
+    with suppress(TlaconformError):
+        write_atomically(path, hashlib.sha256(data).hexdigest().encode() + b"\n" + data)
+    _prune(path.parent)
 
 
 @cache

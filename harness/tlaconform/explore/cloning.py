@@ -108,9 +108,7 @@ class Cloner:
     def _stand_in(self, variant: str, caller: Scope, params: list[Text]) -> str:
         """A name in the caller's sight that the config replaces, as it does the original."""
         name, module = self.staging.fresh(), caller.module
-        start = module.tree.units[0].span.start if module.tree.units else None
-        offset = module.tree.extends[-1].span.end if start is None else start
-        self.staging.insert(module, offset, [" ", *applied(name, params), " == FALSE "])
+        self.staging.declare(module, [" ", *applied(name, params), " == FALSE "])
         within = f"[{module.name}] " if caller.spaces.instance else ""
         self.overrides.append(f"{name} <- {within}{variant}")
         return name

@@ -48,7 +48,7 @@ class Machine:
         ]
         self.overrides = [f"CONSTANT {entry}" for entry in self._cloner.overrides]
         if not model.variables:
-            fix = "check its operators with `tlaconform check --cases`"
+            fix = "name a module that has some; or check its operators with --cases"
             raise self.error("the spec has no variables", fix)
         if split:
             self.notices += self._chosen_in_vain()

@@ -86,9 +86,11 @@ class Guide:
             "offers": False,
             "whole_states": True,
         }
-        failure = run_wrapper(
+        outcome = run_wrapper(
             model, machine.staging, "guided.tla.j2", context, reader.feed, config=machine.overrides
-        ).failure
+        )
+        failure = outcome.failure
+        machine.notices += [each for each in outcome.notices if each not in machine.notices]
         reader.finish()
         found = reader.lines.constants
         graph.constants = {name: found[name] for name in model.constants if name in found}

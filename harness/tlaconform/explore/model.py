@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.inputs import by_name, config_file, require_libraries
+from tlaconform.explore import java_code
+from tlaconform.explore.inputs import (
+    by_name,
+    read_config,
+    require_libraries,
+    search_with,
+)
+from tlaconform.explore.pluscal import Algorithm, untranslated, with_translations
 from tlaconform.explore.settings import Settings
-from tlaconform.files import MEGABYTE, read_bytes
 from tlaconform.syntax.ascii import to_ascii
-from tlaconform.syntax.config import Config, Override, parse_config
+from tlaconform.syntax.config import Assignment, Config, Override, parse_config
 from tlaconform.syntax.levels import ACTION, CONSTANT, Levels
-from tlaconform.syntax.modules import Loaded, Search, load_spec
+from tlaconform.syntax.modules import COMMUNITY_MODULES, Loaded, Search, Spec, load_spec
 from tlaconform.syntax.names import (
     Binding,
     Declared,
@@ -25,11 +32,12 @@ from tlaconform.syntax.names import (
     root_scope,
 )
 from tlaconform.syntax.source import Source
-from tlaconform.syntax.tree import Apply, Selection
+from tlaconform.syntax.tree import NOWHERE, Apply, Selection
 from tlaconform.tlc.locate import find_tlc
 
-_MAX_LIBRARY_BYTES = 512 * MEGABYTE
 _READERS = frozenset(("IOUtils", "Json", "CSV"))
+_NO_VALUE = "defaultInitValue"
+"""The constant that the PlusCal translator declares, and would add to the config."""
 
 
 class Model:
@@ -39,7 +47,9 @@ class Model:
         self.settings = settings
         self.tlc = find_tlc(settings.jar)
         self.replacements = by_name(settings.modules)
-        self.spec = load_spec(settings.cases or settings.spec, self._search())
+        self.algorithms: list[Algorithm] = []
+        """The PlusCal algorithms that had to be translated, as their modules were written."""
+        self.spec = self._load()
         self.scope: Scope = root_scope(self.spec)
         self.config = self._read_config()
         self._replaced: dict[Binding, Binding] = {}
@@ -103,17 +113,26 @@ class Model:
     @cached_property
     def class_path(self) -> list[Path]:
         """Jars and folders that may hold Java code for a module's operators."""
-        places = dict.fromkeys([self.settings.spec.parent, *self.settings.libraries])
-        return [place for place in places if place.is_file() or any(place.glob("*.class"))]
+        places = [self.settings.spec.parent, *self.settings.libraries]
+        community = self.tlc.community_modules
+        if community and any(Path(each.source.name).parent == community for each in self.modules):
+            places.append(community)
+        return [*filter(java_code.may_hold_java, dict.fromkeys(places))]
 
     @cached_property
     def tools_digest(self) -> str:
         """A hash of all the Java code that takes part."""
         digest = hashlib.sha256(self.tlc.digest.encode())
         for place in self.class_path:
-            for file in [place] if place.is_file() else sorted(place.glob("*.class")):
-                digest.update(read_bytes(file, limit=_MAX_LIBRARY_BYTES))
+            for data in java_code.contents(place):
+                digest.update(data)
         return digest.hexdigest()
+
+    def is_in_library(self, module: Loaded) -> bool:
+        """Whether the module is someone else's: it comes from a jar, or is a community module."""
+        folder = Path(module.source.name).parent
+        is_elsewhere = folder in self.settings.libraries and folder != self.settings.spec.parent
+        return folder.is_file() or (is_elsewhere and module.name in COMMUNITY_MODULES)
 
     def unused_actions(self, used: Iterable[str]) -> list[str]:
         """The actions that none of the named definitions is, or is built from."""
@@ -164,6 +183,19 @@ class Model:
         """What a name in the config stands for. It may reach into instances: `Inner!Limit`."""
         return self.scope.binding_of(_as_expression(name))
 
+    def _load(self) -> Spec:
+        settings, search = self.settings, self._search()
+        load = partial(load_spec, settings.cases or settings.spec)
+        spec = load(search)
+        try:
+            translated = with_translations(spec, load, search, self.tlc)
+        except TlaconformError:
+            if settings.cases in (None, settings.spec):
+                raise
+            return spec  # operators can do without an algorithm that is only a sketch
+        self.algorithms += untranslated(spec)
+        return translated
+
     def _search(self) -> Search:
         settings = self.settings
         replacements = dict(self.replacements)
@@ -173,7 +205,8 @@ class Model:
             folders = (settings.spec.parent,)
             if settings.spec.stem not in replacements:
                 replacements[settings.spec.stem] = self._own_text(settings.spec)
-        return Search(replacements, folders + settings.libraries, self.tlc.module_text, to_ascii)
+        search = search_with(self.tlc, folders + settings.libraries)
+        return replace(search, replacements=replacements, prepare=to_ascii)
 
     def _own_text(self, path: Path) -> Source:
         root = load_spec(path, Search(), strict=False)
@@ -183,15 +216,21 @@ class Model:
 
     def _read_config(self) -> Config:
         settings = self.settings
-        path, usual = config_file(settings), (settings.cases or settings.spec).with_suffix(".cfg")
-        if path is None and not settings.cases:
+        usual = (settings.cases or settings.spec).with_suffix(".cfg")
+        source = read_config(settings, self.spec)
+        if source is None and not settings.cases:
             raise TlaconformError(
                 f"there is no config {usual.name} beside this spec",
                 location=Location(str(settings.spec)),
-                fix="name one with --config, or let `tlaconform init` write a skeleton;"
+                fix="name one with --config; or let `tlaconform init` find or write one;"
                 " to check operators instead, name a cases module with --cases",
             )
-        return parse_config(Source.read(path) if path else Source(str(usual), ""))
+        config = parse_config(source or Source(str(usual), ""))
+        is_open = self.algorithms and isinstance(self.scope.lookup(_NO_VALUE), Declared)
+        if is_open and all(each.name != _NO_VALUE for each in config.constants):
+            entry = Assignment(_NO_VALUE, "", f"{_NO_VALUE} = {_NO_VALUE}", NOWHERE)
+            config = replace(config, constants=(*config.constants, entry))
+        return config
 
     def _note_replacements(self) -> None:
         for entry in self.config.constants:

@@ -49,6 +49,7 @@ def _evaluate(model: Model) -> Evaluation:
     cases = {name: each.operators[0].cases for name, each in stored.items() if each}
     run = _Run(model, [each for each in subjects if each.name not in cases])
     cases |= run.cases()
+    origin = replace(origin, notices=(*origin.notices, *run.notices))
 
     operators = []
     for subject in coverage.subjects:
@@ -81,6 +82,7 @@ class _Run:
         self._rows: dict[int, dict[Value, Value | None]] = defaultdict(dict)
         self._is_set: dict[str, bool] = {}
         self._explained = 0
+        self.notices: tuple[str, ...] = ()
 
     def cases(self) -> dict[str, tuple[Case, ...]]:
         wrapped = [each.wrapped(self.staging.prefix) for each in self.subjects]
@@ -88,6 +90,7 @@ class _Run:
         outcome = run_wrapper(self.model, self.staging, _TEMPLATE, context, self._feed)
         if outcome.failure:
             raise explain(outcome.failure, self.model, self.staging)
+        self.notices = outcome.notices
         return {
             each.name: self._cases(each, self._rows[at]) for at, each in enumerate(self.subjects)
         }

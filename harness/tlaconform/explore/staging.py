@@ -4,22 +4,42 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
 from itertools import count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tlaconform.errors import Location
 from tlaconform.syntax import tree
 from tlaconform.syntax.columns import margin
 from tlaconform.syntax.modules import Loaded, Spec, imports
 from tlaconform.syntax.scanner import words
-from tlaconform.syntax.source import Source, Span
+from tlaconform.syntax.source import Span
 from tlaconform.values.show import show
+
+if TYPE_CHECKING:
+    import jinja2
 
 Text = list[str | Span]
 """Generated TLA+. A span stands for that text of the module, which keeps its columns."""
 
 _ASSUME = re.compile("ASSUMPTION|ASSUME")
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("tlaconform.explore"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+
+
+def render(template: str, context: Mapping[str, object]) -> str:
+    """The text of a module that we write."""
+    return _templates().get_template(template).render(context)
 
 
 def joined(separator: str, parts: Iterable[Text]) -> Text:
@@ -63,6 +83,8 @@ class Staging:
         self._edits: dict[str, list[_Edit]] = defaultdict(list)
         self._lines: dict[str, list[int]] = {}
         """By module, the user's line for each staged one, or 0."""
+        self._eager: dict[str, tuple[str, set[Span]]] = {}
+        """By module, the name that `Eager` has there, and the expressions to apply it to."""
         self._drop_proofs()
 
     def fresh(self, stem: str = "") -> str:
@@ -71,6 +93,26 @@ class Staging:
 
     def insert(self, module: Loaded, offset: int, text: Text) -> None:
         self._edits[module.name].append(_Edit(Span(offset, offset), text))
+
+    def declare(self, module: Loaded, text: Text) -> None:
+        """Put a definition where all those of the module see it."""
+        units = module.tree.units
+        self.insert(
+            module, units[0].span.start if units else module.tree.extends[-1].span.end, text
+        )
+
+    def evaluate_eagerly(self, functions: Iterable[tuple[Loaded, tree.Expr]]) -> None:
+        """Have TLC work out the whole value of these expressions, wherever their text is copied.
+
+        An import of TLC's module would change the order of words. So each module gets an operator
+        that does nothing, and the config puts `Eager` in its place.
+        """
+        for module, expr in functions:
+            if module.name not in self._eager:
+                name, param = self.fresh(), self.fresh()
+                self._eager[module.name] = name, set()
+                self.declare(module, [f" {name}({param}) == {param} "])
+            self._eager[module.name][1].add(expr.span)
 
     def export(self, names: Collection[str]) -> None:
         """Drop `LOCAL` from these definitions of the root, so that the wrapper sees them."""
@@ -81,6 +123,8 @@ class Staging:
 
     def files(self, wrapper: str, config: str) -> dict[str, str]:
         """All that TLC reads, given the text of the wrapper module and of the config."""
+        for module_name, (name, _) in self._eager.items():
+            config += f"CONSTANT {name} <- [{module_name}] {self.prefix}Eager\n"
         files = {f"{self.wrapper}.tla": wrapper, f"{self.root}.cfg": config}
         depth: dict[str, int] = {}
         for module in self.spec.modules.values():
@@ -89,6 +133,10 @@ class Staging:
                 files[f"{module.name}.tla"] = self._render(module)
         # SANY reads imports level by level, so the wrapper hangs below the deepest of them.
         below = self.wrapper
+        if self._eager:
+            text = render("eager.tla.j2", {"p": self.prefix, "below": below})
+            below = f"{self.prefix}Eagerness"
+            files[f"{below}.tla"] = text
         for level in range(depth[self.spec.root.name]):
             name = f"{self.prefix}Level{level}"
             files[f"{name}.tla"] = f"---- MODULE {name} ----\nEXTENDS {below}\n====\n"
@@ -120,15 +168,28 @@ class Staging:
         origins = self._lines[module.name] = []
         for piece in pieces:
             if isinstance(piece, Span):
-                first, copied = _copy(module.source, piece)
-                lines += copied
-                origins += range(first, first + len(copied))
+                for origin, line in self._copy(module, piece):
+                    lines.append(line)
+                    origins.append(origin)
             elif origins and not origins[-1]:
                 lines[-1] += piece
             else:
                 lines.append(piece)
                 origins.append(0)
         return "\n".join(lines) + "\n"
+
+    def _copy(self, module: Loaded, span: Span) -> Iterator[tuple[int, str]]:
+        """The span's text on lines of its own, so that bullets stay aligned, with their numbers."""
+        source, (name, eager) = module.source, self._eager.get(module.name, ("", set()))
+        inside = [each for each in eager if span.start < each.start and each.end < span.end]
+        brackets = [(e.start, f"{name}(") for e in inside] + [(e.end, ")") for e in inside]
+        start = span.start
+        for end, bracket in [*sorted(brackets), (span.end, "")]:
+            lines = (margin(source.text, start) + source.text[start:end]).split("\n")
+            yield from enumerate(lines, source.line_of(start))
+            if bracket:
+                yield 0, margin(source.text, end) + bracket
+            start = end
 
     def _drop_proofs(self) -> None:
         """TLC ignores theorems, and their proofs need modules and syntax that it may lack."""
@@ -157,8 +218,3 @@ class Staging:
                 continue
             kept = ", ".join(map(show, dict.fromkeys(words(module.source, span))))
             self._edits[module.name].append(_Edit(span, [f"LOCAL {self.fresh()} == <<{kept}>>"]))
-
-
-def _copy(source: Source, span: Span) -> tuple[int, list[str]]:
-    """The span's first line, and its text on lines of its own, so that bullets stay aligned."""
-    return source.line_of(span.start), (margin(source.text, span.start) + source[span]).split("\n")

@@ -133,6 +133,7 @@ def _run(
     )
     if outcome.failure:
         return outcome.failure
+    graph.origin = replace(graph.origin, notices=(*graph.origin.notices, *outcome.notices))
     counted = None if settings.simulate else outcome.distinct_states
     gave_up = counted not in (None, reader.state_count)
     if gave_up:  # and its last state may lack edges

@@ -4,36 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from tlaconform.errors import ToolError
 from tlaconform.explore.model import Model
-from tlaconform.explore.recoding import Recoding
 from tlaconform.explore.settings import DEFAULT_TIMEOUT
-from tlaconform.explore.staging import Staging
-from tlaconform.tlc.run import Outcome, run_tlc
+from tlaconform.explore.staged_run import run_staged
+from tlaconform.explore.staging import Staging, render
+from tlaconform.tlc.run import Outcome
 from tlaconform.values.model import Fn, Opaque, Value
 from tlaconform.values.read import Reader
 
-if TYPE_CHECKING:
-    import jinja2
-
 _ESCAPE = re.compile(r"\\(.)")
-_JAVA_CLASS = re.compile(r"\b(?:tlc2|tla2sany|com|org)[/.]\w+[/.]\w|class file version")
-_WITHOUT_JAVA = "A library's Java code does not fit this TLC, so only its TLA+ was used; see --jar."
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    import jinja2
-
-    return jinja2.Environment(
-        loader=jinja2.PackageLoader("tlaconform.explore"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
 
 
 def run_wrapper(
@@ -48,37 +29,19 @@ def run_wrapper(
     long_run: bool = False,
 ) -> Outcome:
     """`config` holds the lines that follow the user's constants, which keep their order."""
-    prefix = staging.prefix
     common = {"module": staging.wrapper, "root": model.spec.root.name, "constants": model.constants}
-    wrapper = _templates().get_template(template).render(context, p=prefix, **common)
-    entries = [f"CONSTANT {entry.text}" for entry in model.config.constants]
-    lines = [*entries, *config, f"INIT {prefix}Init", f"NEXT {prefix}Next", ""]
-    recoding = Recoding(staging.files(wrapper, "\n".join(lines)))
-    printed = False
-
-    def deliver(batch: list[str]) -> bool:
-        nonlocal printed
-        printed = True
-        return on_lines(recoding.lines(batch))
-
-    run = partial(
-        run_tlc,
-        model.tlc,
-        recoding.files,
-        staging.root,
-        on_lines=deliver,
-        marker=f'"<<\\"{prefix}',
+    wrapper = render(template, {**context, **common, "p": staging.prefix})
+    timeout = model.settings.timeout or DEFAULT_TIMEOUT
+    return run_staged(
+        model,
+        staging,
+        wrapper,
+        on_lines,
+        timeout=timeout,
+        config=config,
         options=options,
         long_run=long_run,
-        timeout=model.settings.timeout or DEFAULT_TIMEOUT,
     )
-    outcome = run(class_path=model.class_path)
-    failure = outcome.failure
-    if failure and model.class_path and not printed and _JAVA_CLASS.search(failure.message):
-        outcome = run()
-        failure = outcome.failure
-        failure = failure and replace(failure, message=f"{failure.message}\n{_WITHOUT_JAVA}")
-    return replace(outcome, failure=failure and recoding.failure(failure))
 
 
 class Lines:
@@ -110,6 +73,8 @@ class Lines:
         return line[self._start : -3]
 
     def value(self, field: str) -> Value:
+        if field.endswith(">]") and field.startswith("({} :> "):
+            return Opaque(field)  # TLC gave up on an attempt when it had begun to print the value
         if "\\\\" in field:
             return self._reader.read(_ESCAPE.sub(r"\1", field))
         return self._reader.read(field.replace('\\"', '"'))

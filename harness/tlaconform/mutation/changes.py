@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator
-from dataclasses import fields, replace
-from typing import NamedTuple, TypeVar, cast
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 from tlaconform.syntax import tree
-from tlaconform.syntax.tree import Apply, Expr, Node
+from tlaconform.syntax.tree import Apply, Expr, Node, rewritten
 
 _N = TypeVar("_N", bound=Node)
 TRUE, FALSE = Apply("TRUE"), Apply("FALSE")
@@ -36,21 +36,6 @@ class Change(NamedTuple):
 
     def applied_to(self, root: _N) -> _N:
         return rewritten(root, lambda node: self.new if node is self.old else node)
-
-
-def rewritten(root: _N, rewrite: Callable[[Node], Node]) -> _N:
-    """The tree with each node rewritten, children first. An untouched node stays the same one."""
-    changed: dict[str, object] = {}
-    for field in fields(root):
-        value = getattr(root, field.name)
-        if isinstance(value, Node):
-            if (new := rewritten(value, rewrite)) is not value:
-                changed[field.name] = new
-        elif isinstance(value, tuple) and value and isinstance(value[0], Node):
-            items = tuple(rewritten(item, rewrite) for item in value)
-            if any(item is not old for item, old in zip(items, value, strict=True)):
-                changed[field.name] = items
-    return cast("_N", rewrite(replace(root, **changed) if changed else root))  # type: ignore[arg-type]
 
 
 def changes(definition: Node, *, subtracts: bool) -> Iterator[Change]:

@@ -8,11 +8,11 @@ from typing import cast
 
 from tlaconform.explore.staging import Staging
 from tlaconform.mutation.baseline import Baseline, case_sources
-from tlaconform.mutation.changes import rewritten
 from tlaconform.mutation.mutants import Candidate, Place, Unit
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Binding, Definition, free_names
 from tlaconform.syntax.printer import print_unit
+from tlaconform.syntax.tree import rewritten
 
 
 class Copier:

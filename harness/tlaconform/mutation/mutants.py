@@ -6,7 +6,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tlaconform.mutation.changes import Change, changes, rewritten
+from tlaconform.mutation.changes import Change, changes
 from tlaconform.mutation.results import Mutant
 from tlaconform.syntax import tree
 from tlaconform.syntax.modules import Loaded
@@ -14,6 +14,7 @@ from tlaconform.syntax.normal import fingerprint
 from tlaconform.syntax.printer import print_expression, print_unit
 from tlaconform.syntax.scanner import words
 from tlaconform.syntax.source import Source
+from tlaconform.syntax.tree import rewritten
 from tlaconform.values.show import show
 
 Unit = tree.OperatorDef | tree.FunctionDef

@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.explore.model import Model
@@ -111,8 +110,7 @@ def _targets(module: Loaded, model: Model) -> Iterator[Target]:
 
 def _why_not_proper(module: Loaded, model: Model) -> str:
     modules = model.spec.modules
-    libraries = model.settings.libraries
-    if any(each.is_file() and Path(module.source.name).parent == each for each in libraries):
+    if model.is_in_library(module):
         return _LIBRARY
     own = [name for name, _ in imports(module.tree) if not modules[name].standard]
     if own and _MODEL_NAME.fullmatch(module.name):

@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import jinja2
 
 from tlaconform.explore.instrument import attempted
-from tlaconform.explore.recoding import Recoding
+from tlaconform.explore.staged_run import run_staged
 from tlaconform.explore.staging import Staging
 from tlaconform.explore.wrapper import Lines, outcome_of
 from tlaconform.mutation.baseline import Baseline
@@ -19,7 +19,6 @@ from tlaconform.mutation.copies import Copier
 from tlaconform.mutation.mutants import Candidate
 from tlaconform.mutation.pool import Stop
 from tlaconform.syntax.names import Definition
-from tlaconform.tlc.run import run_tlc
 from tlaconform.traces.evaluation import Case
 from tlaconform.values.model import Value, is_finite
 
@@ -61,19 +60,14 @@ class SharedRun:
         self._scans: dict[str, Scan] = {}
         self._cases: list[Case] = []
         self._job = jobs[0]
-        entries = [f"CONSTANT {entry.text}" for entry in baseline.model.config.constants]
-        config = [*entries, f"INIT {staging.prefix}Init", f"NEXT {staging.prefix}Next", ""]
-        self._recoding = Recoding(staging.files(self._wrapper(copier), "\n".join(config)))
+        self._text = self._wrapper(copier)
 
     def run(self, stop: Stop) -> tuple[Sequence[Job], Answer]:
-        model = self._baseline.model
-        run_tlc(
-            model.tlc,
-            self._recoding.files,
-            self._staging.root,
-            on_lines=lambda lines: not stop.is_set() and self._feed(lines),
-            marker=f'"<<\\"{self._staging.prefix}',
-            class_path=model.class_path,
+        run_staged(
+            self._baseline.model,
+            self._staging,
+            self._text,
+            lambda lines: not stop.is_set() and self._feed(lines),
             timeout=self._baseline.time_limit,
         )
         return self.jobs, self._answer
@@ -110,7 +104,7 @@ class SharedRun:
         )
 
     def _feed(self, lines: list[str]) -> bool:
-        for line in self._recoding.lines(lines):
+        for line in lines:
             kind = line[self._lines.kind_at]
             first, *rest = map(self._lines.value, self._lines.fields(line))
             if kind == "m":

@@ -46,7 +46,7 @@ def incomparable(found: list[Difference]) -> TlaconformError | None:
     if found and all(isinstance(each.expected, Opaque) for each in found):
         return TlaconformError(
             f"cannot compare {found[0].path}: TLC cannot list {show(found[0].expected or ())}",
-            fix="make it finite in the model, or leave it out with --ignore",
+            fix="make it finite in the model; or leave it out with --ignore",
         )
     return None
 
@@ -105,7 +105,8 @@ class Findings:
             return TlaconformError(
                 f"the code may have got a tuple for a set: {tracebacks.describe(fault.error)}",
                 location=tracebacks.origin(fault.error),
-                fix="give the spec with --spec, and TLC will tell sets from sequences",
+                fix="give the spec with --spec, and TLC will tell sets from sequences;"
+                " or give the suite a `spec`",
             )
         return incomparable(self._closest(fault)[1])
 

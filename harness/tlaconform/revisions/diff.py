@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.inputs import by_name, require_libraries
+from tlaconform.explore.inputs import by_name, require_libraries, search_with
+from tlaconform.explore.pluscal import with_translations
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.suite import Suite, find_project, read_suites
 from tlaconform.revisions.changes import Changes
@@ -19,7 +21,7 @@ from tlaconform.revisions.runs import Run, Trial, compare_runs, run_model
 from tlaconform.revisions.sides import Side
 from tlaconform.revisions.sources import load_modules
 from tlaconform.revisions.verdicts import judged
-from tlaconform.syntax.modules import Search, Spec, imports
+from tlaconform.syntax.modules import Spec, imports
 from tlaconform.syntax.names import root_scope
 from tlaconform.tlc.locate import find_tlc
 
@@ -110,9 +112,11 @@ def _file_of(name: str, settings: Settings) -> Path | None:
 
 def _load(sides: tuple[Side, Side], given: Settings, suites: list[Suite], diff: Diff) -> list[Spec]:
     require_libraries(given.libraries)
-    search = Search(by_name(given.modules), standard=find_tlc(given.jar).module_text)
+    tlc = find_tlc(given.jar)
+    search = replace(search_with(tlc), replacements=by_name(given.modules))
     folders = [each for suite in suites if suite.settings for each in suite.settings.folders]
-    old, new = (side.load(search, [*given.libraries, *folders]) for side in sides)
+    loaders = (partial(side.load, folders=[*given.libraries, *folders]) for side in sides)
+    old, new = (with_translations(load(search), load, search, tlc) for load in loaders)
     for spec, other in (old, new), (new, old):
         for name, location in _missing(spec):
             if name in other.modules:

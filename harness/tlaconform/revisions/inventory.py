@@ -77,7 +77,11 @@ class Inventory:
         """The item that the root module knows under this name."""
         return self.key_of(self.scope.lookup(name))
 
-    def defined_at(self, module: str, line: int) -> Key | None:
+    def defined_at(self, module: str, line: int, name: str = "") -> Key | None:
+        """The definition on that line. Where there are several, that of the name comes first."""
+        named = self.items.get((module, name.rpartition("!")[2]))
+        if named and named.kind == "definition" and named.location.line == line:
+            return named.key
         for key, item in self.items.items():
             if item.kind in ("definition", "assumption") and key[0] == module:
                 last = item.location.line + item.text.count("\n")

@@ -10,15 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.inputs import by_name, config_file
+from tlaconform.explore.inputs import by_name, read_config
 from tlaconform.explore.model import Model
+from tlaconform.explore.pluscal import Algorithm, untranslated
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.suite import Suite, nearby
 from tlaconform.revisions.sources import config_entries, load_modules
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import Config, parse_config
 from tlaconform.syntax.normal import normal_form
-from tlaconform.syntax.source import Source
 from tlaconform.traces.format import Behaviour
 from tlaconform.traces.origin import Origin
 
@@ -31,10 +31,13 @@ _NUMBER_OPTIONS = ("--simulate", "--depth", "--seed", "--max-states")
 
 def stamp(behaviour: Behaviour, model: Model, trace: Path) -> None:
     """Note in the origin how to record it again, and what its files said."""
-    fingerprints = {_CONFIG: _config_digest(model.config)}
+    fingerprints = {_CONFIG: _config_digest(parse_config(model.config.source))}
+    # An algorithm counts as it is written, since `replay` has no Java to translate it.
+    written = {each.module.name: each.module for each in model.algorithms}
     for module in model.modules:
         mark = _REPLACED if module.name in model.replacements else ""
-        fingerprints[mark + module.name] = _module_digest(module.tree)
+        fingerprints[mark + module.name] = _module_digest(written.get(module.name, module).tree)
+    fingerprints |= map(_algorithm_digest, model.algorithms)
     behaviour.origin = replace(
         behaviour.origin,
         recipe=tuple(_recipe(model.settings, trace.parent)),
@@ -49,7 +52,7 @@ def staleness(behaviour: Behaviour, trace: Path, suite: Suite | None) -> str | N
     if not (origin.fingerprints and settings and os.path.isfile(settings.cases or settings.spec)):
         return None
     try:
-        changed = [*_changed(origin, settings)]
+        changed = [*dict.fromkeys(_changed(origin, settings))]
     except TlaconformError as error:
         return f"{trace} may be stale: {error.location}: {error.message}"
     if not changed:
@@ -72,10 +75,15 @@ def _changed(origin: Origin, settings: Settings) -> Iterator[str]:
             recorded = origin.fingerprints.get(_REPLACED + name, recorded)
         if recorded not in (None, _module_digest(module.tree)):
             yield module.source.name
-    if (file := config_file(settings)) and file.is_file():
-        digest = _config_digest(parse_config(Source.read(file)))
+    for algorithm in untranslated(spec):
+        key, digest = _algorithm_digest(algorithm)
+        if origin.fingerprints.get(key, digest) != digest:
+            yield algorithm.module.source.name
+    is_there = settings.config is None or settings.config.is_file()
+    if is_there and (config := read_config(settings, spec)):
+        digest = _config_digest(parse_config(config))
         if origin.fingerprints.get(_CONFIG, digest) != digest:
-            yield str(file)
+            yield config.name
 
 
 def _renewal(origin: Origin, trace: Path, settings: Settings, suite: Suite | None) -> str:
@@ -155,6 +163,12 @@ def _module_digest(module: tree.Module) -> str:
         elif not isinstance(unit, tree.Theorem | tree.UseOrHide):
             forms.append(normal_form(unit))
     return _digest(forms)
+
+
+def _algorithm_digest(algorithm: Algorithm) -> tuple[str, str]:
+    module = algorithm.module
+    words = " ".join(module.source[algorithm.comment].split())
+    return f"the algorithm of {module.name}", _digest([words])
 
 
 def _config_digest(config: Config) -> str:

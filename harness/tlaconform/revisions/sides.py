@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
@@ -35,7 +36,9 @@ class Side:
         """Its imports are looked for beside it, then in the folders as its revision has them."""
         then = ((self.checkout and self.checkout.folder(each)) or each for each in folders)
         replacements = {**search.replacements, self.name: self.source}
-        search = Search(replacements, tuple(filter(Path.exists, then)), search.standard)
+        search = replace(
+            search, replacements=replacements, libraries=tuple(filter(Path.exists, then))
+        )
         return load_spec(self.file.with_name(f"{self.name}.tla"), search, strict=False)
 
     def renamed(self, name: str) -> Source:

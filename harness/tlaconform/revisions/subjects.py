@@ -49,7 +49,7 @@ class Subjects:
         machine = Machine(self.model)
         actions = machine.actions.values()
         self.random = {INIT, *machine.actions} if machine.random_operators else set()
-        keys = {each.name: inventory.defined_at(each.module, each.line) for each in actions}
+        keys = {e.name: inventory.defined_at(e.module, e.line, e.name) for e in actions}
         above = {frame.name for site in machine.sites for frame, _ in site.frames[: site.position]}
         outer = {keys[each.name] for each in actions if each.name in above and not each.is_step}
         steps = {keys[each.name] for each in actions if each.is_step} - outer

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tlaconform.errors import ParseError, TlaconformError
 from tlaconform.explore.cases import SUFFIX
+from tlaconform.explore.failures import TlcError
 from tlaconform.explore.formula import Machine
 from tlaconform.explore.model import Model
 from tlaconform.explore.operators import evaluate_operators
@@ -22,7 +23,7 @@ from tlaconform.syntax import tree
 from tlaconform.syntax.config import BOUND_KEYWORDS, parse_config
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.modules import Loaded
-from tlaconform.syntax.names import Binding, Declared, definitions, dependencies
+from tlaconform.syntax.names import Binding, definitions, dependencies
 from tlaconform.syntax.source import Source
 from tlaconform.traces.evaluation import Case
 from tlaconform.traces.graph import Graph
@@ -30,6 +31,7 @@ from tlaconform.values.model import Value
 
 SAMPLED_STATES = 2000
 _TIMEOUT = 30.0
+_EXPLORE = "explore the model"
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Evidence:
     """The defined cases of each operator."""
     failures: list[str] = field(default_factory=list)
     """Why some of this is missing."""
+    ran_out_of_time: bool = False
+    """TLC did not get through the first states of the model."""
 
     @property
     def notices(self) -> list[str]:
@@ -95,7 +99,7 @@ def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evide
             settings = replace(model.settings, simulate=None, max_states=SAMPLED_STATES)
             evidence.machine = Machine(_configured(model, settings, lines))
         if tlc and evidence.machine and not unassigned(model):
-            with _noting(evidence, "explore the model"):
+            with _noting(evidence, _EXPLORE):
                 evidence.graph = explore_states(evidence.machine.model, refusals=False)
                 evidence.constants = dict(evidence.graph.constants)
     # Cases that lag behind a revision need not cost the constants their values.
@@ -123,7 +127,7 @@ def _evaluate(evidence: Evidence, model: Model) -> None:
     if not constant:
         return
     missing = unassigned(model)
-    evaluation = evaluate_operators(_with_placeholders(model, missing) if missing else model)
+    evaluation = evaluate_operators(_with_placeholders(model) if missing else model)
     unknown = {each.param.name for each in missing}
     evidence.constants |= {n: v for n, v in evaluation.constants.items() if n not in unknown}
     for operator in evaluation.operators:
@@ -145,6 +149,11 @@ def _noting(evidence: Evidence, attempt: str) -> Iterator[None]:
         yield
     except TlaconformError as error:
         evidence.failures.append(f"TLC could not {attempt}: {error}")
+        evidence.ran_out_of_time |= attempt == _EXPLORE and is_timeout(error)
+
+
+def is_timeout(error: TlaconformError) -> bool:
+    return isinstance(error, TlcError) and error.failure.kind == "timeout"
 
 
 def _configured(model: Model, settings: Settings, lines: list[str]) -> Model:
@@ -159,10 +168,20 @@ def _configured(model: Model, settings: Settings, lines: list[str]) -> Model:
     return configured
 
 
-def _with_placeholders(model: Model, missing: list[Declared]) -> Model:
+def values_of(model: Model, entries: list[str], added: list[str]) -> dict[str, Value | None]:
+    """The value of each definition without parameters, whatever the assumptions say.
+
+    `entries` give values to constants, and `added` are more lines for the end of the spec.
+    """
+    model = _configured(model, model.settings, [f"CONSTANT {each}" for each in entries])
+    operators = evaluate_operators(_with_placeholders(model, added)).operators
+    return {each.name: each.cases[0].result for each in operators if each.cases}
+
+
+def _with_placeholders(model: Model, more: Sequence[str] = ()) -> Model:
     """TLC wants a value for each constant. Any will do where nothing that uses it is kept."""
-    lines, added = [], []
-    for number, constant in enumerate(missing):
+    lines, added = [], [*more]
+    for number, constant in enumerate(unassigned(model)):
         name, stand_in = constant.param.name, f"Unassigned__{number}"
         params = ", ".join(f"unassigned__{at}" for at in range(constant.param.arity))
         lines.append(f"CONSTANT {name} <- {stand_in}" if params else f"CONSTANT {name} = {name}")

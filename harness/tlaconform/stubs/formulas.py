@@ -29,12 +29,15 @@ def behaviour_lines(model: Model) -> list[str]:
     specifications = [each for each in formulas if _is_specification(model, each)]
     if specification := _called("spec", specifications) or next(iter(specifications), None):
         return [f"SPECIFICATION {specification.name}"]
-    actions = _at_level(model, ACTION)
-    step = _called("next", actions) or max(
-        actions, key=lambda each: len(dependencies([each])), default=None
-    )
-    init = initial_predicate(model)
+    init, step = initial_predicate(model), next_state_action(model)
     return [f"{word} {each.name}" for word, each in (("INIT", init), ("NEXT", step)) if each]
+
+
+def next_state_action(model: Model) -> Definition | None:
+    """The action that is called so, or else the one that is built from the most others."""
+    actions = _at_level(model, ACTION)
+    largest = max(actions, key=lambda each: len(dependencies([each])), default=None)
+    return _called("next", actions) or largest
 
 
 def initial_predicate(model: Model) -> Definition | None:

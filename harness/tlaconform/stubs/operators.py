@@ -56,6 +56,7 @@ class Operators:
         everything = Coverage(model).subjects
         init = initial_predicate(model)
         subjects = [e for e in everything if e.definition is not init and self._has_a_value(e)]
+        subjects = [e for e in subjects if e.cases or not model.is_in_library(e.definition.module)]
         passed = self._passed(subjects)
         declared = self._declared([each.definition for each in subjects] + [*passed])
         self._functions = function_names(each.name for each in everything)

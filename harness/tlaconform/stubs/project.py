@@ -6,47 +6,74 @@ import shlex
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.cases import SUFFIX, Coverage
+from tlaconform.explore.inputs import read_config
 from tlaconform.explore.settings import Settings
+from tlaconform.replay.selection import overridden
 from tlaconform.replay.suite import find_project
-from tlaconform.stubs.evidence import Evidence, at_hand, config_file, gather, load
+from tlaconform.stubs.evidence import Evidence, config_file, gather, load
+from tlaconform.stubs.first_model import FirstModel, find_model, first_bound
 from tlaconform.stubs.plan import Plan, plan_stubs
 from tlaconform.stubs.scaffold import Scaffold
-from tlaconform.stubs.skeletons import cases_skeleton, config_skeleton
+from tlaconform.stubs.skeletons import cases_skeleton
 from tlaconform.stubs.update import updated
 from tlaconform.values.names import python_name
 
-_FIRST_BOUND = 20_000
+_NOTICES_OF_A_KIND = 3
 
 
-def start_project(spec: Path) -> Scaffold:
-    """What is missing for `check` and `pytest` to run on the spec. Nothing is written yet."""
+def start_project(spec: Path, given: dict[str, Any]) -> Scaffold:
+    """What is missing for `check` and `pytest` to run on the spec. Nothing is written yet.
+
+    `given` has the command's options, which the suite gets as keys.
+    """
     project = find_project()
     is_ours = project and spec.resolve().is_relative_to(project.parent.resolve())
     scaffold = Scaffold(project.parent if project and is_ours else Path())
-    for suite in scaffold.suites:
-        if suite.settings and suite.settings.spec.resolve() == spec.resolve():
-            scaffold.notices.append(f"the suite {suite.name} already checks this spec")
-            scaffold.next_steps.append(f"run `tlaconform check {suite.name}`")
-            return scaffold
+    settings = overridden(Settings(spec=spec), given)
+    if _is_checked(scaffold, settings):
+        return scaffold
     name = _unused(python_name(spec.stem).strip("_"), scaffold)
-    keys: dict[str, object] = {"spec": scaffold.relative(spec)}
-    evidence = _complete_model(scaffold, spec, keys)
+    model = load(replace(settings, cases=_cases_beside(spec)))
+    first = FirstModel(settings)
+    if read_config(settings if model.variables else model.settings, model.spec) is None:
+        first = find_model(scaffold, settings, load(settings))
+    if _is_checked(known := Scaffold(scaffold.root), first.settings):
+        return known
+    keys = _keys(scaffold, first.settings)
+    if not model.variables:
+        file = spec.with_name(f"{spec.stem}{SUFFIX}.tla")
+        keys["cases"] = scaffold.relative(file)
+        scaffold.add_file(file, cases_skeleton(model))
+        scaffold.next_steps += [f"list the arguments to try in {file}"] * (file in scaffold.files)
+    evidence = _gather(first)
+    if bound := first_bound(evidence):
+        keys["max-states"] = bound
+        scaffold.notices.append(
+            f"the model is large or infinite, so the suite has the bound max-states = {bound};"
+            " remove it once the constants or a CONSTRAINT keep the model small"
+        )
     plan = _plan(evidence)
     driver = next((each.name for each in plan.pieces if each.kind == "driver"), None)
     # The ending keeps `Queue.tla` from hiding Python's own `queue`.
     stubs = scaffold.root / f"{python_name(name)}_{'driver' if driver else 'impl'}.py"
     scaffold.add_file(stubs, updated(None, plan).content)
     scaffold.add_suite(name, keys | {"impl": stubs.name + (f":{driver}" if driver else "")})
-    if driver and (cases := evidence.model.settings.cases) and cases.stem != spec.stem:
-        operators = {"spec": keys["spec"], "cases": scaffold.relative(cases), "impl": stubs.name}
+    if driver and (cases := evidence.model.settings.cases) and cases != first.settings.spec:
+        has_own = cases.with_suffix(".cfg").is_file()
+        operators = _keys(
+            scaffold, replace(first.settings, config=None) if has_own else first.settings
+        )
+        operators |= {"cases": scaffold.relative(cases), "impl": stubs.name}
         scaffold.add_suite(_unused(f"{name}_operators", scaffold), operators)
     scaffold.add_tests(name, scaffold.added_suites)
-    scaffold.notices += evidence.notices
+    scaffold.notices += [*evidence.notices, *_opened_calls(evidence)]
     if scaffold.next_steps or stubs in scaffold.kept:
-        command = shlex.join(["tlaconform", "stubs", spec.as_posix(), "-o", stubs.as_posix()])
+        words = [first.settings.spec.as_posix(), "-o", stubs.as_posix()]
+        command = shlex.join(["tlaconform", "stubs", *words])
         scaffold.next_steps.append(f"bring the stubs up to date: {command}")
     scaffold.next_steps += [
         f"replace each `raise NotImplementedError` in {stubs}",
@@ -61,40 +88,62 @@ def _unused(name: str, scaffold: Scaffold) -> str:
     return next(each for each in names if each not in taken)
 
 
-def _complete_model(scaffold: Scaffold, spec: Path, keys: dict[str, object]) -> Evidence:
-    """Add the config and the cases that are missing, and ask TLC as if they were there."""
-    operators, machine = at_hand(spec)
-    model = load(operators)
+def _is_checked(scaffold: Scaffold, settings: Settings) -> bool:
+    """Whether a suite has this spec, and the config if one is named. The scaffold then says so."""
+    for suite in scaffold.suites:
+        if (own := suite.settings) and own.spec.resolve() == settings.spec.resolve():
+            config = own.config or own.spec.with_suffix(".cfg")
+            if settings.config is None or settings.config.resolve() == config.resolve():
+                scaffold.notices.append(
+                    f"the suite {suite.name} already checks this spec, and is left as it is"
+                )
+                scaffold.next_steps.append(f"run `tlaconform check {suite.name}`")
+                return True
+    return False
+
+
+def _keys(scaffold: Scaffold, settings: Settings) -> dict[str, object]:
+    """The keys of a suite with these settings."""
+    config, timeout = settings.config, settings.timeout
+    keys = {
+        "spec": scaffold.relative(settings.spec),
+        "config": config and scaffold.relative(config),
+        "library": [*map(scaffold.relative, settings.libraries)],
+        "jar": settings.jar and scaffold.relative(settings.jar),
+        "actions": [*settings.actions],
+        "timeout": int(timeout) if timeout and timeout.is_integer() else timeout,
+    }
+    return {key: value for key, value in keys.items() if value}
+
+
+def _cases_beside(spec: Path) -> Path | None:
     cases = spec.with_name(f"{spec.stem}{SUFFIX}.tla")
-    config = spec.with_suffix(".cfg")
-    has_config = config.is_file() or (not model.variables and cases.with_suffix(".cfg").is_file())
-    skeleton = "" if has_config else config_skeleton(load(machine) if model.variables else model)
-    if skeleton:
-        scaffold.add_file(config, skeleton)
-        scaffold.next_steps.append(f"go through the guesses in {config}")
-    if not model.variables:
-        keys["cases"] = scaffold.relative(cases)
-        scaffold.add_file(cases, cases_skeleton(model))
-        scaffold.next_steps += [f"list the arguments to try in {cases}"] * (cases in scaffold.files)
-    evidence = _gather(operators, machine, skeleton)
-    if skeleton and evidence.graph and evidence.graph.origin.extent != "complete":
-        keys["max-states"] = _FIRST_BOUND
-        scaffold.notices.append(
-            "the model may be infinite, so the suite has max-states; remove that once it is finite"
-        )
-    return evidence
+    return cases if cases.is_file() else None
 
 
-def _gather(operators: Settings, machine: Settings, skeleton: str) -> Evidence:
-    if not skeleton:
-        return gather(operators, machine)
-    real = machine.spec.with_suffix(".cfg")
-    with config_file(skeleton, real.name) as config:
-        has_own = operators.cases and operators.cases.with_suffix(".cfg").is_file()
-        operators = operators if has_own else replace(operators, config=config)
-        evidence = gather(operators, replace(machine, config=config))
+def _gather(first: FirstModel) -> Evidence:
+    """Ask TLC as if the files that are yet to be written were there."""
+    machine = replace(first.settings, modules=first.modules)
+    real, cases = machine.spec.with_suffix(".cfg"), _cases_beside(machine.spec)
+    with config_file(first.config, real.name) as config:
+        machine = replace(machine, config=config) if first.config else machine
+        has_own = cases and cases.with_suffix(".cfg").is_file()
+        operators = replace(machine, cases=cases, config=None if has_own else machine.config)
+        evidence = gather(operators, machine)
     evidence.failures = [each.replace(str(config), str(real)) for each in evidence.failures]
     return evidence
+
+
+def _opened_calls(evidence: Evidence) -> list[str]:
+    """A notice for each definition that looks like a call, as `Receive(m)`, and gets no method."""
+    sites = evidence.machine.sites if evidence.machine else []
+    above = (frame for site in sites for frame, _ in site.frames[: site.position])
+    names = [*dict.fromkeys(e.name for e in above if e.params not in ((), ("self",)))]
+    return [
+        f"{name} only lists other actions, so each of those has a method; for one method in their"
+        f' place, give the suite actions = ["{name}"]'
+        for name in names[:_NOTICES_OF_A_KIND]
+    ]
 
 
 def _plan(evidence: Evidence) -> Plan:

@@ -51,7 +51,9 @@ class Scaffold:
         self.add_file(file, render("test_suites.py", tests=tests))
 
     def relative(self, path: Path) -> str:
-        """The path as a suite gives it."""
+        """The path as a suite gives it. An absolute one outside the project stays absolute."""
+        if path.is_absolute() and not path.resolve().is_relative_to(self.root.resolve()):
+            return path.as_posix()
         try:
             return Path(os.path.relpath(path, self.root)).as_posix()
         except ValueError:  # on another drive

@@ -3,45 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from tlaconform.explore.cases import SUFFIX, Coverage
 from tlaconform.explore.model import Model
-from tlaconform.explore.split import conjuncts
+from tlaconform.stubs.assumptions import SMALL_NUMBER, claims_of
+from tlaconform.stubs.drafts import Draft
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
 from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.pieces import render
 from tlaconform.stubs.terms import Mark, Slot
 from tlaconform.syntax import tree
+from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Declared, definitions, free_names
 
-_SMALL = 3
 _NOTHING = re.compile(r"(?i:null?|nil|none|nobody|nothing|defaultInitValue)|No[A-Z]\w*")
 """Such a constant is compared with values of any kind, which only a model value can be."""
 
 
-def config_skeleton(model: Model) -> str:
-    """Empty if the spec needs no config."""
+def add_guesses(model: Model, draft: Draft) -> None:
+    """Guess from the text of the spec whatever the draft does not say."""
     inference = Inference(model, {})
-    guesses, unknown = [], []
     for constant in unassigned(model):
-        name = constant.param.name
+        if (name := constant.param.name) in draft.given:
+            continue
         if value := _guess(constant, inference):
-            guesses.append(f"{name} = {value}")
+            draft.guesses[name] = f"= {value}"
         else:
-            unknown.append(name)
+            draft.unknown.append(name)
     # TLC cannot evaluate `CHOOSE x : x \notin S`, which stands for any value unlike the others.
     for each in definitions(model.scope):
         body = each.unit.body
-        if isinstance(body, tree.Choose) and body.bound.domain is None and not each.params:
-            guesses.append(f"{each.name} = {each.name}")
-    lines = behaviour_lines(model) if model.variables else []
-    if not (guesses or unknown or model.variables):
-        return ""
-    return render(
-        "config.cfg", guesses=guesses, unknown=unknown, lines=lines, moves=bool(model.variables)
-    )
+        is_open = isinstance(body, tree.Choose) and body.bound.domain is None and not each.params
+        if is_open and each.name not in draft.given:
+            draft.guesses[each.name] = f"= {each.name}"
+    if model.variables and not any(line.startswith(BEHAVIOUR_KEYWORDS) for line in draft.lines):
+        draft.lines[:0] = behaviour_lines(model)
 
 
 def cases_skeleton(model: Model) -> str:
@@ -50,6 +47,7 @@ def cases_skeleton(model: Model) -> str:
         for each in Coverage(model).subjects
         if each.params and each.name.isidentifier() and not each.cases
         if model.levels.of_binding(each.definition) == CONSTANT
+        if not model.is_in_library(each.definition.module)
     ]
     return render("cases.tla", spec=model.settings.spec.stem, operators=operators)
 
@@ -66,21 +64,27 @@ def _guess(constant: Declared, inference: Inference) -> str | None:
         if any(Mark.INTEGER in each.marks for each in elements):
             return "{1, 2}"
         base = _base(inference.model, name) or name
+        first, second = _member(base, 1), _member(base, 2)
         if any(Slot.ELEMENT in each.parts for each in elements):
-            return f"{{{{{base}_1, {base}_2}}}}"
-        return f"{{{base}_1, {base}_2}}" if base == name else f"{{{base}_1}}"
+            return f"{{{{{first}, {second}}}}}"
+        return f"{{{first}, {second}}}" if base == name else f"{{{first}}}"
     if any(Mark.INTEGER in use.marks for use in uses):
-        return str(_number(inference.model, constant))
+        return str(SMALL_NUMBER)
     if any(Mark.BOOLEAN in use.marks for use in uses):
         return "TRUE"
     if owner := _base(inference.model, name):
-        return f"{owner}_1"
+        return _member(owner, 1)
     return None if all(use.parts for use in uses[1:] or uses) else name
+
+
+def _member(name: str, number: int) -> str:
+    """A model value for a set. TLC would take `S_1` for a typed one, and refuse to compare it."""
+    return f"{name}_{number}" if name[1:] else f"{name}{number}"
 
 
 def _base(model: Model, name: str) -> str | None:
     """The other constant that this one is assumed to be drawn from."""
-    for claim in _assumed(model):
+    for claim in claims_of(model):
         drawn = {name}
         for node in tree.walk(claim):
             match node:
@@ -90,27 +94,3 @@ def _base(model: Model, name: str) -> str | None:
                     others = free_names(right) & {each.param.name for each in unassigned(model)}
                     return min(others - {name}, default=None)
     return None
-
-
-def _number(model: Model, constant: Declared) -> int:
-    """A small number, within what the assumptions plainly say of it."""
-    number = _SMALL
-    for claim in _assumed(model):
-        match claim:
-            case tree.Apply(op, (tree.Apply(constant.param.name), tree.Number(limit))):
-                lowest = {">": limit + 1, ">=": limit, "=": limit}.get(op, 0)
-                highest = {"<": limit - 1, "<=": limit, "=": limit}.get(op, max(number, lowest))
-                number = min(max(number, lowest), highest)
-            case tree.Apply(
-                "\\in",
-                (tree.Apply(constant.param.name), tree.Apply("..", (tree.Number(low), high))),
-            ):
-                number = max(low, min(number, getattr(high, "value", number)))
-    return number
-
-
-def _assumed(model: Model) -> Iterator[tree.Expr]:
-    for module in model.modules:
-        for unit in module.tree.units:
-            if isinstance(unit, tree.Assume):
-                yield from conjuncts(unit.body)

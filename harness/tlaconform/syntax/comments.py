@@ -39,7 +39,7 @@ def comment_of(source: Source, module: Module, unit: Unit) -> str:
     return next(filter(None, (_plain(source, spans) for spans in candidates)), "")
 
 
-def _comments_from(source: Source, offset: int) -> list[Span]:
+def comments_from(source: Source, offset: int) -> list[Span]:
     """The comments between this offset and the next token."""
     text, spans = source.text, []
     while found := _OPENER.match(text, offset):
@@ -57,7 +57,7 @@ def _above(source: Source, module: Module, index: int) -> list[Span]:
         start = token.span.end
     taken = _trailing(source, before) if before else []
     run: list[Span] = []
-    for span in _comments_from(source, start):
+    for span in comments_from(source, start):
         if span in taken or source.line_of(span.start) == source.line_of(start):
             continue
         if run and _lines_apart(source, run[-1].end, span.start) > 1:
@@ -69,7 +69,7 @@ def _above(source: Source, module: Module, index: int) -> list[Span]:
 def _after_the_sign(source: Source, unit: Unit) -> list[Span]:
     for token in scan(source.text, *unit.span):
         if token.type == "IS":
-            return _comments_from(source, token.span.end)
+            return comments_from(source, token.span.end)
     return []
 
 
@@ -78,7 +78,7 @@ def _trailing(source: Source, unit: Unit) -> list[Span]:
     margin = source.locate(unit.span.start).column
     run: list[Span] = []
     end = unit.span.end
-    for span in _comments_from(source, end):
+    for span in comments_from(source, end):
         if _lines_apart(source, end, span.start) > 1 or source.locate(span.start).column <= margin:
             break
         run.append(span)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
@@ -80,6 +81,15 @@ def parse_config(source: Source) -> Config:
         raise fault.located(source) from None
 
 
+def config_block(file: Source, name: str) -> Source | None:
+    """What a module's file has between `---- CONFIG name ----` and `====`, on the same lines."""
+    header = rf"(?m)^[ \t]*-{{4,}}+[ \t]*CONFIG[ \t]+{re.escape(name)}[ \t]*-{{4,}}[ \t]*$"
+    if (found := re.search(header, file.text)) is None:
+        return None
+    block = re.split(r"(?m)^[ \t]*={4}", file.text[found.end() :], maxsplit=1)[0]
+    return Source(file.name, "\n" * file.text.count("\n", 0, found.end()) + block)
+
+
 def _scope(module: str) -> str:
     return f"[{module}] " if module else ""
 
@@ -122,14 +132,11 @@ class _Reader:
 
     def _constant(self) -> Assignment | Override:
         start = self.next.span.start
-        if self.next.type in ("INFIX", "PREFIX", "POSTFIX", "MINUS", "NEGATIVE"):
-            name = self._take().text
-        else:
-            name = self._name("the name of a constant").text
+        name = self._operator("the name of a constant")
         if self._skip("GETS"):
             module = self._module(name)
-            target = self._name("the name of a definition", _DEFINE_IT.format(name))
-            return Override(name, module, target.text, Span(start, self.end))
+            target = self._operator("the name of a definition", _DEFINE_IT.format(name))
+            return Override(name, module, target, Span(start, self.end))
         arguments = f"({self._values(name, 'RPAREN', 0)})" if self._skip("LPAREN") else ""
         if not self._skip("EQUALS"):
             raise self._expected(f"`=` or `<-` after `{name}`")
@@ -138,6 +145,12 @@ class _Reader:
         if self.next.type in ("INFIX", "MINUS") and not self._at_overridden_symbol():
             raise self._expected("the next constant", _DEFINE_IT.format(name))
         return Assignment(name, module, text, Span(start, self.end))
+
+    def _operator(self, what: str, fix: str = "") -> str:
+        """A name, or a symbol such as `+`. A minus before a digit is a number's sign."""
+        is_sign = self.next.text == "-" and self.source.text[self.next.span.end :][:1].isdigit()
+        is_symbol = self.next.type in ("INFIX", "PREFIX", "POSTFIX", "MINUS", "NEGATIVE")
+        return self._take().text if is_symbol and not is_sign else self._name(what, fix).text
 
     def _module(self, constant: str) -> str:
         if not self._skip("LBRACKET"):
@@ -187,7 +200,7 @@ class _Reader:
     def _at_name(self) -> bool:
         """TLC takes a keyword of TLA+ for a name too, so a model value may be called `NEW`."""
         text = self.next.text
-        word = self.next.type == "NAME" or text.isalpha()
+        word = self.next.type == "NAME" or text.isalpha() or text == "_"
         return word and text not in _KEYWORDS
 
     def _at_section_end(self) -> bool:

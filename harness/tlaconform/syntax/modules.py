@@ -17,6 +17,13 @@ from tlaconform.syntax.tree import Instance, Module, Node, walk
 
 MAX_IMPORT_DEPTH = 100
 
+COMMUNITY_MODULES = frozenset(
+    """BagsExt Bitwise CSV Combinatorics DifferentialEquations DyadicRationals FiniteSetsExt Folds
+    Functions GraphViz Graphs HTML IOUtils Json Quorum Relation SVG SequencesExt ShiViz Statistics
+    UndirectedGraphs VectorClocks""".split()  # noqa: SIM905
+)
+_OF_CURRENT_TLC = ("TLCExt",)
+
 # The proof system's library. Only proofs use it, so where it is missing an empty module does.
 _FOR_PROOFS = re.compile(r"TLAPS|\w+(Theorems|_theorems|Induction)(_proofs)?")
 _PROOF_IMPORTS = {
@@ -71,6 +78,8 @@ class Search:
     standard: Callable[[str], str | None] = lambda name: None
     prepare: Callable[[Source], Source] = lambda source: source
     """Applied to each text before it is parsed."""
+    last_resort: Path | None = None
+    """A library for the modules that TLC does not have either."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +120,19 @@ def imports(module: Module) -> Iterator[tuple[str, Node]]:
             yield from ((name.name, name) for name in each.extends if name.name not in nested)
         elif each.module not in nested:
             yield each.module, each
+
+
+def missing_module(name: str, location: Location) -> TlaconformError:
+    """The error for an import that no place has, with the way to get a well-known module."""
+    message = f"cannot find the module {name}"
+    fix = f"put {name}.tla beside the spec, or name its folder or jar with --library"
+    if name in COMMUNITY_MODULES:
+        message += ", which is one of the CommunityModules"
+        fix = "run `tlaconform install-tlc --current`, or name their jar with --library"
+    elif name in _OF_CURRENT_TLC:
+        message += ", which comes with current TLC"
+        fix = "run `tlaconform install-tlc --current`, or name such a TLC with --jar"
+    return TlaconformError(message, location=location, fix=fix)
 
 
 @lru_cache(maxsize=64)
@@ -160,12 +182,7 @@ class _Loader:
             elif found := self._find(name):
                 self.visit(found, chain)
             else:
-                self._problem(
-                    f"cannot find the module {name}",
-                    module.locate(node),
-                    f"put {name}.tla beside the spec, or name its folder or jar with --library;"
-                    " if it comes with a newer TLC, name that with --jar",
-                )
+                self.problems.append(missing_module(name, module.locate(node)))
         self.done[module.name] = module
 
     def _find(self, name: str) -> Loaded | None:
@@ -178,6 +195,8 @@ class _Loader:
                 return self.add(source, name)
         if (text := self.search.standard(name)) is not None:
             return self.add(Source(f"{name}.tla", text), name, standard=True)
+        if (last := self.search.last_resort) and (source := _read_from(last, f"{name}.tla")):
+            return self.add(source, name)
         if _FOR_PROOFS.fullmatch(name):
             self.emptied.append(name)
             extends = f"EXTENDS {_PROOF_IMPORTS[name]}" if name in _PROOF_IMPORTS else ""

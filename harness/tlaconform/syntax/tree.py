@@ -11,13 +11,14 @@ Operators carry one canonical ASCII name: `\\cup` for `\\union` and `∪`, `\\ca
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from operator import attrgetter
 from typing import Any, Literal, TypeVar, cast, dataclass_transform
 
 from tlaconform.syntax.source import Span
 
 _N = TypeVar("_N")
+_Root = TypeVar("_Root", bound="Node")
 NOWHERE = Span(0, 0)
 
 _FIELD_NAMES: dict[type, tuple[str, ...]] = {}
@@ -372,6 +373,21 @@ def walk(root: Node) -> Iterator[Node]:
         current = stack.pop()
         yield current
         stack.extend(reversed(list(children(current))))
+
+
+def rewritten(root: _Root, rewrite: Callable[[Node], Node]) -> _Root:
+    """The tree with each node rewritten, children first. An untouched node stays the same one."""
+    changed: dict[str, object] = {}
+    for each in fields(root):
+        value = getattr(root, each.name)
+        if isinstance(value, Node):
+            if (new := rewritten(value, rewrite)) is not value:
+                changed[each.name] = new
+        elif isinstance(value, tuple) and value and isinstance(value[0], Node):
+            items = tuple(rewritten(item, rewrite) for item in value)
+            if any(item is not old for item, old in zip(items, value, strict=True)):
+                changed[each.name] = items
+    return cast("_Root", rewrite(replace(root, **changed) if changed else root))  # type: ignore[arg-type]
 
 
 def units_of(module: Module) -> Iterator[Unit]:

@@ -49,6 +49,12 @@ class Tlc:
         origin = self.origin if self.origin == "bundled" else f"from {self.origin}"
         return f"TLC {self.version} ({origin})"
 
+    @property
+    def community_modules(self) -> Path | None:
+        """The jar of the CommunityModules, if `install-tlc --current` has fetched it."""
+        jar = installed_community_modules()
+        return jar if jar.is_file() else None
+
     def module_text(self, name: str) -> str | None:
         """The text of a standard module, or of a module at the root of the jar."""
         return self._modules.get(name)
@@ -72,6 +78,11 @@ def find_tlc(jar: Path | None = None) -> Tlc:
 def installed_jar() -> Path:
     """Where `install-tlc` puts its jar."""
     return data_folder() / "tla2tools.jar"
+
+
+def installed_community_modules() -> Path:
+    """Where `install-tlc --current` puts the CommunityModules."""
+    return data_folder() / "CommunityModules-deps.jar"
 
 
 def read_jar(data: bytes, jar: Path, origin: str) -> Tlc | None:

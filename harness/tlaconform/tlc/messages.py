@@ -106,7 +106,7 @@ class Failure:
 _FIXES: dict[FailureKind, str] = {
     "memory": f"use a smaller model, or give Java more memory: {OPTIONS_VARIABLE}=-Xmx8g",
     "disk": "free some space, or set TMPDIR to a folder on a larger disk",
-    "timeout": "raise --timeout, or look at part of the model with --max-states or --simulate",
+    "timeout": "raise --timeout; or look at part of the model with --max-states or --simulate",
     "internal": "run `tlaconform doctor`",
     "crash": "run `tlaconform doctor`",
 }

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlaconform.errors import ToolError
+from tlaconform.files import decode
 from tlaconform.tlc.java import OPTIONS_VARIABLE, Java, find_javas, java_options
 from tlaconform.tlc.locate import Tlc
 from tlaconform.tlc.messages import Failure, read_distinct_states, read_failure, read_warnings
@@ -29,6 +30,8 @@ class Outcome:
     warnings: list[str]
     failure: Failure | None
     java: Java
+    notices: tuple[str, ...] = ()
+    """What a reader of the results must know about the run."""
 
 
 class _CannotStart(Exception):
@@ -43,6 +46,7 @@ def run_tlc(
     on_lines: Callable[[list[str]], bool],
     marker: str,
     options: Sequence[str] = (),
+    properties: Sequence[str] = (),
     class_path: Sequence[Path] = (),
     timeout: float | None,
     long_run: bool = False,
@@ -51,10 +55,12 @@ def run_tlc(
 
     `on_lines` gets the printed lines that start with `marker`, in order, up to TLC's first
     error, and stops TLC by returning False. A string prints with its quotes, so a marker
-    usually starts with one. `long_run` trades a slower start for a faster search.
+    usually starts with one. `options` are for TLC and `properties` for Java. `long_run` trades a
+    slower start for a faster search.
     """
     jvm_options = java_options(long_run=long_run)
     arguments = [
+        *properties,
         *jvm_options,
         f"-Duser.home={_HOME}",
         f"-Djava.io.tmpdir={_TEMPORARY}",
@@ -81,6 +87,29 @@ def run_tlc(
             states = None if stopped else read_distinct_states(output)
             return Outcome(stopped, states, read_warnings(output), failure, java)
     raise _no_java(tlc, list(refusals.values()))
+
+
+def run_tool(
+    tlc: Tlc, arguments: Sequence[str], files: Mapping[str, str], timeout: float
+) -> tuple[str, dict[str, bytes]]:
+    """Run another class of the jar on staged files. Gives its output, and those files after it."""
+    options = [*java_options(long_run=False), f"-Duser.home={_HOME}", "-cp", str(tlc.jar)]
+    refusals = []
+    with ExitStack() as stack:
+        workspace = _stage(stack, files)
+        for java in find_javas():
+            try:
+                with workspace.start([str(java.program), *options, *arguments]) as child:
+                    said = decode(b"".join(child.output(timeout)))
+            except OSError as error:
+                said = error.strerror or str(error)
+            except TimedOut:
+                message = f"{arguments[0]} did not finish in {timeout:g} s"
+                raise ToolError(message, fix="run `tlaconform doctor`") from None
+            if f"{arguments[0]} Version" in said:  # each tool starts by naming itself
+                return said, {name: (workspace.folder / name).read_bytes() for name in files}
+            refusals.append(f"{java}: {' '.join(said.split())[:300]}")
+    raise _no_java(tlc, refusals)
 
 
 def _attempts(tlc: Tlc) -> Iterator[tuple[Java, WarmStart, list[str]]]:

@@ -216,7 +216,7 @@ def _meaningless(obj: object) -> NoMeaning:
     if obj is None:
         return NoMeaning(
             "None has no TLA+ meaning",
-            fix="name the value that it stands for with --none or the suite's key `none`",
+            fix="name the value that it stands for with --none; or give the suite the key `none`",
         )
     name = type(obj).__name__
     plain = isinstance(obj, float | complex | bytes | bytearray)

@@ -80,7 +80,7 @@ def as_recorded(recording: Recording) -> Graph:
 
 def _labels(recording: Recording) -> list[Label]:
     def needs_spec(lack: str, line: int = 0) -> TlaconformError:
-        fix = "give the spec with --spec, and TLC will recover that from it"
+        fix = "give the spec with --spec, and TLC will recover that; or give the suite a `spec`"
         return TlaconformError(f"this trace {lack}", location=recording.locate(line), fix=fix)
 
     labels = []

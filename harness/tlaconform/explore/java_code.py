@@ -1,0 +1,75 @@
+"""The Java code in libraries, which TLC runs in place of some operators' definitions."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+
+from tlaconform.files import MEGABYTE, read_bytes
+
+_INDEX = "tlc2/overrides/TLCOverrides.class"
+"""The class that lists a library's annotated classes. TLC reads only the first that it finds."""
+_PACKAGES = ("*.class", "tlc2/module/*.class", "tlc2/overrides/*.class")
+_MAX_BYTES = 512 * MEGABYTE
+
+
+def may_hold_java(place: Path) -> bool:
+    """Whether this is a jar, or a folder with classes where TLC looks for them."""
+    return place.is_file() or any(any(place.glob(each)) for each in _PACKAGES)
+
+
+def contents(place: Path) -> Iterator[bytes]:
+    """All that decides what the Java code of a jar or a folder does."""
+    if place.is_file():
+        yield read_bytes(place, limit=_MAX_BYTES)
+    else:
+        for name, data in _classes(place):
+            yield from (name.encode(errors="replace"), data)
+
+
+def has_index(place: Path) -> bool:
+    if place.is_dir():
+        return (place / _INDEX).is_file()
+    if not zipfile.is_zipfile(place):
+        return False
+    with zipfile.ZipFile(place) as jar:
+        return _INDEX in jar.namelist()
+
+
+def overridden(
+    place: Path, operators: Iterable[tuple[str, str]], *, only_annotated: bool = False
+) -> list[str]:
+    """Those of these operators, each given with its module, that have Java code there.
+
+    A class overrides an operator by a method of its name, if the class has the module's name, or
+    by an annotation that names both. Either way the names are among the class file's constants.
+    """
+    wanted, found = [*operators], []
+    for name, data in _classes(place):
+        path = PurePosixPath(name)
+        is_annotated = b"Ltlc2/overrides/" in data
+        if is_annotated or (not only_annotated and str(path.parent) in (".", "tlc2/module")):
+            found += [
+                operator
+                for module, operator in wanted
+                if _constant(operator) in data
+                if path.stem == module or (is_annotated and _constant(module) in data)
+            ]
+    return found
+
+
+def _constant(text: str) -> bytes:
+    """A name as it stands in a class file: a tag, its length and its text."""
+    return b"\x01" + len(text.encode()).to_bytes(2) + text.encode()
+
+
+def _classes(place: Path) -> Iterator[tuple[str, bytes]]:
+    if place.is_dir():
+        for file in sorted(place.rglob("*.class")):
+            yield file.relative_to(place).as_posix(), read_bytes(file, limit=_MAX_BYTES)
+    elif zipfile.is_zipfile(place):
+        with zipfile.ZipFile(place) as jar:
+            yield from (
+                (name, jar.read(name)) for name in jar.namelist() if name.endswith(".class")
+            )

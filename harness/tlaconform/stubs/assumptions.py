@@ -1,0 +1,187 @@
+"""Changing guessed constants until they meet the spec's assumptions. TLC judges every candidate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.model import Model
+from tlaconform.explore.split import conjuncts
+from tlaconform.stubs.drafts import Draft
+from tlaconform.stubs.evidence import values_of
+from tlaconform.syntax import tree
+from tlaconform.syntax.names import Definition, free_names
+from tlaconform.syntax.printer import print_unit
+from tlaconform.syntax.tree import Apply, Expr
+from tlaconform.values.model import TRUE, Boolean, ModelValue, Value
+from tlaconform.values.show import show, sort_key
+
+SMALL_NUMBER = 3
+
+_MAX_ROUNDS = 6
+_MAX_CANDIDATES = 2000
+_MAX_INTEGER = 2**31 - 1
+_SETS, _NUMBERS = "Guess__Sets", "Guess__Numbers"
+_INSTANCES = [f"{_SETS} == INSTANCE FiniteSets", f"{_NUMBERS} == INSTANCE Naturals"]
+
+
+class _Question(NamedTuple):
+    """Which values of this set would make a claim true, in the place of one constant."""
+
+    constant: str
+    candidates: Expr
+    claim: Expr
+
+
+def claims_of(model: Model) -> list[Expr]:
+    """The conjuncts of all assumptions, with each name for a formula replaced by its conjuncts."""
+    units = (unit for module in model.modules for unit in module.tree.units)
+    claims = [
+        part for each in units if isinstance(each, tree.Assume) for part in conjuncts(each.body)
+    ]
+    for claim in claims:
+        named = model.scope.lookup(claim.name) if isinstance(claim, Apply) else None
+        if isinstance(named, Definition) and not named.params:
+            claims += [each for each in conjuncts(named.unit.body) if each not in claims]
+    # What only an instance or another module can see is beyond the guesses of this model.
+    return [each for each in dict.fromkeys(claims) if _is_in_sight(each, model)]
+
+
+def meet_assumptions(model: Model, draft: Draft) -> None:
+    """Each round gives some constants a value that makes more of their claims true."""
+    search = _Search(model, draft)
+    with suppress(TlaconformError):  # the run on the finished model says what is wrong
+        if search.claims and not all(search.evaluate([])[0].values()):
+            for _ in range(_MAX_ROUNDS):
+                if not search.improve():
+                    break
+
+
+class _Search:
+    def __init__(self, model: Model, draft: Draft) -> None:
+        self._model, self._draft = model, draft
+        self._constants = [each for each in (*draft.guesses, *draft.unknown) if each.isidentifier()]
+        self.claims = claims_of(model) if self._constants else []
+        self._bound = "value"
+        while any(self._bound in each.source.text for each in model.modules):
+            self._bound += "_"
+
+    def evaluate(self, questions: list[_Question]) -> tuple[dict[Expr, bool], list[Value | None]]:
+        """Whether each claim holds with the present guesses, and the answer to each question."""
+        formulas = [*self.claims, *map(self._fitting, questions)]
+        units = [tree.OperatorDef(f"Guess__{n}", (), each) for n, each in enumerate(formulas)]
+        declared = [
+            f"CONSTANT {name}" for name in self._draft.model_values if self._draft.definitions
+        ]
+        added = [*_INSTANCES, *declared, *self._draft.definitions.values(), *map(print_unit, units)]
+        values = values_of(self._model, self._draft.entries, added)
+        results = [values.get(each.name) for each in units]
+        holds = {claim: result is TRUE for claim, result in zip(self.claims, results, strict=False)}
+        return holds, results[len(self.claims) :]
+
+    def improve(self) -> bool:
+        """Make one round, and say whether another may help."""
+        about = {
+            name: [c for c in self.claims if name in free_names(c)] for name in self._constants
+        }
+        questions = [
+            _Question(name, candidates, claim)
+            for name, claims in about.items()
+            for candidates in dict.fromkeys(_candidate_sets(name, claims))
+            for claim in claims
+        ]
+        holds, answers = self.evaluate(questions)
+        settled: set[Expr] = set()
+        for name in reversed(about):  # later constants are usually described by earlier ones
+            met: dict[tuple[Expr, Value], list[Expr]] = {}
+            for question, answer in zip(questions, answers, strict=True):
+                if question.constant == name and isinstance(answer, frozenset):
+                    for value in filter(self._can_be_written, answer):
+                        met.setdefault((question.candidates, value), []).append(question.claim)
+            ranked = sorted(met, key=lambda key: _preference(key[1]))
+            best = max(ranked, key=lambda key: self._merit(met[key]), default=None)
+            present = self._merit([each for each in about[name] if holds[each]])
+            if best and self._merit(met[best]) > present and settled.isdisjoint(about[name]):
+                self._assign(name, *best, met[best])
+                settled.update(about[name])
+                holds |= {each: each in met[best] for each in about[name]}
+        return bool(settled) and not all(holds.values())
+
+    def _merit(self, met: list[Expr]) -> tuple[int, int]:
+        """Claims about one constant alone come first, since no other constant can mend them."""
+        alone = sum(len(free_names(each).intersection(self._constants)) == 1 for each in met)
+        return alone, len(met)
+
+    def _can_be_written(self, value: Value) -> bool:
+        """A spec without variables gets a cases module, which must extend the spec itself."""
+        return bool(self._model.variables) or _fits_a_config(value)
+
+    def _assign(self, name: str, candidates: Expr, value: Value, claims: list[Expr]) -> None:
+        draft = self._draft
+        draft.definitions.pop(name, None)
+        draft.unknown = [each for each in draft.unknown if each != name]
+        if _fits_a_config(value):
+            draft.guesses[name] = f"= {show(value)}"
+        else:
+            parts = tuple(self._about_bound(each, name) for each in claims)
+            body = tree.Junction("/\\", parts) if parts[1:] else parts[0]
+            choice = tree.Choose(tree.Bound((self._bound,), candidates), body)
+            draft.guesses[name] = f"<- {draft.define(name, choice)}"
+
+    def _fitting(self, question: _Question) -> Expr:
+        size = tree.Selection((Apply(_SETS), Apply("Cardinality", (question.candidates,))))
+        is_small = tree.Selection(
+            (Apply(_NUMBERS), Apply("<", (size, tree.Number(_MAX_CANDIDATES))))
+        )
+        bound = tree.Bound((self._bound,), question.candidates)
+        fitting = tree.SetFilter(bound, self._about_bound(question.claim, question.constant))
+        return tree.If(is_small, fitting, tree.SetOf(()))
+
+    def _about_bound(self, claim: Expr, constant: str) -> Expr:
+        old, new = Apply(constant), Apply(self._bound)
+        return tree.rewritten(claim, lambda node: new if node == old else node)
+
+
+def _candidate_sets(name: str, claims: list[Expr]) -> Iterator[Expr]:
+    """The sets of values that the claims name for a constant, and numbers near those in them."""
+    numbers = set(range(1, 11))
+    for claim in claims:
+        inner = {each for node in tree.walk(claim) for each in getattr(node, "names", ())}
+        for node in tree.walk(claim):
+            if isinstance(node, tree.Number):
+                numbers.update(range(max(0, node.value - 1), min(node.value + 1, _MAX_INTEGER) + 1))
+            if not isinstance(node, Apply) or len(node.args) != 2:
+                continue
+            for own, other in node.args, node.args[::-1]:
+                if name in free_names(own) and free_names(other).isdisjoint({name, *inner}):
+                    if node.name in ("=", "\\subseteq"):
+                        yield tree.SetOf((other,))
+                    if node.name in ("\\in", "\\subseteq") and own is node.args[0]:
+                        yield from (other, Apply("SUBSET", (other,)))
+    yield tree.SetOf(tuple(map(tree.Number, sorted(numbers))))
+
+
+def _is_in_sight(claim: Expr, model: Model) -> bool:
+    """Whether the root module knows every name in the claim that some module defines."""
+    scopes = [model.scope.spaces.scope(each) for each in model.spec.modules.values()]
+    unknown = (name for name in free_names(claim) if name not in model.scope.names)
+    return not any(name in scope.names for name in unknown for scope in scopes)
+
+
+def _preference(value: Value) -> tuple[bool, int, object]:
+    """Small values come first, but not the smallest, with which a model has little to show."""
+    if isinstance(value, frozenset):
+        distance = abs(len(value) - 2)
+    else:
+        distance = abs(value - SMALL_NUMBER) if isinstance(value, int) else 0
+    return not _fits_a_config(value), distance, sort_key(value)
+
+
+def _fits_a_config(value: Value) -> bool:
+    if type(value) is frozenset:
+        return all(map(_fits_a_config, value))
+    if isinstance(value, str):
+        return value.isascii() and show(value) == f'"{value}"'
+    return isinstance(value, Boolean | ModelValue) or (isinstance(value, int) and value >= 0)

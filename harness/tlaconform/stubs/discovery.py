@@ -1,0 +1,139 @@
+"""Looking through a repository for a model of a spec that has no config beside it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import Settings
+from tlaconform.replay.suite import nearby
+from tlaconform.stubs.evidence import load
+from tlaconform.stubs.formulas import next_state_action, unassigned
+from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS, config_block
+from tlaconform.syntax.names import Definition, dependencies
+from tlaconform.syntax.source import Source
+
+MAX_FOLDERS = 20_000
+MAX_CONFIGS = 200
+
+_SUFFIXES = (".tla", ".cfg", ".launch")
+_NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__")
+
+
+class Repository:
+    def __init__(self, model: Model, settings: Settings, project: Path) -> None:
+        """`settings` are those that the user gave, and `model` is the spec without a config."""
+        self._model, self._settings = model, settings
+        self._spec = spec = settings.spec.resolve()
+        top = next((each for each in spec.parents if (each / ".git").exists()), None)
+        inside = project.resolve() if spec.is_relative_to(project.resolve()) else spec.parent
+        self._files = sorted(_files_under(top or inside), key=self._distance)
+
+    @property
+    def launches(self) -> list[Path]:
+        """The Toolbox models, nearest first."""
+        return [nearby(each) for each in self._files if each.suffix == ".launch"]
+
+    def models(self) -> Iterator[Settings]:
+        """Each config that fits the spec, or a module that only adds a model to it; best first."""
+        configs = [each for each in self._files if each.suffix == ".cfg"][:MAX_CONFIGS]
+        configs += [each for each in self._wrappers if config_block(Source.read(each), each.stem)]
+        pairs = [(module, config) for config in configs for module in self._modules_for(config)]
+        pairs.sort(key=lambda pair: (not _is_named_after(*pair), pair[0] != self._spec))
+        for module, config in pairs:
+            settings = replace(self._settings_of(module), config=nearby(config))
+            with suppress(TlaconformError):  # it is for another spec, or for another tool
+                if self._fits(load(settings), strictly=not _is_named_after(module, config)):
+                    yield settings
+
+    def _modules_for(self, config: Path) -> list[Path]:
+        """The modules of ours that a config may be for. Its name may say that it is another's."""
+        ours = [self._spec, *self._wrappers]
+        if (beside := config.with_suffix(".tla")).is_file():
+            return [beside] if beside in ours else []
+        modules = (each for each in self._files if each.suffix == ".tla")
+        owners = [each for each in modules if _is_named_after(each, config)]
+        longest = max((len(each.stem) for each in owners), default=0)
+        owners = [each for each in owners if len(each.stem) == longest]
+        # Of namesakes, the nearest to the config is meant.
+        owners.sort(key=lambda each: -len(os.path.commonpath([each, config])))
+        if owners and owners[0] not in ours:
+            return []
+        return [*dict.fromkeys([*owners[:1], *ours])]
+
+    @cached_property
+    def _wrappers(self) -> list[Path]:
+        """The other modules that import this very spec, and have no variable of their own."""
+        name, found = re.compile(rf"\b{re.escape(self._spec.stem)}\b"), []
+        for file in self._files if self._model.variables else ():
+            with suppress(TlaconformError):
+                if (
+                    file.suffix == ".tla"
+                    and file != self._spec
+                    and name.search(Source.read(file).text)
+                ):
+                    model = Model(
+                        replace(
+                            self._settings_of(file), cases=nearby(file), config=Path(os.devnull)
+                        )
+                    )
+                    own = model.spec.modules.get(self._spec.stem)
+                    is_ours = own is not None and Path(own.source.name).resolve() == self._spec
+                    if is_ours and set(model.variables) == set(self._model.variables):
+                        found.append(file)
+        return found
+
+    def _settings_of(self, module: Path) -> Settings:
+        settings = self._settings
+        if module == self._spec:
+            return settings
+        own_folder = () if module.parent == self._spec.parent else (settings.spec.parent,)
+        return replace(settings, spec=nearby(module), libraries=(*own_folder, *settings.libraries))
+
+    def _fits(self, model: Model, *, strictly: bool) -> bool:
+        """With `strictly`, the config may not give a value to a name that the spec lacks either."""
+        config = model.config
+        names = model.config_names - {"TRUE", "FALSE"}
+        if strictly:
+            names |= {e.name for e in config.constants if e.text != f"{e.name} = {e.name}"}
+        if unassigned(model) or not all(map(model.binding_of, names)):
+            return False
+        if not model.variables:
+            return bool(config.constants)
+        roots = (model.binding_of(name) for key in BEHAVIOUR_KEYWORDS for name in config.names(key))
+        used = {
+            (each.module.name, each.name)
+            for each in dependencies(filter(None, roots))
+            if isinstance(each, Definition)
+        }
+        # A module may extend the spec only to define another machine on its variables.
+        step = next_state_action(self._model)
+        is_same_spec = model.spec.root.name == self._spec.stem
+        return bool(used) and (
+            is_same_spec or step is None or (step.module.name, step.name) in used
+        )
+
+    def _distance(self, file: Path) -> tuple[int, int, Path]:
+        shared = len(Path(os.path.commonpath([file, self._spec])).parts)
+        return -shared, len(file.parts), file
+
+
+def _files_under(top: Path) -> Iterator[Path]:
+    for folder, inner, files in islice(os.walk(top), MAX_FOLDERS):
+        inner[:] = sorted(e for e in inner if not e.startswith(".") and e not in _NOT_THE_USERS)
+        paths = (Path(folder, name) for name in files if name.endswith(_SUFFIXES))
+        yield from filter(Path.is_file, paths)
+
+
+def _is_named_after(module: Path, config: Path) -> bool:
+    """As `Raft.cfg`, `RaftSmall.cfg` and `Raft-3.cfg` are after `Raft.tla`."""
+    rest = config.stem.removeprefix(module.stem)
+    return rest != config.stem and not rest[:1].islower()

@@ -1,0 +1,113 @@
+"""The model that a new suite starts with: one that is there already, or else a guess."""
+
+from __future__ import annotations
+
+import os
+from copy import copy
+from dataclasses import replace
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.model import Model
+from tlaconform.explore.settings import Settings
+from tlaconform.explore.states import explore_states
+from tlaconform.stubs.assumptions import meet_assumptions
+from tlaconform.stubs.discovery import Repository
+from tlaconform.stubs.drafts import Draft
+from tlaconform.stubs.evidence import SAMPLED_STATES, Evidence, is_timeout
+from tlaconform.stubs.scaffold import Scaffold
+from tlaconform.stubs.skeletons import add_guesses
+from tlaconform.stubs.toolbox import Launch
+from tlaconform.syntax.source import Source
+
+FIRST_BOUND = 20_000
+
+_BOUND_OF_A_SLOW_MODEL = 100
+_SECONDS_TO_MEASURE = 10.0
+_OTHERS_NAMED = 3
+
+
+class FirstModel(NamedTuple):
+    settings: Settings
+    """As the suite will have them, once the scaffold's files are written."""
+    config: str = ""
+    """The text of the config, if it is yet to be written."""
+    modules: tuple[Source, ...] = ()
+    """The modules that are yet to be written."""
+
+
+def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstModel:
+    """For a spec without a config. `model` is that spec."""
+    repository = Repository(model, settings, scaffold.root)
+    if found := [*islice(repository.models(), _OTHERS_NAMED + 1)]:
+        best, *others = found
+        with_module = f", with {best.spec}" if best.spec != settings.spec else ""
+        notice = f"the suite uses the config {best.config}{with_module}"
+        if names := dict.fromkeys(str(e.config) for e in others if e.config != best.config):
+            notice += f"; {', '.join(names)} would fit too"
+        scaffold.notices.append(notice)
+        return FirstModel(best)
+    draft = _from_toolbox(scaffold, repository, model)
+    draft = draft or Draft(settings.spec.stem, set(model.scope.names))
+    add_guesses(model, draft)
+    meet_assumptions(model, draft)
+    if not (draft.entries or draft.unknown or model.variables):
+        return FirstModel(settings)
+    modules: tuple[Source, ...] = ()
+    if draft.definitions:
+        settings = replace(settings, spec=_unused_module(settings.spec))
+        modules = (Source(str(settings.spec), draft.module_text(settings.spec.stem)),)
+        scaffold.add_file(settings.spec, modules[0].text)
+    text, file = (
+        draft.config_text(has_variables=bool(model.variables)),
+        settings.spec.with_suffix(".cfg"),
+    )
+    scaffold.add_file(file, text)
+    if draft.unknown:
+        scaffold.next_steps.append(f"give a value to {', '.join(draft.unknown)}, as {file} says")
+    if draft.guesses or not draft.origin:
+        scaffold.next_steps.append(f"go through the guesses in {file}")
+    return FirstModel(settings, text, modules)
+
+
+def first_bound(evidence: Evidence) -> int | None:
+    """How many states a suite should explore; None if TLC gets through the whole model."""
+    if evidence.ran_out_of_time:
+        return _BOUND_OF_A_SLOW_MODEL
+    if not (evidence.graph and evidence.machine) or len(evidence.graph.expanded) < SAMPLED_STATES:
+        return None
+    model = copy(evidence.machine.model)
+    timeout = min(model.settings.timeout or _SECONDS_TO_MEASURE, _SECONDS_TO_MEASURE)
+    model.settings = replace(model.settings, max_states=FIRST_BOUND + 1, timeout=timeout)
+    try:
+        graph = explore_states(model, refusals=False)
+    except TlaconformError as error:
+        if not is_timeout(error):
+            evidence.failures.append(f"TLC could not explore more of the model: {error}")
+        return SAMPLED_STATES
+    return FIRST_BOUND if len(graph.expanded) > FIRST_BOUND else None
+
+
+def _from_toolbox(scaffold: Scaffold, repository: Repository, model: Model) -> Draft | None:
+    name = model.settings.spec.stem
+    for file in repository.launches:
+        try:
+            if (launch := Launch(file)).spec != name:
+                continue
+            draft = launch.draft(model)
+        except TlaconformError as error:
+            if file.name.startswith(f"{name}___"):
+                scaffold.notices.append(f"the Toolbox model {file} is left aside: {error}")
+            continue
+        if model.variables or not draft.definitions:
+            scaffold.notices.append(f"the config is made from the Toolbox model {file}")
+            return draft
+    return None
+
+
+def _unused_module(spec: Path) -> Path:
+    stems = chain([f"MC{spec.stem}"], (f"MC{spec.stem}{number}" for number in count(2)))
+    files = map(spec.with_stem, stems)
+    return next(e for e in files if not any(map(os.path.lexists, (e, e.with_suffix(".cfg")))))

@@ -1,0 +1,87 @@
+"""Libraries whose Java code gives an operator another result than its definition does."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from explore_support import graph_of, state_text
+from support import module, run_json, write
+from tlaconform.tlc.locate import find_tlc
+
+pytestmark = pytest.mark.skipif(not shutil.which("javac"), reason="javac is not on the PATH")
+
+IMPORTS = "import tlc2.value.impl.*; import tlc2.overrides.*;"
+INDEX = """package tlc2.overrides;
+public class TLCOverrides implements ITLCOverrides {
+    public Class[] get() { return new Class[] {Fast.class}; }
+}"""
+
+
+def library(folder, name, result, *, annotated=True, params="Value n"):
+    """A folder with a module whose operator gives 0 in TLA+, and the result in Java."""
+    method = f"public static Value {name}Op({params}) {{ return IntValue.gen({result}); }}"
+    sources = {f"{name}.java": f"{IMPORTS} public class {name} {{ {method} }}"}
+    if annotated:
+        annotation = f'@TLAPlusOperator(identifier = "{name}Op", module = "{name}")'
+        fast = f"package tlc2.overrides; {IMPORTS} public class Fast {{ {annotation} {method} }}"
+        sources = {"Fast.java": fast, "TLCOverrides.java": INDEX}
+    text = module(name, f"{name}Op(n) == 0\n{name}Unused(n) == 0")
+    write(folder, sources | {f"{name}.tla": text})
+    options = ["--release", "11", "-nowarn", "-cp", find_tlc().jar, "-d", "."]
+    subprocess.run(["javac", *options, *sources], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+def spoil(folder):
+    """Make the library one for a Java that does not exist."""
+    index = folder / "tlc2/overrides/TLCOverrides.class"
+    index.write_bytes(index.read_bytes()[:6] + b"\x7f\0" + index.read_bytes()[8:])
+    return folder
+
+
+def results(folder, *libraries):
+    names = [each.name for each in libraries]
+    values = ", ".join(f"{name}Op(1)" for name in names)
+    start = f"EXTENDS {', '.join(names)}\nVARIABLE x\n"
+    graph = graph_of(
+        folder, f"Init == x = <<{values}>>\nNext == x' = x", start=start, libraries=libraries
+    )
+    return state_text(graph, 0), graph.origin.notices
+
+
+def test_java_code_in_a_folder_is_loaded_and_is_a_part_of_the_caches_key(tmp_path):
+    assert results(tmp_path, library(tmp_path / "A", "A", 1)) == ("<<1>>", ())
+    assert results(tmp_path, library(tmp_path / "A", "A", 2)) == ("<<2>>", ())
+
+
+def test_code_that_does_not_fit_is_named_and_costs_no_other_library_its_own(tmp_path):
+    unfit = spoil(library(tmp_path / "A", "A", 1))
+    value, (notice,) = results(tmp_path, unfit, library(tmp_path / "B", "B", 2, annotated=False))
+    assert value == "<<0, 2>>"
+    assert "definitions of AOp, whose" in notice
+
+
+def test_code_that_tlc_passes_over_is_named(tmp_path):
+    first, second = (library(tmp_path / name, name, 1) for name in "AB")
+    third = library(tmp_path / "C", "C", 1, annotated=False, params="Value n, Value m")
+    value, (shadowed, misfit) = results(tmp_path, first, second, third)
+    assert value == "<<1, 0, 0>>"
+    assert "BOp" in shadowed
+    assert "COp" in misfit
+
+
+def test_every_report_names_the_operators_of_a_jar_that_does_not_fit(tmp_path):
+    jar = shutil.make_archive(tmp_path / "lib", "zip", spoil(library(tmp_path / "A", "A", 1)))
+    body = "EXTENDS A\nVARIABLE x\nOne(n) == AOp(n)\nInit == x = One(1)\nNext == x' = x"
+    files = {
+        "S.tla": module("S", body),
+        "S.cfg": "INIT Init NEXT Next",
+        "SCases.tla": module("SCases", "EXTENDS S\nOneCases == {<<1>>}"),
+        "log.jsonl": '{"state": {"x": 0}}',
+    }
+    write(tmp_path, files)
+    machine = "trace S.tla -o s.json"  # the second time from the cache
+    for command in machine, machine, f"{machine} --cases SCases.tla", "validate log.jsonl S.tla":
+        done = run_json(tmp_path, *command.split(), "--library", jar)
+        assert (done.returncode, "definitions of AOp, whose" in done.stdout) == (0, True), command
