@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.instrument import attempted
+from tlaconform.explore.cloning import attempted
 from tlaconform.explore.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT

@@ -23,6 +23,14 @@ def conjoined(parts: Sequence[Text]) -> Text:
     return ["(", *joined(" /\\ ", parts), ")"]
 
 
+def attempted(prefix: str, expr: Text) -> Text:
+    """What prints as `({} :> value)`, or as a formula where the expression has no value.
+
+    TLC builds a function on this domain only to print it, and swallows any error as it does.
+    """
+    return [f"[{prefix}try \\in SUBSET {{}} |-> ", *expr, "]"]
+
+
 def rebuilt_choice(expr: tree.Expr, branches: list[Text]) -> Text:
     """A disjunction, an `IF` or a `CASE` with other branches."""
     if isinstance(expr, tree.If):

@@ -8,6 +8,7 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.model import Model
 from tlaconform.explore.staging import Staging
 from tlaconform.syntax.names import Definition
+from tlaconform.tlc.bugs import ENABLED_IN_INSTANCE
 from tlaconform.tlc.messages import POSITION, Failure
 
 _UNASSIGNED = re.compile(r"the identifier (\w+) is either undefined or not an operator")
@@ -58,6 +59,8 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlcError:
             if failure.states
             else f"let the initial predicate set {name} before it reads {name}"
         )
+        if location and "ENABLED" in location.excerpt and ENABLED_IN_INSTANCE.is_in(model.tlc):
+            fix += "; under ENABLED this may be a bug that `tlaconform install-tlc --current` mends"
     elif failure.kind == "invariant":
         message, detail = f"the spec violates its invariant {failure.name}", []
         fix = "correct the spec or the invariant; no code was compared with it"

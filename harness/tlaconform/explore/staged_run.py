@@ -16,9 +16,12 @@ from tlaconform.explore.workarounds import Workarounds
 from tlaconform.syntax.names import Definition, definitions, dependencies
 from tlaconform.tlc.run import Outcome, run_tlc
 
-_JAVA_CLASS = re.compile(
-    r"\b(?:tlc2|tla2sany|com|org)[/.]\w+[/.]\w|class file|java\.lang\.\w+Error"
+_LINKAGE_ERROR = re.compile(
+    r"\b(NoClassDefFound|NoSuch\w+|UnsupportedClassVersion|Verify|ClassFormat|AbstractMethod"
+    r"|IncompatibleClassChange)Error\b"
 )
+_NAMES_A_CLASS = re.compile(r"\b(?:tlc2|tla2sany|com|org)[/.]\w+[/.]\w|class file")
+_NEWEST = "`tlaconform install-tlc --current` fetches the newest TLC"
 _UNFIT_METHOD = re.compile(r"Failed to match (\S+) operator override")
 
 
@@ -60,12 +63,22 @@ def run_staged(
     )
     for class_path in _class_paths(model.class_path):
         outcome = run(class_path=class_path)
-        if printed or not (outcome.failure and _JAVA_CLASS.search(outcome.failure.message)):
+        if printed or not (outcome.failure and _is_unfit_code(outcome.failure.message)):
             break
     unused = [*_unused_java(model, class_path, outcome.warnings)]
     if failure := outcome.failure:
+        if class_path and _LINKAGE_ERROR.search(failure.message):  # it loaded, and failed later
+            unused.append(f"A library's Java code does not fit TLC {model.tlc.version}; {_NEWEST}")
         failure = recoding.failure(replace(failure, message="\n".join([failure.message, *unused])))
     return replace(outcome, failure=failure, notices=(*unused, *workarounds.notices))
+
+
+def _is_unfit_code(message: str) -> bool:
+    """Whether TLC failed to load a class. A Java method that refuses its arguments is no sign."""
+    is_refusal = "overridden by the Java method" in message
+    return bool(
+        _LINKAGE_ERROR.search(message) or (_NAMES_A_CLASS.search(message) and not is_refusal)
+    )
 
 
 def _class_paths(whole: list[Path]) -> Iterator[list[Path]]:
@@ -85,10 +98,7 @@ def _unused_java(model: Model, loaded: list[Path], warnings: list[str]) -> Itera
             continue
         names = java_code.overridden(place, _operators(model), only_annotated=place in loaded)
         if place not in loaded:
-            why = (
-                f"it does not fit TLC {model.tlc.version} or this Java;"
-                " `tlaconform install-tlc --current` fetches the newest TLC"
-            )
+            why = f"it does not fit TLC {model.tlc.version} or this Java; {_NEWEST}"
         elif java_code.has_index(place):
             why = f"TLC reads only one class tlc2.overrides.TLCOverrides, that of {_name(indexed)}"
         else:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tlaconform.errors import Location
 from tlaconform.syntax import tree
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 Text = list[str | Span]
 """Generated TLA+. A span stands for that text of the module, which keeps its columns."""
 
+_Unit = TypeVar("_Unit", bound=tree.Unit)
 _ASSUME = re.compile("ASSUMPTION|ASSUME")
 
 
@@ -113,6 +115,18 @@ class Staging:
                 self._eager[module.name] = name, set()
                 self.declare(module, [f" {name}({param}) == {param} "])
             self._eager[module.name][1].add(expr.span)
+
+    def with_eager_excepts(self, module: Loaded, unit: _Unit) -> _Unit:
+        """The same for a definition that is to be added to the module, on each `EXCEPT` in it."""
+        if module.name not in self._eager:
+            return unit
+
+        def eager(node: tree.Node) -> tree.Node:
+            if isinstance(node, tree.Except):
+                return replace(node, base=tree.Apply(self._eager[module.name][0], (node.base,)))
+            return node
+
+        return tree.rewritten(unit, eager)
 
     def export(self, names: Collection[str]) -> None:
         """Drop `LOCAL` from these definitions of the root, so that the wrapper sees them."""

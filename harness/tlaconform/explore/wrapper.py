@@ -85,7 +85,7 @@ class Lines:
 
 
 def outcome_of(attempt: Value) -> Value | None:
-    """The value inside what `instrument.attempted` wrote, or None if it had none."""
+    """The value inside what `cloning.attempted` wrote, or None if it had none."""
     if not isinstance(attempt, Fn):
         return None
     ((_, value),) = attempt.items()

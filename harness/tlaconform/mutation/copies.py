@@ -59,7 +59,8 @@ class Copier:
         for binding, name in renamed.items():
             definition = cast("Definition", binding)
             unit = candidate.unit if self._reach.place(binding) == place else definition.unit
-            text = print_unit(_renamed(unit, name, definition, renamed))
+            copy = _renamed(unit, name, definition, renamed)
+            text = print_unit(staging.with_eager_excepts(definition.module, copy))
             staging.insert(definition.module, definition.unit.span.end, [text, " "])
             if definition.recursive:
                 declared = tree.Declaration(

@@ -10,9 +10,10 @@ from typing import NamedTuple, cast
 
 import jinja2
 
-from tlaconform.explore.instrument import attempted
+from tlaconform.explore.cloning import attempted
 from tlaconform.explore.staged_run import run_staged
 from tlaconform.explore.staging import Staging
+from tlaconform.explore.workarounds import Workarounds
 from tlaconform.explore.wrapper import Lines, outcome_of
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.copies import Copier
@@ -55,6 +56,7 @@ class SharedRun:
         self.jobs = jobs
         self._baseline = baseline
         self._staging = staging = Staging(baseline.model.spec)
+        staging.evaluate_eagerly(Workarounds(baseline.model).lazy_functions())  # for the copies too
         self._lines = Lines(staging)
         self._answer = Answer()
         self._scans: dict[str, Scan] = {}
