@@ -169,6 +169,20 @@ def test_the_guesses_meet_the_assumptions(tmp_path, assumptions):
     assert started(tmp_path, "M.tla")[2] == 1
 
 
+def test_records_sequences_and_functions_are_guessed_too(tmp_path):
+    body = r"""
+        EXTENDS Naturals, Sequences
+        CONSTANTS Limits, Script, Weight, Node
+        VARIABLE x
+        Init == x = 0
+        Add(n) == Limits.isOpen /\ x < Limits.most * Len(Script) /\ x' = x + Weight[n]
+        Next == \E n \in Node : Add(n)
+    """
+    keys, _, states = started(write(tmp_path, {"M.tla": module("M", body)}), "M.tla")
+    assert (keys["spec"], states) == ("MCM.tla", 3)
+    assert "unimplemented" in run_json(tmp_path, "check").output
+
+
 def test_assumptions_that_nothing_meets_are_reported(tmp_path):
     write(tmp_path, {"Ring.tla": RING.replace("VARIABLE", "ASSUME Size > Size\nVARIABLE")})
     assert "an assumption is false" in invoke(tmp_path, "init", "Ring.tla").output

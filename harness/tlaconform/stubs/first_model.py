@@ -18,7 +18,7 @@ from tlaconform.stubs.discovery import Repository
 from tlaconform.stubs.drafts import Draft
 from tlaconform.stubs.evidence import SAMPLED_STATES, Evidence, is_timeout
 from tlaconform.stubs.scaffold import Scaffold
-from tlaconform.stubs.skeletons import add_guesses
+from tlaconform.stubs.skeletons import add_guesses, define_structures
 from tlaconform.stubs.toolbox import Launch
 from tlaconform.syntax.source import Source
 
@@ -53,6 +53,8 @@ def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstMod
     draft = draft or Draft(settings.spec.stem, set(model.scope.names))
     add_guesses(model, draft)
     meet_assumptions(model, draft)
+    if model.variables:  # a cases module extends the spec itself, and not a model of it
+        define_structures(model, draft)
     if not (draft.entries or draft.unknown or model.variables):
         return FirstModel(settings)
     modules: tuple[Source, ...] = ()

@@ -11,12 +11,18 @@ from tlaconform.stubs.drafts import Draft
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
 from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.pieces import render
-from tlaconform.stubs.terms import Mark, Slot
+from tlaconform.stubs.terms import Mark, Part, Slot, Term
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Declared, definitions, free_names
+from tlaconform.syntax.parser import parse_expression
+from tlaconform.syntax.source import Source
+from tlaconform.values.show import show
 
+_TLC = "MCStandard"
+_ANYTHING = f"{_TLC}!Any"
+_MAX_DEPTH = 3
 _NOTHING = re.compile(r"(?i:null?|nil|none|nobody|nothing|defaultInitValue)|No[A-Z]\w*")
 """Such a constant is compared with values of any kind, which only a model value can be."""
 
@@ -39,6 +45,44 @@ def add_guesses(model: Model, draft: Draft) -> None:
             draft.guesses[each.name] = f"= {each.name}"
     if model.variables and not any(line.startswith(BEHAVIOUR_KEYWORDS) for line in draft.lines):
         draft.lines[:0] = behaviour_lines(model)
+
+
+def define_structures(model: Model, draft: Draft) -> None:
+    """Guess the records, sequences and functions that no assumption has given a value.
+
+    The text seldom tells a function's domain, so it gets one that holds everything.
+    """
+    inference = Inference(model, {})
+    for name in [*draft.unknown]:
+        constant = model.scope.lookup(name)
+        if isinstance(constant, Declared) and not constant.param.arity:
+            text = _small_value([inference.of(constant), *inference.uses[constant]])
+            if _ANYTHING in text:
+                draft.definitions[_ANYTHING] = f"{_TLC} == INSTANCE TLC"
+            draft.guesses[name] = f"<- {draft.define(name, parse_expression(Source(name, text)))}"
+            draft.unknown.remove(name)
+
+
+def _small_value(terms: list[Term], depth: int = 0) -> str:
+    """TLA+ for a value of the kind that these uses suggest."""
+    roots = [each.root for each in terms] if depth < _MAX_DEPTH else []
+    marks = {mark for each in roots for mark in each.marks}
+    parts = dict.fromkeys(part for each in roots for part in each.parts)
+
+    def inner(part: Part) -> str:
+        return _small_value([each.parts[part] for each in roots if part in each.parts], depth + 1)
+
+    if fields := [each for each in parts if isinstance(each, str) and each.isidentifier()]:
+        return f"[{', '.join(f'{each} |-> {inner(each)}' for each in fields)}]"
+    if Mark.SEQUENCE in marks:
+        return f"<<{inner(Slot.VALUE)}, {inner(Slot.VALUE)}>>"
+    if Slot.ELEMENT in parts:
+        return f"{{{inner(Slot.ELEMENT)}}}"
+    if parts:
+        return f"[MCKey{depth} \\in {_ANYTHING} |-> {inner(Slot.VALUE)}]"
+    if strings := sorted(text for each in roots for text in each.strings):
+        return show(strings[0])
+    return "TRUE" if Mark.BOOLEAN in marks else str(SMALL_NUMBER)
 
 
 def cases_skeleton(model: Model) -> str:
