@@ -99,6 +99,8 @@ def test_files_and_suites_that_exist_stay(tmp_path):
         ({}, ["M.tla"], "cannot read this file"),
         ({}, ["--example", "../setup"], "there is no example"),
         ({"M.tla": module("M", "")}, ["M.tla"], "nothing to implement"),
+        ({"M.tla": module("M", "VARIABLE x")}, ["M.tla", "--action", "Go"], "no such definition"),
+        ({}, ["--example", "setup", "--jar", "a.jar"], "takes no other option"),
         ({"pyproject.toml": "[broken"}, ["--example", "setup"], "not valid TOML"),
         ({"pyproject.toml": "tool = {}"}, ["--example", "setup"], "cannot add a suite"),
     ],

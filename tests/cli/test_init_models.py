@@ -87,6 +87,18 @@ def test_a_config_in_the_repository_is_used(tmp_path, files, spec):
     assert "already checks this spec" in invoke(tmp_path, "init", "specs/Ring.tla").output
 
 
+def test_a_named_config_brings_the_module_that_it_belongs_to(tmp_path):
+    write(tmp_path, {"specs/Ring.tla": RING, "mc/MCRing.tla": WRAPPER, "mc/MCRing.cfg": BY_NAME})
+    keys, _, states = started(tmp_path, "specs/Ring.tla", "--config", "mc/MCRing.cfg")
+    assert (keys["spec"], states) == ("mc/MCRing.tla", 5)
+
+
+def test_the_suite_names_an_action_whose_method_could_be_taken_for_that_of_a_branch(tmp_path):
+    more = "Reset == at' = 0\nStep == IF at = 1 THEN Reset ELSE at' = 1\nNext == Step \\/ Reset"
+    write(tmp_path, {"Ring.tla": RING.replace("Next == Turn", more), "Ring.cfg": config(2)})
+    assert started(tmp_path, "Ring.tla")[0]["actions"] == ["Step"]
+
+
 def test_the_configs_of_other_specs_are_left_alone(tmp_path):
     keys, said, states = started(
         write(tmp_path, {"specs/Ring.tla": RING} | DECOYS), "specs/Ring.tla"
@@ -158,8 +170,10 @@ def test_a_damaged_toolbox_model_is_named_and_left_aside(tmp_path, model):
             ASSUME C \in {-1, -2}""",
         r"""ASSUME \A a \in A : a # C
             ASSUME B \in [A -> {7, 8}] /\ C \in {"p"} \X BOOLEAN""",
+        r"""F == INSTANCE FiniteSets
+            ASSUME F!Cardinality(A) >= 3 /\ F!Cardinality(A) % 2 = 1 /\ B \in A""",
     ],
-    ids=["strings", "numbers", "subsets", "functions"],
+    ids=["strings", "numbers", "subsets", "functions", "sizes"],
 )
 def test_the_guesses_meet_the_assumptions(tmp_path, assumptions):
     body = (

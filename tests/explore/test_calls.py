@@ -262,13 +262,13 @@ def test_replaced_definitions_that_call_their_originals_through_an_instance(tmp_
     body = r"""
         Real == INSTANCE Counter
         Logged(n) == n > 0
-        MCAdd(n) == v < 1 /\ Logged(n) /\ Real!Add(n)
+        MCAdd(k) == v < 1 /\ Logged(k) /\ Real!Add(k)
         MCNext == v < 5 /\ Real!Next
     """
     config = "CONSTANTS Max = 2 Add <- MCAdd Next <- MCNext INIT Init NEXT Next"
     others = {"Counter": COUNTER}
     graph = graph_of(tmp_path, body, config, start="EXTENDS Counter\n", others=others)
-    assert actions(graph) == ["Add", "Reset"]
+    assert (actions(graph), graph.actions["Add"].params) == (["Add", "Reset"], ("n",))
     assert graph.origin.notices == ()
     assert steps(graph, "0") == {"MCNext > Real!Next > Add(1) > MCAdd(1) > Real!Add(1) [n=1] -> 1"}
     assert disabled(graph, "1") == set(), "the guard round the original only bounds the model"

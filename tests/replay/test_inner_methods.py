@@ -39,10 +39,11 @@ class Desk:
             self.empty()
 
 
-def check(folder, step, **members):
+def check(folder, step, actions=(), **members):
     spec = module("Desk", f"{DESK}    Next == {step}")
     write(folder, {"Desk.tla": spec, "Desk.cfg": "INIT Init NEXT Next"})
-    return tlaconform.check(folder / "Desk.tla", impl=type("Driver", (Desk,), members))["suites"][0]
+    driver = type("Driver", (Desk,), members)
+    return tlaconform.check(folder / "Desk.tla", impl=driver, actions=actions)["suites"][0]
 
 
 def test_the_actions_take_every_step_and_refuse_by_their_own_guards(tmp_path):
@@ -74,6 +75,29 @@ def test_the_method_of_an_action_takes_the_branch_that_no_inner_method_does(tmp_
     members = {"file": Desk.add, "drop": Desk.empty}
     assert check(tmp_path, r"File \/ Clear", **members, clear=Desk.empty_if_full)["exhaustive"]
     assert check(tmp_path, r"File \/ Clear", **members, clear=Desk.empty)["verdict"] == "disagree"
+
+
+def test_an_inner_definition_that_is_an_action_too_does_not_hide_a_fault_in_the_action(tmp_path):
+    def never_clears(self):
+        pass
+
+    members = {"file": Desk.add, "drop": Desk.empty}
+    suite = check(tmp_path, r"File \/ Clear \/ Drop", **members, clear=never_clears)
+    assert [each["action"] for each in suite["mismatches"]] == ["Clear"]
+    suite = check(tmp_path, r"File \/ Clear \/ Drop", **members, clear=Desk.empty_if_full)
+    assert (suite["exhaustive"], suite["notices"]) == (True, [])
+
+
+def test_a_method_that_is_bypassed_is_named_and_naming_its_action_has_it_called(tmp_path):
+    step = r"""LET Bump == IF open = 2 THEN Drop ELSE open' = open + 1 /\ told' = TRUE
+               IN Bump \/ Drop"""
+    suite = check(tmp_path, step, bump=Desk.add, drop=Desk.empty)
+    assert suite["verdict"] == "agree"
+    assert "bump is not called for the steps of Bump" in suite["notices"][0]
+    suite = check(tmp_path, step, ["Bump"], bump=Desk.add, drop=Desk.empty)
+    assert [(each["kind"], each["action"]) for each in suite["mismatches"]] == [
+        ("exception", "Bump")
+    ]
 
 
 def test_beside_inner_methods_a_definitions_method_may_be_that_of_its_unnamed_branch(tmp_path):

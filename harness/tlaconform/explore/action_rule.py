@@ -48,8 +48,7 @@ _PART_OF_NEXT = re.compile(r"^Next|Next$")
 class ActionRule:
     def __init__(self, splitter: Splitter) -> None:
         self._splitter = splitter
-        self._chosen = {name.rpartition("!")[2] for name in splitter.model.settings.actions}
-        """The names of the definitions that the user calls actions."""
+        self._chosen = splitter.model.chosen_actions
         self._opened: dict[Definition, bool] = {}
 
     def open_only_action(self, body: Expr, scope: Scope) -> None:

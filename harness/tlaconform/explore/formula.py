@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
-from tlaconform.errors import Location, TlaconformError, suggestion
+from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.cloning import Cloner, conjoined, copied
 from tlaconform.explore.instrument import Instrumenter
 from tlaconform.explore.model import Model
@@ -56,7 +57,11 @@ class Machine:
     @property
     def actions(self) -> dict[str, Action]:
         """Every definition that a call may name, in the order of `Next`."""
-        return actions_of(self.sites)
+        chosen = self.model.chosen_actions
+        return {
+            name: replace(each, is_chosen=each.is_step and name.rpartition("!")[2] in chosen)
+            for name, each in actions_of(self.sites).items()
+        }
 
     @cached_property
     def random_operators(self) -> list[str]:
@@ -66,20 +71,14 @@ class Machine:
 
     def _chosen_in_vain(self) -> Iterator[str]:
         """A notice for each definition that the user calls an action, and that no step is."""
-        model = self.model
-        units = (unit for each in model.modules for unit in tree.walk(each.tree))
-        defined = {unit.name for unit in units if isinstance(unit, tree.OperatorDef | tree.Param)}
-        frames = (frame for site in self.sites for frame, _ in site.frames[site.position :][:2])
+        frames = (
+            frame
+            for site in self.sites
+            for frame, _ in site.frames[max(0, site.position - 1) :][:3]
+        )
         steps = {each.name.rpartition("!")[2] for each in frames}
-        for name in model.settings.actions:
-            if (own := name.rpartition("!")[2]) not in defined:
-                raise TlaconformError(
-                    f"{name} is to be an action, and the spec has no such definition",
-                    location=Location(model.spec.root.source.name),
-                    fix=suggestion(own, defined) or "name a definition that Next uses",
-                )
-            if own not in steps:
-                yield f"{name} is to be an action, but no branch of Next leads to it alone"
+        for name in sorted(self.model.chosen_actions - steps):
+            yield f"{name} is to be an action, but no branch of Next leads to it alone"
 
     def _named(self) -> tuple[Text, Text]:
         init, step = self._definition("INIT"), self._definition("NEXT")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, TlaconformError, suggestion
 from tlaconform.explore import java_code
 from tlaconform.explore.inputs import (
     by_name,
@@ -32,7 +32,7 @@ from tlaconform.syntax.names import (
     root_scope,
 )
 from tlaconform.syntax.source import Source
-from tlaconform.syntax.tree import NOWHERE, Apply, Selection
+from tlaconform.syntax.tree import NOWHERE, Apply, OperatorDef, Param, Selection, walk
 from tlaconform.tlc.locate import find_tlc
 
 _READERS = frozenset(("IOUtils", "Json", "CSV"))
@@ -59,6 +59,9 @@ class Model:
         """The same for `Op <- [Module] Other`, which replaces `I!Op` as well."""
         self._note_replacements()
         self.levels = Levels(self.in_effect)
+        self.chosen_actions = {name.rpartition("!")[2] for name in settings.actions}
+        """The names of the definitions that the user calls actions, in whichever instance."""
+        self._require_chosen_actions()
 
     @property
     def modules(self) -> list[Loaded]:
@@ -231,6 +234,18 @@ class Model:
             entry = Assignment(_NO_VALUE, "", f"{_NO_VALUE} = {_NO_VALUE}", NOWHERE)
             config = replace(config, constants=(*config.constants, entry))
         return config
+
+    def _require_chosen_actions(self) -> None:
+        if not (self.chosen_actions and self.variables):
+            return
+        nodes = (node for each in self.modules for node in walk(each.tree))
+        defined = {node.name for node in nodes if isinstance(node, OperatorDef | Param)}
+        if unknown := min(self.chosen_actions - defined, default=None):
+            raise TlaconformError(
+                f"{unknown} is to be an action, and the spec has no such definition",
+                location=Location(self.spec.root.source.name),
+                fix=suggestion(unknown, defined) or "name a definition that Next uses",
+            )
 
     def _note_replacements(self) -> None:
         for entry in self.config.constants:

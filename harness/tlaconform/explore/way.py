@@ -67,9 +67,10 @@ class Descent:
             names, slots = _extended(names, slots, bound)
         instance = path, names, slots
         way, params = self._arguments(callee.definition.params, last.args, way)
-        names, slots = _extended(names, slots, params)
         definition, original = callee.definition, self.rule.original(callee)
         shown = original.definition if original else definition
+        spelled = dict(zip((each.name for each in shown.params), params.values(), strict=False))
+        names, slots = _extended(names, slots, spelled)
         frames = [(action_at(path + last.name, names, shown.scope, shown.unit), slots)]
         if callee.is_substituted:  # that leads out of the instance
             instance, (names, slots) = ("", (), ()), _extended((), (), params)

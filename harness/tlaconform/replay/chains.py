@@ -1,86 +1,106 @@
-"""Which definition in a call's chain gives the method that the code is called by."""
+"""Which definition in a call's chain gives the method that the code is called by.
+
+The innermost definition with a method takes a step, be it above the action or inside it. That
+method usually stands for every step under its definition. There are two exceptions:
+
+- An inner definition may have its method only because it is an action elsewhere. Then the method
+  of the step's own action comes first.
+- Where a driver has methods for all the named branches of a definition, the definition's own method
+  stands only for its one branch without a name.
+
+Where both apply, the driver does not tell which is meant. The second then holds, unless the user
+has named the definition as an action.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 
 from tlaconform.traces.graph import Call, Frame, Graph
 
 
 class Chains:
-    """The innermost definition with a method takes a call, be it above the action or inside it.
-
-    A method usually stands for every step under its definition. But where the driver also has
-    methods for the named branches, it stands only for the one branch that has no name.
-    """
-
     def __init__(self, graph: Graph, taken: Collection[int], methods: Collection[str]) -> None:
         """`taken` has the calls that some edge makes, and `methods` the names that have one."""
-        self._methods = methods
-        steps = [call for call in graph.calls if not call.optional]
+        self._actions, self._methods = graph.actions, methods
         self._entries = {
             _names(call)[:end]
             for call in graph.calls
             for end in range(len(call.frames) - call.below, len(call.frames))
         }
         """The chains of the calls that offer an action as a whole."""
-        steps = [call for call in steps if _names(call) not in self._entries]
-        bound = [(call, self._innermost(call.frames)) for call in steps]
-        self.outer = {frame.name for call, frame in bound if frame and frame != call.frames[-1]}
+        steps = [e for e in graph.calls if not e.optional and _names(e) not in self._entries]
+        innermost = [(call, self._innermost(call.frames)) for call in steps]
+        self.outer = _above_the_end(innermost)
         """The names whose methods may take any step under their definitions."""
         ends = {graph.calls[each].frames[-1].name for each in taken}
-        passed = {
-            name for call, frame in bound if frame for name in _names(call) if name != frame.name
-        }
-        self._for_one_branch = (ends & passed) - self.outer
+        passed = {n for call, frame in innermost if frame for n in _names(call) if n != frame.name}
+        chosen = {name for name, each in graph.actions.items() if each.is_chosen}
+        self._for_one_branch = (ends & passed) - self.outer - chosen
+
         self.bound_frames = [*map(self._bound_frame, graph.calls)]
         """By call, the frame of its move. None if it needs a method and has none."""
-        idle = {n: call for n, call in enumerate(graph.calls) if call.optional}
-        self.outer |= {
-            frame.name
-            for number, call in idle.items()
-            if (frame := self.bound_frames[number]) and frame != call.frames[-1]
-        }
-        everywhere = (
-            set(steps[0].frames).intersection(*(c.frames for c in steps)) if steps else set()
-        )
+        bound = [*zip(graph.calls, self.bound_frames, strict=True)]
+        self.outer |= _above_the_end(e for e in bound if _names(e[0]) not in self._entries)
+        common = set.intersection(*(set(call.frames) for call in steps)) if steps else set()
         self.without_method = frozenset(
             number
-            for number, call in idle.items()
-            if self.bound_frames[number] == call.frames[-1] and call.frames[-1].name not in methods
-            if not _is_stutter_of_next(call, everywhere)
+            for number, (call, frame) in enumerate(bound)
+            if frame and frame.name not in methods and not _is_stutter_of_next(call, common)
         )
+        """The calls on which no code runs."""
+        self.bypassed: dict[str, dict[str, None]] = {}
+        """For an action with a method, the inner definitions whose methods take steps of it."""
+        for call, frame in map(bound.__getitem__, sorted(taken)):
+            action = call.action.name
+            if frame and frame.name != action and action in methods and frame.name in methods:
+                self.bypassed.setdefault(action, {})[frame.name] = None
 
-    def _innermost(self, frames: Collection[Frame]) -> Frame | None:
-        return next((each for each in reversed([*frames]) if each.name in self._methods), None)
+    def _innermost(self, frames: Sequence[Frame]) -> Frame | None:
+        return next((each for each in reversed(frames) if each.name in self._methods), None)
 
     def _bound_frame(self, call: Call) -> Frame | None:
-        last = call.frames[-1]
+        action, last = call.action, call.frames[-1]
+        if action.name in self._methods and action.name not in self._for_one_branch:
+            return self._innermost(self._own_frames(call))
         if not call.optional:
             frame = self._innermost(call.frames)
             is_entry = _names(call) in self._entries
             return None if is_entry and frame and frame.name in self._for_one_branch else frame
-        if last.name in self._methods:
-            return last
         # A step that changes nothing needs no method, but is taken by one that stands for it.
-        inside = call.frames[-1 - call.below :]
+        inside = call.frames[len(call.frames) - call.below : -1]
         whole = [each for each in inside if each.name not in self._for_one_branch]
         outer = [each for each in call.frames[1:] if each.name in self.outer]
-        return self._innermost(whole) or self._innermost(outer) or last
+        return self._innermost([*whole, last]) or self._innermost(outer) or last
+
+    def _own_frames(self, call: Call) -> list[Frame]:
+        """The action, and the frames inside it up to the first that is another action."""
+        frames = [call.action]
+        if not self._actions[call.action.name].is_chosen:
+            for frame in call.frames[len(call.frames) - call.below :]:
+                if frame.name != call.action.name and self._actions[frame.name].is_step:
+                    break
+                if not (call.optional and frame.name in self._for_one_branch):
+                    frames.append(frame)
+        return frames
 
 
 def _names(call: Call) -> tuple[str, ...]:
     return tuple(frame.name for frame in call.frames)
 
 
-def _is_stutter_of_next(call: Call, everywhere: Collection[Frame]) -> bool:
+def _above_the_end(bound: Iterable[tuple[Call, Frame | None]]) -> set[str]:
+    return {frame.name for call, frame in bound if frame and frame != call.frames[-1]}
+
+
+def _is_stutter_of_next(call: Call, common: Collection[Frame]) -> bool:
     """Whether `Next` itself lets nothing happen, so that there is no code to run for the step.
 
-    A definition that every step goes through, and that has no arguments, is as good as `Next`.
+    A definition that is `common` to all steps, and that has no arguments, is as good as `Next`.
     """
     if call.below:
         return False
     *above, last = call.frames
     if not above[1:] or above[-1].name.endswith("Next"):
         return not last.args or bool(above and last.args == above[-1].args)
-    return above[-1] in everywhere and not (above[-1].args or last.args)
+    return above[-1] in common and not (above[-1].args or last.args)

@@ -129,6 +129,7 @@ class MachineJob:
         plan, graph, rules = self.plan, self._graph, self._rig.rules
         plan.hidden, plan.notices = self._rig.observer.hidden, [*self._rig.observer.notices]
         plan.without_method = rules.without_method
+        plan.notices += rules.notices
         for call, move in zip(graph.calls, rules.own, strict=True):
             if move and move.method:
                 plan.functions.setdefault(call.action.name, move.method)

@@ -6,7 +6,7 @@ are one move if they differ only in what the method is not told.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import methodcaller
@@ -95,6 +95,7 @@ class Binder:
         frames, outer = chains.bound_frames, chains.outer
         self.without_method = chains.without_method
         """The calls on which no code runs, and which therefore do not count as checked."""
+        self.notices = [self._bypass_notice(*each) for each in chains.bypassed.items()]
         self._require_methods([graph.calls[each].action.name for each in taken if not frames[each]])
         used = {frame.name for frame in frames if frame} & self._methods.keys()
         self._require_own_names(used)
@@ -119,6 +120,13 @@ class Binder:
             above = [each for each in call.frames if each.name in outer and each != frames[number]]
             if above:
                 self.outer[number] = [self._move(number, frame) for frame in above]
+
+    def _bypass_notice(self, action: str, inner: Iterable[str]) -> str:
+        others = ", ".join(self._methods[each][0] for each in inner)
+        return (
+            f"{self._methods[action][0]} is not called for the steps of {action} that these methods"
+            f' take: {others}; to have it take them all, give the suite actions = ["{action}"]'
+        )
 
     def _find(self, instance: object, action: str) -> str | None:
         for name in method_names(action):

@@ -16,7 +16,7 @@ class Rules(dict[int, dict[Move, list[int]]]):
         self._outer = binder.outer
         self.own = binder.own
         """By call, the move that tests it."""
-        self.without_method = binder.without_method
+        self.without_method, self.notices = binder.without_method, binder.notices
         self._remembered = 0
         self._disabled = graph.disabled or {}
         self._forbidden: dict[int, dict[Move, None]] = {}

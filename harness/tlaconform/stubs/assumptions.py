@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from tlaconform.values.show import show, sort_key
 SMALL_NUMBER = 3
 
 _MAX_ROUNDS = 6
+_MAX_MEMBERS = 9
 _MAX_CANDIDATES = 2000
 _MAX_INTEGER = 2**31 - 1
 _SETS, _NUMBERS = "Guess__Sets", "Guess__Numbers"
@@ -64,6 +66,12 @@ class _Search:
         self._model, self._draft = model, draft
         self._constants = [each for each in (*draft.guesses, *draft.unknown) if each.isidentifier()]
         self.claims = claims_of(model) if self._constants else []
+        self._resized = {
+            f"Guess__Sizes{name}": (name, sizes)
+            for name in self._constants
+            if (sizes := _in_other_sizes(draft.guesses.get(name, "")))
+        }
+        """Constants for the sets like a guessed one, since only a config makes model values."""
         self._bound = "value"
         while any(self._bound in each.source.text for each in model.modules):
             self._bound += "_"
@@ -75,8 +83,10 @@ class _Search:
         declared = [
             f"CONSTANT {name}" for name in self._draft.model_values if self._draft.definitions
         ]
+        declared += [f"CONSTANT {name}" for name in self._resized]
+        sizes = [f"{name} = {text}" for name, (_, text) in self._resized.items()]
         added = [*_INSTANCES, *declared, *self._draft.definitions.values(), *map(print_unit, units)]
-        values = values_of(self._model, self._draft.entries, added)
+        values = values_of(self._model, [*self._draft.entries, *sizes], added)
         results = [values.get(each.name) for each in units]
         holds = {claim: result is TRUE for claim, result in zip(self.claims, results, strict=False)}
         return holds, results[len(self.claims) :]
@@ -89,7 +99,7 @@ class _Search:
         questions = [
             _Question(name, candidates, claim)
             for name, claims in about.items()
-            for candidates in dict.fromkeys(_candidate_sets(name, claims))
+            for candidates in dict.fromkeys([*_candidate_sets(name, claims), *self._sizes_of(name)])
             for claim in claims
         ]
         holds, answers = self.evaluate(questions)
@@ -108,6 +118,9 @@ class _Search:
                 settled.update(about[name])
                 holds |= {each: each in met[best] for each in about[name]}
         return bool(settled) and not all(holds.values())
+
+    def _sizes_of(self, constant: str) -> list[Expr]:
+        return [Apply(name) for name, (own, _) in self._resized.items() if own == constant]
 
     def _merit(self, met: list[Expr]) -> tuple[int, int]:
         """Claims about one constant alone come first, since no other constant can mend them."""
@@ -161,6 +174,15 @@ def _candidate_sets(name: str, claims: list[Expr]) -> Iterator[Expr]:
                     if node.name in ("\\in", "\\subseteq") and own is node.args[0]:
                         yield from (other, Apply("SUBSET", (other,)))
     yield tree.SetOf(tuple(map(tree.Number, sorted(numbers))))
+
+
+def _in_other_sizes(entry: str) -> str | None:
+    """For the guess `= {n_1, n_2}`, the text of `{{n_1}, {n_1, n_2}, {n_1, n_2, n_3}, ...}`."""
+    if (found := re.fullmatch(r"= \{(\w*)1, \w+\}", entry)) is None:
+        return None
+    members = [f"{found[1]}{number}" for number in range(1, _MAX_MEMBERS + 1)]
+    sets = (", ".join(members[:size]) for size in range(1, _MAX_MEMBERS + 1))
+    return "{{" + "}, {".join(sets) + "}}"
 
 
 def _is_in_sight(claim: Expr, model: Model) -> bool:

@@ -42,16 +42,19 @@ class Repository:
         """The Toolbox models, nearest first."""
         return [nearby(each) for each in self._files if each.suffix == ".launch"]
 
-    def models(self) -> Iterator[Settings]:
+    def models(self, configs: list[Path] | None = None) -> Iterator[Settings]:
         """Each config that fits the spec, or a module that only adds a model to it; best first."""
-        configs = [each for each in self._files if each.suffix == ".cfg"][:MAX_CONFIGS]
-        configs += [each for each in self._wrappers if config_block(Source.read(each), each.stem)]
+        if configs is None:
+            configs = [each for each in self._files if each.suffix == ".cfg"][:MAX_CONFIGS]
+            configs += [e for e in self._wrappers if config_block(Source.read(e), e.stem)]
         pairs = [(module, config) for config in configs for module in self._modules_for(config)]
         pairs.sort(key=lambda pair: (not _is_named_after(*pair), pair[0] != self._spec))
         for module, config in pairs:
             settings = replace(self._settings_of(module), config=nearby(config))
             with suppress(TlaconformError):  # it is for another spec, or for another tool
-                if self._fits(load(settings), strictly=not _is_named_after(module, config)):
+                model = load(settings)
+                is_fit = fits(model, strictly=not _is_named_after(module, config))
+                if is_fit and self._runs_the_spec(model):
                     yield settings
 
     def _modules_for(self, config: Path) -> list[Path]:
@@ -98,14 +101,8 @@ class Repository:
         own_folder = () if module.parent == self._spec.parent else (settings.spec.parent,)
         return replace(settings, spec=nearby(module), libraries=(*own_folder, *settings.libraries))
 
-    def _fits(self, model: Model, *, strictly: bool) -> bool:
-        """With `strictly`, the config may not give a value to a name that the spec lacks either."""
+    def _runs_the_spec(self, model: Model) -> bool:
         config = model.config
-        names = model.config_names - {"TRUE", "FALSE"}
-        if strictly:
-            names |= {e.name for e in config.constants if e.text != f"{e.name} = {e.name}"}
-        if unassigned(model) or not all(map(model.binding_of, names)):
-            return False
         if not model.variables:
             return bool(config.constants)
         roots = (model.binding_of(name) for key in BEHAVIOUR_KEYWORDS for name in config.names(key))
@@ -124,6 +121,17 @@ class Repository:
     def _distance(self, file: Path) -> tuple[int, int, Path]:
         shared = len(Path(os.path.commonpath([file, self._spec])).parts)
         return -shared, len(file.parts), file
+
+
+def fits(model: Model, *, strictly: bool) -> bool:
+    """Whether the config gives every constant a value, and names only what the spec defines.
+
+    Without `strictly` it may, as for TLC, give a value to a constant that the spec lacks.
+    """
+    names = model.config_names - {"TRUE", "FALSE"}
+    if strictly:
+        names |= {e.name for e in model.config.constants if e.text != f"{e.name} = {e.name}"}
+    return not unassigned(model) and all(map(model.binding_of, names))
 
 
 def _files_under(top: Path) -> Iterator[Path]:

@@ -148,7 +148,8 @@ def _noting(evidence: Evidence, attempt: str) -> Iterator[None]:
     try:
         yield
     except TlaconformError as error:
-        evidence.failures.append(f"TLC could not {attempt}: {error}")
+        if not any(each.endswith(str(error)) for each in evidence.failures):
+            evidence.failures.append(f"TLC could not {attempt}: {error}")
         evidence.ran_out_of_time |= attempt == _EXPLORE and is_timeout(error)
 
 

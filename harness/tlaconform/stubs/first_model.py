@@ -14,7 +14,7 @@ from tlaconform.explore.model import Model
 from tlaconform.explore.settings import Settings
 from tlaconform.explore.states import explore_states
 from tlaconform.stubs.assumptions import meet_assumptions
-from tlaconform.stubs.discovery import Repository
+from tlaconform.stubs.discovery import Repository, fits
 from tlaconform.stubs.drafts import Draft
 from tlaconform.stubs.evidence import SAMPLED_STATES, Evidence, is_timeout
 from tlaconform.stubs.scaffold import Scaffold
@@ -72,6 +72,20 @@ def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstMod
     if draft.guesses or not draft.origin:
         scaffold.next_steps.append(f"go through the guesses in {file}")
     return FirstModel(settings, text, modules)
+
+
+def model_of_config(scaffold: Scaffold, settings: Settings, model: Model) -> FirstModel:
+    """For a config that the user names. It may belong to a module that adds a model to the spec."""
+    if settings.config is None or fits(model, strictly=False):
+        return FirstModel(settings)
+    found = next(
+        Repository(model, settings, scaffold.root).models([settings.config.resolve()]), None
+    )
+    if found:
+        scaffold.notices.append(
+            f"{settings.config} is a config of {found.spec}, so the suite has that"
+        )
+    return FirstModel(found or settings)
 
 
 def first_bound(evidence: Evidence) -> int | None:

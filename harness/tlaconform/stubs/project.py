@@ -15,7 +15,7 @@ from tlaconform.explore.settings import Settings
 from tlaconform.replay.selection import overridden
 from tlaconform.replay.suite import find_project
 from tlaconform.stubs.evidence import Evidence, config_file, gather, load
-from tlaconform.stubs.first_model import FirstModel, find_model, first_bound
+from tlaconform.stubs.first_model import FirstModel, find_model, first_bound, model_of_config
 from tlaconform.stubs.plan import Plan, plan_stubs
 from tlaconform.stubs.scaffold import Scaffold
 from tlaconform.stubs.skeletons import cases_skeleton
@@ -41,6 +41,8 @@ def start_project(spec: Path, given: dict[str, Any]) -> Scaffold:
     first = FirstModel(settings)
     if read_config(settings if model.variables else model.settings, model.spec) is None:
         first = find_model(scaffold, settings, load(settings))
+    elif settings.config and model.variables:
+        first = model_of_config(scaffold, settings, load(settings))
     if _is_checked(known := Scaffold(scaffold.root), first.settings):
         return known
     keys = _keys(scaffold, first.settings)
@@ -50,6 +52,8 @@ def start_project(spec: Path, given: dict[str, Any]) -> Scaffold:
         scaffold.add_file(file, cases_skeleton(model))
         scaffold.next_steps += [f"list the arguments to try in {file}"] * (file in scaffold.files)
     evidence = _gather(first)
+    if whole := _whole_actions(evidence):
+        keys["actions"] = [*dict.fromkeys([*settings.actions, *whole])]
     if bound := first_bound(evidence):
         keys["max-states"] = bound
         scaffold.notices.append(
@@ -134,11 +138,34 @@ def _gather(first: FirstModel) -> Evidence:
     return evidence
 
 
+def _whole_actions(evidence: Evidence) -> list[str]:
+    """The actions with both an unnamed branch and a branch that is another action.
+
+    Unless the suite names such an action, its method is taken for that of the unnamed branch.
+    """
+    sites = evidence.machine.sites if evidence.machine else []
+    inside: dict[str, set[str]] = {site.action.name: set() for site in sites}
+    for site in sites:
+        inside[site.action.name].update(e.name for e, _ in site.frames[site.position + 1 :])
+    # To name one that is inside another action would open that one.
+    nested = {each for name, inner in inside.items() for each in inner - {name}}
+    return [
+        name
+        for name, inner in inside.items()
+        if name in inner and name not in nested and (inner - {name}) & inside.keys()
+    ]
+
+
 def _opened_calls(evidence: Evidence) -> list[str]:
     """A notice for each definition that looks like a call, as `Receive(m)`, and gets no method."""
     sites = evidence.machine.sites if evidence.machine else []
-    above = (frame for site in sites for frame, _ in site.frames[: site.position])
-    names = [*dict.fromkeys(e.name for e in above if e.params not in ((), ("self",)))]
+    listed: dict[str, set[str]] = {}
+    for site in sites:
+        for frame, _ in site.frames[: site.position]:
+            if frame.params not in ((), ("self",)):
+                listed.setdefault(frame.name, set()).add(site.action.name)
+    # Of two names for one list, as an instance's substitution gives, the later is its own.
+    names = [*{frozenset(each): name for name, each in listed.items() if len(each) > 1}.values()]
     return [
         f"{name} only lists other actions, so each of those has a method; for one method in their"
         f' place, give the suite actions = ["{name}"]'

@@ -77,7 +77,7 @@ def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> di
     disabled = graph.disabled
     return {
         "variables": graph.variables,
-        "actions": [asdict(action) for action in graph.actions.values()],
+        "actions": [*map(_action_fields, graph.actions.values())],
         "calls": [
             {
                 "chain": [[frame.name, *map(add, frame.args)] for frame in call.frames],
@@ -97,6 +97,10 @@ def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> di
         "edge_targets": graph.edge_target.tolist(),
         "disabled": None if disabled is None else [disabled.get(s, ()) for s in graph.expanded],
     }
+
+
+def _action_fields(action: Action) -> dict[str, Any]:
+    return {key: each for key, each in asdict(action).items() if each or key != "is_chosen"}
 
 
 def load_trace(name: str, text: str) -> Behaviour:
@@ -207,6 +211,7 @@ class _Loader:
                 _typed(each["is_step"], bool),
                 _typed(each["optional"], bool),
                 _texts(each["choices"]),
+                _typed(each.get("is_chosen", False), bool),
             )
         graph.calls = [self.call(each, graph.actions) for each in document["calls"]]
         graph.values = [*map(self.value, document["state_values"])]

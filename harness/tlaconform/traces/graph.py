@@ -52,6 +52,8 @@ class Action:
     optional: bool = False
     choices: tuple[str, ...] = ()
     """The names of the choices that its calls may hold."""
+    is_chosen: bool = False
+    """The user has named it as an action, so its method takes all its steps."""
 
 
 def _integers() -> array[int]:
