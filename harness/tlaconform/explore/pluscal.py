@@ -71,8 +71,8 @@ def _translated(algorithm: Algorithm, tlc: Tlc) -> Source:
     point into the algorithm.
     """
     module, (start, end) = algorithm.module, algorithm.place
-    source, first = module.source, module.tree.span.start
-    alone = Source(source.name, "\n" * source.text.count("\n", 0, first) + source.text[first:])
+    source, header = module.source, module.tree.span.start
+    alone = Source(source.name, "\n" * source.text.count("\n", 0, header) + source.text[header:])
     written = source[algorithm.place].split("\n")
     lines, at = [""] * len(written), 0
     for unit in _units(tlc, module.name, alone):
@@ -81,7 +81,10 @@ def _translated(algorithm: Algorithm, tlc: Tlc) -> Source:
         later = (n for n in range(at, len(lines)) if name and label.search(written[n]))
         at = len(lines) - 1 if name in ("Terminating", "Next") else next(later, at)
         lines[at] += f" {_on_one_line(unit)} "
-    return Source(source.name, source.text[:start] + "\n".join(lines) + source.text[end:])
+    # The algorithm goes too, or current SANY would look for the markers of its translation.
+    first, last = algorithm.comment
+    text = source.text[:first] + re.sub(r"\S", " ", source.text[first:last]) + source.text[last:]
+    return Source(source.name, text[:start] + "\n".join(lines) + text[end:])
 
 
 @lru_cache(maxsize=16)
