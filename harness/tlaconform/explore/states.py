@@ -165,10 +165,10 @@ def _rename_false_stutters(graph: Graph) -> None:
         for edge in graph.edges(state)
         if graph.edge_target[edge] != state and graph.edge_call[edge] in stutters
     }
-    chains = {tuple(frame.name for frame in graph.calls[each].frames) for each in moving}
+    chains = {graph.calls[each].names for each in moving}
     for number in stutters:
         call = graph.calls[number]
-        if tuple(frame.name for frame in call.frames) in chains:
+        if call.names in chains:
             if call.frames[-1].name == STUTTER:
                 call = call._replace(frames=call.frames[:-1], below=max(0, call.below - 1))
             graph.calls[number] = call._replace(optional=False)

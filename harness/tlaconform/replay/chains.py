@@ -24,24 +24,24 @@ class Chains:
         """`taken` has the calls that some edge makes, and `methods` the names that have one."""
         self._actions, self._methods = graph.actions, methods
         self._entries = {
-            _names(call)[:end]
+            call.names[:end]
             for call in graph.calls
             for end in range(len(call.frames) - call.below, len(call.frames))
         }
         """The chains of the calls that offer an action as a whole."""
-        steps = [e for e in graph.calls if not e.optional and _names(e) not in self._entries]
+        steps = [e for e in graph.calls if not e.optional and e.names not in self._entries]
         innermost = [(call, self._innermost(call.frames)) for call in steps]
         self.outer = _above_the_end(innermost)
         """The names whose methods may take any step under their definitions."""
         ends = {graph.calls[each].frames[-1].name for each in taken}
-        passed = {n for call, frame in innermost if frame for n in _names(call) if n != frame.name}
+        passed = {n for call, frame in innermost if frame for n in call.names if n != frame.name}
         chosen = {name for name, each in graph.actions.items() if each.is_chosen}
         self._for_one_branch = (ends & passed) - self.outer - chosen
 
         self.bound_frames = [*map(self._bound_frame, graph.calls)]
         """By call, the frame of its move. None if it needs a method and has none."""
         bound = [*zip(graph.calls, self.bound_frames, strict=True)]
-        self.outer |= _above_the_end(e for e in bound if _names(e[0]) not in self._entries)
+        self.outer |= _above_the_end(e for e in bound if e[0].names not in self._entries)
         common = set.intersection(*(set(call.frames) for call in steps)) if steps else set()
         self.without_method = frozenset(
             number
@@ -65,7 +65,7 @@ class Chains:
             return self._innermost(self._own_frames(call))
         if not call.optional:
             frame = self._innermost(call.frames)
-            is_entry = _names(call) in self._entries
+            is_entry = call.names in self._entries
             return None if is_entry and frame and frame.name in self._for_one_branch else frame
         # A step that changes nothing needs no method, but is taken by one that stands for it.
         inside = call.frames[len(call.frames) - call.below : -1]
@@ -83,10 +83,6 @@ class Chains:
                 if not (call.optional and frame.name in self._for_one_branch):
                     frames.append(frame)
         return frames
-
-
-def _names(call: Call) -> tuple[str, ...]:
-    return tuple(frame.name for frame in call.frames)
 
 
 def _above_the_end(bound: Iterable[tuple[Call, Frame | None]]) -> set[str]:

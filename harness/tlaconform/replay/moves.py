@@ -102,7 +102,7 @@ class Binder:
         names: dict[str, set[tuple[str, ...]]] = {name: set() for name in used}
         for call, frame in zip(graph.calls, frames, strict=True):
             if frame and frame.name in used and not call.optional:
-                names[frame.name].add(tuple(each.name for each in call.frames))
+                names[frame.name].add(call.names)
         self._refusals = {name: self._refusals_of(name, each) for name, each in names.items()}
         self._choices = {name: set(graph.actions[name].choices) for name in used}
         self._lazy: set[tuple[str, int]] = set()

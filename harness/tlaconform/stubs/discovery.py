@@ -75,24 +75,21 @@ class Repository:
     @cached_property
     def _wrappers(self) -> list[Path]:
         """The other modules that import this very spec, and have no variable of their own."""
-        name, found = re.compile(rf"\b{re.escape(self._spec.stem)}\b"), []
-        for file in self._files if self._model.variables else ():
-            with suppress(TlaconformError):
-                if (
-                    file.suffix == ".tla"
-                    and file != self._spec
-                    and name.search(Source.read(file).text)
-                ):
-                    model = Model(
-                        replace(
-                            self._settings_of(file), cases=nearby(file), config=Path(os.devnull)
-                        )
-                    )
-                    own = model.spec.modules.get(self._spec.stem)
-                    is_ours = own is not None and Path(own.source.name).resolve() == self._spec
-                    if is_ours and set(model.variables) == set(self._model.variables):
-                        found.append(file)
-        return found
+        if not self._model.variables:
+            return []
+        others = (each for each in self._files if each.suffix == ".tla" and each != self._spec)
+        return [*filter(self._is_wrapper, others)]
+
+    def _is_wrapper(self, file: Path) -> bool:
+        try:
+            if not re.search(rf"\b{re.escape(self._spec.stem)}\b", Source.read(file).text):
+                return False
+            model = load(replace(self._settings_of(file), config=Path(os.devnull)))
+        except TlaconformError:
+            return False
+        own = model.spec.modules.get(self._spec.stem)
+        is_ours = own is not None and Path(own.source.name).resolve() == self._spec
+        return is_ours and set(model.variables) == set(self._model.variables)
 
     def _settings_of(self, module: Path) -> Settings:
         settings = self._settings

@@ -66,12 +66,16 @@ def at_hand(spec: Path) -> tuple[Settings, Settings]:
     own = [each for each in suites if each and each.spec.resolve() == spec.resolve()]
     plain = replace(own[0], cases=None) if own else Settings(spec=spec)
     machine = next((each for each in own if not each.cases), replace(plain, config=None))
-    beside = spec.with_name(f"{spec.stem}{SUFFIX}.tla")
-    default = machine
-    if beside.is_file():
-        config = None if beside.with_suffix(".cfg").is_file() else machine.config
-        default = replace(machine, cases=beside, config=config)
-    return next((each for each in own if each.cases), default), machine
+    return next((each for each in own if each.cases), with_cases_beside(machine, spec)), machine
+
+
+def with_cases_beside(machine: Settings, spec: Path) -> Settings:
+    """The settings for the cases module beside the spec, if there is one. Its own config wins."""
+    cases = spec.with_name(f"{spec.stem}{SUFFIX}.tla")
+    if not cases.is_file():
+        return machine
+    config = None if cases.with_suffix(".cfg").is_file() else machine.config
+    return replace(machine, cases=cases, config=config)
 
 
 def load(settings: Settings) -> Model:

@@ -53,7 +53,8 @@ def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstMod
     draft = draft or Draft(settings.spec.stem, set(model.scope.names))
     add_guesses(model, draft)
     meet_assumptions(model, draft)
-    if model.variables:  # a cases module extends the spec itself, and not a model of it
+    # A cases module extends the spec itself, and not a model of it.
+    if model.variables and draft.unknown:
         define_structures(model, draft)
     if not (draft.entries or draft.unknown or model.variables):
         return FirstModel(settings)

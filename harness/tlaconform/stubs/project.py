@@ -14,7 +14,7 @@ from tlaconform.explore.inputs import read_config
 from tlaconform.explore.settings import Settings
 from tlaconform.replay.selection import overridden
 from tlaconform.replay.suite import find_project
-from tlaconform.stubs.evidence import Evidence, config_file, gather, load
+from tlaconform.stubs.evidence import Evidence, config_file, gather, load, with_cases_beside
 from tlaconform.stubs.first_model import FirstModel, find_model, first_bound, model_of_config
 from tlaconform.stubs.plan import Plan, plan_stubs
 from tlaconform.stubs.scaffold import Scaffold
@@ -37,7 +37,7 @@ def start_project(spec: Path, given: dict[str, Any]) -> Scaffold:
     if _is_checked(scaffold, settings):
         return scaffold
     name = _unused(python_name(spec.stem).strip("_"), scaffold)
-    model = load(replace(settings, cases=_cases_beside(spec)))
+    model = load(replace(settings, cases=with_cases_beside(settings, spec).cases))
     first = FirstModel(settings)
     if read_config(settings if model.variables else model.settings, model.spec) is None:
         first = find_model(scaffold, settings, load(settings))
@@ -67,10 +67,7 @@ def start_project(spec: Path, given: dict[str, Any]) -> Scaffold:
     scaffold.add_file(stubs, updated(None, plan).content)
     scaffold.add_suite(name, keys | {"impl": stubs.name + (f":{driver}" if driver else "")})
     if driver and (cases := evidence.model.settings.cases) and cases != first.settings.spec:
-        has_own = cases.with_suffix(".cfg").is_file()
-        operators = _keys(
-            scaffold, replace(first.settings, config=None) if has_own else first.settings
-        )
+        operators = _keys(scaffold, with_cases_beside(first.settings, first.settings.spec))
         operators |= {"cases": scaffold.relative(cases), "impl": stubs.name}
         scaffold.add_suite(_unused(f"{name}_operators", scaffold), operators)
     scaffold.add_tests(name, scaffold.added_suites)
@@ -120,20 +117,13 @@ def _keys(scaffold: Scaffold, settings: Settings) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value}
 
 
-def _cases_beside(spec: Path) -> Path | None:
-    cases = spec.with_name(f"{spec.stem}{SUFFIX}.tla")
-    return cases if cases.is_file() else None
-
-
 def _gather(first: FirstModel) -> Evidence:
     """Ask TLC as if the files that are yet to be written were there."""
     machine = replace(first.settings, modules=first.modules)
-    real, cases = machine.spec.with_suffix(".cfg"), _cases_beside(machine.spec)
+    real = machine.spec.with_suffix(".cfg")
     with config_file(first.config, real.name) as config:
         machine = replace(machine, config=config) if first.config else machine
-        has_own = cases and cases.with_suffix(".cfg").is_file()
-        operators = replace(machine, cases=cases, config=None if has_own else machine.config)
-        evidence = gather(operators, machine)
+        evidence = gather(with_cases_beside(machine, machine.spec), machine)
     evidence.failures = [each.replace(str(config), str(real)) for each in evidence.failures]
     return evidence
 

@@ -38,6 +38,11 @@ class Call(NamedTuple):
     def action(self) -> Frame:
         return self.frames[-1 - self.below]
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the definitions in its chain."""
+        return tuple(frame.name for frame in self.frames)
+
 
 @dataclass(frozen=True)
 class Action:
