@@ -35,10 +35,10 @@ from mutmut.mutation.file_mutation import MutationVisitor
 from mutmut.mutation.mutators import mutation_operators
 from mutmut.mutation.pragma_handling import get_ignored_lines
 
-from tlaconform.explore.recorded import load_recorded
-from tlaconform.replay.check import Options, check_behaviour
-from tlaconform.replay.suite import Suite, load_suites
+from tlaconform.checking.check import Options, check_behaviour
+from tlaconform.project.suite import Suite, load_suites
 from tlaconform.traces.format import Behaviour
+from tlaconform.validation.recorded import load_recorded
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = "python_impl"

@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.settings import Settings
+from tlaconform.project.settings import Settings
 from tlaconform.stubs.evidence import gather
 from tlaconform.stubs.plan import plan_stubs
 from tlaconform.stubs.update import updated

@@ -3,9 +3,9 @@
 import re
 
 from support import module, write
-from tlaconform.explore.behaviour import explore
-from tlaconform.explore.model import Model
-from tlaconform.explore.settings import Settings
+from tlaconform.checking.behaviour import explore
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
 from tlaconform.tlc.locate import find_tlc
 from tlaconform.tlc.run import run_tlc
 from tlaconform.values.read import read_value

@@ -11,7 +11,7 @@ import types
 
 from support import ROOT, module, write
 from tlaconform.cli import main
-from tlaconform.explore.settings import Settings
+from tlaconform.project.settings import Settings
 from tlaconform.stubs.evidence import gather
 from tlaconform.stubs.plan import plan_stubs
 from tlaconform.stubs.update import read_python, record_classes, updated

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tlaconform.checking.check import Options, check_suite
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.inputs import search_with
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.check import Options, check_suite
-from tlaconform.replay.results import SuiteResult
-from tlaconform.replay.selection import bound, require_modules_used, selected_suites
-from tlaconform.replay.suite import Suite
+from tlaconform.project.inputs import search_with
+from tlaconform.project.selection import bound, require_modules_used, selected_suites
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite
 from tlaconform.report.data import results_data
 from tlaconform.report.surveys import surveys_data
 from tlaconform.revisions.replaying import check_trace, trace_files

@@ -13,21 +13,22 @@ from typing import Any
 
 import pytest
 
-from tlaconform.replay.awaiting import Awaited, settled
-from tlaconform.replay.callables import Parameters, is_required
-from tlaconform.replay.driver import Driver, Exceptions, Maker
-from tlaconform.replay.moves import Move
-from tlaconform.replay.naming import method_names
-from tlaconform.replay.observer import Observer
-from tlaconform.replay.operators import OperatorJob
-from tlaconform.replay.results import Mismatch, Valuation
-from tlaconform.replay.suite import Suite
-from tlaconform.replay.tally import Channel, Part
-from tlaconform.replay.target import load_target
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.operators import OperatorJob
+from tlaconform.checking.tally import Channel, Part
+from tlaconform.drivers.awaiting import Awaited, settled
+from tlaconform.drivers.callables import Parameters, is_required
+from tlaconform.drivers.driver import Driver, Exceptions, Maker
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.naming import method_names
+from tlaconform.drivers.observer import Observer
+from tlaconform.drivers.target import load_target
+from tlaconform.project.suite import Suite
 from tlaconform.report.text import printable
+from tlaconform.statespace.calls import Frame, Valuation
+from tlaconform.statespace.graph import Builder, Graph
+from tlaconform.statespace.origin import Origin
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
-from tlaconform.traces.graph import Builder, Frame, Graph
-from tlaconform.traces.origin import Origin
 from tlaconform.values.compare import Difference, differences
 from tlaconform.values.from_python import Lifter
 from tlaconform.values.model import Value

@@ -4,12 +4,12 @@ import pytest
 
 from explore_support import disabled, state_number, steps
 from support import ROOT
+from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.behaviour import explore
-from tlaconform.explore.model import Model
-from tlaconform.explore.settings import Settings
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
+from tlaconform.statespace.graph import transitions
 from tlaconform.traces.format import dump_trace, load_trace
-from tlaconform.traces.graph import transitions
 from tlaconform.values.model import ModelValue
 
 CASES = ROOT / "tests" / "data" / "hard-cases"

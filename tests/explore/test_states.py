@@ -3,10 +3,10 @@
 import pytest
 
 from explore_support import HEADER, graph_of, model, state_number, steps
+from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.behaviour import explore
+from tlaconform.statespace.graph import transitions
 from tlaconform.traces.format import dump_trace
-from tlaconform.traces.graph import transitions
 from tlaconform.values.model import ModelValue
 
 ENDLESS = r"""

@@ -13,7 +13,7 @@ from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.mutants import Target
 from tlaconform.mutation.run import mutate
 from tlaconform.mutation.selection import Selection
-from tlaconform.replay.suite import load_suites
+from tlaconform.project.suite import load_suites
 from tlaconform.syntax.modules import Loaded
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source

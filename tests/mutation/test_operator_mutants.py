@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from support import module, write
-from tlaconform.explore.settings import Settings
 from tlaconform.mutation import alone, sharing
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.run import mutate
 from tlaconform.mutation.selection import Selection
-from tlaconform.replay.suite import Suite
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite
 
 SPEC = r"""
     EXTENDS Naturals, Sequences

@@ -8,13 +8,15 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.results import SuiteResult
 from tlaconform.cli import main
-from tlaconform.replay.results import Mismatch, Step, SuiteResult
-from tlaconform.replay.suite import Suite
+from tlaconform.project.suite import Suite
 from tlaconform.report.html.marks import marked
 from tlaconform.report.html.pages import page
-from tlaconform.traces.graph import Builder, Call, Frame, Graph
-from tlaconform.traces.origin import Origin
+from tlaconform.statespace.calls import Call, Frame, Step
+from tlaconform.statespace.graph import Builder, Graph
+from tlaconform.statespace.origin import Origin
 from tlaconform.values.compare import differences
 from tlaconform.values.read import read_value
 

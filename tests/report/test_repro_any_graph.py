@@ -7,11 +7,12 @@ from types import ModuleType
 
 import pytest
 
-from tlaconform.replay.check import Options, check_behaviour
-from tlaconform.replay.suite import Suite
+from tlaconform.checking.check import Options, check_behaviour
+from tlaconform.project.suite import Suite
 from tlaconform.report.repro.files import write_repros
-from tlaconform.traces.graph import Action, Builder, Call, Frame, Graph
-from tlaconform.traces.origin import Origin
+from tlaconform.statespace.calls import Action, Call, Frame
+from tlaconform.statespace.graph import Builder, Graph
+from tlaconform.statespace.origin import Origin
 
 STATES = [(shown, hidden) for shown in range(3) for hidden in range(2)]
 SEEDS = 100

@@ -1,7 +1,7 @@
 import pytest
 
 from support import write
-from tlaconform.replay.suite import Suite
+from tlaconform.project.suite import Suite
 from tlaconform.revisions.implementation import read_implementation
 
 CODE = """

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 from support import module, write
-from tlaconform.explore.model import Model
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.suite import Suite
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite
 from tlaconform.revisions.recorded import staleness, stamp
+from tlaconform.statespace.origin import Origin
 from tlaconform.traces.evaluation import Evaluation
-from tlaconform.traces.origin import Origin
 
 FILES = {
     "specs/M.tla": module("M", "EXTENDS Base, Naturals\nCONSTANTS N, K\nA(x) == x + B"),

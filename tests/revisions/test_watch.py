@@ -11,7 +11,7 @@ import pytest
 from support import module, write
 from tlaconform.cli.watch import watch
 from tlaconform.errors import TlaconformError
-from tlaconform.replay.suite import load_suites
+from tlaconform.project.suite import load_suites
 
 SUITE = '[tool.tlaconform.suites.s]\nspec = "specs/M.tla"\nimpl = "code.py"\nlibrary = "lib"\n'
 

@@ -8,9 +8,9 @@ from python_impl.cards.generator import Generator
 from python_impl.cards.grammar import Ability, Copy, Kind, Move, Side, Spawn, Transform, Zone
 from python_impl.cards.table import BadTarget, Place, Table
 from support import ROOT, module, write
-from tlaconform.explore.settings import Settings
-from tlaconform.explore.validate import validate_log
+from tlaconform.project.settings import Settings
 from tlaconform.recorder import Recorder
+from tlaconform.validation.logs import validate_log
 from tlaconform.values.from_python import Lifter
 from tlaconform.values.show import show
 

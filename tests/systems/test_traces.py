@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from support import ROOT, run
-from tlaconform.explore.recorded import load_recorded
-from tlaconform.replay.suite import load_suites
-from tlaconform.traces.graph import transitions
+from tlaconform.project.suite import load_suites
+from tlaconform.statespace.graph import transitions
+from tlaconform.validation.recorded import load_recorded
 
 SUITES = {each.name: each for each in load_suites(project=ROOT / "pyproject.toml") if each.trace}
 SETUP = ["setup-steps", "setup-operators"]

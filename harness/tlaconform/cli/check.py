@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
+from tlaconform.checking.check import Options, check_suite
+from tlaconform.checking.results import SuiteResult
 from tlaconform.cli.options import code_options, model_options, report_options
 from tlaconform.cli.running import Task, run_and_report
 from tlaconform.errors import TlaconformError
-from tlaconform.replay.check import Options, check_suite
-from tlaconform.replay.results import SuiteResult
-from tlaconform.replay.selection import is_spec, require_modules_used, selected_suites
-from tlaconform.replay.suite import Suite
+from tlaconform.project.selection import is_spec, require_modules_used, selected_suites
+from tlaconform.project.suite import Suite
 
 
 @click.command("check")

@@ -10,7 +10,7 @@ from tlaconform.cli.options import html_option, json_option, keep_reports_off, m
 from tlaconform.cli.reports import write_pages
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_json
-from tlaconform.replay.selection import overridden
+from tlaconform.project.selection import overridden
 from tlaconform.report.console import say
 from tlaconform.report.data import error_data
 from tlaconform.report.revisions import diff_text

@@ -16,8 +16,8 @@ from tlaconform.cli.reports import write_pages
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_json
 from tlaconform.mutation.results import MutationResult
-from tlaconform.replay.selection import require_modules_used, selected_suites
-from tlaconform.replay.suite import find_project
+from tlaconform.project.selection import require_modules_used, selected_suites
+from tlaconform.project.suite import find_project
 from tlaconform.report.console import Console, ProgressLine, say
 from tlaconform.report.text import counted
 

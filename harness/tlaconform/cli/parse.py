@@ -8,8 +8,8 @@ import click
 
 from tlaconform.cli.options import json_option, keep_reports_off
 from tlaconform.errors import ParseError
-from tlaconform.explore.inputs import search_with
 from tlaconform.files import write_json
+from tlaconform.project.inputs import search_with
 from tlaconform.report.console import complain, say
 from tlaconform.report.surveys import listing, surveys_data
 from tlaconform.syntax.survey import survey

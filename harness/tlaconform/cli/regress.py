@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
+from tlaconform.checking.check import Options
+from tlaconform.checking.results import EXIT_CODES, overall
 from tlaconform.cli.options import report_options, tlc_options
 from tlaconform.cli.reports import annotate, write_pages, write_reports, write_tests
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_json
-from tlaconform.replay.check import Options
-from tlaconform.replay.results import EXIT_CODES, overall
-from tlaconform.replay.selection import overridden, require_modules_used, selected_suites
-from tlaconform.replay.suite import load_suites
+from tlaconform.project.selection import overridden, require_modules_used, selected_suites
+from tlaconform.project.suite import load_suites
 from tlaconform.report.console import ProgressLine, say
 from tlaconform.report.revisions import regression_text
 from tlaconform.report.revisions_json import regression_data

@@ -18,9 +18,9 @@ from tlaconform.cli.options import (
     tlc_options,
 )
 from tlaconform.cli.running import Task, run_and_report
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.selection import bound, overridden, require_modules_used
-from tlaconform.replay.suite import Suite
+from tlaconform.project.selection import bound, overridden, require_modules_used
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite
 from tlaconform.revisions.replaying import check_trace, trace_files
 
 

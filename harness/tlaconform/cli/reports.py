@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_atomically, write_json
-from tlaconform.replay.results import SuiteResult
 from tlaconform.report.annotations import github_annotations
 from tlaconform.report.console import say
 from tlaconform.report.data import results_data

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from tlaconform.checking.check import Options
+from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.cli.reports import write_reports
 from tlaconform.errors import TlaconformError
-from tlaconform.replay.check import Options
-from tlaconform.replay.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.report.console import Console, ProgressLine, complain
 from tlaconform.report.terminal import print_result, print_total
 

@@ -11,7 +11,7 @@ import click
 from tlaconform.cli.options import PATH, action_option, config_option, tlc_options
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import write_atomically
-from tlaconform.replay.selection import overridden
+from tlaconform.project.selection import overridden
 from tlaconform.report.console import complain, say
 from tlaconform.report.text import counted
 from tlaconform.stubs.evidence import at_hand, gather

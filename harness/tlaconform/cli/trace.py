@@ -8,24 +8,24 @@ from typing import Any
 
 import click
 
+from tlaconform.checking.behaviour import explore
+from tlaconform.checking.collect import Collector
+from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.cli.options import html_option, json_option, model_options
 from tlaconform.cli.reports import write_pages, write_reports
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.behaviour import explore
-from tlaconform.explore.model import Model
 from tlaconform.files import spare_inputs
-from tlaconform.replay.collect import Collector
-from tlaconform.replay.results import EXIT_CODES, SuiteResult, overall
-from tlaconform.replay.selection import require_modules_used, selected_suites
-from tlaconform.replay.suite import Suite
+from tlaconform.project.model import Model
+from tlaconform.project.selection import require_modules_used, selected_suites
+from tlaconform.project.suite import Suite
 from tlaconform.report.console import Console, ProgressLine, complain
 from tlaconform.report.html.pages import Recording
 from tlaconform.report.text import counted
 from tlaconform.report.wording import unit
 from tlaconform.revisions.recorded import stamp
+from tlaconform.statespace.graph import Graph
 from tlaconform.traces.foreign.itf import write_itf
 from tlaconform.traces.format import Behaviour, write_trace
-from tlaconform.traces.graph import Graph
 
 
 @click.command("trace")

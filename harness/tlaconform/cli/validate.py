@@ -19,10 +19,10 @@ from tlaconform.cli.options import (
 )
 from tlaconform.cli.reports import write_pages
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.settings import Settings
 from tlaconform.files import write_json
-from tlaconform.replay.selection import overridden, require_modules_used
-from tlaconform.replay.suite import Suite
+from tlaconform.project.selection import overridden, require_modules_used
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite
 from tlaconform.report.console import say
 
 
@@ -42,9 +42,9 @@ def command(log: Path, spec: Path, none: str | None, **given: Any) -> int:
     LOG has one JSON object a line, such as {"action": "Put", "args": [1], "state": {"size": 1}}.
     The arguments, and all or part of the state, may be left out.
     """
-    from tlaconform.explore.validate import Validation, validate_log
-    from tlaconform.replay.results import EXIT_CODES
+    from tlaconform.checking.results import EXIT_CODES
     from tlaconform.report.validation import validation_data, validation_text
+    from tlaconform.validation.logs import Validation, validate_log
 
     def store(result: Validation | TlaconformError) -> None:
         if given["json_file"]:

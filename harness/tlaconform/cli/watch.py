@@ -13,9 +13,9 @@ from typing import NamedTuple
 import click
 
 from tlaconform.cli import ERROR, INTERRUPTED
+from tlaconform.drivers.target import split_target
 from tlaconform.errors import TlaconformError
-from tlaconform.replay.suite import PROJECT_FILE, Suite, find_project, nearby
-from tlaconform.replay.target import split_target
+from tlaconform.project.suite import PROJECT_FILE, Suite, find_project, nearby
 from tlaconform.report.console import complain, say
 
 _POLL_SECONDS = 0.2

@@ -1,1 +1,1 @@
-"""From a spec to transitions and operator results: action split, wrappers, cache."""
+"""State spaces from TLC: over the link, or from its own model checker."""

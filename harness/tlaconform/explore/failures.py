@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
+from tlaconform.actions.staging import Staging
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.model import Model
-from tlaconform.explore.staging import Staging
+from tlaconform.project.model import Model
 from tlaconform.syntax.names import Definition
 from tlaconform.tlc.bugs import ENABLED_IN_INSTANCE
 from tlaconform.tlc.messages import POSITION, Failure

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tlaconform.explore import java_code
-from tlaconform.explore.model import Model
+from tlaconform.actions.staging import Staging
 from tlaconform.explore.recoding import Recoding
-from tlaconform.explore.staging import Staging
 from tlaconform.explore.workarounds import Workarounds
+from tlaconform.project import java_code
+from tlaconform.project.model import Model
 from tlaconform.syntax.names import Definition, definitions, dependencies
 from tlaconform.tlc.run import Outcome, run_tlc
 

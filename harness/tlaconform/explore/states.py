@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from tlaconform.actions.machine import Machine
+from tlaconform.actions.picks import CALL_REGISTER
 from tlaconform.errors import TlaconformError
-from tlaconform.explore import cache
 from tlaconform.explore.failures import explain, is_ours
-from tlaconform.explore.formula import Machine
-from tlaconform.explore.model import Model
-from tlaconform.explore.picks import CALL_REGISTER
-from tlaconform.explore.settings import DEFAULT_DEPTH
 from tlaconform.explore.transitions import TransitionReader
 from tlaconform.explore.wrapper import run_wrapper
+from tlaconform.project.cache import CacheEntry
+from tlaconform.project.model import Model
+from tlaconform.project.settings import DEFAULT_DEPTH
+from tlaconform.statespace.calls import STUTTER
+from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.origin import Origin
 from tlaconform.tlc.messages import Failure
-from tlaconform.traces.graph import STUTTER, Graph
-from tlaconform.traces.origin import Origin
 
 Progress = Callable[[int], None]
 """Told how many states or cases have been found so far."""
@@ -39,22 +40,10 @@ class _Large(Exception):
 
 def explore_states(model: Model, *, refusals: bool, progress: Progress | None = None) -> Graph:
     """With `refusals` the graph holds the disabled calls too, which takes TLC longer."""
-    settings = model.settings
-    inputs = [
-        model.texts,
-        model.config.source.text,
-        (settings.simulate, settings.depth, settings.seed) if settings.simulate else None,
-        settings.max_states,
-        settings.actions,
-    ]
-    entry = cache.Entry(model, "graph", [*inputs, refusals])
-    with entry.locked():
-        graph = entry.load(Graph)
-        if graph is None and not refusals:
-            graph = cache.Entry(model, "graph", [*inputs, True]).load(Graph)
-        if graph is None:
-            graph = _search(model, refusals, progress)
-            entry.store(graph)
+    graph = None if refusals else CacheEntry(Graph, model, model.cache_key, True).load()
+    if graph is None:
+        entry = CacheEntry(Graph, model, model.cache_key, refusals)
+        graph = entry.get(lambda: _search(model, refusals, progress))
     graph.origin = replace(graph.origin, tool=model.tlc.description)
     return graph
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TypeVar, cast
 
+from tlaconform.actions.machine import Machine
+from tlaconform.actions.sites import Site
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.formula import Machine
-from tlaconform.explore.sites import Site
 from tlaconform.explore.wrapper import Lines, outcome_of
-from tlaconform.traces.graph import Builder, Call, Frame, Graph
+from tlaconform.statespace.calls import Call, Frame
+from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.values.model import TRUE, Value
 
 _Field = TypeVar("_Field")

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from tlaconform.explore.model import Model
+from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION, STATE
 from tlaconform.syntax.modules import Loaded

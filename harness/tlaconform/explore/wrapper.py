@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from tlaconform.actions.staging import Staging, render
 from tlaconform.errors import ToolError
-from tlaconform.explore.model import Model
-from tlaconform.explore.settings import DEFAULT_TIMEOUT
 from tlaconform.explore.staged_run import run_staged
-from tlaconform.explore.staging import Staging, render
+from tlaconform.project.model import Model
+from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.tlc.run import Outcome
 from tlaconform.values.model import Fn, Opaque, Value
 from tlaconform.values.read import Reader

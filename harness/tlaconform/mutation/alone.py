@@ -7,20 +7,20 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import cast
 
+from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError, ToolError
-from tlaconform.explore.behaviour import explore
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.model import Model
-from tlaconform.explore.notes import Note
 from tlaconform.mutation import graphs
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.mutants import Candidate
 from tlaconform.mutation.pool import Stop, Task, finished
-from tlaconform.mutation.results import Catcher, Outcome, Status
+from tlaconform.mutation.results import Outcome
 from tlaconform.mutation.verdicts import OperatorJudge, caught_by_code, code_failed
+from tlaconform.project.cache import CacheEntry
+from tlaconform.project.model import Model
+from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
-from tlaconform.traces.graph import Graph
 
 _GROWTH, _SPARE_STATES = 3, 1000
 """The search of a mutant ends at this many times the spec's states, and this many more."""
@@ -64,10 +64,9 @@ class _Round:
         """What TLC alone decides is noted. What the code decides is asked again in each run."""
         baseline, suite = self._baseline, self._baseline.suite.name
         limits = self._max_states, baseline.time_limit, self._refusals
-        note = Note(baseline.model, candidate.mutant.id, limits)
-        if words := note.read():
-            status, reason, catcher = words
-            known = Outcome(cast("Status", status), reason, suite, cast("Catcher", catcher) or None)
+        key = baseline.model.cache_key, suite, candidate.mutant.id, limits
+        entry = CacheEntry(Outcome, baseline.model, key)
+        if known := entry.load():
             return lambda _: (candidate, known)
         settings = replace(
             baseline.settings,
@@ -87,7 +86,7 @@ class _Round:
                 return candidate, OperatorJudge(baseline).whole(candidate, found, stop)
             if isinstance(found, Graph):
                 return candidate, self._compared(found, stop)
-            note.write(found.status, found.reason, found.caught_by or "")
+            entry.store(found)
             return candidate, found
 
         return run

@@ -9,23 +9,25 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
+from tlaconform.checking.check import Options, check_behaviour, check_suite
+from tlaconform.checking.mismatch import MEANINGS, Mismatch
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.cases import Coverage, Subject
-from tlaconform.explore.model import Model
-from tlaconform.explore.notes import Note
 from tlaconform.mutation.mutants import Place
 from tlaconform.mutation.pool import Stop
 from tlaconform.mutation.reach import Reach
-from tlaconform.replay.check import Options, check_behaviour, check_suite
-from tlaconform.replay.results import MEANINGS, Mismatch, SuiteResult, call_text
-from tlaconform.replay.suite import Suite
+from tlaconform.operators.cases import Coverage, Subject
+from tlaconform.project.cache import CacheEntry
+from tlaconform.project.model import Model
+from tlaconform.project.suite import Suite
+from tlaconform.statespace.calls import call_text
+from tlaconform.statespace.graph import Graph
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS, BOUND_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Binding
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
-from tlaconform.traces.graph import Graph
 
 _SPARE_SECONDS, _SLOWDOWN = 20, 10
 """A mutant's run of TLC may take this many seconds, and this many times as long as the suite."""
@@ -38,13 +40,13 @@ class Baseline:
         self.settings = suite.settings
         self.model = Model(suite.settings)
         self.reach = Reach(self.model)
-        note = Note(self.model, "seconds")
-        known = note.read()
+        entry = CacheEntry(float, self.model, "seconds", self.model.cache_key)
+        known = entry.load()
         settings = self.settings if known else replace(self.settings, cache=False)
         self.result = _passed(check_suite(replace(suite, settings=settings)))
         self.behaviour = cast("Behaviour", self.result.behaviour)
-        seconds = float(known[0]) if known else self.result.seconds
-        note.write(str(seconds))
+        seconds = known or self.result.seconds
+        entry.store(seconds)
         self.time_limit = self.settings.timeout or _SPARE_SECONDS + math.ceil(_SLOWDOWN * seconds)
 
     def check(self, behaviour: Behaviour, stop: Stop | None = None) -> SuiteResult:

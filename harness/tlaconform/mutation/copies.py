@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import cast
 
-from tlaconform.explore.staging import Staging
+from tlaconform.actions.staging import Staging
 from tlaconform.mutation.baseline import Baseline, case_sources
 from tlaconform.mutation.mutants import Candidate, Place, Unit
 from tlaconform.syntax import tree

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from tlaconform.traces.graph import Frame, Graph, transitions
+from tlaconform.statespace.calls import Frame
+from tlaconform.statespace.graph import Graph, transitions
 from tlaconform.values.model import Value
 
 SAME = "TLC finds the same transitions with it"

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
-from tlaconform.explore.cache import Entry
-from tlaconform.explore.cases import Coverage
 from tlaconform.mutation.alone import judge_alone
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.copies import Copier
 from tlaconform.mutation.mutants import Candidate
 from tlaconform.mutation.pool import finished
 from tlaconform.mutation.results import Outcome
-from tlaconform.mutation.sharing import Job, Scan, SharedRun, template_text
+from tlaconform.mutation.sharing import Job, Scan, SharedRun
 from tlaconform.mutation.verdicts import OperatorJudge
+from tlaconform.operators.cases import Coverage
+from tlaconform.project.cache import CacheEntry
+from tlaconform.statespace.origin import Origin
 from tlaconform.traces.evaluation import Evaluation, Operator
-from tlaconform.traces.origin import Origin
 
 _BATCH = 120
 """Mutants in one run: enough to make TLC's start cheap, and few enough for steady progress."""
@@ -92,13 +92,13 @@ class _Scans:
         self._baseline = baseline
         coverage = cast("Coverage", baseline.coverage)
         self._entries = {
-            name: Entry(baseline.model, "mutants", [template_text(), coverage.inputs(subject)])
+            name: CacheEntry(Evaluation, baseline.model, "mutants", coverage.inputs(subject))
             for name, subject in baseline.compared.items()
         }
         self._scans: dict[str, dict[str, Operator]] = {}
         """By operator and by mutant. Each is stored as an operator named after its mutant."""
         for name, entry in self._entries.items():
-            stored = entry.load(Evaluation)
+            stored = entry.load()
             self._scans[name] = {each.name: each for each in stored.operators} if stored else {}
 
     def of(self, candidate: Candidate, names: list[str]) -> dict[str, Scan]:

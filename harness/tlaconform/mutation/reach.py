@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from tlaconform.explore.model import Model
 from tlaconform.mutation.changes import TRUE
 from tlaconform.mutation.mutants import Place, place_of
+from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Binding, Declared, Definition, Substituted
 from tlaconform.syntax.tree import rewritten

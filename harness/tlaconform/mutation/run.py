@@ -15,7 +15,7 @@ from tlaconform.mutation.mutants import Candidate
 from tlaconform.mutation.operators import judge_operators
 from tlaconform.mutation.results import MutationResult, Outcome
 from tlaconform.mutation.selection import Selection
-from tlaconform.replay.suite import Suite
+from tlaconform.project.suite import Suite
 
 
 class Progress(NamedTuple):

@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from tlaconform.errors import TlaconformError, suggestion
-from tlaconform.explore.model import Model
 from tlaconform.mutation.baseline import Baseline, case_sources
 from tlaconform.mutation.changes import DROP_DISJUNCT
 from tlaconform.mutation.mutants import Candidate, Place, Target, Unit, place_of
+from tlaconform.project.model import Model
+from tlaconform.statespace.graph import Graph
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BOUND_KEYWORDS
 from tlaconform.syntax.levels import ACTION, STATE, TEMPORAL
 from tlaconform.syntax.modules import Loaded, imports
 from tlaconform.syntax.names import Definition
-from tlaconform.traces.graph import Graph
 
 _MODEL_NAME = re.compile(r"MC([A-Z0-9_]\w*)?|\w*[a-z0-9_]MC")
 _MODEL, _CASES, _LIBRARY = "model module", "cases", "library"

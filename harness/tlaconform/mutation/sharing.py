@@ -10,9 +10,9 @@ from typing import NamedTuple, cast
 
 import jinja2
 
-from tlaconform.explore.cloning import attempted
+from tlaconform.actions.cloning import attempted
+from tlaconform.actions.staging import Staging
 from tlaconform.explore.staged_run import run_staged
-from tlaconform.explore.staging import Staging
 from tlaconform.explore.workarounds import Workarounds
 from tlaconform.explore.wrapper import Lines, outcome_of
 from tlaconform.mutation.baseline import Baseline

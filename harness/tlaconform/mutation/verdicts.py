@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
+from tlaconform.checking.results import SuiteResult
+from tlaconform.drivers.context import none_value
 from tlaconform.errors import StepTimeoutError
 from tlaconform.mutation.baseline import Baseline, described
 from tlaconform.mutation.mutants import Candidate
 from tlaconform.mutation.pool import Stop
 from tlaconform.mutation.results import Outcome
-from tlaconform.replay.context import none_value
-from tlaconform.replay.results import SuiteResult, call_text
+from tlaconform.statespace.calls import call_text
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.model import Value
 

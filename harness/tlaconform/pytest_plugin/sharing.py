@@ -16,7 +16,7 @@ import pytest
 from tlaconform.errors import TlaconformError
 
 if TYPE_CHECKING:
-    from tlaconform.replay.suite import Suite
+    from tlaconform.project.suite import Suite
     from tlaconform.traces.format import Behaviour
 
 _CHANNEL = "tlaconform_channel"
@@ -48,7 +48,7 @@ def offer_tlc(node: Any) -> None:
 
 
 def _answer(config: pytest.Config, channel: Any, question: tuple[str, str, bool]) -> None:
-    from tlaconform.replay.suite import load_suites, nearby
+    from tlaconform.project.suite import load_suites, nearby
     from tlaconform.traces.format import dump_trace
 
     name, project, refusals = question
@@ -65,9 +65,9 @@ def _answer(config: pytest.Config, channel: Any, question: tuple[str, str, bool]
 
 
 def _explore(suite: Suite, refusals: bool) -> tuple[Behaviour, dict[str, str]]:
-    from tlaconform.explore.behaviour import explore
-    from tlaconform.explore.model import Model
-    from tlaconform.explore.recorded import load_recorded
+    from tlaconform.checking.behaviour import explore
+    from tlaconform.project.model import Model
+    from tlaconform.validation.recorded import load_recorded
 
     if suite.settings is None:
         return load_recorded(suite.trace or Path(), None), {}

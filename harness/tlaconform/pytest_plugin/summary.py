@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tlaconform.replay.results import SuiteResult
+from tlaconform.checking.results import SuiteResult
 from tlaconform.report import wording
 from tlaconform.report.text import counted, printable
 

@@ -10,17 +10,17 @@ from typing import Any
 
 import pytest
 
+from tlaconform.checking.piecewise import Piecewise
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.recorded import load_recorded
+from tlaconform.project.suite import PROJECT_FILE, find_project, load_suites
 from tlaconform.pytest_plugin.sharing import behaviour_of
 from tlaconform.pytest_plugin.summary import note
-from tlaconform.replay.piecewise import Piecewise
-from tlaconform.replay.results import SuiteResult
-from tlaconform.replay.suite import PROJECT_FILE, find_project, load_suites
 from tlaconform.report.console import Console
 from tlaconform.report.terminal import print_mismatch
 from tlaconform.report.text import printable
-from tlaconform.traces.graph import Graph
+from tlaconform.statespace.graph import Graph
+from tlaconform.validation.recorded import load_recorded
 
 _WHOLE = "suite"
 """The one piece of a suite that cannot run."""

@@ -6,8 +6,9 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tlaconform.checking.mismatch import INIT, Mismatch
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.replay.results import INIT, Mismatch, SuiteResult
 from tlaconform.report import wording
 from tlaconform.report.sources import Sources, spec_file
 from tlaconform.report.terminal import mismatch_text

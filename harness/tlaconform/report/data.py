@@ -5,15 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.results import Coverage, SuiteResult, overall
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.replay.results import (
-    Coverage,
-    Mismatch,
-    Step,
-    SuiteResult,
-    overall,
-)
 from tlaconform.report import wording
+from tlaconform.statespace.calls import Step
 from tlaconform.values.model import Value
 from tlaconform.values.show import show, to_plain
 

@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree as xml
 
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.validate import Validation
 from tlaconform.mutation.results import STATUSES, MutationResult
-from tlaconform.replay.results import Coverage, Mismatch, SuiteResult
 from tlaconform.report import wording
 from tlaconform.report.terminal import mismatch_text
 from tlaconform.report.text import counted, printable
 from tlaconform.report.validation import validation_text
 from tlaconform.revisions.results import Regression
+from tlaconform.validation.logs import Validation
 
 _LONGEST = 100_000
 Status = Literal["passed", "failure", "error", "skipped"]

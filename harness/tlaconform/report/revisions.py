@@ -6,7 +6,6 @@ import difflib
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from tlaconform.replay.results import Valuation
 from tlaconform.report.text import counted, printable
 from tlaconform.report.wording import headline
 from tlaconform.revisions.results import (
@@ -19,6 +18,7 @@ from tlaconform.revisions.results import (
     StepWitness,
     Witness,
 )
+from tlaconform.statespace.calls import Valuation
 from tlaconform.values.compare import differences
 from tlaconform.values.model import Value, function
 from tlaconform.values.show import show

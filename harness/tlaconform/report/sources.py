@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.replay.results import SuiteResult
 from tlaconform.revisions.implementation import read_implementation
 
 
@@ -68,7 +68,7 @@ class Sources:
 
 
 def _definitions(file: Path) -> Iterator[tuple[str, Excerpt]]:
-    from tlaconform.explore.inputs import read_module
+    from tlaconform.project.inputs import read_module
     from tlaconform.syntax.parser import parse_modules
     from tlaconform.syntax.tree import FunctionDef, OperatorDef
 

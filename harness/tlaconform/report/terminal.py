@@ -5,11 +5,13 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 
-from tlaconform.replay.results import INIT, Mismatch, SuiteResult, Valuation, overall
+from tlaconform.checking.mismatch import INIT, Mismatch
+from tlaconform.checking.results import SuiteResult, overall
 from tlaconform.report import wording
 from tlaconform.report.console import Console, complain
 from tlaconform.report.text import counted
-from tlaconform.traces.graph import Graph
+from tlaconform.statespace.calls import Valuation
+from tlaconform.statespace.graph import Graph
 from tlaconform.values.compare import differences
 from tlaconform.values.model import Fn, Value
 from tlaconform.values.show import show

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.validate import Allowed, Unexplained, Validation
-from tlaconform.replay.results import call_text
 from tlaconform.report.data import state_data, value_data
 from tlaconform.report.text import counted, printable
-from tlaconform.traces.graph import Call
+from tlaconform.statespace.calls import Call, call_text
+from tlaconform.validation.logs import Allowed, Unexplained, Validation
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
 

@@ -7,16 +7,11 @@ import shlex
 import subprocess
 from collections.abc import Iterator, Sequence
 
-from tlaconform.replay.results import (
-    MEANINGS,
-    Coverage,
-    Mismatch,
-    SuiteResult,
-    Valuation,
-    call_text,
-)
+from tlaconform.checking.mismatch import MEANINGS, Mismatch
+from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.report.text import counted
-from tlaconform.traces.graph import STUTTER, Graph
+from tlaconform.statespace.calls import STUTTER, Valuation, call_text
+from tlaconform.statespace.graph import Graph
 from tlaconform.values.show import show
 
 _EXTENTS = {

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Literal
 
-from tlaconform.replay.results import INIT, Step, Valuation
+from tlaconform.checking.mismatch import INIT
 from tlaconform.revisions.results import (
     Comparison,
     OtherWitness,
@@ -14,9 +14,10 @@ from tlaconform.revisions.results import (
     StepWitness,
     Witness,
 )
+from tlaconform.statespace.calls import Step, Valuation
+from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation, Operator
 from tlaconform.traces.format import Behaviour
-from tlaconform.traces.graph import Graph
 from tlaconform.values.show import show, size, sort_key
 
 BOUNDS = "CONSTRAINT"

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.inputs import by_name, require_libraries, search_with
-from tlaconform.explore.pluscal import with_translations
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.suite import Suite, find_project, read_suites
+from tlaconform.project.inputs import by_name, require_libraries, search_with
+from tlaconform.project.pluscal import with_translations
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite, find_project, read_suites
 from tlaconform.revisions.changes import Changes
 from tlaconform.revisions.inventory import Inventory
 from tlaconform.revisions.results import Comparison, Diff

@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.settings import Settings
 from tlaconform.files import write_atomically
+from tlaconform.project.settings import Settings
 from tlaconform.revisions.results import Diff, OtherWitness
 from tlaconform.revisions.sources import moved
 

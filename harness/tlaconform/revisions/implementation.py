@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tlaconform.drivers.target import split_target
 from tlaconform.errors import TlaconformError
 from tlaconform.files import read_text
-from tlaconform.replay.suite import Suite
-from tlaconform.replay.target import split_target
+from tlaconform.project.suite import Suite
 from tlaconform.syntax.source import MAX_SOURCE_BYTES
 
 

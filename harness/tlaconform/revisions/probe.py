@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tlaconform.actions.staging import with_axioms
+from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.behaviour import explore
-from tlaconform.explore.model import Model
-from tlaconform.explore.notes import Note
-from tlaconform.explore.settings import Settings
-from tlaconform.explore.staging import with_axioms
+from tlaconform.project.cache import CacheEntry
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
 from tlaconform.revisions.inventory import Key
 from tlaconform.revisions.results import Comparison
 from tlaconform.revisions.runs import Run, compare_runs, run_model, without_invariants
@@ -60,15 +60,15 @@ def is_reached(
 def _stops(settings: Settings) -> bool:
     """A run that fails leaves nothing in the cache, so its failure is noted there."""
     model = without_invariants(settings)
-    note = Note(model, "reached")
-    if note.read():
+    entry = CacheEntry(bool, model, "reached", model.cache_key)
+    if entry.load():
         return True
     try:
         explore(model, refusals=False)
     except TlaconformError as error:
         if _MARK not in error.detail:
             raise
-        note.write("reached")
+        entry.store(True)
         return True
     return False
 

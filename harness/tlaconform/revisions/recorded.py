@@ -10,17 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.inputs import by_name, read_config
-from tlaconform.explore.model import Model
-from tlaconform.explore.pluscal import Algorithm, untranslated
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.suite import Suite, nearby
+from tlaconform.project.inputs import by_name, read_config
+from tlaconform.project.model import Model
+from tlaconform.project.pluscal import Algorithm, untranslated
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite, nearby
 from tlaconform.revisions.sources import config_entries, load_modules
+from tlaconform.statespace.origin import Origin
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import Config, parse_config
 from tlaconform.syntax.normal import normal_form
 from tlaconform.traces.format import Behaviour
-from tlaconform.traces.origin import Origin
 
 _CONFIG = "the config"
 _REPLACED = "--module "

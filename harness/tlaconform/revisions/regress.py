@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from tlaconform.checking.check import Options, check_behaviour, check_suite
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.model import Model
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.check import Options, check_behaviour, check_suite
-from tlaconform.replay.results import Mismatch, SuiteResult
-from tlaconform.replay.suite import PROJECT_FILE, Suite, read_suites
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import PROJECT_FILE, Suite, read_suites
 from tlaconform.revisions.changes import Changes
 from tlaconform.revisions.diff import Adjust, summarise
 from tlaconform.revisions.git import Checkout, checked_out

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from tlaconform.checking.check import Options, check_behaviour
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.recorded import load_recorded
-from tlaconform.replay.check import Options, check_behaviour
-from tlaconform.replay.results import SuiteResult
-from tlaconform.replay.suite import Suite
+from tlaconform.project.suite import Suite
 from tlaconform.revisions.recorded import staleness
+from tlaconform.validation.recorded import load_recorded
 
 
 def check_trace(suite: Suite, trace: Path, options: Options) -> SuiteResult:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.replay.results import Mismatch, Step, SuiteResult, Valuation
-from tlaconform.traces.origin import Extent
+from tlaconform.statespace.calls import Step, Valuation
+from tlaconform.statespace.origin import Extent
 from tlaconform.values.model import Value
 
 Outcome = Literal["same", "differs", "unknown"]

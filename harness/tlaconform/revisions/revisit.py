@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tlaconform.checking.mismatch import INIT
+from tlaconform.drivers.naming import constant_name, function_names, method_name, method_names
 from tlaconform.errors import Location
-from tlaconform.replay.naming import constant_name, function_names, method_name, method_names
-from tlaconform.replay.results import INIT
-from tlaconform.replay.suite import Suite
+from tlaconform.project.suite import Suite
 from tlaconform.revisions.changes import Changes
 from tlaconform.revisions.implementation import read_implementation
 from tlaconform.revisions.results import Outcome, Revisit

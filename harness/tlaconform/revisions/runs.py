@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.behaviour import explore
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.model import Model
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.suite import Suite
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite
 from tlaconform.revisions.behaviours import compare_behaviours
 from tlaconform.revisions.changes import Changes, Pair
 from tlaconform.revisions.inventory import Key

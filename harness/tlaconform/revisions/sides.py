@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.inputs import read_module
+from tlaconform.project.inputs import read_module
 from tlaconform.revisions.git import Checkout, checked_out
 from tlaconform.syntax.modules import Search, Spec, load_spec
 from tlaconform.syntax.parser import parse_module

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from tlaconform.explore.inputs import by_name
-from tlaconform.explore.settings import Settings
+from tlaconform.project.inputs import by_name
+from tlaconform.project.settings import Settings
 from tlaconform.syntax.config import Config
 from tlaconform.syntax.modules import Search, Spec, load_spec
 from tlaconform.syntax.source import Source

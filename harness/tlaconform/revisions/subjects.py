@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tlaconform.explore.cases import Coverage
-from tlaconform.explore.formula import Machine
-from tlaconform.explore.model import Model
-from tlaconform.replay.results import INIT
+from tlaconform.actions.machine import Machine
+from tlaconform.checking.mismatch import INIT
+from tlaconform.operators.cases import Coverage
+from tlaconform.project.model import Model
 from tlaconform.revisions.behaviours import BOUNDS
 from tlaconform.revisions.inventory import Inventory, Key
 from tlaconform.syntax.config import BOUND_KEYWORDS

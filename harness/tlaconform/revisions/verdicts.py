@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from tlaconform.replay.results import INIT
+from tlaconform.checking.mismatch import INIT
 from tlaconform.revisions.behaviours import BOUNDS
 from tlaconform.revisions.blame import Blame
 from tlaconform.revisions.changes import Changes, Pair

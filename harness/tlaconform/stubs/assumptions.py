@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from tlaconform.actions.split import conjuncts
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.model import Model
-from tlaconform.explore.split import conjuncts
+from tlaconform.project.model import Model
 from tlaconform.stubs.drafts import Draft
 from tlaconform.stubs.evidence import values_of
 from tlaconform.syntax import tree

@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.model import Model
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.suite import nearby
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import nearby
 from tlaconform.stubs.evidence import load
 from tlaconform.stubs.formulas import next_state_action, unassigned
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS, config_block

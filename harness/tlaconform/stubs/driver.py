@@ -5,7 +5,8 @@ from __future__ import annotations
 import keyword
 from collections.abc import Iterator
 
-from tlaconform.replay.naming import method_name, method_names
+from tlaconform.drivers.naming import method_name, method_names
+from tlaconform.statespace.calls import Action, Call
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
@@ -19,7 +20,6 @@ from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.modules import Loaded
 from tlaconform.syntax.names import Declared, Definition, definitions, dependencies
-from tlaconform.traces.graph import Action, Call
 from tlaconform.values.model import Value
 
 

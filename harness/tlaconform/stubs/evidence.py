@@ -8,16 +8,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tlaconform.actions.machine import Machine
+from tlaconform.actions.staging import with_axioms
 from tlaconform.errors import ParseError, TlaconformError
-from tlaconform.explore.cases import SUFFIX
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.formula import Machine
-from tlaconform.explore.model import Model
-from tlaconform.explore.operators import evaluate_operators
-from tlaconform.explore.settings import Settings
-from tlaconform.explore.staging import with_axioms
 from tlaconform.explore.states import explore_states
-from tlaconform.replay.suite import find_project, read_suites
+from tlaconform.operators.cases import SUFFIX
+from tlaconform.operators.evaluate import evaluate_operators
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import find_project, read_suites
+from tlaconform.statespace.graph import Graph
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BOUND_KEYWORDS, parse_config
@@ -26,7 +27,6 @@ from tlaconform.syntax.modules import Loaded
 from tlaconform.syntax.names import Binding, definitions, dependencies
 from tlaconform.syntax.source import Source
 from tlaconform.traces.evaluation import Case
-from tlaconform.traces.graph import Graph
 from tlaconform.values.model import Value
 
 SAMPLED_STATES = 2000

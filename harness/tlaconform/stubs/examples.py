@@ -11,7 +11,7 @@ from typing import Any
 
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.files import MEGABYTE, read_bytes, read_text
-from tlaconform.replay.suite import PROJECT_FILE
+from tlaconform.project.suite import PROJECT_FILE
 from tlaconform.stubs.scaffold import Scaffold
 
 _FOLDERS = ("modules", "python_impl")

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.model import Model
-from tlaconform.explore.settings import Settings
 from tlaconform.explore.states import explore_states
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
 from tlaconform.stubs.assumptions import meet_assumptions
 from tlaconform.stubs.discovery import Repository, fits
 from tlaconform.stubs.drafts import Draft

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tlaconform.explore.model import Model
+from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import ACTION, STATE, TEMPORAL

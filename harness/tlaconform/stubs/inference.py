@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tlaconform.explore.model import Model
+from tlaconform.project.model import Model
 from tlaconform.stubs import terms
 from tlaconform.stubs.standard import standard_term
 from tlaconform.stubs.terms import Mark, Part, Slot, Term

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tlaconform.explore.cases import Coverage, Subject
-from tlaconform.replay.naming import constant_name, function_names
+from tlaconform.drivers.naming import constant_name, function_names
+from tlaconform.operators.cases import Coverage, Subject
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tlaconform.replay.naming import constant_name
+from tlaconform.drivers.naming import constant_name
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.driver import Driver
 from tlaconform.stubs.evidence import Evidence

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.cases import SUFFIX, Coverage
-from tlaconform.explore.inputs import read_config
-from tlaconform.explore.settings import Settings
-from tlaconform.replay.selection import overridden
-from tlaconform.replay.suite import find_project
+from tlaconform.operators.cases import SUFFIX, Coverage
+from tlaconform.project.inputs import read_config
+from tlaconform.project.selection import overridden
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import find_project
 from tlaconform.stubs.evidence import Evidence, config_file, gather, load, with_cases_beside
 from tlaconform.stubs.first_model import FirstModel, find_model, first_bound, model_of_config
 from tlaconform.stubs.plan import Plan, plan_stubs

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tlaconform.explore.cases import SUFFIX, Coverage
-from tlaconform.explore.model import Model
+from tlaconform.operators.cases import SUFFIX, Coverage
+from tlaconform.project.model import Model
 from tlaconform.stubs.assumptions import SMALL_NUMBER, claims_of
 from tlaconform.stubs.drafts import Draft
 from tlaconform.stubs.formulas import behaviour_lines, unassigned

@@ -7,8 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.model import Model
 from tlaconform.files import MEGABYTE, read_bytes
+from tlaconform.project.model import Model
 from tlaconform.stubs.drafts import Draft
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Definition

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tlaconform.explore.model import Model
+from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.modules import Loaded
 

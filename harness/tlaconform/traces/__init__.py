@@ -1,1 +1,1 @@
-"""What TLC found, as data, and the file formats that hold it."""
+"""State spaces and the results of operators in files: our format, and those of other tools."""

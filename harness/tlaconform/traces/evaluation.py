@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tlaconform.traces.origin import Origin
+from tlaconform.statespace.origin import Origin
 from tlaconform.values.model import Value
 
 

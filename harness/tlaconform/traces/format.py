@@ -14,9 +14,10 @@ from typing import Any, TypeVar, get_args
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, decode, read_bytes, write_atomically
+from tlaconform.statespace.calls import Action, Call, Frame
+from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.origin import Extent, Origin
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
-from tlaconform.traces.graph import Action, Call, Frame, Graph
-from tlaconform.traces.origin import Extent, Origin
 from tlaconform.values.model import Value
 from tlaconform.values.table import Table, load_table
 

@@ -10,11 +10,11 @@ import pytest
 
 from support import ROOT
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.recorded import load_recorded
 from tlaconform.traces.foreign.itf import write_itf
 from tlaconform.traces.foreign.log import read_log
 from tlaconform.traces.foreign.matching import Matcher
 from tlaconform.traces.format import dump_trace
+from tlaconform.validation.recorded import load_recorded
 from tlaconform.values.read import read_value
 
 SAMPLES = ROOT / "tests" / "data" / "tool-output"

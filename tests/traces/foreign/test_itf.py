@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given, settings
 
 from support import ROOT
-from tlaconform.explore.recorded import load_recorded
+from tlaconform.statespace.calls import Action, Call, Frame
+from tlaconform.statespace.graph import Graph, transitions
+from tlaconform.statespace.origin import Origin
 from tlaconform.traces.foreign.assembly import Assembly
 from tlaconform.traces.foreign.itf import write_itf
 from tlaconform.traces.format import dump_trace
-from tlaconform.traces.graph import Action, Call, Frame, Graph, transitions
-from tlaconform.traces.origin import Origin
+from tlaconform.validation.recorded import load_recorded
 from tlaconform.values.read import read_value
 from value_strategies import values
 

@@ -8,8 +8,8 @@ import pytest
 
 from support import ROOT
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.recorded import load_recorded
-from tlaconform.replay.results import call_text
+from tlaconform.statespace.calls import call_text
+from tlaconform.validation.recorded import load_recorded
 from tlaconform.values.model import ModelValue
 from tlaconform.values.read import read_value
 

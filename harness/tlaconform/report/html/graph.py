@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tlaconform.replay.results import Mismatch, SuiteResult, call_text
-from tlaconform.traces.graph import Graph
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.results import SuiteResult
+from tlaconform.statespace.calls import call_text
+from tlaconform.statespace.graph import Graph
 
 _SMALL_STATES, _SMALL_EDGES = 48, 200
 _STEPS_BEFORE = 3

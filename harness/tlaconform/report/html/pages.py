@@ -14,11 +14,11 @@ import jinja2
 from markupsafe import Markup
 
 from tlaconform._version import __version__
+from tlaconform.checking.mismatch import MEANINGS, Mismatch
+from tlaconform.checking.results import SuiteResult, overall
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.validate import Validation
 from tlaconform.files import MEGABYTE
 from tlaconform.mutation.results import STATUSES, MutationResult
-from tlaconform.replay.results import MEANINGS, Mismatch, SuiteResult, overall
 from tlaconform.report import revisions, wording
 from tlaconform.report.html import drawing, marks, steps, tables
 from tlaconform.report.html.graph import part_to_draw
@@ -27,6 +27,7 @@ from tlaconform.report.sources import Sources
 from tlaconform.report.text import counted, printable
 from tlaconform.report.validation import validation_text
 from tlaconform.revisions.results import Diff, Regression
+from tlaconform.validation.logs import Validation
 
 MAX_BYTES = 4 * MEGABYTE
 _URGENCY = {"disagree": 0, "error": 1, "agree": 2}

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from tlaconform.replay.results import INIT, Mismatch, Step, SuiteResult, Valuation
+from tlaconform.checking.mismatch import INIT, Mismatch
+from tlaconform.checking.results import SuiteResult
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.html.tables import Column, Table, side_by_side
 from tlaconform.revisions.results import StepWitness
+from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.values.ignore import parse_ignores
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from tlaconform.replay.results import Valuation
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.html.marks import Piece, marked, shown
+from tlaconform.statespace.calls import Valuation
 from tlaconform.values.compare import Difference
 from tlaconform.values.model import Fn, Value, entries
 from tlaconform.values.show import show_step, sort_key

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tlaconform.replay.results import Mismatch, Step, Valuation
-from tlaconform.traces.graph import Call, Frame, Graph
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.statespace.calls import Call, Frame, Step, Valuation
+from tlaconform.statespace.graph import Graph
 from tlaconform.values.ignore import parse_ignores
 from tlaconform.values.names import python_name
 

@@ -6,13 +6,15 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 
-from tlaconform.replay.context import none_value
-from tlaconform.replay.results import INIT, RESULT, Mismatch, Step, SuiteResult, Valuation
+from tlaconform.checking.mismatch import INIT, RESULT, Mismatch
+from tlaconform.checking.results import SuiteResult
+from tlaconform.drivers.context import none_value
 from tlaconform.report.repro.literals import Source, call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of
+from tlaconform.statespace.calls import Step, Valuation
+from tlaconform.statespace.graph import Graph
 from tlaconform.stubs.layout import quoted
 from tlaconform.traces.evaluation import Evaluation
-from tlaconform.traces.graph import Graph
 from tlaconform.values.from_python import Lifter
 
 Statements = Iterator[tuple[int, Source]]

@@ -8,10 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
+from tlaconform.statespace.calls import Action, Call, Frame
+from tlaconform.statespace.graph import Builder, Graph
+from tlaconform.statespace.origin import Origin
 from tlaconform.traces.foreign.loose import likeliest
 from tlaconform.traces.foreign.recording import Label, Recording
-from tlaconform.traces.graph import Action, Builder, Call, Frame, Graph
-from tlaconform.traces.origin import Origin
 from tlaconform.values.model import Value
 
 _WHOLE_RELATION = "Next"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tlaconform.traces.graph import Builder, Graph
+from tlaconform.statespace.graph import Builder, Graph
 
 Walk = tuple[int, list[int]]
 """An initial state and the edges from there."""

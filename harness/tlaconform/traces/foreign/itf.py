@@ -15,10 +15,10 @@ from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import write_atomically
+from tlaconform.statespace.graph import Graph
 from tlaconform.traces.foreign.cover import Walk, along, covering_walks
 from tlaconform.traces.foreign.json_values import Malformed, expect
 from tlaconform.traces.format import dump_trace, load_trace
-from tlaconform.traces.graph import Graph
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value
 from tlaconform.values.show import is_field, sort_key, sorted_items
 

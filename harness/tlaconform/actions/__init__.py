@@ -1,0 +1,1 @@
+"""Splitting `Next` into actions, and rewriting it so that each step names its call."""

@@ -1,0 +1,253 @@
+"""Rewriting `Next` so that each of its branches says which call it is.
+
+A branch that succeeds stores its number and arguments in one of TLC's registers, and the wrapper
+prints that with the next state. Every conjunct and quantifier stays where it was, so the same
+states are reachable. TLC searches depth first, so the register is that of the branch at hand.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from tlaconform.actions import cloning
+from tlaconform.actions.action_rule import ActionRule
+from tlaconform.actions.cloning import Cloner, attempted, conjoined, copied
+from tlaconform.actions.picks import CALL_REGISTER, Picker, stored
+from tlaconform.actions.sites import BranchNames, Link, Site, Unnamed
+from tlaconform.actions.split import (
+    Callee,
+    Splitter,
+    alternatives,
+    bare,
+    conjuncts,
+    is_exists,
+)
+from tlaconform.actions.staging import Text, joined
+from tlaconform.actions.way import Descent, Way, action_at, into_quantifier
+from tlaconform.statespace.calls import STUTTER
+from tlaconform.syntax import tree
+from tlaconform.syntax.names import Binding, Definition, Scope
+from tlaconform.syntax.tree import Expr
+
+_OPERATORS = ("Set", 2), ("Get", 1), ("Begin", 1)
+
+
+class Instrumenter:
+    def __init__(self, splitter: Splitter, cloner: Cloner, *, offers: bool) -> None:
+        self.splitter = splitter
+        self.rule = ActionRule(splitter)
+        self.cloner = cloner
+        self.offers = offers
+        self.prefix = cloner.staging.prefix
+        self.operators = [(f"{self.prefix}{name}", arity) for name, arity in _OPERATORS]
+        """The wrapper defines these, and variants hand them down."""
+        self.sites: list[Site] = []
+        self.notices: list[str] = []
+        self._descent = Descent(splitter, self.rule, cloner)
+        self._names = BranchNames(splitter.model.spec)
+
+    def next_state(self, expr: Expr, scope: Scope, *, split: bool) -> Text:
+        self.splitter.count_users(expr, scope)
+        way, callee = Way(scope), self.splitter.callee(bare(expr), scope)
+        if callee is None:
+            way = replace(way, frames=((action_at("Next", (), scope, expr), ()),))
+            if split:
+                self.rule.open_only_action(expr, scope)
+                return self._body(expr, way)
+            return self._leaf(self._site(way), way, copied(expr))
+        inside, params = self._descent.enter(callee, way)
+        if not (split and self.splitter.can_enter(callee)):
+            return self._leaf(self._site(inside), inside, copied(expr))
+        self.rule.open_only_action(callee.body, callee.scope)
+        if self.rule.is_chosen(callee):
+            inside = replace(inside, action=0)
+        return self._entry(inside, lambda entered: self._open(callee, entered, params))
+
+    def _body(self, expr: Expr, way: Way) -> Text:
+        """Rewrite the body of a definition, and name its branches that have no name."""
+        way = replace(way, unnamed=[])
+        text = self._branch(expr, way)
+        self._names.number(way.unnamed)
+        return text
+
+    def _branch(self, expr: Expr, way: Way) -> Text:
+        expr, splitter = bare(expr), self.splitter
+        if expr == tree.Apply("FALSE"):
+            return copied(expr)
+        if not splitter.is_action(expr, way.scope):
+            return self._unnamed(expr, way)
+        if callee := splitter.callee(expr, way.scope):
+            if callee.is_substituted:
+                return self._numbered(expr, way, lambda inside: self._applied(expr, callee, inside))
+            return self._applied(expr, callee, way)
+        if isinstance(expr, tree.Subscripted):
+            return self._subscripted(expr, way)
+        if branches := alternatives(expr):
+            way = replace(way, has_siblings=True)
+            return cloning.rebuilt_choice(expr, [self._branch(each, way) for each in branches])
+        if isinstance(expr, tree.Quantifier) and is_exists(expr):
+            return cloning.rebuilt_exists(expr, self._branch(expr.body, into_quantifier(expr, way)))
+        if isinstance(expr, tree.Let):
+            body, inside = expr.body, replace(way, scope=way.scope.let(expr.units))
+            return self.cloner.let(expr, lambda: self._branch(body, inside))
+        return self._conjunction(expr, way) if conjuncts(expr)[1:] else self._unnamed(expr, way)
+
+    def _conjunction(self, expr: Expr, way: Way) -> Text:
+        items, rule = conjuncts(expr), self.rule
+        focus = self.splitter.focus(items, way.scope)
+        if way.action is None or way.original:
+            lead = rule.lead(items, way.scope, way.original)
+            if lead and lead is not focus and rule.has_named_action(lead, way.scope):
+                rewrite = partial(self._beside, items, lead)
+                return rewrite(way) if focus else self._numbered(expr, way, rewrite)
+            if not lead and way.has_siblings and (parts := rule.joined(items, way.scope)):
+                way = self._joined(expr, parts, way)
+                if focus:
+                    return self._entry(way, partial(self._beside, items, focus))
+        return self._beside(items, focus, way) if focus else self._unnamed(expr, way)
+
+    def _joined(self, expr: Expr, parts: list[Callee], way: Way) -> Way:
+        """The way into a branch that takes several named actions together, which is one action."""
+        owner, slots = way.frames[way.owner]
+        name = self._names.joined(way.instance[0], expr, parts)
+        frames = (*way.frames, (action_at(name, owner.params, way.scope, expr), slots))
+        return replace(way, frames=frames, action=len(way.frames))
+
+    def _applied(self, expr: Expr, callee: Callee, way: Way) -> Text:
+        """A random argument is drawn once, so that the value printed is the value used."""
+        args = callee.reference.parts[-1].args
+        drawn = [
+            arg
+            for param, arg in zip(callee.definition.params, args, strict=True)
+            if self.splitter.is_value(param, arg, way.scope)
+            and self.splitter.model.random_operators(way.scope.uses(arg))
+        ]
+        draws = [piece for arg in drawn for piece in self.cloner.bind(arg)]
+        inside, params = self._descent.enter(callee, way)
+        if way.action is None and not self.rule.is_opened(callee):
+            # The author's name for a definition that the config replaces is the first of the two.
+            is_definition = isinstance(callee.reference.binding, Definition)
+            position = len(way.frames) if is_definition else len(inside.frames) - 1
+            inside = replace(inside, action=position)
+        goes_on = (
+            inside.action is None or inside.original or self.splitter.branches_into_actions(callee)
+        )
+        if goes_on and self.splitter.can_enter(callee):
+            text = self._entry(inside, lambda entered: self._open(callee, entered, params))
+            return ["(", *draws, *text, ")"]
+        site = self._site(inside, optional=self.splitter.idles(callee) and not way.updated)
+        picker = Picker(self.splitter, self.cloner, site.picks)
+        is_rewritten = drawn and self.splitter.can_enter(callee)
+        action = picker.call(callee, way.scope) if is_rewritten else picker.rewrite(expr, way.scope)
+        return ["(", *draws, *self._leaf(site, inside, action), ")"]
+
+    def _entry(self, way: Way, rewrite: Callable[[Way], Text]) -> Text:
+        """Offer an action as a whole before its branches are tried, if the way has just reached it.
+
+        So it counts as disabled where a guard inside it keeps TLC from all of them. The guards
+        round an original are bounds of the model, so there the offer waits for the original.
+        """
+        if way.action is None or way.entry or way.original:
+            return rewrite(way)
+        entry = self._site(way)
+        offer = self._begin(way)
+        text = rewrite(replace(way, entry=entry))
+        return ["((", *offer, " /\\ FALSE) \\/ ", *text, ")"] if self.offers else text
+
+    def _subscripted(self, expr: tree.Subscripted, way: Way) -> Text:
+        action, subscript = self._branch(expr.action, way), copied(expr.subscript)
+        if expr.kind == "angle":
+            return ["<<", *action, ">>_", *subscript]
+        site = self._inline_site(expr, way, idle=not way.updated)
+        return ["(", *action, " \\/ ", *self._leaf(site, way, ["UNCHANGED ", *subscript]), ")"]
+
+    def _beside(self, items: list[Expr], focus: Expr, way: Way) -> Text:
+        position = next(index for index, each in enumerate(items) if each is focus)
+        before, after = items[:position], items[position + 1 :]
+        way = replace(
+            way, updated=way.updated or bool(self.splitter.updates(before + after, way.scope))
+        )
+        guards = [copied(each) for each in after if not self.splitter.is_action(each, way.scope)]
+        if guards and self.offers:
+            name = self.cloner.staging.fresh()
+            inner = self._branch(focus, replace(way, guards=(*way.guards, [name])))
+            guard = attempted(self.prefix, conjoined(guards))
+            inner = [f"(LET {name} == ", *guard, " IN ", *inner, ")"]
+        else:
+            inner = self._branch(focus, way)
+        return conjoined([*map(copied, before), inner, *map(copied, after)])
+
+    def _open(self, callee: Callee, way: Way, params: dict[str, Binding]) -> Text:
+        """Call a variant of the definition that the way has just entered."""
+        passed = [*(text for text, _ in way.slots), *way.guards]
+        names = [self.cloner.staging.fresh() for _ in passed]
+        inside = replace(
+            way,
+            scope=callee.definition.scope.bind(params),
+            slots=tuple(([name], slot[1]) for name, slot in zip(names, way.slots, strict=False)),
+            guards=tuple([name] for name in names[len(way.slots) :]),
+        )
+        body = self._body(callee.body, inside)
+        extras = list(zip(names, passed, strict=True))
+        return self.cloner.call(callee, way.scope, body, extras, self.operators)
+
+    def _unnamed(self, expr: Expr, way: Way) -> Text:
+        idle = not way.updated and not self.splitter.updates(conjuncts(expr), way.scope)
+        site = self._inline_site(expr, way, idle=idle)
+        if not idle and way.action is None and self.splitter.joins_choices(expr, way.scope):
+            self.notices.append(
+                f"{site.action.name} joins actions at line {site.action.line} in a way that cannot"
+                " be split, so that is one action"
+            )
+        picker = Picker(self.splitter, self.cloner, site.picks)
+        return self._leaf(site, way, picker.rewrite(expr, way.scope))
+
+    def _inline_site(self, expr: Expr, way: Way, *, idle: bool) -> Site:
+        """The site of a branch that is written out in the definition that we are in."""
+        here, slots = self._here(expr, way)
+        if idle:
+            stutter = replace(here, name=STUTTER, params=())
+            return self._site(replace(way, frames=(*way.frames, (stutter, ()))), optional=True)
+        site = self._site(replace(way, frames=(*way.frames, (here, slots))))
+        way.unnamed.append(Unnamed([site], len(way.frames)))
+        return site
+
+    def _numbered(self, expr: Expr, way: Way, rewrite: Callable[[Way], Text]) -> Text:
+        """Rewrite a branch that is named by an action in it, and that also counts as unnamed.
+
+        Drivers know such a branch, and those after it, by their numbers.
+        """
+        first = len(self.sites)
+        inside = replace(way, frames=(*way.frames, self._here(expr, way)), unnamed=[])
+        text = rewrite(inside)
+        self._names.number(inside.unnamed)
+        way.unnamed.append(Unnamed(self.sites[first:], len(way.frames)))
+        return text
+
+    def _here(self, expr: Expr, way: Way) -> Link:
+        """A frame for a branch, under the name of the definition that it is written in."""
+        owner, slots = way.frames[way.owner]
+        return action_at(owner.name, owner.params, way.scope, expr), slots
+
+    def _site(self, way: Way, *, optional: bool = False) -> Site:
+        tried = tuple(tried for _, tried in way.slots)
+        below = 0 if way.action is None else len(way.frames) - 1 - way.action
+        self.sites.append(Site(list(way.frames), way.choices, tried, optional, below, way.entry))
+        return self.sites[-1]
+
+    def _leaf(self, site: Site, way: Way, action: Text) -> Text:
+        picks: list[Text] = [
+            [f"{self.prefix}Get({CALL_REGISTER + 1 + index})"] for index in range(len(site.picks))
+        ]
+        call = stored(self.prefix, CALL_REGISTER, self._call(way) + picks)
+        return conjoined([self._begin(way), action, call])
+
+    def _begin(self, way: Way) -> Text:
+        offer = joined(", ", [*self._call(way), *way.guards]) if self.offers else []
+        return [f"{self.prefix}Begin(<<", *offer, ">>)"]
+
+    def _call(self, way: Way) -> list[Text]:
+        """What the newest site prints: its number and its slots."""
+        return [[str(len(self.sites) - 1)], *(text for text, _ in way.slots)]

@@ -1,0 +1,94 @@
+"""The branches of `Next` that report themselves, and the names of those that have none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
+from typing import NamedTuple
+
+from tlaconform.actions.split import Callee
+from tlaconform.statespace.calls import Action
+from tlaconform.syntax import tree
+from tlaconform.syntax.modules import Spec
+from tlaconform.values.names import python_name
+
+Link = tuple[Action, tuple[int, ...]]
+"""A definition in a chain, with the slots of its arguments."""
+
+
+@dataclass(eq=False)
+class Site:
+    """One branch of `Next`. It prints its number, its slots, and then its picks or its guards."""
+
+    frames: list[Link]
+    choices: tuple[tuple[str, int], ...]
+    attempted: tuple[bool, ...]
+    """For each slot, whether it may lack a value."""
+    optional: bool
+    below: int = 0
+    """How many of the frames are inside the action."""
+    entry: Site | None = None
+    """The site that offers the whole action, of which this one is a branch. It takes no step."""
+    picks: list[str] = field(default_factory=list)
+    """The names that the branch itself chooses, each printed as `<<value>>` or `<<>>`."""
+
+    @property
+    def position(self) -> int:
+        """Where the action stands among the frames."""
+        return len(self.frames) - 1 - self.below
+
+    @property
+    def action(self) -> Action:
+        return self.frames[self.position][0]
+
+
+def actions_of(sites: Iterable[Site]) -> dict[str, Action]:
+    """Every definition that a call may name, in the order of `Next`."""
+    found: dict[str, Action] = {}
+    for site in sites:
+        for position, (each, _) in enumerate(site.frames):
+            known = found.setdefault(each.name, replace(each, is_step=False))
+            if position == site.position:
+                known = known if known.is_step else replace(each, optional=True)
+                choices = (*known.choices, *(name for name, _ in site.choices), *site.picks)
+                optional = known.optional and site.optional and not site.below
+                choices = tuple(dict.fromkeys(choices))
+                found[each.name] = replace(known, optional=optional, choices=choices)
+    return found
+
+
+class Unnamed(NamedTuple):
+    """A branch without a name: the sites in it, and the position of its frame in their chains."""
+
+    sites: list[Site]
+    position: int
+
+
+class BranchNames:
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._joined: dict[tuple[str, int], str] = {}
+
+    def number(self, branches: list[Unnamed]) -> None:
+        """Number the unnamed branches of one definition. An only one goes by that of the whole."""
+        for number, (sites, position) in enumerate(branches, 1):
+            for site in sites:
+                branch, slots = site.frames[position]
+                if len(branches) > 1:
+                    site.frames[position] = replace(branch, name=f"{branch.name}_{number}"), slots
+                elif position <= site.position:  # so the chain need not have the name twice
+                    del site.frames[position - (position == site.position)]
+
+    def joined(self, instance: str, branch: tree.Expr, parts: list[Callee]) -> str:
+        """`Take_and_Log` for `Take /\\ Log`, numbered where that would give a method twice."""
+        key = instance, id(branch)
+        if key not in self._joined:
+            words = ("_".join(each.name for each in part.reference.parts) for part in parts)
+            stem = instance + "_and_".join(words)
+            units = (u for each in self._spec.modules.values() for u in tree.units_of(each.tree))
+            defined = (unit.name for unit in units if isinstance(unit, tree.OperatorDef))
+            taken = set(map(python_name, chain(self._joined.values(), defined)))
+            names = chain([stem], (f"{stem}_{number}" for number in count(2)))
+            self._joined[key] = next(each for each in names if python_name(each) not in taken)
+        return self._joined[key]

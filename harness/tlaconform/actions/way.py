@@ -1,0 +1,137 @@
+"""The way from `Next` down to a branch: the definitions on it, and the values to print."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from tlaconform.actions.action_rule import ActionRule
+from tlaconform.actions.cloning import Cloner, attempted
+from tlaconform.actions.sites import Link, Site, Unnamed
+from tlaconform.actions.split import Callee, Splitter
+from tlaconform.actions.staging import Text
+from tlaconform.statespace.calls import Action
+from tlaconform.syntax import tree
+from tlaconform.syntax.names import Binding, Local, Scope
+from tlaconform.syntax.tree import Expr
+
+
+@dataclass(eq=False)
+class _Slotted(Local):
+    """A name whose value is printed already."""
+
+    slot: int = 0
+
+
+@dataclass(frozen=True)
+class Way:
+    """What is known on the way from `Next` down to a branch."""
+
+    scope: Scope
+    slots: tuple[tuple[Text, bool], ...] = ()
+    guards: tuple[Text, ...] = ()
+    """Guards that stand after the choice. A call under a false one is not offered."""
+    frames: tuple[Link, ...] = ()
+    owner: int = 0
+    """The position among the frames of the definition whose text the way is in."""
+    choices: tuple[tuple[str, int], ...] = ()
+    instance: tuple[str, tuple[str, ...], tuple[int, ...]] = ("", (), ())
+    """The instances that we are in: their part of a name, their parameters and those slots."""
+    updated: bool = False
+    """A conjunct beside the choice changes a variable."""
+    has_siblings: bool = False
+    """The way has passed a choice among branches."""
+    action: int | None = None
+    """The position of the action among the frames, once the way has reached it."""
+    entry: Site | None = None
+    """Where that action is offered as a whole, if the chain goes on below it."""
+    original: Callee | None = None
+    """The action that the definition at hand replaces, and is yet to call through an instance."""
+    unnamed: list[Unnamed] = field(default_factory=list)
+    """The branches without a name in the definition at hand."""
+
+
+class Descent:
+    """Takes a way into the definition that it calls."""
+
+    def __init__(self, splitter: Splitter, rule: ActionRule, cloner: Cloner) -> None:
+        self.splitter, self.rule, self.cloner = splitter, rule, cloner
+
+    def enter(self, callee: Callee, way: Way) -> tuple[Way, dict[str, Binding]]:
+        """The way with the callee's frame and arguments, and what its parameters stand for."""
+        *instances, last = callee.reference.parts
+        path, names, slots = way.instance
+        for part, declared in zip(instances, callee.instance_params, strict=True):
+            path += f"{part.name}!"
+            way, bound = self._arguments(declared, part.args, way)
+            names, slots = _extended(names, slots, bound)
+        instance = path, names, slots
+        way, params = self._arguments(callee.definition.params, last.args, way)
+        definition, original = callee.definition, self.rule.original(callee)
+        shown = original.definition if original else definition
+        spelled = dict(zip((each.name for each in shown.params), params.values(), strict=False))
+        names, slots = _extended(names, slots, spelled)
+        frames = [(action_at(path + last.name, names, shown.scope, shown.unit), slots)]
+        if callee.is_substituted:  # that leads out of the instance
+            instance, (names, slots) = ("", (), ()), _extended((), (), params)
+        elif way.original and definition.unit is way.original.definition.unit:
+            instance = way.instance  # the instance serves only to reach the original
+        is_named = definition.name != (frames[0][0].name if callee.is_substituted else last.name)
+        if callee.is_replaced and is_named and not callee.is_inline:
+            frames.append(
+                (action_at(definition.name, names, definition.scope, definition.unit), slots)
+            )
+        chain = (*way.frames, *frames)
+        way = replace(way, frames=chain, owner=len(chain) - 1, instance=instance, original=original)
+        return way, params
+
+    def _arguments(
+        self, params: Sequence[tree.Param], args: Sequence[Expr], way: Way
+    ) -> tuple[Way, dict[str, Binding]]:
+        """Give a slot to each argument that is a value."""
+        bound: dict[str, Binding] = {}
+        for param, arg in zip(params, args, strict=True):
+            level = self.splitter.model.levels.of(arg, way.scope)
+            reference = way.scope.resolve(arg)
+            if reference and isinstance(reference.binding, _Slotted):
+                bound[param.name] = reference.binding
+            elif self.splitter.is_value(param, arg, way.scope):
+                bound[param.name] = _Slotted(level, len(way.slots))
+                # The action may never look at it, so printing it must not fail.
+                tried, text = (
+                    not isinstance(arg, tree.Number | tree.String),
+                    self.cloner.argument(arg),
+                )
+                slot = attempted(self.cloner.staging.prefix, text) if tried else text
+                way = replace(way, slots=(*way.slots, (slot, tried)))
+            else:
+                bound[param.name] = Local(level)
+        return way, bound
+
+
+def action_at(name: str, params: tuple[str, ...], scope: Scope, node: tree.Node) -> Action:
+    module = scope.module
+    return Action(name, params, module.name, module.source.line_of(node.span.start))
+
+
+def into_quantifier(expr: tree.Quantifier, way: Way) -> Way:
+    """The way into the body of an `\\E`, whose names are choices."""
+    names = [name for bound in expr.bounds for name in bound.names]
+    slots = dict(zip(names, range(len(way.slots), len(way.slots) + len(names)), strict=True))
+    return replace(
+        way,
+        scope=way.scope.bind({name: _Slotted(slot=slot) for name, slot in slots.items()}),
+        slots=way.slots + tuple(([name], False) for name in names),
+        choices=way.choices + tuple(slots.items()),
+    )
+
+
+def _extended(
+    names: tuple[str, ...], slots: tuple[int, ...], bound: dict[str, Binding]
+) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    """An instance and a definition in it may give their parameters the same name."""
+    for name, binding in bound.items():
+        if isinstance(binding, _Slotted):
+            names = (*names, f"{name}{len(names) + 1}" if name in names else name)
+            slots = (*slots, binding.slot)
+    return names, slots

@@ -1,0 +1,1 @@
+"""Comparing code with a spec: tracking, planning, shrinking, workers and results."""

@@ -1,0 +1,70 @@
+"""The one record of a failure, from where it is found to every report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tlaconform.errors import Location
+from tlaconform.statespace.calls import Arguments, Step, Valuation
+from tlaconform.values.compare import Difference
+
+Kind = Literal[
+    "init", "state", "result", "exception", "unimplemented", "refused", "accepted", "changed"
+]
+MEANINGS: dict[Kind, str] = {
+    "init": "the code starts in another state",
+    "state": "the code reaches a state that the spec does not allow",
+    "result": "the code gives another result",
+    "exception": "the code raises an exception",
+    "unimplemented": "it is not implemented",
+    "refused": "the code refuses a call that the spec allows",
+    "accepted": "the code accepts a call that the spec disables",
+    "changed": "the code refuses the call, but changes its state",
+}
+INIT = "Init"
+"""The action of a mismatch in making the driver."""
+RESULT = "result"
+"""What an operator's value is called, in paths and in place of a variable."""
+
+
+def trace_text(steps: Sequence[Step]) -> str:
+    """The steps on one line, for an error message."""
+    shown = [INIT, *(step.text(60) for step in steps)]
+    return ", ".join(shown if len(shown) <= 20 else [*shown[:5], "...", *shown[-14:]])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mismatch:
+    """The smallest example of one kind of disagreement."""
+
+    kind: Kind
+    action: str
+    """The TLA+ name of the action or the operator."""
+    args: Arguments = ()
+    function: str = ""
+    """The Python name of the method, function or constant."""
+    location: Location | None = None
+    """Where the spec defines the action."""
+    differences: tuple[Difference, ...] = ()
+    allowed: tuple[Valuation, ...] = ()
+    """What the spec allows at this point, the closest first. `differences` is against that one."""
+    actual: Valuation | None = None
+    """What the code showed, without what is ignored; None if it raised."""
+    exception: str = ""
+    """Its type and message."""
+    traceback: str = ""
+    """Cut to the user's code."""
+    initial: Valuation | None = None
+    """None for an operator."""
+    trace: tuple[Step, ...] = ()
+    """The steps from `initial`, the failing one included."""
+    restored: bool = False
+    """The code did not take the earlier steps: `restore` put it in the state before the last."""
+    source: int = -1
+    """The graph's number for the state before the failing step."""
+    selector: str = ""
+    """What `--only` takes to repeat this alone; empty if it takes the whole run to show it."""
+    count: int = 1
+    """How many steps or cases fail in this way."""

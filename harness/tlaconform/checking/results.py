@@ -1,0 +1,113 @@
+"""What a run found, as data. Every report is made from these."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.project.suite import Suite
+from tlaconform.statespace.calls import Valuation
+from tlaconform.statespace.origin import Extent
+from tlaconform.traces.format import Behaviour
+
+Verdict = Literal["agree", "disagree", "error"]
+EXIT_CODES: dict[Verdict, int] = {"agree": 0, "disagree": 1, "error": 2}
+
+
+class Unexercised(NamedTuple):
+    """An allowed result that the code did not choose."""
+
+    call: str
+    changes: Valuation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    """How much of one action or operator was compared."""
+
+    name: str
+    location: Location | None = None
+    function: str = ""
+    """The Python name that it is bound to; empty if there is none."""
+    total: int = 0
+    """Transitions, or defined cases. In a shard, those of the shard."""
+    checked: int = 0
+    failed: int = 0
+    """Refusals too."""
+    unexercised: int = 0
+    """Transitions where the code took another allowed result."""
+    unreached: int = 0
+    """Transitions or cases that the run did not get to."""
+    without_method: int = 0
+    """Transitions that change nothing, and for which the driver has no method."""
+    undefined: int = 0
+    """Cases that TLC cannot evaluate."""
+    refusals: int = 0
+    """Disabled calls that the code must refuse."""
+    refusals_checked: int = 0
+    untried: str = ""
+    """Why some forbidden calls are not tried, though the driver has `rejects`."""
+    gap: str = ""
+    """Why none of it is compared, such as `no function`."""
+
+
+@dataclass(kw_only=True)
+class SuiteResult:
+    suite: Suite
+    behaviour: Behaviour | None = None
+    """None if TLC or the trace could not give it."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The file of each module, where it is known."""
+    states: int = 0
+    transitions: int = 0
+    """For operators, the defined cases."""
+    checked: int = 0
+    walks: int = 0
+    unjudged: tuple[str, ...] = ()
+    """Actions after which the code showed what only a state that TLC left unexplored can allow."""
+    coverage: list[Coverage] = field(default_factory=list)
+    mismatches: list[Mismatch] = field(default_factory=list)
+    errors: list[TlaconformError] = field(default_factory=list)
+    failed_edges: frozenset[int] = frozenset()
+    hidden: tuple[str, ...] = ()
+    """The variables that `state()` leaves out."""
+    unexercised: list[Unexercised] = field(default_factory=list)
+    """Some examples."""
+    unimplemented: tuple[str, ...] = ()
+    """The methods and functions that only raise `NotImplementedError`."""
+    methods: tuple[str, ...] = ()
+    """All the driver's names."""
+    tests_refusals: bool = False
+    """The driver has `rejects`."""
+    notices: list[str] = field(default_factory=list)
+    part: str = ""
+    """Which part of the model was asked for, such as `shard 1/4`; empty for all of it."""
+    interrupted: bool = False
+    command: tuple[str, ...] = ()
+    """The arguments of `tlaconform` that run this suite again."""
+    seconds: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return self.suite.name
+
+    @property
+    def extent(self) -> Extent | None:
+        return self.behaviour.origin.extent if self.behaviour else None
+
+    @property
+    def verdict(self) -> Verdict:
+        return "disagree" if self.mismatches else "error" if self.errors else "agree"
+
+    @property
+    def exhaustive(self) -> bool:
+        whole = self.extent == "complete" and not (self.part or self.errors)
+        return whole and 0 < self.checked == self.transitions
+
+
+def overall(results: Iterable[SuiteResult]) -> Verdict:
+    verdicts = {result.verdict for result in results}
+    return "disagree" if "disagree" in verdicts else "agree" if verdicts == {"agree"} else "error"

@@ -1,0 +1,1 @@
+"""Loading the user's code, binding it to the spec's calls, and calling it."""

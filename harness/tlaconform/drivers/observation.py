@@ -1,0 +1,19 @@
+"""What a call of the code showed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Observation:
+    """The outcome of one call, as a driver shows it or as a line of a log tells it."""
+
+    state: object = None
+    """All or part of the state after the call, not yet read as TLA+ values."""
+    result: object = None
+    """What the call returned."""
+    error: BaseException | None = None
+    """What the code raised instead."""
+    is_refusal: bool = False
+    """The error is one by which the code refuses this call, so `state` is there too."""

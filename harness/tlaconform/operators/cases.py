@@ -1,0 +1,165 @@
+"""Which operators a cases module covers, and all that each one's results depend on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tlaconform.actions.cloning import attempted
+from tlaconform.errors import TlaconformError
+from tlaconform.project.model import Model
+from tlaconform.syntax import tree
+from tlaconform.syntax.levels import CONSTANT
+from tlaconform.syntax.names import Binding, Definition, Substituted, definitions, dependencies
+from tlaconform.syntax.scanner import words
+from tlaconform.values.show import show
+
+SUFFIX = "Cases"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One operator of the spec."""
+
+    definition: Definition
+    params: tuple[tuple[str, int], ...]
+    cases: Definition | None
+    evaluated: bool
+    """It has cases, or needs none."""
+    named: tuple[Definition, ...] = ()
+    """The definitions that its cases may name for a parameter that is an operator."""
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
+
+    def applied_to(self, case: str, prefix: str) -> str:
+        """TLA+ for the operator's result on a tuple of arguments."""
+        args = [
+            self._operator(f"{case}[{place}]", arity, prefix) if arity else f"{case}[{place}]"
+            for place, (_, arity) in enumerate(self.params, 1)
+        ]
+        opening, closing = "()" if isinstance(self.definition.unit, tree.OperatorDef) else "[]"
+        return f"{self.name}{opening}{', '.join(args)}{closing}" if args else self.name
+
+    def wrapped(self, prefix: str) -> dict[str, str]:
+        """What the wrapper's template needs."""
+        result = attempted(prefix, [self.applied_to(f"{prefix}c", prefix)])
+        return {
+            "cases": self.cases.name if self.cases else "{<<>>}",
+            "result": "".join(map(str, result)),
+        }
+
+    def _operator(self, name: str, arity: int, prefix: str) -> str:
+        params = ", ".join(f"{prefix}a{index}" for index in range(arity))
+        fitting = [each.name for each in self.named if len(each.params) == arity]
+        arms = [f"{name} = {show(each)} -> {each}({params})" for each in fitting]
+        return f"LAMBDA {params} : CASE {' [] '.join(arms or ['FALSE -> FALSE'])}"
+
+
+class Coverage:
+    """The spec's operators as the cases module sees them."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._visible = {each.name: each for each in definitions(model.scope)}
+        module = model.spec.modules.get(model.settings.spec.stem)
+        own = definitions(model.scope.spaces.scope(module)) if module else []
+        if module is None or not all(each.name in self._visible for each in own):
+            root, name = model.spec.root, model.settings.spec.stem
+            raise TlaconformError(
+                f"the cases module does not extend {name}",
+                location=root.locate(root.tree),
+                fix=f"add `EXTENDS {name}`",
+            )
+        names = {each.name for each in own}
+        self.subjects = [
+            self._subject(each)
+            for each in own
+            if not (each.name.endswith(SUFFIX) and each.name.removesuffix(SUFFIX) in names)
+        ]
+        # The cases module may give an infix operator, or an instance's, a name and cases.
+        wrappers = (self._visible.get(name.removesuffix(SUFFIX)) for name in self._unused())
+        self.subjects += [self._subject(each) for each in wrappers if each and each.params]
+
+    @property
+    def notices(self) -> list[str]:
+        return [
+            f"{name} is not used: there is no operator {name.removesuffix(SUFFIX)} with parameters"
+            for name in self._unused()
+        ]
+
+    def _unused(self) -> list[str]:
+        """The definitions that look like cases and serve no operator."""
+        used = dependencies(
+            each for one in self.subjects for each in (one.definition, one.cases) if each
+        )
+        return [n for n, each in self._visible.items() if n.endswith(SUFFIX) and each not in used]
+
+    def inputs(self, subject: Subject) -> object:
+        """All that the subject's results depend on, whatever the layout and the other operators."""
+        roots = [
+            subject.definition,
+            *filter(None, [subject.cases]),
+            *subject.named,
+            *self.model.replacing,
+        ]
+        closure = [_meaning(each) for each in dependencies(roots)]
+        nodes = [node for _, node in closure if node]
+        strings = {text for node in nodes for text in _strings(node)}
+        order = [[word for word in each if word in strings] for each in self._word_order]
+        return subject.name, closure, order, [each.text for each in self.model.config.constants]
+
+    @cached_property
+    def _word_order(self) -> list[list[str]]:
+        """TLC orders strings by where it first read them, and `CHOOSE` follows that order."""
+        modules = self.model.spec.modules.values()
+        return [[*dict.fromkeys(words(each.source, each.tree.span))] for each in modules]
+
+    def _subject(self, definition: Definition) -> Subject:
+        unit, cases = definition.unit, self._visible.get(definition.name + SUFFIX)
+        params = tuple((each.name, each.arity) for each in definition.params)
+        if cases and isinstance(unit, tree.FunctionDef):
+            names = (
+                ("_".join(each.names),) if each.is_tuple else each.names for each in unit.bounds
+            )
+            params = tuple((name, 0) for each in names for name in each)
+        if not params:
+            constant = self.model.levels.of_binding(definition) == CONSTANT
+            return Subject(definition, params, None, constant)
+        if cases is None:
+            return Subject(definition, params, None, False)
+        if cases.params:
+            raise TlaconformError(
+                f"{cases.name} has parameters",
+                location=cases.module.locate(cases.unit),
+                fix="define it as a set or a sequence of argument tuples",
+            )
+        named: list[Definition] = []
+        if any(arity for _, arity in params):
+            nodes = (node for _, node in map(_meaning, dependencies([cases])) if node)
+            strings = {text for node in nodes for text in _strings(node)}
+            named = [
+                each
+                for name, each in self.model.scope.names.items()
+                if name in strings and isinstance(each, Definition) and each.params
+                if not any(param.arity for param in each.params) and not each.unit.local
+            ]
+        return Subject(definition, params, cases, True, tuple(named))
+
+
+def _meaning(binding: Binding) -> tuple[str, tree.Node | None]:
+    if isinstance(binding, Definition):
+        return binding.module.name, binding.unit
+    return "", binding.value if isinstance(binding, Substituted) else None
+
+
+def _strings(root: tree.Node) -> list[str]:
+    """The strings in a definition, field names included."""
+    found = []
+    for node in tree.walk(root):
+        if isinstance(node, tree.String):
+            found.append(node.value)
+        elif isinstance(node, tree.Field | tree.FieldAccess | tree.Key):
+            found.append(node.name)
+    return found

@@ -1,1 +1,0 @@
-"""Drivers, path planning, the runner and its findings."""

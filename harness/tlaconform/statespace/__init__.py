@@ -1,0 +1,1 @@
+"""The states and steps of a spec as data, whoever has found them."""

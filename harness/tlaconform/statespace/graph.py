@@ -1,0 +1,305 @@
+"""The transitions of a state machine, held in integer arrays."""
+
+from __future__ import annotations
+
+from array import array
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import repeat
+from typing import NamedTuple, cast
+
+from tlaconform.errors import TlaconformError
+from tlaconform.statespace.calls import Action, Call, Frame
+from tlaconform.statespace.origin import Origin
+from tlaconform.statespace.routes import Routes
+from tlaconform.statespace.space import Edge, Expression, StateSpace
+from tlaconform.values.model import Value
+
+_as_edge = partial(tuple.__new__, Edge)
+"""Makes an edge of its four numbers, several times as fast as the constructor."""
+
+
+class GraphSize(NamedTuple):
+    """How much of each kind a growing graph holds."""
+
+    values: int = 0
+    calls: int = 0
+    states: int = 0
+    initial: int = 0
+    explored: int = 0
+    edges: int = 0
+
+
+EMPTY = GraphSize()
+
+
+class GraphPart(NamedTuple):
+    """A graph, or what it has gained, as flat lists for a file or for another process."""
+
+    values: Sequence[Value]
+    calls: Sequence[Call]
+    states: Sequence[tuple[int, ...]]
+    """For each state, the positions of its variables' values among all the graph's values."""
+    initial: Sequence[int]
+    explored: Sequence[int]
+    degrees: Sequence[int]
+    """For each explored state, how many of the following edges are its own."""
+    edge_calls: Sequence[int]
+    edge_targets: Sequence[int]
+    disabled: Sequence[tuple[int, ...]] | None
+    """For each explored state, its disabled calls. None if they were not asked for."""
+
+
+def _integers() -> array[int]:
+    return array("i")
+
+
+@dataclass(eq=False)
+class Graph(StateSpace):
+    """States, calls and edges are numbered from 0. A state is a tuple of indices into `values`.
+
+    The edges out of state `s` are `first[s]` up to `last[s]`. A state whose edges are not known,
+    because a constraint, a view or a bound ends the search there, has `first[s] == -1`.
+    """
+
+    origin: Origin
+    variables: tuple[str, ...]
+    constants: dict[str, Value] = field(default_factory=dict)
+    actions: dict[str, Action] = field(default_factory=dict)
+    values: list[Value] = field(default_factory=list)
+    states: list[tuple[int, ...]] = field(default_factory=list)
+    initial: list[int] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    expanded: list[int] = field(default_factory=list)
+    """The states whose edges are known, in the order of their edges."""
+    first: array[int] = field(default_factory=_integers)
+    last: array[int] = field(default_factory=_integers)
+    edge_call: array[int] = field(default_factory=_integers)
+    edge_target: array[int] = field(default_factory=_integers)
+    disabled: dict[int, tuple[int, ...]] | None = None
+    """By state, the calls that `Next` offers and the spec disables; None if not asked for."""
+    walks: list[tuple[int, list[int]]] = field(default_factory=list)
+    """Behaviours that another tool recorded, each a state and its edges. Not stored in a trace."""
+    sets_as_sequences: bool = False
+    """That tool wrote the two alike, so a sequence here may be a set. Not stored either."""
+
+    def edges(self, state: int) -> range:
+        return range(self.first[state], self.last[state])
+
+    def values_of(self, state: int) -> tuple[Value, ...]:
+        return tuple(map(self.values.__getitem__, self.states[state]))
+
+    def is_explored(self, state: int) -> bool:
+        return self.first[state] >= 0
+
+    def edges_from(self, state: int) -> list[Edge]:
+        start, end = self.first[state], self.last[state]
+        calls, targets = self.edge_call[start:end], self.edge_target[start:end]
+        return [*map(_as_edge, zip(range(start, end), repeat(state), calls, targets))]
+
+    def disabled_calls(self, state: int) -> tuple[int, ...]:
+        return self.disabled.get(state, ()) if self.disabled else ()
+
+    def evaluate(
+        self,
+        expression: Expression,
+        state: int,
+        target: int | None = None,
+        arguments: Sequence[Value] = (),
+    ) -> Value:
+        raise TlaconformError(
+            f"cannot evaluate {expression.text} in a recorded graph",
+            fix="give the spec, so that TLC can be asked",
+        )
+
+    @property
+    def state_count(self) -> int:
+        """How many states it has, explored or not."""
+        return len(self.states)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.edge_call)
+
+    @property
+    def explored_states(self) -> Sequence[int]:
+        """The states whose edges are known, in the order of their edges."""
+        return self.expanded
+
+    @property
+    def has_disabled_calls(self) -> bool:
+        """Whether the disabled calls were asked for when it was explored."""
+        return self.disabled is not None
+
+    @property
+    def all_values(self) -> Sequence[Value]:
+        """Every value that some variable takes."""
+        return self.values
+
+    def edge_numbers(self, state: int) -> range:
+        """The numbers of the edges out of a state."""
+        return range(self.first[state], self.last[state])
+
+    def successors(self, state: int) -> Sequence[int]:
+        """The targets of the edges out of a state, in the order of the edges."""
+        return self.edge_target[self.first[state] : self.last[state]]
+
+    def enabled_calls(self, state: int) -> Sequence[int]:
+        """The calls of the edges out of a state, in the order of the edges."""
+        return self.edge_call[self.first[state] : self.last[state]]
+
+    def edge(self, number: int) -> Edge:
+        """The edge that has this number."""
+        source = self.expanded[bisect_right(self.expanded, number, key=self.last.__getitem__)]
+        return Edge(number, source, self.edge_call[number], self.edge_target[number])
+
+    def all_edges(self) -> Iterator[Edge]:
+        """Every edge, in the order of their numbers."""
+        for state in self.expanded:
+            yield from self.edges_from(state)
+
+    def count_by_call(self, edges: Iterable[int] | None = None) -> Counter[int]:
+        """How many of the edges with these numbers each call has; by default, of all edges."""
+        return Counter(self.edge_call if edges is None else map(self.edge_call.__getitem__, edges))
+
+    def edges_making(self, calls: Collection[int]) -> list[int]:
+        """The numbers of the edges that make one of these calls."""
+        return [edge for edge, call in enumerate(self.edge_call) if call in calls] if calls else []
+
+    @property
+    def size(self) -> GraphSize:
+        lists = [self.values, self.calls, self.states, self.initial, self.expanded, self.edge_call]
+        return GraphSize(*map(len, cast("list[Sized]", lists)))
+
+    def part_since(self, size: GraphSize = EMPTY) -> GraphPart:
+        """What it has gained since it had that size; by default, all of it."""
+        explored = self.expanded[size.explored :]
+        return GraphPart(
+            self.values[size.values :],
+            self.calls[size.calls :],
+            self.states[size.states :],
+            self.initial[size.initial :],
+            explored,
+            [self.last[state] - self.first[state] for state in explored],
+            self.edge_call[size.edges :],
+            self.edge_target[size.edges :],
+            None if self.disabled is None else [*map(self.disabled_calls, explored)],
+        )
+
+    def extend(self, part: GraphPart) -> None:
+        """Add what another graph has gained since it was equal to this one."""
+        self.values += part.values
+        self.calls += part.calls
+        self.states += part.states
+        self.initial += part.initial
+        self.expanded += part.explored
+        unexplored = array("i", [-1]) * len(part.states)
+        self.first += unexplored
+        self.last += unexplored
+        end = len(self.edge_call)
+        for state, degree in zip(part.explored, part.degrees, strict=True):
+            self.first[state] = end
+            self.last[state] = end = end + degree
+        self.edge_call.extend(part.edge_calls)
+        self.edge_target.extend(part.edge_targets)
+        if part.disabled is not None:
+            self.disabled = self.disabled or {}
+            pairs = zip(part.explored, part.disabled, strict=True)
+            self.disabled.update((state, calls) for state, calls in pairs if calls)
+
+    def column(self, position: int) -> list[Value]:
+        """Every value that one variable takes."""
+        return [self.values[each] for each in sorted({state[position] for state in self.states})]
+
+    @cached_property
+    def transition_of(self) -> array[int] | None:
+        """For each edge, the first with the same source, action, arguments and target.
+
+        Edges that differ only in their choices or their chain are one transition. None if every
+        edge is a transition of its own.
+        """
+        numbers: dict[Frame, int] = {}
+        label = [numbers.setdefault(call.action, len(numbers)) for call in self.calls]
+        if len(numbers) == len(label):
+            return None
+        firsts = _integers()
+        for state in self.expanded:
+            seen: dict[tuple[int, int], int] = {}
+            for edge in self.edges(state):
+                key = label[self.edge_call[edge]], self.edge_target[edge]
+                firsts.append(seen.setdefault(key, edge))
+        return firsts
+
+    @property
+    def transition_count(self) -> int:
+        firsts = self.transition_of
+        return len(self.edge_call) if firsts is None else len(set(firsts))
+
+    @cached_property
+    def routes(self) -> Routes:
+        return Routes(self)
+
+
+class Builder:
+    """Fills a graph, giving equal values, states and calls one number."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.state_numbers: dict[tuple[int, ...], int] = {}
+        self._value_numbers: dict[Value, int] = {}
+        self._call_numbers: dict[Call, int] = {}
+        self._initial: set[int] = set()
+
+    def value(self, value: Value) -> int:
+        number = self._value_numbers.setdefault(value, len(self.graph.values))
+        if number == len(self.graph.values):
+            self.graph.values.append(value)
+        return number
+
+    def call(self, call: Call) -> int:
+        number = self._call_numbers.setdefault(call, len(self.graph.calls))
+        if number == len(self.graph.calls):
+            self.graph.calls.append(call)
+        return number
+
+    def state(self, values: tuple[int, ...]) -> int:
+        graph = self.graph
+        number = self.state_numbers.setdefault(values, len(graph.states))
+        if number == len(graph.states):
+            graph.states.append(values)
+            graph.first.append(-1)
+            graph.last.append(-1)
+        return number
+
+    def start(self, state: int) -> None:
+        if state not in self._initial:
+            self._initial.add(state)
+            self.graph.initial.append(state)
+
+    def expand(
+        self, state: int, edges: Iterable[tuple[int, int]], disabled: Iterable[int] = ()
+    ) -> None:
+        """Give a state its distinct (call, target) pairs. Only the first time counts."""
+        graph = self.graph
+        if graph.first[state] >= 0:
+            return
+        graph.expanded.append(state)
+        graph.first[state] = len(graph.edge_call)
+        for call, target in edges:
+            graph.edge_call.append(call)
+            graph.edge_target.append(target)
+        graph.last[state] = len(graph.edge_call)
+        if graph.disabled is not None and (calls := tuple(disabled)):
+            graph.disabled[state] = calls
+
+
+def transitions(graph: Graph) -> Iterator[tuple[int, Frame, int]]:
+    """Each distinct (source, action with arguments, target)."""
+    firsts = graph.transition_of
+    for state in graph.expanded:
+        for edge in graph.edges(state):
+            if firsts is None or firsts[edge] == edge:
+                yield state, graph.calls[graph.edge_call[edge]].action, graph.edge_target[edge]

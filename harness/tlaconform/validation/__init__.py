@@ -1,0 +1,1 @@
+"""Holding logs, and the traces of other tools, against a spec."""
