@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 from tlaconform.checking.mismatch import INIT
-from tlaconform.revisions.results import (
-    Comparison,
-    OtherWitness,
-    ResultWitness,
-    StepWitness,
-    Witness,
-)
+from tlaconform.revisions.results import Comparison, OtherWitness, ResultWitness, StepWitness
 from tlaconform.statespace.calls import Step, Valuation
+from tlaconform.statespace.difference import Surplus, compare_graphs
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import Edge
 from tlaconform.traces.evaluation import Evaluation, Operator
 from tlaconform.traces.format import Behaviour
 from tlaconform.values.show import show, size, sort_key
@@ -23,6 +19,7 @@ from tlaconform.values.show import show, size, sort_key
 BOUNDS = "CONSTRAINT"
 """The subject of a state that both revisions reach, and only one goes on from."""
 _ALTERNATIVES = 3
+_Status = Literal["added", "lost"]
 
 
 def compare_behaviours(old: Behaviour, new: Behaviour, *, viewed: bool = False) -> Comparison:
@@ -86,130 +83,73 @@ def _magnitude(args: tuple[object, ...]) -> int:
     return sum(abs(each) for each in args if isinstance(each, int))
 
 
-class _Side:
-    """A graph whose states and calls have the same numbers as those of the other revision."""
-
-    def __init__(
-        self,
-        graph: Graph,
-        status: Literal["added", "lost"],
-        variables: list[str],
-        numbers: dict[Hashable, int],
-    ) -> None:
-        def number(item: Hashable) -> int:
-            return numbers.setdefault(item, len(numbers))
-
-        self.graph, self.status = graph, status
-        values = [number(("value", each)) for each in graph.values]
-        places = [graph.variables.index(name) for name in variables]
-        self.states = [number(tuple([values[each[at]] for at in places])) for each in graph.states]
-        self.calls = [number(("call", each.action)) for each in graph.calls]
-        self.expanded: dict[int, list[int]] = {}
-        """Several states have one number where they differ only in a variable of this side."""
-        for state in graph.expanded:
-            self.expanded.setdefault(self.states[state], []).append(state)
-
-    def steps(self, states: list[int]) -> dict[tuple[int, int], int]:
-        """An edge for each call and target."""
-        call, target = self.graph.edge_call, self.graph.edge_target
-        edges = (edge for state in states for edge in self.graph.edges(state))
-        return {(self.calls[call[edge]], self.states[target[edge]]): edge for edge in edges}
-
-    def action(self, edge: int) -> str:
-        return self.graph.calls[self.graph.edge_call[edge]].action.name
-
-    def trace(self, edges: list[int]) -> tuple[Step, ...]:
-        graph = self.graph
-        pairs = ((graph.calls[graph.edge_call[e]].action, graph.edge_target[e]) for e in edges)
-        return tuple(Step(call.name, call.args, state=graph.valuation(to)) for call, to in pairs)
-
-
 def _compare_graphs(old: Graph, new: Graph, viewed: bool) -> Comparison:
     partial = [each.origin.extent for each in (old, new) if each.origin.extent != "complete"]
     comparison = Comparison(unit="transition", extent=partial[0] if partial else "complete")
-    common = [name for name in new.variables if name in old.variables]
-    numbers: dict[Hashable, int] = {}
-    before, after = _Side(old, "lost", common, numbers), _Side(new, "added", common, numbers)
-    alike: Counter[str] = Counter()
-    unmatched: Counter[str] = Counter()
+    lost, added = compare_graphs(old, new)
     found = [
-        *_initial_states(after, before),
-        *_initial_states(before, after),
-        *_transitions(after, before, alike, unmatched),
-        *_transitions(before, after, Counter(), unmatched),
+        *_initial_states("added", added, lost),
+        *_initial_states("lost", lost, added),
+        *_transitions("added", added, old),
+        *_transitions("lost", lost, new),
     ]
     comparison.witnesses += sorted(found, key=lambda each: len(each.trace))
-    for graph, how in (new, "new"), (old, "gone"):
-        for name in (name for name in graph.variables if name not in common):
+    alike, unmatched = added.shared, added.unmatched + lost.unmatched
+    for graph, other, how in (new, old, "new"), (old, new, "gone"):
+        for name in (name for name in graph.variables if name not in other.variables):
             message = f"this variable is {how}, so steps are compared on the others only"
             comparison.witnesses.append(OtherWitness(subject=name, message=message))
             alike, unmatched = Counter(), unmatched + alike
     if not (comparison.witnesses or partial or viewed):
-        comparison.witnesses += [*_bounds(after, before), *_bounds(before, after)]
+        comparison.witnesses += [*_bounds("new", added), *_bounds("old", lost)]
     comparison.alike, comparison.unmatched = dict(alike), dict(unmatched)
     return comparison
 
 
-def _initial_states(side: _Side, other: _Side) -> Iterator[StepWitness]:
-    def alone(one: _Side, another: _Side) -> list[Valuation]:
-        known = {another.states[state] for state in another.graph.initial}
-        states = [state for state in one.graph.initial if one.states[state] not in known]
-        return sorted(map(one.graph.valuation, states), key=lambda each: size((*each.values(),)))
+def _initial_states(status: _Status, side: Surplus, other: Surplus) -> Iterator[StepWitness]:
+    def smallest_first(surplus: Surplus) -> list[Valuation]:
+        states = map(surplus.graph.valuation, surplus.initial)
+        return sorted(states, key=lambda each: size((*each.values(),)))
 
-    if states := alone(side, other):
+    if side.initial:
         yield StepWitness(
             subject=INIT,
-            status=side.status,
-            initial=states[0],
-            instead=tuple(alone(other, side)[:_ALTERNATIVES]),
-            count=len(states),
+            status=status,
+            initial=smallest_first(side)[0],
+            instead=tuple(smallest_first(other)[:_ALTERNATIVES]),
+            count=len(side.initial),
         )
 
 
-def _transitions(
-    side: _Side, other: _Side, alike: Counter[str], unmatched: Counter[str]
-) -> Iterator[StepWitness]:
-    """For each action, the nearest transition that the other side lacks in a state that it has."""
-    graph = side.graph
-    nearest: dict[str, tuple[int, int, int]] = {}
-    counts: Counter[str] = Counter()
-    for state in graph.routes.order:
-        ours = side.steps([state])
-        if side.states[state] not in other.expanded:
-            unmatched.update(map(side.action, ours.values()))
-            continue
-        theirs = other.steps(other.expanded[side.states[state]])
-        for step, edge in ours.items():
-            if step in theirs:
-                alike[side.action(edge)] += 1
-            else:
-                counts[side.action(edge)] += 1
-                nearest.setdefault(side.action(edge), (state, step[0], edge))
-    for action, (state, call, edge) in nearest.items():
-        start, edges = graph.routes.path(state)
-        ours, theirs = side.steps([state]), other.steps(other.expanded[side.states[state]])
-        instead = [each for step, each in theirs.items() if step[0] == call and step not in ours]
+def _transitions(status: _Status, side: Surplus, other: Graph) -> Iterator[StepWitness]:
+    """For each action, the nearest transition that the other graph lacks."""
+    by_action: dict[str, list[Edge]] = {}
+    for edge in side.edges:
+        by_action.setdefault(side.action_of(edge), []).append(edge)
+    for action, (nearest, *rest) in by_action.items():
+        start, edges = side.graph.routes.path_to(nearest.source)
         yield StepWitness(
             subject=action,
-            status=side.status,
-            initial=graph.valuation(start),
-            trace=side.trace([*edges, edge]),
-            instead=tuple(step.state for step in other.trace(instead[:_ALTERNATIVES])),
-            count=counts[action],
+            status=status,
+            initial=side.graph.valuation(start),
+            trace=_steps(side.graph, [*edges, nearest]),
+            instead=tuple(map(other.valuation, side.other_results(nearest)[:_ALTERNATIVES])),
+            count=1 + len(rest),
         )
 
 
-def _bounds(side: _Side, other: _Side) -> Iterator[Witness]:
-    graph = side.graph
-    explored = (state for state in graph.routes.order if graph.first[state] >= 0)
-    if alone := [state for state in explored if side.states[state] not in other.expanded]:
-        revision = "new" if side.status == "added" else "old"
-        steps = ", ".join(step.text() for step in side.trace(graph.routes.path(alone[0])[1]))
-        values = [f"{name} = {show(each)}" for name, each in graph.valuation(alone[0]).items()]
+def _bounds(revision: str, side: Surplus) -> Iterator[OtherWitness]:
+    if side.explored:
+        graph, nearest = side.graph, side.explored[0]
+        steps = ", ".join(step.text() for step in _steps(graph, graph.routes.path_to(nearest)[1]))
+        where = f"after {steps}" if steps else "initial"
+        values = [f"{name} = {show(each)}" for name, each in graph.valuation(nearest).items()]
         yield OtherWitness(
             subject=BOUNDS,
-            message=f"only the {revision} revision explores {len(alone):,} of its states",
-            detail="\n".join(
-                [f"the nearest is {f'after {steps}' if steps else 'initial'}:", *values]
-            ),
+            message=f"only the {revision} revision explores {len(side.explored):,} of its states",
+            detail="\n".join([f"the nearest is {where}:", *values]),
         )
+
+
+def _steps(graph: Graph, edges: list[Edge]) -> tuple[Step, ...]:
+    return tuple(Step(*graph.calls[e.call].action, state=graph.valuation(e.target)) for e in edges)
