@@ -36,7 +36,7 @@ def test_the_translation_is_explored(tmp_path, body):
         "Use",
     ]
     assert any('"a  b"' in each for each in steps(graph, state_text(graph, 0)))
-    assert len(graph.expanded) == 3
+    assert len(graph.explored_states) == 3
 
 
 def line_of(folder, error):

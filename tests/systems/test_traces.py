@@ -7,7 +7,6 @@ import pytest
 
 from support import ROOT, run
 from tlaconform.project.suite import load_suites
-from tlaconform.statespace.graph import transitions
 from tlaconform.validation.recorded import load_recorded
 
 SUITES = {each.name: each for each in load_suites(project=ROOT / "pyproject.toml") if each.trace}
@@ -76,11 +75,16 @@ def ours_and_published(project, name):
 
 def test_our_module_has_the_steps_of_the_published_one(project):
     def steps(graph):
-        states = [tuple(graph.values[value] for value in state) for state in graph.states]
+        values, explored = graph.values_of, graph.explored_states
+        actions = [call.action for call in graph.calls]
         return (
-            {states[each] for each in graph.initial},
-            {(states[a], action, states[b]) for a, action, b in transitions(graph)},
-            {(states[a], graph.calls[c].action) for a, off in graph.disabled.items() for c in off},
+            set(map(values, graph.initial)),
+            {(values(e.source), actions[e.call], values(e.target)) for e in graph.all_edges()},
+            {
+                (values(s), actions[c])
+                for s in graph.explored_states
+                for c in graph.disabled_calls(s)
+            },
         )
 
     ours, published = map(steps, ours_and_published(project, "setup-steps"))
@@ -100,6 +104,6 @@ def test_our_module_has_the_results_of_the_published_one(project):
 
 def test_ligretto_is_played_to_a_win_by_two_three_and_four_players():
     graph = load_recorded(SUITES["ligretto-full"].trace, None)
-    states = map(graph.valuation, range(len(graph.states)))
+    states = map(graph.valuation, range(graph.state_count))
     nobody = graph.constants["Nothing"]
     assert {len(each["middle"]) for each in states if each["winner"] != nobody} == {8, 12, 16}

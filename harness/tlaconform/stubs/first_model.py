@@ -93,7 +93,8 @@ def first_bound(evidence: Evidence) -> int | None:
     """How many states a suite should explore; None if TLC gets through the whole model."""
     if evidence.ran_out_of_time:
         return _BOUND_OF_A_SLOW_MODEL
-    if not (evidence.graph and evidence.machine) or len(evidence.graph.expanded) < SAMPLED_STATES:
+    sample = evidence.graph
+    if not (sample and evidence.machine) or len(sample.explored_states) < SAMPLED_STATES:
         return None
     model = copy(evidence.machine.model)
     timeout = min(model.settings.timeout or _SECONDS_TO_MEASURE, _SECONDS_TO_MEASURE)
@@ -104,7 +105,7 @@ def first_bound(evidence: Evidence) -> int | None:
         if not is_timeout(error):
             evidence.failures.append(f"TLC could not explore more of the model: {error}")
         return SAMPLED_STATES
-    return FIRST_BOUND if len(graph.expanded) > FIRST_BOUND else None
+    return FIRST_BOUND if len(graph.explored_states) > FIRST_BOUND else None
 
 
 def _from_toolbox(scaffold: Scaffold, repository: Repository, model: Model) -> Draft | None:

@@ -15,7 +15,7 @@ from typing import Any, TypeVar, get_args
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, decode, read_bytes, write_atomically
 from tlaconform.statespace.calls import Action, Call, Frame
-from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.graph import Graph, GraphPart
 from tlaconform.statespace.origin import Extent, Origin
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.model import Value
@@ -75,7 +75,7 @@ def dump_trace(behaviour: Behaviour) -> str:
 
 
 def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> dict[str, Any]:
-    disabled = graph.disabled
+    part = graph.part_since()
     return {
         "variables": graph.variables,
         "actions": [*map(_action_fields, graph.actions.values())],
@@ -88,15 +88,15 @@ def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> di
             }
             for call in graph.calls
         ],
-        "state_values": [*map(add, graph.values)],
-        "state_count": len(graph.states),
-        "states": [*chain.from_iterable(graph.states)],
-        "initial": graph.initial,
-        "expanded": graph.expanded,
-        "degrees": [len(graph.edges(state)) for state in graph.expanded],
-        "edge_calls": graph.edge_call.tolist(),
-        "edge_targets": graph.edge_target.tolist(),
-        "disabled": None if disabled is None else [disabled.get(s, ()) for s in graph.expanded],
+        "state_values": [*map(add, part.values)],
+        "state_count": len(part.states),
+        "states": [*chain.from_iterable(part.states)],
+        "initial": part.initial,
+        "expanded": part.explored,
+        "degrees": part.degrees,
+        "edge_calls": list(part.edge_calls),
+        "edge_targets": list(part.edge_targets),
+        "disabled": part.disabled,
     }
 
 
@@ -214,35 +214,32 @@ class _Loader:
                 _texts(each["choices"]),
                 _typed(each.get("is_chosen", False), bool),
             )
-        graph.calls = [self.call(each, graph.actions) for each in document["calls"]]
-        graph.values = [*map(self.value, document["state_values"])]
-        count, width = _typed(document["state_count"], int), len(graph.variables)
-        flat = _indices(document["states"], len(graph.values), "states")
-        if not width or len(flat) != count * width or len(set(graph.variables)) < width:
-            raise ValueError("the states do not fit the variables")
-        shared = list(range(len(graph.values)))  # one object for each number, to save memory
-        graph.states = [*zip(*[map(shared.__getitem__, flat)] * width, strict=True)]
-        graph.initial = _indices(document["initial"], count, "initial").tolist()
-        self.edges(graph)
+        graph.extend(self.contents(graph))
         return graph
 
-    def edges(self, graph: Graph) -> None:
-        document, count = self.document, len(graph.states)
-        graph.expanded = _indices(document["expanded"], count, "expanded").tolist()
-        graph.edge_call = _indices(document["edge_calls"], len(graph.calls), "edge_calls")
-        graph.edge_target = _indices(document["edge_targets"], count, "edge_targets")
-        graph.first, graph.last = array("i", [-1]) * count, array("i", [-1]) * count
-        total = len(graph.edge_call)
-        degrees = _indices(document["degrees"], total + 1, "degrees")
-        if not sum(degrees) == total == len(graph.edge_target):
+    def contents(self, graph: Graph) -> GraphPart:
+        """The states and edges for an empty graph that has its variables and actions."""
+        document = self.document
+        calls = [self.call(each, graph.actions) for each in document["calls"]]
+        values = [*map(self.value, document["state_values"])]
+        count, width = _typed(document["state_count"], int), len(graph.variables)
+        flat = _indices(document["states"], len(values), "states")
+        if not width or len(flat) != count * width or len(set(graph.variables)) < width:
+            raise ValueError("the states do not fit the variables")
+        shared = list(range(len(values)))  # one object for each number, to save memory
+        states = [*zip(*[map(shared.__getitem__, flat)] * width, strict=True)]
+        initial = _indices(document["initial"], count, "initial")
+        explored = _indices(document["expanded"], count, "expanded")
+        edge_calls = _indices(document["edge_calls"], len(calls), "edge_calls")
+        targets = _indices(document["edge_targets"], count, "edge_targets")
+        degrees = _indices(document["degrees"], len(edge_calls) + 1, "degrees")
+        if not sum(degrees) == len(edge_calls) == len(targets):
             raise ValueError("the edges do not add up")
-        if any(len(set(each)) < len(each) for each in (graph.expanded, graph.initial)):
+        if any(len(set(each)) < len(each) for each in (explored, initial)):
             raise ValueError("a state is listed twice")
-        start = 0
-        for state, degree in zip(graph.expanded, degrees, strict=True):
-            graph.first[state] = start
-            graph.last[state] = start = start + degree
         if (disabled := document["disabled"]) is not None:
-            _indices([*chain.from_iterable(disabled)], len(graph.calls), "disabled")
-            pairs = zip(graph.expanded, disabled, strict=True)
-            graph.disabled = {state: tuple(calls) for state, calls in pairs if calls}
+            _indices([*chain.from_iterable(disabled)], len(calls), "disabled")
+            disabled = [*map(tuple, disabled)]
+        return GraphPart(
+            values, calls, states, initial, explored, degrees, edge_calls, targets, disabled
+        )

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 from support import ROOT
 from tlaconform.statespace.calls import Action, Call, Frame
-from tlaconform.statespace.graph import Graph, transitions
+from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Origin
 from tlaconform.traces.foreign.assembly import Assembly
 from tlaconform.traces.foreign.itf import write_itf
@@ -22,10 +22,10 @@ def jugs():
 
 
 def by_value(graph):
-    def values_of(state):
-        return tuple(graph.valuation(state).values())
-
-    return {(values_of(a), frame, values_of(b)) for a, frame, b in transitions(graph)}
+    return {
+        (graph.values_of(edge.source), graph.calls[edge.call].action, graph.values_of(edge.target))
+        for edge in graph.all_edges()
+    }
 
 
 def choice_of(*results):
@@ -54,7 +54,7 @@ def test_a_folder_covers_every_transition_and_keeps_no_stale_file(tmp_path, jugs
         graph = load_recorded(file, None)
         assert graph.origin.extent == "sampled"
         assert len(graph.walks[0][1]) + 1 == len(json.loads(file.read_text())["states"])
-        assert set(graph.walks[0][1]) == set(range(len(graph.edge_call)))
+        assert set(graph.walks[0][1]) == set(range(graph.edge_count))
         walked |= by_value(graph)
     assert walked == by_value(jugs)
     theirs = tmp_path / "all" / "Jugs-9999.itf.json"

@@ -18,7 +18,7 @@ SAFETY = ['Fill("big")', 'Pour("big", "small")', 'Drain("small")', 'Pour("big", 
 
 
 def calls(graph):
-    return [call_text(*graph.calls[graph.edge_call[edge]].action) for edge in graph.walks[0][1]]
+    return [call_text(*graph.calls[graph.edge(edge).call].action) for edge in graph.walks[0][1]]
 
 
 def load(folder, content):
@@ -41,7 +41,7 @@ def test_a_counterexample_is_one_walk(name):
 def test_a_lasso_takes_the_step_back(tmp_path, back):
     graph = load(tmp_path, sample("tlc-2026-04/liveness.out").replace("Back to state 4: <", back))
     assert calls(graph)[-2:] == ['Drain("small")', 'Fill("small")']
-    assert graph.edge_target[graph.walks[0][1][-1]] == 3
+    assert graph.edge(graph.walks[0][1][-1]).target == 3
 
 
 def test_stuttering_is_no_step_and_an_initial_violation_has_none():
@@ -52,7 +52,7 @@ def test_stuttering_is_no_step_and_an_initial_violation_has_none():
 def test_a_simulation_is_walked_as_recorded_through_repeated_states():
     graph = load_recorded(SAMPLES / "tlc-2026-04/simulated_0_0", None)
     assert calls(graph) == ['Fill("small")', 'Drain("small")'] * 2 + ['Fill("big")']
-    assert (len(graph.states), graph.transition_count) == (3, 3)
+    assert (graph.state_count, graph.transition_count) == (3, 3)
 
 
 def test_several_counterexamples_are_several_walks(tmp_path):
@@ -62,7 +62,7 @@ def test_several_counterexamples_are_several_walks(tmp_path):
 
 def test_a_dump_is_a_whole_graph():
     graph = load_recorded(SAMPLES / "tlc-2026-04/Jugs.dot", None)
-    assert (len(graph.states), graph.transition_count, graph.origin.extent) == (34, 162, "complete")
+    assert (graph.state_count, graph.transition_count, graph.origin.extent) == (34, 162, "complete")
 
 
 @pytest.mark.parametrize("version", ["tlc-2.19", "tlc-2026-04"])

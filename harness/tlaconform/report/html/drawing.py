@@ -94,12 +94,12 @@ def _node(part: Part, state: int, places: dict[int, Point], label: str | None, l
         return Node(state, *places[state], "×", "The spec disables this call.", ["faulty"], [])
     graph = part.graph
     steps = [number for number, each in enumerate(part.trace) if each == state]
-    beyond = any(graph.edge_target[edge] not in places for edge in graph.edges(state))
+    beyond = any(target not in places for target in graph.successors(state))
     flags = {
         "trace": bool(steps),
         "initial": state in graph.initial,
         "faulty": state == part.faulty,
-        "open": beyond or graph.first[state] < 0,
+        "open": beyond or not graph.is_explored(state),
     }
     description = wording.assignments(graph.valuation(state), min(limit, 400))
     label = label or (str(steps[0]) if steps else "")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import Edge
 
 _SMALL_STATES, _SMALL_EDGES = 48, 200
 _STEPS_BEFORE = 3
@@ -44,7 +46,7 @@ def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> Part | None:
     if not isinstance(graph, Graph) or not graph.initial:
         return None
     trace = _states_along(graph, mismatch) if mismatch else []
-    whole = len(graph.states) <= _SMALL_STATES and len(graph.edge_call) <= _SMALL_EDGES
+    whole = graph.state_count <= _SMALL_STATES and graph.edge_count <= _SMALL_EDGES
     if whole:
         depth = graph.routes.depth
         columns = [[s for s in graph.routes.order if depth[s] == d] for d in range(max(depth) + 1)]
@@ -58,11 +60,17 @@ def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> Part | None:
 
 
 def _states_along(graph: Graph, mismatch: Mismatch) -> list[int]:
-    trace = [next((s for s in graph.initial if graph.valuation(s) == mismatch.initial), -1)]
-    for step in mismatch.trace if trace != [-1] else ():
-        near = (trace[-1], *(graph.edge_target[edge] for edge in graph.edges(trace[-1])))
+    """The state after each step of the mismatch's trace; none if it starts in no initial state."""
+    trace = [*islice((s for s in graph.initial if graph.valuation(s) == mismatch.initial), 1)]
+    for step in mismatch.trace if trace else ():
+        near = (trace[-1], *graph.successors(trace[-1]))
         trace.append(next((s for s in near if graph.valuation(s) == step.state), trace[-1]))
-    return [] if trace == [-1] else trace
+    return trace
+
+
+def _failed_first(graph: Graph, sources: Iterable[int], failed: frozenset[int]) -> list[Edge]:
+    edges = (edge for source in sources for edge in graph.edges_from(source))
+    return sorted(edges, key=lambda edge: edge.number not in failed)
 
 
 def _around(graph: Graph, trace: list[int], failed: frozenset[int]) -> list[list[int]]:
@@ -73,8 +81,7 @@ def _around(graph: Graph, trace: list[int], failed: frozenset[int]) -> list[list
     while len(columns) < (len(spine) + 1 if spine else _COLUMNS):
         own = spine[len(columns) : len(columns) + 1]
         sources = [spine[len(columns) - 1]] if spine else columns[-1]
-        edges = sorted((e for s in sources for e in graph.edges(s)), key=lambda e: e not in failed)
-        targets = dict.fromkeys(graph.edge_target[edge] for edge in edges)
+        targets = dict.fromkeys(edge.target for edge in _failed_first(graph, sources, failed))
         room = _BESIDE_TRACE if spine and len(columns) != len(spine) - 1 else _PER_COLUMN - 1
         others = [state for state in targets if state not in seen][:room]
         if not (column := [*others[: len(others) // 2], *own, *others[len(others) // 2 :]]):
@@ -87,11 +94,11 @@ def _around(graph: Graph, trace: list[int], failed: frozenset[int]) -> list[list
 def _arrows(graph: Graph, states: set[int], failed: frozenset[int]) -> dict[tuple[int, int], Arrow]:
     arrows: dict[tuple[int, int], Arrow] = {}
     for state in sorted(states):
-        inside: Iterable[int] = (e for e in graph.edges(state) if graph.edge_target[e] in states)
-        for edge in sorted(inside, key=lambda edge: edge not in failed):
-            arrow = arrows.setdefault((state, graph.edge_target[edge]), Arrow())
-            arrow.fails |= edge in failed
-            arrow.calls[call_text(*graph.calls[graph.edge_call[edge]].action, 40)] = None
+        for edge in _failed_first(graph, [state], failed):
+            if edge.target in states:
+                arrow = arrows.setdefault((state, edge.target), Arrow())
+                arrow.fails |= edge.number in failed
+                arrow.calls[call_text(*graph.calls[edge.call].action, 40)] = None
     return arrows
 
 

@@ -48,10 +48,10 @@ class Assembly:
         for source, edges in self._edges.items():
             self._builder.expand(source, edges)
         if graph.origin.extent == "complete":
-            for state in range(len(graph.states)):
+            for state in range(graph.state_count):
                 self._builder.expand(state, ())
         graph.walks = [
-            (start, [graph.first[source] + position for source, position in steps])
+            (start, [graph.edge_numbers(source)[position] for source, position in steps])
             for start, steps in self._walks
         ]
         return graph

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tlaconform.statespace.calls import Frame
 from tlaconform.statespace.graph import Builder, Graph
 
 Walk = tuple[int, list[int]]
@@ -12,45 +13,45 @@ Walk = tuple[int, list[int]]
 
 def covering_walks(graph: Graph) -> Iterator[Walk]:
     """Behaviours that take every edge and start in every initial state, a deepest one first."""
-    routes, taken, started = graph.routes, bytearray(len(graph.edge_call)), set()
-    untried = [iter(graph.edges(state)) for state in range(len(graph.states))]
+    routes, taken, started = graph.routes, bytearray(graph.edge_count), set()
+    untried = [iter(graph.edge_numbers(state)) for state in range(graph.state_count)]
 
     def fresh_edge(state: int) -> int | None:
         return next((edge for edge in untried[state] if not taken[edge]), None)
 
     for state in reversed(routes.order):
         while (edge := fresh_edge(state)) is not None:
-            start, edges = routes.path(state)
+            start, path = routes.path_to(state)
+            edges = [each.number for each in path]
             for each in edges:
                 taken[each] = True
             while edge is not None:
                 taken[edge] = True
                 edges.append(edge)
-                edge = fresh_edge(graph.edge_target[edge])
+                edge = fresh_edge(graph.edge(edge).target)
             started.add(start)
             yield start, edges
     yield from ((state, []) for state in graph.initial if state not in started)
 
 
-def along(graph: Graph, walk: Walk) -> Graph:
+def subgraph_along(graph: Graph, walk: Walk) -> Graph:
     """The part of the graph with the walk's calls, and every result that they may have."""
     start, edges = walk
     part = Graph(graph.origin, graph.variables, graph.constants, graph.actions)
     builder = Builder(part)
 
     def copied(state: int) -> int:
-        return builder.state(tuple(map(builder.value, graph.valuation(state).values())))
+        return builder.state(tuple(map(builder.value, graph.values_of(state))))
 
     builder.start(copied(start))
-    sources = [start, *(graph.edge_target[edge] for edge in edges)]
-    calls: dict[int, set[object]] = {}
-    for source, edge in zip(sources, edges, strict=False):
-        calls.setdefault(source, set()).add(graph.calls[graph.edge_call[edge]].action)
+    taken: dict[int, set[Frame]] = {}
+    for edge in map(graph.edge, edges):
+        taken.setdefault(edge.source, set()).add(graph.calls[edge.call].action)
     numbers: dict[int, int] = {}
-    for source, taken in calls.items():
-        kept = [e for e in graph.edges(source) if graph.calls[graph.edge_call[e]].action in taken]
-        numbers |= {edge: len(part.edge_call) + at for at, edge in enumerate(kept)}
-        steps = [(graph.calls[graph.edge_call[e]], graph.edge_target[e]) for e in kept]
-        builder.expand(copied(source), [(builder.call(c), copied(t)) for c, t in steps])
+    for source, actions in taken.items():
+        kept = [e for e in graph.edges_from(source) if graph.calls[e.call].action in actions]
+        numbers |= {edge.number: number for number, edge in enumerate(kept, part.edge_count)}
+        steps = ((builder.call(graph.calls[edge.call]), copied(edge.target)) for edge in kept)
+        builder.expand(copied(source), steps)
     part.walks = [(part.initial[0], [numbers[edge] for edge in edges])]
     return part

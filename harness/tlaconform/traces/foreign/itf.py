@@ -16,7 +16,7 @@ from typing import Any
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.statespace.graph import Graph
-from tlaconform.traces.foreign.cover import Walk, along, covering_walks
+from tlaconform.traces.foreign.cover import Walk, covering_walks, subgraph_along
 from tlaconform.traces.foreign.json_values import Malformed, expect
 from tlaconform.traces.format import dump_trace, load_trace
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value
@@ -43,7 +43,7 @@ def write_itf(path: Path, graph: Graph) -> list[Path]:
         return [path]
     module, written = graph.origin.module, []
     for number, walk in enumerate(walks, 1):
-        part = along(graph, walk)
+        part = subgraph_along(graph, walk)
         part.origin = replace(part.origin, extent="sampled", recipe=())
         written.append(path / f"{module}-{number:04}{_SUFFIX}")
         write_atomically(written[-1], _file(part, part.walks[0]))
@@ -73,9 +73,9 @@ def _is_walk(graph: Graph, state: Any, edges: Any) -> bool:
     if type(state) is not int or state not in graph.initial or type(edges) is not list:
         return False
     for edge in edges:
-        if type(edge) is not int or edge not in graph.edges(state):
+        if type(edge) is not int or edge not in graph.edge_numbers(state):
             return False
-        state = graph.edge_target[edge]
+        state = graph.edge(edge).target
     return True
 
 
@@ -96,15 +96,15 @@ def _file(graph: Graph, walk: Walk) -> str:
 def _behaviour(graph: Graph, walk: Walk) -> dict[str, Any]:
     start, edges = walk
     states = [_state(graph, start, {"index": 0})]
-    for index, edge in enumerate(edges, 1):
-        call = graph.calls[graph.edge_call[edge]]
+    for index, edge in enumerate(map(graph.edge, edges), 1):
+        call = graph.calls[edge.call]
         meta = {
             "index": index,
             "action": call.action.name,
             "args": [_value(Opaque("?") if arg is None else arg) for arg in call.action.args],
             "choices": {name: _value(value) for name, value in call.choices},
         }
-        states.append(_state(graph, graph.edge_target[edge], meta))
+        states.append(_state(graph, edge.target, meta))
     return {"vars": list(graph.variables), "states": states}
 
 
