@@ -80,11 +80,7 @@ def test_our_module_has_the_steps_of_the_published_one(project):
         return (
             set(map(values, graph.initial)),
             {(values(e.source), actions[e.call], values(e.target)) for e in graph.all_edges()},
-            {
-                (values(s), actions[c])
-                for s in graph.explored_states
-                for c in graph.disabled_calls(s)
-            },
+            {(values(s), actions[c]) for s in explored for c in graph.disabled_calls(s)},
         )
 
     ours, published = map(steps, ours_and_published(project, "setup-steps"))
