@@ -14,7 +14,7 @@ from tlaconform.mutation.mutants import Target
 from tlaconform.mutation.run import mutate
 from tlaconform.mutation.selection import Selection
 from tlaconform.project.suite import load_suites
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 from tlaconform.syntax.tree import OperatorDef
@@ -91,7 +91,7 @@ def project(tmp_path):
 def only(*changes):
     """The options that ask for just these mutants, since each costs a run of TLC."""
     source = Source("Tank.tla", FILES["Tank.tla"])
-    loaded = Loaded(parse_module(source), source)
+    loaded = LoadedModule(parse_module(source), source)
     units = (unit for unit in loaded.tree.units if isinstance(unit, OperatorDef))
     mutants = [c.mutant for unit in units for c in Target(loaded, unit, True, False).candidates]
     ids = {(each.definition, each.before, each.after): each.id for each in mutants}

@@ -9,14 +9,14 @@ from tlaconform.errors import TlaconformError
 from tlaconform.mutation.marks import Marks
 from tlaconform.mutation.mutants import Target
 from tlaconform.mutation.results import Outcome
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 
 
 def target(body, *, in_replacement=False):
     source = Source("M.tla", module("M", body))
-    loaded = Loaded(parse_module(source), source)
+    loaded = LoadedModule(parse_module(source), source)
     return Target(loaded, loaded.tree.units[0], True, in_replacement)
 
 

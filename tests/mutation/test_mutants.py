@@ -4,7 +4,7 @@ import pytest
 
 from support import module
 from tlaconform.mutation.mutants import Target
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.scanner import words
 from tlaconform.syntax.source import Source
@@ -12,7 +12,7 @@ from tlaconform.syntax.source import Source
 
 def candidates(body, *, subtracts=True, at=0):
     source = Source("M.tla", module("M", body))
-    loaded = Loaded(parse_module(source), source)
+    loaded = LoadedModule(parse_module(source), source)
     return Target(loaded, loaded.tree.units[at], subtracts, False).candidates
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tlaconform.errors import TlaconformError
-from tlaconform.revisions.lock import Comparison, compare, lock_of, read_lock, write_lock
+from tlaconform.revisions.lock import LockComparison, compare, lock_of, read_lock, write_lock
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 
@@ -43,7 +43,7 @@ def test_each_kind_of_difference_is_told_apart():
     new = lock(
         "Same == 1", "Body == 2", "LOCAL Hidden == 1", "Arity == 1", "New == 1", "LOCAL Own == 1"
     )
-    assert compare(old, new) == Comparison(
+    assert compare(old, new) == LockComparison(
         same=["Same"],
         rewritten=["Body", "Hidden"],
         other_arity=["Arity"],

@@ -81,7 +81,9 @@ class ActionRule:
             return None
         return self._call_of(replaced, callee.body, callee.scope)
 
-    def lead(self, items: list[Expr], scope: Scope, original: Callee | None = None) -> Expr | None:
+    def leading_conjunct(
+        self, items: list[Expr], scope: Scope, original: Callee | None = None
+    ) -> Expr | None:
         """The conjunct that stands for the whole conjunction, if one does."""
         updates = self._updates(items, scope)
         if original:
@@ -92,7 +94,7 @@ class ActionRule:
         if len(updates) == 1:
             return updates[0]
         if len(self._named_conjuncts(updates, scope)) < 2:
-            return self._splitter.focus(items, scope)
+            return self._splitter.naming_conjunct(items, scope)
         lists = [each for each in updates if self._lists_its_own_actions(each, scope)]
         return lists[0] if len(lists) == 1 else None
 
@@ -149,7 +151,7 @@ class ActionRule:
         if expr == tree.Apply("FALSE"):
             return
         if callee := self._splitter.named_action(expr, scope):
-            yield way._replace(callee=callee, is_stutter=self._splitter.idles(callee))
+            yield way._replace(callee=callee, is_stutter=self._splitter.is_stutter(callee))
         elif isinstance(expr, tree.Subscripted):
             yield from self._branches(expr.action, scope, way)
             if expr.kind == "box":
@@ -168,7 +170,7 @@ class ActionRule:
     def _branches_of_conjunction(
         self, items: list[Expr], scope: Scope, way: _Branch
     ) -> Iterator[_Branch]:
-        lead = self.lead(items, scope) if len(items) > 1 else None
+        lead = self.leading_conjunct(items, scope) if len(items) > 1 else None
         if lead is None:
             is_stutter = not self._splitter.updates(items, scope)
             yield way._replace(is_stutter=is_stutter, is_joined=bool(self.joined(items, scope)))

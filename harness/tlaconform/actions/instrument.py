@@ -14,8 +14,8 @@ from functools import partial
 from tlaconform.actions import cloning
 from tlaconform.actions.action_rule import ActionRule
 from tlaconform.actions.cloning import Cloner, attempted, conjoined, copied
-from tlaconform.actions.picks import CALL_REGISTER, Picker, stored
-from tlaconform.actions.sites import BranchNames, Link, Site, Unnamed
+from tlaconform.actions.picks import CALL_REGISTER, PickRecorder, stored
+from tlaconform.actions.sites import BranchNames, Site, SlottedFrame, UnnamedBranch
 from tlaconform.actions.split import (
     Callee,
     Splitter,
@@ -25,7 +25,7 @@ from tlaconform.actions.split import (
     is_exists,
 )
 from tlaconform.actions.staging import Text, joined
-from tlaconform.actions.way import Descent, Way, action_at, into_quantifier
+from tlaconform.actions.way import CallFollower, Way, action_at, into_quantifier
 from tlaconform.statespace.calls import STUTTER
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Binding, Definition, Scope
@@ -45,7 +45,7 @@ class Instrumenter:
         """The wrapper defines these, and variants hand them down."""
         self.sites: list[Site] = []
         self.notices: list[str] = []
-        self._descent = Descent(splitter, self.rule, cloner)
+        self._descent = CallFollower(splitter, self.rule, cloner)
         self._names = BranchNames(splitter.model.spec)
 
     def next_state(self, expr: Expr, scope: Scope, *, split: bool) -> Text:
@@ -96,9 +96,9 @@ class Instrumenter:
 
     def _conjunction(self, expr: Expr, way: Way) -> Text:
         items, rule = conjuncts(expr), self.rule
-        focus = self.splitter.focus(items, way.scope)
+        focus = self.splitter.naming_conjunct(items, way.scope)
         if way.action is None or way.original:
-            lead = rule.lead(items, way.scope, way.original)
+            lead = rule.leading_conjunct(items, way.scope, way.original)
             if lead and lead is not focus and rule.has_named_action(lead, way.scope):
                 rewrite = partial(self._beside, items, lead)
                 return rewrite(way) if focus else self._numbered(expr, way, rewrite)
@@ -137,8 +137,8 @@ class Instrumenter:
         if goes_on and self.splitter.can_enter(callee):
             text = self._entry(inside, lambda entered: self._open(callee, entered, params))
             return ["(", *draws, *text, ")"]
-        site = self._site(inside, optional=self.splitter.idles(callee) and not way.updated)
-        picker = Picker(self.splitter, self.cloner, site.picks)
+        site = self._site(inside, optional=self.splitter.is_stutter(callee) and not way.updated)
+        picker = PickRecorder(self.splitter, self.cloner, site.picks)
         is_rewritten = drawn and self.splitter.can_enter(callee)
         action = picker.call(callee, way.scope) if is_rewritten else picker.rewrite(expr, way.scope)
         return ["(", *draws, *self._leaf(site, inside, action), ")"]
@@ -201,7 +201,7 @@ class Instrumenter:
                 f"{site.action.name} joins actions at line {site.action.line} in a way that cannot"
                 " be split, so that is one action"
             )
-        picker = Picker(self.splitter, self.cloner, site.picks)
+        picker = PickRecorder(self.splitter, self.cloner, site.picks)
         return self._leaf(site, way, picker.rewrite(expr, way.scope))
 
     def _inline_site(self, expr: Expr, way: Way, *, idle: bool) -> Site:
@@ -211,7 +211,7 @@ class Instrumenter:
             stutter = replace(here, name=STUTTER, params=())
             return self._site(replace(way, frames=(*way.frames, (stutter, ()))), optional=True)
         site = self._site(replace(way, frames=(*way.frames, (here, slots))))
-        way.unnamed.append(Unnamed([site], len(way.frames)))
+        way.unnamed.append(UnnamedBranch([site], len(way.frames)))
         return site
 
     def _numbered(self, expr: Expr, way: Way, rewrite: Callable[[Way], Text]) -> Text:
@@ -223,10 +223,10 @@ class Instrumenter:
         inside = replace(way, frames=(*way.frames, self._here(expr, way)), unnamed=[])
         text = rewrite(inside)
         self._names.number(inside.unnamed)
-        way.unnamed.append(Unnamed(self.sites[first:], len(way.frames)))
+        way.unnamed.append(UnnamedBranch(self.sites[first:], len(way.frames)))
         return text
 
-    def _here(self, expr: Expr, way: Way) -> Link:
+    def _here(self, expr: Expr, way: Way) -> SlottedFrame:
         """A frame for a branch, under the name of the definition that it is written in."""
         owner, slots = way.frames[way.owner]
         return action_at(owner.name, owner.params, way.scope, expr), slots

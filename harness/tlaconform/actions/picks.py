@@ -17,7 +17,7 @@ def stored(prefix: str, register: int, items: list[Text]) -> Text:
     return [f"{prefix}Set({register}, <<", *joined(", ", items), ">>)"]
 
 
-class Picker:
+class PickRecorder:
     """Serves one action. Its registers hold `<<value>>`, or `<<>>` in a branch with no pick."""
 
     def __init__(self, splitter: Splitter, cloner: Cloner, names: list[str]) -> None:

@@ -13,7 +13,7 @@ from tlaconform.syntax import tree
 from tlaconform.syntax.modules import Spec
 from tlaconform.values.names import python_name
 
-Link = tuple[Action, tuple[int, ...]]
+SlottedFrame = tuple[Action, tuple[int, ...]]
 """A definition in a chain, with the slots of its arguments."""
 
 
@@ -21,7 +21,7 @@ Link = tuple[Action, tuple[int, ...]]
 class Site:
     """One branch of `Next`. It prints its number, its slots, and then its picks or its guards."""
 
-    frames: list[Link]
+    frames: list[SlottedFrame]
     choices: tuple[tuple[str, int], ...]
     attempted: tuple[bool, ...]
     """For each slot, whether it may lack a value."""
@@ -58,7 +58,7 @@ def actions_of(sites: Iterable[Site]) -> dict[str, Action]:
     return found
 
 
-class Unnamed(NamedTuple):
+class UnnamedBranch(NamedTuple):
     """A branch without a name: the sites in it, and the position of its frame in their chains."""
 
     sites: list[Site]
@@ -70,7 +70,7 @@ class BranchNames:
         self._spec = spec
         self._joined: dict[tuple[str, int], str] = {}
 
-    def number(self, branches: list[Unnamed]) -> None:
+    def number(self, branches: list[UnnamedBranch]) -> None:
         """Number the unnamed branches of one definition. An only one goes by that of the whole."""
         for number, (sites, position) in enumerate(branches, 1):
             for site in sites:

@@ -62,17 +62,17 @@ class Callee(NamedTuple):
     @property
     def is_inline(self) -> bool:
         """Whether that action is written out after `WITH`, and has no definition of its own."""
-        return isinstance(self.definition, _WrittenOut)
+        return isinstance(self.definition, _InlineAction)
 
 
 @dataclass(eq=False)
-class _WrittenOut(Definition):
+class _InlineAction(Definition):
     """An action that stands after `WITH`, as if it were defined where the instance is."""
 
     uses_instance_params: bool = False
 
 
-class _Survey(NamedTuple):
+class _ActionsBelow(NamedTuple):
     """The named actions that an expression leads to."""
 
     chooses: bool = False
@@ -134,7 +134,7 @@ class Splitter:
         self._users: dict[int, list[Definition]] = defaultdict(list)
         """By the `id` of a definition's tree, the action that holds each of its uses."""
         self._substitutes: dict[Substituted, Binding] = {}
-        self._surveyed: dict[tuple[int, Namespaces, bool], _Survey] = {}
+        self._known_actions: dict[tuple[int, Namespaces, bool], _ActionsBelow] = {}
         self._with_choices: dict[Definition, bool] = {}
         self._recursive: dict[Definition, bool] = {}
 
@@ -219,14 +219,14 @@ class Splitter:
 
     def branches_into_actions(self, callee: Callee) -> bool:
         """Whether the definition chooses among named actions, so that chains go on below it."""
-        return self._survey_of(callee).among_actions or self.is_process(callee)
+        return self._actions_in(callee).among_actions or self.is_process(callee)
 
     def is_process(self, callee: Callee) -> bool:
         """Whether it is a PlusCal process with one label, and so another name for that label."""
         inner = self.named_action(bare(callee.body), callee.scope)
         return inner is not None and _is_label(inner.definition)
 
-    def idles(self, callee: Callee) -> bool:
+    def is_stutter(self, callee: Callee) -> bool:
         """Whether it is a bare `UNCHANGED` under a name, or PlusCal's `Terminating`."""
         if callee.definition.name == "Terminating":
             return not self.updates(conjuncts(callee.body), callee.scope)
@@ -236,10 +236,10 @@ class Splitter:
         """The conjuncts that may change a variable."""
         return [each for each in items if not is_unchanged(each) and self.is_action(each, scope)]
 
-    def focus(self, items: list[Expr], scope: Scope) -> Expr | None:
+    def naming_conjunct(self, items: list[Expr], scope: Scope) -> Expr | None:
         """The conjunct that names the step; None if the conjunction is a step of its own."""
         updates = self.updates(items, scope)
-        surveys = [(each, self._survey(each, scope, helpers=True)) for each in updates]
+        surveys = [(each, self._actions_below(each, scope, helpers=True)) for each in updates]
         named = [each for each, survey in surveys if survey.actions]
         choosing = [each for each, survey in surveys if survey.among_actions]
         if len(updates) == 1 and (alternatives(updates[0]) or self.callee(updates[0], scope)):
@@ -254,7 +254,7 @@ class Splitter:
         for node in tree.walk(expr):
             if isinstance(node, tree.Apply) and node.name == "\\cdot":
                 return True
-            if isinstance(node, Expr) and self._survey(node, scope).among_actions:
+            if isinstance(node, Expr) and self._actions_below(node, scope).among_actions:
                 return True
         return False
 
@@ -289,45 +289,49 @@ class Splitter:
                     (value.params, value.body) if isinstance(value, tree.Lambda) else ((), value)
                 )
                 unit = tree.OperatorDef(use.name, params, body, span=statement.span)
-                found = _WrittenOut(unit, binding.scope, uses_instance_params=uses_params)
+                found = _InlineAction(unit, binding.scope, uses_instance_params=uses_params)
             self._substitutes[binding] = found
         return self._substitutes[binding]
 
-    def _survey_of(self, callee: Callee) -> _Survey:
-        return self._survey(callee.body, callee.scope) if self.can_enter(callee) else _Survey()
+    def _actions_in(self, callee: Callee) -> _ActionsBelow:
+        return (
+            self._actions_below(callee.body, callee.scope)
+            if self.can_enter(callee)
+            else _ActionsBelow()
+        )
 
-    def _survey(self, expr: Expr, scope: Scope, *, helpers: bool = False) -> _Survey:
+    def _actions_below(self, expr: Expr, scope: Scope, *, helpers: bool = False) -> _ActionsBelow:
         """With `helpers`, a definition that several actions use as a conjunct counts too."""
         key = id(expr), scope.spaces, helpers
-        if key not in self._surveyed:
-            self._surveyed[key] = _Survey()  # what a circular definition adds
-            self._surveyed[key] = self._look_into(bare(expr), scope, helpers)
-        return self._surveyed[key]
+        if key not in self._known_actions:
+            self._known_actions[key] = _ActionsBelow()  # what a circular definition adds
+            self._known_actions[key] = self._look_into(bare(expr), scope, helpers)
+        return self._known_actions[key]
 
-    def _look_into(self, expr: Expr, scope: Scope, helpers: bool) -> _Survey:
+    def _look_into(self, expr: Expr, scope: Scope, helpers: bool) -> _ActionsBelow:
         if callee := self.named_action(expr, scope):
-            inner = self._survey_of(callee)
+            inner = self._actions_in(callee)
             if inner.among_actions:
                 return inner._replace(plain=True)
-            return _Survey(False, frozenset([callee.definition]), True)
+            return _ActionsBelow(False, frozenset([callee.definition]), True)
         if branches := alternatives(expr):
-            found = [self._survey(each, scope, helpers=helpers) for each in branches]
+            found = [self._actions_below(each, scope, helpers=helpers) for each in branches]
             actions = frozenset(action for each in found for action in each.actions)
-            return _Survey(True, actions, any(each.plain for each in found))
+            return _ActionsBelow(True, actions, any(each.plain for each in found))
         if isinstance(expr, tree.Subscripted):
-            return self._survey(expr.action, scope, helpers=helpers)
+            return self._actions_below(expr.action, scope, helpers=helpers)
         if inside := enclosed(expr, scope):
-            inner = self._survey(*inside, helpers=helpers)
+            inner = self._actions_below(*inside, helpers=helpers)
             return inner._replace(chooses=inner.chooses or is_exists(expr))
         items = conjuncts(expr)
-        focus = self.focus(items, scope) if len(items) > 1 else None
+        focus = self.naming_conjunct(items, scope) if len(items) > 1 else None
         if focus is None:
-            return _Survey()
-        inner = self._survey(focus, scope, helpers=helpers)
+            return _ActionsBelow()
+        inner = self._actions_below(focus, scope, helpers=helpers)
         beside = [each for each in items if each is not focus and self.is_action(each, scope)]
         lists_actions = inner.plain and len(inner.actions) > 1
         if beside and not (helpers or lists_actions) and all(map(self._is_helper, inner.actions)):
-            return _Survey()
+            return _ActionsBelow()
         joined = not inner.chooses and not all(map(keeps_variable, self.updates(beside, scope)))
         return inner._replace(plain=inner.plain and not joined)
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from tlaconform.errors import Location
 from tlaconform.syntax import tree
 from tlaconform.syntax.columns import margin
-from tlaconform.syntax.modules import Loaded, Spec, imports
+from tlaconform.syntax.modules import LoadedModule, Spec, imports
 from tlaconform.syntax.scanner import words
 from tlaconform.syntax.source import Span
 from tlaconform.values.show import show
@@ -93,17 +93,17 @@ class Staging:
         """A name that nothing else has."""
         return f"{self.prefix}{stem}{next(self._numbers)}"
 
-    def insert(self, module: Loaded, offset: int, text: Text) -> None:
+    def insert(self, module: LoadedModule, offset: int, text: Text) -> None:
         self._edits[module.name].append(_Edit(Span(offset, offset), text))
 
-    def declare(self, module: Loaded, text: Text) -> None:
+    def declare(self, module: LoadedModule, text: Text) -> None:
         """Put a definition where all those of the module see it."""
         units = module.tree.units
         self.insert(
             module, units[0].span.start if units else module.tree.extends[-1].span.end, text
         )
 
-    def evaluate_eagerly(self, functions: Iterable[tuple[Loaded, tree.Expr]]) -> None:
+    def evaluate_eagerly(self, functions: Iterable[tuple[LoadedModule, tree.Expr]]) -> None:
         """Have TLC work out the whole value of these expressions, wherever their text is copied.
 
         An import of TLC's module would change the order of words. So each module gets an operator
@@ -116,7 +116,7 @@ class Staging:
                 self.declare(module, [f" {name}({param}) == {param} "])
             self._eager[module.name][1].add(expr.span)
 
-    def with_eager_excepts(self, module: Loaded, unit: _Unit) -> _Unit:
+    def with_eager_excepts(self, module: LoadedModule, unit: _Unit) -> _Unit:
         """The same for a definition that is to be added to the module, on each `EXCEPT` in it."""
         if module.name not in self._eager:
             return unit
@@ -171,7 +171,7 @@ class Staging:
         place = Location(source.name, lines[line - 1], column, text)
         return self.spec.modules[module].as_written(place)
 
-    def _render(self, module: Loaded) -> str:
+    def _render(self, module: LoadedModule) -> str:
         pieces: Text = []
         position = module.tree.span.start
         for span, text in sorted(self._edits[module.name], key=lambda edit: edit.span):
@@ -192,7 +192,7 @@ class Staging:
                 origins.append(0)
         return "\n".join(lines) + "\n"
 
-    def _copy(self, module: Loaded, span: Span) -> Iterator[tuple[int, str]]:
+    def _copy(self, module: LoadedModule, span: Span) -> Iterator[tuple[int, str]]:
         """The span's text on lines of its own, so that bullets stay aligned, with their numbers."""
         source, (name, eager) = module.source, self._eager.get(module.name, ("", set()))
         inside = [each for each in eager if span.start < each.start and each.end < span.end]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from tlaconform.actions.action_rule import ActionRule
 from tlaconform.actions.cloning import Cloner, attempted
-from tlaconform.actions.sites import Link, Site, Unnamed
+from tlaconform.actions.sites import Site, SlottedFrame, UnnamedBranch
 from tlaconform.actions.split import Callee, Splitter
 from tlaconform.actions.staging import Text
 from tlaconform.statespace.calls import Action
@@ -31,7 +31,7 @@ class Way:
     slots: tuple[tuple[Text, bool], ...] = ()
     guards: tuple[Text, ...] = ()
     """Guards that stand after the choice. A call under a false one is not offered."""
-    frames: tuple[Link, ...] = ()
+    frames: tuple[SlottedFrame, ...] = ()
     owner: int = 0
     """The position among the frames of the definition whose text the way is in."""
     choices: tuple[tuple[str, int], ...] = ()
@@ -47,11 +47,11 @@ class Way:
     """Where that action is offered as a whole, if the chain goes on below it."""
     original: Callee | None = None
     """The action that the definition at hand replaces, and is yet to call through an instance."""
-    unnamed: list[Unnamed] = field(default_factory=list)
+    unnamed: list[UnnamedBranch] = field(default_factory=list)
     """The branches without a name in the definition at hand."""
 
 
-class Descent:
+class CallFollower:
     """Takes a way into the definition that it calls."""
 
     def __init__(self, splitter: Splitter, rule: ActionRule, cloner: Cloner) -> None:

@@ -14,9 +14,9 @@ from tlaconform.files import write_atomically
 from tlaconform.project.selection import overridden
 from tlaconform.report.console import complain, say
 from tlaconform.report.text import counted
-from tlaconform.stubs.evidence import at_hand, gather
+from tlaconform.stubs.evidence import gather, settings_for_stubs
 from tlaconform.stubs.plan import plan_stubs
-from tlaconform.stubs.update import Update, read_python, record_classes, updated
+from tlaconform.stubs.update import FileUpdate, read_python, record_classes, updated
 
 _LISTED = 12
 
@@ -32,7 +32,7 @@ _LISTED = 12
 def command(spec: Path, output: Path, check: bool, **given: Any) -> int:
     """Write typed Python stubs for SPEC, or update them and keep what you wrote."""
     existing = read_python(output)
-    evidence = gather(*(overridden(each, given) for each in at_hand(spec)))
+    evidence = gather(*(overridden(each, given) for each in settings_for_stubs(spec)))
     for notice in evidence.notices:
         complain(f"note: {notice}")
     update = updated(existing, plan_stubs(evidence, record_classes(existing)))
@@ -53,10 +53,10 @@ def command(spec: Path, output: Path, check: bool, **given: Any) -> int:
     return int(check and update.is_needed)
 
 
-def _details(update: Update, check: bool) -> list[str]:
+def _details(update: FileUpdate, check: bool) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for change in update.changes:
-        groups[change.verb, change.kind].append(change.piece)
+        groups[change.verb, change.kind].append(change.stub)
     lines = [
         f"  {'to be ' * check}{verb}: {counted(len(names), kind)}"
         + (f" ({', '.join(names)})" if len(names) <= _LISTED else "")

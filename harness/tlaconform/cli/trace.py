@@ -19,7 +19,7 @@ from tlaconform.project.model import Model
 from tlaconform.project.selection import require_modules_used, selected_suites
 from tlaconform.project.suite import Suite
 from tlaconform.report.console import Console, ProgressLine, complain
-from tlaconform.report.html.pages import Recording
+from tlaconform.report.html.pages import TracedSuites
 from tlaconform.report.text import counted
 from tlaconform.report.wording import unit
 from tlaconform.revisions.recorded import stamp
@@ -58,7 +58,7 @@ def command(words: tuple[str, ...], output: str | None, itf: bool, **given: Any)
         raise
     results = [_record(suite, output, itf) for suite in suites]
     write_reports(results, given | {"html": None})
-    write_pages(Recording(results), given)
+    write_pages(TracedSuites(results), given)
     return EXIT_CODES[overall(results)]
 
 

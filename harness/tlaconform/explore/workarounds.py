@@ -11,7 +11,7 @@ from functools import cached_property
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION, STATE
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.names import Binding, Declared, Definition, Scope, Substituted, dependencies
 from tlaconform.tlc import bugs
 
@@ -39,7 +39,7 @@ class Workarounds:
             " `tlaconform install-tlc --current` fetches a TLC without it"
         ]
 
-    def lazy_functions(self) -> Iterator[tuple[Loaded, tree.Expr]]:
+    def lazy_functions(self) -> Iterator[tuple[LoadedModule, tree.Expr]]:
         """Each `f` in `[f EXCEPT ...]` that may be a function which TLC has not yet worked out.
 
         TLC keeps the changes to such a function in a list, which it can lose or damage. The value

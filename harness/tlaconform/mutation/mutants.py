@@ -9,7 +9,7 @@ from functools import cached_property
 from tlaconform.mutation.changes import Change, changes
 from tlaconform.mutation.results import Mutant
 from tlaconform.syntax import tree
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.normal import fingerprint
 from tlaconform.syntax.printer import print_expression, print_unit
 from tlaconform.syntax.scanner import words
@@ -22,7 +22,7 @@ Place = tuple[str, int]
 """A module's text and an offset in it: one definition, whichever suite has loaded it."""
 
 
-def place_of(module: Loaded, unit: tree.Node) -> Place:
+def place_of(module: LoadedModule, unit: tree.Node) -> Place:
     return module.source.text, unit.span.start
 
 
@@ -30,7 +30,7 @@ def place_of(module: Loaded, unit: tree.Node) -> Place:
 class Target:
     """A definition that can be mutated."""
 
-    module: Loaded
+    module: LoadedModule
     unit: Unit
     subtracts: bool
     in_replacement: bool

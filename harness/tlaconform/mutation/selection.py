@@ -16,7 +16,7 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BOUND_KEYWORDS
 from tlaconform.syntax.levels import ACTION, STATE, TEMPORAL
-from tlaconform.syntax.modules import Loaded, imports
+from tlaconform.syntax.modules import LoadedModule, imports
 from tlaconform.syntax.names import Definition
 
 _MODEL_NAME = re.compile(r"MC([A-Z0-9_]\w*)?|\w*[a-z0-9_]MC")
@@ -100,7 +100,7 @@ class Selection:
         return any(used & names - {"UNCHANGED"} for names in self._actions.values())
 
 
-def _targets(module: Loaded, model: Model) -> Iterator[Target]:
+def _targets(module: LoadedModule, model: Model) -> Iterator[Target]:
     minus = model.scope.spaces.scope(module).lookup("-")
     subtracts = isinstance(minus, Definition) and minus.module.standard
     for unit in tree.units_of(module.tree):
@@ -108,7 +108,7 @@ def _targets(module: Loaded, model: Model) -> Iterator[Target]:
             yield Target(module, unit, subtracts, module.name in model.replacements)
 
 
-def _why_not_proper(module: Loaded, model: Model) -> str:
+def _why_not_proper(module: LoadedModule, model: Model) -> str:
     modules = model.spec.modules
     if model.is_in_library(module):
         return _LIBRARY

@@ -21,7 +21,7 @@ from tlaconform.project.settings import Settings
 from tlaconform.syntax.ascii import to_ascii
 from tlaconform.syntax.config import Assignment, Config, Override, parse_config
 from tlaconform.syntax.levels import ACTION, CONSTANT, Levels
-from tlaconform.syntax.modules import COMMUNITY_MODULES, Loaded, Search, Spec, load_spec
+from tlaconform.syntax.modules import COMMUNITY_MODULES, LoadedModule, Search, Spec, load_spec
 from tlaconform.syntax.names import (
     Binding,
     Declared,
@@ -64,7 +64,7 @@ class Model:
         self._require_chosen_actions()
 
     @property
-    def modules(self) -> list[Loaded]:
+    def modules(self) -> list[LoadedModule]:
         """The modules that TLC does not bring."""
         return [module for module in self.spec.modules.values() if not module.standard]
 
@@ -138,7 +138,7 @@ class Model:
                 digest.update(data)
         return digest.hexdigest()
 
-    def is_in_library(self, module: Loaded) -> bool:
+    def is_in_library(self, module: LoadedModule) -> bool:
         """Whether the module is someone else's: it comes from a jar, or is a community module."""
         folder = Path(module.source.name).parent
         is_elsewhere = folder in self.settings.libraries and folder != self.settings.spec.parent

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tlaconform.project.cache import CacheEntry
 from tlaconform.syntax import tree
 from tlaconform.syntax.comments import comments_from
-from tlaconform.syntax.modules import Loaded, Search, Spec
+from tlaconform.syntax.modules import LoadedModule, Search, Spec
 from tlaconform.syntax.names import Namespaces
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.printer import print_unit
@@ -25,7 +25,7 @@ _TIMEOUT = 120.0
 
 
 class Algorithm(NamedTuple):
-    module: Loaded
+    module: LoadedModule
     comment: Span
     """The comment that holds the algorithm."""
     place: Span
@@ -51,7 +51,7 @@ def with_translations(spec: Spec, load: Callable[[Search], Spec], search: Search
     return load(replace(search, prepare=lambda each: sources.get(each) or search.prepare(each)))
 
 
-def _algorithm_of(module: Loaded) -> Algorithm | None:
+def _algorithm_of(module: LoadedModule) -> Algorithm | None:
     """The translation follows the algorithm, unless there are markers for it further down."""
     source, algorithm = module.source, None
     for token in scan(source.text, *module.tree.span):

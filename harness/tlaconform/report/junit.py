@@ -23,7 +23,7 @@ Status = Literal["passed", "failure", "error", "skipped"]
 _TOTALS: dict[str, Status] = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-class Case(NamedTuple):
+class JunitCase(NamedTuple):
     name: str
     status: Status
     message: str = ""
@@ -31,9 +31,9 @@ class Case(NamedTuple):
     location: Location | None = None
 
 
-class Group(NamedTuple):
+class JunitSuite(NamedTuple):
     name: str
-    cases: list[Case]
+    cases: list[JunitCase]
     seconds: float = 0.0
     output: str = ""
 
@@ -41,7 +41,7 @@ class Group(NamedTuple):
 def junit_xml(subject: object) -> str:
     match subject:
         case TlaconformError():
-            return _document([Group("tlaconform", [*_errors([subject])])])
+            return _document([JunitSuite("tlaconform", [*_errors([subject])])])
         case list():
             return _document([*map(_suite, subject)])
         case Regression():
@@ -53,11 +53,11 @@ def junit_xml(subject: object) -> str:
     raise TypeError(f"there is no JUnit report for {type(subject).__name__}")
 
 
-def _mutants(result: MutationResult) -> Group:
+def _mutants(result: MutationResult) -> JunitSuite:
     """A case for each mutant: one that survives fails."""
     statuses: dict[str, Status] = {"caught": "passed", "survived": "failure"}
     cases = [
-        Case(
+        JunitCase(
             mutant.id,
             statuses.get(outcome.status, "skipped"),
             f"{STATUSES[outcome.status]}: {mutant.kind} in {mutant.definition}",
@@ -69,17 +69,19 @@ def _mutants(result: MutationResult) -> Group:
     if result.verdict == "error":
         why = "interrupted" if result.interrupted else "no mutant could be judged"
         cases += _errors([TlaconformError(why)])
-    return Group("mutate", cases, result.seconds)
+    return JunitSuite("mutate", cases, result.seconds)
 
 
-def _log(result: Validation) -> Group:
+def _log(result: Validation) -> JunitSuite:
     text, failure = validation_text(result), result.unexplained
     where = Location(result.log, failure.line if failure else 0)
-    case = Case(result.log, "failure" if failure else "passed", text.splitlines()[-1], text, where)
-    return Group(result.module, [case])
+    case = JunitCase(
+        result.log, "failure" if failure else "passed", text.splitlines()[-1], text, where
+    )
+    return JunitSuite(result.module, [case])
 
 
-def _suite(result: SuiteResult) -> Group:
+def _suite(result: SuiteResult) -> JunitSuite:
     failing: dict[str, list[Mismatch]] = {}
     for mismatch in result.mismatches:
         failing.setdefault(mismatch.action, []).append(mismatch)
@@ -89,40 +91,40 @@ def _suite(result: SuiteResult) -> Group:
             cases += _row(result, row)
     cases += _errors(result.errors)
     if limits := [*wording.limits(result)]:
-        cases.append(Case("the rest of the model", "skipped", "; ".join(limits)))
+        cases.append(JunitCase("the rest of the model", "skipped", "; ".join(limits)))
     lines = [f"{result.verdict}, {wording.verdict_line(result)}"]
     lines += [f"notice: {each}" for each in result.notices]
     lines += [f"not checked: {each}" for each in wording.not_checked(result)]
-    return Group(result.name, cases, result.seconds, "\n".join(lines))
+    return JunitSuite(result.name, cases, result.seconds, "\n".join(lines))
 
 
-def _failure(result: SuiteResult, name: str, found: list[Mismatch]) -> Case:
+def _failure(result: SuiteResult, name: str, found: list[Mismatch]) -> JunitCase:
     text = "\n\n".join(mismatch_text(result, each) for each in found)
-    return Case(name, "failure", wording.headline(found[0]), text, found[0].location)
+    return JunitCase(name, "failure", wording.headline(found[0]), text, found[0].location)
 
 
-def _row(result: SuiteResult, row: Coverage) -> Iterator[Case]:
+def _row(result: SuiteResult, row: Coverage) -> Iterator[JunitCase]:
     """An action that the run did not finish has not passed. What it cannot check stands apart."""
     extent = f"{row.checked:,} of {counted(row.total, wording.unit(result))} checked"
     gaps = ", ".join(wording.row_gaps(row))
     if row.failed:  # the mismatch has the name of a definition above or inside the action
-        yield Case(row.name, "failure", f"{row.failed:,} failed, {extent}", "", row.location)
+        yield JunitCase(row.name, "failure", f"{row.failed:,} failed, {extent}", "", row.location)
     elif not row.checked or row.unreached or row.refusals_checked < row.refusals:
         message = f"{extent}: {gaps}" if gaps else extent
-        yield Case(row.name, "skipped", message, "", row.location)
+        yield JunitCase(row.name, "skipped", message, "", row.location)
     else:
-        yield Case(row.name, "passed", extent, extent, row.location)
+        yield JunitCase(row.name, "passed", extent, extent, row.location)
         if gaps:
-            yield Case(f"{row.name} (the rest)", "skipped", gaps, "", row.location)
+            yield JunitCase(f"{row.name} (the rest)", "skipped", gaps, "", row.location)
 
 
-def _errors(errors: Sequence[TlaconformError]) -> Iterator[Case]:
+def _errors(errors: Sequence[TlaconformError]) -> Iterator[JunitCase]:
     for number, error in enumerate(errors, 1):
         name = f"error {number}" if len(errors) > 1 else "error"
-        yield Case(name, "error", error.message, str(error), error.location)
+        yield JunitCase(name, "error", error.message, str(error), error.location)
 
 
-def _document(groups: Sequence[Group]) -> str:
+def _document(groups: Sequence[JunitSuite]) -> str:
     everything = [case for group in groups for case in group.cases]
     seconds = sum(group.seconds for group in groups)
     root = xml.Element("testsuites", {"name": "tlaconform"} | _totals(everything, seconds))
@@ -142,7 +144,7 @@ def _document(groups: Sequence[Group]) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{xml.tostring(root, encoding="unicode")}\n'
 
 
-def _totals(cases: Iterable[Case], seconds: float) -> dict[str, str]:
+def _totals(cases: Iterable[JunitCase], seconds: float) -> dict[str, str]:
     counts = Counter(case.status for case in cases)
     totals = {name: str(counts[status]) for name, status in _TOTALS.items()}
     return {"tests": str(counts.total()), **totals, "time": f"{seconds:.3f}"}

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from tlaconform.report.text import counted, printable
 from tlaconform.report.wording import headline
 from tlaconform.revisions.results import (
-    Change,
     Comparison,
     Diff,
     OtherWitness,
     Regression,
     ResultWitness,
+    SpecChange,
     StepWitness,
     Witness,
 )
@@ -100,7 +100,7 @@ def _changes(diff: Diff) -> Iterator[str]:
     yield from _wrapped("affected ", diff.affected)
 
 
-def _edited_lines(change: Change) -> list[str]:
+def _edited_lines(change: SpecChange) -> list[str]:
     """The lines that differ in more than their blanks."""
     old, new = (textwrap.dedent(text).splitlines() for text in (change.old, change.new))
     left, right = ([" ".join(line.split()) for line in lines] for lines in (old, new))

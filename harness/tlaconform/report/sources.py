@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.revisions.implementation import read_implementation
+from tlaconform.revisions.python_file import read_python_file
 
 
 class Excerpt(NamedTuple):
@@ -58,7 +58,7 @@ class Sources:
 
     @cached_property
     def _functions(self) -> dict[str, list[Excerpt]]:
-        code = read_implementation(self._result.suite)
+        code = read_python_file(self._result.suite)
         found: dict[str, list[Excerpt]] = {}
         for each in *code.top, *code.members:
             if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef):

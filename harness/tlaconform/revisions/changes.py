@@ -7,18 +7,18 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
-from tlaconform.revisions.inventory import Inventory, Item, Key
-from tlaconform.revisions.results import Change, Status
+from tlaconform.revisions.inventory import Inventory, Key, SpecItem
+from tlaconform.revisions.results import SpecChange, Status
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class ItemPair:
     """One item in both revisions, or in one."""
 
     name: str
-    old: Item | None
-    new: Item | None
-    item: Item
+    old: SpecItem | None
+    new: SpecItem | None
+    item: SpecItem
     """The new one, unless it was removed."""
     keys: frozenset[Key]
     """Under which the models know it."""
@@ -29,28 +29,30 @@ class Pair:
             return "removed" if self.old else "added"
         return None if self.old.meaning == self.new.meaning else "changed"
 
-    def change(self) -> Change:
+    def change(self) -> SpecChange:
         status = self.status or "changed"
         old, new = (each.text if each else "" for each in (self.old, self.new))
         kind, where = self.item.kind, self.item.location
-        return Change(name=self.name, status=status, kind=kind, location=where, old=old, new=new)
+        return SpecChange(
+            name=self.name, status=status, kind=kind, location=where, old=old, new=new
+        )
 
 
-class Changes:
+class ChangeSet:
     """`root` is the name under which models import the root module, if they rename it."""
 
     def __init__(self, old: Inventory, new: Inventory, root: str = "") -> None:
         self.old, self.new = old, new
 
-        def keys(*sides: tuple[Item | None, Inventory]) -> frozenset[Key]:
+        def keys(*sides: tuple[SpecItem | None, Inventory]) -> frozenset[Key]:
             known = ((item.key, side.spec.root.name) for item, side in sides if item)
             return frozenset((root, k[1]) if root and k[0] == own else k for k, own in known)
 
-        couples = self._couples()
-        self._namesakes = Counter(item.key[1] for _, _, item in couples)
+        matches = self._match_items()
+        self._namesakes = Counter(item.key[1] for _, _, item in matches)
         self._all = [
-            Pair(self._name(item), was, now, item, keys((was, old), (now, new)))
-            for was, now, item in couples
+            ItemPair(self._name(item), was, now, item, keys((was, old), (now, new)))
+            for was, now, item in matches
         ]
         self.pairs = [pair for pair in self._all if pair.status and not self._is_implied(pair)]
         """Those that differ, in the order of the new revision."""
@@ -60,7 +62,7 @@ class Changes:
         return bool(self.pairs) or self.old.choice_order != self.new.choice_order
 
     @cached_property
-    def affected(self) -> list[Pair]:
+    def affected(self) -> list[ItemPair]:
         """The unchanged definitions that depend on a change, or now use another namesake."""
         if not self.pairs:
             return []
@@ -70,22 +72,22 @@ class Changes:
         for pair in self._all:
             kinds = ("definition", "assumption", "instance")
             if pair.old and pair.new and not pair.status and pair.item.kind in kinds:
-                before = {old_pairs[key] for key in self.old.reach([pair.old.key])}
-                after = {new_pairs[key] for key in self.new.reach([pair.new.key])}
+                before = {old_pairs[key] for key in self.old.needs([pair.old.key])}
+                after = {new_pairs[key] for key in self.new.needs([pair.new.key])}
                 if pair.item.is_named and (before != after or any(e.status for e in after)):
                     found.append(pair)
         return found
 
-    def _couples(self) -> list[tuple[Item | None, Item | None, Item]]:
+    def _match_items(self) -> list[tuple[SpecItem | None, SpecItem | None, SpecItem]]:
         """Each rule joins what the earlier ones left, where it leaves no doubt."""
 
-        def place(item: Item) -> str | None:
-            return None if item.key[0] in self._roots else item.key[0]
+        def place(item: SpecItem) -> str | None:
+            return None if item.key[0] in self._root_names else item.key[0]
 
-        def claim(item: Item) -> bool:
+        def claim(item: SpecItem) -> bool:
             return item.kind in ("assumption", "theorem") and not item.is_named
 
-        rules: list[Callable[[Item], Hashable]] = [
+        rules: list[Callable[[SpecItem], Hashable]] = [
             lambda item: (place(item), item.kind, item.meaning) if claim(item) else item.key,
             lambda item: (place(item), item.key[1]),
             lambda item: item.is_named and item.key[1],  # moved to another module
@@ -93,7 +95,7 @@ class Changes:
             lambda item: claim(item) and (place(item), item.kind),
         ]
         left, right = dict(self.old.items), dict(self.new.items)
-        partners: dict[Key, Item] = {}
+        partners: dict[Key, SpecItem] = {}
         for rule in rules:
             candidates = _sole(left, rule)
             for mark, item in _sole(right, rule).items():
@@ -105,29 +107,31 @@ class Changes:
         ]
 
     @cached_property
-    def _roots(self) -> set[str]:
+    def _root_names(self) -> set[str]:
         """The root counts as one module under both names, unless the other side imports it."""
         old, new = self.old.spec, self.new.spec
         renamed = old.root.name not in new.modules and new.root.name not in old.modules
         return {old.root.name, new.root.name} if renamed else {new.root.name}
 
-    def _name(self, item: Item) -> str:
+    def _name(self, item: SpecItem) -> str:
         module, name = item.key
-        if not module or module in self._roots:
+        if not module or module in self._root_names:
             return name
         if not item.is_named:
             return f"{name} in {module}"
         visible = item.key in (self.new.visible(name), self.old.visible(name))
         return name if visible or self._namesakes[name] == 1 else f"{module}!{name}"
 
-    def _is_implied(self, pair: Pair) -> bool:
+    def _is_implied(self, pair: ItemPair) -> bool:
         """What a module extends is no news where the whole module is new or gone."""
         module = pair.item.key[0]
         in_both = module in self.old.spec.modules and module in self.new.spec.modules
-        return pair.item.kind == "extends" and not (in_both or module in self._roots)
+        return pair.item.kind == "extends" and not (in_both or module in self._root_names)
 
 
-def _sole(items: dict[Key, Item], rule: Callable[[Item], Hashable]) -> dict[Hashable, Item]:
+def _sole(
+    items: dict[Key, SpecItem], rule: Callable[[SpecItem], Hashable]
+) -> dict[Hashable, SpecItem]:
     marks = {key: rule(item) for key, item in items.items()}
     counts = Counter(marks.values())
     return {mark: items[key] for key, mark in marks.items() if mark and counts[mark] == 1}

@@ -13,14 +13,14 @@ from tlaconform.project.inputs import by_name, require_libraries, search_with
 from tlaconform.project.pluscal import with_translations
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite, find_project, read_suites
-from tlaconform.revisions.changes import Changes
+from tlaconform.revisions.changes import ChangeSet
 from tlaconform.revisions.inventory import Inventory
 from tlaconform.revisions.results import Comparison, Diff
 from tlaconform.revisions.revisit import by_convention, to_revisit
-from tlaconform.revisions.runs import Run, Trial, compare_runs, run_model
-from tlaconform.revisions.sides import Side
+from tlaconform.revisions.runs import ComparedSuite, ModelRun, compare_runs, run_model
+from tlaconform.revisions.sides import DiffSide
 from tlaconform.revisions.sources import load_modules
-from tlaconform.revisions.verdicts import judged
+from tlaconform.revisions.verdicts import judge_changes
 from tlaconform.syntax.modules import Spec, imports
 from tlaconform.syntax.names import root_scope
 from tlaconform.tlc.locate import find_tlc
@@ -33,18 +33,18 @@ def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: eac
     """With a config or cases among the options, these take the place of the suites."""
     diff = Diff(old=old_word, new=new_word)
     with ExitStack() as stack:
-        sides = Side(old_word, stack), Side(new_word, stack)
+        sides = DiffSide(old_word, stack), DiffSide(new_word, stack)
         given = adjust(Settings(spec=sides[1].path))
         if given.config or given.cases:
             name, suites = _own_suite(sides, given)
         else:
-            name, suites = _covering(sides, adjust, diff)
+            name, suites = _covering_suites(sides, adjust, diff)
         specs = _load(sides, given, suites, diff)
         old, new = (Inventory(root_scope(each)) for each in specs)
-        changes = Changes(old, new, root=name)
-        trials = [_trial(suite, sides, specs, name, changes) for suite in suites]
-        summarise(diff, [changes], trials)
-        if not trials:
+        changes = ChangeSet(old, new, root=name)
+        all_compared = [_compare_suite(suite, sides, specs, name, changes) for suite in suites]
+        summarise(diff, [changes], all_compared)
+        if not all_compared:
             diff.revisit = by_convention(changes)
         for side in sides:
             if side.checkout:
@@ -52,15 +52,15 @@ def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: eac
     return diff
 
 
-def summarise(diff: Diff, changes: list[Changes], trials: list[Trial]) -> None:
-    diff.changes = judged(changes, trials)
+def summarise(diff: Diff, changes: list[ChangeSet], all_compared: list[ComparedSuite]) -> None:
+    diff.changes = judge_changes(changes, all_compared)
     affected = {pair.name for each in changes for pair in each.affected}
     diff.affected = sorted(affected)
-    diff.comparisons = [trial.comparison for trial in trials]
-    diff.revisit = [each for trial in trials for each in to_revisit(trial)]
+    diff.comparisons = [compared.comparison for compared in all_compared]
+    diff.revisit = [each for compared in all_compared for each in to_revisit(compared)]
 
 
-def _own_suite(sides: tuple[Side, Side], given: Settings) -> tuple[str, list[Suite]]:
+def _own_suite(sides: tuple[DiffSide, DiffSide], given: Settings) -> tuple[str, list[Suite]]:
     old, new = sides
     name = new.name
     if given.cases:
@@ -73,7 +73,9 @@ def _own_suite(sides: tuple[Side, Side], given: Settings) -> tuple[str, list[Sui
     ]
 
 
-def _covering(sides: tuple[Side, Side], adjust: Adjust, diff: Diff) -> tuple[str, list[Suite]]:
+def _covering_suites(
+    sides: tuple[DiffSide, DiffSide], adjust: Adjust, diff: Diff
+) -> tuple[str, list[Suite]]:
     """The suites that read one of the two files; for two copies, those that read a namesake."""
     projects = (find_project(each) for each in (Path(), sides[1].path.parent, sides[0].path.parent))
     paths = {side.path.resolve() for side in sides}
@@ -110,7 +112,9 @@ def _file_of(name: str, settings: Settings) -> Path | None:
     return next((file.resolve() for file in files if file.is_file()), None)
 
 
-def _load(sides: tuple[Side, Side], given: Settings, suites: list[Suite], diff: Diff) -> list[Spec]:
+def _load(
+    sides: tuple[DiffSide, DiffSide], given: Settings, suites: list[Suite], diff: Diff
+) -> list[Spec]:
     require_libraries(given.libraries)
     tlc = find_tlc(given.jar)
     search = replace(search_with(tlc), replacements=by_name(given.modules))
@@ -137,18 +141,18 @@ def _missing(spec: Spec) -> Iterator[tuple[str, Location]]:
                 yield name, module.locate(node)
 
 
-def _trial(
-    suite: Suite, sides: tuple[Side, Side], specs: list[Spec], name: str, changes: Changes
-) -> Trial:
+def _compare_suite(
+    suite: Suite, sides: tuple[DiffSide, DiffSide], specs: list[Spec], name: str, changes: ChangeSet
+) -> ComparedSuite:
     """Both revisions run in today's model, or else each in the model of its own git revision."""
     settings = suite.settings
     if settings is None or not changes.may_behave_differently:
-        return Trial(suite, changes, Run(), Run(), Comparison(untouched=True))
+        return ComparedSuite(suite, changes, ModelRun(), ModelRun(), Comparison(untouched=True))
     runs, notices = [], []
     for side, spec in zip(sides, specs, strict=True):
-        run = run_model(_with(settings, side, spec, name))
+        run = run_model(_at_revision(settings, side, spec, name))
         if run.error and side.checkout:
-            retry = run_model(_with(side.checkout.settings(settings), side, spec, name))
+            retry = run_model(_at_revision(side.checkout.settings(settings), side, spec, name))
             if retry.error is None:
                 run = retry
                 notices.append(
@@ -157,10 +161,10 @@ def _trial(
         runs.append(run)
     comparison = compare_runs(*runs)
     comparison.notices += notices
-    return Trial(suite, changes, runs[0], runs[1], comparison)
+    return ComparedSuite(suite, changes, runs[0], runs[1], comparison)
 
 
-def _with(settings: Settings, side: Side, spec: Spec, name: str) -> Settings:
+def _at_revision(settings: Settings, side: DiffSide, spec: Spec, name: str) -> Settings:
     root = spec.root.source
     imported = (m.source for m in spec.modules.values() if not m.standard and m.source != root)
     return replace(settings, modules=(*imported, *settings.modules, side.renamed(name)))

@@ -12,7 +12,7 @@ from tlaconform.revisions.results import Kind
 from tlaconform.revisions.sources import config_entries
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import Config
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.names import (
     Binding,
     Declared,
@@ -33,7 +33,7 @@ _NAME_WIDTH = 60
 
 
 @dataclass(frozen=True)
-class Item:
+class SpecItem:
     key: Key
     kind: Kind
     meaning: str
@@ -56,13 +56,13 @@ class Inventory:
         self.scope, self.config, self._in_effect = scope, config, in_effect
         self.spec = spec = scope.spaces.spec
         self.modules = [each for each in spec.modules.values() if not each.standard]
-        self.items: dict[Key, Item] = {}
+        self.items: dict[Key, SpecItem] = {}
         for module in self.modules:
             for item in _items(module.tree, module):
-                if twin := self.items.get(item.key):
-                    meaning = "\n".join(sorted({*twin.meaning.split("\n"), item.meaning}))
-                    text, nodes = f"{twin.text}\n{item.text}", twin.nodes + item.nodes
-                    item = replace(twin, meaning=meaning, text=text, nodes=nodes)
+                if earlier := self.items.get(item.key):
+                    meaning = "\n".join(sorted({*earlier.meaning.split("\n"), item.meaning}))
+                    text, nodes = f"{earlier.text}\n{item.text}", earlier.nodes + item.nodes
+                    item = replace(earlier, meaning=meaning, text=text, nodes=nodes)
                 self.items[item.key] = item
         self.items |= {item.key: item for item in _config_items(config)} if config else {}
         self._keys = {id(node): key for key, item in self.items.items() for node in item.nodes}
@@ -89,14 +89,14 @@ class Inventory:
                     return key
         return None
 
-    def reach(self, keys: Iterable[Key | None], stop: Collection[Key | None] = ()) -> set[Key]:
+    def needs(self, keys: Iterable[Key | None], stop: Collection[Key | None] = ()) -> set[Key]:
         """These items and all that they depend on, without entering those of `stop`.
 
         A definition that the config replaces gives way to its replacement.
         """
         starts = set(filter(None, keys))
         found = {key for key in starts if self.items[key].kind != "definition"}
-        queue = [binding for key in starts for binding in self._roots.get(key, ())]
+        queue = [binding for key in starts for binding in self._bindings.get(key, ())]
         seen = set(queue)
         for binding in queue:
             used, touched = self._direct(binding)
@@ -118,7 +118,7 @@ class Inventory:
         return [*(entry.text for entry in constants), *dict.fromkeys(read)]
 
     @cached_property
-    def _roots(self) -> dict[Key, list[Binding]]:
+    def _bindings(self) -> dict[Key, list[Binding]]:
         """Each item as its own module sees it, and as every instance does."""
         scopes = [self.scope.spaces.scope(module) for module in self.modules]
         queue = [*dict.fromkeys(each for scope in scopes for each in scope.names.values())]
@@ -164,11 +164,13 @@ class Inventory:
         return self._edges[binding]
 
 
-def _items(module: tree.Module, file: Loaded) -> Iterator[Item]:
-    def item(name: str, kind: Kind, meaning: str, node: tree.Node, *, named: bool = True) -> Item:
+def _items(module: tree.Module, file: LoadedModule) -> Iterator[SpecItem]:
+    def item(
+        name: str, kind: Kind, meaning: str, node: tree.Node, *, named: bool = True
+    ) -> SpecItem:
         where = file.locate(node)
         text = " " * (where.column - 1) * ("\n" in file.source[node.span]) + file.source[node.span]
-        return Item((module.name, name), kind, meaning, text, where, (node,), named)
+        return SpecItem((module.name, name), kind, meaning, text, where, (node,), named)
 
     for each in module.extends:
         yield item(f"EXTENDS {each.name}", "extends", "", each, named=False)
@@ -197,9 +199,9 @@ def _described(keyword: str, body: tree.Expr) -> str:
     return text if len(text) <= _NAME_WIDTH else f"{text[:_NAME_WIDTH]}..."
 
 
-def _config_items(config: Config) -> Iterator[Item]:
+def _config_items(config: Config) -> Iterator[SpecItem]:
     spans: dict[str, Span] = {f"CONSTANT {each.name}": each.span for each in config.constants}
     spans |= {keyword: names[0].span for keyword, names in config.sections.items() if names}
     for name, said in config_entries(config).items():
         text, where = f"{name.split()[0]} {said}", config.source.locate(spans[name].start)
-        yield Item(("", name), "config", said, text, where, is_named=False)
+        yield SpecItem(("", name), "config", said, text, where, is_named=False)

@@ -22,7 +22,7 @@ _RENEW = "write it again with `tlaconform lock MODULE -o FILE`"
 
 
 @dataclass(frozen=True)
-class Definition:
+class LockedDefinition:
     arity: int
     local: bool
     fingerprint: str
@@ -31,10 +31,10 @@ class Definition:
 @dataclass(frozen=True)
 class Lock:
     module: str
-    definitions: dict[str, Definition]
+    definitions: dict[str, LockedDefinition]
 
 
-class Comparison(NamedTuple):
+class LockComparison(NamedTuple):
     """The names of a module and of a lock, sorted. Each is in one of these lists."""
 
     same: list[str]
@@ -48,7 +48,7 @@ class Comparison(NamedTuple):
 def lock_of(module: tree.Module) -> Lock:
     """The module's own named definitions, `LOCAL` ones included, since others depend on them."""
     definitions = {
-        unit.name: Definition(
+        unit.name: LockedDefinition(
             0 if isinstance(unit, tree.FunctionDef) else len(unit.params),
             unit.local,
             fingerprint(unit),
@@ -59,8 +59,8 @@ def lock_of(module: tree.Module) -> Lock:
     return Lock(module.name, definitions)
 
 
-def compare(locked: Lock, current: Lock) -> Comparison:
-    result = Comparison([], [], [], [], [], [])
+def compare(locked: Lock, current: Lock) -> LockComparison:
+    result = LockComparison([], [], [], [], [], [])
     for name in sorted(locked.definitions | current.definitions):
         old, new = locked.definitions.get(name), current.definitions.get(name)
         if new is None:
@@ -98,7 +98,7 @@ def read_lock(path: Path) -> Lock:
             for name, entry in entries.items():
                 match entry:
                     case {"arity": int(arity), "local": bool(local), "fingerprint": str(digest)}:
-                        definitions[name] = Definition(arity, local, digest)
+                        definitions[name] = LockedDefinition(arity, local, digest)
                     case _:
                         raise refuse(f"the entry of {name!r} in this lock file is damaged")
             return Lock(module, definitions)

@@ -12,10 +12,10 @@ from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.revisions.inventory import Key
 from tlaconform.revisions.results import Comparison
-from tlaconform.revisions.runs import Run, compare_runs, run_model, without_invariants
+from tlaconform.revisions.runs import ModelRun, compare_runs, run_model, without_invariants
 from tlaconform.syntax import tree
 from tlaconform.syntax.columns import margin
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.source import Source
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
@@ -24,7 +24,7 @@ _MARK = "tlaconform probe"
 _UNDEFINED = f'IF [TlaconformProbe \\in {{"a"}} |-> TRUE]["{_MARK}"] THEN FALSE ELSE'
 
 
-def swapped(run: Run, other: Run, keys: frozenset[Key]) -> Comparison:
+def compare_with_swapped(run: ModelRun, other: ModelRun, keys: frozenset[Key]) -> Comparison:
     """How a run compares with itself once one definition has the other revision's text."""
     assert run.subjects and other.subjects
     ours, theirs = run.subjects.inventory, other.subjects.inventory
@@ -47,17 +47,17 @@ def is_reached(
 
     None if TLC cannot tell.
     """
-    sources = {each.source: _spoiled(each, model, unit) for each in model.modules}
+    sources = {each.source: _with_undefined(each, model, unit) for each in model.modules}
     settings = replace(model.settings, modules=(*model.settings.modules, *sources.values()))
     try:
         if isinstance(behaviour, Evaluation):
             return _defined(explore(Model(settings))) < _defined(behaviour)
-        return _stops(settings)
+        return _hits_probe(settings)
     except TlaconformError:
         return None
 
 
-def _stops(settings: Settings) -> bool:
+def _hits_probe(settings: Settings) -> bool:
     """A run that fails leaves nothing in the cache, so its failure is noted there."""
     model = without_invariants(settings)
     entry = CacheEntry(bool, model, "reached", model.cache_key)
@@ -78,7 +78,9 @@ def _defined(behaviour: Behaviour) -> int:
     return sum(case.result is not None for each in operators for case in each.cases)
 
 
-def _spoiled(module: Loaded, model: Model, unit: tree.OperatorDef | tree.FunctionDef) -> Source:
+def _with_undefined(
+    module: LoadedModule, model: Model, unit: tree.OperatorDef | tree.FunctionDef
+) -> Source:
     """The module's file with the definition undefined, and with no assumption that needs it."""
     source = module.source
     trees = [each.tree for each in model.modules if each.source is source]

@@ -13,14 +13,14 @@ from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import PROJECT_FILE, Suite, read_suites
-from tlaconform.revisions.changes import Changes
+from tlaconform.revisions.changes import ChangeSet
 from tlaconform.revisions.diff import Adjust, summarise
 from tlaconform.revisions.git import Checkout, checked_out
 from tlaconform.revisions.inventory import Inventory
 from tlaconform.revisions.recorded import staleness
 from tlaconform.revisions.replaying import check_trace
 from tlaconform.revisions.results import Comparison, Diff, Regression
-from tlaconform.revisions.runs import Run, Trial, compare_runs, run_model
+from tlaconform.revisions.runs import ComparedSuite, ModelRun, compare_runs, run_model
 from tlaconform.revisions.sources import load_modules, moved
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import load_trace, read_trace_text
@@ -30,24 +30,24 @@ def regress(base: str, suites: list[Suite], adjust: Adjust, options: Options) ->
     """`suites` are as the project has them now. A `--module` counts as part of the new revision."""
     diff = Diff(old=base, new="the working tree")
     regression = Regression(diff=diff, results=[])
-    project, trials = suites[0].root / PROJECT_FILE, []
+    project, all_compared = suites[0].root / PROJECT_FILE, []
     with checked_out(base, project) as checkout:
         before = _suites_then(checkout, project, diff)
         regression.removed_suites = sorted(before.keys() - {s.name for s in read_suites(project)})
         for suite in suites:
             if suite.name not in before:
                 regression.new_suites.append(suite.name)
-            trial = _trial(suite, before.get(suite.name), checkout, adjust)
-            result = _check(trial.suite, options)
+            compared = _compare_suite(suite, before.get(suite.name), checkout, adjust)
+            result = _check(compared.suite, options)
             is_new = suite.name not in before
-            caused = [*result.mismatches] if is_new else _caused(trial, result, options)
+            caused = [*result.mismatches] if is_new else _caused(compared, result, options)
             result.mismatches.sort(key=lambda each: each not in caused)
             regression.caused[suite.name] = caused
             regression.results.append(result)
-            trials.append(trial)
+            all_compared.append(compared)
             if result.interrupted:
                 raise KeyboardInterrupt
-        summarise(diff, [each.changes for each in trials if each.changes], trials)
+        summarise(diff, [each.changes for each in all_compared if each.changes], all_compared)
         checkout.rename_in(diff)
     regression.results.sort(key=lambda each: not regression.caused[each.name])
     return regression
@@ -81,26 +81,30 @@ def _suites_then(checkout: Checkout, project: Path, diff: Diff) -> dict[str, Set
     return {each.name: each.settings and moved(each.settings, here, here) for each in suites}
 
 
-def _trial(suite: Suite, then: Settings | None, checkout: Checkout, adjust: Adjust) -> Trial:
+def _compare_suite(
+    suite: Suite, then: Settings | None, checkout: Checkout, adjust: Adjust
+) -> ComparedSuite:
     if suite.settings is None:
         notice = "it has only a recorded trace, so there is no spec to compare"
-        return Trial(suite, None, Run(), Run(), Comparison(notices=[notice]))
+        return ComparedSuite(suite, None, ModelRun(), ModelRun(), Comparison(notices=[notice]))
     new = adjust(suite.settings)
     try:
         old = checkout.settings(then) if then else _with_old_modules(suite.settings, checkout)
         old = replace(adjust(old), modules=old.modules, jar=new.jar)
         models = Model(old), Model(new)
     except TlaconformError as error:
-        return Trial(replace(suite, settings=new), None, Run(), Run(), Comparison(errors=[error]))
+        return ComparedSuite(
+            replace(suite, settings=new), None, ModelRun(), ModelRun(), Comparison(errors=[error])
+        )
     before, after = (Inventory(each.scope, each.config, each.in_effect) for each in models)
-    suite, changes = replace(suite, settings=new), Changes(before, after)
+    suite, changes = replace(suite, settings=new), ChangeSet(before, after)
     if not changes.may_behave_differently and _sampling(old) == _sampling(new):
-        return Trial(suite, changes, Run(), Run(), Comparison(untouched=True))
+        return ComparedSuite(suite, changes, ModelRun(), ModelRun(), Comparison(untouched=True))
     runs = run_model(old), run_model(new)
     comparison = compare_runs(*runs)
     if new.cases and comparison.unmatched and not comparison.errors:
         comparison = compare_runs(_on_new_cases(runs[0], new), runs[1])
-    return Trial(suite, changes, *runs, comparison)
+    return ComparedSuite(suite, changes, *runs, comparison)
 
 
 def _sampling(settings: Settings) -> object:
@@ -114,7 +118,7 @@ def _with_old_modules(settings: Settings, checkout: Checkout) -> Settings:
     return replace(settings, modules=(*settings.modules, *filter(None, old)))
 
 
-def _on_new_cases(old: Run, new: Settings) -> Run:
+def _on_new_cases(old: ModelRun, new: Settings) -> ModelRun:
     """The old run, with the results of the old spec on the cases that have been added since."""
     if not (old.subjects and isinstance(old.behaviour, Evaluation)):
         return old
@@ -131,30 +135,32 @@ def _on_new_cases(old: Run, new: Settings) -> Run:
     return replace(old, behaviour=replace(old.behaviour, operators=operators))
 
 
-def _caused(trial: Trial, result: SuiteResult, options: Options) -> list[Mismatch]:
+def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> list[Mismatch]:
     """The mismatches that the same code does not have with the old revision."""
-    if not result.mismatches or trial.comparison.untouched:
+    if not result.mismatches or compared.comparison.untouched:
         return []
-    if not trial.old.behaviour:
-        return _touched(trial, result)
-    before = check_behaviour(trial.suite, trial.old.behaviour, options)
+    if not compared.old.behaviour:
+        return _touched(compared, result)
+    before = check_behaviour(compared.suite, compared.old.behaviour, options)
     if before.interrupted:
         raise KeyboardInterrupt
     if before.errors:  # such as a driver that already shows a new variable
-        return _touched(trial, result)
-    counts = {_sort(each): each.count for each in before.mismatches}
+        return _touched(compared, result)
+    counts = {_failure_key(each): each.count for each in before.mismatches}
     return [
         each
         for each in result.mismatches
-        if _sort(each) not in counts
-        or (each.action in trial.differing and each.count > counts[_sort(each)])
+        if _failure_key(each) not in counts
+        or (each.action in compared.differing and each.count > counts[_failure_key(each)])
     ]
 
 
-def _touched(trial: Trial, result: SuiteResult) -> list[Mismatch]:
-    keys = {key for pair in trial.changes.pairs for key in pair.keys} if trial.changes else set()
-    return [each for each in result.mismatches if keys & trial.reach.get(each.action, keys)]
+def _touched(compared: ComparedSuite, result: SuiteResult) -> list[Mismatch]:
+    keys = (
+        {key for pair in compared.changes.pairs for key in pair.keys} if compared.changes else set()
+    )
+    return [each for each in result.mismatches if keys & compared.needs.get(each.action, keys)]
 
 
-def _sort(mismatch: Mismatch) -> object:
+def _failure_key(mismatch: Mismatch) -> object:
     return mismatch.kind, mismatch.action, frozenset(each.pattern for each in mismatch.differences)

@@ -12,7 +12,7 @@ from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.origin import Extent
 from tlaconform.values.model import Value
 
-Outcome = Literal["same", "differs", "unknown"]
+Agreement = Literal["same", "differs", "unknown"]
 Status = Literal["added", "removed", "changed"]
 Kind = Literal[
     "definition", "constant", "variable", "instance", "extends", "assumption", "theorem", "config"
@@ -20,7 +20,7 @@ Kind = Literal[
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class SpecChange:
     """One definition, declaration, assumption, import or entry of a config."""
 
     name: str
@@ -99,7 +99,7 @@ class Comparison:
     """Nothing that TLC reads has changed, so it was not asked."""
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Agreement:
         if self.witnesses:
             return "differs"
         whole = any(self.alike.values()) and not (self.errors or self.unmatched)
@@ -116,7 +116,7 @@ class Revisit:
     suite: str = ""
     location: Location | None = None
     """Where the code defines it, if it does so in the file that the suite names."""
-    behaviour: Outcome = "unknown"
+    behaviour: Agreement = "unknown"
 
 
 @dataclass(kw_only=True)
@@ -124,7 +124,7 @@ class Diff:
     old: str
     """As the user named it."""
     new: str
-    changes: list[Change] = field(default_factory=list)
+    changes: list[SpecChange] = field(default_factory=list)
     affected: list[str] = field(default_factory=list)
     """The unchanged definitions that depend on a change."""
     comparisons: list[Comparison] = field(default_factory=list)
@@ -135,7 +135,7 @@ class Diff:
         return sorted({each.name for each in self.changes if each.status == status})
 
     @property
-    def behaviour(self) -> Outcome:
+    def behaviour(self) -> Agreement:
         """`same` only if every suite agrees, and every change was put to the test."""
         outcomes = {each.outcome for each in self.comparisons}
         if "differs" in outcomes:

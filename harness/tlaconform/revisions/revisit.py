@@ -9,48 +9,48 @@ from tlaconform.checking.mismatch import INIT
 from tlaconform.drivers.naming import constant_name, function_names, method_name, method_names
 from tlaconform.errors import Location
 from tlaconform.project.suite import Suite
-from tlaconform.revisions.changes import Changes
-from tlaconform.revisions.implementation import read_implementation
-from tlaconform.revisions.results import Outcome, Revisit
-from tlaconform.revisions.runs import Trial
+from tlaconform.revisions.changes import ChangeSet
+from tlaconform.revisions.python_file import read_python_file
+from tlaconform.revisions.results import Agreement, Revisit
+from tlaconform.revisions.runs import ComparedSuite
 from tlaconform.syntax.levels import ACTION, CONSTANT, Levels
 from tlaconform.syntax.names import definitions
 
 
-def to_revisit(trial: Trial) -> Iterator[Revisit]:
-    if trial.changes is None or not trial.subjects:
+def to_revisit(compared: ComparedSuite) -> Iterator[Revisit]:
+    if compared.changes is None or not compared.subjects:
         return
-    comparison, code = trial.comparison, _defined_in(trial.suite)
-    touched = {key for pair in trial.changes.pairs for key in pair.keys}
-    names = [*dict.fromkeys(name for each in trial.subjects for name in each.own)]
-    if trial.subjects[0].model.settings.cases:
+    comparison, code = compared.comparison, _defined_in(compared.suite)
+    touched = {key for pair in compared.changes.pairs for key in pair.keys}
+    names = [*dict.fromkeys(name for each in compared.subjects for name in each.own)]
+    if compared.subjects[0].model.settings.cases:
         functions = function_names(names).items()
         spellings = {name: [name, constant_name(each), each] for name, each in functions}
     else:
         spellings = {INIT: ["__init__"]} | {name: method_names(name) for name in names}
-        variables = {name for each in trial.subjects for name in each.model.variables}
-        spellings |= {name: ["state"] for name in trial.differing if name in variables}
+        variables = {name for each in compared.subjects for name in each.model.variables}
+        spellings |= {name: ["state"] for name in compared.differing if name in variables}
     for name, choices in spellings.items():
-        outcome: Outcome = "unknown"
-        if name in trial.differing:
+        outcome: Agreement = "unknown"
+        if name in compared.differing:
             outcome = "differs"
-        elif not touched & trial.reach[name]:
+        elif not touched & compared.needs[name]:
             continue
-        elif (name in comparison.alike and trial.is_settled(name)) or (
-            name == INIT and trial.old.behaviour and trial.new.behaviour
+        elif (name in comparison.alike and compared.is_settled(name)) or (
+            name == INIT and compared.old.behaviour and compared.new.behaviour
         ):
             outcome = "same"
         python = next((each for each in choices if each in code), choices[-1])
         yield Revisit(
             name=name,
             python=python,
-            suite=trial.suite.name,
+            suite=compared.suite.name,
             location=code.get(python),
             behaviour=outcome,
         )
 
 
-def by_convention(changes: Changes) -> list[Revisit]:
+def by_convention(changes: ChangeSet) -> list[Revisit]:
     """Without a suite: the names that stubs and drivers usually give."""
     names: dict[tuple[str, str] | None, str] = {}
     for side in changes.old, changes.new:
@@ -69,7 +69,7 @@ def by_convention(changes: Changes) -> list[Revisit]:
 
 
 def _defined_in(suite: Suite) -> dict[str, Location]:
-    code = read_implementation(suite)
+    code = read_python_file(suite)
     has_functions = suite.settings and suite.settings.cases and code.top
     body = code.top if has_functions else code.members
     return {name: Location(code.file, each.lineno) for each in body for name in _bound(each)}

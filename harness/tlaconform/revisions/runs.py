@@ -12,7 +12,7 @@ from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite
 from tlaconform.revisions.behaviours import compare_behaviours
-from tlaconform.revisions.changes import Changes, Pair
+from tlaconform.revisions.changes import ChangeSet, ItemPair
 from tlaconform.revisions.inventory import Key
 from tlaconform.revisions.results import Comparison, OtherWitness
 from tlaconform.revisions.subjects import Subjects
@@ -27,7 +27,7 @@ _STATES_PAST_A_VIOLATION = 10_000
 
 
 @dataclass
-class Run:
+class ModelRun:
     subjects: Subjects | None = None
     """None if the model cannot be read."""
     behaviour: Behaviour | None = None
@@ -46,8 +46,8 @@ class Run:
         return failure.name if failure and failure.kind == "invariant" else None
 
 
-def run_model(settings: Settings) -> Run:
-    run = Run()
+def run_model(settings: Settings) -> ModelRun:
+    run = ModelRun()
     try:
         model = Model(settings)
         run.subjects = Subjects(model)
@@ -75,13 +75,13 @@ def without_invariants(settings: Settings) -> Model:
     return model
 
 
-def compare_runs(old: Run, new: Run) -> Comparison:
+def compare_runs(old: ModelRun, new: ModelRun) -> Comparison:
     """A fault of one revision alone is a difference. Any other failure is an error."""
     comparison = Comparison()
     if old.behaviour and new.behaviour:
         viewed = any(r.subjects and r.subjects.model.config.names("VIEW") for r in (old, new))
         comparison = compare_behaviours(old.behaviour, new.behaviour, viewed=viewed)
-        _discount(
+        _discount_random(
             comparison, {name for r in (old, new) if r.subjects for name in r.subjects.random}
         )
     for run, other, age in (old, new, "old"), (new, old, "new"):
@@ -105,7 +105,7 @@ def compare_runs(old: Run, new: Run) -> Comparison:
     return comparison
 
 
-def _discount(comparison: Comparison, random: set[str]) -> None:
+def _discount_random(comparison: Comparison, random: set[str]) -> None:
     """What TLC picks at random may differ by chance."""
     for witness in [*comparison.witnesses]:
         if witness.subject in random and not isinstance(witness, OtherWitness):
@@ -116,14 +116,14 @@ def _discount(comparison: Comparison, random: set[str]) -> None:
 
 
 @dataclass
-class Trial:
+class ComparedSuite:
     """One suite on both revisions."""
 
     suite: Suite
-    changes: Changes | None
+    changes: ChangeSet | None
     """None if a revision cannot be read."""
-    old: Run
-    new: Run
+    old: ModelRun
+    new: ModelRun
     comparison: Comparison
 
     def __post_init__(self) -> None:
@@ -134,13 +134,13 @@ class Trial:
         return [run.subjects for run in (self.new, self.old) if run.subjects]
 
     @cached_property
-    def reach(self) -> dict[str, set[Key]]:
+    def needs(self) -> dict[str, set[Key]]:
         """What each subject depends on in either revision."""
-        reach: dict[str, set[Key]] = {}
+        needs: dict[str, set[Key]] = {}
         for each in self.subjects:
-            for name, keys in each.reach.items():
-                reach.setdefault(name, set()).update(keys)
-        return reach
+            for name, keys in each.needs.items():
+                needs.setdefault(name, set()).update(keys)
+        return needs
 
     def is_settled(self, subject: str) -> bool:
         """Whether all that could be compared was.
@@ -153,7 +153,7 @@ class Trial:
         )
         return subject not in comparison.unmatched or bool(parted and subject in comparison.alike)
 
-    def is_own(self, subject: str, pair: Pair) -> bool:
+    def is_own(self, subject: str, pair: ItemPair) -> bool:
         """Whether this is the very definition of an operator or an action."""
         return any(each.own.get(subject) in pair.keys for each in self.subjects)
 

@@ -21,7 +21,7 @@ _AT_REVISION = re.compile(r"((?:[^:{]|\{[^}]*\}){2,}|[^A-Za-z:]|[A-Za-z](?!:[\\/
 """As in git, a colon in braces belongs to the revision. `C:\\` is a drive."""
 
 
-class Side:
+class DiffSide:
     def __init__(self, word: str, stack: ExitStack) -> None:
         self.word = word
         self.path = self.file = Path(word)

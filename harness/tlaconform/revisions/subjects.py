@@ -17,12 +17,12 @@ class Subjects:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.inventory = inventory = Inventory(model.scope, model.config, model.in_effect)
-        self.reach: dict[str, set[Key]] = {}
+        self.needs: dict[str, set[Key]] = {}
         """By the name that a witness has as its subject."""
         self.own: dict[str, Key | None] = {}
         """For each operator or action, its definition, if it has one to itself."""
         assumed = [key for key, item in inventory.items.items() if item.kind == "assumption"]
-        self.around = inventory.reach(assumed)
+        self.also_evaluated = inventory.needs(assumed)
         """What TLC evaluates besides: assumptions, invariants and the making of cases."""
         self.checks: set[str] = set()
         """The subjects that are invariants."""
@@ -37,12 +37,12 @@ class Subjects:
         inventory = self.inventory
         for subject in Coverage(self.model).subjects:
             self.own[subject.name] = own = inventory.key_of(subject.definition)
-            self.reach[subject.name] = inventory.reach([own, *map(inventory.key_of, subject.named)])
+            self.needs[subject.name] = inventory.needs([own, *map(inventory.key_of, subject.named)])
             if self.model.random_operators([subject.definition]):
                 self.random.add(subject.name)
         spec = self.model.spec
         if spec.root.name != self.model.settings.spec.stem:
-            self.around |= {key for key in inventory.items if key[0] == spec.root.name}
+            self.also_evaluated |= {key for key in inventory.items if key[0] == spec.root.name}
 
     def _actions(self) -> None:
         inventory = self.inventory
@@ -53,27 +53,27 @@ class Subjects:
         above = {frame.name for site in machine.sites for frame, _ in site.frames[: site.position]}
         outer = {keys[each.name] for each in actions if each.name in above and not each.is_step}
         steps = {keys[each.name] for each in actions if each.is_step} - outer
-        shared = inventory.reach(outer, steps) | {("", "NEXT"), ("", "SPECIFICATION")}
+        shared = inventory.needs(outer, steps) | {("", "NEXT"), ("", "SPECIFICATION")}
         for action in actions:
             if action.is_step and not action.optional:
                 self.own[action.name] = keys[action.name] if keys[action.name] in steps else None
             if action.is_step:
-                self.reach[action.name] = shared | inventory.reach({keys[action.name]} - outer)
+                self.needs[action.name] = shared | inventory.needs({keys[action.name]} - outer)
         for site in machine.sites:  # a driver's method, and so a mismatch, may have an inner name
             for frame, _ in site.frames[site.position + 1 :]:
-                self.reach.setdefault(frame.name, self.reach[site.action.name])
-        self.reach[INIT] = self._under("INIT") | self._under("SPECIFICATION", outer | steps)
-        self.reach[BOUNDS] = {key for word in BOUND_KEYWORDS for key in self._under(word)}
+                self.needs.setdefault(frame.name, self.needs[site.action.name])
+        self.needs[INIT] = self._under("INIT") | self._under("SPECIFICATION", outer | steps)
+        self.needs[BOUNDS] = {key for word in BOUND_KEYWORDS for key in self._under(word)}
         for name in self.model.variables:
-            self.reach.setdefault(name, set(filter(None, [inventory.visible(name)])))
+            self.needs.setdefault(name, set(filter(None, [inventory.visible(name)])))
         for name in self.model.config.names("INVARIANT"):
             self.checks.add(name)
-            self.reach[name] = inventory.reach([self._key(name)]) | {("", "INVARIANT")}
-            self.around |= self.reach[name]
+            self.needs[name] = inventory.needs([self._key(name)]) | {("", "INVARIANT")}
+            self.also_evaluated |= self.needs[name]
 
     def _under(self, keyword: str, stop: set[Key | None] | None = None) -> set[Key]:
         keys = [*map(self._key, self.model.config.names(keyword))]
-        return self.inventory.reach(keys, stop or ()) | {("", keyword)}
+        return self.inventory.needs(keys, stop or ()) | {("", keyword)}
 
     def _key(self, name: str) -> Key | None:
         return self.inventory.key_of(self.model.binding_of(name))

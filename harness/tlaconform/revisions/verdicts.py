@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 from tlaconform.checking.mismatch import INIT
 from tlaconform.revisions.behaviours import BOUNDS
 from tlaconform.revisions.blame import Blame
-from tlaconform.revisions.changes import Changes, Pair
+from tlaconform.revisions.changes import ChangeSet, ItemPair
 from tlaconform.revisions.probe import is_reached
-from tlaconform.revisions.results import Change
-from tlaconform.revisions.runs import Trial
+from tlaconform.revisions.results import SpecChange
+from tlaconform.revisions.runs import ComparedSuite
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import TEMPORAL
 from tlaconform.syntax.names import Definition
@@ -33,11 +33,13 @@ _RANKS = {"differs": 0, "same": 1, "unknown": 2, None: 3, "unreached": 4}
 _UNREACHED = _Verdict("unreached")
 
 
-def judged(all_changes: Iterable[Changes], trials: list[Trial]) -> list[Change]:
+def judge_changes(
+    all_changes: Iterable[ChangeSet], all_compared: list[ComparedSuite]
+) -> list[SpecChange]:
     """Each change once, with the most telling verdict of any suite."""
-    found: dict[object, tuple[Change, list[tuple[_Judge, Pair]]]] = {}
+    found: dict[object, tuple[SpecChange, list[tuple[_Judge, ItemPair]]]] = {}
     for changes in all_changes:
-        judges = [_Judge(each, changes) for each in trials if each.changes is changes]
+        judges = [_Judge(each, changes) for each in all_compared if each.changes is changes]
         for pair in changes.pairs:
             change = pair.change()
             identity = pair.item.key, change.location.file, change.old, change.new
@@ -49,7 +51,7 @@ def judged(all_changes: Iterable[Changes], trials: list[Trial]) -> list[Change]:
     return results
 
 
-def _best(judging: list[tuple[_Judge, Pair]]) -> _Verdict:
+def _best(judging: list[tuple[_Judge, ItemPair]]) -> _Verdict:
     """A probe costs a run of TLC, so it is made only where nothing else settles the matter."""
     claims = [(judge.verdict(pair), judge, pair) for judge, pair in judging]
     if effects := [name for verdict, _, _ in claims for name in verdict.effects]:
@@ -64,19 +66,19 @@ def _best(judging: list[tuple[_Judge, Pair]]) -> _Verdict:
 
 
 class _Judge:
-    def __init__(self, trial: Trial, changes: Changes) -> None:
-        self.trial, self.comparison = trial, trial.comparison
-        self.blame = Blame(trial, changes.pairs)
+    def __init__(self, compared: ComparedSuite, changes: ChangeSet) -> None:
+        self.compared, self.comparison = compared, compared.comparison
+        self.blame = Blame(compared, changes.pairs)
 
-    def verdict(self, pair: Pair) -> _Verdict:
-        trial = self.trial
+    def verdict(self, pair: ItemPair) -> _Verdict:
+        compared = self.compared
         if effects := self.blame.effects(pair):
             return _Verdict("differs", effects=tuple(effects))
-        if not (trial.old.behaviour and trial.new.behaviour):
-            return _Verdict("unknown", f"TLC could not finish {trial.suite.name}")
-        checks = {name for each in trial.subjects for name in each.checks}
-        users = [name for name in trial.reach if name not in checks and self._uses(name, pair)]
-        own = [name for name in users if trial.is_own(name, pair)]
+        if not (compared.old.behaviour and compared.new.behaviour):
+            return _Verdict("unknown", f"TLC could not finish {compared.suite.name}")
+        checks = {name for each in compared.subjects for name in each.checks}
+        users = [name for name in compared.needs if name not in checks and self._uses(name, pair)]
+        own = [name for name in users if compared.is_own(name, pair)]
         if pair.status == "changed" and pair.item.kind == "definition" and users:
             if self.blame.is_cleared(pair):
                 return _Verdict("same", f"in {_listed(users)} when tried alone", if_reached=True)
@@ -87,17 +89,19 @@ class _Judge:
         if pair.item.kind not in ("definition", "instance"):
             return _Verdict(None)
         if any(
-            self._compared(name) or name in trial.differing for name in users if name not in own
+            self._was_compared(name) or name in compared.differing
+            for name in users
+            if name not in own
         ):
             return _Verdict(None)
-        if any(pair.keys & each.around for each in trial.subjects):
+        if any(pair.keys & each.also_evaluated for each in compared.subjects):
             return _Verdict(None)
-        if own and not all(each.own.keys() >= {*own} for each in trial.subjects):
+        if own and not all(each.own.keys() >= {*own} for each in compared.subjects):
             return _Verdict("unknown", "the other revision has nothing to compare it with")
         return _UNREACHED
 
-    def probed(self, pair: Pair, verdict: _Verdict) -> _Verdict:
-        subjects, behaviour = self.trial.new.subjects, self.trial.new.behaviour
+    def probed(self, pair: ItemPair, verdict: _Verdict) -> _Verdict:
+        subjects, behaviour = self.compared.new.subjects, self.compared.new.behaviour
         assert subjects and behaviour
         items = subjects.inventory.items
         reached = None
@@ -108,9 +112,9 @@ class _Judge:
             return _Verdict("unknown", "TLC cannot tell whether a case reaches it")
         return verdict if reached else _UNREACHED
 
-    def _of_definition(self, pair: Pair, users: list[str], *, is_own: bool) -> _Verdict:
+    def _of_definition(self, pair: ItemPair, users: list[str], *, is_own: bool) -> _Verdict:
         comparison = self.comparison
-        if open_ended := [name for name in users if not self.trial.is_settled(name)]:
+        if open_ended := [name for name in users if not self.compared.is_settled(name)]:
             reason = f"the revisions have different {comparison.unit}s for {_listed(open_ended)}"
             return _Verdict("unknown", reason)
         if users == [BOUNDS]:
@@ -122,30 +126,30 @@ class _Judge:
             )
         if self._is_temporal(pair):
             return _Verdict("unknown", "its steps are compared, but not what it says of time")
-        if not (compared := [*filter(self._compared, users)]):
-            others = [name for name in self.trial.reach if name not in users]
+        if not (with_cases := [*filter(self._was_compared, users)]):
+            others = [name for name in self.compared.needs if name not in users]
             if is_own and (others := [name for name in others if self._uses(name, pair)]):
                 return self._of_definition(pair, others, is_own=False)
             return _UNREACHED
-        count = sum(comparison.alike.get(name, 0) for name in compared)
+        count = sum(comparison.alike.get(name, 0) for name in with_cases)
         sampled = "" if comparison.extent == "complete" else f" ({comparison.extent})"
         amount = f"{count:,} {comparison.unit}{'s' * (count != 1)}{sampled}"
-        if any(name in comparison.unmatched for name in compared):
+        if any(name in comparison.unmatched for name in with_cases):
             amount += " from states that both revisions reach"
         if is_own:
             return _Verdict("same", f"on {amount}")
-        reason = f"in {_listed(compared)} on {amount}" if count else "on the initial states"
+        reason = f"in {_listed(with_cases)} on {amount}" if count else "on the initial states"
         return _Verdict("same", reason, if_reached=True)
 
-    def _compared(self, subject: str) -> bool:
+    def _was_compared(self, subject: str) -> bool:
         is_start = subject == INIT and self.comparison.unit == "transition"
         return is_start or subject in self.comparison.alike
 
-    def _uses(self, subject: str, pair: Pair) -> bool:
-        return bool(pair.keys & self.trial.reach.get(subject, set()))
+    def _uses(self, subject: str, pair: ItemPair) -> bool:
+        return bool(pair.keys & self.compared.needs.get(subject, set()))
 
-    def _is_temporal(self, pair: Pair) -> bool:
-        model = self.trial.subjects[0].model
+    def _is_temporal(self, pair: ItemPair) -> bool:
+        model = self.compared.subjects[0].model
         binding = model.scope.lookup(pair.item.key[1])
         return isinstance(binding, Definition) and model.levels.of_binding(binding) == TEMPORAL
 

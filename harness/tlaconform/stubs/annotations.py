@@ -11,10 +11,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from tlaconform.stubs.layout import Code, Options, brackets, laid_out, quoted
-from tlaconform.stubs.pieces import BUILTINS, Piece, render, spelled
+from tlaconform.stubs.layout import Code, UnionCode, brackets, laid_out, quoted
 from tlaconform.stubs.shapes import Shape, Shapes
-from tlaconform.stubs.type_names import Names, pascal_case, singular, telling
+from tlaconform.stubs.stub import BUILTINS, Stub, render, spelled
+from tlaconform.stubs.type_names import TypeNames, pascal_case, singular, usable_names
 from tlaconform.stubs.vocabulary import Layout
 from tlaconform.values.names import python_name
 
@@ -33,7 +33,7 @@ class Annotations:
         taken: Collection[str],
     ) -> None:
         self.shapes = shapes
-        self.names = Names(taken)
+        self.names = TypeNames(taken)
         self.frozen: set[Layout] = set()
         self._taken = taken
         self._named_sets = named_sets
@@ -41,14 +41,14 @@ class Annotations:
         self._variants: set[Layout] = set()
         self._record_names: dict[Layout, str] = {}
         self._kept: dict[Layout, str] = {}
-        self._aliases: dict[str, Piece] = {}
-        self._classes: list[Piece] = []
+        self._aliases: dict[str, Stub] = {}
+        self._classes: list[Stub] = []
         self._frozen_dict = ""
         for hint, shape in places:
             self._survey(shape, hint, hashed=False)
 
     @property
-    def pieces(self) -> list[Piece]:
+    def stubs(self) -> list[Stub]:
         """An alias is evaluated where it stands, so it follows all that it names."""
         return [*self._classes, *self._aliases.values()]
 
@@ -56,7 +56,7 @@ class Annotations:
         """The user's code names these classes, so a new record must not take their names."""
         for layout in self._hints:
             if name := classes.get(tuple(sorted(map(python_name, layout)))):
-                self._kept[layout] = self.names.take(name, *self._wishes(layout))
+                self._kept[layout] = self.names.take(name, *self._candidate_names(layout))
 
     def spelled(self, name: str) -> str:
         return spelled(name, self._taken)
@@ -65,7 +65,7 @@ class Annotations:
         options = self._options(shape, hint, hashed)
         if not options or "Any" in shape.scalars:
             return self.spelled("Any")
-        return self.brief(options[0] if len(options) == 1 else Options(tuple(options)), hint)
+        return self.brief(options[0] if len(options) == 1 else UnionCode(tuple(options)), hint)
 
     def brief(self, code: Code, hint: str) -> str:
         """The annotation, or a name for it if it is long."""
@@ -74,7 +74,7 @@ class Annotations:
     def record(self, layout: Layout) -> str:
         if layout not in self._record_names:
             name = self._record_names[layout] = self._kept.get(layout) or self.names.take(
-                *self._wishes(layout)
+                *self._candidate_names(layout)
             )
             fields = {field: self.shapes.fields[layout][field] for field in layout}
             if layout in self.frozen:
@@ -88,18 +88,18 @@ class Annotations:
         base = self.spelled("TypedDict")
         if all(map(_is_attribute, fields)):
             block = tuple(f"{field}: {each}" for field, each in types.items())
-            self._classes.append(Piece("type", name, f"class {name}({base}):", text, block))
+            self._classes.append(Stub("type", name, f"class {name}({base}):", text, block))
         else:
             pairs = (f"{quoted(field)}: {quoted(each)}" for field, each in types.items())
             call = brackets(f"{base}(", [quoted(name), brackets("{", pairs, "}")], ")")
-            self._classes.append(Piece("type", name, laid_out(call, f"{name} = "), text))
+            self._classes.append(Stub("type", name, laid_out(call, f"{name} = "), text))
 
     def frozen_dict(self) -> str:
         if not self._frozen_dict:
             name = self._frozen_dict = self.names.take("FrozenDict")
             head, *block = render("frozen_dict.py", name=name, spelled=self.spelled).splitlines()
             text = "A function that can be in a set, or be a key."
-            self._classes.append(Piece("type", name, head, text, tuple(block)))
+            self._classes.append(Stub("type", name, head, text, tuple(block)))
         return self._frozen_dict
 
     def _dataclass(self, name: str, fields: Mapping[str, Shape]) -> None:
@@ -110,7 +110,7 @@ class Annotations:
         )
         head = f"@{self.spelled('dataclass')}(frozen=True)\nclass {name}:"
         text = "A record of the spec that can be in a set, or be a key."
-        self._classes.append(Piece("type", name, head, text, block))
+        self._classes.append(Stub("type", name, head, text, block))
 
     def _options(self, shape: Shape, hint: str, hashed: bool) -> list[Code]:
         """In the order in which a value is tried against them."""
@@ -144,10 +144,10 @@ class Annotations:
 
     def _alias(self, code: Code, hint: str) -> str:
         if str(code) not in self._aliases:
-            word = next(iter(telling(Counter([hint]))), "Value")
+            word = next(iter(usable_names(Counter([hint]))), "Value")
             name = self.names.take(word, f"{word}Type")
             head = laid_out(code, f"{name} = ")
-            self._aliases[str(code)] = Piece("type", name, head, "A type of the spec's values.")
+            self._aliases[str(code)] = Stub("type", name, head, "A type of the spec's values.")
         return self._aliases[str(code)].name
 
     def _survey(self, shape: Shape, hint: str, *, hashed: bool) -> None:
@@ -168,22 +168,22 @@ class Annotations:
                 inner = self.shapes.fields[layout][field]
                 self._survey(inner, field, hashed=layout in self.frozen)
 
-    def _wishes(self, layout: Layout) -> list[str]:
+    def _candidate_names(self, layout: Layout) -> list[str]:
         mentions = self.shapes.vocabulary.fields
         fields = [pascal_case(each) for each in sorted(layout, key=lambda name: -mentions[name])]
-        told = telling(self._hints[layout])
+        told = usable_names(self._hints[layout])
         words = told or [f"{each}Record" for each in fields]
         tags = sorted(self.shapes.vocabulary.tags.get(layout, ()))
         tag = "Or".join(
             re.sub(r"\W", "", each[:1].upper() + each[1:], flags=re.ASCII) for each in tags
         )
         tagged = [tag + words[0] if tag[:1].isalpha() else words[0] + tag] * (0 < len(tag) < 20)
-        wishes = [
+        candidates = [
             *words,
             *(f"{each}Record" for each in told[:1]),
             *(f"{words[0]}With{each}" for each in fields[::-1]),
         ]
-        return tagged + wishes if layout in self._variants else wishes
+        return tagged + candidates if layout in self._variants else candidates
 
 
 def attributes_of(layout: Layout) -> dict[str, str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tlaconform.actions.split import conjuncts
 from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
-from tlaconform.stubs.drafts import Draft
+from tlaconform.stubs.drafts import ModelDraft
 from tlaconform.stubs.evidence import values_of
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Definition, free_names
@@ -51,9 +51,9 @@ def claims_of(model: Model) -> list[Expr]:
     return [each for each in dict.fromkeys(claims) if _is_in_sight(each, model)]
 
 
-def meet_assumptions(model: Model, draft: Draft) -> None:
+def meet_assumptions(model: Model, draft: ModelDraft) -> None:
     """Each round gives some constants a value that makes more of their claims true."""
-    search = _Search(model, draft)
+    search = _GuessSearch(model, draft)
     with suppress(TlaconformError):  # the run on the finished model says what is wrong
         if search.claims and not all(search.evaluate([])[0].values()):
             for _ in range(_MAX_ROUNDS):
@@ -61,8 +61,8 @@ def meet_assumptions(model: Model, draft: Draft) -> None:
                     break
 
 
-class _Search:
-    def __init__(self, model: Model, draft: Draft) -> None:
+class _GuessSearch:
+    def __init__(self, model: Model, draft: ModelDraft) -> None:
         self._model, self._draft = model, draft
         self._constants = [each for each in (*draft.guesses, *draft.unknown) if each.isidentifier()]
         self.claims = claims_of(model) if self._constants else []

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tlaconform.syntax.columns import margin
 from tlaconform.syntax.comments import comment_of
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.tree import Unit
 
 _WIDTH = 88
@@ -50,7 +50,7 @@ class Stamp(NamedTuple):
         return f"tlaconform:1:{':'.join(self)}"
 
 
-def describe(module: Loaded, unit: Unit, summary: str = "") -> str:
+def describe(module: LoadedModule, unit: Unit, summary: str = "") -> str:
     """A definition's comment and its TLA+ source."""
     source = module.source
     text = textwrap.dedent((margin(source.text, unit.span.start) + source[unit.span]).expandtabs())

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from tlaconform.stubs.pieces import render
+from tlaconform.stubs.stub import render
 from tlaconform.syntax import tree
 from tlaconform.syntax.printer import print_unit
 
 
 @dataclass
-class Draft:
+class ModelDraft:
     spec: str
     """The name of the module that it is a model of."""
     taken: set[str]

@@ -12,18 +12,18 @@ from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.formulas import initial_predicate
 from tlaconform.stubs.inference import Inference
-from tlaconform.stubs.pieces import Piece
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import Parameter, Signature, defined
+from tlaconform.stubs.stub import Stub
 from tlaconform.stubs.terms import Term
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.names import Declared, Definition, definitions, dependencies
 from tlaconform.values.model import Value
 
 
-class Driver:
+class DriverSkeleton:
     def __init__(self, evidence: Evidence, inference: Inference, shapes: Shapes) -> None:
         self._evidence, self._inference, self._shapes = evidence, inference, shapes
         self._model = model = inference.model
@@ -52,7 +52,7 @@ class Driver:
         for method in self.methods:
             yield from method.places
 
-    def piece(self, name: str, types: Annotations, state: str) -> Piece:
+    def stub(self, name: str, types: Annotations, state: str) -> Stub:
         params = ["self", f"state: {state}"]
         if self.constants:
             constants = types.names.take("Constants", "ModelConstants")
@@ -64,10 +64,10 @@ class Driver:
             text = describe(init.module, init.unit, text)
         methods = (
             defined("__init__", params, "None", text, is_method=True),
-            *(each.piece(types, state, is_method=True) for each in self.methods),
+            *(each.stub(types, state, is_method=True) for each in self.methods),
             defined("state", ["self"], state, _STATE, is_method=True),
         )
-        return Piece("driver", name, f"class {name}:", _DRIVER, methods=methods)
+        return Stub("driver", name, f"class {name}:", _DRIVER, methods=methods)
 
     def _shape_of(self, name: str, values: list[Value]) -> Shape:
         binding = self._model.scope.lookup(name)
@@ -137,7 +137,7 @@ class Driver:
             inner=tuple(map(_method_names, branches)),
         )
 
-    def _definition(self, action: Action) -> tuple[Loaded, tree.OperatorDef | None]:
+    def _definition(self, action: Action) -> tuple[LoadedModule, tree.OperatorDef | None]:
         """The definition that is the action, or that has it as a branch."""
         module = self._model.spec.modules[action.module]
         line_of = module.source.line_of

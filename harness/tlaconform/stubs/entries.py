@@ -18,7 +18,7 @@ Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileEntry:
     node: Statement
     trailer: cst.SimpleStatementLine | None = None
     """The docstring that follows an assignment."""
@@ -122,7 +122,7 @@ class Entry:
         notes = (each for each in self.comments_above if each.startswith(NOTE))
         return next(notes, "").removeprefix(NOTE)
 
-    def with_note(self, note: str) -> Entry:
+    def with_note(self, note: str) -> FileEntry:
         """With this note in place of the old one. Its further lines are code."""
         kept, in_note = [], False
         for line in self.node.leading_lines:
@@ -135,7 +135,7 @@ class Entry:
         added = [cst.EmptyLine(comment=cst.Comment(each)) for each in comments]
         return replace(self, node=self.node.with_changes(leading_lines=[*kept, *added]))
 
-    def with_docstring(self, source: str) -> Entry:
+    def with_docstring(self, source: str) -> FileEntry:
         body = [cst.Expr(cst.SimpleString(source))]
         old = self._docstring_line
         line = old.with_changes(body=body) if old else cst.SimpleStatementLine(body)
@@ -143,16 +143,16 @@ class Entry:
             return replace(self, trailer=line)
         return self.with_block([line, *self.block.body[bool(old) :]])
 
-    def with_block(self, body: Sequence[cst.BaseStatement]) -> Entry:
+    def with_block(self, body: Sequence[cst.BaseStatement]) -> FileEntry:
         block = (self.block or cst.IndentedBlock([])).with_changes(body=body)
         return replace(self, node=self.node.with_changes(body=block))
 
-    def with_code_of(self, other: Entry) -> Entry:
+    def with_code_of(self, other: FileEntry) -> FileEntry:
         """With the other's signature, fields or value, and its own docstring and comments."""
         old, new = self.node, other.node
         if isinstance(old, cst.FunctionDef) and isinstance(new, cst.FunctionDef):
             parts = ("whitespace_before_params", "params", "returns")
-            return Entry(old.with_changes(**{part: getattr(new, part) for part in parts}))
+            return FileEntry(old.with_changes(**{part: getattr(new, part) for part in parts}))
         if isinstance(old, cst.SimpleStatementLine) and isinstance(new, cst.SimpleStatementLine):
             return replace(self, node=old.with_changes(body=new.body))
         ends = (cst.EmptyLine(comment=each) for each in self.end_comments)
@@ -164,14 +164,14 @@ class Entry:
         return first if _is_string(first) and isinstance(first, cst.SimpleStatementLine) else None
 
 
-def entries_of(body: Sequence[cst.BaseStatement]) -> list[Entry]:
-    entries: list[Entry] = []
+def entries_of(body: Sequence[cst.BaseStatement]) -> list[FileEntry]:
+    entries: list[FileEntry] = []
     for node in body:
         follows = entries and entries[-1].is_assignment and not entries[-1].trailer
         if follows and isinstance(node, cst.SimpleStatementLine) and _is_string(node):
             entries[-1] = replace(entries[-1], trailer=node)
         elif isinstance(node, Statement):
-            entries.append(Entry(node))
+            entries.append(FileEntry(node))
     return entries
 
 

@@ -23,7 +23,7 @@ from tlaconform.stubs.formulas import behaviour_lines, unassigned
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BOUND_KEYWORDS, parse_config
 from tlaconform.syntax.levels import CONSTANT
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.names import Binding, definitions, dependencies
 from tlaconform.syntax.source import Source
 from tlaconform.traces.evaluation import Case
@@ -59,7 +59,7 @@ class Evidence:
         return found
 
 
-def at_hand(spec: Path) -> tuple[Settings, Settings]:
+def settings_for_stubs(spec: Path) -> tuple[Settings, Settings]:
     """The settings for the operators and for the state machine: a suite's, or the files beside."""
     project = find_project() or find_project(spec.parent)
     suites = [each.settings for each in (read_suites(project) if project else ())]
@@ -94,8 +94,8 @@ def config_file(text: str, name: str) -> Iterator[Path]:
 def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evidence:
     """Modules that cannot be read are errors. What TLC cannot run only makes the types poorer."""
     failures: list[str] = []
-    evidence = Evidence(_lenient(operators, failures), failures=failures)
-    model = _lenient(machine, failures) if operators.cases else evidence.model
+    evidence = Evidence(_load_leniently(operators, failures), failures=failures)
+    model = _load_leniently(machine, failures) if operators.cases else evidence.model
     if model.variables:
         lines = behaviour_lines(model)
         lines += [f"{word} {name}" for word in BOUND_KEYWORDS for name in model.config.names(word)]
@@ -103,18 +103,18 @@ def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evide
             settings = replace(model.settings, simulate=None, max_states=SAMPLED_STATES)
             evidence.machine = Machine(_configured(model, settings, lines))
         if tlc and evidence.machine and not unassigned(model):
-            with _noting(evidence, _EXPLORE):
+            with _noting_failure(evidence, _EXPLORE):
                 evidence.graph = explore_states(evidence.machine.model, refusals=False)
                 evidence.constants = dict(evidence.graph.constants)
     # Cases that lag behind a revision need not cost the constants their values.
     for each in dict.fromkeys([evidence.model, model] if tlc else []):
-        with _noting(evidence, f"evaluate {each.spec.root.name}"):
+        with _noting_failure(evidence, f"evaluate {each.spec.root.name}"):
             _evaluate(evidence, each)
             break
     return evidence
 
 
-def _lenient(settings: Settings, failures: list[str]) -> Model:
+def _load_leniently(settings: Settings, failures: list[str]) -> Model:
     """A config that merely lies beside the spec may be meant for another tool."""
     try:
         return load(settings)
@@ -148,7 +148,7 @@ def _needs(model: Model, bindings: list[Binding]) -> list[Binding]:
 
 
 @contextmanager
-def _noting(evidence: Evidence, attempt: str) -> Iterator[None]:
+def _noting_failure(evidence: Evidence, attempt: str) -> Iterator[None]:
     try:
         yield
     except TlaconformError as error:
@@ -191,11 +191,13 @@ def _with_placeholders(model: Model, more: Sequence[str] = ()) -> Model:
         params = ", ".join(f"unassigned__{at}" for at in range(constant.param.arity))
         lines.append(f"CONSTANT {name} <- {stand_in}" if params else f"CONSTANT {name} = {name}")
         added += [f"{stand_in}({params}) == 0"] if params else []
-    modules = tuple(_unchecked(each, added * (each is model.spec.root)) for each in model.modules)
+    modules = tuple(
+        _without_assumptions(each, added * (each is model.spec.root)) for each in model.modules
+    )
     return _configured(model, replace(model.settings, modules=modules), lines)
 
 
-def _unchecked(module: Loaded, added: list[str]) -> Source:
+def _without_assumptions(module: LoadedModule, added: list[str]) -> Source:
     """The module without its assumptions, and with more lines."""
     text = with_axioms(module.source.text, tree.walk(module.tree))
     start, end = module.tree.span

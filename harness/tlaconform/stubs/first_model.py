@@ -15,11 +15,11 @@ from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.stubs.assumptions import meet_assumptions
 from tlaconform.stubs.discovery import Repository, fits
-from tlaconform.stubs.drafts import Draft
+from tlaconform.stubs.drafts import ModelDraft
 from tlaconform.stubs.evidence import SAMPLED_STATES, Evidence, is_timeout
 from tlaconform.stubs.scaffold import Scaffold
 from tlaconform.stubs.skeletons import add_guesses, define_structures
-from tlaconform.stubs.toolbox import Launch
+from tlaconform.stubs.toolbox import ToolboxModel
 from tlaconform.syntax.source import Source
 
 FIRST_BOUND = 20_000
@@ -50,7 +50,7 @@ def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstMod
         scaffold.notices.append(notice)
         return FirstModel(best)
     draft = _from_toolbox(scaffold, repository, model)
-    draft = draft or Draft(settings.spec.stem, set(model.scope.names))
+    draft = draft or ModelDraft(settings.spec.stem, set(model.scope.names))
     add_guesses(model, draft)
     meet_assumptions(model, draft)
     # A cases module extends the spec itself, and not a model of it.
@@ -108,11 +108,11 @@ def first_bound(evidence: Evidence) -> int | None:
     return FIRST_BOUND if len(graph.explored_states) > FIRST_BOUND else None
 
 
-def _from_toolbox(scaffold: Scaffold, repository: Repository, model: Model) -> Draft | None:
+def _from_toolbox(scaffold: Scaffold, repository: Repository, model: Model) -> ModelDraft | None:
     name = model.settings.spec.stem
     for file in repository.launches:
         try:
-            if (launch := Launch(file)).spec != name:
+            if (launch := ToolboxModel(file)).spec != name:
                 continue
             draft = launch.draft(model)
         except TlaconformError as error:

@@ -10,7 +10,7 @@ from contextlib import suppress
 import libcst as cst
 
 from tlaconform.stubs.entries import Statement, code_of
-from tlaconform.stubs.pieces import IMPORTS
+from tlaconform.stubs.stub import IMPORTS
 
 _SOURCES = {"annotations": "__future__", **IMPORTS}
 _MODULES = {name.partition(".")[0]: name for name in ("builtins", *IMPORTS.values())}

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from tlaconform.project.model import Model
 from tlaconform.stubs import terms
 from tlaconform.stubs.standard import standard_term
-from tlaconform.stubs.terms import Mark, Part, Slot, Term
+from tlaconform.stubs.terms import Part, Slot, Term, Trait
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.names import Binding, Declared, Definition, Local, Scope, Substituted
@@ -22,7 +22,7 @@ _AT = "@"
 
 
 @dataclass(eq=False)
-class _Bound(Local):
+class _BoundName(Local):
     term: Term = field(default_factory=Term)
 
 
@@ -63,7 +63,7 @@ class Inference:
         if name in self._constants and self.model.scope.lookup(name) is binding:
             return terms.term_of(self._constants[name])
         if isinstance(binding, Declared):
-            return Term(Mark.SHARED if binding.is_variable else Mark.OPEN)
+            return Term(Trait.SHARED if binding.is_variable else Trait.OPEN)
         unit, scope = binding.unit, binding.scope
         if isinstance(unit, tree.FunctionDef):
             return self._infer(tree.FunctionOf(unit.bounds, unit.body), scope)
@@ -71,7 +71,7 @@ class Inference:
             return self._infer(unit.body, scope)
         term = self._infer(tree.Lambda(unit.params, unit.body), scope)
         if self._is_generic(binding):
-            term.part(Slot.ARGUMENTS).unify(Term(Mark.GIVEN))
+            term.part(Slot.ARGUMENTS).unify(Term(Trait.GIVEN))
         return term
 
     def _is_generic(self, definition: Definition) -> bool:
@@ -82,7 +82,7 @@ class Inference:
     def _named(self, binding: Binding | None, name: str) -> Term:
         if binding and not isinstance(replacing := self.model.in_effect(binding), Local):
             binding = replacing
-        if isinstance(binding, _Bound):
+        if isinstance(binding, _BoundName):
             return binding.term
         if isinstance(binding, Substituted):
             return self._infer(binding.value, binding.scope)
@@ -101,7 +101,7 @@ class Inference:
     def _infer(self, expr: tree.Expr, scope: Scope) -> Term:
         match expr:
             case tree.Number():
-                return Term(Mark.INTEGER)
+                return Term(Trait.INTEGER)
             case tree.String():
                 return terms.string(expr.value)
             case tree.At():
@@ -119,7 +119,7 @@ class Inference:
             case tree.Choose() | tree.SetFilter():
                 (element,), inner = self._bind([expr.bound], scope)
                 if isinstance(expr, tree.Choose) and expr.bound.domain is None:
-                    return Term(Mark.OPEN)  # the idiom for a value unlike any other
+                    return Term(Trait.OPEN)  # the idiom for a value unlike any other
                 self._test(expr.body, inner)
                 return element if isinstance(expr, tree.Choose) else terms.set_of(element)
             case tree.If():
@@ -150,17 +150,17 @@ class Inference:
                 return terms.tuple_of([self._infer(item, scope) for item in expr.items])
             case tree.FunctionOf():
                 keys, inner = self._bind(expr.bounds, scope)
-                marks = _sequence_on(expr.bounds[0].domain) if len(keys) == 1 else []
-                return terms.function_of(_one(keys), self._infer(expr.body, inner), *marks)
+                traits = _sequence_on(expr.bounds[0].domain) if len(keys) == 1 else []
+                return terms.function_of(_one(keys), self._infer(expr.body, inner), *traits)
             case tree.FunctionSet():
                 key, value = (self._element(each, scope) for each in (expr.domain, expr.codomain))
                 return terms.set_of(terms.function_of(key, value, *_sequence_on(expr.domain)))
             case tree.RecordOf():
-                return terms.written({f.name: self._infer(f.value, scope) for f in expr.fields})
+                return terms.written_out({f.name: self._infer(f.value, scope) for f in expr.fields})
             case tree.RecordSet():
                 fields: dict[Part, Term]
                 fields = {f.name: self._element(f.value, scope) for f in expr.fields}
-                return terms.set_of(terms.written(fields))
+                return terms.set_of(terms.written_out(fields))
             case tree.FieldAccess():
                 return self._infer(expr.record, scope).part(expr.name)
             case tree.Index():
@@ -171,15 +171,15 @@ class Inference:
                     old = base
                     for step in update.path:
                         old = old.part(step.name) if step.name else self._at(old, step.args, scope)
-                    old.unify(self._infer(update.value, scope.bind({_AT: _Bound(term=old)})))
+                    old.unify(self._infer(update.value, scope.bind({_AT: _BoundName(term=old)})))
                 return base
-        return Term(Mark.OPEN)
+        return Term(Trait.OPEN)
 
     def _applied(self, use: tree.Apply | tree.Selection, scope: Scope) -> Term:
         last = use.parts[-1] if isinstance(use, tree.Selection) else use
         reference = scope.resolve(use)
         if not isinstance(last, tree.Apply) or (last is not use and reference is None):
-            return Term(Mark.OPEN)
+            return Term(Trait.OPEN)
         term = self._named(reference.binding if reference else None, last.name)
         if not last.args:
             return term
@@ -203,28 +203,28 @@ class Inference:
             scope = scope.bind(names)
         return drawn, scope
 
-    def _new(self, name: str, node: tree.Node, scope: Scope) -> _Bound:
-        bound = _Bound()
+    def _new(self, name: str, node: tree.Node, scope: Scope) -> _BoundName:
+        bound = _BoundName()
         self._bound[scope.module.name, name].append((node.span.start, bound.term))
         return bound
 
     def _element(self, expr: tree.Expr | None, scope: Scope) -> Term:
-        return self._infer(expr, scope).part(Slot.ELEMENT) if expr else Term(Mark.OPEN)
+        return self._infer(expr, scope).part(Slot.ELEMENT) if expr else Term(Trait.OPEN)
 
     def _either(self, exprs: Iterable[tree.Expr], scope: Scope) -> Term:
         return terms.either([self._infer(each, scope) for each in exprs])
 
     def _test(self, expr: tree.Expr, scope: Scope) -> Term:
-        self._infer(expr, scope).unify(Term(Mark.BOOLEAN))
-        return Term(Mark.BOOLEAN)
+        self._infer(expr, scope).unify(Term(Trait.BOOLEAN))
+        return Term(Trait.BOOLEAN)
 
 
 def _one(keys: list[Term]) -> Term:
     return keys[0] if len(keys) == 1 else terms.tuple_of(keys)
 
 
-def _sequence_on(domain: tree.Expr | None) -> list[Mark]:
+def _sequence_on(domain: tree.Expr | None) -> list[Trait]:
     match domain:
         case tree.Apply(name="..", args=(tree.Number(value=1), _)):
-            return [Mark.SEQUENCE]
+            return [Trait.SEQUENCE]
     return []

@@ -20,7 +20,7 @@ class Brackets:
 
 
 @dataclass(frozen=True)
-class Options:
+class UnionCode:
     """`a | b | c`"""
 
     items: tuple[Code, ...]
@@ -29,7 +29,7 @@ class Options:
         return " | ".join(map(str, self.items))
 
 
-Code = str | Brackets | Options
+Code = str | Brackets | UnionCode
 
 
 def brackets(opening: str, items: Iterable[Code], closing: str) -> Brackets:
@@ -47,9 +47,9 @@ def laid_out(code: Code, before: str = "", after: str = "", depth: int = 0) -> s
     line = f"{before}{code}{after}"
     if isinstance(code, str) or len(INDENT * depth + line) <= WIDTH or not code.items:
         return line
-    if isinstance(code, Options) and len(f"{INDENT * (depth + 1)}{code}") <= WIDTH:
+    if isinstance(code, UnionCode) and len(f"{INDENT * (depth + 1)}{code}") <= WIDTH:
         return f"{before}(\n{INDENT}{code}\n){after}"
-    if isinstance(code, Options):
+    if isinstance(code, UnionCode):
         opening, closing = "(", ")"
         items = [laid_out(e, "| " * bool(at), "", depth + 1) for at, e in enumerate(code.items)]
     else:

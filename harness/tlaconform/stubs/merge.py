@@ -10,9 +10,9 @@ from typing import NamedTuple
 import libcst as cst
 
 from tlaconform.stubs import docstrings
-from tlaconform.stubs.entries import Entry, code_of, entries_of
+from tlaconform.stubs.entries import FileEntry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names
-from tlaconform.stubs.pieces import Piece
+from tlaconform.stubs.stub import Stub
 
 _REMOVED = "removed from the spec"
 _PARAMETERS = "the parameters changed in the spec; the signature is now"
@@ -22,108 +22,112 @@ _NO_VALUE = "TLC no longer gives one value for this; as a function it is"
 _NOTED_LINES = 40
 
 
-class Change(NamedTuple):
+class StubEdit(NamedTuple):
     verb: str
     """`added`, `updated`, `refreshed` (only the docstring) or `marked`."""
-    piece: str
+    stub: str
     kind: str
 
 
-class Merger:
+class StubMerger:
     def __init__(self, module: cst.Module, unsure: Collection[str] | None) -> None:
         """If TLC failed, types are left as they are, and so is all that is in `unsure`."""
         self.unchecked: list[str] = []
         """The constants whose values TLC did not give this time."""
-        self.changes: list[Change] = []
+        self.changes: list[StubEdit] = []
         self.notes: list[str] = []
         """What is marked for the user to settle, now or earlier."""
         self._module, self._unsure = module, unsure
 
     def merge(
-        self, entries: list[Entry], pieces: Sequence[Piece], bound: Collection[str], depth: int = 0
-    ) -> list[Entry]:
+        self,
+        entries: list[FileEntry],
+        stubs: Sequence[Stub],
+        bound: Collection[str],
+        depth: int = 0,
+    ) -> list[FileEntry]:
         """`bound` has all the names that the block defines, in whatever way."""
         entries = list(entries)
         position = next((n for n, each in enumerate(entries) if not each.is_preamble), len(entries))
-        matched: list[Entry] = []
-        for piece in pieces:
-            at = _find(entries, piece, pieces)
+        matched: list[FileEntry] = []
+        for stub in stubs:
+            at = _find(entries, stub, stubs)
             if at is not None:
-                entries[at] = self._updated(entries[at], piece, depth)
+                entries[at] = self._updated(entries[at], stub, depth)
                 matched.append(entries[at])
                 position = at + 1
-            elif not piece.is_needless(bound):
-                if not matched and piece.kind in ("function", "driver"):
+            elif not stub.is_needless(bound):
+                if not matched and stub.kind in ("function", "driver"):
                     position = len(entries)
-                entries.insert(position, self._new(piece, depth))
+                entries.insert(position, self._new(stub, depth))
                 matched.append(entries[position])
-                self.changes.append(Change("added", piece.name, piece.kind))
+                self.changes.append(StubEdit("added", stub.name, stub.kind))
                 position += 1
         ours = set(map(id, matched))
-        inner = {name for piece in pieces for branch in piece.inner for name in branch}
+        inner = {name for stub in stubs for branch in stub.inner for name in branch}
         return [e if id(e) in ours or e.name in inner else self._left_over(e) for e in entries]
 
-    def _new(self, piece: Piece, depth: int) -> Entry:
-        entry = self._parsed(piece)
-        entry = self._documented(entry, piece.docstring, depth)
-        if entry.block and piece.methods:
-            methods = [self._new(each, depth + 1).node for each in piece.methods]
+    def _new(self, stub: Stub, depth: int) -> FileEntry:
+        entry = self._parsed(stub)
+        entry = self._documented(entry, stub.docstring, depth)
+        if entry.block and stub.methods:
+            methods = [self._new(each, depth + 1).node for each in stub.methods]
             entry = entry.with_block([*entry.block.body, *methods])
         blank = [cst.EmptyLine(indent=False)] * (1 if depth else 2)
         return replace(entry, node=entry.node.with_changes(leading_lines=blank))
 
-    def _updated(self, entry: Entry, piece: Piece, depth: int) -> Entry:
-        before, old, stamp = entry, entry.stamp, piece.stamp
+    def _updated(self, entry: FileEntry, stub: Stub, depth: int) -> FileEntry:
+        before, old, stamp = entry, entry.stamp, stub.stamp
         is_function = isinstance(entry.node, cst.FunctionDef)
-        is_guess = self._unsure is not None and piece.kind != "constant"
+        is_guess = self._unsure is not None and stub.kind != "constant"
         if old and is_guess and entry.is_constant:
             self.unchecked.append(entry.name)
         if entry.note.startswith(_REMOVED):
             entry = entry.with_note("")
-        if piece.kind == "driver":
-            entry = self._with_methods(entry, piece, depth)
-        elif is_function != (piece.kind == "function"):
-            entry = _noted_as_other_kind(entry, piece)
+        if stub.kind == "driver":
+            entry = self._with_methods(entry, stub, depth)
+        elif is_function != (stub.kind == "function"):
+            entry = _noted_as_other_kind(entry, stub)
             stamp = (old or stamp)._replace(text=stamp.text)
         elif old and is_guess and old.params == stamp.params:
             stamp = old._replace(text=stamp.text)
         elif old or is_function:
-            entry = self._reconciled(entry, piece)
+            entry = self._reconciled(entry, stub)
         if old and (old != stamp or entry.docstring != before.docstring):
-            text = docstrings.refreshed(before.docstring, piece.text, stamp)
+            text = docstrings.refreshed(before.docstring, stub.text, stamp)
             entry = self._documented(entry, text, depth)
-        elif is_function and entry.block and not entry.docstring and piece.kind != "type":
-            entry = self._documented(entry, piece.docstring, depth)
-        self._report(before, entry, piece.kind)
+        elif is_function and entry.block and not entry.docstring and stub.kind != "type":
+            entry = self._documented(entry, stub.docstring, depth)
+        self._report(before, entry, stub.kind)
         return entry
 
-    def _reconciled(self, entry: Entry, piece: Piece) -> Entry:
+    def _reconciled(self, entry: FileEntry, stub: Stub) -> FileEntry:
         """Take a change of the spec over where that loses nothing, and else note it."""
-        old, new, own = entry.stamp, piece.stamp, entry.stamp_now
+        old, new, own = entry.stamp, stub.stamp, entry.stamp_now
         is_function = isinstance(entry.node, cst.FunctionDef)
         if own.code == new.code:
             return entry.with_note("")
         if entry.is_untouched and (entry.is_unimplemented or not is_function):
-            return entry.with_code_of(self._parsed(piece)).with_note("")
+            return entry.with_code_of(self._parsed(stub)).with_note("")
         is_changed = old is not None and old.code != new.code
         if not is_function:
-            return entry.with_note(f"{_VALUE}\n{_excerpt(piece)}") if is_changed else entry
+            return entry.with_note(f"{_VALUE}\n{_excerpt(stub)}") if is_changed else entry
         is_renamed = (old is not None and old.params != new.params) or (
             is_changed and entry.note == _PARAMETERS
         )
-        if own.params != new.params and (is_renamed or not _can_be_called(entry, piece)):
-            return entry.with_note(f"{_PARAMETERS}\n{piece.head}")
+        if own.params != new.params and (is_renamed or not _can_be_called(entry, stub)):
+            return entry.with_note(f"{_PARAMETERS}\n{stub.head}")
         if is_changed and (entry.is_untouched or entry.note == _TYPES):
-            return entry.with_note(f"{_TYPES}\n{piece.head}")
+            return entry.with_note(f"{_TYPES}\n{stub.head}")
         is_settled = own.params == new.params and entry.note == _PARAMETERS
         return entry.with_note("") if is_settled else entry
 
-    def _with_methods(self, entry: Entry, piece: Piece, depth: int) -> Entry:
+    def _with_methods(self, entry: FileEntry, stub: Stub, depth: int) -> FileEntry:
         if entry.block is None or not isinstance(entry.node, cst.ClassDef):
             return entry
         # A stub would hide a method that the class inherits.
         bound = self._inherited(entry.node)
-        methods = self.merge(entries_of(entry.block.body), piece.methods, bound, depth + 1)
+        methods = self.merge(entries_of(entry.block.body), stub.methods, bound, depth + 1)
         return entry.with_block([line for each in methods for line in each.statements])
 
     def _inherited(self, node: cst.ClassDef, seen: tuple[cst.ClassDef, ...] = ()) -> set[str]:
@@ -136,7 +140,7 @@ class Merger:
                 names |= self._inherited(each, (*seen, each))
         return names
 
-    def _left_over(self, entry: Entry) -> Entry:
+    def _left_over(self, entry: FileEntry) -> FileEntry:
         """A type may have its use in the user's code, so only the rest is marked."""
         is_code = isinstance(entry.node, cst.FunctionDef) or entry.is_constant
         if not (is_code and entry.stamp) or entry.name in (self._unsure or ()):
@@ -145,7 +149,7 @@ class Merger:
         self._report(entry, marked, "function")
         return marked
 
-    def _report(self, before: Entry, after: Entry, kind: str) -> None:
+    def _report(self, before: FileEntry, after: FileEntry, kind: str) -> None:
         if after.note:
             self.notes.append(f"{after.name}: {after.note.partition(';')[0]}")
         if kind == "driver" or all(
@@ -153,41 +157,41 @@ class Merger:
         ):
             return
         if after.note and before.comments_above != after.comments_above:
-            self.changes.append(Change("marked", after.name, kind))
+            self.changes.append(StubEdit("marked", after.name, kind))
         else:
             is_same = before.stamp_now.code == after.stamp_now.code
-            self.changes.append(Change("refreshed" if is_same else "updated", after.name, kind))
+            self.changes.append(StubEdit("refreshed" if is_same else "updated", after.name, kind))
 
-    def _documented(self, entry: Entry, docstring: str, depth: int) -> Entry:
+    def _documented(self, entry: FileEntry, docstring: str, depth: int) -> FileEntry:
         indent = self._module.default_indent * (depth + bool(entry.block))
         source = docstrings.literal(docstring, indent)
         return entry.with_docstring(source.replace("\n", self._module.default_newline))
 
-    def _parsed(self, piece: Piece) -> Entry:
-        return entries_of(cst.parse_module(piece.source).body)[0]
+    def _parsed(self, stub: Stub) -> FileEntry:
+        return entries_of(cst.parse_module(stub.source).body)[0]
 
 
-def _noted_as_other_kind(entry: Entry, piece: Piece) -> Entry:
+def _noted_as_other_kind(entry: FileEntry, stub: Stub) -> FileEntry:
     """A function does for a constant, and a constant for a function, while the spec allows it."""
     if isinstance(entry.node, cst.FunctionDef):
-        fits = piece.kind == "type" or _can_be_called(entry, piece)
+        fits = stub.kind == "type" or _can_be_called(entry, stub)
         return entry.with_note("" if fits else f"{_PARAMETERS}\ndef {entry.name}():")
-    is_changed = entry.stamp is not None and entry.stamp.text != piece.stamp.text
-    return entry.with_note(f"{_NO_VALUE}\n{piece.head}") if is_changed else entry
+    is_changed = entry.stamp is not None and entry.stamp.text != stub.stamp.text
+    return entry.with_note(f"{_NO_VALUE}\n{stub.head}") if is_changed else entry
 
 
-def _find(entries: list[Entry], piece: Piece, pieces: Sequence[Piece]) -> int | None:
+def _find(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> int | None:
     """The last definition of a name is the one that counts."""
     places = {each.name: at for at, each in enumerate(entries) if each.name}
-    others = set(piece.other_names) - {each.name for each in pieces}
-    for name in (piece.name, *sorted(others)):
+    others = set(stub.other_names) - {each.name for each in stubs}
+    for name in (stub.name, *sorted(others)):
         if name in places:
             return places[name]
-    drivers = (at for at, each in enumerate(entries) if piece.kind == "driver" and _is_driver(each))
+    drivers = (at for at, each in enumerate(entries) if stub.kind == "driver" and _is_driver(each))
     return next(drivers, None)
 
 
-def _is_driver(entry: Entry) -> bool:
+def _is_driver(entry: FileEntry) -> bool:
     """Whether it is a driver that the user renamed, or wrote without us."""
     methods = entries_of(entry.block.body) if entry.block else []
     return isinstance(entry.node, cst.ClassDef) and any(
@@ -195,10 +199,10 @@ def _is_driver(entry: Entry) -> bool:
     )
 
 
-def _can_be_called(entry: Entry, piece: Piece) -> bool:
+def _can_be_called(entry: FileEntry, stub: Stub) -> bool:
     """Whether the function takes as many arguments by position as the spec gives."""
-    own, new = (ast.parse(code).body[0] for code in (code_of(entry.node), piece.source))
-    if piece.name == "__init__" or not isinstance(own, ast.FunctionDef | ast.AsyncFunctionDef):
+    own, new = (ast.parse(code).body[0] for code in (code_of(entry.node), stub.source))
+    if stub.name == "__init__" or not isinstance(own, ast.FunctionDef | ast.AsyncFunctionDef):
         return True
     wanted = (
         new.args
@@ -211,6 +215,6 @@ def _can_be_called(entry: Entry, piece: Piece) -> bool:
     return least <= len(wanted.args) and (len(wanted.args) <= most or own.args.vararg is not None)
 
 
-def _excerpt(piece: Piece) -> str:
-    lines = [*piece.head.split("\n"), *(f"    {line}" for line in piece.block)]
+def _excerpt(stub: Stub) -> str:
+    lines = [*stub.head.split("\n"), *(f"    {line}" for line in stub.block)]
     return "\n".join(lines[:_NOTED_LINES] + ["..."] * (len(lines) > _NOTED_LINES))

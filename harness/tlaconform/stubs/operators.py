@@ -16,9 +16,9 @@ from tlaconform.stubs.formulas import initial_predicate
 from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.layout import laid_out
 from tlaconform.stubs.literals import is_writable, python_value
-from tlaconform.stubs.pieces import BUILTINS, Piece
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import AMBIGUOUS, Parameter, Signature
+from tlaconform.stubs.stub import BUILTINS, Stub
 from tlaconform.stubs.terms import Slot, Term
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT, STATE
@@ -39,13 +39,13 @@ class Constant:
     value: Value
     shape: Shape
 
-    def piece(self, types: Annotations) -> Piece:
+    def stub(self, types: Annotations) -> Stub:
         before = f"{self.name}: {types.of(self.shape, self.subject)} = "
         head = laid_out(python_value(self.value, self.shape, types), before)
-        return Piece("constant", self.name, head, self.text, other_names=self.other_names)
+        return Stub("constant", self.name, head, self.text, other_names=self.other_names)
 
 
-class Operators:
+class OperatorStubs:
     """With `values` false, an operator without parameters is a function like any other."""
 
     def __init__(

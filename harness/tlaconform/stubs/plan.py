@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from tlaconform.drivers.naming import constant_name
 from tlaconform.stubs.annotations import Annotations
-from tlaconform.stubs.driver import Driver
+from tlaconform.stubs.driver import DriverSkeleton
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.literals import is_writable
-from tlaconform.stubs.operators import Operators
-from tlaconform.stubs.pieces import Piece
+from tlaconform.stubs.operators import OperatorStubs
 from tlaconform.stubs.shapes import Shapes
+from tlaconform.stubs.stub import Stub
 from tlaconform.stubs.type_names import pascal_case
 from tlaconform.stubs.vocabulary import Layout, vocabulary_of
 from tlaconform.syntax.names import definitions
@@ -21,9 +21,9 @@ from tlaconform.values.names import python_name
 
 
 @dataclass(frozen=True)
-class Plan:
+class StubPlan:
     module: str
-    pieces: list[Piece]
+    stubs: list[Stub]
     """In an order in which they can be defined."""
     unsure: frozenset[str] | None = None
     """If TLC failed: the names that it might have given pieces. The types are then guesses."""
@@ -31,7 +31,7 @@ class Plan:
 
 def plan_stubs(
     evidence: Evidence, classes: Mapping[Layout, str] | None = None, *, values: bool = True
-) -> Plan:
+) -> StubPlan:
     """`classes` has the names that records have so far, by their attributes in snake_case.
 
     With `values` false, no constant is given TLC's value: it is left to write.
@@ -42,9 +42,9 @@ def plan_stubs(
     known = {name: value for name, value in evidence.constants.items() if is_writable(value)}
     inference = Inference(model, known)
     shapes.is_partial = bool(evidence.graph and evidence.graph.origin.extent != "complete")
-    driver = Driver(evidence, inference, shapes) if model.variables else None
+    driver = DriverSkeleton(evidence, inference, shapes) if model.variables else None
     shapes.is_partial = False
-    operators = Operators(evidence, inference, shapes, values=values)
+    operators = OperatorStubs(evidence, inference, shapes, values=values)
 
     functions = [*operators.functions, *(driver.methods if driver else ())]
     members = [each.name for each in operators.constants] + [each.name for each in functions]
@@ -63,9 +63,9 @@ def plan_stubs(
     types.keep_names(classes or {})
     drivers = []
     if driver:
-        drivers.append(driver.piece(types.names.take(f"{pascal_case(module)}Driver"), types, state))
-    code = [each.piece(types) for each in operators.constants]
-    code += [each.piece(types, state) for each in operators.functions]
+        drivers.append(driver.stub(types.names.take(f"{pascal_case(module)}Driver"), types, state))
+    code = [each.stub(types) for each in operators.constants]
+    code += [each.stub(types, state) for each in operators.functions]
     usual = [python_name(name) for name in model.scope.names]
     unsure = frozenset([*usual, *map(constant_name, usual)]) if evidence.failures else None
-    return Plan(module, [*types.pieces, *code, *drivers], unsure)
+    return StubPlan(module, [*types.stubs, *code, *drivers], unsure)

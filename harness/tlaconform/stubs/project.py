@@ -16,7 +16,7 @@ from tlaconform.project.settings import Settings
 from tlaconform.project.suite import find_project
 from tlaconform.stubs.evidence import Evidence, config_file, gather, load, with_cases_beside
 from tlaconform.stubs.first_model import FirstModel, find_model, first_bound, model_of_config
-from tlaconform.stubs.plan import Plan, plan_stubs
+from tlaconform.stubs.plan import StubPlan, plan_stubs
 from tlaconform.stubs.scaffold import Scaffold
 from tlaconform.stubs.skeletons import cases_skeleton
 from tlaconform.stubs.update import updated
@@ -61,7 +61,7 @@ def start_project(spec: Path, given: dict[str, Any]) -> Scaffold:
             " remove it once the constants or a CONSTRAINT keep the model small"
         )
     plan = _plan(evidence)
-    driver = next((each.name for each in plan.pieces if each.kind == "driver"), None)
+    driver = next((each.name for each in plan.stubs if each.kind == "driver"), None)
     # The ending keeps `Queue.tla` from hiding Python's own `queue`.
     stubs = scaffold.root / f"{python_name(name)}_{'driver' if driver else 'impl'}.py"
     scaffold.add_file(stubs, updated(None, plan).content)
@@ -163,7 +163,7 @@ def _opened_calls(evidence: Evidence) -> list[str]:
     ]
 
 
-def _plan(evidence: Evidence) -> Plan:
+def _plan(evidence: Evidence) -> StubPlan:
     """Constants hold TLC's own values, so a project that compared nothing else would pass."""
     model = evidence.model
     has_cases = model.settings.cases != model.settings.spec
@@ -173,7 +173,7 @@ def _plan(evidence: Evidence) -> Plan:
         if each.params
     )
     plan = plan_stubs(evidence, values=bool(model.variables) or any(compared))
-    if not plan.pieces:
+    if not plan.stubs:
         raise TlaconformError(
             "the module has neither variables nor operators, so there is nothing to implement",
             location=Location(str(model.settings.spec)),

@@ -13,7 +13,7 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, read_bytes, write_atomically
 from tlaconform.project.suite import PROJECT_FILE, Suite, read_suites
 from tlaconform.stubs.layout import quoted
-from tlaconform.stubs.pieces import render
+from tlaconform.stubs.stub import render
 from tlaconform.values.names import python_name
 
 

@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from tlaconform.stubs.terms import Mark, Part, Slot, Term
+from tlaconform.stubs.terms import Part, Slot, Term, Trait
 from tlaconform.stubs.vocabulary import Layout, Vocabulary
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value, entries
 from tlaconform.values.show import is_field
 
-_SCALARS = {Mark.BOOLEAN: "bool", Mark.INTEGER: "int", Mark.TEXT: "str"}
+_SCALARS = {Trait.BOOLEAN: "bool", Trait.INTEGER: "int", Trait.TEXT: "str"}
 _TYPES: dict[type, str] = {Boolean: "bool", int: "int", Opaque: "Any"}
 _MAX_DEPTH = 8
 
@@ -99,16 +99,16 @@ class Shapes:
 
     def _scalars(self, values: Collection[Value], terms: Sequence[Term]) -> Shape:
         seen = {value for value in values if isinstance(value, str)}
-        marks = {mark for term in terms for mark in term.marks}
+        traits = {trait for term in terms for trait in term.traits}
         if values and not self.is_partial:
-            terms, marks = terms if seen else [], marks - _SCALARS.keys()
-        scalars = {_SCALARS[mark] for mark in marks if mark in _SCALARS}
+            terms, traits = terms if seen else [], traits - _SCALARS.keys()
+        scalars = {_SCALARS[trait] for trait in traits if trait in _SCALARS}
         scalars |= {_TYPES[kind] for kind in set(map(type, values)) if kind in _TYPES}
         for value in values:
             if isinstance(value, ModelValue):
                 scalars.add("ModelValue" if value.name in self.vocabulary.all_strings else "str")
         strings = seen.union(*(term.strings for term in terms))
-        is_open = Mark.SEQUENCE in marks or (not seen and marks & {Mark.OPEN, Mark.GIVEN})
+        is_open = Trait.SEQUENCE in traits or (not seen and traits & {Trait.OPEN, Trait.GIVEN})
         is_data = seen - self.vocabulary.strings - self.vocabulary.fields.keys()
         if strings and (is_open or is_data):
             scalars.add("str")
@@ -167,8 +167,8 @@ class Shapes:
         """The sequence, tuple or mapping that the text alone suggests."""
         lengths = _lengths(terms)
         numbered = _numbered(terms)
-        if any(Mark.SEQUENCE in term.marks for term in terms):
-            is_text = any(term.strings or Mark.TEXT in term.marks for term in terms)
+        if any(Trait.SEQUENCE in term.traits for term in terms):
+            is_text = any(term.strings or Trait.TEXT in term.traits for term in terms)
             return Shape() if is_text and not lengths else self._sequence([], terms)
         if _parts(terms, Slot.VALUE) and any(lengths):
             return self._sequence([], terms)
@@ -190,7 +190,7 @@ class Shapes:
     def _mapping(self, tables: list[Fn], terms: Sequence[Term]) -> Shape:
         pairs = {pair for table in tables for pair in entries(table)}
         numbered = _numbered(terms)
-        key_terms = _parts(terms, Slot.KEY) + [Term(Mark.INTEGER)] * bool(numbered)
+        key_terms = _parts(terms, Slot.KEY) + [Term(Trait.INTEGER)] * bool(numbered)
         keys = self.of({key for key, _ in pairs}, key_terms)
         named = [term.parts[name] for term in terms for name in _names(term.parts)]
         items = self.of({item for _, item in pairs}, _parts(terms, Slot.VALUE) + numbered + named)

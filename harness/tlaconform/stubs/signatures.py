@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.layout import brackets, laid_out
-from tlaconform.stubs.pieces import Piece
 from tlaconform.stubs.shapes import Shape
+from tlaconform.stubs.stub import Stub
 from tlaconform.values.names import python_name
 
 AMBIGUOUS = frozenset("lIO")
@@ -55,7 +55,7 @@ class Signature:
         if self.result:
             yield "" if self.params else self.subject, self.result
 
-    def piece(self, types: Annotations, state: str, *, is_method: bool = False) -> Piece:
+    def stub(self, types: Annotations, state: str, *, is_method: bool = False) -> Stub:
         reserved = ["self"] * is_method + ["state"] * self.reads_state
         keywords = _declared(self.keywords, types, reserved)
         reserved += AMBIGUOUS
@@ -63,8 +63,8 @@ class Signature:
         keywords += [f"state: {state}"] * self.reads_state
         items = ["self"] * is_method + params + ["*"] * bool(keywords) + keywords
         result = types.of(self.result, f"{self.subject}Result") if self.result else "None"
-        piece = defined(self.name, items, result, self.text, is_method=is_method)
-        return replace(piece, other_names=self.other_names, outer=self.outer, inner=self.inner)
+        stub = defined(self.name, items, result, self.text, is_method=is_method)
+        return replace(stub, other_names=self.other_names, outer=self.outer, inner=self.inner)
 
 
 def defined(
@@ -74,9 +74,9 @@ def defined(
     text: str,
     *,
     is_method: bool,
-) -> Piece:
+) -> Stub:
     head = laid_out(brackets(f"def {name}(", params, ")"), "", f" -> {result}:", int(is_method))
-    return Piece("function", name, head, text)
+    return Stub("function", name, head, text)
 
 
 def _declared(params: Iterable[Parameter], types: Annotations, taken: list[str]) -> list[str]:

@@ -7,11 +7,11 @@ import re
 from tlaconform.operators.cases import SUFFIX, Coverage
 from tlaconform.project.model import Model
 from tlaconform.stubs.assumptions import SMALL_NUMBER, claims_of
-from tlaconform.stubs.drafts import Draft
+from tlaconform.stubs.drafts import ModelDraft
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
 from tlaconform.stubs.inference import Inference
-from tlaconform.stubs.pieces import render
-from tlaconform.stubs.terms import Mark, Part, Slot, Term
+from tlaconform.stubs.stub import render
+from tlaconform.stubs.terms import Part, Slot, Term, Trait
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT
@@ -27,7 +27,7 @@ _NOTHING = re.compile(r"(?i:null?|nil|none|nobody|nothing|defaultInitValue)|No[A
 """Such a constant is compared with values of any kind, which only a model value can be."""
 
 
-def add_guesses(model: Model, draft: Draft) -> None:
+def add_guesses(model: Model, draft: ModelDraft) -> None:
     """Guess from the text of the spec whatever the draft does not say."""
     inference = Inference(model, {})
     for constant in unassigned(model):
@@ -47,7 +47,7 @@ def add_guesses(model: Model, draft: Draft) -> None:
         draft.lines[:0] = behaviour_lines(model)
 
 
-def define_structures(model: Model, draft: Draft) -> None:
+def define_structures(model: Model, draft: ModelDraft) -> None:
     """Guess the records, sequences and functions that no assumption has given a value.
 
     The text seldom tells a function's domain, so it gets one that holds everything.
@@ -66,7 +66,7 @@ def define_structures(model: Model, draft: Draft) -> None:
 def _small_value(terms: list[Term], depth: int = 0) -> str:
     """TLA+ for a value of the kind that these uses suggest."""
     roots = [each.root for each in terms] if depth < _MAX_DEPTH else []
-    marks = {mark for each in roots for mark in each.marks}
+    traits = {trait for each in roots for trait in each.traits}
     parts = dict.fromkeys(part for each in roots for part in each.parts)
 
     def inner(part: Part) -> str:
@@ -74,7 +74,7 @@ def _small_value(terms: list[Term], depth: int = 0) -> str:
 
     if fields := [each for each in parts if isinstance(each, str) and each.isidentifier()]:
         return f"[{', '.join(f'{each} |-> {inner(each)}' for each in fields)}]"
-    if Mark.SEQUENCE in marks:
+    if Trait.SEQUENCE in traits:
         return f"<<{inner(Slot.VALUE)}, {inner(Slot.VALUE)}>>"
     if Slot.ELEMENT in parts:
         return f"{{{inner(Slot.ELEMENT)}}}"
@@ -82,7 +82,7 @@ def _small_value(terms: list[Term], depth: int = 0) -> str:
         return f"[MCKey{depth} \\in {_ANYTHING} |-> {inner(Slot.VALUE)}]"
     if strings := sorted(text for each in roots for text in each.strings):
         return show(strings[0])
-    return "TRUE" if Mark.BOOLEAN in marks else str(SMALL_NUMBER)
+    return "TRUE" if Trait.BOOLEAN in traits else str(SMALL_NUMBER)
 
 
 def cases_skeleton(model: Model) -> str:
@@ -105,16 +105,16 @@ def _guess(constant: Declared, inference: Inference) -> str | None:
     if _NOTHING.fullmatch(name):
         return name
     if elements := [use.parts[Slot.ELEMENT].root for use in uses if Slot.ELEMENT in use.parts]:
-        if any(Mark.INTEGER in each.marks for each in elements):
+        if any(Trait.INTEGER in each.traits for each in elements):
             return "{1, 2}"
         base = _base(inference.model, name) or name
         first, second = _member(base, 1), _member(base, 2)
         if any(Slot.ELEMENT in each.parts for each in elements):
             return f"{{{{{first}, {second}}}}}"
         return f"{{{first}, {second}}}" if base == name else f"{{{first}}}"
-    if any(Mark.INTEGER in use.marks for use in uses):
+    if any(Trait.INTEGER in use.traits for use in uses):
         return str(SMALL_NUMBER)
-    if any(Mark.BOOLEAN in use.marks for use in uses):
+    if any(Trait.BOOLEAN in use.traits for use in uses):
         return "TRUE"
     if owner := _base(inference.model, name):
         return _member(owner, 1)

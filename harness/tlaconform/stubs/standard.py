@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tlaconform.stubs.terms import Mark, Term, function_of, operator_of, set_of
+from tlaconform.stubs.terms import Term, Trait, function_of, operator_of, set_of
 
 # The arguments, then the result. B, I and S are booleans, integers and strings, and any other
 # letter is one unknown. {a} is a set, <a> a sequence, [ab] a function and (ab) an operator.
@@ -57,7 +57,7 @@ _TABLE = {
     "[aI][aI]B": r"\sqsubseteq",
 }
 _SIGNATURES = {name: text for text, names in _TABLE.items() for name in names.split()}
-_SCALARS = {"B": Mark.BOOLEAN, "I": Mark.INTEGER, "S": Mark.TEXT}
+_SCALARS = {"B": Trait.BOOLEAN, "I": Trait.INTEGER, "S": Trait.TEXT}
 
 
 def standard_term(name: str) -> Term:
@@ -68,7 +68,7 @@ def standard_term(name: str) -> Term:
 
 
 def _sequence_of(item: Term) -> Term:
-    return function_of(Term(Mark.INTEGER), item, Mark.SEQUENCE)
+    return function_of(Term(Trait.INTEGER), item, Trait.SEQUENCE)
 
 
 def _read(letters: Iterator[str], unknowns: dict[str, Term]) -> list[Term]:

@@ -13,7 +13,7 @@ from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value, entr
 _MAX_COPIED_DEPTH = 10
 
 
-class Mark(Enum):
+class Trait(Enum):
     BOOLEAN = auto()
     INTEGER = auto()
     TEXT = auto()
@@ -37,14 +37,14 @@ class Slot(Enum):
 
 Part = Slot | str | int
 """A slot, the field of a record, or a position in a tuple."""
-_INHERITED = frozenset([Mark.OPEN, Mark.GIVEN, Mark.SHARED])
+_INHERITED = frozenset([Trait.OPEN, Trait.GIVEN, Trait.SHARED])
 
 
 class Term:
     """Read its attributes through `root`."""
 
-    def __init__(self, *marks: Mark) -> None:
-        self.marks = set(marks)
+    def __init__(self, *traits: Trait) -> None:
+        self.traits = set(traits)
         self.strings: set[str] = set()
         self.parts: dict[Part, Term] = {}
         self.layouts: set[frozenset[Part]] = set()
@@ -63,7 +63,7 @@ class Term:
     @property
     def is_blank(self) -> bool:
         root = self.root
-        return not (root.marks - _INHERITED or root.strings or root.parts or root.layouts)
+        return not (root.traits - _INHERITED or root.strings or root.parts or root.layouts)
 
     def clashes_with(self, value: Value) -> bool:
         """Whether some part of the value is of a kind that the text has no use for there."""
@@ -80,11 +80,11 @@ class Term:
         if isinstance(value, frozenset):
             element = root.parts.get(Slot.ELEMENT)
             return element is None or any(map(element.clashes_with, value))
-        return not term_of(value).marks <= root.marks | ({Mark.TEXT} if root.strings else set())
+        return not term_of(value).traits <= root.traits | ({Trait.TEXT} if root.strings else set())
 
     def part(self, part: Part) -> Term:
         if part not in self.root.parts:
-            self.unify(holding({part: Term()}))
+            self.unify(with_parts({part: Term()}))
         return self.root.parts[part]
 
     def unify(self, other: Term) -> Term:
@@ -94,7 +94,7 @@ class Term:
             if kept is merged:
                 continue
             merged._merged_into = kept
-            kept.marks |= merged.marks
+            kept.traits |= merged.traits
             kept.strings |= merged.strings
             kept.layouts |= merged.layouts
             pairs += [(kept.parts.setdefault(at, term), term) for at, term in merged.parts.items()]
@@ -108,10 +108,10 @@ class Term:
         copies: dict[Term, Term] = {}
 
         def copied(term: Term, depth: int) -> Term:
-            if Mark.SHARED in term.marks:
+            if Trait.SHARED in term.traits:
                 return term
             if term not in copies:
-                new = copies[term] = Term(*term.marks - {Mark.GIVEN})
+                new = copies[term] = Term(*term.traits - {Trait.GIVEN})
                 new.strings = set(term.strings)
                 if depth < _MAX_COPIED_DEPTH:
                     new.layouts = set(term.layouts)
@@ -121,44 +121,44 @@ class Term:
         return copied(self.root, 0)
 
     def _hand_down(self) -> None:
-        marks, stack = self.marks & _INHERITED, [self]
+        traits, stack = self.traits & _INHERITED, [self]
         while stack:
             for term in stack.pop()._children():
-                if not marks <= term.marks:
-                    term.marks |= marks
+                if not traits <= term.traits:
+                    term.traits |= traits
                     stack.append(term)
 
     def _children(self) -> Iterator[Term]:
         return (term.root for term in self.parts.values())
 
 
-def holding(parts: dict[Part, Term], *marks: Mark) -> Term:
-    term = Term(*marks)
+def with_parts(parts: dict[Part, Term], *traits: Trait) -> Term:
+    term = Term(*traits)
     term.parts = parts
     return term
 
 
-def written(parts: dict[Part, Term]) -> Term:
+def written_out(parts: dict[Part, Term]) -> Term:
     """A record or a tuple that has exactly these parts."""
-    term = holding(parts)
+    term = with_parts(parts)
     term.layouts.add(frozenset(parts))
     return term
 
 
 def tuple_of(items: list[Term]) -> Term:
-    return written(dict(enumerate(items, 1)))
+    return written_out(dict(enumerate(items, 1)))
 
 
 def set_of(element: Term) -> Term:
-    return holding({Slot.ELEMENT: element})
+    return with_parts({Slot.ELEMENT: element})
 
 
-def function_of(key: Term, value: Term, *marks: Mark) -> Term:
-    return holding({Slot.KEY: key, Slot.VALUE: value}, *marks)
+def function_of(key: Term, value: Term, *traits: Trait) -> Term:
+    return with_parts({Slot.KEY: key, Slot.VALUE: value}, *traits)
 
 
 def operator_of(params: list[Term], result: Term) -> Term:
-    return holding({Slot.ARGUMENTS: tuple_of(params), Slot.RESULT: result})
+    return with_parts({Slot.ARGUMENTS: tuple_of(params), Slot.RESULT: result})
 
 
 def string(text: str) -> Term:
@@ -179,13 +179,13 @@ def term_of(value: Value) -> Term:
     if isinstance(value, Fn | tuple):
         pairs = list(entries(value))
         if isinstance(value, Fn) and all(isinstance(key, str) for key, _ in pairs):
-            return holding({str(key): term_of(item) for key, item in pairs})
+            return with_parts({str(key): term_of(item) for key, item in pairs})
         keys, items = (either([term_of(pair[side]) for pair in pairs]) for side in (0, 1))
-        return function_of(keys, items, *[Mark.SEQUENCE] * isinstance(value, tuple))
+        return function_of(keys, items, *[Trait.SEQUENCE] * isinstance(value, tuple))
     if isinstance(value, frozenset):
         return set_of(either([term_of(each) for each in value]))
     if isinstance(value, Opaque):
-        return Term(Mark.OPEN)
+        return Term(Trait.OPEN)
     if isinstance(value, str | ModelValue):
-        return Term(Mark.TEXT)
-    return Term(Mark.BOOLEAN if isinstance(value, Boolean) else Mark.INTEGER)
+        return Term(Trait.TEXT)
+    return Term(Trait.BOOLEAN if isinstance(value, Boolean) else Trait.INTEGER)

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, read_bytes
 from tlaconform.project.model import Model
-from tlaconform.stubs.drafts import Draft
+from tlaconform.stubs.drafts import ModelDraft
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Definition
 from tlaconform.syntax.parser import parse_expression, parse_module
@@ -28,7 +28,7 @@ _BOUNDS = {
 }
 
 
-class Launch:
+class ToolboxModel:
     def __init__(self, file: Path) -> None:
         self.file = file
         try:
@@ -44,12 +44,12 @@ class Launch:
         """The name of the module that it is a model of."""
         return self._texts.get("specName", "")
 
-    def draft(self, model: Model) -> Draft:
+    def draft(self, model: Model) -> ModelDraft:
         """The same model as a config. Its symmetry and its temporal properties are left out."""
         origin = " ".join(self.file.name.split())
-        draft = Draft(self.spec, set(model.scope.names), origin)
+        draft = ModelDraft(self.spec, set(model.scope.names), origin)
         keys = ("modelParameterConstants", "modelParameterDefinitions")
-        entries = [_Entry(each) for key in keys for each in self._lists.get(key, ())]
+        entries = [_LaunchValue(each) for key in keys for each in self._lists.get(key, ())]
         # The Toolbox keeps the value of a constant that the spec has dropped since.
         entries = [each for each in entries if each.text and model.binding_of(each.name)]
         sets = [each.text for each in entries if each.is_model_value]
@@ -72,7 +72,9 @@ class Launch:
                 draft.lines.append(f"{keyword} {name}")
         return draft
 
-    def _assign(self, draft: Draft, entry: _Entry, model: Model, model_values: set[str]) -> None:
+    def _assign(
+        self, draft: ModelDraft, entry: _LaunchValue, model: Model, model_values: set[str]
+    ) -> None:
         value, name = self._expression(entry.text), entry.name.rpartition("!")[2]
         binding = model.binding_of(entry.name)
         within = ""
@@ -83,7 +85,7 @@ class Launch:
         else:
             draft.given[name] = f"<- {within}{draft.define(name, value, entry.params)}"
 
-    def _named(self, draft: Draft, keyword: str, formula: tree.Expr) -> str | None:
+    def _named(self, draft: ModelDraft, keyword: str, formula: tree.Expr) -> str | None:
         """The name by which a config gives the formula. None for a name that the spec lacks."""
         if isinstance(formula, tree.Apply) and not formula.args:
             return formula.name if formula.name in draft.taken else None
@@ -98,7 +100,7 @@ class Launch:
         return parse_module(source).units
 
 
-class _Entry:
+class _LaunchValue:
     """A constant or a replaced definition: `name;parameters;value;is a model value;symmetric`."""
 
     def __init__(self, line: str) -> None:

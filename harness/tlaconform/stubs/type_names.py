@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, count
 
-from tlaconform.stubs.pieces import IMPORTS
+from tlaconform.stubs.stub import IMPORTS
 from tlaconform.values.names import snake_case
 
 # Words that give a value's role, and say nothing of what it is.
@@ -29,20 +29,20 @@ def singular(name: str) -> str:
     return name if name.endswith("Item") else f"{name}Item"
 
 
-def telling(hints: Counter[str]) -> list[str]:
+def usable_names(hints: Counter[str]) -> list[str]:
     """The hints that would do as names, the most frequent first."""
     names = (pascal_case(hint) for hint, _ in hints.most_common() if not _ROLES.fullmatch(hint))
     return sorted(filter(None, names), key=lambda name: name.endswith("Item"))
 
 
-class Names:
+class TypeNames:
     """Hands out names that nothing else in the file has."""
 
     def __init__(self, taken: Iterable[str]) -> None:
         self._taken = {*taken, *IMPORTS, *dir(builtins), *keyword.kwlist}
 
-    def take(self, *wishes: str) -> str:
-        numbered = (f"{wishes[0]}{number}" for number in count(2))
-        name = next(each for each in chain(wishes, numbered) if each not in self._taken)
+    def take(self, *candidates: str) -> str:
+        numbered = (f"{candidates[0]}{number}" for number in count(2))
+        name = next(each for each in chain(candidates, numbered) if each not in self._taken)
         self._taken.add(name)
         return name

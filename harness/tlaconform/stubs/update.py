@@ -11,20 +11,20 @@ import libcst as cst
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, read_bytes
-from tlaconform.stubs.entries import NOTE, Entry, code_of, entries_of
+from tlaconform.stubs.entries import NOTE, FileEntry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names, used_names, with_imports
-from tlaconform.stubs.merge import Change, Merger
-from tlaconform.stubs.pieces import render
-from tlaconform.stubs.plan import Plan
+from tlaconform.stubs.merge import StubEdit, StubMerger
+from tlaconform.stubs.plan import StubPlan
+from tlaconform.stubs.stub import render
 from tlaconform.stubs.vocabulary import Layout
 from tlaconform.values.names import python_name
 
 
 @dataclass(frozen=True)
-class Update:
+class FileUpdate:
     content: bytes
     is_needed: bool
-    changes: list[Change]
+    changes: list[StubEdit]
     notes: list[str]
     """What is marked in the file for the user to settle."""
     unchecked: list[str]
@@ -51,23 +51,23 @@ def read_python(path: Path) -> cst.Module | None:
     return _with_first_note_in_place(module)
 
 
-def updated(existing: cst.Module | None, plan: Plan) -> Update:
+def updated(existing: cst.Module | None, plan: StubPlan) -> FileUpdate:
     with warnings.catch_warnings(action="ignore"):  # about the user's code, at each parse
         module = existing or cst.parse_module(render("header.py", module=plan.module))
-        before, merger = ast.parse(module.code), Merger(module, plan.unsure)
-        entries = merger.merge(entries_of(module.body), plan.pieces, bound_names(before.body))
+        before, merger = ast.parse(module.code), StubMerger(module, plan.unsure)
+        entries = merger.merge(entries_of(module.body), plan.stubs, bound_names(before.body))
         # A type of ours stays while anything uses it, or the spec has it and the file had it too.
-        wanted = {each.name for each in plan.pieces} & bound_names(before.body)
+        wanted = {each.name for each in plan.stubs} & bound_names(before.body)
         entries = _without_unused_types(entries, wanted)
-        result = _holding(module, entries)
+        result = _with_entries(module, entries)
         if result.code != module.code:
-            result = _holding(module, _spaced(entries)).with_changes(has_trailing_newline=True)
+            result = _with_entries(module, _spaced(entries)).with_changes(has_trailing_newline=True)
             result = with_imports(result, before)
     kept = {each.name for each in entries}
-    return Update(
+    return FileUpdate(
         result.code.encode(result.encoding, errors="backslashreplace"),
         existing is None or result.code != module.code,
-        [each for each in merger.changes if each.kind != "type" or each.piece in kept],
+        [each for each in merger.changes if each.kind != "type" or each.stub in kept],
         merger.notes,
         merger.unchecked,
     )
@@ -92,11 +92,11 @@ def _with_first_note_in_place(module: cst.Module) -> cst.Module:
     return module
 
 
-def _holding(module: cst.Module, entries: list[Entry]) -> cst.Module:
+def _with_entries(module: cst.Module, entries: list[FileEntry]) -> cst.Module:
     return module.with_changes(body=[line for each in entries for line in each.statements])
 
 
-def _spaced(entries: list[Entry]) -> list[Entry]:
+def _spaced(entries: list[FileEntry]) -> list[FileEntry]:
     """Linters want one blank line between the imports and an assignment."""
     first = next((each for each in entries if not each.is_preamble), None)
     if first is None or not first.stamp or first.comments_above:
@@ -106,7 +106,7 @@ def _spaced(entries: list[Entry]) -> list[Entry]:
     return [spaced if each is first else each for each in entries]
 
 
-def _without_unused_types(entries: list[Entry], wanted: set[str]) -> list[Entry]:
+def _without_unused_types(entries: list[FileEntry], wanted: set[str]) -> list[FileEntry]:
     spare = {e.name: e for e in entries if e.name not in wanted and e.is_bare_type}
     needed = [each for each in entries if spare.get(each.name) is not each]
     for entry in needed if spare else ():

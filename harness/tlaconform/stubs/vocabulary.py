@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
-from tlaconform.syntax.modules import Loaded
+from tlaconform.syntax.modules import LoadedModule
 
 Layout = tuple[str, ...]
 """The names of a record's fields, sorted. Records with the same fields are one type."""
@@ -28,14 +28,14 @@ class Vocabulary:
     """Those of the cases and the config too. A model value of such a name cannot be a `str`."""
 
 
-def _spec_modules(model: Model) -> list[Loaded]:
+def _spec_modules(model: Model) -> list[LoadedModule]:
     """The spec and what it imports, without the cases."""
     names = model.spec.with_imports(model.settings.spec.stem)
     return [each for each in map(model.spec.modules.__getitem__, names) if not each.standard]
 
 
 def vocabulary_of(model: Model) -> Vocabulary:
-    def strings(modules: list[Loaded]) -> frozenset[str]:
+    def strings(modules: list[LoadedModule]) -> frozenset[str]:
         nodes = (node for module in modules for node in tree.walk(module.tree))
         return frozenset(node.value for node in nodes if isinstance(node, tree.String))
 
@@ -50,7 +50,7 @@ def vocabulary_of(model: Model) -> Vocabulary:
     return Vocabulary(strings(own), fields, _tags(own), strings(model.modules).union(configured))
 
 
-def _tags(modules: list[Loaded]) -> dict[Layout, frozenset[str]]:
+def _tags(modules: list[LoadedModule]) -> dict[Layout, frozenset[str]]:
     """Those in the first field of each record that is given as a string, or a set of strings."""
     tags: dict[Layout, frozenset[str]] = {}
     for node in (node for module in modules for node in tree.walk(module.tree)):

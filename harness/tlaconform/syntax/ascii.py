@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tlaconform.syntax.columns import Columns, column_after
-from tlaconform.syntax.lookback import marked
+from tlaconform.syntax.lookback import with_roles
 from tlaconform.syntax.scanner import find_module, scan
 from tlaconform.syntax.source import Source
 from tlaconform.syntax.tokens import FIXED, Token
@@ -44,7 +44,7 @@ def to_ascii(source: Source) -> Source:
 def _tokens(text: str) -> Iterator[Token]:
     """The tokens of every module; of the whole text if it is an expression or a config."""
     start: int | None = find_module(text) or 0
-    while start is not None and (tokens := marked(scan(text, start, len(text)), text)):
+    while start is not None and (tokens := with_roles(scan(text, start, len(text)), text)):
         yield from (token for token in tokens if token.type != "DEFINITION")
         start = find_module(text, tokens[-1].span.end)
 

@@ -29,7 +29,7 @@ _Graph = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
-class Piece:
+class LooseUnit:
     name: str
     unit: tree.Unit
     text: str
@@ -37,7 +37,7 @@ class Piece:
     where: Location
 
 
-def assemble(name: str, pieces: list[Piece]) -> str:
+def assemble(name: str, pieces: list[LooseUnit]) -> str:
     """The text of a module in which each piece stands verbatim."""
     by_name = {piece.name: piece for piece in pieces}
     used = {piece.name: free_names(piece.unit) for piece in pieces}
@@ -53,7 +53,7 @@ def assemble(name: str, pieces: list[Piece]) -> str:
     return "\n\n".join([*parts, "====\n"])
 
 
-def _standard_modules(used: dict[str, set[str]], pieces: dict[str, Piece]) -> list[str]:
+def _standard_modules(used: dict[str, set[str]], pieces: dict[str, LooseUnit]) -> list[str]:
     opened = any(isinstance(p.unit, tree.Instance) and not p.unit.name for p in pieces.values())
     needed = set()
     for user, names in used.items():
@@ -69,7 +69,7 @@ def _standard_modules(used: dict[str, set[str]], pieces: dict[str, Piece]) -> li
     return [module for module in _STANDARD if module in needed]
 
 
-def _cut_cycles(graph: _Graph, pieces: dict[str, Piece]) -> list[tree.Param]:
+def _cut_cycles(graph: _Graph, pieces: dict[str, LooseUnit]) -> list[tree.Param]:
     """Take recursion out of the graph, and return what must be declared `RECURSIVE` for it."""
     for name, piece in pieces.items():
         if not isinstance(piece.unit, tree.OperatorDef) and name in graph[name]:
@@ -88,7 +88,7 @@ def _cut_cycles(graph: _Graph, pieces: dict[str, Piece]) -> list[tree.Param]:
     return declared
 
 
-def _in_order(graph: _Graph, pieces: list[Piece]) -> list[str]:
+def _in_order(graph: _Graph, pieces: list[LooseUnit]) -> list[str]:
     """No name may hide another, so a piece also precedes any whose name it binds, if it can."""
     stricter = {name: list(earlier) for name, earlier in graph.items()}
     for piece in pieces:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tlaconform.syntax import tree
 from tlaconform.syntax.limits import MAX_DIGITS
-from tlaconform.syntax.precedence import Group, applied, bare, fold
+from tlaconform.syntax.precedence import Parenthesized, applied, bare, fold
 from tlaconform.syntax.quirks import refuse_false_bound, unreadable
 from tlaconform.syntax.source import Span
 from tlaconform.syntax.tokens import Fault
@@ -90,7 +90,7 @@ class ExpressionBuilder:
         return tree.At(span=s[0].span)
 
     def group(self, s: Symbols) -> Expr:
-        return Group(bare(s[1]), span=covering(s))
+        return Parenthesized(bare(s[1]), span=covering(s))
 
     def arguments(self, s: Symbols) -> tree.Selector:
         return tree.Selector("", all_bare(s[1]), span=covering(s))

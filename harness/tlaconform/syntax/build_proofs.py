@@ -9,7 +9,15 @@ from typing import Any
 from tlaconform.syntax import tree
 from tlaconform.syntax.build_expressions import Symbols, all_bare, covering
 from tlaconform.syntax.precedence import bare
-from tlaconform.syntax.proofs import AssumeProve, Facts, LeafProof, ModuleFact, New, Proof, Step
+from tlaconform.syntax.proofs import (
+    AssumeProve,
+    Facts,
+    LeafProof,
+    ModuleFact,
+    New,
+    Proof,
+    ProofStep,
+)
 from tlaconform.syntax.source import Span
 from tlaconform.syntax.tokens import Fault, Token
 
@@ -49,19 +57,19 @@ class ProofBuilder:
     def bare_proof(self, s: Symbols) -> LeafProof:
         return LeafProof(s[0].text, span=s[0].span)
 
-    def plain_step(self, s: Symbols) -> Step:
+    def plain_step(self, s: Symbols) -> ProofStep:
         return _step(s, "", s[1:])
 
-    def define_step(self, s: Symbols) -> Step:
+    def define_step(self, s: Symbols) -> ProofStep:
         return _step(s, "DEFINE", s[2])
 
-    def keyword_step(self, s: Symbols) -> Step:
+    def keyword_step(self, s: Symbols) -> ProofStep:
         return _step(s, s[1].text, s[2:])
 
-    def witness_step(self, s: Symbols) -> Step:
+    def witness_step(self, s: Symbols) -> ProofStep:
         return _step(s, "WITNESS", s[2])
 
-    def binding_step(self, s: Symbols) -> Step:
+    def binding_step(self, s: Symbols) -> ProofStep:
         return replace(_step(s, s[1].text, s[4:]), bounds=tuple(s[2]))
 
 
@@ -70,11 +78,11 @@ def _facts(s: Symbols) -> Facts:
     return Facts(bool(only), all_bare(facts), all_bare(definitions), span=covering(s))
 
 
-def _step(s: Symbols, keyword: str, items: Symbols) -> Step:
-    return Step(s[0].text.rstrip("."), keyword, (), all_bare(items), span=covering(s))
+def _step(s: Symbols, keyword: str, items: Symbols) -> ProofStep:
+    return ProofStep(s[0].text.rstrip("."), keyword, (), all_bare(items), span=covering(s))
 
 
-def _level(step: Step, implied: int) -> int:
+def _level(step: ProofStep, implied: int) -> int:
     written = step.name[1 : step.name.index(">")]
     return int(written[-9:]) if written.isdigit() else implied
 
@@ -103,24 +111,24 @@ def _take_proof(parts: deque[Any], outer: int, depth: int) -> tree.Node | None:
 def _take_steps(parts: deque[Any], level: int, depth: int) -> Proof:
     if depth > _MAX_LEVELS:
         raise Fault(parts[0].span.start, f"proofs nest deeper than the limit of {_MAX_LEVELS}")
-    steps: list[Step] = []
+    steps: list[ProofStep] = []
     while not steps or steps[-1].keyword != "QED":
         if not parts:
             raise Fault(steps[-1].span.end, f"expected a step `<{level}> QED` to end this proof")
         step = parts.popleft()
-        fits = isinstance(step, Step) and _level(step, level) == level
+        fits = isinstance(step, ProofStep) and _level(step, level) == level
         if not fits or (steps and step.name[1] == "+"):
             raise Fault(step.span.start, f"expected a step of level {level}, up to its `QED`")
         if proof := _take_proof(parts, level, depth):
             if not _needs_proof(step):
                 raise Fault(proof.span.start, f"the step `{step.name}` takes no proof")
             span = Span(step.span.start, proof.span.end)
-            step = Step(step.name, step.keyword, step.bounds, step.items, proof, span=span)
+            step = ProofStep(step.name, step.keyword, step.bounds, step.items, proof, span=span)
         steps.append(step)
     return Proof(tuple(steps), span=covering(steps))
 
 
-def _needs_proof(step: Step) -> bool:
+def _needs_proof(step: ProofStep) -> bool:
     if step.keyword:
         return step.keyword in ("QED", "SUFFICES", "CASE", "PICK")
     return isinstance(step.items[0], tree.Expr)

@@ -20,7 +20,7 @@ _WORDS = {kind: f"`{text}`" for kind, text in FIXED.values()} | {
     "$END": "the end of the expression",
 }
 # What could go on with a complete expression, or is one spelling of many, is not worth listing.
-_UNSAID = {"JUNCTION", "MINUS", "POSTFIX", "PREFIX", "NEGATIVE", "BOX_PROVE", "LOCAL"}
+_NOT_LISTED = {"JUNCTION", "MINUS", "POSTFIX", "PREFIX", "NEGATIVE", "BOX_PROVE", "LOCAL"}
 _CALLABLE_SYMBOLS = {"INFIX", "MEMBER", "EQUALS", "POSTFIX", "NEGATIVE"}
 _CLOSERS = {"RPAREN": "LPAREN", "RBRACKET": "LBRACKET", "RBRACE": "LBRACE", "RANGLE": "LANGLE"}
 
@@ -119,7 +119,7 @@ def _expected(accepted: set[str]) -> str:
         accepted = accepted - {"RANGLE_SUB"}
     if "FOOTER" in accepted:
         accepted = accepted & {"FOOTER", "DEFINITION", "INFIX", "COMMA"}
-    words = sorted({_WORDS[kind] for kind in accepted - _UNSAID if kind in _WORDS})
+    words = sorted({_WORDS[kind] for kind in accepted - _NOT_LISTED if kind in _WORDS})
     *others, last = words or ["the next item of the list"]
     return f"{', '.join(others)} or {last}" if others else last
 

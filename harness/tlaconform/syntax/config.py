@@ -76,7 +76,7 @@ class Config:
 
 def parse_config(source: Source) -> Config:
     try:
-        return _Reader(source).config()
+        return _ConfigReader(source).config()
     except Fault as fault:
         raise fault.located(source) from None
 
@@ -94,7 +94,7 @@ def _scope(module: str) -> str:
     return f"[{module}] " if module else ""
 
 
-class _Reader:
+class _ConfigReader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.tokens = scan(source.text, 0, len(source.text))

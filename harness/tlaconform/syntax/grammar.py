@@ -20,7 +20,7 @@ from tlaconform.syntax.tables import TABLES
 _Build = Callable[[Symbols], Any]
 
 
-class Builder(UnitBuilder, ProofBuilder):
+class TreeBuilder(UnitBuilder, ProofBuilder):
     """A method for each rule of the grammar. Lark calls it as soon as the rule is complete."""
 
 
@@ -44,7 +44,7 @@ def start_parsing(rule: str) -> Any:
 def _load() -> tuple[IntParseTable, dict[Any, Any]]:
     """The automaton, and the builder's method for each of its rules."""
     stored = json.loads(TABLES.read_bytes())
-    builder = Builder()
+    builder = TreeBuilder()
     callbacks = {
         _Rule(name, symbols): _padded(getattr(builder, method), absent)
         for name, symbols, method, absent in stored["rules"]

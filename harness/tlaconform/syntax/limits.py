@@ -24,7 +24,7 @@ def too_deep(offset: int) -> Fault:
     )
 
 
-def admit(root: Node) -> None:
+def check_depth(root: Node) -> None:
     """Refuse a tree that is too deep, and make sure that any other can be walked recursively."""
     depth = 0
     level = [root]

@@ -16,11 +16,13 @@ _CLOSERS = {"RPAREN", "RBRACKET", "RBRACKET_SUB"}
 _INFIXES = {"INFIX", "JUNCTION", "MEMBER", "EQUALS", "MINUS"}
 _PREFIXES = {"PREFIX", "BOX", "NEGATIVE"}
 _BEFORE_A_NAME = {"DOT", "HEADER", "EXTENDS", "INSTANCE"}
-_TELLING = _OPENERS | _CLOSERS | {"IS", "COLONS", "MAPS_TO", "COMMA", "HEADER", "FOOTER", "FAULT"}
+_SIGNIFICANT = (
+    _OPENERS | _CLOSERS | {"IS", "COLONS", "MAPS_TO", "COMMA", "HEADER", "FOOTER", "FAULT"}
+)
 _LOOKBACK = 4
 
 
-def marked(tokens: Iterable[Token], text: str) -> list[Token]:
+def with_roles(tokens: Iterable[Token], text: str) -> list[Token]:
     """The tokens up to the end of the module, or the first fault, with their roles marked."""
     previous = Token("", "", Span(0, 0))
     seen = [previous] * _LOOKBACK
@@ -28,7 +30,7 @@ def marked(tokens: Iterable[Token], text: str) -> list[Token]:
     last_group = modules = 0
     for token in tokens:
         kind = token.type
-        if kind not in _TELLING:
+        if kind not in _SIGNIFICANT:
             if previous.type in _BEFORE_A_NAME:
                 _read_as(token, "NAME", text)
         elif kind in _OPENERS:

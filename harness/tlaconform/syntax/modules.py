@@ -36,7 +36,7 @@ _PROOF_IMPORTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class LoadedModule:
     """A top-level module and the text that its spans point into."""
 
     tree: Module
@@ -84,8 +84,8 @@ class Search:
 
 @dataclass(frozen=True)
 class Spec:
-    root: Loaded
-    modules: dict[str, Loaded]
+    root: LoadedModule
+    modules: dict[str, LoadedModule]
     """The root and all that it imports, each module after its own imports."""
     problems: list[TlaconformError]
     """What would stop TLC: missing modules, cycles, and files not named after their module."""
@@ -102,7 +102,7 @@ class Spec:
 
 def load_spec(path: Path, search: Search, *, strict: bool = True) -> Spec:
     """Parse the file and its imports. With `strict`, the first of `Spec.problems` is raised."""
-    loader = _Loader(path.parent, search)
+    loader = _ModuleLoader(path.parent, search)
     source = search.replacements.get(path.stem)
     root = loader.add(source or Source.read(path), None if source else path.stem)
     loader.visit(root, [])
@@ -140,24 +140,24 @@ def _parsed(source: Source) -> list[Module]:
     return parse_modules(source)
 
 
-class _Loader:
+class _ModuleLoader:
     def __init__(self, folder: Path, search: Search) -> None:
         self.search = search
         self.places = (folder, *search.libraries)
-        self.done: dict[str, Loaded] = {}
-        self.companions: dict[str, Loaded] = {}
+        self.done: dict[str, LoadedModule] = {}
+        self.companions: dict[str, LoadedModule] = {}
         """Modules that stand after the first in a file."""
         self.problems: list[TlaconformError] = []
         self.emptied: list[str] = []
 
-    def add(self, source: Source, expected: str | None, *, standard: bool = False) -> Loaded:
+    def add(self, source: Source, expected: str | None, *, standard: bool = False) -> LoadedModule:
         prepared = self.search.prepare(source)
         try:
             trees = _parsed(prepared)
         except ParseError:
             _parsed(source)  # raises the same error in the user's own notation
             raise
-        first, *others = (Loaded(tree, prepared, standard, source) for tree in trees)
+        first, *others = (LoadedModule(tree, prepared, standard, source) for tree in trees)
         self.companions.update((other.name, other) for other in others)
         if expected not in (None, first.name):
             self._problem(
@@ -167,7 +167,7 @@ class _Loader:
             )
         return first
 
-    def visit(self, module: Loaded, importers: list[str]) -> None:
+    def visit(self, module: LoadedModule, importers: list[str]) -> None:
         chain = [*importers, module.name]
         for name, node in imports(module.tree):
             if name in chain:
@@ -185,7 +185,7 @@ class _Loader:
                 self.problems.append(missing_module(name, module.locate(node)))
         self.done[module.name] = module
 
-    def _find(self, name: str) -> Loaded | None:
+    def _find(self, name: str) -> LoadedModule | None:
         if name in self.search.replacements:
             return self.add(self.search.replacements[name], None)
         if name in self.companions:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tlaconform.syntax import tree
-from tlaconform.syntax.modules import Loaded, Spec
+from tlaconform.syntax.modules import LoadedModule, Spec
 from tlaconform.syntax.tree import Apply, Expr, Node, Selection
 
 
@@ -31,7 +31,7 @@ class Definition:
         return self.unit.params if isinstance(self.unit, tree.OperatorDef) else ()
 
     @property
-    def module(self) -> Loaded:
+    def module(self) -> LoadedModule:
         return self.scope.module
 
     @cached_property
@@ -46,7 +46,7 @@ class Declared:
 
     param: tree.Param
     is_variable: bool
-    module: Loaded
+    module: LoadedModule
 
 
 @dataclass(eq=False)
@@ -114,7 +114,7 @@ class Reference(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    module: Loaded
+    module: LoadedModule
     spaces: Namespaces
     parent: Scope | None = None
     names: dict[str, Binding] = field(default_factory=dict)
@@ -176,7 +176,7 @@ class Namespaces:
         self.instance = instance
         self._built: dict[str, tuple[Scope, dict[str, Binding]]] = {}
 
-    def scope(self, module: Loaded) -> Scope:
+    def scope(self, module: LoadedModule) -> Scope:
         """All that the end of a top-level module sees, its `LOCAL` names included."""
         if module.name not in self._built:
             scope = Scope(module, self)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Fixity = Literal["prefix", "infix", "postfix"]
 
 
-class Operator(NamedTuple):
+class OperatorSymbol(NamedTuple):
     """Precedence is a range: of two operators whose ranges overlap, neither binds tighter."""
 
     name: str
@@ -17,7 +17,7 @@ class Operator(NamedTuple):
     chains: bool
     """Whether `a op b op c` is allowed. It then nests to the left."""
 
-    def binds_tighter_than(self, other: Operator) -> bool:
+    def binds_tighter_than(self, other: OperatorSymbol) -> bool:
         return self.low > other.high
 
 
@@ -57,8 +57,8 @@ _TABLE: list[tuple[Fixity, int, int, bool, str]] = [
     ("infix", 14, 14, False, r"^, ^^"),
 ]
 
-OPERATORS: dict[str, Operator] = {
-    spelling: Operator(entry.split()[0], fixity, low, high, chains)
+OPERATORS: dict[str, OperatorSymbol] = {
+    spelling: OperatorSymbol(entry.split()[0], fixity, low, high, chains)
     for fixity, low, high, chains, entries in _TABLE
     for entry in entries.split(", ")
     for spelling in entry.split()

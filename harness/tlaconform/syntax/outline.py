@@ -16,7 +16,7 @@ from tlaconform.syntax.source import Source
 
 
 @dataclass(frozen=True)
-class Entry:
+class OutlineEntry:
     """A top-level definition."""
 
     name: str
@@ -35,7 +35,7 @@ class Outline:
     extends: list[str]
     constants: list[str]
     variables: list[str]
-    definitions: list[Entry]
+    definitions: list[OutlineEntry]
 
 
 def outline(module: tree.Module, source: Source) -> Outline:
@@ -50,7 +50,7 @@ def outline(module: tree.Module, source: Source) -> Outline:
     for unit in defined:
         params = () if isinstance(unit, tree.FunctionDef) else unit.params
         entries.append(
-            Entry(
+            OutlineEntry(
                 unit.name,
                 type(unit).__name__.removesuffix("Def").lower(),
                 print_signature(unit.name, params),

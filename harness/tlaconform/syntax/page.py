@@ -13,7 +13,7 @@ from pathlib import PurePath
 
 from tlaconform.errors import Location, ParseError
 from tlaconform.syntax import tree
-from tlaconform.syntax.assembly import Piece, assemble
+from tlaconform.syntax.assembly import LooseUnit, assemble
 from tlaconform.syntax.names import free_names
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.scanner import find_module, scan
@@ -34,7 +34,7 @@ _ENDS_AN_OPERAND = {
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _PageEntry:
     name: str
     where: Location
     text: str
@@ -80,7 +80,7 @@ def _module_name(source: Source) -> str:
     )
 
 
-def _entries(source: Source) -> list[_Entry]:
+def _entries(source: Source) -> list[_PageEntry]:
     headings = list(_HEADING.finditer(source.text))
     if len(headings) > MAX_ENTRIES or len(source.text) > MAX_CHARACTERS:
         raise ParseError(
@@ -102,7 +102,7 @@ def _entries(source: Source) -> list[_Entry]:
     return entries
 
 
-def _entry(source: Source, heading: re.Match[str], end: int) -> _Entry:
+def _entry(source: Source, heading: re.Match[str], end: int) -> _PageEntry:
     name, kind = heading[1], heading[2].upper()
     spelled = re.escape(name)
     start = re.compile(
@@ -114,12 +114,12 @@ def _entry(source: Source, heading: re.Match[str], end: int) -> _Entry:
         span = Span(found.start(), _definition_end(source.text, found.start(), end))
         _refuse_lost_definition(source, span.end, end)
         has_footer = bool(source.text[span.end : end].strip())
-        return _Entry(name, source.locate(span.start), source[span], has_footer)
+        return _PageEntry(name, source.locate(span.start), source[span], has_footer)
     if kind in _DECLARED:
         declared = re.compile(rf"{spelled}\([_, ]++\)").search(source.text, heading.end(), end)
         _refuse_lost_definition(source, heading.end(), end)
         text = f"{kind} {declared[0] if declared else name}"
-        return _Entry(name, source.locate(heading.start()), text, has_footer=True)
+        return _PageEntry(name, source.locate(heading.start()), text, has_footer=True)
     raise ParseError(
         f"the entry of {name} has no definition",
         location=source.locate(heading.start()),
@@ -152,23 +152,23 @@ def _definition_end(text: str, start: int, end: int) -> int:
     return start + len(text[start:end].rstrip())
 
 
-def _top_level(entries: list[_Entry]) -> list[Piece]:
+def _top_level(entries: list[_PageEntry]) -> list[LooseUnit]:
     """The entries but those that repeat a `LET` definition word for word and are not needed."""
     parsed = [(entry, _parse(entry)) for entry in entries]
     names = {entry.name for entry in entries}
     nested = {
         _wording(piece.text, unit.span)
         for _, piece in parsed
-        if isinstance(piece, Piece)
+        if isinstance(piece, LooseUnit)
         for each in tree.walk(piece.unit)
         if isinstance(each, tree.Let)
         for unit in each.units
         if getattr(unit, "name", "") in names
     }
     repeats = {e for e in entries if _wording(e.text, Span(0, len(e.text))) in nested}
-    others = [p for entry, p in parsed if entry not in repeats and isinstance(p, Piece)]
+    others = [p for entry, p in parsed if entry not in repeats and isinstance(p, LooseUnit)]
     wanted = {name for p in others for name in free_names(p.unit)} - {p.name for p in others}
-    pieces: dict[str, Piece] = {}
+    pieces: dict[str, LooseUnit] = {}
     for entry, piece in parsed:
         if entry in repeats and entry.name not in wanted:
             continue
@@ -187,7 +187,7 @@ def _wording(text: str, span: Span) -> tuple[tuple[str, str], ...]:
     return tuple((token.type, token.text) for token in scan(text, *span))
 
 
-def _parse(entry: _Entry) -> Piece | ParseError:
+def _parse(entry: _PageEntry) -> LooseUnit | ParseError:
     """The error is returned, as a `LET` definition may lose its alignment in its own entry."""
     wrapped = Source(entry.where.file, f"---- MODULE Entry ----\n{entry.text}\n====")
     try:
@@ -201,4 +201,4 @@ def _parse(entry: _Entry) -> Piece | ParseError:
         return error
     if len(units) != 1:
         return ParseError(f"expected {entry.name} alone in its entry", location=entry.where)
-    return Piece(entry.name, units[0], wrapped.text, entry.where)
+    return LooseUnit(entry.name, units[0], wrapped.text, entry.where)

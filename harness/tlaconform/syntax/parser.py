@@ -9,8 +9,8 @@ from typing import Any
 
 from tlaconform.errors import Location, ParseError
 from tlaconform.syntax.layout import run_parser
-from tlaconform.syntax.limits import MAX_MODULES, admit
-from tlaconform.syntax.lookback import marked
+from tlaconform.syntax.limits import MAX_MODULES, check_depth
+from tlaconform.syntax.lookback import with_roles
 from tlaconform.syntax.precedence import bare
 from tlaconform.syntax.scanner import find_module, scan
 from tlaconform.syntax.source import Source
@@ -78,13 +78,13 @@ def parse_expression(source: Source) -> Expr:
 
 
 def _tokens(source: Source, start: int) -> list[Token]:
-    return marked(scan(source.text, start, len(source.text)), source.text)
+    return with_roles(scan(source.text, start, len(source.text)), source.text)
 
 
 def _parse(rule: str, tokens: list[Token], source: Source) -> Any:
     try:
         root = run_parser(rule, tokens, source.text)
-        admit(root)
+        check_depth(root)
     except Fault as fault:
         raise fault.located(source) from None
     return root

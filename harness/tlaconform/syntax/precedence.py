@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tlaconform.syntax.operators import OPERATORS, Operator
+from tlaconform.syntax.operators import OPERATORS, OperatorSymbol
 from tlaconform.syntax.quirks import unreadable
 from tlaconform.syntax.source import Span
 from tlaconform.syntax.tokens import Fault, Token
@@ -16,20 +16,22 @@ _NEGATIVE = OPERATORS["-."]
 
 
 @node
-class Group(Expr):
+class Parenthesized(Expr):
     """Parentheses. They last only until the parent is built, whose span must take them in."""
 
     inner: Expr
 
 
 def bare(expr: Expr) -> Expr:
-    return expr.inner if type(expr) is Group else expr
+    return expr.inner if type(expr) is Parenthesized else expr
 
 
 def fold(chain: list[Any]) -> Expr:
     """The tree of a chain in which an operator token is prefix unless an operand precedes it."""
     operands: list[Expr] = []
-    pending: list[tuple[Operator, Token, int]] = []  # with the number of operands that each takes
+    pending: list[
+        tuple[OperatorSymbol, Token, int]
+    ] = []  # with the number of operands that each takes
     after_operand = False
     for item in chain:
         if type(item) is not Token:
@@ -54,7 +56,7 @@ def fold(chain: list[Any]) -> Expr:
 
 
 def _push_infix(
-    token: Token, pending: list[tuple[Operator, Token, int]], operands: list[Expr]
+    token: Token, pending: list[tuple[OperatorSymbol, Token, int]], operands: list[Expr]
 ) -> None:
     right = OPERATORS[token.text]
     while pending:
@@ -70,7 +72,7 @@ def _push_infix(
     pending.append((right, token, 2))
 
 
-def _reduce(pending: list[tuple[Operator, Token, int]], operands: list[Expr]) -> None:
+def _reduce(pending: list[tuple[OperatorSymbol, Token, int]], operands: list[Expr]) -> None:
     operator, token, count = pending.pop()
     taken = operands[-count:]
     span = Span((token if count == 1 else taken[0]).span.start, taken[-1].span.end)
@@ -93,7 +95,7 @@ def _conflict(offset: int, left: str, right: str) -> Fault:
     )
 
 
-def _check_postfix(operand: Expr, before: Operator) -> None:
+def _check_postfix(operand: Expr, before: OperatorSymbol) -> None:
     """The grammar has given the prime to `x` in `ENABLED x'`, but the two ranges overlap."""
     if isinstance(operand, Apply) and operand.name in OPERATORS:
         operator = OPERATORS[operand.name]
@@ -101,7 +103,7 @@ def _check_postfix(operand: Expr, before: Operator) -> None:
             raise _conflict(operand.span.end - 1, before.name, operator.name)
 
 
-def _check_label(label: Label, before: Operator) -> None:
+def _check_label(label: Label, before: OperatorSymbol) -> None:
     """A label reaches as far right as it can, which must not regroup `a * lab :: b + c`."""
     body = label.body
     if isinstance(body, Apply) and len(body.args) == 2 and body.name in OPERATORS:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 
 from tlaconform.syntax import proofs, tree
-from tlaconform.syntax.operators import OPERATORS, Operator
+from tlaconform.syntax.operators import OPERATORS, OperatorSymbol
 from tlaconform.syntax.tokens import ESCAPES
 from tlaconform.syntax.tree import Apply, Expr, Node, Unit
 
@@ -161,7 +161,7 @@ def _proof_part(node: Node) -> str:
             return _beside(keyword, facts or "")
         case proofs.Proof(steps):
             return "\n".join(["PROOF", *map(_text, steps)])
-        case proofs.Step(name, keyword, bounds, items, proof):
+        case proofs.ProofStep(name, keyword, bounds, items, proof):
             body = "\n".join(map(_text, items)) if keyword == "DEFINE" else _commas(items)
             pieces = [f"{name}.", keyword, _commas(bounds), ":" if bounds and items else "", body]
             return _proved(_joined(" ", filter(None, pieces)), proof)
@@ -201,7 +201,7 @@ def _subscripted(kind: str, action: Expr, subscript: Expr) -> str:
     return _beside(kind, "_", under, "(", action, ")")
 
 
-def _operator_of(node: Node) -> Operator | None:
+def _operator_of(node: Node) -> OperatorSymbol | None:
     """The operator that this node is printed with, before, between or after its operands."""
     if isinstance(node, tree.Junction):
         return None if node.bulleted or len(node.items) == 1 else OPERATORS[node.op]
@@ -230,14 +230,14 @@ def _operation(node: Apply | tree.Junction) -> str:
     return _symbolic(operator, texts, " " if operator.name.isalpha() else "")
 
 
-def _symbolic(operator: Operator, operands: list[str], gap: str) -> str:
+def _symbolic(operator: OperatorSymbol, operands: list[str], gap: str) -> str:
     if operator.fixity == "infix":
         return _joined(f" {operator.name} ", operands)
     pair = [operator.name, *operands] if operator.fixity == "prefix" else [*operands, operator.name]
     return _joined(gap, pair)
 
 
-def _operand(expr: Expr, outer: Operator | None = None) -> str:
+def _operand(expr: Expr, outer: OperatorSymbol | None = None) -> str:
     """The expression beside an operator, or before `[` or `.`, in parentheses if it needs them."""
     if inner := _operator_of(expr):
         loose = not inner.binds_tighter_than(outer) if outer else inner.fixity != "postfix"

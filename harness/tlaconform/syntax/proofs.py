@@ -46,7 +46,7 @@ class LeafProof(Node):
 
 
 @node
-class Step(Node):
+class ProofStep(Node):
     """`<1>a. KEYWORD bounds : items`. An assertion, `USE`, `HIDE` or `INSTANCE` has no keyword."""
 
     name: str
@@ -60,4 +60,4 @@ class Step(Node):
 class Proof(Node):
     """Steps of one level, the last of them `QED`."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[ProofStep, ...]

@@ -119,7 +119,7 @@ def load_trace(name: str, text: str) -> Behaviour:
                 location=Location(name),
                 fix="upgrade tlaconform",
             )
-        return _Loader(document).behaviour()
+        return _TraceLoader(document).behaviour()
     except KeyError as error:
         raise _damaged(name, f"it lacks {error}") from None
     except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
@@ -148,7 +148,7 @@ def _indices(items: Iterable[int], count: int, what: str) -> array[int]:
     return numbers
 
 
-class _Loader:
+class _TraceLoader:
     def __init__(self, document: dict[str, Any]) -> None:
         self.document = document
         self.table = load_table(document["values"])

@@ -15,7 +15,7 @@ from tlaconform.statespace.calls import Call, Frame
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent, Origin
 from tlaconform.traces.foreign.assembly import Assembly
-from tlaconform.traces.foreign.recording import Label, Recording, Step
+from tlaconform.traces.foreign.recording import RecordedAction, RecordedStep, Recording
 from tlaconform.validation.guided import STUTTERING, Found, Guide
 from tlaconform.validation.script import Stage
 from tlaconform.values.model import Value
@@ -145,7 +145,7 @@ class _Recovery:
                 )
         return [(node, state) for node in self._recording.initial for state in self._states[node]]
 
-    def _may_be(self, step: Step, call: Call) -> bool:
+    def _may_be(self, step: RecordedStep, call: Call) -> bool:
         """TLC may name a definition that is in no call, and the wrong one on a step back."""
         label = step.label
         if label is None or step.closes_loop or _key(label.name) not in self._names:
@@ -157,7 +157,7 @@ class _Recovery:
             if name == chosen and value in call.action.args
         )
 
-    def _is_named(self, frame: Frame, label: Label) -> bool:
+    def _is_named(self, frame: Frame, label: RecordedAction) -> bool:
         if _key(frame.name) != _key(label.name):
             return False
         # The arguments of an instance come first in a frame, and an operator is left out of it.
@@ -220,7 +220,7 @@ class _Recovery:
         graph.actions = {name: each for name, each in self._guide.actions.items() if name in named}
         return assembly.finish()
 
-    def _not_allowed(self, step: Step) -> TlaconformError:
+    def _not_allowed(self, step: RecordedStep) -> TlaconformError:
         recording = self._recording
         number = step.target - max((at for at in recording.initial if at <= step.source), default=0)
         which = "this step" if recording.is_graph else f"step {number} of the trace"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tlaconform.report import wording
-from tlaconform.report.html.graph import REFUSAL, Arrow, Part
+from tlaconform.report.html.graph import REFUSAL, Arrow, Subgraph
 from tlaconform.report.html.marks import shown
 
 HEIGHT = 24
@@ -17,7 +17,7 @@ _LABELLED_ARROWS = 10
 Point = tuple[float, float]
 
 
-class Node(NamedTuple):
+class DrawnState(NamedTuple):
     state: int
     x: float
     y: float
@@ -28,7 +28,7 @@ class Node(NamedTuple):
     """The steps of the trace that end here."""
 
 
-class Curve(NamedTuple):
+class DrawnArrow(NamedTuple):
     source: int
     path: str
     middle: Point
@@ -42,21 +42,21 @@ class Drawing(NamedTuple):
     width: float
     height: float
     node_width: float
-    nodes: list[Node]
-    curves: list[Curve]
+    nodes: list[DrawnState]
+    curves: list[DrawnArrow]
 
     def has(self, kind: str) -> bool:
         return any(kind in each.classes for some in (self.nodes, self.curves) for each in some)
 
 
-def draw(part: Part, value_limit: int) -> Drawing:
+def draw(part: Subgraph, value_limit: int) -> Drawing:
     labels = _labels(part)
     width = round(max(HEIGHT, 16 + _LETTER * max(map(len, labels.values()), default=0)))
     rows = max(map(len, part.columns))
     places: dict[int, Point] = {}
     for number, column in enumerate(part.columns):
         if part.whole:
-            column = sorted(column, key=lambda state: _pull(part, places, state))
+            column = sorted(column, key=lambda state: _mean_source_height(part, places, state))
         for row, state in enumerate(column):
             x = _MARGIN + width / 2 + number * (width + _GAP)
             places[state] = x, _MARGIN + _ROW * (row + (rows - len(column)) / 2)
@@ -68,7 +68,7 @@ def draw(part: Part, value_limit: int) -> Drawing:
     return Drawing(part.whole, right, 2 * _MARGIN + _ROW * (rows - 1), width, nodes, curves)
 
 
-def _labels(part: Part) -> dict[int, str]:
+def _labels(part: Subgraph) -> dict[int, str]:
     """The values that tell the states apart, if they are all short."""
     graph = part.graph
     states = {s: graph.valuation(s) for column in part.columns for s in column if s != REFUSAL}
@@ -83,15 +83,19 @@ def _labels(part: Part) -> dict[int, str]:
     return {}
 
 
-def _pull(part: Part, places: dict[int, Point], state: int) -> float:
+def _mean_source_height(part: Subgraph, places: dict[int, Point], state: int) -> float:
     """The mean height of what leads to a state. Ordering by it keeps crossings few."""
     heights = [places[one][1] for one, other in part.arrows if other == state and one in places]
     return sum(heights) / len(heights) if heights else 0
 
 
-def _node(part: Part, state: int, places: dict[int, Point], label: str | None, limit: int) -> Node:
+def _node(
+    part: Subgraph, state: int, places: dict[int, Point], label: str | None, limit: int
+) -> DrawnState:
     if state == REFUSAL:
-        return Node(state, *places[state], "×", "The spec disables this call.", ["faulty"], [])
+        return DrawnState(
+            state, *places[state], "×", "The spec disables this call.", ["faulty"], []
+        )
     graph = part.graph
     steps = [number for number, each in enumerate(part.trace) if each == state]
     beyond = any(target not in places for target in graph.successors(state))
@@ -103,12 +107,12 @@ def _node(part: Part, state: int, places: dict[int, Point], label: str | None, l
     }
     description = wording.assignments(graph.valuation(state), min(limit, 400))
     label = label or (str(steps[0]) if steps else "")
-    return Node(state, *places[state], label, description, _set(flags), steps[-100:])
+    return DrawnState(state, *places[state], label, description, _classes(flags), steps[-100:])
 
 
 def _curve(
     ends: tuple[int, int], arrow: Arrow, places: dict[int, Point], reach: float, few: bool
-) -> Curve:
+) -> DrawnArrow:
     points = _route(places[ends[0]], places[ends[1]], reach)
     path = "M{:.0f} {:.0f}C{:.0f} {:.0f} {:.0f} {:.0f} {:.0f} {:.0f}".format(*sum(points, ()))
     x, y = (round((a + 3 * b + 3 * c + d) / 8) for a, b, c, d in zip(*points, strict=True))
@@ -122,7 +126,7 @@ def _curve(
     }
     description = ", ".join([first, *others[:7], *["…"] * (len(others) > 7)])
     label += f" +{len(others)}" if others else ""
-    return Curve(ends[0], path, (x, y - 5), label, description, _set(flags))
+    return DrawnArrow(ends[0], path, (x, y - 5), label, description, _classes(flags))
 
 
 def _route(source: Point, target: Point, reach: float) -> list[Point]:
@@ -151,5 +155,5 @@ def _route(source: Point, target: Point, reach: float) -> list[Point]:
     return [(start, y + 8), (start - 40, y + 40), (end + 40, to_y + 40), (end, to_y + 8)]
 
 
-def _set(flags: dict[str, bool]) -> list[str]:
+def _classes(flags: dict[str, bool]) -> list[str]:
     return [name for name, holds in flags.items() if holds]

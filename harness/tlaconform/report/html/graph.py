@@ -30,7 +30,7 @@ class Arrow:
 
 
 @dataclass
-class Part:
+class Subgraph:
     graph: Graph
     whole: bool
     columns: list[list[int]]
@@ -41,7 +41,7 @@ class Part:
     """The state of a mismatch that is at no call."""
 
 
-def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> Part | None:
+def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> Subgraph | None:
     graph = result.behaviour
     if not isinstance(graph, Graph) or not graph.initial:
         return None
@@ -53,7 +53,7 @@ def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> Part | None:
     else:
         columns = _around(graph, trace[-_STEPS_BEFORE - 1 :], result.failed_edges)
     arrows = _arrows(graph, {state for column in columns for state in column}, result.failed_edges)
-    part = Part(graph, whole, columns, arrows, trace, None)
+    part = Subgraph(graph, whole, columns, arrows, trace, None)
     if mismatch and trace:
         _mark_trace(part, mismatch)
     return part
@@ -75,14 +75,14 @@ def _failed_first(graph: Graph, sources: Iterable[int], failed: frozenset[int]) 
 
 def _around(graph: Graph, trace: list[int], failed: frozenset[int]) -> list[list[int]]:
     """The end of the trace, each state with some of its successors; or else the first states."""
-    spine = [*dict.fromkeys(trace)]
-    columns, seen = [spine[:1] or graph.initial[:_PER_COLUMN]], set(spine)
+    on_trace = [*dict.fromkeys(trace)]
+    columns, seen = [on_trace[:1] or graph.initial[:_PER_COLUMN]], set(on_trace)
     seen.update(columns[0])
-    while len(columns) < (len(spine) + 1 if spine else _COLUMNS):
-        own = spine[len(columns) : len(columns) + 1]
-        sources = [spine[len(columns) - 1]] if spine else columns[-1]
+    while len(columns) < (len(on_trace) + 1 if on_trace else _COLUMNS):
+        own = on_trace[len(columns) : len(columns) + 1]
+        sources = [on_trace[len(columns) - 1]] if on_trace else columns[-1]
         targets = dict.fromkeys(edge.target for edge in _failed_first(graph, sources, failed))
-        room = _BESIDE_TRACE if spine and len(columns) != len(spine) - 1 else _PER_COLUMN - 1
+        room = _BESIDE_TRACE if on_trace and len(columns) != len(on_trace) - 1 else _PER_COLUMN - 1
         others = [state for state in targets if state not in seen][:room]
         if not (column := [*others[: len(others) // 2], *own, *others[len(others) // 2 :]]):
             break
@@ -102,7 +102,7 @@ def _arrows(graph: Graph, states: set[int], failed: frozenset[int]) -> dict[tupl
     return arrows
 
 
-def _mark_trace(part: Part, mismatch: Mismatch) -> None:
+def _mark_trace(part: Subgraph, mismatch: Mismatch) -> None:
     at_call = bool(mismatch.trace) and mismatch.function not in ("restore", "close")
     drawn = {state for column in part.columns for state in column}
     for number, step in enumerate(mismatch.trace, 1):

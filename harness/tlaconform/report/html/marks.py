@@ -17,7 +17,7 @@ _ALIGNED = 2000
 _LEFT_OUT = "…"
 
 
-class Piece(NamedTuple):
+class Segment(NamedTuple):
     text: str
     marked: bool = False
 
@@ -26,22 +26,22 @@ shown = lru_cache(maxsize=4096)(show)
 """Showing a large set means sorting it, and most values stay as they are from step to step."""
 
 
-def marked(value: Value, other: Value | None, limit: int) -> list[Piece]:
+def marked(value: Value, other: Value | None, limit: int) -> list[Segment]:
     """If it is too long, the parts that both have are left out first."""
-    pieces = _within(_Marker(limit, brief=False).pieces(value, other), limit)
-    if pieces[-1].text == _LEFT_OUT:
-        pieces = _within(_Marker(limit, brief=True).pieces(value, other), limit)
-    return _joined(pieces)
+    segments = _within(_Marker(limit, brief=False).segments(value, other), limit)
+    if segments[-1].text == _LEFT_OUT:
+        segments = _within(_Marker(limit, brief=True).segments(value, other), limit)
+    return _joined(segments)
 
 
-def marked_text(text: str, other: str) -> list[Piece]:
+def marked_text(text: str, other: str) -> list[Segment]:
     """The words of a text that another lacks."""
     words, others = (re.findall(r"\w+|\s+|.", each) for each in (text, other))
     kept = _common(words, others)
-    return _joined(Piece(w, at not in kept and not w.isspace()) for at, w in enumerate(words))
+    return _joined(Segment(w, at not in kept and not w.isspace()) for at, w in enumerate(words))
 
 
-class _Part(NamedTuple):
+class _Item(NamedTuple):
     label: str
     value: Value
     other: Value | None
@@ -51,45 +51,45 @@ class _Marker(NamedTuple):
     limit: int
     brief: bool
 
-    def pieces(self, value: Value, other: Value | None) -> Iterator[Piece]:
+    def segments(self, value: Value, other: Value | None) -> Iterator[Segment]:
         if value == other or type(value) is not type(other) or not _has_parts(value):
-            yield Piece(shown(value, self.limit), value != other)
+            yield Segment(shown(value, self.limit), value != other)
             return
         (opener, between, closer), parts = _parts(value, other)
-        yield Piece(opener)
+        yield Segment(opener)
         started = False
         for same, run in groupby(parts, lambda part: self.brief and part.value == part.other):
             for part in [next(run)] if same else run:
-                yield Piece(between * started)
+                yield Segment(between * started)
                 started = True
                 if same:
-                    yield Piece("...")
+                    yield Segment("...")
                 else:
-                    yield Piece(part.label, part.other is None)
-                    yield from self.pieces(part.value, part.other)
-        yield Piece(closer)
+                    yield Segment(part.label, part.other is None)
+                    yield from self.segments(part.value, part.other)
+        yield Segment(closer)
 
 
 def _has_parts(value: Value) -> bool:
     return isinstance(value, tuple | frozenset) and bool(value)
 
 
-def _parts(value: Value, other: Value | None) -> tuple[Sequence[str], Iterable[_Part]]:
+def _parts(value: Value, other: Value | None) -> tuple[Sequence[str], Iterable[_Item]]:
     """The punctuation, and each part with its counterpart."""
     if isinstance(value, Fn) and isinstance(other, Fn):
         pairs, others = sorted_items(value), dict(other.items())
         if all(is_field(key) for key, _ in pairs):
-            return ("[", ", ", "]"), (_Part(f"{k} |-> ", v, others.get(k)) for k, v in pairs)
-        return ("(", " @@ ", ")"), (_Part(f"{show(k, 80)} :> ", v, others.get(k)) for k, v in pairs)
+            return ("[", ", ", "]"), (_Item(f"{k} |-> ", v, others.get(k)) for k, v in pairs)
+        return ("(", " @@ ", ")"), (_Item(f"{show(k, 80)} :> ", v, others.get(k)) for k, v in pairs)
     if isinstance(value, tuple) and isinstance(other, tuple):
         if len(value) == len(other):
-            return ("<<", ", ", ">>"), (_Part("", *pair) for pair in zip(value, other, strict=True))
+            return ("<<", ", ", ">>"), (_Item("", *pair) for pair in zip(value, other, strict=True))
         kept = _common(value, other)
-        parts = (_Part("", each, each if at in kept else None) for at, each in enumerate(value))
+        parts = (_Item("", each, each if at in kept else None) for at, each in enumerate(value))
         return ("<<", ", ", ">>"), parts
     assert isinstance(value, frozenset) and isinstance(other, frozenset)
     elements = sorted(value, key=sort_key)
-    return ("{", ", ", "}"), (_Part("", e, e if e in other else None) for e in elements)
+    return ("{", ", ", "}"), (_Item("", e, e if e in other else None) for e in elements)
 
 
 def _common(own: Sequence[Hashable], other: Sequence[Hashable]) -> set[int]:
@@ -100,17 +100,17 @@ def _common(own: Sequence[Hashable], other: Sequence[Hashable]) -> set[int]:
     return {at for block in blocks for at in range(block.a, block.a + block.size)}
 
 
-def _within(pieces: Iterable[Piece], limit: int) -> list[Piece]:
-    kept: list[Piece] = []
+def _within(segments: Iterable[Segment], limit: int) -> list[Segment]:
+    kept: list[Segment] = []
     length = 0
-    for piece in pieces:
+    for piece in segments:
         if length > limit:
-            return [*kept, Piece(_LEFT_OUT)]
+            return [*kept, Segment(_LEFT_OUT)]
         kept.append(piece)
         length += len(piece.text)
     return kept
 
 
-def _joined(pieces: Iterable[Piece]) -> list[Piece]:
-    runs = groupby((each for each in pieces if each.text), lambda each: each.marked)
-    return [Piece("".join(each.text for each in run), mark) for mark, run in runs]
+def _joined(segments: Iterable[Segment]) -> list[Segment]:
+    runs = groupby((each for each in segments if each.text), lambda each: each.marked)
+    return [Segment("".join(each.text for each in run), mark) for mark, run in runs]

@@ -33,7 +33,7 @@ MAX_BYTES = 4 * MEGABYTE
 _URGENCY = {"disagree": 0, "error": 1, "agree": 2}
 
 
-class Recording(NamedTuple):
+class TracedSuites(NamedTuple):
     """What `trace` found. No code took part, so its page speaks of no agreement."""
 
     results: Sequence[SuiteResult]
@@ -43,7 +43,7 @@ def page(subject: object) -> str:
     match subject:
         case TlaconformError():
             return _page("results", **_suites([]), errors=[subject])
-        case Recording():
+        case TracedSuites():
             return _page("recording", **_suites(subject.results))
         case list():
             return _page("results", **_suites(subject), errors=[])

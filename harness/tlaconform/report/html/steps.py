@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tlaconform.checking.mismatch import INIT, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.report.html.limits import Limits
-from tlaconform.report.html.tables import Column, Table, side_by_side
+from tlaconform.report.html.tables import Column, StateTable, side_by_side
 from tlaconform.revisions.results import StepWitness
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.values.ignore import parse_ignores
@@ -18,7 +18,7 @@ from tlaconform.values.ignore import parse_ignores
 class Panel(NamedTuple):
     number: int
     call: str
-    table: Callable[[], Table]
+    table: Callable[[], StateTable]
     """Made when it is drawn, so that a page that grows too large is given up early."""
     note: str = ""
     skipped: int = 0

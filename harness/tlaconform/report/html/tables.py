@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tlaconform.report.html.limits import Limits
-from tlaconform.report.html.marks import Piece, marked, shown
+from tlaconform.report.html.marks import Segment, marked, shown
 from tlaconform.statespace.calls import Valuation
 from tlaconform.values.compare import Difference
 from tlaconform.values.model import Fn, Value, entries
@@ -25,7 +25,7 @@ class Column(NamedTuple):
 
 
 class Cell(NamedTuple):
-    pieces: list[Piece]
+    segments: list[Segment]
     """Empty where there is no value."""
     tone: str
     """What a mark means: `changed`, `expected` or `wrong`."""
@@ -39,7 +39,7 @@ class Row(NamedTuple):
     compared: bool = True
 
 
-class Table(NamedTuple):
+class StateTable(NamedTuple):
     headings: list[str]
     rows: list[Row]
     left_out: int = 0
@@ -50,7 +50,7 @@ def side_by_side(
     before: Valuation | None,
     sides: Sequence[Column],
     hidden: Collection[str] = (),
-) -> Table:
+) -> StateTable:
     """The first side is marked against `before`, and a second against the first.
 
     The rows that differ come first. The second side says nothing about the `hidden` variables.
@@ -74,15 +74,17 @@ def side_by_side(
         path, values, compared = found[at]
         cells = _cells(values if tones[at] else values[:1], tones[at], limits)
         rows.append(Row(path, cells, tones[at], compared))
-    return Table([column.heading for column in columns], rows, len(found) - len(rows))
+    return StateTable([column.heading for column in columns], rows, len(found) - len(rows))
 
 
-def of_differences(limits: Limits, found: Sequence[Difference], headings: Sequence[str]) -> Table:
+def of_differences(
+    limits: Limits, found: Sequence[Difference], headings: Sequence[str]
+) -> StateTable:
     rows = [
         Row(each.path, _cells([each.expected, each.actual], "wrong", limits), "wrong")
         for each in found[: limits.fields // 4]
     ]
-    return Table([*headings], rows, len(found) - len(rows))
+    return StateTable([*headings], rows, len(found) - len(rows))
 
 
 def _cells(values: _Values, tone: str, limits: Limits) -> list[Cell]:

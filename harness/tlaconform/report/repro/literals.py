@@ -13,17 +13,17 @@ WIDTH = 100
 INDENT = "    "
 
 
-class Source(NamedTuple):
+class Snippet(NamedTuple):
     """An expression: its parts stand between `opener` and `closer`, with commas."""
 
     opener: str
-    parts: tuple[Source, ...] = ()
+    parts: tuple[Snippet, ...] = ()
     closer: str = ""
 
-    def after(self, prefix: str) -> Source:
+    def after(self, prefix: str) -> Snippet:
         return self._replace(opener=prefix + self.opener)
 
-    def before(self, suffix: str) -> Source:
+    def before(self, suffix: str) -> Snippet:
         return self._replace(closer=self.closer + suffix)
 
     def flat(self) -> str:
@@ -49,34 +49,34 @@ def _filled(lines: list[str]) -> list[str]:
     return filled
 
 
-def call(function: str, /, *args: Source, **keywords: Source | None) -> Source:
+def call(function: str, /, *args: Snippet, **keywords: Snippet | None) -> Snippet:
     """A keyword whose value is None is left out."""
     named = (each.after(f"{name}=") for name, each in keywords.items() if each)
-    return Source(f"{function}(", (*args, *named), ")")
+    return Snippet(f"{function}(", (*args, *named), ")")
 
 
-def listed(parts: Iterable[Source]) -> Source:
-    return Source("[", tuple(parts), "]")
+def listed(parts: Iterable[Snippet]) -> Snippet:
+    return Snippet("[", tuple(parts), "]")
 
 
-def named_values(state: Mapping[str, Value]) -> Source:
+def named_values(state: Mapping[str, Value]) -> Snippet:
     return _mapping(state.items())
 
 
-def literal(value: Value | None) -> Source:
+def literal(value: Value | None) -> Snippet:
     """A Python literal, with `tla("...")` for a part that has none."""
     if isinstance(value, Fn):
         return _mapping(sorted_items(value))
     if isinstance(value, tuple):
         return listed(map(literal, value))
     if isinstance(value, frozenset):
-        elements = tuple(Source(_key(each)) for each in sorted(value, key=sort_key))
-        return Source("{", elements, "}") if value else Source("set()")
-    return Source(repr(bool(value)) if isinstance(value, Boolean) else _key(value))
+        elements = tuple(Snippet(_key(each)) for each in sorted(value, key=sort_key))
+        return Snippet("{", elements, "}") if value else Snippet("set()")
+    return Snippet(repr(bool(value)) if isinstance(value, Boolean) else _key(value))
 
 
-def _mapping(pairs: Iterable[tuple[Value, Value]]) -> Source:
-    return Source("{", tuple(literal(item).after(f"{_key(key)}: ") for key, item in pairs), "}")
+def _mapping(pairs: Iterable[tuple[Value, Value]]) -> Snippet:
+    return Snippet("{", tuple(literal(item).after(f"{_key(key)}: ") for key, item in pairs), "}")
 
 
 def _key(value: Value | None) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from tlaconform.checking.mismatch import INIT, RESULT, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.drivers.context import none_value
-from tlaconform.report.repro.literals import Source, call, listed, literal, named_values
+from tlaconform.report.repro.literals import Snippet, call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
@@ -17,7 +17,7 @@ from tlaconform.stubs.layout import quoted
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.values.from_python import Lifter
 
-Statements = Iterator[tuple[int, Source]]
+Statements = Iterator[tuple[int, Snippet]]
 """Each with its depth in the test's body."""
 
 
@@ -36,15 +36,15 @@ class Program:
         else:
             self.statements = [*self._case(result.behaviour)]
 
-    def opening(self, root: str) -> Source:
+    def opening(self, root: str) -> Snippet:
         """The statement that loads the code."""
         suite = self._result.suite
         none = none_value(suite.none, self._behaviour)
         return call(
             "code = Code",
             literal(suite.impl),
-            root=Source(root),
-            constants=Source("CONSTANTS") if self.constants else None,
+            root=Snippet(root),
+            constants=Snippet("CONSTANTS") if self.constants else None,
             ignore=listed(map(literal, self._ignore)) if self._ignore else None,
             none=None if none is None else literal(none),
         )
@@ -74,8 +74,8 @@ class Program:
         at_start = mismatch.action == INIT and mismatch.function in ("__init__", "restore")
         states = [mismatch.initial, *(step.state for step in mismatch.trace)]
         first = max(0, len(mismatch.trace) - (not at_start)) if mismatch.restored else 0
-        restore = Source("True") if mismatch.restored else None
-        making = call("with code.start", Source("state"), restore=restore)
+        restore = Snippet("True") if mismatch.restored else None
+        making = call("with code.start", Snippet("state"), restore=restore)
         follower = Follower(graph, mismatch, self._ignore)
         steps = follower.follow(states[first], mismatch.trace[first:])
         yield 0, named_values(states[first]).after("state = ")
@@ -87,7 +87,7 @@ class Program:
         elif mismatch.allowed:
             yield 1, self._expect([follower.look(states[first])])
         else:
-            yield 1, Source("pass")
+            yield 1, Snippet("pass")
 
     def _on_the_way(self, outcomes: Outcomes) -> Statements:
         step, results = outcomes.step, outcomes.results
@@ -97,7 +97,7 @@ class Program:
             results = [*results, outcomes.before]
             yield (
                 1,
-                Source("with suppress(Exception):  # a hidden part of the state may disable it"),
+                Snippet("with suppress(Exception):  # a hidden part of the state may disable it"),
             )
         yield 2 if outcomes.may_refuse else 1, _call(step)
         if varying := _varying(results):
@@ -112,11 +112,11 @@ class Program:
             yield 2, _call(step)
             yield 1, self._expect([outcomes.before])
         elif outcomes.may_refuse and self._refusal_would_mend(step):
-            yield 1, Source("try:")
+            yield 1, Snippet("try:")
             yield 2, _call(step)
             yield 1, self._rejects(step).after("except ").before(":")
             yield 2, self._expect([outcomes.before])
-            yield 1, Source("else:")
+            yield 1, Snippet("else:")
             yield 2, self._expect(results)
         else:
             yield 1, _call(step)
@@ -129,11 +129,11 @@ class Program:
         tested = any(row.refusals for row in self._result.coverage if row.name in chain)
         return self._mismatch.actual is not None or (tested and self._mismatch.kind != "refused")
 
-    def _rejects(self, step: Step) -> Source:
+    def _rejects(self, step: Step) -> Snippet:
         assert isinstance(self._behaviour, Graph)
         return call("code.rejects", *map(literal, chain_of(self._behaviour, step)))
 
-    def _expect(self, results: list[Valuation]) -> Source:
+    def _expect(self, results: list[Valuation]) -> Snippet:
         varying, unlike = _varying(results), self._mistakable(results)
         common = {name: value for name, value in results[0].items() if name not in varying}
         alternatives = (named_values({name: each[name] for name in varying}) for each in results)
@@ -158,10 +158,10 @@ def _varying(results: list[Valuation]) -> list[str]:
     return [name for name in names if any(each[name] != results[0][name] for each in results)]
 
 
-def _call(step: Step) -> Source:
+def _call(step: Step) -> Snippet:
     method = step.method
     if not method:
-        return Source("pass  # a step that needs no method")
+        return Snippet("pass  # a step that needs no method")
     plain = method.isidentifier() and not keyword.iskeyword(method)
     function = f"driver.{method}" if plain else f"getattr(driver, {quoted(method)})"
     choices = {name: literal(value) for name, value in step.choices}

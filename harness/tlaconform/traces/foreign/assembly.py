@@ -12,7 +12,7 @@ from tlaconform.statespace.calls import Action, Call, Frame
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.origin import Origin
 from tlaconform.traces.foreign.loose import likeliest
-from tlaconform.traces.foreign.recording import Label, Recording
+from tlaconform.traces.foreign.recording import RecordedAction, Recording
 from tlaconform.values.model import Value
 
 _WHOLE_RELATION = "Next"
@@ -79,7 +79,7 @@ def as_recorded(recording: Recording) -> Graph:
     return assembly.finish()
 
 
-def _labels(recording: Recording) -> list[Label]:
+def _labels(recording: Recording) -> list[RecordedAction]:
     def needs_spec(lack: str, line: int = 0) -> TlaconformError:
         fix = "give the spec with --spec, and TLC will recover that; or give the suite a `spec`"
         return TlaconformError(f"this trace {lack}", location=recording.locate(line), fix=fix)
@@ -102,12 +102,12 @@ def _labels(recording: Recording) -> list[Label]:
     return labels
 
 
-def _call(label: Label) -> Call:
+def _call(label: RecordedAction) -> Call:
     frame = Frame(label.name, tuple(map(likeliest, label.args or ())))
     return Call((frame,), tuple((name, likeliest(each)) for name, each in label.choices))
 
 
-def _actions(labels: list[Label]) -> dict[str, Action]:
+def _actions(labels: list[RecordedAction]) -> dict[str, Action]:
     actions: dict[str, Action] = {}
     for label in dict.fromkeys(labels):
         known = actions[label.name].choices if label.name in actions else ()
@@ -117,7 +117,7 @@ def _actions(labels: list[Label]) -> dict[str, Action]:
     return actions
 
 
-def _origin(recording: Recording, labels: list[Label]) -> Origin:
+def _origin(recording: Recording, labels: list[RecordedAction]) -> Origin:
     notices = list(recording.notices)
     if labels and all(label.args is None for label in labels):
         notices.append("the trace gives no arguments: if its actions take any, give --spec")

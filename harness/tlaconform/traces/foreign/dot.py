@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from tlaconform.traces.foreign.json_values import Malformed
-from tlaconform.traces.foreign.recording import Recording, State, Step
+from tlaconform.traces.foreign.recording import RecordedState, RecordedStep, Recording
 from tlaconform.traces.foreign.tlc_text import TlcText
 
 _OPENING = re.compile(r"\s*+(?:strict )?digraph\b")
@@ -86,7 +86,7 @@ class _Dump:
         else:
             recording.states.append(self._completed(key, state, "tooltip" in found))
 
-    def _completed(self, key: str, state: State, whole: bool) -> State:
+    def _completed(self, key: str, state: RecordedState, whole: bool) -> RecordedState:
         """`-difftrace` prints only what changes."""
         parent = self._numbers.get(self._parents.get(key, ""), self._numbers[key])
         if whole or parent == self._numbers[key]:
@@ -98,7 +98,7 @@ class _Dump:
         for (source, target, label), line in self._edges.items():
             if missing := {source, target} - numbers.keys():
                 raise Malformed(f"the state {min(missing)[:30]} of this step is missing", line)
-            step = Step(numbers[source], numbers[target], self._text.label(label), line)
+            step = RecordedStep(numbers[source], numbers[target], self._text.label(label), line)
             recording.steps.append(step)
         if not recording.initial:
             raise Malformed("the graph has no initial state")

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed, brief, expect
-from tlaconform.traces.foreign.recording import Label, Recording, State
+from tlaconform.traces.foreign.recording import RecordedAction, RecordedState, Recording
 
 _ACTION = ("mbt::actionTaken", "action_taken")
 _PICKS = ("mbt::nondetPicks", "nondet_picks")
@@ -64,21 +64,21 @@ def _variables(names: list[str], params: list[str]) -> dict[str, str]:
 
 def _state(
     stored: dict[str, Any], variables: dict[str, str], params: list[str], values: JsonValues
-) -> State:
+) -> RecordedState:
     if missing := variables.keys() - stored.keys():
         raise Malformed(f"the variable {brief(min(missing))} is missing")
     for name in stored.keys() - variables.keys() - {*_NOT_VARIABLES, *params}:
         if not name.startswith(_APALACHES_OWN):
             raise Malformed(f"{brief(name)} is not listed in vars")
-    return State({short: values.read(stored[name]) for name, short in variables.items()})
+    return RecordedState({short: values.read(stored[name]) for name, short in variables.items()})
 
 
-def _label(stored: dict[str, Any], values: JsonValues) -> Label | None:
+def _label(stored: dict[str, Any], values: JsonValues) -> RecordedAction | None:
     meta = expect(stored.get("#meta", {}), dict, "#meta")
     if isinstance(meta.get("action"), str) and isinstance(meta.get("args"), list):
         choices = expect(meta.get("choices", {}), dict, "choices").items()
         chosen = tuple((name, values.read(each)) for name, each in choices)
-        return Label(meta["action"], tuple(map(values.read, meta["args"])), chosen)
+        return RecordedAction(meta["action"], tuple(map(values.read, meta["args"])), chosen)
     name = next((stored[key] for key in _ACTION if key in stored), "")
     if not expect(name, str, "the action"):
         return None
@@ -87,4 +87,4 @@ def _label(stored: dict[str, Any], values: JsonValues) -> Label | None:
     for key, pick in picks.items():
         if expect(pick, dict, "a pick").get("tag") != "None":
             picked.append((key, values.read(pick.get("value"))))
-    return Label(name.rpartition("::")[2], (), tuple(picked))
+    return RecordedAction(name.rpartition("::")[2], (), tuple(picked))

@@ -10,7 +10,7 @@ from tlaconform.traces.foreign.loose import Loose, likeliest
 from tlaconform.values.show import show
 
 
-class Label(NamedTuple):
+class RecordedAction(NamedTuple):
     """What the file says about a step's action."""
 
     name: str
@@ -23,15 +23,15 @@ class Label(NamedTuple):
         return f"{self.name}({shown})" if shown else self.name
 
 
-class State(NamedTuple):
+class RecordedState(NamedTuple):
     values: dict[str, Loose]
     line: int = 0
 
 
-class Step(NamedTuple):
+class RecordedStep(NamedTuple):
     source: int
     target: int
-    label: Label | None
+    label: RecordedAction | None
     line: int = 0
     closes_loop: bool = False
 
@@ -44,8 +44,8 @@ class Recording:
     tool: str
     module: str = ""
     is_graph: bool = False
-    states: list[State] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    states: list[RecordedState] = field(default_factory=list)
+    steps: list[RecordedStep] = field(default_factory=list)
     initial: list[int] = field(default_factory=list)
     constants: dict[str, Loose] = field(default_factory=dict)
     lacks: str = ""
@@ -53,14 +53,16 @@ class Recording:
     sets_as_sequences: bool = False
     notices: list[str] = field(default_factory=list)
 
-    def start(self, state: State) -> None:
+    def start(self, state: RecordedState) -> None:
         self.initial.append(len(self.states))
         self.states.append(state)
 
-    def extend(self, state: State, label: Label | None, *, closes_loop: bool = False) -> None:
+    def extend(
+        self, state: RecordedState, label: RecordedAction | None, *, closes_loop: bool = False
+    ) -> None:
         """Add a step to the last behaviour."""
         count = len(self.states)
-        self.steps.append(Step(count - 1, count, label, state.line, closes_loop))
+        self.steps.append(RecordedStep(count - 1, count, label, state.line, closes_loop))
         self.states.append(state)
 
     def behaviours(self) -> list[range]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed, expect
 from tlaconform.traces.foreign.loose import Items, Loose, OneOf, parts
-from tlaconform.traces.foreign.recording import Label, Recording, State
+from tlaconform.traces.foreign.recording import RecordedAction, RecordedState, Recording
 from tlaconform.values.model import ModelValue
 
 
@@ -20,10 +20,10 @@ def read_tlc_json(name: str, document: dict[str, Any]) -> Recording:
     states = {}
     for entry in expect(example.get("state"), list, "state"):
         number, variables = _number(entry), expect(entry[1], dict, "a state")
-        states[number] = State({key: values.read(each) for key, each in variables.items()})
+        states[number] = RecordedState({key: values.read(each) for key, each in variables.items()})
     if not states or sorted(states) != [*range(1, len(states) + 1)]:
         raise Malformed("its states are not numbered from 1 on")
-    labels: dict[tuple[int, int], Label | None] = {}
+    labels: dict[tuple[int, int], RecordedAction | None] = {}
     for entry in expect(example.get("action"), list, "action"):
         if type(entry) is not list or len(entry) != 3:
             raise Malformed("a step must be [state, action, state]")
@@ -53,14 +53,14 @@ def _number(entry: Any) -> int:
     return entry[0]
 
 
-def _label(action: dict[str, Any], values: JsonValues) -> Label | None:
+def _label(action: dict[str, Any], values: JsonValues) -> RecordedAction | None:
     name = expect(action.get("name", ""), str, "an action's name")
     context = action.get("context") or {}
     listed = expect(action.get("parameters", []), list, "parameters")
     names = [expect(each, str, "a parameter") for each in listed]
     if name in ("", "UnnamedAction") or not set(names) <= expect(context, dict, "context").keys():
         return None
-    return Label(name, tuple(values.read(context[each]) for each in names) or None)
+    return RecordedAction(name, tuple(values.read(context[each]) for each in names) or None)
 
 
 def _has_unclear_key(loose: Loose) -> bool:

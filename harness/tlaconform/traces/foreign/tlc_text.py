@@ -7,7 +7,7 @@ import re
 from tlaconform.errors import TlaconformError
 from tlaconform.traces.foreign.json_values import Malformed
 from tlaconform.traces.foreign.loose import Loose
-from tlaconform.traces.foreign.recording import Label, Recording, State
+from tlaconform.traces.foreign.recording import RecordedAction, RecordedState, Recording
 from tlaconform.values.read import Reader
 
 _HEADER = re.compile(
@@ -34,9 +34,9 @@ class TlcText:
 
     def __init__(self) -> None:
         self._reader = Reader()
-        self._labels: dict[str, Label | None] = {}
+        self._labels: dict[str, RecordedAction | None] = {}
 
-    def state(self, text: str, line: int) -> State:
+    def state(self, text: str, line: int) -> RecordedState:
         before, *pieces = _VARIABLE.split(text.strip())
         if before:
             raise Malformed(f"expected `variable = value`, found {before[:40]!r}", line)
@@ -48,9 +48,9 @@ class TlcText:
                 values[name] = self._reader.read(value.strip())
             except TlaconformError as error:
                 raise Malformed(f"{name} is cut short or damaged: {error.message}", line) from None
-        return State(values, line)
+        return RecordedState(values, line)
 
-    def label(self, text: str) -> Label | None:
+    def label(self, text: str) -> RecordedAction | None:
         """`Put` or `Put(1,"a")`; None for a step that TLC has no name for."""
         if text not in self._labels:
             found = _CALL.fullmatch(text.strip())
@@ -58,14 +58,14 @@ class TlcText:
             self._labels[text] = self._call(found[1], found[2]) if found and named else None
         return self._labels[text]
 
-    def _call(self, name: str, arguments: str | None) -> Label | None:
+    def _call(self, name: str, arguments: str | None) -> RecordedAction | None:
         if arguments is None:
-            return Label(name)
+            return RecordedAction(name)
         try:
             args = self._reader.read(f"<<{arguments}>>")
         except TlaconformError:  # an operator as an argument
             return None
-        return Label(name, args) if isinstance(args, tuple) else None
+        return RecordedAction(name, args) if isinstance(args, tuple) else None
 
 
 def is_tlc_text(text: str) -> bool:
@@ -94,7 +94,7 @@ class _Behaviours:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         self._text = TlcText()
-        self._states: list[State] = []
+        self._states: list[RecordedState] = []
         """Those of the behaviour being read."""
 
     def add(self, header: re.Match[str], body: str, line: int, ended: bool) -> None:
@@ -112,7 +112,7 @@ class _Behaviours:
         elif said != " Stuttering":
             self._state(self._text.state(body, line), number, said, ended)
 
-    def _state(self, state: State, number: int, said: str, ended: bool) -> None:
+    def _state(self, state: RecordedState, number: int, said: str, ended: bool) -> None:
         """`-difftrace` leaves out variables. Versions differ on which, so none is filled in."""
         first = self._states[0].values if number > 1 else {}
         if not (first or state.values) or (not ended and first.keys() - state.values.keys()):
@@ -124,7 +124,7 @@ class _Behaviours:
             self._states.append(state)
             self.recording.extend(state, self._label(said))
 
-    def _label(self, said: str) -> Label | None:
+    def _label(self, said: str) -> RecordedAction | None:
         place = _PLACE.search(said)
         if not place:
             return None

@@ -2,7 +2,7 @@ import pytest
 
 from support import write
 from tlaconform.project.suite import Suite
-from tlaconform.revisions.implementation import read_implementation
+from tlaconform.revisions.python_file import read_python_file
 
 CODE = """
     def share(): ...
@@ -24,7 +24,7 @@ CODE = """
 )
 def test_each_form_of_target_is_found(tmp_path, file, impl, top, members):
     write(tmp_path, {file: CODE})
-    code = read_implementation(Suite(name="shop", settings=None, impl=impl, root=tmp_path))
+    code = read_python_file(Suite(name="shop", settings=None, impl=impl, root=tmp_path))
     assert code.file == str(tmp_path / file)
     assert ([each.name for each in code.top], [each.name for each in code.members]) == (
         top,
@@ -35,5 +35,5 @@ def test_each_form_of_target_is_found(tmp_path, file, impl, top, members):
 @pytest.mark.parametrize("impl", ["", "missing", "broken.py"])
 def test_code_that_cannot_be_read_defines_nothing(tmp_path, impl):
     write(tmp_path, {"broken.py": "def ("})
-    code = read_implementation(Suite(name="shop", settings=None, impl=impl, root=tmp_path))
+    code = read_python_file(Suite(name="shop", settings=None, impl=impl, root=tmp_path))
     assert (code.top, code.members) == ([], [])

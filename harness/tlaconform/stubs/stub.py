@@ -45,7 +45,7 @@ def render(template: str, **context: object) -> str:
 
 
 @dataclass(frozen=True)
-class Piece:
+class Stub:
     """A definition at the top of the file, or a method."""
 
     kind: Kind
@@ -62,7 +62,7 @@ class Piece:
     """The methods for outer definitions, any of which makes this one needless."""
     inner: tuple[tuple[str, ...], ...] = ()
     """For each branch of the action, the methods that would take it in place of this one."""
-    methods: tuple[Piece, ...] = ()
+    methods: tuple[Stub, ...] = ()
 
     def is_needless(self, bound: Collection[str]) -> bool:
         """Whether the runner would find all that it needs among these names."""
@@ -73,7 +73,7 @@ class Piece:
     @cached_property
     def source(self) -> str:
         """Its docstring is empty, as the text depends on the indentation and what is there."""
-        return render("piece.py", piece=self)
+        return render("stub.py", stub=self)
 
     @property
     def docstring(self) -> str:

@@ -15,7 +15,7 @@ from tlaconform.project.suite import Suite
 from tlaconform.syntax.source import MAX_SOURCE_BYTES
 
 
-class Implementation(NamedTuple):
+class PythonFile(NamedTuple):
     file: str
     lines: list[str]
     top: list[ast.stmt]
@@ -24,7 +24,7 @@ class Implementation(NamedTuple):
     """Those of that class, or else of every class."""
 
 
-def read_implementation(suite: Suite) -> Implementation:
+def read_python_file(suite: Suite) -> PythonFile:
     """Empty if the file is not in the project, or is not valid Python."""
     place, name = split_target(suite.impl)
     for file in _files(place, suite.root):
@@ -34,8 +34,8 @@ def read_implementation(suite: Suite) -> Implementation:
             for part in name.split("."):
                 classes = (each for each in members if isinstance(each, ast.ClassDef))
                 members = [each for cls in classes if part in ("", cls.name) for each in cls.body]
-            return Implementation(str(file), text.split("\n"), [] if name else body, members)
-    return Implementation("", [], [], [])
+            return PythonFile(str(file), text.split("\n"), [] if name else body, members)
+    return PythonFile("", [], [], [])
 
 
 def _files(place: str, root: Path) -> Iterator[Path]:
