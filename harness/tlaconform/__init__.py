@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from tlaconform._version import __version__
@@ -30,6 +31,11 @@ _HOMES = {
     "TlaconformError": "errors",
     **dict.fromkeys(["check", "parse", "replay_traces"], "api"),
 }
+
+
+# The variable is how `--verbose` reaches a worker that is spawned, and so imports all this afresh.
+if os.environ.get("TLACONFORM_VERBOSE"):
+    importlib.import_module(f"{__name__}.report.verbose").show_debug_records()
 
 
 def __getattr__(name: str) -> Any:

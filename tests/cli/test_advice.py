@@ -14,7 +14,11 @@ from tlaconform.errors import TlaconformError, advice_for
 OPTION = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*")
 CONTEXT = click.Context(cli._group)
 OPTIONS = {
-    name: {each for param in cli._group.get_command(CONTEXT, name).params for each in param.opts}
+    name: {
+        each
+        for param in cli._group.get_command(CONTEXT, name).params
+        for each in param.opts + param.secondary_opts
+    }
     for name in cli._group.list_commands(CONTEXT)
 }
 

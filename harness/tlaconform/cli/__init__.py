@@ -34,7 +34,25 @@ _COMMANDS = {
 ERROR, INTERRUPTED = 2, 130
 
 
+def _be_verbose(ctx: click.Context, param: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from tlaconform.report.verbose import verbose
+
+        ctx.obj.enter_context(verbose())
+
+
+_VERBOSE = click.Option(
+    ["--verbose"],
+    is_flag=True,
+    expose_value=False,
+    callback=_be_verbose,
+    help="Say on standard error what is being done.",
+)
+
+
 class _Commands(click.Group):
+    """Imports a command only when it is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -43,13 +61,16 @@ class _Commands(click.Group):
             return None
         module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}")
         command: click.Command = module.command
+        if _VERBOSE not in command.params:
+            command.params.append(_VERBOSE)
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
-        options = (each for param in (command.params if command else ()) for each in param.opts)
+        params = command.params if command else []
+        options = (each for param in params for each in (*param.opts, *param.secondary_opts))
         ctx.obj.enter_context(advice_for(options))
         return name, command, rest
 
@@ -58,7 +79,9 @@ class _Commands(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, params=[_VERBOSE], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, message="tlaconform %(version)s")
 def _group() -> None:
     """Check that Python code does what its TLA+ spec says.

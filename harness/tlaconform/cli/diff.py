@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import click
 
-from tlaconform.cli.options import html_option, json_option, keep_reports_off, model_options
-from tlaconform.cli.reports import write_pages
+from tlaconform.cli.options import with_options
+from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.errors import TlaconformError
-from tlaconform.files import write_json
-from tlaconform.project.selection import overridden
+from tlaconform.project.options import ModelOptions
+from tlaconform.project.overrides import Overrides
 from tlaconform.report.console import say
 from tlaconform.report.data import error_data
 from tlaconform.report.revisions import diff_text
@@ -18,13 +16,16 @@ from tlaconform.report.revisions_json import FORMAT, diff_data
 from tlaconform.revisions.diff import diff_modules
 
 
+def _error_json(error: TlaconformError) -> object:
+    return {"format": FORMAT, "behaviour": "unknown", "errors": [error_data(error)]}
+
+
 @click.command("diff")
 @click.argument("old")
 @click.argument("new")
-@json_option
-@html_option
-@model_options
-def command(old: str, new: str, **given: Any) -> int:
+@with_reports("json", "html", error_json=_error_json, inputs=["old", "new"])
+@with_options(ModelOptions)
+def command(old: str, new: str, overrides: Overrides, reports: Reports) -> int:
     """Say what changed between two revisions of a module, and whether it behaves differently.
 
     OLD and NEW are each a module, a saved definition page, or REV:PATH in git. TLC runs both in
@@ -32,19 +33,7 @@ def command(old: str, new: str, **given: Any) -> int:
 
     The exit code is 0 for no change, 1 for a change, and 2 if something could not run.
     """
-    keep_reports_off([old, new], given)
-    json_file = given["json_file"]
-    try:
-        diff = diff_modules(old, new, lambda settings: overridden(settings, given))
-    except TlaconformError as error:
-        if json_file:  # so that none is left over from an earlier run
-            write_json(
-                json_file, {"format": FORMAT, "behaviour": "unknown", "errors": [error_data(error)]}
-            )
-        write_pages(error, given)
-        raise
+    diff = diff_modules(old, new, overrides.apply)
     say(diff_text(diff))
-    if json_file:
-        write_json(json_file, diff_data(diff))
-    write_pages(diff, given)
+    reports.write(diff, lambda: diff_data(diff))
     return diff.exit_code

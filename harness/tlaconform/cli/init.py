@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import click
 
-from tlaconform.cli.options import PATH, action_option, config_option, tool_options
+from tlaconform.cli.options import PATH, with_options
+from tlaconform.project.options import MachineOptions, ToolOptions
+from tlaconform.project.overrides import Overrides
 from tlaconform.report.console import say
 from tlaconform.stubs.scaffold import Scaffold
 
@@ -15,23 +16,21 @@ from tlaconform.stubs.scaffold import Scaffold
 @click.command()
 @click.argument("spec", type=PATH, required=False)
 @click.option("--example", metavar="NAME", help="Copy a finished example into this folder.")
-@config_option
-@action_option
-@tool_options
-def command(spec: Path | None, example: str | None, **given: Any) -> int:
+@with_options(MachineOptions, ToolOptions)
+def command(spec: Path | None, example: str | None, overrides: Overrides) -> int:
     """Write a suite, stubs, a config or cases, and a pytest file for SPEC. Overwrites nothing.
 
     The options for the model go into the suite. Without a config beside SPEC, the repository is
     searched for one before one is guessed.
     """
-    if example is not None and any(given.values()):
+    if example is not None and overrides.values:
         raise click.UsageError(
             "an example comes with its model, so --example takes no other option"
         )
     if spec is not None and example is None:
         from tlaconform.stubs.project import start_project
 
-        scaffold = start_project(spec, given)
+        scaffold = start_project(spec, overrides)
     elif spec is None and example is not None:
         from tlaconform.stubs.examples import start_example
 

@@ -6,16 +6,17 @@ import os
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from tlaconform.cli import INTERRUPTED
-from tlaconform.cli.options import html_option, json_option, junit_option, model_options
-from tlaconform.cli.reports import write_pages
+from tlaconform.cli.options import with_options
+from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.errors import TlaconformError
-from tlaconform.files import write_json
 from tlaconform.mutation.results import MutationResult
+from tlaconform.project.options import BindingOptions, ModelOptions
+from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, selected_suites
 from tlaconform.project.suite import find_project
 from tlaconform.report.console import Console, ProgressLine, say
@@ -28,33 +29,34 @@ _EXIT_CODES = {"caught": 0, "survived": 1, "error": 2}
 _MOST_JOBS = 4
 
 
+def _error_json(error: TlaconformError) -> object:
+    from tlaconform.report.mutation import mutation_data
+
+    return mutation_data(MutationResult(suites=(), error=error))
+
+
 @click.command("mutate")
 @click.argument("words", nargs=-1, metavar="[SUITE... | SPEC.tla]")
-@click.option("--impl", metavar="TARGET", help="The driver or the module to compare with SPEC.")
-@click.option("--ignore", multiple=True, metavar="PATH", help="A path that is not compared.")
-@click.option("--none", metavar="VALUE", help="The spec's value that None stands for.")
 @click.option(
     "--only",
     multiple=True,
     metavar="NAME",
     help="Mutate only this module, definition or mutant. `*` matches any text.",
 )
-@json_option
-@junit_option
-@html_option
 @click.option(
     "--jobs",
     type=click.IntRange(min=1),
     metavar="N",
     help=f"Run N TLCs at once.  [default: one for each core, up to {_MOST_JOBS}]",
 )
-@model_options
+@with_reports("json", "junit", "html", error_json=_error_json)
+@with_options("impl", BindingOptions, ModelOptions)
 def command(
     words: tuple[str, ...],
     only: tuple[str, ...],
-    json_file: Path | None,
     jobs: int | None,
-    **given: Any,
+    overrides: Overrides,
+    reports: Reports,
 ) -> int:
     """Make small changes to the spec, and report those that the suites fail to notice.
 
@@ -65,29 +67,21 @@ def command(
     from tlaconform.report.mutation import mutation_data, mutation_text
 
     project = find_project()
-    try:
-        suites = selected_suites(words, given)
-        if not all(suite.impl for suite in suites):
-            raise click.UsageError("name the code with --impl TARGET: it is what catches a mutant")
-        require_modules_used(suites, given)
-        with closing(_Progress()) as progress:
-            result = mutate(
-                suites,
-                (project.parent if project else Path()) / FILE_NAME,
-                only=only,
-                all_suites=not words,
-                jobs=jobs or min(os.cpu_count() or 1, _MOST_JOBS),
-                progress=progress.show,
-            )
-    except TlaconformError as error:
-        if json_file:  # or that of an earlier run would be left
-            write_json(json_file, mutation_data(MutationResult(suites=(), error=error)))
-        write_pages(error, given)
-        raise
+    suites = selected_suites(words, overrides)
+    if not all(suite.impl for suite in suites):
+        raise click.UsageError("name the code with --impl TARGET: it is what catches a mutant")
+    require_modules_used(suites, overrides)
+    with closing(_Progress()) as progress:
+        result = mutate(
+            suites,
+            (project.parent if project else Path()) / FILE_NAME,
+            only=only,
+            all_suites=not words,
+            jobs=jobs or min(os.cpu_count() or 1, _MOST_JOBS),
+            progress=progress.show,
+        )
     say(mutation_text(result))
-    if json_file:
-        write_json(json_file, mutation_data(result))
-    write_pages(result, given)
+    reports.write(result, lambda: mutation_data(result))
     return INTERRUPTED if result.interrupted else _EXIT_CODES[result.verdict]
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from tlaconform.cli.options import json_option, keep_reports_off
-from tlaconform.errors import ParseError
-from tlaconform.files import write_json
+from tlaconform.cli import ERROR
+from tlaconform.cli.reports import Reports, with_reports
+from tlaconform.errors import ParseError, TlaconformError
 from tlaconform.project.inputs import search_with
 from tlaconform.report.console import complain, say
 from tlaconform.report.surveys import listing, surveys_data
@@ -18,9 +18,14 @@ from tlaconform.tlc.locate import find_tlc
 _PATH = click.Path(path_type=Path, readable=False)
 
 
+def _error_json(error: TlaconformError) -> object:
+    from tlaconform.report.data import error_data
+
+    return surveys_data([]) | {"errors": [error_data(error)]}
+
+
 @click.command("parse")
 @click.argument("files", nargs=-1, required=True, type=_PATH)
-@json_option
 @click.option(
     "--library",
     "libraries",
@@ -30,15 +35,15 @@ _PATH = click.Path(path_type=Path, readable=False)
     help="Also look for imported modules here.",
 )
 @click.option("--jar", type=_PATH, metavar="FILE", help="Take the standard modules of this TLC.")
+@with_reports("json", error_json=_error_json, inputs=["files"])
 def command(
-    files: tuple[Path, ...], json_file: Path | None, libraries: tuple[Path, ...], jar: Path | None
+    files: tuple[Path, ...], libraries: tuple[Path, ...], jar: Path | None, reports: Reports
 ) -> int:
     """Check the syntax of modules, configs or definition pages, and list the definitions.
 
     Exits with 1 on a syntax error. A missing import, an unknown name or a file that is not named
     after its module is a warning. Java is not needed.
     """
-    keep_reports_off(files, {"json_file": json_file})
     search = search_with(find_tlc(jar), libraries)
     results = []
     for path in files:
@@ -49,9 +54,10 @@ def command(
             say("\n".join(listing(result)))
         for warning in result.warnings:
             complain(f"warning: {warning}")
-    if json_file:
-        write_json(json_file, surveys_data(results))
+    reports.write(results, lambda: surveys_data(results))
     errors = [result.error for result in results if result.error]
     if len(files) > 1:
         say(f"{len(files) - len(errors)} of {len(files)} files are valid")
-    return 1 if any(isinstance(error, ParseError) for error in errors) else 2 if errors else 0
+    if any(isinstance(error, ParseError) for error in errors):
+        return 1
+    return ERROR if errors else 0

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from contextlib import closing
-from typing import Any
 
 import click
 
 from tlaconform.checking.check import Options
 from tlaconform.checking.results import EXIT_CODES, overall
-from tlaconform.cli.options import report_options, tlc_options
-from tlaconform.cli.reports import annotate, write_pages, write_reports, write_tests
-from tlaconform.errors import TlaconformError
-from tlaconform.files import write_json
-from tlaconform.project.selection import overridden, require_modules_used, selected_suites
+from tlaconform.cli.options import repeated_options, with_options
+from tlaconform.cli.reports import ALL_REPORTS, Reports, with_reports
+from tlaconform.project.options import TlcOptions
+from tlaconform.project.overrides import Overrides
+from tlaconform.project.selection import require_modules_used, selected_suites
 from tlaconform.project.suite import load_suites
 from tlaconform.report.console import ProgressLine, say
+from tlaconform.report.data import failure_data
 from tlaconform.report.revisions import regression_text
 from tlaconform.report.revisions_json import regression_data
+from tlaconform.report.strict import enforce_strict
 from tlaconform.report.terminal import print_results
 from tlaconform.revisions.regress import regress
 
@@ -25,31 +26,22 @@ from tlaconform.revisions.regress import regress
 @click.command("regress")
 @click.argument("base")
 @click.argument("names", nargs=-1, metavar="[SUITE]...")
-@report_options
-@tlc_options
-def command(base: str, names: tuple[str, ...], **given: Any) -> int:
+@with_reports(*ALL_REPORTS, error_json=failure_data)
+@with_options(TlcOptions)
+def command(base: str, names: tuple[str, ...], overrides: Overrides, reports: Reports) -> int:
     """Compare every suite with the git revision BASE, then check the code against the new one.
 
     Failures that the revision caused come first. The exit code is that of `check`.
     """
-    try:
-        suites = load_suites(names)
-        require_modules_used(selected_suites(names, given), given)
-        with closing(ProgressLine("regress")) as progress:
-            options = Options(timeout=given["timeout"], progress=progress)
-            regression = regress(base, suites, lambda each: overridden(each, given), options)
-    except TlaconformError as error:
-        write_reports([], given, [error])
-        raise
-    paths = {"--module": given["modules"], "--library": given["libraries"], "--jar": [given["jar"]]}
-    repeated = [str(w) for flag, files in paths.items() for f in files if f for w in (flag, f)]
+    suites = load_suites(names)
+    require_modules_used(selected_suites(names, overrides), overrides)
+    with closing(ProgressLine("regress")) as progress:
+        options = overrides.apply(Options(progress=progress))
+        regression = regress(base, suites, overrides.apply, options)
     for result in regression.results:
-        result.command = ("check", result.name, *repeated)
+        result.command = ("check", result.name, *repeated_options())
+        enforce_strict(result)
     say(regression_text(regression) + "\n")
     print_results(regression.results)
-    annotate(regression.results)
-    if given["json_file"]:
-        write_json(given["json_file"], regression_data(regression))
-    write_pages(regression, given)
-    write_tests(regression.results, given)
+    reports.write(regression, lambda: regression_data(regression), regression.results)
     return EXIT_CODES[overall(regression.results)]

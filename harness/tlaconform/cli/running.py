@@ -2,62 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import logging
+from collections.abc import Iterable
 from contextlib import closing
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
 
 import click
 
-from tlaconform.checking.check import Options
+from tlaconform.checking.check import Options, check_suite
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
-from tlaconform.cli.reports import write_reports
-from tlaconform.errors import TlaconformError
-from tlaconform.report.console import Console, ProgressLine, complain
+from tlaconform.cli.options import repeated_options
+from tlaconform.cli.reports import Reports
+from tlaconform.project.overrides import Overrides
+from tlaconform.project.suite import Suite
+from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.data import results_data
+from tlaconform.report.strict import enforce_strict
 from tlaconform.report.terminal import print_result, print_total
 
-Task = tuple[str, Callable[[Options], SuiteResult]]
-"""The argument that names a suite on the command line, and what runs it."""
-_NOT_REPEATED = {"json_file", "junit", "html", "repro", "watch", "shard", "jobs", "only"}
+_log = logging.getLogger(__name__)
 
 
-def run_and_report(tasks: Callable[[], Iterable[Task]], given: dict[str, Any]) -> int:
-    """The reports are written whatever happens, so that none is left over from an earlier run."""
+class Task(NamedTuple):
+    """One suite to run."""
+
+    word: str
+    """The argument that names it on the command line."""
+    suite: Suite
+    trace: Path | None
+    """What to replay, or None to ask TLC."""
+
+
+def run_and_report(
+    tasks: Iterable[Task], overrides: Overrides, reports: Reports, *flags: str
+) -> int:
+    """Give the exit code. The command that repeats a mismatch gets the `flags` too."""
+    name = click.get_current_context().info_name or "check"
+    repeated = (*repeated_options(without=("shard", "jobs", "only")), *flags)
     results: list[SuiteResult] = []
-    try:
-        for word, task in tasks():
-            if results:
-                Console().line()
-            with closing(ProgressLine(word)) as progress:
-                keys = {key: given[key] for key in ("jobs", "shard", "only", "timeout")}
-                result = task(Options(**keys, progress=progress))
-            result.command = _command(word)
-            results.append(result)
-            print_result(result)
-            if result.interrupted:
-                break
-    except TlaconformError as error:
-        write_reports([], given, [error])
-        raise
+    for task in tasks:
+        if results:
+            Console().line()
+        result = _run(task, overrides)
+        result.command = (name, task.word, *repeated)
+        results.append(result)
+        print_result(result)
+        if result.interrupted:
+            break
     print_total(results)
-    code = EXIT_CODES[overall(results)]
-    try:
-        write_reports(results, given)
-    except TlaconformError as error:  # a disagreement stays one
-        complain(f"error: {error}")
-        return code or EXIT_CODES["error"]
-    return code
+    reports.write(results, lambda: results_data(results), results)
+    return EXIT_CODES[overall(results)]
 
 
-def _command(word: str) -> tuple[str, ...]:
-    """The command at hand, for one suite and without what only shapes the run or its reports."""
-    context = click.get_current_context()
-    words = [context.info_name or "check", word]
-    for option in context.command.params:
-        value = context.params.get(option.name or "")
-        if isinstance(option, click.Option) and option.name not in _NOT_REPEATED:
-            if option.is_flag:
-                words += option.opts[:1] if value else []
-            elif value is not None:
-                for each in value if option.multiple else [value]:
-                    words += [option.opts[0], f"{each:g}" if isinstance(each, float) else str(each)]
-    return tuple(words)
+def _run(task: Task, overrides: Overrides) -> SuiteResult:
+    _log.debug("checking %r against %s", task.suite, task.trace or "its spec")
+    with closing(ProgressLine(task.word)) as progress:
+        options = overrides.apply(Options(progress=progress))
+        if task.trace:
+            from tlaconform.revisions.replaying import check_trace
+
+            result = check_trace(task.suite, task.trace, options)
+        else:
+            result = check_suite(task.suite, options)
+    enforce_strict(result, options.only)
+    return result

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 import click
 
-from tlaconform.cli.options import PATH, action_option, config_option, tlc_options
+from tlaconform.cli.options import PATH, with_options
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import write_atomically
-from tlaconform.project.selection import overridden
+from tlaconform.project.options import MachineOptions, TlcOptions
+from tlaconform.project.overrides import Overrides
 from tlaconform.report.console import complain, say
 from tlaconform.report.text import counted
 from tlaconform.stubs.evidence import gather, settings_for_stubs
@@ -26,13 +26,13 @@ _LISTED = 12
 @click.option("-o", "--output", type=PATH, required=True, help="The Python file.")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if it is out of date.")
 @click.option("--cases", type=PATH, help="Take types from these cases.  [default: SPECCases.tla]")
-@config_option
-@action_option
-@tlc_options
-def command(spec: Path, output: Path, check: bool, **given: Any) -> int:
+@with_options(MachineOptions, TlcOptions)
+def command(spec: Path, output: Path, check: bool, cases: Path | None, overrides: Overrides) -> int:
     """Write typed Python stubs for SPEC, or update them and keep what you wrote."""
     existing = read_python(output)
-    evidence = gather(*(overridden(each, given) for each in settings_for_stubs(spec)))
+    if cases:
+        overrides = Overrides({**overrides.values, "cases": cases})
+    evidence = gather(*map(overrides.apply, settings_for_stubs(spec)))
     for notice in evidence.notices:
         complain(f"note: {notice}")
     update = updated(existing, plan_stubs(evidence, record_classes(existing)))

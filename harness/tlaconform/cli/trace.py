@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import click
 
 from tlaconform.checking.behaviour import explore
 from tlaconform.checking.collect import Collector
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
-from tlaconform.cli.options import html_option, json_option, model_options
-from tlaconform.cli.reports import write_pages, write_reports
+from tlaconform.cli.options import with_options
+from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.errors import TlaconformError
 from tlaconform.files import spare_inputs
 from tlaconform.project.model import Model
+from tlaconform.project.options import ModelOptions
+from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, selected_suites
 from tlaconform.project.suite import Suite
 from tlaconform.report.console import Console, ProgressLine, complain
+from tlaconform.report.data import failure_data, results_data
 from tlaconform.report.html.pages import TracedSuites
 from tlaconform.report.text import counted
 from tlaconform.report.wording import unit
@@ -34,31 +36,25 @@ from tlaconform.traces.format import Behaviour, write_trace
     "-o", "--output", metavar="PATH", help="Write here; .gz compresses, .itf.json is ITF."
 )
 @click.option("--itf", is_flag=True, help="Write ITF: into a folder, a file for each behaviour.")
-@model_options
-@json_option
-@html_option
-def command(words: tuple[str, ...], output: str | None, itf: bool, **given: Any) -> int:
+@with_reports("json", "html", error_json=failure_data)
+@with_options(ModelOptions)
+def command(
+    words: tuple[str, ...], output: str | None, itf: bool, overrides: Overrides, reports: Reports
+) -> int:
     """Record what TLC makes of a spec, for `replay`. It needs no Python code.
 
     For a suite, PATH is by default its `trace`. Without arguments it records each suite with one.
     """
-    try:
-        suites = [
-            suite
-            for suite in selected_suites(words, given)
-            if words or (suite.settings and (suite.trace or output))
-        ]
-        if not suites or not all(suite.trace or output for suite in suites):
-            raise click.UsageError('say where to write: -o PATH, or a suite\'s trace = "FILE"')
-        if output and len(suites) > 1 and not _is_folder(output):
-            raise click.UsageError("for several suites, -o takes a folder, as in -o traces/")
-        require_modules_used(suites, given)
-    except TlaconformError as error:
-        write_reports([], given, [error])
-        raise
+    suites = selected_suites(words, overrides)
+    if not words:
+        suites = [suite for suite in suites if suite.settings and (suite.trace or output)]
+    if not suites or not all(suite.trace or output for suite in suites):
+        raise click.UsageError('say where to write: -o PATH, or a suite\'s trace = "FILE"')
+    if output and len(suites) > 1 and not _is_folder(output):
+        raise click.UsageError("for several suites, -o takes a folder, as in -o traces/")
+    require_modules_used(suites, overrides)
     results = [_record(suite, output, itf) for suite in suites]
-    write_reports(results, given | {"html": None})
-    write_pages(TracedSuites(results), given)
+    reports.write(TracedSuites(results), lambda: results_data(results), results)
     return EXIT_CODES[overall(results)]
 
 

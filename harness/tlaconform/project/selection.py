@@ -5,24 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.project.overrides import Overrides
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite, load_suites
-
-
-def overridden(settings: Settings, given: dict[str, Any]) -> Settings:
-    """The settings with what was given for the model."""
-    names = ("config", "cases", "simulate", "depth", "seed", "max_states", "jar", "timeout")
-    return replace(
-        settings,
-        modules=settings.modules + given.get("modules", ()),
-        libraries=settings.libraries + given.get("libraries", ()),
-        actions=settings.actions + given.get("actions", ()),
-        cache=not given.get("no_cache"),
-        **{name: given[name] for name in names if given.get(name) is not None},
-    )
 
 
 def is_spec(word: str) -> bool:
@@ -30,41 +17,40 @@ def is_spec(word: str) -> bool:
     return word.lower().endswith(".tla") or (Path(word).is_file() and bool(Path(word).suffix))
 
 
-def selected_suites(words: Sequence[str], given: dict[str, Any]) -> list[Suite]:
+def selected_suites(
+    words: Sequence[str], overrides: Overrides, project: Path | None = None
+) -> list[Suite]:
     """The suite that a spec and the options make up, or the named suites with those options."""
-    if any(map(is_spec, words)):
-        if len(words) > 1:
-            raise TlaconformError(
-                "a spec cannot go with other names", fix="give one spec, or suites"
-            )
-        spec = Path(words[0])
-        suites = [Suite(name=spec.stem, settings=Settings(spec=spec), impl="")]
-    else:
-        suites = load_suites(words, given.get("project"))
-    return [
-        bound(replace(each, settings=each.settings and overridden(each.settings, given)), given)
-        for each in suites
-    ]
+    if not any(map(is_spec, words)):
+        return [_overridden(suite, overrides) for suite in load_suites(words, project)]
+    if len(words) > 1:
+        raise TlaconformError("a spec cannot go with other names", fix="give one spec, or suites")
+    spec = Path(words[0])
+    return [suite_of_options(spec.stem, spec, overrides)]
 
 
-def bound(suite: Suite, given: dict[str, Any]) -> Suite:
-    """The suite with what was given through `--impl`, `--ignore`, `--none`, `--walks`, `--seed`."""
-    if given.get("impl"):
-        suite = replace(suite, impl=given["impl"], root=Path())
+def suite_of_options(name: str, spec: Path | None, overrides: Overrides) -> Suite:
+    """A suite that is not in `pyproject.toml`."""
+    settings = Settings(spec=spec) if spec else None
+    return _overridden(Suite(name=name, settings=settings, impl=""), overrides)
+
+
+def _overridden(suite: Suite, overrides: Overrides) -> Suite:
+    """Code that the options name is looked for from the current folder, not from the project's."""
     return replace(
-        suite,
-        ignore=suite.ignore + given.get("ignore", ()),
-        **{name: given[name] for name in ("none", "walks", "seed") if given.get(name) is not None},
+        overrides.apply(suite),
+        settings=suite.settings and overrides.apply(suite.settings),
+        root=Path() if "impl" in overrides.values else suite.root,
     )
 
 
-def require_modules_used(suites: Sequence[Suite], given: dict[str, Any]) -> None:
+def require_modules_used(suites: Sequence[Suite], overrides: Overrides) -> None:
     """A `--module` that no suite imports would pass without having been looked at."""
     from tlaconform.project.inputs import read_module
     from tlaconform.project.model import Model
     from tlaconform.syntax.parser import parse_module
 
-    for file in given.get("modules", ()):
+    for file in overrides.values.get("modules", ()):
         name = parse_module(read_module(file)).name
         try:
             if any(each.settings and name in Model(each.settings).spec.modules for each in suites):

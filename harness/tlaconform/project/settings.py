@@ -13,6 +13,8 @@ DEFAULT_DEPTH = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """A spec, and all that decides what TLC makes of it. It says nothing about the code."""
+
     spec: Path
     config: Path | None = None
     """By default the `.cfg` beside the cases module, or beside the spec."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -11,24 +12,20 @@ from typing import Any
 
 from tlaconform.errors import Location, TlaconformError, suggestion
 from tlaconform.files import MEGABYTE, parse_toml, read_text
+from tlaconform.project.options import KEYS
+from tlaconform.project.overrides import Overrides, read_option
 from tlaconform.project.settings import Settings
 
 PROJECT_FILE = "pyproject.toml"
 
-_TEXT, _TEXTS = "a string", "a list of strings"
-_COUNT, _WHOLE, _SECONDS = "a whole number above 0", "a whole number from 0", "a number above 0"
-_KEYS = {
-    **dict.fromkeys(["spec", "impl", "config", "cases", "trace", "none", "jar"], _TEXT),
-    **dict.fromkeys(["ignore", "library", "module", "actions"], _TEXTS),
-    **dict.fromkeys(["simulate", "depth", "max-states"], _COUNT),
-    **dict.fromkeys(["seed", "walks"], _WHOLE),
-    "timeout": _SECONDS,
-}
 _EXAMPLE = 'add [tool.tlaconform.suites.NAME] with spec = "..." and impl = "..."'
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Suite:
+    """A model, the code to compare with it, and how the two are compared."""
+
     name: str
     settings: Settings | None
     """None where there is only a recorded trace."""
@@ -45,6 +42,8 @@ class Suite:
     """That of the walks."""
     budget: float | None = None
     """The seconds after which the run ends. With it, TLC follows the code through the model."""
+    strict: bool = False
+    """A run that is not exhaustive, or a stale trace, is an error."""
 
 
 def find_project(start: Path = Path()) -> Path | None:
@@ -84,74 +83,52 @@ def load_suites(names: Sequence[str] = (), project: Path | None = None) -> list[
 
 def read_suites(project: Path) -> list[Suite]:
     """All the suites of a `pyproject.toml`, which may be none."""
+    _log.debug("reading the suites of %s", project)
     return _Project(project).suites()
 
 
 class _Project:
+    """A `pyproject.toml`. It keeps the text, to give each error its line."""
+
     def __init__(self, file: Path) -> None:
         self.file = file
         self.text = read_text(file, limit=16 * MEGABYTE)
 
     def suites(self) -> list[Suite]:
-        table: Any = parse_toml(self.text, self.file, "correct it there")
-        for key in ("tool", "tlaconform", "suites"):
-            if key == "suites" and (others := [*table.keys() - {key}]):
-                raise self._error(f"[tool.tlaconform] has no key {min(others)}", _EXAMPLE, *others)
-            table = table.get(key, {})
-            if not isinstance(table, dict):
-                raise self._error(f"{key} must be a table", _EXAMPLE, key)
-        return [self._suite(name, keys) for name, keys in table.items()]
+        document = parse_toml(self.text, self.file, "correct it there")
+        ours = self._table(self._table(document, "tool"), "tlaconform")
+        if others := ours.keys() - {"suites"}:
+            raise self._error(f"[tool.tlaconform] has no key {min(others)}", _EXAMPLE, min(others))
+        return [self._suite(name, keys) for name, keys in self._table(ours, "suites").items()]
+
+    def _table(self, parent: dict[str, Any], key: str) -> dict[str, Any]:
+        table = parent.get(key, {})
+        if not isinstance(table, dict):
+            raise self._error(f"{key} must be a table", _EXAMPLE, key)
+        return table
 
     def _suite(self, name: str, keys: Any) -> Suite:
-        self._validate(name, keys)
-        root = self.file.parent
-
-        def path(key: str) -> Path | None:
-            return root / keys[key] if key in keys else None
-
-        def texts(key: str) -> tuple[str, ...]:
-            found = keys.get(key, ())
-            return (found,) if isinstance(found, str) else tuple(found)
-
-        settings = Settings(
-            spec=root / keys.get("spec", ""),
-            config=path("config"),
-            cases=path("cases"),
-            modules=tuple(root / each for each in texts("module")),
-            libraries=tuple(root / each for each in texts("library")),
-            jar=path("jar"),
-            actions=texts("actions"),
-            simulate=keys.get("simulate"),
-            depth=keys.get("depth"),
-            seed=keys.get("seed", 0),
-            max_states=keys.get("max-states"),
-            timeout=keys.get("timeout"),
-        )
-        return Suite(
-            name=name,
-            settings=settings if "spec" in keys else None,
-            impl=keys["impl"],
-            root=root,
-            trace=path("trace"),
-            ignore=texts("ignore"),
-            none=keys.get("none"),
-            walks=keys.get("walks"),
-            seed=settings.seed,
-        )
-
-    def _validate(self, name: str, keys: Any) -> None:
         if not isinstance(keys, dict):
             raise self._error(f"the suite {name} must be a table", _EXAMPLE, name)
-        for key, value in keys.items():
-            if key not in _KEYS:
-                fix = suggestion(key, _KEYS) or f"the keys are {', '.join(_KEYS)}"
-                raise self._error(f"the suite {name} has an unknown key {key}", fix, name, key)
-            if not _fits(value, _KEYS[key]):
-                message = f"in the suite {name}, {key} cannot be {value!r}"
-                raise self._error(message, f"make it {_KEYS[key]}", name, key)
-        for key, present in ("impl", "impl" in keys), ("spec", "spec" in keys or "trace" in keys):
-            if not present:
-                raise self._error(f"the suite {name} has no {key}", f'add {key} = "..."', name)
+        values = dict(self._option(name, key, value) for key, value in keys.items())
+        if "impl" not in values:
+            raise self._error(f"the suite {name} has no impl", 'add impl = "..."', name)
+        if "spec" not in values and "trace" not in values:
+            raise self._error(f"the suite {name} has no spec", 'add spec = "..."', name)
+        overrides = Overrides(values)
+        settings = overrides.apply(Settings(spec=values["spec"])) if "spec" in values else None
+        return overrides.apply(Suite(name=name, settings=settings, impl="", root=self.file.parent))
+
+    def _option(self, suite: str, key: str, value: object) -> tuple[str, Any]:
+        """The name of the option that a key sets, and its value."""
+        if key not in KEYS:
+            fix = suggestion(key, KEYS) or f"the keys are {', '.join(KEYS)}"
+            raise self._error(f"the suite {suite} has an unknown key {key}", fix, suite, key)
+        try:
+            return KEYS[key], read_option(KEYS[key], value, label=key, root=self.file.parent)
+        except TlaconformError as error:
+            message = f"in the suite {suite}, {error.message}"
+            raise self._error(message, error.fix, suite, key) from None
 
     def _error(self, message: str, fix: str, *words: str) -> TlaconformError:
         """The error is placed where the words follow each other, after the table's name."""
@@ -161,13 +138,3 @@ class _Project:
             offset = found.start() if (found := pattern.search(self.text, offset)) else offset
         where = Location(str(self.file), self.text.count("\n", 0, offset) + 1)
         return TlaconformError(message, location=where, fix=fix)
-
-
-def _fits(value: Any, kind: str) -> bool:
-    if kind == _TEXTS and isinstance(value, list):
-        return all(_fits(each, _TEXT) for each in value)
-    if kind in (_TEXT, _TEXTS):
-        return isinstance(value, str) and bool(value) and "\0" not in value
-    if kind == _SECONDS:
-        return type(value) in (int, float) and value > 0
-    return type(value) is int and value >= (kind == _COUNT)

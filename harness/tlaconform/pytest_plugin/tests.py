@@ -17,8 +17,10 @@ from tlaconform.project.suite import PROJECT_FILE, find_project, load_suites
 from tlaconform.pytest_plugin.sharing import behaviour_of
 from tlaconform.pytest_plugin.summary import note
 from tlaconform.report.console import Console
+from tlaconform.report.strict import enforce_strict
 from tlaconform.report.terminal import print_mismatch
 from tlaconform.report.text import printable
+from tlaconform.revisions.recorded import staleness
 from tlaconform.statespace.graph import Graph
 from tlaconform.validation.recorded import load_recorded
 
@@ -33,12 +35,16 @@ class SuiteTests:
         self._project = (find_project(folder) or folder / PROJECT_FILE).absolute()
         self._error: TlaconformError | None = None
         self._pieces: list[str] = []
+        self._stale = ""
         try:
             (suite,) = load_suites([name], self._project)
             if suite.settings:
                 is_machine = not suite.settings.cases
             else:
-                is_machine = isinstance(load_recorded(suite.trace or Path(), None), Graph)
+                trace = suite.trace or Path()
+                recorded = load_recorded(trace, None)
+                is_machine = isinstance(recorded, Graph)
+                self._stale = (suite.strict and staleness(recorded, trace, suite)) or ""
             self._run = Piecewise(suite, is_machine)
         except TlaconformError as error:
             self._error = error
@@ -78,6 +84,8 @@ class SuiteTests:
         except TlaconformError as error:
             return printable(f"error: {error}")
         item.user_properties.append(("tlaconform", note(piece, result)))
+        result.part, result.stale = piece, self._stale
+        enforce_strict(result, only=None if isinstance(result.behaviour, Graph) else piece)
         if result.verdict != "agree":
             return _problems(result)
         if not (result.checked or result.walks or any(r.refusals_checked for r in result.coverage)):

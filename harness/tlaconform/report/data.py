@@ -28,6 +28,11 @@ def results_data(
     }
 
 
+def failure_data(error: TlaconformError) -> dict[str, Any]:
+    """The results of a command that an error kept from starting any suite."""
+    return results_data([], [error])
+
+
 def error_data(error: TlaconformError) -> dict[str, Any]:
     return {
         "message": error.message,

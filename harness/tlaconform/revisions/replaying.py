@@ -20,7 +20,9 @@ def check_trace(suite: Suite, trace: Path, options: Options) -> SuiteResult:
     except TlaconformError as error:
         return SuiteResult(suite=suite, errors=[error])
     result = check_behaviour(suite, behaviour, options)
-    result.notices += filter(None, [staleness(behaviour, trace, suite)])
+    if stale := staleness(behaviour, trace, suite):
+        result.stale = stale
+        result.notices.append(stale)
     return result
 
 

@@ -6,12 +6,11 @@ import shlex
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.operators.cases import SUFFIX, Coverage
 from tlaconform.project.inputs import read_config
-from tlaconform.project.selection import overridden
+from tlaconform.project.overrides import Overrides
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import find_project
 from tlaconform.stubs.evidence import Evidence, config_file, gather, load, with_cases_beside
@@ -25,15 +24,15 @@ from tlaconform.values.names import python_name
 _NOTICES_OF_A_KIND = 3
 
 
-def start_project(spec: Path, given: dict[str, Any]) -> Scaffold:
+def start_project(spec: Path, overrides: Overrides) -> Scaffold:
     """What is missing for `check` and `pytest` to run on the spec. Nothing is written yet.
 
-    `given` has the command's options, which the suite gets as keys.
+    The suite gets the command's options as keys.
     """
     project = find_project()
     is_ours = project and spec.resolve().is_relative_to(project.parent.resolve())
     scaffold = Scaffold(project.parent if project and is_ours else Path())
-    settings = overridden(Settings(spec=spec), given)
+    settings = overrides.apply(Settings(spec=spec))
     if _is_checked(scaffold, settings):
         return scaffold
     name = _unused(python_name(spec.stem).strip("_"), scaffold)

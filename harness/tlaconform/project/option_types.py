@@ -1,0 +1,72 @@
+"""The types of the options' values, each with its limits and the words for them."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class OptionType:
+    """What an option's value may be, whether it comes from TOML, Python or the command line."""
+
+    description: str
+    """It completes the advice "make it ..."."""
+    read: Callable[[Any], Any]
+    """Gives the value in the form that the harness uses, or None if it is not of this type."""
+    from_text: Callable[[str], Any] = str
+    """Turns a word of the command line into what `read` takes, or raises `ValueError`."""
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) and value and "\0" not in value else None
+
+
+def _path(value: object) -> Path | None:
+    text = _text(os.fspath(value) if isinstance(value, os.PathLike) else value)
+    return Path(text) if text else None
+
+
+def _switch(value: object) -> bool | None:
+    return bool(value) if value in (True, False) else None
+
+
+def _shard(value: object) -> tuple[int, int] | None:
+    if isinstance(value, tuple | list):
+        value = "/".join(map(str, value))
+    found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", _text(value) or "")
+    if found and 1 <= int(found[1]) <= int(found[2]):
+        return int(found[1]), int(found[2])
+    return None
+
+
+def _number(
+    description: str, form: Callable[[Any], float], fits: Callable[[float], bool]
+) -> OptionType:
+    def read(value: Any) -> float | None:
+        if isinstance(value, bool) or not isinstance(value, Integral if form is int else Real):
+            return None
+        try:
+            number = form(value)
+        except OverflowError:
+            return None
+        return number if fits(number) else None
+
+    return OptionType(description, read, form)
+
+
+TEXT = OptionType("a string that is not empty", _text)
+PATH = OptionType("the path of a file or folder", _path)
+SWITCH = OptionType("true or false", _switch, bool)
+SHARD = OptionType("I/N with I from 1 to N, as in 1/4", _shard)
+INTEGER = _number("a whole number", int, lambda _: True)
+WHOLE = _number("a whole number from 0", int, lambda number: number >= 0)
+COUNT = _number("a whole number above 0", int, lambda number: number > 0)
+SECONDS = _number("a number above 0", float, lambda number: number > 0)
+FINITE_SECONDS = _number("a finite number above 0", float, lambda number: 0 < number < math.inf)

@@ -1,0 +1,202 @@
+"""Every option, declared once for the keys of a suite, the command line and the API.
+
+Each group is a `TypedDict`, so it also gives the API's keywords their types. To add an option,
+declare it in the group of the commands that take it. Its value then arrives in each field of the
+same name in `Settings`, in `Suite` and in the `Options` of a run.
+"""
+
+import os
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, TypedDict, get_type_hints
+
+from tlaconform.project.option_types import (
+    COUNT,
+    FINITE_SECONDS,
+    INTEGER,
+    PATH,
+    SECONDS,
+    SHARD,
+    SWITCH,
+    TEXT,
+    WHOLE,
+    OptionType,
+)
+
+File = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Option:
+    """One option's type, help and spellings. By default they follow from its name."""
+
+    type: OptionType
+    metavar: str | None
+    help: str
+    _: KW_ONLY
+    repeats: bool = False
+    """It takes several values, which are added to those of the suite."""
+    flag: str = ""
+    key: str | None = ""
+    """None if a suite cannot set it."""
+
+
+class SuiteKeys(TypedDict, total=False):
+    """What a suite is made of. The API takes these as arguments of their own."""
+
+    spec: Annotated[File, Option(PATH, "PATH", "The module.")]
+    impl: Annotated[
+        str, Option(TEXT, "TARGET", "The code: package.module[:Name] or file.py[:Name].")
+    ]
+    trace: Annotated[File, Option(PATH, "PATH", "The suite's recorded trace.")]
+
+
+class ToolOptions(TypedDict, total=False):
+    """Which TLC runs, and where it finds modules."""
+
+    libraries: Annotated[
+        Iterable[File],
+        Option(
+            PATH,
+            "PATH",
+            "A folder or a jar with further modules.",
+            repeats=True,
+            flag="library",
+            key="library",
+        ),
+    ]
+    jar: Annotated[File | None, Option(PATH, "PATH", "The tla2tools.jar to use.")]
+    timeout: Annotated[
+        float | None,
+        Option(
+            SECONDS,
+            "SECONDS",
+            "The longest that TLC, or one step of the code, may take.  [default: 600 and 60]",
+        ),
+    ]
+
+
+class TlcOptions(ToolOptions, total=False):
+    """The options of every command that asks TLC about an existing project."""
+
+    modules: Annotated[
+        Iterable[File],
+        Option(
+            PATH,
+            "PATH",
+            "Use this file in place of the module of the same name.",
+            repeats=True,
+            flag="module",
+            key="module",
+        ),
+    ]
+    cache: Annotated[
+        bool,
+        Option(SWITCH, None, "With --no-cache, run TLC even if its results are known.", key=None),
+    ]
+
+
+class MachineOptions(TypedDict, total=False):
+    """What makes a state machine of a spec."""
+
+    config: Annotated[
+        File | None, Option(PATH, "PATH", "TLC's config.  [default: the .cfg beside the spec]")
+    ]
+    actions: Annotated[
+        Iterable[str],
+        Option(
+            TEXT,
+            "NAME",
+            "Take this definition for an action, whatever its text is like.",
+            repeats=True,
+            flag="action",
+        ),
+    ]
+
+
+class SeedOptions(TypedDict, total=False):
+    """What TLC's simulation and the walks through the code share."""
+
+    seed: Annotated[int | None, Option(INTEGER, "S", "The seed of all sampling.  [default: 0]")]
+
+
+class ModelOptions(MachineOptions, SeedOptions, TlcOptions, total=False):
+    """What TLC explores."""
+
+    cases: Annotated[
+        File | None, Option(PATH, "PATH", "Take the operators, on the cases of this module.")
+    ]
+    simulate: Annotated[int | None, Option(COUNT, "N", "Sample N random behaviours.")]
+    depth: Annotated[
+        int | None, Option(COUNT, "D", "The length of a random behaviour.  [default: 100]")
+    ]
+    max_states: Annotated[int | None, Option(COUNT, "N", "Stop after N states.")]
+
+
+class BindingOptions(TypedDict, total=False):
+    """How the code's values are compared with the spec's."""
+
+    ignore: Annotated[
+        Iterable[str],
+        Option(TEXT, "PATH", "Do not compare this, as in messages[*].log.", repeats=True),
+    ]
+    none: Annotated[
+        str | None, Option(TEXT, "VALUE", "The spec's value that None, or null, stands for.")
+    ]
+
+
+class RunOptions(TypedDict, total=False):
+    """How much is checked, and where the code runs."""
+
+    walks: Annotated[
+        int | None,
+        Option(WHOLE, "N", "How many random whole paths to walk.  [default: 10 to 50]"),
+    ]
+    only: Annotated[
+        str | None,
+        Option(TEXT, "NAME", "Check one action or operator, or repeat one mismatch.", key=None),
+    ]
+    jobs: Annotated[
+        int,
+        Option(
+            WHOLE,
+            "N",
+            "Processes that run the code; 0 runs it in this one.  [default: 1]",
+            key=None,
+        ),
+    ]
+    shard: Annotated[
+        str | tuple[int, int] | None, Option(SHARD, "I/N", "Check the I-th of N parts.", key=None)
+    ]
+    budget: Annotated[
+        float | None, Option(FINITE_SECONDS, "SECONDS", "End the run when this time is spent.")
+    ]
+    strict: Annotated[
+        bool | None,
+        Option(SWITCH, None, "Exit with 2 if the run is not exhaustive, or a trace is stale."),
+    ]
+
+
+class CheckOptions(BindingOptions, RunOptions, ModelOptions):
+    """The options of `check`."""
+
+
+class ReplayOptions(BindingOptions, RunOptions, MachineOptions, SeedOptions, TlcOptions):
+    """The options of `replay`."""
+
+
+def declared(group: type) -> dict[str, Option]:
+    """The options of a group, by their names."""
+    hints = get_type_hints(group, include_extras=True)
+    return {name: hint.__metadata__[0] for name, hint in hints.items()}
+
+
+OPTIONS = declared(SuiteKeys) | declared(CheckOptions)
+FLAGS = {name: f"--{each.flag or name.replace('_', '-')}" for name, each in OPTIONS.items()}
+"""The flag of each option, by its name."""
+KEYS = {
+    each.key or name.replace("_", "-"): name
+    for name, each in OPTIONS.items()
+    if each.key is not None
+}
+"""The name of the option that each key of a suite sets."""

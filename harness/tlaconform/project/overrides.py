@@ -1,0 +1,55 @@
+"""The values that a user gave for options: checking them, and putting them to use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tlaconform.errors import TlaconformError
+from tlaconform.project.options import OPTIONS
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+_Target = TypeVar("_Target", bound="DataclassInstance")
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """The options that a suite's table, a command or a call has set. Others keep their defaults."""
+
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """What `read_option` gave, by the name of the option."""
+
+    def apply(self, target: _Target) -> _Target:
+        """A copy of the dataclass, in which each field has the option of the same name."""
+        changes = {}
+        for name in self.values.keys() & {each.name for each in fields(target)}:
+            value = self.values[name]
+            changes[name] = getattr(target, name) + value if OPTIONS[name].repeats else value
+        return replace(target, **changes)
+
+
+def read_option(name: str, value: object, *, label: str, root: Path = Path()) -> Any:
+    """The option's value in the form that the harness uses, with its paths starting from `root`.
+
+    The error for a bad value calls the option `label`, which is how the user wrote it.
+    """
+    option = OPTIONS[name]
+
+    def read(item: object) -> Any:
+        checked = option.type.read(item)
+        if checked is None:
+            subject = "each value" if option.repeats else "it"
+            raise TlaconformError(
+                f"{label} cannot be {item!r}", fix=f"make {subject} {option.type.description}"
+            )
+        return root / checked if isinstance(checked, Path) else checked
+
+    if not option.repeats:
+        return read(value)
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+        return tuple(map(read, value))
+    return (read(value),)

@@ -1,0 +1,52 @@
+"""What `--strict` makes of a run that agrees without having checked all that was asked for."""
+
+from __future__ import annotations
+
+from tlaconform.checking.results import Coverage, SuiteResult
+from tlaconform.errors import TlaconformError
+from tlaconform.report import wording
+from tlaconform.report.text import counted
+
+_WAY_OUT = "or accept such a run by turning strict off"
+
+
+def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
+    """If the suite is strict, add an error for each reason why its agreement is not enough.
+
+    A run of one part need only have checked that part: a shard, or what `only` names.
+    """
+    if not result.suite.strict or result.verdict != "agree":
+        return
+    unchecked = [row for row in result.coverage if row.checked < row.total]
+    if only:  # the rows still count the others, and the rest of one that `NAME@DIGEST` narrows
+        unchecked = [row for row in unchecked if row.name == only]
+    is_whole_part = result.part and result.extent == "complete" and not unchecked
+    if not (result.exhaustive or is_whole_part):
+        result.errors.append(_not_exhaustive(result, unchecked))
+    if result.stale:
+        message = f"the run is strict, and {result.stale}"
+        result.errors.append(TlaconformError(message, fix=f"record the trace again; {_WAY_OUT}"))
+
+
+def _not_exhaustive(result: SuiteResult, unchecked: list[Coverage]) -> TlaconformError:
+    gaps = [f"{row.name}: {', '.join(wording.row_gaps(row))}" for row in unchecked]
+    if result.extent == "complete":
+        count = sum(row.total - row.checked for row in unchecked)
+        why = f"{counted(count, wording.unit(result))} went unchecked"
+    else:
+        why = f"the model is {result.extent}"
+    return TlaconformError(
+        f"the run is strict, and it is not exhaustive: {why}",
+        detail="\n".join(gaps),
+        fix=f"{_remedy(result)}; {_WAY_OUT}",
+    )
+
+
+def _remedy(result: SuiteResult) -> str:
+    if result.suite.budget:
+        return "give it a larger budget, or none"
+    if result.extent != "complete":
+        return "check or record the whole model, without simulate and max-states"
+    if any(row.unexercised for row in result.coverage):
+        return "have the driver's methods take the spec's choices as parameters"
+    return "give each action or operator listed its Python code"
