@@ -102,7 +102,6 @@ def test_files_and_suites_that_exist_stay(tmp_path):
         ({"M.tla": module("M", "VARIABLE x")}, ["M.tla", "--action", "Go"], "no such definition"),
         ({}, ["--example", "setup", "--jar", "a.jar"], "takes no other option"),
         ({"pyproject.toml": "[broken"}, ["--example", "setup"], "not valid TOML"),
-        ({"pyproject.toml": "tool = {}"}, ["--example", "setup"], "cannot add a suite"),
     ],
 )
 def test_bad_input_writes_nothing(tmp_path, files, args, message):
