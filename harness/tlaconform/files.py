@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import json
 import os
@@ -48,23 +47,14 @@ def read_text(path: Path, *, limit: int) -> str:
 
 
 def decode(data: bytes) -> str:
-    """Text with `\\n` line ends and no byte order mark. A line that is not UTF-8 is Latin-1."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        data = data.removeprefix(codecs.BOM_UTF8)
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = "".join(_decode_line(line) for line in data.splitlines(keepends=True))
+    """Text with `\\n` line ends and no byte order mark. Without one it is UTF-8, or else Latin-1.
+
+    Any bytes are valid Latin-1, so the library never goes on to guess.
+    """
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("latin-1")
 
 
 def parse_toml(text: str, file: Path, fix: str) -> dict[str, Any]:

@@ -1,0 +1,18 @@
+"""Text is read the same however it was saved, and however short it is."""
+
+import pytest
+
+from tlaconform.files import decode
+
+LATIN = ["", "é", "§", "a\n\\* café ±1\n", '<?xml encoding="koi8-r"?> é', "a\n" * 9000 + "ü"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
+def test_utf8_and_latin1(encoding, end):
+    assert [decode(text.replace("\n", end).encode(encoding)) for text in LATIN] == LATIN
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_names_the_encoding(encoding):
+    assert decode("\ufeffa ≜ b ∧ 😀\r\n".encode(encoding)) == "a ≜ b ∧ 😀\n"
