@@ -46,6 +46,8 @@ _PART_OF_NEXT = re.compile(r"^Next|Next$")
 
 
 class ActionRule:
+    """Decides for each definition under `Next` whether it is opened or is an action."""
+
     def __init__(self, splitter: Splitter) -> None:
         self._splitter = splitter
         self._chosen = splitter.model.chosen_actions
@@ -121,11 +123,8 @@ class ActionRule:
             return True
         branches = [*self._branches(callee.body, callee.scope)]
         # By its text alone, `JointNext == (A /\ B) \/ (C /\ D)` could be one action with helpers.
-        if (
-            _PART_OF_NEXT.search(callee.name)
-            and len(branches) > 1
-            and any(e.is_joined for e in branches)
-        ):
+        joins_actions = len(branches) > 1 and any(each.is_joined for each in branches)
+        if joins_actions and _PART_OF_NEXT.search(callee.name):
             return all(each.callee or each.is_joined for each in branches)
         return self._is_list(branches)
 
@@ -227,7 +226,7 @@ class ActionRule:
             return False
         expr = bare(expr)
         if callee := self._splitter.callee(expr, scope):
-            if self.is_chosen(callee) or not self._splitter.can_enter(callee):
+            if not self._can_open(callee):
                 return self.is_chosen(callee)
             return self._leads_to_chosen(callee.body, callee.scope)
         return any(self._leads_to_chosen(*each) for each in sub_actions(expr, scope))

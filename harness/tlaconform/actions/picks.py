@@ -18,14 +18,14 @@ def stored(prefix: str, register: int, items: list[Text]) -> Text:
 
 
 class PickRecorder:
-    """Serves one action. Its registers hold `<<value>>`, or `<<>>` in a branch with no pick."""
+    """Rewrites one action. A pick's register holds `<<value>>`, or `<<>>` in other branches."""
 
     def __init__(self, splitter: Splitter, cloner: Cloner, names: list[str]) -> None:
         self._splitter = splitter
         self._cloner = cloner
         self._prefix = cloner.staging.prefix
         self._names = names
-        """Gets the name that each register stands for."""
+        """The name that each register stands for. The rewrite appends to this list."""
 
     def rewrite(self, expr: tree.Expr, scope: Scope) -> Text:
         expr = bare(expr)

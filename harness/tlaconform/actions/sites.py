@@ -1,4 +1,4 @@
-"""The branches of `Next` that report themselves, and the names of those that have none."""
+"""The branches of the rewritten `Next` that report their calls, and names for unnamed ones."""
 
 from __future__ import annotations
 
@@ -19,7 +19,11 @@ SlottedFrame = tuple[Action, tuple[int, ...]]
 
 @dataclass(eq=False)
 class Site:
-    """One branch of `Next`. It prints its number, its slots, and then its picks or its guards."""
+    """A branch of `Next` at which the rewritten spec reports a call.
+
+    The report holds the site's number, its *slots*, and then its picks or its guards. A slot is one
+    value that is known on the way to the branch: an argument, or a name bound by `\\E`.
+    """
 
     frames: list[SlottedFrame]
     choices: tuple[tuple[str, int], ...]
@@ -41,6 +45,16 @@ class Site:
     @property
     def action(self) -> Action:
         return self.frames[self.position][0]
+
+    @property
+    def outer(self) -> list[Action]:
+        """The definitions above the action, outermost first."""
+        return [frame for frame, _ in self.frames[: self.position]]
+
+    @property
+    def inner(self) -> list[Action]:
+        """The definitions inside the action, outermost first."""
+        return [frame for frame, _ in self.frames[self.position + 1 :]]
 
 
 def actions_of(sites: Iterable[Site]) -> dict[str, Action]:
@@ -66,12 +80,14 @@ class UnnamedBranch(NamedTuple):
 
 
 class BranchNames:
+    """Gives a name to each branch of `Next` that has no definition of its own."""
+
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._joined: dict[tuple[str, int], str] = {}
 
     def number(self, branches: list[UnnamedBranch]) -> None:
-        """Number the unnamed branches of one definition. An only one goes by that of the whole."""
+        """Number the unnamed branches of one definition. A single one has the definition's name."""
         for number, (sites, position) in enumerate(branches, 1):
             for site in sites:
                 branch, slots = site.frames[position]

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import NamedTuple
 
 from tlaconform.project.model import Model
@@ -35,9 +36,9 @@ class Callee(NamedTuple):
 
     reference: Reference
     definition: Definition
-    """The one in effect, which the config or an instance may put in the place of the one named."""
+    """The definition in effect. The config or an instance may have replaced the one named."""
     scope: Scope
-    """That of its body."""
+    """The scope of its body."""
     instance_params: list[tuple[tree.Param, ...]]
     """The parameters of each instance on the way to it."""
 
@@ -78,7 +79,7 @@ class _ActionsBelow(NamedTuple):
     chooses: bool = False
     actions: frozenset[Definition] = frozenset()
     plain: bool = False
-    """One of them is reached with no update beside it."""
+    """One of the actions is reached with no update beside it."""
 
     @property
     def among_actions(self) -> bool:
@@ -129,8 +130,11 @@ def enclosed(expr: Expr, scope: Scope) -> tuple[Expr, Scope] | None:
 
 
 class Splitter:
+    """Tells which definitions the expressions under `Next` call, and which of those branch."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._level = model.levels.of_binding
         self._users: dict[int, list[Definition]] = defaultdict(list)
         """By the `id` of a definition's tree, the action that holds each of its uses."""
         self._substitutes: dict[Substituted, Binding] = {}
@@ -141,7 +145,7 @@ class Splitter:
     def count_users(self, next_state: Expr, scope: Scope) -> None:
         """Note which definitions under `Next` several others use; those may be helpers."""
         for binding in dependencies(scope.uses(next_state), self.model.in_effect):
-            if isinstance(binding, Definition) and self.model.levels.of_binding(binding) == ACTION:
+            if isinstance(binding, Definition) and self._level(binding) == ACTION:
                 for each in binding.scope.uses(binding.unit):
                     if isinstance(each, Definition):
                         self._users[id(each.unit)].append(binding)
@@ -163,10 +167,7 @@ class Splitter:
         if reference is None:
             return None
         definition = self.model.in_effect(reference.binding)
-        if (
-            isinstance(definition, Substituted)
-            and self.model.levels.of_binding(definition) == ACTION
-        ):
+        if isinstance(definition, Substituted) and self._level(definition) == ACTION:
             definition = self._substitute(definition, reference.parts[-1])
         if not isinstance(definition, Definition) or definition.module.standard:
             return None
@@ -181,7 +182,7 @@ class Splitter:
         return Callee(reference, definition, definition.scope.bind(params), declared)
 
     def is_recursive(self, callee: Callee) -> bool:
-        """Also without `RECURSIVE`: by mistake, or through what the config replaces."""
+        """Whether it uses itself, also by mistake or through what the config replaces."""
         own = callee.definition
         used = dependencies(own.uses, self.model.in_effect)
         return any(
@@ -211,7 +212,7 @@ class Splitter:
         """The callee, unless it is a mere test or helper that is applied to primed values."""
         callee = self.callee(expr, scope)
         if callee and self.is_action(expr, scope):
-            acts = self.model.levels.of_binding(callee.definition) >= ACTION
+            acts = self._level(callee.definition) >= ACTION
             args = callee.reference.parts[-1].args
             whole = any(_may_be_formula(arg) and self.is_action(arg, scope) for arg in args)
             return callee if acts or whole or callee.is_replaced else None
@@ -239,9 +240,9 @@ class Splitter:
     def naming_conjunct(self, items: list[Expr], scope: Scope) -> Expr | None:
         """The conjunct that names the step; None if the conjunction is a step of its own."""
         updates = self.updates(items, scope)
-        surveys = [(each, self._actions_below(each, scope, helpers=True)) for each in updates]
-        named = [each for each, survey in surveys if survey.actions]
-        choosing = [each for each, survey in surveys if survey.among_actions]
+        below = [(each, self._actions_below(each, scope, helpers=True)) for each in updates]
+        named = [each for each, found in below if found.actions]
+        choosing = [each for each, found in below if found.among_actions]
         if len(updates) == 1 and (alternatives(updates[0]) or self.callee(updates[0], scope)):
             return updates[0]
         for candidates in (choosing, named):
@@ -265,9 +266,7 @@ class Splitter:
             return False
         callee = self.named_action(expr, scope)
         if callee is None:
-            return is_exists(expr) or any(
-                self.has_choices(*each) for each in sub_actions(expr, scope)
-            )
+            return is_exists(expr) or any(starmap(self.has_choices, sub_actions(expr, scope)))
         if callee.definition not in self._with_choices:
             self._with_choices[callee.definition] = False
             found = self.can_enter(callee) and self.has_choices(callee.body, callee.scope)
@@ -285,30 +284,26 @@ class Splitter:
                 found = self._substitute(found, use)
             elif not (is_name and isinstance(found, Definition)):
                 uses_params = any(each.name in free_names(value) for each in statement.params)
-                params, body = (
-                    (value.params, value.body) if isinstance(value, tree.Lambda) else ((), value)
-                )
-                unit = tree.OperatorDef(use.name, params, body, span=statement.span)
+                action = value if isinstance(value, tree.Lambda) else tree.Lambda((), value)
+                unit = tree.OperatorDef(use.name, action.params, action.body, span=statement.span)
                 found = _InlineAction(unit, binding.scope, uses_instance_params=uses_params)
             self._substitutes[binding] = found
         return self._substitutes[binding]
 
     def _actions_in(self, callee: Callee) -> _ActionsBelow:
-        return (
-            self._actions_below(callee.body, callee.scope)
-            if self.can_enter(callee)
-            else _ActionsBelow()
-        )
+        if not self.can_enter(callee):
+            return _ActionsBelow()
+        return self._actions_below(callee.body, callee.scope)
 
     def _actions_below(self, expr: Expr, scope: Scope, *, helpers: bool = False) -> _ActionsBelow:
-        """With `helpers`, a definition that several actions use as a conjunct counts too."""
+        """The named actions below an expression. `helpers` counts those like `Send(m)` too."""
         key = id(expr), scope.spaces, helpers
         if key not in self._known_actions:
             self._known_actions[key] = _ActionsBelow()  # what a circular definition adds
-            self._known_actions[key] = self._look_into(bare(expr), scope, helpers)
+            self._known_actions[key] = self._find_actions(bare(expr), scope, helpers)
         return self._known_actions[key]
 
-    def _look_into(self, expr: Expr, scope: Scope, helpers: bool) -> _ActionsBelow:
+    def _find_actions(self, expr: Expr, scope: Scope, helpers: bool) -> _ActionsBelow:
         if callee := self.named_action(expr, scope):
             inner = self._actions_in(callee)
             if inner.among_actions:
@@ -323,7 +318,9 @@ class Splitter:
         if inside := enclosed(expr, scope):
             inner = self._actions_below(*inside, helpers=helpers)
             return inner._replace(chooses=inner.chooses or is_exists(expr))
-        items = conjuncts(expr)
+        return self._below_conjunction(conjuncts(expr), scope, helpers)
+
+    def _below_conjunction(self, items: list[Expr], scope: Scope, helpers: bool) -> _ActionsBelow:
         focus = self.naming_conjunct(items, scope) if len(items) > 1 else None
         if focus is None:
             return _ActionsBelow()

@@ -18,17 +18,18 @@ from tlaconform.syntax.tree import Expr
 
 @dataclass(eq=False)
 class _Slotted(Local):
-    """A name whose value is printed already."""
+    """A name whose value has a slot already."""
 
     slot: int = 0
 
 
 @dataclass(frozen=True)
 class Way:
-    """What is known on the way from `Next` down to a branch."""
+    """The path through the spec's text from `Next` to the expression that is being rewritten."""
 
     scope: Scope
     slots: tuple[tuple[Text, bool], ...] = ()
+    """The text of each value to report, and whether evaluating it may fail."""
     guards: tuple[Text, ...] = ()
     """Guards that stand after the choice. A call under a false one is not offered."""
     frames: tuple[SlottedFrame, ...] = ()
@@ -52,7 +53,7 @@ class Way:
 
 
 class CallFollower:
-    """Takes a way into the definition that it calls."""
+    """Extends a way into the definition that it calls."""
 
     def __init__(self, splitter: Splitter, rule: ActionRule, cloner: Cloner) -> None:
         self.splitter, self.rule, self.cloner = splitter, rule, cloner
@@ -78,9 +79,8 @@ class CallFollower:
             instance = way.instance  # the instance serves only to reach the original
         is_named = definition.name != (frames[0][0].name if callee.is_substituted else last.name)
         if callee.is_replaced and is_named and not callee.is_inline:
-            frames.append(
-                (action_at(definition.name, names, definition.scope, definition.unit), slots)
-            )
+            replacement = action_at(definition.name, names, definition.scope, definition.unit)
+            frames.append((replacement, slots))
         chain = (*way.frames, *frames)
         way = replace(way, frames=chain, owner=len(chain) - 1, instance=instance, original=original)
         return way, params
@@ -98,10 +98,8 @@ class CallFollower:
             elif self.splitter.is_value(param, arg, way.scope):
                 bound[param.name] = _Slotted(level, len(way.slots))
                 # The action may never look at it, so printing it must not fail.
-                tried, text = (
-                    not isinstance(arg, tree.Number | tree.String),
-                    self.cloner.argument(arg),
-                )
+                tried = not isinstance(arg, tree.Number | tree.String)
+                text = self.cloner.argument(arg)
                 slot = attempted(self.cloner.staging.prefix, text) if tried else text
                 way = replace(way, slots=(*way.slots, (slot, tried)))
             else:
@@ -129,7 +127,7 @@ def into_quantifier(expr: tree.Quantifier, way: Way) -> Way:
 def _extended(
     names: tuple[str, ...], slots: tuple[int, ...], bound: dict[str, Binding]
 ) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    """An instance and a definition in it may give their parameters the same name."""
+    """The names and slots with those of more parameters. A name that is taken gets a number."""
     for name, binding in bound.items():
         if isinstance(binding, _Slotted):
             names = (*names, f"{name}{len(names) + 1}" if name in names else name)

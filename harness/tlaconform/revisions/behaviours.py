@@ -23,7 +23,7 @@ _Status = Literal["added", "lost"]
 
 
 def compare_behaviours(old: Behaviour, new: Behaviour, *, viewed: bool = False) -> Comparison:
-    """Only what both hold is compared, so that sampling alone makes no difference.
+    """Compare the cases or states that both revisions have, so that sampling makes no difference.
 
     `viewed` says that a `VIEW` lets TLC choose which of several states it goes on from.
     """
@@ -79,7 +79,7 @@ def _compare_cases(old: Operator, new: Operator, comparison: Comparison) -> None
 
 
 def _magnitude(args: tuple[object, ...]) -> int:
-    """So that 1 counts as smaller than -100."""
+    """The sum of the absolute integers, by which 1 counts as smaller than -100."""
     return sum(abs(each) for each in args if isinstance(each, int))
 
 

@@ -10,45 +10,44 @@ from tlaconform.revisions.probe import compare_with_swapped
 from tlaconform.revisions.runs import FAILURE, ComparedSuite
 
 _MAX_TRIED_ALONE = 8
-"""Each costs up to two runs of TLC."""
+"""Each change that is tried alone costs up to two runs of TLC."""
 
 
 class Blame:
-    """A subject's own change is to blame, and so is its only one. Others are tried alone."""
+    """Which changes make which subjects differ.
+
+    A change is to blame if it is the subject's own definition, or the only change that the subject
+    depends on. Other suspects are put into the other revision one at a time.
+    """
 
     def __init__(self, compared: ComparedSuite, pairs: list[ItemPair]) -> None:
         self._compared = compared
         self._suspects = {name: self._touching(name, pairs) for name in compared.differing}
-        self._effects: dict[ItemPair, list[str]] = {pair: [] for pair in pairs}
-        self._cleared: set[ItemPair] = set()
+        self.effects: dict[ItemPair, list[str]] = {pair: [] for pair in pairs}
+        """For each change, the subjects that differ because of it."""
+        self.cleared: set[ItemPair] = set()
+        """The definitions with whose other text each revision behaves as it does with its own."""
         for name, suspects in self._suspects.items():
             for pair in suspects:
                 if len(suspects) == 1 or compared.is_own(name, pair):
-                    self._effects[pair].append(name)
+                    self.effects[pair].append(name)
         doubtful = [pair for pair in pairs if self._is_doubtful(pair)]
         for pair in doubtful if len(doubtful) <= _MAX_TRIED_ALONE else ():
             self._try_alone(pair)
-        explained = {pair for pair in pairs if self._effects[pair]}
+        explained = {pair for pair in pairs if self.effects[pair]}
         for name, suspects in self._suspects.items():
             if explained.isdisjoint(suspects):  # then they are to blame together
-                for pair in suspects:
-                    self._effects[pair] += [] if pair in self._cleared else [name]
-
-    def effects(self, pair: ItemPair) -> list[str]:
-        return self._effects[pair]
+                for pair in set(suspects) - self.cleared:
+                    self.effects[pair].append(name)
 
     def suspected_of(self, pair: ItemPair) -> list[str]:
         return [name for name, suspects in self._suspects.items() if pair in suspects]
-
-    def is_cleared(self, pair: ItemPair) -> bool:
-        """Both revisions behave as they do with either text of it."""
-        return pair in self._cleared
 
     def _is_doubtful(self, pair: ItemPair) -> bool:
         compared = self._compared
         is_definition = pair.status == "changed" and pair.item.kind == "definition"
         has_cases = any(compared.is_own(name, pair) for name in compared.comparison.alike)
-        unsettled = self.suspected_of(pair) and not (self._effects[pair] or has_cases)
+        unsettled = self.suspected_of(pair) and not (self.effects[pair] or has_cases)
         return bool(is_definition and unsettled and compared.old.subjects and compared.new.subjects)
 
     def _try_alone(self, pair: ItemPair) -> None:
@@ -59,11 +58,11 @@ class Blame:
                 continue
             comparison = compare_with_swapped(run, other, pair.keys)
             if comparison.witnesses:
-                self._effects[pair] += dict.fromkeys(each.subject for each in comparison.witnesses)
+                self.effects[pair] += dict.fromkeys(each.subject for each in comparison.witnesses)
                 return
             outcomes.append(comparison.outcome)
         if set(outcomes) == {"same"}:
-            self._cleared.add(pair)
+            self.cleared.add(pair)
 
     def _touching(self, subject: str, pairs: list[ItemPair]) -> list[ItemPair]:
         needs = self._compared.needs

@@ -10,18 +10,20 @@ from functools import cached_property
 from tlaconform.revisions.inventory import Inventory, Key, SpecItem
 from tlaconform.revisions.results import SpecChange, Status
 
+_MatchRule = Callable[[SpecItem], Hashable]
+
 
 @dataclass(frozen=True, eq=False)
 class ItemPair:
-    """One item in both revisions, or in one."""
+    """An item of the old revision with its counterpart in the new one. One may be missing."""
 
     name: str
     old: SpecItem | None
     new: SpecItem | None
     item: SpecItem
-    """The new one, unless it was removed."""
+    """The new item, or the old one if it was removed."""
     keys: frozenset[Key]
-    """Under which the models know it."""
+    """The keys under which the models know the item."""
 
     @property
     def status(self) -> Status | None:
@@ -30,16 +32,13 @@ class ItemPair:
         return None if self.old.meaning == self.new.meaning else "changed"
 
     def change(self) -> SpecChange:
-        status = self.status or "changed"
+        status, kind, at = self.status or "changed", self.item.kind, self.item.location
         old, new = (each.text if each else "" for each in (self.old, self.new))
-        kind, where = self.item.kind, self.item.location
-        return SpecChange(
-            name=self.name, status=status, kind=kind, location=where, old=old, new=new
-        )
+        return SpecChange(name=self.name, status=status, kind=kind, location=at, old=old, new=new)
 
 
 class ChangeSet:
-    """`root` is the name under which models import the root module, if they rename it."""
+    """The items in which two revisions differ. `root` is the root module's name in the models."""
 
     def __init__(self, old: Inventory, new: Inventory, root: str = "") -> None:
         self.old, self.new = old, new
@@ -55,7 +54,8 @@ class ChangeSet:
             for was, now, item in matches
         ]
         self.pairs = [pair for pair in self._all if pair.status and not self._is_implied(pair)]
-        """Those that differ, in the order of the new revision."""
+        """The items that differ, in the order of the new revision."""
+        self.keys = {key for pair in self.pairs for key in pair.keys}
 
     @property
     def may_behave_differently(self) -> bool:
@@ -79,7 +79,7 @@ class ChangeSet:
         return found
 
     def _match_items(self) -> list[tuple[SpecItem | None, SpecItem | None, SpecItem]]:
-        """Each rule joins what the earlier ones left, where it leaves no doubt."""
+        """Pair the items. Each rule matches those that are left, where the match is unambiguous."""
 
         def place(item: SpecItem) -> str | None:
             return None if item.key[0] in self._root_names else item.key[0]
@@ -87,7 +87,7 @@ class ChangeSet:
         def claim(item: SpecItem) -> bool:
             return item.kind in ("assumption", "theorem") and not item.is_named
 
-        rules: list[Callable[[SpecItem], Hashable]] = [
+        rules: list[_MatchRule] = [
             lambda item: (place(item), item.kind, item.meaning) if claim(item) else item.key,
             lambda item: (place(item), item.key[1]),
             lambda item: item.is_named and item.key[1],  # moved to another module
@@ -123,15 +123,13 @@ class ChangeSet:
         return name if visible or self._namesakes[name] == 1 else f"{module}!{name}"
 
     def _is_implied(self, pair: ItemPair) -> bool:
-        """What a module extends is no news where the whole module is new or gone."""
+        """Whether it is an `EXTENDS` of a module that is new or gone as a whole."""
         module = pair.item.key[0]
         in_both = module in self.old.spec.modules and module in self.new.spec.modules
         return pair.item.kind == "extends" and not (in_both or module in self._root_names)
 
 
-def _sole(
-    items: dict[Key, SpecItem], rule: Callable[[SpecItem], Hashable]
-) -> dict[Hashable, SpecItem]:
+def _sole(items: dict[Key, SpecItem], rule: _MatchRule) -> dict[Hashable, SpecItem]:
     marks = {key: rule(item) for key, item in items.items()}
     counts = Counter(marks.values())
     return {mark: items[key] for key, mark in marks.items() if mark and counts[mark] == 1}

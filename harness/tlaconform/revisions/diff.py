@@ -17,7 +17,7 @@ from tlaconform.revisions.changes import ChangeSet
 from tlaconform.revisions.inventory import Inventory
 from tlaconform.revisions.results import Comparison, Diff
 from tlaconform.revisions.revisit import by_convention, to_revisit
-from tlaconform.revisions.runs import ComparedSuite, ModelRun, compare_runs, run_model
+from tlaconform.revisions.runs import ComparedSuite, compare_runs, run_model
 from tlaconform.revisions.sides import DiffSide
 from tlaconform.revisions.sources import load_modules
 from tlaconform.revisions.verdicts import judge_changes
@@ -30,7 +30,7 @@ Adjust = Callable[[Settings], Settings]
 
 
 def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: each) -> Diff:
-    """With a config or cases among the options, these take the place of the suites."""
+    """Compare two modules in the suites that read them, or in the config or cases of an option."""
     diff = Diff(old=old_word, new=new_word)
     with ExitStack() as stack:
         sides = DiffSide(old_word, stack), DiffSide(new_word, stack)
@@ -54,8 +54,7 @@ def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: eac
 
 def summarise(diff: Diff, changes: list[ChangeSet], all_compared: list[ComparedSuite]) -> None:
     diff.changes = judge_changes(changes, all_compared)
-    affected = {pair.name for each in changes for pair in each.affected}
-    diff.affected = sorted(affected)
+    diff.affected = sorted({pair.name for each in changes for pair in each.affected})
     diff.comparisons = [compared.comparison for compared in all_compared]
     diff.revisit = [each for compared in all_compared for each in to_revisit(compared)]
 
@@ -68,15 +67,14 @@ def _own_suite(sides: tuple[DiffSide, DiffSide], given: Settings) -> tuple[str, 
         known = load_modules(replace(given, modules=modules)).modules
         name = old.name if name not in known and old.name in known else name
     settings = replace(given, spec=new.path.with_name(f"{name}.tla"))
-    return name, [
-        Suite(name=(given.cases or given.config or Path()).name, settings=settings, impl="")
-    ]
+    file = given.cases or given.config or Path()
+    return name, [Suite(name=file.name, settings=settings, impl="")]
 
 
 def _covering_suites(
     sides: tuple[DiffSide, DiffSide], adjust: Adjust, diff: Diff
 ) -> tuple[str, list[Suite]]:
-    """The suites that read one of the two files; for two copies, those that read a namesake."""
+    """The suites that read one of the files, or else those that read a module of their name."""
     projects = (find_project(each) for each in (Path(), sides[1].path.parent, sides[0].path.parent))
     paths = {side.path.resolve() for side in sides}
     readers: dict[str, list[Suite]] = {}
@@ -96,9 +94,10 @@ def _covering_suites(
             continue
         for name in dict.fromkeys(side.name for side in sides if side.name in spec.modules):
             file = _file_of(name, settings)
-            is_copy = len(paths) > 1 or file is None
-            group = readers if file in paths else namesakes if is_copy else {}
-            group.setdefault(name, []).append(replace(suite, settings=settings))
+            if file in paths:
+                readers.setdefault(name, []).append(replace(suite, settings=settings))
+            elif len(paths) > 1 or file is None:
+                namesakes.setdefault(name, []).append(replace(suite, settings=settings))
     for group in readers, namesakes:
         for side in reversed(sides):
             if side.name in group:
@@ -130,7 +129,8 @@ def _load(
                     fix=f"put {name}.tla beside this file, or name its folder with --library",
                 )
             notice = f"the module {name} is not compared: name its folder or jar with --library"
-            diff.notices += [] if notice in diff.notices else [notice]
+            if notice not in diff.notices:
+                diff.notices.append(notice)
     return [old, new]
 
 
@@ -147,7 +147,7 @@ def _compare_suite(
     """Both revisions run in today's model, or else each in the model of its own git revision."""
     settings = suite.settings
     if settings is None or not changes.may_behave_differently:
-        return ComparedSuite(suite, changes, ModelRun(), ModelRun(), Comparison(untouched=True))
+        return ComparedSuite(suite, changes, Comparison(untouched=True))
     runs, notices = [], []
     for side, spec in zip(sides, specs, strict=True):
         run = run_model(_at_revision(settings, side, spec, name))
@@ -161,7 +161,7 @@ def _compare_suite(
         runs.append(run)
     comparison = compare_runs(*runs)
     comparison.notices += notices
-    return ComparedSuite(suite, changes, runs[0], runs[1], comparison)
+    return ComparedSuite(suite, changes, comparison, *runs)
 
 
 def _at_revision(settings: Settings, side: DiffSide, spec: Spec, name: str) -> Settings:

@@ -23,13 +23,11 @@ _ELSEWHERE = re.compile(rb"(symlink|dangling|loop|notdir) (\d+)\n")
 
 
 class Checkout:
-    """Methods take a path of the working tree, and give that of the copy."""
+    """A copy of files at one revision. Methods map a path of the working tree to its copy."""
 
     def __init__(self, revision: str, inside: Path, folder: Path) -> None:
         self.revision, self._folder = revision, folder
-        start = next(
-            each for each in (inside.absolute(), *inside.absolute().parents) if each.is_dir()
-        )
+        start = next(filter(Path.is_dir, (inside.absolute(), *inside.absolute().parents)))
         top = _git(start, "rev-parse", "--show-toplevel")
         if top.returncode:
             raise TlaconformError(
@@ -49,7 +47,7 @@ class Checkout:
         self._copied: dict[str, bool] = {}
 
     def file(self, path: Path) -> Path | None:
-        """None if the revision lacks it. The modules and configs beside it are copied too."""
+        """The copy of a file, with the modules and configs beside it; None if git lacks it."""
         name = self._name(path)
         if name is None or not self.folder(path.parent):
             return None
@@ -73,9 +71,7 @@ class Checkout:
 
     def settings(self, settings: Settings) -> Settings:
         """The same model as it was then. What git does not hold is taken as it is now."""
-        return moved(
-            settings, lambda path: self.file(path) or path, lambda path: self.folder(path) or path
-        )
+        return moved(settings, lambda p: self.file(p) or p, lambda p: self.folder(p) or p)
 
     def rename_in(self, diff: Diff) -> None:
         """Have the findings name a copy as git does, `REV:PATH`."""
@@ -141,7 +137,7 @@ class Checkout:
 
 @contextmanager
 def checked_out(revision: str, inside: Path) -> Iterator[Checkout]:
-    """`inside` is any path in the repository."""
+    """A temporary checkout of a revision. `inside` is any path in the repository."""
     with tempfile.TemporaryDirectory(prefix="tlaconform-revision-") as folder:
         checkout = Checkout(revision, inside, Path(folder))
         try:

@@ -34,10 +34,12 @@ _NAME_WIDTH = 60
 
 @dataclass(frozen=True)
 class SpecItem:
+    """A definition, declaration, import, assumption or theorem, or an entry of the config."""
+
     key: Key
     kind: Kind
     meaning: str
-    """Equal for two wordings of one thing."""
+    """The normal form, which is equal for two wordings of one thing."""
     text: str
     location: Location
     nodes: tuple[tree.Node, ...] = ()
@@ -47,6 +49,8 @@ class SpecItem:
 
 
 class Inventory:
+    """All the items of one revision by their keys, and the dependencies between them."""
+
     def __init__(
         self,
         scope: Scope,
@@ -64,7 +68,8 @@ class Inventory:
                     text, nodes = f"{earlier.text}\n{item.text}", earlier.nodes + item.nodes
                     item = replace(earlier, meaning=meaning, text=text, nodes=nodes)
                 self.items[item.key] = item
-        self.items |= {item.key: item for item in _config_items(config)} if config else {}
+        if config:
+            self.items |= {item.key: item for item in _config_items(config)}
         self._keys = {id(node): key for key, item in self.items.items() for node in item.nodes}
         self._edges: dict[Binding, tuple[list[Binding], set[Key]]] = {}
 
@@ -151,9 +156,8 @@ class Inventory:
             used += binding.scope.uses(binding.value)
             keys.append(self.key_of(binding.scope.spaces.instance))
         elif isinstance(binding, Instantiated) and isinstance(binding.unit, tree.Instance):
-            used += binding.scope.uses(
-                tree.TupleOf((*(s.value for s in binding.unit.substitutions),))
-            )
+            values = tuple(each.value for each in binding.unit.substitutions)
+            used += binding.scope.uses(tree.TupleOf(values))
         elif isinstance(binding, Definition) and not binding.module.standard:
             used += binding.scope.uses(binding.unit)
             named = map(binding.scope.lookup, free_names(binding.unit))
@@ -165,9 +169,7 @@ class Inventory:
 
 
 def _items(module: tree.Module, file: LoadedModule) -> Iterator[SpecItem]:
-    def item(
-        name: str, kind: Kind, meaning: str, node: tree.Node, *, named: bool = True
-    ) -> SpecItem:
+    def item(name: str, kind: Kind, meaning: str, node: tree.Node, named: bool = True) -> SpecItem:
         where = file.locate(node)
         text = " " * (where.column - 1) * ("\n" in file.source[node.span]) + file.source[node.span]
         return SpecItem((module.name, name), kind, meaning, text, where, (node,), named)

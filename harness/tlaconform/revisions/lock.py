@@ -1,6 +1,6 @@
 """Lock files: what a module defined, without its text.
 
-A project can so tell whether a module that it does not hold is still the one it was built against.
+With one, a project can tell whether a module from elsewhere is still the one it was built against.
 """
 
 from __future__ import annotations
@@ -30,6 +30,8 @@ class LockedDefinition:
 
 @dataclass(frozen=True)
 class Lock:
+    """A module's name, and the arity and fingerprint of each of its definitions."""
+
     module: str
     definitions: dict[str, LockedDefinition]
 
@@ -78,8 +80,7 @@ def compare(locked: Lock, current: Lock) -> LockComparison:
 def write_lock(path: Path, lock: Lock) -> None:
     """Sorted by name, so that the order of the module's definitions does not show."""
     definitions = {name: asdict(lock.definitions[name]) for name in sorted(lock.definitions)}
-    data = {"format": FORMAT, "module": lock.module, "definitions": definitions}
-    write_json(path, data)
+    write_json(path, {"format": FORMAT, "module": lock.module, "definitions": definitions})
 
 
 def read_lock(path: Path) -> Lock:

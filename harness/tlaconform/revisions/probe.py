@@ -43,9 +43,9 @@ def compare_with_swapped(run: ModelRun, other: ModelRun, keys: frozenset[Key]) -
 def is_reached(
     model: Model, behaviour: Behaviour, unit: tree.OperatorDef | tree.FunctionDef
 ) -> bool | None:
-    """Whether a case or a step needs the definition, which shows once that is undefined.
+    """Whether TLC evaluates a definition for some case or step; None if TLC cannot tell.
 
-    None if TLC cannot tell.
+    The model is run with the definition made undefined, to see whether anything then fails.
     """
     sources = {each.source: _with_undefined(each, model, unit) for each in model.modules}
     settings = replace(model.settings, modules=(*model.settings.modules, *sources.values()))
@@ -58,7 +58,7 @@ def is_reached(
 
 
 def _hits_probe(settings: Settings) -> bool:
-    """A run that fails leaves nothing in the cache, so its failure is noted there."""
+    """Whether TLC fails at the probe. A failed run leaves no graph, so the answer is cached."""
     model = without_invariants(settings)
     entry = CacheEntry(bool, model, "reached", model.cache_key)
     if entry.load():

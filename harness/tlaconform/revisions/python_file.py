@@ -16,16 +16,18 @@ from tlaconform.syntax.source import MAX_SOURCE_BYTES
 
 
 class PythonFile(NamedTuple):
+    """The parsed Python file that a suite names as its implementation."""
+
     file: str
     lines: list[str]
     top: list[ast.stmt]
     """The statements of the module; none if the target names a class."""
     members: list[ast.stmt]
-    """Those of that class, or else of every class."""
+    """The statements of that class, or else of every class."""
 
 
 def read_python_file(suite: Suite) -> PythonFile:
-    """Empty if the file is not in the project, or is not valid Python."""
+    """The suite's file; an empty one if it is not in the project, or is not valid Python."""
     place, name = split_target(suite.impl)
     for file in _files(place, suite.root):
         with suppress(TlaconformError, SyntaxError, ValueError, RecursionError):
@@ -39,7 +41,7 @@ def read_python_file(suite: Suite) -> PythonFile:
 
 
 def _files(place: str, root: Path) -> Iterator[Path]:
-    """In the order in which an import would try them."""
+    """The files that could hold the module, in the order in which an import would try them."""
     if place.endswith(".py"):
         yield root / place
     elif place:

@@ -25,7 +25,6 @@ from tlaconform.traces.format import Behaviour
 _CONFIG = "the config"
 _REPLACED = "--module "
 """Stands before the name of a module that was given in place of the project's own."""
-_PATH_OPTIONS = ("--config", "--cases", "--library")
 _NUMBER_OPTIONS = ("--simulate", "--depth", "--seed", "--max-states")
 
 
@@ -64,7 +63,7 @@ def staleness(behaviour: Behaviour, trace: Path, suite: Suite | None) -> str | N
 
 
 def _changed(origin: Origin, settings: Settings) -> Iterator[str]:
-    """A module that only one side has is left out: the module that imports it tells."""
+    """The files that changed. A new or lost module is left out, as its importer changed too."""
     spec, given = load_modules(settings), by_name(settings.modules)
     if spec.root.name != origin.module:
         yield spec.root.source.name
@@ -101,29 +100,28 @@ def _renewal(origin: Origin, trace: Path, settings: Settings, suite: Suite | Non
 
 
 def _recipe(settings: Settings, folder: Path) -> Iterator[str]:
-    def seen(path: Path) -> str:
+    """The words of a `trace` command for these settings, with paths relative to a folder."""
+
+    def relative(path: Path) -> str:
         try:
             return Path(os.path.relpath(path.parent.resolve() / path.name, start)).as_posix()
         except ValueError:  # on another drive
             return path.name
 
     start = folder.resolve()
-    yield seen(settings.spec)
+    yield relative(settings.spec)
     for option, path in ("--config", settings.config), ("--cases", settings.cases):
         if path:
-            yield from (option, seen(path))
+            yield from (option, relative(path))
     for library in settings.libraries:
         # One that is named from the root and lies outside the checkout belongs to this machine.
         if not library.is_absolute() or library.resolve().is_relative_to(Path.cwd()):
-            yield from ("--library", seen(library))
+            yield from ("--library", relative(library))
     for name in settings.actions:
         yield from ("--action", name)
-    for option, number in (
-        ("--simulate", settings.simulate),
-        ("--depth", settings.simulate and settings.depth),
-        ("--seed", settings.simulate and settings.seed),
-        ("--max-states", settings.max_states),
-    ):
+    sampling = (settings.depth, settings.seed) if settings.simulate else (None, None)
+    numbers = zip(_NUMBER_OPTIONS, (settings.simulate, *sampling, settings.max_states), strict=True)
+    for option, number in numbers:
         if number:
             yield from (option, str(number))
 
@@ -138,15 +136,14 @@ def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
     except ValueError:
         return None
 
-    def found(word: str) -> Path:
-        return nearby(folder.resolve() / word)
+    def paths(name: str) -> list[Path]:
+        return [nearby(folder.resolve() / word) for option, word in pairs if option == name]
 
-    paths = {name: [found(w) for option, w in pairs if option == name] for name in _PATH_OPTIONS}
     return Settings(
-        spec=found(recipe[0]),
-        config=next(iter(paths["--config"]), None),
-        cases=next(iter(paths["--cases"]), None),
-        libraries=tuple(paths["--library"]),
+        spec=nearby(folder.resolve() / recipe[0]),
+        config=next(iter(paths("--config")), None),
+        cases=next(iter(paths("--cases")), None),
+        libraries=tuple(paths("--library")),
         actions=tuple(word for option, word in pairs if option == "--action"),
         simulate=numbers.get("--simulate"),
         depth=numbers.get("--depth"),

@@ -27,7 +27,7 @@ from tlaconform.traces.format import load_trace, read_trace_text
 
 
 def regress(base: str, suites: list[Suite], adjust: Adjust, options: Options) -> Regression:
-    """`suites` are as the project has them now. A `--module` counts as part of the new revision."""
+    """Compare today's suites with those at `base`. A `--module` is part of the new revision."""
     diff = Diff(old=base, new="the working tree")
     regression = Regression(diff=diff, results=[])
     project, all_compared = suites[0].root / PROJECT_FILE, []
@@ -35,11 +35,10 @@ def regress(base: str, suites: list[Suite], adjust: Adjust, options: Options) ->
         before = _suites_then(checkout, project, diff)
         regression.removed_suites = sorted(before.keys() - {s.name for s in read_suites(project)})
         for suite in suites:
-            if suite.name not in before:
+            if is_new := suite.name not in before:
                 regression.new_suites.append(suite.name)
             compared = _compare_suite(suite, before.get(suite.name), checkout, adjust)
             result = _check(compared.suite, options)
-            is_new = suite.name not in before
             caused = [*result.mismatches] if is_new else _caused(compared, result, options)
             result.mismatches.sort(key=lambda each: each not in caused)
             regression.caused[suite.name] = caused
@@ -65,7 +64,7 @@ def _check(suite: Suite, options: Options) -> SuiteResult:
 
 
 def _suites_then(checkout: Checkout, project: Path, diff: Diff) -> dict[str, Settings | None]:
-    """With the paths that they would have in the working tree."""
+    """The settings of the suites at that revision, with their paths in the working tree."""
     if (file := checkout.file(project)) is None:
         return {}
     try:
@@ -86,25 +85,24 @@ def _compare_suite(
 ) -> ComparedSuite:
     if suite.settings is None:
         notice = "it has only a recorded trace, so there is no spec to compare"
-        return ComparedSuite(suite, None, ModelRun(), ModelRun(), Comparison(notices=[notice]))
-    new = adjust(suite.settings)
+        return ComparedSuite(suite, None, Comparison(notices=[notice]))
+    today, new = suite.settings, adjust(suite.settings)
+    suite = replace(suite, settings=new)
     try:
-        old = checkout.settings(then) if then else _with_old_modules(suite.settings, checkout)
+        old = checkout.settings(then) if then else _with_old_modules(today, checkout)
         old = replace(adjust(old), modules=old.modules, jar=new.jar)
         models = Model(old), Model(new)
     except TlaconformError as error:
-        return ComparedSuite(
-            replace(suite, settings=new), None, ModelRun(), ModelRun(), Comparison(errors=[error])
-        )
+        return ComparedSuite(suite, None, Comparison(errors=[error]))
     before, after = (Inventory(each.scope, each.config, each.in_effect) for each in models)
-    suite, changes = replace(suite, settings=new), ChangeSet(before, after)
+    changes = ChangeSet(before, after)
     if not changes.may_behave_differently and _sampling(old) == _sampling(new):
-        return ComparedSuite(suite, changes, ModelRun(), ModelRun(), Comparison(untouched=True))
+        return ComparedSuite(suite, changes, Comparison(untouched=True))
     runs = run_model(old), run_model(new)
     comparison = compare_runs(*runs)
     if new.cases and comparison.unmatched and not comparison.errors:
         comparison = compare_runs(_on_new_cases(runs[0], new), runs[1])
-    return ComparedSuite(suite, changes, *runs, comparison)
+    return ComparedSuite(suite, changes, comparison, *runs)
 
 
 def _sampling(settings: Settings) -> object:
@@ -156,9 +154,7 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
 
 
 def _touched(compared: ComparedSuite, result: SuiteResult) -> list[Mismatch]:
-    keys = (
-        {key for pair in compared.changes.pairs for key in pair.keys} if compared.changes else set()
-    )
+    keys = compared.changes.keys if compared.changes else set()
     return [each for each in result.mismatches if keys & compared.needs.get(each.action, keys)]
 
 

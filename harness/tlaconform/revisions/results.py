@@ -21,7 +21,7 @@ Kind = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class SpecChange:
-    """One definition, declaration, assumption, import or entry of a config."""
+    """A changed definition, declaration, assumption, import or entry of a config."""
 
     name: str
     status: Status
@@ -34,7 +34,7 @@ class SpecChange:
     behaviour: Literal["same", "differs", "unreached", "unknown"] | None = None
     """None for what has no behaviour of its own, such as an import or a new helper."""
     reason: str = ""
-    """What that rests on, as it reads after the verdict: `on 24 cases`, `in Put, Get`."""
+    """The evidence, as it reads after the verdict: `on 24 cases`, `in Put, Get`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,11 +92,11 @@ class Comparison:
     unmatched: dict[str, int] = field(default_factory=dict)
     """For each, the cases or transitions that cannot be looked up in the other revision."""
     witnesses: list[Witness] = field(default_factory=list)
-    """The simplest first."""
+    """The differences that were found, the simplest first."""
     notices: list[str] = field(default_factory=list)
     errors: list[TlaconformError] = field(default_factory=list)
     untouched: bool = False
-    """Nothing that TLC reads has changed, so it was not asked."""
+    """Nothing that TLC reads has changed, so TLC did not run."""
 
     @property
     def outcome(self) -> Agreement:
@@ -121,8 +121,10 @@ class Revisit:
 
 @dataclass(kw_only=True)
 class Diff:
+    """All that differs between two revisions, in their text and in their behaviour."""
+
     old: str
-    """As the user named it."""
+    """The old revision, as the user named it."""
     new: str
     changes: list[SpecChange] = field(default_factory=list)
     affected: list[str] = field(default_factory=list)
@@ -152,6 +154,8 @@ class Diff:
 
 @dataclass(kw_only=True)
 class Regression:
+    """A diff against a git revision, with the check of the code against the new revision."""
+
     diff: Diff
     results: list[SuiteResult]
     """The code against the new revision. What the revision caused comes first, here and in each."""

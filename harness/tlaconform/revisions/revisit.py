@@ -20,8 +20,8 @@ from tlaconform.syntax.names import definitions
 def to_revisit(compared: ComparedSuite) -> Iterator[Revisit]:
     if compared.changes is None or not compared.subjects:
         return
-    comparison, code = compared.comparison, _defined_in(compared.suite)
-    touched = {key for pair in compared.changes.pairs for key in pair.keys}
+    alike, code = compared.comparison.alike, _defined_in(compared.suite)
+    both_ran = compared.old.behaviour and compared.new.behaviour
     names = [*dict.fromkeys(name for each in compared.subjects for name in each.own)]
     if compared.subjects[0].model.settings.cases:
         functions = function_names(names).items()
@@ -34,11 +34,9 @@ def to_revisit(compared: ComparedSuite) -> Iterator[Revisit]:
         outcome: Agreement = "unknown"
         if name in compared.differing:
             outcome = "differs"
-        elif not touched & compared.needs[name]:
+        elif not compared.changes.keys & compared.needs[name]:
             continue
-        elif (name in comparison.alike and compared.is_settled(name)) or (
-            name == INIT and compared.old.behaviour and compared.new.behaviour
-        ):
+        elif (name == INIT and both_ran) or (name in alike and compared.is_settled(name)):
             outcome = "same"
         python = next((each for each in choices if each in code), choices[-1])
         yield Revisit(
@@ -51,7 +49,7 @@ def to_revisit(compared: ComparedSuite) -> Iterator[Revisit]:
 
 
 def by_convention(changes: ChangeSet) -> list[Revisit]:
-    """Without a suite: the names that stubs and drivers usually give."""
+    """The Python names that stubs and drivers usually give, for a module without a suite."""
     names: dict[tuple[str, str] | None, str] = {}
     for side in changes.old, changes.new:
         levels, exported = Levels(), definitions(side.scope)

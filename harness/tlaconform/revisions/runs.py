@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tlaconform.checking.behaviour import explore
+from tlaconform.checking.mismatch import INIT
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.project.model import Model
@@ -23,20 +25,22 @@ FAILURE = "the whole model"
 """The subject of a failure that is no violation of an invariant."""
 _OF_THE_SPEC = ("invariant", "assumption", "assert", "overflow", "evaluation")
 _STATES_PAST_A_VIOLATION = 10_000
-"""The invariant may have been what said that the states are finite."""
+"""A bound, because the violated invariant may be all that kept the model finite."""
 
 
 @dataclass
 class ModelRun:
+    """What TLC made of one revision of a model: its behaviour, its error, or both."""
+
     subjects: Subjects | None = None
     """None if the model cannot be read."""
     behaviour: Behaviour | None = None
-    """After a violation, that of the model without its invariants."""
+    """If an invariant is violated, this is the behaviour of the model without its invariants."""
     error: TlaconformError | None = None
 
     @property
     def is_faulty(self) -> bool:
-        """TLC could run, and found fault with what the spec means."""
+        """Whether TLC could run, and the error is one of the spec."""
         return isinstance(self.error, TlcError) and self.error.failure.kind in _OF_THE_SPEC
 
     @property
@@ -56,19 +60,15 @@ def run_model(settings: Settings) -> ModelRun:
         run.error = error
         if run.violated:
             bounded = replace(settings, max_states=settings.max_states or _STATES_PAST_A_VIOLATION)
-            try:
+            with suppress(TlaconformError):  # the violation is witness enough
                 run.behaviour = explore(without_invariants(bounded))
-            except TlaconformError:
-                run.behaviour = None  # the violation is witness enough
     return run
 
 
 def without_invariants(settings: Settings) -> Model:
     model = Model(settings)
     config = model.config
-    sections = {
-        keyword: each for keyword, each in config.sections.items() if keyword != "INVARIANT"
-    }
+    sections = {word: names for word, names in config.sections.items() if word != "INVARIANT"}
     # The cache knows a config by its text.
     source = Source(config.source.name, f"{config.source.text}\n\\* without INVARIANT")
     model.config = replace(config, source=source, sections=sections)
@@ -79,11 +79,10 @@ def compare_runs(old: ModelRun, new: ModelRun) -> Comparison:
     """A fault of one revision alone is a difference. Any other failure is an error."""
     comparison = Comparison()
     if old.behaviour and new.behaviour:
-        viewed = any(r.subjects and r.subjects.model.config.names("VIEW") for r in (old, new))
+        subjects = [run.subjects for run in (old, new) if run.subjects]
+        viewed = any(each.model.config.names("VIEW") for each in subjects)
         comparison = compare_behaviours(old.behaviour, new.behaviour, viewed=viewed)
-        _discount_random(
-            comparison, {name for r in (old, new) if r.subjects for name in r.subjects.random}
-        )
+        _discount_random(comparison, {name for each in subjects for name in each.random})
     for run, other, age in (old, new, "old"), (new, old, "new"):
         if (error := run.error) is None:
             continue
@@ -97,16 +96,15 @@ def compare_runs(old: ModelRun, new: ModelRun) -> Comparison:
             comparison.witnesses.insert(0, witness)
         else:
             message = f"in the {age} revision, {error.message}"
-            comparison.errors.append(
-                TlaconformError(
-                    message, location=error.location, detail=error.detail, fix=error.fix
-                )
+            dated = TlaconformError(
+                message, location=error.location, detail=error.detail, fix=error.fix
             )
+            comparison.errors.append(dated)
     return comparison
 
 
 def _discount_random(comparison: Comparison, random: set[str]) -> None:
-    """What TLC picks at random may differ by chance."""
+    """Count a difference as unknown where TLC picks at random, as it may be chance."""
     for witness in [*comparison.witnesses]:
         if witness.subject in random and not isinstance(witness, OtherWitness):
             comparison.witnesses.remove(witness)
@@ -117,14 +115,14 @@ def _discount_random(comparison: Comparison, random: set[str]) -> None:
 
 @dataclass
 class ComparedSuite:
-    """One suite on both revisions."""
+    """One suite with its runs on both revisions, and the comparison of those runs."""
 
     suite: Suite
     changes: ChangeSet | None
     """None if a revision cannot be read."""
-    old: ModelRun
-    new: ModelRun
     comparison: Comparison
+    old: ModelRun = field(default_factory=ModelRun)
+    new: ModelRun = field(default_factory=ModelRun)
 
     def __post_init__(self) -> None:
         self.comparison.suite = self.suite.name
@@ -143,18 +141,27 @@ class ComparedSuite:
         return needs
 
     def is_settled(self, subject: str) -> bool:
-        """Whether all that could be compared was.
+        """Whether every case or transition of a subject that can be compared was compared.
 
-        Once whole graphs differ, some states are one revision's alone, whatever this action does.
+        Once whole graphs differ, only one revision has some states, whatever this action does.
         """
         comparison = self.comparison
-        parted = (
-            comparison.unit == "transition" and comparison.extent == "complete" and self.differing
-        )
-        return subject not in comparison.unmatched or bool(parted and subject in comparison.alike)
+        if subject not in comparison.unmatched:
+            return True
+        are_whole = comparison.unit == "transition" and comparison.extent == "complete"
+        return are_whole and bool(self.differing) and subject in comparison.alike
+
+    def users_of(self, pair: ItemPair) -> list[str]:
+        """The subjects that depend on an item in either revision."""
+        return [name for name, keys in self.needs.items() if pair.keys & keys]
+
+    def was_compared(self, subject: str) -> bool:
+        """Whether both revisions agree on some case, transition or initial state of a subject."""
+        is_start = subject == INIT and self.comparison.unit == "transition"
+        return is_start or subject in self.comparison.alike
 
     def is_own(self, subject: str, pair: ItemPair) -> bool:
-        """Whether this is the very definition of an operator or an action."""
+        """Whether the item is the definition of that operator or action itself."""
         return any(each.own.get(subject) in pair.keys for each in self.subjects)
 
     @cached_property

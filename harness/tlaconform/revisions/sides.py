@@ -33,7 +33,7 @@ class DiffSide:
         self.name = parse_module(self.source).name
 
     def load(self, search: Search, folders: Sequence[Path]) -> Spec:
-        """Its imports are looked for beside it, then in the folders as its revision has them."""
+        """Load it with its imports, from beside it or from the folders as its revision has them."""
         then = ((self.checkout and self.checkout.folder(each)) or each for each in folders)
         replacements = {**search.replacements, self.name: self.source}
         search = replace(
@@ -49,7 +49,7 @@ class DiffSide:
         return Source(self.source.name, text[: span.start] + name + text[span.end :])
 
     def _look_up(self, revision: str, name: str, stack: ExitStack) -> None:
-        """As in git the path starts at the top, or here after `./`. Failing that, here."""
+        """Find `REV:PATH`. As in git the path starts at the top, or else in the current folder."""
         path = Path(name)
         inside = path if path.is_absolute() else Path()
         self.checkout = checkout = stack.enter_context(checked_out(revision, inside))

@@ -12,20 +12,22 @@ from tlaconform.syntax.config import BOUND_KEYWORDS
 
 
 class Subjects:
-    """Worked out from the text alone. Whether a case really gets there is for a probe to say."""
+    """The subjects of a model: its operators, or its actions, `Init`, variables and invariants.
+
+    Their dependencies come from the text alone. Whether TLC evaluates one is left to `probe.py`.
+    """
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.inventory = inventory = Inventory(model.scope, model.config, model.in_effect)
         self.needs: dict[str, set[Key]] = {}
-        """By the name that a witness has as its subject."""
+        """The items that each subject depends on."""
         self.own: dict[str, Key | None] = {}
         """For each operator or action, its definition, if it has one to itself."""
         assumed = [key for key, item in inventory.items.items() if item.kind == "assumption"]
         self.also_evaluated = inventory.needs(assumed)
         """What TLC evaluates besides: assumptions, invariants and the making of cases."""
-        self.checks: set[str] = set()
-        """The subjects that are invariants."""
+        self.invariants: set[str] = set()
         self.random: set[str] = set()
         """The subjects of which TLC follows only some outcomes, as of `RandomElement`."""
         if model.settings.cases:
@@ -50,7 +52,7 @@ class Subjects:
         actions = machine.actions.values()
         self.random = {INIT, *machine.actions} if machine.random_operators else set()
         keys = {e.name: inventory.defined_at(e.module, e.line, e.name) for e in actions}
-        above = {frame.name for site in machine.sites for frame, _ in site.frames[: site.position]}
+        above = {frame.name for site in machine.sites for frame in site.outer}
         outer = {keys[each.name] for each in actions if each.name in above and not each.is_step}
         steps = {keys[each.name] for each in actions if each.is_step} - outer
         shared = inventory.needs(outer, steps) | {("", "NEXT"), ("", "SPECIFICATION")}
@@ -60,14 +62,14 @@ class Subjects:
             if action.is_step:
                 self.needs[action.name] = shared | inventory.needs({keys[action.name]} - outer)
         for site in machine.sites:  # a driver's method, and so a mismatch, may have an inner name
-            for frame, _ in site.frames[site.position + 1 :]:
+            for frame in site.inner:
                 self.needs.setdefault(frame.name, self.needs[site.action.name])
         self.needs[INIT] = self._under("INIT") | self._under("SPECIFICATION", outer | steps)
         self.needs[BOUNDS] = {key for word in BOUND_KEYWORDS for key in self._under(word)}
         for name in self.model.variables:
             self.needs.setdefault(name, set(filter(None, [inventory.visible(name)])))
         for name in self.model.config.names("INVARIANT"):
-            self.checks.add(name)
+            self.invariants.add(name)
             self.needs[name] = inventory.needs([self._key(name)]) | {("", "INVARIANT")}
             self.also_evaluated |= self.needs[name]
 

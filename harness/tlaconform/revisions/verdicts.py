@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from tlaconform.checking.mismatch import INIT
 from tlaconform.revisions.behaviours import BOUNDS
 from tlaconform.revisions.blame import Blame
 from tlaconform.revisions.changes import ChangeSet, ItemPair
@@ -24,22 +22,20 @@ class _Verdict(NamedTuple):
     behaviour: Literal["same", "differs", "unreached", "unknown"] | None
     reason: str = ""
     if_reached: bool = False
-    """It holds only if TLC really evaluates the definition."""
+    """The verdict holds only if TLC really evaluates the definition."""
     effects: tuple[str, ...] = ()
-    """The subjects that differ through it."""
+    """The subjects that differ because of the change."""
 
 
 _RANKS = {"differs": 0, "same": 1, "unknown": 2, None: 3, "unreached": 4}
 _UNREACHED = _Verdict("unreached")
 
 
-def judge_changes(
-    all_changes: Iterable[ChangeSet], all_compared: list[ComparedSuite]
-) -> list[SpecChange]:
+def judge_changes(change_sets: list[ChangeSet], suites: list[ComparedSuite]) -> list[SpecChange]:
     """Each change once, with the most telling verdict of any suite."""
     found: dict[object, tuple[SpecChange, list[tuple[_Judge, ItemPair]]]] = {}
-    for changes in all_changes:
-        judges = [_Judge(each, changes) for each in all_compared if each.changes is changes]
+    for changes in change_sets:
+        judges = [_Judge(each, changes) for each in suites if each.changes is changes]
         for pair in changes.pairs:
             change = pair.change()
             identity = pair.item.key, change.location.file, change.old, change.new
@@ -52,7 +48,7 @@ def judge_changes(
 
 
 def _best(judging: list[tuple[_Judge, ItemPair]]) -> _Verdict:
-    """A probe costs a run of TLC, so it is made only where nothing else settles the matter."""
+    """The most telling verdict. A probe costs a run of TLC, so it is made only if needed."""
     claims = [(judge.verdict(pair), judge, pair) for judge, pair in judging]
     if effects := [name for verdict, _, _ in claims for name in verdict.effects]:
         return _Verdict("differs", f"in {_listed([*dict.fromkeys(effects)])}")
@@ -72,29 +68,29 @@ class _Judge:
 
     def verdict(self, pair: ItemPair) -> _Verdict:
         compared = self.compared
-        if effects := self.blame.effects(pair):
+        if effects := self.blame.effects[pair]:
             return _Verdict("differs", effects=tuple(effects))
         if not (compared.old.behaviour and compared.new.behaviour):
             return _Verdict("unknown", f"TLC could not finish {compared.suite.name}")
-        checks = {name for each in compared.subjects for name in each.checks}
-        users = [name for name in compared.needs if name not in checks and self._uses(name, pair)]
+        invariants = {name for each in compared.subjects for name in each.invariants}
+        users = [name for name in compared.users_of(pair) if name not in invariants]
         own = [name for name in users if compared.is_own(name, pair)]
-        if pair.status == "changed" and pair.item.kind == "definition" and users:
-            if self.blame.is_cleared(pair):
-                return _Verdict("same", f"in {_listed(users)} when tried alone", if_reached=True)
-            doubts = self.blame.suspected_of(pair)
-            if doubts and not any(map(self.comparison.alike.get, own)):
-                return _Verdict("unknown", f"it is one of several changes to {_listed(doubts)}")
-            return self._of_definition(pair, own or users, is_own=bool(own))
-        if pair.item.kind not in ("definition", "instance"):
-            return _Verdict(None)
-        if any(
-            self._was_compared(name) or name in compared.differing
-            for name in users
-            if name not in own
-        ):
-            return _Verdict(None)
-        if any(pair.keys & each.also_evaluated for each in compared.subjects):
+        if not (pair.status == "changed" and pair.item.kind == "definition" and users):
+            return self._of_other_change(pair, users, own)
+        if pair in self.blame.cleared:
+            return _Verdict("same", f"in {_listed(users)} when tried alone", if_reached=True)
+        doubts = self.blame.suspected_of(pair)
+        if doubts and not any(map(self.comparison.alike.get, own)):
+            return _Verdict("unknown", f"it is one of several changes to {_listed(doubts)}")
+        return self._of_definition(pair, own or users, is_own=bool(own))
+
+    def _of_other_change(self, pair: ItemPair, users: list[str], own: list[str]) -> _Verdict:
+        """For a change that is not the edit of a definition which some subject uses."""
+        compared = self.compared
+        callers = (name for name in users if name not in own)
+        is_used = any(compared.was_compared(name) or name in compared.differing for name in callers)
+        is_evaluated = any(pair.keys & each.also_evaluated for each in compared.subjects)
+        if is_used or is_evaluated or pair.item.kind not in ("definition", "instance"):
             return _Verdict(None)
         if own and not all(each.own.keys() >= {*own} for each in compared.subjects):
             return _Verdict("unknown", "the other revision has nothing to compare it with")
@@ -117,18 +113,15 @@ class _Judge:
         if open_ended := [name for name in users if not self.compared.is_settled(name)]:
             reason = f"the revisions have different {comparison.unit}s for {_listed(open_ended)}"
             return _Verdict("unknown", reason)
+        if users == [BOUNDS] and comparison.outcome == "same":
+            return _Verdict("same", "on the states explored", if_reached=True)
         if users == [BOUNDS]:
-            same = comparison.outcome == "same"
-            return (
-                _Verdict("same", "on the states explored", if_reached=True)
-                if same
-                else _Verdict("unknown", "the revisions reach different states")
-            )
+            return _Verdict("unknown", "the revisions reach different states")
         if self._is_temporal(pair):
             return _Verdict("unknown", "its steps are compared, but not what it says of time")
-        if not (with_cases := [*filter(self._was_compared, users)]):
-            others = [name for name in self.compared.needs if name not in users]
-            if is_own and (others := [name for name in others if self._uses(name, pair)]):
+        if not (with_cases := [*filter(self.compared.was_compared, users)]):
+            others = [name for name in self.compared.users_of(pair) if name not in users]
+            if is_own and others:
                 return self._of_definition(pair, others, is_own=False)
             return _UNREACHED
         count = sum(comparison.alike.get(name, 0) for name in with_cases)
@@ -140,13 +133,6 @@ class _Judge:
             return _Verdict("same", f"on {amount}")
         reason = f"in {_listed(with_cases)} on {amount}" if count else "on the initial states"
         return _Verdict("same", reason, if_reached=True)
-
-    def _was_compared(self, subject: str) -> bool:
-        is_start = subject == INIT and self.comparison.unit == "transition"
-        return is_start or subject in self.comparison.alike
-
-    def _uses(self, subject: str, pair: ItemPair) -> bool:
-        return bool(pair.keys & self.compared.needs.get(subject, set()))
 
     def _is_temporal(self, pair: ItemPair) -> bool:
         model = self.compared.subjects[0].model

@@ -10,6 +10,8 @@ from tlaconform.values.model import Value
 
 
 class Case(NamedTuple):
+    """The arguments of one application of an operator, and the result that TLC gave."""
+
     args: tuple[Value, ...]
     result: Value | None
     """None where TLC cannot evaluate the operator."""
@@ -17,6 +19,8 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Operator:
+    """An operator of the spec, with the cases on which TLC evaluated it."""
+
     name: str
     params: tuple[tuple[str, int], ...]
     """Each parameter's name and arity. Where that is not 0, a case holds a definition's name."""
@@ -29,6 +33,8 @@ class Operator:
 
 @dataclass(eq=False)
 class Evaluation:
+    """The results of a spec's operators. It is to operators what a `Graph` is to actions."""
+
     origin: Origin
     constants: dict[str, Value] = field(default_factory=dict)
     operators: list[Operator] = field(default_factory=list)

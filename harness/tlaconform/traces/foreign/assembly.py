@@ -1,4 +1,4 @@
-"""From a recording to the graph that the runner walks."""
+"""From a recording to the graph that is replayed."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _WHOLE_RELATION = "Next"
 
 
 class Assembly:
-    """Collects steps in any order, and then fills the graph."""
+    """Collects the states and steps of a graph in any order, and then fills the graph."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph

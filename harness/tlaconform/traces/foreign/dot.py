@@ -27,7 +27,7 @@ def read_dot(name: str, text: str) -> Recording:
     dump = _Dump(Recording(name, "TLC", is_graph=True))
     line, counted, position = 1, 0, 0
     while start := _START.search(text, position):
-        line += text.count("\n", counted, counted := start.start())
+        line, counted = line + text.count("\n", counted, start.start()), start.start()
         rest = _REST.match(text, start.end())
         if not rest:
             raise Malformed("this is neither a state nor a step", line)
@@ -87,7 +87,7 @@ class _Dump:
             recording.states.append(self._completed(key, state, "tooltip" in found))
 
     def _completed(self, key: str, state: RecordedState, whole: bool) -> RecordedState:
-        """`-difftrace` prints only what changes."""
+        """The state with all its variables, of which `-difftrace` prints only those that change."""
         parent = self._numbers.get(self._parents.get(key, ""), self._numbers[key])
         if whole or parent == self._numbers[key]:
             return state

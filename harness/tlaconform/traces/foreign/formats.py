@@ -29,10 +29,8 @@ def read_any_trace(path: Path) -> Behaviour | Recording:
         if isinstance(found, Recording) and not found.states[0].values:
             raise Malformed("its first state has no variables")
     except Malformed as error:
-        where = Location(name, error.line)
-        raise TlaconformError(
-            f"cannot read this trace: {error}", location=where, fix=_FIX
-        ) from None
+        message, where = f"cannot read this trace: {error}", Location(name, error.line)
+        raise TlaconformError(message, location=where, fix=_FIX) from None
     return found
 
 

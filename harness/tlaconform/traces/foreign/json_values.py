@@ -15,6 +15,8 @@ from tlaconform.values.read import Reader
 _NAME = re.compile(r"\d*+\w++")
 _INTEGER = re.compile(r"-?[0-9]{1,4000}")
 _APALACHE_MODEL_VALUE = "ModelValue_"
+_ItemsKind = Literal["set", "sequence", "either"]
+_PairsKind = Literal["function", "object", "named tuple"]
 
 
 class Malformed(Exception):
@@ -58,9 +60,9 @@ def expect(data: Any, kind: type[dict[Any, Any] | list[Any] | str], what: str) -
 
 
 class JsonValues:
-    """Gives one object for equal parts. `lists` is what a list without a tag stands for.
+    """Reads JSON as loose values, with one object for equal parts.
 
-    `none` is the TLA+ text of what `null` stands for.
+    `lists` is what a list without a tag stands for, and `none` is the TLA+ text for `null`.
     """
 
     def __init__(self, lists: Literal["sequence", "either"], none: str | None = None) -> None:
@@ -97,12 +99,7 @@ class JsonValues:
             items = expect(content, list, tag)
             return self._items(items, "set" if tag == "#set" else "sequence", depth)
         if tag == "#map":
-            if any(type(pair) is not list or len(pair) != 2 for pair in expect(content, list, tag)):
-                raise Malformed("#map must be a list of [key, value] pairs")
-            pairs = [(self.read(k, depth + 1), self.read(v, depth + 1)) for k, v in content]
-            if len(dict(pairs)) < len(pairs):
-                raise Malformed("a #map has the same key twice")
-            return self._pairs(pairs, "function")
+            return self._map(expect(content, list, tag), depth)
         if tag in ("#object", "#namedtuple"):
             fields = expect(content, dict, tag)
             return self._object(fields, "object" if tag == "#object" else "named tuple", depth)
@@ -119,23 +116,25 @@ class JsonValues:
             return Opaque(content) if parsed is None else parsed
         raise Malformed(f"the tag {brief(tag)} is unknown")
 
-    def _items(
-        self, data: list[Any], kind: Literal["set", "sequence", "either"], depth: int
-    ) -> Loose:
+    def _map(self, data: list[Any], depth: int) -> Loose:
+        if any(type(pair) is not list or len(pair) != 2 for pair in data):
+            raise Malformed("#map must be a list of [key, value] pairs")
+        pairs = [(self.read(key, depth + 1), self.read(item, depth + 1)) for key, item in data]
+        if len(dict(pairs)) < len(pairs):
+            raise Malformed("a #map has the same key twice")
+        return self._pairs(pairs, "function")
+
+    def _items(self, data: list[Any], kind: _ItemsKind, depth: int) -> Loose:
         read = [self.read(item, depth + 1) for item in data]
         items = tuple(dict.fromkeys(read) if kind == "set" else read)
         key = kind, frozenset(items) if kind == "set" else items
         return self._known.get(key) or self._known.setdefault(key, Items(items, kind))
 
-    def _object(
-        self, data: dict[str, Any], kind: Literal["function", "object", "named tuple"], depth: int
-    ) -> Loose:
+    def _object(self, data: dict[str, Any], kind: _PairsKind, depth: int) -> Loose:
         pairs = [(self._key(key), self.read(item, depth + 1)) for key, item in data.items()]
         return self._pairs(pairs, kind)
 
-    def _pairs(
-        self, pairs: list[tuple[Loose, Loose]], kind: Literal["function", "object", "named tuple"]
-    ) -> Loose:
+    def _pairs(self, pairs: list[tuple[Loose, Loose]], kind: _PairsKind) -> Loose:
         key = kind, tuple(pairs) if kind == "named tuple" else frozenset(pairs)
         return self._known.get(key) or self._known.setdefault(key, Pairs(tuple(pairs), kind))
 

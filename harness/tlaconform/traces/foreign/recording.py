@@ -1,4 +1,4 @@
-"""What another tool's trace says, before the spec has had its say."""
+"""Another tool's trace as it was read, before it is matched against a spec."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from tlaconform.values.show import show
 
 
 class RecordedAction(NamedTuple):
-    """What the file says about a step's action."""
+    """What another tool's file says about the action of a step."""
 
     name: str
     args: tuple[Loose, ...] | None = None
@@ -29,6 +29,8 @@ class RecordedState(NamedTuple):
 
 
 class RecordedStep(NamedTuple):
+    """A step between two states of a recording, which go by their positions."""
+
     source: int
     target: int
     label: RecordedAction | None
@@ -38,7 +40,7 @@ class RecordedStep(NamedTuple):
 
 @dataclass
 class Recording:
-    """A graph, or behaviours. A behaviour's states are its own, and follow one another."""
+    """The states and steps in another tool's file: a graph, or behaviours one after another."""
 
     file: str
     tool: str
@@ -49,7 +51,7 @@ class Recording:
     initial: list[int] = field(default_factory=list)
     constants: dict[str, Loose] = field(default_factory=dict)
     lacks: str = ""
-    """What only the spec can supply, apart from actions."""
+    """Why the file cannot be used without the spec, apart from missing actions; or nothing."""
     sets_as_sequences: bool = False
     notices: list[str] = field(default_factory=list)
 

@@ -17,12 +17,7 @@ def is_tlc_json(document: dict[str, Any]) -> bool:
 def read_tlc_json(name: str, document: dict[str, Any]) -> Recording:
     example = expect(document.get("counterexample", document), dict, "counterexample")
     recording, values = Recording(name, "TLC"), JsonValues("either")
-    states = {}
-    for entry in expect(example.get("state"), list, "state"):
-        number, variables = _number(entry), expect(entry[1], dict, "a state")
-        states[number] = RecordedState({key: values.read(each) for key, each in variables.items()})
-    if not states or sorted(states) != [*range(1, len(states) + 1)]:
-        raise Malformed("its states are not numbered from 1 on")
+    states = _states(example, values)
     labels: dict[tuple[int, int], RecordedAction | None] = {}
     for entry in expect(example.get("action"), list, "action"):
         if type(entry) is not list or len(entry) != 3:
@@ -45,6 +40,16 @@ def read_tlc_json(name: str, document: dict[str, Any]) -> Recording:
         recording.lacks = "does not tell numbers and other values from strings in keys"
     recording.sets_as_sequences = any(map(_has_list, every))
     return recording
+
+
+def _states(example: dict[str, Any], values: JsonValues) -> dict[int, RecordedState]:
+    states = {}
+    for entry in expect(example.get("state"), list, "state"):
+        number, variables = _number(entry), expect(entry[1], dict, "a state")
+        states[number] = RecordedState({key: values.read(each) for key, each in variables.items()})
+    if not states or sorted(states) != [*range(1, len(states) + 1)]:
+        raise Malformed("its states are not numbered from 1 on")
+    return states
 
 
 def _number(entry: Any) -> int:

@@ -84,7 +84,7 @@ def read_tlc_text(name: str, text: str) -> Recording:
     reading = _Behaviours(Recording(name, f"TLC {banner[1]}" if banner else "TLC"))
     line, position = 1, 0
     for header, end in zip(headers, [*(h.start() for h in headers[1:]), len(text)], strict=True):
-        line += text.count("\n", position, position := header.end())
+        line, position = line + text.count("\n", position, header.end()), header.end()
         stop = _BODY_END.search(text, position, end)
         reading.add(header, text[position : stop.start() if stop else end], line, bool(stop))
     return reading.recording
@@ -95,7 +95,7 @@ class _Behaviours:
         self.recording = recording
         self._text = TlcText()
         self._states: list[RecordedState] = []
-        """Those of the behaviour being read."""
+        """The states of the behaviour that is being read."""
 
     def add(self, header: re.Match[str], body: str, line: int, ended: bool) -> None:
         said = header["label"] or header["back_label"] or header["comment"] or ""
