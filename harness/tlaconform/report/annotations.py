@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from tlaconform.checking.mismatch import INIT, Mismatch
@@ -27,7 +28,7 @@ def github_annotations(
     """The lines to print; none outside GitHub Actions."""
     if os.environ.get("GITHUB_ACTIONS") != "true":
         return []
-    return [line for line, _ in zip(_lines(results, errors), range(_MOST), strict=False)]
+    return [*islice(_lines(results, errors), _MOST)]
 
 
 def _lines(results: Sequence[SuiteResult], errors: Sequence[TlaconformError]) -> Iterator[str]:
@@ -58,7 +59,7 @@ def _command(place: Location | None, title: str, message: str) -> str:
 
 
 def _in_workspace(file: str) -> str | None:
-    """A file outside the checkout has no line to show anything on."""
+    """The file's path inside the checkout; None outside it, where GitHub can show nothing."""
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or ".")
     for whole in os.path.abspath, os.path.realpath:
         if Path(whole(file)).is_relative_to(whole(workspace)):

@@ -28,8 +28,9 @@ def _inert(line: str) -> str:
 
 
 class Console:
+    """Writes lines to a stream. With `plain`, the environment has no say in colour or width."""
+
     def __init__(self, stream: TextIO | None = None, *, plain: bool = False) -> None:
-        """With `plain`, the environment has no say in colour or width."""
         self._stream = stream or sys.stdout
         terminal = is_terminal(self._stream)
         wanted = terminal or os.environ.get("FORCE_COLOR", "") not in ("", "0")
@@ -41,7 +42,7 @@ class Console:
             self.width = max(_NARROWEST, shutil.get_terminal_size().columns)
 
     def line(self, text: str = "", indent: int = 0, style: str = "", *, wrap: bool = True) -> None:
-        """Any text of the user's may be in it. Without `wrap` it stays whole, to be copied."""
+        """Write any text safely. Without `wrap`, its lines stay whole, to be copied."""
         for part in printable(text).split("\n"):
             margin = " " * indent
             lines = [margin + part]
@@ -54,10 +55,9 @@ class Console:
                     break_on_hyphens=False,
                 )
             for each in map(_inert, lines):
-                styled = self._colours and style
-                self._stream.write(
-                    f"\x1b[{_CODES[style]}m{each}\x1b[0m\n" if styled else each.rstrip() + "\n"
-                )
+                if self._colours and style:
+                    each = f"\x1b[{_CODES[style]}m{each}\x1b[0m"
+                self._stream.write(each.rstrip() + "\n")
         self._stream.flush()
 
     def table(self, rows: list[list[str]], indent: int = 0) -> None:
@@ -65,11 +65,8 @@ class Console:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         if self.width and indent + sum(widths) + 2 * (len(widths) - 1) > self.width:
             for name, *cells in rows[1:]:
-                pairs = (
-                    f"{cell} {label}"
-                    for label, cell in zip(rows[0][1:], cells, strict=True)
-                    if cell
-                )
+                labelled = zip(cells, rows[0][1:], strict=True)
+                pairs = (f"{cell} {label}" for cell, label in labelled if cell)
                 self.line(f"{name}: {', '.join(pairs)}", indent)
             return
         for number, (name, *cells) in enumerate(rows):
@@ -83,12 +80,12 @@ def say(text: str) -> None:
 
 
 def complain(text: str) -> None:
-    """The same on the standard error stream."""
+    """Print text with its lines whole, on the standard error stream."""
     Console(sys.stderr).line(text, wrap=False)
 
 
 class ProgressLine:
-    """One line that is rewritten on a terminal; elsewhere a plain line now and then."""
+    """Shows progress in one line that a terminal rewrites, or else in a line now and then."""
 
     def __init__(self, name: str, stream: TextIO | None = None) -> None:
         self._name, self._stream = name, stream or sys.stderr
@@ -108,11 +105,8 @@ class ProgressLine:
         text = f"{self._name}: {done:,}{f' of {total:,}' if total else ''} {what}"
         if total > done > done_at_start:
             seconds = (total - done) * (now - start) / (done - done_at_start)
-            text += (
-                f", about {seconds:.0f} s left"
-                if seconds < 120
-                else f", about {seconds / 60:.0f} min left"
-            )
+            left = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+            text += f", about {left} left"
         text = _inert(printable(text).replace("\n", " "))
         if self._terminal:
             text, self._visible = f"\r{text[: shutil.get_terminal_size().columns - 1]}\x1b[K", True

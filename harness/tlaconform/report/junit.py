@@ -75,9 +75,8 @@ def _mutants(result: MutationResult) -> JunitSuite:
 def _log(result: Validation) -> JunitSuite:
     text, failure = validation_text(result), result.unexplained
     where = Location(result.log, failure.line if failure else 0)
-    case = JunitCase(
-        result.log, "failure" if failure else "passed", text.splitlines()[-1], text, where
-    )
+    status: Status = "failure" if failure else "passed"
+    case = JunitCase(result.log, status, text.splitlines()[-1], text, where)
     return JunitSuite(result.module, [case])
 
 

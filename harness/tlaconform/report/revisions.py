@@ -29,6 +29,7 @@ _STEPS_SHOWN = 40
 _TEXTS_SHOWN = 10
 """With more changed definitions than this, their texts are left to the JSON."""
 _LINES_SHOWN = 12
+_OUTCOMES = {"same": "the same", "differs": "differs", "unknown": "not known"}
 _VERDICTS = {
     "same": "behaves the same",
     "differs": "differs",
@@ -49,7 +50,7 @@ def diff_text(diff: Diff) -> str:
 
 
 def regression_text(regression: Regression) -> str:
-    """What comes before the results of the suites."""
+    """The text of `regress` that comes before the results of the suites."""
     lines = [diff_text(regression.diff)]
     for label, names in ("New", regression.new_suites), ("Removed", regression.removed_suites):
         lines += [f"{label} since {regression.diff.old}: the suite {name}" for name in names]
@@ -114,9 +115,7 @@ def _edited_lines(change: SpecChange) -> list[str]:
 
 
 def _comparison(comparison: Comparison) -> Iterator[str]:
-    parts = {"same": ["the same"], "differs": ["differs"], "unknown": ["not known"]}[
-        comparison.outcome
-    ]
+    parts = [_OUTCOMES[comparison.outcome]]
     if alike := sum(comparison.alike.values()):
         parts.append(f"{counted(alike, comparison.unit)} alike")
     if unmatched := sum(comparison.unmatched.values()):

@@ -30,14 +30,14 @@ def spec_file(result: SuiteResult, location: Location) -> Path | None:
 
 
 class Sources:
-    """What cannot be found or read is None: a report does without it."""
+    """Finds the source text that a report quotes. What cannot be found or read is None."""
 
     def __init__(self, result: SuiteResult) -> None:
         self._result = result
         self._units: dict[Path, list[tuple[str, Excerpt]]] = {}
 
     def definition(self, name: str, location: Location | None) -> Excerpt | None:
-        """With no location, the one of that name in any of the spec's modules."""
+        """The TLA+ definition at a location, or else the one of that name in any of the modules."""
         places = [location] if location else map(Location, self._result.files.values())
         for place in places:
             if (file := spec_file(self._result, place)) is None:

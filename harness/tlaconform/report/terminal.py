@@ -45,11 +45,11 @@ def print_result(result: SuiteResult) -> None:
         out.line(f"\nand {counted(len(others), 'more kind')} of mismatch, in full under --json:")
         for mismatch in others:
             out.line(wording.headline(mismatch), 2)
-    if any(row.checked or row.failed or row.refusals_checked for row in result.coverage):
+    has_run = any(row.checked or row.failed or row.refusals_checked for row in result.coverage)
+    if has_run:
         out.line()
         out.table(_coverage(result), 2)
-        _print_gaps(out, wording.not_checked(result))
-    elif result.mismatches:
+    if has_run or result.mismatches:
         _print_gaps(out, wording.not_checked(result))
     for error in result.errors:
         complain(f"error: {error}")
@@ -72,7 +72,7 @@ def print_total(results: Sequence[SuiteResult]) -> None:
 
 
 def mismatch_text(result: SuiteResult, mismatch: Mismatch) -> str:
-    """As the terminal shows it, for a report that quotes it."""
+    """A mismatch as the terminal shows it, for a report that quotes it."""
     text = io.StringIO()
     print_mismatch(Console(text, plain=True), result, mismatch)
     return text.getvalue().rstrip()
@@ -85,15 +85,7 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
     out.line(", ".join(filter(None, sides)), 2, wrap=False)
     if mismatch.initial is None and mismatch.args:
         _print_long_arguments(out, mismatch)
-    for each in mismatch.differences[:_DIFFERENCES_SHOWN]:
-        out.line(f"at {each.path}", 2, "bold")
-        _print_sides(out, each.expected, each.actual)
-    if (more := len(mismatch.differences) - _DIFFERENCES_SHOWN) > 0:
-        out.line(f"and {counted(more, 'more difference')}", 2)
-    if len(mismatch.allowed) > 1 and mismatch.kind == "state":
-        out.line("That is the closest of several allowed results. Others:", 2)
-        for state in mismatch.allowed[1:]:
-            out.line(_changes(mismatch.allowed[0], state), 4)
+    _print_differences(out, mismatch)
     if mismatch.initial is None and mismatch.actual is None:
         out.line(f"spec: {wording.assignments(mismatch.allowed[0], _VALUE_WIDTH)}", 2)
     if mismatch.traceback:
@@ -108,6 +100,18 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
         out.line(f"repeat: {command}", 2, wrap=False)
 
 
+def _print_differences(out: Console, mismatch: Mismatch) -> None:
+    for each in mismatch.differences[:_DIFFERENCES_SHOWN]:
+        out.line(f"at {each.path}", 2, "bold")
+        _print_sides(out, each.expected, each.actual)
+    if more := mismatch.differences[_DIFFERENCES_SHOWN:]:
+        out.line(f"and {counted(len(more), 'more difference')}", 2)
+    if len(mismatch.allowed) > 1 and mismatch.kind == "state":
+        out.line("That is the closest of several allowed results. Others:", 2)
+        for state in mismatch.allowed[1:]:
+            out.line(_changes(mismatch.allowed[0], state), 4)
+
+
 def _print_long_arguments(out: Console, mismatch: Mismatch) -> None:
     for number, arg in enumerate(mismatch.args, 1):
         if arg is not None and show(arg, 80) != (text := show(arg, 4 * _VALUE_WIDTH)):
@@ -117,25 +121,19 @@ def _print_long_arguments(out: Console, mismatch: Mismatch) -> None:
 def _print_sides(out: Console, expected: Value | None, actual: Value | None) -> None:
     for side, value in ("spec", expected), ("code", actual):
         out.line(f"{side}: {'nothing there' if value is None else show(value, _VALUE_WIDTH)}", 4)
-    if type(expected) is type(actual) is frozenset:
-        assert isinstance(expected, frozenset) and isinstance(actual, frozenset)
-        if len(expected & actual) > 2:
-            for side, only in ("spec", expected - actual), ("code", actual - expected):
-                if only:
-                    out.line(f"only in the {side}: {show(only, _VALUE_WIDTH)}", 4)
-    elif frozenset in (type(expected), type(actual)) and all(
-        isinstance(each, tuple | frozenset | Fn) for each in (expected, actual)
-    ):
+    sets = [each for each in (expected, actual) if type(each) is frozenset]
+    if len(sets) == 2 and len(sets[0] & sets[1]) > 2:
+        for side, only in ("spec", sets[0] - sets[1]), ("code", sets[1] - sets[0]):
+            if only:
+                out.line(f"only in the {side}: {show(only, _VALUE_WIDTH)}", 4)
+    elif len(sets) == 1 and any(isinstance(each, tuple | Fn) for each in (expected, actual)):
         out.line("one is a set and the other is not", 4)
 
 
 def _print_trace(out: Console, mismatch: Mismatch, state: Valuation) -> None:
     steps = mismatch.trace
-    note = (
-        "; restore() took the place of all but the last"
-        if mismatch.restored and len(steps) > 1
-        else ""
-    )
+    is_restored = mismatch.restored and len(steps) > 1
+    note = "; restore() took the place of all but the last" if is_restored else ""
     out.line(f"trace ({counted(len(steps), 'step')}{note}):", 2)
     out.line(f"{INIT}: {wording.assignments(state, 120)}", 4)
     skipped = range(_STEPS_SHOWN // 4, len(steps) - 3 * _STEPS_SHOWN // 4)

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from tlaconform.stubs.layout import Code, UnionCode, brackets, laid_out, quoted
 from tlaconform.stubs.shapes import Shape, Shapes
-from tlaconform.stubs.stub import BUILTINS, Stub, render, spelled
+from tlaconform.stubs.stub import BUILTINS, IMPORTS, Stub, render
 from tlaconform.stubs.type_names import TypeNames, pascal_case, singular, usable_names
 from tlaconform.stubs.vocabulary import Layout
 from tlaconform.values.names import python_name
@@ -23,7 +23,7 @@ _MOST_LITERALS = 64
 
 
 class Annotations:
-    """`places` holds every shape that will be asked for, each with the name of its place."""
+    """Writes annotations. `places` holds every shape that will be asked for, with its name."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Annotations:
 
     @property
     def stubs(self) -> list[Stub]:
-        """An alias is evaluated where it stands, so it follows all that it names."""
+        """The classes and then the aliases, since Python evaluates an alias where it stands."""
         return [*self._classes, *self._aliases.values()]
 
     def keep_names(self, classes: Mapping[Layout, str]) -> None:
@@ -59,7 +59,8 @@ class Annotations:
                 self._kept[layout] = self.names.take(name, *self._candidate_names(layout))
 
     def spelled(self, name: str) -> str:
-        return spelled(name, self._taken)
+        """A built-in or imported name, with its module where the spec uses the bare one."""
+        return f"{IMPORTS.get(name, 'builtins')}.{name}" if name in self._taken else name
 
     def of(self, shape: Shape, hint: str, *, hashed: bool = False) -> str:
         options = self._options(shape, hint, hashed)
@@ -73,9 +74,8 @@ class Annotations:
 
     def record(self, layout: Layout) -> str:
         if layout not in self._record_names:
-            name = self._record_names[layout] = self._kept.get(layout) or self.names.take(
-                *self._candidate_names(layout)
-            )
+            name = self._kept.get(layout) or self.names.take(*self._candidate_names(layout))
+            self._record_names[layout] = name
             fields = {field: self.shapes.fields[layout][field] for field in layout}
             if layout in self.frozen:
                 self._dataclass(name, fields)
@@ -113,7 +113,7 @@ class Annotations:
         self._classes.append(Stub("type", name, head, text, block))
 
     def _options(self, shape: Shape, hint: str, hashed: bool) -> list[Code]:
-        """In the order in which a value is tried against them."""
+        """The members of a shape's union, in the order in which a value is tried against them."""
         part = singular(hint)
 
         def generic(name: str, *args: str) -> Code:
@@ -163,7 +163,8 @@ class Annotations:
             freezes = hashed and layout in self.shapes.whole and layout not in self.frozen
             is_new = layout not in self._hints
             self._hints[layout][hint] += 1
-            self.frozen |= {layout} if freezes else set()
+            if freezes:
+                self.frozen.add(layout)
             for field in layout if is_new or freezes else ():
                 inner = self.shapes.fields[layout][field]
                 self._survey(inner, field, hashed=layout in self.frozen)
@@ -173,17 +174,13 @@ class Annotations:
         fields = [pascal_case(each) for each in sorted(layout, key=lambda name: -mentions[name])]
         told = usable_names(self._hints[layout])
         words = told or [f"{each}Record" for each in fields]
+        candidates = [*words, *(f"{each}Record" for each in told[:1])]
+        candidates += [f"{words[0]}With{each}" for each in fields[::-1]]
         tags = sorted(self.shapes.vocabulary.tags.get(layout, ()))
-        tag = "Or".join(
-            re.sub(r"\W", "", each[:1].upper() + each[1:], flags=re.ASCII) for each in tags
-        )
-        tagged = [tag + words[0] if tag[:1].isalpha() else words[0] + tag] * (0 < len(tag) < 20)
-        candidates = [
-            *words,
-            *(f"{each}Record" for each in told[:1]),
-            *(f"{words[0]}With{each}" for each in fields[::-1]),
-        ]
-        return tagged + candidates if layout in self._variants else candidates
+        tag = re.sub(r"\W", "", "Or".join(e[:1].upper() + e[1:] for e in tags), flags=re.ASCII)
+        if layout in self._variants and 0 < len(tag) < 20:
+            candidates.insert(0, tag + words[0] if tag[0].isalpha() else words[0] + tag)
+        return candidates
 
 
 def attributes_of(layout: Layout) -> dict[str, str]:

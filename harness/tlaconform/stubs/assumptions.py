@@ -40,9 +40,8 @@ class _Question(NamedTuple):
 def claims_of(model: Model) -> list[Expr]:
     """The conjuncts of all assumptions, with each name for a formula replaced by its conjuncts."""
     units = (unit for module in model.modules for unit in module.tree.units)
-    claims = [
-        part for each in units if isinstance(each, tree.Assume) for part in conjuncts(each.body)
-    ]
+    assumed = (each.body for each in units if isinstance(each, tree.Assume))
+    claims = [part for each in assumed for part in conjuncts(each)]
     for claim in claims:
         named = model.scope.lookup(claim.name) if isinstance(claim, Apply) else None
         if isinstance(named, Definition) and not named.params:
@@ -52,7 +51,7 @@ def claims_of(model: Model) -> list[Expr]:
 
 
 def meet_assumptions(model: Model, draft: ModelDraft) -> None:
-    """Each round gives some constants a value that makes more of their claims true."""
+    """Change the guesses in rounds, each of which makes more of the assumptions true."""
     search = _GuessSearch(model, draft)
     with suppress(TlaconformError):  # the run on the finished model says what is wrong
         if search.claims and not all(search.evaluate([])[0].values()):
@@ -80,10 +79,8 @@ class _GuessSearch:
         """Whether each claim holds with the present guesses, and the answer to each question."""
         formulas = [*self.claims, *map(self._fitting, questions)]
         units = [tree.OperatorDef(f"Guess__{n}", (), each) for n, each in enumerate(formulas)]
-        declared = [
-            f"CONSTANT {name}" for name in self._draft.model_values if self._draft.definitions
-        ]
-        declared += [f"CONSTANT {name}" for name in self._resized]
+        model_values = self._draft.model_values if self._draft.definitions else []
+        declared = [f"CONSTANT {name}" for name in (*model_values, *self._resized)]
         sizes = [f"{name} = {text}" for name, (_, text) in self._resized.items()]
         added = [*_INSTANCES, *declared, *self._draft.definitions.values(), *map(print_unit, units)]
         values = values_of(self._model, [*self._draft.entries, *sizes], added)
@@ -145,9 +142,8 @@ class _GuessSearch:
 
     def _fitting(self, question: _Question) -> Expr:
         size = tree.Selection((Apply(_SETS), Apply("Cardinality", (question.candidates,))))
-        is_small = tree.Selection(
-            (Apply(_NUMBERS), Apply("<", (size, tree.Number(_MAX_CANDIDATES))))
-        )
+        limit = tree.Number(_MAX_CANDIDATES)
+        is_small = tree.Selection((Apply(_NUMBERS), Apply("<", (size, limit))))
         bound = tree.Bound((self._bound,), question.candidates)
         fitting = tree.SetFilter(bound, self._about_bound(question.claim, question.constant))
         return tree.If(is_small, fitting, tree.SetOf(()))

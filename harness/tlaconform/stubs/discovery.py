@@ -29,8 +29,9 @@ _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__")
 
 
 class Repository:
+    """The files around a spec. `model` is that spec, and `settings` are those of the user."""
+
     def __init__(self, model: Model, settings: Settings, project: Path) -> None:
-        """`settings` are those that the user gave, and `model` is the spec without a config."""
         self._model, self._settings = model, settings
         self._spec = spec = settings.spec.resolve()
         top = next((each for each in spec.parents if (each / ".git").exists()), None)
@@ -110,10 +111,9 @@ class Repository:
         }
         # A module may extend the spec only to define another machine on its variables.
         step = next_state_action(self._model)
-        is_same_spec = model.spec.root.name == self._spec.stem
-        return bool(used) and (
-            is_same_spec or step is None or (step.module.name, step.name) in used
-        )
+        if model.spec.root.name == self._spec.stem or step is None:
+            return bool(used)
+        return (step.module.name, step.name) in used
 
     def _distance(self, file: Path) -> tuple[int, int, Path]:
         shared = len(Path(os.path.commonpath([file, self._spec])).parts)

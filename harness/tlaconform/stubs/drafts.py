@@ -11,6 +11,8 @@ from tlaconform.syntax.printer import print_unit
 
 @dataclass
 class ModelDraft:
+    """The entries of a config that is yet to be written, and the definitions that they need."""
+
     spec: str
     """The name of the module that it is a model of."""
     taken: set[str]
@@ -26,9 +28,9 @@ class ModelDraft:
     lines: list[str] = field(default_factory=list)
     """The rest of the config."""
     model_values: list[str] = field(default_factory=list)
-    """Those that the definitions may use."""
+    """The model values that the definitions may use."""
     definitions: dict[str, str] = field(default_factory=dict)
-    """The text of each, by what it is for."""
+    """The text of each definition, by what it is for."""
 
     @property
     def entries(self) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 from collections.abc import Iterator
 
+from tlaconform.actions.way import action_at
 from tlaconform.drivers.naming import method_name, method_names
 from tlaconform.statespace.calls import Action, Call
 from tlaconform.stubs.annotations import Annotations
@@ -78,7 +79,7 @@ class DriverSkeleton:
         return self._shapes.of(values, [term, *uses])
 
     def _actions(self) -> list[Action]:
-        """Those under `Next`. Without one, each action that no other uses."""
+        """The actions under `Next`. Without a `Next`, each action that no other action uses."""
         if self._evidence.graph:
             return list(self._evidence.graph.actions.values())
         if self._evidence.machine:
@@ -87,23 +88,18 @@ class DriverSkeleton:
         found = [e for e in definitions(self._model.scope) if levels.of_binding(e) == ACTION]
         helpers = {used for each in found for used in dependencies([each])[1:]}
         return [
-            Action(
-                each.name,
-                tuple(param.name for param in each.params if not param.arity),
-                each.module.name,
-                each.module.source.line_of(each.unit.span.start),
-            )
-            for each in found
-            if each not in helpers
+            action_at(e.name, tuple(p.name for p in e.params if not p.arity), e.scope, e.unit)
+            for e in found
+            if e not in helpers
         ]
 
     def _method(self, action: Action, name: str) -> Signature:
         machine, graph = self._evidence.machine, self._evidence.graph
         sites = [s for s in (machine.sites if machine else ()) if s.action.name == action.name]
-        outer = [frame for site in sites for frame, _ in site.frames[: site.position]]
+        outer = [frame for site in sites for frame in site.outer]
         entries = {site.entry for site in sites}
         branches = [
-            [frame for frame, _ in site.frames[site.position + 1 :] if frame.name != action.name]
+            [frame for frame in site.inner if frame.name != action.name]
             for site in sites
             if site not in entries and not site.optional
         ]
@@ -125,12 +121,11 @@ class DriverSkeleton:
         module, unit = self._definition(action)
         branch = unit.name != action.name.rpartition("!")[2] if unit else False
         summary = f"The action {action.name}" + (", a part of this definition." if branch else ".")
+        has_usual_name = name == method_name(action.name)
         return Signature(
             name,
             describe(module, unit, summary) if unit else summary,
-            (action.name,)
-            if name != method_name(action.name)
-            else tuple(method_names(action.name)),
+            tuple(method_names(action.name)) if has_usual_name else (action.name,),
             tuple(params),
             tuple(choices),
             outer=_method_names(outer),

@@ -19,6 +19,8 @@ Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
 
 @dataclass(frozen=True)
 class FileEntry:
+    """One statement of the user's file or driver class, as libcst has parsed it."""
+
     node: Statement
     trailer: cst.SimpleStatementLine | None = None
     """The docstring that follows an assignment."""
@@ -128,7 +130,8 @@ class FileEntry:
         for line in self.node.leading_lines:
             comment = line.comment.value if line.comment else ""
             in_note = comment.startswith(NOTE) or (in_note and comment.startswith(_MORE))
-            kept += [] if in_note else [line]
+            if not in_note:
+                kept.append(line)
         first, *rest = note.split("\n")
         more = [part for line in rest for part in textwrap.wrap(line, 90)]
         comments = [NOTE + first, *(_MORE + each for each in more)] if note else []

@@ -36,6 +36,8 @@ _EXPLORE = "explore the model"
 
 @dataclass
 class Evidence:
+    """The states, constants and cases that TLC gave, from which the types of stubs are taken."""
+
     model: Model
     """Its root is the cases module, or else the spec."""
     machine: Machine | None = None
@@ -115,7 +117,7 @@ def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evide
 
 
 def _load_leniently(settings: Settings, failures: list[str]) -> Model:
-    """A config that merely lies beside the spec may be meant for another tool."""
+    """Load a model. A config that merely lies beside the spec and does not parse is left aside."""
     try:
         return load(settings)
     except ParseError as error:
@@ -167,9 +169,8 @@ def _configured(model: Model, settings: Settings, lines: list[str]) -> Model:
     with config_file("\n".join([*constants, *lines]), "model.cfg") as config:
         configured = Model(replace(settings, config=config))
     # Messages then name the user's file.
-    configured.config = parse_config(
-        replace(configured.config.source, name=model.config.source.name)
-    )
+    source = replace(configured.config.source, name=model.config.source.name)
+    configured.config = parse_config(source)
     return configured
 
 
@@ -191,9 +192,8 @@ def _with_placeholders(model: Model, more: Sequence[str] = ()) -> Model:
         params = ", ".join(f"unassigned__{at}" for at in range(constant.param.arity))
         lines.append(f"CONSTANT {name} <- {stand_in}" if params else f"CONSTANT {name} = {name}")
         added += [f"{stand_in}({params}) == 0"] if params else []
-    modules = tuple(
-        _without_assumptions(each, added * (each is model.spec.root)) for each in model.modules
-    )
+    root = model.spec.root
+    modules = tuple(_without_assumptions(e, added if e is root else []) for e in model.modules)
     return _configured(model, replace(model.settings, modules=modules), lines)
 
 

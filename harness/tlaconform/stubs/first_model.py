@@ -39,7 +39,7 @@ class FirstModel(NamedTuple):
 
 
 def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstModel:
-    """For a spec without a config. `model` is that spec."""
+    """Find a model in the repository for a spec that has no config, or else guess one."""
     repository = Repository(model, settings, scaffold.root)
     if found := [*islice(repository.models(), _OTHERS_NAMED + 1)]:
         best, *others = found
@@ -63,10 +63,8 @@ def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstMod
         settings = replace(settings, spec=_unused_module(settings.spec))
         modules = (Source(str(settings.spec), draft.module_text(settings.spec.stem)),)
         scaffold.add_file(settings.spec, modules[0].text)
-    text, file = (
-        draft.config_text(has_variables=bool(model.variables)),
-        settings.spec.with_suffix(".cfg"),
-    )
+    text = draft.config_text(has_variables=bool(model.variables))
+    file = settings.spec.with_suffix(".cfg")
     scaffold.add_file(file, text)
     if draft.unknown:
         scaffold.next_steps.append(f"give a value to {', '.join(draft.unknown)}, as {file} says")
@@ -76,16 +74,13 @@ def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstMod
 
 
 def model_of_config(scaffold: Scaffold, settings: Settings, model: Model) -> FirstModel:
-    """For a config that the user names. It may belong to a module that adds a model to the spec."""
+    """The model for a config that the user names. It may be that of an `MC` module of the spec."""
     if settings.config is None or fits(model, strictly=False):
         return FirstModel(settings)
-    found = next(
-        Repository(model, settings, scaffold.root).models([settings.config.resolve()]), None
-    )
-    if found:
-        scaffold.notices.append(
-            f"{settings.config} is a config of {found.spec}, so the suite has that"
-        )
+    repository = Repository(model, settings, scaffold.root)
+    if found := next(repository.models([settings.config.resolve()]), None):
+        notice = f"{settings.config} is a config of {found.spec}, so the suite has that"
+        scaffold.notices.append(notice)
     return FirstModel(found or settings)
 
 

@@ -61,6 +61,5 @@ def _is_specification(model: Model, definition: Definition) -> bool:
     body = definition.unit.body
     items = body.items if isinstance(body, tree.Junction) and body.op == "/\\" else ()
     starts = any(model.levels.of(item, definition.scope) == STATE for item in items)
-    return starts and any(
-        isinstance(node, tree.Subscripted) and node.kind == "box" for node in tree.walk(body)
-    )
+    kinds = (node.kind for node in tree.walk(body) if isinstance(node, tree.Subscripted))
+    return starts and "box" in kinds

@@ -64,9 +64,9 @@ def with_imports(module: cst.Module, before: ast.Module) -> cst.Module:
     used, was_used = used_names(after), used_names(before)
     if bound_names(after.body) - bound_names(before.body):
         used.add("annotations")  # so that types may refer to each other in any order
-    missing = (used - was_used if "*" in bound_names(before.body) else used) - bound_names(
-        after.body
-    )
+    missing = used - bound_names(after.body)
+    if "*" in bound_names(before.body):  # that import may give what the file used before
+        missing -= was_used
     body = list(module.body)
     for name in sorted(missing & _MODULES.keys()):
         _insert(body, f"import {_MODULES[name]}")
@@ -83,7 +83,7 @@ def _edit(body: list[Statement], source: str, added: set[str], dropped: Collecti
         if start == f"from {source}" and all(map(str.isidentifier, names)):
             wanted = names.difference(dropped) | added
             if wanted != names:
-                new = [_parsed(_from(source, wanted))] if wanted else []
+                new = [cst.parse_statement(_from(source, wanted))] if wanted else []
                 if new or not any(each.comment for each in line.leading_lines):
                     body[at : at + 1] = [line.with_changes(body=each.body) for each in new]
             return
@@ -99,7 +99,7 @@ def _from(source: str, names: Iterable[str]) -> str:
 def _insert(body: list[Statement], code: str) -> None:
     """Put it in its place among the imports at the top, with blank lines between their groups."""
     start = int(bool(body) and _is_docstring(body[0]))
-    new, at = _parsed(code), start
+    new, at = cst.parse_statement(code), start
     rank = _rank(new) or ()
     while at < len(body) and (other := _rank(body[at])) and other <= rank:
         at += 1
@@ -125,12 +125,9 @@ def _rank(line: Statement) -> tuple[str, ...] | None:
         case _:
             return None
     is_standard = module.partition(".")[0] in sys.stdlib_module_names
-    return "a" if module == "__future__" else "b" if is_standard else "c", form, module
+    group = "b" if is_standard else "c"
+    return "a" if module == "__future__" else group, form, module
 
 
 def _is_docstring(line: Statement) -> bool:
     return ast.get_docstring(ast.parse(code_of(line))) is not None
-
-
-def _parsed(code: str) -> Statement:
-    return cst.parse_statement(code)

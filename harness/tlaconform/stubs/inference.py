@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from tlaconform.actions.split import alternatives
 from tlaconform.project.model import Model
 from tlaconform.stubs import terms
 from tlaconform.stubs.standard import standard_term
@@ -27,10 +28,12 @@ class _BoundName(Local):
 
 
 class Inference:
+    """Infers a term for each name of a spec by unification, much as a type checker would."""
+
     def __init__(self, model: Model, constants: Mapping[str, Value]) -> None:
         self.model = model
         self.uses: dict[Binding, list[Term]] = defaultdict(list)
-        """What each use of a constant or of a definition makes of it."""
+        """For each constant or definition, the term of each of its uses."""
         self._constants = constants
         self._terms: dict[Binding, Term] = {}
         self._unfinished: set[Binding] = set()
@@ -95,8 +98,8 @@ class Inference:
             generic = not self._assuming  # one constant may stand for "nothing" of every kind
         else:
             generic = self._is_generic(binding) and binding not in self._unfinished
-        self.uses[binding].append(term := term.copy() if generic else term)
-        return term
+        self.uses[binding].append(term.copy() if generic else term)
+        return self.uses[binding][-1]
 
     def _infer(self, expr: tree.Expr, scope: Scope) -> Term:
         match expr:
@@ -117,19 +120,11 @@ class Inference:
             case tree.Subscripted():
                 return self._test(expr.action, scope)
             case tree.Choose() | tree.SetFilter():
-                (element,), inner = self._bind([expr.bound], scope)
-                if isinstance(expr, tree.Choose) and expr.bound.domain is None:
-                    return Term(Trait.OPEN)  # the idiom for a value unlike any other
-                self._test(expr.body, inner)
-                return element if isinstance(expr, tree.Choose) else terms.set_of(element)
-            case tree.If():
-                self._test(expr.condition, scope)
-                return self._either([expr.then, expr.otherwise], scope)
-            case tree.Case():
-                for arm in expr.arms:
-                    self._test(arm.guard, scope)
-                values = [*(arm.value for arm in expr.arms), *filter(None, [expr.other])]
-                return self._either(values, scope)
+                return self._filtered(expr, scope)
+            case tree.If(condition):
+                return self._conditional([condition], expr, scope)
+            case tree.Case(arms):
+                return self._conditional([arm.guard for arm in arms], expr, scope)
             case tree.Let():
                 return self._infer(expr.body, scope.let(expr.units))
             case tree.Label():
@@ -166,14 +161,29 @@ class Inference:
             case tree.Index():
                 return self._at(self._infer(expr.function, scope), expr.args, scope)
             case tree.Except():
-                base = self._infer(expr.base, scope)
-                for update in expr.updates:
-                    old = base
-                    for step in update.path:
-                        old = old.part(step.name) if step.name else self._at(old, step.args, scope)
-                    old.unify(self._infer(update.value, scope.bind({_AT: _BoundName(term=old)})))
-                return base
+                return self._except(expr, scope)
         return Term(Trait.OPEN)
+
+    def _filtered(self, expr: tree.Choose | tree.SetFilter, scope: Scope) -> Term:
+        (element,), inner = self._bind([expr.bound], scope)
+        if isinstance(expr, tree.Choose) and expr.bound.domain is None:
+            return Term(Trait.OPEN)  # the idiom for a value unlike any other
+        self._test(expr.body, inner)
+        return element if isinstance(expr, tree.Choose) else terms.set_of(element)
+
+    def _conditional(self, guards: list[tree.Expr], expr: tree.Expr, scope: Scope) -> Term:
+        for guard in guards:
+            self._test(guard, scope)
+        return self._either(alternatives(expr), scope)
+
+    def _except(self, expr: tree.Except, scope: Scope) -> Term:
+        base = self._infer(expr.base, scope)
+        for update in expr.updates:
+            old = base
+            for step in update.path:
+                old = old.part(step.name) if step.name else self._at(old, step.args, scope)
+            old.unify(self._infer(update.value, scope.bind({_AT: _BoundName(term=old)})))
+        return base
 
     def _applied(self, use: tree.Apply | tree.Selection, scope: Scope) -> Term:
         last = use.parts[-1] if isinstance(use, tree.Selection) else use

@@ -53,14 +53,11 @@ def _function(
     is_record = len(layout) == len(pairs) and layout in shape.records
     keys, values = shape.entries or (Shape(), Shape())
     hashed_inside = hashed or (is_record and layout in types.frozen)
+    fields = types.shapes.fields[layout] if is_record else {}
+    shapes = [fields[str(key)] if is_record else values for key, _ in pairs]
     items = [
-        python_value(
-            item,
-            types.shapes.fields[layout][str(key)] if is_record else values,
-            types,
-            hashed=hashed_inside,
-        )
-        for key, item in pairs
+        python_value(item, inner, types, hashed=hashed_inside)
+        for (_, item), inner in zip(pairs, shapes, strict=True)
     ]
     if is_record and layout in types.frozen:
         names = attributes_of(layout).values()

@@ -68,8 +68,7 @@ class StubMerger:
         return [e if id(e) in ours or e.name in inner else self._left_over(e) for e in entries]
 
     def _new(self, stub: Stub, depth: int) -> FileEntry:
-        entry = self._parsed(stub)
-        entry = self._documented(entry, stub.docstring, depth)
+        entry = self._documented(self._parsed(stub), stub.docstring, depth)
         if entry.block and stub.methods:
             methods = [self._new(each, depth + 1).node for each in stub.methods]
             entry = entry.with_block([*entry.block.body, *methods])
@@ -112,9 +111,8 @@ class StubMerger:
         is_changed = old is not None and old.code != new.code
         if not is_function:
             return entry.with_note(f"{_VALUE}\n{_excerpt(stub)}") if is_changed else entry
-        is_renamed = (old is not None and old.params != new.params) or (
-            is_changed and entry.note == _PARAMETERS
-        )
+        is_noted = is_changed and entry.note == _PARAMETERS
+        is_renamed = is_noted or (old is not None and old.params != new.params)
         if own.params != new.params and (is_renamed or not _can_be_called(entry, stub)):
             return entry.with_note(f"{_PARAMETERS}\n{stub.head}")
         if is_changed and (entry.is_untouched or entry.note == _TYPES):
@@ -141,7 +139,7 @@ class StubMerger:
         return names
 
     def _left_over(self, entry: FileEntry) -> FileEntry:
-        """A type may have its use in the user's code, so only the rest is marked."""
+        """Mark a definition that the spec has lost. A type stays, as the user may need it."""
         is_code = isinstance(entry.node, cst.FunctionDef) or entry.is_constant
         if not (is_code and entry.stamp) or entry.name in (self._unsure or ()):
             return entry
@@ -152,9 +150,8 @@ class StubMerger:
     def _report(self, before: FileEntry, after: FileEntry, kind: str) -> None:
         if after.note:
             self.notes.append(f"{after.name}: {after.note.partition(';')[0]}")
-        if kind == "driver" or all(
-            map(cst.CSTNode.deep_equals, before.statements, after.statements)
-        ):
+        equal = map(cst.CSTNode.deep_equals, before.statements, after.statements)
+        if kind == "driver" or all(equal):
             return
         if after.note and before.comments_above != after.comments_above:
             self.changes.append(StubEdit("marked", after.name, kind))
@@ -181,7 +178,7 @@ def _noted_as_other_kind(entry: FileEntry, stub: Stub) -> FileEntry:
 
 
 def _find(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> int | None:
-    """The last definition of a name is the one that counts."""
+    """The position of the stub's definition. Of several with one name, the last counts."""
     places = {each.name: at for at, each in enumerate(entries) if each.name}
     others = set(stub.other_names) - {each.name for each in stubs}
     for name in (stub.name, *sorted(others)):
@@ -204,11 +201,9 @@ def _can_be_called(entry: FileEntry, stub: Stub) -> bool:
     own, new = (ast.parse(code).body[0] for code in (code_of(entry.node), stub.source))
     if stub.name == "__init__" or not isinstance(own, ast.FunctionDef | ast.AsyncFunctionDef):
         return True
-    wanted = (
-        new.args
-        if isinstance(new, ast.FunctionDef)
-        else ast.arguments([], [], None, [], [], None, [])
-    )
+    wanted = ast.arguments([], [], None, [], [], None, [])
+    if isinstance(new, ast.FunctionDef):
+        wanted = new.args
     choices = {each.arg for each in wanted.kwonlyargs}
     most = sum(each.arg not in choices for each in (*own.args.posonlyargs, *own.args.args))
     least = most - len(own.args.defaults)

@@ -46,7 +46,7 @@ class Constant:
 
 
 class OperatorStubs:
-    """With `values` false, an operator without parameters is a function like any other."""
+    """The functions and constants for a spec's operators. Without `values`, all are functions."""
 
     def __init__(
         self, evidence: Evidence, inference: Inference, shapes: Shapes, *, values: bool
@@ -79,7 +79,7 @@ class OperatorStubs:
                 self.functions.append(self._argument(definition, found[user].params[position]))
 
     def _has_a_value(self, subject: Subject) -> bool:
-        """An action is a method of the driver. A formula and `vars` stand for no code."""
+        """Whether it stands for code. An action gets a method, and `vars` or a formula nothing."""
         definition = subject.definition
         body = definition.unit.body
         names = body.items if isinstance(body, tree.TupleOf) else ()
@@ -179,7 +179,7 @@ class OperatorStubs:
         return replace(shape, is_guess=False) | _ANY_MAPPING if malformed else shape
 
     def _terms(self, subject: Subject) -> tuple[list[list[Term]], Term]:
-        """Those of each parameter, and that of the result."""
+        """The terms of each parameter, and the term of the result."""
         definition, count = subject.definition, len(subject.params)
         own = self._inference.of(definition)
         if not count:

@@ -19,7 +19,7 @@ _MAX_DEPTH = 8
 
 @dataclass(frozen=True)
 class Shape:
-    """A union of what it has. With nothing in it, nothing is known."""
+    """The type of the values at one place, as the union of its fields. An empty one is unknown."""
 
     scalars: frozenset[str] = frozenset()
     """By the names of their Python types."""
@@ -131,11 +131,8 @@ class Shapes:
             shapes.append(self._described(terms))
         if () in rows:
             shapes.append(Shape(items=Shape()))
-        if not tables and (by_layout or not any(each.entries for each in shapes)):
-            shapes += self._records(by_layout, terms)
-        else:
-            shapes += self._records(by_layout, [])
-        return union(shapes)
+        is_mapping = tables or (not by_layout and any(each.entries for each in shapes))
+        return union([*shapes, self._records(by_layout, [] if is_mapping else terms)])
 
     def _layout(self, value: Fn, terms: Sequence[Term]) -> Layout | None:
         """None for a function that is a table rather than a record."""
@@ -148,12 +145,13 @@ class Shapes:
         is_record = (is_named and (is_mixed or not is_indexed)) or (is_mixed and not is_indexed)
         return tuple(sorted(map(str, keys))) if is_record else None
 
-    def _records(self, seen: dict[Layout, list[Fn]], terms: Sequence[Term]) -> list[Shape]:
+    def _records(self, seen: dict[Layout, list[Fn]], terms: Sequence[Term]) -> Shape:
         """A bounded search may not have reached every kind of record that the text builds."""
         layouts = {*seen, *(_names(each) for term in terms for each in term.layouts)} - {()}
         self.whole |= layouts
         accessed = _names({part for term in terms for part in term.parts})
-        for layout in sorted(layouts or {accessed} - {()}):
+        shown = layouts or {accessed} - {()}
+        for layout in sorted(shown):
             records = [dict(record.items()) for record in seen.get(layout, ())]
             for name in layout:
                 # Variants share the term of a field, and would each get the others' tags.
@@ -161,7 +159,7 @@ class Shapes:
                 own = [] if is_exact else _parts(terms, name)
                 shape = self.of({record[name] for record in records}, own)
                 self.fields[layout][name] |= shape
-        return [Shape(records=frozenset(layouts or {accessed} - {()}))]
+        return Shape(records=frozenset(shown))
 
     def _described(self, terms: Sequence[Term]) -> Shape:
         """The sequence, tuple or mapping that the text alone suggests."""
@@ -210,5 +208,5 @@ def _names(parts: Iterable[Part]) -> Layout:
 
 
 def _lengths(terms: Sequence[Term]) -> set[int]:
-    """Those of the tuples that the text writes out."""
+    """The lengths of the tuples that the text writes out."""
     return {len(each) for term in terms for each in term.layouts if not _names(each)}

@@ -67,14 +67,7 @@ class Signature:
         return replace(stub, other_names=self.other_names, outer=self.outer, inner=self.inner)
 
 
-def defined(
-    name: str,
-    params: Iterable[str],
-    result: str,
-    text: str,
-    *,
-    is_method: bool,
-) -> Stub:
+def defined(name: str, params: Iterable[str], result: str, text: str, *, is_method: bool) -> Stub:
     head = laid_out(brackets(f"def {name}(", params, ")"), "", f" -> {result}:", int(is_method))
     return Stub("function", name, head, text)
 

@@ -1,4 +1,4 @@
-"""The parts of a file of stubs, and their text."""
+"""One definition in a file of stubs, and its text."""
 
 from __future__ import annotations
 
@@ -25,11 +25,6 @@ IMPORTS = {
 BUILTINS = frozenset(["bool", "int", "str", "tuple", "frozenset", "dict", "hash", "range"])
 
 
-def spelled(name: str, taken: Collection[str]) -> str:
-    """A built-in or imported name, with its module where the spec has a use for the bare one."""
-    return f"{IMPORTS.get(name, 'builtins')}.{name}" if name in taken else name
-
-
 @cache
 def _templates() -> jinja2.Environment:
     return jinja2.Environment(
@@ -46,7 +41,7 @@ def render(template: str, **context: object) -> str:
 
 @dataclass(frozen=True)
 class Stub:
-    """A definition at the top of the file, or a method."""
+    """A generated definition: a type, a constant, a function, the driver or one of its methods."""
 
     kind: Kind
     name: str
@@ -57,7 +52,7 @@ class Stub:
     block: tuple[str, ...] = ()
     """The lines under the docstring. An assignment has none."""
     other_names: tuple[str, ...] = ()
-    """The runner would take any of these in its place."""
+    """The other names under which a check would find this definition."""
     outer: tuple[str, ...] = ()
     """The methods for outer definitions, any of which makes this one needless."""
     inner: tuple[tuple[str, ...], ...] = ()

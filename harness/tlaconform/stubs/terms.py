@@ -22,7 +22,7 @@ class Trait(Enum):
     OPEN = auto()
     """It comes from a constant of unknown value, so it may be more than the spec names."""
     GIVEN = auto()
-    """The same, for a parameter. A caller knows better, so a copy does not have this mark."""
+    """The same, for a parameter. A caller knows better, so a copy does not have this trait."""
     SHARED = auto()
     """It is part of a variable, which is the same for every use of a definition."""
 
@@ -41,7 +41,7 @@ _INHERITED = frozenset([Trait.OPEN, Trait.GIVEN, Trait.SHARED])
 
 
 class Term:
-    """Read its attributes through `root`."""
+    """A type term: what is known of one value. Read its attributes through `root`."""
 
     def __init__(self, *traits: Trait) -> None:
         self.traits = set(traits)
@@ -72,9 +72,7 @@ class Term:
             return False
         if isinstance(value, Fn | tuple):
             pairs = [(root.parts.get(Slot.VALUE), item) for _, item in entries(value)]
-            pairs += [
-                (root.parts.get(key), item) for key, item in entries(value) if type(key) is str
-            ]
+            pairs += [(root.parts.get(k), item) for k, item in entries(value) if type(k) is str]
             is_function = root.layouts or root.parts.keys() - {Slot.ELEMENT}
             return not is_function or any(term and term.clashes_with(item) for term, item in pairs)
         if isinstance(value, frozenset):

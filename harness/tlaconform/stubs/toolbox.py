@@ -53,9 +53,8 @@ class ToolboxModel:
         # The Toolbox keeps the value of a constant that the spec has dropped since.
         entries = [each for each in entries if each.text and model.binding_of(each.name)]
         sets = [each.text for each in entries if each.is_model_value]
-        names = re.findall(
-            r"\w+", " ".join([self._texts.get("modelParameterModelValues", ""), *sets])
-        )
+        sets.insert(0, self._texts.get("modelParameterModelValues", ""))
+        names = re.findall(r"\w+", " ".join(sets))
         draft.model_values = [each for each in dict.fromkeys(names) if each not in draft.taken]
         draft.taken.update(names)
         for unit in self._units(self._texts.get("modelParameterNewDefinitions", "")):
@@ -73,14 +72,14 @@ class ToolboxModel:
         return draft
 
     def _assign(
-        self, draft: ModelDraft, entry: _LaunchValue, model: Model, model_values: set[str]
+        self, draft: ModelDraft, entry: _LaunchValue, model: Model, values: set[str]
     ) -> None:
         value, name = self._expression(entry.text), entry.name.rpartition("!")[2]
         binding = model.binding_of(entry.name)
         within = ""
         if name != entry.name and isinstance(binding, Definition):
             within = f"[{binding.module.name}] "
-        if not entry.params and _fits_a_config(value, model_values):
+        if not entry.params and _fits_a_config(value, values):
             draft.given[name] = f"= {within}{print_expression(value)}"
         else:
             draft.given[name] = f"<- {within}{draft.define(name, value, entry.params)}"
@@ -114,6 +113,4 @@ def _fits_a_config(value: tree.Expr, model_values: set[str]) -> bool:
         return all(_fits_a_config(each, model_values) for each in value.items)
     if isinstance(value, tree.Apply):
         return not value.args and value.name in {"TRUE", "FALSE", *model_values}
-    return isinstance(value, tree.Number) or (
-        isinstance(value, tree.String) and value.value.isalnum()
-    )
+    return value.value.isalnum() if isinstance(value, tree.String) else type(value) is tree.Number

@@ -22,6 +22,8 @@ from tlaconform.values.names import python_name
 
 @dataclass(frozen=True)
 class FileUpdate:
+    """The new content of a file of stubs, and what has changed in it."""
+
     content: bytes
     is_needed: bool
     changes: list[StubEdit]

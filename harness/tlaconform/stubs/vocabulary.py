@@ -21,11 +21,11 @@ class Vocabulary:
 
     strings: frozenset[str]
     fields: Counter[str]
-    """How often each is named."""
+    """How often each field is named."""
     tags: Mapping[Layout, frozenset[str]]
     """The strings that mark each kind of record, as in `[type |-> "Ack", to |-> p]`."""
     all_strings: frozenset[str]
-    """Those of the cases and the config too. A model value of such a name cannot be a `str`."""
+    """With the strings of the cases and the config. A model value of such a name is no `str`."""
 
 
 def _spec_modules(model: Model) -> list[LoadedModule]:
@@ -51,7 +51,7 @@ def vocabulary_of(model: Model) -> Vocabulary:
 
 
 def _tags(modules: list[LoadedModule]) -> dict[Layout, frozenset[str]]:
-    """Those in the first field of each record that is given as a string, or a set of strings."""
+    """The strings in the first field of each record that holds a string or a set of strings."""
     tags: dict[Layout, frozenset[str]] = {}
     for node in (node for module in modules for node in tree.walk(module.tree)):
         if isinstance(node, tree.RecordOf | tree.RecordSet):

@@ -30,6 +30,8 @@ _Graph = dict[str, list[str]]
 
 @dataclass(frozen=True)
 class LooseUnit:
+    """A definition or declaration that is yet to be put into a module."""
+
     name: str
     unit: tree.Unit
     text: str

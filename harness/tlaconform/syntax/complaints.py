@@ -25,15 +25,21 @@ _CALLABLE_SYMBOLS = {"INFIX", "MEMBER", "EQUALS", "POSTFIX", "NEGATIVE"}
 _CLOSERS = {"RPAREN": "LPAREN", "RBRACKET": "LBRACKET", "RBRACE": "LBRACE", "RANGLE": "LANGLE"}
 
 
-def unexpected(token: Token, state: Any, text: str) -> Fault:
-    """The parser, in this state, cannot take this token."""
+def unexpected(token: Token, state: Any, text: str, bullet: Token | None = None) -> Fault:
+    """The error for a token that the parser cannot take in this state.
+
+    With `bullet`, the token's column ends the item of that bullet, but the item is not complete.
+    """
     if token.type == "FAULT":
         return Fault(token.span.start, token.text, slip(token, text))
     accepted = accepted_types(state)
     if stray := _stray_operator(accepted, state, text):
         return stray
     message = f"expected {_expected(accepted)}, found {_describe(token, text)}"
-    fix = slip(token, text) or _advice(token, accepted, state, text)
+    if bullet:
+        fix = _alignment_advice(token, bullet, _unclosed(accepted, state, text))
+    else:
+        fix = slip(token, text) or _advice(token, accepted, state, text)
     return Fault(token.span.start, message, fix)
 
 
@@ -59,19 +65,11 @@ def _advice(token: Token, accepted: set[str], state: Any, text: str) -> str:
     return _unclosed(accepted, state, text)
 
 
-def misaligned(token: Token, bullet: Token, state: Any, text: str) -> Fault:
-    """The token's column ends an item of a bullet list, but the item is not complete."""
-    if token.type == "FAULT":
-        return unexpected(token, state, text)
-    accepted = accepted_types(state)
-    if stray := _stray_operator(accepted, state, text):
-        return stray
-    message = f"expected {_expected(accepted)}, found {_describe(token, text)}"
-    fix = _unclosed(accepted, state, text)
-    if token.type not in ("DEFINITION", "FOOTER"):
-        aligned = f"an item must stay to the right of its `{bullet.text}`"
-        fix = f"{fix}, or indent this line: {aligned}" if fix else f"finish the item; {aligned}"
-    return Fault(token.span.start, message, fix)
+def _alignment_advice(token: Token, bullet: Token, unclosed: str) -> str:
+    if token.type in ("DEFINITION", "FOOTER"):
+        return unclosed
+    rule = f"an item must stay to the right of its `{bullet.text}`"
+    return f"{unclosed}, or indent this line: {rule}" if unclosed else f"finish the item; {rule}"
 
 
 def _mid_line(token: Token, text: str) -> bool:
@@ -82,11 +80,9 @@ def _describe(token: Token, text: str) -> str:
     if token.type == "$END":
         return "the end of the text"
     written = text[token.span.start : min(token.span.end, token.span.start + 40)]
-    return (
-        f"a definition that starts with `{written}`"
-        if token.type == "DEFINITION"
-        else f"`{written}`"
-    )
+    if token.type == "DEFINITION":
+        return f"a definition that starts with `{written}`"
+    return f"`{written}`"
 
 
 def accepted_types(state: Any) -> set[str]:

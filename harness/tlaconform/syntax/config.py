@@ -40,7 +40,7 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """`name = value`, `name = [module] value` or `name(arguments) = value`."""
+    """A constant's entry `name = value`, `name = [module] value` or `name(arguments) = value`."""
 
     name: str
     module: str
@@ -51,7 +51,7 @@ class Assignment:
 
 @dataclass(frozen=True, slots=True)
 class Override:
-    """`name <- target` or `name <- [module] target`."""
+    """A constant's entry `name <- target` or `name <- [module] target`."""
 
     name: str
     module: str
@@ -65,6 +65,8 @@ class Override:
 
 @dataclass(frozen=True)
 class Config:
+    """A parsed TLC config: its constants, and the names under each of its other keywords."""
+
     source: Source
     constants: tuple[Assignment | Override, ...]
     sections: dict[str, tuple[Word, ...]]

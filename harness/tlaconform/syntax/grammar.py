@@ -63,7 +63,7 @@ def _load() -> tuple[IntParseTable, dict[Any, Any]]:
 
 
 def _padded(build: _Build, absent: list[int]) -> _Build:
-    """Gives the method `None` for each symbol of an optional part that is absent."""
+    """Wrap a builder's method so that it gets `None` for each absent symbol of an optional part."""
 
     def pad_and_build(symbols: Symbols) -> Any:
         for place in absent:

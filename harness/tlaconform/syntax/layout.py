@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from lark.exceptions import UnexpectedToken
 
 from tlaconform.syntax.columns import Columns
-from tlaconform.syntax.complaints import accepted_types, misaligned, unexpected
+from tlaconform.syntax.complaints import accepted_types, unexpected
 from tlaconform.syntax.grammar import start_parsing
 from tlaconform.syntax.limits import MAX_DEPTH, too_deep
 from tlaconform.syntax.quirks import unreadable
@@ -76,7 +76,7 @@ class _Feeder:
                 what = "this `[]` after a list item that ends in a `CASE`"
                 raise unreadable(token.span.start, what, "put the inner `CASE` in parentheses")
             if not self.end_list():
-                raise misaligned(token, bullet, self.state, self.text)
+                raise unexpected(token, self.state, self.text, bullet)
 
     def feed_after_lists(self, token: Token) -> Any:
         """A token that cannot go on with an item, such as `)` or `THEN`, ends its list."""
@@ -84,10 +84,9 @@ class _Feeder:
             try:
                 return self.state.feed_token(token, token.type == "$END")
             except UnexpectedToken:
-                if token.type == "BULLET":
-                    raise misaligned(token, self.lists[-1].bullet, self.state, self.text) from None
-                if not (self.lists and self.end_list()):
-                    raise unexpected(token, self.state, self.text) from None
+                bullet = self.lists[-1].bullet if token.type == "BULLET" else None
+                if bullet or not (self.lists and self.end_list()):
+                    raise unexpected(token, self.state, self.text, bullet) from None
 
     def end_list(self) -> bool:
         try:

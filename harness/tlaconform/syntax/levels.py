@@ -24,14 +24,14 @@ _OPERATORS = {
 
 
 class Levels:
-    """An upper bound on levels: an argument counts even where the operator ignores it."""
+    """Gives an upper bound on an expression's level: even an argument that is ignored counts."""
 
     def __init__(self, in_effect: Callable[[Binding], Binding] = lambda binding: binding) -> None:
         self._in_effect = in_effect
         """Gives what a config puts in the place of a binding."""
         self._known: dict[Binding, int] = {}
         self._open: dict[Binding, bool] = {}
-        """Those being worked out, and whether each has turned out to be recursive."""
+        """The bindings being worked out, and whether each has turned out to be recursive."""
 
     def of(self, node: tree.Node, scope: Scope) -> int:
         free = free_names(node)
@@ -47,9 +47,7 @@ class Levels:
                 level = max(level, TEMPORAL if each.kind in ("WF", "SF") else ACTION)
             elif isinstance(each, tree.Quantifier) and each.kind in ("\\AA", "\\EE"):
                 level = TEMPORAL
-            elif isinstance(each, tree.Let) and any(
-                isinstance(unit, tree.Instance) for unit in each.units
-            ):
+            elif isinstance(each, tree.Let) and tree.Instance in map(type, each.units):
                 level = max(level, self.of(each.body, scope.let(each.units)))
             elif isinstance(each, tree.Apply | tree.Selection):
                 parts = each.parts if isinstance(each, tree.Selection) else (each,)

@@ -16,9 +16,8 @@ _CLOSERS = {"RPAREN", "RBRACKET", "RBRACKET_SUB"}
 _INFIXES = {"INFIX", "JUNCTION", "MEMBER", "EQUALS", "MINUS"}
 _PREFIXES = {"PREFIX", "BOX", "NEGATIVE"}
 _BEFORE_A_NAME = {"DOT", "HEADER", "EXTENDS", "INSTANCE"}
-_SIGNIFICANT = (
-    _OPENERS | _CLOSERS | {"IS", "COLONS", "MAPS_TO", "COMMA", "HEADER", "FOOTER", "FAULT"}
-)
+_ENDS = {"HEADER", "FOOTER", "FAULT"}
+_SIGNIFICANT = _OPENERS | _CLOSERS | _ENDS | {"IS", "COLONS", "MAPS_TO", "COMMA"}
 _LOOKBACK = 4
 
 
@@ -44,17 +43,11 @@ def with_roles(tokens: Iterable[Token], text: str) -> list[Token]:
             if kind != "COMMA" and opened:
                 last_group = opened.pop()
         elif kind == "IS":
-            start = _definition_start(seen, last_group, text)
-            if start >= _LOOKBACK:
-                seen.insert(start, Token("DEFINITION", seen[start].text, seen[start].span))
-                last_group = 0
+            last_group = 0 if _mark_definition(seen, last_group, text) else last_group
         elif kind == "COLONS":
-            label = seen[last_group - 1] if previous.type == "RPAREN" else previous
-            if label.type == "NAME":
-                label.type = "LABEL"
+            _mark_label(seen[last_group - 1] if previous.type == "RPAREN" else previous)
         elif kind == "MAPS_TO":
-            if seen[-2].type == "LBRACKET" or (seen[-2].type, previous.type) == ("COMMA", "NAME"):
-                _read_as(previous, "FIELD", text)
+            _mark_field(seen[-2], previous, text)
         else:
             modules += 1 if kind == "HEADER" else -1
             if modules <= 0 or kind == "FAULT":
@@ -63,6 +56,24 @@ def with_roles(tokens: Iterable[Token], text: str) -> list[Token]:
         seen.append(token)
         previous = token
     return seen[_LOOKBACK:]
+
+
+def _mark_definition(seen: list[Token], last_group: int, text: str) -> bool:
+    """Put a `DEFINITION` token before the left side of a `==`, if it has one."""
+    start = _definition_start(seen, last_group, text)
+    if start >= _LOOKBACK:
+        seen.insert(start, Token("DEFINITION", seen[start].text, seen[start].span))
+    return start >= _LOOKBACK
+
+
+def _mark_label(token: Token) -> None:
+    if token.type == "NAME":
+        token.type = "LABEL"
+
+
+def _mark_field(before: Token, token: Token, text: str) -> None:
+    if before.type == "LBRACKET" or (before.type, token.type) == ("COMMA", "NAME"):
+        _read_as(token, "FIELD", text)
 
 
 def _read_as(token: Token, kind: str, text: str) -> None:

@@ -70,7 +70,10 @@ class LoadedModule:
 
 @dataclass(frozen=True)
 class Search:
-    """Where imports come from, in this order, with the spec's own folder before `libraries`."""
+    """The places in which imported modules are looked for, in the order of these fields.
+
+    The spec's own folder comes just before `libraries`.
+    """
 
     replacements: Mapping[str, Source] = field(default_factory=dict)
     libraries: tuple[Path, ...] = ()
@@ -84,6 +87,8 @@ class Search:
 
 @dataclass(frozen=True)
 class Spec:
+    """A root module with all the modules that it imports, parsed."""
+
     root: LoadedModule
     modules: dict[str, LoadedModule]
     """The root and all that it imports, each module after its own imports."""
@@ -200,9 +205,8 @@ class _ModuleLoader:
         if _FOR_PROOFS.fullmatch(name):
             self.emptied.append(name)
             extends = f"EXTENDS {_PROOF_IMPORTS[name]}" if name in _PROOF_IMPORTS else ""
-            return self.add(
-                Source(f"{name}.tla", f"---- MODULE {name} ----\n{extends}\n===="), name
-            )
+            text = f"---- MODULE {name} ----\n{extends}\n===="
+            return self.add(Source(f"{name}.tla", text), name)
         return None
 
     def _problem(self, message: str, location: Location, fix: str) -> None:

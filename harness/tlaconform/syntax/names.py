@@ -42,7 +42,7 @@ class Definition:
 
 @dataclass(eq=False)
 class Declared:
-    """A constant or a variable."""
+    """The binding of a name that is declared as a constant or a variable."""
 
     param: tree.Param
     is_variable: bool
@@ -51,7 +51,7 @@ class Declared:
 
 @dataclass(eq=False)
 class Substituted:
-    """What an instance puts in the place of a constant or a variable."""
+    """The expression that an instance puts in the place of a constant or a variable."""
 
     value: Expr
     scope: Scope
@@ -60,7 +60,7 @@ class Substituted:
 
 @dataclass(eq=False)
 class Instantiated:
-    """The name of `I == INSTANCE M`, or a nested module."""
+    """The binding of the name in `I == INSTANCE M`, or of a nested module."""
 
     unit: tree.Instance | tree.Module
     scope: Scope
@@ -83,9 +83,8 @@ class Instantiated:
         Only an instance without a name shares the definitions of a module without parameters.
         """
         has_parameters = any(isinstance(e, Substituted) for e in definition.scope.names.values())
-        return (
-            replace(definition, is_member=True) if self.unit.name or has_parameters else definition
-        )
+        is_own = self.unit.name or has_parameters
+        return replace(definition, is_member=True) if is_own else definition
 
     def _is_in_itself(self) -> bool:
         """Whether modules instantiate each other in a cycle, which the loader reports."""
@@ -97,7 +96,7 @@ class Instantiated:
 
 @dataclass(eq=False)
 class Local:
-    """A parameter or a bound variable."""
+    """The binding of a parameter or a bound variable."""
 
     level: int = 0
 
@@ -114,6 +113,8 @@ class Reference(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scope:
+    """The names that are visible at one place in a module, with the binding of each."""
+
     module: LoadedModule
     spaces: Namespaces
     parent: Scope | None = None

@@ -72,18 +72,16 @@ def _unit(unit: tree.Unit, scope: _Scope) -> str:
         case tree.FunctionDef(name, bounds, body):
             return _list("Function", *local, _name(name, scope), *_binding(bounds, body, scope))
         case tree.Declaration(kind, declared):
-            return _list(
-                kind, *(_name(each, scope) for each in _names(declared)), _arities(declared)
-            )
+            names = (_name(each, scope) for each in _names(declared))
+            return _list(kind, *names, _arities(declared))
         case tree.Instance(module, substitutions, name, params):
             # The instantiated module picks up names by their spelling, so here it does count.
             inside = scope + _names(params)
             visible = [each for each in inside if each != name]
             texts = map(json.dumps, [module, visible])
             replaced = sorted(_forms(substitutions, inside))
-            return _list(
-                "Instance", *local, _name(name, scope), _arities(params), *texts, *replaced
-            )
+            signature = _name(name, scope), _arities(params)
+            return _list("Instance", *local, *signature, *texts, *replaced)
         case tree.Theorem(name, body):
             return _list("Theorem", json.dumps(name), _form(body, scope))
     return _by_fields(unit, scope)

@@ -31,6 +31,8 @@ class OutlineEntry:
 
 @dataclass(frozen=True)
 class Outline:
+    """The names that a module extends, declares and defines."""
+
     name: str
     extends: list[str]
     constants: list[str]
@@ -46,23 +48,19 @@ def outline(module: tree.Module, source: Source) -> Outline:
         if isinstance(unit, tree.OperatorDef | tree.FunctionDef | tree.Instance) and unit.name
     ]
     own = {*constants, *variables, *(unit.name for unit in defined)}
-    entries = []
-    for unit in defined:
-        params = () if isinstance(unit, tree.FunctionDef) else unit.params
-        entries.append(
-            OutlineEntry(
-                unit.name,
-                type(unit).__name__.removesuffix("Def").lower(),
-                print_signature(unit.name, params),
-                [param.name for param in params],
-                source.line_of(unit.span.start),
-                unit.local,
-                sorted(free_names(unit) & own),
-            )
-        )
-    return Outline(
-        module.name, [each.name for each in module.extends], constants, variables, entries
-    )
+    entries = [_entry(unit, source, own) for unit in defined]
+    extends = [each.name for each in module.extends]
+    return Outline(module.name, extends, constants, variables, entries)
+
+
+def _entry(
+    unit: tree.OperatorDef | tree.FunctionDef | tree.Instance, source: Source, own: set[str]
+) -> OutlineEntry:
+    params = () if isinstance(unit, tree.FunctionDef) else unit.params
+    kind = type(unit).__name__.removesuffix("Def").lower()
+    signature, names = print_signature(unit.name, params), [param.name for param in params]
+    line, uses = source.line_of(unit.span.start), sorted(free_names(unit) & own)
+    return OutlineEntry(unit.name, kind, signature, names, line, unit.local, uses)
 
 
 def unknown_names(spec: Spec) -> Iterator[TlaconformError]:
@@ -72,10 +70,8 @@ def unknown_names(spec: Spec) -> Iterator[TlaconformError]:
     """
     scope, root = root_scope(spec), spec.root
     passed = set(BUILT_IN)
-    for module in spec.modules.values():
-        passed.update(
-            unit.name for unit in module.tree.units if isinstance(unit, tree.Assume | tree.Theorem)
-        )
+    units = (unit for module in spec.modules.values() for unit in module.tree.units)
+    passed.update(unit.name for unit in units if isinstance(unit, tree.Assume | tree.Theorem))
     for unit in root.tree.units:
         if isinstance(unit, tree.Theorem | tree.UseOrHide | tree.Module):
             continue

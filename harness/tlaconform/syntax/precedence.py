@@ -13,6 +13,8 @@ from tlaconform.syntax.tree import Apply, Expr, Junction, Label, node
 _FLAT = ("/\\", "\\/", "\\X")
 _PRIME = OPERATORS["'"]
 _NEGATIVE = OPERATORS["-."]
+_Pending = list[tuple[OperatorSymbol, Token, int]]
+"""The operators that wait for operands, each with its token and the number that it takes."""
 
 
 @node
@@ -29,9 +31,7 @@ def bare(expr: Expr) -> Expr:
 def fold(chain: list[Any]) -> Expr:
     """The tree of a chain in which an operator token is prefix unless an operand precedes it."""
     operands: list[Expr] = []
-    pending: list[
-        tuple[OperatorSymbol, Token, int]
-    ] = []  # with the number of operands that each takes
+    pending: _Pending = []
     after_operand = False
     for item in chain:
         if type(item) is not Token:
@@ -55,9 +55,7 @@ def fold(chain: list[Any]) -> Expr:
     return operands[0]
 
 
-def _push_infix(
-    token: Token, pending: list[tuple[OperatorSymbol, Token, int]], operands: list[Expr]
-) -> None:
+def _push_infix(token: Token, pending: _Pending, operands: list[Expr]) -> None:
     right = OPERATORS[token.text]
     while pending:
         left, first, count = pending[-1]
@@ -72,7 +70,7 @@ def _push_infix(
     pending.append((right, token, 2))
 
 
-def _reduce(pending: list[tuple[OperatorSymbol, Token, int]], operands: list[Expr]) -> None:
+def _reduce(pending: _Pending, operands: list[Expr]) -> None:
     operator, token, count = pending.pop()
     taken = operands[-count:]
     span = Span((token if count == 1 else taken[0]).span.start, taken[-1].span.end)

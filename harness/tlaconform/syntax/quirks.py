@@ -33,9 +33,8 @@ def _is_name(expr: Expr) -> bool:
 def _starts_as_bound(expr: Expr, *, tuples: bool) -> bool:
     start = expr.span.start
     while isinstance(expr, Apply | Junction):
-        name, operands = (
-            (expr.name, expr.args) if isinstance(expr, Apply) else (expr.op, expr.items)
-        )
+        name = expr.name if isinstance(expr, Apply) else expr.op
+        operands = expr.args if isinstance(expr, Apply) else expr.items
         if name not in OPERATORS or not operands or operands[0].span.start != start:
             break
         expr = operands[0]

@@ -19,6 +19,8 @@ _MAX_UNKNOWN_NAMES = 20
 
 @dataclass
 class Survey:
+    """What `parse` found in one file: its modules or its config, and its problems."""
+
     path: Path
     modules: list[Outline] = field(default_factory=list)
     config: Config | None = None

@@ -28,7 +28,7 @@ _MEANINGS: dict[type, Callable[[object], object]] = {}
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def node(cls: type[_N]) -> type[_N]:
-    """Generating a docstring and methods for each class would double the time to start."""
+    """Declare a node class. Nodes share their methods, as generating them would slow the start."""
     cls.__doc__ = cls.__doc__ or cls.__name__
     made: Any = dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
     _FIELD_NAMES[made] = tuple(each.name for each in fields(made) if each.name != "span")
@@ -38,6 +38,8 @@ def node(cls: type[_N]) -> type[_N]:
 
 @node
 class Node:
+    """A node of the syntax tree. Its span is the place of its text in the source."""
+
     span: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 
     def __eq__(self, other: object) -> bool:
@@ -54,7 +56,7 @@ class Node:
 
 @node
 class Expr(Node):
-    pass
+    """A node that is an expression."""
 
 
 @node

@@ -15,6 +15,7 @@ _LABELLED_ARROWS = 10
 """With more arrows, only those of the trace and of the chosen state show their calls."""
 
 Point = tuple[float, float]
+_Places = dict[int, Point]
 
 
 class DrawnState(NamedTuple):
@@ -53,7 +54,7 @@ def draw(part: Subgraph, value_limit: int) -> Drawing:
     labels = _labels(part)
     width = round(max(HEIGHT, 16 + _LETTER * max(map(len, labels.values()), default=0)))
     rows = max(map(len, part.columns))
-    places: dict[int, Point] = {}
+    places: _Places = {}
     for number, column in enumerate(part.columns):
         if part.whole:
             column = sorted(column, key=lambda state: _mean_source_height(part, places, state))
@@ -83,19 +84,16 @@ def _labels(part: Subgraph) -> dict[int, str]:
     return {}
 
 
-def _mean_source_height(part: Subgraph, places: dict[int, Point], state: int) -> float:
+def _mean_source_height(part: Subgraph, places: _Places, state: int) -> float:
     """The mean height of what leads to a state. Ordering by it keeps crossings few."""
     heights = [places[one][1] for one, other in part.arrows if other == state and one in places]
     return sum(heights) / len(heights) if heights else 0
 
 
-def _node(
-    part: Subgraph, state: int, places: dict[int, Point], label: str | None, limit: int
-) -> DrawnState:
+def _node(part: Subgraph, state: int, places: _Places, label: str | None, limit: int) -> DrawnState:
     if state == REFUSAL:
-        return DrawnState(
-            state, *places[state], "×", "The spec disables this call.", ["faulty"], []
-        )
+        description = "The spec disables this call."
+        return DrawnState(state, *places[state], "×", description, ["faulty"], [])
     graph = part.graph
     steps = [number for number, each in enumerate(part.trace) if each == state]
     beyond = any(target not in places for target in graph.successors(state))
@@ -111,7 +109,7 @@ def _node(
 
 
 def _curve(
-    ends: tuple[int, int], arrow: Arrow, places: dict[int, Point], reach: float, few: bool
+    ends: tuple[int, int], arrow: Arrow, places: _Places, reach: float, few: bool
 ) -> DrawnArrow:
     points = _route(places[ends[0]], places[ends[1]], reach)
     path = "M{:.0f} {:.0f}C{:.0f} {:.0f} {:.0f} {:.0f} {:.0f} {:.0f}".format(*sum(points, ()))
@@ -133,24 +131,16 @@ def _route(source: Point, target: Point, reach: float) -> list[Point]:
     """The four points of a Bézier curve between two nodes that are twice `reach` wide."""
     (x, y), (to_x, to_y), half = source, target, HEIGHT / 2
     if source == target:
-        return [
-            (x - 6, y - half),
-            (x - 18, y - half - 20),
-            (x + 18, y - half - 20),
-            (x + 6, y - half),
-        ]
+        top = y - half
+        return [(x - 6, top), (x - 18, top - 20), (x + 18, top - 20), (x + 6, top)]
     if x == to_x:
         side, bulge = x + reach, min(60, 16 + abs(to_y - y) / 5) + 10 * (to_y < y)
         return [(side, y), (side + bulge, y), (side + bulge, to_y), (side, to_y)]
     if x < to_x:
         start, end = x + reach, to_x - reach
         lift = 40 * (end - start > _GAP + 1)
-        return [
-            (start, y),
-            (start + _GAP / 2, y - lift),
-            (end - _GAP / 2, to_y - lift),
-            (end, to_y),
-        ]
+        controls = (start + _GAP / 2, y - lift), (end - _GAP / 2, to_y - lift)
+        return [(start, y), *controls, (end, to_y)]
     start, end = x - reach + 3, to_x + reach - 3
     return [(start, y + 8), (start - 40, y + 40), (end + 40, to_y + 40), (end, to_y + 8)]
 

@@ -31,6 +31,8 @@ class Arrow:
 
 @dataclass
 class Subgraph:
+    """The states to draw, in columns from left to right, and the arrows between them."""
+
     graph: Graph
     whole: bool
     columns: list[list[int]]
@@ -111,7 +113,8 @@ def _mark_trace(part: Subgraph, mismatch: Mismatch) -> None:
         if fails and step.disabled and ends[0] in drawn:
             ends, part.arrows[ends[0], REFUSAL] = (ends[0], REFUSAL), Arrow()
             after = next(at for at, column in enumerate(part.columns) if ends[0] in column) + 1
-            part.columns += [[]] * (after == len(part.columns))
+            if after == len(part.columns):
+                part.columns.append([])
             part.columns[after].insert(len(part.columns[after]) // 2, REFUSAL)
         if (arrow := part.arrows.get(ends)) and (fails or not step.disabled):
             arrow.calls = {call_text(step.action, step.args, 40): None} | arrow.calls

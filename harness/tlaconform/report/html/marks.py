@@ -27,7 +27,7 @@ shown = lru_cache(maxsize=4096)(show)
 
 
 def marked(value: Value, other: Value | None, limit: int) -> list[Segment]:
-    """If it is too long, the parts that both have are left out first."""
+    """A value with its differences marked. If it is too long, equal parts are left out first."""
     segments = _within(_Marker(limit, brief=False).segments(value, other), limit)
     if segments[-1].text == _LEFT_OUT:
         segments = _within(_Marker(limit, brief=True).segments(value, other), limit)
@@ -35,7 +35,7 @@ def marked(value: Value, other: Value | None, limit: int) -> list[Segment]:
 
 
 def marked_text(text: str, other: str) -> list[Segment]:
-    """The words of a text that another lacks."""
+    """A text with the words marked that the other text lacks."""
     words, others = (re.findall(r"\w+|\s+|.", each) for each in (text, other))
     kept = _common(words, others)
     return _joined(Segment(w, at not in kept and not w.isspace()) for at, w in enumerate(words))
@@ -103,11 +103,11 @@ def _common(own: Sequence[Hashable], other: Sequence[Hashable]) -> set[int]:
 def _within(segments: Iterable[Segment], limit: int) -> list[Segment]:
     kept: list[Segment] = []
     length = 0
-    for piece in segments:
+    for segment in segments:
         if length > limit:
             return [*kept, Segment(_LEFT_OUT)]
-        kept.append(piece)
-        length += len(piece.text)
+        kept.append(segment)
+        length += len(segment.text)
     return kept
 
 

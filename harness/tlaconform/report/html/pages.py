@@ -34,7 +34,7 @@ _URGENCY = {"disagree": 0, "error": 1, "agree": 2}
 
 
 class TracedSuites(NamedTuple):
-    """What `trace` found. No code took part, so its page speaks of no agreement."""
+    """The results of `trace`. No code took part, so their page speaks of no agreement."""
 
     results: Sequence[SuiteResult]
 
@@ -77,7 +77,7 @@ def _suites(results: Sequence[SuiteResult]) -> dict[str, Any]:
 
 
 def _page(name: str, **context: Any) -> str:
-    """As much detail as fits the size."""
+    """Render a page, with less detail each time until it fits `MAX_BYTES`."""
     limits = Limits()
     while True:
         environment = _environment()

@@ -30,8 +30,8 @@ def of_mismatch(limits: Limits, result: SuiteResult, mismatch: Mismatch) -> list
     states = [mismatch.initial, *(step.state for step in mismatch.trace)]
     panels, ignores = _panels(limits, states, mismatch.trace), parse_ignores(result.suite.ignore)
     if mismatch.actual is None:
-        note = f"The code raises {mismatch.exception}"
-        note = f"In close(), after this: {mismatch.exception}" if _closes(mismatch) else note
+        how = "In close(), after this:" if mismatch.function == "close" else "The code raises"
+        note = f"{how} {mismatch.exception}"
         return [*panels[:-1], panels[-1]._replace(note=note)]
     before = None
     if mismatch.kind != "init":
@@ -59,7 +59,7 @@ def of_witness(limits: Limits, witness: StepWitness) -> list[Panel]:
 
 
 def _panels(limits: Limits, states: list[Valuation], steps: Sequence[Step]) -> list[Panel]:
-    """Of a long trace, the start and more of the end."""
+    """A panel for each step. A long trace gets panels only for its start and its end."""
     head = limits.steps // 4
     skipped = range(head + 1, len(states) - (limits.steps - head))
     panels = [Panel(0, INIT, partial(side_by_side, limits, None, [Column("Value", states[0])]))]
@@ -71,10 +71,6 @@ def _panels(limits: Limits, states: list[Valuation], steps: Sequence[Step]) -> l
             gap = len(skipped) if number == skipped.stop else 0
             panels.append(Panel(number, step.text(min(limits.value, 120)), table, note, gap))
     return panels
-
-
-def _closes(mismatch: Mismatch) -> bool:
-    return mismatch.function == "close"
 
 
 def _note(mismatch: Mismatch) -> str:

@@ -31,7 +31,7 @@ _IMPORTS = {"suppress": "from contextlib import suppress", "Path": "from pathlib
 
 
 def write_repros(folder: Path, results: Sequence[SuiteResult]) -> list[Path]:
-    """A file for each mismatch. Those of earlier runs stay, as regression tests."""
+    """Write a test file for each mismatch. Files of earlier runs stay, as regression tests."""
     written: list[Path] = []
     for result in results:
         for mismatch in result.mismatches:
@@ -82,7 +82,7 @@ def _docstring(result: SuiteResult, mismatch: Mismatch) -> str:
 
 
 def _root(root: Path, folder: Path) -> str:
-    """Relative to the test, so that the project can move with its tests."""
+    """Python source for the project's folder, relative to the test so that both can move."""
     try:
         relative = Path(os.path.relpath(root.resolve(), folder.resolve())).as_posix()
     except ValueError:  # on another drive

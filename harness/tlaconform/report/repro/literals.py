@@ -80,7 +80,7 @@ def _mapping(pairs: Iterable[tuple[Value, Value]]) -> Snippet:
 
 
 def _key(value: Value | None) -> str:
-    """What can be hashed, and equals no other value: Python's `True` would equal 1."""
+    """Source for a set's element or a key. Python's `True` equals 1, so a boolean uses `tla()`."""
     if isinstance(value, str):
         return quoted(value)
     if value is None or isinstance(value, int):

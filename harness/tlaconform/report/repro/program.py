@@ -18,7 +18,7 @@ from tlaconform.traces.evaluation import Evaluation
 from tlaconform.values.from_python import Lifter
 
 Statements = Iterator[tuple[int, Snippet]]
-"""Each with its depth in the test's body."""
+"""Statements, each with its depth in the test's body."""
 
 
 class Program:
@@ -56,17 +56,15 @@ class Program:
         own = re.compile(rf"\s*{re.escape(mismatch.action)}\b")
         self._ignore = [own.sub(mismatch.function, p, 1) for p in self._ignore if own.match(p)]
         unlike = self._mistakable(mismatch.allowed)
-        yield (
-            0,
-            call(
-                "code.compare",
-                literal(mismatch.function),
-                args=listed(map(literal, mismatch.args)),
-                result=literal(mismatch.allowed[0][RESULT]),
-                operators=listed(operators) if operators else None,
-                unlike=literal(unlike[RESULT]) if unlike else None,
-            ),
+        comparison = call(
+            "code.compare",
+            literal(mismatch.function),
+            args=listed(map(literal, mismatch.args)),
+            result=literal(mismatch.allowed[0][RESULT]),
+            operators=listed(operators) if operators else None,
+            unlike=literal(unlike[RESULT]) if unlike else None,
         )
+        yield 0, comparison
 
     def _steps(self, graph: Graph) -> Statements:
         mismatch = self._mismatch
@@ -95,10 +93,8 @@ class Program:
             yield 1, self._rejects(step).after("with pytest.raises(").before("):")
         elif outcomes.may_refuse:
             results = [*results, outcomes.before]
-            yield (
-                1,
-                Snippet("with suppress(Exception):  # a hidden part of the state may disable it"),
-            )
+            why = "a hidden part of the state may disable it"
+            yield 1, Snippet(f"with suppress(Exception):  # {why}")
         yield 2 if outcomes.may_refuse else 1, _call(step)
         if varying := _varying(results):
             self.has_choices = True
@@ -145,7 +141,7 @@ class Program:
         )
 
     def _mistakable(self, allowed: Sequence[Valuation]) -> Valuation:
-        """What the code gave, where it takes the rest of the model to tell a string from a name."""
+        """The code's values in which only the whole model tells a string from a model value."""
         return {
             name: value
             for name, value in (self._mismatch.actual or {}).items()
