@@ -38,16 +38,18 @@ def why_unnoticed(spec: Graph, mutant: Graph, hidden: Collection[str], *, ignore
     if adds:
         return f"it only adds {_named(added)}, which the code takes too or need not take"
     if loses:
-        return f"it only loses {_named(lost)}, {_why_not_missed(lost, mutant)}"
+        return f"it only loses {_named(lost)}, {_why_not_missed(lost, mutant, hidden)}"
     return f"it changes only which states this {spec.origin.extent} run visits"
 
 
-def _why_not_missed(lost: Surplus, mutant: Graph) -> str:
+def _why_not_missed(lost: Surplus, mutant: Graph, hidden: Collection[str]) -> str:
     if not lost.edges:
         return "so the code is never started in them"
-    if all(map(lost.other_enables, lost.edges)):
+    if not (gone := [edge for edge in lost.edges if not lost.other_enables(edge)]):
         return "and the code takes another result of the same call"
-    if not mutant.has_disabled_calls or any(map(lost.other_disables, lost.edges)):
+    # Where variables are hidden, one of the states that look alike may disable an enabled call.
+    is_disabled = any(map(lost.other_disables, lost.edges if hidden else gone))
+    if is_disabled or not mutant.has_disabled_calls:
         return "and no `rejects` demands that the code refuse them"
     return "which are no longer offered, so the code need not refuse them"
 

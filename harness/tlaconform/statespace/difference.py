@@ -95,9 +95,10 @@ class Surplus:
         return self._ours.call_keys[edge.call] in {call for call, _ in theirs}
 
     def other_disables(self, edge: Edge) -> bool:
-        """Whether the other graph lists the edge's call as disabled in that state."""
-        call = self._ours.call_keys[edge.call]
-        return any(call in self._theirs.disabled(each) for each in self._counterparts(edge.source))
+        """Whether the other graph lists the edge's call as disabled there, with some choices."""
+        theirs, call = self._theirs, self._ours.call_keys[edge.call]
+        listed = map(theirs.graph.disabled_calls, self._counterparts(edge.source))
+        return any(theirs.call_keys[each] == call for calls in listed for each in calls)
 
     def has_disabled_calls(self) -> bool:
         """Whether it lists a call as disabled in some state where the other graph does not."""
