@@ -129,7 +129,10 @@ def test_a_simulation_checks_invariants(tmp_path):
 
 def test_a_bound_ends_an_infinite_model_with_whole_states(tmp_path):
     counts = []
-    graph = explore(model(tmp_path, ENDLESS, max_states=10), refusals=False, progress=counts.append)
+    bounded = model(tmp_path, ENDLESS, max_states=10)
+    graph = explore(
+        bounded, refusals=False, on_growth=lambda each: counts.append(len(each.explored_states))
+    )
     assert (graph.origin.extent, len(graph.expanded), graph.disabled) == ("bounded", 10, None)
     assert all(len(graph.edges(state)) >= 3 for state in graph.expanded)
     assert counts and max(counts) <= 10

@@ -7,7 +7,7 @@ import pytest
 from explore_support import HEADER, graph_of, model, steps
 from support import module, write
 from tlaconform.checking.behaviour import explore
-from tlaconform.explore import staged_run
+from tlaconform.explore import evaluator
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.traces.format import dump_trace
@@ -17,16 +17,22 @@ STEP = r"Next == x = 0 /\ x' = 1 /\ y' = y"
 
 @pytest.fixture
 def runs(tmp_path, monkeypatch):
-    """The wrapper module of each run of the real TLC, which starts from an empty cache."""
+    """The link of each run of the real TLC, which starts from an empty cache."""
     monkeypatch.setenv("TLACONFORM_CACHE_DIR", str(tmp_path / "cache"))
-    wrappers, run_tlc = [], staged_run.run_tlc
+    links = []
 
-    def recorded(tlc, files, *args, **options):
-        wrappers.append(files["Tc_Wrapper.tla"])
-        return run_tlc(tlc, files, *args, **options)
+    class RecordedLink(evaluator.Link):
+        def load(self):
+            self.cases = []
+            links.append(self)
+            super().load()
 
-    monkeypatch.setattr(staged_run, "run_tlc", recorded)
-    return wrappers
+        def evaluate(self, name, cases, *args, **options):
+            self.cases += [each for each in cases if each]
+            return super().evaluate(name, cases, *args, **options)
+
+    monkeypatch.setattr(evaluator, "Link", RecordedLink)
+    return links
 
 
 def test_runs_at_one_time_share_one_tlc_and_later_ones_need_none(tmp_path, runs):
@@ -80,5 +86,4 @@ def test_editing_one_operator_evaluates_only_those_that_depend_on_it(tmp_path, r
 
     assert results(2) == results(2) == [2, 3, 2]
     assert results(5, "\\* edited") == [5, 6, 2]
-    evaluated = [[name for name in ("Scale", "Above", "Apart") if name in each] for each in runs]
-    assert evaluated == [["Scale", "Above", "Apart"], ["Scale", "Above"]]
+    assert [len(link.cases) for link in runs] == [3, 2]

@@ -24,7 +24,7 @@ def test_a_simulation_follows_its_seed(run):
     options = ["-simulate", "num=2", "-depth", "20"]
     outcome, first = run(body, options=options)
     assert (outcome.failure, outcome.distinct_states) == (None, None)
-    assert first == run(body, options=options, long_run=True)[1]
+    assert first == run(body, options=options)[1]
     assert first != run(body, options=[*options, "-seed", "7"])[1]
 
 

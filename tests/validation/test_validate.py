@@ -5,10 +5,7 @@ import pytest
 from support import ROOT, module, run, run_json, write
 from tlaconform.errors import TlaconformError
 from tlaconform.project.settings import Settings
-from tlaconform.traces.foreign.json_values import JsonValues
-from tlaconform.validation.guided import Guide
 from tlaconform.validation.logs import validate_log
-from tlaconform.validation.script import Stage
 
 SHOP = """
     EXTENDS Naturals, Sequences
@@ -56,10 +53,10 @@ def test_a_log_as_people_write_it(tmp_path):
 def test_thousands_of_lines_far_outside_the_constraint_with_a_fault_at_the_end(tmp_path):
     lines = [{"action": "PutItem", "args": ["ann", 1]}] * 5
     lines += [{"action": "PutItem", "args": ["bob", 2]}, {"action": "Take"}] * 1000
-    failure = validate(tmp_path, [*lines, *[{"action": "Take"}] * 6]).unexplained
-    assert (failure.line, failure.kind) == (2011, "disabled")
-    assert {each.call.action.name for each in failure.allowed} == {"Gift", "PutItem"}
-    assert sorted(state["luck"] for state in failure.before) == [0, 1]
+    failure = validate(tmp_path, [*lines, *[{"action": "Take"}] * 6]).mismatch
+    assert (failure.line, failure.kind) == (2011, "accepted")
+    assert {each.call.action.name for each in failure.alternatives} == {"Gift", "PutItem"}
+    assert sorted(state["luck"] for state in failure.candidates) == [0, 1]
 
 
 def test_a_hidden_variable_keeps_its_value(tmp_path):
@@ -76,10 +73,10 @@ def test_a_hidden_variable_keeps_its_value(tmp_path):
 
 
 def test_true_is_not_one(tmp_path):
-    failure = validate(tmp_path, [{"state": {"luck": True}}]).unexplained
-    assert (failure.line, failure.kind, len(failure.allowed)) == (1, "init", 2)
-    failure = validate(tmp_path, [{"action": "PutItem", "args": ["ann", True]}]).unexplained
-    assert (failure.line, failure.kind) == (1, "disabled")
+    failure = validate(tmp_path, [{"state": {"luck": True}}]).mismatch
+    assert (failure.line, failure.kind, len(failure.alternatives)) == (1, "init", 2)
+    failure = validate(tmp_path, [{"action": "PutItem", "args": ["ann", True]}]).mismatch
+    assert (failure.line, failure.kind) == (1, "accepted")
 
 
 VALUES = {
@@ -110,7 +107,7 @@ VALUES = {
 }
 
 
-def test_tlc_lets_through_whatever_a_value_can_stand_for(tmp_path):
+def test_a_logged_value_fits_whatever_it_can_stand_for(tmp_path):
     body = f"""
         EXTENDS Integers
         CONSTANT ann
@@ -122,21 +119,23 @@ def test_tlc_lets_through_whatever_a_value_can_stand_for(tmp_path):
     """
     lines = [{"action": "Set", "state": {"x": each}} for each in VALUES.values()]
     lines += [{"action": "Set", "args": [each]} for each in VALUES.values()]
-    assert not validate(tmp_path, lines, body, "CONSTANT ann = ann INIT Init NEXT Next").unexplained
+    assert not validate(tmp_path, lines, body, "CONSTANT ann = ann INIT Init NEXT Next").mismatch
 
 
-def test_tlc_leaves_aside_other_orders_and_values(tmp_path):
-    """Or else the search would grow with every line."""
+def test_tlc_tries_only_the_call_that_a_line_names(tmp_path):
     body = """
-        EXTENDS Sequences
-        VARIABLES deck, history
-        Init == deck = <<1, 2, 3>> /\\ history = <<>>
-        Next == deck' \\in [{1, 2, 3} -> {1, 2, 3}] /\\ history' = Append(history, deck)
+        EXTENDS Naturals
+        VARIABLE x
+        Init == x = 0
+        Set(v) == x' = <<7>>[v]
+        Boom == x' = x \\div 0
+        Next == Boom \\/ \\E v \\in 1..3 : Set(v)
     """
-    guide = Guide(Settings(spec=lay_out(tmp_path, [], body, "INIT Init NEXT Next") / "Shop.tla"))
-    decks = map(JsonValues("either").read, [[1, 2, 3], [3, 1, 2], [2, 1, 3], [1, 2, 3]])
-    found = guide.follow([Stage([{"deck": deck}]) for deck in decks])
-    assert sum(bool(found.graph.edges(state)) for state in found.graph.expanded) == 4
+    lines = [{"action": "Set", "args": [1]}, {"action": "Set", "choices": {"v": 1}}]
+    lines += [{"action": "Set", "args": [1], "state": {"x": 8}}]
+    result = validate(tmp_path, lines, body, "INIT Init NEXT Next")
+    assert (result.mismatch.line, result.mismatch.kind) == (3, "state")
+    assert result.notices == ("TLC cannot list the other calls that the spec allows there",)
 
 
 def test_the_log_does_not_change_what_choose_picks(tmp_path):
@@ -153,7 +152,7 @@ def test_the_log_does_not_change_what_choose_picks(tmp_path):
         {"action": "Pick", "state": {"written": "pear", "made": "n1"}},
         {"action": "Pick", "state": {"written": "fig", "made": "n2"}},
     ]
-    failure = validate(tmp_path, lines, body, "INIT Init NEXT Next").unexplained
+    failure = validate(tmp_path, lines, body, "INIT Init NEXT Next").mismatch
     assert (failure.line, [each.path for each in failure.differences]) == (2, ["written", "made"])
 
 

@@ -26,7 +26,7 @@ _Pick = Callable[[Expr, Scope], Text | None]
 class Machine:
     """A model's state machine, staged for TLC. Building it does not run TLC.
 
-    With `offers`, each call is printed before it is tried. Without `split`, `Next` is one action.
+    With `offers`, each call is reported before it is tried. Without `split`, `Next` is one action.
     """
 
     def __init__(self, model: Model, *, offers: bool = False, split: bool = True) -> None:
@@ -36,6 +36,7 @@ class Machine:
         self._splitter = Splitter(model)
         self._cloner = Cloner(self.staging)
         self._instrumenter = Instrumenter(self._splitter, self._cloner, offers=offers)
+        self.offers = offers
         self._split = split
         self._boxes = 0
         init, step = self._from_specification() if model.named("SPECIFICATION") else self._named()
@@ -139,6 +140,10 @@ class Machine:
             message = f"the spec has no definition {text} without parameters"
             raise self.error(message, f"name one of its definitions after {keyword}", keyword)
         return name
+
+    def no_initial_state(self) -> TlaconformError:
+        fix = "check it against the constants that this config gives"
+        return self.error("no state satisfies the initial predicate", fix, "INIT")
 
     def error(self, message: str, fix: str, keyword: str = "") -> TlaconformError:
         config = self.model.config

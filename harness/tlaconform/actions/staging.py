@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from tlaconform.errors import Location
 from tlaconform.syntax import tree
@@ -18,30 +17,11 @@ from tlaconform.syntax.scanner import words
 from tlaconform.syntax.source import Span
 from tlaconform.values.show import show
 
-if TYPE_CHECKING:
-    import jinja2
-
 Text = list[str | Span]
 """Generated TLA+. A span stands for that text of the module, which keeps its columns."""
 
 _Unit = TypeVar("_Unit", bound=tree.Unit)
 _ASSUME = re.compile("ASSUMPTION|ASSUME")
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    import jinja2
-
-    return jinja2.Environment(
-        loader=jinja2.PackageLoader("tlaconform.explore"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-
-
-def render(template: str, context: Mapping[str, object]) -> str:
-    """The text of a module that we write."""
-    return _templates().get_template(template).render(context)
 
 
 def joined(separator: str, parts: Iterable[Text]) -> Text:
@@ -128,6 +108,11 @@ class Staging:
 
         return tree.rewritten(unit, eager)
 
+    @property
+    def needs_eager(self) -> bool:
+        """Whether the wrapper must define `Eager`."""
+        return bool(self._eager)
+
     def export(self, names: Collection[str]) -> None:
         """Drop `LOCAL` from these definitions of the root, so that the wrapper sees them."""
         for unit in self.spec.root.tree.units:
@@ -147,10 +132,6 @@ class Staging:
                 files[f"{module.name}.tla"] = self._render(module)
         # SANY reads imports level by level, so the wrapper hangs below the deepest of them.
         below = self.wrapper
-        if self._eager:
-            text = render("eager.tla.j2", {"p": self.prefix, "below": below})
-            below = f"{self.prefix}Eagerness"
-            files[f"{below}.tla"] = text
         for level in range(depth[self.spec.root.name]):
             name = f"{self.prefix}Level{level}"
             files[f"{name}.tla"] = f"---- MODULE {name} ----\nEXTENDS {below}\n====\n"

@@ -1,20 +1,29 @@
-"""The way into this package: what TLC says of a model."""
+"""What TLC says of a model: a graph, or the results of its operators."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.states import Progress, explore_states
+from tlaconform.explore.states import OnGrowth, explore_states
 from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model
 from tlaconform.traces.format import Behaviour
 
 
-def explore(model: Model, *, refusals: bool = True, progress: Progress | None = None) -> Behaviour:
-    """The operators' results if the model has a cases module, else its transitions."""
-    try:
+def explore(model: Model, *, refusals: bool = True, on_growth: OnGrowth | None = None) -> Behaviour:
+    """The operators' results if the model has a cases module, else its graph."""
+    with refusing_deep_definitions(model):
         if model.settings.cases:
             return evaluate_operators(model)
-        return explore_states(model, refusals=refusals, progress=progress)
+        return explore_states(model, refusals=refusals, on_growth=on_growth)
+
+
+@contextmanager
+def refusing_deep_definitions(model: Model) -> Iterator[None]:
+    try:
+        yield
     except RecursionError:
         raise TlaconformError(
             "definitions build on each other too deeply to be followed",

@@ -62,7 +62,7 @@ def check_suite(suite: Suite, options: Options = Options()) -> SuiteResult:
             refusals = crew.ask("load", not suite.settings.cases)
             found = options.progress and partial(_found, options.progress)
             try:
-                behaviour = explore(model, refusals=refusals, progress=found)
+                behaviour = explore(model, refusals=refusals, on_growth=found)
             except TlaconformError:
                 if stubs := crew.ask("stubs"):
                     run.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
@@ -101,8 +101,8 @@ def check_behaviour(
     return run.result
 
 
-def _found(progress: Progress, count: int) -> None:
-    progress("states found", count, 0)
+def _found(progress: Progress, graph: Graph) -> None:
+    progress("states found", graph.state_count, 0)
 
 
 class _Enough(Exception):

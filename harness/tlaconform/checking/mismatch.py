@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tlaconform.errors import Location
-from tlaconform.statespace.calls import Arguments, Step, Valuation
+from tlaconform.statespace.calls import Arguments, Call, Step, Valuation
 from tlaconform.values.compare import Difference
 
 Kind = Literal[
@@ -35,6 +35,15 @@ def trace_text(steps: Sequence[Step]) -> str:
     return ", ".join(shown if len(shown) <= 20 else [*shown[:5], "...", *shown[-14:]])
 
 
+class Alternative(NamedTuple):
+    """A step that the spec allows in place of the failing one; without a call, an initial state."""
+
+    call: Call | None
+    state: Valuation
+    changed: tuple[str, ...] = ()
+    """The variables that the step changes."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Mismatch:
     """The smallest example of one kind of disagreement."""
@@ -46,7 +55,7 @@ class Mismatch:
     function: str = ""
     """The Python name of the method, function or constant."""
     location: Location | None = None
-    """Where the spec defines the action."""
+    """Where the spec defines the action; for a log, the failing line."""
     differences: tuple[Difference, ...] = ()
     allowed: tuple[Valuation, ...] = ()
     """What the spec allows at this point, the closest first. `differences` is against that one."""
@@ -68,3 +77,12 @@ class Mismatch:
     """What `--only` takes to repeat this alone; empty if it takes the whole run to show it."""
     count: int = 1
     """How many steps or cases fail in this way."""
+    candidates: tuple[Valuation, ...] = ()
+    """For a log, each state that the lines before the failing one may have led to."""
+    alternatives: tuple[Alternative, ...] = ()
+    """For a log, all that the spec allows there, the results of the logged call first."""
+
+    @property
+    def line(self) -> int:
+        """The line of its location; 0 if that is unknown."""
+        return self.location.line if self.location else 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import click
@@ -74,7 +75,7 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
         model = Model(suite.settings)
         spare_inputs(path, [*model.files.values(), model.config.source.name], "-o")
         with closing(ProgressLine(suite.name)) as progress:
-            behaviour = explore(model, progress=lambda count: progress("states found", count))
+            behaviour = explore(model, on_growth=partial(_show_growth, progress))
         stamp(behaviour, model, path)
         written = _write(path, behaviour, itf)
     except TlaconformError as error:
@@ -91,6 +92,10 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
     out.line(f"{suite.name}: {result.extent}, {', '.join(found)}, by {behaviour.origin.tool}")
     out.line(written)
     return result
+
+
+def _show_growth(progress: ProgressLine, graph: Graph) -> None:
+    progress("states found", graph.state_count)
 
 
 def _write(path: Path, behaviour: Behaviour, itf: bool) -> str:

@@ -27,9 +27,16 @@ _HEADLINES = {
 
 
 class TlcError(TlaconformError):
-    """TLC ran, and did not finish its search."""
+    """TLC ran, and could not give what it was asked for."""
 
     failure: Failure
+    is_in_rewrite: bool
+    """TLC failed in the text that we added, which the user's may well enclose."""
+
+    @property
+    def is_about_spec(self) -> bool:
+        """Whether the spec is at fault, and not Java, the disk or the time allowed."""
+        return self.failure.kind in _HEADLINES or self.failure.kind == "invariant"
 
 
 def _user_location(failure: Failure, staging: Staging) -> Location | None:
@@ -37,8 +44,7 @@ def _user_location(failure: Failure, staging: Staging) -> Location | None:
     return next(filter(None, places), None)
 
 
-def is_ours(failure: Failure, staging: Staging) -> bool:
-    """Whether TLC failed to evaluate what we added. The user's text may well enclose that."""
+def _is_in_rewrite(failure: Failure, staging: Staging) -> bool:
     if failure.kind != "evaluation" or failure.name or _UNASSIGNED.search(failure.message):
         return False
     modules = staging.spec.modules
@@ -84,7 +90,7 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlcError:
         detail="\n".join(filter(None, detail)),
         fix=fix,
     )
-    error.failure = failure
+    error.failure, error.is_in_rewrite = failure, _is_in_rewrite(failure, staging)
     return error
 
 

@@ -1,168 +1,122 @@
-"""From a model to its transition graph."""
+"""From a model to its graph: all of it, the part within a bound, or a random sample."""
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
+from random import Random
+from typing import TypeVar
 
 from tlaconform.actions.machine import Machine
-from tlaconform.actions.picks import CALL_REGISTER
-from tlaconform.errors import TlaconformError
-from tlaconform.explore.failures import explain, is_ours
-from tlaconform.explore.transitions import TransitionReader
-from tlaconform.explore.wrapper import run_wrapper
+from tlaconform.explore.checker import check_model, why_checker_is_needed
+from tlaconform.explore.failures import TlcError
+from tlaconform.explore.labels import rename_false_stutters
+from tlaconform.explore.live import BOUNDS, LiveSpace, live_space
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
-from tlaconform.project.settings import DEFAULT_DEPTH
-from tlaconform.statespace.calls import STUTTER
+from tlaconform.project.settings import DEFAULT_DEPTH, Settings
 from tlaconform.statespace.graph import Graph
-from tlaconform.statespace.origin import Origin
-from tlaconform.tlc.messages import Failure
+from tlaconform.statespace.origin import Extent
+from tlaconform.tlc.link import NO_LIMIT, Steps, UnfitJarError
 
-Progress = Callable[[int], None]
-"""Told how many states or cases have been found so far."""
+OnGrowth = Callable[[Graph], None]
+"""Is shown the graph so far, again and again. After a fresh start, that is another object."""
 
-_KEPT = ("INVARIANT", "CONSTRAINT", "ACTION_CONSTRAINT", "VIEW")
+_T = TypeVar("_T")
+_log = logging.getLogger(__name__)
 _SET_ASIDE = {
     "SYMMETRY": "SYMMETRY is set aside, since it puts steps in TLC's graph that cannot happen",
     "PROPERTY": "PROPERTY is set aside: only invariants are checked",
     "POSTCONDITION": "POSTCONDITION is set aside: only invariants are checked",
 }
-_GAVE_UP = 'the spec ends the search early, as TLCSet("exit", TRUE) does'
-_NO_START = "check it against the constants that this config gives"
-_LARGE = 70_000
-_STATES_SEARCHED_FOR_A_CAUSE = 5_000
 
 
-class _Large(Exception):
-    """So many edges are in sight that it pays to start again, with Java's slower, better JIT."""
-
-
-def explore_states(model: Model, *, refusals: bool, progress: Progress | None = None) -> Graph:
+def explore_states(model: Model, *, refusals: bool, on_growth: OnGrowth | None = None) -> Graph:
     """With `refusals` the graph holds the disabled calls too, which takes TLC longer."""
     graph = None if refusals else CacheEntry(Graph, model, model.cache_key, True).load()
     if graph is None:
         entry = CacheEntry(Graph, model, model.cache_key, refusals)
-        graph = entry.get(lambda: _search(model, refusals, progress))
+        graph = entry.get(lambda: _explore(model, refusals, on_growth or (lambda _: None)))
     graph.origin = replace(graph.origin, tool=model.tlc.description)
     return graph
 
 
-def _search(model: Model, refusals: bool, progress: Progress | None) -> Graph:
-    """Try the fastest and most telling wrapper first, and a plainer one where TLC trips on it."""
-    machine, whole_states = Machine(model, offers=refusals), False
+def with_machine(model: Model, refusals: bool, use: Callable[[Machine], _T]) -> _T:
+    """Use the model with `Next` split into its actions, or whole if TLC trips on the split."""
     notices = [text for keyword, text in _SET_ASIDE.items() if model.config.names(keyword)]
-    split, long_run = True, False
-    while True:
-        origin = Origin(model.spec.root.name, "", notices=(*notices, *machine.notices))
-        graph = Graph(origin, model.variables, disabled={} if refusals else None)
-        try:
-            failure = _run(machine, graph, whole_states, long_run, progress)
-        except _Large:
-            long_run = True
-            continue
-        if failure is None:
-            return graph
-        ours = is_ours(failure, machine.staging)
-        if ours and not whole_states:
-            whole_states = True  # a variable's old and new values cannot be compared
-        elif split and (ours or failure.kind == "parse"):
-            machine, split = Machine(model, offers=refusals, split=False), False
-            notices.append("the next-state action cannot be split, so it is one action")
-        else:
-            error = explain(failure, model, machine.staging)
-            if model.settings.simulate and failure.kind == "evaluation" and not failure.positions:
-                _search_for_cause(model, error)
-            raise error
+    machine = Machine(model, offers=refusals)
+    machine.notices[:0] = notices
+    try:
+        return use(machine)
+    except TlcError as error:
+        if not (error.is_in_rewrite or error.failure.kind == "parse"):
+            raise
+        _log.debug("TLC fails on the split Next: %s", error.failure.message)
+    machine = Machine(model, offers=refusals, split=False)
+    machine.notices[:0] = [*notices, "the next-state action cannot be split, so it is one action"]
+    return use(machine)
 
 
-def _search_for_cause(model: Model, error: TlaconformError) -> None:
-    """In a simulation, TLC 2.15 says neither where an error is nor, often, what it is."""
-    nearby = replace(model.settings, simulate=None, max_states=_STATES_SEARCHED_FOR_A_CAUSE)
-    _search(Model(nearby), False, None)
-    error.fix = "a newer TLC says where: see `tlaconform install-tlc`"
-
-
-def _run(
-    machine: Machine, graph: Graph, whole_states: bool, long_run: bool, progress: Progress | None
-) -> Failure | None:
-    model, settings = machine.model, machine.model.settings
-    reader = TransitionReader(machine, graph)
-
-    def on_lines(lines: list[str]) -> bool:
-        if progress:
-            progress(reader.state_count)
-        if not (long_run or settings.simulate) and reader.edges_in_sight > _LARGE:
-            raise _Large
-        return reader.feed(lines)
-
-    options = []
-    if settings.simulate:
-        options = ["-simulate", f"num={settings.simulate}", "-seed", str(settings.seed)]
-        options += ["-depth", str(settings.depth or DEFAULT_DEPTH)]
-    context = {
-        "init": machine.init,
-        "next": machine.next,
-        "variables": model.variables,
-        "register": CALL_REGISTER,
-        "offers": graph.disabled is not None,
-        "whole_states": whole_states,
-    }
-    kept = [f"{keyword} {name}" for keyword in _KEPT for name in model.config.names(keyword)]
-    config = [*machine.overrides, *kept]
-    outcome = run_wrapper(
-        model,
-        machine.staging,
-        "machine.tla.j2",
-        context,
-        on_lines,
-        config=config,
-        options=options,
-        long_run=long_run,
-    )
-    if outcome.failure:
-        return outcome.failure
-    graph.origin = replace(graph.origin, notices=(*graph.origin.notices, *outcome.notices))
-    counted = None if settings.simulate else outcome.distinct_states
-    gave_up = counted not in (None, reader.state_count)
-    if gave_up:  # and its last state may lack edges
-        graph.origin = replace(graph.origin, notices=(*graph.origin.notices, _GAVE_UP))
+def _explore(model: Model, refusals: bool, on_growth: OnGrowth) -> Graph:
+    if needed := why_checker_is_needed(model):
+        reason = f"the spec uses {needed}"
     else:
-        reader.finish()
-    if settings.simulate or machine.random_operators:
+        try:
+            return with_machine(model, refusals, lambda each: _graph(_ask_link, each, on_growth))
+        except UnfitJarError as error:
+            _log.debug("the link cannot run: %s", error)
+            reason = "this jar cannot answer questions while it runs"
+    graph = with_machine(model, refusals, lambda each: _graph(check_model, each, on_growth))
+    notice = f"{reason}, so TLC's own model checker found the states, which is slower"
+    graph.origin = replace(graph.origin, notices=(*graph.origin.notices, notice))
+    return graph
+
+
+def _graph(
+    search: Callable[[Machine, OnGrowth], Graph], machine: Machine, on_growth: OnGrowth
+) -> Graph:
+    graph = search(machine, on_growth)
+    if machine.model.settings.simulate or machine.random_operators:
         graph.origin = replace(graph.origin, extent="sampled")
-    elif outcome.stopped or gave_up:
-        graph.origin = replace(graph.origin, extent="bounded")
-    if not graph.initial:
-        raise machine.error("no state satisfies the initial predicate", _NO_START, "INIT")
-    found = reader.lines.constants
-    graph.constants = {name: found[name] for name in model.constants if name in found}
-    graph.actions = machine.actions
-    _rename_false_stutters(graph)
-    return None
+    rename_false_stutters(graph)
+    return graph
 
 
-def _rename_false_stutters(graph: Graph) -> None:
-    """Name a step that changes a variable after its definition, if the text took it for a stutter.
+def _ask_link(machine: Machine, on_growth: OnGrowth) -> Graph:
+    settings = machine.model.settings
+    keywords = BOUNDS if settings.simulate else [*BOUNDS, "VIEW"]
+    with live_space(machine, keywords=keywords) as space:
+        if settings.simulate:
+            _simulate(space, settings, bool(machine.random_operators), on_growth)
+        else:
+            for _ in space.search(min(settings.max_states or NO_LIMIT, NO_LIMIT)):
+                on_growth(space.graph)
+    extent: Extent = "complete" if space.is_whole else "bounded"
+    space.graph.origin = replace(space.origin, extent=extent)
+    return space.graph
 
-    The text can mislead, as where an instance is given an action for a parameter.
-    """
-    stutters = {number for number, call in enumerate(graph.calls) if call.optional}
-    moving = {
-        graph.edge_call[edge]
-        for state in (graph.expanded if stutters else ())
-        for edge in graph.edges(state)
-        if graph.edge_target[edge] != state and graph.edge_call[edge] in stutters
-    }
-    chains = {graph.calls[each].names for each in moving}
-    for number in stutters:
-        call = graph.calls[number]
-        if call.names in chains:
-            if call.frames[-1].name == STUTTER:
-                call = call._replace(frames=call.frames[:-1], below=max(0, call.below - 1))
-            graph.calls[number] = call._replace(optional=False)
-            action = graph.actions[call.action.name]
-            choices = tuple(dict.fromkeys([*action.choices, *dict(call.choices)]))
-            graph.actions[action.name] = replace(
-                action, is_step=True, optional=False, choices=choices
-            )
+
+def _simulate(space: LiveSpace, settings: Settings, is_random: bool, on_growth: OnGrowth) -> None:
+    """Walk at random, and keep all the steps of each state on the way."""
+    random = Random(settings.seed)
+    found: dict[int, Steps] = {}
+    for _ in range(settings.simulate or 0):
+        on_growth(space.graph)
+        targets = space.initial
+        for _ in range(settings.depth or DEFAULT_DEPTH):
+            if not (inside := [*filter(space.is_explored, targets)]):
+                break
+            state = random.choice(inside)
+            if state not in found:
+                if len(found) == settings.max_states:
+                    break
+                found[state] = space.ask_steps(state)
+            elif is_random:  # a second visit may find other steps
+                more = space.ask_steps(state)
+                found[state].labels.extend(more.labels)
+                found[state].targets.extend(more.targets)
+                found[state].offers.extend(more.offers)
+            targets = found[state].targets
+    for steps in found.values():
+        space.add(steps)

@@ -95,7 +95,7 @@ class _Round:
         """The mutant's behaviour, unless TLC settles the matter without the code."""
         spec, suite = self._baseline.behaviour, self._baseline.suite.name
         try:
-            found = explore(model, refusals=self._refusals, progress=stop.heed)
+            found = explore(model, refusals=self._refusals, on_growth=stop.heed)
         except TlaconformError as error:
             return _failed(error, suite)
         if isinstance(found, Graph) and graphs.is_identical(found, cast("Graph", spec)):

@@ -16,7 +16,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.mutation.mutants import Place
 from tlaconform.mutation.pool import Stop
 from tlaconform.mutation.reach import Reach
-from tlaconform.operators.cases import Coverage, Subject
+from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite
@@ -74,9 +74,9 @@ class Baseline:
         return len(graph.edge_call) + sum(map(len, (graph.disabled or {}).values()))
 
     @cached_property
-    def coverage(self) -> Coverage | None:
+    def coverage(self) -> CasesModule | None:
         """None for a state machine."""
-        return Coverage(self.model) if self.settings.cases else None
+        return CasesModule(self.model) if self.settings.cases else None
 
     @cached_property
     def compared(self) -> dict[str, Subject]:

@@ -14,7 +14,7 @@ from tlaconform.mutation.pool import finished
 from tlaconform.mutation.results import Outcome
 from tlaconform.mutation.sharing import Job, Scan, SharedRun
 from tlaconform.mutation.verdicts import OperatorJudge
-from tlaconform.operators.cases import Coverage
+from tlaconform.operators.cases import CasesModule
 from tlaconform.project.cache import CacheEntry
 from tlaconform.statespace.origin import Origin
 from tlaconform.traces.evaluation import Evaluation, Operator
@@ -90,7 +90,7 @@ class _Scans:
 
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
-        coverage = cast("Coverage", baseline.coverage)
+        coverage = cast("CasesModule", baseline.coverage)
         self._entries = {
             name: CacheEntry(Evaluation, baseline.model, "mutants", coverage.inputs(subject))
             for name, subject in baseline.compared.items()

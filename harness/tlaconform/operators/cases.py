@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from tlaconform.actions.cloning import attempted
 from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
+from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Binding, Definition, Substituted, definitions, dependencies
@@ -33,22 +33,21 @@ class Subject:
     def name(self) -> str:
         return self.definition.name
 
-    def applied_to(self, case: str, prefix: str) -> str:
-        """TLA+ for the operator's result on a tuple of arguments."""
+    @property
+    def listing(self) -> Expression:
+        """The expression for its cases: a set or a sequence of tuples of arguments."""
+        return Expression(self.cases.name if self.cases else "{<<>>}")
+
+    def application(self, prefix: str) -> Expression:
+        """The expression for its result on the arguments of one case."""
+        names = tuple(f"{prefix}p{index}" for index in range(len(self.params)))
         args = [
-            self._operator(f"{case}[{place}]", arity, prefix) if arity else f"{case}[{place}]"
-            for place, (_, arity) in enumerate(self.params, 1)
+            self._operator(name, arity, prefix) if arity else name
+            for name, (_, arity) in zip(names, self.params, strict=True)
         ]
         opening, closing = "()" if isinstance(self.definition.unit, tree.OperatorDef) else "[]"
-        return f"{self.name}{opening}{', '.join(args)}{closing}" if args else self.name
-
-    def wrapped(self, prefix: str) -> dict[str, str]:
-        """What the wrapper's template needs."""
-        result = attempted(prefix, [self.applied_to(f"{prefix}c", prefix)])
-        return {
-            "cases": self.cases.name if self.cases else "{<<>>}",
-            "result": "".join(map(str, result)),
-        }
+        text = f"{self.name}{opening}{', '.join(args)}{closing}" if args else self.name
+        return Expression(text, names)
 
     def _operator(self, name: str, arity: int, prefix: str) -> str:
         params = ", ".join(f"{prefix}a{index}" for index in range(arity))
@@ -57,7 +56,7 @@ class Subject:
         return f"LAMBDA {params} : CASE {' [] '.join(arms or ['FALSE -> FALSE'])}"
 
 
-class Coverage:
+class CasesModule:
     """The spec's operators as the cases module sees them."""
 
     def __init__(self, model: Model) -> None:

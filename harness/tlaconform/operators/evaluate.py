@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
 
 from tlaconform.actions.staging import Staging
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.failures import explain
-from tlaconform.explore.wrapper import Lines, outcome_of, run_wrapper
-from tlaconform.operators.cases import Coverage, Subject
+from tlaconform.explore.evaluator import Evaluator
+from tlaconform.explore.failures import TlcError
+from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.statespace.origin import Origin
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
-from tlaconform.values.model import Value, is_finite
-from tlaconform.values.show import show, sort_key
-
-_TEMPLATE = "operators.tla.j2"
-_MAX_EXPLAINED = 3
-"""The text of an error costs a run of TLC."""
+from tlaconform.values.model import Fn, Value, is_finite
+from tlaconform.values.show import show, sort_key, sorted_items
 
 
 def evaluate_operators(model: Model) -> Evaluation:
+    """TLC's result for every case of every operator that does not depend on a state."""
     evaluation = CacheEntry(Evaluation, model, model.cache_key).get(lambda: _evaluate(model))
     evaluation.origin = replace(evaluation.origin, tool=model.tlc.description)
     return evaluation
@@ -32,117 +28,89 @@ def evaluate_operators(model: Model) -> Evaluation:
 
 def _evaluate(model: Model) -> Evaluation:
     """TLC runs even if every operator's results are known, since it judges the whole module."""
-    coverage = Coverage(model)
-    origin = Origin(model.spec.root.name, "", notices=tuple(coverage.notices))
-    subjects = [each for each in coverage.subjects if each.evaluated]
-    entries = {each.name: CacheEntry(Operator, model, coverage.inputs(each)) for each in subjects}
-    stored = {name: entry.load() for name, entry in entries.items()}
-    cases = {name: each.cases for name, each in stored.items() if each}
-    run = _Run(model, [each for each in subjects if each.name not in cases])
-    cases |= run.cases()
-    origin = replace(origin, notices=(*origin.notices, *run.notices))
-
-    operators = []
-    for subject in coverage.subjects:
-        if not subject.evaluated and model.levels.of_binding(subject.definition) != CONSTANT:
-            continue  # it depends on the state, so it can have no cases
-        unit, module = subject.definition.unit, subject.definition.module
-        line = module.source.line_of(unit.span.start)
-        found = cases.get(subject.name, ())
-        operator = Operator(subject.name, subject.params, module.name, line, found)
-        if subject.cases and not found:
-            operator = replace(operator, error="its cases are empty")
-        elif found and all(case.result is None for case in found):
-            operator = replace(operator, error=run.why_undefined(subject))
-        elif subject.evaluated and not stored[subject.name]:
-            entries[subject.name].store(operator)
-        operators.append(operator)
-    constants = run.lines.constants
-    return Evaluation(
-        origin, {n: constants[n] for n in model.constants if n in constants}, operators
-    )
+    module, staging = CasesModule(model), Staging(model.spec)
+    subjects = [
+        each
+        for each in module.subjects
+        if each.evaluated or model.levels.of_binding(each.definition) == CONSTANT
+    ]
+    evaluated = [each for each in subjects if each.evaluated]
+    expressions = [
+        e for each in evaluated for e in (each.listing, each.application(staging.prefix))
+    ]
+    with Evaluator(model, expressions, staging=staging) as evaluator:
+        operators = [_operator(each, module, evaluator) for each in subjects]
+        origin = Origin(model.spec.root.name, "", notices=(*module.notices, *evaluator.notices))
+        return Evaluation(origin, evaluator.constants(), operators)
 
 
-class _Run:
-    """One run of TLC on every case of some operators."""
+def _operator(subject: Subject, module: CasesModule, evaluator: Evaluator) -> Operator:
+    source = subject.definition.module
+    line = source.source.line_of(subject.definition.unit.span.start)
+    operator = Operator(subject.name, subject.params, source.name, line)
+    if not subject.evaluated:
+        return operator
+    entry = CacheEntry(tuple, evaluator.model, "cases", module.inputs(subject))
+    cases: tuple[Case, ...] = entry.get(lambda: _cases(subject, evaluator))
+    if not cases:
+        return replace(operator, error="its cases are empty")
+    if all(case.result is None for case in cases):
+        return replace(operator, cases=cases, error=_why_undefined(subject, cases[0], evaluator))
+    return replace(operator, cases=cases)
 
-    def __init__(self, model: Model, subjects: list[Subject]) -> None:
-        self.model, self.subjects = model, subjects
-        self.staging = Staging(model.spec)
-        self.lines = Lines(self.staging)
-        self._rows: dict[int, dict[Value, Value | None]] = defaultdict(dict)
-        self._is_set: dict[str, bool] = {}
-        self._explained = 0
-        self.notices: tuple[str, ...] = ()
 
-    def cases(self) -> dict[str, tuple[Case, ...]]:
-        wrapped = [each.wrapped(self.staging.prefix) for each in self.subjects]
-        context = {"operators": wrapped, "question": ""}
-        outcome = run_wrapper(self.model, self.staging, _TEMPLATE, context, self._feed)
-        if outcome.failure:
-            raise explain(outcome.failure, self.model, self.staging)
-        self.notices = outcome.notices
-        return {
-            each.name: self._cases(each, self._rows[at]) for at, each in enumerate(self.subjects)
-        }
+def _cases(subject: Subject, evaluator: Evaluator) -> tuple[Case, ...]:
+    arguments = [_arguments(subject, each) for each in _listed(subject, evaluator)]
+    results = evaluator.results(subject.application(evaluator.staging.prefix), arguments)
+    pairs = zip(arguments, results, strict=True)
+    return tuple(Case(args, result if is_finite(result) else None) for args, result in pairs)
 
-    def why_undefined(self, subject: Subject) -> str:
-        self._explained += bool(subject.cases)
-        if subject.cases and self._explained <= _MAX_EXPLAINED:
-            prefix, cases = self.staging.prefix, subject.cases.name
-            each, is_set = f"{prefix}e", self._is_set[subject.name]
-            result = subject.applied_to(each if is_set else f"{cases}[{each}]", prefix)
-            domain = cases if is_set else f"DOMAIN {cases}"
-            if error := self._ask(f"\\A {each} \\in {domain} : {prefix}TLC!PrintT({result})"):
-                return f"{error.location}: {error.detail}"
-        return "TLC cannot evaluate it, or its value is not finite"
 
-    def _ask(self, question: str) -> TlaconformError | None:
-        """What TLC says is wrong with an expression."""
-        context = {"operators": [], "question": question}
-        failure = run_wrapper(self.model, self.staging, _TEMPLATE, context, lambda _: True).failure
-        return explain(failure, self.model, self.staging) if failure else None
+def _listed(subject: Subject, evaluator: Evaluator) -> Sequence[Value]:
+    """What the cases module gives for an operator, each case once."""
+    listing, detail = None, ""
+    try:
+        listing = evaluator.value(subject.listing)
+    except TlcError as error:
+        if not error.is_about_spec:
+            raise
+        detail = error.detail
+    if isinstance(listing, Fn):
+        return [*dict.fromkeys(case for _, case in sorted_items(listing))]
+    if isinstance(listing, frozenset):
+        return sorted(listing, key=sort_key)
+    if isinstance(listing, tuple):
+        return [*dict.fromkeys(listing)]
+    fix = "make it a finite set of tuples, or a sequence if they cannot be compared"
+    raise _bad_cases(subject, "cannot be listed by TLC", fix, detail)
 
-    def _feed(self, lines: list[str]) -> bool:
-        for line in lines:
-            kind = line[self.lines.kind_at]
-            if kind == "c":
-                self.lines.constant(line)
-                continue
-            number, *rest = map(self.lines.value, self.lines.fields(line))
-            if kind == "r":
-                result = outcome_of(rest[1])
-                self._rows[cast("int", number)][rest[0]] = result if is_finite(result) else None
-            else:
-                self._is_set[self.subjects[cast("int", number)].name] = kind == "s"
-        return True
 
-    def _cases(self, subject: Subject, rows: dict[Value, Value | None]) -> tuple[Case, ...]:
-        if subject.name not in self._is_set:
-            name = subject.cases.name if subject.cases else subject.name
-            error = self._ask(f"{self.staging.prefix}TLC!Assert({name} = {name}, 0)")
-            raise self._error(
-                subject,
-                "cannot be listed by TLC",
-                "make it a finite set of tuples, or a sequence if they cannot be compared",
-                error.detail if error else "",
-            )
-        cases = []
-        for args in sorted(rows, key=sort_key) if self._is_set[subject.name] else rows:
-            if not isinstance(args, tuple) or len(args) != len(subject.params):
-                shape = ", ".join(name for name, _ in subject.params)
-                message = f"holds {show(args, 80)}, which is not a tuple of the arguments"
-                raise self._error(subject, message, f"write each case as <<{shape}>>")
-            for arg, (param, arity) in zip(args, subject.params, strict=True):
-                known = [each.name for each in subject.named if len(each.params) == arity]
-                if arity and arg not in known:
-                    message = f"gives {show(arg, 80)} for the operator {param}"
-                    fix = f"give, in quotes, the name of a definition with {arity} parameter(s)"
-                    raise self._error(subject, message, fix)
-            cases.append(Case(args, rows[args]))
-        return tuple(cases)
+def _arguments(subject: Subject, case: Value) -> tuple[Value, ...]:
+    if not isinstance(case, tuple) or len(case) != len(subject.params):
+        shape = ", ".join(name for name, _ in subject.params)
+        message = f"holds {show(case, 80)}, which is not a tuple of the arguments"
+        raise _bad_cases(subject, message, f"write each case as <<{shape}>>")
+    for arg, (param, arity) in zip(case, subject.params, strict=True):
+        known = [each.name for each in subject.named if len(each.params) == arity]
+        if arity and arg not in known:
+            message = f"gives {show(arg, 80)} for the operator {param}"
+            fix = f"give, in quotes, the name of a definition with {arity} parameter(s)"
+            raise _bad_cases(subject, message, fix)
+    return case
 
-    def _error(self, subject: Subject, message: str, fix: str, detail: str = "") -> TlaconformError:
-        cases = subject.cases or subject.definition
-        where = cases.module.locate(cases.unit)
-        return TlaconformError(f"{cases.name} {message}", location=where, detail=detail, fix=fix)
+
+def _why_undefined(subject: Subject, case: Case, evaluator: Evaluator) -> str:
+    if subject.cases:
+        try:
+            evaluator.value(subject.application(evaluator.staging.prefix), case.args)
+        except TlcError as error:
+            if not error.is_about_spec:
+                raise
+            return f"{error.location}: {error.detail}"
+    return "TLC cannot evaluate it, or its value is not finite"
+
+
+def _bad_cases(subject: Subject, message: str, fix: str, detail: str = "") -> TlaconformError:
+    cases = subject.cases or subject.definition
+    where = cases.module.locate(cases.unit)
+    return TlaconformError(f"{cases.name} {message}", location=where, detail=detail, fix=fix)

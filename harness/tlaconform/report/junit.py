@@ -73,7 +73,7 @@ def _mutants(result: MutationResult) -> JunitSuite:
 
 
 def _log(result: Validation) -> JunitSuite:
-    text, failure = validation_text(result), result.unexplained
+    text, failure = validation_text(result), result.mismatch
     where = Location(result.log, failure.line if failure else 0)
     status: Status = "failure" if failure else "passed"
     case = JunitCase(result.log, status, text.splitlines()[-1], text, where)

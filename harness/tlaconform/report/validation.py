@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from tlaconform.checking.mismatch import Alternative, Mismatch
 from tlaconform.errors import TlaconformError
 from tlaconform.report.data import state_data, value_data
 from tlaconform.report.text import counted, printable
-from tlaconform.statespace.calls import Call, call_text
-from tlaconform.validation.logs import Allowed, Unexplained, Validation
+from tlaconform.statespace.calls import Call, Step, call_text
+from tlaconform.validation.logs import Validation
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
 
@@ -20,13 +21,13 @@ _SHOWN, _STORED = 12, 1000
 """The most items of a list in the text, and in the JSON."""
 _HEADLINES = {
     "init": "this is not an initial state of the spec",
-    "disabled": "the spec does not allow {} here",
+    "accepted": "the spec does not allow {} here",
     "state": "the spec does not allow {} to end in this state",
 }
 
 
 def validation_text(result: Validation) -> str:
-    failure, lines = result.unexplained, []
+    failure, lines = result.mismatch, []
     if failure:
         lines += [*_failure(result.log, failure), ""]
     if result.hidden:
@@ -40,8 +41,8 @@ def validation_text(result: Validation) -> str:
     return printable("\n".join(lines))
 
 
-def _failure(log: str, failure: Unexplained) -> Iterator[str]:
-    step = _call(failure.call) if failure.call else "any step"
+def _failure(log: str, failure: Mismatch) -> Iterator[str]:
+    step = _call(failure.trace[0]) if failure.trace else "any step"
     yield f"{log}:{failure.line}: {_HEADLINES[failure.kind].format(step)}"
     yield from _listed(
         [
@@ -50,12 +51,16 @@ def _failure(log: str, failure: Unexplained) -> Iterator[str]:
         ],
         "  ",
     )
-    if failure.before:
-        count = len(failure.before)
+    if failure.candidates:
+        count = len(failure.candidates)
         yield "  the state before" + (f", one of {count:,} that fit the log:" if count > 1 else ":")
-        yield from (f"    {name} = {_shown(value)}" for name, value in failure.before[0].items())
-    yield "  allowed there:" if failure.allowed else "  the spec allows no step there"
-    yield from _listed([*map(_allowed, failure.allowed[:_SHOWN])], "    ", len(failure.allowed))
+        yield from (
+            f"    {name} = {_shown(value)}" for name, value in failure.candidates[0].items()
+        )
+    yield "  allowed there:" if failure.alternatives else "  the spec allows no step there"
+    yield from _listed(
+        [*map(_allowed, failure.alternatives[:_SHOWN])], "    ", len(failure.alternatives)
+    )
 
 
 def _listed(texts: list[str], indent: str, count: int = 0) -> Iterator[str]:
@@ -64,20 +69,23 @@ def _listed(texts: list[str], indent: str, count: int = 0) -> Iterator[str]:
         yield f"{indent}and {more:,} more"
 
 
-def _allowed(allowed: Allowed) -> str:
+def _allowed(allowed: Alternative) -> str:
     if allowed.call is None:
         return _assignments(allowed.state.items())
     changes = _assignments((name, allowed.state[name]) for name in allowed.changed)
-    return f"{_call(allowed.call)} -> {changes or 'no change'}"
+    return f"{_call(_as_step(allowed.call))} -> {changes or 'no change'}"
 
 
-def _call(call: Call) -> str:
-    name, args = call.action
-    chosen = _assignments(each for each in call.choices if each[1] not in args)
-    return call_text(name, args, _WIDTH) + (f" with {chosen}" if chosen else "")
+def _as_step(call: Call) -> Step:
+    return Step(*call.action, choices=call.choices)
 
 
-def _assignments(pairs: Iterable[tuple[str, Value]]) -> str:
+def _call(step: Step) -> str:
+    chosen = _assignments(each for each in step.choices if each[1] not in step.args)
+    return call_text(step.action, step.args, _WIDTH) + (f" with {chosen}" if chosen else "")
+
+
+def _assignments(pairs: Iterable[tuple[str, Value | None]]) -> str:
     return ", ".join(f"{name} = {_shown(value)}" for name, value in pairs)
 
 
@@ -98,15 +106,15 @@ def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
         "checked": result.checked,
         "hidden": list(result.hidden),
         "notices": list(result.notices),
-        "unexplained": result.unexplained and _failure_data(result.unexplained),
+        "unexplained": result.mismatch and _failure_data(result.mismatch),
     }
 
 
-def _failure_data(failure: Unexplained) -> dict[str, Any]:
+def _failure_data(failure: Mismatch) -> dict[str, Any]:
     return {
         "line": failure.line,
-        "kind": failure.kind,
-        **_call_data(failure.call),
+        "kind": "disabled" if failure.kind == "accepted" else failure.kind,
+        **_call_data(next(iter(failure.trace), None)),
         "differences": [
             {
                 "path": each.path,
@@ -115,21 +123,20 @@ def _failure_data(failure: Unexplained) -> dict[str, Any]:
             }
             for each in failure.differences
         ],
-        "before": [*map(state_data, failure.before[:_STORED])],
-        "allowed_count": len(failure.allowed),
+        "before": [*map(state_data, failure.candidates[:_STORED])],
+        "allowed_count": len(failure.alternatives),
         "allowed": [
-            _call_data(each.call) | {"state": state_data(each.state)}
-            for each in failure.allowed[:_STORED]
+            _call_data(each.call and _as_step(each.call)) | {"state": state_data(each.state)}
+            for each in failure.alternatives[:_STORED]
         ],
     }
 
 
-def _call_data(call: Call | None) -> dict[str, Any]:
-    if call is None:
+def _call_data(step: Step | None) -> dict[str, Any]:
+    if step is None:
         return {"action": None, "args": [], "choices": {}}
-    name, args = call.action
     return {
-        "action": name,
-        "args": [*map(value_data, args)],
-        "choices": state_data(dict(call.choices)),
+        "action": step.action,
+        "args": [*map(value_data, step.args)],
+        "choices": {name: value_data(value) for name, value in step.choices},
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.mismatch import INIT
-from tlaconform.operators.cases import Coverage
+from tlaconform.operators.cases import CasesModule
 from tlaconform.project.model import Model
 from tlaconform.revisions.behaviours import BOUNDS
 from tlaconform.revisions.inventory import Inventory, Key
@@ -37,7 +37,7 @@ class Subjects:
 
     def _operators(self) -> None:
         inventory = self.inventory
-        for subject in Coverage(self.model).subjects:
+        for subject in CasesModule(self.model).subjects:
             self.own[subject.name] = own = inventory.key_of(subject.definition)
             self.needs[subject.name] = inventory.needs([own, *map(inventory.key_of, subject.named)])
             if self.model.random_operators([subject.definition]):

@@ -274,13 +274,17 @@ class Builder:
             graph.last.append(-1)
         return number
 
+    def new_states(self, states: Sequence[tuple[int, ...]]) -> None:
+        """Add states that are known to be new. `state` will not find them again."""
+        self.graph.extend(GraphPart((), (), states, (), (), (), (), (), None))
+
     def start(self, state: int) -> None:
         if state not in self._initial:
             self._initial.add(state)
             self.graph.initial.append(state)
 
     def expand(
-        self, state: int, edges: Iterable[tuple[int, int]], disabled: Iterable[int] = ()
+        self, state: int, edges: Collection[tuple[int, int]], disabled: Iterable[int] = ()
     ) -> None:
         """Give a state its distinct (call, target) pairs. Only the first time counts."""
         graph = self.graph
@@ -288,12 +292,13 @@ class Builder:
             return
         graph.expanded.append(state)
         graph.first[state] = len(graph.edge_call)
-        for call, target in edges:
-            graph.edge_call.append(call)
-            graph.edge_target.append(target)
+        if edges:
+            calls, targets = zip(*edges, strict=True)
+            graph.edge_call.extend(calls)
+            graph.edge_target.extend(targets)
         graph.last[state] = len(graph.edge_call)
-        if graph.disabled is not None and (calls := tuple(disabled)):
-            graph.disabled[state] = calls
+        if graph.disabled is not None and (refused := tuple(disabled)):
+            graph.disabled[state] = refused
 
 
 def transitions(graph: Graph) -> Iterator[tuple[int, Frame, int]]:

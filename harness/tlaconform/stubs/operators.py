@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tlaconform.drivers.naming import constant_name, function_names
-from tlaconform.operators.cases import Coverage, Subject
+from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
@@ -53,7 +53,7 @@ class OperatorStubs:
     ) -> None:
         self._evidence, self._inference, self._shapes = evidence, inference, shapes
         self._model = model = evidence.model
-        everything = Coverage(model).subjects
+        everything = CasesModule(model).subjects
         init = initial_predicate(model)
         subjects = [e for e in everything if e.definition is not init and self._has_a_value(e)]
         subjects = [e for e in subjects if e.cases or not model.is_in_library(e.definition.module)]

@@ -8,7 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.operators.cases import SUFFIX, Coverage
+from tlaconform.operators.cases import SUFFIX, CasesModule
 from tlaconform.project.inputs import read_config
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.settings import Settings
@@ -168,7 +168,7 @@ def _plan(evidence: Evidence) -> StubPlan:
     has_cases = model.settings.cases != model.settings.spec
     compared = (
         each.cases if has_cases else each.name.isidentifier()
-        for each in Coverage(model).subjects
+        for each in CasesModule(model).subjects
         if each.params
     )
     plan = plan_stubs(evidence, values=bool(model.variables) or any(compared))

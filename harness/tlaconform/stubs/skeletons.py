@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tlaconform.operators.cases import SUFFIX, Coverage
+from tlaconform.operators.cases import SUFFIX, CasesModule
 from tlaconform.project.model import Model
 from tlaconform.stubs.assumptions import SMALL_NUMBER, claims_of
 from tlaconform.stubs.drafts import ModelDraft
@@ -88,7 +88,7 @@ def _small_value(terms: list[Term], depth: int = 0) -> str:
 def cases_skeleton(model: Model) -> str:
     operators = [
         (each.name + SUFFIX, [f'"{name}"' if arity else name for name, arity in each.params])
-        for each in Coverage(model).subjects
+        for each in CasesModule(model).subjects
         if each.params and each.name.isidentifier() and not each.cases
         if model.levels.of_binding(each.definition) == CONSTANT
         if not model.is_in_library(each.definition.module)

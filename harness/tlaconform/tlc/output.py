@@ -41,7 +41,8 @@ class Message:
 class Output:
     """Takes TLC's output in chunks of any size. Only a bounded part of it is kept."""
 
-    def __init__(self, marker: str) -> None:
+    def __init__(self, marker: str, *, stops_at_error: bool = True) -> None:
+        self._stops_at_error = stops_at_error
         self.messages: list[Message] = []
         self.parser_lines: list[str] = []
         """What SANY printed."""
@@ -63,7 +64,7 @@ class Output:
         return any(message.codes[0] == _FINISHED for message in self.messages)
 
     def feed(self, chunk: bytes) -> list[str]:
-        """The marked lines that `chunk` completes, up to TLC's first error."""
+        """The marked lines that `chunk` completes, by default up to TLC's first error."""
         cut = chunk.rfind(b"\n")
         if cut < 0:
             self._partial += chunk
@@ -76,14 +77,19 @@ class Output:
         marker = self._marker
         all_marked = text.startswith(marker) and text.count("\n" + marker) == len(lines) - 1
         if all_marked and not self._depth:
-            return [] if self.failed else lines
+            return [] if self.failed and self._stops_at_error else lines
         marked = []
         for line in lines:
             if self._depth or not line.startswith(marker):
                 self._read(line)
-            elif not self.failed:
+            elif not (self.failed and self._stops_at_error):
                 marked.append(line)
         return marked
+
+    def forget_errors(self) -> None:
+        """Drop the errors so far, for a TLC that goes on after them."""
+        self.messages = [message for message in self.messages if not message.is_error]
+        self.failed = False
 
     def close(self) -> None:
         """Keep what a dying TLC left unfinished. Half a marked line is never delivered."""

@@ -36,13 +36,18 @@ class TimedOut(Exception):
 
 
 class Child:
-    """A running process whose output a thread collects, so that it need not wait for us."""
+    """A running process whose output a thread collects, so that it need not wait for us.
 
-    def __init__(self, command: Sequence[str], folder: Path) -> None:
+    An interactive one reads what we `send`, and its output is passed on without delay.
+    """
+
+    def __init__(self, command: Sequence[str], folder: Path, *, is_interactive: bool) -> None:
+        self._is_interactive = is_interactive
+        stdin = subprocess.PIPE if is_interactive else subprocess.DEVNULL
         source, sink, capacity = _large_pipe()
         try:
             self.process = subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, **_DETACHED
+                command, cwd=folder, stdin=stdin, stdout=sink, stderr=sink, **_DETACHED
             )
         except BaseException:
             os.close(source)
@@ -54,6 +59,13 @@ class Child:
         self._ended = False
         threading.Thread(target=self._collect, args=(source, capacity), daemon=True).start()
 
+    def send(self, line: str) -> None:
+        """Write a line to the process. If it has died, reading its output tells."""
+        assert self.process.stdin is not None
+        with contextlib.suppress(OSError):
+            self.process.stdin.write(line.encode() + b"\n")
+            self.process.stdin.flush()
+
     def output(self, timeout: float | None) -> Iterator[bytes]:
         """What the process prints, until it exits; TimedOut if it runs for too long."""
         deadline = None if timeout is None else time.monotonic() + timeout
@@ -62,6 +74,7 @@ class Child:
             with contextlib.suppress(queue.Empty):
                 chunk = self._chunks.get(timeout=_TICK)
                 if not chunk:
+                    self._chunks.put(chunk)  # for whoever reads next
                     break
                 self._taken += len(chunk)
                 yield chunk
@@ -77,6 +90,9 @@ class Child:
             watchdog.kill_tree(self.process.pid)
             self.process.kill()
             self.process.wait()
+        if self.process.stdin:
+            with contextlib.suppress(OSError):
+                self.process.stdin.close()
 
     def _check(self, deadline: float | None) -> None:
         if deadline is not None and time.monotonic() > deadline and self.process.poll() is None:
@@ -90,8 +106,9 @@ class Child:
                 while not self._ended and (size := pipe.readinto(buffer)):
                     self._chunks.put(bytes(buffer[:size]))
                     collected += size
-                    # TLC writes each line alone. Waking for each would cost more than reading it.
-                    time.sleep(capacity / _FASTEST_OUTPUT)
+                    if not self._is_interactive:
+                        # TLC writes each line alone, and to wake for each costs more than it saves.
+                        time.sleep(capacity / _FASTEST_OUTPUT)
                     while collected - self._taken > _BACKLOG and not self._ended:
                         time.sleep(_TICK)
         finally:
@@ -123,9 +140,9 @@ class Workspace:
             self._watchdog.kill()
 
     @contextlib.contextmanager
-    def start(self, command: Sequence[str]) -> Iterator[Child]:
+    def start(self, command: Sequence[str], *, is_interactive: bool = False) -> Iterator[Child]:
         """Run `command` in the folder until the block ends."""
-        child = Child(command, self.folder)
+        child = Child(command, self.folder, is_interactive=is_interactive)
         try:
             self._tell_watchdog(str(child.process.pid))
             yield child

@@ -2,51 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from tlaconform.actions.machine import Machine
+from tlaconform.checking.mismatch import Alternative, Kind, Mismatch
+from tlaconform.checking.tracker import Tracker
+from tlaconform.drivers.observation import Observation
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.failures import TlcError
+from tlaconform.explore.live import LiveSpace, live_space
+from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
-from tlaconform.statespace.calls import Call, Frame
+from tlaconform.statespace.calls import Call, Frame, Step
+from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.log import read_log
 from tlaconform.traces.foreign.loose import likeliest
-from tlaconform.validation.guided import STUTTERING, Found, Guide
-from tlaconform.validation.names import Line, resolve
-from tlaconform.validation.script import Stage, Wanted
-from tlaconform.values.compare import Difference
-from tlaconform.values.model import Value
-
-
-class Allowed(NamedTuple):
-    """A step that the spec allows, or with no call, an initial state."""
-
-    call: Call | None
-    state: dict[str, Value]
-    changed: tuple[str, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Unexplained:
-    """The first line that no behaviour of the spec explains, given the lines before it."""
-
-    line: int
-    kind: Literal["init", "disabled", "state"]
-    """`disabled`: the spec does not allow the call. `state`: it does, but with other results."""
-    call: Call | None
-    """As logged, with None for an argument that is not."""
-    before: tuple[dict[str, Value], ...]
-    """Each state that the lines before may have led to."""
-    differences: tuple[Difference, ...]
-    """Between the logged state and the nearest that the logged call allows."""
-    allowed: tuple[Allowed, ...]
-    """All that the spec allows there, the results of the logged call first."""
+from tlaconform.validation.names import Line, LoggedCall, resolve
+from tlaconform.validation.rules import STUTTERING, RecordedRules
 
 
 @dataclass(frozen=True, kw_only=True)
 class Validation:
+    """The result of holding one log against a spec."""
+
     log: str
     module: str
     tool: str
@@ -56,133 +38,151 @@ class Validation:
     hidden: tuple[str, ...]
     """The variables that no line gives."""
     notices: tuple[str, ...]
-    unexplained: Unexplained | None
+    mismatch: Mismatch | None
+    """The first line that no behaviour of the spec explains, given the lines before it."""
 
     @property
     def verdict(self) -> Literal["agree", "disagree"]:
-        return "disagree" if self.unexplained else "agree"
+        return "disagree" if self.mismatch else "agree"
 
 
 def validate_log(path: Path, settings: Settings, *, none: str | None = None) -> Validation:
     """`none` is the value that `null` stands for. What cannot be decided is a `TlaconformError`."""
-    log, guide = read_log(path, none), Guide(settings)
-    lines = resolve(log, guide)
+    log, model = read_log(path, none), Model(replace(settings, cases=None))
+    machine = Machine(model, offers=True)
+    lines = resolve(log, machine)
     if len(lines) == 1 and not lines[0].state:
         message, fix = "the log has no state and no step to check", "log the steps of the run"
         raise TlaconformError(message, location=Location(log.file), fix=fix)
-    check = _Check(log.file, guide, lines)
-    unexplained = check.first_unexplained()
-    notices = [*guide.machine.notices, *check.notices]
+    with live_space(machine) as space:
+        follower = _LogFollower(log.file, _LogRules(space, machine))
+        mismatch = follower.first_mismatch(lines)
+    if mismatch and machine.random_operators:
+        raise TlaconformError(
+            "this line cannot be decided:"
+            f" TLC follows only some outcomes of {machine.random_operators[0]}",
+            location=mismatch.location,
+            fix="let the spec choose with \\E, so that TLC follows every outcome",
+        )
+    notices = [*space.origin.notices, *follower.notices]
     if log.other_keys:
         notices.append(f"these keys are not checked: {', '.join(sorted(log.other_keys))[:200]}")
     given = {name for line in lines for name in line.state}
     return Validation(
         log=log.file,
-        module=guide.model.spec.root.name,
-        tool=guide.model.tlc.description,
+        module=model.spec.root.name,
+        tool=model.tlc.description,
         lines=len(log.entries),
-        checked=sum(not unexplained or entry.line < unexplained.line for entry in log.entries),
-        hidden=tuple(name for name in guide.model.variables if name not in given),
+        checked=sum(not mismatch or entry.line < mismatch.line for entry in log.entries),
+        hidden=tuple(name for name in model.variables if name not in given),
         notices=tuple(notices),
-        unexplained=unexplained,
+        mismatch=mismatch,
     )
 
 
-class _Check:
-    def __init__(self, file: str, guide: Guide, lines: list[Line]) -> None:
-        self._file, self._guide, self._lines = file, guide, lines
-        self._matcher = guide.matcher
-        self.notices: list[str] = []
+class _LogRules(RecordedRules[LoggedCall | None]):
+    """TLC is asked only about the call that a line names."""
 
-    def first_unexplained(self) -> Unexplained | None:
-        stages = [Stage([line.state], step.call) for line, step in pairwise(self._lines)]
-        found = self._guide.follow(stages)
-        explained, before = self._trace(found)
-        if explained == len(self._lines):
-            return None
-        if found.error and found.last_stage <= explained:
-            raise self._while_checking(found.error, explained if found.last_stage else 0)
-        if randoms := self._guide.machine.random_operators:
-            raise self._undecided(explained, f"TLC follows only some outcomes of {randoms[0]}")
-        if explained:
-            wider = self._guide.follow([*stages[: explained - 1], Stage([{}])])
-            further, states = self._trace(wider)
-            if further > explained:
-                raise self._undecided(explained, "TLC's results differ from one run to the next")
-            if wider.error or further < explained:
-                self.notices.append("TLC cannot list the other calls that the spec allows there")
-            else:
-                found, before = wider, states
-        return self._unexplained(found, self._lines[explained], before)
+    def __init__(self, space: LiveSpace, machine: Machine) -> None:
+        super().__init__(space)
+        self._picked = {name for site in machine.sites for name in site.picks}
+        """The names of the choices that some action makes itself."""
 
-    def _trace(self, found: Found) -> tuple[int, list[int]]:
-        """How many lines are explained, and every state that they may end in."""
-        states: list[int] = []
-        for count, line in enumerate(self._lines):
-            reached: Iterable[int] = found.graph.initial
-            if count:
-                steps = (step for state in states for step in found.steps(state))
-                reached = dict.fromkeys(to for call, to in steps if self._is(call, line.call))
-            fitting = [s for s in reached if self._matcher.all_fit(line.state, found.valuation(s))]
-            if not fitting:
-                return count, states
-            states = fitting
-        return len(self._lines), states
+    def may_be(self, recorded: LoggedCall | None, call: Call) -> bool:
+        if recorded is None:
+            return True
+        choices = dict(call.choices)
+        return self._names(recorded, call) and self.matcher.all_fit(recorded.choices, choices)
 
-    def _is(self, call: Call, wanted: Wanted | None) -> bool:
-        return wanted is None or (
-            any(self._has(frame, wanted) for frame in call.frames)
-            and self._matcher.all_fit(wanted.choices, dict(call.choices))
-        )
+    def edges_to_try(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
+        if recorded is None:
+            return self.space.edges_from(state)
+        return self.space.edges_making(state, partial(self._may_become, recorded))
 
-    def _has(self, frame: Frame, wanted: Wanted) -> bool:
-        if frame.name != wanted.action:
-            return False
+    def _may_become(self, recorded: LoggedCall, offered: Call) -> bool:
+        """Whether an offer fits the line, as far as its choices are made before the action."""
+        made = {name: value for name, value in offered.choices if name not in self._picked}
+        logged = {name: each for name, each in recorded.choices.items() if name in made}
+        return self._names(recorded, offered) and self.matcher.all_fit(logged, made)
+
+    def _names(self, recorded: LoggedCall, call: Call) -> bool:
+        """Whether the action and the arguments of the line are in the call's chain."""
+        frames = (each for each in call.frames if each.name == recorded.action)
+        return any(self._has_arguments(frame, recorded) for frame in frames)
+
+    def _has_arguments(self, frame: Frame, recorded: LoggedCall) -> bool:
         args = dict(enumerate(frame.args))
         return all(
-            (arg := args.get(at)) is not None and self._matcher.fits(each, arg)
-            for at, each in wanted.args.items()
+            (arg := args.get(position)) is not None and self.matcher.fits(logged, arg)
+            for position, logged in recorded.args.items()
         )
 
-    def _unexplained(self, found: Found, line: Line, before: list[int]) -> Unexplained:
-        options = [Allowed(None, found.valuation(state), ()) for state in found.graph.initial]
-        if before:
-            options = [*self._steps(found, before)]
-        elif not options:
-            message, fix = "no state satisfies the initial predicate", "check the constants"
-            raise self._guide.machine.error(message, fix, "INIT")
-        own = [each for each in options if each.call is None or self._is(each.call, line.call)]
-        others = [each for each in options if each.call and not self._is(each.call, line.call)]
-        return Unexplained(
-            line=line.number,
-            kind="init" if not before else "state" if own else "disabled",
-            call=line.call and self._as_logged(line.call),
-            before=tuple(map(found.valuation, before)),
-            differences=self._matcher.nearest(line.state, (each.state for each in own)),
-            allowed=tuple(each for each in own + others if each.call != STUTTERING),
+
+class _LogFollower:
+    def __init__(self, file: str, rules: _LogRules) -> None:
+        self._file, self._rules, self._space = file, rules, rules.space
+        self.notices: list[str] = []
+
+    def first_mismatch(self, lines: Sequence[Line]) -> Mismatch | None:
+        """Follow the lines, of which the first is the initial state, for as long as they fit."""
+        space, start = self._space, lines[0]
+        tracker = Tracker(self._rules, self._rules.fitting(start.state, space.initial))
+        if not tracker.candidates:
+            initial = [Alternative(None, space.valuation(state)) for state in space.initial]
+            return self._mismatch("init", start, (), initial, [])
+        for line in lines[1:]:
+            try:
+                judgement = tracker.observe(line.call, Observation(line.state))
+            except TlcError as error:
+                error.message += f", in checking {Location(self._file, line.number)}"
+                if error.failure.kind == "timeout":
+                    error.fix = "raise --timeout"
+                raise
+            if judgement.kind:
+                results = [*self._alternatives(judgement.allowed)]
+                others = self._other_steps(tracker.candidates, line.call)
+                return self._mismatch(judgement.kind, line, tracker.candidates, results, others)
+        return None
+
+    def _other_steps(self, states: Sequence[int], logged: LoggedCall | None) -> list[Alternative]:
+        try:
+            edges = [edge for state in states for edge in self._space.edges_from(state)]
+        except TlcError:
+            self.notices.append("TLC cannot list the other calls that the spec allows there")
+            return []
+        rules = self._rules
+        others = [edge for edge in edges if not rules.may_be(logged, rules.call_of(edge))]
+        return [*self._alternatives(others)]
+
+    def _alternatives(self, edges: Sequence[Edge]) -> Iterator[Alternative]:
+        for edge in {(edge.call, edge.target): edge for edge in edges}.values():
+            old, new = self._space.valuation(edge.source), self._space.valuation(edge.target)
+            changed = tuple(name for name in new if new[name] != old[name])
+            yield Alternative(self._rules.call_of(edge), new, changed)
+
+    def _mismatch(
+        self,
+        kind: Kind,
+        line: Line,
+        candidates: Sequence[int],
+        results: list[Alternative],
+        others: list[Alternative],
+    ) -> Mismatch:
+        step = self._as_logged(line.call) if line.call else None
+        return Mismatch(
+            kind=kind,
+            action=step.action if step else "",
+            args=step.args if step else (),
+            location=Location(self._file, line.number),
+            differences=self._rules.matcher.nearest(line.state, (each.state for each in results)),
+            trace=(step,) if step else (),
+            candidates=tuple(map(self._space.valuation, candidates)),
+            alternatives=tuple(each for each in results + others if each.call != STUTTERING),
         )
 
-    def _steps(self, found: Found, sources: list[int]) -> Iterable[Allowed]:
-        steps = {(call, to): source for source in sources for call, to in found.steps(source)}
-        for (call, target), source in steps.items():
-            old, new = found.valuation(source), found.valuation(target)
-            yield Allowed(call, new, tuple(name for name in new if new[name] != old[name]))
-
-    def _as_logged(self, wanted: Wanted) -> Call:
-        count = len(self._guide.actions[wanted.action].params) if wanted.args else 0
-        args = (likeliest(wanted.args[at]) if at in wanted.args else None for at in range(count))
-        choices = tuple((name, likeliest(each)) for name, each in wanted.choices.items())
-        return Call((Frame(wanted.action, tuple(args)),), choices)
-
-    def _while_checking(self, error: TlaconformError, index: int) -> TlaconformError:
-        if index:
-            where = Location(self._file, self._lines[index].number)
-            error.message += f", in checking {where}"
-        return error
-
-    def _undecided(self, index: int, reason: str) -> TlaconformError:
-        return TlaconformError(
-            f"this line cannot be decided: {reason}",
-            location=Location(self._file, self._lines[index].number),
-            fix="let the spec choose with \\E, so that TLC follows every outcome",
-        )
+    def _as_logged(self, logged: LoggedCall) -> Step:
+        """The step, with None for each argument that the line leaves out."""
+        count = len(self._space.actions[logged.action].params) if logged.args else 0
+        args = (likeliest(logged.args[at]) if at in logged.args else None for at in range(count))
+        choices = tuple((name, likeliest(each)) for name, each in logged.choices.items())
+        return Step(logged.action, tuple(args), choices=choices)

@@ -7,19 +7,29 @@ from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
+from tlaconform.actions.machine import Machine
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.statespace.calls import STUTTER
+from tlaconform.statespace.calls import STUTTER, Action
 from tlaconform.traces.foreign.log import Entry, Log
 from tlaconform.traces.foreign.loose import Loose
-from tlaconform.validation.guided import Guide
-from tlaconform.validation.script import Wanted
 from tlaconform.values.names import python_name
 
 
+class LoggedCall(NamedTuple):
+    """What a line says of its call, by the spec's names."""
+
+    action: str
+    args: dict[int, Loose]
+    """The arguments that it gives, by their positions."""
+    choices: dict[str, Loose]
+
+
 class Line(NamedTuple):
+    """One line of a log. Without a call, it is the initial state or any step."""
+
     number: int
     """0 for the initial state of a log that does not give one."""
-    call: Wanted | None
+    call: LoggedCall | None
     state: dict[str, Loose]
 
 
@@ -27,16 +37,16 @@ class _Unknown(Exception):
     """Its arguments are the message and the fix."""
 
 
-def resolve(log: Log, guide: Guide) -> list[Line]:
+def resolve(log: Log, machine: Machine) -> list[Line]:
     """The initial state, and then the steps."""
-    names = _Names(guide)
+    names = _Names(machine)
     lines: list[Line] = []
     for entry in log.entries:
         try:
             starts = not lines and names.is_initial(entry)
             if not lines and not starts:
                 lines.append(Line(0, None, {}))
-            state = _renamed(entry.state, guide.model.variables, "variable", "the spec")
+            state = _renamed(entry.state, machine.model.variables, "variable", "the spec")
             lines.append(Line(entry.line, None if starts else names.call(entry), state))
         except _Unknown as error:
             message, fix = error.args
@@ -47,11 +57,11 @@ def resolve(log: Log, guide: Guide) -> list[Line]:
 
 
 class _Names:
-    def __init__(self, guide: Guide) -> None:
-        self._actions = guide.actions
-        self._initial = ("Init", *guide.model.config.names("INIT"))
-        self._choices: dict[str, dict[str, None]] = {name: {} for name in guide.actions}
-        for site in guide.machine.sites:
+    def __init__(self, machine: Machine) -> None:
+        self._actions = {STUTTER: Action(STUTTER)} | machine.actions
+        self._initial = ("Init", *machine.model.config.names("INIT"))
+        self._choices: dict[str, dict[str, None]] = {name: {} for name in self._actions}
+        for site in machine.sites:
             for action, _ in site.frames:
                 names = [*(name for name, _ in site.choices), *site.picks]
                 self._choices[action.name] |= dict.fromkeys(names)
@@ -65,7 +75,7 @@ class _Names:
             raise _Unknown("the initial state takes no arguments", "give its variables as state")
         return True
 
-    def call(self, entry: Entry) -> Wanted | None:
+    def call(self, entry: Entry) -> LoggedCall | None:
         if entry.action is None:
             return None
         actions = tuple(self._actions)
@@ -76,7 +86,9 @@ class _Names:
         choices = _renamed(entry.choices, tuple(self._choices[name]), "choice", name)
         if isinstance(entry.args, dict):
             named = _renamed(entry.args, params, "parameter", name)
-            return Wanted(name, {params.index(key): each for key, each in named.items()}, choices)
+            return LoggedCall(
+                name, {params.index(key): each for key, each in named.items()}, choices
+            )
         if entry.args is not None and len(entry.args) != len(params):
             by_name = ", ".join(each for each in self._choices[name] if each not in params)
             raise _Unknown(
@@ -84,7 +96,7 @@ class _Names:
                 f"give [{', '.join(params)}] as args, or leave args out"
                 + (f"; under choices you can name {by_name}" if by_name else ""),
             )
-        return Wanted(name, dict(enumerate(entry.args or ())), choices)
+        return LoggedCall(name, dict(enumerate(entry.args or ())), choices)
 
 
 def _renamed(

@@ -51,7 +51,7 @@ def subgraph_along(graph: Graph, walk: Walk) -> Graph:
     for source, actions in taken.items():
         kept = [e for e in graph.edges_from(source) if graph.calls[e.call].action in actions]
         numbers |= {edge.number: number for number, edge in enumerate(kept, part.edge_count)}
-        steps = ((builder.call(graph.calls[edge.call]), copied(edge.target)) for edge in kept)
+        steps = [(builder.call(graph.calls[edge.call]), copied(edge.target)) for edge in kept]
         builder.expand(copied(source), steps)
     part.walks = [(part.initial[0], [numbers[edge] for edge in edges])]
     return part

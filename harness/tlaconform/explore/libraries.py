@@ -1,20 +1,16 @@
-"""One run of TLC on a staged spec, with its libraries' Java code and the ways round TLC's bugs."""
+"""Running TLC with as much of the libraries' Java code as fits it, and saying what is left out."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from tlaconform.actions.staging import Staging
-from tlaconform.explore.recoding import Recoding
-from tlaconform.explore.workarounds import Workarounds
 from tlaconform.project import java_code
 from tlaconform.project.model import Model
 from tlaconform.syntax.names import Definition, definitions, dependencies
-from tlaconform.tlc.run import Outcome, run_tlc
+from tlaconform.tlc.messages import Failure
 
 _LINKAGE_ERROR = re.compile(
     r"\b(NoClassDefFound|NoSuch\w+|UnsupportedClassVersion|Verify|ClassFormat|AbstractMethod"
@@ -25,64 +21,9 @@ _NEWEST = "`tlaconform install-tlc --current` fetches the newest TLC"
 _UNFIT_METHOD = re.compile(r"Failed to match (\S+) operator override")
 
 
-def run_staged(
-    model: Model,
-    staging: Staging,
-    wrapper: str,
-    on_lines: Callable[[list[str]], bool],
-    *,
-    timeout: float,
-    config: Sequence[str] = (),
-    options: Sequence[str] = (),
-    long_run: bool = False,
-) -> Outcome:
-    """`config` holds the lines that follow the user's constants, which keep their order."""
-    prefix, workarounds = staging.prefix, Workarounds(model)
-    staging.evaluate_eagerly(workarounds.lazy_functions())
-    entries = [f"CONSTANT {entry.text}" for entry in model.config.constants]
-    lines = [*entries, *config, f"INIT {prefix}Init", f"NEXT {prefix}Next", ""]
-    recoding = Recoding(staging.files(wrapper, "\n".join(lines)))
-    printed = False
-
-    def deliver(batch: list[str]) -> bool:
-        nonlocal printed
-        printed = True
-        return on_lines(recoding.lines(batch))
-
-    run = partial(
-        run_tlc,
-        model.tlc,
-        recoding.files,
-        staging.root,
-        on_lines=deliver,
-        marker=f'"<<\\"{prefix}',
-        options=options,
-        properties=workarounds.java_options,
-        long_run=long_run,
-        timeout=timeout,
-    )
-    for class_path in _class_paths(model.class_path):
-        outcome = run(class_path=class_path)
-        if printed or not (outcome.failure and _is_unfit_code(outcome.failure.message)):
-            break
-    unused = [*_unused_java(model, class_path, outcome.warnings)]
-    if failure := outcome.failure:
-        if class_path and _LINKAGE_ERROR.search(failure.message):  # it loaded, and failed later
-            unused.append(f"A library's Java code does not fit TLC {model.tlc.version}; {_NEWEST}")
-        failure = recoding.failure(replace(failure, message="\n".join([failure.message, *unused])))
-    return replace(outcome, failure=failure, notices=(*unused, *workarounds.notices))
-
-
-def _is_unfit_code(message: str) -> bool:
-    """Whether TLC failed to load a class. A Java method that refuses its arguments is no sign."""
-    is_refusal = "overridden by the Java method" in message
-    return bool(
-        _LINKAGE_ERROR.search(message) or (_NAMES_A_CLASS.search(message) and not is_refusal)
-    )
-
-
-def _class_paths(whole: list[Path]) -> Iterator[list[Path]]:
+def class_paths(model: Model) -> Iterator[list[Path]]:
     """The class path, and then what is left of it if a library's code does not fit this TLC."""
+    whole = model.class_path
     yield whole
     if whole[1:]:
         yield from ([each for each in whole if each != unfit] for unfit in reversed(whole))
@@ -90,7 +31,26 @@ def _class_paths(whole: list[Path]) -> Iterator[list[Path]]:
         yield []
 
 
-def _unused_java(model: Model, loaded: list[Path], warnings: list[str]) -> Iterator[str]:
+def is_unfit_code(failure: Failure) -> bool:
+    """Whether TLC failed to load a class. A Java method that refuses its arguments is no sign."""
+    message = failure.message
+    is_refusal = "overridden by the Java method" in message
+    return bool(
+        _LINKAGE_ERROR.search(message) or (_NAMES_A_CLASS.search(message) and not is_refusal)
+    )
+
+
+def with_library_notes(
+    failure: Failure, model: Model, loaded: list[Path], warnings: list[str]
+) -> Failure:
+    """The failure, with what may explain it about the libraries' Java code."""
+    notes = [*unused_java(model, loaded, warnings)]
+    if loaded and _LINKAGE_ERROR.search(failure.message):  # it loaded, and failed later
+        notes.append(f"A library's Java code does not fit TLC {model.tlc.version}; {_NEWEST}")
+    return replace(failure, message="\n".join([failure.message, *notes]))
+
+
+def unused_java(model: Model, loaded: list[Path], warnings: list[str]) -> Iterator[str]:
     """A notice for each library that has Java code for the spec's operators, which TLC left out."""
     indexed = next(filter(java_code.has_index, loaded), None)
     for place in model.class_path:

@@ -23,12 +23,16 @@ class Recoding:
         wide = sorted({each for each in "".join(_STRING.findall(text)) if each > "\xff"})
         unused = (each for each in _STAND_INS if each not in text)
         there = {ord(each): stand_in for each, stand_in in zip(wide, unused, strict=False)}
+        self._there = there
         self._back = {ord(stand_in): code for code, stand_in in there.items()}
         self.files = {n: each.translate(there) for n, each in files.items()} if there else files
 
-    def lines(self, lines: list[str]) -> list[str]:
-        return [line.translate(self._back) for line in lines] if self._back else lines
+    def from_tlc(self, text: str) -> str:
+        return text.translate(self._back) if self._back else text
+
+    def to_tlc(self, text: str) -> str:
+        return text.translate(self._there)
 
     def failure(self, failure: Failure) -> Failure:
-        message, *states = self.lines([failure.message, *failure.states])
+        message, *states = map(self.from_tlc, [failure.message, *failure.states])
         return replace(failure, message=message, states=states)

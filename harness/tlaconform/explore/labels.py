@@ -1,0 +1,139 @@
+"""From the labels that a rewritten `Next` reports to the calls of a graph.
+
+A label is a tuple: the number of a site, the values of its slots, and then its picks if it names a
+step, or its guards if it names an offer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import Generic, TypeVar, cast
+
+from tlaconform.actions.sites import Site
+from tlaconform.statespace.calls import STUTTER, Call, Frame
+from tlaconform.statespace.graph import Builder, Graph
+from tlaconform.values.model import TRUE, Fn, Opaque, Value
+
+_Label = TypeVar("_Label", bound=Hashable)
+
+
+class Labels(Generic[_Label]):
+    """Fills a graph with labelled steps. `read` gives a label's value from its number or text."""
+
+    def __init__(
+        self, sites: Sequence[Site], builder: Builder, read: Callable[[_Label], Value]
+    ) -> None:
+        self._sites, self._builder, self._read = sites, builder, read
+        self._steps: dict[_Label, int] = {}
+        self._offers: dict[_Label, int | None] = {}
+        self._offered_as: dict[int, set[Call]] = {}
+        """For each call that was taken, those that were offered on the way, before any picks."""
+
+    def add_state(
+        self, state: int, labels: Sequence[_Label], targets: Iterable[int], offers: Iterable[_Label]
+    ) -> None:
+        """Give a state its edges. The offers that none of them takes are its disabled calls."""
+        offered = dict.fromkeys(map(self._offered_call, offers))
+        calls = self.taken_calls(labels)
+        disabled = []
+        if offered:
+            taken = set[Call]().union(*map(self._offered_as.__getitem__, calls))
+            known = self._builder.graph.calls
+            disabled = [each for each in offered if each is not None and known[each] not in taken]
+        self._builder.expand(state, dict.fromkeys(zip(calls, targets, strict=True)), disabled)
+
+    def taken_calls(self, labels: Sequence[_Label]) -> list[int]:
+        """The numbers of the calls that the labels of some steps stand for."""
+        try:
+            return [*map(self._steps.__getitem__, labels)]
+        except KeyError:
+            for label in labels:
+                if label not in self._steps:
+                    self._steps[label] = self._taken_call(label)
+            return self.taken_calls(labels)
+
+    def rename(self, number: int, call: Call) -> None:
+        """From now on, give the steps that had the call of this number another call."""
+        renamed = self._builder.call(call)
+        self._offered_as.setdefault(renamed, set()).update(self._offered_as[number])
+        self._steps.update({label: renamed for label, old in self._steps.items() if old == number})
+
+    def call_without_picks(self, label: _Label) -> Call:
+        """The call that a label names, as far as it is known before TLC tries the action."""
+        site, slots, _ = self._parts(label)
+        return _call(site, slots)
+
+    def _taken_call(self, label: _Label) -> int:
+        site, slots, picked = self._parts(label)
+        offered = _call(site, slots)
+        pairs = zip(site.picks, picked, strict=True)
+        picks = {name: pick[0] for name, pick in pairs if isinstance(pick, tuple) and pick}
+        choices = tuple((dict(offered.choices) | picks).items())
+        number = self._builder.call(offered._replace(choices=choices))
+        offers = self._offered_as.setdefault(number, set())
+        offers.update([offered, _call(site.entry, slots)] if site.entry else [offered])
+        return number
+
+    def _offered_call(self, label: _Label) -> int | None:
+        """None where the code cannot be asked to refuse it, as for a stutter."""
+        if label not in self._offers:
+            site, slots, guards = self._parts(label)
+            is_open = all(outcome_of(guard) is TRUE for guard in guards)
+            is_call = is_open and not site.optional and None not in slots
+            self._offers[label] = self._builder.call(_call(site, slots)) if is_call else None
+        return self._offers[label]
+
+    def _parts(self, label: _Label) -> tuple[Site, list[Value | None], list[Value]]:
+        number, *items = cast("tuple[Value, ...]", self._read(label))
+        site = self._sites[cast("int", number)]
+        pairs = zip(items, site.attempted, strict=False)
+        slots = [outcome_of(item) if attempted else item for item, attempted in pairs]
+        return site, slots, items[len(slots) :]
+
+
+def _call(site: Site, slots: list[Value | None]) -> Call:
+    frames = (Frame(action.name, tuple(slots[each] for each in at)) for action, at in site.frames)
+    choices = {name: value for name, at in site.choices if (value := slots[at]) is not None}
+    return Call(tuple(frames), tuple(choices.items()), site.optional, site.below)
+
+
+def outcome_of(attempt: Value) -> Value | None:
+    """The value inside what `cloning.attempted` wrote, or None if it had none."""
+    if not isinstance(attempt, Fn):
+        return None
+    ((_, value),) = attempt.items()
+    return None if _is_formula(value) else value
+
+
+def _is_formula(value: Value | None) -> bool:
+    """Whether a part of it is one that TLC failed to evaluate, and gave as an expression."""
+    if isinstance(value, Opaque):
+        return "<expression " in value.text
+    return isinstance(value, tuple | frozenset) and any(map(_is_formula, value))
+
+
+def rename_false_stutters(graph: Graph) -> None:
+    """Name a step that changes a variable after its definition, if the text took it for a stutter.
+
+    The text can mislead, as where an instance is given an action for a parameter.
+    """
+    stutters = {number for number, call in enumerate(graph.calls) if call.optional}
+    edges = map(graph.edge, graph.edges_making(stutters))
+    chains = {graph.calls[edge.call].names for edge in edges if edge.target != edge.source}
+    for number in stutters:
+        call = graph.calls[number]
+        if call.names in chains:
+            graph.calls[number] = call = as_real_step(call)
+            action = graph.actions[call.action.name]
+            choices = tuple(dict.fromkeys([*action.choices, *dict(call.choices)]))
+            graph.actions[action.name] = replace(
+                action, is_step=True, optional=False, choices=choices
+            )
+
+
+def as_real_step(call: Call) -> Call:
+    """A call that was taken for a stutter, under the name of the definition that it stands in."""
+    if call.frames[-1].name == STUTTER:
+        call = call._replace(frames=call.frames[:-1], below=max(0, call.below - 1))
+    return call._replace(optional=False)

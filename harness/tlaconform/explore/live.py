@@ -1,0 +1,164 @@
+"""A state space that asks a running TLC about each state when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, lru_cache
+
+from tlaconform.actions.machine import Machine
+from tlaconform.explore.evaluator import Evaluator
+from tlaconform.explore.labels import Labels, as_real_step
+from tlaconform.statespace.calls import Call
+from tlaconform.statespace.graph import Builder, Graph
+from tlaconform.statespace.origin import Origin
+from tlaconform.statespace.space import Edge, Expression, StateSpace
+from tlaconform.tlc.link import NO_LIMIT, Steps
+from tlaconform.values.model import Value
+
+BOUNDS = ("INVARIANT", "CONSTRAINT", "ACTION_CONSTRAINT")
+"""The entries of a config that say which states there may be, whatever the order of the search."""
+_REMEMBERED_QUESTIONS = 4096
+
+
+@contextmanager
+def live_space(
+    machine: Machine,
+    *,
+    keywords: Iterable[str] = (),
+    expressions: Iterable[Expression] = (),
+    most_initial: int = NO_LIMIT,
+    timeout: float | None = None,
+    is_long: bool = False,
+) -> Iterator[LiveSpace]:
+    """The state space of a machine, under those entries of its config that `keywords` name.
+
+    It can evaluate the `expressions`, and knows disabled calls if the machine has `offers`.
+    """
+    evaluator = Evaluator(
+        machine.model,
+        expressions,
+        machine=machine,
+        keywords=keywords,
+        timeout=timeout,
+        is_long=is_long,
+    )
+    with evaluator:
+        yield LiveSpace(machine, evaluator, most_initial)
+
+
+class LiveSpace(StateSpace):
+    """All that it has learnt is in `graph`. A method that asks TLC may raise a `TlcError`."""
+
+    def __init__(self, machine: Machine, evaluator: Evaluator, most_initial: int) -> None:
+        model = machine.model
+        self._evaluator, self.link = evaluator, evaluator.link
+        notices = (*machine.notices, *evaluator.notices)
+        self.origin = Origin(model.spec.root.name, model.tlc.description, "sampled", notices)
+        self.variables, self.actions = model.variables, machine.actions
+        self.constants = evaluator.constants()
+        disabled: dict[int, tuple[int, ...]] | None = {} if machine.offers else None
+        self.graph = Graph(self.origin, self.variables, self.constants, self.actions)
+        self.graph.disabled = disabled
+        self.calls, self.initial = self.graph.calls, self.graph.initial
+        self._builder = Builder(self.graph)
+        self._labels = Labels[int](machine.sites, self._builder, self.link.values.__getitem__)
+        self._offered_call = cache(self._labels.call_without_picks)
+        self._recent_steps = lru_cache(_REMEMBERED_QUESTIONS)(self.ask_steps)
+        self._value_numbers: dict[int, int] = {}
+        """For the link's number of a variable's value, the graph's."""
+        self._admitted: set[int] = set()
+        with self._asking():
+            initial = self.link.initial_states(most_initial)
+        for state in initial:
+            self._builder.start(state)
+        if not initial:
+            raise machine.no_initial_state()
+
+    def values_of(self, state: int) -> tuple[Value, ...]:
+        return self.graph.values_of(state)
+
+    def is_explored(self, state: int) -> bool:
+        """Whether the state is within the constraints, so that TLC tells its edges."""
+        return state in self._admitted
+
+    def edges_from(self, state: int) -> list[Edge]:
+        if state in self._admitted and not self.graph.is_explored(state):
+            steps = self.ask_steps(state)
+            self._rename_false_stutters(steps)
+            self.add(steps)
+        return self.graph.edges_from(state)
+
+    def edges_making(self, state: int, may_be_wanted: Callable[[Call], bool]) -> list[Edge]:
+        """The edges of some calls only. TLC does not try the others, so they cannot fail.
+
+        The test gets each call as `Next` offers it, without the choices inside the action. These
+        edges are not kept, so they have no numbers. It needs a machine with `offers`.
+        """
+        offers = self._recent_steps(state, ()).offers
+        wanted = tuple(each for each in offers if may_be_wanted(self._offered_call(each)))
+        steps = self._recent_steps(state, wanted)
+        pairs = zip(self._labels.taken_calls(steps.labels), steps.targets, strict=True)
+        return [Edge(-1, state, call, target) for call, target in dict.fromkeys(pairs)]
+
+    def disabled_calls(self, state: int) -> tuple[int, ...]:
+        self.edges_from(state)
+        return self.graph.disabled_calls(state)
+
+    def evaluate(
+        self,
+        expression: Expression,
+        state: int,
+        target: int | None = None,
+        arguments: Sequence[Value] = (),
+    ) -> Value:
+        after = () if target is None else self.values_of(target)
+        return self._evaluator.value(expression, arguments, self.values_of(state), after)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether TLC has been asked about every state that it has found within the constraints."""
+        return len(self.graph.explored_states) == len(self._admitted)
+
+    def search(self, limit: int = NO_LIMIT) -> Iterator[None]:
+        """Explore so many states breadth first, and pause whenever the graph has grown."""
+        with self._evaluator.explaining():
+            for found in self.link.search(limit):
+                self._learn_states()
+                for steps in found:
+                    self._labels.add_state(*steps)
+                yield
+
+    def ask_steps(self, state: int, labels: Iterable[int] | None = None) -> Steps:
+        """Ask TLC about a state once more. With `RandomElement` it may find other steps."""
+        with self._asking():
+            return self.link.steps(state, labels)
+
+    def add(self, steps: Steps) -> None:
+        """Put a state's steps in the graph."""
+        self._labels.add_state(*steps)
+
+    def _rename_false_stutters(self, steps: Steps) -> None:
+        for call, target in zip(self._labels.taken_calls(steps.labels), steps.targets, strict=True):
+            if self.calls[call].optional and target != steps.state:
+                self._labels.rename(call, as_real_step(self.calls[call]))
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            with self._evaluator.explaining():
+                yield
+        finally:
+            self._learn_states()
+
+    def _learn_states(self) -> None:
+        """The link and the graph both number states in the order in which TLC finds them."""
+        link, numbers = self.link, self._value_numbers
+        for each in dict.fromkeys(link.new_states):
+            if each not in numbers:
+                numbers[each] = self._builder.value(link.values[each])
+        columns = [map(numbers.__getitem__, link.new_states)] * len(self.variables)
+        self._builder.new_states([*zip(*columns, strict=True)])
+        link.new_states.clear()
+        self._admitted.update(link.admitted)
+        link.admitted.clear()

@@ -1,0 +1,207 @@
+"""The link: a running TLC that answers questions about one spec.
+
+Our classes in `link_classes/` load the spec with the public TLC jar. A question is a line with a
+word and numbers, and its answer is a line of JSON:
+
+| Question | Answer |
+|---|---|
+| `load` | Nothing, once the spec is parsed and its assumptions hold |
+| `initial LIMIT` | The initial states |
+| `steps STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those with these labels |
+| `search LIMIT` | `Steps` of the next few states of a breadth-first search |
+| `evaluate NAME STATE STATE ARGUMENTS...` | The value of a definition for each list of arguments |
+
+Values and states go by numbers. Each answer brings those that are new, so each crosses only once.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tlaconform.errors import ToolError
+from tlaconform.tlc.jvm import Jvm, NoJavaError, Program, silent_exit
+from tlaconform.tlc.link_values import LinkValues
+from tlaconform.tlc.messages import Failure, read_failure, read_warnings
+from tlaconform.tlc.output import Output
+from tlaconform.tlc.process import Child, TimedOut
+from tlaconform.values.model import Value
+
+CLASSES = Path(__file__).with_name("link_classes")
+MODULE = "TlaconformLink"
+"""The module whose operators talk to the link. Its text and its class are among the classes."""
+NO_LIMIT = 2**31 - 1
+_QUESTIONS_AHEAD = 8
+"""How far a search may get ahead of whoever takes its answers."""
+
+
+class Steps(NamedTuple):
+    """What TLC finds from one state. A label is the number of the value that names a call."""
+
+    state: int
+    labels: list[int]
+    targets: list[int]
+    """For each of the labels, the state that its step ends in."""
+    offers: list[int]
+    """The labels of the calls that `Next` offers, if the wrapper reports them."""
+
+
+class LinkFailure(Exception):
+    """TLC could not answer. It can be asked again only if the spec was at fault."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class UnfitJarError(ToolError):
+    """The link cannot run on this TLC jar."""
+
+
+class Link:
+    """A JVM that runs until `stack` is closed. `program` has the staged files and the jar.
+
+    Of the `variables`, the first is the wrapper's own. TLC may keep us waiting for `timeout`
+    seconds in all, counted afresh after `renew_timeout`.
+    """
+
+    def __init__(
+        self,
+        stack: ExitStack,
+        program: Program,
+        values: LinkValues,
+        *,
+        root: str,
+        variables: Sequence[str],
+        seed: int,
+        timeout: float,
+    ) -> None:
+        self.values = values
+        self.new_states: list[int] = []
+        """The values of each new state's variables, one after another. Its reader clears it."""
+        self.admitted: list[int] = []
+        """The states found so far that are within the constraints, and whose view was new."""
+        self._timeout, self._waited = timeout, 0.0
+        self._marker = f"tlaconform-{os.urandom(6).hex()}:"
+        self._answers: deque[str] = deque()
+        self._end: Failure | None = None
+        """Why the JVM answers no more."""
+        module = f"{MODULE}.tla"
+        program = replace(
+            program,
+            files={**program.files, module: (CLASSES / module).read_text(encoding="utf-8")},
+            arguments=["tlaconform.Link", self._marker, root, str(seed % 2**63), *variables],
+            class_path=[CLASSES, *program.class_path],
+            is_interactive=True,
+        )
+        try:
+            self._jvm = Jvm(stack, program, self._greet)
+        except NoJavaError as error:
+            raise UnfitJarError(error.message, detail=error.detail, fix=error.fix) from None
+        stack.callback(self._close)
+
+    @property
+    def warnings(self) -> list[str]:
+        return read_warnings(self._output)
+
+    def renew_timeout(self) -> None:
+        self._waited = 0.0
+
+    def load(self) -> None:
+        self._ask("load")
+
+    def initial_states(self, limit: int = NO_LIMIT) -> list[int]:
+        return list(self._ask("initial", [limit]))
+
+    def steps(self, state: int, labels: Iterable[int] | None = None) -> Steps:
+        """The steps from a state. With `labels`, TLC tries only the offers that have one."""
+        return Steps(*self._ask("steps", [state, int(labels is None), *(labels or ())]))
+
+    def search(self, limit: int = NO_LIMIT) -> Iterator[list[Steps]]:
+        """The steps of the first so many admitted states. TLC goes on while the caller works."""
+        for _ in range(_QUESTIONS_AHEAD):
+            self._child.send(f"search {limit}")
+        while rows := self._ask("search", [limit]):
+            yield [*map(Steps._make, rows)]
+        for _ in range(_QUESTIONS_AHEAD):
+            self._receive()
+
+    def evaluate(
+        self,
+        name: str,
+        cases: Iterable[Sequence[Value]],
+        before: Sequence[Value] = (),
+        after: Sequence[Value] = (),
+        *,
+        must_succeed: bool = False,
+    ) -> list[Value | None]:
+        """A definition's value for each list of arguments, with the variables' given values.
+
+        Where it has none, the result is None, or with `must_succeed` there is a `LinkFailure`.
+        """
+        words = self.values.encode_lists([before, after, *cases])
+        numbers = self._ask(f"evaluate{'!' * must_succeed} {name}", words)
+        return [None if number < 0 else self.values[number] for number in numbers]
+
+    def _ask(self, word: str, numbers: Iterable[int] = ()) -> Any:
+        self._child.send(" ".join([word, *map(str, numbers)]))
+        return self._receive()
+
+    def _receive(self) -> Any:
+        answer = json.loads(self._next_line())
+        self.values.learn(answer["values"])
+        self.new_states += answer.get("states", ())
+        self.admitted += answer.get("admitted", ())
+        if "unfit" in answer:
+            self._end = Failure("internal", answer["unfit"])
+            fix = "use another jar: see `tlaconform install-tlc`"
+            raise UnfitJarError("this TLC jar lacks what we use", detail=answer["unfit"], fix=fix)
+        if "failure" in answer:
+            failure = read_failure(self._output, 0)
+            self._output.forget_errors()
+            assert failure is not None
+            raise LinkFailure(replace(failure, states=answer["failure"]))
+        return answer.get("answer")
+
+    def _next_line(self) -> str:
+        if self._end is None and not self._answers:
+            self._end = self._wait_for_answer()
+        if self._end:
+            raise LinkFailure(self._end)
+        return self._answers.popleft().removeprefix(self._marker)
+
+    def _wait_for_answer(self) -> Failure | None:
+        """Read on until there is an answer; or else say why none will come."""
+        start = time.monotonic()
+        try:
+            for chunk in self._child.output(self._timeout - self._waited):
+                self._answers += self._output.feed(chunk)
+                if self._answers:
+                    return None
+        except TimedOut:
+            self._child.end()
+            return Failure("timeout", f"TLC did not finish in {self._timeout:g} s")
+        finally:
+            self._waited += time.monotonic() - start
+        self._output.close()
+        return read_failure(self._output, self._child.process.returncode)
+
+    def _greet(self, child: Child) -> None:
+        """Our class sends an empty answer as soon as it runs."""
+        self._child, self._output = child, Output(self._marker, stops_at_error=False)
+        failure = self._wait_for_answer()
+        if failure and failure.kind == "timeout":
+            raise LinkFailure(failure)
+        if failure:
+            raise silent_exit(self._output.other_lines, child)
+        self._receive()
+
+    def _close(self) -> None:
+        if self._end is None and self._output.parser_lines:
+            self._jvm.finish()

@@ -1,0 +1,262 @@
+package tlaconform;
+
+import java.io.*;
+import java.nio.charset.StandardCharsets;
+import java.util.*;
+import tla2sany.semantic.*;
+import tlc2.TLCGlobals;
+import tlc2.output.EC;
+import tlc2.output.MP;
+import tlc2.tool.*;
+import tlc2.tool.coverage.CostModel;
+import tlc2.tool.impl.*;
+import tlc2.util.Context;
+import tlc2.util.FP64;
+import tlc2.util.IdThread;
+import tlc2.value.RandomEnumerableValues;
+import tlc2.value.impl.FcnLambdaValue;
+import tlc2.value.impl.Value;
+import util.Assert;
+import util.SimpleFilenameToStream;
+
+/**
+ * Lets Python ask TLC about one spec. tlc/link.py describes the questions and the answers.
+ *
+ * A question is a line on standard input. Its answer is a line on standard output, with a marker
+ * and then JSON. A failure is printed before the answer as TLC itself would print it.
+ */
+public final class Link extends IdThread {
+    private static final long SEARCH_NANOSECONDS = 100_000_000;
+
+    private final String marker, module;
+    private final long seed;
+    private final List<String> variables;
+    private final Values values = new Values();
+    private Tool spec;
+    private States states;
+    private int explored, reportedAsAdmitted;
+
+    /** A fault of the spec that TLC has a numbered message for. */
+    static final class Failure extends RuntimeException {
+        final int code;
+        final String[] parameters;
+
+        Failure(Throwable cause, int code, String... parameters) {
+            super(cause);
+            this.code = code;
+            this.parameters = parameters;
+        }
+    }
+
+    /** The arguments are the marker, the root module, the seed and the variables. */
+    public static void main(String[] arguments) {
+        new Link(arguments).start();
+    }
+
+    private Link(String[] arguments) {
+        super(0); // TLC keeps the registers of TLCSet in a thread of this class.
+        marker = arguments[0];
+        module = arguments[1];
+        seed = Long.parseLong(arguments[2]);
+        variables = Arrays.asList(arguments).subList(3, arguments.length);
+    }
+
+    @Override
+    public void run() {
+        try (BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
+            send("");
+            for (String line = input.readLine(); line != null; line = input.readLine()) {
+                send(answerOrFailure(line.split(" ")));
+            }
+        } catch (Throwable error) {
+            error.printStackTrace();
+        }
+        Runtime.getRuntime().halt(1);
+    }
+
+    private String answerOrFailure(String[] question) {
+        if (states != null) {
+            states.source = -1;
+            states.suspect = null;
+        }
+        try {
+            return answer(spec, question);
+        } catch (Throwable error) {
+            if (isUnfit(error)) {
+                return "\"unfit\":" + Values.quoted(error.toString()) + ",";
+            }
+            List<String> behaviour = states == null ? new ArrayList<String>() : states.behaviour();
+            printError(error);
+            if (states != null && !(error instanceof Failure && error.getCause() == null)) {
+                printPositions(question);
+            }
+            return appendList(new StringBuilder("\"failure\":"), behaviour) + ",";
+        }
+    }
+
+    private String answer(Tool tool, String[] question) throws NoSuchFieldException {
+        PrimitiveIterator.OfInt words = numbers(question, question[0].startsWith("evaluate") ? 2 : 1);
+        StringBuilder json = new StringBuilder("\"answer\":");
+        switch (question[0]) {
+            case "load":
+                load();
+                return "";
+            case "initial":
+                return appendList(json, states.initial(tool, words.nextInt())) + ",";
+            case "search":
+                return search(tool, words.nextInt(), json.append('[')) + "],";
+            case "steps":
+                states.appendSteps(tool, words.nextInt(), wantedLabels(words), json);
+                return json + ",";
+            default:
+                return appendList(json, evaluate(tool, question[1], words, question[0].endsWith("!"))) + ",";
+        }
+    }
+
+    private void load() throws NoSuchFieldException {
+        TLCGlobals.tool = true;
+        FP64.Init(0);
+        RandomEnumerableValues.setSeed(seed);
+        spec = new FastTool(module, module, new SimpleFilenameToStream());
+        ExprNode[] assumptions = spec.getAssumptions();
+        for (int at = 0; at < assumptions.length; at++) {
+            String place = assumptions[at].toString();
+            boolean holds;
+            try {
+                holds = spec.getAssumptionIsAxiom()[at] || spec.isValid(assumptions[at]);
+            } catch (RuntimeException error) {
+                throw new Failure(null, EC.TLC_ASSUMPTION_EVALUATION_ERROR, place, textOf(error));
+            }
+            if (!holds) {
+                throw new Failure(null, EC.TLC_ASSUMPTION_FALSE, place);
+            }
+        }
+        states = new States(values, variables);
+    }
+
+    /** Goes on breadth first for a moment, until at most so many states are explored in all. */
+    private StringBuilder search(Tool tool, int limit, StringBuilder json) {
+        long end = System.nanoTime() + SEARCH_NANOSECONDS;
+        for (int first = explored; explored < Math.min(limit, states.admitted.size()); explored++) {
+            if (explored > first && System.nanoTime() > end) {
+                break;
+            }
+            states.appendSteps(tool, states.admitted.get(explored), null, json.append(explored > first ? "," : ""));
+        }
+        return json;
+    }
+
+    private static Set<Integer> wantedLabels(PrimitiveIterator.OfInt words) {
+        boolean areAllWanted = words.nextInt() > 0;
+        Set<Integer> labels = new HashSet<>();
+        while (words.hasNext()) {
+            labels.add(words.nextInt());
+        }
+        return areAllWanted ? null : labels;
+    }
+
+    /** The number of a definition's value for each list of arguments; -1 where it has none. */
+    private List<Integer> evaluate(Tool tool, String name, PrimitiveIterator.OfInt words, boolean mustSucceed) {
+        OpDefNode definition = spec.getSpecProcessor().getRootModule().getOpDef(name);
+        TLCState before = states.read(words), after = states.read(words);
+        IdThread.setCurrentState(before);
+        List<Integer> results = new ArrayList<>();
+        while (words.hasNext()) {
+            Context context = Context.Empty;
+            for (int at = 0, count = words.nextInt(); at < count; at++) {
+                context = context.cons(definition.getParams()[at], values.read(words));
+            }
+            try {
+                Value result = tool.eval(definition.getBody(), context, before, after, EvalControl.Clear, CostModel.DO_NOT_RECORD);
+                if (mustSucceed && result instanceof FcnLambdaValue) {
+                    result = result.toFcnRcd();
+                }
+                results.add(values.number(result));
+            } catch (RuntimeException | StackOverflowError error) {
+                if (mustSucceed) {
+                    throw error;
+                }
+                results.add(-1);
+            }
+        }
+        return results;
+    }
+
+    private void printError(Throwable error) {
+        if (error instanceof Failure) {
+            MP.printError(((Failure) error).code, ((Failure) error).parameters);
+        } else if (error instanceof StackOverflowError) {
+            MP.printError(EC.SYSTEM_STACK_OVERFLOW, error);
+        } else if (error instanceof Assert.TLCRuntimeException && states == null) {
+            MP.printTLCRuntimeException((Assert.TLCRuntimeException) error);
+        } else {
+            MP.printError(EC.GENERAL, error);
+        }
+    }
+
+    /** As TLC does, fail once more with a slower tool that knows which expressions it is in. */
+    private void printPositions(String[] question) {
+        Tool tracing = new CallStackTool(spec);
+        try {
+            answer(tracing, question);
+        } catch (FingerprintException error) {
+            String[] parameters = {error.getTrace(), error.getRootCause().getMessage()};
+            MP.printError(EC.TLC_FINGERPRINT_EXCEPTION, parameters);
+        } catch (Throwable error) {
+            MP.printError(EC.TLC_NESTED_EXPRESSION, tracing.toString());
+        }
+    }
+
+    static boolean isTracing(Tool tool) {
+        return !(tool instanceof FastTool);
+    }
+
+    /** Whether this jar lacks something that we use. A library's Java code may fail alike. */
+    private static boolean isUnfit(Throwable error) {
+        StackTraceElement[] frames = error.getStackTrace();
+        boolean isOurs = frames.length > 0 && frames[0].getClassName().startsWith("tlaconform.");
+        return error instanceof NoSuchFieldException || (error instanceof LinkageError && isOurs);
+    }
+
+    /** Sends an answer, with the values and the states that are new since the last one. */
+    private void send(String fields) {
+        StringBuilder json = new StringBuilder("\n").append(marker).append('{').append(fields);
+        if (states != null) {
+            json.append("\"states\":[").append(states.newStates).append("],\"admitted\":");
+            appendList(json, states.admitted.subList(reportedAsAdmitted, states.admitted.size())).append(',');
+            states.newStates.setLength(0);
+            reportedAsAdmitted = states.admitted.size();
+        }
+        appendList(json.append("\"values\":"), values.newRows).append("}\n");
+        values.newRows.clear();
+        byte[] bytes = json.toString().getBytes(StandardCharsets.US_ASCII);
+        System.out.write(bytes, 0, bytes.length);
+        System.out.flush();
+    }
+
+    static StringBuilder appendList(StringBuilder json, Collection<?> items) {
+        String separator = "";
+        json.append('[');
+        for (Object item : items) {
+            if (item instanceof Integer) {
+                json.append(separator).append(((Integer) item).intValue());
+            } else {
+                json.append(separator).append(item);
+            }
+            separator = ",";
+        }
+        return json.append(']');
+    }
+
+    static String textOf(Throwable error) {
+        return error.getMessage() == null ? error.toString() : error.getMessage();
+    }
+
+    private static PrimitiveIterator.OfInt numbers(String[] words, int start) {
+        int[] numbers = new int[words.length - start];
+        for (int at = 0; at < numbers.length; at++) {
+            numbers[at] = Integer.parseInt(words[start + at]);
+        }
+        return Spliterators.iterator(Spliterators.spliterator(numbers, 0));
+    }
+}

@@ -1,0 +1,96 @@
+"""The values that have crossed the link, under the numbers that its Java side gave them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tlaconform.errors import TlaconformError
+from tlaconform.tlc.recoding import Recoding
+from tlaconform.values.model import FALSE, MAX_DEPTH, TRUE, Boolean, Fn, ModelValue, Opaque, Value
+from tlaconform.values.read import read_value
+from tlaconform.values.show import show
+
+# The same tags as in Values.java.
+_SET, _SEQUENCE, _FUNCTION, _INTEGER, _BOOLEAN, _STRING, _MODEL_VALUE = range(-1, -8, -1)
+
+
+class LinkValues(list[Value]):
+    """The value of each number. They come as rows in the format of `values/table.py`."""
+
+    def __init__(self, recoding: Recoding) -> None:
+        self._recoding = recoding
+        self._depths: list[int] = []
+        self._numbers: dict[Value, int] = {}
+        self._indexed = 0
+        """How many of the values are in `_numbers`, which only questions with values need."""
+
+    def learn(self, rows: Iterable[Any]) -> None:
+        for row in rows:
+            depth = 0
+            if type(row) is list and row[0] in "stf":
+                depth = 1 + max(map(self._depths.__getitem__, row[1:]), default=0)
+                if depth > MAX_DEPTH:
+                    message = f"cannot read a TLA+ value: it is nested more than {MAX_DEPTH} deep"
+                    raise TlaconformError(message, fix="bound its depth in the model")
+            self._depths.append(depth)
+            self.append(self._compound(row) if depth else self._atom(row))
+
+    def encode_lists(self, lists: Iterable[Sequence[Value]]) -> list[int]:
+        """The numbers by which a question gives lists of values: each one's length, then those."""
+        new = range(self._indexed, len(self))
+        self._numbers.update(zip(self[self._indexed :], new, strict=True))
+        self._indexed = len(self)
+        words = []
+        for values in lists:
+            words.append(len(values))
+            for value in values:
+                words += self._encode(value)
+        return words
+
+    def _compound(self, row: list[Any]) -> Value:
+        parts = [*map(self.__getitem__, row[1:])]
+        if row[0] == "t":
+            return tuple(parts)
+        if row[0] == "s":
+            return frozenset(parts)
+        return Fn([None, *zip(parts[::2], parts[1::2], strict=True)])
+
+    def _atom(self, row: Any) -> Value:
+        if type(row) is bool:
+            return TRUE if row else FALSE
+        if type(row) is int:
+            return row
+        if type(row) is str:
+            return self._recoding.from_tlc(row)
+        if row[0] == "m":
+            return ModelValue(row[1])
+        text = self._recoding.from_tlc(row[1])  # a formula that TLC did not work out
+        try:
+            return read_value(text)
+        except TlaconformError:
+            return Opaque(text)
+
+    def _encode(self, value: Value) -> list[int]:
+        if (number := self._numbers.get(value)) is not None:
+            return [number]
+        if isinstance(value, Boolean):
+            return [_BOOLEAN, int(bool(value))]
+        if isinstance(value, int) and -(2**31) <= value < 2**31:
+            return [_INTEGER, value]
+        if isinstance(value, str):
+            return [_STRING, len(value), *map(ord, self._recoding.to_tlc(value))]
+        if isinstance(value, ModelValue):
+            return [_MODEL_VALUE, len(value.name), *map(ord, value.name)]
+        if isinstance(value, Fn):
+            keys, items = zip(*value.items(), strict=True)
+            return self._encode_parts(_FUNCTION, keys + items)
+        if isinstance(value, tuple | frozenset):
+            return self._encode_parts(_SEQUENCE if isinstance(value, tuple) else _SET, [*value])
+        raise TlaconformError(
+            f"TLC cannot be given the value {show(value, 60)}",
+            fix="use finite values, and numbers from -2147483648 to 2147483647",
+        )
+
+    def _encode_parts(self, tag: int, parts: Sequence[Value]) -> list[int]:
+        return [tag, len(parts), *(word for part in parts for word in self._encode(part))]
