@@ -36,7 +36,7 @@ def judge_alone(
     spec, limit = baseline.behaviour, baseline.settings.max_states
     if isinstance(spec, Graph):
         if baseline.cost > _LARGE:
-            few = len(spec.expanded) // _FIRST_LOOK + 1
+            few = len(spec.explored_states) // _FIRST_LOOK + 1
             left = []
             for candidate, outcome in _Round(baseline, few, final=False).judged(candidates, jobs):
                 if outcome.status == "survived":
@@ -45,7 +45,7 @@ def judge_alone(
                     yield candidate, outcome
             candidates = left
         if not baseline.settings.simulate:
-            limit = limit or _GROWTH * len(spec.expanded) + _SPARE_STATES
+            limit = limit or _GROWTH * len(spec.explored_states) + _SPARE_STATES
     yield from _Round(baseline, limit, final=True).judged(candidates, jobs)
 
 
@@ -53,7 +53,7 @@ class _Round:
     def __init__(self, baseline: Baseline, max_states: int | None, *, final: bool) -> None:
         self._baseline, self._max_states, self._final = baseline, max_states, final
         spec = baseline.behaviour
-        self._refusals = isinstance(spec, Graph) and spec.disabled is not None
+        self._refusals = isinstance(spec, Graph) and spec.has_disabled_calls
 
     def judged(
         self, candidates: Sequence[Candidate], jobs: int

@@ -13,6 +13,7 @@ from tlaconform.checking.check import Options, check_behaviour, check_suite
 from tlaconform.checking.mismatch import MEANINGS, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
+from tlaconform.explore.workarounds import Workarounds
 from tlaconform.mutation.mutants import Place
 from tlaconform.mutation.pool import Stop
 from tlaconform.mutation.reach import Reach
@@ -25,6 +26,7 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS, BOUND_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT
+from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.names import Binding
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
@@ -71,7 +73,11 @@ class Baseline:
         graph = self.behaviour
         if not isinstance(graph, Graph):
             return 0
-        return len(graph.edge_call) + sum(map(len, (graph.disabled or {}).values()))
+        return graph.edge_count + sum(map(len, map(graph.disabled_calls, graph.explored_states)))
+
+    @cached_property
+    def lazy_functions(self) -> list[tuple[LoadedModule, tree.Expr]]:
+        return [*Workarounds(self.model).lazy_functions()]
 
     @cached_property
     def coverage(self) -> CasesModule | None:

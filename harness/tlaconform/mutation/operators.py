@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import cast
 
 from tlaconform.mutation.alone import judge_alone
@@ -16,12 +15,9 @@ from tlaconform.mutation.sharing import Job, Scan, SharedRun
 from tlaconform.mutation.verdicts import OperatorJudge
 from tlaconform.operators.cases import CasesModule
 from tlaconform.project.cache import CacheEntry
-from tlaconform.statespace.origin import Origin
-from tlaconform.traces.evaluation import Evaluation, Operator
 
 _BATCH = 120
 """Mutants in one run: enough to make TLC's start cheap, and few enough for steady progress."""
-_PARTIAL = "partial"
 
 
 def judge_operators(
@@ -89,29 +85,23 @@ class _Scans:
     """The cache, with an entry for each operator. New cases for one leave the others in force."""
 
     def __init__(self, baseline: Baseline) -> None:
-        self._baseline = baseline
         coverage = cast("CasesModule", baseline.coverage)
         self._entries = {
-            name: CacheEntry(Evaluation, baseline.model, "mutants", coverage.inputs(subject))
+            name: CacheEntry(dict, baseline.model, "mutants", coverage.inputs(subject))
             for name, subject in baseline.compared.items()
         }
-        self._scans: dict[str, dict[str, Operator]] = {}
-        """By operator and by mutant. Each is stored as an operator named after its mutant."""
-        for name, entry in self._entries.items():
-            stored = entry.load()
-            self._scans[name] = {each.name: each for each in stored.operators} if stored else {}
+        self._scans: dict[str, dict[str, Scan]] = {
+            name: entry.load() or {} for name, entry in self._entries.items()
+        }
+        """By operator and by the mutant's id."""
 
     def of(self, candidate: Candidate, names: list[str]) -> dict[str, Scan]:
         found = {name: self._scans[name].get(candidate.mutant.id) for name in names}
-        return {name: Scan(each.cases, not each.error) for name, each in found.items() if each}
+        return {name: scan for name, scan in found.items() if scan}
 
     def add(self, found: dict[Candidate, dict[str, Scan]]) -> None:
         for candidate, scans in found.items():
             for name, scan in scans.items():
-                params, id_ = self._baseline.compared[name].params, candidate.mutant.id
-                operator = Operator(id_, params, "", 0, scan.cases)
-                self._scans[name][id_] = (
-                    operator if scan.complete else replace(operator, error=_PARTIAL)
-                )
+                self._scans[name][candidate.mutant.id] = scan
         for name in {name for scans in found.values() for name in scans}:
-            self._entries[name].store(Evaluation(Origin("", ""), {}, [*self._scans[name].values()]))
+            self._entries[name].store(self._scans[name])

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib import resources
 from typing import NamedTuple, cast
 
-import jinja2
-
-from tlaconform.actions.cloning import attempted
 from tlaconform.actions.staging import Staging
-from tlaconform.explore.staged_run import run_staged
-from tlaconform.explore.workarounds import Workarounds
-from tlaconform.explore.wrapper import Lines, outcome_of
+from tlaconform.explore.evaluator import Evaluator
+from tlaconform.explore.failures import TlcError
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.copies import Copier
 from tlaconform.mutation.mutants import Candidate
 from tlaconform.mutation.pool import Stop
+from tlaconform.statespace.space import Expression
 from tlaconform.syntax.names import Definition
-from tlaconform.traces.evaluation import Case
-from tlaconform.values.model import Value, is_finite
+from tlaconform.traces.evaluation import Case, Evaluation
+from tlaconform.values.model import is_finite
+
+_FIRST_CHUNK = 16
 
 
 class Job(NamedTuple):
@@ -32,7 +30,7 @@ class Job(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """The cases of one operator that a mutant prints otherwise, with the mutant's results."""
+    """The cases of one operator on which a mutant differs, with the mutant's results."""
 
     cases: tuple[Case, ...]
     complete: bool
@@ -46,85 +44,59 @@ class Answer:
     """The mutant in whose turn TLC failed."""
 
 
-@cache
-def template_text() -> str:
-    return resources.files(__package__).joinpath("shared.tla.j2").read_text(encoding="utf-8")
-
-
 class SharedRun:
     def __init__(self, baseline: Baseline, copier: Copier, jobs: Sequence[Job]) -> None:
         self.jobs = jobs
-        self._baseline = baseline
-        self._staging = staging = Staging(baseline.model.spec)
-        staging.evaluate_eagerly(Workarounds(baseline.model).lazy_functions())  # for the copies too
-        self._lines = Lines(staging)
-        self._answer = Answer()
-        self._scans: dict[str, Scan] = {}
-        self._cases: list[Case] = []
-        self._job = jobs[0]
-        self._text = self._wrapper(copier)
+        operators = cast("Evaluation", baseline.behaviour).operators
+        self._cases = {each.name: each.cases for each in operators}
+        staging = Staging(baseline.model.spec)
+        staging.evaluate_eagerly(baseline.lazy_functions)  # for the copies too
+        self._copies: dict[tuple[Candidate, str], Expression] = {}
+        for candidate, names, _ in jobs:
+            renamed = copier.copy(candidate, names, staging)
+            for name in names:
+                subject = baseline.compared[name]
+                original = subject.definition
+                copy = Definition(replace(original.unit, name=renamed[original]), original.scope)
+                application = replace(subject, definition=copy).application(staging.prefix)
+                self._copies[candidate, name] = application
+        self._listings = [*dict.fromkeys(baseline.compared[n].listing for _, n in self._copies)]
+        expressions = [*self._listings, *self._copies.values()]
+        self._evaluator = Evaluator(
+            baseline.model, expressions, staging=staging, timeout=baseline.time_limit
+        )
 
     def run(self, stop: Stop) -> tuple[Sequence[Job], Answer]:
-        run_staged(
-            self._baseline.model,
-            self._staging,
-            self._text,
-            lambda lines: not stop.is_set() and self._feed(lines),
-            timeout=self._baseline.time_limit,
-        )
-        return self.jobs, self._answer
+        answer = Answer()
+        with suppress(TlcError), self._evaluator as evaluator:
+            for listing in self._listings:  # so that the link knows every argument
+                evaluator.results(listing, [()])
+            for job in self.jobs:
+                stop.heed()
+                evaluator.link.renew_timeout()
+                answer.culprit = job.candidate
+                answer.scans[job.candidate] = self._scans(job)
+            answer.culprit = None
+        return self.jobs, answer
 
-    def _wrapper(self, copier: Copier) -> str:
-        staging, compared = self._staging, self._baseline.compared
-        prefix, case = staging.prefix, f"{staging.prefix}c"
-        used = dict.fromkeys(name for job in self.jobs for name in job.operators)
-        operators = {
-            name: {"number": number, "text": compared[name].wrapped(prefix)["cases"]}
-            for number, name in enumerate(used)
-        }
-        mutants = []
-        for job in self.jobs:
-            renamed = copier.copy(job.candidate, job.operators, staging)
-            probes = []
-            for name in job.operators:
-                subject, original = compared[name], compared[name].definition
-                copy = Definition(replace(original.unit, name=renamed[original]), original.scope)
-                old = subject.applied_to(case, prefix)
-                new = replace(subject, definition=copy).applied_to(case, prefix)
-                probes.append({"number": operators[name]["number"], "old": old, "new": new})
-            mutants.append({"probes": probes, "hasty": str(job.hasty).upper()})
-        template: jinja2.Template = jinja2.Template(
-            template_text(), trim_blocks=True, undefined=jinja2.StrictUndefined
-        )
-        return template.render(
-            p=prefix,
-            module=staging.wrapper,
-            root=staging.spec.root.name,
-            attempt="".join(map(str, attempted(prefix, [f"{prefix}x"]))),
-            operators=operators,
-            mutants=mutants,
-        )
+    def _scans(self, job: Job) -> dict[str, Scan]:
+        scans: dict[str, Scan] = {}
+        for name in job.operators:
+            changed = []
+            for old, new in self._differences(job.candidate, name):
+                changed.append(new)
+                if job.hasty and None not in (old.result, new.result):
+                    return scans | {name: Scan(tuple(changed), complete=False)}
+            scans[name] = Scan(tuple(changed), complete=True)
+        return scans
 
-    def _feed(self, lines: list[str]) -> bool:
-        for line in lines:
-            kind = line[self._lines.kind_at]
-            first, *rest = map(self._lines.value, self._lines.fields(line))
-            if kind == "m":
-                self._job, self._scans = self.jobs[cast("int", first)], {}
-                self._answer.culprit = self._job.candidate
-            elif kind == "r":
-                result = outcome_of(rest[0])
-                args = cast("tuple[Value, ...]", first)
-                self._cases.append(Case(args, result if is_finite(result) else None))
-            elif kind == "o":
-                self._end_scan(complete=True)
-            else:
-                if self._cases:
-                    self._end_scan(complete=False)
-                self._answer.scans[self._job.candidate] = self._scans
-                self._answer.culprit = None
-        return True
-
-    def _end_scan(self, *, complete: bool) -> None:
-        name = self._job.operators[len(self._scans)]
-        self._scans[name], self._cases = Scan(tuple(self._cases), complete), []
+    def _differences(self, candidate: Candidate, name: str) -> Iterator[tuple[Case, Case]]:
+        """The cases with another result, in the spec and in the mutant. TLC gets ever more."""
+        cases, size = self._cases[name], _FIRST_CHUNK
+        while cases:
+            chunk, cases, size = cases[:size], cases[size:], 2 * size
+            arguments = (each.args for each in chunk)
+            results = self._evaluator.results(self._copies[candidate, name], arguments)
+            for old, result in zip(chunk, results, strict=True):
+                if result != old.result and (is_finite(result) or old.result is not None):
+                    yield old, Case(old.args, result if is_finite(result) else None)
