@@ -34,7 +34,7 @@ class _Branch(NamedTuple):
     """The named action that the branch is, if it is one."""
     is_stutter: bool = False
     is_joined: bool = False
-    """It takes several named actions together."""
+    """Whether the branch takes several named actions together."""
     is_quantified: bool = False
     is_conditional: bool = False
     has_update_beside: bool = False

@@ -124,7 +124,7 @@ class Inventory:
 
     @cached_property
     def _bindings(self) -> dict[Key, list[Binding]]:
-        """Each item as its own module sees it, and as every instance does."""
+        """The bindings of each item: that in its own module, and one for every instance."""
         scopes = [self.scope.spaces.scope(module) for module in self.modules]
         queue = [*dict.fromkeys(each for scope in scopes for each in scope.names.values())]
         seen, roots = set(queue), defaultdict(list)

@@ -21,7 +21,7 @@ _STAMP = re.compile(r"\s*tlaconform:1:(\w{4}):(\w{8}):(\w{6})\s*")
 
 
 class Stamp(NamedTuple):
-    """Hashes of what was last generated."""
+    """Hashes of the parameters, the code and the docstring that were last generated."""
 
     params: str
     code: str
@@ -29,7 +29,7 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, code: str, text: str) -> Stamp:
-        """Layout does not count, nor does the body of a function."""
+        """The stamp of a definition. Its layout does not count, nor does a function's body."""
         node = ast.parse(code).body[0]
         params = ""
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):

@@ -22,7 +22,7 @@ class ModelDraft:
     given: dict[str, str] = field(default_factory=dict)
     """By constant, the rest of its entry in the config, such as `= 3` or `<- MCSize`."""
     guesses: dict[str, str] = field(default_factory=dict)
-    """The same for the constants that nothing gave a value."""
+    """The rest of the entry for each constant whose value is guessed."""
     unknown: list[str] = field(default_factory=list)
     """The constants for which there is not even a guess."""
     lines: list[str] = field(default_factory=list)

@@ -114,7 +114,7 @@ class FileEntry:
 
     @property
     def end_comments(self) -> list[cst.Comment]:
-        """Those that end the lines of an assignment and of its docstring."""
+        """The comments that end the lines of an assignment and of its docstring."""
         lines = (each for each in self.statements if isinstance(each, cst.SimpleStatementLine))
         return [*filter(None, (line.trailing_whitespace.comment for line in lines))]
 

@@ -52,7 +52,7 @@ def _at_level(model: Model, level: int) -> list[Definition]:
 
 
 def _called(word: str, candidates: list[Definition]) -> Definition | None:
-    """The one of that name, or else the last that has the word in its name."""
+    """The definition of that name, or else the last that has the word in its name."""
     fitting = [each for each in reversed(candidates) if word in each.name.lower()]
     return min(fitting, key=lambda each: each.name.lower() != word, default=None)
 

@@ -30,8 +30,9 @@ class StubEdit(NamedTuple):
 
 
 class StubMerger:
+    """Merges stubs into a file. If TLC failed, types stay as they are, as do `unsure` names."""
+
     def __init__(self, module: cst.Module, unsure: Collection[str] | None) -> None:
-        """If TLC failed, types are left as they are, and so is all that is in `unsure`."""
         self.unchecked: list[str] = []
         """The constants whose values TLC did not give this time."""
         self.changes: list[StubEdit] = []
@@ -40,13 +41,9 @@ class StubMerger:
         self._module, self._unsure = module, unsure
 
     def merge(
-        self,
-        entries: list[FileEntry],
-        stubs: Sequence[Stub],
-        bound: Collection[str],
-        depth: int = 0,
+        self, entries: list[FileEntry], stubs: Sequence[Stub], bound: set[str], depth: int = 0
     ) -> list[FileEntry]:
-        """`bound` has all the names that the block defines, in whatever way."""
+        """The entries of a block with the stubs merged in. `bound` has all the block's names."""
         entries = list(entries)
         position = next((n for n, each in enumerate(entries) if not each.is_preamble), len(entries))
         matched: list[FileEntry] = []
@@ -101,7 +98,7 @@ class StubMerger:
         return entry
 
     def _reconciled(self, entry: FileEntry, stub: Stub) -> FileEntry:
-        """Take a change of the spec over where that loses nothing, and else note it."""
+        """Apply a change of the spec if that loses nothing of the user's, or else note it."""
         old, new, own = entry.stamp, stub.stamp, entry.stamp_now
         is_function = isinstance(entry.node, cst.FunctionDef)
         if own.code == new.code:
@@ -169,7 +166,7 @@ class StubMerger:
 
 
 def _noted_as_other_kind(entry: FileEntry, stub: Stub) -> FileEntry:
-    """A function does for a constant, and a constant for a function, while the spec allows it."""
+    """Note where a constant has become a function, or the reverse, and no longer fits."""
     if isinstance(entry.node, cst.FunctionDef):
         fits = stub.kind == "type" or _can_be_called(entry, stub)
         return entry.with_note("" if fits else f"{_PARAMETERS}\ndef {entry.name}():")

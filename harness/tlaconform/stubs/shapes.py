@@ -135,7 +135,7 @@ class Shapes:
         return union([*shapes, self._records(by_layout, [] if is_mapping else terms)])
 
     def _layout(self, value: Fn, terms: Sequence[Term]) -> Layout | None:
-        """None for a function that is a table rather than a record."""
+        """The fields of a record; None for a function that is a table rather than a record."""
         keys = [key for key, _ in value.items()]
         if not all(map(is_field, keys)):
             return None

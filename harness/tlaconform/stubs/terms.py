@@ -20,11 +20,11 @@ class Trait(Enum):
     """Any string, or a model value."""
     SEQUENCE = auto()
     OPEN = auto()
-    """It comes from a constant of unknown value, so it may be more than the spec names."""
+    """The value comes from an unknown constant, so it may be more than the spec names."""
     GIVEN = auto()
-    """The same, for a parameter. A caller knows better, so a copy does not have this trait."""
+    """The value comes from a parameter. A caller knows better, so a copy lacks this trait."""
     SHARED = auto()
-    """It is part of a variable, which is the same for every use of a definition."""
+    """The value is part of a variable, which is the same for every use of a definition."""
 
 
 class Slot(Enum):

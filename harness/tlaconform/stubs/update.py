@@ -34,7 +34,7 @@ class FileUpdate:
 
 
 def read_python(path: Path) -> cst.Module | None:
-    """None if there is nothing in the file yet."""
+    """The parsed file; None if there is nothing in it yet."""
     data = read_bytes(path, limit=16 * MEGABYTE) if path.is_file() or path.is_dir() else b""
     if not data.strip():
         return None

@@ -42,7 +42,7 @@ class LoadedModule:
     tree: Module
     source: Source
     standard: bool = False
-    """It comes with TLC, which reads its own copy."""
+    """Whether the module comes with TLC, which reads its own copy."""
     written: Source | None = None
     """The text on the same lines as the user wrote it, before `Search.prepare`."""
 

@@ -20,7 +20,7 @@ class Definition:
     scope: Scope
     recursive: bool = False
     is_member: bool = False
-    """It is what an instance makes of the definition, and not what the module's own text uses."""
+    """Whether this is an instance's copy, and not the definition that the module's text uses."""
 
     @property
     def name(self) -> str:
@@ -121,7 +121,7 @@ class Scope:
     names: dict[str, Binding] = field(default_factory=dict)
 
     def lookup(self, name: str) -> Binding | None:
-        """None for what is built into TLA+, and for an unknown name."""
+        """The binding of a name; None for what is built into TLA+, and for an unknown name."""
         scope: Scope | None = self
         while scope is not None and name not in scope.names:
             scope = scope.parent

@@ -30,7 +30,7 @@ _RECORD_AGAIN = "record it again with `tlaconform trace`"
 
 
 def write_trace(path: Path, behaviour: Behaviour) -> None:
-    """The same behaviour gives the same bytes. A name that ends in `.gz` is compressed."""
+    """Write a trace, the same bytes for the same behaviour. A `.gz` file is compressed."""
     data = dump_trace(behaviour).encode()
     write_atomically(path, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
 
