@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import run, write
 from tlaconform.files import decode
 
 LATIN = ["", "é", "§", "a\n\\* café ±1\n", '<?xml encoding="koi8-r"?> é', "a\n" * 9000 + "ü"]
@@ -16,3 +17,8 @@ def test_utf8_and_latin1(encoding, end):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_byte_order_mark_names_the_encoding(encoding):
     assert decode("\ufeffa ≜ b ∧ 😀\r\n".encode(encoding)) == "a ≜ b ∧ 😀\n"
+
+
+def test_an_empty_file_is_read_without_a_warning(tmp_path):
+    done = run(write(tmp_path, {"Empty.cfg": ""}), "parse", "Empty.cfg")
+    assert (done.stdout, done.stderr) == ("Empty.cfg: an empty config\n", "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import logging
 import os
 import re
 import stat
@@ -15,6 +16,9 @@ from typing import Any
 from tlaconform.errors import Location, TlaconformError
 
 MEGABYTE = 1 << 20
+
+# For an empty file, `UnicodeDammit` would print a warning that characters were replaced.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_bytes(path: Path, *, limit: int) -> bytes:
