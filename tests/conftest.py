@@ -12,6 +12,7 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["pytester"]
+collect_ignore = ["data"]
 
 
 @pytest.fixture(scope="session")
