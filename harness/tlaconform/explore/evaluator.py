@@ -122,7 +122,7 @@ class Evaluator:
             is_long=self._is_long,
         )
         with ExitStack() as stack:
-            self.link = Link(
+            self.link = (model.links.link if model.links else Link)(
                 stack,
                 program,
                 LinkValues(wrapper.recoding),

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tlaconform.errors import Location, TlaconformError, suggestion
 from tlaconform.project import java_code
@@ -35,6 +36,9 @@ from tlaconform.syntax.source import Source
 from tlaconform.syntax.tree import NOWHERE, Apply, OperatorDef, Param, Selection, walk
 from tlaconform.tlc.locate import find_tlc
 
+if TYPE_CHECKING:
+    from tlaconform.tlc.link_pool import LinkPool
+
 _READERS = frozenset(("IOUtils", "Json", "CSV"))
 _NO_VALUE = "defaultInitValue"
 """The constant that the PlusCal translator declares, and would add to the config."""
@@ -43,8 +47,10 @@ _NO_VALUE = "defaultInitValue"
 class Model:
     """Reads and resolves everything up front, so that bad input is refused before TLC starts."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, links: LinkPool | None = None) -> None:
         self.settings = settings
+        self.links = links
+        """Where TLC is already running for variants of this model, if anywhere."""
         self.tlc = find_tlc(settings.jar)
         self.replacements = by_name(settings.modules)
         self.algorithms: list[Algorithm] = []

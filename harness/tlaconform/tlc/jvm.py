@@ -6,7 +6,7 @@ import logging
 import os
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -57,7 +57,8 @@ class Jvm(Generic[_T]):
 
     def __init__(self, stack: ExitStack, program: Program, begin: Callable[[Child], _T]) -> None:
         self._options = java_options(long_run=program.is_long)
-        self.workspace = _stage(stack, program.files)
+        self.workspace = _workspace(stack)
+        self.stage(program.files)
         paths = (str(each.absolute()) for each in (program.tlc.jar, *program.class_path))
         arguments = [
             *program.properties,
@@ -83,6 +84,18 @@ class Jvm(Generic[_T]):
                 self._warm_start.discard()
             return
         raise _no_java(program.tlc, list(refusals.values()))
+
+    def stage(self, files: Mapping[str, str]) -> None:
+        """Write files into the working folder, in place of any that have these names."""
+        with _writing():
+            for name in files:
+                if Path(name).name != name:
+                    raise ValueError(f"{name!r} is not a plain file name")
+                (self.workspace.folder / name).unlink(missing_ok=True)
+            for name, text in files.items():
+                # With "x", two names that differ only in case cannot become one file unnoticed.
+                with (self.workspace.folder / name).open("xb") as stream:
+                    stream.write(text.encode(errors="replace"))
 
     def finish(self) -> None:
         """End a run that went well. It counts towards a quicker start of later ones."""
@@ -111,25 +124,25 @@ def _attempts(tlc: Tlc) -> Iterator[tuple[Java, WarmStart, list[str]]]:
         yield java, warm_start, []
 
 
-def _stage(stack: ExitStack, files: Mapping[str, str]) -> Workspace:
+@contextmanager
+def _writing() -> Iterator[None]:
     try:
-        workspace = stack.enter_context(Workspace())
-        folder = workspace.folder
-        (folder / _TEMPORARY).mkdir()
-        settings = folder / _HOME / ".tlaplus"
-        settings.mkdir(parents=True)
-        (settings / "esc.txt").write_bytes(b"NO_STATISTICS\n")  # else TLC uses the network
-        for name, text in files.items():
-            if Path(name).name != name:
-                raise ValueError(f"{name!r} is not a plain file name")
-            with (folder / name).open("xb") as stream:  # "x": names may differ only in case
-                stream.write(text.encode(errors="replace"))
+        yield
     except OSError as error:
         raise ToolError(
             f"cannot write TLC's temporary files: {error.strerror or error}",
             detail=str(error.filename or ""),
             fix="free some space, or set TMPDIR to a writable folder",
         ) from None
+
+
+@_writing()
+def _workspace(stack: ExitStack) -> Workspace:
+    workspace = stack.enter_context(Workspace())
+    (workspace.folder / _TEMPORARY).mkdir()
+    settings = workspace.folder / _HOME / ".tlaplus"
+    settings.mkdir(parents=True)
+    (settings / "esc.txt").write_bytes(b"NO_STATISTICS\n")  # else TLC uses the network
     return workspace
 
 

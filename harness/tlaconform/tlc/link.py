@@ -10,6 +10,7 @@ word and numbers, and its answer is a line of JSON:
 | `steps STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those with these labels |
 | `search LIMIT` | `Steps` of the next few states of a breadth-first search |
 | `evaluate NAME STATE STATE ARGUMENTS...` | The value of a definition for each list of arguments |
+| `restart` | Nothing, once all is forgotten and `load` may come again; or else the JVM ends |
 
 Values and states go by numbers. Each answer brings those that are new, so each crosses only once.
 """
@@ -20,7 +21,7 @@ import json
 import os
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -90,6 +91,8 @@ class Link:
         self._timeout, self._waited = timeout, 0.0
         self._marker = f"tlaconform-{os.urandom(6).hex()}:"
         self._answers: deque[str] = deque()
+        self._unanswered = 0
+        self._was_restarted = False
         self._end: Failure | None = None
         """Why the JVM answers no more."""
         module = f"{MODULE}.tla"
@@ -113,6 +116,21 @@ class Link:
     def renew_timeout(self) -> None:
         self._waited = 0.0
 
+    def restart(self, files: Mapping[str, str], values: LinkValues) -> bool:
+        """Be a new link with these files. If the JVM cannot, it is of no more use."""
+        self.renew_timeout()
+        try:
+            self._send("restart")
+            while self._unanswered:  # a search that broke off has asked ahead
+                self._next_line()
+        except LinkFailure:
+            return False
+        self._jvm.stage(files)
+        self.values, self.new_states, self.admitted = values, [], []
+        self._output = Output(self._marker, stops_at_error=False)
+        self._was_restarted = True
+        return True
+
     def load(self) -> None:
         self._ask("load")
 
@@ -126,7 +144,7 @@ class Link:
     def search(self, limit: int = NO_LIMIT) -> Iterator[list[Steps]]:
         """The steps of the first so many admitted states. TLC goes on while the caller works."""
         for _ in range(_QUESTIONS_AHEAD):
-            self._child.send(f"search {limit}")
+            self._send(f"search {limit}")
         while rows := self._ask("search", [limit]):
             yield [*map(Steps._make, rows)]
         for _ in range(_QUESTIONS_AHEAD):
@@ -150,8 +168,12 @@ class Link:
         return [None if number < 0 else self.values[number] for number in numbers]
 
     def _ask(self, word: str, numbers: Iterable[int] = ()) -> Any:
-        self._child.send(" ".join([word, *map(str, numbers)]))
+        self._send(" ".join([word, *map(str, numbers)]))
         return self._receive()
+
+    def _send(self, question: str) -> None:
+        self._unanswered += 1
+        self._child.send(question)
 
     def _receive(self) -> Any:
         answer = json.loads(self._next_line())
@@ -174,6 +196,7 @@ class Link:
             self._end = self._wait_for_answer()
         if self._end:
             raise LinkFailure(self._end)
+        self._unanswered -= 1
         return self._answers.popleft().removeprefix(self._marker)
 
     def _wait_for_answer(self) -> Failure | None:
@@ -195,6 +218,7 @@ class Link:
     def _greet(self, child: Child) -> None:
         """Our class sends an empty answer as soon as it runs."""
         self._child, self._output = child, Output(self._marker, stops_at_error=False)
+        self._unanswered = 1
         failure = self._wait_for_answer()
         if failure and failure.kind == "timeout":
             raise LinkFailure(failure)
@@ -203,5 +227,6 @@ class Link:
         self._receive()
 
     def _close(self) -> None:
-        if self._end is None and self._output.parser_lines:
+        """A JVM that has served several specs would gain little from a quicker start."""
+        if self._end is None and self._output.parser_lines and not self._was_restarted:
             self._jvm.finish()

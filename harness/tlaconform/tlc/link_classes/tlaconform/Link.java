@@ -18,6 +18,7 @@ import tlc2.value.impl.FcnLambdaValue;
 import tlc2.value.impl.Value;
 import util.Assert;
 import util.SimpleFilenameToStream;
+import util.UniqueString;
 
 /**
  * Lets Python ask TLC about one spec. tlc/link.py describes the questions and the answers.
@@ -27,14 +28,16 @@ import util.SimpleFilenameToStream;
  */
 public final class Link extends IdThread {
     private static final long SEARCH_NANOSECONDS = 100_000_000;
+    private static final BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
 
+    private final String[] arguments;
     private final String marker, module;
     private final long seed;
     private final List<String> variables;
     private final Values values = new Values();
     private Tool spec;
     private States states;
-    private int explored, reportedAsAdmitted;
+    private int explored, reportedAsAdmitted, stringsAfterLoad;
 
     /** A fault of the spec that TLC has a numbered message for. */
     static final class Failure extends RuntimeException {
@@ -55,6 +58,7 @@ public final class Link extends IdThread {
 
     private Link(String[] arguments) {
         super(0); // TLC keeps the registers of TLCSet in a thread of this class.
+        this.arguments = arguments;
         marker = arguments[0];
         module = arguments[1];
         seed = Long.parseLong(arguments[2]);
@@ -63,15 +67,37 @@ public final class Link extends IdThread {
 
     @Override
     public void run() {
-        try (BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
+        try {
             send("");
             for (String line = input.readLine(); line != null; line = input.readLine()) {
+                if (line.equals("restart")) {
+                    if (!restart()) {
+                        break;
+                    }
+                    return;
+                }
                 send(answerOrFailure(line.split(" ")));
             }
         } catch (Throwable error) {
             error.printStackTrace();
         }
         Runtime.getRuntime().halt(1);
+    }
+
+    /**
+     * Hands over to a new link, which can load the files afresh. TLC's table of strings outlives a
+     * spec, and decides what CHOOSE picks. So there is no restart if the spec has built new strings.
+     */
+    private boolean restart() {
+        Collection<UniqueString> strings = UniqueString.internTbl.toMap().values();
+        if (states == null || strings.size() != stringsAfterLoad) {
+            return false;
+        }
+        for (UniqueString each : strings) {
+            each.setLoc(-1); // It names no variable and no definition any more.
+        }
+        new Link(arguments).start();
+        return true;
     }
 
     private String answerOrFailure(String[] question) {
@@ -132,6 +158,7 @@ public final class Link extends IdThread {
             }
         }
         states = new States(values, variables);
+        stringsAfterLoad = UniqueString.internTbl.toMap().size();
     }
 
     /** Goes on breadth first for a moment, until at most so many states are explored in all. */
