@@ -1,7 +1,5 @@
 import tlaconform.Steps;
-import tlc2.value.impl.BoolValue;
-import tlc2.value.impl.IntValue;
-import tlc2.value.impl.Value;
+import tlc2.value.impl.*;
 
 /** The operators of TlaconformLink.tla. TLC finds this class by the name of that module. */
 public final class TlaconformLink {
@@ -21,15 +19,35 @@ public final class TlaconformLink {
         return Steps.offer(label) ? BoolValue.ValTrue : BoolValue.ValFalse;
     }
 
-    /** The function itself. Printing it makes TLC work out every function in it. */
+    /** The function itself, once TLC has worked out every function that an EXCEPT can reach in it. */
     public static Value TlaconformEager(Value function) {
         try {
             if (function.size() < LARGEST_EAGER_FUNCTION) {
-                function.toString();
+                workOut(function);
             }
         } catch (RuntimeException | StackOverflowError error) {
             // A function that cannot be worked out stays as it is.
         }
         return function;
+    }
+
+    private static void workOut(Value value) {
+        Value[] parts = {};
+        if (value instanceof RecordValue) {
+            parts = ((RecordValue) value).values;
+        } else if (value instanceof TupleValue) {
+            parts = ((TupleValue) value).elems;
+        } else if (value instanceof FcnRcdValue) {
+            parts = ((FcnRcdValue) value).values;
+        } else if (value instanceof FcnLambdaValue) {
+            try {
+                parts = new Value[] {value.toFcnRcd()}; // The function keeps this result.
+            } catch (RuntimeException | StackOverflowError error) {
+                // It stays as it is, and the functions beside it are still worked out.
+            }
+        }
+        for (Value part : parts) {
+            workOut(part);
+        }
     }
 }
