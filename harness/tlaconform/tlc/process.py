@@ -62,7 +62,7 @@ class Child:
     def send(self, line: str) -> None:
         """Write a line to the process. If it has died, reading its output tells."""
         assert self.process.stdin is not None
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):  # `end` has closed the pipe
             self.process.stdin.write(line.encode() + b"\n")
             self.process.stdin.flush()
 
