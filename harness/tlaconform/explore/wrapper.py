@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from importlib import resources
+from typing import TYPE_CHECKING
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.picks import CALL_REGISTER
@@ -11,6 +13,9 @@ from tlaconform.actions.staging import Staging
 from tlaconform.explore.workarounds import Workarounds
 from tlaconform.project.model import Model
 from tlaconform.tlc.recoding import Recoding
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 
 class Wrapper:
@@ -45,16 +50,17 @@ class Wrapper:
             f"INIT {staging.prefix}Init",
             f"NEXT {staging.prefix}Next\n",
         ]
-        text = _render(template, staging.prefix, context)
+        text = _compiled(template, staging.prefix).render(context)
         self.recoding = Recoding(staging.files(text, "\n".join(config)))
         self.files = self.recoding.files
 
 
-def _render(template: str, prefix: str, context: dict[str, object]) -> str:
+@cache
+def _compiled(template: str, prefix: str) -> Template:
     import jinja2
 
     text = (resources.files(__package__) / "templates" / template).read_text(encoding="utf-8")
     compiled: jinja2.Template = jinja2.Template(
         text.replace("$", prefix), trim_blocks=True, undefined=jinja2.StrictUndefined
     )
-    return compiled.render(context)
+    return compiled

@@ -8,9 +8,8 @@ from pathlib import Path
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.settings import Settings
 from tlaconform.syntax.config import config_block
-from tlaconform.syntax.modules import Search, Spec
+from tlaconform.syntax.modules import Search, Spec, parsed
 from tlaconform.syntax.page import is_page, module_from_page
-from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 from tlaconform.tlc.locate import Tlc
 
@@ -23,7 +22,7 @@ def read_module(file: Path | Source) -> Source:
 
 def by_name(files: Iterable[Path | Source]) -> dict[str, Source]:
     """Modules or definition pages, under the names of the modules."""
-    return {parse_module(source).name: source for source in map(read_module, files)}
+    return {parsed(source)[0].name: source for source in map(read_module, files)}
 
 
 def read_config(settings: Settings, spec: Spec) -> Source | None:

@@ -141,7 +141,8 @@ def missing_module(name: str, location: Location) -> TlaconformError:
 
 
 @lru_cache(maxsize=64)
-def _parsed(source: Source) -> list[Module]:
+def parsed(source: Source) -> list[Module]:
+    """The modules of a text. A run parses each text once, however many models it is in."""
     return parse_modules(source)
 
 
@@ -158,9 +159,9 @@ class _ModuleLoader:
     def add(self, source: Source, expected: str | None, *, standard: bool = False) -> LoadedModule:
         prepared = self.search.prepare(source)
         try:
-            trees = _parsed(prepared)
+            trees = parsed(prepared)
         except ParseError:
-            _parsed(source)  # raises the same error in the user's own notation
+            parsed(source)  # raises the same error in the user's own notation
             raise
         first, *others = (LoadedModule(tree, prepared, standard, source) for tree in trees)
         self.companions.update((other.name, other) for other in others)

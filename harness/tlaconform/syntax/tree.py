@@ -380,15 +380,15 @@ def walk(root: Node) -> Iterator[Node]:
 def rewritten(root: _Root, rewrite: Callable[[Node], Node]) -> _Root:
     """The tree with each node rewritten, children first. An untouched node stays the same one."""
     changed: dict[str, object] = {}
-    for each in fields(root):
-        value = getattr(root, each.name)
+    for name in _FIELD_NAMES[type(root)]:
+        value = getattr(root, name)
         if isinstance(value, Node):
             if (new := rewritten(value, rewrite)) is not value:
-                changed[each.name] = new
+                changed[name] = new
         elif isinstance(value, tuple) and value and isinstance(value[0], Node):
             items = tuple(rewritten(item, rewrite) for item in value)
             if any(item is not old for item, old in zip(items, value, strict=True)):
-                changed[each.name] = items
+                changed[name] = items
     return cast("_Root", rewrite(replace(root, **changed) if changed else root))  # type: ignore[arg-type]
 
 
