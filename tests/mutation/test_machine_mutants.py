@@ -8,11 +8,12 @@ import sys
 import pytest
 
 from support import module, run, run_json, write
-from tlaconform.mutation import alone
+from tlaconform.mutation import individual
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.mutants import Target
 from tlaconform.mutation.run import mutate
 from tlaconform.mutation.selection import Selection
+from tlaconform.mutation.threads import Cancellation
 from tlaconform.project.suite import load_suites
 from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.parser import parse_module
@@ -93,7 +94,7 @@ def only(*changes):
     source = Source("Tank.tla", FILES["Tank.tla"])
     loaded = LoadedModule(parse_module(source), source)
     units = (unit for unit in loaded.tree.units if isinstance(unit, OperatorDef))
-    mutants = [c.mutant for unit in units for c in Target(loaded, unit, True, False).candidates]
+    mutants = [c.mutant for unit in units for c in Target(loaded, unit, True, False).mutations]
     ids = {(each.definition, each.before, each.after): each.id for each in mutants}
     return [f"--only={ids[(*change, '')[:3]]}" for change in changes]
 
@@ -121,7 +122,8 @@ def test_what_becomes_of_a_mutant(lax, change, status, caught_by, reason):
 
 
 def test_only_the_spec_proper_is_mutated_unless_more_is_asked_for(lax, project):
-    selection = Selection([Baseline(*load_suites(["lax"], project / "pyproject.toml"))])
+    (suite,) = load_suites(["lax"], project / "pyproject.toml")
+    selection = Selection([Baseline(suite, Cancellation())])
 
     def mutated(*names):
         return {each.mutant.definition for each in selection.chosen(names)[0]}
@@ -155,11 +157,11 @@ def test_a_second_suite_catches_what_the_first_lets_through(lax, project):
 
 
 def test_what_a_first_look_at_a_large_model_misses_is_caught_later(project, monkeypatch):
-    monkeypatch.setattr(alone, "_LARGE", 0)
+    monkeypatch.setattr(individual, "_LARGE", 0)
     suites = load_suites(["lax"], project / "pyproject.toml")
     deep = only(("Drain", "1", "0"))[0].removeprefix("--only=")
     result = mutate(suites, project / "marks.toml", only=[deep])
-    assert [each.caught_by for each in result.outcomes.values()] == ["code"]
+    assert [each.caught_by for each in result.judgements.values()] == ["code"]
 
 
 def test_marks_excuse_a_survivor_and_are_checked_themselves(lax, project):

@@ -8,7 +8,7 @@ from support import module
 from tlaconform.errors import TlaconformError
 from tlaconform.mutation.marks import Marks
 from tlaconform.mutation.mutants import Target
-from tlaconform.mutation.results import Outcome
+from tlaconform.mutation.results import Judgement
 from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
@@ -29,16 +29,16 @@ def marks(tmp_path, tables):
 
 
 def test_only_a_survivor_becomes_equivalent(tmp_path):
-    mutant = target(r"a \oplus b == a < b").candidates[0].mutant
+    mutant = target(r"a \oplus b == a < b").mutations[0].mutant
     found = marks(tmp_path, {"equivalent": [mutant.id]})
-    assert found.applied(mutant, Outcome("survived")) == Outcome("equivalent", "because")
+    assert found.applied(mutant, Judgement("survived")) == Judgement("equivalent", "because")
     for status in ("caught", "invalid", "timeout", "untried"):
-        assert found.applied(mutant, Outcome(status)).status == status
+        assert found.applied(mutant, Judgement(status)).status == status
 
 
 def test_a_mark_is_stale_only_beside_the_text_that_it_is_for(tmp_path):
     ours, theirs = target("Op == 1"), target("Op == 2", in_replacement=True)
-    own, other = ours.candidates[0].mutant.id, theirs.candidates[0].mutant.id
+    own, other = ours.mutations[0].mutant.id, theirs.mutations[0].mutant.id
     found = marks(tmp_path, {"equivalent": [own], "equivalent-in-replacement": [other]})
 
     def stale(*targets, all_suites=True):

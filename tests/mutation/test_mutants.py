@@ -10,14 +10,14 @@ from tlaconform.syntax.scanner import words
 from tlaconform.syntax.source import Source
 
 
-def candidates(body, *, subtracts=True, at=0):
+def mutations(body, *, subtracts=True, at=0):
     source = Source("M.tla", module("M", body))
     loaded = LoadedModule(parse_module(source), source)
-    return Target(loaded, loaded.tree.units[at], subtracts, False).candidates
+    return Target(loaded, loaded.tree.units[at], subtracts, False).mutations
 
 
 def shown(body, **keys):
-    return [(c.mutant.kind, c.mutant.before, c.mutant.after) for c in candidates(body, **keys)]
+    return [(c.mutant.kind, c.mutant.before, c.mutant.after) for c in mutations(body, **keys)]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_changes_that_change_nothing_or_the_same_make_no_more_mutants():
 
 def test_a_mutant_is_placed_at_what_it_changes():
     body = "Op ==\n    /\\ a\n    /\\ f[7]"
-    places = {(c.mutant.before, *str(c.mutant.location).split(":")) for c in candidates(body)}
+    places = {(c.mutant.before, *str(c.mutant.location).split(":")) for c in mutations(body)}
     assert places == {
         ("a", "M.tla", "3", "8"),
         ("f[7]", "M.tla", "4", "8"),
@@ -80,7 +80,7 @@ def test_a_mutant_is_placed_at_what_it_changes():
 
 def test_ids_survive_layout_but_not_a_change_of_meaning():
     def ids(body, at=0):
-        return {each.mutant.id for each in candidates(body, at=at)}
+        return {each.mutant.id for each in mutations(body, at=at)}
 
     original = ids(r"Op(n) == n > 1 /\ n # 5")
     assert len(original) == 9
@@ -90,9 +90,9 @@ def test_ids_survive_layout_but_not_a_change_of_meaning():
 
 def test_a_mutants_text_differs_only_in_its_definition_and_keeps_the_order_of_words():
     body = 'A == {"x", "y"}  B == /\\ a\n                      /\\ "y" = "x"'
-    for candidate in candidates(body):
-        source = candidate.source()
+    for mutation in mutations(body):
+        source = mutation.source()
         _, changed, other = (tree := parse_module(source)).units
-        assert changed == candidate.unit
-        assert other == candidate.target.module.tree.units[1]
+        assert changed == mutation.unit
+        assert other == mutation.target.module.tree.units[1]
         assert [word for word in words(source, tree.span) if word in "xy"][:2] == ["x", "y"]

@@ -5,12 +5,16 @@ from dataclasses import replace
 import pytest
 
 from support import module, write
-from tlaconform.mutation import alone, sharing
+from tlaconform.errors import TlaconformError
+from tlaconform.mutation import individual
 from tlaconform.mutation.baseline import Baseline
+from tlaconform.mutation.batches import Batch
 from tlaconform.mutation.run import mutate
 from tlaconform.mutation.selection import Selection
+from tlaconform.mutation.threads import Cancellation
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite
+from tlaconform.tlc.link import Link
 
 SPEC = r"""
     EXTENDS Naturals, Sequences
@@ -72,10 +76,10 @@ def result(suite):
     return mutate([suite], suite.root / "marks.toml")
 
 
-def outcome(result, definition, before, after=""):
+def judgement(result, definition, before, after=""):
     (found,) = (
         each
-        for mutant, each in result.outcomes.items()
+        for mutant, each in result.judgements.items()
         if (mutant.definition, mutant.before, mutant.after) == (definition, before, after)
     )
     return found
@@ -106,41 +110,46 @@ def test_the_survivors_are_the_gaps_in_the_cases_each_with_its_reason(result):
 
 
 def test_a_change_is_followed_through_local_infix_and_recursive_definitions(result):
-    assert outcome(result, "Limit", "10", "9").reason == "Small(9): the code gives another result"
-    assert outcome(result, "\\oplus", "a + b", "a - b").reason.startswith("Sum(<<1, 2>>)")
-    assert outcome(result, "power", "2", "3").reason.startswith("Power(3)")
+    assert judgement(result, "Limit", "10", "9").reason == "Small(9): the code gives another result"
+    assert judgement(result, "\\oplus", "a + b", "a - b").reason.startswith("Sum(<<1, 2>>)")
+    assert judgement(result, "power", "2", "3").reason.startswith("Power(3)")
 
 
 def test_a_case_that_turns_undefined_catches_but_not_if_all_do(result):
-    guard = outcome(result, "StartsWith", "s # <<>>")
+    guard = judgement(result, "StartsWith", "s # <<>>")
     assert (guard.caught_by, guard.reason) == ("undefined", "StartsWith(<<>>, 1) turns undefined")
-    nothing = outcome(result, "Second", "2", "3")
+    nothing = judgement(result, "Second", "2", "3")
     assert (nothing.status, nothing.reason) == ("invalid", "no case of Second can be evaluated")
 
 
 def test_shared_runs_give_the_verdicts_of_plain_ones(suite, result):
-    baseline = Baseline(suite)
+    baseline = Baseline(suite, Cancellation())
     sample = {
         ("Pick", '"up"'),
         ("StartsWith", "s # <<>>"),
     }
-    candidates, _ = Selection([baseline]).chosen(())
-    chosen = [c for c in candidates if (c.mutant.definition, c.mutant.before) in sample]
-    plain = {c.mutant: (o.status, o.caught_by) for c, o in alone.judge_alone(baseline, chosen, 2)}
+    mutations, _ = Selection([baseline]).chosen(())
+    chosen = [c for c in mutations if (c.mutant.definition, c.mutant.before) in sample]
+    plain = {
+        c.mutant: (o.status, o.caught_by)
+        for c, o in individual.judge_individually(baseline, chosen, 2)
+    }
     assert len(plain) == 3
-    assert plain == {m: (result.outcomes[m].status, result.outcomes[m].caught_by) for m in plain}
+    assert plain == {
+        m: (result.judgements[m].status, result.judgements[m].caught_by) for m in plain
+    }
 
 
 def test_new_cases_catch_a_survivor_and_only_their_operator_is_run_again(
     suite, result, tmp_path, monkeypatch
 ):
-    asked, run = set(), sharing.SharedRun.run
+    asked, run = set(), Batch.run
 
-    def watched(self, stop):
-        asked.update(name for job in self.jobs for name in job.operators)
-        return run(self, stop)
+    def watched(self, cancellation):
+        asked.update(name for each in self.requests for name in each.operators)
+        return run(self, cancellation)
 
-    monkeypatch.setattr(sharing.SharedRun, "run", watched)
+    monkeypatch.setattr(Batch, "run", watched)
     write(tmp_path, {"Cases.cfg": "CONSTANT Nobody = nobody"})
     stronger = suite_in(tmp_path, cases=CASES.replace("<<20>>", "<<10>>"))
     stronger = replace(stronger, ignore=suite.ignore, none=suite.none)
@@ -161,7 +170,7 @@ def test_a_change_behind_an_instance_or_an_assumption_is_judged_by_a_run_of_its_
     cases = "EXTENDS Rules\nEntersCases == {<<TRUE>>}"
     suite = suite_in(tmp_path, spec, cases, "READY = True\ndef enters(word): return word")
     result = mutate([suite], tmp_path / "marks.toml")
-    statuses = {mutant.definition: each.status for mutant, each in result.outcomes.items()}
+    statuses = {mutant.definition: each.status for mutant, each in result.judgements.items()}
     assert statuses == {"Opens": "caught", "Secret": "caught", "Ready": "invalid"}
 
 
@@ -172,8 +181,40 @@ def test_a_mutant_that_hangs_tlc_is_counted_apart_and_the_others_go_on(tmp_path)
     """
     cases = "EXTENDS Rules\nFoundCases == {<<TRUE>>}"
     suite = suite_in(tmp_path, spec, cases, "def found(n): return n")
-    candidates, _ = Selection([Baseline(suite)]).chosen(())
-    ids = [each.mutant.id for each in candidates if each.mutant.kind == "drop a disjunct"]
+    mutations, _ = Selection([Baseline(suite, Cancellation())]).chosen(())
+    ids = [each.mutant.id for each in mutations if each.mutant.kind == "drop a disjunct"]
     suite = replace(suite, settings=replace(suite.settings, timeout=6))
     result = mutate([suite], tmp_path / "marks.toml", only=ids)
-    assert [each.status for each in result.outcomes.values()] == ["timeout", "survived"]
+    assert [each.status for each in result.judgements.values()] == ["timeout", "survived"]
+
+
+def test_a_mutant_that_exhausts_memory_is_counted_apart_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("TLACONFORM_JAVA_OPTIONS", "-Xmx32m")
+    spec = r"""
+        EXTENDS Naturals
+        Found(n) == n \/ {[b \in 1..9999 |-> a] : a \in 1..9999} = {}
+    """
+    cases = "EXTENDS Rules\nFoundCases == {<<TRUE>>}"
+    suite = suite_in(tmp_path, spec, cases, "def found(n): return n")
+    mutations, _ = Selection([Baseline(suite, Cancellation())]).chosen(())
+    ids = [each.mutant.id for each in mutations if each.mutant.kind == "drop a disjunct"]
+    first, second = mutate([suite], tmp_path / "marks.toml", only=ids).judgements.values()
+    assert (first.status, second.status) == ("timeout", "survived")
+    assert "memory" in first.reason
+
+
+def test_a_jvm_that_dies_on_every_mutant_ends_the_run(tmp_path, monkeypatch):
+    cases = "EXTENDS Rules\nSameCases == {<<TRUE>>}"
+    suite = suite_in(tmp_path, "Same(n) == n = TRUE", cases, "def same(n): return n")
+    Baseline(suite, Cancellation())
+    Baseline(suite, Cancellation())  # now the spec's own results are cached
+    load = Link.load
+
+    def load_and_die(link):
+        load(link)
+        link._child.process.kill()
+
+    monkeypatch.setattr(Link, "load", load_and_die)
+    with pytest.raises(TlaconformError) as raised:
+        mutate([suite], tmp_path / "marks.toml")
+    assert raised.value.failure.kind == "crash"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import sys
 from contextlib import closing
@@ -66,6 +67,7 @@ def command(
     from tlaconform.mutation.run import mutate
     from tlaconform.report.mutation import mutation_data, mutation_text
 
+    _start_workers_quickly()
     project = find_project()
     suites = selected_suites(words, overrides)
     if not all(suite.impl for suite in suites):
@@ -83,6 +85,13 @@ def command(
     say(mutation_text(result))
     reports.write(result, lambda: mutation_data(result))
     return INTERRUPTED if result.interrupted else _EXIT_CODES[result.verdict]
+
+
+def _start_workers_quickly() -> None:
+    """Each mutant gets a new worker. This process has threads, so a clean one forks for it."""
+    if sys.platform == "linux":
+        os.environ.setdefault("TLACONFORM_START_METHOD", "forkserver")
+        multiprocessing.set_forkserver_preload(["tlaconform.checking.workers", __name__])
 
 
 class _Progress:

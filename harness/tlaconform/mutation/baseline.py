@@ -13,10 +13,9 @@ from tlaconform.checking.check import Options, check_behaviour, check_suite
 from tlaconform.checking.mismatch import MEANINGS, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.workarounds import Workarounds
-from tlaconform.mutation.mutants import Place
-from tlaconform.mutation.pool import Stop
-from tlaconform.mutation.reach import Reach
+from tlaconform.mutation.dependencies import Dependencies
+from tlaconform.mutation.mutants import DefinitionKey
+from tlaconform.mutation.threads import Cancellation
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
@@ -26,35 +25,40 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS, BOUND_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT
-from tlaconform.syntax.modules import LoadedModule
-from tlaconform.syntax.names import Binding
-from tlaconform.traces.evaluation import Evaluation
+from tlaconform.syntax.names import Binding, Definition
+from tlaconform.traces.evaluation import Case, Evaluation
 from tlaconform.traces.format import Behaviour
 
 _SPARE_SECONDS, _SLOWDOWN = 20, 10
 """A mutant's run of TLC may take this many seconds, and this many times as long as the suite."""
+_WITHOUT_STRINGS = ("Naturals", "Integers", "FiniteSets")
 
 
 class Baseline:
-    def __init__(self, suite: Suite) -> None:
+    """A suite that has been checked as it is, with what each mutant is compared against."""
+
+    def __init__(self, suite: Suite, cancellation: Cancellation) -> None:
         assert suite.settings is not None
         self.suite = suite
         self.settings = suite.settings
         self.model = Model(suite.settings)
-        self.reach = Reach(self.model)
+        self.dependencies = Dependencies(self.model)
         entry = CacheEntry(float, self.model, "seconds", self.model.cache_key)
         known = entry.load()
         settings = self.settings if known else replace(self.settings, cache=False)
-        self.result = _passed(check_suite(replace(suite, settings=settings)))
+        options = Options(progress=cancellation.raise_if_set)
+        self.result = _passed(check_suite(replace(suite, settings=settings), options))
         self.behaviour = cast("Behaviour", self.result.behaviour)
         seconds = known or self.result.seconds
         entry.store(seconds)
         self.time_limit = self.settings.timeout or _SPARE_SECONDS + math.ceil(_SLOWDOWN * seconds)
+        self.cases_module = CasesModule(self.model) if self.settings.cases else None
+        self.subjects = self.cases_module.subjects if self.cases_module else []
+        """The spec's operators, if this is a suite of operators."""
 
-    def check(self, behaviour: Behaviour, stop: Stop | None = None) -> SuiteResult:
+    def check(self, behaviour: Behaviour, cancellation: Cancellation) -> SuiteResult:
         """Compare the code up to the first mismatch, in a process that may hang or crash."""
-        heed = stop.heed if stop else None
-        return self._check(behaviour, Options(fail_fast=True, progress=heed))
+        return self._check(behaviour, Options(fail_fast=True, progress=cancellation.raise_if_set))
 
     def check_known_calls(self, evaluation: Evaluation) -> SuiteResult:
         """The same for calls from which the code has returned before, which need no process."""
@@ -76,67 +80,73 @@ class Baseline:
         return graph.edge_count + sum(map(len, map(graph.disabled_calls, graph.explored_states)))
 
     @cached_property
-    def lazy_functions(self) -> list[tuple[LoadedModule, tree.Expr]]:
-        return [*Workarounds(self.model).lazy_functions()]
-
-    @cached_property
-    def coverage(self) -> CasesModule | None:
-        """None for a state machine."""
-        return CasesModule(self.model) if self.settings.cases else None
+    def cases(self) -> dict[str, tuple[Case, ...]]:
+        """The cases of each operator, with the spec's results."""
+        return {each.name: each.cases for each in cast("Evaluation", self.behaviour).operators}
 
     @cached_property
     def compared(self) -> dict[str, Subject]:
         """The operators that the code is compared on, those with the fewest cases first."""
         counts = {each.name: each.checked for each in self.result.coverage if each.checked}
-        subjects = self.coverage.subjects if self.coverage else []
-        found = sorted((s for s in subjects if s.name in counts), key=lambda s: counts[s.name])
-        return {each.name: each for each in found}
+        found = [each for each in self.subjects if each.name in counts]
+        return {each.name: each for each in sorted(found, key=lambda each: counts[each.name])}
 
     @cached_property
-    def tested(self) -> set[Place]:
+    def tested(self) -> set[DefinitionKey]:
         """The definitions that say what the code must do."""
-        if self.coverage:
-            return self.reach.own_places(each.definition for each in self.compared.values())
-        return self.reach.own_places(self.reach.named(*BEHAVIOUR_KEYWORDS))
+        operators = [each.definition for each in self.compared.values()]
+        roots = operators if self.cases_module else self.dependencies.named(*BEHAVIOUR_KEYWORDS)
+        return self.dependencies.behind(roots, constants=False)
 
     @cached_property
-    def reached(self) -> set[Place]:
+    def reached(self) -> set[DefinitionKey]:
         """The definitions that can have a bearing on the verdict."""
-        reach = self.reach
-        if self.coverage:
+        if self.cases_module:
             return set().union(*self.depends.values())
-        checked = reach.named("INVARIANT", *BOUND_KEYWORDS)
-        return self.tested | reach.places([*checked, *self.model.replacing])
+        checked = self.dependencies.named("INVARIANT", *BOUND_KEYWORDS)
+        return self.tested | self.dependencies.behind([*checked, *self.model.replacing])
 
     @cached_property
-    def depends(self) -> dict[str, set[Place]]:
+    def depends(self) -> dict[str, set[DefinitionKey]]:
         """For each compared operator, the definitions behind its results or its cases."""
         return {
-            name: self.reach.places([each.definition, *case_sources(each)])
+            name: self.dependencies.behind([each.definition, *case_sources(each)])
             for name, each in self.compared.items()
         }
 
     @cached_property
-    def taken_for_granted(self) -> set[Place]:
+    def assumed(self) -> set[DefinitionKey]:
         """The definitions behind the assumptions, and behind what `None` stands for."""
         none = filter(None, [self.model.scope.lookup(self.suite.none or "")])
-        return self.reach.places([*self.reach.used_by(tree.Assume), *none])
-
-    def affected(self, place: Place) -> list[str]:
-        """The compared operators that depend on a definition."""
-        return [name for name, places in self.depends.items() if place in places]
+        return self.dependencies.behind([*self.dependencies.used_by(tree.Assume), *none])
 
     @cached_property
-    def uncompared(self) -> dict[Place, str]:
+    def may_build_strings(self) -> set[DefinitionKey]:
+        """The definitions that may bear on which strings TLC builds as it loads the spec.
+
+        It then evaluates the assumptions, and the constant definitions without parameters.
+        """
+        dependencies, level = self.dependencies, self.model.levels.of_binding
+        found = set(self.assumed)
+        for each in dependencies.all_definitions():
+            is_evaluated = not each.params and level(each) == CONSTANT
+            if is_evaluated and any(map(_may_give_new_string, dependencies.closure([each]))):
+                found |= dependencies.behind([each])
+        return found
+
+    def affected(self, key: DefinitionKey) -> list[str]:
+        """The compared operators that depend on a definition."""
+        return [name for name, keys in self.depends.items() if key in keys]
+
+    @cached_property
+    def uncompared(self) -> dict[DefinitionKey, str]:
         """For a definition behind an operator that is not compared, why that is so."""
         gaps = {each.name: each.gap for each in self.result.coverage if each.gap}
-        subjects = [s for s in self.coverage.subjects if s.name in gaps] if self.coverage else []
-        found: dict[Place, str] = {}
-        for subject in subjects:  # a definition comes before those that use it
-            if self.model.levels.of_binding(subject.definition) != CONSTANT:
-                continue
-            for place in self.reach.places([subject.definition]):
-                found.setdefault(place, f"{subject.name} is not compared: {gaps[subject.name]}")
+        found: dict[DefinitionKey, str] = {}
+        for each in self.subjects:  # a definition comes before those that use it
+            if each.name in gaps and self.model.levels.of_binding(each.definition) == CONSTANT:
+                for key in self.dependencies.behind([each.definition]):
+                    found.setdefault(key, f"{each.name} is not compared: {gaps[each.name]}")
         return found
 
 
@@ -151,6 +161,11 @@ def _passed(result: SuiteResult) -> SuiteResult:
             fix="make `tlaconform check` agree first",
         )
     return result
+
+
+def _may_give_new_string(binding: Binding) -> bool:
+    module = binding.module if isinstance(binding, Definition) else None
+    return bool(module and module.standard and module.name not in _WITHOUT_STRINGS)
 
 
 def case_sources(subject: Subject) -> list[Binding]:

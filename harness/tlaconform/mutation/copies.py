@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import cast
 
 from tlaconform.actions.staging import Staging
 from tlaconform.mutation.baseline import Baseline, case_sources
-from tlaconform.mutation.mutants import Candidate, Place, Unit
+from tlaconform.mutation.mutants import DefinitionKey, Mutation, Unit
+from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Binding, Definition, free_names
 from tlaconform.syntax.printer import print_unit
@@ -16,64 +18,60 @@ from tlaconform.syntax.tree import rewritten
 
 
 class Copier:
+    """Stages mutants as copies, so that one TLC can hold many of them beside the spec."""
+
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
-        self._reach = reach = baseline.reach
+        self._dependencies = dependencies = baseline.dependencies
         subjects = baseline.compared.values()
-        self._bindings = reach.closure(each.definition for each in subjects)
+        bindings = dependencies.closure(each.definition for each in subjects)
         self._users: dict[Binding, list[Binding]] = defaultdict(list)
-        for user in self._bindings:
-            for used in reach.uses(user):
+        self._by_key: dict[DefinitionKey | None, list[Binding]] = defaultdict(list)
+        for user in bindings:
+            self._by_key[dependencies.key_of(user)].append(user)
+            for used in dependencies.uses(user):
                 self._users[used].append(user)
-        self._behind_cases = {each.name: reach.places(case_sources(each)) for each in subjects}
-        self._dependents: dict[Place, list[Binding]] = {}
+        self._behind_cases = {s.name: dependencies.behind(case_sources(s)) for s in subjects}
+        self._uncopyable = {each for each in bindings if not self._can_copy(each)}
 
-    def operators(self, place: Place) -> list[str]:
-        """The operators on which a copy shows all that a change there does; its own comes first.
+    def operators(self, key: DefinitionKey) -> list[str]:
+        """The operators on which a copy shows the whole effect of changing a definition.
 
-        The others need a run of their own: their cases move, or the change would reach them
-        through an instance or the config, or TLC may refuse it for an assumption.
+        The definition itself comes first. Others need a run of their own: their cases move, the
+        change reaches them through an instance or the config, or it may break an assumption.
         """
         baseline = self._baseline
-        copyable = all(map(self._can_copy, self.dependents(place)))
-        if not copyable or place in baseline.taken_for_granted:
+        if self._uncopyable.intersection(self.dependents(key)) or key in baseline.assumed:
             return []
-        names = [name for name in baseline.affected(place) if place not in self._behind_cases[name]]
-        compared = baseline.compared
-        return sorted(names, key=lambda name: self._reach.place(compared[name].definition) != place)
+        names = [name for name in baseline.affected(key) if key not in self._behind_cases[name]]
+        itself = self._by_key[key]
+        return sorted(names, key=lambda name: baseline.compared[name].definition not in itself)
 
-    def dependents(self, place: Place) -> list[Binding]:
-        """The definition there, and all that uses it on the way up to a compared operator."""
-        if place not in self._dependents:
-            found = [each for each in self._bindings if self._reach.place(each) == place]
-            for binding in found:
-                found += [each for each in self._users[binding] if each not in found]
-            self._dependents[place] = found
-        return self._dependents[place]
+    def dependents(self, key: DefinitionKey) -> list[Binding]:
+        """A definition, and all that uses it on the way up to a compared operator."""
+        found = [*self._by_key[key]]
+        for binding in found:
+            found += [each for each in self._users[binding] if each not in found]
+        return found
 
-    def copy(self, candidate: Candidate, names: list[str], staging: Staging) -> dict[Binding, str]:
-        """Stage the copies that these operators need, and give the new name of each original."""
-        place = candidate.target.place
-        needed = set(self._reach.closure(self._baseline.compared[n].definition for n in names))
-        renamed = {each: staging.fresh() for each in self.dependents(place) if each in needed}
-        for binding, name in renamed.items():
-            definition = cast("Definition", binding)
-            unit = candidate.unit if self._reach.place(binding) == place else definition.unit
-            copy = _renamed(unit, name, definition, renamed)
-            text = print_unit(staging.with_eager_excepts(definition.module, copy))
-            staging.insert(definition.module, definition.unit.span.end, [text, " "])
-            if definition.recursive:
-                declared = tree.Declaration(
-                    "RECURSIVE", (tree.Param(name, len(definition.params)),)
-                )
-                staging.insert(
-                    definition.module, _declared_at(definition), [print_unit(declared), " "]
-                )
-        return renamed
+    def copy(self, mutation: Mutation, names: list[str], staging: Staging) -> dict[str, Expression]:
+        """Stage the copies that these operators need. For each, give what applies its copy."""
+        key, subjects = mutation.target.key, [self._baseline.compared[name] for name in names]
+        needed = set(self._dependencies.closure(each.definition for each in subjects))
+        renamed = {each: staging.fresh() for each in self.dependents(key) if each in needed}
+        copies = {}
+        for original in cast("Iterable[Definition]", renamed):
+            unit = mutation.unit if self._dependencies.key_of(original) == key else original.unit
+            copies[original] = Definition(_renamed(unit, original, renamed), original.scope)
+            _stage_after(original, copies[original].unit, staging)
+        return {
+            each.name: replace(each, definition=copies[each.definition]).application(staging.prefix)
+            for each in subjects
+        }
 
     def _can_copy(self, binding: Binding) -> bool:
         model = self._baseline.model
-        if not isinstance(binding, Definition) or self._reach.is_replaced(binding):
+        if not isinstance(binding, Definition) or self._dependencies.is_replaced(binding):
             return False
         in_java = any((each / f"{binding.module.name}.class").exists() for each in model.class_path)
         return (
@@ -88,7 +86,7 @@ def _escapes_renaming(node: tree.Node) -> bool:
     return isinstance(node, tree.Instance | tree.Selector)
 
 
-def _renamed(unit: Unit, name: str, original: Definition, renamed: dict[Binding, str]) -> Unit:
+def _renamed(unit: Unit, original: Definition, renamed: dict[Binding, str]) -> Unit:
     bindings = {each: original.scope.lookup(each) for each in free_names(unit)}
     names = {old: renamed[each] for old, each in bindings.items() if each in renamed}
     # In `I!Op`, `Op` is the instance's. Spans tell, since a part with new arguments is a new node.
@@ -100,7 +98,16 @@ def _renamed(unit: Unit, name: str, original: Definition, renamed: dict[Binding,
             return replace(node, name=names[node.name])
         return node
 
-    return replace(rewritten(unit, rename), name=name)
+    return replace(rewritten(unit, rename), name=renamed[original])
+
+
+def _stage_after(original: Definition, copy: Unit, staging: Staging) -> None:
+    module = original.module
+    text = print_unit(staging.with_eager_excepts(module, copy))
+    staging.insert(module, original.unit.span.end, [text, " "])
+    if original.recursive:
+        declared = tree.Declaration("RECURSIVE", (tree.Param(copy.name, len(original.params)),))
+        staging.insert(module, _declared_at(original), [print_unit(declared), " "])
 
 
 def _declared_at(definition: Definition) -> int:

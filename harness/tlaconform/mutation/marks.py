@@ -10,7 +10,7 @@ from pathlib import Path
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, parse_toml, read_text
 from tlaconform.mutation.mutants import Target
-from tlaconform.mutation.results import BadMark, Mutant, Outcome
+from tlaconform.mutation.results import BadMark, Judgement, Mutant
 
 FILE_NAME = "equivalent-mutants.toml"
 FORMAT = 1
@@ -42,21 +42,21 @@ class Marks:
         self._marks = [] if self._text is None else [*self._read(self._text)]
         self._by_id = {mark.id: mark for mark in self._marks}
 
-    def applied(self, mutant: Mutant, outcome: Outcome) -> Outcome:
+    def applied(self, mutant: Mutant, judgement: Judgement) -> Judgement:
         mark = self._by_id.get(mutant.id)
-        if mark and outcome.status == "survived":
-            return Outcome("equivalent", mark.reason)
-        return outcome
+        if mark and judgement.status == "survived":
+            return Judgement("equivalent", mark.reason)
+        return judgement
 
     def bad(
-        self, targets: Collection[Target], outcomes: dict[Mutant, Outcome], *, all_suites: bool
+        self, targets: Collection[Target], judgements: dict[Mutant, Judgement], *, all_suites: bool
     ) -> Iterator[BadMark]:
         """A mark is stale only if the text that it speaks of takes part in this run."""
-        caught = {mutant.id: each for mutant, each in outcomes.items() if each.status == "caught"}
+        caught = {mutant.id: each for mutant, each in judgements.items() if each.status == "caught"}
         for mark in self._marks:
-            if outcome := caught.get(mark.id):
-                message = f"it is not equivalent, since {outcome.suite} catches it"
-                yield BadMark(mark.id, mark.location, "caught", f"{message}: {outcome.reason}")
+            if judgement := caught.get(mark.id):
+                message = f"it is not equivalent, since {judgement.suite} catches it"
+                yield BadMark(mark.id, mark.location, "caught", f"{message}: {judgement.reason}")
             elif why := _why_stale(mark, targets, all_suites):
                 yield BadMark(mark.id, mark.location, "stale", why)
 
@@ -97,6 +97,6 @@ def _why_stale(mark: Mark, targets: Collection[Target], all_suites: bool) -> str
     named = [each for each in in_module if each.unit.name == mark.definition]
     if not named:
         return f"{mark.module} no longer defines {mark.definition}"
-    if all(each.mutant.id != mark.id for target in named for each in target.candidates):
+    if all(each.mutant.id != mark.id for target in named for each in target.mutations):
         return f"{mark.definition} has changed, and has no such mutant"
     return ""

@@ -18,11 +18,11 @@ from tlaconform.syntax.tree import rewritten
 from tlaconform.values.show import show
 
 Unit = tree.OperatorDef | tree.FunctionDef
-Place = tuple[str, int]
+DefinitionKey = tuple[str, int]
 """A module's text and an offset in it: one definition, whichever suite has loaded it."""
 
 
-def place_of(module: LoadedModule, unit: tree.Node) -> Place:
+def definition_key(module: LoadedModule, unit: tree.Node) -> DefinitionKey:
     return module.source.text, unit.span.start
 
 
@@ -36,19 +36,19 @@ class Target:
     in_replacement: bool
 
     @property
-    def place(self) -> Place:
-        return place_of(self.module, self.unit)
+    def key(self) -> DefinitionKey:
+        return definition_key(self.module, self.unit)
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
+    def mutations(self) -> list[Mutation]:
         """Changes that give the same tree are one mutant."""
         original = fingerprint(self.unit)
-        found: dict[str, Candidate] = {}
+        found: dict[str, Mutation] = {}
         for change in changes(self.unit, subtracts=self.subtracts):
             unit = change.applied_to(self.unit)
             if (changed := fingerprint(unit)) != original and changed not in found:
                 digest = hashlib.sha256(f"{original}{changed}".encode()).hexdigest()[:8]
-                found[changed] = Candidate(self._described(change, digest), self, change, unit)
+                found[changed] = Mutation(self._described(change, digest), self, change, unit)
         return sorted(
             found.values(),
             key=lambda each: (each.mutant.location.line, each.mutant.location.column),
@@ -70,7 +70,7 @@ class Target:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Mutation:
     """A mutant, with what it takes to run it."""
 
     mutant: Mutant

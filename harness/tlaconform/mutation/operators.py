@@ -2,106 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
-from tlaconform.mutation.alone import judge_alone
 from tlaconform.mutation.baseline import Baseline
+from tlaconform.mutation.batches import Batch, Differences, Request
 from tlaconform.mutation.copies import Copier
-from tlaconform.mutation.mutants import Candidate
-from tlaconform.mutation.pool import finished
-from tlaconform.mutation.results import Outcome
-from tlaconform.mutation.sharing import Job, Scan, SharedRun
+from tlaconform.mutation.individual import judge_individually
+from tlaconform.mutation.mutants import Mutation
+from tlaconform.mutation.results import Judgement
+from tlaconform.mutation.threads import as_completed
 from tlaconform.mutation.verdicts import OperatorJudge
 from tlaconform.operators.cases import CasesModule
 from tlaconform.project.cache import CacheEntry
+from tlaconform.project.model import Model
+from tlaconform.tlc.link_pool import LinkPool
 
-_BATCH = 120
+_BATCH_SIZE = 120
 """Mutants in one run: enough to make TLC's start cheap, and few enough for steady progress."""
 
 
 def judge_operators(
-    baseline: Baseline, candidates: Sequence[Candidate], jobs: int
-) -> Iterator[tuple[Candidate, Outcome]]:
-    sharer = _Sharer(baseline)
-    yield from sharer.judged(candidates, jobs)
-    yield from judge_alone(baseline, sharer.alone, jobs)
+    baseline: Baseline, mutations: Sequence[Mutation], jobs: int
+) -> Iterator[tuple[Mutation, Judgement]]:
+    batched = _BatchJudge(baseline)
+    yield from batched.judge_or_queue(mutations)
+    with LinkPool() as links:
+        yield from batched.run_queue(Model(baseline.settings, links), jobs)
+    yield from judge_individually(baseline, batched.left_over, jobs)
 
 
-class _Sharer:
+class _BatchJudge:
     def __init__(self, baseline: Baseline) -> None:
-        self.alone: list[Candidate] = []
+        self.left_over: list[Mutation] = []
         """The mutants that only a run of their own can judge."""
         self._baseline = baseline
         self._copier = Copier(baseline)
         self._judge = OperatorJudge(baseline)
-        self._known = _Scans(baseline)
-        self._waiting: list[Job] = []
-
-    def judged(
-        self, candidates: Sequence[Candidate], jobs: int
-    ) -> Iterator[tuple[Candidate, Outcome]]:
-        yield from self._settle(candidates)
-        size = _BATCH
-        while self._waiting:
-            waiting, self._waiting = self._waiting, []
-            batches = (waiting[at : at + size] for at in range(0, len(waiting), size))
-            runs = (SharedRun(self._baseline, self._copier, each).run for each in batches)
-            stuck = 0
-            for batch, answer in finished(runs, jobs):
-                self._known.add(answer.scans)
-                for job in batch:
-                    if job.candidate in answer.scans:
-                        continue
-                    if job.candidate is answer.culprit or len(batch) == 1:
-                        self.alone.append(job.candidate)
-                    else:
-                        self._waiting.append(job)
-                if not answer.scans and not answer.culprit:
-                    stuck = max(stuck, len(batch))
-                yield from self._settle([*answer.scans])
-            if stuck:  # TLC failed before any mutant's turn: look for the cause in smaller runs
-                size = max(1, stuck // 4)
-
-    def _settle(self, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, Outcome]]:
-        """Judge those of which enough is known, and queue the others."""
-        for candidate in candidates:
-            place = candidate.target.place
-            names = self._copier.operators(place)
-            scans = self._known.of(candidate, names)
-            changed = {name: scan.cases for name, scan in scans.items()}
-            if outcome := self._judge.disagreement(changed):
-                yield candidate, outcome
-            elif missing := [n for n in names if n not in scans or not scans[n].complete]:
-                hasty = all(scan.complete for scan in scans.values())
-                self._waiting.append(Job(candidate, missing, hasty))
-            elif len(names) < len(self._baseline.affected(place)):
-                self.alone.append(candidate)
-            else:
-                yield candidate, self._judge.without_disagreement(changed)
-
-
-class _Scans:
-    """The cache, with an entry for each operator. New cases for one leave the others in force."""
-
-    def __init__(self, baseline: Baseline) -> None:
-        coverage = cast("CasesModule", baseline.coverage)
+        self._queue: list[Request] = []
+        # Each operator has its own entry, so new cases for one leave the others in force.
+        inputs = cast("CasesModule", baseline.cases_module).inputs
         self._entries = {
-            name: CacheEntry(dict, baseline.model, "mutants", coverage.inputs(subject))
+            name: CacheEntry(dict, baseline.model, "mutants", inputs(subject))
             for name, subject in baseline.compared.items()
         }
-        self._scans: dict[str, dict[str, Scan]] = {
+        self._known: dict[str, dict[str, Differences]] = {
             name: entry.load() or {} for name, entry in self._entries.items()
         }
-        """By operator and by the mutant's id."""
+        """By operator and by the id of a mutant, the differences that TLC has found."""
 
-    def of(self, candidate: Candidate, names: list[str]) -> dict[str, Scan]:
-        found = {name: self._scans[name].get(candidate.mutant.id) for name in names}
-        return {name: scan for name, scan in found.items() if scan}
+    def judge_or_queue(self, mutations: Iterable[Mutation]) -> Iterator[tuple[Mutation, Judgement]]:
+        """Judge the mutants of which enough is known, and queue the others."""
+        for mutation in mutations:
+            key, id_ = mutation.target.key, mutation.mutant.id
+            names = self._copier.operators(key)
+            known = {name: self._known[name][id_] for name in names if id_ in self._known[name]}
+            changed = {name: each.cases for name, each in known.items()}
+            complete = [name for name, each in known.items() if each.is_complete]
+            if judgement := self._judge.disagreement(changed):
+                yield mutation, judgement
+            elif missing := [name for name in names if name not in complete]:
+                has_stopped_early = len(complete) < len(known)
+                self._queue.append(Request(mutation, missing, stops_early=not has_stopped_early))
+            elif len(names) < len(self._baseline.affected(key)):
+                self.left_over.append(mutation)
+            else:
+                yield mutation, self._judge.without_disagreement(changed)
 
-    def add(self, found: dict[Candidate, dict[str, Scan]]) -> None:
-        for candidate, scans in found.items():
-            for name, scan in scans.items():
-                self._scans[name][candidate.mutant.id] = scan
-        for name in {name for scans in found.values() for name in scans}:
-            self._entries[name].store(self._scans[name])
+    def run_queue(self, model: Model, jobs: int) -> Iterator[tuple[Mutation, Judgement]]:
+        size = _BATCH_SIZE
+        while self._queue:
+            requests, self._queue = self._queue, []
+            parts = [requests[at : at + size] for at in range(0, len(requests), size)]
+            tasks = (Batch(self._baseline, model, self._copier, each).run for each in parts)
+            for batch in as_completed(tasks, jobs):
+                self._remember(batch)
+                self._queue_unanswered(batch)
+                if not batch.answers and not batch.failed:
+                    # TLC failed before any mutant's turn: look for the cause in smaller batches.
+                    size = min(size, max(1, len(batch.requests) // 4))
+                yield from self.judge_or_queue(batch.answers)
+
+    def _remember(self, batch: Batch) -> None:
+        for mutation, answer in batch.answers.items():
+            for name, differences in answer.items():
+                self._known[name][mutation.mutant.id] = differences
+        for name in {name for answer in batch.answers.values() for name in answer}:
+            self._entries[name].store(self._known[name])
+
+    def _queue_unanswered(self, batch: Batch) -> None:
+        for request in batch.requests[len(batch.answers) :]:
+            if request.mutation is batch.failed or len(batch.requests) == 1:
+                self.left_over.append(request.mutation)
+            else:
+                self._queue.append(request)

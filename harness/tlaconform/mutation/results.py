@@ -43,7 +43,9 @@ class Mutant:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Judgement:
+    """What became of one mutant, in one suite or in all of them."""
+
     status: Status
     reason: str = ""
     """What caught the mutant, why nothing did, or what the user's mark says."""
@@ -54,7 +56,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class BadMark:
-    """A mark of equivalence that does not hold."""
+    """A user's mark of equivalence that does not hold."""
 
     id: str
     location: Location
@@ -64,8 +66,10 @@ class BadMark:
 
 @dataclass(kw_only=True)
 class MutationResult:
+    """The judgement of every mutant in a run, and what the run left out."""
+
     suites: tuple[str, ...]
-    outcomes: dict[Mutant, Outcome] = field(default_factory=dict)
+    judgements: dict[Mutant, Judgement] = field(default_factory=dict)
     """In the order of the modules' texts."""
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """For each reason not to mutate, the modules or definitions that it holds for."""
@@ -76,8 +80,8 @@ class MutationResult:
     interrupted: bool = False
     seconds: float = 0.0
 
-    def having(self, status: Status) -> list[tuple[Mutant, Outcome]]:
-        return [pair for pair in self.outcomes.items() if pair[1].status == status]
+    def having(self, status: Status) -> list[tuple[Mutant, Judgement]]:
+        return [pair for pair in self.judgements.items() if pair[1].status == status]
 
     @property
     def score(self) -> float | None:

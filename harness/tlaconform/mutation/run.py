@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tlaconform.errors import TlaconformError
-from tlaconform.mutation.alone import judge_alone
 from tlaconform.mutation.baseline import Baseline
+from tlaconform.mutation.individual import judge_individually
 from tlaconform.mutation.marks import Marks
-from tlaconform.mutation.mutants import Candidate
+from tlaconform.mutation.mutants import Mutation
 from tlaconform.mutation.operators import judge_operators
-from tlaconform.mutation.results import MutationResult, Outcome
+from tlaconform.mutation.results import Judgement, MutationResult
 from tlaconform.mutation.selection import Selection
+from tlaconform.mutation.threads import Task, as_completed
 from tlaconform.project.suite import Suite
 
 
 class Progress(NamedTuple):
+    """How many of its mutants a suite has judged."""
+
     suite: str
     done: int = 0
     total: int = 0
@@ -37,14 +41,10 @@ def mutate(
     """`all_suites` says that the project has no others. After Ctrl-C the result is partial."""
     started = time.monotonic()
     marks = Marks(marks_file)
-    baselines = []
-    for suite in suites:
-        if suite.settings:  # a recorded trace has no spec to change
-            progress(Progress(suite.name))
-            baselines.append(Baseline(suite))
+    baselines = _baselines(suites, jobs, progress)
     selection = Selection(baselines)
-    candidates, left_out = selection.chosen(only)
-    if not candidates:
+    mutations, left_out = selection.chosen(only)
+    if not mutations:
         raise TlaconformError(
             "there is nothing to mutate",
             detail="\n".join(f"left out ({why}): {', '.join(n)}" for why, n in left_out.items()),
@@ -52,54 +52,68 @@ def mutate(
         )
     names = tuple(each.suite.name for each in baselines)
     result = MutationResult(suites=names, left_out=left_out, marks_file=str(marks_file))
-    found: dict[Candidate, list[Outcome]] = {each: [] for each in candidates}
+    found: dict[Mutation, list[Judgement]] = {each: [] for each in mutations}
     try:
         for baseline in sorted(baselines, key=lambda each: each.cost):
             _try_suite(baseline, found, jobs, progress)
     except KeyboardInterrupt:
         result.interrupted = True
-    for candidate, outcomes in found.items():
-        outcome = _combined(candidate, outcomes, baselines)
-        result.outcomes[candidate.mutant] = marks.applied(candidate.mutant, outcome)
+    for mutation, judgements in found.items():
+        judgement = _combined(mutation, judgements, baselines)
+        result.judgements[mutation.mutant] = marks.applied(mutation.mutant, judgement)
     targets = selection.targets.values()
-    result.bad_marks = [*marks.bad(targets, result.outcomes, all_suites=all_suites)]
+    result.bad_marks = [*marks.bad(targets, result.judgements, all_suites=all_suites)]
     result.seconds = time.monotonic() - started
     return result
 
 
+def _baselines(
+    suites: Sequence[Suite], jobs: int, progress: Callable[[Progress], None]
+) -> list[Baseline]:
+    def task(suite: Suite) -> Task[Baseline]:
+        progress(Progress(suite.name))
+        return partial(Baseline, suite)
+
+    with_spec = [each for each in suites if each.settings]  # a trace has no spec to change
+    baselines = as_completed(map(task, with_spec), jobs)
+    return sorted(baselines, key=lambda each: with_spec.index(each.suite))
+
+
 def _try_suite(
     baseline: Baseline,
-    found: dict[Candidate, list[Outcome]],
+    found: dict[Mutation, list[Judgement]],
     jobs: int,
     progress: Callable[[Progress], None],
 ) -> None:
     waiting = [
-        candidate
-        for candidate, outcomes in found.items()
-        if candidate.target.place in baseline.reached
-        and all(each.status != "caught" for each in outcomes)
+        mutation
+        for mutation, judgements in found.items()
+        if mutation.target.key in baseline.reached
+        and all(each.status != "caught" for each in judgements)
     ]
     if not waiting:
         return
     name = baseline.suite.name
     progress(Progress(name, 0, len(waiting)))
-    judge = judge_operators if baseline.coverage else judge_alone
-    for done, (candidate, outcome) in enumerate(judge(baseline, waiting, jobs), 1):
-        found[candidate].append(outcome)
+    judge = judge_operators if baseline.cases_module else judge_individually
+    for done, (mutation, judgement) in enumerate(judge(baseline, waiting, jobs), 1):
+        found[mutation].append(judgement)
         progress(Progress(name, done, len(waiting)))
 
 
-def _combined(candidate: Candidate, outcomes: list[Outcome], baselines: list[Baseline]) -> Outcome:
+def _combined(
+    mutation: Mutation, judgements: list[Judgement], baselines: list[Baseline]
+) -> Judgement:
     """A mutant survives only if every suite that reaches it passes."""
-    place = candidate.target.place
-    by_status = {each.status: each for each in reversed(outcomes)}
+    key = mutation.target.key
+    by_status = {each.status: each for each in reversed(judgements)}
     if "caught" in by_status:
         return by_status["caught"]
-    if len(outcomes) < sum(place in each.reached for each in baselines):
-        return Outcome("untried")
-    if apart := by_status.get("timeout") or by_status.get("invalid"):
-        return apart
-    reasons = [each.reason for each in outcomes]
-    reasons += [each.uncompared[place] for each in baselines if place in each.uncompared]
-    unreached = f"no suite reaches {candidate.mutant.definition}"
-    return Outcome("survived", "; ".join(dict.fromkeys(reasons)) or unreached)
+    if len(judgements) < sum(key in each.reached for each in baselines):
+        return Judgement("untried")
+    if unjudged := by_status.get("timeout") or by_status.get("invalid"):
+        return unjudged
+    reasons = [each.reason for each in judgements]
+    reasons += [each.uncompared[key] for each in baselines if key in each.uncompared]
+    unreached = f"no suite reaches {mutation.mutant.definition}"
+    return Judgement("survived", "; ".join(dict.fromkeys(reasons)) or unreached)

@@ -59,12 +59,12 @@ def _mutants(result: MutationResult) -> JunitSuite:
     cases = [
         JunitCase(
             mutant.id,
-            statuses.get(outcome.status, "skipped"),
-            f"{STATUSES[outcome.status]}: {mutant.kind} in {mutant.definition}",
-            f"before: {mutant.before}\nafter: {mutant.after or '(removed)'}\n{outcome.reason}",
+            statuses.get(judgement.status, "skipped"),
+            f"{STATUSES[judgement.status]}: {mutant.kind} in {mutant.definition}",
+            f"before: {mutant.before}\nafter: {mutant.after or '(removed)'}\n{judgement.reason}",
             mutant.location,
         )
-        for mutant, outcome in result.outcomes.items()
+        for mutant, judgement in result.judgements.items()
     ]
     if result.verdict == "error":
         why = "interrupted" if result.interrupted else "no mutant could be judged"

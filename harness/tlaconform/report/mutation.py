@@ -10,7 +10,7 @@ from typing import Any
 
 from tlaconform.mutation.marks import FORMAT as MARKS_FORMAT
 from tlaconform.mutation.marks import OWN_TABLE, REPLACEMENT_TABLE
-from tlaconform.mutation.results import CATCHERS, STATUSES, Mutant, MutationResult, Outcome
+from tlaconform.mutation.results import CATCHERS, STATUSES, Judgement, Mutant, MutationResult
 from tlaconform.report.text import counted, printable
 
 FORMAT = 1
@@ -55,12 +55,14 @@ def mutation_data(result: MutationResult) -> dict[str, Any]:
                 "kind": mutant.kind,
                 "before": mutant.before,
                 "after": mutant.after,
-                "status": outcome.status,
-                "reason": outcome.reason,
-                "suite": outcome.suite if outcome.suite and outcome.status != "survived" else None,
-                "caught_by": outcome.caught_by,
+                "status": judgement.status,
+                "reason": judgement.reason,
+                "suite": judgement.suite
+                if judgement.suite and judgement.status != "survived"
+                else None,
+                "caught_by": judgement.caught_by,
             }
-            for mutant, outcome in result.outcomes.items()
+            for mutant, judgement in result.judgements.items()
         ],
         "bad_marks": [
             {
@@ -76,18 +78,18 @@ def mutation_data(result: MutationResult) -> dict[str, Any]:
     }
 
 
-def _survivor(mutant: Mutant, outcome: Outcome) -> Iterator[str]:
+def _survivor(mutant: Mutant, judgement: Judgement) -> Iterator[str]:
     before, after = _shortened(mutant)
     yield f"{mutant.location}: survived: {mutant.kind} in {mutant.definition}"
     yield f"  before: {before}"
     yield f"  after:  {after or '(removed)'}"
-    yield f"  why:    {outcome.reason}"
+    yield f"  why:    {judgement.reason}"
     yield f"  id:     {mutant.id}"
 
 
-def _apart(mutant: Mutant, outcome: Outcome) -> Iterator[str]:
-    yield f"{mutant.location}: {STATUSES[outcome.status]}: {mutant.kind} ({mutant.id})"
-    yield f"  {_cut(f'{outcome.suite}: {outcome.reason}', 0, 2 * _WIDTH)}"
+def _apart(mutant: Mutant, judgement: Judgement) -> Iterator[str]:
+    yield f"{mutant.location}: {STATUSES[judgement.status]}: {mutant.kind} ({mutant.id})"
+    yield f"  {_cut(f'{judgement.suite}: {judgement.reason}', 0, 2 * _WIDTH)}"
 
 
 def _shortened(mutant: Mutant) -> tuple[str, str]:
@@ -123,7 +125,7 @@ def _left_out(result: MutationResult) -> Iterator[str]:
 
 
 def _summary(result: MutationResult) -> Iterator[str]:
-    catchers = Counter(outcome.caught_by for _, outcome in result.having("caught"))
+    catchers = Counter(judgement.caught_by for _, judgement in result.having("caught"))
     if catchers:
         ways = (f"{catchers[each]:,} {text}" for each, text in CATCHERS.items() if catchers[each])
         yield f"caught: {', '.join(ways)}"
@@ -137,5 +139,5 @@ def _summary(result: MutationResult) -> Iterator[str]:
     prefix = "interrupted: " if result.interrupted else ""
     if result.verdict == "error" and not prefix:
         prefix = "error: no mutant could be judged: "
-    total = counted(len(result.outcomes), "mutant")
+    total = counted(len(result.judgements), "mutant")
     yield f"{prefix}{total}: {', '.join(counts)}{score} ({result.seconds:.0f} s)"

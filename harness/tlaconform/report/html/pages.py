@@ -62,8 +62,8 @@ def page(subject: object) -> str:
 def _by_definition(result: MutationResult) -> list[tuple[tuple[str, str], list[str]]]:
     """The statuses of each definition's mutants, those with most survivors first."""
     found: dict[tuple[str, str], list[str]] = {}
-    for mutant, outcome in result.outcomes.items():
-        found.setdefault((mutant.module, mutant.definition), []).append(outcome.status)
+    for mutant, judgement in result.judgements.items():
+        found.setdefault((mutant.module, mutant.definition), []).append(judgement.status)
     return sorted(found.items(), key=lambda pair: -pair[1].count("survived"))
 
 

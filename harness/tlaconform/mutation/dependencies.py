@@ -5,17 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from tlaconform.mutation.changes import TRUE
-from tlaconform.mutation.mutants import Place, place_of
+from tlaconform.mutation.mutants import DefinitionKey, definition_key
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Binding, Declared, Definition, Substituted
 from tlaconform.syntax.tree import rewritten
 
 
-class Reach:
+class Dependencies:
+    """The graph of which definition uses which. Most answers are sets of definitions' keys."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self._uses: dict[Binding, list[Binding]] = {}
+
+    def all_definitions(self) -> list[Definition]:
+        """The definitions of the user's modules, each as its own module sees it."""
+        return [
+            binding
+            for module in self.model.modules
+            for binding in self.model.scope.spaces.scope(module).names.values()
+            if isinstance(binding, Definition) and binding.module is module
+        ]
 
     def uses(self, binding: Binding) -> list[Binding]:
         """What TLC evaluates for it directly. That leaves out fairness."""
@@ -24,7 +35,8 @@ class Reach:
             if self.is_replaced(binding):
                 used = [self.model.in_effect(binding)]
             elif isinstance(binding, Definition) and not binding.module.standard:
-                used = binding.scope.uses(rewritten(binding.unit, _without_fairness))
+                unit = rewritten(binding.unit, lambda node: TRUE if is_fairness(node) else node)
+                used = binding.scope.uses(unit)
             elif isinstance(binding, Substituted):
                 used = binding.scope.uses(binding.value)
             self._uses[binding] = [*dict.fromkeys(used)]
@@ -34,6 +46,7 @@ class Reach:
         return self.model.in_effect(binding) is not binding
 
     def closure(self, roots: Iterable[Binding], *, constants: bool = True) -> list[Binding]:
+        """These and all that they use. Without `constants`, not what gives those their values."""
         found = [*dict.fromkeys(roots)]
         seen = set(found)
         for binding in found:
@@ -44,19 +57,15 @@ class Reach:
             found += new
         return found
 
-    def place(self, binding: Binding) -> Place | None:
+    def key_of(self, binding: Binding) -> DefinitionKey | None:
         """Where the text stands that TLC evaluates for this binding, if it is a definition."""
         if isinstance(binding, Definition) and not self.is_replaced(binding):
-            return place_of(binding.module, binding.unit)
+            return definition_key(binding.module, binding.unit)
         return None
 
-    def places(self, roots: Iterable[Binding]) -> set[Place]:
-        """The definitions that these depend on, themselves included."""
-        return {*filter(None, map(self.place, self.closure(roots)))}
-
-    def own_places(self, roots: Iterable[Binding]) -> set[Place]:
-        """The same without the definitions that only give the constants their values."""
-        return {*filter(None, map(self.place, self.closure(roots, constants=False)))}
+    def behind(self, roots: Iterable[Binding], *, constants: bool = True) -> set[DefinitionKey]:
+        """The keys of the definitions in the `closure` of these."""
+        return {*filter(None, map(self.key_of, self.closure(roots, constants=constants)))}
 
     def named(self, *keywords: str) -> Iterator[Binding]:
         """What the config names after these keywords."""
@@ -72,5 +81,5 @@ class Reach:
                     yield from scope.uses(unit)
 
 
-def _without_fairness(node: tree.Node) -> tree.Node:
-    return TRUE if isinstance(node, tree.Subscripted) and node.kind in ("WF", "SF") else node
+def is_fairness(node: tree.Node) -> bool:
+    return isinstance(node, tree.Subscripted) and node.kind in ("WF", "SF")

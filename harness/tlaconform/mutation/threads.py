@@ -14,32 +14,32 @@ _TICK = 0.1
 """The longest wait, since on Windows Ctrl-C does not interrupt one."""
 
 
-class Stop(threading.Event):
+class Cancellation(threading.Event):
     """Passes Ctrl-C on to the threads, which never get it themselves."""
 
-    def heed(self, *_: object) -> None:
+    def raise_if_set(self, *_: object) -> None:
         if self.is_set():
             raise KeyboardInterrupt
 
 
-Task = Callable[[Stop], _T]
+Task = Callable[[Cancellation], _T]
 
 
-def finished(tasks: Iterable[Task[_T]], jobs: int) -> Iterator[_T]:
+def as_completed(tasks: Iterable[Task[_T]], jobs: int) -> Iterator[_T]:
     """Each task's result as it comes. A task is made only when there is room to run it.
 
     The threads are daemons, so Ctrl-C need not wait for a silent TLC; its watchdog ends that.
     """
-    stop = Stop()
+    cancellation = Cancellation()
     if jobs == 1:
-        yield from (task(stop) for task in tasks)
+        yield from (task(cancellation) for task in tasks)
         return
     done: queue.SimpleQueue[Future[_T]] = queue.SimpleQueue()
 
     def work(task: Task[_T]) -> None:
         future: Future[_T] = Future()
         try:
-            future.set_result(task(stop))
+            future.set_result(task(cancellation))
         except BaseException as error:
             future.set_exception(error)
         done.put(future)
@@ -57,4 +57,4 @@ def finished(tasks: Iterable[Task[_T]], jobs: int) -> Iterator[_T]:
                 running -= 1
                 yield future.result()
     finally:
-        stop.set()
+        cancellation.set()
