@@ -15,13 +15,15 @@ import pytest
 
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.operators import OperatorJob
-from tlaconform.checking.tally import Channel, Part
-from tlaconform.drivers.awaiting import Awaited, settled
+from tlaconform.checking.work import Channel, Part
 from tlaconform.drivers.callables import Parameters, is_required
-from tlaconform.drivers.driver import Driver, Exceptions, Maker
+from tlaconform.drivers.driver import DriverClass, Exceptions
+from tlaconform.drivers.heartbeat import Heartbeat
+from tlaconform.drivers.implementation import Implementation
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_names
-from tlaconform.drivers.observer import Observer
+from tlaconform.drivers.observation import Observation
+from tlaconform.drivers.observer import Observer, ReadingFailed
 from tlaconform.drivers.target import load_target
 from tlaconform.project.suite import Suite
 from tlaconform.report.text import printable
@@ -30,7 +32,7 @@ from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.origin import Origin
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.compare import Difference, differences
-from tlaconform.values.from_python import Lifter
+from tlaconform.values.from_python import PythonReader
 from tlaconform.values.model import Value
 from tlaconform.values.read import read_value as tla
 from tlaconform.values.show import show
@@ -59,11 +61,10 @@ class Code:
         self._constants = _valuation(constants or {})
         self._none = _optional(none)
         self._initial: Valuation = {}
-        self._instance: Any = None
 
     @functools.cached_property
-    def _driver(self) -> Driver:
-        return Driver(self._target, self._impl)
+    def _driver(self) -> DriverClass:
+        return DriverClass(self._target, self._impl)
 
     @contextmanager
     def start(self, state: _State, *, restore: bool = False) -> Iterator[Any]:
@@ -71,14 +72,13 @@ class Code:
         driver, self._initial = self._driver, _valuation(state)
         if restore and driver.restore is None:
             pytest.skip(f"{driver.name} no longer has restore()")
-        make: Any = driver.restore if restore else driver.factory
-        maker = Maker(make, driver, self._graph([{}]), self._none, {})
-        self._instance = settled(maker.call(maker.state(0)))
+        self._code = code = Implementation(driver, self._graph([{}]), self._none, {}, Heartbeat())
+        _require_success(code.start(0, restore))
         try:
-            settled(self._instance.state())
+            _require_success(code.observe())
             yield _Methods(self._take)
         finally:
-            settled(getattr(self._instance, "close", lambda: None)())
+            _require_success(code.close(0))
 
     def expect(
         self, state: _State, *, one_of: Sequence[_State] = ({},), unlike: _State | None = None
@@ -126,7 +126,7 @@ class Code:
         if not job.plan.batches:
             pytest.fail(f"{self._impl} has no {function}")
         job.run(0)
-        for example in (finding.example for finding in channel.tally.findings):
+        for example in (finding.example for finding in channel.log.findings):
             if not isinstance(example, Mismatch):
                 pytest.fail(printable(str(example)))
             pytest.fail(
@@ -134,27 +134,31 @@ class Code:
             )
 
     def _take(self, method: str, /, *args: object, **choices: object) -> None:
-        instance = self._instance
-        inner = instance.__wrapped__ if isinstance(instance, Awaited) else instance
-        if not callable(getattr(inner, method, None)):  # it must not pass for a refusal
+        driver = self._code.driver
+        if not callable(getattr(driver, method, None)):  # it must not pass for a refusal
             pytest.fail(f"{self._driver.name} has no method {method}")
-        parameters = Parameters(getattr(inner, method), self._none)
+        parameters = Parameters(getattr(driver, method), self._none)
         values = [*map(_optional, args)]
         while values and _is_left_out(parameters, values):
             values.pop()
         named = tuple((name, _optional(each)) for name, each in choices.items())
-        settled(Move(0, Frame(method), method, tuple(values), named, parameters).take(instance))
-        try:
-            settled(instance.state())  # as under `check`, in case it has an effect
-        except Exception as error:
-            raise pytest.fail.Exception("state() raises an exception") from error
+        move = Move(0, Frame(method), method, tuple(values), named, parameters)
+        observation = self._code.call(move, 0)
+        if observation.is_state_at_fault:
+            raise pytest.fail.Exception("state() raises an exception") from observation.error
+        _require_success(observation)
 
     def _differences(self, states: Sequence[_State], unlike: _State | None) -> list[Difference]:
         allowed = [*map(_valuation, states)]
         graph = self._graph([*allowed, _valuation(unlike or {})])
-        shown = settled(self._instance.state())
-        observer = Observer(self._driver, graph, shown, self._ignore, self._none)
-        actual = observer.valuation(observer.read(shown))
+        observation = self._code.observe()
+        _require_success(observation)
+        observer = Observer(self._driver, graph, observation.state, self._ignore, self._none)
+        try:
+            values = observer.read(observation.state, range(graph.state_count), to_show=True)
+        except ReadingFailed as failure:
+            raise failure.args[0] from None
+        actual = observer.valuation(values)
         if missing := sorted(allowed[0].keys() - actual.keys()):
             pytest.fail(f"state() no longer gives {', '.join(missing)}")
         found = ([d for n in each for d in differences(each[n], actual[n], n)] for each in allowed)
@@ -198,6 +202,11 @@ class _Methods:
         return functools.partial(self.__take, method)
 
 
+def _require_success(observation: Observation | None) -> None:
+    if observation and observation.error is not None:
+        raise observation.error
+
+
 def _is_left_out(parameters: Parameters, values: list[Value | None]) -> bool:
     """A method need not take a last argument that sometimes has no value."""
     parameter = parameters.at(len(values) - 1)
@@ -205,7 +214,7 @@ def _is_left_out(parameters: Parameters, values: list[Value | None]) -> bool:
 
 
 def _value(literal: object) -> Value:
-    return Lifter(()).lift(literal)
+    return PythonReader(()).read(literal)
 
 
 def _optional(literal: object) -> Value | None:

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 
 from tlaconform.report.repro.literals import literal
 from tlaconform.repro import tla
-from tlaconform.values.from_python import Lifter
+from tlaconform.values.from_python import PythonReader
 from value_strategies import values
 
 FAULTS = [
@@ -156,4 +156,4 @@ def test_replaces_only_its_own_files(project, check):
 @settings(max_examples=60)
 @given(values)
 def test_a_literal_reads_back_as_its_value(value):
-    assert Lifter(()).lift(eval("\n".join(literal(value).lines()), {"tla": tla})) == value
+    assert PythonReader(()).read(eval("\n".join(literal(value).lines()), {"tla": tla})) == value

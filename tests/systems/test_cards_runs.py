@@ -11,7 +11,7 @@ from support import ROOT, module, write
 from tlaconform.project.settings import Settings
 from tlaconform.recorder import Recorder
 from tlaconform.validation.logs import validate_log
-from tlaconform.values.from_python import Lifter
+from tlaconform.values.from_python import PythonReader
 from tlaconform.values.show import show
 
 MODULES = ROOT / "modules" / "cards"
@@ -74,7 +74,7 @@ def play(folder, seed, turns):
 
 
 def tla(obj):
-    return show(Lifter([]).lift(obj))
+    return show(PythonReader([]).read(obj))
 
 
 def test_a_seeded_game_is_allowed(tmp_path):

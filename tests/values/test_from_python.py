@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tlaconform.values import from_python
-from tlaconform.values.from_python import Lifter, NoMeaning
+from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.frozen import FrozenMap
 from tlaconform.values.model import ModelValue
 from tlaconform.values.read import read_value
@@ -86,9 +86,9 @@ RECORD = "[SideA |-> 1, from |-> a]"
 )
 def test_what_python_may_return(text, obj):
     value = read_value(text)
-    lifter = Lifter([value])
-    assert lifter.lift(obj) == value
-    assert lifter.matches(obj, value)
+    reader = PythonReader([value])
+    assert reader.read(obj) == value
+    assert reader.matches(obj, value)
 
 
 def cyclic():
@@ -132,28 +132,28 @@ WRAPPERS = {
     ids=repr,
 )
 def test_no_cache_hides_a_difference(wrap, right, wrong):
-    expected = Lifter([]).lift(wrap(right))
-    lifter = Lifter([expected])
+    expected = PythonReader([]).read(wrap(right))
+    reader = PythonReader([expected])
     for _ in range(2):
-        assert lifter.matches(wrap(right), expected)
-        assert not lifter.matches(wrap(wrong), expected)
+        assert reader.matches(wrap(right), expected)
+        assert not reader.matches(wrap(wrong), expected)
 
 
 @pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
 @pytest.mark.parametrize("wrong", [1.0, AlwaysEqual()], ids=["float", "liar"])
 def test_no_cache_hides_what_has_no_meaning(wrap, wrong):
-    lifter = Lifter([])
-    expected = lifter.lift(wrap(1))
+    reader = PythonReader([])
+    expected = reader.read(wrap(1))
     with pytest.raises(NoMeaning):
-        lifter.matches(wrap(wrong), expected)
+        reader.matches(wrap(wrong), expected)
 
 
 def test_a_buffer_is_not_remembered_as_its_bytes():
-    lifter = Lifter([])
+    reader = PythonReader([])
     numbers = array.array("b", [1])
-    assert lifter.lift([numbers]) == ((1,),)
+    assert reader.read([numbers]) == ((1,),)
     with pytest.raises(NoMeaning):
-        lifter.lift([numbers.tobytes()])
+        reader.read([numbers.tobytes()])
 
 
 @pytest.mark.parametrize("beside", ["plain", A])
@@ -163,51 +163,53 @@ def test_a_change_to_an_object_seen_before_is_caught(beside):
         ([inner, beside], inner.pop),
         ([record], lambda: vars(record).update(from_=3)),
     ]:
-        lifter = Lifter([])
-        expected = lifter.lift(obj)
+        reader = PythonReader([])
+        expected = reader.read(obj)
         change()
-        assert not lifter.matches(obj, expected)
+        assert not reader.matches(obj, expected)
 
 
 @given(st.lists(python_values, min_size=1, max_size=4))
 def test_one_lifter_keeps_many_values_apart(some):
-    lifter = Lifter(some)
+    reader = PythonReader(some)
     for value in some * 2:
         obj = converter()(value)
-        assert [lifter.matches(obj, other) for other in some] == [value == o for o in some]
+        assert [reader.matches(obj, other) for other in some] == [value == o for o in some]
 
 
 def test_the_memo_is_bounded(monkeypatch):
     monkeypatch.setattr(from_python, "_MEMO_BYTES", 2000)
-    lifter = Lifter([])
-    assert all(lifter.matches([n], (n,)) for n in range(100))
-    assert len(lifter._memo) <= 11
+    reader = PythonReader([])
+    assert all(reader.matches([n], (n,)) for n in range(100))
+    assert len(reader._memo) <= 11
 
 
 def test_a_name_is_a_model_value_only_where_no_string_is_meant():
-    lifter = Lifter(read_value('{[x |-> a, y |-> "a", z |-> a], [x |-> b, y |-> "c", z |-> "a"]}'))
-    lifted = lifter.lift(dict.fromkeys("xyz", "a"))
+    reader = PythonReader(
+        read_value('{[x |-> a, y |-> "a", z |-> a], [x |-> b, y |-> "c", z |-> "a"]}')
+    )
+    lifted = reader.read(dict.fromkeys("xyz", "a"))
     assert lifted == read_value('[x |-> a, y |-> "a", z |-> "a"]')
 
 
 def test_a_name_in_the_wrong_place_is_still_read_as_the_model_value():
-    lifter = Lifter([read_value('[x |-> {}, y |-> a, z |-> "c"]')])
-    lifted = lifter.lift({"x": {"a", "q"}, "y": "a", "z": "a"})
+    reader = PythonReader([read_value('[x |-> {}, y |-> a, z |-> "c"]')])
+    lifted = reader.read({"x": {"a", "q"}, "y": "a", "z": "a"})
     assert lifted == read_value('[x |-> {a, "q"}, y |-> a, z |-> "a"]')
 
 
 def test_the_keys_of_a_dict_are_data_and_match_exactly():
     value = read_value("[Alice |-> 1]")
-    assert not Lifter([value]).matches({"alice": 1}, value)
+    assert not PythonReader([value]).matches({"alice": 1}, value)
 
 
 def test_an_exact_field_name_wins_over_snake_case():
     value = read_value("[SideA |-> 5, side_a |-> 1, from |-> 2]")
-    assert Lifter([value]).lift(Data(1, 2)) == read_value("[side_a |-> 1, from |-> 2]")
+    assert PythonReader([value]).read(Data(1, 2)) == read_value("[side_a |-> 1, from |-> 2]")
 
 
 def test_none_stands_for_the_named_value():
-    assert Lifter([], none=A).lift([None, {None: 1}]) == read_value("<<a, (a :> 1)>>")
+    assert PythonReader([], none=A).read([None, {None: 1}]) == read_value("<<a, (a :> 1)>>")
 
 
 def nested(depth):
@@ -235,18 +237,18 @@ def nested(depth):
 )
 def test_what_has_no_meaning_is_an_error_with_a_path(obj, path, message):
     with pytest.raises(NoMeaning, match=message) as error:
-        Lifter([read_value("(a :> 1)")]).lift(obj)
+        PythonReader([read_value("(a :> 1)")]).read(obj)
     assert error.value.path == path
 
 
 def test_only_what_cannot_change_is_known_by_its_identity():
-    lifter, inner = Lifter([]), [1]
+    reader, inner = PythonReader([]), [1]
     for holder in (inner,), FrozenMap({"a": inner}):
         inner[:] = [1]
         assert recognise(holder) is None
-        before = lifter.lift(holder)
+        before = reader.read(holder)
         inner[:] = [True]
-        assert lifter.lift(holder) != before
+        assert reader.read(holder) != before
     one, true = frozenset([1]), frozenset([True])
     assert recognise(one) and recognise(true)
-    assert lifter.lift(one) != lifter.lift(true)
+    assert reader.read(one) != reader.read(true)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tlaconform.errors import TlaconformError
-from tlaconform.values.from_python import Lifter
+from tlaconform.values.from_python import PythonReader
 from tlaconform.values.ignore import parse_ignores
 from tlaconform.values.read import read_value
 from tlaconform.values.to_python import converter
@@ -50,7 +50,7 @@ def test_bad_syntax_is_an_error(path):
 @given(python_values, st.lists(st.sampled_from([".a", "[*]", "[2]", "[r1]"]), max_size=2))
 def test_lifting_leaves_out_what_masking_does(value, steps):
     ignore = parse_ignores(["v" + "".join(steps)])["v"]
-    assert Lifter([value], ignore=ignore).matches(converter()(value), ignore.mask(value))
+    assert PythonReader([value], ignore=ignore).matches(converter()(value), ignore.mask(value))
 
 
 @dataclass
@@ -64,8 +64,8 @@ def test_ignored_parts_may_be_anything_or_absent_and_the_rest_is_compared(sample
     ignore = parse_ignores(["v[*].sentAt"])["v"]
     value = read_value("<<[n |-> 1, sentAt |-> 3]>>")
     expected = ignore.mask(value)
-    lifter = Lifter([expected if samples_are_masked else value], ignore=ignore)
-    assert lifter.matches([Message(1, 0.5)], expected)
-    assert lifter.matches([{"n": 1}], expected)
-    assert not lifter.matches([Message(2, 0.5)], expected)
-    assert not lifter.matches([], expected)
+    reader = PythonReader([expected if samples_are_masked else value], ignore=ignore)
+    assert reader.matches([Message(1, 0.5)], expected)
+    assert reader.matches([{"n": 1}], expected)
+    assert not reader.matches([Message(2, 0.5)], expected)
+    assert not reader.matches([], expected)

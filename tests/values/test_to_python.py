@@ -27,7 +27,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typing_extensions import TypeAliasType
 
-from tlaconform.values.from_python import Lifter
+from tlaconform.values.from_python import PythonReader
 from tlaconform.values.frozen import FrozenMap
 from tlaconform.values.model import ModelValue
 from tlaconform.values.read import read_value
@@ -143,7 +143,7 @@ def test_an_annotation_steers_what_python_gets_and_it_lifts_back(annotation, tex
     given = converter(annotation)(value)
     assert repr(given) == repr(obj)
     assert type(given) is type(obj)
-    assert Lifter([value]).matches(given, value)
+    assert PythonReader([value]).matches(given, value)
 
 
 def test_a_field_outside_the_constructor_is_set():
@@ -178,7 +178,7 @@ def test_what_does_not_fit_is_passed_unconverted(annotation, text):
 def test_whatever_python_gets_lifts_back(value, annotation, none):
     # Where a name and a string are spelt alike, an annotation of `str` cannot tell them apart.
     if annotation is None or "ModelValue" not in repr(value):
-        assert Lifter([value], none).matches(converter(annotation, none)(value), value)
+        assert PythonReader([value], none).matches(converter(annotation, none)(value), value)
 
 
 @pytest.mark.parametrize(

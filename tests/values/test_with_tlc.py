@@ -6,7 +6,7 @@ import pytest
 
 from tlaconform.tlc.locate import find_tlc
 from tlaconform.tlc.run import run_tlc
-from tlaconform.values.from_python import Lifter
+from tlaconform.values.from_python import PythonReader
 from tlaconform.values.model import ModelValue, Opaque
 from tlaconform.values.read import read_value
 from tlaconform.values.show import show
@@ -80,7 +80,7 @@ def test_infinite_values_are_opaque(printed):
 
 def test_odd_values_in_python(printed):
     def equals(name, obj):
-        return Lifter([printed[name]]).matches(obj, printed[name])
+        return PythonReader([printed[name]]).matches(obj, printed[name])
 
     assert printed["owners"] == {NOBODY, "Nobody"}
     assert [len(text) for text in printed["text"]] == [0, 10, 6, 9]

@@ -1,29 +1,58 @@
-"""Dividing a graph's states among shards and batches."""
+"""Dividing the work on a graph among shards and batches."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
+from tlaconform.checking.walks import walk_count
+from tlaconform.checking.work import Part
+from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
 
 _EDGES_PER_BATCH = 256
+_EDGES_PER_TOUR = 1000
+"""Without `restore` a batch is larger, since each needs drivers of its own."""
 _MOST_BATCHES = 64
+_WALKS_PER_BATCH = 25
 _MOST_EDGES_PER_BATCH = 20_000
 
 
-def batches_of(graph: Graph, shard: tuple[int, int]) -> list[list[int]]:
+class Batch(NamedTuple):
+    """Some states whose moves are to be made, or the numbers of some walks."""
+
+    name: str
+    states: list[int]
+    walks: list[int]
+
+
+def divide(graph: Graph, suite: Suite, part: Part, *, restores: bool) -> list[Batch]:
+    """The batches do not depend on the number of workers, so neither do the findings."""
+    index, count = part.shard
+    walks = [] if part.only else [*range(walk_count(graph, suite.walks))][index - 1 :: count]
+    groups = [walks[at : at + _WALKS_PER_BATCH] for at in range(0, len(walks), _WALKS_PER_BATCH)]
+    paths = batches_of(graph, part.shard, restores=restores)
+    return [
+        *(Batch(f"paths-{number}", states, []) for number, states in enumerate(paths, 1)),
+        *(Batch(f"walks-{number}", [], group) for number, group in enumerate(groups, 1)),
+    ]
+
+
+def batches_of(graph: Graph, shard: tuple[int, int], *, restores: bool = True) -> list[list[int]]:
     """The shard's states in batches of about equal work. Each is a few subtrees of the routes."""
     index, count = shard
     states = _divided(graph, _depth_first(graph), count)[index - 1]
-    work = sum(len(graph.edges(state)) for state in states)
-    parts = max(1, min(work // _EDGES_PER_BATCH, _MOST_BATCHES), work // _MOST_EDGES_PER_BATCH)
+    work = sum(len(graph.edge_numbers(state)) for state in states)
+    size = _EDGES_PER_BATCH if restores else _EDGES_PER_TOUR
+    parts = max(1, min(work // size, _MOST_BATCHES), work // _MOST_EDGES_PER_BATCH)
     return [batch for batch in _divided(graph, states, parts) if batch]
 
 
 def _depth_first(graph: Graph) -> list[int]:
     """The initial states and those with known edges, each right before those routed through it."""
-    routes, first = graph.routes, graph.first
+    routes = graph.routes
     children: dict[int, list[int]] = {}
     for state in reversed(routes.order):
-        if first[state] >= 0 or routes.parent[state] < 0:
+        if graph.is_explored(state) or routes.parent[state] < 0:
             children.setdefault(routes.parent[state], []).append(state)
     order, stack = [], children.pop(-1, [])
     while stack:
@@ -35,13 +64,13 @@ def _depth_first(graph: Graph) -> list[int]:
 def _divided(graph: Graph, states: list[int], count: int) -> list[list[int]]:
     if count == 1:
         return [states]
-    first, last = graph.first, graph.last
-    total = max(1, sum(last[state] - first[state] for state in states))
+    degrees = [len(graph.edge_numbers(state)) for state in states]
+    total = max(1, sum(degrees))
     parts: list[list[int]] = [[] for _ in range(count)]
-    left = sum(last[state] > first[state] for state in states)
+    left = sum(map(bool, degrees))
     done = at = 0
-    for state in states:
-        if work := last[state] - first[state]:
+    for state, work in zip(states, degrees, strict=True):
+        if work:
             # No part stays empty while there are states for it.
             if done and (done * count >= total * (at + 1) or left < count - at):
                 at += 1

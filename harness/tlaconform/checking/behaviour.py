@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.states import OnGrowth, explore_states
+from tlaconform.explore.live import LiveSpace
+from tlaconform.explore.states import OnGrowth, explore_states, use_live_space
 from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model
 from tlaconform.traces.format import Behaviour
@@ -14,14 +15,22 @@ from tlaconform.traces.format import Behaviour
 
 def explore(model: Model, *, refusals: bool = True, on_growth: OnGrowth | None = None) -> Behaviour:
     """The operators' results if the model has a cases module, else its graph."""
-    with refusing_deep_definitions(model):
+    with _refusing_deep_definitions(model):
         if model.settings.cases:
             return evaluate_operators(model)
         return explore_states(model, refusals=refusals, on_growth=on_growth)
 
 
+def follow_code(
+    model: Model, refusals: bool, budget: float, use: Callable[[LiveSpace], None]
+) -> bool:
+    """Give `use` a state space that TLC explores on demand; False if the link cannot serve."""
+    with _refusing_deep_definitions(model):
+        return use_live_space(model, refusals, budget, use)
+
+
 @contextmanager
-def refusing_deep_definitions(model: Model) -> Iterator[None]:
+def _refusing_deep_definitions(model: Model) -> Iterator[None]:
     try:
         yield
     except RecursionError:

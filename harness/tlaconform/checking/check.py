@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
+import logging
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from tlaconform.checking.collect import Collector, nothing_compared
 from tlaconform.checking.mismatch import INIT, trace_text
+from tlaconform.checking.replayer import DriverTraits
 from tlaconform.checking.results import SuiteResult
-from tlaconform.checking.tally import CLOSING, IDLE, IMPORTING, MAKING, Part, Tally
-from tlaconform.checking.workers import Crew, InProcess, Lost
+from tlaconform.checking.work import Part, WorkLog
+from tlaconform.checking.workers import InProcess, WorkerLost, WorkerPool
+from tlaconform.drivers.heartbeat import CLOSING, IDLE, IMPORTING, MAKING
 from tlaconform.drivers.naming import method_names
 from tlaconform.errors import StepTimeoutError, TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Step, call_text, locate
-from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.graph import EMPTY, Graph, GraphPart, GraphSize
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
 
 if TYPE_CHECKING:
+    from tlaconform.explore.live import LiveSpace
     from tlaconform.project.model import Model
 
+_log = logging.getLogger(__name__)
+_EARLY_STATES = 500
+"""Checking begins while TLC still explores, once it has explored this many states."""
 STEP_TIMEOUT = 60.0
 Progress = Callable[[str, int, int], None]
 """Told what is being counted, how many there are so far, and how many in all or else 0."""
@@ -33,6 +39,8 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """How a suite is run, as opposed to what it says."""
+
     jobs: int = 1
     """How many worker processes run the code. With 0 it runs in this one, with no time-out."""
     shard: tuple[int, int] | None = None
@@ -41,6 +49,8 @@ class Options:
     """For one step of the code; by default the suite's, or else a minute."""
     fail_fast: bool = False
     progress: Progress | None = None
+    fixtures: Mapping[str, object] | None = None
+    """Arguments for the driver that pytest gives. They need `jobs` to be 0."""
 
     @property
     def part(self) -> Part:
@@ -48,26 +58,20 @@ class Options:
 
 
 def check_suite(suite: Suite, options: Options = Options()) -> SuiteResult:
-    """Run TLC, then the code. Errors and Ctrl-C end up in the result."""
-    from tlaconform.checking.behaviour import explore
+    """Run TLC and the code. Errors and Ctrl-C end up in the result."""
     from tlaconform.project.model import Model
 
-    run = _Run(suite, options)
+    run = _SuiteRun(suite, options)
     with run.guarded():
         if suite.settings is None:
             raise TlaconformError(f"{suite.name} has no spec", fix="use `check --recorded`")
-        model = Model(suite.settings)
+        settings = suite.settings
+        model = Model(
+            replace(settings, simulate=None, max_states=None) if suite.budget else settings
+        )
         run.result.files = model.files
-        with closing(run.crew()) as crew:
-            refusals = crew.ask("load", not suite.settings.cases)
-            found = options.progress and partial(_found, options.progress)
-            try:
-                behaviour = explore(model, refusals=refusals, on_growth=found)
-            except TlaconformError:
-                if stubs := crew.ask("stubs"):
-                    run.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
-                raise
-            run.compare(crew, behaviour)
+        with run.workers(is_machine=not settings.cases):
+            run.check_model(model)
     if run.result.behaviour:
         _complete(run.result, model)
     return run.result
@@ -93,51 +97,100 @@ def check_behaviour(
     files: dict[str, str] | None = None,
 ) -> SuiteResult:
     """Run the code against what is known already. `files` says where the modules are."""
-    run = _Run(suite, options)
+    run = _SuiteRun(suite, options)
     run.result.files = files or {}
-    with run.guarded(), closing(run.crew()) as crew:
-        crew.ask("load", isinstance(behaviour, Graph))
-        run.compare(crew, behaviour)
+    with run.guarded(), run.workers(is_machine=isinstance(behaviour, Graph)):
+        run.check_behaviour(behaviour)
     return run.result
-
-
-def _found(progress: Progress, graph: Graph) -> None:
-    progress("states found", graph.state_count, 0)
 
 
 class _Enough(Exception):
     """One mismatch is all that was asked for."""
 
 
-class _Run:
+class _SuiteRun:
+    """The side of a run that has TLC and the result. It never imports the user's code."""
+
     def __init__(self, suite: Suite, options: Options) -> None:
         self.result = SuiteResult(suite=suite, part=str(options.part))
-        self._options = options
-        self._timeout = (
-            options.timeout or (suite.settings and suite.settings.timeout) or STEP_TIMEOUT
-        )
+        self._suite, self._options = suite, options
+        self._started = time.monotonic()
+        settings_timeout = suite.settings and suite.settings.timeout
+        self._timeout = options.timeout or settings_timeout or STEP_TIMEOUT
         self._collector: Collector | None = None
+        self._space: LiveSpace | None = None
+        self._early_graph: Graph | None = None
+        """The graph that the first worker has a part of, while TLC is still exploring it."""
+        self._early_size = EMPTY
 
-    def crew(self) -> Crew | InProcess:
-        given = self.result.suite, self._options.part, self._receive
-        jobs = self._options.jobs
-        return Crew(*given, jobs, self._timeout) if jobs else InProcess(*given)
+    @contextmanager
+    def workers(self, *, is_machine: bool) -> Iterator[None]:
+        """Have the code imported, in processes that last until the end of the block."""
+        suite, options = self._suite, self._options
+        self._pool: WorkerPool | InProcess
+        if options.jobs:
+            self._pool = WorkerPool(suite, options.part, self, options.jobs, self._timeout)
+        else:
+            self._pool = InProcess(suite, options.part, self)
+            self._pool.replayer.fixtures = options.fixtures or {}
+        with closing(self._pool):
+            self._traits: DriverTraits = self._pool.ask("load", is_machine, self.result.files)
+            yield
 
-    def compare(self, crew: Crew | InProcess, behaviour: Behaviour) -> None:
-        result = self.result
-        result.behaviour, result.notices = behaviour, [*behaviour.origin.notices]
-        self._collector = Collector(result)
-        plan = self._collector.plan = crew.ask("prepare", behaviour, result.files)
-        crew.run(range(len(plan.batches)))
+    def check_model(self, model: Model) -> None:
+        from tlaconform.checking.behaviour import explore, follow_code
+
+        refusals, budget = self._traits.has_rejects, self._suite.budget
+        try:
+            is_live = budget and not model.settings.cases
+            if is_live and follow_code(model, refusals, budget or 0, self._check_live):
+                return
+            behaviour = explore(model, refusals=refusals, on_growth=self._on_growth)
+        except TlaconformError:
+            if self._collector is None and (stubs := self._pool.ask("stubs")):
+                self.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
+            raise
+        _log.debug("TLC is done after %.1f s", time.monotonic() - self._started)
+        self.check_behaviour(behaviour)
+
+    def check_behaviour(self, behaviour: Behaviour) -> None:
+        pool, collector = self._pool, self._collect(behaviour)
+        collector.plan = pool.ask("prepare", behaviour)
+        if self._suite.budget and isinstance(behaviour, Graph):
+            self._spend_budget(collector)
+            return
+        early = pool.ask("finish_early", only_first=True) if behaviour is self._early_graph else 0
+        _log.debug("%d states were checked while TLC was exploring", early)
+        pool.run(("run", batch, early) for batch in range(len(collector.plan.batches)))
+
+    def receive(self, log: WorkLog) -> None:
+        collector, progress = self._collector, self._options.progress
+        if collector is None or not log:
+            return
+        collector.add(log)
+        if progress and collector.plan:
+            what = "steps checked" if isinstance(self.result.behaviour, Graph) else "cases checked"
+            scope = collector.plan.scope
+            total = collector.size if scope is None else scope.count(1)
+            progress(what, min(collector.checked, total), 0 if self._suite.budget else total)
+        if self._options.fail_fast and collector.disagrees:
+            raise _Enough
+
+    def explore(self, state: int, size: GraphSize) -> GraphPart:
+        assert self._space is not None
+        self._space.link.renew_timeout()
+        self._space.edges_from(state)
+        return self._space.graph.part_since(size)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        result, start = self.result, time.perf_counter()
+        """Put whatever ends the block early in the result, with all that was found until then."""
+        result = self.result
         try:
             yield
         except _Enough:
             result.part = "up to the first mismatch"
-        except Lost as lost:
+        except WorkerLost as lost:
             result.errors.append(self._explain(lost))
         except TlaconformError as error:
             result.errors.append(error)
@@ -151,24 +204,48 @@ class _Run:
         passed_by = sharded and self._collector and self._collector.checked
         if result.verdict == "agree" and not passed_by and (nothing := nothing_compared(result)):
             result.errors.append(nothing)
-        result.seconds = time.perf_counter() - start
+        result.seconds = time.monotonic() - self._started
 
-    def _receive(self, tally: Tally) -> None:
-        collector, progress = self._collector, self._options.progress
-        if collector is None or not tally:
+    def _collect(self, behaviour: Behaviour) -> Collector:
+        self.result.behaviour, self.result.notices = behaviour, [*behaviour.origin.notices]
+        self._collector = Collector(self.result)
+        return self._collector
+
+    def _on_growth(self, graph: Graph) -> None:
+        """Show progress, and give a driver with `restore` the states that TLC has found so far."""
+        if self._options.progress:
+            self._options.progress("states found", graph.state_count, 0)
+        is_whole_run = not (str(self._options.part) or self._suite.budget)
+        is_large = len(graph.explored_states) >= _EARLY_STATES
+        if not (self._traits.has_restore and is_whole_run and is_large and self._pool.is_free()):
             return
-        collector.add(tally)
-        if progress and collector.plan:
-            what = "steps checked" if isinstance(self.result.behaviour, Graph) else "cases checked"
-            scope = collector.plan.scope
-            total = collector.size if scope is None else scope.count(1)
-            progress(what, min(collector.checked, total), total)
-        if self._options.fail_fast and collector.disagrees:
-            raise _Enough
+        if graph is self._early_graph:
+            self._pool.tell("extend_early", graph.part_since(self._early_size))
+        else:
+            self._pool.tell("start_early", graph.copy())
+        self._early_graph, self._early_size = graph, graph.size
 
-    def _explain(self, lost: Lost) -> TlaconformError:
-        behaviour, files = self.result.behaviour, self.result.files
-        place, doing, detail = None, f"importing {self.result.suite.impl}", []
+    def _check_live(self, space: LiveSpace) -> None:
+        """Let the workers lead, and answer their questions about the states that they reach."""
+        self._space = space
+        collector = self._collect(space.graph)
+        start = space.graph.copy()
+        collector.plan = self._pool.ask("prepare_live", start, space.knows_all_initial_states)
+        self._spend_budget(collector)
+
+    def _spend_budget(self, collector: Collector) -> None:
+        """TLC's start is part of the budget, but the code gets at least half of it."""
+        budget, pool = self._suite.budget or 0.0, self._pool
+        if self._options.only:
+            fix = "leave out one of them; a budget's seed repeats its walks"
+            raise TlaconformError("--only cannot go with a budget", fix=fix)
+        seconds = max(budget - (time.monotonic() - self._started), budget / 2)
+        pool.run(("run_for", number, seconds) for number in range(pool.size))
+        collector.plan = pool.ask("describe", only_first=True) or collector.plan
+
+    def _explain(self, lost: WorkerLost) -> TlaconformError:
+        behaviour, files = self.result.behaviour or self._early_graph, self.result.files
+        place, doing, detail = None, f"importing {self._suite.impl}", []
         if lost.what == IDLE:
             doing = "the set-up between two steps"
         elif isinstance(behaviour, Evaluation) and lost.what != IMPORTING:
@@ -181,18 +258,22 @@ class _Run:
                 frame = behaviour.calls[lost.what].action
                 action = behaviour.actions[frame.name]
                 doing, place = call_text(*frame, 200), locate(action.module, action.line, files)
-            calls = (behaviour.edge_call[edge] for edge in behaviour.routes.path(lost.where)[1])
-            steps = [Step(*behaviour.calls[call].action) for call in calls]
+            _, edges = behaviour.routes.path_to(lost.where)
+            steps = [Step(*behaviour.calls[edge.call].action) for edge in edges]
             detail = [f"in the state after {trace_text(steps)}"]
         if lost.exit_code is None:
-            message = f"the code hangs in {doing}: it timed out after {self._timeout:g} s"
-            fix = "find what it waits for, or allow more time with --timeout"
-        else:
-            message = f"the worker process died in {doing}: {_ending(lost.exit_code)}"
-            fix = "find what ends the process; --jobs 0 runs the code where a debugger sees it"
-        detail += [lost.stack] if lost.exit_code is None else []
-        error = StepTimeoutError if lost.exit_code is None else TlaconformError
-        return error(message, location=place, detail="\n".join(detail), fix=fix)
+            return StepTimeoutError(
+                f"the code hangs in {doing}: it timed out after {self._timeout:g} s",
+                location=place,
+                detail="\n".join([*detail, lost.stack]),
+                fix="find what it waits for, or allow more time with --timeout",
+            )
+        return TlaconformError(
+            f"the worker process died in {doing}: {_ending(lost.exit_code)}",
+            location=place,
+            detail="\n".join(detail),
+            fix="find what ends the process; --jobs 0 runs the code where a debugger sees it",
+        )
 
 
 def _ending(exit_code: int) -> str:

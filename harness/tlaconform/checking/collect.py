@@ -1,16 +1,16 @@
-"""Adding up tallies, in whatever order they come, to a suite's result."""
+"""Adding up the workers' logs, in whatever order they come, to a suite's result."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import compress
 
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.operators import case_offsets
 from tlaconform.checking.results import Coverage, SuiteResult, Unexercised
-from tlaconform.checking.tally import Finding, Plan, Tally
+from tlaconform.checking.work import Finding, Plan, WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
@@ -20,15 +20,16 @@ _UNEXERCISED_SHOWN = 10
 
 
 class Collector:
+    """Only a comparison marks an edge or a case as checked. All counts come from those marks."""
+
     def __init__(self, result: SuiteResult) -> None:
         self.result = result
         self.plan: Plan | None = None
         behaviour = result.behaviour
         assert behaviour is not None
         self._behaviour = behaviour
-        is_graph = isinstance(behaviour, Graph)
-        self.size = len(behaviour.edge_call) if is_graph else case_offsets(behaviour)[-1]  # type: ignore[union-attr, arg-type]
         self._checked = bytearray(self.size)
+        self._drivers: dict[str, int] = {}
         self._failed: set[int] = set()
         self._passed_over: set[int] = set()
         self._refusals: set[tuple[int, int]] = set()
@@ -38,6 +39,12 @@ class Collector:
         self._examples: dict[Hashable, Finding] = {}
 
     @property
+    def size(self) -> int:
+        """How many edges or cases there are. A live graph gets more."""
+        behaviour = self._behaviour
+        return behaviour.edge_count if isinstance(behaviour, Graph) else case_offsets(behaviour)[-1]
+
+    @property
     def checked(self) -> int:
         return self._checked.count(1)
 
@@ -45,17 +52,19 @@ class Collector:
     def disagrees(self) -> bool:
         return any(isinstance(each.example, Mismatch) for each in self._examples.values())
 
-    def add(self, tally: Tally) -> None:
-        checked = self._checked
-        for number in tally.checked:
+    def add(self, log: WorkLog) -> None:
+        checked = self._grown_marks()
+        for number in log.checked:
             checked[number] = 1
-        self._failed.update(tally.failed)
-        self._passed_over.update(tally.passed_over)
-        self._refusals.update(tally.refusals)
-        self._failed_refusals.update(tally.failed_refusals)
-        self._unjudged.update(call for _, call in tally.unjudged)
-        self.result.walks += len(tally.walks)
-        for finding in tally.findings:
+        self._failed.update(log.failed)
+        self._passed_over.update(log.passed_over)
+        self._refusals.update(log.refusals)
+        self._failed_refusals.update(log.failed_refusals)
+        self._unjudged.update(call for _, call in log.unjudged)
+        self.result.walks += len(log.walks)
+        for name, count in log.drivers:
+            self._drivers[name] = max(count, self._drivers.get(name, 0))
+        for finding in log.findings:
             self._places.setdefault(finding.group, set()).add(finding.place)
             best = self._examples.get(finding.group)
             if finding.example and (best is None or finding.rank < best.rank):
@@ -74,8 +83,12 @@ class Collector:
         result.notices += plan.notices
         result.hidden, result.unimplemented = plan.hidden, plan.unimplemented
         result.tests_refusals, result.methods = plan.tests_refusals, plan.methods
+        result.restores = plan.restores
         if isinstance(behaviour, Graph):
-            result.states, result.transitions = len(behaviour.expanded), behaviour.transition_count
+            self._grown_marks()
+            result.states = len(behaviour.explored_states)
+            result.transitions = behaviour.transition_count
+            result.drivers = sum(self._drivers.values())
             result.coverage = self._by_action(behaviour, plan)
             names = {behaviour.calls[call].action.name for call in self._unjudged}
             result.unjudged = tuple(sorted(names))
@@ -86,6 +99,10 @@ class Collector:
             result.coverage = self._by_operator(behaviour, plan)
         result.checked = sum(each.checked for each in result.coverage)
 
+    def _grown_marks(self) -> bytearray:
+        self._checked += bytes(self.size - len(self._checked))
+        return self._checked
+
     def _by_action(self, graph: Graph, plan: Plan) -> list[Coverage]:
         firsts, scope = graph.transition_of, plan.scope
         names = [call.action.name for call in graph.calls]
@@ -95,8 +112,7 @@ class Collector:
             return edges if firsts is None else {firsts[edge] for edge in edges}
 
         def count(edges: Iterable[int]) -> Counter[str]:
-            whole = edges is everything
-            calls = Counter(graph.edge_call if whole else map(graph.edge_call.__getitem__, edges))
+            calls = graph.count_by_call(None if edges is everything else edges)
             counts: Counter[str] = Counter()
             for call, number in calls.items():
                 counts[names[call]] += number
@@ -121,7 +137,7 @@ class Collector:
             for each in (self._refusals, self._failed_refusals)
         )
         accounted = checked + other + broken + without_method
-        occurring = {names[call] for call in set(graph.edge_call)}
+        occurring = {names[call] for call in graph.count_by_call()}
         return [
             Coverage(
                 name=name,
@@ -144,10 +160,7 @@ class Collector:
 
     def _discount_idle_edges(self, graph: Graph, plan: Plan) -> list[int]:
         """Take the mark off each edge on which no code ran, and give those edges."""
-        calls = plan.without_method
-        edges = (
-            [edge for edge, call in enumerate(graph.edge_call) if call in calls] if calls else []
-        )
+        edges = graph.edges_making(plan.without_method)
         for edge in edges:
             self._checked[edge] = 0
         return edges
@@ -181,14 +194,11 @@ class Collector:
 
 def _examples(graph: Graph, edges: set[int]) -> list[Unexercised]:
     """The first of these edges, each with what it changes."""
-    pairs = ((s, e) for s in graph.expanded for e in graph.edges(s) if e in edges) if edges else ()
     found = []
-    for state, edge in islice(pairs, _UNEXERCISED_SHOWN):
-        before, after = graph.valuation(state), graph.valuation(graph.edge_target[edge])
+    for edge in map(graph.edge, sorted(edges)[:_UNEXERCISED_SHOWN]):
+        before, after = graph.valuation(edge.source), graph.valuation(edge.target)
         changes = {name: value for name, value in after.items() if value != before[name]}
-        found.append(
-            Unexercised(call_text(*graph.calls[graph.edge_call[edge]].action, 60), changes)
-        )
+        found.append(Unexercised(call_text(*graph.calls[edge.call].action, 60), changes))
     return found
 
 

@@ -1,31 +1,28 @@
-"""From a session's fault to a finding: grouped with its like, and with the shortest trace."""
+"""From a session's mismatch to a finding: grouped with its like, and with the shortest trace."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from tlaconform.checking.mismatch import INIT, Mismatch, trace_text
-from tlaconform.checking.session import Fault, Rig, Session, Trail
-from tlaconform.checking.tally import Channel, Finding, selector
+from tlaconform.checking.context import ReplayContext
+from tlaconform.checking.mismatch import Mismatch, trace_text
+from tlaconform.checking.session import Session
+from tlaconform.checking.shrinking import Shrinker, run_again, shortest_moves, with_failed_move
+from tlaconform.checking.work import Channel, Finding, selector
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observer import Unreadable
 from tlaconform.errors import TlaconformError
-from tlaconform.statespace.calls import Step, Valuation, locate
+from tlaconform.statespace.calls import Step, locate
 from tlaconform.statespace.graph import Graph
-from tlaconform.values.compare import Difference, differences
+from tlaconform.values.compare import Difference
 from tlaconform.values.model import Opaque, function
 from tlaconform.values.show import show
 
-_Comparison = tuple[list[Valuation], list[Difference]]
-"""What the spec allows, nearest to what the code shows first, and how that one differs."""
-_ALLOWED_SHOWN = 5
-_RESULTS_COMPARED = 200
-_SHRUNK_PER_GROUP = 3
-_SHRINK_ATTEMPTS = 150
+_SHRUNK_PER_GROUP = 2
 
 
 def step_text(graph: Graph, state: int, move: Move) -> str:
@@ -33,16 +30,7 @@ def step_text(graph: Graph, state: int, move: Move) -> str:
     return f"{move.step({}).text()} {show(function(graph.valuation(state)))}"
 
 
-def shortest_trail(rig: Rig, state: int) -> Trail:
-    graph = rig.graph
-    start, edges = graph.routes.path(state)
-    trail = Trail((start,))
-    for edge in edges:
-        trail = Trail((graph.edge_target[edge],), trail, rig.rules.own[graph.edge_call[edge]])
-    return trail
-
-
-def incomparable(found: list[Difference]) -> TlaconformError | None:
+def incomparable(found: Sequence[Difference]) -> TlaconformError | None:
     """The error if two values differ only where TLC gives no more than a name, such as `Nat`."""
     if found and all(isinstance(each.expected, Opaque) for each in found):
         return TlaconformError(
@@ -53,191 +41,158 @@ def incomparable(found: list[Difference]) -> TlaconformError | None:
 
 
 class Findings:
-    """Those of one batch."""
+    """Opens and ends the sessions of one batch, and reports their mismatches to a channel.
 
-    def __init__(self, rig: Rig, files: Mapping[str, str], batch: int) -> None:
-        self._rig, self._files, self._batch = rig, files, batch
-        # Retries are not counted, so that the counts do not depend on the search for a short trace.
-        self._quiet = replace(rig, channel=Channel(pulse=rig.channel.pulse))
+    A `deadline` for shrinking says that the graph is only the part of the model that the code has
+    reached. Its shortest paths may then be far from the shortest of the spec.
+    """
+
+    def __init__(
+        self, context: ReplayContext, channel: Channel, batch: int, deadline: float = math.inf
+    ) -> None:
+        self.context, self._channel, self._batch = context, channel, batch
+        self.log, self._deadline = channel.log, deadline
         self._best: dict[Hashable, tuple[int, ...]] = {}
+        """For each group, the rank of its best example so far."""
         self._shrunk: Counter[Hashable] = Counter()
-        self._compared: tuple[Fault | None, _Comparison] = None, ([], [])
+
+    @property
+    def has_any(self) -> bool:
+        return bool(self._best)
+
+    def open(self, state: int, *, is_restored: bool = False) -> Session:
+        """A session that is yet to start in a state."""
+        return Session(self.context, self.log, state, is_restored=is_restored)
 
     def end(self, session: Session) -> None:
-        """Close a session, and report its fault."""
+        """Close a session, and report its mismatch if it has one."""
         session.close()
-        if session.fault:
-            self.report(session.fault)
+        if session.mismatch:
+            self._report(session, session.mismatch)
 
-    def report(self, fault: Fault) -> None:
-        rig, move = self._rig, fault.move
-        group, source = self._group(fault), self._source(fault)
-        place = source, move.call if move else -1
-        if move and not self._error(fault):
-            edges = rig.rules.tested(move, list(fault.edges))
-            rig.channel.tally.failed += edges
-            if not fault.edges:
-                rig.channel.tally.refusals.append(place)
-                rig.channel.tally.failed_refusals.append(place)
-            if fault.kind == "state" and len({rig.graph.edge_target[e] for e in edges}) == 1:
-                rig.channel.tally.checked += edges
+    def _report(self, session: Session, mismatch: Mismatch) -> None:
+        group, move = self._group(session), session.failed_move
+        place = mismatch.source, move.call if move else -1
         best = self._best.get(group)
-        if best and best < (rig.graph.routes.depth[source], *place):
-            return rig.channel.report(Finding(group, place))
-        short, alone = (fault, True) if fault.restored else self._shortened(fault, group, source)
-        mismatch = self._mismatch(short, alone)
-        length = len(mismatch.trace) - bool(move)
-        rank = (length, mismatch.source, place[1], fault.restored, self._batch)
-        self._best[group] = min(rank, best or rank)
+        if best and best < (self.context.graph.routes.depth[mismatch.source], *place):
+            self._log_failure(session, mismatch, place)
+            self._channel.report(Finding(group, place))
+            return
+        shortest = session if session.is_restored else self._on_shortest_path(session, mismatch)
+        if shortest is None and session.has_unobserved_steps:
+            # The step that shows a fault need not be the one that caused it.
+            moves = with_failed_move(session, session.moves)
+            careful = run_again(self.context, session.start_state, moves)
+            if careful.mismatch:
+                self._report(careful, careful.mismatch)
+                return
+        self._log_failure(session, mismatch, place)
+        is_repeatable = shortest is not None and self._deadline == math.inf
+        example = shortest if shortest and is_repeatable else self._shrunken(shortest or session)
+        self._report_example(example, group, place, is_repeatable)
+
+    def _report_example(
+        self, session: Session, group: Hashable, place: tuple[int, int], is_repeatable: bool
+    ) -> None:
+        mismatch = self._with_trace(session, is_repeatable)
+        length = len(mismatch.trace) - bool(session.failed_move)
+        rank = (length, mismatch.source, place[1], session.is_restored, self._batch)
+        self._best[group] = min(rank, self._best.get(group, rank))
         example: Mismatch | TlaconformError = mismatch
-        if error := self._error(short):
+        if error := self._obstacle(session):
             detail = f"after {trace_text(mismatch.trace)}"
             where = error.location or mismatch.location
             example = TlaconformError(error.message, location=where, detail=detail, fix=error.fix)
-        return rig.channel.report(Finding(group, place, rank, example))
+        self._channel.report(Finding(group, place, rank, example))
 
-    def _error(self, fault: Fault) -> TlaconformError | None:
-        """What kept the two sides from being compared."""
-        if isinstance(fault.error, Unreadable):
-            return fault.error
-        if self._rig.graph.sets_as_sequences and isinstance(
-            fault.error, TypeError | AttributeError
-        ):
+    def _log_failure(self, session: Session, mismatch: Mismatch, place: tuple[int, int]) -> None:
+        move, log = session.failed_move, self.log
+        if move is None or self._obstacle(session):
+            return
+        edges = self.context.rules.tested(move, session.allowed_edges)
+        log.failed += edges
+        if not session.allowed_edges:
+            log.refusals.append(place)
+            log.failed_refusals.append(place)
+        targets = {edge.target for edge in session.allowed_edges if edge.number in edges}
+        if mismatch.kind == "state" and len(targets) == 1:
+            log.checked += edges
+
+    def _obstacle(self, session: Session) -> TlaconformError | None:
+        """What kept the two sides from being compared, if anything did."""
+        error = session.error
+        if isinstance(error, Unreadable):
+            return error
+        if self.context.graph.sets_as_sequences and isinstance(error, TypeError | AttributeError):
             return TlaconformError(
-                f"the code may have got a tuple for a set: {tracebacks.describe(fault.error)}",
-                location=tracebacks.origin(fault.error),
+                f"the code may have got a tuple for a set: {tracebacks.describe(error)}",
+                location=tracebacks.origin(error),
                 fix="give the spec with --spec, and TLC will tell sets from sequences;"
                 " or give the suite a `spec`",
             )
-        return incomparable(self._closest(fault)[1])
+        return incomparable(session.mismatch.differences) if session.mismatch else None
 
-    def _source(self, fault: Fault) -> int:
-        kept = fault.trail.kept
-        return next((state for state in kept if fault.move in self._rig.rules[state]), kept[0])
-
-    def _group(self, fault: Fault) -> Hashable:
-        if error := self._error(fault):
+    def _group(self, session: Session) -> Hashable:
+        """What the failures of one sort have in common; None for a session that has not failed."""
+        if (mismatch := session.mismatch) is None:
+            return None
+        if error := self._obstacle(session):
             return "error", error.fix
-        action = fault.move.frame.name if fault.move else (fault.closing, fault.restored)
-        found = self._closest(fault)[1] if fault.kind != "accepted" else []
-        return fault.kind, action, found[0].pattern if found else type(fault.error).__name__
+        culprit = mismatch.action if session.failed_move else (mismatch.function, mismatch.restored)
+        if mismatch.differences and mismatch.kind != "accepted":
+            return mismatch.kind, culprit, mismatch.differences[0].pattern
+        return mismatch.kind, culprit, type(session.error).__name__
 
-    def _closest(self, fault: Fault) -> _Comparison:
-        if self._compared[0] is not fault:
-            self._compared = fault, self._compare(fault)
-        return self._compared[1]
+    def _on_shortest_path(self, session: Session, mismatch: Mismatch) -> Session | None:
+        """A session that fails alike at the end of the shortest path to the same state."""
+        start, moves = shortest_moves(self.context, mismatch.source)
+        is_same_path = (start, moves) == (session.start_state, session.moves)
+        if is_same_path and not session.has_unobserved_steps:
+            return session
+        again = run_again(self.context, start, with_failed_move(session, moves))
+        return again if self._group(again) == self._group(session) else None
 
-    def _compare(self, fault: Fault) -> _Comparison:
-        observer, targets = self._rig.observer, self._rig.graph.edge_target
-        stays = not fault.edges or fault.kind == "changed"
-        states = fault.trail.kept if stays else [targets[edge] for edge in fault.edges]
-        looks = dict.fromkeys(tuple(observer.looks[each]) for each in states[:_RESULTS_COMPARED])
-        allowed = [observer.valuation(list(look)) for look in looks]
-        if fault.seen is None:
-            return allowed, []
-        actual = observer.valuation(fault.seen)
-
-        def found(expected: Valuation) -> list[Difference]:
-            return [d for name in actual for d in differences(expected[name], actual[name], name)]
-
-        if len(allowed) > 1:
-            allowed.sort(key=lambda each: len(found(each)))
-        return allowed, found(allowed[0])
-
-    def _shortened(self, fault: Fault, group: Hashable, source: int) -> tuple[Fault, bool]:
-        """The fault by a shorter path, and whether the shortest path to its state shows it."""
-        legs, shortest = fault.trail.legs(), shortest_trail(self._rig, source).legs()
-        if _moves(legs) == _moves(shortest) and legs[0].kept[0] == shortest[0].kept[0]:
-            return fault, True
-        if again := self._retry(shortest, fault, group):
-            return again, True
+    def _shrunken(self, session: Session) -> Session:
+        group = self._group(session)
         self._shrunk[group] += 1
-        attempts = _SHRINK_ATTEMPTS if self._shrunk[group] <= _SHRUNK_PER_GROUP else 0
-        candidates = _without_a_loop(legs)
-        for _ in range(attempts):
-            if (shorter := next(candidates, None)) is None:
-                break
-            if again := self._retry(shorter, fault, group):
-                fault, candidates = again, _without_a_loop(again.trail.legs())
-        return fault, False
+        if self._shrunk[group] > _SHRUNK_PER_GROUP:
+            return session
+        return Shrinker(session, lambda each: self._group(each) == group, self._deadline).shrink()
 
-    def _retry(self, legs: list[Trail], fault: Fault, group: Hashable) -> Fault | None:
-        rules = self._rig.rules
-        with closing(Session(self._quiet, legs[0].kept[0])) as session:
-            going = session.start()
-            for move in filter(None, [*_moves(legs), fault.move]):
-                kept = session.trail.kept
-                known = any(move in rules[each] or rules.forbids(each, move) for each in kept)
-                going = going and known and session.step(move)
-        again = session.fault
-        return again if again and self._group(again) == group else None
-
-    def _mismatch(self, fault: Fault, alone: bool) -> Mismatch:
-        rig, graph, move = self._rig, self._rig.graph, fault.move
-        source = self._source(fault)
-        trail = fault.trail
-        if fault.restored:  # the way to the restored state is the spec's, not the code's
-            legs = trail.legs()
-            trail = shortest_trail(rig, legs[0].kept[0])
-            for leg in legs[1:]:
-                trail = replace(leg, before=trail)
-        start, steps = self._steps(trail, source)
-        allowed, found = self._closest(fault)
+    def _with_trace(self, session: Session, is_repeatable: bool) -> Mismatch:
+        graph, mismatch, move = self.context.graph, session.mismatch, session.failed_move
+        assert mismatch is not None
+        start, steps = self._steps_to(session, mismatch.source)
         if move:
-            fitting = (graph.edge_target[edge] for edge in fault.edges)
-            closest = [*allowed[0].values()]
-            after = next((s for s in fitting if rig.observer.looks[s] == closest), source)
-            steps.append(move.step(graph.valuation(after), disabled=not fault.edges))
-        last = steps[-1] if steps and (move or fault.closing) else Step(INIT)
-        action = graph.actions.get(last.action)
-        making = "restore" if fault.restored else "__init__"
-        return Mismatch(
-            kind=fault.kind,
-            action=last.action,
-            args=last.args,
-            function=move.method if move else "close" if fault.closing else making,
-            location=locate(action.module, action.line, self._files) if action else None,
-            differences=tuple(found),
-            allowed=tuple(allowed[:_ALLOWED_SHOWN]),
-            actual=None if fault.seen is None else rig.observer.valuation(fault.seen),
-            exception=tracebacks.describe(fault.error) if fault.error is not None else "",
-            traceback=tracebacks.cut(fault.error) if fault.error is not None else "",
+            nearest, visible = [*mismatch.allowed[0].values()], self.context.observer.visible
+            targets = (e.target for e in session.allowed_edges if visible[e.target] == nearest)
+            after = graph.valuation(next(targets, mismatch.source))
+            steps.append(move.step(after, disabled=not session.allowed_edges))
+        elif mismatch.function == "close" and steps:
+            mismatch = replace(mismatch, action=steps[-1].action, args=steps[-1].args)
+        action = graph.actions.get(mismatch.action)
+        text = step_text(graph, mismatch.source, move) if move and is_repeatable else ""
+        return replace(
+            mismatch,
+            location=locate(action.module, action.line, self.context.files) if action else None,
+            traceback="" if session.error is None else tracebacks.cut(session.error),
             initial=graph.valuation(start),
             trace=tuple(steps),
-            restored=fault.restored,
-            source=source,
-            selector=selector(last.action, step_text(graph, source, move))
-            if move and alone
-            else "",
+            selector=text and selector(mismatch.action, text),
         )
 
-    def _steps(self, trail: Trail, state: int) -> tuple[int, list[Step]]:
-        """One behaviour of the spec that explains the trail and ends in this state."""
-        graph, rules = self._rig.graph, self._rig.rules
+    def _steps_to(self, session: Session, state: int) -> tuple[int, list[Step]]:
+        """One behaviour of the spec that explains a session's moves and ends in this state."""
+        graph, rules = self.context.graph, self.context.rules
         steps = []
-        while trail.before is not None and trail.move is not None:
-            leading = (
-                each
-                for each in trail.before.kept
-                if any(graph.edge_target[e] == state for e in rules[each].get(trail.move, ()))
-            )
-            before = next(leading, None)
-            steps.append(trail.move.step(graph.valuation(state), disabled=before is None))
-            state, trail = state if before is None else before, trail.before
+        for move, before in reversed([*zip(session.moves, session.positions, strict=False)]):
+            edges = (edge for each in before for edge in rules.edges_of(each, move))
+            source = next((edge.source for edge in edges if edge.target == state), None)
+            steps.append(move.step(graph.valuation(state), disabled=source is None))
+            state = state if source is None else source
+        if session.is_restored:  # the way to the restored state is the spec's, not the code's
+            state, path = graph.routes.path_to(state)
+            for edge in reversed(path):
+                if own := rules.own[edge.call]:
+                    steps.append(own.step(graph.valuation(edge.target)))
         return state, steps[::-1]
-
-
-def _moves(legs: list[Trail]) -> list[Move | None]:
-    return [leg.move for leg in legs[1:]]
-
-
-def _without_a_loop(legs: list[Trail]) -> Iterator[list[Trail]]:
-    """The path with each of its loops left out in turn, the longest first."""
-    visits: dict[tuple[int, ...], list[int]] = {}
-    loops = []
-    for end, leg in enumerate(legs):
-        earlier = visits.setdefault(leg.kept, [])
-        loops += [(start, end) for start in dict.fromkeys(earlier[:1] + earlier[-3:])]
-        earlier.append(end)
-    for start, end in sorted(loops, key=lambda loop: loop[0] - loop[1]):
-        yield legs[: start + 1] + legs[end + 1 :]

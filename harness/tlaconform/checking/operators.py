@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import inspect
+import math
+import time
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from enum import EnumMeta
@@ -13,11 +15,12 @@ from typing import Any
 
 from tlaconform.checking.findings import incomparable
 from tlaconform.checking.mismatch import RESULT, Mismatch
-from tlaconform.checking.tally import IMPORTING, Channel, Finding, Part, Plan, beat, selector
+from tlaconform.checking.work import Channel, Finding, Part, Plan, selector
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.awaiting import settled
 from tlaconform.drivers.callables import Parameters, is_required, is_stub
 from tlaconform.drivers.context import CONSTANTS, constants_for, none_value
+from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.naming import constant_name, function_names
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
@@ -25,7 +28,7 @@ from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Step, call_text, locate
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.compare import differences
-from tlaconform.values.from_python import Lifter, NoMeaning
+from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.ignore import parse_ignores
 from tlaconform.values.model import Value
 from tlaconform.values.names import python_name
@@ -38,6 +41,8 @@ def case_offsets(evaluation: Evaluation) -> list[int]:
 
 
 class OperatorJob:
+    """The operators of one suite. Each is a batch, of which a process runs any."""
+
     def __init__(
         self,
         suite: Suite,
@@ -54,6 +59,7 @@ class OperatorJob:
         self._numbers = {each.name: number for number, each in enumerate(evaluation.operators)}
         self._offsets = case_offsets(evaluation)
         self._ignores = parse_ignores(suite.ignore)
+        self._deadline = time.monotonic() + (suite.budget or math.inf)
         self.plan = plan = Plan()
         if unknown := sorted(self._ignores.keys() - self._names.keys()):
             fix = "start the path with the name of an operator, as in Summary.log"
@@ -78,25 +84,27 @@ class OperatorJob:
         operator, channel = self._evaluation.operators[number], self._channel
         ignore = self._ignores.get(operator.name)
         results = [case.result for case in operator.cases if case.result is not None]
-        lifter = Lifter(map(ignore.mask, results) if ignore else results, self._none, ignore)
+        reader = PythonReader(map(ignore.mask, results) if ignore else results, self._none, ignore)
         try:
             call = self._caller(operator)
         except TlaconformError as error:
             return channel.report(Finding(("error", number), (number, 0), (0, number), error))
         best: dict[Hashable, tuple[int, ...]] = {}
         for at, case in self._cases(operator):
-            beat(channel.pulse, number, at)
+            if time.monotonic() > self._deadline:
+                return None
+            channel.heartbeat.beat(number, at)
             assert case.result is not None
             expected = ignore.mask(case.result) if ignore else case.result
-            example = self._compare(operator, case, expected, partial(call, case), lifter)
+            example = self._compare(operator, case, expected, partial(call, case), reader)
             position = self._offsets[number] + at
             if example is None or getattr(example, "kind", "") == "result":
-                channel.tally.checked.append(position)
+                channel.log.checked.append(position)
             if example is None:
                 continue
             group: Hashable = "error", number
             if isinstance(example, Mismatch):
-                channel.tally.failed.append(position)
+                channel.log.failed.append(position)
                 pattern = example.differences[0].pattern if example.differences else ""
                 group = example.kind, number, pattern or example.exception.partition(":")[0]
             rank = 0, number, size(case.args), at
@@ -138,7 +146,7 @@ class OperatorJob:
         """An object of a class whose methods are the operators."""
         parameters = Parameters(cls, self._none)
         names = {each.name for each in parameters.beyond(0)} & {CONSTANTS}
-        beat(self._channel.pulse, 0, IMPORTING)
+        self._channel.heartbeat.beat(0, IMPORTING)
         try:
             return cls(
                 **{n: constants_for(parameters, self._evaluation.constants)() for n in names}
@@ -209,10 +217,10 @@ class OperatorJob:
         case: Case,
         expected: Value,
         call: Callable[[], object],
-        lifter: Lifter,
+        reader: PythonReader,
     ) -> Mismatch | TlaconformError | None:
         try:
-            actual = lifter.lift(call())
+            actual = reader.read(call())
         except KeyboardInterrupt:
             raise
         except NoMeaning as error:

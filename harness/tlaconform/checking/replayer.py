@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
+from tlaconform.checking.context import ReplayContext, bind
+from tlaconform.checking.early import EarlyReplay
 from tlaconform.checking.machine import MachineJob
 from tlaconform.checking.operators import OperatorJob
-from tlaconform.checking.tally import IDLE, IMPORTING, Channel, Part, Plan, beat
+from tlaconform.checking.work import Channel, Part, Plan
 from tlaconform.drivers.callables import stubs_in
-from tlaconform.drivers.driver import Driver
+from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.target import load_target
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.graph import Graph
-from tlaconform.traces.format import Behaviour
+from tlaconform.statespace.graph import Graph, GraphPart
+from tlaconform.statespace.mirror import MirrorGraph
+from tlaconform.traces.evaluation import Evaluation
+
+
+class DriverTraits(NamedTuple):
+    """What must be known of the code before TLC starts."""
+
+    has_rejects: bool = False
+    has_restore: bool = False
+    fixtures: Sequence[str] = ()
+    """The parameters that only pytest can fill."""
 
 
 class Replayer:
@@ -21,36 +34,81 @@ class Replayer:
 
     def __init__(self, suite: Suite, part: Part, channel: Channel) -> None:
         self._suite, self._part, self._channel = suite, part, channel
-        self._target: Any = None
-        self._job: MachineJob | OperatorJob | None = None
+        self._code: Any = None
+        self._files: Mapping[str, str] = {}
+        self._machine: MachineJob | None = None
+        self._operators: OperatorJob | None = None
+        self._context: ReplayContext | None = None
+        self._early: EarlyReplay | None = None
         self.fixtures: Mapping[str, object] = {}
 
-    def load(self, is_machine: bool) -> bool:
-        """Import the code, and say whether it needs the calls that the spec disables."""
-        beat(self._channel.pulse, 0, IMPORTING)
-        self._target = self._suite.code or load_target(self._suite.impl, self._suite.root)
-        if is_machine:
-            self._target = Driver(self._target, self._suite.impl)
-        beat(self._channel.pulse, 0, IDLE)
-        return is_machine and bool(self._target.rejects)
-
-    @property
-    def wanted_fixtures(self) -> list[str]:
-        return self._target.fixtures if isinstance(self._target, Driver) else []
+    def load(self, is_machine: bool, files: Mapping[str, str]) -> DriverTraits:
+        """Import the code. `files` says where the spec's modules are."""
+        self._files = files
+        self._channel.heartbeat.beat(0, IMPORTING)
+        self._code = self._suite.code or load_target(self._suite.impl, self._suite.root)
+        if not is_machine:
+            return DriverTraits()
+        self._code = driver = DriverClass(self._code, self._suite.impl)
+        return DriverTraits(bool(driver.rejects), bool(driver.restore), driver.fixtures)
 
     def stubs(self) -> tuple[str, ...]:
-        return stubs_in(self._target.factory if isinstance(self._target, Driver) else self._target)
+        """The methods or functions that only raise `NotImplementedError`."""
+        return stubs_in(self._code.factory if isinstance(self._code, DriverClass) else self._code)
 
-    def prepare(self, behaviour: Behaviour, files: Mapping[str, str]) -> Plan:
-        suite, code, part, channel = self._suite, self._target, self._part, self._channel
-        if isinstance(behaviour, Graph):
-            self._job = MachineJob(suite, code, behaviour, files, part, channel, self.fixtures)
-        else:
-            self._job = OperatorJob(suite, code, behaviour, files, part, channel)
-        beat(self._channel.pulse, 0, IDLE)
-        return self._job.plan
+    def prepare(self, behaviour: Graph | Evaluation) -> Plan:
+        """Bind the code to all that is known of the spec."""
+        if isinstance(behaviour, Evaluation):
+            self._operators = OperatorJob(
+                self._suite, self._code, behaviour, self._files, self._part, self._channel
+            )
+            return self._operators.plan
+        plan = Plan(unimplemented=self.stubs(), tests_refusals=bool(self._code.rejects))
+        plan.restores = bool(self._code.restore)
+        self._context = context = self._bind(behaviour, self._channel)
+        self._machine = MachineJob(context, self._suite, self._part, plan) if context else None
+        return plan
 
-    def run(self, batch: int) -> None:
-        assert self._job is not None
-        self._job.run(batch)
-        beat(self._channel.pulse, 0, IDLE)
+    def prepare_live(self, graph: Graph, knows_all_initial_states: bool) -> Plan:
+        """The same for the start of a graph, of which TLC tells more as the code gets there."""
+        assert self._channel.ask_for_state is not None
+        plan = self.prepare(MirrorGraph(graph, self._channel.ask_for_state))
+        if self._context:
+            self._context.knows_all_initial_states = knows_all_initial_states
+        return plan
+
+    def run(self, batch: int, early_states: int = 0) -> None:
+        if self._machine:
+            self._machine.run(batch, early_states)
+        elif self._operators:
+            self._operators.run(batch)
+
+    def run_for(self, number: int, seconds: float) -> None:
+        if self._machine:
+            self._machine.run_for(number, seconds)
+
+    def describe(self) -> Plan | None:
+        """The plan once more, after a budget is spent, for all that any worker has reached."""
+        if self._context and isinstance(self._context.graph, MirrorGraph):
+            self._context.graph.catch_up()
+        return self._machine.describe() if self._machine else None
+
+    def start_early(self, graph: Graph) -> None:
+        """Begin to check the part of a graph that TLC has found so far."""
+        self._early = EarlyReplay(graph, self._channel, self._bind)
+
+    def extend_early(self, part: GraphPart) -> None:
+        assert self._early is not None
+        self._early.extend(part)
+
+    def finish_early(self) -> int:
+        """After `prepare`, pass on the early results, and say how many states they cover."""
+        early, self._early = self._early, None
+        if early is None or self._context is None:
+            return 0
+        count, log = early.results_for(self._context)
+        self._channel.log.add(log)
+        return count
+
+    def _bind(self, graph: Graph, channel: Channel) -> ReplayContext | None:
+        return bind(self._suite, self._code, graph, self._files, channel, self.fixtures)

@@ -56,6 +56,8 @@ class Coverage:
 
 @dataclass(kw_only=True)
 class SuiteResult:
+    """All that one run of one suite has found, and what it has left out."""
+
     suite: Suite
     behaviour: Behaviour | None = None
     """None if TLC or the trace could not give it."""
@@ -66,6 +68,10 @@ class SuiteResult:
     """For operators, the defined cases."""
     checked: int = 0
     walks: int = 0
+    drivers: int = 0
+    """How many drivers were made, as one worker makes them."""
+    restores: bool = False
+    """The driver has `restore`."""
     unjudged: tuple[str, ...] = ()
     """Actions after which the code showed what only a state that TLC left unexplored can allow."""
     coverage: list[Coverage] = field(default_factory=list)

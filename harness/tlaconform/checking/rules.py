@@ -1,95 +1,124 @@
-"""What the spec allows and forbids in each state, in terms of moves."""
+"""What the spec allows and forbids in each state, in terms of a driver's moves."""
 
 from __future__ import annotations
 
-from tlaconform.drivers.moves import Binder, Move
+from collections.abc import Iterable, Sequence
+
+from tlaconform.drivers.binder import Binder
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.observer import Observer
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import Edge
 
 _REMEMBERED_EDGES = 50_000
 
 
-class Rules(dict[int, dict[Move, list[int]]]):
-    """For a state, the edges that each enabled move may take."""
+class MoveRules:
+    """The tracker's rules for a driver. The graph may grow as it is asked about its states."""
 
-    def __init__(self, graph: Graph, binder: Binder) -> None:
-        self._graph = graph
-        self._outer = binder.outer
-        self.own = binder.own
-        """By call, the move that tests it."""
-        self.without_method, self.notices = binder.without_method, binder.notices
-        self._remembered = 0
-        self._disabled = graph.disabled or {}
+    def __init__(self, graph: Graph, binder: Binder, observer: Observer, *, refuses: bool) -> None:
+        self._graph, self._binder, self._observer = graph, binder, observer
+        self.own, self._outer = binder.own, binder.outer
+        self.tests_refusals = refuses and graph.has_disabled_calls
+        self.fitting = observer.fitting
+        self._tables: dict[int, dict[Move, list[Edge]]] = {}
         self._forbidden: dict[int, dict[Move, None]] = {}
-        self.refuses = bool(self._disabled) and any(m and m.refusals for m in self.own)
+        self._remembered = 0
+        self._edge_count = graph.edge_count
 
-    def __missing__(self, state: int) -> dict[Move, list[int]]:
-        if self._remembered > _REMEMBERED_EDGES:
-            self.clear()
-            self._forbidden.clear()
-            self._remembered = 0
-        edges, calls, own = self._graph.edges(state), self._graph.edge_call, self.own
-        table = {own[calls[edge]]: [edge] for edge in edges}
-        if self._outer or len(table) < len(edges):
-            table = {}
-            for edge in edges:
-                for move in (own[calls[edge]], *self._outer.get(calls[edge], ())):
-                    table.setdefault(move, []).append(edge)
-        self._remembered += 1 + len(edges)
-        self[state] = found = table  # type: ignore[assignment]
-        return found  # type: ignore[return-value]
+    def update(self) -> None:
+        """Take in what the graph has gained."""
+        self._edge_count = self._graph.edge_count
+        self._observer.update()
+        if self._binder.update():
+            self._forget()
 
-    def is_plain(self, state: int) -> bool:
-        """Whether each move there has one edge, and each edge one move."""
-        graph = self._graph
-        calls = graph.edge_call[graph.first[state] : graph.last[state]]
-        return not self._outer and len({*map(self.own.__getitem__, calls)}) == len(calls)
+    def table(self, state: int) -> dict[Move, list[Edge]]:
+        """For each move that a state enables, the edges that it may take."""
+        table = self._tables.get(state)
+        if table is None:
+            if self._remembered > _REMEMBERED_EDGES:
+                self._forget()
+            table = self._new_table(state)
+            self._tables[state] = table
+        return table
 
-    def tested(self, move: Move, edges: list[int]) -> list[int]:
-        """Of the edges that a move may take, those that no inner method answers for."""
-        if not self._outer:
-            return edges
-        return [edge for edge in edges if self.own[self._graph.edge_call[edge]] is move]
-
-    def enabled(self, state: int) -> list[Move]:
-        table = self[state]
-        return [m for m in table if self.tested(m, table[m])] if self._outer else [*table]
+    def edges_of(self, state: int, move: Move) -> Sequence[Edge]:
+        return self.table(state).get(move, ())
 
     def forbids(self, state: int, move: Move) -> bool:
         return move in self.forbidden(state)
 
+    def can_judge(self, candidates: Sequence[int], move: Move) -> bool:
+        """Whether some candidate enables the move, or all of them forbid it."""
+        for state in candidates:
+            if move in self.table(state):
+                return True
+        return all(self.forbids(state, move) for state in candidates)
+
+    def is_plain(self, state: int) -> bool:
+        """Whether each move there has one edge, and each edge one move."""
+        calls = self._graph.enabled_calls(state)
+        return not self._outer and len({*map(self.own.__getitem__, calls)}) == len(calls)
+
+    def tested(self, move: Move, edges: Iterable[Edge]) -> list[int]:
+        """The numbers of those edges of a move that no inner method answers for."""
+        return [edge.number for edge in edges if self.own[edge.call] is move]
+
+    def enabled(self, state: int) -> list[Move]:
+        """The moves that test some edge of a state."""
+        table = self.table(state)
+        return [m for m in table if self.tested(m, table[m])] if self._outer else [*table]
+
     def forbidden(self, state: int) -> dict[Move, None]:
-        """The moves that the code must refuse."""
-        if not self.refuses:
+        """The moves that the code must refuse in a state."""
+        if not self.tests_refusals:
             return {}
         if state not in self._forbidden:
-            found = self._forbidden[state] = dict.fromkeys(self._find_forbidden(state))
+            found = dict.fromkeys(self._find_forbidden(state))
+            self._forbidden[state] = found
             self._remembered += len(found)
         return self._forbidden[state]
 
+    def _new_table(self, state: int) -> dict[Move, list[Edge]]:
+        edges, own = self._graph.edges_from(state), self.own
+        if self._edge_count != self._graph.edge_count or len(own) != len(self._graph.calls):
+            self.update()
+        self._remembered += 1 + len(edges)
+        table: dict[Move | None, list[Edge]] = {own[edge.call]: [edge] for edge in edges}
+        if self._outer or len(table) < len(edges):
+            table = {}
+            for edge in edges:
+                for move in (own[edge.call], *self._outer.get(edge.call, ())):
+                    table.setdefault(move, []).append(edge)
+        return table  # type: ignore[return-value]  # a call that an edge makes has a move
+
     def _find_forbidden(self, state: int) -> list[Move]:
-        table = self[state]
-        chosen: dict[object, list[set[object]]] = {}
-        for move in table:
-            chosen.setdefault((move.method, move.args), []).append({*move.choices})
-        offered = dict.fromkeys(self.own[call] for call in self._disabled.get(state, ()))
-        return [
-            move
-            for move in offered
-            if move and move.is_refusable
-            # With a choice left open, the code may make it, and then the call is enabled.
-            if not any(
-                each.issuperset(move.choices) for each in chosen.get((move.method, move.args), ())
-            )
-        ]
+        choices_made: dict[object, list[set[object]]] = {}
+        for move in self.table(state):
+            choices_made.setdefault((move.method, move.args), []).append({*move.choices})
+
+        def is_enabled(move: Move) -> bool:
+            """With a choice left open, the code may make it, and then the call is enabled."""
+            made = choices_made.get((move.method, move.args), ())
+            return any(each.issuperset(move.choices) for each in made)
+
+        offered = dict.fromkeys(self.own[call] for call in self._graph.disabled_calls(state))
+        return [move for move in offered if move and move.is_refusable and not is_enabled(move)]
+
+    def _forget(self) -> None:
+        self._tables.clear()
+        self._forbidden.clear()
+        self._remembered = 0
 
 
-def untried_refusals(graph: Graph, rules: Rules) -> dict[str, str]:
+def untried_refusals(graph: Graph, rules: MoveRules) -> dict[str, str]:
     """For each action, why the code is not asked to refuse it somewhere that the spec forbids."""
     names = [call.action.name for call in graph.calls]
-    if graph.disabled is None:
+    if not graph.has_disabled_calls:
         return dict.fromkeys(names, "the trace holds no disabled calls")
     reasons = {}
-    disabled = set().union(*graph.disabled.values())
+    disabled = set[int]().union(*map(graph.disabled_calls, graph.explored_states))
     for call in disabled:
         if (move := rules.own[call]) is None:
             reasons[names[call]] = "it has no method"
@@ -101,8 +130,8 @@ def untried_refusals(graph: Graph, rules: Rules) -> dict[str, str]:
     guarded = {names[call] for call in disabled}
     moves = zip(names, graph.calls, rules.own, strict=True)
     unguarded = {n for n, call, m in moves if m and m.refusals and not call.optional} - guarded
-    for state in graph.expanded if unguarded else ():
-        absent = unguarded - {names[graph.edge_call[edge]] for edge in graph.edges(state)}
+    for state in graph.explored_states if unguarded else ():
+        absent = unguarded - {names[call] for call in graph.enabled_calls(state)}
         reasons |= dict.fromkeys(absent, "Next offers it only where it is enabled")
         unguarded -= absent
     return reasons

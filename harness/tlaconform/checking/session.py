@@ -1,280 +1,231 @@
-"""One driver, kept in step with every state of the spec that fits what it has shown."""
+"""The life of one driver, kept in step with the spec by a tracker."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from types import CoroutineType
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
-from tlaconform.checking.mismatch import Kind
-from tlaconform.checking.rules import Rules
-from tlaconform.checking.tally import CLOSING, IDLE, MAKING, TICKS, WHAT, WHERE, Channel, beat
+from tlaconform.checking.context import ReplayContext
+from tlaconform.checking.mismatch import INIT, Kind, Mismatch
+from tlaconform.checking.tracker import Candidates, Judgement, Tracker
+from tlaconform.checking.work import WorkLog
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.awaiting import settled
-from tlaconform.drivers.driver import Maker
 from tlaconform.drivers.moves import Move
-from tlaconform.drivers.observer import Look, Observer, Unreadable
-from tlaconform.statespace.graph import Graph
+from tlaconform.drivers.observation import Observation
+from tlaconform.drivers.observer import ReadingFailed, Unreadable
+from tlaconform.statespace.calls import Valuation
+from tlaconform.statespace.space import Edge
+from tlaconform.values.compare import Difference, differences
 
-
-@dataclass(frozen=True, slots=True)
-class Rig:
-    """All that sessions share."""
-
-    graph: Graph
-    rules: Rules
-    observer: Observer
-    init: Maker
-    restore: Maker | None
-    channel: Channel
-    twins: dict[int, list[int]]
-    """For an initial state, the others that look the same."""
-
-
-@dataclass(slots=True, eq=False)
-class Trail:
-    """A path that the code has taken, by its last step. It is never changed."""
-
-    kept: tuple[int, ...]
-    before: Trail | None = None
-    move: Move | None = None
-    certain: bool = False
-    """The spec allowed only this result."""
-
-    def legs(self) -> list[Trail]:
-        """The path up to each of its states."""
-        legs = [self]
-        while (before := legs[-1].before) is not None:
-            legs.append(before)
-        return legs[::-1]
-
-
-class Fault(NamedTuple):
-    kind: Kind
-    trail: Trail
-    """Up to the failing step."""
-    restored: bool
-    move: Move | None = None
-    """None if making or closing the driver failed."""
-    edges: Sequence[int] = ()
-    """Those that the move may take."""
-    seen: Look | None = None
-    error: BaseException | None = None
-    closing: bool = False
+_RESULTS_COMPARED, _RESULTS_SHOWN = 200, 5
 
 
 class Session:
-    """Each method that calls the code says whether the session can go on. End with `close`."""
+    """Each method that calls the code says whether the session can go on. End it with `close`.
 
-    __slots__ = ("driver", "fault", "restored", "rig", "sure", "trail")
+    What it checks goes to `log`. If the code fails, `mismatch` says how, as yet without a trace.
+    """
 
-    def __init__(self, rig: Rig, state: int, restored: bool = False) -> None:
-        self.rig = rig
-        self.restored = restored
-        self.trail = Trail((state,))
-        self.driver: Any = None
-        self.fault: Fault | None = None
-        self.sure = True
-        """False once the code may be in a state that TLC did not go on from."""
+    mismatch: Mismatch | None = None
+    error: BaseException | None = None
+    """What the code raised, if that is the mismatch."""
+    failed_move: Move | None = None
+    """None if it was making or closing the driver that failed."""
+    allowed_edges: Sequence[Edge] = ()
+    """Those that the failed move might have taken."""
+    is_going = True
+    """False once the code has failed, or has done what cannot be judged."""
+    has_unobserved_steps = False
+    _is_sure = True
+    """False once the code may be in a state whose steps are unknown."""
+
+    def __init__(
+        self, context: ReplayContext, log: WorkLog, state: int, *, is_restored: bool = False
+    ) -> None:
+        self.context, self._log = context, log
+        self.start_state, self.is_restored = state, is_restored
+        self._tracker = Tracker(context.rules, (state,))
+        self.moves: list[Move] = []
+        """The moves so far that agreed."""
+        self.positions: list[Candidates] = [(state,)]
+        """The candidates at the start, and after each of those moves."""
+
+    @property
+    def candidates(self) -> Candidates:
+        return self._tracker.candidates
 
     def start(self, *, compare: bool = True) -> bool:
-        rig, state = self.rig, self.trail.kept[0]
-        rig.channel.pulse[WHERE], rig.channel.pulse[WHAT] = state, MAKING
-        rig.channel.pulse[TICKS] += 1
-        maker = rig.restore if self.restored and rig.restore else rig.init
-        try:
-            if compare and not self.restored and state in rig.twins:
-                self.driver, read = maker.watched(state)
-                self.trail = Trail((state, *self._twins(state, read)))
-            else:
-                self.driver = settled(maker.call(maker.state(state)))
-            if self.driver is None:
-                raise Unreadable("the driver is None", fix="have restore() return the driver")
-            if not compare:
-                return True
-            seen = rig.observer.read(self.driver.state())
-        except BaseException as error:
-            return self._fail("exception", error=error)
-        return seen == rig.observer.looks[state] or self._fail("init", seen=seen)
+        """Make the driver. Without `compare`, its state is taken to be right as it was before."""
+        context, state = self.context, self.start_state
+        failure: Observation | None = None
+        if self.is_restored or state not in context.look_alikes:
+            failure = context.implementation.start(state, self.is_restored)
+        elif isinstance(read := context.implementation.start_watched(state), list):
+            self.positions[0] = self._tracker.candidates = self._look_alikes(read)
+        else:
+            failure = read
+        if context.observer.hidden and not context.knows_all_initial_states:
+            self._is_sure = False
+        if failure is None and not compare:
+            return True
+        return self.judge_start(failure or context.implementation.observe())
 
     def step(self, move: Move) -> bool:
         """Make a move, and keep the states that explain what the code shows afterwards."""
-        rig, trail = self.rig, self.trail
-        kept, pulse = trail.kept, rig.channel.pulse
-        pulse[TICKS] += 1
-        pulse[WHERE], pulse[WHAT] = kept[0], move.call
-        try:
-            if (result := move.take(self.driver)) is not None:
-                settled(result)
-        except BaseException as error:
-            return self._judge(move, error)
-        try:
-            seen = rig.observer.read(self.driver.state())
-        except BaseException as error:
-            return self._fail("exception", move, error=error)
-        edges = rig.rules[kept[0]].get(move, ())
-        if len(kept) == len(edges) == 1:
-            target = rig.graph.edge_target[edges[0]]
-            if seen == rig.observer.looks[target]:
-                rig.channel.tally.checked.extend(rig.rules.tested(move, edges))
-                self.trail = Trail((target,), trail, move, True)
+        context, candidates = self.context, self._tracker.candidates
+        edges = context.rules.edges_of(candidates[0], move)
+        observation = context.implementation.call(move, candidates[0])
+        if len(candidates) == len(edges) == 1 and observation.error is None:
+            # The first row of the tracker's table, for most steps of most runs.
+            (edge,) = edges
+            if context.observer.shows(observation.state, edge.target):
+                if context.rules.own[edge.call] is move:
+                    self._log.checked.append(edge.number)
+                self.advance(move, (edge.target,))
                 return True
-        return self._judge(move, None, seen)
+        return self.judge(move, observation)
 
-    def restore_each(self, edges: Iterator[int]) -> None:
-        """Take edges whose moves have no other result, each with a new driver, up to a fault.
-
-        It is `step`, `close` and `start` in one loop, since most of a large run is spent here.
-        """
-        rig, state = self.rig, self.trail.kept[0]
-        assert rig.restore is not None
-        make, given, pulse = rig.restore.call, rig.restore.giver(state), rig.channel.pulse
-        own, calls, targets = rig.rules.own, rig.graph.edge_call, rig.graph.edge_target
-        read, looks, mark = rig.observer.read, rig.observer.looks, rig.channel.tally.checked.append
-        driver, used = self.driver, False
-        for edge in edges:
-            move: Move = own[calls[edge]]  # type: ignore[assignment]
-            pulse[TICKS] += 1
-            pulse[WHAT] = move.call
-            stage = MAKING
-            try:
-                if used:
-                    self.driver = None
-                    self.driver = driver = make(given())
-                    if type(driver) is CoroutineType:
-                        self.driver = driver = settled(driver)
-                used, stage = True, move.call
-                if (result := move.take(driver)) is not None:
-                    settled(result)
-                stage = IDLE
-                if (seen := read(driver.state())) == looks[targets[edge]]:
-                    mark(edge)
-                    if hasattr(driver, "close") and not self._close_after(move, targets[edge]):
-                        return
-                    continue
-            except BaseException as error:
-                if stage == move.call:
-                    self._judge(move, error)
-                else:
-                    self._fail("exception", None if stage == MAKING else move, error=error)
-                return
-            self._judge(move, None, seen)
-            return
-
-    def follow(self, legs: list[Trail]) -> bool:
-        """Take a path again. What it compared before is compared only where it could vary."""
-        if not self.start(compare=len(legs) == 1 or len(legs[0].kept) > 1):
-            return False
-        pulse, driver, last = self.rig.channel.pulse, self.driver, legs[-1]
-        for leg in legs[1:]:
-            move = leg.move
-            assert move is not None
-            if leg.certain and leg is not last:
-                pulse[TICKS] += 1
-                pulse[WHERE], pulse[WHAT] = self.trail.kept[0], move.call
-                try:
-                    if (result := move.take(driver)) is not None:
-                        settled(result)
-                except BaseException as error:
-                    return self._judge(move, error) and False
-                self.trail = leg
-            elif not self.step(move) or self.trail.kept != leg.kept:
-                return False
+    def repeat(self, move: Move, after: Candidates) -> bool:
+        """Make a move that has only one result and has agreed before, without comparing it."""
+        self.has_unobserved_steps = True
+        failure = self.context.implementation.call_unobserved(move, self._tracker.candidates[0])
+        if failure:
+            return self.judge(move, failure)
+        self.advance(move, after)
         return True
 
     def close(self) -> None:
+        if failure := self.context.implementation.close(self._tracker.candidates[0]):
+            self.judge_close(failure)
+
+    def advance(self, move: Move, after: Candidates) -> None:
+        """Note a move that has agreed."""
+        self._tracker.candidates = after
+        self.moves.append(move)
+        self.positions.append(after)
+
+    def judge_start(self, observation: Observation) -> bool:
+        """Compare what the new driver shows with the state that it was made for."""
+        observer, state = self.context.observer, self.start_state
+        if observation.error is not None:
+            return self._fail("exception", observation)
         try:
-            if (close := getattr(self.driver, "close", None)) is not None:
-                self.driver = None
-                beat(self.rig.channel.pulse, self.trail.kept[0], CLOSING)
-                settled(close())
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
-            fault = Fault("exception", self.trail, self.restored, error=error, closing=True)
-            self.fault = self.fault or fault
+            if observer.shows(observation.state, state) or observer.fitting(
+                observation.state, [state]
+            ):
+                return True
+        except ReadingFailed as failure:
+            return self._fail("exception", _unread(failure))
+        return self._fail("init", observation)
 
-    def _close_after(self, move: Move, target: int) -> bool:
-        """Close a driver that has made one move. The trace of a fault in that has the move."""
-        start = self.trail
-        self.trail = Trail((target,), start, move, True)
-        self.close()
-        self.trail = start
-        return self.fault is None
+    def judge(self, move: Move, observation: Observation) -> bool:
+        """Give the tracker what a move showed, and log what that has checked."""
+        before = self._tracker.candidates
+        try:
+            judgement = self._tracker.observe(move, observation)
+        except ReadingFailed as failure:
+            observation = _unread(failure)
+            judgement = self._tracker.observe(move, observation)
+        self._is_sure = self._is_sure and all(map(self.context.graph.is_explored, before))
+        self._log_judgement(move, before, judgement)
+        if judgement.kind is None:
+            self.advance(move, judgement.candidates)
+            return True
+        if not self._is_sure:
+            self._log.unjudged.append((before[0], move.call))
+            self.is_going = False
+            return False
+        self.failed_move, self.allowed_edges = move, judgement.allowed
+        return self._fail(judgement.kind, self._unless_excused(move, observation))
 
-    def _twins(self, state: int, read: list[str]) -> list[int]:
+    def judge_close(self, failure: Observation) -> None:
+        """Take in an error from closing the driver, unless something has failed already."""
+        if self.mismatch is None:
+            self._fail("exception", failure, function="close")
+
+    def _log_judgement(self, move: Move, before: Candidates, judgement: Judgement) -> None:
+        rules, log = self.context.rules, self._log
+        if judgement.is_forbidden:
+            log.refusals += [(state, move.call) for state in before]
+        if judgement.kind is None:
+            log.checked += rules.tested(move, judgement.taken)
+            if len(judgement.taken) < len(judgement.allowed):
+                log.passed_over += rules.tested(move, judgement.allowed)
+
+    def _look_alikes(self, read: list[str]) -> Candidates:
         """What the code neither shows nor reads, it may have chosen in its own way."""
-        graph = self.rig.graph
-        own, places = (
-            graph.states[state],
-            [graph.variables.index(n) for n in graph.variables if n in read],
-        )
-        alike = (each for each in self.rig.twins[state] if each != state)
-        return [each for each in alike if all(graph.states[each][at] == own[at] for at in places)]
+        graph, state = self.context.graph, self.start_state
+        own = graph.values_of(state)
+        positions = [at for at, name in enumerate(graph.variables) if name in read]
+        others = (each for each in self.context.look_alikes[state] if each != state)
+        alike = (e for e in others if all(graph.values_of(e)[at] == own[at] for at in positions))
+        return (state, *alike)
 
-    def _judge(self, move: Move, error: BaseException | None, seen: Look | None = None) -> bool:
-        """The general case: several states, several results, a refusal or a fault."""
-        rig, kept = self.rig, self.trail.kept
-        graph, rules, looks = rig.graph, rig.rules, rig.observer.looks
-        edges = [edge for state in kept for edge in rules[state].get(move, ())]
-        disabled = [state for state in kept if move not in rules[state]]
-        # Where the spec disables a call and no refusal is demanded, the code may do anything.
-        free = [state for state in disabled if not rules.forbids(state, move)]
-        refused = isinstance(error, move.refusals)
-        self.sure &= all(graph.first[state] >= 0 for state in disabled)
-        if error is not None:
-            if not (refused and disabled):
-                error = _undecided(move, error) if free and not refused else error
-                return self._fail("refused" if refused else "exception", move, error=error)
-            try:
-                seen = rig.observer.read(self.driver.state())
-            except BaseException as another:
-                return self._fail("exception", move, error=another)
-        taken = (
-            [] if refused else [edge for edge in edges if looks[graph.edge_target[edge]] == seen]
+    def _unless_excused(self, move: Move, observation: Observation) -> Observation:
+        """An exception from a call that only hidden variables enable may be the code's refusal."""
+        rules, error = self.context.rules, observation.error
+        is_from_call = not (observation.is_refusal or observation.is_state_at_fault)
+        if not (is_from_call and isinstance(error, Exception)):
+            return observation
+        if isinstance(error, NotImplementedError) or all(
+            rules.edges_of(state, move) or rules.forbids(state, move) for state in self.candidates
+        ):
+            return observation
+        undecided = Unreadable(
+            f"{move.method} raises {tracebacks.describe(error)}, and whether the spec allows the"
+            " call there depends on what state() leaves out",
+            location=tracebacks.origin(error),
+            fix="if that is how the code refuses it, add it to `rejects`;"
+            " or give more of the state",
         )
-        stayed = [state for state in (disabled if refused else free) if looks[state] == seen]
-        tally = rig.channel.tally
-        if not edges and not free:
-            tally.refusals += [(state, move.call) for state in kept]
-        if not taken and not stayed:
-            kind: Kind = "changed" if refused else "state" if edges else "accepted"
-            return self._fail(kind, move, seen, error)
-        tally.checked += rules.tested(move, taken)
-        if len(taken) < len(edges):
-            tally.passed_over += rules.tested(move, edges)
-        after = dict.fromkeys([*(graph.edge_target[edge] for edge in taken), *stayed])
-        self.trail = Trail(tuple(after), self.trail, move)
-        return True
+        return Observation(error=undecided)
 
-    def _fail(
-        self,
-        kind: Kind,
-        move: Move | None = None,
-        seen: Look | None = None,
-        error: BaseException | None = None,
-    ) -> bool:
-        if isinstance(error, KeyboardInterrupt):
-            raise error
-        if kind == "exception" and isinstance(error, NotImplementedError):
+    def _fail(self, kind: Kind, observation: Observation, function: str = "") -> bool:
+        move, self.error, self.is_going = self.failed_move, observation.error, False
+        if kind == "exception" and isinstance(self.error, NotImplementedError):
             kind = "unimplemented"
-        rules, kept = self.rig.rules, self.trail.kept
-        if move and not self.sure:
-            self.rig.channel.tally.unjudged.append((kept[0], move.call))
-        else:
-            edges = [edge for state in kept for edge in rules[state].get(move, ())] if move else []
-            self.fault = Fault(kind, self.trail, self.restored, move, edges, seen, error)
+        allowed, actual, found = self._comparison(kind, observation)
+        last = move or (self.moves[-1] if function and self.moves else None)
+        rules = self.context.rules
+        enabling = (state for state in self.candidates if move and rules.edges_of(state, move))
+        making = "restore" if self.is_restored else "__init__"
+        self.mismatch = Mismatch(
+            kind=kind,
+            action=last.frame.name if last else INIT,
+            args=last.frame.args if last else (),
+            function=move.method if move else function or making,
+            differences=tuple(found),
+            allowed=tuple(allowed[:_RESULTS_SHOWN]),
+            actual=actual,
+            exception="" if self.error is None else tracebacks.describe(self.error),
+            restored=self.is_restored,
+            source=next(enabling, self.candidates[0]),
+        )
         return False
 
+    def _comparison(
+        self, kind: Kind, observation: Observation
+    ) -> tuple[list[Valuation], Valuation | None, list[Difference]]:
+        """What the spec allows, the nearest first; what the code shows; and how those differ."""
+        observer = self.context.observer
+        states = [edge.target for edge in self.allowed_edges]
+        if not states or kind == "changed":
+            states = [*self.candidates]
+        visible = dict.fromkeys(tuple(observer.visible[e]) for e in states[:_RESULTS_COMPARED])
+        allowed = [observer.valuation([*each]) for each in visible]
+        if kind not in ("init", "state", "accepted", "changed"):
+            return allowed, None, []
+        try:
+            actual = observer.valuation(observer.read(observation.state, states, to_show=True))
+        except ReadingFailed:  # as it is, the code has accepted what it must refuse
+            return allowed, None, []
 
-def _undecided(move: Move, error: BaseException) -> BaseException:
-    """An exception from a call that only hidden variables enable may be the code's refusal."""
-    if not isinstance(error, Exception) or isinstance(error, NotImplementedError):
-        return error
-    return Unreadable(
-        f"{move.method} raises {tracebacks.describe(error)}, and whether the spec allows the call"
-        " there depends on what state() leaves out",
-        location=tracebacks.origin(error),
-        fix="if that is how the code refuses it, add it to `rejects`; or give more of the state",
-    )
+        def found(expected: Valuation) -> list[Difference]:
+            return [d for name in actual for d in differences(expected[name], actual[name], name)]
+
+        if len(allowed) > 1:
+            allowed.sort(key=lambda each: len(found(each)))
+        return allowed, actual, found(allowed[0])
+
+
+def _unread(failure: ReadingFailed) -> Observation:
+    return Observation(error=failure.args[0], is_state_at_fault=True)

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import math
+import time
+from collections.abc import Sequence
 from random import Random
 
+from tlaconform.checking.findings import Findings
 from tlaconform.checking.session import Session
 from tlaconform.drivers.moves import Move
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import Edge
 
 _FEWEST, _MOST = 10, 50
 _SHORTEST, _LONGEST = 60, 500
@@ -15,40 +20,103 @@ _LONG_WALK = 5
 _REFUSAL_SHARE = 0.15
 _IDLE_STEPS = 10
 """How long a walk stays in a state that it cannot leave."""
+_WALKS_PER_DRIVER = 13
 
 
-def default_count(graph: Graph) -> int:
-    return min(max(len(graph.edge_call), _FEWEST), _MOST)
+def walk_count(graph: Graph, asked: int | None) -> int:
+    """How many walks there are: first the recorded ones, then the random ones."""
+    usual = min(max(graph.edge_count, _FEWEST), _MOST)
+    return len(graph.walks) + (usual if asked is None else asked) if graph.initial else 0
 
 
-def wander(session: Session, random: Random, number: int) -> None:
-    graph, rules = session.rig.graph, session.rig.rules
-    routes = graph.routes
-    length = min(max(_SHORTEST, 2 * routes.depth[routes.order[-1]]), _LONGEST)
-    length *= 1 if number % 10 else _LONG_WALK
-    idle = 0
+class Walker:
+    """Takes walks by their numbers.
 
-    def leads_to(state: int, move: Move) -> list[int]:
-        return [graph.edge_target[edge] for edge in rules[state][move]]
+    Without `restore`, a driver may be dear. So a walk goes on with the driver of the one before, if
+    that can get back to its start. But each method is the first call of a new driver in some walk.
+    """
 
-    for _ in range(length):
-        kept = session.trail.kept
-        state = random.choice(kept)
-        moves = rules.enabled(state)
-        # In a sampled or bounded graph, most moves lead to a state that ends the walk.
-        moves = [m for m in moves if any(graph.first[t] >= 0 for t in leads_to(state, m))] or moves
-        idle = idle + 1 if all(leads_to(state, move) == [state] for move in moves) else 0
-        refusals = [m for m in rules.forbidden(state) if all(rules.forbids(s, m) for s in kept)]
-        if refusals and (not moves or random.random() < _REFUSAL_SHARE):
-            moves = refusals
-        if not moves or idle > _IDLE_STEPS or not session.step(random.choice(moves)):
-            return
+    def __init__(self, findings: Findings, seed: int, deadline: float = math.inf) -> None:
+        self._findings, self._seed, self._deadline = findings, seed, deadline
+        self._graph, self._rules = findings.context.graph, findings.context.rules
 
+    def walk(self, numbers: Sequence[int]) -> None:
+        findings, session, uses = self._findings, None, 0
+        try:
+            for number in numbers:
+                if time.monotonic() > self._deadline:
+                    return
+                random = Random(f"{self._seed} {number}")
+                is_recorded = number < len(self._graph.walks)
+                start = self._graph.walks[number][0] if is_recorded else None
+                start = random.choice(self._graph.initial) if start is None else start
+                first = None if is_recorded else self._first_move(start, number, random)
+                may_go_on = not (is_recorded or first) and uses < _WALKS_PER_DRIVER
+                if session and not (may_go_on and self._gets_back(session, start)):
+                    findings.end(session)
+                    session = None
+                if session is None:
+                    session, uses = findings.open(start), 0
+                    session.start()
+                if is_recorded:
+                    self._follow(session, [*map(self._graph.edge, self._graph.walks[number][1])])
+                elif session.is_going and (first is None or session.step(first)):
+                    self._wander(session, random, number)
+                uses += 1
+                findings.log.walks.append(number)
+        finally:
+            if session:
+                findings.end(session)
 
-def repeat(session: Session, edges: list[int]) -> None:
-    """Follow a recorded behaviour for as long as the code makes the same choices."""
-    graph, rules = session.rig.graph, session.rig.rules
-    for edge in edges:
-        move = rules.own[graph.edge_call[edge]]
-        if not (move and session.step(move) and graph.edge_target[edge] in session.trail.kept):
-            return
+    def _first_move(self, start: int, number: int, random: Random) -> Move | None:
+        """The first few random walks each begin with another method."""
+        if start in self._findings.context.look_alikes:
+            return None
+        moves = [*self._rules.enabled(start), *self._rules.forbidden(start)]
+        methods = [*dict.fromkeys(move.method for move in moves)]
+        index = number - len(self._graph.walks)
+        if index >= len(methods):
+            return None
+        return random.choice([move for move in moves if move.method == methods[index]])
+
+    def _gets_back(self, session: Session, start: int) -> bool:
+        if self._findings.context.implementation.can_restore or not session.is_going:
+            return False
+        back = self._graph.routes.path_back(session.candidates[0])
+        return bool(back and back[0] == start and self._follow(session, back[1]))
+
+    def _follow(self, session: Session, edges: Sequence[Edge]) -> bool:
+        """Take some edges for as long as the code makes the same choices."""
+        for edge in edges:
+            move = self._rules.own[edge.call]
+            is_going = session.is_going and move is not None and session.step(move)
+            if not (is_going and edge.target in session.candidates):
+                return False
+        return True
+
+    def _wander(self, session: Session, random: Random, number: int) -> None:
+        rules, routes = self._rules, self._graph.routes
+        length = min(max(_SHORTEST, 2 * routes.depth[routes.order[-1]]), _LONGEST)
+        idle = 0
+        for _ in range(length if number % 10 else length * _LONG_WALK):
+            candidates = session.candidates
+            state = random.choice(candidates)
+            moves = self._moves_that_go_on(state)
+            targets = (edge.target for move in moves for edge in rules.edges_of(state, move))
+            idle = idle + 1 if all(target == state for target in targets) else 0
+            refusals = [
+                move
+                for move in rules.forbidden(state)
+                if all(rules.forbids(each, move) for each in candidates)
+            ]
+            if refusals and (not moves or random.random() < _REFUSAL_SHARE):
+                moves = refusals
+            is_over = not moves or idle > _IDLE_STEPS or time.monotonic() > self._deadline
+            if is_over or not session.step(random.choice(moves)):
+                return
+
+    def _moves_that_go_on(self, state: int) -> list[Move]:
+        """In a sampled or bounded graph, most moves lead to a state that would end the walk."""
+        moves, table = self._rules.enabled(state), self._rules.table(state)
+        is_explored = self._graph.is_explored
+        return [m for m in moves if any(is_explored(edge.target) for edge in table[m])] or moves

@@ -15,13 +15,15 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import dropwhile
 from multiprocessing.connection import wait
-from typing import Any
+from typing import Any, Protocol
 
 from tlaconform.checking.replayer import Replayer
-from tlaconform.checking.tally import IDLE, TICKS, WHAT, WHERE, Channel, Part, Tally
+from tlaconform.checking.work import Channel, Part, WorkLog
 from tlaconform.drivers import tracebacks
+from tlaconform.drivers.heartbeat import IDLE, Heartbeat
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
+from tlaconform.statespace.graph import GraphPart, GraphSize
 
 Order = tuple[Any, ...]
 """The name of a method of `Replayer`, and its arguments."""
@@ -29,57 +31,88 @@ _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 2.0
 
 
-class Lost(Exception):
-    """A worker hangs or died. `where` and `what` are its last pulse."""
+class WorkerLost(Exception):
+    """A worker hangs or has died. `where` and `what` are its last heartbeat."""
 
     def __init__(self, where: int, what: int, *, exit_code: int | None, stack: str) -> None:
         self.where, self.what, self.exit_code, self.stack = where, what, exit_code, stack
 
 
-class InProcess:
-    """Does what `Crew` does without another process, and so without a time-out."""
+class Listener(Protocol):
+    """Whoever a worker reports to."""
 
-    def __init__(self, suite: Suite, part: Part, receive: Callable[[Tally], None]) -> None:
-        self._channel = channel = Channel()
-        channel.flush = lambda: receive(channel.tally.drain())
+    def receive(self, log: WorkLog) -> None:
+        """Take in what the worker has done."""
+
+    def explore(self, state: int, size: GraphSize) -> GraphPart:
+        """Answer a worker whose copy of a live graph has this size, and lacks a state's edges."""
+
+
+class InProcess:
+    """Does what `WorkerPool` does without another process, and so without a time-out."""
+
+    size = 1
+
+    def __init__(self, suite: Suite, part: Part, listener: Listener) -> None:
+        self._channel = channel = Channel(ask_for_state=listener.explore)
+        channel.flush = lambda: listener.receive(channel.log.drain())
         self.replayer = Replayer(suite, part, channel)
 
-    def ask(self, *order: Any) -> Any:
+    def ask(self, *order: Any, only_first: bool = False) -> Any:
         try:
             return getattr(self.replayer, order[0])(*order[1:])
         finally:
             self._channel.flush()
 
-    def run(self, batches: Iterable[int]) -> None:
-        for batch in batches:
-            self.ask("run", batch)
+    def is_free(self) -> bool:
+        return True
+
+    def tell(self, *order: Any) -> None:
+        self.ask(*order)
+
+    def run(self, orders: Iterable[Order]) -> None:
+        for order in orders:
+            self.ask(*order)
 
     def close(self) -> None:
         pass
 
 
-class Crew:
-    def __init__(
-        self, suite: Suite, part: Part, receive: Callable[[Tally], None], size: int, timeout: float
-    ) -> None:
-        self._suite, self._part, self._receive = suite, part, receive
-        self._size, self._timeout = size, timeout
-        self._workers = [_Worker(suite, part)]
-        self._briefing: list[Order] = []
+class WorkerPool:
+    """Processes that each have a `Replayer`. All but the first start only when there is work."""
 
-    def ask(self, *order: Any) -> Any:
-        """Have the first worker do something that the others will do when they start."""
-        self._briefing.append(order)
+    def __init__(
+        self, suite: Suite, part: Part, listener: Listener, size: int, timeout: float
+    ) -> None:
+        self._suite, self._part, self._listener = suite, part, listener
+        self.size, self._timeout = size, timeout
+        self._workers = [_Worker(suite, part)]
+        self._first_orders: list[Order] = []
+
+    def ask(self, *order: Any, only_first: bool = False) -> Any:
+        """Have the first worker do something, which by default the others do when they start."""
+        if not only_first:
+            self._first_orders.append(order)
         self._workers[0].orders.append(order)
         self._work(deque())
         return self._workers[0].answer
 
-    def run(self, batches: Iterable[int]) -> None:
-        orders: deque[Order] = deque(("run", batch) for batch in batches)
-        while len(self._workers) < min(self._size, len(orders)):
+    def is_free(self) -> bool:
+        """Whether the first worker has done what it was told."""
+        self._workers[0].listen(self._listener, self._timeout)
+        return not self._workers[0].is_busy
+
+    def tell(self, *order: Any) -> None:
+        """Give the first worker, which must be free, an order without waiting for it."""
+        self._workers[0].give(order)
+
+    def run(self, orders: Iterable[Order]) -> None:
+        """Have each order carried out by some worker."""
+        shared = deque(orders)
+        while len(self._workers) < min(self.size, len(shared)):
             self._workers.append(_Worker(self._suite, self._part))
-            self._workers[-1].orders.extend(self._briefing)
-        self._work(orders)
+            self._workers[-1].orders.extend(self._first_orders)
+        self._work(shared)
 
     def close(self) -> None:
         for worker in self._workers:
@@ -88,14 +121,14 @@ class Crew:
     def _work(self, shared: deque[Order]) -> None:
         while True:
             for worker in self._workers:
-                if not worker.busy and (orders := worker.orders or shared):
+                if not worker.is_busy and (orders := worker.orders or shared):
                     worker.give(orders.popleft())
-            busy = [worker for worker in self._workers if worker.busy]
+            busy = [worker for worker in self._workers if worker.is_busy]
             if not busy:
                 return
             wait([worker.pipe for worker in busy], _POLL_SECONDS)
             for worker in busy:
-                worker.listen(self._receive, self._timeout)
+                worker.listen(self._listener, self._timeout)
 
 
 class _Worker:
@@ -106,41 +139,46 @@ class _Worker:
         context: Any = multiprocessing.get_context(method)
         self.pipe, theirs = context.Pipe()
         self.orders: deque[Order] = deque()
-        self.busy = False
+        self.is_busy = False
         self.answer: Any = None
-        self._pulse = context.RawArray("q", [0, 0, IDLE])
+        cells = context.RawArray("q", [0, 0, IDLE])
+        self._heartbeat = Heartbeat(cells)
         self._seen = 0, time.monotonic()
         self._stack = ""
-        self._process = context.Process(target=_serve, args=(theirs, self._pulse, suite, part))
+        self._process = context.Process(target=_serve, args=(theirs, cells, suite, part))
         self._process.start()
         theirs.close()
 
     def give(self, order: Order) -> None:
-        self.busy, self._seen = True, (-1, time.monotonic())
+        self.is_busy, self._seen = True, (-1, time.monotonic())
         with suppress(OSError):  # `listen` finds it dead
             self.pipe.send(order)
 
-    def listen(self, receive: Callable[[Tally], None], timeout: float) -> None:
-        alive = self._process.is_alive()
-        while self.busy and (message := self._next()):
+    def listen(self, listener: Listener, timeout: float) -> None:
+        """Take in what the worker has sent, and raise `WorkerLost` if it hangs or has died."""
+        is_alive = self._process.is_alive()
+        while self.is_busy and (message := self._next()):
             kind, content = message
-            if kind == "tally":
-                receive(content)
+            if kind == "log":
+                listener.receive(content)
             elif kind == "stack":
                 self._stack = content
+            elif kind == "question":
+                self.give(listener.explore(*content))
+                return  # it asks again at once, and the other workers would never have a turn
             else:
-                self.busy, self.answer = False, content
+                self.is_busy, self.answer = False, content
                 if kind == "error":
                     raise content
-        pulse, now = self._pulse, time.monotonic()
-        if pulse[TICKS] != self._seen[0] or pulse[WHAT] == IDLE:
-            self._seen, self._stack = (pulse[TICKS], now), ""
-        if self.busy and (not alive or now - self._seen[1] > timeout):
+        heartbeat, now = self._heartbeat, time.monotonic()
+        if heartbeat.count != self._seen[0] or heartbeat.what == IDLE:
+            self._seen, self._stack = (heartbeat.count, now), ""
+        if self.is_busy and (not is_alive or now - self._seen[1] > timeout):
             code = self._process.exitcode
-            raise Lost(pulse[WHERE], pulse[WHAT], exit_code=code, stack=self._stack)
+            raise WorkerLost(heartbeat.where, heartbeat.what, exit_code=code, stack=self._stack)
 
     def stop(self) -> None:
-        if not self.busy:
+        if not self.is_busy:
             with suppress(OSError):
                 self.pipe.send(None)
             self._process.join(_EXIT_SECONDS)
@@ -156,24 +194,33 @@ class _Worker:
             return None
 
 
-def _serve(pipe: Any, pulse: Any, suite: Suite, part: Part) -> None:
+def _serve(pipe: Any, cells: Any, suite: Suite, part: Part) -> None:
     """A worker's life. Ctrl-C is the parent's business."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    channel, lock = Channel(pulse=memoryview(pulse).cast("B").cast("q")), threading.Lock()  # type: ignore[arg-type]
+    heartbeat = Heartbeat(memoryview(cells).cast("B").cast("q"))  # type: ignore[arg-type]
+    channel, lock = Channel(heartbeat=heartbeat), threading.Lock()
 
-    def send(*messages: tuple[str, object]) -> None:
+    def send(*messages: tuple[str, object], with_log: bool = True) -> None:
         with lock:
-            if tally := channel.tally.drain():
-                pipe.send(("tally", tally))
+            if with_log and (log := channel.log.drain()):
+                pipe.send(("log", log))
             for message in messages:
                 pipe.send(message)
 
-    channel.flush = send
+    def ask_for_state(state: int, size: GraphSize) -> GraphPart:
+        heartbeat.rest()
+        send(("question", (state, size)), with_log=False)
+        answer: GraphPart = pipe.recv()
+        return answer
+
+    channel.flush, channel.ask_for_state = send, ask_for_state
     threading.Thread(target=_keep_in_touch, args=(channel, send), daemon=True).start()
     replayer = Replayer(suite, part, channel)
     with suppress(EOFError, OSError):
         while order := pipe.recv():
-            send(_obey(replayer, order))
+            answer = _obey(replayer, order)
+            heartbeat.rest()
+            send(answer)
 
 
 def _obey(replayer: Replayer, order: Order) -> tuple[str, object]:
@@ -185,7 +232,7 @@ def _obey(replayer: Replayer, order: Order) -> tuple[str, object]:
         detail = traceback.format_exc() if os.environ.get("TLACONFORM_DEBUG") else ""
         message = f"the run broke off: {tracebacks.describe(error)}"
         return "error", TlaconformError(message, location=tracebacks.origin(error), detail=detail)
-    if order[0] == "prepare":
+    if order[0] in ("prepare", "extend_early"):
         gc.freeze()  # the graph stays, so the collector need not go through it again and again
     sys.stdout.flush()
     return "answer", answer
@@ -198,10 +245,10 @@ def _keep_in_touch(channel: Channel, send: Callable[..., None]) -> None:
     with suppress(OSError):
         while parent and parent.is_alive() and os.getppid() == born_of:
             time.sleep(_POLL_SECONDS)
-            still = still + 1 if channel.pulse[TICKS] == ticks else 0
-            ticks = channel.pulse[TICKS]
+            still = still + 1 if channel.heartbeat.count == ticks else 0
+            ticks = channel.heartbeat.count
             frame = sys._current_frames().get(main or 0)
-            if still == 3 and channel.pulse[WHAT] != IDLE and frame:
+            if still == 3 and channel.heartbeat.what != IDLE and frame:
                 stack = traceback.extract_stack(frame)
                 frames = dropwhile(lambda each: each.name != _obey.__name__, stack)
                 send(("stack", "".join(tracebacks.users_frames(frames).format())))

@@ -21,46 +21,59 @@ from tlaconform.statespace.graph import Graph
 
 
 class Chains:
+    """Applies these rules to the calls of one graph and the methods of one driver."""
+
     def __init__(self, graph: Graph, taken: Collection[int], methods: Collection[str]) -> None:
         """`taken` has the calls that some edge makes, and `methods` the names that have one."""
-        self._actions, self._methods = graph.actions, methods
+        self._actions, self._calls, self._methods = graph.actions, graph.calls, methods
         self._entries = {
             call.names[:end]
             for call in graph.calls
             for end in range(len(call.frames) - call.below, len(call.frames))
         }
         """The chains of the calls that offer an action as a whole."""
-        steps = [e for e in graph.calls if not e.optional and e.names not in self._entries]
-        innermost = [(call, self._innermost(call.frames)) for call in steps]
-        self.outer = _above_the_end(innermost)
+        innermost = [(call, self._innermost(call.frames)) for call in self._steps()]
+        self._outer_of_steps = _above_the_end(innermost)
+        self.outer = set(self._outer_of_steps)
         """The names whose methods may take any step under their definitions."""
         ends = {graph.calls[each].frames[-1].name for each in taken}
         passed = {n for call, frame in innermost if frame for n in call.names if n != frame.name}
         chosen = {name for name, each in graph.actions.items() if each.is_chosen}
         self._for_one_branch = (ends & passed) - self.outer - chosen
 
-        self.bound_frames = [*map(self._bound_frame, graph.calls)]
-        """By call, the frame of its move. None if it needs a method and has none."""
-        bound = [*zip(graph.calls, self.bound_frames, strict=True)]
+        bound = [(call, self.bound_frame(call)) for call in graph.calls]
         self.outer |= _above_the_end(e for e in bound if e[0].names not in self._entries)
-        common = set.intersection(*(set(call.frames) for call in steps)) if steps else set()
-        self.without_method = frozenset(
-            number
-            for number, (call, frame) in enumerate(bound)
-            if frame and frame.name not in methods and not _is_stutter_of_next(call, common)
-        )
+
+    def without_method(self) -> frozenset[int]:
         """The calls on which no code runs."""
-        self.bypassed: dict[str, dict[str, None]] = {}
+        steps = self._steps()
+        common = set.intersection(*(set(call.frames) for call in steps)) if steps else set()
+        return frozenset(
+            number
+            for number, call in enumerate(self._calls)
+            if (frame := self.bound_frame(call)) and frame.name not in self._methods
+            if not _is_stutter_of_next(call, common)
+        )
+
+    def bypassed(self, taken: Collection[int]) -> dict[str, dict[str, None]]:
         """For an action with a method, the inner definitions whose methods take steps of it."""
-        for call, frame in map(bound.__getitem__, sorted(taken)):
-            action = call.action.name
-            if frame and frame.name != action and action in methods and frame.name in methods:
-                self.bypassed.setdefault(action, {})[frame.name] = None
+        found: dict[str, dict[str, None]] = {}
+        for call in map(self._calls.__getitem__, sorted(taken)):
+            action, frame = call.action.name, self.bound_frame(call)
+            is_inner = frame and frame.name != action and frame.name in self._methods
+            if frame and is_inner and action in self._methods:
+                found.setdefault(action, {})[frame.name] = None
+        return found
+
+    def _steps(self) -> list[Call]:
+        """The calls that neither stutter nor offer an action as a whole."""
+        return [e for e in self._calls if not e.optional and e.names not in self._entries]
 
     def _innermost(self, frames: Sequence[Frame]) -> Frame | None:
         return next((each for each in reversed(frames) if each.name in self._methods), None)
 
-    def _bound_frame(self, call: Call) -> Frame | None:
+    def bound_frame(self, call: Call) -> Frame | None:
+        """The frame whose method takes a call. None if it needs a method and has none."""
         action, last = call.action, call.frames[-1]
         if action.name in self._methods and action.name not in self._for_one_branch:
             return self._innermost(self._own_frames(call))
@@ -71,7 +84,7 @@ class Chains:
         # A step that changes nothing needs no method, but is taken by one that stands for it.
         inside = call.frames[len(call.frames) - call.below : -1]
         whole = [each for each in inside if each.name not in self._for_one_branch]
-        outer = [each for each in call.frames[1:] if each.name in self.outer]
+        outer = [each for each in call.frames[1:] if each.name in self._outer_of_steps]
         return self._innermost([*whole, last]) or self._innermost(outer) or last
 
     def _own_frames(self, call: Call) -> list[Frame]:

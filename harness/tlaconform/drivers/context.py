@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from typing import Annotated, Any, get_args, get_origin, is_typeddict
 
@@ -11,7 +11,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.format import Behaviour
 from tlaconform.values.annotations import field_types
-from tlaconform.values.model import ModelValue, Value, function
+from tlaconform.values.model import ModelValue, Value, function, leaves
 from tlaconform.values.read import read_value
 from tlaconform.values.records import Field, fields_of, pair_fields
 
@@ -32,24 +32,15 @@ def none_value(name: str | None, behaviour: Behaviour) -> Value | None:
     values: Iterable[Value | None]
     if isinstance(behaviour, Graph):
         args = (arg for call in behaviour.calls for arg in call.action.args)
-        values = [*behaviour.values, *args]
+        values = [*behaviour.all_values, *args]
     else:
         for operator in behaviour.operators:
             if operator.name == name and operator.cases and not operator.params:
                 return operator.cases[0].result
         cases = (case for operator in behaviour.operators for case in operator.cases)
         values = [part for case in cases for part in case]
-    leaves = set(_leaves(chain(behaviour.constants.values(), values), set()))
-    return next((each for each in (ModelValue(name), name) if each in leaves), None)
-
-
-def _leaves(values: Iterable[Value | None], seen: set[int]) -> Iterator[Value | None]:
-    for value in values:
-        if not isinstance(value, tuple | frozenset):
-            yield value
-        elif id(value) not in seen:
-            seen.add(id(value))
-            yield from _leaves(value, seen)
+    found = set(leaves(chain(behaviour.constants.values(), values), set()))
+    return next((each for each in (ModelValue(name), name) if each in found), None)
 
 
 def is_plain(hint: object) -> bool:

@@ -17,3 +17,5 @@ class Observation:
     """What the code raised instead."""
     is_refusal: bool = False
     """The error is one by which the code refuses this call, so `state` is there too."""
+    is_state_at_fault: bool = False
+    """The error did not come from the call, but from showing the state after it."""

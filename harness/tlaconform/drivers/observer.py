@@ -1,24 +1,21 @@
-"""Reading what `state()` gives, and what each state of the spec would look like there."""
+"""Reading what `state()` gives, against the states of the spec that are expected at that step."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from operator import itemgetter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tlaconform.drivers.awaiting import settled
-from tlaconform.drivers.driver import Driver
+from tlaconform.drivers.driver import DriverClass
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Valuation
-from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.graph import EMPTY, Graph
 from tlaconform.values.compare import resembles
-from tlaconform.values.from_python import Lifter, NoMeaning
+from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.ignore import parse_ignores
-from tlaconform.values.model import Value
+from tlaconform.values.model import ModelValue, Value, leaves
 from tlaconform.values.records import Field, fields_of, pair_fields
 
-Look = list[Value]
+VisibleState = list[Value]
 """The values of the variables that are compared, without their ignored parts."""
 
 
@@ -26,77 +23,154 @@ class Unreadable(TlaconformError):
     """What the code did cannot be compared. That is no disagreement."""
 
 
+class ReadingFailed(Exception):
+    """What `state()` gave could not be read. The argument is what was raised."""
+
+
 class Observer:
-    """`shown` is the first result of `state()`. It settles which variables are compared."""
+    """Compares the states that a driver shows with those of a graph, which may still grow.
+
+    `shown` is the first result of `state()`. It settles which variables are compared.
+    """
 
     def __init__(
-        self, driver: Driver, graph: Graph, shown: object, ignore: Sequence[str], none: Value | None
+        self,
+        driver_class: DriverClass,
+        graph: Graph,
+        shown: object,
+        ignore: Sequence[str],
+        none: Value | None,
     ) -> None:
-        self._driver = driver
-        self._keys = set(self._named(shown))
-        keys = self._variables(graph)
-        ignores = parse_ignores(ignore)
+        self._driver_class, self._graph, self._none = driver_class, graph, none
+        self._all_keys = set(self._by_key(shown))
+        keys = self._keys_of_variables()
+        self._ignores = ignores = parse_ignores(ignore)
         if unknown := sorted(ignores.keys() - graph.variables):
             fix = suggestion(unknown[0], graph.variables) or "start the path with a variable"
             raise TlaconformError(f"cannot ignore {unknown[0]}: there is no such variable", fix=fix)
-        whole = {name for name, each in ignores.items() if each.whole}
-        self.hidden = tuple(n for n in graph.variables if n not in keys and n not in whole)
-        self.names = [name for name in graph.variables if name in keys and name not in whole]
+        compared = [n for n in graph.variables if not (n in ignores and ignores[n].whole)]
+        self.hidden = tuple(name for name in compared if name not in keys)
+        self.names = [name for name in compared if name in keys]
         emptied = {name for name, each in ignores.items() if each.elements and each.elements.whole}
         if emptied.issuperset(self.names):
-            raise driver.error(
+            raise driver_class.error(
                 "nothing would be compared: state() gives no variable that is not ignored",
                 f"return some of {', '.join(graph.variables)}",
             )
-        self.notices: list[str] = []
-        self._lifts: list[tuple[str, Callable[[object], Value]]] = []
+        self._keys = [keys[name] for name in self.names]
+        self._readers = [PythonReader((), none, ignores.get(name)) for name in self.names]
+        self._quick_readers = [(k, e.read) for k, e in zip(self._keys, self._readers, strict=True)]
+        self._columns: list[dict[int, Value]] = [{} for _ in self.names]
+        """For each compared variable, what is visible of its values, by their numbers."""
+        self._wide_readers: list[PythonReader] = []
+        self.visible: list[VisibleState] = []
+        """What is visible of each state."""
+        self._known_size = EMPTY
+        self._seen: set[Value] = set()
+        self._leaves: set[Value | None] = set()
+        self.has_namesakes = False
+        """Some string in the states is also the name of a model value in them."""
+        self.update()
+
+    def update(self) -> None:
+        """Take in the states that the graph has gained."""
+        graph = self._graph
+        if len(self.visible) == graph.state_count:
+            return
+        part, self._known_size = graph.part_since(self._known_size), graph.size
         columns = []
-        for name in self.names:
-            numbers = [*map(itemgetter(graph.variables.index(name)), graph.states)]
-            values = {number: graph.values[number] for number in set(numbers)}
-            if part := ignores.get(name):
-                unused = part.unused(values.values())
-                self.notices += [f"the ignored path {path} matches nothing" for path in unused]
-                values = {number: part.mask(value) for number, value in values.items()}
-            lift: Callable[[object], Value] = Lifter(values.values(), none, part).lift
-            if graph.sets_as_sequences:
-                lift = partial(_as_written, lift, [*values.values()])
-            self._lifts.append((keys[name], lift))
-            columns.append(map(values.__getitem__, numbers))
-        self.looks: list[Look] = [*map(list, zip(*columns, strict=True))]
-        """By state."""
-        self._width = len(self._keys)
+        for name, known, reader in zip(self.names, self._columns, self._readers, strict=True):
+            position, ignore = graph.variables.index(name), self._ignores.get(name)
+            numbers = [state[position] for state in part.states]
+            for number in set(numbers).difference(known):
+                value = graph.all_values[number]
+                known[number] = reader.shared(ignore.mask(value) if ignore else value)
+                self._wide_readers = []
+            columns.append(map(known.__getitem__, numbers))
+        self.visible += map(list, zip(*columns, strict=True))
+        for leaf in set(leaves(part.values, self._seen)):
+            self._note_leaf(leaf)
 
-    def read(self, shown: Any) -> Look:
+    @property
+    def notices(self) -> list[str]:
+        """One for each ignored path that no value of the graph has."""
+        variables = self._graph.variables
+        return [
+            f"the ignored path {path} matches nothing"
+            for name in self.names
+            if name in self._ignores
+            for path in self._ignores[name].unused(self._graph.column(variables.index(name)))
+        ]
+
+    def shows(self, shown: Any, state: int) -> bool:
+        """A quick test for the usual case. If it fails, `fitting` has the last word."""
+        if type(shown) is not dict or len(shown) != len(self._all_keys) or self.has_namesakes:
+            return False
+        values = []
         try:
-            if type(shown) is dict and len(shown) == self._width:
-                look = []
-                for key, lift in self._lifts:  # quicker than a comprehension, before Python 3.12
-                    look.append(lift(shown[key]))
-                return look
-        except (KeyError, NoMeaning):
-            pass
-        named = self._named(shown)
-        if named.keys() != self._keys:
-            first, now = (", ".join(sorted(map(str, each))) for each in (self._keys, named))
-            raise self._unreadable(
-                f"state() gave {first} at first, and now gives {now or 'nothing'}",
-                "always give the same names",
-            )
-        look = []
-        for name, (key, lift) in zip(self.names, self._lifts, strict=True):
-            try:
-                look.append(lift(named[key]))
-            except NoMeaning as error:
-                message = f"in what state() gives, at {name}{error.path}: {error.message}"
-                raise self._unreadable(message, error.fix) from None
-        return look
+            for key, read in self._quick_readers:  # quicker than a comprehension before 3.12
+                values.append(read(shown[key]))
+        except Exception:
+            return False
+        return values == self.visible[state]
 
-    def valuation(self, look: Look) -> Valuation:
-        return dict(zip(self.names, look, strict=True))
+    def fitting(self, shown: object, states: Sequence[int]) -> list[int]:
+        """Those of the states that the driver's state can stand for."""
+        values = self.read(shown, states)
+        return [state for state in states if self.visible[state] == values]
 
-    def _named(self, shown: Any) -> Mapping[Any, object]:
-        shown = settled(shown)
+    def read(self, shown: object, states: Sequence[int], *, to_show: bool = False) -> VisibleState:
+        """The driver's state, with each variable read as a value that it has in these states.
+
+        With `to_show`, a value that is none of those is read by all the values of its variable, so
+        that its names come out as they were meant.
+        """
+        try:
+            by_key = self._by_key(shown)
+            self._require_same_keys(by_key)
+            return [
+                self._read_variable(at, by_key[key], states, to_show)
+                for at, key in enumerate(self._keys)
+            ]
+        except Exception as error:
+            raise ReadingFailed(error) from None
+
+    def valuation(self, values: VisibleState) -> Valuation:
+        return dict(zip(self.names, values, strict=True))
+
+    def _read_variable(self, at: int, obj: object, states: Sequence[int], to_show: bool) -> Value:
+        expected = dict.fromkeys(self.visible[state][at] for state in states)
+        try:
+            if self.has_namesakes:  # only the rest of the model tells that a string is one
+                value = self._wide_reader(at).read(obj)
+            elif (value := self._readers[at].read(obj)) not in expected:
+                value = self._readers[at].read_as(obj, expected)
+            if self._graph.sets_as_sequences and value not in expected:
+                value = next((each for each in expected if resembles(each, value)), value)
+            if to_show and value not in expected:
+                meant = self._wide_reader(at).read(obj)
+                return value if meant in expected else meant
+            return value
+        except NoMeaning as error:
+            message = f"in what state() gives, at {self.names[at]}{error.path}: {error.message}"
+            raise self._unreadable(message, error.fix) from None
+
+    def _wide_reader(self, at: int) -> PythonReader:
+        """A reader that has all the known values of a variable as its samples."""
+        if not self._wide_readers:
+            self._wide_readers = [
+                PythonReader(column.values(), self._none, self._ignores.get(name))
+                for name, column in zip(self.names, self._columns, strict=True)
+            ]
+        return self._wide_readers[at]
+
+    def _note_leaf(self, leaf: Value | None) -> None:
+        if isinstance(leaf, str | ModelValue):
+            self._leaves.add(leaf)
+            namesake = leaf.name if isinstance(leaf, ModelValue) else ModelValue(leaf)
+            self.has_namesakes |= namesake in self._leaves
+
+    def _by_key(self, shown: Any) -> Mapping[Any, object]:
         cls: Any = type(shown)
         if (fields := fields_of(cls)) is not None:
             return {field.name: getattr(shown, field.name) for field in fields}
@@ -107,22 +181,25 @@ class Observer:
             "return a dict from the variables' names to their values, or a dataclass",
         )
 
-    def _variables(self, graph: Graph) -> dict[str, str]:
+    def _require_same_keys(self, by_key: Mapping[Any, object]) -> None:
+        if by_key.keys() != self._all_keys:
+            first, now = (", ".join(sorted(map(str, each))) for each in (self._all_keys, by_key))
+            raise self._unreadable(
+                f"state() gave {first} at first, and now gives {now or 'nothing'}",
+                "always give the same names",
+            )
+
+    def _keys_of_variables(self) -> dict[str, str]:
         """The key under which `state()` gives each variable."""
-        fields = [Field(key, None) for key in self._keys if isinstance(key, str)]
-        keys = {name: field.name for field, name in pair_fields(fields, graph.variables).items()}
-        if unknown := sorted(map(str, self._keys - set(keys.values()))):
-            raise self._driver.error(
+        variables = self._graph.variables
+        fields = [Field(key, None) for key in self._all_keys if isinstance(key, str)]
+        keys = {name: field.name for field, name in pair_fields(fields, variables).items()}
+        if unknown := sorted(map(str, self._all_keys - set(keys.values()))):
+            raise self._driver_class.error(
                 f"state() gives {', '.join(unknown)}, and the spec has no such variable",
-                suggestion(unknown[0], graph.variables)
-                or f"the variables are {', '.join(graph.variables)}",
+                suggestion(unknown[0], variables) or f"the variables are {', '.join(variables)}",
             )
         return keys
 
     def _unreadable(self, message: str, fix: str) -> Unreadable:
-        return Unreadable(message, location=self._driver.error("", "").location, fix=fix)
-
-
-def _as_written(lift: Callable[[object], Value], samples: list[Value], shown: object) -> Value:
-    value = lift(shown)
-    return value if value in samples else next((s for s in samples if resembles(s, value)), value)
+        return Unreadable(message, location=self._driver_class.error("", "").location, fix=fix)

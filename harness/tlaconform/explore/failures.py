@@ -69,7 +69,7 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlcError:
             fix += "; under ENABLED this may be a bug that `tlaconform install-tlc --current` mends"
     elif failure.kind == "invariant":
         message, detail = f"the spec violates its invariant {failure.name}", []
-        fix = "correct the spec or the invariant; no code was compared with it"
+        fix = "correct the spec or the invariant; until then it judges no code"
     elif failure.kind in _HEADLINES:
         message, fix = _HEADLINES[failure.kind]
     else:

@@ -72,6 +72,7 @@ class LiveSpace(StateSpace):
             initial = self.link.initial_states(most_initial)
         for state in initial:
             self._builder.start(state)
+        self.knows_all_initial_states = len(initial) < most_initial
         if not initial:
             raise machine.no_initial_state()
 

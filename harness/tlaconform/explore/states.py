@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from random import Random
 from typing import TypeVar
@@ -25,6 +26,9 @@ OnGrowth = Callable[[Graph], None]
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
+_SECONDS_FOR_A_STATE = 60.0
+_MOST_INITIAL = 100_000
+"""With a budget, TLC lists no more initial states than this."""
 _SET_ASIDE = {
     "SYMMETRY": "SYMMETRY is set aside, since it puts steps in TLC's graph that cannot happen",
     "PROPERTY": "PROPERTY is set aside: only invariants are checked",
@@ -42,7 +46,35 @@ def explore_states(model: Model, *, refusals: bool, on_growth: OnGrowth | None =
     return graph
 
 
-def with_machine(model: Model, refusals: bool, use: Callable[[Machine], _T]) -> _T:
+def use_live_space(
+    model: Model, refusals: bool, budget: float, use: Callable[[LiveSpace], None]
+) -> bool:
+    """Give `use` a state space that TLC explores on demand; False if the link cannot serve.
+
+    Afterwards its graph says whether it has turned out to be complete.
+    """
+    if why_checker_is_needed(model):
+        return False
+    timeout = model.settings.timeout or max(budget, _SECONDS_FOR_A_STATE)
+    with ExitStack() as stack:
+
+        def start(machine: Machine) -> tuple[Machine, LiveSpace]:
+            space = live_space(
+                machine, keywords=BOUNDS, most_initial=_MOST_INITIAL, timeout=timeout
+            )
+            return machine, stack.enter_context(space)
+
+        try:
+            machine, space = _with_machine(model, refusals, start)
+        except UnfitJarError:
+            return False
+        use(space)
+    if space.is_whole and space.knows_all_initial_states and not machine.random_operators:
+        space.graph.origin = replace(space.origin, extent="complete")
+    return True
+
+
+def _with_machine(model: Model, refusals: bool, use: Callable[[Machine], _T]) -> _T:
     """Use the model with `Next` split into its actions, or whole if TLC trips on the split."""
     notices = [text for keyword, text in _SET_ASIDE.items() if model.config.names(keyword)]
     machine = Machine(model, offers=refusals)
@@ -63,11 +95,11 @@ def _explore(model: Model, refusals: bool, on_growth: OnGrowth) -> Graph:
         reason = f"the spec uses {needed}"
     else:
         try:
-            return with_machine(model, refusals, lambda each: _graph(_ask_link, each, on_growth))
+            return _with_machine(model, refusals, lambda each: _graph(_ask_link, each, on_growth))
         except UnfitJarError as error:
             _log.debug("the link cannot run: %s", error)
             reason = "this jar cannot answer questions while it runs"
-    graph = with_machine(model, refusals, lambda each: _graph(check_model, each, on_growth))
+    graph = _with_machine(model, refusals, lambda each: _graph(check_model, each, on_growth))
     notice = f"{reason}, so TLC's own model checker found the states, which is slower"
     graph.origin = replace(graph.origin, notices=(*graph.origin.notices, notice))
     return graph

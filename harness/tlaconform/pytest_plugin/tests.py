@@ -58,7 +58,7 @@ class SuiteTests:
             if problem := self._test(given[piece], fixtures, given["request"].node):
                 pytest.fail(problem, pytrace=False)
 
-        wanted = [] if self._error else self._run.fixtures
+        wanted = [] if self._error else self._run.traits.fixtures
         # In a test class, pytest takes the first parameter for `self`.
         names = dict.fromkeys(["pytestconfig", piece, "request", *wanted])
         parameters = [inspect.Parameter(n, inspect.Parameter.POSITIONAL_OR_KEYWORD) for n in names]
@@ -69,7 +69,7 @@ class SuiteTests:
         if not self._pieces and not self._error:
             run = self._run
             try:
-                found = behaviour_of(run.suite, self._project, run.wants_refusals, config)
+                found = behaviour_of(run.suite, self._project, run.traits.has_rejects, config)
                 self._pieces = run.divide(*found)
             except TlaconformError as error:
                 self._error = error

@@ -62,6 +62,7 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "transitions": result.transitions,
         "checked": result.checked,
         "refusals": sum(row.refusals_checked for row in result.coverage),
+        "drivers": result.drivers,
         "mismatches": [_mismatch(result, each) for each in result.mismatches],
         "coverage": [*map(_coverage, result.coverage)],
         "not_checked": wording.not_checked(result),

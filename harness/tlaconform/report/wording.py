@@ -32,10 +32,11 @@ def unit(result: SuiteResult) -> str:
 
 def scope(result: SuiteResult) -> str:
     """How much of the model the verdict is about."""
-    limits = [result.extent if result.extent != "complete" else "", result.part]
-    return (
-        "exhaustive" if result.exhaustive else ", ".join(filter(None, limits)) or "not exhaustive"
-    )
+    if result.exhaustive:
+        return "exhaustive"
+    extent = result.extent if result.extent != "complete" else ""
+    limits = ["not exhaustive" if result.suite.budget else extent, result.part]
+    return ", ".join(filter(None, limits)) or "not exhaustive"
 
 
 def verdict_line(result: SuiteResult) -> str:
@@ -46,9 +47,9 @@ def verdict_line(result: SuiteResult) -> str:
     if isinstance(result.behaviour, Graph):
         refusals = sum(each.refusals_checked for each in result.coverage)
         parts += [counted(result.states, "state")]
-        parts += [
-            counted(n, noun) for n, noun in ((refusals, "refusal"), (result.walks, "walk")) if n
-        ]
+        drivers = 0 if result.restores else result.drivers
+        counts = {"refusal": refusals, "walk": result.walks, "driver": drivers}
+        parts += [counted(count, noun) for noun, count in counts.items() if count]
     else:
         parts += [counted(sum(bool(each.checked) for each in result.coverage), "operator")]
     if result.mismatches:
@@ -112,10 +113,12 @@ def row_gaps(row: Coverage) -> list[str]:
 
 def limits(result: SuiteResult) -> Iterator[str]:
     """What is left out of all actions or operators alike."""
-    if result.extent in _EXTENTS:
+    if result.suite.budget and result.extent != "complete":
+        yield f"all that the code did not reach within the budget of {result.suite.budget:g} s"
+    elif result.extent in _EXTENTS:
         yield _EXTENTS[result.extent]
     elif isinstance(graph := result.behaviour, Graph) and (
-        beyond := len(graph.states) - len(graph.expanded)
+        beyond := graph.state_count - len(graph.explored_states)
     ):
         yield f"steps from {counted(beyond, 'state')} where the config ends the search"
     if result.part:

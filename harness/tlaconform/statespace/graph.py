@@ -189,8 +189,16 @@ class Graph(StateSpace):
             None if self.disabled is None else [*map(self.disabled_calls, explored)],
         )
 
+    def copy(self) -> Graph:
+        """A graph with all that this one has now, which does not grow with it."""
+        copied = Graph(self.origin, self.variables, dict(self.constants), dict(self.actions))
+        copied.extend(self.part_since())
+        return copied
+
     def extend(self, part: GraphPart) -> None:
         """Add what another graph has gained since it was equal to this one."""
+        for derived in ("routes", "transition_of"):
+            vars(self).pop(derived, None)
         self.values += part.values
         self.calls += part.calls
         self.states += part.states
@@ -290,6 +298,7 @@ class Builder:
         graph = self.graph
         if graph.first[state] >= 0:
             return
+        vars(graph).pop("routes", None)
         graph.expanded.append(state)
         graph.first[state] = len(graph.edge_call)
         if edges:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from array import array
+from collections import defaultdict
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tlaconform.statespace.space import Edge
@@ -30,21 +32,44 @@ class Routes:
                     depth[target], parent[target] = depth[state] + 1, state
                     order.append(target)
 
-    def edge_into(self, state: int) -> Edge:
-        """The last edge on the path to a state that is not initial."""
-        graph, source = self._graph, self.parent[state]
-        position = graph.successors(source).index(state)
-        call = graph.enabled_calls(source)[position]
-        return Edge(graph.edge_numbers(source)[position], source, call, state)
-
     def path_to(self, state: int) -> tuple[int, list[Edge]]:
         """The initial state and the edges that lead from there to this state."""
         edges = []
         while self.parent[state] >= 0:
-            edges.append(self.edge_into(state))
+            edges.append(self._edge(self.parent[state], state))
             state = self.parent[state]
         return state, edges[::-1]
 
-    def path(self, state: int) -> tuple[int, list[int]]:
-        start, edges = self.path_to(state)
-        return start, [edge.number for edge in edges]
+    @cached_property
+    def toward_start(self) -> dict[int, int]:
+        """For each state from which a path leads back to an initial one, the next state on it."""
+        graph, onward = self._graph, {state: state for state in self._graph.initial}
+        if all(onward.keys().isdisjoint(graph.successors(s)) for s in self.order[len(onward) :]):
+            return onward
+        predecessors = defaultdict(list)
+        for state in self.order:
+            for target in graph.successors(state):
+                predecessors[target].append(state)
+        queue = [*onward]
+        for state in queue:
+            for source in predecessors[state]:
+                if source not in onward:
+                    onward[source] = state
+                    queue.append(source)
+        return onward
+
+    def path_back(self, state: int) -> tuple[int, list[Edge]] | None:
+        """The nearest initial state that a state leads to, with the edges that lead there."""
+        onward, edges = self.toward_start, []
+        if state not in onward:
+            return None
+        while onward[state] != state:
+            edges.append(self._edge(state, onward[state]))
+            state = onward[state]
+        return state, edges
+
+    def _edge(self, source: int, target: int) -> Edge:
+        graph = self._graph
+        position = graph.successors(source).index(target)
+        call = graph.enabled_calls(source)[position]
+        return Edge(graph.edge_numbers(source)[position], source, call, target)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tlaconform.values.from_python import Lifter, NoMeaning
+from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.frozen import FrozenMap
 from tlaconform.values.model import Boolean, Fn, ModelValue, Value
 from tlaconform.values.records import Field, pair_fields
@@ -75,10 +75,10 @@ def one_of(members: Sequence[object], none: Value | None) -> Builder:
 
     @_remembered  # misfits too: a union of tagged records meets many
     def find(value: Value) -> object:
-        lifter = Lifter([value], none)
+        reader = PythonReader([value], none)
         for member in members:
             try:
-                if lifter.matches(member, value):
+                if reader.matches(member, value):
                     return member
             except NoMeaning:
                 continue

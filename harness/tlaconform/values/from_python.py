@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 import reprlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from enum import Enum
 from numbers import Integral
 from typing import Any
@@ -29,7 +29,8 @@ from tlaconform.values.show import show, show_step, size
 from tlaconform.values.snapshot import PLAIN_DATA_TAKERS, TAKERS
 
 _MEMO_BYTES = 8_000_000
-"""Roughly the most that one `Lifter` remembers; then it starts afresh."""
+"""Roughly the most that one `PythonReader` remembers; then it starts afresh."""
+_MOST_SAMPLES = 500
 _BYTES_PER_ENTRY = 200
 _BYTES_PER_PART = 24
 
@@ -43,17 +44,20 @@ class NoMeaning(TlaconformError):
         """Where it is in what was returned, such as `.a[3]`; empty for the whole."""
 
 
-class Lifter:
+class PythonReader:
     """Reads Python objects as values of one variable, or as results of one operator.
 
-    `samples` are the values that the spec has there, `none` is the value that `None` stands for,
-    and the parts in `ignore` are left out without being looked at.
+    Python has no model values, and spells fields in its own way. The `samples` are values of the
+    spec that show what is meant. `none` is the value that `None` stands for, and the parts in
+    `ignore` are left out without being looked at.
     """
 
     def __init__(
         self, samples: Iterable[Value], none: Value | None = None, ignore: Ignore | None = None
     ) -> None:
-        self._samples = {sample: sample for sample in samples}
+        self._shared = {sample: sample for sample in samples}
+        """One object for each value of the spec, so that equal values are seen to be at once."""
+        self._samples = [*self._shared]
         self._place = Place(self._samples)
         self._none = none
         self._ignore = ignore
@@ -63,14 +67,14 @@ class Lifter:
         self._memo_bytes = 0
 
     def matches(self, obj: object, expected: Value) -> bool:
-        """Whether `lift(obj) == expected`."""
-        value = self.lift(obj)
+        """Whether `read(obj) == expected`."""
+        value = self.read(obj)
         return value is expected or value == expected
 
-    def lift(self, obj: object) -> Value:
+    def read(self, obj: object) -> Value:
         """The value that the object stands for now. Raises `NoMeaning` if there is none."""
         if self._ignore is not None:
-            return () if self._ignore.whole else self._lift_afresh(obj)
+            return () if self._ignore.whole else self._read_afresh(obj)
         cls = type(obj)
         if cls is int:
             return obj  # type: ignore[return-value]
@@ -78,30 +82,47 @@ class Lifter:
             key = obj if cls is str else self._takers[cls](obj)
         except Exception:  # an unusual type, a cycle, a missing attribute: the long way says which
             self._takers = TAKERS
-            return self._lift_afresh(obj)
+            return self._read_afresh(obj)
         value = self._memo.get(key)
         return self._learn(obj, key) if value is None else value
+
+    def read_as(self, obj: object, expected: Collection[Value]) -> Value:
+        """The same, against only the values that are expected now.
+
+        If the object stands for one of them, that becomes a sample, so that `read` knows the next
+        object of its shape.
+        """
+        value = _Walk(self._none).read(obj, Place(expected), self._ignore)
+        if value in expected:
+            self._samples = [*self._samples[-_MOST_SAMPLES:], value]
+            self._place = Place(self._samples)
+            self._memo, self._memo_bytes = {}, 0
+        return value
+
+    def shared(self, value: Value) -> Value:
+        """The object that `read` will give for this value."""
+        return self._shared.setdefault(value, value)
 
     def _learn(self, obj: object, key: Hashable) -> Value:
         if isinstance(key, bytes):
             # `marshal` writes any buffer as bytes, so only what it reads back may be remembered.
             try:
-                value = self._lift_afresh(marshal.loads(key))
+                value = self._read_afresh(marshal.loads(key))
             except NoMeaning:
                 self._takers = TAKERS
-                return self._lift_afresh(obj)
+                return self._read_afresh(obj)
             self._memo_bytes += _BYTES_PER_ENTRY + len(key)
         else:
-            value = self._lift_afresh(obj)
+            value = self._read_afresh(obj)
             self._memo_bytes += _BYTES_PER_ENTRY + _BYTES_PER_PART * size(value)
         if self._memo_bytes > _MEMO_BYTES:
             self._memo, self._memo_bytes = {}, 0
         self._memo[key] = value
         return value
 
-    def _lift_afresh(self, obj: object) -> Value:
-        value = _Walk(self._none).lift(obj, self._place, self._ignore)
-        return self._samples.get(value, value)
+    def _read_afresh(self, obj: object) -> Value:
+        value = _Walk(self._none).read(obj, self._place, self._ignore)
+        return self._shared.get(value, value)
 
 
 class _Walk:
@@ -112,7 +133,7 @@ class _Walk:
         self._open: set[int] = set()
         """The ids of the containers on the way here."""
 
-    def lift(self, obj: Any, place: Place, ignore: Ignore | None) -> Value:
+    def read(self, obj: Any, place: Place, ignore: Ignore | None) -> Value:
         cls = type(obj)
         if cls is str:
             return place.meaning(obj)
@@ -138,7 +159,7 @@ class _Walk:
         if cls is set or cls is frozenset:
             return self._set(obj, place, ignore)
         if issubclass(cls, Enum):
-            return self.lift(obj._value_, place, ignore)
+            return self.read(obj._value_, place, ignore)
         if issubclass(cls, dict | Fn | Mapping):
             return self._function(self._keyed(obj.items(), place), place, ignore)
         # A subclass may redefine `==`, so only its content is taken.
@@ -151,7 +172,7 @@ class _Walk:
         if issubclass(cls, Set | range):
             return self._set(obj, place, ignore)
         if is_root_model(cls):
-            return self.lift(obj.root, place, ignore)
+            return self.read(obj.root, place, ignore)
         if (fields := fields_of(cls)) is not None:
             return self._function(self._fields(obj, fields, place, ignore), place, ignore)
         if issubclass(cls, Sequence) and not issubclass(cls, bytes | bytearray | memoryview):
@@ -163,7 +184,7 @@ class _Walk:
         if part and part.whole:
             return frozenset()
         try:
-            return frozenset([self.lift(element, place.elements, part) for element in obj])
+            return frozenset([self.read(element, place.elements, part) for element in obj])
         except NoMeaning as error:
             error.path = "[*]" + error.path
             raise
@@ -179,7 +200,7 @@ class _Walk:
             if key in items:
                 raise NoMeaning(f"two keys both stand for {show(key, 60)}")
             try:
-                items[key] = self.lift(item, place.at(key), part)
+                items[key] = self.read(item, place.at(key), part)
             except NoMeaning as error:
                 error.path = show_step(key) + error.path
                 raise
@@ -189,7 +210,7 @@ class _Walk:
         self, pairs: Iterable[tuple[object, object]], place: Place
     ) -> list[tuple[Value, object]]:
         try:
-            return [(self.lift(key, place.keys, None), item) for key, item in pairs]
+            return [(self.read(key, place.keys, None), item) for key, item in pairs]
         except NoMeaning as error:
             raise NoMeaning(f"in a key, {error.message}", fix=error.fix) from None
 

@@ -131,3 +131,13 @@ def is_finite(value: object) -> bool:
     if isinstance(value, tuple | frozenset):
         return all(map(is_finite, value))
     return not isinstance(value, Opaque)
+
+
+def leaves(values: Iterable[Value | None], seen: set[Value]) -> Iterator[Value | None]:
+    """The strings, numbers and the like in some values. It skips, and adds to, those `seen`."""
+    for value in values:
+        if not isinstance(value, tuple | frozenset):
+            yield value
+        elif value not in seen:
+            seen.add(value)
+            yield from leaves(value, seen)

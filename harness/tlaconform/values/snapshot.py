@@ -29,6 +29,8 @@ _all_plain = _PLAIN.issuperset
 _FROZEN = (FrozenMap, frozenset, tuple)
 _GETTERS: dict[type, Callable[[Any], tuple[Any, ...]]] = {}
 """For each record class met so far, what reads its fields."""
+_TUPLE_CLASSES: set[type] = {tuple}
+"""The named tuples met so far that compare as plain tuples do, and whose fields are their items."""
 _flatten = chain.from_iterable
 
 
@@ -98,13 +100,16 @@ def _collection(tag: type) -> Callable[[Any], Hashable]:
                 return tag, tokens
         elif _all_plain(map(type, parts)):
             return tag, parts
-        kinds = {*map(type, parts)}
+        classes = (*map(type, parts),)
+        if _TUPLE_CLASSES.issuperset(classes) and _all_plain(map(type, _flatten(parts))):
+            return tag, classes, parts
+        kinds = {*classes}
         if kinds == {dict}:
             flat = (*_flatten(parts), *_flatten(map(dict.values, parts)))
             if _all_plain(map(type, flat)):
                 return tag, dict, (*map(len, parts),), flat
-        elif len(kinds) == 1 and ((kind := kinds.pop()) is tuple or kind in _GETTERS):
-            rows = parts if kind is tuple else (*map(_GETTERS[kind], parts),)
+        elif len(kinds) == 1 and (kind := kinds.pop()) in _GETTERS:
+            rows = (*map(_GETTERS[kind], parts),)
             if _all_plain(map(type, _flatten(rows))):
                 return tag, kind, rows
         return tag, _parts(parts)
@@ -130,6 +135,8 @@ class _Takers(dict[type, Callable[[Any], Hashable]]):
             taker = _member
         elif fields and not _has_more_than_fields(cls):
             taker = _record(cls, [field.name for field in fields])
+            if _is_plain_named_tuple(cls):
+                _TUPLE_CLASSES.add(cls)
         self[cls] = taker
         return taker
 
@@ -137,6 +144,11 @@ class _Takers(dict[type, Callable[[Any], Hashable]]):
 def _member(obj: Enum) -> Hashable:
     value = obj._value_
     return value if type(value) in _PLAIN else TAKERS[type(value)](value)
+
+
+def _is_plain_named_tuple(cls: Any) -> bool:
+    inherited = ("__eq__", "__hash__", "__iter__", "__getattribute__")
+    return cls.__bases__ == (tuple,) and not any(name in vars(cls) for name in inherited)
 
 
 def _has_more_than_fields(cls: Any) -> bool:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.tracker import Tracker
+from tlaconform.drivers.observation import Observation
 from tlaconform.statespace.calls import Call, Frame, Step, Valuation
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import Edge
 from tlaconform.values.ignore import parse_ignores
 from tlaconform.values.names import python_name
 
@@ -23,26 +26,27 @@ class Outcomes(NamedTuple):
 
 
 class Follower:
-    """Keeps every state of the graph that fits the trace, as the run did."""
+    """Tracks a trace through the graph as the run did. It is its own tracker's rules."""
 
     def __init__(self, graph: Graph, mismatch: Mismatch, ignore: Sequence[str]) -> None:
         self._graph, self._mismatch = graph, mismatch
         self._ignores = parse_ignores(ignore)
         self._compared = [*mismatch.allowed[0]] if mismatch.allowed else []
 
-    def look(self, state: Valuation) -> Valuation:
+    def visible(self, state: Valuation) -> Valuation:
+        """What a driver shows of a state."""
         parts = ((name, self._ignores.get(name)) for name in self._compared)
         return {name: part.mask(state[name]) if part else state[name] for name, part in parts}
 
     def follow(self, start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
         """The last step never allows what the code did."""
         graph, mismatch = self._graph, self._mismatch
-        candidates = range(len(graph.states)) if mismatch.restored else graph.initial
+        candidates = range(graph.state_count) if mismatch.restored else graph.initial
         found = self._from([s for s in candidates if graph.valuation(s) == start], start, steps)
         if not found:
             return found
         if not mismatch.restored:
-            wider = self._from(self._fitting(graph.initial, self.look(start)), start, steps)
+            wider = self._from(self.fitting(self.visible(start), graph.initial), start, steps)
             found = found if self._was_told(found[-1], wider[-1]) else wider
         last = found[-1]
         if mismatch.function == "close":
@@ -61,28 +65,28 @@ class Follower:
             len(own.results) == len(listed) < len(wider.results)
         )
 
-    def _from(self, kept: list[int], start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
-        graph, before, found = self._graph, self.look(start), []
-        for step in steps:
-            targets = {state: [*self._targets(state, step)] for state in kept}
-            reached = [*dict.fromkeys(each for some in targets.values() for each in some)]
-            stayed = [state for state in kept if not targets[state]]
-            after = self.look(step.state)
-            results = [] if step.disabled else [after]
-            results = _distinct([*results, *(self.look(graph.valuation(s)) for s in reached)])
-            may_refuse = step.disabled or bool(stayed)
-            found.append(Outcomes(step, before, after, results, may_refuse))
-            kept, before = self._fitting(dict.fromkeys([*reached, *stayed]), after), after
-        return found
-
-    def _targets(self, state: int, step: Step) -> Iterator[int]:
+    def edges_of(self, state: int, step: Step) -> list[Edge]:
         graph = self._graph
-        for edge in graph.edges(state):
-            if _is_made_by(graph.calls[graph.edge_call[edge]], step):
-                yield graph.edge_target[edge]
+        return [e for e in graph.edges_from(state) if _is_made_by(graph.calls[e.call], step)]
 
-    def _fitting(self, states: Iterable[int], look: Valuation) -> list[int]:
-        return [state for state in states if self.look(self._graph.valuation(state)) == look]
+    def forbids(self, state: int, step: Step) -> bool:
+        return False
+
+    def fitting(self, shown: Valuation, states: Sequence[int]) -> list[int]:
+        return [state for state in states if self.visible(self._graph.valuation(state)) == shown]
+
+    def _from(self, starts: list[int], start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
+        tracker, before, found = Tracker(self, starts), self.visible(start), []
+        for step in steps:
+            after = self.visible(step.state)
+            is_disabled_somewhere = not all(self.edges_of(s, step) for s in tracker.candidates)
+            edges = tracker.observe(step, Observation(after)).allowed
+            reached = (self.visible(self._graph.valuation(edge.target)) for edge in edges)
+            results = _distinct([*([] if step.disabled else [after]), *reached])
+            may_refuse = step.disabled or is_disabled_somewhere
+            found.append(Outcomes(step, before, after, results, may_refuse))
+            before = after
+        return found
 
 
 def chain_of(graph: Graph, step: Step) -> list[str]:

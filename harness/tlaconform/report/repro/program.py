@@ -15,7 +15,7 @@ from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
 from tlaconform.stubs.layout import quoted
 from tlaconform.traces.evaluation import Evaluation
-from tlaconform.values.from_python import Lifter
+from tlaconform.values.from_python import PythonReader
 
 Statements = Iterator[tuple[int, Snippet]]
 """Statements, each with its depth in the test's body."""
@@ -83,7 +83,7 @@ class Program:
         if steps:
             yield from self._last(steps[-1])
         elif mismatch.allowed:
-            yield 1, self._expect([follower.look(states[first])])
+            yield 1, self._expect([follower.visible(states[first])])
         else:
             yield 1, Snippet("pass")
 
@@ -145,7 +145,7 @@ class Program:
         return {
             name: value
             for name, value in (self._mismatch.actual or {}).items()
-            if Lifter(each[name] for each in allowed).lift(value) != value
+            if PythonReader(each[name] for each in allowed).read(value) != value
         }
 
 

@@ -1,31 +1,17 @@
-"""What the process that runs the code reports: its plan, its position and its findings."""
+"""What the process that runs the code reports: its plan, and what it has checked and found."""
 
 from __future__ import annotations
 
 import hashlib
-from array import array
-from collections.abc import Callable, Hashable, MutableSequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tlaconform.checking.mismatch import Mismatch
+from tlaconform.drivers.heartbeat import Heartbeat
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.graph import Graph
-
-MAKING, CLOSING, IMPORTING, IDLE = -1, -2, -3, -4
-"""In place of a call in a pulse."""
-Pulse = MutableSequence[int]
-"""Counts calls into the code, and holds the last one's state and call, or operator and case."""
-TICKS, WHERE, WHAT = range(3)
-
-
-def new_pulse() -> Pulse:
-    return array("q", [0, 0, IDLE])
-
-
-def beat(pulse: Pulse, where: int, what: int) -> None:
-    pulse[TICKS] += 1
-    pulse[WHERE], pulse[WHAT] = where, what
+from tlaconform.statespace.mirror import AskForState
 
 
 @dataclass(frozen=True)
@@ -47,6 +33,7 @@ class Part:
 
 
 def selector(name: str, text: str) -> str:
+    """What `--only` takes to name the step or the case with this text."""
     return f"{name}@{hashlib.sha256(ascii(text).encode()).hexdigest()[:10]}"
 
 
@@ -71,6 +58,7 @@ class Plan:
     methods: tuple[str, ...] = ()
     """All the driver's names."""
     tests_refusals: bool = False
+    restores: bool = False
     hidden: tuple[str, ...] = ()
     unimplemented: tuple[str, ...] = ()
     notices: list[str] = field(default_factory=list)
@@ -79,13 +67,15 @@ class Plan:
 
     def limit_to(self, graph: Graph, states: list[int]) -> None:
         """Count only the edges out of these states."""
-        scope = bytearray(len(graph.edge_call))
-        for edges in map(graph.edges, states):
+        scope = bytearray(graph.edge_count)
+        for edges in map(graph.edge_numbers, states):
             scope[edges.start : edges.stop] = b"\1" * len(edges)
         self.scope, self.states = bytes(scope), frozenset(states)
 
 
 class Finding(NamedTuple):
+    """One failing step or case, with a mismatch or an error if it may be the best example."""
+
     group: Hashable
     """Findings with the same group are of one kind."""
     place: tuple[int, int]
@@ -97,8 +87,11 @@ class Finding(NamedTuple):
 
 
 @dataclass
-class Tally:
-    """Edges go by their numbers, and cases by their position among those of all operators."""
+class WorkLog:
+    """What a worker has done since it last reported.
+
+    Edges go by their numbers, and cases by their position among those of all operators.
+    """
 
     checked: list[int] = field(default_factory=list)
     failed: list[int] = field(default_factory=list)
@@ -110,14 +103,20 @@ class Tally:
     unjudged: list[tuple[int, int]] = field(default_factory=list)
     """Steps that fit nothing known, from states among which one has no known steps."""
     walks: list[int] = field(default_factory=list)
+    drivers: list[tuple[str, int]] = field(default_factory=list)
+    """How many drivers each batch has made, by its name."""
     findings: list[Finding] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
-    def drain(self) -> Tally:
+    def add(self, other: WorkLog) -> None:
+        for name, items in vars(other).items():
+            getattr(self, name).extend(items)
+
+    def drain(self) -> WorkLog:
         """Move out what there is. Another thread may be adding to it."""
-        taken = Tally()
+        taken = WorkLog()
         for name, items in vars(self).items():
             setattr(taken, name, part := items[:])
             del items[: len(part)]
@@ -128,12 +127,15 @@ class Tally:
 class Channel:
     """Where a job writes what it does."""
 
-    tally: Tally = field(default_factory=Tally)
-    pulse: Pulse = field(default_factory=new_pulse)
+    log: WorkLog = field(default_factory=WorkLog)
+    heartbeat: Heartbeat = field(default_factory=Heartbeat)
     flush: Callable[[], None] = lambda: None
-    """Passes the tally on at once, since the process may not survive the next step."""
+    """Passes the log on at once, since the process may not survive the next step."""
+
+    ask_for_state: AskForState | None = None
+    """Has TLC explore one more state, in a run in which it follows the code."""
 
     def report(self, finding: Finding) -> None:
-        self.tally.findings.append(finding)
+        self.log.findings.append(finding)
         if finding.example:
             self.flush()

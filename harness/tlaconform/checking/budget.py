@@ -1,0 +1,134 @@
+"""Checking for a given time, on a model of any size.
+
+The code is sent on walks of varying length, and TLC is asked only about the states that it reaches.
+A walk makes moves that have not been made where it is, and otherwise goes to where there are some.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from random import Random
+
+from tlaconform.checking.findings import Findings
+from tlaconform.checking.navigator import Hop, Position, position_of
+from tlaconform.checking.session import Session
+from tlaconform.checking.tour import Tour
+from tlaconform.drivers.moves import Move
+
+_SHORTEST_WALK = 100
+_MOST_SEARCHED = 5000
+"""How many positions a search for an unmade move looks at, before the walk is given up."""
+_SECONDS_AFTER_A_FAILURE = 3.0
+_MOST_MISSES = 4
+"""How often the code may fail to take the way to a position, before that is given up."""
+
+
+class BudgetRun:
+    """Walks until the deadline, or until every move that the code can get to has been made."""
+
+    def __init__(
+        self, findings: Findings, moves: Callable[[int], list[Move]], seed: str, deadline: float
+    ) -> None:
+        self._findings, self._deadline = findings, deadline
+        self._graph, self._rules = findings.context.graph, findings.context.rules
+        self._tour = Tour(findings, moves, None, credit=0)
+        self._random = Random(seed)
+        self._made: Counter[tuple[str, bool]] = Counter()
+        """How often each action has been taken, and how often it has been refused."""
+        self._visited: set[int] = set()
+        self._misses: Counter[Position] = Counter()
+
+    def run(self) -> bool:
+        """The result says whether nothing is left."""
+        unstarted = self._random.sample(self._graph.initial, len(self._graph.initial))
+        for number, length in enumerate(_luby_sequence()):
+            route = None
+            if not unstarted or (number % 4 == 3):
+                route = next((route for _, route in self._tour.routes(self._has_work)), None)
+            if route is None and not unstarted:
+                return True
+            start, path = route or (unstarted.pop(), [])
+            self._walk(start, path, length * _SHORTEST_WALK, is_deep=number % 2 == 1)
+            if self._findings.has_any:
+                self._deadline = min(self._deadline, time.monotonic() + _SECONDS_AFTER_A_FAILURE)
+            if time.monotonic() > self._deadline:
+                break
+        return False
+
+    def _walk(self, start: int, path: list[Hop], length: int, *, is_deep: bool) -> None:
+        session, navigator = self._findings.open(start), self._tour.navigator
+        choose = self._deep_chooser() if is_deep else self._rarest
+        try:
+            if not session.start():
+                self._misses[path[-1].after if path else position_of(session.candidates)] += 1
+                return
+            self._tour.starts.setdefault(position_of(session.candidates), start)
+            self._follow(session, path)
+            for _ in range(length):
+                if not session.is_going:
+                    return
+                position = position_of(session.candidates)
+                self._visited.update(position)
+                if moves := self._tour.left(position):
+                    move = choose(position, moves)
+                    moves.remove(move)
+                    if self._rules.can_judge(position, move):
+                        self._made[self._sort_of(position, move)] += 1
+                        navigator.step(session, move)
+                elif onward := self._path_to_work(position):
+                    self._follow(session, onward)
+                else:
+                    return
+                if time.monotonic() > self._deadline:
+                    return
+        finally:
+            self._findings.end(session)
+
+    def _follow(self, session: Session, path: list[Hop]) -> None:
+        if path:
+            self._tour.navigator.follow(session, path, self._deadline)
+            if not session.is_going or position_of(session.candidates) != path[-1].after:
+                self._misses[path[-1].after] += 1
+
+    def _has_work(self, position: Position) -> bool:
+        return self._misses[position] < _MOST_MISSES and bool(self._tour.left(position))
+
+    def _path_to_work(self, start: Position) -> list[Hop]:
+        for position, path_to in islice(self._tour.navigator.search([start]), _MOST_SEARCHED):
+            if self._has_work(position):
+                return path_to(position)[1]
+        return []
+
+    def _sort_of(self, position: Position, move: Move) -> tuple[str, bool]:
+        return move.frame.name, not self._rules.edges_of(position[0], move)
+
+    def _rarest(self, position: Position, moves: list[Move]) -> Move:
+        """A move of the action that has been taken least."""
+        counts = [self._made[self._sort_of(position, move)] for move in moves]
+        least = min(counts)
+        return self._random.choice([m for m, n in zip(moves, counts, strict=True) if n == least])
+
+    def _deep_chooser(self) -> Callable[[Position, list[Move]], Move]:
+        """Balanced actions undo each other, so every other walk has favourites, and gets far."""
+        random = self._random
+        weights = {name: random.random() ** 6 + 1e-9 for name in self._graph.actions}
+
+        def choose(position: Position, moves: list[Move]) -> Move:
+            rare = self._rarest(position, moves)
+            if not self._made[self._sort_of(position, rare)]:
+                return rare
+            table = self._rules.table(position[0])
+            new = [m for m in moves if m in table and table[m][0].target not in self._visited]
+            pool = new or moves
+            return random.choices(pool, [weights[move.frame.name] for move in pool])[0]
+
+        return choose
+
+
+def _luby_sequence() -> Iterator[int]:
+    """1, 1, 2, 1, 1, 2, 4, ...: walks of each length get about the same share of the time."""
+    for number in count(1):
+        yield from (2**power for power in range((number & -number).bit_length()))

@@ -1,0 +1,116 @@
+"""The user's code bound to a graph: all that the sessions of one process share."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from tlaconform.checking.mismatch import INIT, Mismatch
+from tlaconform.checking.rules import MoveRules
+from tlaconform.checking.work import Channel, Finding
+from tlaconform.drivers import tracebacks
+from tlaconform.drivers.binder import Binder
+from tlaconform.drivers.context import none_value
+from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.heartbeat import MAKING
+from tlaconform.drivers.implementation import Implementation
+from tlaconform.drivers.observer import Observer
+from tlaconform.project.suite import Suite
+from tlaconform.statespace.graph import Graph
+from tlaconform.values.model import Value
+
+
+@dataclass(kw_only=True)
+class ReplayContext:
+    """Use `bind` to make one."""
+
+    graph: Graph
+    files: Mapping[str, str]
+    """The file of each module, where it is known."""
+    none: Value | None
+    implementation: Implementation
+    methods: tuple[str, ...]
+    """All the driver's names."""
+    binder: Binder
+    observer: Observer
+    rules: MoveRules
+    channel: Channel
+    knows_all_initial_states: bool = True
+
+    @cached_property
+    def look_alikes(self) -> dict[int, list[int]]:
+        """For an initial state that `state()` cannot tell from others, all of those."""
+        groups = defaultdict(list)
+        for state in self.graph.initial:
+            groups[tuple(self.observer.visible[state])].append(state)
+        return {state: group for group in groups.values() if group[1:] for state in group}
+
+
+def bind(
+    suite: Suite,
+    driver_class: DriverClass,
+    graph: Graph,
+    files: Mapping[str, str],
+    channel: Channel,
+    fixtures: Mapping[str, object],
+) -> ReplayContext | None:
+    """Learn the methods and the variables from a first driver.
+
+    If none can be made in any initial state, that is reported as a mismatch and the result is None.
+    """
+    none = none_value(suite.none, graph)
+    implementation = Implementation(driver_class, graph, none, fixtures, channel.heartbeat)
+    failures = []
+    for state in graph.initial:
+        try:
+            observation = implementation.start(state)
+            if observation is None:
+                _require_members(driver_class, implementation.driver)
+                observation = implementation.observe()
+            channel.heartbeat.rest()
+            if observation.error is None:
+                driver = implementation.driver
+                observer = Observer(driver_class, graph, observation.state, suite.ignore, none)
+                binder = Binder(graph, driver_class, driver, none, files)
+                return ReplayContext(
+                    graph=graph,
+                    files=files,
+                    none=none,
+                    implementation=implementation,
+                    methods=tuple(dir(driver)),
+                    binder=binder,
+                    observer=observer,
+                    rules=MoveRules(graph, binder, observer, refuses=bool(driver_class.rejects)),
+                    channel=channel,
+                )
+            failures.append((state, observation.error))
+        finally:
+            implementation.close(state)  # if that fails, the sessions report it
+            channel.heartbeat.rest()
+    for state, error in failures[:1]:
+        channel.report(Finding(INIT, (state, MAKING), (0,), _cannot_start(graph, state, error)))
+    return None
+
+
+def _require_members(driver_class: DriverClass, driver: object) -> None:
+    if not callable(getattr(driver, "state", None)):
+        raise driver_class.error(
+            f"{driver_class.name} has no method state()",
+            "add one that returns the variables by name, and keep no attribute called state",
+        )
+    if not driver_class.rejects and getattr(driver, "__dict__", {}).get("rejects"):
+        raise driver_class.error("rejects is set on the instance", "make it a class attribute")
+
+
+def _cannot_start(graph: Graph, state: int, error: BaseException) -> Mismatch:
+    return Mismatch(
+        kind="unimplemented" if isinstance(error, NotImplementedError) else "exception",
+        action=INIT,
+        function="__init__",
+        exception=tracebacks.describe(error),
+        traceback=tracebacks.cut(error),
+        initial=graph.valuation(state),
+        source=state,
+    )

@@ -1,0 +1,138 @@
+"""Making a driver for a state of the spec, by `__init__` or by `restore`."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from tlaconform.drivers.awaiting import Awaited, settled
+from tlaconform.drivers.callables import Parameters, is_required
+from tlaconform.drivers.context import CONSTANTS, constants_for, is_plain, taken_names
+from tlaconform.statespace.space import StateSpace
+from tlaconform.values.model import Value, function
+from tlaconform.values.snapshot import recognise
+
+
+def roles(parameters: Parameters) -> tuple[str | None, list[str]]:
+    """The parameter that gets the state, and the required ones that get no constants either."""
+    others = [each for each in parameters.beyond(0) if each.name != CONSTANTS]
+    first = parameters.at(0)
+    state = next((each for each in others if each.name == "state"), None)
+    state = state or (first if first and first.name != CONSTANTS else None)
+    needed = [each.name for each in others if each is not state and is_required(each)]
+    return state.name if state else None, needed
+
+
+class Factory:
+    """Calls `__init__` or `restore`. Whatever the code could change is made afresh each time."""
+
+    def __init__(
+        self,
+        make: Callable[..., Any],
+        space: StateSpace,
+        none: Value | None,
+        fixtures: Mapping[str, object],
+        *,
+        is_async: bool,
+    ) -> None:
+        parameters = Parameters(make, none)
+        state, needed = roles(parameters)
+        if missing := [name for name in needed if name not in fixtures]:
+            raise parameters.misfit(
+                getattr(make, "__qualname__", "the driver"),
+                f"a driver: nothing gives it {missing[0]}",
+                "take only `state` and `constants`; other parameters are fixtures, under pytest",
+            )
+        self._space, self._plain = space, parameters.plain
+        hint = parameters.types.get(state or "")
+        self._given = taken_names(hint, space.variables) if state else []
+        """The variables that the code is told."""
+        self._convert = None if is_plain(hint) else parameters.converter(state or "")
+        self._converted: dict[int, object] = {}
+        """What the code gets for a value of the state space, by the `id` of that value."""
+        self._state = -1
+        self._new_argument: Callable[[], Any] = dict
+        """Makes the argument for that state, which is usually the next one too."""
+        call = partial(Awaited, make) if is_async else make
+        call = partial(call, **{name: fixtures[name] for name in needed}) if needed else call
+        self._call = _with_constants(call, parameters, state, space.constants)
+
+    def make(self, state: int) -> Any:
+        """A new driver, or a coroutine that gives one."""
+        if state != self._state:
+            self._turn_to(state)
+        return self._call(self._new_argument())
+
+    def make_watched(self, state: int) -> tuple[Any, list[str]]:
+        """A new driver, and the variables that it has read, or kept to read later."""
+        self._turn_to(state)
+        argument = self._new_argument()
+        if not isinstance(argument, dict) or not argument.keys() <= set(self._space.variables):
+            return settled(self._call(argument)), self._given
+        read: list[str] = []
+        watched = _Watched(argument)
+        watched.read, kept = read, weakref.ref(watched)
+        driver = settled(self._call(watched))
+        del watched
+        return driver, read if kept() is None else self._given
+
+    def _turn_to(self, state: int) -> None:
+        space, self._state = self._space, state
+        if self._convert:
+            valuation = space.valuation(state)
+            record = function({name: valuation[name] for name in self._given})
+            self._new_argument = partial(self._convert, record)
+        else:
+            values = map(self._immutable, space.values_of(state))
+            self._new_argument = dict(zip(space.variables, values, strict=True)).copy
+
+    def _immutable(self, value: Value) -> object:
+        if id(value) not in self._converted:
+            self._converted[id(value)] = converted = self._plain(value)
+            recognise(converted)
+        return self._converted[id(value)]
+
+
+def _with_constants(
+    call: Callable[..., Any], parameters: Parameters, state: str | None, values: Mapping[str, Value]
+) -> Callable[[Any], Any]:
+    """A function of the state alone, which passes that and the constants as the code wants them."""
+    first = parameters.at(0)
+    is_state_first = first is not None and first.name == state
+    if CONSTANTS not in (each.name for each in parameters.beyond(0)):
+        return call if is_state_first else lambda given: call(**({state: given} if state else {}))
+    constants = constants_for(parameters, values)
+    if is_state_first:
+        return lambda given: call(given, constants=constants())
+    return lambda given: call(constants=constants(), **({state: given} if state else {}))
+
+
+class _Watched(dict[str, Any]):
+    """Notes which names are read. With `__iter__` redefined, copies go through `__getitem__`."""
+
+    read: list[str]
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.append(name)
+        return super().__getitem__(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return super().__iter__()
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self.read.append(name)
+        return super().get(name, default)
+
+    def pop(self, name: str, *default: Any) -> Any:
+        self.read.append(name)
+        return super().pop(name, *default)
+
+    def items(self) -> Any:
+        self.read += self
+        return super().items()
+
+    def values(self) -> Any:
+        self.read += self
+        return super().values()

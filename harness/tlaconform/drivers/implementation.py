@@ -1,0 +1,126 @@
+"""The code under test. This is the one place that calls a driver's methods."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import CoroutineType
+from typing import Any
+
+from tlaconform.drivers.awaiting import Awaited, settled
+from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.factory import Factory
+from tlaconform.drivers.heartbeat import CLOSING, MAKING, Heartbeat
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.observation import Observation
+from tlaconform.drivers.observer import Unreadable
+from tlaconform.statespace.space import StateSpace
+from tlaconform.values.model import Value
+
+
+class Implementation:
+    """One driver at a time: start it, make calls, close it.
+
+    Whatever the code raises ends up in an observation, except for Ctrl-C.
+    """
+
+    def __init__(
+        self,
+        driver_class: DriverClass,
+        space: StateSpace,
+        none: Value | None,
+        fixtures: Mapping[str, object],
+        heartbeat: Heartbeat,
+    ) -> None:
+        is_async, restore = driver_class.is_async, driver_class.restore
+        self._init = Factory(driver_class.factory, space, none, fixtures, is_async=is_async)
+        self._restore = restore and Factory(restore, space, none, fixtures, is_async=is_async)
+        self._beat = heartbeat.beat
+        self._driver: Any = None
+        self.drivers_made = 0
+
+    @property
+    def can_restore(self) -> bool:
+        return self._restore is not None
+
+    @property
+    def driver(self) -> Any:
+        """The user's own object, to look its methods up on."""
+        return self._driver.__wrapped__ if isinstance(self._driver, Awaited) else self._driver
+
+    def start(self, state: int, restored: bool = False) -> Observation | None:
+        """Make a driver in a state. There is something to observe only if that fails."""
+        self._beat(state, MAKING)
+        self.drivers_made += 1
+        try:
+            driver = (self._restore if restored and self._restore else self._init).make(state)
+            self._driver = settled(driver) if type(driver) is CoroutineType else driver
+        except BaseException as error:
+            return _raised(error)
+        if self._driver is None:
+            fix = "have restore() return the driver"
+            return _raised(Unreadable("the driver is None", fix=fix))
+        return None
+
+    def start_watched(self, state: int) -> Observation | list[str]:
+        """The same by `__init__`. If it succeeds, give the variables that the driver has read."""
+        self._beat(state, MAKING)
+        self.drivers_made += 1
+        try:
+            self._driver, read = self._init.make_watched(state)
+        except BaseException as error:
+            return _raised(error)
+        return read
+
+    def observe(self, result: object = None) -> Observation:
+        """What `state()` gives now, with the result of the call before it."""
+        try:
+            shown = self._driver.state()
+            return Observation(settled(shown) if type(shown) is CoroutineType else shown, result)
+        except BaseException as error:
+            return _raised(error, is_state_at_fault=True)
+
+    def call(self, move: Move, state: int) -> Observation:
+        """Make a move, and observe the state after it. `state` is only for the heartbeat."""
+        self._beat(state, move.call)
+        try:
+            result = move.take(self._driver)
+            if result is not None:
+                result = settled(result)
+        except BaseException as error:
+            return self._after_error(move, error)
+        return self.observe(result)
+
+    def call_unobserved(self, move: Move, state: int) -> Observation | None:
+        """The same for a move that is known to agree. It is observed only if it fails."""
+        self._beat(state, move.call)
+        try:
+            if (result := move.take(self._driver)) is not None:
+                settled(result)
+        except BaseException as error:
+            return self._after_error(move, error)
+        return None
+
+    def close(self, state: int) -> Observation | None:
+        """End the driver, if there is one. There is something to observe only if that fails."""
+        driver, self._driver = self._driver, None
+        try:
+            if (close := getattr(driver, "close", None)) is not None:
+                self._beat(state, CLOSING)
+                settled(close())
+        except BaseException as error:
+            return _raised(error)
+        return None
+
+    def _after_error(self, move: Move, error: BaseException) -> Observation:
+        if not isinstance(error, move.refusals):
+            return _raised(error)
+        observation = self.observe()
+        if observation.error is None:
+            observation.error, observation.is_refusal = error, True
+        return observation
+
+
+def _raised(error: BaseException, *, is_state_at_fault: bool = False) -> Observation:
+    if isinstance(error, KeyboardInterrupt):
+        raise error
+    return Observation(error=error, is_state_at_fault=is_state_at_fault)
