@@ -67,27 +67,31 @@ class Bench:
             raise SystemExit(f"{name} failed:\n{output}")
         self._costs[name].append(Cost(time.perf_counter() - start, peak[0] / 1e6))
 
-    def check(self, name: str, model: list[str], driver: str, total: int, *, cold: bool) -> None:
-        """A run counts only if it compared every transition."""
+    def check(self, name: str, model: list[str], driver: str, total: int, *, cold: bool) -> int:
+        """A run counts only if it compared every transition. The result is its number of drivers."""
         if cold:
             shutil.rmtree(self._cache / "results", ignore_errors=True)
         report = self._folder / "report.json"
         command = [*TLACONFORM, "check", *model, "--impl", f"drivers.py:{driver}"]
-        self.run(name, [*command, "--json", str(report)], watch_memory=total >= TRANSITIONS)
+        self.run(name, [*command, "--json", str(report)], watch_memory=name.startswith("x"))
         (suite,) = json.loads(report.read_text())["suites"]
         if not suite["exhaustive"] or suite["checked"] != total:
             raise SystemExit(f"{name} checked {suite['checked']} transitions, not {total}")
+        return int(suite["drivers"])
+
+    def trace(self, name: str, model: list[str]) -> None:
+        shutil.rmtree(self._cache / "results", ignore_errors=True)
+        self.run(name, [*TLACONFORM, "trace", *model, "-o", "trace.json"])
 
 
 def _watch_memory(pid: int, peak: list[int]) -> None:
-    """The resident memory of the Python processes together. Shared pages count in each."""
+    """The resident memory of all the processes together, Java's too. Shared pages count in each."""
     with suppress(psutil.Error):
         root = psutil.Process(pid)
         while root.is_running():
             with suppress(psutil.Error):
-                family = [root, *root.children()]
-                sizes = (each.memory_info().rss for each in family if "java" not in each.name())
-                peak[0] = max(peak[0], sum(sizes))
+                family = [root, *root.children(recursive=True)]
+                peak[0] = max(peak[0], sum(each.memory_info().rss for each in family))
             time.sleep(0.1)
 
 
@@ -109,9 +113,9 @@ def measure(bench: Bench, repeats: int, scale: bool) -> None:
         bench.run("tlc", [*tlc, "-workers", "1", "-metadir", f"states{repeat}", "Commit"])
         bench.check("cold", ["Commit.tla"], "RestoringDriver", TRANSITIONS, cold=True)
         bench.check("cached", ["Commit.tla"], "RestoringDriver", TRANSITIONS, cold=False)
-        bench.check("mutable", ["Commit.tla"], "MutableDriver", TRANSITIONS, cold=False)
+        bench.trace("trace", ["Commit.tla"])
         bench.check("paths", ["Commit.tla"], "PathDriver", TRANSITIONS, cold=True)
-        for count in (1, 10) if scale else ():
+        for count in (1, 10) if scale and not repeat else ():
             copies = ["Copies.tla", "--config", f"Copies{count}.cfg"]
             bench.check(f"x{count}", copies, "CopyDriver", count * TRANSITIONS, cold=True)
 
@@ -129,7 +133,7 @@ class Row(NamedTuple):
         return self.must is not None and self.figure > self.must
 
     def __str__(self) -> str:
-        shown = f"{self.figure:.0f}" if self.figure > 50 else f"{self.figure:.2f}"
+        shown = f"{self.figure:.0f}" if self.figure > 50 or not self.unit else f"{self.figure:.2f}"
         cells = (f"{each}{self.unit}" if each else "" for each in (shown, self.must, self.aim))
         verdict = "MISSED" if self.missed else "ok" if self.must else ""
         return f"{_COLUMNS.format(self.label, *cells)}  {verdict:<7}{self.raw}".rstrip()
@@ -138,15 +142,18 @@ class Row(NamedTuple):
 def rows(bench: Bench, scale: bool, examples: Path | None) -> Iterator[Row]:
     tlc = bench.median("tlc").seconds
     for label, name, must, aim in (
-        ("Cold check with restore, against TLC", "cold", 5, 3),
-        ("The same with TLC's results cached", "cached", 2, 1),
-        ("  and with a driver that copies every set", "mutable", None, None),
-        ("Cold check without restore", "paths", 15, 8),
+        ("Cold check with restore, against TLC", "cold", 2.5, 1.5),
+        ("The same with TLC's results cached", "cached", 1.6, 1),
+        ("Cold check without restore", "paths", 5, 3),
+        ("Trace of the whole graph", "trace", 1.5, 1),
     ):
         seconds = bench.median(name).seconds
         yield Row(label, seconds / tlc, "x", must, aim, f"{seconds:.1f} s / {tlc:.1f} s")
-    peak = max(bench.median(name).megabytes for name in ("cold", "cached", "paths"))
-    yield Row("Peak memory of the Python processes", peak, " MB", 500, 250)
+    drivers = bench.check("ring", ["Ring.tla"], "RingDriver", 3000, cold=True)
+    yield Row("Drivers for 3,000 transitions on one cycle", drivers, "", 60, 10)
+    if scale:
+        peak = bench.median("x10").megabytes
+        yield Row("Peak memory at 4 million transitions", peak, " MB", 2000, 1000)
     for at, what, unit in ((0, "Time", "s"), (1, "Memory", "MB")) if scale else ():
         one, ten = bench.median("x1")[at], bench.median("x10")[at]
         raw = f"{ten:.0f} {unit} / 10 / {one:.1f} {unit}"
@@ -168,7 +175,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         measure(bench, arguments.repeats, not arguments.no_scale)
-    table = [*rows(bench, not arguments.no_scale, arguments.examples)]
+        table = [*rows(bench, not arguments.no_scale, arguments.examples)]
     print(_COLUMNS.format("Measure", "Measured", "Must reach", "Aim"), *table, sep="\n")
     if not arguments.examples:
         print("Parsing is not measured: name a checkout of tlaplus/Examples with EXAMPLES=DIR")

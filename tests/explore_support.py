@@ -1,13 +1,16 @@
 """Small models for the tests of `explore`, and their graphs as text."""
 
 import re
+from dataclasses import replace
 
 from support import module, write
 from tlaconform.checking.behaviour import explore
+from tlaconform.explore.states import checkers_graph
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.tlc.locate import find_tlc
 from tlaconform.tlc.run import run_tlc
+from tlaconform.traces.format import dump_trace
 from tlaconform.values.read import read_value
 from tlaconform.values.show import show
 
@@ -43,18 +46,30 @@ def state_text(graph, state):
 
 
 def state_number(graph, text):
-    return next(each for each in range(len(graph.states)) if state_text(graph, each) == text)
+    return next(each for each in range(graph.state_count) if state_text(graph, each) == text)
 
 
 def steps(graph, source):
     """`call -> target` for each edge out of the state with this text."""
-    edges = graph.edges(state_number(graph, source))
-    pairs = ((graph.calls[graph.edge_call[edge]], graph.edge_target[edge]) for edge in edges)
-    return {f"{label(call)} -> {state_text(graph, target)}" for call, target in pairs}
+    edges = graph.edges_from(state_number(graph, source))
+    return {f"{label(graph.calls[e.call])} -> {state_text(graph, e.target)}" for e in edges}
+
+
+def transitions(graph):
+    """Each distinct source, action with its arguments, and target."""
+    edges = graph.all_edges()
+    return [*dict.fromkeys((e.source, graph.calls[e.call].action, e.target) for e in edges)]
+
+
+def assert_same_as_checker(graph, model):
+    """TLC's own model checker gives the graph that the link gave, down to its numbering."""
+    other = checkers_graph(model, graph.has_disabled_calls)
+    other.origin = replace(other.origin, tool=graph.origin.tool)
+    assert dump_trace(other) == dump_trace(graph)
 
 
 def disabled(graph, source):
-    calls = graph.disabled.get(state_number(graph, source), ())
+    calls = graph.disabled_calls(state_number(graph, source))
     return {label(graph.calls[call]) for call in calls}
 
 
@@ -75,10 +90,8 @@ def assert_same_as_plain_tlc(graph, folder):
         timeout=600,
     )
     assert outcome.failure is None
-    assert outcome.distinct_states == len(graph.expanded)
-    values = [tuple(graph.valuation(each).values()) for each in range(len(graph.states))]
+    assert outcome.distinct_states == len(graph.explored_states)
+    values = [tuple(graph.valuation(each).values()) for each in range(graph.state_count)]
     assert {read_value(re.sub(r"\\(.)", r"\1", line[1:-1]))[1:] for line in lines} == {
-        (values[state], values[graph.edge_target[edge]])
-        for state in graph.expanded
-        for edge in graph.edges(state)
+        (values[edge.source], values[edge.target]) for edge in graph.all_edges()
     }

@@ -22,3 +22,9 @@ def test_a_byte_order_mark_names_the_encoding(encoding):
 def test_an_empty_file_is_read_without_a_warning(tmp_path):
     done = run(write(tmp_path, {"Empty.cfg": ""}), "parse", "Empty.cfg")
     assert (done.stdout, done.stderr) == ("Empty.cfg: an empty config\n", "")
+
+
+def test_a_utf8_file_with_a_line_in_latin1():
+    assert (
+        decode('x = "é雪"\n'.encode() + "\\* café\n".encode("latin-1")) == 'x = "é雪"\n\\* café\n'
+    )

@@ -1,4 +1,4 @@
-"""Cheap drivers for Commit.tla, so that the benchmark measures the harness."""
+"""Cheap drivers for Commit.tla and Ring.tla, so that the benchmark measures the harness."""
 
 from typing import Any, NamedTuple, Self
 
@@ -13,29 +13,34 @@ class Order(NamedTuple):
 
 
 class PathDriver:
+    """Copies its state into ordinary dicts, sets and named tuples, as users' drivers do."""
+
     def __init__(self, state: dict[str, Any]) -> None:
         self.phase = dict(state["phase"])
         self.decision = state["decision"]
-        self.votes = state["votes"]
-        self.sent = state["sent"]
+        self.votes = set(state["votes"])
+        self.sent = {
+            Yes("yes", each["from"]) if each["kind"] == "yes" else Order(each["kind"])
+            for each in state["sent"]
+        }
 
     def vote_yes(self, p: object) -> None:
         self.phase[p] = "ready"
-        self.sent |= {Yes("yes", p)}
+        self.sent.add(Yes("yes", p))
 
     def give_up(self, p: object) -> None:
         self.phase[p] = "aborted"
 
     def count_vote(self, p: object) -> None:
-        self.votes |= {p}
+        self.votes.add(p)
 
     def decide_commit(self) -> None:
         self.decision = "commit"
-        self.sent |= {Order("commit")}
+        self.sent.add(Order("commit"))
 
     def decide_abort(self) -> None:
         self.decision = "abort"
-        self.sent |= {Order("abort")}
+        self.sent.add(Order("abort"))
 
     def learn_commit(self, p: object) -> None:
         self.phase[p] = "committed"
@@ -58,16 +63,6 @@ class RestoringDriver(PathDriver):
         return cls(state)
 
 
-class MutableDriver(RestoringDriver):
-    """Keeps nothing as it was given, so every variable must be read through at every step."""
-
-    def __init__(self, state: dict[str, Any]) -> None:
-        self.phase = dict(state["phase"])
-        self.decision = state["decision"]
-        self.votes = set(state["votes"])
-        self.sent = set(state["sent"])
-
-
 class CopyDriver(RestoringDriver):
     def __init__(self, state: dict[str, Any]) -> None:
         super().__init__(state)
@@ -75,3 +70,14 @@ class CopyDriver(RestoringDriver):
 
     def state(self) -> dict[str, object]:
         return super().state() | {"copy": self.copy}
+
+
+class RingDriver:
+    def __init__(self) -> None:
+        self.x = 0
+
+    def move(self, by: int) -> None:
+        self.x = (self.x + by) % 1000
+
+    def state(self) -> dict[str, object]:
+        return {"x": self.x}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import json
-import logging
 import os
 import re
 import stat
@@ -13,12 +13,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from tlaconform.errors import Location, TlaconformError
 
 MEGABYTE = 1 << 20
+_LATIN_1 = "tlaconform-latin-1"
+"""The name of the error handler that reads a byte as Latin-1."""
 
-# For an empty file, `UnicodeDammit` would print a warning that characters were replaced.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
+def _read_as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error(_LATIN_1, _read_as_latin_1)
 
 
 def read_bytes(path: Path, *, limit: int) -> bytes:
@@ -51,13 +60,11 @@ def read_text(path: Path, *, limit: int) -> str:
 
 
 def decode(data: bytes) -> str:
-    """Text with `\\n` line ends and no byte order mark. Without one it is UTF-8, or else Latin-1.
+    """Text with `\\n` line ends. A byte order mark names the encoding, which is otherwise UTF-8.
 
-    Any bytes are valid Latin-1, so the library never goes on to guess.
+    A byte that does not fit is read as Latin-1.
     """
-    from bs4.dammit import UnicodeDammit
-
-    text = UnicodeDammit(data, user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
+    text: str = webencodings.decode(data, "utf-8", errors=_LATIN_1)[0]
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

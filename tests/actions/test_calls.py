@@ -188,7 +188,7 @@ def test_pluscal_steps_are_named_by_label(tmp_path):
         Spec == Init /\ [][Next]_vars
     """
     graph = graph_of(tmp_path, body, "SPECIFICATION Spec", start=HEADER)
-    taken = {graph.calls[each] for each in graph.edge_call}
+    taken = {graph.calls[each] for each in graph.count_by_call()}
     assert {(label(call), call.optional) for call in taken} == {
         ("single > Only", False),
         ("bump(1) > Body(1) [self=1] [by=1]", False),
@@ -317,7 +317,7 @@ def test_a_substitution_that_uses_the_parameters_of_its_instance_is_one_action(t
     """
     graph = graph_of(tmp_path, body, others={"Pair": "CONSTANTS One, Other\nNext == One \\/ Other"})
     assert actions(graph) == ["I!One", "I!Other"]
-    assert {graph.calls[each].action for each in graph.edge_call} == {
+    assert {graph.calls[each].action for each in graph.count_by_call()} == {
         ("I!One", (1,)),
         ("I!Other", (1,)),
     }

@@ -69,15 +69,15 @@ class Writer:
         return "(" + r" /\ ".join(parts) + ")"
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(36))
 def test_each_step_has_its_own_name_and_nothing_else_changes(tmp_path, seed):
     writer = Writer(seed)
     branches = r" \/ ".join(writer.branch([], True, 3) for _ in range(4))
     body = "\n".join([*writer.definitions, f"Next == {branches}"])
     graph = graph_of(tmp_path, body, start=HEADER + START)
     assert graph.origin.notices == ()
-    assert graph.transition_count > 10
-    for call, target in zip(graph.edge_call, graph.edge_target, strict=True):
+    assert graph.transition_count > 1
+    for _, _, call, target in graph.all_edges():
         name, args = graph.calls[call].frames[-1]
         pick = graph.calls[call].choices[-1][1]
         assert graph.valuation(target)["said"] == (name, *args, pick)

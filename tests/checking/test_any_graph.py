@@ -1,10 +1,13 @@
 """On any graph, code that follows it never disagrees, and a fault that it can reach is found."""
 
+from dataclasses import replace
 from random import Random
+from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tlaconform.checking import batches
 from tlaconform.checking.check import Options, check_behaviour
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Action, Call, Frame
@@ -22,7 +25,7 @@ def machines(most_results):
 
 
 def graph_of(initial, steps, frontier=()):
-    graph = Graph(Origin("Any", "a test"), ("shown", "hidden"), disabled={})
+    graph = Graph(Origin("Any", "a test"), ("shown", "hidden"), has_disabled_calls=True)
     graph.actions["Go"] = Action("Go", ("way",))
     builder = Builder(graph)
 
@@ -41,7 +44,7 @@ def graph_of(initial, steps, frontier=()):
     return graph, found
 
 
-def compare(graph, steps, *, hides, refuses, restores, pick=min, faulty=None):
+def compare(graph, steps, *, hides, refuses, restores, plan, pick=min, faulty=None):
     class Driver:
         rejects = (KeyError,) if refuses else ()
 
@@ -57,10 +60,13 @@ def compare(graph, steps, *, hides, refuses, restores, pick=min, faulty=None):
     if restores:
         Driver.restore = classmethod(lambda cls, state: cls(state))
     suite = Suite(name="any", settings=None, impl="Driver", code=Driver, walks=2)
-    return check_behaviour(suite, graph, Options(jobs=0))
+    with patch.object(batches, "_EDGES_PER_TOUR", 4 if plan == "small batches" else 1000):
+        budget = 600 if plan == "budget" else None
+        return check_behaviour(replace(suite, budget=budget), graph, Options(jobs=0))
 
 
-flags = {"hides": st.booleans(), "refuses": st.booleans(), "restores": st.booleans()}
+plans = st.sampled_from(["one batch", "small batches", "budget"])
+flags = {"hides": st.booleans(), "refuses": st.booleans(), "restores": st.booleans(), "plan": plans}
 
 
 @given(machines(3), st.sets(states, max_size=3), st.booleans(), st.fixed_dictionaries(flags))
@@ -73,11 +79,11 @@ def test_code_that_follows_the_graph_never_disagrees(machine, frontier, at_rando
     assert undecided or all("nothing was compared" in error.message for error in result.errors)
 
 
-@given(machines(1), st.booleans(), st.booleans())
-def test_a_deterministic_graph_is_covered_whole(machine, refuses, restores):
+@given(machines(1), st.booleans(), st.booleans(), plans)
+def test_a_deterministic_graph_is_covered_whole(machine, refuses, restores, plan):
     graph, _ = graph_of(*machine)
-    result = compare(graph, machine[1], hides=False, refuses=refuses, restores=restores)
-    assert result.checked == result.transitions == len(graph.edge_call)
+    result = compare(graph, machine[1], hides=False, refuses=refuses, restores=restores, plan=plan)
+    assert result.checked == result.transitions == graph.edge_count
     assert all(row.refusals == row.refusals_checked for row in result.coverage)
 
 

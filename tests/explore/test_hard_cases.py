@@ -2,13 +2,13 @@
 
 import pytest
 
-from explore_support import disabled, state_number, steps
+from explore_support import assert_same_as_checker, disabled, state_number, steps, transitions
 from support import ROOT
 from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
+from tlaconform.explore.states import checkers_graph
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
-from tlaconform.statespace.graph import transitions
 from tlaconform.traces.format import dump_trace, load_trace
 from tlaconform.values.model import ModelValue
 
@@ -35,23 +35,36 @@ def explored(name):
 def test_states_and_transitions(name, states, actions):
     graph = explored(name)
     assert (graph.origin.extent, graph.origin.notices) == ("complete", ())
-    assert len(graph.expanded) == states
+    assert len(graph.explored_states) == states
     assert sorted((action.name, *action.args) for _, action, _ in transitions(graph)) == actions
+
+
+@pytest.mark.parametrize("name", sorted(each.stem for each in CASES.glob("*.tla")))
+def test_the_link_gives_what_tlcs_own_checker_gives(name):
+    model = Model(Settings(spec=CASES / f"{name}.tla"))
+    try:
+        graph = explore(model)
+    except TlaconformError as error:
+        with pytest.raises(TlaconformError) as caught:
+            checkers_graph(model, True)
+        assert (caught.value.message, caught.value.location) == (error.message, error.location)
+    else:
+        assert_same_as_checker(graph, model)
 
 
 def test_the_step_out_of_a_constraint_is_kept_and_its_target_is_not_explored():
     graph = explored("Constrained")
     assert steps(graph, "5") == {"Add -> 10"}
-    assert state_number(graph, "10") not in graph.expanded
+    assert state_number(graph, "10") not in graph.explored_states
     assert disabled(graph, "5") == disabled(graph, "10") == set()
 
 
 def test_an_undefined_argument_stops_nothing_and_is_not_offered():
     graph = explored("LazyArgument")
-    assert (len(graph.expanded), graph.transition_count) == (3, 2)
+    assert (len(graph.explored_states), graph.transition_count) == (3, 2)
     assert steps(graph, "<<7>>, 1") == {"Take(7) -> <<>>, 7"}
     assert steps(graph, "<<>>, 7") == {"Take(?) -> <<>>, 0"}
-    assert graph.disabled == {}
+    assert graph.has_disabled_calls and not any(map(graph.disabled_calls, graph.explored_states))
 
 
 def test_odd_values_survive_saving_and_loading():
@@ -64,7 +77,7 @@ def test_odd_values_survive_saving_and_loading():
 
 def test_symmetry_is_set_aside_with_a_notice():
     graph = explored("Symmetric")
-    assert (len(graph.expanded), graph.transition_count) == (4, 4)
+    assert (len(graph.explored_states), graph.transition_count) == (4, 4)
     assert "SYMMETRY is set aside" in graph.origin.notices[0]
 
 

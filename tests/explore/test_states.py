@@ -2,10 +2,9 @@
 
 import pytest
 
-from explore_support import HEADER, graph_of, model, state_number, steps
+from explore_support import HEADER, graph_of, model, state_number, steps, transitions
 from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
-from tlaconform.statespace.graph import transitions
 from tlaconform.traces.format import dump_trace
 from tlaconform.values.model import ModelValue
 
@@ -39,10 +38,10 @@ def test_every_keyword_of_a_config(tmp_path):
     """
     graph = graph_of(tmp_path, body, config)
     assert graph.constants == {"N": 3, "P": {ModelValue("a"), ModelValue("b")}, "Low": -1}
-    assert (graph.origin.extent, len(graph.expanded)) == ("complete", 3)
+    assert (graph.origin.extent, len(graph.explored_states)) == ("complete", 3)
     assert steps(graph, "0, 0") == {"Next -> 1, 1", "Next -> 2, 1"}
-    assert state_number(graph, "2, 1") not in graph.expanded
-    assert graph.disabled == {}
+    assert state_number(graph, "2, 1") not in graph.explored_states
+    assert graph.has_disabled_calls and not any(map(graph.disabled_calls, graph.explored_states))
     set_aside = [notice.split()[0] for notice in graph.origin.notices]
     assert set_aside == ["SYMMETRY", "PROPERTY", "POSTCONDITION"]
 
@@ -87,7 +86,7 @@ def test_a_spec_may_print_use_registers_and_have_our_names(tmp_path):
     """
     graph = graph_of(tmp_path, body)
     assert steps(graph, "1, 1") == {"Count -> 2, 2"}, "the action is evaluated once a state"
-    assert len(graph.expanded) == 3
+    assert len(graph.explored_states) == 3
 
 
 def test_a_random_argument_is_the_one_used_and_makes_a_sample(tmp_path):
@@ -110,16 +109,16 @@ def test_a_simulation_is_a_seeded_sample_with_all_calls_of_each_state(tmp_path):
     )
     assert dump_trace(first) == dump_trace(again) != dump_trace(other)
     assert first.origin.extent == "sampled"
-    assert 6 <= len(first.expanded) <= 4 * 6
-    assert all(0 <= first.routes.depth[state] < 6 for state in first.expanded)
-    for state in first.expanded:
-        assert len(first.edges(state)) + len(first.disabled.get(state, ())) == 4
+    assert 6 <= len(first.explored_states) <= 4 * 6
+    assert all(0 <= first.routes.depth[state] < 6 for state in first.explored_states)
+    for state in first.explored_states:
+        assert len(first.edges_from(state)) + len(first.disabled_calls(state)) == 4
 
 
 def test_a_simulation_goes_on_after_a_deadlock_and_keeps_what_a_second_visit_finds(tmp_path):
     graph = graph_of(tmp_path, r"Next == y = 0 /\ y' = 1 /\ x' = RandomElement(1..3)", simulate=40)
     assert steps(graph, "0, 0") == {f"Next -> {x}, 1" for x in (1, 2, 3)}
-    assert len(graph.expanded) == 4
+    assert len(graph.explored_states) == 4
 
 
 def test_a_simulation_checks_invariants(tmp_path):
@@ -133,8 +132,9 @@ def test_a_bound_ends_an_infinite_model_with_whole_states(tmp_path):
     graph = explore(
         bounded, refusals=False, on_growth=lambda each: counts.append(len(each.explored_states))
     )
-    assert (graph.origin.extent, len(graph.expanded), graph.disabled) == ("bounded", 10, None)
-    assert all(len(graph.edges(state)) >= 3 for state in graph.expanded)
+    assert (graph.origin.extent, len(graph.explored_states)) == ("bounded", 10)
+    assert not graph.has_disabled_calls
+    assert all(len(graph.edges_from(state)) >= 3 for state in graph.explored_states)
     assert counts and max(counts) <= 10
 
 

@@ -32,7 +32,7 @@ class World:
         self.pick = min
 
     def graph(self):
-        graph = Graph(Origin("Any", "a test"), ("shown", "hidden"), disabled={})
+        graph = Graph(Origin("Any", "a test"), ("shown", "hidden"), has_disabled_calls=True)
         graph.actions["Go"] = Action("Go", ("way",))
         builder = Builder(graph)
         calls = [builder.call(Call((Frame("Go", (way,)),))) for way in range(2)]

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from explore_support import transitions
 from support import ROOT, run_json, write
 from tlaconform.errors import TlaconformError
 from tlaconform.project.settings import Settings
 from tlaconform.statespace.calls import call_text
-from tlaconform.statespace.graph import transitions
 from tlaconform.validation.recorded import load_recorded
 from tlaconform.values.model import ModelValue
 from tlaconform.values.read import read_value
@@ -47,7 +47,7 @@ def lock(name, config="Lock.cfg"):
 
 
 def walked(graph):
-    return [call_text(*graph.calls[graph.edge_call[edge]].action) for edge in graph.walks[0][1]]
+    return [call_text(*graph.calls[graph.edge(edge).call].action) for edge in graph.walks[0][1]]
 
 
 def labelled(graph):
@@ -74,14 +74,14 @@ def test_constants_chains_and_the_other_results_of_a_call():
     graph = lock("safety-2.15.out")
     assert walked(graph) == ["Take(p1)", "Give", "Take(p1)"]
     assert graph.constants["P"] == read_value("{p1, p2}")
-    first = [graph.calls[graph.edge_call[edge]] for edge in graph.edges(0)]
+    first = [graph.calls[edge.call] for edge in graph.edges_from(0)]
     assert [frame.name for frame in first[0].frames] == ["Next", "Take"]
     assert [dict(call.choices)["n"] for call in first] == [1, 2]
 
 
 def test_json_gets_its_sets_and_model_values_back():
     graph = lock("stuttering-2026.json")
-    last = graph.valuation(graph.edge_target[graph.walks[0][1][-1]])
+    last = graph.valuation(graph.edge(graph.walks[0][1][-1]).target)
     assert last["owner"] == ModelValue("Nobody")
     assert type(dict(last["hist"][0].items())["s"]) is frozenset
 

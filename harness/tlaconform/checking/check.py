@@ -66,9 +66,9 @@ def check_suite(suite: Suite, options: Options = Options()) -> SuiteResult:
         if suite.settings is None:
             raise TlaconformError(f"{suite.name} has no spec", fix="use `check --recorded`")
         settings = suite.settings
-        model = Model(
-            replace(settings, simulate=None, max_states=None) if suite.budget else settings
-        )
+        if suite.budget:  # it takes the place of any other way to look at a part of the model
+            settings = replace(settings, simulate=None, max_states=None)
+        model = Model(settings)
         run.result.files = model.files
         with run.workers(is_machine=not settings.cases):
             run.check_model(model)

@@ -52,7 +52,7 @@ class Walker:
                 start = random.choice(self._graph.initial) if start is None else start
                 first = None if is_recorded else self._first_move(start, number, random)
                 may_go_on = not (is_recorded or first) and uses < _WALKS_PER_DRIVER
-                if session and not (may_go_on and self._gets_back(session, start)):
+                if session and not (may_go_on and self._turns_back(session, start)):
                     findings.end(session)
                     session = None
                 if session is None:
@@ -79,11 +79,15 @@ class Walker:
             return None
         return random.choice([move for move in moves if move.method == methods[index]])
 
-    def _gets_back(self, session: Session, start: int) -> bool:
+    def _turns_back(self, session: Session, start: int) -> bool:
+        """Steer a driver back to an initial state, and say whether it can be used again."""
         if self._findings.context.implementation.can_restore or not session.is_going:
             return False
         back = self._graph.routes.path_back(session.candidates[0])
-        return bool(back and back[0] == start and self._follow(session, back[1]))
+        if back is None or back[0] != start:
+            return False
+        self._follow(session, back[1])  # if the code chooses otherwise, it walks on from there
+        return session.is_going
 
     def _follow(self, session: Session, edges: Sequence[Edge]) -> bool:
         """Take some edges for as long as the code makes the same choices."""

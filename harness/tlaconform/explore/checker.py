@@ -116,7 +116,7 @@ class _LineReader:
         self._model = model = machine.model
         self._prefix, self._recoding, self._on_growth = machine.staging.prefix, recoding, on_growth
         self.graph = Graph(Origin(model.spec.root.name, ""), model.variables, {}, machine.actions)
-        self.graph.disabled = {} if machine.offers else None
+        self.graph.has_disabled_calls = machine.offers
         self._builder = Builder(self.graph)
         self._reader = Reader()
         self._labels = Labels(machine.sites, self._builder, self._value)

@@ -57,9 +57,8 @@ class LiveSpace(StateSpace):
         self.origin = Origin(model.spec.root.name, model.tlc.description, "sampled", notices)
         self.variables, self.actions = model.variables, machine.actions
         self.constants = evaluator.constants()
-        disabled: dict[int, tuple[int, ...]] | None = {} if machine.offers else None
         self.graph = Graph(self.origin, self.variables, self.constants, self.actions)
-        self.graph.disabled = disabled
+        self.graph.has_disabled_calls = machine.offers
         self.calls, self.initial = self.graph.calls, self.graph.initial
         self._builder = Builder(self.graph)
         self._labels = Labels[int](machine.sites, self._builder, self.link.values.__getitem__)

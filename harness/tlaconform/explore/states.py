@@ -74,6 +74,11 @@ def use_live_space(
     return True
 
 
+def checkers_graph(model: Model, refusals: bool, on_growth: OnGrowth = lambda _: None) -> Graph:
+    """The same graph as `explore_states` gives, found by TLC's own model checker."""
+    return _with_machine(model, refusals, lambda each: _graph(check_model, each, on_growth))
+
+
 def _with_machine(model: Model, refusals: bool, use: Callable[[Machine], _T]) -> _T:
     """Use the model with `Next` split into its actions, or whole if TLC trips on the split."""
     notices = [text for keyword, text in _SET_ASIDE.items() if model.config.names(keyword)]
@@ -99,7 +104,7 @@ def _explore(model: Model, refusals: bool, on_growth: OnGrowth) -> Graph:
         except UnfitJarError as error:
             _log.debug("the link cannot run: %s", error)
             reason = "this jar cannot answer questions while it runs"
-    graph = _with_machine(model, refusals, lambda each: _graph(check_model, each, on_growth))
+    graph = checkers_graph(model, refusals, on_growth)
     notice = f"{reason}, so TLC's own model checker found the states, which is slower"
     graph.origin = replace(graph.origin, notices=(*graph.origin.notices, notice))
     return graph

@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from tlaconform.checking.check import Options, check_suite
 from tlaconform.checking.piecewise import Piecewise
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
@@ -21,11 +22,14 @@ from tlaconform.report.strict import enforce_strict
 from tlaconform.report.terminal import print_mismatch
 from tlaconform.report.text import printable
 from tlaconform.revisions.recorded import staleness
+from tlaconform.revisions.replaying import check_trace
 from tlaconform.statespace.graph import Graph
 from tlaconform.validation.recorded import load_recorded
 
 _WHOLE = "suite"
 """The one piece of a suite that cannot run."""
+_BUDGET = "budget"
+"""The one piece of a suite with a budget. TLC must run beside the code, to follow it."""
 
 
 class SuiteTests:
@@ -66,6 +70,8 @@ class SuiteTests:
         return test
 
     def pieces(self, config: pytest.Config) -> list[str]:
+        if not self._error and self._run.suite.budget:
+            return [_BUDGET]
         if not self._pieces and not self._error:
             run = self._run
             try:
@@ -80,18 +86,33 @@ class SuiteTests:
         if self._error:
             return printable(f"error: {self._error}")
         try:
-            result = self._run.run(piece, fixtures)
+            result = self._result(piece, fixtures)
         except TlaconformError as error:
             return printable(f"error: {error}")
         item.user_properties.append(("tlaconform", note(piece, result)))
         result.part, result.stale = piece, self._stale
-        enforce_strict(result, only=None if isinstance(result.behaviour, Graph) else piece)
+        is_operator = piece != _BUDGET and not isinstance(result.behaviour, Graph)
+        enforce_strict(result, only=piece if is_operator else None)
         if result.verdict != "agree":
             return _problems(result)
         if not (result.checked or result.walks or any(r.refusals_checked for r in result.coverage)):
             gap = next((row.gap for row in result.coverage if row.name == piece), "")
             pytest.skip(f"nothing was compared: {gap or 'the code does not reach these steps'}")
         return ""
+
+    def _result(self, piece: str, fixtures: dict[str, object]) -> SuiteResult:
+        suite = self._run.suite
+        if not suite.budget:
+            return self._run.run(piece, fixtures)
+        options = Options(jobs=0, fixtures=fixtures)
+        if suite.settings:
+            result = check_suite(suite, options)
+        else:
+            result = check_trace(suite, suite.trace or Path(), options)
+        if result.interrupted:
+            raise KeyboardInterrupt
+        result.command = "check", suite.name
+        return result
 
 
 def _problems(result: SuiteResult) -> str:

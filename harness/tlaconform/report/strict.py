@@ -33,6 +33,8 @@ def _not_exhaustive(result: SuiteResult, unchecked: list[Coverage]) -> Tlaconfor
     if result.extent == "complete":
         count = sum(row.total - row.checked for row in unchecked)
         why = f"{counted(count, wording.unit(result))} went unchecked"
+    elif result.suite.budget:
+        why = "the code did not reach all of the model within the budget"
     else:
         why = f"the model is {result.extent}"
     return TlaconformError(

@@ -53,55 +53,48 @@ class GraphPart(NamedTuple):
     """For each explored state, its disabled calls. None if they were not asked for."""
 
 
-def _integers() -> array[int]:
-    return array("i")
-
-
 @dataclass(eq=False)
 class Graph(StateSpace):
-    """States, calls and edges are numbered from 0. A state is a tuple of indices into `values`.
+    """A state space that holds all its answers. States, calls and edges are numbered from 0.
 
-    The edges out of state `s` are `first[s]` up to `last[s]`. A state whose edges are not known,
-    because a constraint, a view or a bound ends the search there, has `first[s] == -1`.
+    It may have millions of edges, so they are kept in arrays, which only this file reads.
     """
 
     origin: Origin
     variables: tuple[str, ...]
     constants: dict[str, Value] = field(default_factory=dict)
     actions: dict[str, Action] = field(default_factory=dict)
-    values: list[Value] = field(default_factory=list)
-    states: list[tuple[int, ...]] = field(default_factory=list)
-    initial: list[int] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    expanded: list[int] = field(default_factory=list)
-    """The states whose edges are known, in the order of their edges."""
-    first: array[int] = field(default_factory=_integers)
-    last: array[int] = field(default_factory=_integers)
-    edge_call: array[int] = field(default_factory=_integers)
-    edge_target: array[int] = field(default_factory=_integers)
-    disabled: dict[int, tuple[int, ...]] | None = None
-    """By state, the calls that `Next` offers and the spec disables; None if not asked for."""
+    has_disabled_calls: bool = False
+    """Whether the disabled calls were asked for when it was explored."""
     walks: list[tuple[int, list[int]]] = field(default_factory=list)
     """Behaviours that another tool recorded, each a state and its edges. Not stored in a trace."""
     sets_as_sequences: bool = False
     """That tool wrote the two alike, so a sequence here may be a set. Not stored either."""
 
-    def edges(self, state: int) -> range:
-        return range(self.first[state], self.last[state])
+    def __post_init__(self) -> None:
+        self.initial, self.calls = [], []
+        self._values: list[Value] = []
+        self._states: list[tuple[int, ...]] = []
+        """For each state, the positions of its variables' values in `_values`."""
+        self._explored: list[int] = []
+        self._first, self._last = array("i"), array("i")
+        """The edges of a state are those from its first up to its last; -1 if it is unexplored."""
+        self._edge_calls, self._edge_targets = array("i"), array("i")
+        self._disabled: dict[int, tuple[int, ...]] = {}
 
     def values_of(self, state: int) -> tuple[Value, ...]:
-        return tuple(map(self.values.__getitem__, self.states[state]))
+        return tuple(map(self._values.__getitem__, self._states[state]))
 
     def is_explored(self, state: int) -> bool:
-        return self.first[state] >= 0
+        return self._first[state] >= 0
 
     def edges_from(self, state: int) -> list[Edge]:
-        start, end = self.first[state], self.last[state]
-        calls, targets = self.edge_call[start:end], self.edge_target[start:end]
+        start, end = self._first[state], self._last[state]
+        calls, targets = self._edge_calls[start:end], self._edge_targets[start:end]
         return [*map(_as_edge, zip(range(start, end), repeat(state), calls, targets))]
 
     def disabled_calls(self, state: int) -> tuple[int, ...]:
-        return self.disabled.get(state, ()) if self.disabled else ()
+        return self._disabled.get(state, ())
 
     def evaluate(
         self,
@@ -118,75 +111,81 @@ class Graph(StateSpace):
     @property
     def state_count(self) -> int:
         """How many states it has, explored or not."""
-        return len(self.states)
+        return len(self._states)
 
     @property
     def edge_count(self) -> int:
-        return len(self.edge_call)
+        return len(self._edge_calls)
 
     @property
     def explored_states(self) -> Sequence[int]:
         """The states whose edges are known, in the order of their edges."""
-        return self.expanded
-
-    @property
-    def has_disabled_calls(self) -> bool:
-        """Whether the disabled calls were asked for when it was explored."""
-        return self.disabled is not None
+        return self._explored
 
     @property
     def all_values(self) -> Sequence[Value]:
         """Every value that some variable takes."""
-        return self.values
+        return self._values
 
     def edge_numbers(self, state: int) -> range:
         """The numbers of the edges out of a state."""
-        return range(self.first[state], self.last[state])
+        return range(self._first[state], self._last[state])
 
     def successors(self, state: int) -> Sequence[int]:
         """The targets of the edges out of a state, in the order of the edges."""
-        return self.edge_target[self.first[state] : self.last[state]]
+        return self._edge_targets[self._first[state] : self._last[state]]
 
     def enabled_calls(self, state: int) -> Sequence[int]:
         """The calls of the edges out of a state, in the order of the edges."""
-        return self.edge_call[self.first[state] : self.last[state]]
+        return self._edge_calls[self._first[state] : self._last[state]]
 
     def edge(self, number: int) -> Edge:
         """The edge that has this number."""
-        source = self.expanded[bisect_right(self.expanded, number, key=self.last.__getitem__)]
-        return Edge(number, source, self.edge_call[number], self.edge_target[number])
+        source = self._explored[bisect_right(self._explored, number, key=self._last.__getitem__)]
+        return Edge(number, source, self._edge_calls[number], self._edge_targets[number])
 
     def all_edges(self) -> Iterator[Edge]:
         """Every edge, in the order of their numbers."""
-        for state in self.expanded:
+        for state in self._explored:
             yield from self.edges_from(state)
 
     def count_by_call(self, edges: Iterable[int] | None = None) -> Counter[int]:
         """How many of the edges with these numbers each call has; by default, of all edges."""
-        return Counter(self.edge_call if edges is None else map(self.edge_call.__getitem__, edges))
+        return Counter(
+            self._edge_calls if edges is None else map(self._edge_calls.__getitem__, edges)
+        )
 
     def edges_making(self, calls: Collection[int]) -> list[int]:
         """The numbers of the edges that make one of these calls."""
-        return [edge for edge, call in enumerate(self.edge_call) if call in calls] if calls else []
+        return (
+            [edge for edge, call in enumerate(self._edge_calls) if call in calls] if calls else []
+        )
 
     @property
     def size(self) -> GraphSize:
-        lists = [self.values, self.calls, self.states, self.initial, self.expanded, self.edge_call]
+        lists = [
+            self._values,
+            self.calls,
+            self._states,
+            self.initial,
+            self._explored,
+            self._edge_calls,
+        ]
         return GraphSize(*map(len, cast("list[Sized]", lists)))
 
     def part_since(self, size: GraphSize = EMPTY) -> GraphPart:
         """What it has gained since it had that size; by default, all of it."""
-        explored = self.expanded[size.explored :]
+        explored = self._explored[size.explored :]
         return GraphPart(
-            self.values[size.values :],
+            self._values[size.values :],
             self.calls[size.calls :],
-            self.states[size.states :],
+            self._states[size.states :],
             self.initial[size.initial :],
             explored,
-            [self.last[state] - self.first[state] for state in explored],
-            self.edge_call[size.edges :],
-            self.edge_target[size.edges :],
-            None if self.disabled is None else [*map(self.disabled_calls, explored)],
+            [self._last[state] - self._first[state] for state in explored],
+            self._edge_calls[size.edges :],
+            self._edge_targets[size.edges :],
+            [*map(self.disabled_calls, explored)] if self.has_disabled_calls else None,
         )
 
     def copy(self) -> Graph:
@@ -199,28 +198,28 @@ class Graph(StateSpace):
         """Add what another graph has gained since it was equal to this one."""
         for derived in ("routes", "transition_of"):
             vars(self).pop(derived, None)
-        self.values += part.values
+        self._values += part.values
         self.calls += part.calls
-        self.states += part.states
+        self._states += part.states
         self.initial += part.initial
-        self.expanded += part.explored
+        self._explored += part.explored
         unexplored = array("i", [-1]) * len(part.states)
-        self.first += unexplored
-        self.last += unexplored
-        end = len(self.edge_call)
+        self._first += unexplored
+        self._last += unexplored
+        end = len(self._edge_calls)
         for state, degree in zip(part.explored, part.degrees, strict=True):
-            self.first[state] = end
-            self.last[state] = end = end + degree
-        self.edge_call.extend(part.edge_calls)
-        self.edge_target.extend(part.edge_targets)
+            self._first[state] = end
+            self._last[state] = end = end + degree
+        self._edge_calls.extend(part.edge_calls)
+        self._edge_targets.extend(part.edge_targets)
         if part.disabled is not None:
-            self.disabled = self.disabled or {}
+            self.has_disabled_calls = True
             pairs = zip(part.explored, part.disabled, strict=True)
-            self.disabled.update((state, calls) for state, calls in pairs if calls)
+            self._disabled.update((state, calls) for state, calls in pairs if calls)
 
     def column(self, position: int) -> list[Value]:
         """Every value that one variable takes."""
-        return [self.values[each] for each in sorted({state[position] for state in self.states})]
+        return [self._values[each] for each in sorted({state[position] for state in self._states})]
 
     @cached_property
     def transition_of(self) -> array[int] | None:
@@ -233,18 +232,18 @@ class Graph(StateSpace):
         label = [numbers.setdefault(call.action, len(numbers)) for call in self.calls]
         if len(numbers) == len(label):
             return None
-        firsts = _integers()
-        for state in self.expanded:
+        firsts = array("i")
+        for state in self._explored:
             seen: dict[tuple[int, int], int] = {}
-            for edge in self.edges(state):
-                key = label[self.edge_call[edge]], self.edge_target[edge]
+            for edge in self.edge_numbers(state):
+                key = label[self._edge_calls[edge]], self._edge_targets[edge]
                 firsts.append(seen.setdefault(key, edge))
         return firsts
 
     @property
     def transition_count(self) -> int:
         firsts = self.transition_of
-        return len(self.edge_call) if firsts is None else len(set(firsts))
+        return len(self._edge_calls) if firsts is None else len(set(firsts))
 
     @cached_property
     def routes(self) -> Routes:
@@ -262,9 +261,9 @@ class Builder:
         self._initial: set[int] = set()
 
     def value(self, value: Value) -> int:
-        number = self._value_numbers.setdefault(value, len(self.graph.values))
-        if number == len(self.graph.values):
-            self.graph.values.append(value)
+        number = self._value_numbers.setdefault(value, len(self.graph._values))
+        if number == len(self.graph._values):
+            self.graph._values.append(value)
         return number
 
     def call(self, call: Call) -> int:
@@ -275,11 +274,11 @@ class Builder:
 
     def state(self, values: tuple[int, ...]) -> int:
         graph = self.graph
-        number = self.state_numbers.setdefault(values, len(graph.states))
-        if number == len(graph.states):
-            graph.states.append(values)
-            graph.first.append(-1)
-            graph.last.append(-1)
+        number = self.state_numbers.setdefault(values, len(graph._states))
+        if number == len(graph._states):
+            graph._states.append(values)
+            graph._first.append(-1)
+            graph._last.append(-1)
         return number
 
     def new_states(self, states: Sequence[tuple[int, ...]]) -> None:
@@ -296,24 +295,15 @@ class Builder:
     ) -> None:
         """Give a state its distinct (call, target) pairs. Only the first time counts."""
         graph = self.graph
-        if graph.first[state] >= 0:
+        if graph._first[state] >= 0:
             return
         vars(graph).pop("routes", None)
-        graph.expanded.append(state)
-        graph.first[state] = len(graph.edge_call)
+        graph._explored.append(state)
+        graph._first[state] = len(graph._edge_calls)
         if edges:
             calls, targets = zip(*edges, strict=True)
-            graph.edge_call.extend(calls)
-            graph.edge_target.extend(targets)
-        graph.last[state] = len(graph.edge_call)
-        if graph.disabled is not None and (refused := tuple(disabled)):
-            graph.disabled[state] = refused
-
-
-def transitions(graph: Graph) -> Iterator[tuple[int, Frame, int]]:
-    """Each distinct (source, action with arguments, target)."""
-    firsts = graph.transition_of
-    for state in graph.expanded:
-        for edge in graph.edges(state):
-            if firsts is None or firsts[edge] == edge:
-                yield state, graph.calls[graph.edge_call[edge]].action, graph.edge_target[edge]
+            graph._edge_calls.extend(calls)
+            graph._edge_targets.extend(targets)
+        graph._last[state] = len(graph._edge_calls)
+        if graph.has_disabled_calls and (refused := tuple(disabled)):
+            graph._disabled[state] = refused

@@ -1,0 +1,118 @@
+"""With a budget, TLC follows the code through a model of any size."""
+
+import pytest
+
+import tlaconform
+from models import QUEUE, QueueDriver, Refusing, Stack, variant
+from support import module, run_json, write
+
+LEDGER = r"""
+    EXTENDS Naturals
+    VARIABLES total, noise, audited
+    Init == total = 0 /\ noise = 0 /\ audited = 0
+    Add(n) == total' = total + n /\ UNCHANGED <<noise, audited>>
+    Stir == \E k \in 1..3 : noise' = noise + k /\ UNCHANGED <<total, audited>>
+    Audit == total % 50 = 49 /\ audited' = total /\ UNCHANGED <<total, noise>>
+    Next == Stir \/ Audit \/ \E n \in 1..2 : Add(n)
+    Low == total < 30
+"""
+CODE = """
+    import os, random
+
+    class Ledger:
+        rejects = {"Audit": ValueError}
+
+        def __init__(self):
+            self.total = self.noise = self.audited = 0
+
+        def add(self, n):
+            self.total += n
+
+        def stir(self):
+            self.noise += random.randint(1, 3)
+
+        def audit(self):
+            if self.total % 50 != 49:
+                raise ValueError
+            self.audited = self.total
+
+        def state(self):
+            return dict(vars(self))
+
+    class Overflowing(Ledger):
+        def add(self, n):
+            self.total = (self.total + n) % 128
+
+    class Careless(Ledger):
+        def audit(self):
+            super().audit()
+            self.audited -= 1
+
+    class Dying(Ledger):
+        def add(self, n):
+            return os._exit(0) if self.total > 20 else super().add(n)
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    files = {"Ledger.tla": module("Ledger", LEDGER), "Ledger.cfg": "INIT Init NEXT Next"}
+    return write(
+        tmp_path, files | {"ledger.py": CODE, "Low.cfg": "INIT Init NEXT Next INVARIANT Low"}
+    )
+
+
+def check(folder, driver, *options):
+    return run_json(folder, "check", "Ledger.tla", "--impl", f"ledger.py:{driver}", *options)
+
+
+@pytest.mark.parametrize("jobs", [0, 2])
+def test_code_that_chooses_for_itself_agrees_with_an_infinite_model(folder, jobs):
+    done = check(folder, "Ledger", "--budget", 2, "--jobs", jobs)
+    (suite,) = done.json["suites"]
+    assert (done.returncode, suite["exhaustive"], suite["extent"]) == (0, False, "sampled")
+    assert "agree, not exhaustive" in done.stdout.replace(" (", ", ")
+    assert 0 < suite["checked"] < suite["transitions"] and suite["refusals"]
+    assert "within the budget of 2 s" in suite["not_checked"][0]
+
+
+def test_strict_does_not_accept_that(folder):
+    done = check(folder, "Ledger", "--budget", 1, "--strict")
+    assert done.returncode == 2 and "larger budget" in done.stderr
+
+
+def test_a_deep_fault_is_found_and_its_walk_is_shortened(folder):
+    done = check(folder, "Overflowing", "--budget", 120)
+    mismatch = done.json["suites"][0]["mismatches"][0]
+    assert (done.returncode, mismatch["path"]) == (1, "total")
+    assert {step["action"] for step in mismatch["trace"]} == {"Add"}
+    assert sum(step["args"][0] for step in mismatch["trace"]) in (128, 129)
+
+
+def test_a_rare_action_is_taken(folder):
+    (mismatch,) = check(folder, "Careless", "--budget", 120).json["suites"][0]["mismatches"]
+    assert mismatch["action"] == "Audit" and mismatch["trace"][-1]["state"]["total"] == 49
+
+
+def test_an_invariant_of_the_spec_still_counts(folder):
+    done = check(folder, "Ledger", "--budget", 120, "--config", "Low.cfg")
+    assert done.returncode == 2 and "violates its invariant Low" in done.stderr
+
+
+def test_a_worker_that_dies_is_reported_with_its_step(folder):
+    done = check(folder, "Dying", "--budget", 120)
+    assert done.returncode == 2 and "died in Add" in done.stderr
+
+
+def test_a_small_model_is_finished_early_and_is_exhaustive():
+    (suite,) = tlaconform.check(QUEUE, impl=variant(QueueDriver, Refusing), budget=600)["suites"]
+    assert (suite["exhaustive"], suite["checked"], suite["refusals"]) == (True, 36, 27)
+    (suite,) = tlaconform.check(QUEUE, impl=Stack, budget=600)["suites"]
+    assert [len(each["trace"]) for each in suite["mismatches"]] == [3]
+
+
+def test_a_suite_with_a_budget_is_one_test_under_pytest(folder, pytester):
+    suite = '[tool.tlaconform.suites.ledger]\nspec = "Ledger.tla"\nimpl = "ledger.py:Ledger"\nbudget = 1'
+    test = 'from tlaconform.pytest_plugin import suite_tests\ntest_it = suite_tests("ledger")'
+    write(folder, {"pyproject.toml": suite, "test_ledger.py": test})
+    pytester.runpytest_subprocess(folder / "test_ledger.py").assert_outcomes(passed=1)
