@@ -68,7 +68,7 @@ class Bench:
         self._costs[name].append(Cost(time.perf_counter() - start, peak[0] / 1e6))
 
     def check(self, name: str, model: list[str], driver: str, total: int, *, cold: bool) -> int:
-        """A run counts only if it compared every transition. The result is its number of drivers."""
+        """A run counts only if it compared every transition. This gives its number of drivers."""
         if cold:
             shutil.rmtree(self._cache / "results", ignore_errors=True)
         report = self._folder / "report.json"

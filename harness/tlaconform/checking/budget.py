@@ -13,7 +13,7 @@ from itertools import count, islice
 from random import Random
 
 from tlaconform.checking.findings import Findings
-from tlaconform.checking.navigator import Hop, Position, position_of
+from tlaconform.checking.navigator import PlannedPath, Position, position_of
 from tlaconform.checking.session import Session
 from tlaconform.checking.tour import Tour
 from tlaconform.drivers.moves import Move
@@ -50,7 +50,7 @@ class BudgetRun:
                 route = next((route for _, route in self._tour.routes(self._has_work)), None)
             if route is None and not unstarted:
                 return True
-            start, path = route or (unstarted.pop(), [])
+            start, path = route or (unstarted.pop(), PlannedPath())
             self._walk(start, path, length * _SHORTEST_WALK, is_deep=number % 2 == 1)
             if self._findings.has_any:
                 self._deadline = min(self._deadline, time.monotonic() + _SECONDS_AFTER_A_FAILURE)
@@ -58,12 +58,14 @@ class BudgetRun:
                 break
         return False
 
-    def _walk(self, start: int, path: list[Hop], length: int, *, is_deep: bool) -> None:
+    def _walk(self, start: int, path: PlannedPath, length: int, *, is_deep: bool) -> None:
         session, navigator = self._findings.open(start), self._tour.navigator
         choose = self._deep_chooser() if is_deep else self._rarest
         try:
             if not session.start():
-                self._misses[path[-1].after if path else position_of(session.candidates)] += 1
+                self._misses[
+                    path.positions[-1] if path.moves else position_of(session.candidates)
+                ] += 1
                 return
             self._tour.starts.setdefault(position_of(session.candidates), start)
             self._follow(session, path)
@@ -87,20 +89,20 @@ class BudgetRun:
         finally:
             self._findings.end(session)
 
-    def _follow(self, session: Session, path: list[Hop]) -> None:
-        if path:
+    def _follow(self, session: Session, path: PlannedPath) -> None:
+        if path.moves:
             self._tour.navigator.follow(session, path, self._deadline)
-            if not session.is_going or position_of(session.candidates) != path[-1].after:
-                self._misses[path[-1].after] += 1
+            if not session.is_going or position_of(session.candidates) != path.positions[-1]:
+                self._misses[path.positions[-1]] += 1
 
     def _has_work(self, position: Position) -> bool:
         return self._misses[position] < _MOST_MISSES and bool(self._tour.left(position))
 
-    def _path_to_work(self, start: Position) -> list[Hop]:
+    def _path_to_work(self, start: Position) -> PlannedPath | None:
         for position, path_to in islice(self._tour.navigator.search([start]), _MOST_SEARCHED):
             if self._has_work(position):
                 return path_to(position)[1]
-        return []
+        return None
 
     def _sort_of(self, position: Position, move: Move) -> tuple[str, bool]:
         return move.frame.name, not self._rules.edges_of(position[0], move)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Container, Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.session import Session
@@ -16,14 +16,17 @@ Position = Candidates
 """The candidates of a session, in ascending order."""
 
 
-class Hop(NamedTuple):
-    """One move of a planned path, and the states that the code should be in after it."""
+@dataclass(slots=True)
+class PlannedPath:
+    """Planned moves, and the states that the code should be in after each."""
 
-    move: Move
-    after: Position
+    moves: list[Move] = field(default_factory=list)
+    positions: list[Position] = field(default_factory=list)
+    agreed: int = 0
+    """How many of the first moves are known to have one result each, and to have agreed."""
 
 
-PathMaker = Callable[[Position], tuple[Position, list[Hop]]]
+PathMaker = Callable[[Position], tuple[Position, PlannedPath]]
 """Gives the start and the path that lead to a position which a search has found."""
 
 
@@ -57,34 +60,40 @@ class Navigator:
             self._outcomes.setdefault(before, {})[move] = after
         return is_going
 
-    def follow(self, session: Session, path: list[Hop], deadline: float | None = None) -> bool:
+    def follow(self, session: Session, path: PlannedPath, deadline: float | None = None) -> bool:
         """Take a path, and say whether the code got to its end.
 
-        A move that has agreed before is not compared again, unless it is the last.
+        Moves that have agreed before are not compared again, except for the last of the path.
         """
-        agreed, last = self._agreed, len(path) - 1
-        for index, (move, after) in enumerate(path):
+        moves, positions, done = path.moves, path.positions, 0
+        while done < len(moves):
             if deadline and time.monotonic() > deadline:
                 return False
-            if index != last and (session.candidates, move) in agreed:
-                before = session.candidates
-                if not session.repeat(move, after):
-                    self._outcomes.setdefault(before, {})[move] = None
+            end = self._end_of_agreed(path, done, session.candidates)
+            if deadline:
+                end = min(end, done + 1)
+            if end > done:
+                if not session.repeat(moves[done:end], positions[done:end]):
+                    self._note_failure(session)
                     return False
-            elif not self._arrives(session, move, after):
+                done = end
+            elif self._arrives(session, moves[done], positions[done]):
+                done += 1
+            else:
                 return False
         return True
 
-    def along(self, edges: Iterable[Edge]) -> list[Hop] | None:
+    def along(self, edges: Iterable[Edge]) -> PlannedPath | None:
         """The path along some edges of the spec; None if the code is known to leave it."""
-        path = []
+        path = PlannedPath()
         for edge in edges:
             move, after = self._rules.own[edge.call], (edge.target,)
             assert move is not None
             known = self._outcomes.get((edge.source,))
             if known and edge.target not in (known.get(move, after) or ()):
                 return None
-            path.append(Hop(move, after))
+            path.moves.append(move)
+            path.positions.append(after)
         return path
 
     def search(
@@ -93,12 +102,13 @@ class Navigator:
         """Each position that can be reached from the starts, the nearest first."""
         arrivals: dict[Position, tuple[Position, Move] | None] = dict.fromkeys(starts)
 
-        def path_to(position: Position) -> tuple[Position, list[Hop]]:
-            hops = []
+        def path_to(position: Position) -> tuple[Position, PlannedPath]:
+            moves, positions = [], []
             while arrival := arrivals[position]:
-                hops.append(Hop(arrival[1], position))
-                position = arrival[0]
-            return position, hops[::-1]
+                positions.append(position)
+                position, move = arrival
+                moves.append(move)
+            return position, PlannedPath(moves[::-1], positions[::-1])
 
         queue = [*arrivals]
         for position in queue:
@@ -108,15 +118,32 @@ class Navigator:
                     arrivals[after] = position, move
                     queue.append(after)
 
+    def _end_of_agreed(self, path: PlannedPath, start: int, candidates: Candidates) -> int:
+        """Where the moves end that need no comparison, for code that has got this far."""
+        if len(candidates) > 1:
+            return start
+        end = path.agreed if start == 0 else start
+        before = path.positions[end - 1] if end > start else candidates
+        while end < len(path.moves) - 1 and (before, path.moves[end]) in self._agreed:
+            before, end = path.positions[end], end + 1
+        if start == 0:
+            path.agreed = end
+        return end
+
+    def _note_failure(self, session: Session) -> None:
+        if session.failed_move:
+            position = position_of(session.candidates)
+            self._outcomes.setdefault(position, {})[session.failed_move] = None
+
     def _arrives(self, session: Session, move: Move, after: Position) -> bool:
         if not (self._rules.can_judge(session.candidates, move) and self.step(session, move)):
             return False
         return after == session.candidates or set(after).issubset(session.candidates)
 
-    def _onward(self, position: Position) -> Iterator[tuple[Move, Position]]:
+    def _onward(self, position: Position) -> list[tuple[Move, Position]]:
         known = self._outcomes.get(position, {})
+        onward = [(move, after) for move, after in known.items() if after]
         if len(position) == 1 and self._graph.is_explored(position[0]):
-            for move, edges in self._rules.table(position[0]).items():
-                if len(edges) == 1 and move not in known:
-                    yield move, (edges[0].target,)
-        yield from ((move, after) for move, after in known.items() if after)
+            foretold = self._rules.sole_results(position[0])
+            onward += [(move, (target,)) for move, target in foretold if move not in known]
+        return onward

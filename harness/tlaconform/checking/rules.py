@@ -61,6 +61,16 @@ class MoveRules:
         calls = self._graph.enabled_calls(state)
         return not self._outer and len({*map(self.own.__getitem__, calls)}) == len(calls)
 
+    def sole_results(self, state: int) -> Iterable[tuple[Move, int]]:
+        """Each move that has only one edge from a state, with the target of that edge."""
+        graph = self._graph
+        if state not in self._tables and self.is_plain(state):  # that needs no table
+            moves = map(self.own.__getitem__, graph.enabled_calls(state))
+            return zip(moves, graph.successors(state), strict=True)  # type: ignore[arg-type]
+        return [
+            (move, edges[0].target) for move, edges in self.table(state).items() if not edges[1:]
+        ]
+
     def tested(self, move: Move, edges: Iterable[Edge]) -> list[int]:
         """The numbers of those edges of a move that no inner method answers for."""
         return [edge.number for edge in edges if self.own[edge.call] is move]

@@ -84,14 +84,17 @@ class Session:
                 return True
         return self.judge(move, observation)
 
-    def repeat(self, move: Move, after: Candidates) -> bool:
-        """Make a move that has only one result and has agreed before, without comparing it."""
+    def repeat(self, moves: Sequence[Move], positions: Sequence[Candidates]) -> bool:
+        """Make moves that each have one result and have agreed before, without comparing them."""
         self.has_unobserved_steps = True
-        failure = self.context.implementation.call_unobserved(move, self._tracker.candidates[0])
+        failure = self.context.implementation.call_unobserved(moves, positions[-1][0])
+        count = failure[0] if failure else len(moves)
+        self.moves += moves[:count]
+        self.positions += positions[:count]
+        self._tracker.candidates = self.positions[-1]
         if failure:
-            return self.judge(move, failure)
-        self.advance(move, after)
-        return True
+            self.judge(moves[count], failure[1])
+        return not failure
 
     def close(self) -> None:
         if failure := self.context.implementation.close(self._tracker.candidates[0]):

@@ -11,24 +11,24 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from tlaconform.checking.findings import Findings
-from tlaconform.checking.navigator import Hop, Navigator, Position, position_of
+from tlaconform.checking.navigator import Navigator, PlannedPath, Position, position_of
 from tlaconform.checking.session import Session
 from tlaconform.drivers.moves import Move
 
-Route = tuple[int, list[Hop]]
+Route = tuple[int, PlannedPath]
 """An initial state, and a path from there."""
 
 _ATTEMPTS = 4
 """How often to try to get code that chooses at random along a path that it has taken before."""
 _MOST_POSITIONS = 8
 """In how many different sets of candidates the moves of a state are made."""
-SEARCH_CREDIT = 200_000
+SEARCH_CREDIT = 100_000
 """How many positions the searches for the next move may look at, in all the tours of a run.
 
 Each move that is made adds a little. So a small graph is searched through for every move, and in a
 large one the searches cannot take much longer than the moves.
 """
-_CREDIT_PER_MOVE = 0.25
+_CREDIT_PER_MOVE = 0.1
 
 
 class Tour:
@@ -147,13 +147,13 @@ class Tour:
             if moves := self.left(position):
                 self._credit += _CREDIT_PER_MOVE
                 navigator.step(session, moves.pop())
-            elif path := self._path_to_work(position):
+            elif (path := self._path_to_work(position)) is not None:
                 self._credit -= 1  # so that code which never takes that path is not led for ever
                 navigator.follow(session, path)
             else:
                 return
 
-    def _path_to_work(self, start: Position) -> list[Hop] | None:
+    def _path_to_work(self, start: Position) -> PlannedPath | None:
         if self._credit < 1 or start in self._dead_ends:
             return None
         seen = []

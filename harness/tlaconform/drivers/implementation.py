@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import CoroutineType
 from typing import Any
 
@@ -90,14 +90,16 @@ class Implementation:
             return self._after_error(move, error)
         return self.observe(result)
 
-    def call_unobserved(self, move: Move, state: int) -> Observation | None:
-        """The same for a move that is known to agree. It is observed only if it fails."""
-        self._beat(state, move.call)
-        try:
-            if (result := move.take(self._driver)) is not None:
-                settled(result)
-        except BaseException as error:
-            return self._after_error(move, error)
+    def call_unobserved(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
+        """Make moves that are known to agree. If one raises, give its position and its outcome."""
+        driver, beat = self._driver, self._beat
+        for index, move in enumerate(moves):
+            beat(state, move.call)
+            try:
+                if (result := move.take(driver)) is not None:
+                    settled(result)
+            except BaseException as error:
+                return index, self._after_error(move, error)
         return None
 
     def close(self, state: int) -> Observation | None:

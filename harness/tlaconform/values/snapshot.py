@@ -31,6 +31,7 @@ _GETTERS: dict[type, Callable[[Any], tuple[Any, ...]]] = {}
 """For each record class met so far, what reads its fields."""
 _TUPLE_CLASSES: set[type] = {tuple}
 """The named tuples met so far that compare as plain tuples do, and whose fields are their items."""
+_all_tuples = _TUPLE_CLASSES.issuperset
 _flatten = chain.from_iterable
 
 
@@ -95,26 +96,37 @@ def _collection(tag: type) -> Callable[[Any], Hashable]:
 
     def take(obj: Any) -> Hashable:
         parts = tuple(obj)
-        if parts and type(parts[0]) is FrozenMap:
+        if not parts:
+            return tag
+        first = type(parts[0])
+        if first in _TUPLE_CLASSES:
+            classes = tuple(map(type, parts))
+            if _all_tuples(classes) and _all_plain(map(type, _flatten(parts))):
+                return tag, classes, parts
+        elif first in _PLAIN:
+            if _all_plain(map(type, parts)):
+                return tag, parts
+        elif first is FrozenMap:
             if all(tokens := tuple(map(_token_of, map(id, parts)))):
                 return tag, tokens
-        elif _all_plain(map(type, parts)):
-            return tag, parts
-        classes = (*map(type, parts),)
-        if _TUPLE_CLASSES.issuperset(classes) and _all_plain(map(type, _flatten(parts))):
-            return tag, classes, parts
-        kinds = {*classes}
-        if kinds == {dict}:
-            flat = (*_flatten(parts), *_flatten(map(dict.values, parts)))
-            if _all_plain(map(type, flat)):
-                return tag, dict, (*map(len, parts),), flat
-        elif len(kinds) == 1 and (kind := kinds.pop()) in _GETTERS:
-            rows = (*map(_GETTERS[kind], parts),)
-            if _all_plain(map(type, _flatten(rows))):
-                return tag, kind, rows
+        elif (rows := _flat_rows(first, parts)) is not None:
+            return tag, first, rows
         return tag, _parts(parts)
 
     return take
+
+
+def _flat_rows(cls: type, parts: tuple[Any, ...]) -> Hashable:
+    """The contents of dicts or records of one class that hold only plain values; else None."""
+    if {*map(type, parts)} != {cls}:
+        return None
+    if cls is dict:
+        flat = (*_flatten(parts), *_flatten(map(dict.values, parts)))
+        return ((*map(len, parts),), flat) if _all_plain(map(type, flat)) else None
+    if cls in _GETTERS:
+        rows = (*map(_GETTERS[cls], parts),)
+        return rows if _all_plain(map(type, _flatten(rows))) else None
+    return None
 
 
 def _record(cls: type, names: list[str]) -> Callable[[Any], Hashable]:
