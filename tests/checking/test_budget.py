@@ -113,7 +113,7 @@ def test_a_small_model_is_finished_early_and_is_exhaustive():
 
 def test_a_suite_with_a_budget_is_one_test_under_pytest(folder, pytester):
     suite = '[tool.tlaconform.suites.ledger]\nspec = "Ledger.tla"\n'
-        'impl = "ledger.py:Ledger"\nbudget = 1'
+    suite += 'impl = "ledger.py:Ledger"\nbudget = 1'
     test = 'from tlaconform.pytest_plugin import suite_tests\ntest_it = suite_tests("ledger")'
     write(folder, {"pyproject.toml": suite, "test_ledger.py": test})
     pytester.runpytest_subprocess(folder / "test_ledger.py").assert_outcomes(passed=1)
