@@ -104,40 +104,29 @@ class Collector:
         return self._checked
 
     def _by_action(self, graph: Graph, plan: Plan) -> list[Coverage]:
-        firsts, scope = graph.transition_of, plan.scope
-        names = [call.action.name for call in graph.calls]
-
-        def transitions(edges: Iterable[int]) -> Iterable[int]:
-            edges = edges if scope is None else filter(scope.__getitem__, edges)
-            return edges if firsts is None else {firsts[edge] for edge in edges}
-
-        def count(edges: Iterable[int]) -> Counter[str]:
-            calls = graph.count_by_call(None if edges is everything else edges)
-            counts: Counter[str] = Counter()
-            for call, number in calls.items():
-                counts[names[call]] += number
-            return counts
-
-        everything = range(self.size)
-        if idle := set(transitions(self._discount_idle_edges(graph, plan))):
-            idle.difference_update(transitions(compress(everything, self._checked)))
-        without_method = count(idle)
-        passed_over = set(transitions(self._passed_over)) - set(transitions(self._failed))
-        if passed_over:
-            passed_over.difference_update(transitions(compress(everything, self._checked)))
+        """Each transition is checked, passed over, failed, without a method, or else unreached."""
+        idle_edges = graph.edges_making(plan.without_method)
+        for edge in idle_edges:  # no code ran on it
+            self._checked[edge] = 0
+        counter, edges = _TransitionCounter(graph, plan.scope), range(self.size)
+        failed = set(counter.transitions(self._failed))
+        idle = set(counter.transitions(idle_edges))
+        passed_over = set(counter.transitions(self._passed_over)) - failed
+        if idle or passed_over:  # a transition is checked if any of its edges is
+            compared = set(counter.transitions(compress(edges, self._checked)))
+            idle, passed_over = idle - compared, passed_over - compared
         self.result.unexercised = _examples(graph, passed_over)
-        total, other = count(transitions(everything)), count(passed_over)
-        some = 0 in self._checked
-        checked = count(transitions(compress(everything, self._checked))) if some else total
-        failed = count(transitions(self._failed))
-        unseen = transitions(edge for edge in self._failed if not self._checked[edge])
-        broken = count(edge for edge in unseen if not self._checked[edge])
-        refusals, wrong = (
-            Counter(names[call] for at, call in each if plan.states is None or at in plan.states)
-            for each in (self._refusals, self._failed_refusals)
-        )
-        accounted = checked + other + broken + without_method
-        occurring = {names[call] for call in graph.count_by_call()}
+
+        total = checked = counter.by_action(edges)
+        if 0 in self._checked:
+            checked = counter.by_action(compress(edges, self._checked))
+        failures, unexercised, without_method = map(counter.by_action, (failed, passed_over, idle))
+        uncompared = counter.transitions(edge for edge in self._failed if not self._checked[edge])
+        broken = counter.by_action(edge for edge in uncompared if not self._checked[edge])
+        accounted = checked + unexercised + broken + without_method
+        refusals = _refusals_by_action(graph, plan, self._refusals)
+        failures += _refusals_by_action(graph, plan, self._failed_refusals)
+        occurring = {graph.calls[call].action.name for call in graph.count_by_call()}
         return [
             Coverage(
                 name=name,
@@ -145,8 +134,8 @@ class Collector:
                 function=plan.functions.get(name, ""),
                 total=total[name],
                 checked=checked[name],
-                failed=failed[name] + wrong[name],
-                unexercised=other[name],
+                failed=failures[name],
+                unexercised=unexercised[name],
                 unreached=max(0, total[name] - accounted[name]),
                 without_method=without_method[name],
                 refusals=plan.refusals.get(name, 0),
@@ -157,13 +146,6 @@ class Collector:
             for name, action in graph.actions.items()
             if name in occurring or (action.is_step and not action.optional)
         ]
-
-    def _discount_idle_edges(self, graph: Graph, plan: Plan) -> list[int]:
-        """Take the mark off each edge on which no code ran, and give those edges."""
-        edges = graph.edges_making(plan.without_method)
-        for edge in edges:
-            self._checked[edge] = 0
-        return edges
 
     def _by_operator(self, evaluation: Evaluation, plan: Plan) -> list[Coverage]:
         rows = []
@@ -190,6 +172,33 @@ class Collector:
                 )
             )
         return rows
+
+
+class _TransitionCounter:
+    """Counts the transitions of edges. `scope` marks those that belong to this run, if not all."""
+
+    def __init__(self, graph: Graph, scope: bytes | bytearray | None) -> None:
+        self._graph, self._scope = graph, scope
+
+    def transitions(self, edges: Iterable[int]) -> Iterable[int]:
+        """The transitions of these edges, each by the number of its first edge."""
+        if self._scope is not None:
+            edges = filter(self._scope.__getitem__, edges)
+        firsts = self._graph.transition_of
+        return edges if firsts is None else {firsts[edge] for edge in edges}
+
+    def by_action(self, edges: Iterable[int]) -> Counter[str]:
+        graph, transitions = self._graph, self.transitions(edges)
+        is_everything = transitions == range(graph.edge_count)
+        counts: Counter[str] = Counter()
+        for call, count in graph.count_by_call(None if is_everything else transitions).items():
+            counts[graph.calls[call].action.name] += count
+        return counts
+
+
+def _refusals_by_action(graph: Graph, plan: Plan, places: set[tuple[int, int]]) -> Counter[str]:
+    own = (call for state, call in places if plan.states is None or state in plan.states)
+    return Counter(graph.calls[call].action.name for call in own)
 
 
 def _examples(graph: Graph, edges: set[int]) -> list[Unexercised]:
