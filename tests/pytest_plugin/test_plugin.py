@@ -60,7 +60,7 @@ def pytest_with(tmp_path):
 def test_a_suite_is_ordinary_tests_under_coverage_and_junit(pytest_with, tmp_path):
     done = pytest_with("QueueDriver", "--junitxml=out.xml", prefix=["-m", "coverage", "run"])
     assert done.returncode == 0, done.stdout
-    for line in ("test_queue[paths-2] PASSED", "test_arith[Pair] SKIPPED", "1,524 of 1,524"):
+    for line in ("test_queue[paths-1] PASSED", "test_arith[Pair] SKIPPED", "1,524 of 1,524"):
         assert line in done.stdout
     assert 'name="test_arith[IsEven]"' in (tmp_path / "out.xml").read_text()
     command = [sys.executable, "-m", "coverage", "report", "--include=arith.py", "--fail-under=100"]

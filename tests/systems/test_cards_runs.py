@@ -94,14 +94,14 @@ def test_a_leader_with_stealth_is_found_where_it_is_generated(tmp_path, monkeypa
     game, result = play(tmp_path, seed=3, turns=15)
     card = next(c for c in game.drawn if c.kind is Kind.LEADER and Ability.STEALTH in c.abilities)
     line = next(line for line, (_, args) in enumerate(game.steps, 2) if card in args)
-    assert (result.unexplained.line, result.unexplained.kind) == (line, "disabled")
-    assert show(result.unexplained.call.action.args[-1]) == tla(card)
+    assert (result.mismatch.line, result.mismatch.kind) == (line, "disabled")
+    assert show(result.mismatch.args[-1]) == tla(card)
 
 
 def test_a_move_that_leaves_the_card_behind_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(Table, "move", Table.copy)
     game, result = play(tmp_path, seed=3, turns=15)
     line, args = next((n, args) for n, (name, args) in enumerate(game.steps, 2) if name == "Move")
-    assert (result.unexplained.line, result.unexplained.kind) == (line, "state")
-    (difference,) = result.unexplained.differences
+    assert (result.mismatch.line, result.mismatch.kind) == (line, "state")
+    (difference,) = result.mismatch.differences
     assert difference.path.startswith(f"table.{args[2]['side']}.{args[2]['zone']}")

@@ -31,8 +31,9 @@ _MERGING = ("SYMMETRY", "VIEW")
 def recover(recording: Recording, settings: Settings) -> Graph:
     """The graph of the recorded states, with every result that the recorded calls may have."""
     model = Model(replace(settings, cases=None))
+    machine = Machine(model)
     recording = _in_specs_variables(recording, model)
-    with live_space(Machine(model)) as space:
+    with live_space(machine) as space:
         return _Recovery(recording, model, _TraceRules(space)).graph()
 
 
