@@ -94,7 +94,7 @@ def test_a_leader_with_stealth_is_found_where_it_is_generated(tmp_path, monkeypa
     game, result = play(tmp_path, seed=3, turns=15)
     card = next(c for c in game.drawn if c.kind is Kind.LEADER and Ability.STEALTH in c.abilities)
     line = next(line for line, (_, args) in enumerate(game.steps, 2) if card in args)
-    assert (result.mismatch.line, result.mismatch.kind) == (line, "disabled")
+    assert (result.mismatch.line, result.mismatch.kind) == (line, "accepted")
     assert show(result.mismatch.args[-1]) == tla(card)
 
 
