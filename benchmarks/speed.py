@@ -24,6 +24,7 @@ from typing import NamedTuple
 import parsing
 import psutil
 
+import mutation
 from tlaconform.tlc.java import find_javas
 from tlaconform.tlc.locate import find_tlc
 
@@ -139,7 +140,7 @@ class Row(NamedTuple):
         return f"{_COLUMNS.format(self.label, *cells)}  {verdict:<7}{self.raw}".rstrip()
 
 
-def rows(bench: Bench, scale: bool, examples: Path | None) -> Iterator[Row]:
+def rows(bench: Bench, scale: bool, examples: Path | None, reference: Path | None) -> Iterator[Row]:
     tlc = bench.median("tlc").seconds
     for label, name, must, aim in (
         ("Cold check with restore, against TLC", "cold", 2.5, 1.5),
@@ -158,6 +159,10 @@ def rows(bench: Bench, scale: bool, examples: Path | None) -> Iterator[Row]:
         one, ten = bench.median("x1")[at], bench.median("x10")[at]
         raw = f"{ten:.0f} {unit} / 10 / {one:.1f} {unit}"
         yield Row(f"{what} per transition at ten times the size", ten / 10 / one, "x", 1.3, 1, raw)
+    if reference:
+        ours, theirs = mutation.measure(reference)
+        raw = f"{ours:.0f} s / {theirs:.0f} s"
+        yield Row(f"Mutation, against {mutation.RELEASE}", ours / theirs, "x", 0.5, 0.2, raw)
     if examples:
         ours, theirs = parsing.measure(examples)
         raw = f"{ours:.1f} s / {theirs:.1f} s"
@@ -169,16 +174,19 @@ def rows(bench: Bench, scale: bool, examples: Path | None) -> Iterator[Row]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examples", type=Path, help="a checkout of tlaplus/Examples, to parse")
+    parser.add_argument("--reference", type=Path, help="the published SetupContracts, to mutate")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--no-scale", action="store_true", help="leave out the tenfold model")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         measure(bench, arguments.repeats, not arguments.no_scale)
-        table = [*rows(bench, not arguments.no_scale, arguments.examples)]
+        table = [*rows(bench, not arguments.no_scale, arguments.examples, arguments.reference)]
     print(_COLUMNS.format("Measure", "Measured", "Must reach", "Aim"), *table, sep="\n")
     if not arguments.examples:
         print("Parsing is not measured: name a checkout of tlaplus/Examples with EXAMPLES=DIR")
+    if not arguments.reference:
+        print("Mutation is not measured: name the published SetupContracts with REFERENCE=FILE")
     return int(any(row.missed for row in table))
 
 

@@ -38,6 +38,7 @@ class Baseline:
     """A suite that has been checked as it is, with what each mutant is compared against."""
 
     def __init__(self, suite: Suite, cancellation: Cancellation) -> None:
+        suite = replace(suite, budget=None)  # a mutant is judged on a whole graph
         assert suite.settings is not None
         self.suite = suite
         self.settings = suite.settings
