@@ -33,5 +33,6 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TLACONFORM_CACHE_DIR", str(base / "cache"))
         patch.setenv("TLACONFORM_DATA_DIR", str(base / "data"))
+        patch.setenv("TLACONFORM_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")  # the models are small
         patch.delenv("GITHUB_ACTIONS", raising=False)
         yield

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Generic, TypeVar, cast
 
 from tlaconform.actions.sites import Site
@@ -16,6 +17,7 @@ from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.values.model import TRUE, Fn, Opaque, Value
 
 _Label = TypeVar("_Label", bound=Hashable)
+_REMEMBERED_STATES = 20_000
 
 
 class Labels(Generic[_Label]):
@@ -26,21 +28,24 @@ class Labels(Generic[_Label]):
     ) -> None:
         self._sites, self._builder, self._read = sites, builder, read
         self._steps: dict[_Label, int] = {}
-        self._offers: dict[_Label, int | None] = {}
+        self._offered_call = cache(self._number_of_offer)
         self._offered_as: dict[int, set[Call]] = {}
         """For each call that was taken, those that were offered on the way, before any picks."""
+        self._offers: Sequence[_Label] = ()
+        """Those of the latest state. The next one mostly has the same."""
+        self._offered: list[int] = []
+        self._disabled = lru_cache(_REMEMBERED_STATES)(self._untaken)
 
     def add_state(
-        self, state: int, labels: Sequence[_Label], targets: Iterable[int], offers: Iterable[_Label]
+        self, state: int, labels: Sequence[_Label], targets: Iterable[int], offers: Sequence[_Label]
     ) -> None:
         """Give a state its edges. The offers that none of them takes are its disabled calls."""
-        offered = dict.fromkeys(map(self._offered_call, offers))
+        if offers != self._offers:
+            numbers = dict.fromkeys(map(self._offered_call, offers))
+            self._offers, self._offered = offers, [each for each in numbers if each is not None]
+            self._disabled.cache_clear()
         calls = self.taken_calls(labels)
-        disabled = []
-        if offered:
-            taken = set[Call]().union(*map(self._offered_as.__getitem__, calls))
-            known = self._builder.graph.calls
-            disabled = [each for each in offered if each is not None and known[each] not in taken]
+        disabled = self._disabled(*calls) if self._offered else ()
         self._builder.expand(state, dict.fromkeys(zip(calls, targets, strict=True)), disabled)
 
     def taken_calls(self, labels: Sequence[_Label]) -> list[int]:
@@ -57,12 +62,19 @@ class Labels(Generic[_Label]):
         """From now on, give the steps that had the call of this number another call."""
         renamed = self._builder.call(call)
         self._offered_as.setdefault(renamed, set()).update(self._offered_as[number])
+        self._disabled.cache_clear()
         self._steps.update({label: renamed for label, old in self._steps.items() if old == number})
 
     def call_without_picks(self, label: _Label) -> Call:
         """The call that a label names, as far as it is known before TLC tries the action."""
         site, slots, _ = self._parts(label)
         return _call(site, slots)
+
+    def _untaken(self, *calls: int) -> tuple[int, ...]:
+        """Those of the latest offers that lead to none of these calls."""
+        taken = set[Call]().union(*map(self._offered_as.__getitem__, calls))
+        known = self._builder.graph.calls
+        return tuple([each for each in self._offered if known[each] not in taken])
 
     def _taken_call(self, label: _Label) -> int:
         site, slots, picked = self._parts(label)
@@ -72,17 +84,16 @@ class Labels(Generic[_Label]):
         choices = tuple((dict(offered.choices) | picks).items())
         number = self._builder.call(offered._replace(choices=choices))
         offers = self._offered_as.setdefault(number, set())
+        self._disabled.cache_clear()
         offers.update([offered, _call(site.entry, slots)] if site.entry else [offered])
         return number
 
-    def _offered_call(self, label: _Label) -> int | None:
+    def _number_of_offer(self, label: _Label) -> int | None:
         """None where the code cannot be asked to refuse it, as for a stutter."""
-        if label not in self._offers:
-            site, slots, guards = self._parts(label)
-            is_open = all(outcome_of(guard) is TRUE for guard in guards)
-            is_call = is_open and not site.optional and None not in slots
-            self._offers[label] = self._builder.call(_call(site, slots)) if is_call else None
-        return self._offers[label]
+        site, slots, guards = self._parts(label)
+        is_open = all(outcome_of(guard) is TRUE for guard in guards)
+        is_call = is_open and not site.optional and None not in slots
+        return self._builder.call(_call(site, slots)) if is_call else None
 
     def _parts(self, label: _Label) -> tuple[Site, list[Value | None], list[Value]]:
         number, *items = cast("tuple[Value, ...]", self._read(label))

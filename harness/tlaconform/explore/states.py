@@ -60,7 +60,7 @@ def use_live_space(
 
         def start(machine: Machine) -> tuple[Machine, LiveSpace]:
             space = live_space(
-                machine, keywords=BOUNDS, most_initial=_MOST_INITIAL, timeout=timeout
+                machine, keywords=BOUNDS, most_initial=_MOST_INITIAL, timeout=timeout, is_long=True
             )
             return machine, stack.enter_context(space)
 
@@ -123,7 +123,8 @@ def _graph(
 def _ask_link(machine: Machine, on_growth: OnGrowth) -> Graph:
     settings = machine.model.settings
     keywords = BOUNDS if settings.simulate else [*BOUNDS, "VIEW"]
-    with live_space(machine, keywords=keywords) as space:
+    is_one_of_many = machine.model.links is not None
+    with live_space(machine, keywords=keywords, is_long=not is_one_of_many) as space:
         if settings.simulate:
             _simulate(space, settings, bool(machine.random_operators), on_growth)
         else:

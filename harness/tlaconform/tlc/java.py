@@ -29,6 +29,9 @@ _ALWAYS = (
     "-Duser.language=en",
     "-Duser.country=US",
 )
+_QUICK_START = "-XX:TieredStopAtLevel=1"
+_OPTIMISING = "-XX:FreqInlineSize=35"
+"""Java would spend seconds on inlining TLC's large, recursive methods into each other."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +70,7 @@ def java_options(*, long_run: bool) -> list[str]:
     """Our options and then the user's, which therefore win."""
     own = _user_options()
     options = list(_ALWAYS)
-    if not long_run:
-        options.append("-XX:TieredStopAtLevel=1")
+    options.append(_OPTIMISING if long_run else _QUICK_START)
     # Java refuses to start when two collectors are named.
     if not _COLLECTOR.search(" ".join([*own, *(os.environ.get(v, "") for v in _READ_BY_JAVA)])):
         options.append("-XX:+UseSerialGC")

@@ -24,6 +24,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -146,6 +147,9 @@ class Link:
         for _ in range(_QUESTIONS_AHEAD):
             self._send(f"search {limit}")
         while rows := self._ask("search", [limit]):
+            for previous, row in pairwise(rows):
+                if row[-1] is None:  # it has the same offers
+                    row[-1] = previous[-1]
             yield [*map(Steps._make, rows)]
         for _ in range(_QUESTIONS_AHEAD):
             self._receive()

@@ -132,7 +132,7 @@ public final class Link extends IdThread {
             case "search":
                 return search(tool, words.nextInt(), json.append('[')) + "],";
             case "steps":
-                states.appendSteps(tool, words.nextInt(), wantedLabels(words), json);
+                states.appendSteps(tool, words.nextInt(), wantedLabels(words), null, json);
                 return json + ",";
             default:
                 return appendList(json, evaluate(tool, question[1], words, question[0].endsWith("!"))) + ",";
@@ -164,11 +164,12 @@ public final class Link extends IdThread {
     /** Goes on breadth first for a moment, until at most so many states are explored in all. */
     private StringBuilder search(Tool tool, int limit, StringBuilder json) {
         long end = System.nanoTime() + SEARCH_NANOSECONDS;
-        for (int first = explored; explored < Math.min(limit, states.admitted.size()); explored++) {
-            if (explored > first && System.nanoTime() > end) {
+        for (Steps last = null; explored < Math.min(limit, states.admitted.size()); explored++) {
+            if (last != null && System.nanoTime() > end) {
                 break;
             }
-            states.appendSteps(tool, states.admitted.get(explored), null, json.append(explored > first ? "," : ""));
+            json.append(last == null ? "" : ",");
+            last = states.appendSteps(tool, states.admitted.get(explored), null, last, json);
         }
         return json;
     }

@@ -77,12 +77,15 @@ final class States {
 
     private static final class Enough extends RuntimeException {}
 
-    /** Appends [state, labels, targets, offers]: the state's edges, and the calls it offers. */
-    void appendSteps(Tool tool, int number, Set<Integer> wanted, StringBuilder json) {
+    /**
+     * Appends [state, labels, targets, offers]: the state's edges, and the calls it offers. The
+     * offers are null if they are those of the previous steps in the same answer.
+     */
+    Steps appendSteps(Tool tool, int number, Set<Integer> wanted, Steps previous, StringBuilder json) {
         State from = byNumber.get(source = number);
         TLCState before = toTlc(from);
         IdThread.setCurrentState(before);
-        Steps steps = new Steps(values, wanted);
+        Steps steps = new Steps(values, wanted, previous);
         tool.getNextStates(steps, before);
         List<Integer> targets = new ArrayList<>();
         for (TLCState after : steps.targets) {
@@ -90,7 +93,12 @@ final class States {
         }
         Link.appendList(json.append('[').append(number).append(','), steps.labels);
         Link.appendList(json.append(','), targets);
-        Link.appendList(json.append(','), steps.offers).append(']');
+        if (previous != null && previous.offers.equals(steps.offers)) {
+            json.append(",null]");
+        } else {
+            Link.appendList(json.append(','), steps.offers).append(']');
+        }
+        return steps;
     }
 
     /** A state with values that Python sends, which need not be reachable. */

@@ -2,6 +2,7 @@ package tlaconform;
 
 import java.util.*;
 import tlc2.tool.*;
+import tlc2.value.impl.TupleValue;
 import tlc2.value.impl.Value;
 
 /**
@@ -18,14 +19,23 @@ public final class Steps implements INextStateFunctor {
 
     final List<TLCState> targets = new ArrayList<>();
     final List<Integer> labels = new ArrayList<>();
-    final Set<Integer> offers = new LinkedHashSet<>();
+    final List<Integer> offers = new ArrayList<>();
+    private final List<Value> offered = new ArrayList<>();
     private final Values values;
     private final Set<Integer> wanted;
+    private Steps previous;
 
-    /** TLC tries only the offers with the wanted labels, or all if that is null. */
-    Steps(Values values, Set<Integer> wanted) {
+    /**
+     * TLC tries only the offers with the wanted labels, or all if that is null. Most states offer
+     * what the previous one did, which saves numbering their labels. That may be null too.
+     */
+    Steps(Values values, Set<Integer> wanted, Steps previous) {
         this.values = values;
         this.wanted = wanted;
+        this.previous = previous;
+        if (previous != null) {
+            previous.previous = null;
+        }
         current = this;
     }
 
@@ -41,14 +51,28 @@ public final class Steps implements INextStateFunctor {
     }
 
     public static boolean offer(Value label) {
-        Integer number = current.values.number(label);
+        Integer number = current.numberOf(label, current.previous, current.offers.size());
         current.offers.add(number);
+        current.offered.add(label);
         return current.wanted == null || current.wanted.contains(number);
+    }
+
+    /** The number of a label, which may well be made of the very parts of the offer at a position. */
+    private Integer numberOf(Value label, Steps steps, int at) {
+        if (steps == null || at < 0 || at >= steps.offered.size()) {
+            return values.number(label);
+        }
+        Value[] parts = ((TupleValue) label).elems, known = ((TupleValue) steps.offered.get(at)).elems;
+        boolean isSame = parts.length == known.length;
+        for (int index = 0; isSame && index < parts.length; index++) {
+            isSame = parts[index] == known[index];
+        }
+        return isSame ? steps.offers.get(at) : (Integer) values.number(label);
     }
 
     @Override
     public Object addElement(TLCState source, Action action, TLCState target) {
-        labels.add(values.number(register(CALL_REGISTER)));
+        labels.add(numberOf(register(CALL_REGISTER), this, offers.size() - 1));
         targets.add(States.completed(target));
         return this;
     }
