@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -24,6 +25,8 @@ class PlannedPath:
     positions: list[Position] = field(default_factory=list)
     agreed: int = 0
     """How many of the first moves are known to have one result each, and to have agreed."""
+    is_proven: bool = False
+    """That holds for all of them, and a new driver that made them has shown the last state."""
 
 
 PathMaker = Callable[[Position], tuple[Position, PlannedPath]]
@@ -45,27 +48,31 @@ class Navigator:
         self._graph, self._rules = context.graph, context.rules
         self._outcomes: dict[Position, dict[Move, Position | None]] = {}
         """Where the moves led that the spec does not foretell; None for one that failed."""
-        self._agreed: set[tuple[Position, Move]] = set()
-        """The moves that have one allowed result, and have had it."""
+        self._agreed: dict[Move, set[int]] = defaultdict(set)
+        """For each move, the states where it has one allowed result, and has had it."""
 
     def step(self, session: Session, move: Move) -> bool:
         """Make a move and compare it, and remember where it led."""
+        edge = session.sole_edge(move)
+        if edge and session.step_along(move, edge):
+            self._agreed[move].add(edge.source)
+            return True
         before = position_of(session.candidates)
-        is_foretold = len(before) == 1 and len(self._rules.edges_of(before[0], move)) == 1
-        is_going = session.step(move)
-        if is_foretold and is_going:
-            self._agreed.add((before, move))
-        else:
-            after = position_of(session.candidates) if is_going else None
-            self._outcomes.setdefault(before, {})[move] = after
+        is_going = not edge and session.step(move)
+        after = position_of(session.candidates) if is_going else None
+        self._outcomes.setdefault(before, {})[move] = after
         return is_going
 
     def follow(self, session: Session, path: PlannedPath, deadline: float | None = None) -> bool:
         """Take a path, and say whether the code got to its end.
 
-        Moves that have agreed before are not compared again, except for the last of the path.
+        Moves that have agreed before are not compared again. The last of the path is, unless a new
+        driver takes it that does just what an earlier one did.
         """
         moves, positions, done = path.moves, path.positions, 0
+        is_new_driver = not session.moves and len(session.candidates) == 1
+        if is_new_driver and path.is_proven and not deadline:
+            return self._repeat(session, moves, positions)
         while done < len(moves):
             if deadline and time.monotonic() > deadline:
                 return False
@@ -73,14 +80,15 @@ class Navigator:
             if deadline:
                 end = min(end, done + 1)
             if end > done:
-                if not session.repeat(moves[done:end], positions[done:end]):
-                    self._note_failure(session)
+                if not self._repeat(session, moves[done:end], positions[done:end]):
                     return False
                 done = end
             elif self._arrives(session, moves[done], positions[done]):
                 done += 1
             else:
                 return False
+        if is_new_driver and path.agreed == len(moves) - 1:
+            path.is_proven = session.positions[-2][0] in self._agreed[moves[-1]]
         return True
 
     def along(self, edges: Iterable[Edge]) -> PlannedPath | None:
@@ -124,16 +132,19 @@ class Navigator:
             return start
         end = path.agreed if start == 0 else start
         before = path.positions[end - 1] if end > start else candidates
-        while end < len(path.moves) - 1 and (before, path.moves[end]) in self._agreed:
+        while end < len(path.moves) - 1 and before[0] in self._agreed[path.moves[end]]:
             before, end = path.positions[end], end + 1
         if start == 0:
             path.agreed = end
         return end
 
-    def _note_failure(self, session: Session) -> None:
+    def _repeat(self, session: Session, moves: list[Move], positions: list[Position]) -> bool:
+        if session.repeat(moves, positions):
+            return True
         if session.failed_move:
             position = position_of(session.candidates)
             self._outcomes.setdefault(position, {})[session.failed_move] = None
+        return False
 
     def _arrives(self, session: Session, move: Move, after: Position) -> bool:
         if not (self._rules.can_judge(session.candidates, move) and self.step(session, move)):

@@ -69,19 +69,27 @@ class Session:
             return True
         return self.judge_start(failure or context.implementation.observe())
 
+    def sole_edge(self, move: Move) -> Edge | None:
+        """The edge that a move must take, if the spec foretells it."""
+        candidates = self._tracker.candidates
+        edges = self.context.rules.table(candidates[0]).get(move, ())
+        return edges[0] if len(candidates) == len(edges) == 1 else None
+
     def step(self, move: Move) -> bool:
         """Make a move, and keep the states that explain what the code shows afterwards."""
-        context, candidates = self.context, self._tracker.candidates
-        edges = context.rules.edges_of(candidates[0], move)
-        observation = context.implementation.call(move, candidates[0])
-        if len(candidates) == len(edges) == 1 and observation.error is None:
-            # The first row of the tracker's table, for most steps of most runs.
-            (edge,) = edges
-            if context.observer.shows(observation.state, edge.target):
-                if context.rules.own[edge.call] is move:
-                    self._log.checked.append(edge.number)
-                self.advance(move, (edge.target,))
-                return True
+        if edge := self.sole_edge(move):
+            return self.step_along(move, edge)
+        return self.judge(move, self.context.implementation.call(move, self.candidates[0]))
+
+    def step_along(self, move: Move, edge: Edge) -> bool:
+        """The same, but quicker, for a move with a `sole_edge`."""
+        context = self.context
+        observation = context.implementation.call(move, edge.source)
+        if observation.error is None and context.observer.shows(observation.state, edge.target):
+            if context.rules.own[edge.call] is move:
+                self._log.checked.append(edge.number)
+            self.advance(move, (edge.target,))
+            return True
         return self.judge(move, observation)
 
     def repeat(self, moves: Sequence[Move], positions: Sequence[Candidates]) -> bool:
