@@ -49,15 +49,14 @@ def check_grid(tmp_path, check, caplog):
     def run(driver, next_state="Next", **options):
         config = f"CONSTANT none = none INIT Init NEXT {next_state}"
         write(tmp_path, {"Grid.tla": module("Grid", GRID), "Grid.cfg": config})
-        suite = check(driver, tmp_path / "Grid.tla", walks=0, **options)
+        suite = check(driver, tmp_path / "Grid.tla", walks=0, jobs=1, **options)
         return suite, int([0, *re.findall(r"(\d+) states were checked while", caplog.text)][-1])
 
     return run
 
 
-@pytest.mark.parametrize("jobs", [0, 1])
-def test_each_transition_is_checked_once(check_grid, jobs):
-    suite, early = check_grid(Grid, jobs=jobs, cache=False)
+def test_each_transition_is_checked_once(check_grid):
+    suite, early = check_grid(Grid, cache=False)
     assert early >= 500 and (suite["exhaustive"], suite["checked"]) == (True, 28_560)
     assert suite["drivers"] == 28_560 + 2, "one to bind, and one by __init__"
 

@@ -215,14 +215,17 @@ class _SuiteRun:
         """Show progress, and give a driver with `restore` the states that TLC has found so far."""
         if self._options.progress:
             self._options.progress("states found", graph.state_count, 0)
+        pool = self._pool
+        if not isinstance(pool, WorkerPool):  # in this process, the code would hold up the search
+            return
         is_whole_run = not (str(self._options.part) or self._suite.budget)
         is_large = len(graph.explored_states) >= _EARLY_STATES
-        if not (self._traits.has_restore and is_whole_run and is_large and self._pool.is_free()):
+        if not (self._traits.has_restore and is_whole_run and is_large and pool.is_free()):
             return
         if graph is self._early_graph:
-            self._pool.tell("extend_early", graph.part_since(self._early_size))
+            pool.tell("extend_early", graph.part_since(self._early_size))
         else:
-            self._pool.tell("start_early", graph.copy())
+            pool.tell("start_early", graph.copy())
         self._early_graph, self._early_size = graph, graph.size
 
     def _check_live(self, space: LiveSpace) -> None:

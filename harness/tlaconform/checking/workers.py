@@ -64,12 +64,6 @@ class InProcess:
         finally:
             self._channel.flush()
 
-    def is_free(self) -> bool:
-        return True
-
-    def tell(self, *order: Any) -> None:
-        self.ask(*order)
-
     def run(self, orders: Iterable[Order]) -> None:
         for order in orders:
             self.ask(*order)

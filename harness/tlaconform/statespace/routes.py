@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tlaconform.statespace.space import Edge
@@ -12,16 +12,14 @@ from tlaconform.statespace.space import Edge
 if TYPE_CHECKING:
     from tlaconform.statespace.graph import Graph
 
-_REMEMBERED_EDGES = 4096
-"""Paths that are asked for one after another mostly begin alike."""
-
 
 class Routes:
     """A shortest path to each state from an initial one."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._edge = lru_cache(_REMEMBERED_EDGES)(self._find_edge)
+        self._last_edges: dict[int, Edge] = {}
+        """The last edge of each path that has been asked for."""
         self.depth = depth = array("i", [-1]) * graph.state_count
         """The length of each state's path; -1 for a state that no path reaches."""
         self.parent = parent = array("i", [-1]) * graph.state_count
@@ -40,7 +38,9 @@ class Routes:
         """The initial state and the edges that lead from there to this state."""
         edges = []
         while self.parent[state] >= 0:
-            edges.append(self._edge(self.parent[state], state))
+            if state not in self._last_edges:
+                self._last_edges[state] = self._edge(self.parent[state], state)
+            edges.append(self._last_edges[state])
             state = self.parent[state]
         return state, edges[::-1]
 
@@ -72,7 +72,7 @@ class Routes:
             state = onward[state]
         return state, edges
 
-    def _find_edge(self, source: int, target: int) -> Edge:
+    def _edge(self, source: int, target: int) -> Edge:
         graph = self._graph
         position = graph.successors(source).index(target)
         call = graph.enabled_calls(source)[position]

@@ -143,7 +143,11 @@ class Link:
         return Steps(*self._ask("steps", [state, int(labels is None), *(labels or ())]))
 
     def search(self, limit: int = NO_LIMIT) -> Iterator[list[Steps]]:
-        """The steps of the first so many admitted states. TLC goes on while the caller works."""
+        """The steps of the first so many admitted states.
+
+        TLC goes on while the caller works, so that time counts towards the time-out too.
+        """
+        start = time.monotonic() - self._waited
         for _ in range(_QUESTIONS_AHEAD):
             self._send(f"search {limit}")
         while rows := self._ask("search", [limit]):
@@ -151,6 +155,7 @@ class Link:
                 if row[-1] is None:  # it has the same offers
                     row[-1] = previous[-1]
             yield [*map(Steps._make, rows)]
+            self._waited = time.monotonic() - start
         for _ in range(_QUESTIONS_AHEAD):
             self._receive()
 
