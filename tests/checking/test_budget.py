@@ -117,3 +117,55 @@ def test_a_suite_with_a_budget_is_one_test_under_pytest(folder, pytester):
     test = 'from tlaconform.pytest_plugin import suite_tests\ntest_it = suite_tests("ledger")'
     write(folder, {"pyproject.toml": suite, "test_ledger.py": test})
     pytester.runpytest_subprocess(folder / "test_ledger.py").assert_outcomes(passed=1)
+
+
+def test_refusals_that_the_budget_leaves_untried_make_it_not_exhaustive(tmp_path):
+    body = r"""
+        EXTENDS Naturals
+        VARIABLE x
+        Init == x = 0
+        Take(n) == n = 1 /\ x' = x
+        Next == \E n \in 1..500 : Take(n)
+    """
+    code = """
+        import time
+
+        class Slow:
+            rejects = ValueError
+
+            def take(self, n):
+                time.sleep(0.05)
+                if n > 1:
+                    raise ValueError
+
+            def state(self):
+                return {"x": 0}
+    """
+    write(tmp_path, {"S.tla": module("S", body), "S.cfg": "INIT Init NEXT Next", "s.py": code})
+    done = run_json(tmp_path, "check", "S.tla", "--impl", "s.py", "--budget", 1, "--strict")
+    assert done.returncode == 2 and "refusals went unchecked" in done.output
+    assert not done.json["suites"][0]["exhaustive"]
+
+
+def test_a_bound_on_the_level_is_never_exhausted_since_a_walk_is_no_shortest_path(tmp_path):
+    body = r"""
+        EXTENDS Naturals, TLC
+        VARIABLE x
+        Init == x = 0
+        Add(n) == x' = x + n
+        Next == \E n \in 1..2 : Add(n)
+        Near == TLCGet("level") < 6
+    """
+
+    class Sum:
+        x = 0
+
+        def add(self, n):
+            self.x += n
+
+        def state(self):
+            return {"x": self.x}
+
+    write(tmp_path, {"S.tla": module("S", body), "S.cfg": "INIT Init NEXT Next CONSTRAINT Near"})
+    (suite,) = tlaconform.check(tmp_path / "S.tla", impl=Sum, budget=60)["suites"]
+    assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)

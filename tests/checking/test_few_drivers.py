@@ -48,11 +48,12 @@ def Dial():
 def test_a_cycle_takes_a_few_drivers_and_the_report_says_how_many(check, ring, Dial):
     suite = check(Dial, ring / "Ring.tla")
     assert (suite["exhaustive"], suite["checked"]) == (True, 3000)
-    assert suite["drivers"] == Dial.made <= 10
+    assert suite["drivers"] == Dial.made <= 60
+    assert check(Dial, ring / "Ring.tla", walks=0)["drivers"] <= 10
 
 
 def test_so_it_does_where_the_code_has_choices_of_its_own(check, ring, Dial):
-    suite = check(Dial, ring / "Ring.tla", config=ring / "Loose.cfg")
+    suite = check(Dial, ring / "Ring.tla", config=ring / "Loose.cfg", walks=0)
     assert (suite["verdict"], suite["checked"], suite["transitions"]) == ("agree", 3000, 4000)
     assert suite["drivers"] == Dial.made <= 20
 
@@ -62,7 +63,7 @@ def test_a_fault_on_a_long_path_is_shown_by_the_shortest_trace(check, ring, Dial
         def move(self, by):
             super().move(by + ((self.x, by) == (30, 2)))
 
-    suite = check(Sticky, ring / "Ring.tla")
+    suite = check(Sticky, ring / "Ring.tla", walks=0)
     (mismatch,) = suite["mismatches"]
     assert [step["args"] for step in mismatch["trace"]] == [[3]] * 10 + [[2]]
     assert (mismatch["count"], suite["checked"]) == (1, 3000)

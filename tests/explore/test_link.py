@@ -141,3 +141,17 @@ def test_a_jar_that_the_link_cannot_use_gets_the_checker_with_a_notice(tmp_path)
     graph = graph_of(tmp_path, r"Next == x' = 1 - x /\ y' = y", jar=jar)
     assert steps(graph, "0, 0") == {"Next -> 1, 0"}
     assert "this jar cannot answer questions" in graph.origin.notices[-1]
+
+
+@pytest.mark.parametrize(
+    ("start", "step"),
+    [
+        (r"[k \in {} |-> 0]", '[x EXCEPT !["a"] = 1]'),
+        ("[a |-> 1..3]", 'IF ToString(x.a) = "1..3" THEN [a |-> {}] ELSE x'),
+        ("1..3", 'IF ToString(x) = "1..3" THEN {} ELSE x'),
+    ],
+)
+def test_a_state_keeps_the_form_that_tlc_gave_its_values(tmp_path, start, step):
+    header = "EXTENDS Naturals, TLC\nVARIABLES a, x\nInit == a = <<<<>>, {1, 2, 3}>> /\\ x = "
+    spec = model(tmp_path, f"Next == x' = ({step}) /\\ a' = a", start=f"{header}{start}\n")
+    assert_same_as_checker(explore(spec), spec)

@@ -113,7 +113,10 @@ class SuiteResult:
     @property
     def exhaustive(self) -> bool:
         whole = self.extent == "complete" and not (self.part or self.errors)
-        return whole and 0 < self.checked == self.transitions
+        is_cut_short = self.suite.budget and any(
+            row.refusals_checked < row.refusals for row in self.coverage
+        )
+        return whole and not is_cut_short and 0 < self.checked == self.transitions
 
 
 def overall(results: Iterable[SuiteResult]) -> Verdict:

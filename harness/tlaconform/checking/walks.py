@@ -20,7 +20,6 @@ _LONG_WALK = 5
 _REFUSAL_SHARE = 0.15
 _IDLE_STEPS = 10
 """How long a walk stays in a state that it cannot leave."""
-_WALKS_PER_DRIVER = 13
 
 
 def walk_count(graph: Graph, asked: int | None) -> int:
@@ -30,43 +29,31 @@ def walk_count(graph: Graph, asked: int | None) -> int:
 
 
 class Walker:
-    """Takes walks by their numbers.
-
-    Without `restore`, a driver may be dear. So a walk goes on with the driver of the one before, if
-    that can get back to its start. But each method is the first call of a new driver in some walk.
-    """
+    """Takes walks by their numbers. Each has a new driver, since a fault may show only in one."""
 
     def __init__(self, findings: Findings, seed: int, deadline: float = math.inf) -> None:
         self._findings, self._seed, self._deadline = findings, seed, deadline
         self._graph, self._rules = findings.context.graph, findings.context.rules
 
     def walk(self, numbers: Sequence[int]) -> None:
-        findings, session, uses = self._findings, None, 0
-        try:
-            for number in numbers:
-                if time.monotonic() > self._deadline:
-                    return
-                random = Random(f"{self._seed} {number}")
-                is_recorded = number < len(self._graph.walks)
-                start = self._graph.walks[number][0] if is_recorded else None
-                start = random.choice(self._graph.initial) if start is None else start
-                first = None if is_recorded else self._first_move(start, number, random)
-                may_go_on = not (is_recorded or first) and uses < _WALKS_PER_DRIVER
-                if session and not (may_go_on and self._turns_back(session, start)):
-                    findings.end(session)
-                    session = None
-                if session is None:
-                    session, uses = findings.open(start), 0
-                    session.start()
-                if is_recorded:
-                    self._follow(session, [*map(self._graph.edge, self._graph.walks[number][1])])
-                elif session.is_going and (first is None or session.step(first)):
-                    self._wander(session, random, number)
-                uses += 1
-                findings.log.walks.append(number)
-        finally:
-            if session:
-                findings.end(session)
+        for number in numbers:
+            if time.monotonic() > self._deadline:
+                return
+            random = Random(f"{self._seed} {number}")
+            recorded = self._graph.walks[number] if number < len(self._graph.walks) else None
+            start = recorded[0] if recorded else random.choice(self._graph.initial)
+            session = self._findings.open(start)
+            try:
+                session.start()
+                if recorded:
+                    self._follow(session, [*map(self._graph.edge, recorded[1])])
+                elif session.is_going:
+                    first = self._first_move(start, number, random)
+                    if first is None or session.step(first):
+                        self._wander(session, random, number)
+                self._findings.log.walks.append(number)
+            finally:
+                self._findings.end(session)
 
     def _first_move(self, start: int, number: int, random: Random) -> Move | None:
         """The first few random walks each begin with another method."""
@@ -79,24 +66,13 @@ class Walker:
             return None
         return random.choice([move for move in moves if move.method == methods[index]])
 
-    def _turns_back(self, session: Session, start: int) -> bool:
-        """Steer a driver back to an initial state, and say whether it can be used again."""
-        if self._findings.context.implementation.can_restore or not session.is_going:
-            return False
-        back = self._graph.routes.path_back(session.candidates[0])
-        if back is None or back[0] != start:
-            return False
-        self._follow(session, back[1])  # if the code chooses otherwise, it walks on from there
-        return session.is_going
-
-    def _follow(self, session: Session, edges: Sequence[Edge]) -> bool:
+    def _follow(self, session: Session, edges: Sequence[Edge]) -> None:
         """Take some edges for as long as the code makes the same choices."""
         for edge in edges:
             move = self._rules.own[edge.call]
             is_going = session.is_going and move is not None and session.step(move)
             if not (is_going and edge.target in session.candidates):
-                return False
-        return True
+                return
 
     def _wander(self, session: Session, random: Random, number: int) -> None:
         rules, routes = self._rules, self._graph.routes

@@ -7,7 +7,7 @@ as the link, and it shares no Java code with it, so the tests compare the two.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from typing import cast
@@ -42,6 +42,21 @@ _CHECKERS_OPERATORS = ("Trace", "CounterExample", "PickSuccessor", "TLCDefer")
 
 def why_checker_is_needed(model: Model) -> str:
     """What the model asks of TLC's model checker itself, if anything."""
+    for name, key in _questions_to_tlc(model):
+        if name in _CHECKERS_OPERATORS:
+            return name
+        if _CHECKERS_KEYS[name].fullmatch(key):
+            return f'{name}("{key}")'
+    return ""
+
+
+def reads_level(model: Model) -> bool:
+    """Whether the model depends on the length of the path by which TLC first finds a state."""
+    return ("TLCGet", "level") in _questions_to_tlc(model)
+
+
+def _questions_to_tlc(model: Model) -> Iterator[tuple[str, str]]:
+    """Each operator that looks into TLC and that the model uses, with its key if it takes one."""
     roots = [*filter(None, map(model.binding_of, model.config_names))]
     nodes: list[tree.Node] = []
     for module in model.modules:
@@ -54,14 +69,12 @@ def why_checker_is_needed(model: Model) -> str:
     for each in dependencies((root for root in roots if root not in aside), model.in_effect):
         if isinstance(each, Definition):
             if each.module.name == "TLCExt" and each.name in _CHECKERS_OPERATORS:
-                return each.name
+                yield each.name, ""
             nodes += tree.walk(each.unit)
     for node in nodes:
         match node:
             case tree.Apply("TLCGet" | "TLCSet" as name, (tree.String(key), *_)):
-                if _CHECKERS_KEYS[name].fullmatch(key):
-                    return f'{name}("{key}")'
-    return ""
+                yield name, key
 
 
 def check_model(machine: Machine, on_growth: Callable[[Graph], None]) -> Graph:

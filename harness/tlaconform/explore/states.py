@@ -10,7 +10,7 @@ from random import Random
 from typing import TypeVar
 
 from tlaconform.actions.machine import Machine
-from tlaconform.explore.checker import check_model, why_checker_is_needed
+from tlaconform.explore.checker import check_model, reads_level, why_checker_is_needed
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.labels import rename_false_stutters
 from tlaconform.explore.live import BOUNDS, LiveSpace, live_space
@@ -69,7 +69,8 @@ def use_live_space(
         except UnfitJarError:
             return False
         use(space)
-    if space.is_whole and space.knows_all_initial_states and not machine.random_operators:
+    depends_on_the_walks = machine.random_operators or reads_level(model)
+    if space.is_whole and space.knows_all_initial_states and not depends_on_the_walks:
         space.graph.origin = replace(space.origin, extent="complete")
     return True
 

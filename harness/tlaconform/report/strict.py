@@ -21,6 +21,8 @@ def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
     if only:  # the rows still count the others, and the rest of one that `NAME@DIGEST` narrows
         unchecked = [row for row in unchecked if row.name == only]
     is_whole_part = result.part and result.extent == "complete" and not unchecked
+    if result.suite.budget:
+        is_whole_part = is_whole_part and not _untried_refusals(result)
     if not (result.exhaustive or is_whole_part):
         result.errors.append(_not_exhaustive(result, unchecked))
     if result.stale:
@@ -30,7 +32,9 @@ def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
 
 def _not_exhaustive(result: SuiteResult, unchecked: list[Coverage]) -> TlaconformError:
     gaps = [f"{row.name}: {', '.join(wording.row_gaps(row))}" for row in unchecked]
-    if result.extent == "complete":
+    if result.extent == "complete" and not unchecked:
+        why = f"{counted(_untried_refusals(result), 'refusal')} went unchecked"
+    elif result.extent == "complete":
         count = sum(row.total - row.checked for row in unchecked)
         why = f"{counted(count, wording.unit(result))} went unchecked"
     elif result.suite.budget:
@@ -42,6 +46,10 @@ def _not_exhaustive(result: SuiteResult, unchecked: list[Coverage]) -> Tlaconfor
         detail="\n".join(gaps),
         fix=f"{_remedy(result)}; {_WAY_OUT}",
     )
+
+
+def _untried_refusals(result: SuiteResult) -> int:
+    return sum(max(0, row.refusals - row.refusals_checked) for row in result.coverage)
 
 
 def _remedy(result: SuiteResult) -> str:

@@ -142,7 +142,8 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
     if isinstance(result.behaviour, Graph) and not result.tests_refusals:
         yield "any calls that the spec disables: the driver's `rejects` would test those"
     idle = [row.name for row in rows if row.checked and not row.function and row.name != STUTTER]
-    if idle:
+    # An error may end a budget before the workers have said which methods they found.
+    if idle and not (result.suite.budget and result.errors):
         yield f"the code for {', '.join(idle)}: such a step changes nothing, and has no method"
     counts = [(row.name, row.without_method) for row in rows]
     yield from _by_name(counts, "transition", "with no change, on which no method ran")

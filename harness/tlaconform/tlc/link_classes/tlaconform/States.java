@@ -38,6 +38,8 @@ final class States {
 
     private static final class State {
         int number, level;
+        /** The variables' values, each in the form in which TLC first found it for this state. */
+        Value[] objects;
         int[] values;
         State parent;
         boolean isAdmitted;
@@ -143,10 +145,18 @@ final class States {
 
     private State find(Tool tool, State from, TLCState after) {
         int[] numbers = new int[variables.length];
+        Value[] objects = new Value[variables.length];
         for (int at = 0; at < numbers.length; at++) {
-            Value value = (Value) after.lookup(variables[at]);
-            boolean isKept = from != null && value == values.get(from.values[at]);
-            numbers[at] = isKept ? from.values[at] : validNumber(tool, value);
+            objects[at] = (Value) after.lookup(variables[at]);
+            if (from != null && objects[at] == from.objects[at]) {
+                numbers[at] = from.values[at];
+                continue;
+            }
+            int otherForms = values.otherForms;
+            numbers[at] = validNumber(tool, objects[at]);
+            if (values.otherForms == otherForms) {
+                objects[at] = values.get(numbers[at]);
+            }
         }
         Key key = new Key(numbers);
         State state = byValues.get(key);
@@ -154,6 +164,12 @@ final class States {
             state = new State();
             state.number = byNumber.size();
             state.values = numbers;
+            state.objects = objects;
+            for (int at = 0; at < objects.length; at++) {
+                if (objects[at] != values.get(numbers[at]) && (from == null || objects[at] != from.objects[at])) {
+                    objects[at].fingerPrint(0); // This orders its parts, as in TLC's own search.
+                }
+            }
             state.parent = from;
             state.level = after.getLevel();
             byValues.put(key, state);
@@ -216,7 +232,7 @@ final class States {
     private TLCState toTlc(State state) {
         TLCState result = TLCState.Empty.createEmpty().bind(ownVariable, IntValue.gen(0));
         for (int at = 0; at < variables.length; at++) {
-            result.bind(variables[at], values.get(state.values[at]));
+            result.bind(variables[at], state.objects[at]);
         }
         return atLevel(result, state.level);
     }

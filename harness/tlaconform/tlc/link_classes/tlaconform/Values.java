@@ -18,6 +18,11 @@ final class Values {
     private static final int LARGEST_LISTED_FORMULA = 100000;
 
     final List<String> newRows = new ArrayList<>();
+    /**
+     * Counts the values that came in another form than our object has, as 1..2 for {1, 2}. TLC does
+     * not treat all forms alike: it lets a function have any key in an EXCEPT, and a tuple not.
+     */
+    int otherForms;
     private final List<Value> objects = new ArrayList<>();
     private final Map<Value, Integer> byIdentity = new IdentityHashMap<>();
     private final Map<Object, Integer> byContent = new HashMap<>();
@@ -27,6 +32,14 @@ final class Values {
     }
 
     int number(Value value) {
+        int number = numberByContent(value);
+        if (get(number).getClass() != value.getClass() && !(value instanceof FcnLambdaValue)) {
+            otherForms++;
+        }
+        return number;
+    }
+
+    private int numberByContent(Value value) {
         if (value instanceof IntValue) {
             Integer content = ((IntValue) value).val;
             Integer known = byContent.get(content);
@@ -136,7 +149,12 @@ final class Values {
     private int sequence(int[] items) {
         Key key = key(SEQUENCE, items, items.length);
         Integer known = byContent.get(key);
-        return known != null ? known : add(key, "t", new TupleValue(objects(items)));
+        if (known != null) {
+            return known;
+        }
+        // As a function, the empty one serves for an empty sequence and for an empty table too.
+        Value[] parts = objects(items);
+        return add(key, "t", parts.length == 0 ? new FcnRcdValue(parts, parts, true) : new TupleValue(parts));
     }
 
     private int function(int[] keys, int[] items, boolean isRecord) {
