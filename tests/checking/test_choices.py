@@ -91,9 +91,10 @@ class Gambler:
         return {"stage": self.stage}
 
 
-def test_an_exception_that_a_hidden_variable_may_excuse_needs_rejects(check):
+def test_an_exception_that_a_hidden_variable_may_excuse_is_undecided_without_rejects(check):
     suite = check(Gambler, SPECS / "Bet.tla")
-    assert suite["verdict"] == "error" and "LookupError: lost" in suite["errors"][0]["message"]
+    assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)
+    assert any(gap.startswith("failures in or after Collect") for gap in suite["not_checked"])
     strict = type("Strict", (Gambler,), {"rejects": {"Collect": LookupError}})
     assert check(strict, SPECS / "Bet.tla")["verdict"] == "agree"
 

@@ -27,22 +27,30 @@ _MOST_MISSES = 4
 
 
 class BudgetRun:
-    """Walks until the deadline, or until every move that the code can get to has been made."""
+    """Walks until the deadline, or until every move that the code can get to has been made.
+
+    A cautious run that has held back a doubtful move leaves half of its time for one that is not.
+    """
 
     def __init__(
-        self, findings: Findings, moves: Callable[[int], list[Move]], seed: str, deadline: float
+        self, findings: Findings, seed: str, deadline: float, *, is_cautious: bool
     ) -> None:
         self._findings, self._deadline = findings, deadline
         self._graph, self._rules = findings.context.graph, findings.context.rules
-        self._tour = Tour(findings, moves, None, credit=0)
+        self._tour = Tour(findings, self._rules.all_moves, None, 0, is_cautious=is_cautious)
         self._random = Random(seed)
         self._made: Counter[tuple[str, bool]] = Counter()
         """How often each action has been taken, and how often it has been refused."""
         self._visited: set[int] = set()
         self._misses: Counter[Position] = Counter()
 
+    @property
+    def has_held_back(self) -> bool:
+        return self._tour.navigator.has_held_back
+
     def run(self) -> bool:
         """The result says whether nothing is left."""
+        half_time = (time.monotonic() + self._deadline) / 2
         unstarted = self._random.sample(self._graph.initial, len(self._graph.initial))
         for number, length in enumerate(_luby_sequence()):
             route = None
@@ -54,6 +62,8 @@ class BudgetRun:
             self._walk(start, path, length * _SHORTEST_WALK, is_deep=number % 2 == 1)
             if self._findings.has_any:
                 self._deadline = min(self._deadline, time.monotonic() + _SECONDS_AFTER_A_FAILURE)
+            if self.has_held_back:
+                self._deadline = min(self._deadline, half_time)
             if time.monotonic() > self._deadline:
                 break
         return False

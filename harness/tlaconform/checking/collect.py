@@ -35,6 +35,8 @@ class Collector:
         self._refusals: set[tuple[int, int]] = set()
         self._failed_refusals: set[tuple[int, int]] = set()
         self._unjudged: set[int] = set()
+        self._doubtful: set[int] = set()
+        self._unprobed: set[str] = set()
         self._places: dict[Hashable, set[tuple[int, int]]] = {}
         self._examples: dict[Hashable, Finding] = {}
 
@@ -61,6 +63,8 @@ class Collector:
         self._refusals.update(log.refusals)
         self._failed_refusals.update(log.failed_refusals)
         self._unjudged.update(call for _, call in log.unjudged)
+        self._doubtful.update(log.doubtful)
+        self._unprobed.update(log.unprobed)
         self.result.walks += len(log.walks)
         for name, count in log.drivers:
             self._drivers[name] = max(count, self._drivers.get(name, 0))
@@ -90,8 +94,9 @@ class Collector:
             result.transitions = behaviour.transition_count
             result.drivers = sum(self._drivers.values())
             result.coverage = self._by_action(behaviour, plan)
-            names = {behaviour.calls[call].action.name for call in self._unjudged}
-            result.unjudged = tuple(sorted(names))
+            result.unjudged = _action_names(behaviour, self._unjudged)
+            result.doubtful = _action_names(behaviour, self._doubtful)
+            result.unprobed = min(self._unprobed, default="")
             result.failed_edges = frozenset(self._failed)
         else:
             cases = (case for operator in behaviour.operators for case in operator.cases)
@@ -196,6 +201,10 @@ class _TransitionCounter:
         return counts
 
 
+def _action_names(graph: Graph, calls: set[int]) -> tuple[str, ...]:
+    return tuple(sorted({graph.calls[call].action.name for call in calls}))
+
+
 def _refusals_by_action(graph: Graph, plan: Plan, places: set[tuple[int, int]]) -> Counter[str]:
     own = (call for state, call in places if plan.states is None or state in plan.states)
     return Counter(graph.calls[call].action.name for call in own)
@@ -218,6 +227,9 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
     if result.unjudged:
         why = "what the code does fits no state that TLC explored, and may fit one that it did not"
         fix = "explore more of the model, or have state() give more variables"
+    elif result.doubtful:
+        why = f"only what state() leaves out decides if {', '.join(result.doubtful)} may be called"
+        fix = "have state() give more variables, or give the driver `rejects`"
     elif result.part:
         why, fix = f"{result.part} holds no step or case", "use fewer shards"
         if "only " in result.part:

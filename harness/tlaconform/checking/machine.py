@@ -6,13 +6,14 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 
 from tlaconform.checking import restoring
-from tlaconform.checking.batches import divide
+from tlaconform.checking.batches import batches_of, divide
 from tlaconform.checking.budget import BudgetRun
 from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.findings import Findings, step_text
+from tlaconform.checking.probes import OUT_OF_TIME, Probes
 from tlaconform.checking.rules import untried_refusals
 from tlaconform.checking.tour import SEARCH_CREDIT, Detours, Tour
 from tlaconform.checking.walks import Walker, walk_count
@@ -21,6 +22,7 @@ from tlaconform.drivers.moves import Move
 from tlaconform.project.suite import Suite
 
 _SECONDS_TO_SHRINK = 10.0
+_MOST_EDGES_ALWAYS_TOURED = 2000
 
 
 class MachineJob:
@@ -30,13 +32,18 @@ class MachineJob:
         self._context, self._suite, self._part, self.plan = context, suite, part, plan
         self._graph, self._channel = context.graph, context.channel
         self._restores = context.implementation.can_restore
-        self._batches = []
+        self._hides = bool(context.observer.hidden or suite.ignore)
+        self._batches, self._tours = [], []
         if not suite.budget:
             self._batches = divide(context.graph, suite, part, restores=self._restores)
+            self._tours = self._toured_states()
         plan.batches = [batch.name for batch in self._batches]
         # What lies on the way is not part of a run that is about one action or step.
         on_the_way = Channel() if part.only else context.channel
-        self._detours = Detours(Findings(context, on_the_way, -1))
+        self._detours = {
+            is_cautious: Detours(Findings(context, on_the_way, -1), is_cautious=is_cautious)
+            for is_cautious in (True, False)
+        }
         self._channel.log.drivers.append(("binding", context.implementation.drivers_made))
         self.describe()
 
@@ -70,8 +77,10 @@ class MachineJob:
                 Walker(findings, self._suite.seed).walk(batch.walks)
             if self._restores:
                 self._restore(findings, batch.states, early_states)
-            if batch.states and (not self._restores or self._part.only):
-                self._tour(findings, batch.states)
+            if number < len(self._tours):
+                self._tour(findings, self._tours[number])
+            if batch.states and self._hides and not self._part.only:
+                self._probes.run(findings, batch.states)
 
     def run_for(self, number: int, seconds: float) -> None:
         """Spend a budget. Each worker, and each shard, has a number and so takes other walks."""
@@ -79,19 +88,51 @@ class MachineJob:
         findings = Findings(self._context, self._channel, number, deadline + _SECONDS_TO_SHRINK)
         seed = f"{self._suite.seed} {self._part.shard} {number}"
         with self._counting_drivers(f"budget-{number}"):
-            if BudgetRun(findings, self._all_moves, seed, deadline).run() and number == 0:
+            cautious = BudgetRun(findings, seed, deadline, is_cautious=True)
+            is_done = cautious.run()
+            if cautious.has_held_back and not findings.has_any:
+                is_done &= BudgetRun(findings, seed, deadline, is_cautious=False).run()
+            if number > 0:
+                return
+            if is_done:
                 walks = range(walk_count(self._graph, self._suite.walks))
                 Walker(findings, self._suite.seed, deadline).walk(walks)
+            if is_done and self._hides:
+                self._probes.run(findings, self._graph.explored_states, deadline)
+            elif self._hides:
+                findings.log.unprobed.append(OUT_OF_TIME)
+
+    @cached_property
+    def _probes(self) -> Probes:
+        self._channel.heartbeat.rest()
+        return Probes(self._context)
+
+    def _toured_states(self) -> list[list[int]]:
+        """The states of each tour. The first few batches take one each.
+
+        `restore` sets the hidden variables right before each step, so it cannot show that an
+        earlier step left them wrong. The driver therefore takes the same tours as without it.
+        They are left out only where they cost much and find little: in a large graph of which
+        the driver shows all.
+        """
+        if not self._restores:
+            return [batch.states for batch in self._batches if batch.states]
+        if self._hides or self._part.only or self._graph.edge_count <= _MOST_EDGES_ALWAYS_TOURED:
+            return batches_of(self._graph, self._part.shard, restores=False)
+        return []
 
     @contextmanager
     def _counting_drivers(self, name: str) -> Iterator[None]:
-        code, detours = self._context.implementation, self._detours
-        before = code.drivers_made - detours.drivers_made
+        def made_outside_detours() -> int:
+            on_detours = sum(each.drivers_made for each in self._detours.values())
+            return self._context.implementation.drivers_made - on_detours
+
+        before, counts = made_outside_detours(), self._channel.log.drivers
         try:
             yield
         finally:
-            made = code.drivers_made - detours.drivers_made - before
-            self._channel.log.drivers += [(name, made), ("detours", detours.drivers_made)]
+            counts.append((name, made_outside_detours() - before))
+            counts += [(f"detours {key}", e.drivers_made) for key, e in self._detours.items()]
 
     def _restore(self, findings: Findings, states: list[int], early_states: int) -> None:
         graph = self._graph
@@ -106,20 +147,20 @@ class MachineJob:
                 restoring.check_state(findings, state)
 
     def _tour(self, findings: Findings, states: list[int]) -> None:
-        tours = sum(bool(batch.states) for batch in self._batches)
-        if tours == 1 and not str(self._part):
-            Tour(findings, self._all_moves, None, SEARCH_CREDIT).cover_all()
-        else:
-            tour = Tour(findings, self._moves, set(states), SEARCH_CREDIT / tours)
-            tour.cover(states, self._detours)
-
-    def _all_moves(self, state: int) -> list[Move]:
-        rules = self._context.rules
-        return [*rules.enabled(state), *rules.forbidden(state)]
+        is_whole = len(self._tours) == 1 and not str(self._part)
+        own, credit = None if is_whole else set(states), SEARCH_CREDIT / len(self._tours)
+        for is_cautious in True, False:
+            tour = Tour(findings, self._moves, own, credit, is_cautious=is_cautious)
+            if is_whole:
+                tour.cover_all()
+            else:
+                tour.cover(states, self._detours[is_cautious])
+            if not tour.navigator.has_held_back:
+                return
 
     def _moves(self, state: int) -> list[Move]:
         """The moves of a state that this run is to check."""
-        moves, part = self._all_moves(state), self._part
+        moves, part = self._context.rules.all_moves(state), self._part
         if part.only is None:
             return moves
         text = partial(step_text, self._graph, state)

@@ -42,14 +42,27 @@ class Navigator:
 
     A move with one allowed result is expected to have it, until it has failed. Any other move is
     expected to do what it did last time.
+
+    After a doubtful move no failure counts, so a run first does all it can with a navigator that
+    `is_cautious` and makes none. If that one `has_held_back`, another goes over the graph again.
     """
 
-    def __init__(self, context: ReplayContext) -> None:
+    def __init__(self, context: ReplayContext, *, is_cautious: bool) -> None:
         self._graph, self._rules = context.graph, context.rules
+        self.is_cautious, self.has_held_back = is_cautious, False
         self._outcomes: dict[Position, dict[Move, Position | None]] = {}
         """Where the moves led that the spec does not foretell; None for one that failed."""
         self._agreed: dict[Move, set[int]] = defaultdict(set)
         """For each move, the states where it has one allowed result, and has had it."""
+
+    def may_make(self, candidates: Candidates, move: Move) -> bool:
+        """Whether the move is one to make where the code has these candidates."""
+        if not self._rules.can_judge(candidates, move):
+            return False
+        if self.is_cautious and self._rules.is_doubtful(candidates, move):
+            self.has_held_back = True
+            return False
+        return True
 
     def step(self, session: Session, move: Move) -> bool:
         """Make a move and compare it, and remember where it led."""
@@ -147,7 +160,7 @@ class Navigator:
         return False
 
     def _arrives(self, session: Session, move: Move, after: Position) -> bool:
-        if not (self._rules.can_judge(session.candidates, move) and self.step(session, move)):
+        if not (self.may_make(session.candidates, move) and self.step(session, move)):
             return False
         return after == session.candidates or set(after).issubset(session.candidates)
 

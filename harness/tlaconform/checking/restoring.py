@@ -32,7 +32,7 @@ def check_state(findings: Findings, state: int) -> None:
     """Make all the moves of a state, the forbidden ones too."""
     rules = findings.context.rules
     if not rules.is_plain(state):
-        check_moves(findings, state, [*rules.enabled(state), *rules.forbidden(state)])
+        check_moves(findings, state, rules.all_moves(state))
     elif _check_plain_edges(findings, state) and rules.tests_refusals:
         check_moves(findings, state, [*rules.forbidden(state)])
 

@@ -74,6 +74,10 @@ class SuiteResult:
     """The driver has `restore`."""
     unjudged: tuple[str, ...] = ()
     """Actions after which the code showed what only a state that TLC left unexplored can allow."""
+    doubtful: tuple[str, ...] = ()
+    """Actions that a hidden variable may have disabled, and after which the code fit no state."""
+    unprobed: str = ""
+    """Why a step may have left a hidden variable wrong without that being found."""
     coverage: list[Coverage] = field(default_factory=list)
     mismatches: list[Mismatch] = field(default_factory=list)
     errors: list[TlaconformError] = field(default_factory=list)
@@ -111,8 +115,13 @@ class SuiteResult:
         return "disagree" if self.mismatches else "error" if self.errors else "agree"
 
     @property
+    def is_uncertain(self) -> bool:
+        """Whether what the driver hides may conceal a fault, even in a step that was checked."""
+        return bool(self.unjudged or self.doubtful or self.unprobed)
+
+    @property
     def exhaustive(self) -> bool:
-        whole = self.extent == "complete" and not (self.part or self.errors)
+        whole = self.extent == "complete" and not (self.part or self.errors or self.is_uncertain)
         is_cut_short = self.suite.budget and any(
             row.refusals_checked < row.refusals for row in self.coverage
         )

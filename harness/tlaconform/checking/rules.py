@@ -56,6 +56,16 @@ class MoveRules:
                 return True
         return all(self.forbids(state, move) for state in candidates)
 
+    def is_doubtful(self, candidates: Sequence[int], move: Move) -> bool:
+        """Whether the code may be in a state where the spec says nothing about the move.
+
+        That is so if some candidate neither enables it nor demands a refusal. Code may do anything
+        with such a call, so what it does is no evidence against it.
+        """
+        if len(candidates) == 1 or not move.method:
+            return False
+        return not all(move in self.table(each) or self.forbids(each, move) for each in candidates)
+
     def is_plain(self, state: int) -> bool:
         """Whether each move there has one edge, and each edge one move."""
         calls = self._graph.enabled_calls(state)
@@ -79,6 +89,10 @@ class MoveRules:
         """The moves that test some edge of a state."""
         table = self.table(state)
         return [m for m in table if self.tested(m, table[m])] if self._outer else [*table]
+
+    def all_moves(self, state: int) -> list[Move]:
+        """The moves that a check makes in a state: those enabled, then those forbidden."""
+        return [*self.enabled(state), *self.forbidden(state)]
 
     def forbidden(self, state: int) -> dict[Move, None]:
         """The moves that the code must refuse in a state."""

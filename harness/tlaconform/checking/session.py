@@ -11,7 +11,7 @@ from tlaconform.checking.work import WorkLog
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
-from tlaconform.drivers.observer import ReadingFailed, Unreadable
+from tlaconform.drivers.observer import ReadingFailed
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.space import Edge
 from tlaconform.values.compare import Difference, differences
@@ -37,6 +37,8 @@ class Session:
     has_unobserved_steps = False
     _is_sure = True
     """False once the code may be in a state whose steps are unknown."""
+    _doubtful_move: Move | None = None
+    """The first move that the code's real state may not have enabled. After it, anything goes."""
 
     def __init__(
         self, context: ReplayContext, log: WorkLog, state: int, *, is_restored: bool = False
@@ -130,7 +132,9 @@ class Session:
 
     def judge(self, move: Move, observation: Observation) -> bool:
         """Give the tracker what a move showed, and log what that has checked."""
-        before = self._tracker.candidates
+        before, earlier_doubt = self._tracker.candidates, self._doubtful_move
+        if not earlier_doubt and self.context.rules.is_doubtful(before, move):
+            self._doubtful_move = move
         try:
             judgement = self._tracker.observe(move, observation)
         except ReadingFailed as failure:
@@ -139,18 +143,21 @@ class Session:
         self._is_sure = self._is_sure and all(map(self.context.graph.is_explored, before))
         self._log_judgement(move, before, judgement)
         if judgement.kind is None:
+            if observation.is_refusal:  # the code has said that nothing happened
+                self._doubtful_move = earlier_doubt
             self.advance(move, judgement.candidates)
             return True
         if not self._is_sure:
             self._log.unjudged.append((before[0], move.call))
-            self.is_going = False
-            return False
-        self.failed_move, self.allowed_edges = move, judgement.allowed
-        return self._fail(judgement.kind, self._unless_excused(move, observation))
+        elif not self._is_excused(observation):
+            self.failed_move, self.allowed_edges = move, judgement.allowed
+            return self._fail(judgement.kind, observation)
+        self.is_going = False
+        return False
 
     def judge_close(self, failure: Observation) -> None:
         """Take in an error from closing the driver, unless something has failed already."""
-        if self.mismatch is None:
+        if self.mismatch is None and not self._is_excused(failure):
             self._fail("exception", failure, function="close")
 
     def _log_judgement(self, move: Move, before: Candidates, judgement: Judgement) -> None:
@@ -171,24 +178,12 @@ class Session:
         alike = (e for e in others if all(graph.values_of(e)[at] == own[at] for at in positions))
         return (state, *alike)
 
-    def _unless_excused(self, move: Move, observation: Observation) -> Observation:
-        """An exception from a call that only hidden variables enable may be the code's refusal."""
-        rules, error = self.context.rules, observation.error
-        is_from_call = not (observation.is_refusal or observation.is_state_at_fault)
-        if not (is_from_call and isinstance(error, Exception)):
-            return observation
-        if isinstance(error, NotImplementedError) or all(
-            rules.edges_of(state, move) or rules.forbids(state, move) for state in self.candidates
-        ):
-            return observation
-        undecided = Unreadable(
-            f"{move.method} raises {tracebacks.describe(error)}, and whether the spec allows the"
-            " call there depends on what state() leaves out",
-            location=tracebacks.origin(error),
-            fix="if that is how the code refuses it, add it to `rejects`;"
-            " or give more of the state",
-        )
-        return Observation(error=undecided)
+    def _is_excused(self, failure: Observation) -> bool:
+        """Whether a doubtful move may be the cause of a failure. If so, that is logged."""
+        if self._doubtful_move is None or isinstance(failure.error, NotImplementedError):
+            return False
+        self._log.doubtful.append(self._doubtful_move.call)
+        return True
 
     def _fail(self, kind: Kind, observation: Observation, function: str = "") -> bool:
         move, self.error, self.is_going = self.failed_move, observation.error, False

@@ -1,4 +1,4 @@
-"""Covering transitions with few, long paths, for a driver without `restore`.
+"""Covering transitions with few, long paths, as a driver without `restore` needs.
 
 A real driver may open a database, so one is used for as long as it can get to something new. When
 nothing is left to do where it is, it is steered to the nearest place that has something left.
@@ -40,10 +40,12 @@ class Tour:
         moves: Callable[[int], list[Move]],
         states: Collection[int] | None,
         credit: float,
+        *,
+        is_cautious: bool,
     ) -> None:
         self.findings, self._moves, self._states, self._credit = findings, moves, states, credit
         self._graph, self._rules = findings.context.graph, findings.context.rules
-        self.navigator = Navigator(findings.context)
+        self.navigator = Navigator(findings.context, is_cautious=is_cautious)
         self.starts: dict[Position, int] = {}
         """For each position in which a driver has started, the state that it was made for."""
         self._left: dict[Position, list[Move]] = {}
@@ -83,7 +85,11 @@ class Tour:
                         self._exhaust((start, path), (state,))
             self._end()  # the search for detours needs drivers of its own
             for state in states:
-                for position, route in detours.to(state) if self.left((state,)) else ():
+                if not self.left((state,)):
+                    continue
+                routes = detours.to(state)
+                self.navigator.has_held_back |= detours.has_held_back
+                for position, route in routes:
                     self._left.setdefault(position, self._new_moves(position))
                     for _ in range(_ATTEMPTS):
                         self._exhaust(route, position)
@@ -125,7 +131,10 @@ class Tour:
                     urgency[move] = 2 if target == state else states is None or target in states
                 elif all(rules.forbids(each, move) for each in position):
                     urgency[move] = 2
-        return sorted(urgency, key=urgency.__getitem__)
+        moves = sorted(urgency, key=urgency.__getitem__)
+        if len(position) == 1:
+            return moves
+        return [move for move in moves if self.navigator.may_make(position, move)]
 
     def _exhaust(self, route: Route, position: Position) -> bool:
         """Take a route again and again until its end has nothing left; False if that fails."""
@@ -202,8 +211,10 @@ class Detours:
     most once in a process, and does not depend on the batch that asks for it.
     """
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+    def __init__(self, findings: Findings, *, is_cautious: bool) -> None:
+        self._findings, self._is_cautious = findings, is_cautious
+        self.has_held_back = False
+        """The search has left out a doubtful move."""
         self.drivers_made = 0
 
     def to(self, state: int) -> list[tuple[Position, Route]]:
@@ -216,8 +227,10 @@ class Detours:
     def _routes(self) -> dict[int, list[tuple[Position, Route]]]:
         context = self._findings.context
         made_before = context.implementation.drivers_made
-        tour = Tour(self._findings, context.rules.enabled, None, SEARCH_CREDIT)
+        moves = context.rules.enabled
+        tour = Tour(self._findings, moves, None, SEARCH_CREDIT, is_cautious=self._is_cautious)
         tour.cover_all()
+        self.has_held_back = tour.navigator.has_held_back
         self.drivers_made = context.implementation.drivers_made - made_before
         routes = defaultdict(list)
         for position, route in tour.routes(lambda _: True):

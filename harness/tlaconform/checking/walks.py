@@ -59,7 +59,7 @@ class Walker:
         """The first few random walks each begin with another method."""
         if start in self._findings.context.look_alikes:
             return None
-        moves = [*self._rules.enabled(start), *self._rules.forbidden(start)]
+        moves = self._rules.all_moves(start)
         methods = [*dict.fromkeys(move.method for move in moves)]
         index = number - len(self._graph.walks)
         if index >= len(methods):
@@ -82,6 +82,8 @@ class Walker:
             candidates = session.candidates
             state = random.choice(candidates)
             moves = self._moves_that_go_on(state)
+            if len(candidates) > 1:  # after a doubtful move, the walk can find no fault
+                moves = [move for move in moves if not rules.is_doubtful(candidates, move)] or moves
             targets = (edge.target for move in moves for edge in rules.edges_of(state, move))
             idle = idle + 1 if all(target == state for target in targets) else 0
             refusals = [

@@ -102,6 +102,10 @@ class WorkLog:
     failed_refusals: list[tuple[int, int]] = field(default_factory=list)
     unjudged: list[tuple[int, int]] = field(default_factory=list)
     """Steps that fit nothing known, from states among which one has no known steps."""
+    doubtful: list[int] = field(default_factory=list)
+    """Calls that the code's real state may not have enabled, after which nothing fitted."""
+    unprobed: list[str] = field(default_factory=list)
+    """Why a step may have left a hidden variable wrong without that being found."""
     walks: list[int] = field(default_factory=list)
     drivers: list[tuple[str, int]] = field(default_factory=list)
     """How many drivers each batch has made, by its name."""

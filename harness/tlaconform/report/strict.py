@@ -21,6 +21,7 @@ def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
     if only:  # the rows still count the others, and the rest of one that `NAME@DIGEST` narrows
         unchecked = [row for row in unchecked if row.name == only]
     is_whole_part = result.part and result.extent == "complete" and not unchecked
+    is_whole_part = is_whole_part and not result.is_uncertain
     if result.suite.budget:
         is_whole_part = is_whole_part and not _untried_refusals(result)
     if not (result.exhaustive or is_whole_part):
@@ -32,7 +33,10 @@ def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
 
 def _not_exhaustive(result: SuiteResult, unchecked: list[Coverage]) -> TlaconformError:
     gaps = [f"{row.name}: {', '.join(wording.row_gaps(row))}" for row in unchecked]
-    if result.extent == "complete" and not unchecked:
+    gaps += wording.uncertainties(result)
+    if result.extent == "complete" and not unchecked and result.is_uncertain:
+        why = "what the driver does not show may conceal a fault"
+    elif result.extent == "complete" and not unchecked:
         why = f"{counted(_untried_refusals(result), 'refusal')} went unchecked"
     elif result.extent == "complete":
         count = sum(row.total - row.checked for row in unchecked)
@@ -57,6 +61,8 @@ def _remedy(result: SuiteResult) -> str:
         return "give it a larger budget, or none"
     if result.extent != "complete":
         return "check or record the whole model, without simulate and max-states"
+    if result.is_uncertain:
+        return "have state() give the variables on which the spec's steps depend"
     if any(row.unexercised for row in result.coverage):
         return "have the driver's methods take the spec's choices as parameters"
     return "give each action or operator listed its Python code"

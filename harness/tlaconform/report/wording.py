@@ -158,15 +158,28 @@ def _shortfalls(result: SuiteResult) -> Iterator[str]:
     yield from _by_name(others, "allowed result", "not exercised, as the code chose another")
     for call, changes in result.unexercised:
         yield f"not exercised: {call} giving {assignments(changes, 80) or 'no change'}"
+    yield from uncertainties(result)
+    left = [(r.name, r.unreached) for r in rows if not r.gap]
+    yield from _by_name(left, noun, "unchecked, as the run did not get there")
+    left = [(row.name, row.refusals - row.refusals_checked) for row in rows]
+    yield from _by_name(left, "refusal", "unchecked")
+
+
+def uncertainties(result: SuiteResult) -> Iterator[str]:
+    """Where a fault may be concealed by what the driver does not show."""
     if result.unjudged:
         yield (
             f"results of {', '.join(result.unjudged)} that fit no explored state: they may be"
             " faults, but the code may also be in a state that TLC did not explore"
         )
-    left = [(r.name, r.unreached) for r in rows if not r.gap]
-    yield from _by_name(left, noun, "unchecked, as the run did not get there")
-    left = [(row.name, row.refusals - row.refusals_checked) for row in rows]
-    yield from _by_name(left, "refusal", "unchecked")
+    if result.doubtful:
+        yield (
+            f"failures in or after {', '.join(result.doubtful)}: they may be faults, but a hidden"
+            " variable may also have disabled the call; to decide them, give the driver `rejects`"
+            " or show that variable"
+        )
+    if result.unprobed:
+        yield f"wrong values in the hidden parts of the state: {result.unprobed}"
 
 
 def _by_name(counts: Sequence[tuple[str, int]], noun: str, what: str) -> Iterator[str]:
