@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from models import SPECS
-from support import ROOT, write
+from support import ROOT, module, run, write
 
 PROJECT = """
     [tool.tlaconform.suites.queue]
@@ -91,3 +91,43 @@ def test_under_xdist_only_the_controller_needs_tlc(pytest_with, tmp_path):
         done = pytest_with("QueueDriver", "-n", "2")
     assert done.returncode == 0, done.stdout
     assert "1,524 of 1,524" in done.stdout and "[gw1]" in done.stdout
+
+
+@pytest.mark.parametrize("strict", ["false", "true"])
+def test_the_summary_counts_what_check_counts(pytester, strict):
+    """The code takes its second result only on a walk, which is another test than the tour."""
+    spec = (
+        "VARIABLE x\nInit == x = 0\nPick == x = 0 /\\ x' \\in {1, 2}\nReset == x # 0 /\\ x' = 0\n"
+    )
+    files = {
+        "P.tla": module("P", spec + "Next == Pick \\/ Reset"),
+        "P.cfg": "INIT Init NEXT Next",
+        "round_robin.py": """
+            class RoundRobin:
+                x, last = 0, 2
+                def pick(self): self.x = self.last = 3 - self.last
+                def reset(self): self.x = 0
+                def state(self): return {"x": self.x}
+        """,
+        "pyproject.toml": f"""
+            [tool.tlaconform.suites.p]
+            spec = "P.tla"
+            impl = "round_robin.py"
+            strict = {strict}
+        """,
+        "test_p.py": "from tlaconform.pytest_plugin import suite_tests\ntest_p = suite_tests('p')",
+    }
+    assert "4 of 4 transitions checked" in run(write(pytester.path, files), "check").stdout
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=2)
+    result.stdout.fnmatch_lines(["p: 4 of 4 transitions checked"])
+
+
+def test_other_tests_may_keep_anything_in_their_user_properties(pytester):
+    pytester.makepyfile("""
+        def test_other(request):
+            odd = ["text", 7, None, (1, 2, 3), {"a": 1}, ("tlaconform", 5), ("tlaconform", "mine")]
+            request.node.user_properties.extend(odd)
+    """)
+    result = pytester.runpytest_subprocess()
+    assert result.ret == 0 and not result.errlines

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import logging
-import signal
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tlaconform.checking.collect import Collector, nothing_compared
-from tlaconform.checking.mismatch import INIT, trace_text
+from tlaconform.checking.lost import CodeLost, step_timeout
 from tlaconform.checking.replayer import DriverTraits
 from tlaconform.checking.results import SuiteResult
+from tlaconform.checking.uncalled import note_uncalled, operator_names
 from tlaconform.checking.work import Part, WorkLog
-from tlaconform.checking.workers import InProcess, WorkerLost, WorkerPool
-from tlaconform.drivers.heartbeat import CLOSING, IDLE, IMPORTING, MAKING
+from tlaconform.checking.workers import InProcess, WorkerPool
 from tlaconform.drivers.naming import method_names
-from tlaconform.errors import StepTimeoutError, TlaconformError
+from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.calls import Step, call_text, locate
 from tlaconform.statespace.graph import EMPTY, Graph, GraphPart, GraphSize
-from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
 
 if TYPE_CHECKING:
@@ -32,7 +29,6 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 _EARLY_STATES = 500
 """Checking begins while TLC still explores, once it has explored this many states."""
-STEP_TIMEOUT = 60.0
 Progress = Callable[[str, int, int], None]
 """Told what is being counted, how many there are so far, and how many in all or else 0."""
 
@@ -42,7 +38,7 @@ class Options:
     """How a suite is run, as opposed to what it says."""
 
     jobs: int = 1
-    """How many worker processes run the code. With 0 it runs in this one, with no time-out."""
+    """How many worker processes run the code. With 0 it runs in this one."""
     shard: tuple[int, int] | None = None
     only: str | None = None
     timeout: float | None = None
@@ -83,6 +79,7 @@ def _complete(result: SuiteResult, model: Model) -> None:
         each if each.location else replace(each, location=model.start_location)
         for each in result.mismatches
     ]
+    note_uncalled(result, operator_names(model))
     if isinstance(graph := result.behaviour, Graph):
         used = {name for action in graph.actions for name in method_names(action)}
         for action in model.unused_actions(graph.actions):
@@ -115,8 +112,7 @@ class _SuiteRun:
         self.result = SuiteResult(suite=suite, part=str(options.part))
         self._suite, self._options = suite, options
         self._started = time.monotonic()
-        settings_timeout = suite.settings and suite.settings.timeout
-        self._timeout = options.timeout or settings_timeout or STEP_TIMEOUT
+        self._timeout = options.timeout or step_timeout(suite)
         self._collector: Collector | None = None
         self._space: LiveSpace | None = None
         self._early_graph: Graph | None = None
@@ -131,7 +127,7 @@ class _SuiteRun:
         if options.jobs:
             self._pool = WorkerPool(suite, options.part, self, options.jobs, self._timeout)
         else:
-            self._pool = InProcess(suite, options.part, self)
+            self._pool = InProcess(suite, options.part, self, self._timeout)
             self._pool.replayer.fixtures = options.fixtures or {}
         with closing(self._pool):
             self._traits: DriverTraits = self._pool.ask("load", is_machine, self.result.files)
@@ -190,8 +186,10 @@ class _SuiteRun:
             yield
         except _Enough:
             result.part = "up to the first mismatch"
-        except WorkerLost as lost:
-            result.errors.append(self._explain(lost))
+        except CodeLost as lost:
+            behaviour = result.behaviour or self._early_graph
+            error = lost.explain(self._suite.impl, behaviour, result.files, self._timeout)
+            result.errors.append(error)
         except TlaconformError as error:
             result.errors.append(error)
         except KeyboardInterrupt:
@@ -245,41 +243,3 @@ class _SuiteRun:
         seconds = max(budget - (time.monotonic() - self._started), budget / 2)
         pool.run(("run_for", number, seconds) for number in range(pool.size))
         collector.plan = pool.ask("describe", only_first=True) or collector.plan
-
-    def _explain(self, lost: WorkerLost) -> TlaconformError:
-        behaviour, files = self.result.behaviour or self._early_graph, self.result.files
-        place, doing, detail = None, f"importing {self._suite.impl}", []
-        if lost.what == IDLE:
-            doing = "the set-up between two steps"
-        elif isinstance(behaviour, Evaluation) and lost.what != IMPORTING:
-            operator = behaviour.operators[lost.where]
-            doing = call_text(operator.name, operator.cases[lost.what].args, 200)
-            place = locate(operator.module, operator.line, files)
-        elif isinstance(behaviour, Graph) and lost.what != IMPORTING:
-            doing = {MAKING: f"making the driver ({INIT})", CLOSING: "close()"}.get(lost.what, "")
-            if not doing:
-                frame = behaviour.calls[lost.what].action
-                action = behaviour.actions[frame.name]
-                doing, place = call_text(*frame, 200), locate(action.module, action.line, files)
-            _, edges = behaviour.routes.path_to(lost.where)
-            steps = [Step(*behaviour.calls[edge.call].action) for edge in edges]
-            detail = [f"in the state after {trace_text(steps)}"]
-        if lost.exit_code is None:
-            return StepTimeoutError(
-                f"the code hangs in {doing}: it timed out after {self._timeout:g} s",
-                location=place,
-                detail="\n".join([*detail, lost.stack]),
-                fix="find what it waits for, or allow more time with --timeout",
-            )
-        return TlaconformError(
-            f"the worker process died in {doing}: {_ending(lost.exit_code)}",
-            location=place,
-            detail="\n".join(detail),
-            fix="find what ends the process; --jobs 0 runs the code where a debugger sees it",
-        )
-
-
-def _ending(exit_code: int) -> str:
-    with suppress(ValueError):
-        return f"killed by {signal.Signals(-exit_code).name}"
-    return f"exit code {exit_code}"

@@ -37,6 +37,7 @@ class Collector:
         self._unjudged: set[int] = set()
         self._doubtful: set[int] = set()
         self._unprobed: set[str] = set()
+        self._raw_arguments: dict[str, str] = {}
         self._places: dict[Hashable, set[tuple[int, int]]] = {}
         self._examples: dict[Hashable, Finding] = {}
 
@@ -65,6 +66,8 @@ class Collector:
         self._unjudged.update(call for _, call in log.unjudged)
         self._doubtful.update(log.doubtful)
         self._unprobed.update(log.unprobed)
+        for parameter, reason in log.raw_arguments:
+            self._raw_arguments[parameter] = min(reason, self._raw_arguments.get(parameter, reason))
         self.result.walks += len(log.walks)
         for name, count in log.drivers:
             self._drivers[name] = max(count, self._drivers.get(name, 0))
@@ -85,6 +88,11 @@ class Collector:
                 result.errors.append(finding.example)
         result.errors += plan.errors.values()
         result.notices += plan.notices
+        result.notices += (
+            f"{parameter} got a plain value, as making one of its annotated type raises {reason}"
+            for parameter, reason in sorted(self._raw_arguments.items())
+        )
+        result.functions = plan.functions_in_module
         result.hidden, result.unimplemented = plan.hidden, plan.unimplemented
         result.tests_refusals, result.methods = plan.tests_refusals, plan.methods
         result.restores = plan.restores
@@ -103,6 +111,15 @@ class Collector:
             result.transitions = sum(case.result is not None for case in cases)
             result.coverage = self._by_operator(behaviour, plan)
         result.checked = sum(each.checked for each in result.coverage)
+
+    def checked_transitions(self) -> int:
+        """After `finish`, a bit for each transition that was checked, in the scope or not."""
+        assert isinstance(self._behaviour, Graph)
+        digits = bytearray(b"0" * (self.size + 1))
+        edges = compress(range(self.size), self._checked)
+        for transition in _TransitionCounter(self._behaviour, None).transitions(edges):
+            digits[-1 - transition] = ord("1")
+        return int(digits, 2)
 
     def _grown_marks(self) -> bytearray:
         self._checked += bytes(self.size - len(self._checked))

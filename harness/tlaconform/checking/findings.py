@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
+from tlaconform.checking.background import are_awaited_later
 from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.mismatch import Mismatch, trace_text
 from tlaconform.checking.session import Session
@@ -67,7 +68,7 @@ class Findings:
     def end(self, session: Session) -> None:
         """Close a session, and report its mismatch if it has one."""
         session.close()
-        if session.mismatch:
+        if session.mismatch and not (session.failed_tasks and are_awaited_later(session)):
             self._report(session, session.mismatch)
 
     def _report(self, session: Session, mismatch: Mismatch) -> None:
@@ -88,6 +89,8 @@ class Findings:
                 return
         self._log_failure(session, mismatch, place)
         is_repeatable = shortest is not None and self._deadline == math.inf
+        if session.failed_tasks and not session.is_restored:  # any step may have been the cause
+            is_repeatable = False
         example = shortest if shortest and is_repeatable else self._shrunken(shortest or session)
         self._report_example(example, group, place, is_repeatable)
 
@@ -168,7 +171,7 @@ class Findings:
             targets = (e.target for e in session.allowed_edges if visible[e.target] == nearest)
             after = graph.valuation(next(targets, mismatch.source))
             steps.append(move.step(after, disabled=not session.allowed_edges))
-        elif mismatch.function == "close" and steps:
+        elif mismatch.is_after_trace and steps:
             mismatch = replace(mismatch, action=steps[-1].action, args=steps[-1].args)
         action = graph.actions.get(mismatch.action)
         text = step_text(graph, mismatch.source, move) if move and is_repeatable else ""

@@ -25,6 +25,8 @@ MEANINGS: dict[Kind, str] = {
 }
 INIT = "Init"
 """The action of a mismatch in making the driver."""
+CLOSE, BACKGROUND = "close", "a background task"
+"""The functions of the mismatches that are found only when a driver ends."""
 RESULT = "result"
 """What an operator's value is called, in paths and in place of a variable."""
 
@@ -81,6 +83,11 @@ class Mismatch:
     """For a log, each state that the lines before the failing one may have led to."""
     alternatives: tuple[Alternative, ...] = ()
     """For a log, all that the spec allows there, the results of the logged call first."""
+
+    @property
+    def is_after_trace(self) -> bool:
+        """Whether every step of the trace agreed, and the code failed as the driver was ended."""
+        return self.function in (CLOSE, BACKGROUND)
 
     @property
     def line(self) -> int:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from tlaconform.checking.batches import divide
 from tlaconform.checking.collect import Collector, nothing_compared
+from tlaconform.checking.guard import Guard
+from tlaconform.checking.lost import CodeLost, step_timeout
 from tlaconform.checking.replayer import DriverTraits, Replayer
 from tlaconform.checking.results import SuiteResult
+from tlaconform.checking.uncalled import note_uncalled
 from tlaconform.checking.work import Channel, Part, Plan
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
@@ -24,13 +28,18 @@ class Piecewise:
         self._channel = Channel()
         self._files: dict[str, str] = {}
         self._replayer = Replayer(suite, Part(), self._channel)
-        self.traits: DriverTraits = self._replayer.load(is_machine, self._files)
+        self._guard = Guard(self._channel.heartbeat, step_timeout(suite))
+        self._behaviour: Behaviour | None = None
+        with self._running_code():
+            self.traits: DriverTraits = self._replayer.load(is_machine, self._files)
         self._plan: Plan | None = None
         self._states: dict[str, list[int]] = {}
 
-    def divide(self, behaviour: Behaviour, files: dict[str, str]) -> list[str]:
+    def divide(
+        self, behaviour: Behaviour, files: dict[str, str], operators: Sequence[str]
+    ) -> list[str]:
         """The names of the pieces: operators, or batches of paths. The code is not called."""
-        self._behaviour = behaviour
+        self._behaviour, self._operators = behaviour, operators
         self._files.update(files)
         if isinstance(behaviour, Evaluation):
             return [each.name for each in behaviour.operators if each.cases or each.error]
@@ -39,15 +48,24 @@ class Piecewise:
         return list(self._states)
 
     def run(self, name: str, fixtures: Mapping[str, object]) -> SuiteResult:
-        """The counts in the result are those of this piece, so that those of all add up."""
+        """The counts in the result are those of the steps or cases that belong to this piece."""
         behaviour = self._behaviour
+        assert behaviour is not None
+        self._channel.log.drain()  # what a piece that was cut short has left
         if self._plan is None or not self._plan.batches or fixtures:
             self._replayer.fixtures = fixtures
-            self._plan = self._replayer.prepare(behaviour)
+            with self._running_code():
+                self._plan = self._replayer.prepare(behaviour)
         errors = {key: error for key, error in self._plan.errors.items() if key in (name, "")}
         plan = replace(self._plan, errors=errors)
-        if name in plan.batches:
-            self._replayer.run(plan.batches.index(name))
+        with self._running_code():
+            if name in plan.batches:
+                self._replayer.run(plan.batches.index(name))
+            if self.suite.strict and self._states.get(name) and self._channel.log.passed_over:
+                # On the walks, the code may choose the results that it has passed over.
+                for number, batch in enumerate(plan.batches):
+                    if not self._states[batch]:
+                        self._replayer.run(number)
         if isinstance(behaviour, Graph):
             plan.limit_to(behaviour, self._states.get(name, []))
             plan.refusals = {}
@@ -57,7 +75,19 @@ class Piecewise:
         collector.plan = plan
         collector.add(self._channel.log.drain())
         collector.finish()
+        note_uncalled(result, self._operators)
+        if isinstance(behaviour, Graph):
+            result.checked_transitions = collector.checked_transitions()
         is_idle = not (plan.batches and plan.functions)
         if is_idle and result.verdict == "agree" and (nothing := nothing_compared(result)):
             result.errors.append(nothing)
         return result
+
+    @contextmanager
+    def _running_code(self) -> Iterator[None]:
+        try:
+            with self._guard.watching():
+                yield
+        except CodeLost as lost:
+            timeout = step_timeout(self.suite)
+            raise lost.explain(self.suite.impl, self._behaviour, self._files, timeout) from None

@@ -60,6 +60,9 @@ class Probes:
     def __init__(self, context: ReplayContext) -> None:
         self._context, self._graph, self._rules = context, context.graph, context.rules
         self._work = 0
+        self._explored = set(self._graph.explored_states)
+        """To ask about any other state would make a live graph grow."""
+        self._rules.update()
         self._looks = _numbered(map(tuple, context.observer.visible))
         """For each state, a number that it shares with its look-alikes."""
         self._futures = self._looks
@@ -115,6 +118,8 @@ class Probes:
             self._spend(self._graph.edge_count + len(states))
 
     def _behaviour(self, state: int) -> Hashable:
+        if state not in self._explored:
+            return self._futures[state]
         futures, table = self._futures, self._rules.table(state)
         steps = frozenset((move, futures[edge.target]) for move in table for edge in table[move])
         return futures[state], steps, frozenset(self._rules.forbidden(state))
@@ -143,7 +148,7 @@ class Probes:
         found: list[Probe] = []
         for fault in faults:
             self._spend(1)
-            if self._futures[fault.target] == self._futures[right]:
+            if right not in self._explored or self._futures[fault.target] == self._futures[right]:
                 continue
             if any(self._separates(calls, right, fault) for calls in found):
                 continue
@@ -171,7 +176,7 @@ class Probes:
                 after = self._after(pair, move, fault, guess)
                 if after is True:
                     return (*paths[pair], move)
-                if after and after not in paths:
+                if after and after not in paths and self._explored.issuperset(after):
                     paths[after] = (*paths[pair], move)
                     queue.append(after)
         return ()
@@ -185,7 +190,7 @@ class Probes:
         """
         self._spend(1)
         rules, (right, wrong) = self._rules, pair
-        if not self._graph.is_explored(wrong):
+        if not self._explored.issuperset(pair):
             return False
         is_faulty_step = (wrong, move) == (fault.source, fault.move)
         is_enabled = bool(rules.edges_of(wrong, move))

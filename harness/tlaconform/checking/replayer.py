@@ -9,8 +9,9 @@ from tlaconform.checking.context import ReplayContext, bind
 from tlaconform.checking.early import EarlyReplay
 from tlaconform.checking.machine import MachineJob
 from tlaconform.checking.operators import OperatorJob
+from tlaconform.checking.uncalled import functions_beside, functions_in
 from tlaconform.checking.work import Channel, Part, Plan
-from tlaconform.drivers.callables import stubs_in
+from tlaconform.drivers.callables import stubs_in, take_raw_arguments
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.target import load_target
@@ -45,6 +46,7 @@ class Replayer:
     def load(self, is_machine: bool, files: Mapping[str, str]) -> DriverTraits:
         """Import the code. `files` says where the spec's modules are."""
         self._files = files
+        take_raw_arguments()  # those are not this code's
         self._channel.heartbeat.beat(0, IMPORTING)
         self._code = self._suite.code or load_target(self._suite.impl, self._suite.root)
         if not is_machine:
@@ -62,11 +64,14 @@ class Replayer:
             self._operators = OperatorJob(
                 self._suite, self._code, behaviour, self._files, self._part, self._channel
             )
+            self._operators.plan.functions_in_module = functions_in(self._code)
             return self._operators.plan
         plan = Plan(unimplemented=self.stubs(), tests_refusals=bool(self._code.rejects))
         plan.restores = bool(self._code.restore)
+        plan.functions_in_module = functions_beside(self._code.factory)
         self._context = context = self._bind(behaviour, self._channel)
         self._machine = MachineJob(context, self._suite, self._part, plan) if context else None
+        self._channel.log.raw_arguments += take_raw_arguments()
         return plan
 
     def prepare_live(self, graph: Graph, knows_all_initial_states: bool) -> Plan:
@@ -82,10 +87,12 @@ class Replayer:
             self._machine.run(batch, early_states)
         elif self._operators:
             self._operators.run(batch)
+        self._channel.log.raw_arguments += take_raw_arguments()
 
     def run_for(self, number: int, seconds: float) -> None:
         if self._machine:
             self._machine.run_for(number, seconds)
+        self._channel.log.raw_arguments += take_raw_arguments()
 
     def describe(self) -> Plan | None:
         """The plan once more, after a budget is spent, for all that any worker has reached."""

@@ -31,7 +31,7 @@ def check_moves(findings: Findings, state: int, moves: list[Move]) -> bool:
 def check_state(findings: Findings, state: int) -> None:
     """Make all the moves of a state, the forbidden ones too."""
     rules = findings.context.rules
-    if not rules.is_plain(state):
+    if findings.context.implementation.is_async or not rules.is_plain(state):
         check_moves(findings, state, rules.all_moves(state))
     elif _check_plain_edges(findings, state) and rules.tests_refusals:
         check_moves(findings, state, [*rules.forbidden(state)])

@@ -90,6 +90,12 @@ class SuiteResult:
     """The methods and functions that only raise `NotImplementedError`."""
     methods: tuple[str, ...] = ()
     """All the driver's names."""
+    functions: tuple[str, ...] = ()
+    """All the functions of the code's module."""
+    uncalled: tuple[str, ...] = ()
+    """Those of them that stand for an operator of the spec, and that the run does not compare."""
+    checked_transitions: int | None = None
+    """For a piece of a run, a bit for each transition that it checked, even one of other pieces."""
     tests_refusals: bool = False
     """The driver has `rejects`."""
     notices: list[str] = field(default_factory=list)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tlaconform.checking.context import ReplayContext
-from tlaconform.checking.mismatch import INIT, Kind, Mismatch
+from tlaconform.checking.mismatch import BACKGROUND, CLOSE, INIT, Kind, Mismatch
 from tlaconform.checking.tracker import Candidates, Judgement, Tracker
 from tlaconform.checking.work import WorkLog
 from tlaconform.drivers import tracebacks
@@ -32,6 +32,8 @@ class Session:
     """None if it was making or closing the driver that failed."""
     allowed_edges: Sequence[Edge] = ()
     """Those that the failed move might have taken."""
+    failed_tasks: frozenset[int] = frozenset()
+    """The background tasks whose failure is the mismatch."""
     is_going = True
     """False once the code has failed, or has done what cannot be judged."""
     has_unobserved_steps = False
@@ -158,7 +160,8 @@ class Session:
     def judge_close(self, failure: Observation) -> None:
         """Take in an error from closing the driver, unless something has failed already."""
         if self.mismatch is None and not self._is_excused(failure):
-            self._fail("exception", failure, function="close")
+            self.failed_tasks = failure.failed_tasks
+            self._fail("exception", failure, BACKGROUND if failure.failed_tasks else CLOSE)
 
     def _log_judgement(self, move: Move, before: Candidates, judgement: Judgement) -> None:
         rules, log = self.context.rules, self._log

@@ -57,6 +57,8 @@ class Plan:
     """The calls on which no code runs, and which therefore do not count as checked."""
     methods: tuple[str, ...] = ()
     """All the driver's names."""
+    functions_in_module: tuple[str, ...] = ()
+    """All the functions of the code's module, whether they are bound to anything or not."""
     tests_refusals: bool = False
     restores: bool = False
     hidden: tuple[str, ...] = ()
@@ -106,6 +108,8 @@ class WorkLog:
     """Calls that the code's real state may not have enabled, after which nothing fitted."""
     unprobed: list[str] = field(default_factory=list)
     """Why a step may have left a hidden variable wrong without that being found."""
+    raw_arguments: list[tuple[str, str]] = field(default_factory=list)
+    """Parameters that got a plain value, each with what the constructor of its type raised."""
     walks: list[int] = field(default_factory=list)
     drivers: list[tuple[str, int]] = field(default_factory=list)
     """How many drivers each batch has made, by its name."""

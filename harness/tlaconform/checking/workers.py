@@ -13,10 +13,11 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import dropwhile
 from multiprocessing.connection import wait
 from typing import Any, Protocol
 
+from tlaconform.checking.guard import Guard
+from tlaconform.checking.lost import CodeLost, users_stack
 from tlaconform.checking.replayer import Replayer
 from tlaconform.checking.work import Channel, Part, WorkLog
 from tlaconform.drivers import tracebacks
@@ -24,18 +25,12 @@ from tlaconform.drivers.heartbeat import IDLE, Heartbeat
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import GraphPart, GraphSize
+from tlaconform.tlc.watchdog import kill_tree
 
 Order = tuple[Any, ...]
 """The name of a method of `Replayer`, and its arguments."""
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 2.0
-
-
-class WorkerLost(Exception):
-    """A worker hangs or has died. `where` and `what` are its last heartbeat."""
-
-    def __init__(self, where: int, what: int, *, exit_code: int | None, stack: str) -> None:
-        self.where, self.what, self.exit_code, self.stack = where, what, exit_code, stack
 
 
 class Listener(Protocol):
@@ -49,18 +44,24 @@ class Listener(Protocol):
 
 
 class InProcess:
-    """Does what `WorkerPool` does without another process, and so without a time-out."""
+    """Does what `WorkerPool` does without another process."""
 
     size = 1
 
-    def __init__(self, suite: Suite, part: Part, listener: Listener) -> None:
-        self._channel = channel = Channel(ask_for_state=listener.explore)
+    def __init__(self, suite: Suite, part: Part, listener: Listener, timeout: float) -> None:
+        def ask_for_state(state: int, size: GraphSize) -> GraphPart:
+            channel.heartbeat.rest()
+            return listener.explore(state, size)
+
+        self._channel = channel = Channel(ask_for_state=ask_for_state)
+        self._guard = Guard(channel.heartbeat, timeout)
         channel.flush = lambda: listener.receive(channel.log.drain())
         self.replayer = Replayer(suite, part, channel)
 
     def ask(self, *order: Any, only_first: bool = False) -> Any:
         try:
-            return getattr(self.replayer, order[0])(*order[1:])
+            with self._guard.watching():
+                return getattr(self.replayer, order[0])(*order[1:])
         finally:
             self._channel.flush()
 
@@ -149,7 +150,7 @@ class _Worker:
             self.pipe.send(order)
 
     def listen(self, listener: Listener, timeout: float) -> None:
-        """Take in what the worker has sent, and raise `WorkerLost` if it hangs or has died."""
+        """Take in what the worker has sent, and raise `CodeLost` if it hangs or has died."""
         is_alive = self._process.is_alive()
         while self.is_busy and (message := self._next()):
             kind, content = message
@@ -169,13 +170,16 @@ class _Worker:
             self._seen, self._stack = (heartbeat.count, now), ""
         if self.is_busy and (not is_alive or now - self._seen[1] > timeout):
             code = self._process.exitcode
-            raise WorkerLost(heartbeat.where, heartbeat.what, exit_code=code, stack=self._stack)
+            stack = self._stack if code is None else ""
+            raise CodeLost(heartbeat.where, heartbeat.what, exit_code=code, stack=stack)
 
     def stop(self) -> None:
         if not self.is_busy:
             with suppress(OSError):
                 self.pipe.send(None)
             self._process.join(_EXIT_SECONDS)
+        if self._process.pid:
+            kill_tree(self._process.pid)
         self._process.kill()
         self._process.join()
         self.pipe.close()
@@ -189,12 +193,21 @@ class _Worker:
 
 
 def _serve(pipe: Any, cells: Any, suite: Suite, part: Part) -> None:
-    """A worker's life. Ctrl-C is the parent's business."""
+    """A worker's life. Ctrl-C is the parent's business.
+
+    It leads a group of processes, so that those which the code starts can be ended with it.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform != "win32":
+        os.setsid()
+    process = os.getpid()
     heartbeat = Heartbeat(memoryview(cells).cast("B").cast("q"))  # type: ignore[arg-type]
     channel, lock = Channel(heartbeat=heartbeat), threading.Lock()
 
     def send(*messages: tuple[str, object], with_log: bool = True) -> None:
+        if os.getpid() != process:  # the code has forked, and this is the copy
+            os._exit(0)
         with lock:
             if with_log and (log := channel.log.drain()):
                 pipe.send(("log", log))
@@ -243,9 +256,8 @@ def _keep_in_touch(channel: Channel, send: Callable[..., None]) -> None:
             ticks = channel.heartbeat.count
             frame = sys._current_frames().get(main or 0)
             if still == 3 and channel.heartbeat.what != IDLE and frame:
-                stack = traceback.extract_stack(frame)
-                frames = dropwhile(lambda each: each.name != _obey.__name__, stack)
-                send(("stack", "".join(tracebacks.users_frames(frames).format())))
+                send(("stack", users_stack(frame)))
             else:
                 send()
+    kill_tree(os.getpid())
     os._exit(1)

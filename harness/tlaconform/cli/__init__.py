@@ -6,7 +6,9 @@ import contextlib
 import importlib
 import io
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 import click
@@ -95,6 +97,10 @@ def main(args: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     with contextlib.ExitStack() as stack:  # it lasts until the error is printed
+        if threading.current_thread() is threading.main_thread():
+            # As on Ctrl-C, the reports are then written and no process is left.
+            earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, earlier or signal.SIG_DFL)
         return _run(args, stack)
 
 

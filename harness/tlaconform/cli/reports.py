@@ -64,7 +64,15 @@ class Reports:
 
     @contextmanager
     def on_error(self) -> Iterator[None]:
-        """Report an error too, so that no report is left over from an earlier run."""
+        """Report an error too, so that no report is left over from an earlier run.
+
+        A run that is killed can write nothing, so earlier reports are replaced before it begins.
+        """
+        unfinished = TlaconformError("the run has not finished", fix="wait, or run it again")
+        for kind, path in self.paths.items():
+            if path.is_file() and not _is_stream(path):
+                with suppress(TlaconformError):  # that comes up again at the end
+                    _write(kind, path, unfinished, lambda: self.error_json(unfinished), ())
         try:
             yield
         except TlaconformError as error:
@@ -145,6 +153,11 @@ def _file(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path
         if isinstance(other, Path) and other.resolve() == path.resolve():
             raise click.BadParameter(f"another report is written to {path}")
     return path
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether the path is one such as /dev/stdout, even if that goes to a file."""
+    return path.absolute().parts[1] in ("dev", "proc")
 
 
 def _is_trace(path: Path) -> bool:

@@ -5,30 +5,31 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    import asyncio
+    from tlaconform.drivers.event_loop import SteppedLoop
+
+_loops: dict[int, SteppedLoop] = {}
+"""The loop of each process that has needed one. A forked process cannot use its parent's."""
 
 
-@cache
-def _loop(process: int) -> asyncio.AbstractEventLoop:
-    import asyncio
-    import atexit
-
-    loop = asyncio.new_event_loop()
-    atexit.register(loop.close)
-    return loop
+def loop_in_use() -> SteppedLoop | None:
+    """The event loop, if any code has been awaited so far."""
+    return _loops.get(os.getpid()) if _loops else None
 
 
 def settled(result: Any) -> Any:
     """The result of a call, awaited if it is a coroutine."""
-    return (
-        _loop(os.getpid()).run_until_complete(result) if type(result) is CoroutineType else result
-    )
+    if type(result) is not CoroutineType:
+        return result
+    if (loop := loop_in_use()) is None:
+        from tlaconform.drivers.event_loop import SteppedLoop
+
+        loop = _loops[os.getpid()] = SteppedLoop()
+    return loop.run(result)
 
 
 def is_async(factory: object) -> bool:
@@ -47,17 +48,8 @@ class Awaited:
         return partial(_in_loop, getattr(self.__wrapped__, name))
 
     def close(self) -> None:
-        import asyncio
-
-        try:
-            if callable(close := getattr(self.__wrapped__, "close", None)):
-                _in_loop(close)
-        finally:
-            loop = _loop(os.getpid())
-            for task in asyncio.all_tasks(loop):
-                task.cancel()
-                with suppress(asyncio.CancelledError):
-                    loop.run_until_complete(task)
+        if callable(close := getattr(self.__wrapped__, "close", None)):
+            _in_loop(close)
 
 
 def _in_loop(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -6,9 +6,11 @@ import ast
 import inspect
 import textwrap
 from collections.abc import Callable
+from functools import partial
 from inspect import Parameter
 from typing import Any
 
+from tlaconform.drivers import tracebacks
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 from tlaconform.values.annotations import signature_of
@@ -16,9 +18,18 @@ from tlaconform.values.model import Value
 from tlaconform.values.to_python import converter, parameter_types
 
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+_raw_arguments: dict[str, str] = {}
+"""For each parameter that has got a plain value, what the constructor of its type raised."""
+
+
+def take_raw_arguments() -> list[tuple[str, str]]:
+    """The parameters that have got plain values since the last call, each with the reason."""
+    return [_raw_arguments.popitem() for _ in range(len(_raw_arguments))]
 
 
 class Parameters:
+    """The parameters of one function, with a converter for the arguments of each."""
+
     def __init__(self, function: Callable[..., Any], none: Value | None) -> None:
         try:
             found = list(signature_of(function).parameters.values())
@@ -44,7 +55,8 @@ class Parameters:
 
     def converter(self, name: str) -> Callable[[Value], object]:
         if name not in self._converters:
-            self._converters[name] = converter(self.types.get(name), self._none)
+            on_refusal = partial(self._note_raw_argument, name)
+            self._converters[name] = converter(self.types.get(name), self._none, on_refusal)
         return self._converters[name]
 
     def misfit(self, name: str, subject: str, fix: str) -> TlaconformError:
@@ -52,6 +64,11 @@ class Parameters:
         own = ", ".join(each.name for each in self.beyond(0))
         where = file_of(inspect.unwrap(self.function))
         return TlaconformError(f"{name}({own}) does not fit {subject}", location=where, fix=fix)
+
+    def _note_raw_argument(self, name: str, error: Exception) -> None:
+        parameter = f"`{name}` of {getattr(self.function, '__name__', 'the driver')}()"
+        reason = " ".join(tracebacks.describe(error).split())[:300]
+        _raw_arguments[parameter] = min(reason, _raw_arguments.get(parameter, reason))
 
 
 def is_required(parameter: Parameter) -> bool:

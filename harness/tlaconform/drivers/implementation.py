@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from types import CoroutineType
 from typing import Any
 
-from tlaconform.drivers.awaiting import Awaited, settled
+from tlaconform.drivers.awaiting import Awaited, loop_in_use, settled
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.factory import Factory
 from tlaconform.drivers.heartbeat import CLOSING, MAKING, Heartbeat
@@ -37,6 +37,10 @@ class Implementation:
         self._beat = heartbeat.beat
         self._driver: Any = None
         self.drivers_made = 0
+        self.is_async = is_async
+        """The driver may start tasks. For a plain method that gives a coroutine, a call tells."""
+        if loop := loop_in_use():
+            loop.forget_tasks()
 
     @property
     def can_restore(self) -> bool:
@@ -84,7 +88,8 @@ class Implementation:
         self._beat(state, move.call)
         try:
             result = move.take(self._driver)
-            if result is not None:
+            if type(result) is CoroutineType:
+                self.is_async = True
                 result = settled(result)
         except BaseException as error:
             return self._after_error(move, error)
@@ -105,12 +110,23 @@ class Implementation:
     def close(self, state: int) -> Observation | None:
         """End the driver, if there is one. There is something to observe only if that fails."""
         driver, self._driver = self._driver, None
+        loop = loop_in_use() if self.is_async else None
+        failures = {}
         try:
-            if (close := getattr(driver, "close", None)) is not None:
-                self._beat(state, CLOSING)
-                settled(close())
+            try:
+                if loop:
+                    self._beat(state, CLOSING)
+                    loop.note_failures()  # before `close()` cancels the tasks, which hides them
+                if (close := getattr(driver, "close", None)) is not None:
+                    self._beat(state, CLOSING)
+                    settled(close())
+            finally:
+                failures = loop.end_tasks() if loop else {}
         except BaseException as error:
-            return _raised(error)
+            if not failures or isinstance(error, KeyboardInterrupt):
+                return _raised(error)
+        if failures:
+            return Observation(error=failures[min(failures)], failed_tasks=frozenset(failures))
         return None
 
     def _after_error(self, move: Move, error: BaseException) -> Observation:

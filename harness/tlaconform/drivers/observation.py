@@ -19,3 +19,5 @@ class Observation:
     """The error is one by which the code refuses this call, so `state` is there too."""
     is_state_at_fault: bool = False
     """The error did not come from the call, but from showing the state after it."""
+    failed_tasks: frozenset[int] = frozenset()
+    """If the error is that of a task which nothing awaited, the numbers of all such tasks."""

@@ -100,6 +100,8 @@ def _arguments(subject: Subject, case: Value) -> tuple[Value, ...]:
 
 
 def _why_undefined(subject: Subject, case: Case, evaluator: Evaluator) -> str:
+    if evaluator.model.levels.of_binding(subject.definition) != CONSTANT:
+        return "it reads variables, and cases give values only to parameters"
     if subject.cases:
         try:
             evaluator.value(subject.application(evaluator.staging.prefix), case.args)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ __all__ = ["suite_tests"]
 
 _SUITE = "tlaconform_suite"
 _PIECE = "tlaconform_piece"
+NOTE_KEY = "tlaconform"
+"""The user property under which each test leaves a note for the summary."""
 
 
 def suite_tests(name: str) -> Callable[..., None]:
@@ -44,11 +46,12 @@ def pytest_configure_node(node: Any) -> None:
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     reports = (each for group in terminalreporter.stats.values() for each in group)
     notes = [
-        note
+        entry[1]
         for report in reports
         if getattr(report, "when", "") == "call"
-        for key, note in report.user_properties
-        if key == "tlaconform"
+        for entry in _properties(report)
+        if isinstance(entry, tuple | list) and len(entry) == 2
+        if isinstance(entry[0], str) and entry[0] == NOTE_KEY and isinstance(entry[1], str)
     ]
     if notes:
         from tlaconform.pytest_plugin.summary import summary
@@ -56,3 +59,9 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
         terminalreporter.section("tlaconform")
         for line in summary(notes):
             terminalreporter.line(line)
+
+
+def _properties(report: object) -> Sequence[object]:
+    """Other plugins and tests put anything in `user_properties`, or make reports without it."""
+    found = getattr(report, "user_properties", None)
+    return found if isinstance(found, tuple | list) else ()

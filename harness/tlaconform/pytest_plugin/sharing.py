@@ -20,26 +20,26 @@ if TYPE_CHECKING:
     from tlaconform.traces.format import Behaviour
 
 _CHANNEL = "tlaconform_channel"
-_Answer = tuple[str, dict[str, str], str]
-"""The trace's text and the modules' files, or else the text of an error."""
+_Answer = tuple[str, dict[str, str], list[str], str]
+"""The trace's text, the modules' files and the spec's operators, or else the text of an error."""
 _ANSWERS = pytest.StashKey[dict[object, _Answer]]()
 _LOCK = threading.Lock()
 
 
 def behaviour_of(
     suite: Suite, project: Path, refusals: bool, config: pytest.Config
-) -> tuple[Behaviour, dict[str, str]]:
-    """With the file of each module."""
+) -> tuple[Behaviour, dict[str, str], list[str]]:
+    """The behaviour comes with the file of each module, and the names of the spec's operators."""
     channel = getattr(config, "workerinput", {}).get(_CHANNEL)
     if channel is None:
         return _explore(suite, refusals)
     from tlaconform.traces.format import load_trace
 
     channel.send((suite.name, Path(os.path.relpath(project, config.rootpath)).as_posix(), refusals))
-    text, files, error = channel.receive()
+    text, files, operators, error = channel.receive()
     if error:
         raise TlaconformError(error)
-    return load_trace(suite.name, text), files
+    return load_trace(suite.name, text), files, operators
 
 
 def offer_tlc(node: Any) -> None:
@@ -57,19 +57,20 @@ def _answer(config: pytest.Config, channel: Any, question: tuple[str, str, bool]
         if question not in answers:
             try:
                 (suite,) = load_suites([name], nearby(config.rootpath / project))
-                behaviour, files = _explore(suite, refusals)
-                answers[question] = dump_trace(behaviour), files, ""
+                behaviour, files, operators = _explore(suite, refusals)
+                answers[question] = dump_trace(behaviour), files, operators, ""
             except Exception as error:  # the worker waits for an answer, whatever went wrong
-                answers[question] = "", {}, str(error) or repr(error)
+                answers[question] = "", {}, [], str(error) or repr(error)
     channel.send(answers[question])
 
 
-def _explore(suite: Suite, refusals: bool) -> tuple[Behaviour, dict[str, str]]:
+def _explore(suite: Suite, refusals: bool) -> tuple[Behaviour, dict[str, str], list[str]]:
     from tlaconform.checking.behaviour import explore
+    from tlaconform.checking.uncalled import operator_names
     from tlaconform.project.model import Model
     from tlaconform.validation.recorded import load_recorded
 
     if suite.settings is None:
-        return load_recorded(suite.trace or Path(), None), {}
+        return load_recorded(suite.trace or Path(), None), {}, []
     model = Model(suite.settings)
-    return explore(model, refusals=refusals), model.files
+    return explore(model, refusals=refusals), model.files, operator_names(model)

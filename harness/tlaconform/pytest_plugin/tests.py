@@ -15,6 +15,7 @@ from tlaconform.checking.piecewise import Piecewise
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import PROJECT_FILE, find_project, load_suites
+from tlaconform.pytest_plugin import NOTE_KEY
 from tlaconform.pytest_plugin.sharing import behaviour_of
 from tlaconform.pytest_plugin.summary import note
 from tlaconform.report.console import Console
@@ -89,7 +90,7 @@ class SuiteTests:
             result = self._result(piece, fixtures)
         except TlaconformError as error:
             return printable(f"error: {error}")
-        item.user_properties.append(("tlaconform", note(piece, result)))
+        item.user_properties.append((NOTE_KEY, note(piece, result)))
         result.part, result.stale = piece, self._stale
         is_operator = piece != _BUDGET and not isinstance(result.behaviour, Graph)
         enforce_strict(result, only=piece if is_operator else None)

@@ -135,6 +135,8 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
     yield from limits(result)
     if result.unimplemented:
         yield f"still unimplemented: {', '.join(result.unimplemented)}"
+    if result.uncalled:
+        yield f"functions for operators that this run does not call: {', '.join(result.uncalled)}"
     for gap, label in _GAPS.items():
         if names := [row.name for row in rows if row.gap == gap]:
             yield f"{label}: {', '.join(names)}"

@@ -97,12 +97,15 @@ def first_fit(options: Sequence[Builder]) -> Builder:
     """What the first option that fits builds."""
 
     def build(value: Value) -> object:
+        refusal = None
         for option in options:
             try:
                 return option.build(value)
-            except Exception:  # a misfit, or the user's constructor refused
+            except Misfit:
                 continue
-        raise Misfit
+            except Exception as error:  # the user's constructor has refused the value
+                refusal = refusal or error
+        raise refusal or Misfit
 
     return _shared_if(all(option.immutable for option in options), build)
 

@@ -39,12 +39,16 @@ _CONCRETE: dict[object, type] = {
 _QUALIFIERS = ("Final", "Required", "NotRequired", "ReadOnly")
 
 
-def converter(annotation: object = None, none: Value | None = None) -> Callable[[Value], object]:
+def converter(
+    annotation: object = None,
+    none: Value | None = None,
+    on_refusal: Callable[[Exception], None] = lambda error: None,
+) -> Callable[[Value], object]:
     """A function that gives the Python object for a value, of the annotated type if it fits.
 
-    A value that does not fit is given as if there were no annotation. The value `none` becomes
-    `None` wherever the annotation allows that or says nothing. Whatever can be changed is built
-    anew for each call.
+    A value that does not fit is given as if there were no annotation. So is one for which a
+    constructor raises, and `on_refusal` is told of that. The value `none` becomes `None` wherever
+    the annotation allows that or says nothing. Whatever can be changed is built anew for each call.
     """
     compiler = _Compiler(none)
     plain = compiler.anything.build
@@ -55,7 +59,10 @@ def converter(annotation: object = None, none: Value | None = None) -> Callable[
     def convert(value: Value) -> object:
         try:
             return build(value)
-        except Exception:  # a misfit, or the user's constructor refused
+        except Misfit:
+            return plain(value)
+        except Exception as error:
+            on_refusal(error)
             return plain(value)
 
     return convert

@@ -105,7 +105,9 @@ def _arrows(graph: Graph, states: set[int], failed: frozenset[int]) -> dict[tupl
 
 
 def _mark_trace(part: Subgraph, mismatch: Mismatch) -> None:
-    at_call = bool(mismatch.trace) and mismatch.function not in ("restore", "close")
+    at_call = bool(mismatch.trace) and not (
+        mismatch.function == "restore" or mismatch.is_after_trace
+    )
     drawn = {state for column in part.columns for state in column}
     for number, step in enumerate(mismatch.trace, 1):
         ends = part.trace[number - 1], part.trace[number]

@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from tlaconform.checking.mismatch import INIT, Mismatch
+from tlaconform.checking.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.html.tables import Column, StateTable, side_by_side
 from tlaconform.revisions.results import StepWitness
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.values.ignore import parse_ignores
+
+_WHERE_RAISED = {CLOSE: "In close(), after this:", BACKGROUND: "In a background task:"}
 
 
 class Panel(NamedTuple):
@@ -30,7 +32,7 @@ def of_mismatch(limits: Limits, result: SuiteResult, mismatch: Mismatch) -> list
     states = [mismatch.initial, *(step.state for step in mismatch.trace)]
     panels, ignores = _panels(limits, states, mismatch.trace), parse_ignores(result.suite.ignore)
     if mismatch.actual is None:
-        how = "In close(), after this:" if mismatch.function == "close" else "The code raises"
+        how = _WHERE_RAISED.get(mismatch.function, "The code raises")
         note = f"{how} {mismatch.exception}"
         return [*panels[:-1], panels[-1]._replace(note=note)]
     before = None

@@ -49,7 +49,7 @@ class Follower:
             wider = self._from(self.fitting(self.visible(start), graph.initial), start, steps)
             found = found if self._was_told(found[-1], wider[-1]) else wider
         last = found[-1]
-        if mismatch.function == "close":
+        if mismatch.is_after_trace:
             return found
         if last.step.disabled:
             found[-1] = last._replace(results=[])

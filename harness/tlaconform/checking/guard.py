@@ -1,0 +1,119 @@
+"""Running the user's code in our own process, with as much of a worker's safety as that allows."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, contextmanager
+from types import FrameType
+from typing import NoReturn
+
+from tlaconform.checking.lost import CodeLost, users_stack
+from tlaconform.drivers.heartbeat import IDLE, Heartbeat
+
+_POLL_SECONDS = 0.1
+_DEBUGGERS = frozenset(["bdb", "pdb", "pydevd", "_pydevd_bundle"])
+_SIGNAL: signal.Signals | None = getattr(signal, "SIGUSR2", None)
+"""What interrupts a step that hangs. Windows has no signal that ends a wait."""
+
+
+class _Stop(KeyboardInterrupt):
+    """Unwinds the user's code. Like Ctrl-C, it is never taken for the outcome of a step."""
+
+
+class Guard:
+    """Turns a hang or a call of `os._exit` into `CodeLost`, and keeps the code's folder apart."""
+
+    def __init__(self, heartbeat: Heartbeat, timeout: float) -> None:
+        self._heartbeat, self._timeout = heartbeat, timeout
+        self._lost: CodeLost | None = None
+        self._is_watching = False
+        self._codes_folder: str | None = None
+        """The working directory, if the code has changed it."""
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """The block runs the code. Afterwards the process is as it was before."""
+        self._lost = None
+        try:
+            with self._in_codes_folder(), self._catching_exit(), self._timing():
+                yield
+        except _Stop:
+            pass
+        finally:
+            self._heartbeat.rest()
+        if self._lost:
+            raise self._lost
+
+    @contextmanager
+    def _in_codes_folder(self) -> Iterator[None]:
+        own = os.getcwd()
+        with chdir(self._codes_folder or own):
+            yield
+            self._codes_folder = None if os.getcwd() == own else os.getcwd()
+
+    @contextmanager
+    def _catching_exit(self) -> Iterator[None]:
+        real_exit, process = os._exit, os.getpid()
+
+        def stop(status: int) -> NoReturn:
+            if not self._is_watching or os.getpid() != process:
+                real_exit(status)
+            self._note_loss(sys._getframe(), status)
+            raise _Stop
+
+        os._exit, self._is_watching = stop, True
+        try:
+            yield
+        finally:
+            os._exit, self._is_watching = real_exit, False
+
+    @contextmanager
+    def _timing(self) -> Iterator[None]:
+        if _SIGNAL is None or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        is_over = threading.Event()
+        watcher = threading.Thread(target=self._watch, args=(is_over, _SIGNAL), daemon=True)
+        with ExitStack() as stack:
+            earlier = signal.signal(_SIGNAL, self._on_signal)
+            stack.callback(signal.signal, _SIGNAL, earlier or signal.SIG_DFL)
+            watcher.start()
+            stack.callback(watcher.join)
+            stack.callback(is_over.set)
+            yield
+
+    def _watch(self, is_over: threading.Event, interruption: signal.Signals) -> None:
+        heartbeat, main = self._heartbeat, threading.main_thread().ident or 0
+        seen, since, is_debugged = -1, 0.0, False
+        while not is_over.wait(_POLL_SECONDS):
+            frame = sys._current_frames().get(main)
+            if heartbeat.count != seen or heartbeat.what == IDLE:
+                seen, since, is_debugged = heartbeat.count, time.monotonic(), False
+            elif is_debugged := is_debugged or _is_in_debugger(frame):
+                continue
+            elif time.monotonic() - since > self._timeout:
+                self._note_loss(frame, None)
+                signal.pthread_kill(main, interruption)
+                since = time.monotonic()
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if self._lost:
+            raise _Stop
+
+    def _note_loss(self, frame: FrameType | None, exit_code: int | None) -> None:
+        where, what = self._heartbeat.where, self._heartbeat.what
+        self._lost = self._lost or CodeLost(
+            where, what, exit_code=exit_code, stack=users_stack(frame)
+        )
+
+
+def _is_in_debugger(frame: FrameType | None) -> bool:
+    """Whether the step stands still because someone is looking at it."""
+    modules = (str(each.f_globals.get("__name__")) for each, _ in traceback.walk_stack(frame))
+    return any(name.partition(".")[0] in _DEBUGGERS for name in modules)

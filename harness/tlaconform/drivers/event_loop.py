@@ -1,0 +1,115 @@
+"""An event loop that runs only while a method of the driver awaits something.
+
+The code then behaves as in one coroutine that calls the methods in turn: nothing runs between the
+end of a step and `state()`, or between that and the next step. `run_until_complete` would not do,
+since it runs other tasks both before its coroutine begins and after it ends. asyncio has no public
+way to hold those back, so this module reaches into the loop's queue of ready callbacks.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import atexit
+from collections import deque
+from collections.abc import Coroutine
+from itertools import count
+from typing import Any
+
+_MOST_PASSES = 100
+"""How often the loop goes round at a driver's end, for tasks that are always ready to go on."""
+
+
+class SteppedLoop:
+    """Runs one coroutine at a time, and keeps track of the tasks that the code starts."""
+
+    def __init__(self) -> None:
+        self._loop = loop = asyncio.new_event_loop()
+        atexit.register(loop.close)
+        loop.set_task_factory(self._new_task)
+        loop.set_exception_handler(self._on_exception)
+        self._ready: deque[asyncio.Handle] = getattr(loop, "_ready", deque())
+        self._held_back: list[asyncio.Handle] = []
+        self._nothing = asyncio.Handle(lambda: None, (), loop)
+        self._nothing.cancel()
+        self._numbers = count()
+        self._tasks: dict[int, asyncio.Task[Any]] = {}
+        """The code's tasks that still run, or that have an exception which nothing has taken."""
+        self._failures: dict[int, BaseException] = {}
+
+    def run(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+        """Start a coroutine before all that is ready, and stop the loop the moment that it ends."""
+        task = asyncio.Task(self._then_stop(coroutine), loop=self._loop)
+        self._ready.rotate()
+        try:
+            while not task.done():
+                self._loop.run_forever()
+                self._ready.extendleft(reversed(self._held_back))
+                self._held_back.clear()
+        finally:
+            self._tasks = {n: t for n, t in self._tasks.items() if not t.done() or _is_lost(t)}
+        result, error = task.result()
+        if error is not None:
+            raise error
+        return result
+
+    def forget_tasks(self) -> None:
+        """A new driver begins, which does not answer for what has been started so far."""
+        self._numbers, self._tasks, self._failures = count(), {}, {}
+
+    def note_failures(self) -> None:
+        """Let the tasks run until they all wait, and note those that have failed unnoticed."""
+        if self._tasks or any(not handle.cancelled() for handle in self._ready):
+            self.run(self._until_idle())
+        for number, task in self._tasks.items():
+            if task.done() and (error := task.exception()):
+                self._failures[number] = error
+
+    def end_tasks(self) -> dict[int, BaseException]:
+        """Cancel the tasks that are left, and give all that has failed since the driver began.
+
+        The tasks are numbered in the order of their creation. A callback has the number -1.
+        """
+        if tasks := asyncio.all_tasks(self._loop):
+            for task in tasks:
+                task.cancel()
+            self.run(asyncio.wait(tasks))
+        self.note_failures()
+        failures = self._failures
+        self.forget_tasks()
+        return failures
+
+    async def _then_stop(
+        self, coroutine: Coroutine[Any, Any, Any]
+    ) -> tuple[Any, BaseException | None]:
+        outcome: tuple[Any, BaseException | None]
+        try:
+            outcome = await coroutine, None
+        except BaseException as error:
+            outcome = None, error
+        # The loop has counted the callbacks of this pass, so blanks must take their places.
+        waiting = [self._ready.popleft() for _ in range(len(self._ready))]
+        self._ready.extendleft([self._nothing] * len(waiting))
+        self._held_back += (handle for handle in waiting if not handle.cancelled())
+        self._loop.stop()
+        return outcome
+
+    async def _until_idle(self) -> None:
+        for _ in range(_MOST_PASSES):
+            await asyncio.sleep(0)
+            if not self._ready:
+                return
+
+    def _new_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, /, **options: Any) -> Any:
+        task = self._tasks[next(self._numbers)] = asyncio.Task(coroutine, loop=loop, **options)
+        return task
+
+    def _on_exception(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        if "handle" in context and "exception" in context:
+            self._failures.setdefault(-1, context["exception"])
+        else:
+            loop.default_exception_handler(context)
+
+
+def _is_lost(task: asyncio.Task[Any]) -> bool:
+    """Whether a finished task has an exception that nothing has taken. No public method tells."""
+    return task._log_traceback
