@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 import pytest
 
@@ -85,3 +86,17 @@ def test_a_hand_of_six_cards_and_a_new_layout(tmp_path, commit):
     assert {caused for _, caused in failures(done)} == {True}
     for said in "SetupStandardNext differs", '"DrawHands"', "setup_standard_next  (python_impl":
         assert said in done.output
+
+
+def test_in_a_hook_of_a_linked_worktree_the_change_is_seen(tmp_path, commit):
+    """There git sets GIT_DIR, and with that it takes the folder it runs in for the top."""
+    files = {"M.tla": module("M", RULES), "Cases.tla": module("Cases", CASES), "rules.py": CODE}
+    files |= {"Cases.cfg": "CONSTANT Fee = 1", "pyproject.toml": SUITE.format("a")}
+    write(tmp_path / "inner", files)
+    commit()
+    subprocess.run(["git", "worktree", "add", "linked"], check=True, capture_output=True)
+    project = tmp_path / "linked" / "inner"
+    edit(project / "M.tla", "n * 2", "n * 3")
+    env = {"GIT_DIR": str(tmp_path / ".git" / "worktrees" / "linked")}
+    done = run_json(project, "regress", "HEAD", env=env)
+    assert done.json["diff"]["changed"] == ["Price"] and not done.json["new_suites"]

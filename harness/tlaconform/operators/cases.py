@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT
-from tlaconform.syntax.names import Binding, Definition, Substituted, definitions, dependencies
-from tlaconform.syntax.scanner import words
+from tlaconform.syntax.meaning import strings_in, text_of
+from tlaconform.syntax.names import Definition, definitions, dependencies
 from tlaconform.values.show import show
 
 SUFFIX = "Cases"
@@ -103,17 +102,8 @@ class CasesModule:
             *subject.named,
             *self.model.replacing,
         ]
-        closure = [_meaning(each) for each in dependencies(roots)]
-        nodes = [node for _, node in closure if node]
-        strings = {text for node in nodes for text in _strings(node)}
-        order = [[word for word in each if word in strings] for each in self._word_order]
-        return subject.name, closure, order, [each.text for each in self.model.config.constants]
-
-    @cached_property
-    def _word_order(self) -> list[list[str]]:
-        """TLC orders strings by where it first read them, and `CHOOSE` follows that order."""
-        modules = self.model.spec.modules.values()
-        return [[*dict.fromkeys(words(each.source, each.tree.span))] for each in modules]
+        meanings, config = self.model.meanings, [each.text for each in self.model.config.constants]
+        return subject.name, meanings.digest(roots), meanings.reading_order(roots), config
 
     def _subject(self, definition: Definition) -> Subject:
         unit, cases = definition.unit, self._visible.get(definition.name + SUFFIX)
@@ -136,8 +126,8 @@ class CasesModule:
             )
         named: list[Definition] = []
         if any(arity for _, arity in params):
-            nodes = (node for _, node in map(_meaning, dependencies([cases])) if node)
-            strings = {text for node in nodes for text in _strings(node)}
+            nodes = filter(None, map(text_of, dependencies([cases])))
+            strings = {text for node in nodes for text in strings_in(node)}
             named = [
                 each
                 for name, each in self.model.scope.names.items()
@@ -145,20 +135,3 @@ class CasesModule:
                 if not any(param.arity for param in each.params) and not each.unit.local
             ]
         return Subject(definition, params, cases, True, tuple(named))
-
-
-def _meaning(binding: Binding) -> tuple[str, tree.Node | None]:
-    if isinstance(binding, Definition):
-        return binding.module.name, binding.unit
-    return "", binding.value if isinstance(binding, Substituted) else None
-
-
-def _strings(root: tree.Node) -> list[str]:
-    """The strings in a definition, field names included."""
-    found = []
-    for node in tree.walk(root):
-        if isinstance(node, tree.String):
-            found.append(node.value)
-        elif isinstance(node, tree.Field | tree.FieldAccess | tree.Key):
-            found.append(node.name)
-    return found

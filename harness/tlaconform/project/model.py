@@ -22,6 +22,7 @@ from tlaconform.project.settings import Settings
 from tlaconform.syntax.ascii import to_ascii
 from tlaconform.syntax.config import Assignment, Config, Override, parse_config
 from tlaconform.syntax.levels import ACTION, CONSTANT, Levels
+from tlaconform.syntax.meaning import Meanings
 from tlaconform.syntax.modules import COMMUNITY_MODULES, LoadedModule, Search, Spec, load_spec
 from tlaconform.syntax.names import (
     Binding,
@@ -105,6 +106,10 @@ class Model:
                 where = each.module.locate(each.unit)
                 return Location(where.file, where.line)
         return Location(self.spec.root.source.name)
+
+    @cached_property
+    def meanings(self) -> Meanings:
+        return Meanings(self.scope, self.config, self.in_effect)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:

@@ -46,6 +46,7 @@ class Blame:
     def _is_doubtful(self, pair: ItemPair) -> bool:
         compared = self._compared
         is_definition = pair.status == "changed" and pair.item.kind == "definition"
+        is_definition &= not pair.has_shifted  # to swap its text would change nothing
         has_cases = any(compared.is_own(name, pair) for name in compared.comparison.alike)
         unsettled = self.suspected_of(pair) and not (self.effects[pair] or has_cases)
         return bool(is_definition and unsettled and compared.old.subjects and compared.new.subjects)

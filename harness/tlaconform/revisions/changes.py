@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tlaconform.revisions.inventory import Inventory, Key, SpecItem
@@ -24,12 +24,14 @@ class ItemPair:
     """The new item, or the old one if it was removed."""
     keys: frozenset[Key]
     """The keys under which the models know the item."""
+    has_shifted: bool = False
+    """Its text says the same, but what its names or its selectors stand for is something else."""
 
     @property
     def status(self) -> Status | None:
         if self.old is None or self.new is None:
             return "removed" if self.old else "added"
-        return None if self.old.meaning == self.new.meaning else "changed"
+        return "changed" if self.has_shifted or self.old.meaning != self.new.meaning else None
 
     def change(self) -> SpecChange:
         status, kind, at = self.status or "changed", self.item.kind, self.item.location
@@ -53,30 +55,61 @@ class ChangeSet:
             ItemPair(self._name(item), was, now, item, keys((was, old), (now, new)))
             for was, now, item in matches
         ]
+        shifted = self._shifted()
+        self._all = [replace(e, has_shifted=True) if e in shifted else e for e in self._all]
         self.pairs = [pair for pair in self._all if pair.status and not self._is_implied(pair)]
         """The items that differ, in the order of the new revision."""
         self.keys = {key for pair in self.pairs for key in pair.keys}
 
     @property
     def may_behave_differently(self) -> bool:
-        return bool(self.pairs) or self.old.choice_order != self.new.choice_order
+        return bool(self.pairs) or self.has_other_choice_order
+
+    @cached_property
+    def has_other_choice_order(self) -> bool:
+        """Whether TLC reads the strings in another order, in a spec where that can show."""
+        return self.old.meanings.choice_order != self.new.meanings.choice_order
 
     @cached_property
     def affected(self) -> list[ItemPair]:
         """The unchanged definitions that depend on a change, or now use another namesake."""
         if not self.pairs:
             return []
+        found = []
+        for pair, before, after in self._unchanged_with_needs(self._all):
+            kinds = ("definition", "assumption", "instance")
+            is_touched = before != after or any(each.status for each in after)
+            if pair.item.kind in kinds and pair.item.is_named and is_touched:
+                found.append(pair)
+        return found
+
+    def _unchanged_with_needs(
+        self, pairs: Iterable[ItemPair]
+    ) -> Iterator[tuple[ItemPair, set[ItemPair], set[ItemPair]]]:
+        """Each unchanged one of these items, with all that it depends on before and after."""
         old_pairs = {pair.old.key: pair for pair in self._all if pair.old}
         new_pairs = {pair.new.key: pair for pair in self._all if pair.new}
-        found = []
-        for pair in self._all:
-            kinds = ("definition", "assumption", "instance")
-            if pair.old and pair.new and not pair.status and pair.item.kind in kinds:
+        for pair in pairs:
+            if pair.old and pair.new and not pair.status:
                 before = {old_pairs[key] for key in self.old.needs([pair.old.key])}
-                after = {new_pairs[key] for key in self.new.needs([pair.new.key])}
-                if pair.item.is_named and (before != after or any(e.status for e in after)):
-                    found.append(pair)
-        return found
+                yield pair, before, {new_pairs[key] for key in self.new.needs([pair.new.key])}
+
+    def _shifted(self) -> set[ItemPair]:
+        """The definitions that mean something else, where no other change accounts for that."""
+
+        def means_otherwise(pair: ItemPair) -> bool:
+            if not (pair.old and pair.new) or pair.status:
+                return False
+            before, after = self.old.digests(pair.old.key), self.new.digests(pair.new.key)
+            return bool(before - after and after - before)
+
+        found = self._unchanged_with_needs(filter(means_otherwise, self._all))
+        needs = {pair: before | after for pair, before, after in found}
+        return {
+            pair
+            for pair, needed in needs.items()
+            if not any(each.status or pair not in needs.get(each, [pair]) for each in needed)
+        }
 
     def _match_items(self) -> list[tuple[SpecItem | None, SpecItem | None, SpecItem]]:
         """Pair the items. Each rule matches those that are left, where the match is unambiguous."""

@@ -55,6 +55,16 @@ def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: eac
 def summarise(diff: Diff, changes: list[ChangeSet], all_compared: list[ComparedSuite]) -> None:
     diff.changes = judge_changes(changes, all_compared)
     diff.affected = sorted({pair.name for each in changes for pair in each.affected})
+    shifted = dict.fromkeys(p.name for each in changes for p in each.pairs if p.has_shifted)
+    diff.notices += (
+        f"{name} reads the same, but a name or a selector in it now stands for something else"
+        for name in shifted
+    )
+    if not all_compared and any(c.has_other_choice_order and not c.pairs for c in changes):
+        diff.notices.append(
+            "TLC reads the strings in another order, so CHOOSE may pick otherwise;"
+            " with --config or --cases, TLC tells whether it does"
+        )
     diff.comparisons = [compared.comparison for compared in all_compared]
     diff.revisit = [each for compared in all_compared for each in to_revisit(compared)]
 

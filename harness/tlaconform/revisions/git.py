@@ -18,6 +18,8 @@ from tlaconform.revisions.results import Diff, OtherWitness
 from tlaconform.revisions.sources import moved
 
 _READ_BY_TLC = (".tla", ".cfg", ".class")
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+"""With `GIT_DIR` set, git takes any folder that it is run in for the top of the working tree."""
 _FOUND = re.compile(rb"([0-9a-f]+) (blob|tree) (\d+)\n")
 _ELSEWHERE = re.compile(rb"(symlink|dangling|loop|notdir) (\d+)\n")
 
@@ -152,8 +154,10 @@ def _is_plain(name: str) -> bool:
 
 
 def _git(folder: Path, *args: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    """Run git on the repository that holds the folder, whichever one a hook's variables name."""
+    env = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
     try:
-        return subprocess.run(["git", *args], cwd=folder, input=given, capture_output=True)
+        return subprocess.run(["git", *args], cwd=folder, input=given, capture_output=True, env=env)
     except (OSError, ValueError) as error:
         raise TlaconformError(
             f"cannot run git: {getattr(error, 'strerror', None) or error}",

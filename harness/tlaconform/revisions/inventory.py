@@ -12,6 +12,7 @@ from tlaconform.revisions.results import Kind
 from tlaconform.revisions.sources import config_entries
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import Config
+from tlaconform.syntax.meaning import Meanings
 from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.names import (
     Binding,
@@ -20,11 +21,11 @@ from tlaconform.syntax.names import (
     Instantiated,
     Scope,
     Substituted,
+    dependencies,
     free_names,
 )
 from tlaconform.syntax.normal import normal_form
 from tlaconform.syntax.printer import print_expression
-from tlaconform.syntax.scanner import words
 from tlaconform.syntax.source import Span
 
 Key = tuple[str, str]
@@ -59,6 +60,7 @@ class Inventory:
     ) -> None:
         self.scope, self.config, self._in_effect = scope, config, in_effect
         self.spec = spec = scope.spaces.spec
+        self.meanings = Meanings(scope, config, in_effect)
         self.modules = [each for each in spec.modules.values() if not each.standard]
         self.items: dict[Key, SpecItem] = {}
         for module in self.modules:
@@ -112,15 +114,14 @@ class Inventory:
                     queue.append(each)
         return found
 
+    def digests(self, key: Key) -> set[str]:
+        """What a definition means, in each way in which the root module gets to it."""
+        in_use = (each for each in self._bindings.get(key, ()) if each in self._in_use)
+        return {self.meanings.digest([each]) for each in in_use}
+
     @cached_property
-    def choice_order(self) -> list[str]:
-        """TLC orders strings by where it first read them, and `CHOOSE` follows that order."""
-        nodes = (node for module in self.modules for node in tree.walk(module.tree))
-        if not any(isinstance(node, tree.Choose) for node in nodes):
-            return []
-        read = [word for each in self.modules for word in words(each.source, each.tree.span)]
-        constants = self.config.constants if self.config else ()
-        return [*(entry.text for entry in constants), *dict.fromkeys(read)]
+    def _in_use(self) -> set[Binding]:
+        return set(dependencies(self.meanings.visible, self._in_effect))
 
     @cached_property
     def _bindings(self) -> dict[Key, list[Binding]]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,12 +20,18 @@ from tlaconform.revisions.sources import config_entries, load_modules
 from tlaconform.statespace.origin import Origin
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import Config, parse_config
+from tlaconform.syntax.meaning import Meanings
+from tlaconform.syntax.modules import Spec
+from tlaconform.syntax.names import root_scope
 from tlaconform.syntax.normal import normal_form
 from tlaconform.traces.format import Behaviour
 
 _CONFIG = "the config"
 _REPLACED = "--module "
 """Stands before the name of a module that was given in place of the project's own."""
+_MEANING, _ORDER = "the meaning of ", "the order of strings in "
+"""Each stands before the names of all the modules. Release a57b5d7 recorded neither."""
+_SECONDS_TO_ASK = 60.0
 _NUMBER_OPTIONS = ("--simulate", "--depth", "--seed", "--max-states")
 
 
@@ -37,6 +44,9 @@ def stamp(behaviour: Behaviour, model: Model, trace: Path) -> None:
         mark = _REPLACED if module.name in model.replacements else ""
         fingerprints[mark + module.name] = _module_digest(written.get(module.name, module).tree)
     fingerprints |= map(_algorithm_digest, model.algorithms)
+    meanings, modules = _meanings(load_modules(model.settings), model.settings)
+    fingerprints[_MEANING + modules] = meanings.digest(meanings.visible)
+    fingerprints[_ORDER + modules] = _order_digest(meanings)
     behaviour.origin = replace(
         behaviour.origin,
         recipe=tuple(_recipe(model.settings, trace.parent)),
@@ -44,27 +54,85 @@ def stamp(behaviour: Behaviour, model: Model, trace: Path) -> None:
     )
 
 
-def staleness(behaviour: Behaviour, trace: Path, suite: Suite | None) -> str | None:
-    """A notice if the files that the trace was recorded from are there and say something else."""
+def staleness(
+    behaviour: Behaviour,
+    trace: Path,
+    suite: Suite | None,
+    on_doubt: Callable[[str], None] = lambda notice: None,
+) -> str | None:
+    """A notice if the files that the trace was recorded from are there and say something else.
+
+    Where their text cannot settle that, TLC is asked. If it cannot run, and nothing is known to
+    have changed, `on_doubt` gets a notice instead.
+    """
     origin = behaviour.origin
     settings = (suite and suite.settings) or _settings(origin.recipe, trace.parent)
     if not (origin.fingerprints and settings and os.path.isfile(settings.cases or settings.spec)):
         return None
     try:
-        changed = [*dict.fromkeys(_changed(origin, settings))]
+        spec = load_modules(settings)
+        changed = [*dict.fromkeys(_changed(origin, settings, spec))]
+        meanings, modules = _meanings(spec, settings)
     except TlaconformError as error:
         return f"{trace} may be stale: {error.location}: {error.message}"
-    if not changed:
+    renew = f"renew it with `{_renewal(origin, trace, settings, suite)}`"
+    recorded = origin.fingerprints.get(_MEANING + modules)
+    if not changed and recorded not in (None, meanings.digest(meanings.visible)):
+        changed = [spec.root.source.name]
+    if changed:
+        return (
+            f"{trace} is stale: it was recorded from another text of {', '.join(changed)}; {renew}"
+        )
+    if not _is_in_doubt(origin, settings, meanings, modules):
         return None
-    return (
-        f"{trace} is stale: it was recorded from another text of {', '.join(changed)};"
-        f" renew it with `{_renewal(origin, trace, settings, suite)}`"
-    )
+    match _differs_from_tlc(behaviour, settings):
+        case True:
+            return f"{trace} is stale: TLC now makes something else of the spec; {renew}"
+        case None if recorded:
+            return f"{trace} may be stale: CHOOSE may now pick other strings; {renew}"
+        case None:
+            on_doubt(f"only TLC can tell if CHOOSE and `!` still pick what {trace} holds; {renew}")
+    return None
 
 
-def _changed(origin: Origin, settings: Settings) -> Iterator[str]:
+def _meanings(spec: Spec, settings: Settings) -> tuple[Meanings, str]:
+    """The meanings as they are read without TLC, and the names of the modules that they are of."""
+    is_there = settings.config is None or settings.config.is_file()
+    config = read_config(settings, spec) if is_there else None
+    given = by_name(settings.modules)
+    own = (name for name, module in spec.modules.items() if not module.standard)
+    names = sorted(_REPLACED * (name in given) + name for name in own)
+    meanings = Meanings(root_scope(spec), parse_config(config) if config else None)
+    return meanings, ", ".join([*names, *([_CONFIG] if config else [])])
+
+
+def _is_in_doubt(origin: Origin, settings: Settings, meanings: Meanings, modules: str) -> bool:
+    """Whether unchanged definitions may still give other results than the trace holds."""
+    if (recorded := origin.fingerprints.get(_ORDER + modules)) is not None:
+        return recorded != _order_digest(meanings)
+    replaced = {key for key in origin.fingerprints if key.startswith(_REPLACED)}
+    if replaced - {_REPLACED + name for name in by_name(settings.modules)}:
+        return False  # it is not a trace of these files
+    return bool(meanings.choice_order) or meanings.has_selectors
+
+
+def _differs_from_tlc(behaviour: Behaviour, settings: Settings) -> bool | None:
+    """Whether TLC now gives other results than these; None if it cannot tell."""
+    from tlaconform.revisions.runs import ModelRun, compare_runs, run_model
+
+    now = run_model(replace(settings, timeout=min(settings.timeout or math.inf, _SECONDS_TO_ASK)))
+    if now.behaviour is None and not now.is_faulty:
+        return None
+    return bool(compare_runs(ModelRun(behaviour=behaviour), now).witnesses)
+
+
+def _order_digest(meanings: Meanings) -> str:
+    return _digest([ascii(meanings.choice_order)])
+
+
+def _changed(origin: Origin, settings: Settings, spec: Spec) -> Iterator[str]:
     """The files that changed. A new or lost module is left out, as its importer changed too."""
-    spec, given = load_modules(settings), by_name(settings.modules)
+    given = by_name(settings.modules)
     if spec.root.name != origin.module:
         yield spec.root.source.name
         return

@@ -20,7 +20,7 @@ def check_trace(suite: Suite, trace: Path, options: Options) -> SuiteResult:
     except TlaconformError as error:
         return SuiteResult(suite=suite, errors=[error])
     result = check_behaviour(suite, behaviour, options)
-    if stale := staleness(behaviour, trace, suite):
+    if stale := staleness(behaviour, trace, suite, result.notices.append):
         result.stale = stale
         result.notices.append(stale)
     return result

@@ -1,0 +1,212 @@
+"""What a definition means, as far as the text can tell. `diff`, the cache and traces share this.
+
+Two definitions with the same normal form may still mean different things, in three ways:
+
+- Their names may stand for other things, as after a move into a module that is instantiated.
+- A selector such as `A!1` picks a part of `A` by its position, so there the grouping of `A` counts.
+- TLC orders strings and model values by where it first reads them, and `CHOOSE` follows that order.
+
+The first two are part of a `Meanings.digest`. The third is `Meanings.reading_order`, which is kept
+apart since another order seldom changes a result: only TLC can tell whether it does.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from tlaconform.syntax import tree
+from tlaconform.syntax.config import Config
+from tlaconform.syntax.modules import COMMUNITY_MODULES, imports
+from tlaconform.syntax.names import (
+    Binding,
+    Declared,
+    Definition,
+    Instantiated,
+    Scope,
+    Substituted,
+    dependencies,
+)
+from tlaconform.syntax.normal import normal_form
+from tlaconform.syntax.scanner import scan
+
+_SHOWS_ORDER = frozenset(["ToString", "RandomElement", "RandomSubset", "RandomSetOfSubsets"])
+"""The operators of TLC's own modules whose results depend on the order of a set."""
+_Word = tuple[str, str]
+"""The type of a token, and its text. TLC reads all names before it reads any string."""
+
+
+class Meanings:
+    """The meanings in one spec. `in_effect` gives what a config puts in the place of a binding."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        config: Config | None = None,
+        in_effect: Callable[[Binding], Binding] = lambda binding: binding,
+    ) -> None:
+        self._scope, self._config, self._in_effect = scope, config, in_effect
+        self._spec = scope.spaces.spec
+        self._modules = [each for each in self._spec.modules.values() if not each.standard]
+        self._parts: dict[Binding, tuple[str, list[Binding]]] = {}
+
+    @cached_property
+    def visible(self) -> list[Binding]:
+        """All that the root module can name, also inside instances, in the order of the names."""
+        found = [each for _, each in sorted(self._scope.names.items())]
+        for binding in found:
+            if isinstance(binding, Instantiated):
+                found += (each for _, each in sorted(binding.members.items()))
+        return found
+
+    def digest(self, bindings: Iterable[Binding]) -> str:
+        """A hash of these bindings and of all they depend on, whichever modules those stand in."""
+        queue = [*dict.fromkeys(map(self._resolved, bindings))]
+        numbers = {binding: number for number, binding in enumerate(queue)}
+        digest = hashlib.sha256()
+        for binding in queue:
+            text, used = self._part(binding)
+            for each in used:
+                if each not in numbers:
+                    numbers[each] = len(queue)
+                    queue.append(each)
+            digest.update(ascii((text, [numbers[each] for each in used])).encode())
+        return digest.hexdigest()
+
+    def reading_order(self, bindings: Iterable[Binding] | None = None) -> list[list[_Word]]:
+        """For the config and each module, where the strings that the bindings use first occur.
+
+        A string also counts as read where a name has its spelling. Without bindings, it is for all.
+        """
+        if bindings is None:
+            nodes: Iterable[tree.Node] = (module.tree for module in self._modules)
+        else:
+            nodes = filter(None, map(text_of, dependencies(bindings, self._in_effect)))
+        strings = {text for node in nodes for text in strings_in(node)}
+        in_config, *in_modules = self._words
+        strings.update(text for _, text in in_config)
+        if len(strings) < 2:
+            return []
+        orders = ([word for word in each if word[1] in strings] for each in in_modules)
+        return [in_config, *filter(None, orders)]
+
+    @cached_property
+    def follows_reading_order(self) -> bool:
+        """Whether the spec has something, such as `CHOOSE`, whose result can show that order."""
+        imported = {name for module in self._modules for name, _ in imports(module.tree)}
+        if (imported & COMMUNITY_MODULES) - self._spec.modules.keys():
+            return True
+        return any(
+            (isinstance(node, tree.Choose) and node.bound.domain is not None)
+            or (isinstance(node, tree.Apply) and node.name in _SHOWS_ORDER)
+            for node in self._nodes()
+        )
+
+    @property
+    def choice_order(self) -> list[list[_Word]]:
+        """The reading order of the whole spec; empty if no result depends on it."""
+        return self.reading_order() if self.follows_reading_order else []
+
+    @property
+    def has_selectors(self) -> bool:
+        """Whether some definition selects a part of a definition."""
+        return any(any(_selected(each.unit, each.scope)) for each in self._definitions())
+
+    def _definitions(self) -> Iterator[Definition]:
+        found = dependencies(self.visible, self._in_effect)
+        return (each for each in found if isinstance(each, Definition) and not each.module.standard)
+
+    def _nodes(self) -> Iterator[tree.Node]:
+        units = (unit for module in self._modules for unit in module.tree.units)
+        return (n for unit in units if not isinstance(unit, tree.Theorem) for n in tree.walk(unit))
+
+    @cached_property
+    def _words(self) -> list[list[_Word]]:
+        """The names and strings of the config's values and of each module, each word once."""
+        entries = self._config.constants if self._config else ()
+        values = " ".join(each.text.partition("=")[2] for each in entries)
+        texts = [scan(values, 0, len(values))]
+        texts += [scan(module.source.text, *module.tree.span) for module in self._modules]
+        return [
+            [*dict.fromkeys((t.type, t.text) for t in tokens if t.type in ("NAME", "STRING"))]
+            for tokens in texts
+        ]
+
+    def _resolved(self, binding: Binding) -> Binding:
+        """What a binding stands for, past the config and past a `WITH` that only gives a name."""
+        binding = self._in_effect(binding)
+        if isinstance(binding, Substituted) and isinstance(binding.value, tree.Apply):
+            target = None if binding.value.args else binding.scope.lookup(binding.value.name)
+            if isinstance(target, Definition | Declared | Substituted):
+                return self._resolved(target)
+        return binding
+
+    def _part(self, binding: Binding) -> tuple[str, list[Binding]]:
+        """What a binding itself says, and the bindings that it uses, in the order of their use."""
+        if binding not in self._parts:
+            used: Iterable[Binding] = ()
+            if isinstance(binding, Definition) and binding.module.standard:
+                text = f"{binding.module.name}!{binding.name}"
+            elif isinstance(binding, Definition):
+                text, used = wording(binding.unit, binding.scope), binding.uses
+            elif isinstance(binding, Substituted):
+                text = wording(binding.value, binding.scope)
+                text += ascii([each.name for each in binding.statement.params])
+                used = dict.fromkeys(binding.scope.uses(binding.value))
+            elif isinstance(binding, Declared):
+                text = ascii((binding.is_variable, binding.param.name, binding.param.arity))
+            else:
+                text = type(binding).__name__
+            self._parts[binding] = text, [*map(self._resolved, used)]
+        return self._parts[binding]
+
+
+def wording(node: tree.Node, scope: Scope) -> str:
+    """The normal form of a node, and the exact form of each definition that it selects from."""
+    return " ".join([normal_form(node), *map(_exact_form, _selected(node, scope))])
+
+
+def text_of(binding: Binding) -> tree.Node | None:
+    """The definition or the expression that a binding stands for, if it has one."""
+    if isinstance(binding, Definition):
+        return binding.unit
+    return binding.value if isinstance(binding, Substituted) else None
+
+
+def strings_in(root: tree.Node) -> Iterator[str]:
+    """The strings in a node, the names of fields included."""
+    for node in tree.walk(root):
+        if isinstance(node, tree.String):
+            yield node.value
+        elif isinstance(node, tree.Field | tree.FieldAccess | tree.Key):
+            yield node.name
+
+
+def _selected(root: tree.Node, scope: Scope) -> Iterator[tree.Node]:
+    """The definitions of which the node takes a part, by position, by label or by a `LET` name."""
+    for node in tree.walk(root):
+        if isinstance(node, tree.Selection) and scope.resolve(node) is None:
+            target = scope.binding_of(node)
+            if isinstance(target, Definition):
+                yield target.unit
+            elif target is None:  # it is in a `LET`
+                head = getattr(node.parts[0], "name", "")
+                local = (each for each in tree.walk(root) if isinstance(each, tree.OperatorDef))
+                yield from (each for each in local if each.name == head)
+
+
+def _exact_form(node: tree.Node) -> str:
+    """The normal form, with what that leaves out and a selector sees: grouping, and local names.
+
+    A chain `a /\\ b /\\ c` has two parts, where a list of three bullets has three.
+    """
+    shape: list[object] = []
+    for each in tree.walk(node):
+        if isinstance(each, tree.Junction):
+            shape.append((len(each.items), each.bulleted and len(each.items) > 2))
+        elif isinstance(each, tree.OperatorDef | tree.FunctionDef):
+            shape.append(each.name)
+        else:
+            shape.append(len(each.names) if isinstance(each, tree.Bound) else 0)
+    return normal_form(node) + ascii(shape)
