@@ -8,14 +8,15 @@ import json
 import os
 import re
 import stat
+import tempfile
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import webencodings
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, TlaconformError, ToolError
 
 MEGABYTE = 1 << 20
 _LATIN_1 = "tlaconform-latin-1"
@@ -99,20 +100,50 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     target = Path(os.path.realpath(path))
     draft = target.parent / f".tlaconform-{os.urandom(6).hex()}.tmp"
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)  # /dev/stdout or a pipe must be written to, not replaced
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        os.replace(draft, target)
-    except OSError as error:
-        raise TlaconformError(
-            f"cannot write this file: {error.strerror or error}",
-            location=Location(str(path)),
-            fix="choose a folder that is writable and has free space",
-        ) from None
+        with writing(path):
+            if path.exists() and not path.is_file():
+                path.write_bytes(data)  # /dev/stdout or a pipe must be written to, not replaced
+                return
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(data)
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            os.replace(draft, target)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+@contextlib.contextmanager
+def writing(path: str | Path, what: str = "file") -> Iterator[None]:
+    """Name the file in an error from within. The system's own does not, as on a full disk."""
+    try:
+        yield
+    except OSError as error:
+        raise write_error(error, path, what) from None
+
+
+def write_error(error: OSError, path: str | Path, what: str) -> TlaconformError:
+    return TlaconformError(
+        f"cannot write this {what}: {error.strerror or error}",
+        location=Location(str(path)),
+        fix="choose a folder that exists, is writable and has free space",
+    )
+
+
+@contextlib.contextmanager
+def temporary_folder() -> Iterator[Path]:
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="tlaconform-", ignore_cleanup_errors=True)
+    except OSError as error:
+        raise temporary_files_error(error) from None
+    with folder as name:
+        yield Path(name)
+
+
+def temporary_files_error(error: OSError) -> ToolError:
+    return ToolError(
+        f"cannot write TLC's temporary files: {error.strerror or error}",
+        location=Location(str(error.filename or tempfile.tempdir or "TMPDIR")),
+        fix="free some space, or set TMPDIR to a writable folder",
+    )

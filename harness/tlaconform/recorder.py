@@ -11,6 +11,7 @@ from numbers import Integral
 from typing import Any, Self
 
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.files import writing
 from tlaconform.values.model import MAX_DEPTH, ModelValue, Opaque
 from tlaconform.values.records import fields_of, is_root_model
 
@@ -35,14 +36,8 @@ class Recorder:
         self._where = Location(os.fspath(path))
         self._lock = threading.Lock()
         self._started = False
-        try:
+        with writing(self._where.file, "log"):
             self._file = open(path, "wb")  # noqa: SIM115
-        except OSError as error:
-            raise TlaconformError(
-                f"cannot write this log: {error.strerror or error}",
-                location=self._where,
-                fix="choose a folder that exists and is writable",
-            ) from None
 
     def init(self, state: object) -> None:
         """Record the initial state: a mapping or a dataclass with all or some of the variables."""
@@ -62,7 +57,7 @@ class Recorder:
         self._write(action, args, choices, state)
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, writing(self._where.file, "log"):
             self._file.close()
 
     def __enter__(self) -> Self:
@@ -91,8 +86,9 @@ class Recorder:
             for key, named in (("choices", choices), ("state", state)):
                 if named is not None:
                     line[key] = _by_name(named, key)
-            self._file.write(json.dumps(line).encode() + b"\n")
-            self._file.flush()
+            with writing(self._where.file, "log"):
+                self._file.write(json.dumps(line).encode() + b"\n")
+                self._file.flush()
             self._started = True
 
 

@@ -66,7 +66,8 @@ def compare(graph, steps, *, hides, refuses, restores, plan, pick=min, faults=No
     if restores:
         Driver.restore = classmethod(lambda cls, state: cls(state))
     suite = Suite(name="any", settings=None, impl="Driver", code=Driver, walks=2)
-    with patch.object(batches, "_EDGES_PER_TOUR", 4 if plan == "small batches" else 1000):
+    size = 4 if plan == "small batches" else 1000
+    with patch.multiple(batches, _EDGES_PER_TOUR=size, _EDGES_PER_BATCH=size):
         budget = 600 if plan == "budget" else None
         return check_behaviour(replace(suite, budget=budget), graph, Options(jobs=0))
 

@@ -73,7 +73,7 @@ def test_each_operator_gets_a_function_or_a_constant(odd):
     folder, text = odd
     code = imported(text)
     assert signatures(text).keys() == {
-        *("inherited", "pass_", "plus_plus", "Str", "tuple", "flip", "holder", "twice", "succ"),
+        *("inherited", "pass_", "plus_plus", "Str", "tuple_", "flip", "holder", "twice", "succ"),
         "__hash__",
     }
     assert (code.QUOTE, code.Literal, code.literal) == ('"""\\', 3, 4)
@@ -94,7 +94,7 @@ def test_filled_in_operators_agree_and_fresh_ones_do_not(odd):
         pass_="return lambda_ + l_",
         plus_plus="return a + b",
         Str="return str(n)",
-        tuple="return n, n",
+        tuple_="return n, n",
         flip="return frozenset(type(c)(not c.face_up, c.from_, c.suit) for c in cards)",
         holder="return user if table[user] else NOBODY",
         twice="return f(f(n))",
@@ -171,3 +171,32 @@ def test_the_published_module_is_clean_and_typed(shared, tmp_path):
     assert len(annotations) > 90
     assert "Any" not in annotations
     assert_clean(file)
+
+
+def test_the_class_that_the_suite_names_is_the_one_that_is_updated(tmp_path):
+    driver = "class {}:\n    def up(self): pass\n    def state(self): return {{}}\n"
+    files = {
+        "P.tla": module(
+            "P", "VARIABLE x\nInit == x = 0\nUp == x' = 1\nDown == x' = 0\nNext == Up \\/ Down"
+        ),
+        "p.py": driver.format("OldDriver") + driver.format("RoundRobin"),
+        "pyproject.toml": '[tool.tlaconform.suites.p]\nspec = "P.tla"\nimpl = "p:RoundRobin"\n',
+    }
+    assert invoke(write(tmp_path, files), "stubs", "P.tla", "-o", "p.py").returncode == 0
+    code = imported((tmp_path / "p.py").read_text())
+    assert (hasattr(code.RoundRobin, "down"), hasattr(code.OldDriver, "down")) == (True, False)
+    assert not hasattr(code, "PDriver")
+
+
+def test_functions_that_are_named_so_as_to_hide_no_builtin_are_checked(tmp_path):
+    cases = "EXTENDS M\nMaxCases == {<<1>>}\nminCases == {<<1>>}"
+    files = {
+        "M.tla": module("M", "Max(a) == a\nmin(a) == a"),
+        "MCases.tla": module("MCases", cases),
+    }
+    invoke(write(tmp_path, files), "stubs", "M.tla", "-o", "m.py")
+    file = tmp_path / "m.py"
+    file.write_text(filled_in(file.read_text(), Max="return a", min_="return a + 1"))
+    done = run_json(tmp_path, "check", "M.tla", "--cases", "MCases.tla", "--impl", "m.py")
+    assert done.returncode == 1
+    assert [each["action"] for each in done.json["suites"][0]["mismatches"]] == ["min"]

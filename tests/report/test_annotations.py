@@ -1,6 +1,8 @@
 import pytest
 
 from tlaconform.cli import main
+from tlaconform.errors import TlaconformError
+from tlaconform.report.annotations import github_annotations
 
 
 @pytest.fixture
@@ -63,3 +65,9 @@ def test_none_on_agreement_or_outside_github(check, commands, monkeypatch):
     monkeypatch.delenv("GITHUB_ACTIONS")
     check("hostile exception", "shelf")
     assert commands() == []
+
+
+def test_no_more_errors_than_github_shows_for_a_step(commands):
+    lines = github_annotations([], [TlaconformError(f"error {n}") for n in range(13)])
+    assert [line.split()[0] for line in lines] == ["::error"] * 10 + ["::notice"]
+    assert "3 more" in lines[-1]

@@ -75,6 +75,6 @@ def test_what_needs_no_constant_has_its_value_without_a_config(tmp_path):
     """
     code = imported(generate(tmp_path, body, tlc=True)[1])
     assert frozenset(range(1, 7)) == code.SIDES
-    for function in (code.twice, code.alone, code.judged, code.all, code.huge):
+    for function in (code.twice, code.alone, code.judged, code.All, code.huge):
         with pytest.raises(NotImplementedError):
             function()

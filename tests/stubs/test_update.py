@@ -191,3 +191,73 @@ def test_a_file_that_does_not_parse_is_left_alone(tmp_path, content):
     with pytest.raises(TlaconformError, match="left as it is"):
         generate(tmp_path, "F(a) == ~a")
     assert (tmp_path / "m.py").read_bytes() == content
+
+
+CARDS = """
+    Deck == {[rank |-> 1]}
+    Hands == {[card |-> [rank |-> 1], open |-> TRUE]}
+    Seats == {[seat |-> 1]}
+"""
+SUITED = CARDS.replace("rank |-> 1", 'rank |-> 1, suit |-> "red"')
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    rank: int", "    rank: int  # aces are low"),
+        ("    rank: int", "    rank: int\n\n    def beats(self, other): return True"),
+        ("rank=1)})", "rank=0 + 1)})"),
+        ("SEATS:", "def _ace(): return DeckItem(1)\nACE = _ace()\nSEATS:"),
+    ],
+    ids=["a comment", "a method", "an edited constant", "the user's own constant"],
+)
+def test_the_file_still_imports_when_a_record_gets_a_field(tmp_path, old, new):
+    _, clean = generate(tmp_path, CARDS, tlc=True)
+    record = type(next(iter(imported(clean).DECK))).__name__
+    written = edit(tmp_path, lambda text: text.replace(old, new.replace("DeckItem", record), 1))
+    revised = SUITED.replace("seat |-> 1", "seat |-> 2") + 'More == {[rank |-> 2, suit |-> "red"]}'
+    update, text = generate(tmp_path, revised, tlc=True)
+    assert [seat.seat for seat in imported(text).SEATS] == [2]
+    assert [line for line in written if line not in text.splitlines()] == []
+    assert {record, "MORE"} <= {note.partition(":")[0] for note in update.notes}
+    assert not generate(tmp_path, revised, tlc=True)[0].is_needed
+
+
+def test_what_was_held_back_comes_once_the_class_is_settled(tmp_path):
+    generate(tmp_path, CARDS, tlc=True)
+    edit(tmp_path, lambda text: text.replace("    rank: int", "    rank: int  # aces are low"))
+    generate(tmp_path, SUITED, tlc=True)
+    edit(tmp_path, lambda text: text.replace("are low", 'are low\n    suit: Literal["red"]'))
+    update, text = generate(tmp_path, SUITED, tlc=True)
+    assert [card.suit for card in imported(text).DECK] == ["red"]
+    assert (update.notes, "TODO" in text) == ([], False)
+
+
+def test_a_comment_that_only_starts_like_a_mark_stays(tmp_path):
+    generate(tmp_path, "F(a) == ~a\nG(a) == ~a")
+    mine = "# TODO(tlaconform): removed from the spec? Ask.\n# | a | b |\n"
+    edit(tmp_path, lambda text: filled_in(text, f="return not a").replace("def ", mine + "def "))
+    update, text = generate(tmp_path, "F(a, b) == a = b\nG(a, b) == a = b")
+    assert (text.count(mine), update.notes) == (2, ["f: the parameters changed in the spec"])
+
+    below = "# | true | false |\n"
+    edit(tmp_path, lambda text: text.replace("\ndef f(", f"\n{below}def f("))
+    update, text = generate(tmp_path, "F(a) == ~a\nG(a) == ~a")
+    assert (text.count(mine), text.count(below), update.notes) == (2, 1, [])
+    assert "def f(a" not in text.replace("\ndef f(a", "")
+
+
+def test_a_driver_of_the_users_own_gets_the_new_methods(tmp_path):
+    mine = "class Counter:\n    def up(self): pass\n    def state(self): return {}\n"
+    (tmp_path / "m.py").write_text(mine)
+    code = imported(generate(tmp_path, MACHINE)[1])
+    assert hasattr(code.Counter, "set")
+    assert not hasattr(code, "MDriver")
+
+
+def test_no_function_hides_a_builtin(tmp_path):
+    more = "Max(a) == a\nmin(a) == a\nboth == <<x>>\nvars == <<both>> \\o <<x>>\nPair == <<x, 1>>"
+    spec = MACHINE.replace("Naturals", "Naturals, Sequences") + more
+    assert {"Max", "min_", "pair"} == vars(imported(generate(tmp_path, spec)[1])).keys() & {
+        *("Max", "max", "min", "min_", "both", "vars", "vars_", "pair")
+    }

@@ -178,6 +178,9 @@ def test_an_error_in_the_spec_names_the_line_that_leads_to_it(tmp_path):
         ({"action": "Take", "state": {"items": [0.5]}}, "0.5 has no TLA"),
         ({"action": "Take", "state": {"items": None}}, "--none"),
         ({"time": 1}, "needs an action"),
+        ({"action": "Take", "items": []}, "items is a variable of the spec, so it belongs under"),
+        ({"action": "Take", "state": {"items": []}, "last_user": 1}, "belongs under `state`"),
+        ({"action": "Take", "after": {"items": [], "at": 1}}, 'in place of "after"'),
         ('{"action": "Take", "state": {}, "state": {}}', "twice"),
         ('{"action": "Ta', "cut short"),
         ("[]", "must be an object"),
@@ -193,6 +196,7 @@ def test_a_line_that_cannot_be_checked_is_an_error(tmp_path, line, message):
     ("lines", "message"),
     [
         ([{"action": "Init"}], "no state and no step"),
+        ([{}, {}], "no state and no step"),
         ([{"format": 2, "action": "Gift"}], "format 2"),
     ],
 )
@@ -211,3 +215,9 @@ def test_exit_codes(tmp_path):
         0,
         "agree: Jugs allows run.jsonl, 2 lines",
     )
+
+
+def test_an_empty_line_is_any_one_step_or_none(tmp_path):
+    two = {"action": "Take", "state": {"items": [1]}}
+    assert validate(tmp_path, [{}, {}, {}, two]).verdict == "agree"
+    assert validate(tmp_path, [{}, two]).verdict == "disagree"

@@ -21,7 +21,7 @@ from tlaconform.drivers.awaiting import settled
 from tlaconform.drivers.callables import Parameters, is_required, is_stub
 from tlaconform.drivers.context import CONSTANTS, constants_for, none_value
 from tlaconform.drivers.heartbeat import IMPORTING
-from tlaconform.drivers.naming import constant_name, function_names
+from tlaconform.drivers.naming import constant_name, function_names, function_spellings
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
@@ -161,7 +161,8 @@ class OperatorJob:
     def _find(self, name: str, has_params: bool) -> str | None:
         """A type is often named as an operator is, so a class comes last or not at all."""
         usual = self._names.get(name) or python_name(name)
-        spellings = [name, usual] + ([] if has_params else [constant_name(usual)])
+        spellings = function_spellings(name, usual)
+        spellings += [] if has_params else [constant_name(usual)]
         taken = self._names.keys() - {name}
         found = [each for each in spellings if each not in taken and each in dir(self._code)]
         things = {each: inspect.getattr_static(self._code, each, None) for each in found}

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tlaconform.checking.results import SuiteResult
-from tlaconform.drivers.naming import function_names
+from tlaconform.drivers.naming import function_names, function_spellings
 from tlaconform.syntax.levels import CONSTANT, STATE
 from tlaconform.syntax.names import definitions
 
@@ -43,6 +43,6 @@ def note_uncalled(result: SuiteResult, operators: Iterable[str]) -> None:
     result.uncalled = tuple(
         function
         for operator, usual in function_names(operators).items()
-        for function in dict.fromkeys([operator, usual])
+        for function in function_spellings(operator, usual)
         if operator not in covered and function in result.functions
     )

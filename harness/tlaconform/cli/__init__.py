@@ -127,5 +127,5 @@ def _run(args: Sequence[str] | None, stack: contextlib.ExitStack) -> int:
 def _complain(text: str) -> None:
     from tlaconform.report.console import complain
 
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, TlaconformError):
         complain(f"error: {text}")

@@ -14,9 +14,9 @@ from tlaconform.project.options import MachineOptions, TlcOptions
 from tlaconform.project.overrides import Overrides
 from tlaconform.report.console import complain, say
 from tlaconform.report.text import counted
-from tlaconform.stubs.evidence import gather, settings_for_stubs
+from tlaconform.stubs.evidence import driver_names, gather, settings_for_stubs
 from tlaconform.stubs.plan import plan_stubs
-from tlaconform.stubs.update import FileUpdate, read_python, record_classes, updated
+from tlaconform.stubs.update import FileUpdate, read_python, record_classes, suite_driver, updated
 
 _LISTED = 12
 
@@ -35,7 +35,8 @@ def command(spec: Path, output: Path, check: bool, cases: Path | None, overrides
     evidence = gather(*map(overrides.apply, settings_for_stubs(spec)))
     for notice in evidence.notices:
         complain(f"note: {notice}")
-    update = updated(existing, plan_stubs(evidence, record_classes(existing)))
+    driver = suite_driver(existing, driver_names(spec, output))
+    update = updated(existing, plan_stubs(evidence, record_classes(existing), driver_name=driver))
     if check and update.unchecked and not update.is_needed:
         raise TlaconformError(
             f"cannot tell whether these are up to date: {', '.join(update.unchecked)}",

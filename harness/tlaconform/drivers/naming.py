@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import keyword
 from collections import Counter
 from collections.abc import Iterable
@@ -36,6 +37,15 @@ def function_names(operators: Iterable[str]) -> dict[str, str]:
             spelled += "_"
         names[name] = spelled
     return {name: names[name] for name in usual}
+
+
+def function_spellings(operator: str, usual: str) -> list[str]:
+    """The names that an operator's function may have. `max_` is for `max`, which hides none."""
+    return [*dict.fromkeys([operator, usual, *[f"{usual}_"] * hides_builtin(usual)])]
+
+
+def hides_builtin(name: str) -> bool:
+    return hasattr(builtins, name)
 
 
 def constant_name(function: str) -> str:

@@ -21,6 +21,15 @@ def split_target(impl: str) -> tuple[str, str]:
     return (place, name) if place and all(map(str.isidentifier, name.split("."))) else (impl, "")
 
 
+def is_in_file(impl: str, root: Path, file: Path) -> bool:
+    """Whether the code is in this file, as far as can be told without importing it."""
+    place = split_target(impl)[0]
+    module = place.replace(".", "/")
+    paths = [place] if place.endswith(".py") else [f"{module}.py", f"{module}/__init__.py"]
+    found = ((folder / path).resolve() for folder in (root, root / "src") for path in paths)
+    return file.resolve() in found
+
+
 def load_target(impl: str, root: Path) -> object:
     """The module, or the object of that name in it."""
     place, name = split_target(impl)

@@ -49,6 +49,7 @@ class Model:
     """Reads and resolves everything up front, so that bad input is refused before TLC starts."""
 
     def __init__(self, settings: Settings, links: LinkPool | None = None) -> None:
+        settings.require_what_tlc_takes()
         self.settings = settings
         self.links = links
         """Where TLC is already running for variants of this model, if anywhere."""

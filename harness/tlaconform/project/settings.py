@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from tlaconform.errors import TlaconformError
 from tlaconform.syntax.source import Source
 
 DEFAULT_TIMEOUT = 600.0
@@ -32,6 +33,22 @@ class Settings:
     max_states: int | None = None
     timeout: float | None = None
     cache: bool = True
+
+    def require_what_tlc_takes(self) -> None:
+        """Refuse a number for the simulation that does not fit Java's integer for it."""
+        numbers = {
+            "simulate": (self.simulate, 64),
+            "depth": (self.depth, 32),
+            "seed": (self.seed, 64),
+        }
+        for name, (number, bits) in numbers.items():
+            limit = 2 ** (bits - 1)
+            if self.simulate and not -limit <= (number or 0) < limit:
+                least = -limit if name == "seed" else 1
+                raise TlaconformError(
+                    f"--{name} is out of the range that TLC's simulation takes",
+                    fix=f"make it a whole number from {least} to {limit - 1}",
+                )
 
     @property
     def folders(self) -> list[Path]:

@@ -15,8 +15,8 @@ from tlaconform.report.sources import Sources, spec_file
 from tlaconform.report.terminal import mismatch_text
 from tlaconform.report.text import printable
 
-_MOST = 50
-"""GitHub shows no more for one job."""
+_MOST = 10
+"""GitHub shows no more errors for one step."""
 _LONGEST = 4000
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -28,7 +28,9 @@ def github_annotations(
     """The lines to print; none outside GitHub Actions."""
     if os.environ.get("GITHUB_ACTIONS") != "true":
         return []
-    return [*islice(_lines(results, errors), _MOST)]
+    count = len(errors) + sum(len(each.mismatches) + len(each.errors) for each in results)
+    rest = f"::notice title=tlaconform::{count - _MOST} more failures are in the log of this step"
+    return [*islice(_lines(results, errors), _MOST), *[rest] * (count > _MOST)]
 
 
 def _lines(results: Sequence[SuiteResult], errors: Sequence[TlaconformError]) -> Iterator[str]:

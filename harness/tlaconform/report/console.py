@@ -10,6 +10,7 @@ import textwrap
 import time
 from typing import TextIO
 
+from tlaconform.files import write_error
 from tlaconform.report.text import printable
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
@@ -43,6 +44,7 @@ class Console:
 
     def line(self, text: str = "", indent: int = 0, style: str = "", *, wrap: bool = True) -> None:
         """Write any text safely. Without `wrap`, its lines stay whole, to be copied."""
+        shown = []
         for part in printable(text).split("\n"):
             margin = " " * indent
             lines = [margin + part]
@@ -57,8 +59,14 @@ class Console:
             for each in map(_inert, lines):
                 if self._colours and style:
                     each = f"\x1b[{_CODES[style]}m{each}\x1b[0m"
-                self._stream.write(each.rstrip() + "\n")
-        self._stream.flush()
+                shown.append(each.rstrip() + "\n")
+        try:
+            self._stream.write("".join(shown))
+            self._stream.flush()
+        except BrokenPipeError:  # its reader has seen enough, which needs no message
+            raise
+        except OSError as error:
+            raise write_error(error, getattr(self._stream, "name", "<output>"), "output") from None
 
     def table(self, rows: list[list[str]], indent: int = 0) -> None:
         """The first row is the heading, and the first column holds names."""

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
-from tlaconform.files import write_atomically
+from tlaconform.files import temporary_folder, write_atomically, writing
 from tlaconform.project.settings import Settings
 from tlaconform.revisions.results import Diff, OtherWitness
 from tlaconform.revisions.sources import moved
@@ -65,7 +64,8 @@ class Checkout:
             found = self._read([f"{self._commit}:{name}"])[0]
             self._copied[name] = found is not None and found[1] == "tree"
             if found and self._copied[name]:
-                (self._folder / name).mkdir(parents=True, exist_ok=True)
+                with writing(self._folder / name, "folder"):
+                    (self._folder / name).mkdir(parents=True, exist_ok=True)
                 listing = _git(self.top, "ls-tree", "-z", "--name-only", found[0]).stdout
                 files = (each for each in os.fsdecode(listing).split("\0") if _is_plain(each))
                 self._copy([f"{name}/{each}".lstrip("/") for each in files])
@@ -140,8 +140,8 @@ class Checkout:
 @contextmanager
 def checked_out(revision: str, inside: Path) -> Iterator[Checkout]:
     """A temporary checkout of a revision. `inside` is any path in the repository."""
-    with tempfile.TemporaryDirectory(prefix="tlaconform-revision-") as folder:
-        checkout = Checkout(revision, inside, Path(folder))
+    with temporary_folder() as folder:
+        checkout = Checkout(revision, inside, folder)
         try:
             yield checkout
         except TlaconformError as error:

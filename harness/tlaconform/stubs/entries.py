@@ -1,19 +1,17 @@
-"""One definition in the user's file, with its docstring and the notes that we put above it."""
+"""One definition in the user's file, with its docstring and the mark that we put above it."""
 
 from __future__ import annotations
 
 import ast
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import libcst as cst
 import libcst.matchers as m
 
+from tlaconform.stubs import marks
 from tlaconform.stubs.docstrings import Stamp, is_all_ours
 
-NOTE = "# TODO(tlaconform): "
-_MORE = "# | "
 Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
 
 
@@ -119,24 +117,18 @@ class FileEntry:
         return [*filter(None, (line.trailing_whitespace.comment for line in lines))]
 
     @property
-    def note(self) -> str:
-        """The first line of the note, if there is one."""
-        notes = (each for each in self.comments_above if each.startswith(NOTE))
-        return next(notes, "").removeprefix(NOTE)
+    def mark(self) -> str:
+        """What our mark above it says, if it has one."""
+        return next(filter(None, map(marks.mark_in, self.comments_above)), "")
 
-    def with_note(self, note: str) -> FileEntry:
-        """With this note in place of the old one. Its further lines are code."""
-        kept, in_note = [], False
-        for line in self.node.leading_lines:
-            comment = line.comment.value if line.comment else ""
-            in_note = comment.startswith(NOTE) or (in_note and comment.startswith(_MORE))
-            if not in_note:
-                kept.append(line)
-        first, *rest = note.split("\n")
-        more = [part for line in rest for part in textwrap.wrap(line, 90)]
-        comments = [NOTE + first, *(_MORE + each for each in more)] if note else []
-        added = [cst.EmptyLine(comment=cst.Comment(each)) for each in comments]
-        return replace(self, node=self.node.with_changes(leading_lines=[*kept, *added]))
+    def with_mark(self, mark: str, code: str = "") -> FileEntry:
+        """With this mark, or with none if it is empty, in place of the old one."""
+        lines = self.node.leading_lines
+        comments = [line.comment.value if line.comment else "" for line in lines]
+        kept = [lines[position] for position in marks.without_marks(comments)]
+        added = marks.comments_of(mark, code) if mark else []
+        kept += [cst.EmptyLine(comment=cst.Comment(each)) for each in added]
+        return replace(self, node=self.node.with_changes(leading_lines=kept))
 
     def with_docstring(self, source: str) -> FileEntry:
         body = [cst.Expr(cst.SimpleString(source))]

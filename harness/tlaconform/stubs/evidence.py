@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -10,14 +9,16 @@ from pathlib import Path
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.staging import with_axioms
+from tlaconform.drivers.target import is_in_file, split_target
 from tlaconform.errors import ParseError, TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.states import explore_states
+from tlaconform.files import temporary_folder, write_atomically
 from tlaconform.operators.cases import SUFFIX
 from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
-from tlaconform.project.suite import find_project, read_suites
+from tlaconform.project.suite import Suite, find_project, read_suites
 from tlaconform.statespace.graph import Graph
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
 from tlaconform.syntax import tree
@@ -63,12 +64,23 @@ class Evidence:
 
 def settings_for_stubs(spec: Path) -> tuple[Settings, Settings]:
     """The settings for the operators and for the state machine: a suite's, or the files beside."""
-    project = find_project() or find_project(spec.parent)
-    suites = [each.settings for each in (read_suites(project) if project else ())]
-    own = [each for each in suites if each and each.spec.resolve() == spec.resolve()]
+    own = [each.settings for each in _suites_of(spec) if each.settings]
     plain = replace(own[0], cases=None) if own else Settings(spec=spec)
     machine = next((each for each in own if not each.cases), replace(plain, config=None))
     return next((each for each in own if each.cases), with_cases_beside(machine, spec)), machine
+
+
+def driver_names(spec: Path, file: Path) -> list[str]:
+    """The names in this Python file that suites give as the driver for the spec."""
+    machines = (each for each in _suites_of(spec) if each.settings and not each.settings.cases)
+    named = (each for each in machines if is_in_file(each.impl, each.root, file))
+    return [split_target(each.impl)[1] for each in named]
+
+
+def _suites_of(spec: Path) -> list[Suite]:
+    project = find_project() or find_project(spec.parent)
+    suites = read_suites(project) if project else ()
+    return [e for e in suites if e.settings and e.settings.spec.resolve() == spec.resolve()]
 
 
 def with_cases_beside(machine: Settings, spec: Path) -> Settings:
@@ -88,9 +100,9 @@ def load(settings: Settings) -> Model:
 
 @contextmanager
 def config_file(text: str, name: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, name).write_text(text, encoding="utf-8")
-        yield Path(folder, name)
+    with temporary_folder() as folder:
+        write_atomically(folder / name, text)
+        yield folder / name
 
 
 def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evidence:

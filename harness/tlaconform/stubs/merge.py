@@ -9,17 +9,10 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from tlaconform.stubs import docstrings
+from tlaconform.stubs import docstrings, marks
 from tlaconform.stubs.entries import FileEntry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names
 from tlaconform.stubs.stub import Stub
-
-_REMOVED = "removed from the spec"
-_PARAMETERS = "the parameters changed in the spec; the signature is now"
-_TYPES = "the types changed in the spec; the signature is now"
-_VALUE = "you edited this, and it changed in the spec; it is now"
-_NO_VALUE = "TLC no longer gives one value for this; as a function it is"
-_NOTED_LINES = 40
 
 
 class StubEdit(NamedTuple):
@@ -30,15 +23,20 @@ class StubEdit(NamedTuple):
 
 
 class StubMerger:
-    """Merges stubs into a file. If TLC failed, types stay as they are, as do `unsure` names."""
+    """Merges stubs into a file. If TLC failed, types stay as they are, as do `unsure` names.
 
-    def __init__(self, module: cst.Module, unsure: Collection[str] | None) -> None:
+    The `held` classes and constants also stay as they are, so that the file still imports.
+    """
+
+    def __init__(
+        self, module: cst.Module, unsure: Collection[str] | None, held: Collection[str] = ()
+    ) -> None:
         self.unchecked: list[str] = []
         """The constants whose values TLC did not give this time."""
         self.changes: list[StubEdit] = []
         self.notes: list[str] = []
         """What is marked for the user to settle, now or earlier."""
-        self._module, self._unsure = module, unsure
+        self._module, self._unsure, self._held = module, unsure, held
 
     def merge(
         self, entries: list[FileEntry], stubs: Sequence[Stub], bound: set[str], depth: int = 0
@@ -49,10 +47,16 @@ class StubMerger:
         matched: list[FileEntry] = []
         for stub in stubs:
             at = _find(entries, stub, stubs)
+            is_held = not depth and (stub.name if at is None else entries[at].name) in self._held
             if at is not None:
-                entries[at] = self._updated(entries[at], stub, depth)
+                old = entries[at]
+                entries[at] = (
+                    self._held_back(old, stub) if is_held else self._updated(old, stub, depth)
+                )
                 matched.append(entries[at])
                 position = at + 1
+            elif is_held:
+                self.notes.append(f"{stub.name}: it is added once the marked classes are settled")
             elif not stub.is_needless(bound):
                 if not matched and stub.kind in ("function", "driver"):
                     position = len(entries)
@@ -78,12 +82,12 @@ class StubMerger:
         is_guess = self._unsure is not None and stub.kind != "constant"
         if old and is_guess and entry.is_constant:
             self.unchecked.append(entry.name)
-        if entry.note.startswith(_REMOVED):
-            entry = entry.with_note("")
+        if entry.mark == marks.REMOVED:
+            entry = entry.with_mark("")
         if stub.kind == "driver":
             entry = self._with_methods(entry, stub, depth)
         elif is_function != (stub.kind == "function"):
-            entry = _noted_as_other_kind(entry, stub)
+            entry = _marked_as_other_kind(entry, stub)
             stamp = (old or stamp)._replace(text=stamp.text)
         elif old and is_guess and old.params == stamp.params:
             stamp = old._replace(text=stamp.text)
@@ -97,25 +101,32 @@ class StubMerger:
         self._report(before, entry, stub.kind)
         return entry
 
+    def _held_back(self, entry: FileEntry, stub: Stub) -> FileEntry:
+        """Its stamp stays too, so the change is still there to be made at the next run."""
+        mark = marks.STILL_BUILT if stub.kind == "type" else marks.NEEDS_CLASS
+        marked = entry.with_mark(mark, _excerpt(stub))
+        self._report(entry, marked, stub.kind)
+        return marked
+
     def _reconciled(self, entry: FileEntry, stub: Stub) -> FileEntry:
-        """Apply a change of the spec if that loses nothing of the user's, or else note it."""
+        """Apply a change of the spec if that loses nothing of the user's, or else mark it."""
         old, new, own = entry.stamp, stub.stamp, entry.stamp_now
         is_function = isinstance(entry.node, cst.FunctionDef)
         if own.code == new.code:
-            return entry.with_note("")
+            return entry.with_mark("")
         if entry.is_untouched and (entry.is_unimplemented or not is_function):
-            return entry.with_code_of(self._parsed(stub)).with_note("")
+            return entry.with_code_of(self._parsed(stub)).with_mark("")
         is_changed = old is not None and old.code != new.code
         if not is_function:
-            return entry.with_note(f"{_VALUE}\n{_excerpt(stub)}") if is_changed else entry
-        is_noted = is_changed and entry.note == _PARAMETERS
-        is_renamed = is_noted or (old is not None and old.params != new.params)
+            return entry.with_mark(marks.VALUE, _excerpt(stub)) if is_changed else entry
+        is_marked = is_changed and entry.mark == marks.PARAMETERS
+        is_renamed = is_marked or (old is not None and old.params != new.params)
         if own.params != new.params and (is_renamed or not _can_be_called(entry, stub)):
-            return entry.with_note(f"{_PARAMETERS}\n{stub.head}")
-        if is_changed and (entry.is_untouched or entry.note == _TYPES):
-            return entry.with_note(f"{_TYPES}\n{stub.head}")
-        is_settled = own.params == new.params and entry.note == _PARAMETERS
-        return entry.with_note("") if is_settled else entry
+            return entry.with_mark(marks.PARAMETERS, stub.head)
+        if is_changed and (entry.is_untouched or entry.mark == marks.TYPES):
+            return entry.with_mark(marks.TYPES, stub.head)
+        is_settled = own.params == new.params and entry.mark == marks.PARAMETERS
+        return entry.with_mark("") if is_settled else entry
 
     def _with_methods(self, entry: FileEntry, stub: Stub, depth: int) -> FileEntry:
         if entry.block is None or not isinstance(entry.node, cst.ClassDef):
@@ -140,17 +151,17 @@ class StubMerger:
         is_code = isinstance(entry.node, cst.FunctionDef) or entry.is_constant
         if not (is_code and entry.stamp) or entry.name in (self._unsure or ()):
             return entry
-        marked = entry.with_note(f"{_REMOVED}; delete it, or its docstring's last line to keep it")
+        marked = entry.with_mark(marks.REMOVED)
         self._report(entry, marked, "function")
         return marked
 
     def _report(self, before: FileEntry, after: FileEntry, kind: str) -> None:
-        if after.note:
-            self.notes.append(f"{after.name}: {after.note.partition(';')[0]}")
+        if after.mark:
+            self.notes.append(f"{after.name}: {after.mark.partition(';')[0]}")
         equal = map(cst.CSTNode.deep_equals, before.statements, after.statements)
         if kind == "driver" or all(equal):
             return
-        if after.note and before.comments_above != after.comments_above:
+        if after.mark and before.comments_above != after.comments_above:
             self.changes.append(StubEdit("marked", after.name, kind))
         else:
             is_same = before.stamp_now.code == after.stamp_now.code
@@ -165,13 +176,13 @@ class StubMerger:
         return entries_of(cst.parse_module(stub.source).body)[0]
 
 
-def _noted_as_other_kind(entry: FileEntry, stub: Stub) -> FileEntry:
-    """Note where a constant has become a function, or the reverse, and no longer fits."""
+def _marked_as_other_kind(entry: FileEntry, stub: Stub) -> FileEntry:
+    """Mark where a constant has become a function, or the reverse, and no longer fits."""
     if isinstance(entry.node, cst.FunctionDef):
         fits = stub.kind == "type" or _can_be_called(entry, stub)
-        return entry.with_note("" if fits else f"{_PARAMETERS}\ndef {entry.name}():")
+        return entry.with_mark("" if fits else marks.PARAMETERS, f"def {entry.name}():")
     is_changed = entry.stamp is not None and entry.stamp.text != stub.stamp.text
-    return entry.with_note(f"{_NO_VALUE}\n{stub.head}") if is_changed else entry
+    return entry.with_mark(marks.NO_VALUE, stub.head) if is_changed else entry
 
 
 def _find(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> int | None:
@@ -181,16 +192,21 @@ def _find(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> int | 
     for name in (stub.name, *sorted(others)):
         if name in places:
             return places[name]
-    drivers = (at for at, each in enumerate(entries) if stub.kind == "driver" and _is_driver(each))
-    return next(drivers, None)
+    return _find_driver(entries, stub) if stub.kind == "driver" else None
 
 
-def _is_driver(entry: FileEntry) -> bool:
-    """Whether it is a driver that the user renamed, or wrote without us."""
-    methods = entries_of(entry.block.body) if entry.block else []
-    return isinstance(entry.node, cst.ClassDef) and any(
-        each.name == "state" and (each.stamp or "Driver" in entry.name) for each in methods
-    )
+def _find_driver(entries: list[FileEntry], stub: Stub) -> int | None:
+    """The position of a driver that the user renamed, or wrote without us."""
+    actions = {name for each in stub.methods for name in each.other_names} - {"__init__", "state"}
+    likely = []
+    for at, entry in enumerate(entries):
+        body = entry.block.body if entry.block and isinstance(entry.node, cst.ClassDef) else ()
+        methods = {each.name: each for each in entries_of(body)}
+        if "state" in methods and (methods["state"].stamp or "Driver" in entry.name):
+            return at
+        if "state" in methods and not actions.isdisjoint(methods):
+            likely.append(at)
+    return likely[0] if len(likely) == 1 else None
 
 
 def _can_be_called(entry: FileEntry, stub: Stub) -> bool:
@@ -208,5 +224,4 @@ def _can_be_called(entry: FileEntry, stub: Stub) -> bool:
 
 
 def _excerpt(stub: Stub) -> str:
-    lines = [*stub.head.split("\n"), *(f"    {line}" for line in stub.block)]
-    return "\n".join(lines[:_NOTED_LINES] + ["..."] * (len(lines) > _NOTED_LINES))
+    return "\n".join([stub.head, *(f"    {line}" for line in stub.block)])

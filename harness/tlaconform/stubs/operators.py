@@ -7,7 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tlaconform.drivers.naming import constant_name, function_names
+from tlaconform.drivers.naming import (
+    constant_name,
+    function_names,
+    function_spellings,
+    hides_builtin,
+)
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
@@ -18,7 +23,7 @@ from tlaconform.stubs.layout import laid_out
 from tlaconform.stubs.literals import is_writable, python_value
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import AMBIGUOUS, Parameter, Signature
-from tlaconform.stubs.stub import BUILTINS, Stub
+from tlaconform.stubs.stub import Stub
 from tlaconform.stubs.terms import Slot, Term
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT, STATE
@@ -81,11 +86,8 @@ class OperatorStubs:
     def _has_a_value(self, subject: Subject) -> bool:
         """Whether it stands for code. An action gets a method, and `vars` or a formula nothing."""
         definition = subject.definition
-        body = definition.unit.body
-        names = body.items if isinstance(body, tree.TupleOf) else ()
-        if names and all(getattr(each, "name", "") in self._model.variables for each in names):
-            return False
-        return self._model.levels.of_binding(definition) <= STATE
+        level = self._model.levels.of_binding(definition)
+        return level < STATE or (level == STATE and not _lists_variables(definition))
 
     def _passed(self, subjects: list[Subject]) -> dict[Definition, tuple[str, int]]:
         """The definitions that cases name as arguments, with an operator that takes each."""
@@ -132,15 +134,20 @@ class OperatorStubs:
         return Constant(name, text, (subject, function), subject, value, shape)
 
     def _function_name(self, operator: str) -> str:
-        """The spec's own spelling where the usual one would hide a type."""
+        """The spec's own spelling where the usual one would hide a builtin, or else `max_`."""
         usual = self._functions[operator]
         is_usable = operator.isidentifier() and not keyword.iskeyword(operator)
-        return operator if usual in BUILTINS | AMBIGUOUS and is_usable else usual
+        if not hides_builtin(usual):
+            return operator if usual in AMBIGUOUS and is_usable else usual
+        if is_usable and not hides_builtin(operator):
+            return operator
+        return usual if f"{usual}_" in self._functions.values() else f"{usual}_"
 
     def _other_names(self, operator: str, *, is_constant: bool) -> tuple[str, ...]:
         function = self._functions[operator]
         capitals = constant_name(function)
-        return operator, function, *[capitals] * (is_constant and self._capitals[capitals] == 1)
+        has_capitals = is_constant and self._capitals[capitals] == 1
+        return *function_spellings(operator, function), *[capitals] * has_capitals
 
     def _signature(self, subject: Subject) -> Signature:
         definition, cases = subject.definition, self._cases(subject)
@@ -214,3 +221,25 @@ class OperatorStubs:
             result=self._shapes.of((), [result]) if parameter.shape == Shape() else parameter.shape,
             subject=definition.name,
         )
+
+
+def _lists_variables(definition: Definition, around: tuple[Definition, ...] = ()) -> bool:
+    """Whether it only gathers variables in a tuple, as `vars == <<x, others>>` does."""
+
+    def is_listing(part: tree.Expr) -> bool:
+        match part:
+            case tree.TupleOf(items):
+                return all(is_listing(each) or is_variable(each) for each in items)
+            case tree.Apply("\\o", args):
+                return all(map(is_listing, args))
+            case tree.Apply(name, ()):
+                inner = definition.scope.lookup(name)
+                if isinstance(inner, Definition) and inner not in around:
+                    return _lists_variables(inner, (*around, definition))
+        return False
+
+    def is_variable(part: tree.Expr) -> bool:
+        binding = definition.scope.lookup(part.name) if isinstance(part, tree.Apply) else None
+        return isinstance(binding, Declared) and binding.is_variable
+
+    return not definition.params and is_listing(definition.unit.body)

@@ -30,7 +30,11 @@ class StubPlan:
 
 
 def plan_stubs(
-    evidence: Evidence, classes: Mapping[Layout, str] | None = None, *, values: bool = True
+    evidence: Evidence,
+    classes: Mapping[Layout, str] | None = None,
+    *,
+    values: bool = True,
+    driver_name: str | None = None,
 ) -> StubPlan:
     """`classes` has the names that records have so far, by their attributes in snake_case.
 
@@ -58,12 +62,13 @@ def plan_stubs(
         for each in reversed(operators.constants)
         if (elements := each.shape.elements) and elements.strings == each.value
     }
-    types = Annotations(shapes, places, named_sets, {*spec_names, *members})
+    types = Annotations(shapes, places, named_sets, {*spec_names, *members, driver_name or ""})
     state = types.names.take("State", "SpecState") if model.variables else ""
     types.keep_names(classes or {})
     drivers = []
     if driver:
-        drivers.append(driver.stub(types.names.take(f"{pascal_case(module)}Driver"), types, state))
+        name = driver_name or types.names.take(f"{pascal_case(module)}Driver")
+        drivers.append(driver.stub(name, types, state))
     code = [each.stub(types) for each in operators.constants]
     code += [each.stub(types, state) for each in operators.functions]
     usual = [python_name(name) for name in model.scope.names]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,8 +12,10 @@ import libcst as cst
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, read_bytes
-from tlaconform.stubs.entries import NOTE, FileEntry, code_of, entries_of
+from tlaconform.stubs.constructions import misfits
+from tlaconform.stubs.entries import FileEntry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names, used_names, with_imports
+from tlaconform.stubs.marks import mark_in
 from tlaconform.stubs.merge import StubEdit, StubMerger
 from tlaconform.stubs.plan import StubPlan
 from tlaconform.stubs.stub import render
@@ -50,14 +53,14 @@ def read_python(path: Path) -> cst.Module | None:
         raise _unusable(f"cannot read this as Python: {error}", Location(str(path))) from None
     if module.bytes.split() != data.split():
         raise _unusable("cannot edit this file without changing its text", Location(str(path)))
-    return _with_first_note_in_place(module)
+    return _with_first_mark_in_place(module)
 
 
 def updated(existing: cst.Module | None, plan: StubPlan) -> FileUpdate:
     with warnings.catch_warnings(action="ignore"):  # about the user's code, at each parse
         module = existing or cst.parse_module(render("header.py", module=plan.module))
-        before, merger = ast.parse(module.code), StubMerger(module, plan.unsure)
-        entries = merger.merge(entries_of(module.body), plan.stubs, bound_names(before.body))
+        before = ast.parse(module.code)
+        merger, entries = _merged(module, before, plan)
         # A type of ours stays while anything uses it, or the spec has it and the file had it too.
         wanted = {each.name for each in plan.stubs} & bound_names(before.body)
         entries = _without_unused_types(entries, wanted)
@@ -75,6 +78,21 @@ def updated(existing: cst.Module | None, plan: StubPlan) -> FileUpdate:
     )
 
 
+def suite_driver(module: cst.Module | None, names: Iterable[str]) -> str | None:
+    """The first of these names under which the driver's methods can go into the file.
+
+    That rules out a function that makes the driver, and a subclass of a class in the file.
+    """
+    body = ast.parse(module.code).body if module else []
+    classes = {each.name: each for each in body if isinstance(each, ast.ClassDef)}
+    for name in names:
+        if name in classes and classes.keys().isdisjoint(map(ast.unparse, classes[name].bases)):
+            return name
+        if name.isidentifier() and name not in bound_names(body) and name[0].isupper():
+            return name
+    return None
+
+
 def record_classes(module: cst.Module | None) -> dict[Layout, str]:
     """The classes that we wrote for records, by their attributes in snake_case."""
     classes = {}
@@ -85,10 +103,26 @@ def record_classes(module: cst.Module | None) -> dict[Layout, str]:
     return classes
 
 
-def _with_first_note_in_place(module: cst.Module) -> cst.Module:
-    """The comments above the first definition are read as the file's, even a note of ours."""
+def _merged(
+    module: cst.Module, before: ast.Module, plan: StubPlan
+) -> tuple[StubMerger, list[FileEntry]]:
+    """Make every change that leaves the dataclasses and the code that builds them in step."""
+    held: set[str] = set()
+    while True:
+        merger = StubMerger(module, plan.unsure, held)
+        entries = merger.merge(entries_of(module.body), plan.stubs, bound_names(before.body))
+        changed = {each.stub for each in merger.changes if each.verb in ("added", "updated")}
+        broken = misfits(ast.parse(_with_entries(module, entries).code)) if changed else set()
+        culprits = {user if user in changed else record for user, record in broken} & changed
+        if culprits <= held:
+            return merger, entries
+        held |= culprits
+
+
+def _with_first_mark_in_place(module: cst.Module) -> cst.Module:
+    """The comments above the first definition are read as the file's, even a mark of ours."""
     for at, line in enumerate(module.header if module.body else ()):
-        if line.comment and line.comment.value.startswith(NOTE):
+        if line.comment and mark_in(line.comment.value):
             first = module.body[0].with_changes(leading_lines=module.header[at:])
             return module.with_changes(header=module.header[:at], body=[first, *module.body[1:]])
     return module

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import shlex
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from tlaconform.errors import ToolError
+from tlaconform.files import temporary_files_error
 from tlaconform.tlc.java import OPTIONS_VARIABLE, Java, find_javas, java_options
 from tlaconform.tlc.locate import Tlc
 from tlaconform.tlc.process import Child, Workspace
@@ -20,7 +22,7 @@ from tlaconform.tlc.warm_start import WarmStart
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 # No module can have a hyphen in its name, so these cannot clash with a staged file.
-_HOME, _TEMPORARY = "java-home", "java-temp"
+_HOME, _TEMPORARY, _COPY = "java-home", "java-temp", "java-code"
 
 
 class CannotStart(Exception):
@@ -59,7 +61,8 @@ class Jvm(Generic[_T]):
         self._options = java_options(long_run=program.is_long)
         self.workspace = _workspace(stack)
         self.stage(program.files)
-        paths = (str(each.absolute()) for each in (program.tlc.jar, *program.class_path))
+        places = enumerate((program.tlc.jar, *program.class_path))
+        paths = [self._within_reach(place, number) for number, place in places]
         arguments = [
             *program.properties,
             *self._options,
@@ -102,6 +105,25 @@ class Jvm(Generic[_T]):
         self.child.end()
         self._warm_start.after_run(self.workspace, self._options)
 
+    def _within_reach(self, place: Path, number: int) -> str:
+        """The path of a jar or a folder for the class path, or that of a copy.
+
+        Java splits a class path at each `:`, and reads other letters than ASCII only in some
+        locales. It also follows links before it opens anything, so a link would not do.
+        """
+        paths = str(place.absolute()) + os.path.realpath(place)
+        if paths.isascii() and os.pathsep not in paths:
+            return str(place.absolute())
+        copy = self.workspace.folder / f"{_COPY}-{number}{'.jar' * place.is_file()}"
+        with _writing():
+            if place.is_dir():
+                for file in place.rglob("*.class"):
+                    (copy / file.relative_to(place)).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, copy / file.relative_to(place))
+            else:
+                shutil.copyfile(place, copy)
+        return copy.name
+
     def _start(self, stack: ExitStack, command: list[str], is_interactive: bool) -> Child:
         try:
             return stack.enter_context(self.workspace.start(command, is_interactive=is_interactive))
@@ -129,11 +151,7 @@ def _writing() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ToolError(
-            f"cannot write TLC's temporary files: {error.strerror or error}",
-            detail=str(error.filename or ""),
-            fix="free some space, or set TMPDIR to a writable folder",
-        ) from None
+        raise temporary_files_error(error) from None
 
 
 @_writing()

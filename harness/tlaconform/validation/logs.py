@@ -51,7 +51,7 @@ def validate_log(path: Path, settings: Settings, *, none: str | None = None) -> 
     log, model = read_log(path, none), Model(replace(settings, cases=None))
     machine = Machine(model, offers=True)
     lines = resolve(log, machine)
-    if len(lines) == 1 and not lines[0].state:
+    if not any(line.call or line.state for line in lines):
         message, fix = "the log has no state and no step to check", "log the steps of the run"
         raise TlaconformError(message, location=Location(log.file), fix=fix)
     with live_space(machine) as space:

@@ -47,6 +47,7 @@ def resolve(log: Log, machine: Machine) -> list[Line]:
             if not lines and not starts:
                 lines.append(Line(0, None, {}))
             state = _renamed(entry.state, machine.model.variables, "variable", "the spec")
+            _refuse_misplaced(entry, state, machine.model.variables)
             lines.append(Line(entry.line, None if starts else names.call(entry), state))
         except _Unknown as error:
             message, fix = error.args
@@ -68,7 +69,7 @@ class _Names:
 
     def is_initial(self, entry: Entry) -> bool:
         if entry.action is None:
-            return True
+            return not entry.is_empty
         if _meant(entry.action, tuple(self._actions)) or not _meant(entry.action, self._initial):
             return False
         if entry.args or entry.choices:
@@ -97,6 +98,22 @@ class _Names:
                 + (f"; under choices you can name {by_name}" if by_name else ""),
             )
         return LoggedCall(name, dict(enumerate(entry.args or ())), choices)
+
+
+def _refuse_misplaced(entry: Entry, state: Collection[str], variables: tuple[str, ...]) -> None:
+    """A variable anywhere but under `state` would be taken for a remark, and not be checked."""
+    for key, inner in entry.others:
+        if (meant := _meant(key, variables)) and meant[0] not in state:
+            raise _Unknown(
+                f"{key} is a variable of the spec, so it belongs under `state`",
+                f'write "state": {{"{key}": ...}}; or rename the key, if it means something else',
+            )
+        named = [name for name in inner if _meant(name, variables)]
+        if named and not state and 2 * len(named) >= len(inner):
+            raise _Unknown(
+                f"{named[0]} is a variable of the spec, so it belongs under `state`",
+                f'write "state" in place of "{key[:100]}"',
+            )
 
 
 def _renamed(

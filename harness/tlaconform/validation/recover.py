@@ -101,7 +101,9 @@ class _Recovery:
     def graph(self) -> Graph:
         recording, model = self._recording, self._model
         self._pair()
-        unexplained = [s for at, s in enumerate(recording.steps) if not self._explained[at]]
+        # A stopped step that the spec does not allow is one whose guard failed, so it is no step.
+        steps = enumerate(recording.steps)
+        unexplained = [step for at, step in steps if not (self._explained[at] or step.is_stopped)]
         merging = [keyword for keyword in _MERGING if model.config.names(keyword)]
         for step in unexplained:
             if self._states[step.source] and not (recording.is_graph and merging):
@@ -182,9 +184,12 @@ class _Recovery:
 
     def _is_whole(self, taken: dict[int, set[Frame]]) -> bool:
         states = {state for each in self._states.values() for state in each}
+        inside = (
+            each for node, each in self._states.items() if node not in self._recording.outside
+        )
         return states.issuperset(self._space.initial) and all(
             call.action in taken[state] and target in states
-            for state in states
+            for state in {state for each in inside for state in each}
             for call, target in self._steps(state)
         )
 

@@ -22,7 +22,7 @@ ROUNDS = int(os.environ.get("TLACONFORM_FUZZ_ROUNDS", 60))
 TRACES = [
     file.relative_to(SAMPLES).as_posix()
     for file in sorted(SAMPLES.rglob("*.*"))
-    if file.suffix in (".out", ".json", ".dot") and file.name != "Jugs.dot"
+    if file.suffix in (".out", ".json", ".dot", ".txt") and file.name != "Jugs.dot"
 ] + ["tlc-2026-04/simulated_0_0"]
 PIECES = ["\n", "\n\n", '"', "\\", "<<", "]", "{", "}", "0", "-1", "9" * 5000, "\0", "é", "²", "٣"]
 PIECES += ["State 1:", "\nBack to state 1\n", "/\\ x = ", " -> ", "(", "\ud800"]

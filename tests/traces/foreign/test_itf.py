@@ -97,3 +97,16 @@ def test_values_that_itf_or_its_reader_lacks(tmp_path, text):
 @given(values)
 def test_any_value_survives(tmp_path_factory, value):
     assert survives(tmp_path_factory.getbasetemp(), value)
+
+
+def test_every_meta_holds_only_strings_and_an_index(tmp_path, jugs):
+    (file,) = write_itf(tmp_path / "jugs.itf.json", jugs)
+    document = json.loads(file.read_text())
+    metas = [document["#meta"], *(state["#meta"] for state in document["states"])]
+    assert {type(value) for meta in metas for key, value in meta.items() if key != "index"} == {str}
+
+
+def test_a_file_of_format_1_still_gives_its_whole_graph():
+    traces = ROOT / "tests/data/release-a57b5d7/traces"
+    graph, whole = (load_recorded(traces / n, None) for n in ("shelf.itf.json", "shelf.json"))
+    assert (by_value(graph), graph.origin.extent) == (by_value(whole), "complete")

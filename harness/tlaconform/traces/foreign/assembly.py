@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import Action, Call, Frame
 from tlaconform.statespace.graph import Builder, Graph
-from tlaconform.statespace.origin import Origin
+from tlaconform.statespace.origin import Extent, Origin
 from tlaconform.traces.foreign.loose import likeliest
 from tlaconform.traces.foreign.recording import RecordedAction, Recording
 from tlaconform.values.model import Value
@@ -59,11 +60,13 @@ class Assembly:
 
 def as_recorded(recording: Recording) -> Graph:
     """The graph of a recording that needs no spec. Any other is an error that asks for one."""
+    recording, is_whole = _with_stopped_steps_settled(recording)
     labels = _labels(recording)
     variables = tuple(recording.states[0].values)
     value, call = cache(likeliest), cache(_call)
     constants = {name: value(each) for name, each in recording.constants.items()}
-    assembly = Assembly(Graph(_origin(recording, labels), variables, constants, _actions(labels)))
+    origin = _origin(recording, labels, "complete" if is_whole else "sampled")
+    assembly = Assembly(Graph(origin, variables, constants, _actions(labels)))
     assembly.graph.sets_as_sequences = recording.sets_as_sequences
     initial = set(recording.initial)
     numbers = [
@@ -77,6 +80,30 @@ def as_recorded(recording: Recording) -> Graph:
     for states in recording.behaviours():
         assembly.walk([numbers[at] for at in states], [calls[at] for at in states[1:]])
     return assembly.finish()
+
+
+def _with_stopped_steps_settled(recording: Recording) -> tuple[Recording, bool]:
+    """The recording with the steps to replay, and whether those are all of a model's steps.
+
+    A stopped step to a state outside the model is most likely cut off by a `CONSTRAINT`, so the
+    spec allows it. One to a state inside is as likely to have failed a guard.
+    """
+    steps = [e for e in recording.steps if not e.is_stopped or e.target in recording.outside]
+    notices, left_out = list(recording.notices), len(recording.steps) - len(steps)
+    if leaving := sum(step.is_stopped for step in steps):
+        notices.append(
+            f"{leaving} of the dump's steps end outside the model, and are taken to break only a"
+            " CONSTRAINT: if a guard of the spec stops them, give --spec"
+        )
+    if left_out:
+        notices.append(
+            f"{left_out} of the dump's steps, which an ACTION_CONSTRAINT or a guard stops, are left"
+            " out: with --spec, those that the spec allows are checked"
+        )
+    # A state without steps may be one that TLC did not get to.
+    known = {step.source for step in recording.steps} | recording.outside
+    is_whole = recording.is_graph and len(known) == len(recording.states) and not left_out
+    return replace(recording, steps=steps, notices=notices), is_whole
 
 
 def _labels(recording: Recording) -> list[RecordedAction]:
@@ -117,7 +144,7 @@ def _actions(labels: list[RecordedAction]) -> dict[str, Action]:
     return actions
 
 
-def _origin(recording: Recording, labels: list[RecordedAction]) -> Origin:
+def _origin(recording: Recording, labels: list[RecordedAction], extent: Extent) -> Origin:
     notices = list(recording.notices)
     if labels and all(label.args is None for label in labels):
         notices.append("the trace gives no arguments: if its actions take any, give --spec")
@@ -126,12 +153,9 @@ def _origin(recording: Recording, labels: list[RecordedAction]) -> Origin:
             "the trace writes sets as sequences, so the code gets tuples and may give either:"
             " with --spec they are told apart"
         )
-    # A state without steps may be one that TLC did not get to.
-    sources = {step.source for step in recording.steps}
-    whole = recording.is_graph and len(sources) == len(recording.states)
     if recording.is_graph:
         notices.append("the dump is taken as it is: if SYMMETRY or VIEW shaped it, give --spec")
     elif recording.tool != "Quint":
         notices.append("only the recorded results agree: with --spec, any that the spec allows do")
     module = recording.module or Path(recording.file).name.partition(".")[0]
-    return Origin(module, recording.tool, "complete" if whole else "sampled", tuple(notices))
+    return Origin(module, recording.tool, extent, tuple(notices))

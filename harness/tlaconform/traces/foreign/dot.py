@@ -15,6 +15,7 @@ _REST = re.compile(rf'[ \t]*+(?:\[((?:[^\]"]++|{_QUOTED})*+)\]|;)', re.DOTALL)
 _ATTRIBUTE = re.compile(rf"\b(\w++) ?= ?({_QUOTED}|\w++)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)")
 _CLOSING = re.compile(r"^\}\}?\s*+\Z", re.MULTILINE)
+_NOT_TLCS = "this step is not written as TLC writes one"
 
 
 def is_dot(text: str) -> bool:
@@ -27,6 +28,8 @@ def read_dot(name: str, text: str) -> Recording:
     dump = _Dump(Recording(name, "TLC", is_graph=True))
     line, counted, position = 1, 0, 0
     while start := _START.search(text, position):
+        if (arrow := text.find("->", position, start.start())) >= 0:
+            raise Malformed(_NOT_TLCS, text.count("\n", 0, arrow) + 1)
         line, counted = line + text.count("\n", counted, start.start()), start.start()
         rest = _REST.match(text, start.end())
         if not rest:
@@ -36,6 +39,8 @@ def read_dot(name: str, text: str) -> Recording:
         else:
             dump.node(start[1], rest[1] or "", line)
         position = rest.end()
+    if (arrow := text.find("->", position)) >= 0:
+        raise Malformed(_NOT_TLCS, text.count("\n", 0, arrow) + 1)
     return dump.finish()
 
 
@@ -59,23 +64,26 @@ class _Dump:
         self._edge_labels: dict[str, str | None] = {}
         """By the text of an edge's attributes; None for stuttering, which TLC adds by itself."""
         self._parents: dict[str, str] = {}
+        self._coloured: dict[str, RecordedState] = {}
+        """The results of stopped steps. Any of them may also be a state of the model."""
 
     def edge(self, source: str, target: str, attributes: str, line: int) -> None:
         if attributes not in self._edge_labels:
             found = _attributes(attributes)
-            label = found.get("label", "")
-            # A second line names the constraint or the guard that stops this step.
-            taken = found.get("style") != "dashed" and "\n" not in label
-            self._edge_labels[attributes] = label if taken else None
+            is_added = found.get("style") == "dashed"
+            self._edge_labels[attributes] = None if is_added else found.get("label", "")
         if (said := self._edge_labels[attributes]) is not None:
             self._edges.setdefault((source, target, said), line)
             self._parents.setdefault(target, source)
 
     def node(self, key: str, attributes: str, line: int) -> None:
         found, recording = _attributes(attributes), self._recording
-        if key in self._numbers or "fillcolor" in found:  # a colour: it is not in the model
+        if key in self._numbers:
             return
         state = self._text.state(found.get("tooltip") or found.get("label", ""), line)
+        if "fillcolor" in found:
+            self._coloured[key] = state
+            return
         if "tooltip" in found and found["tooltip"] != found.get("label"):
             shown = self._text.state(found.get("label", ""), line)
             if not shown.values.items() <= state.values.items():
@@ -95,11 +103,17 @@ class _Dump:
 
     def finish(self) -> Recording:
         recording, numbers = self._recording, self._numbers
-        for (source, target, label), line in self._edges.items():
+        for key in [key for key in self._coloured if key not in numbers]:
+            numbers[key] = len(recording.states)
+            recording.outside.add(numbers[key])
+            recording.states.append(self._coloured[key])
+        for (source, target, said), line in self._edges.items():
             if missing := {source, target} - numbers.keys():
                 raise Malformed(f"the state {min(missing)[:30]} of this step is missing", line)
+            # A second line gives the place of the constraint or the guard that stops the step.
+            label, _, place = said.partition("\n")
             step = RecordedStep(numbers[source], numbers[target], self._text.label(label), line)
-            recording.steps.append(step)
+            recording.steps.append(step._replace(is_stopped=bool(place)))
         if not recording.initial:
             raise Malformed("the graph has no initial state")
         return recording

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.traces.foreign.apalache import is_apalache_module, read_apalache_module
 from tlaconform.traces.foreign.dot import is_dot, read_dot
 from tlaconform.traces.foreign.itf import embedded_graph
 from tlaconform.traces.foreign.itf_reader import is_itf, read_itf
@@ -14,11 +15,15 @@ from tlaconform.traces.foreign.json_values import Malformed, expect, parse_json
 from tlaconform.traces.foreign.recording import Recording
 from tlaconform.traces.foreign.tlc_json import is_tlc_json, read_tlc_json
 from tlaconform.traces.foreign.tlc_text import is_tlc_text, read_tlc_text
+from tlaconform.traces.foreign.toolbox import is_toolbox_trace, read_toolbox_trace
 from tlaconform.traces.format import Behaviour, load_trace, read_trace_text
 
 _OUR_OPENING = re.compile(r'\s*+\{\s*+"type"\s*+:\s*+"tlaconform-trace"')
 _LOG_OPENING = re.compile(r'\s*+\{[^\n]{0,200}?"(?:action|state|tlaconform-log)"[^\n]*+\n\s*+\{"')
-_FIX = "give a whole trace of `tlaconform trace`, ITF, or TLC's counterexample, dump or simulation"
+_FIX = (
+    "give a whole trace of `tlaconform trace`, ITF, a counterexample of TLC, the Toolbox or"
+    " Apalache, or TLC's dump or simulation"
+)
 
 
 def read_any_trace(path: Path) -> Behaviour | Recording:
@@ -39,6 +44,8 @@ def _read(name: str, text: str) -> Behaviour | Recording:
         return load_trace(name, text)
     if is_dot(text):
         return read_dot(name, text)
+    if is_toolbox_trace(text):
+        return read_toolbox_trace(name, text)
     if text.lstrip().startswith(("{", "[")):
         try:
             document = parse_json(text)
@@ -51,6 +58,8 @@ def _read(name: str, text: str) -> Behaviour | Recording:
             return _read_json(name, text, expect(document, dict, "the trace"))
     if is_tlc_text(text):
         return read_tlc_text(name, text)
+    if is_apalache_module(text):
+        return read_apalache_module(name, text)
     raise Malformed("its format is unknown" if text.strip() else "it is empty")
 
 

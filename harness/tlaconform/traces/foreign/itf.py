@@ -1,7 +1,8 @@
 """Writing a graph in the Informal Trace Format, and getting it back.
 
 ITF holds one behaviour, and has no model values. So each file also holds, under `#meta`, a trace
-of our own with all that it stands for, which other tools pass over.
+of our own with all that it stands for, which other tools pass over. Whatever we put under a
+`#meta` is a string, with JSON in it if need be, as itf-rs reads nothing else there.
 """
 
 from __future__ import annotations
@@ -9,20 +10,23 @@ from __future__ import annotations
 import json
 import keyword
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import write_atomically
+from tlaconform.files import write_atomically, writing
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.foreign.cover import Walk, covering_walks, subgraph_along
-from tlaconform.traces.foreign.json_values import Malformed, expect
+from tlaconform.traces.foreign.json_values import Malformed, brief, expect, unpacked
 from tlaconform.traces.format import dump_trace, load_trace
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value
 from tlaconform.values.show import is_field, sort_key, sorted_items
 
 _OURS = "tlaconform"
+_FORMAT = 2
+"""Format 1 had no number, and held lists and objects where this one has their JSON text."""
 _SUFFIX = ".itf.json"
 
 
@@ -49,8 +53,9 @@ def write_itf(path: Path, graph: Graph) -> list[Path]:
         write_atomically(written[-1], _file(part, part.walks[0]))
     for old in set(path.glob(f"*{_SUFFIX}")) - set(written):
         numbered = re.fullmatch(rf"{re.escape(module)}-\d+", old.name.removesuffix(_SUFFIX))
-        if numbered and old.is_file() and b'"tlaconform-trace"' in old.read_bytes():
-            old.unlink()
+        if numbered and old.is_file() and b"tlaconform-trace" in old.read_bytes():
+            with writing(old):
+                old.unlink()
     return written
 
 
@@ -59,12 +64,16 @@ def embedded_graph(name: str, document: dict[str, Any]) -> Graph | None:
     stored = expect(document.get("#meta", {}), dict, "#meta").get(_OURS)
     if stored is None:
         return None
-    graph = load_trace(name, json.dumps(expect(stored, dict, _OURS).get("trace")))
+    as_text = isinstance(stored, str)
+    stored = expect(unpacked(stored), dict, _OURS)
+    if stored.get("format", 1) not in (1, _FORMAT):
+        raise Malformed(f"a later tlaconform wrote it, in format {brief(stored['format'])}")
+    graph = load_trace(name, json.dumps(stored.get("trace")))
     start, edges = stored.get("start"), stored.get("edges")
     if not isinstance(graph, Graph) or not _is_walk(graph, start, edges):
         raise Malformed(f"the behaviour in #meta.{_OURS} is not one of its graph")
     graph.walks = [(start, edges)]
-    shown = _behaviour(graph, graph.walks[0])
+    shown = _behaviour(graph, graph.walks[0], _text if as_text else lambda data: data)
     same = all(_text(document.get(key)) == _text(each) for key, each in shown.items())
     return graph if same else None
 
@@ -84,16 +93,17 @@ def _text(data: object) -> str:
 
 
 def _file(graph: Graph, walk: Walk) -> str:
+    trace = json.loads(dump_trace(graph))
     meta = {
         "format": "ITF",
         "source": f"{graph.origin.module}.tla",
         "description": "Created by tlaconform",
-        _OURS: {"start": walk[0], "edges": walk[1], "trace": json.loads(dump_trace(graph))},
+        _OURS: _text({"format": _FORMAT, "start": walk[0], "edges": walk[1], "trace": trace}),
     }
-    return _text({"#meta": meta} | _behaviour(graph, walk)) + "\n"
+    return _text({"#meta": meta} | _behaviour(graph, walk, _text)) + "\n"
 
 
-def _behaviour(graph: Graph, walk: Walk) -> dict[str, Any]:
+def _behaviour(graph: Graph, walk: Walk, packed: Callable[[object], object]) -> dict[str, Any]:
     start, edges = walk
     states = [_state(graph, start, {"index": 0})]
     for index, edge in enumerate(map(graph.edge, edges), 1):
@@ -101,8 +111,8 @@ def _behaviour(graph: Graph, walk: Walk) -> dict[str, Any]:
         meta = {
             "index": index,
             "action": call.action.name,
-            "args": [_value(Opaque("?") if arg is None else arg) for arg in call.action.args],
-            "choices": {name: _value(value) for name, value in call.choices},
+            "args": packed([_value(Opaque("?") if a is None else a) for a in call.action.args]),
+            "choices": packed({name: _value(value) for name, value in call.choices}),
         }
         states.append(_state(graph, edge.target, meta))
     return {"vars": list(graph.variables), "states": states}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from tlaconform.traces.foreign.json_values import JsonValues, Malformed, brief, expect
+from tlaconform.traces.foreign.json_values import JsonValues, Malformed, brief, expect, unpacked
 from tlaconform.traces.foreign.recording import RecordedAction, RecordedState, Recording
 
 _ACTION = ("mbt::actionTaken", "action_taken")
@@ -75,10 +75,10 @@ def _state(
 
 def _label(stored: dict[str, Any], values: JsonValues) -> RecordedAction | None:
     meta = expect(stored.get("#meta", {}), dict, "#meta")
-    if isinstance(meta.get("action"), str) and isinstance(meta.get("args"), list):
-        choices = expect(meta.get("choices", {}), dict, "choices").items()
+    if isinstance(meta.get("action"), str) and isinstance(args := unpacked(meta.get("args")), list):
+        choices = expect(unpacked(meta.get("choices", {})), dict, "choices").items()
         chosen = tuple((name, values.read(each)) for name, each in choices)
-        return RecordedAction(meta["action"], tuple(map(values.read, meta["args"])), chosen)
+        return RecordedAction(meta["action"], tuple(map(values.read, args)), chosen)
     name = next((stored[key] for key in _ACTION if key in stored), "")
     if not expect(name, str, "the action"):
         return None

@@ -44,6 +44,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def unpacked(data: object) -> Any:
+    """The list or the object whose JSON text this is. Anything else is given back as it is."""
+    return parse_json(data) if isinstance(data, str) and data.startswith(("[", "{")) else data
+
+
 def brief(data: object) -> str:
     """Enough of a piece of JSON to find it by."""
     if isinstance(data, list | dict):

@@ -24,6 +24,9 @@ class Entry(NamedTuple):
     args: tuple[Loose, ...] | dict[str, Loose] | None
     choices: dict[str, Loose]
     state: dict[str, Loose]
+    others: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each key that means nothing here, with the keys of the object that it holds, if any."""
+    is_empty: bool = False
 
 
 @dataclass
@@ -82,7 +85,13 @@ def _entry(line: int, stored: dict[str, Any], values: JsonValues) -> Entry:
         args = named("args")
     elif stored.get("args") is not None:
         args = tuple(map(values.read, expect(stored["args"], list, "args")))
-    entry = Entry(line, action, args, named("choices"), named("state"))
-    if action is None and (entry.args or entry.choices or not entry.state):
+    others = tuple(
+        (key, tuple(value) if isinstance(value, dict) else ())
+        for key, value in stored.items()
+        if key not in _KEYS
+    )
+    entry = Entry(line, action, args, named("choices"), named("state"), others, not stored)
+    # A line with nothing but other keys is more likely a step in another format than any step.
+    if action is None and (entry.args or entry.choices or (others and not entry.state)):
         raise Malformed("it needs an action, or else a state alone")
     return entry

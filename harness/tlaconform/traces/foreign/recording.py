@@ -36,6 +36,8 @@ class RecordedStep(NamedTuple):
     label: RecordedAction | None
     line: int = 0
     closes_loop: bool = False
+    is_stopped: bool = False
+    """A dump shows that it leaves the model, or else that a guard at the action's end failed."""
 
 
 @dataclass
@@ -49,6 +51,8 @@ class Recording:
     states: list[RecordedState] = field(default_factory=list)
     steps: list[RecordedStep] = field(default_factory=list)
     initial: list[int] = field(default_factory=list)
+    outside: set[int] = field(default_factory=set)
+    """The states of a dump that only stopped steps lead to, and that TLC took no step from."""
     constants: dict[str, Loose] = field(default_factory=dict)
     lacks: str = ""
     """Why the file cannot be used without the spec, apart from missing actions; or nothing."""
