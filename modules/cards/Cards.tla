@@ -130,15 +130,21 @@ Generate(side, card) ==
     /\ IsCard(card)
     /\ Deliver(table, card, {side}, "deck")
 
+(* Untargetable protects a spell in a hand, whichever side aims at it.     *)
+CanTarget(place) ==
+    ~(place.zone = "hand" /\ At(place).kind = "spell" /\ "Untargetable" \in At(place).abilities)
+
 (* A side fires only the effects on its own cards.                         *)
 Move(side, effect, target) ==
     LET to == effect.destination
     IN  /\ effect \in EffectsOf(side)
+        /\ CanTarget(target)
         /\ Deliver(Without(target), At(target), Receivers(to, side, target.side), to.zone)
 
 Copy(side, effect, target) ==
     LET to == effect.destination
     IN  /\ effect \in EffectsOf(side)
+        /\ CanTarget(target)
         /\ Deliver(table, At(target), Receivers(to, side, target.side), to.zone)
 
 (* A spawn has no target, so the owner is the source's own side.           *)
@@ -150,6 +156,7 @@ Spawn(side, effect, card) ==
 (* A transformation does the same whichever side fires it.                 *)
 Transform(effect, target, card) ==
     /\ Yields(effect.new, card)
+    /\ CanTarget(target)
     /\ CanAppear(effect.new.variant, target.zone)
     /\ table' = [table EXCEPT ![target.side][target.zone][target.index] = card]
 

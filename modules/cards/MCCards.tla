@@ -37,6 +37,8 @@ Guard   == Card("minion", 3, 1, {"Taunt", "Shield"}, <<>>)
 Raider  == Card("minion", 10, 2, {"Charge", "Stealth"}, <<>>)
 Viper   == Card("minion", 0, 1, {}, <<Damages({"Poisonous"})>>)
 Captain == Card("leader", 3, 1, {"Lifesteal"}, <<>>)
+Charm   == Card("spell", 3, 0, {"Untargetable"}, <<>>)
+Ghost   == Card("minion", 3, 1, {"Untargetable"}, <<>>)
 Spy     == Card("leader", 3, 1, {"Stealth"}, <<>>)  \* against the grammar
 
 -----------------------------------------------------------------------------
@@ -53,7 +55,8 @@ Effects ==
 
 Tables ==
     {[north |-> [field |-> <<Guard, Raider, Viper>>, hand |-> <<Spell(<<effect>>)>>, deck |-> <<>>],
-      south |-> [field |-> <<Raider>>, hand |-> <<>>, deck |-> <<Captain, Viper>>]] :
+      south |-> [field |-> <<Raider>>, hand |-> <<Charm, Ghost>>,
+                 deck |-> <<Captain, Viper, Charm>>]] :
         effect \in Effects}
 
 Laid == table \in Tables

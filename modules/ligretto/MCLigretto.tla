@@ -19,7 +19,11 @@ MiddlePilesAscend ==
     \A pile \in Range(middle) : \A i \in DOMAIN pile :
         pile[i].nr = Len(pile) + 1 - i /\ pile[i].front = Head(pile).front
 
-AtMost16Piles == Len(middle) <= 16
+(* Only a 1 starts a pile, so the 16 places at most are always enough.     *)
+APlaceForEveryOne ==
+    LET held == UNION {Range(CardsOf(player)) : player \in Range(players)}
+    IN  Cardinality({card \in held : card.nr = 1})
+            = Cardinality({place \in DOMAIN middle : middle[place] = <<>>})
 
 RowsStayFull ==
     \A player \in Range(players) : Len(player.row) = NrOfCardsInRow(Cardinality(DOMAIN players))

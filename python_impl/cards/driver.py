@@ -5,9 +5,9 @@ The spec says which cards are possible; the code draws one at random. To compare
 beyond the generator exactly when some choice on the way to it is not on offer.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Self, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, is_dataclass
+from typing import Any, Self, TypeVar
 
 from . import generator
 from .generator import Generator
@@ -15,10 +15,7 @@ from .grammar import (
     Ability,
     Card,
     Copy,
-    Damage,
     Destination,
-    Effect,
-    Fixed,
     Kind,
     Move,
     NewCard,
@@ -31,6 +28,7 @@ from .grammar import (
 from .table import BadTarget, Place, Table
 
 T = TypeVar("T")
+Record = Mapping[str, Any]
 
 
 class NotOnOffer(Exception):
@@ -40,42 +38,50 @@ class NotOnOffer(Exception):
 class Script:
     """Makes the choices that lead to one card."""
 
-    def aim_at(self, card: Card) -> None:
+    def aim_at(self, card: Card | Record) -> None:
         self._answers = _card_choices(card)
 
     def choice(self, options: Sequence[T], /) -> T:
         answer = next(self._answers)
         for option in options:
-            if option == answer:
+            if _as_in_spec(option) == answer:
                 return option
         raise NotOnOffer(answer)
 
 
-def _card_choices(card: Card) -> Iterator[object]:
-    yield from (card.kind, card.mana, card.attacks, card.abilities, len(card.effects))
-    for effect in card.effects:
-        yield from _effect_choices(effect)
+def _as_in_spec(part: Any) -> Any:
+    """A card or a destination as a record, and a class of effects as its name."""
+    if not is_dataclass(part):
+        return part
+    return vars(part)["type"] if isinstance(part, type) else vars(part)
 
 
-def _effect_choices(effect: Effect) -> Iterator[object]:
-    yield type(effect)
-    if isinstance(effect, Damage):
-        yield effect.abilities
-    if isinstance(effect, Spawn | Transform):
-        new = effect.new
-        yield new.variant
-        yield from _card_choices(new.card) if isinstance(new, Fixed) else [new.mana]
-    if isinstance(effect, Move | Copy | Spawn):
-        yield effect.destination
+def _card_choices(card: Card | Record) -> Iterator[object]:
+    fields = _as_in_spec(card)
+    yield from (fields[name] for name in ("kind", "mana", "attacks", "abilities"))
+    yield len(fields["effects"])
+    for effect in fields["effects"]:
+        yield from _effect_choices(_as_in_spec(effect))
 
 
-def _can_make(card: Card, make: Callable[[Generator], Card]) -> bool:
-    if not isinstance(card, Card):  # The harness could not even convert it.
-        return False
+def _effect_choices(effect: Record) -> Iterator[object]:
+    yield effect["type"]
+    if "abilities" in effect:
+        yield effect["abilities"]
+    if "new" in effect:
+        new = _as_in_spec(effect["new"])
+        yield new["variant"]
+        yield from _card_choices(new["card"]) if "card" in new else [new["mana"]]
+    if "destination" in effect:
+        yield _as_in_spec(effect["destination"])
+
+
+def _can_make(card: Record, make: Callable[[Generator], Card]) -> bool:
+    """The card stays a plain record, so it is the generator that turns down a kind it lacks."""
     script = Script()
     script.aim_at(card)
     try:
-        return make(Generator(script)) == card
+        return [*_card_choices(make(Generator(script)))] == [*_card_choices(card)]
     except NotOnOffer:
         return False
 
@@ -102,7 +108,7 @@ def can_appear(variant: Variant, zone: Zone) -> bool:
     return variant.can_appear(zone)
 
 
-def is_card(card: Card) -> bool:
+def is_card(card: Record) -> bool:
     return _can_make(card, Generator.card)
 
 
@@ -110,7 +116,7 @@ def all_abilities(card: Card) -> frozenset[Ability]:
     return card.all_abilities
 
 
-def yields(new: NewCard, card: Card) -> bool:
+def yields(new: NewCard, card: Record) -> bool:
     return _can_make(card, lambda maker: maker.reveal(new))
 
 

@@ -3,7 +3,19 @@
 from typing import NamedTuple
 
 from .generator import Generator
-from .grammar import Card, Copy, Destination, Effect, Kind, Move, Side, Spawn, Transform, Zone
+from .grammar import (
+    Ability,
+    Card,
+    Copy,
+    Destination,
+    Effect,
+    Kind,
+    Move,
+    Side,
+    Spawn,
+    Transform,
+    Zone,
+)
 
 
 class BadTarget(Exception):
@@ -36,12 +48,12 @@ class Table:
 
     def move(self, side: Side, effect: Move, target: Place) -> None:
         self._check_holds(side, effect)
-        self._deliver(self[target], effect.destination, side, owner=target.side)
+        self._deliver(self._aim_at(target), effect.destination, side, owner=target.side)
         del self.cards[target.side][target.zone][target.position]
 
     def copy(self, side: Side, effect: Copy, target: Place) -> None:
         self._check_holds(side, effect)
-        self._deliver(self[target], effect.destination, side, owner=target.side)
+        self._deliver(self._aim_at(target), effect.destination, side, owner=target.side)
 
     def spawn(self, side: Side, effect: Spawn) -> Card:
         """A random card is drawn once, so both sides get the same."""
@@ -51,10 +63,18 @@ class Table:
         return card
 
     def transform(self, effect: Transform, target: Place) -> Card:
+        self._aim_at(target)
         if not effect.new.variant.can_appear(target.zone):
             raise BadTarget(f"a {effect.new.variant} cannot appear on the field")
         card = self._generator.reveal(effect.new)
         self.cards[target.side][target.zone][target.position] = card
+        return card
+
+    def _aim_at(self, target: Place) -> Card:
+        card = self[target]
+        is_held_spell = target.zone is Zone.HAND and card.kind is Kind.SPELL
+        if is_held_spell and Ability.UNTARGETABLE in card.abilities:
+            raise BadTarget("an untargetable spell in a hand cannot be aimed at")
         return card
 
     def _check_holds(self, side: Side, effect: Effect) -> None:

@@ -1,12 +1,13 @@
 """Binds the engine to the actions of SetupGame."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 from .cards import CardId, Catalogue, Pile, Seat
 from .engine import Effect, Setup
 from .errors import IllegalMove
 from .state import SetupState, Stage, successor
+from .view import View
 
 # The card effects that SetupGame names.
 EFFECTS: dict[str, Effect] = {
@@ -20,30 +21,49 @@ EFFECTS: dict[str, Effect] = {
 }
 
 
+@dataclass(frozen=True)
+class NotStarted:
+    stage: Literal["NotStarted"] = "NotStarted"
+
+
 @dataclass
 class Variables:
-    setup: SetupState
+    setup: SetupState | NotStarted
+    locked: frozenset[Seat]
+    deployed: frozenset[CardId]
 
 
 @dataclass
 class Constants:
     cards: Catalogue
-    deck_lists: object
-    extras: dict[Seat, frozenset[CardId]]
+    banned: frozenset[CardId]
+    entries: object
 
 
 class SetupDriver:
-    rejects = (IllegalMove,)
+    rejects: tuple[type[Exception], ...] = (IllegalMove,)
+    engine: Setup
+    """It is there once `start` has succeeded. The spec offers no other action before that."""
 
-    def __init__(self, state: Variables, constants: Constants) -> None:
-        brought = state.setup
-        self.engine = Setup.start(brought.profile, brought.deck, constants.extras, constants.cards)
+    def __init__(self, constants: Constants) -> None:
+        self.cards, self.banned = constants.cards, constants.banned
 
     @classmethod
-    def restore(cls, state: Variables) -> Self:
-        driver = cls.__new__(cls)
-        driver.engine = Setup(state.setup)
+    def restore(cls, state: Variables, constants: Constants) -> Self:
+        driver = cls(constants)
+        if isinstance(state.setup, SetupState):
+            driver.engine = Setup(state.setup, driver.cards, state.locked, state.deployed)
         return driver
+
+    def start(
+        self,
+        profiles: dict[Seat, CardId],
+        decks: dict[Seat, Pile],
+        extras: dict[Seat, frozenset[CardId]],
+    ) -> None:
+        self.engine = Setup.start(
+            profiles, decks, extras, self.cards, lambda card: card not in self.banned
+        )
 
     def proceed(self) -> None:
         self.engine.proceed()
@@ -60,5 +80,34 @@ class SetupDriver:
     def override(self, effect: str) -> None:
         self.engine.override(EFFECTS[effect])
 
+    def deploy_traits(self, selected: frozenset[CardId]) -> None:
+        self.engine.deploy_traits(selected)
+
+    def select_profile(self, seat: Seat, chosen: CardId) -> None:
+        self.engine.select_profile(seat, chosen)
+
+    def lock_profile(self, seat: Seat, chosen: CardId) -> None:
+        self.engine.lock_profile(seat, chosen)
+
+    def replace_profile(self, seat: Seat, chosen: CardId) -> None:
+        self.engine.replace_profile(seat, chosen)
+
     def state(self) -> Variables:
-        return Variables(self.engine.state)
+        if not hasattr(self, "engine"):
+            return Variables(NotStarted(), frozenset(), frozenset())
+        return Variables(self.engine.state, self.engine.locked, self.engine.deployed)
+
+
+@dataclass
+class VariablesWithViews(Variables):
+    views: dict[Seat, View]
+
+
+class ViewsDriver(SetupDriver):
+    """Also shows what each seat sees, for the module SetupViews."""
+
+    rejects = ()  # The suite setup-steps tries the refusals.
+
+    def state(self) -> VariablesWithViews:
+        views = {seat: self.engine.view(seat) for seat in Seat} if hasattr(self, "engine") else {}
+        return VariablesWithViews(**vars(super().state()), views=views)

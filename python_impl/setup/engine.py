@@ -1,12 +1,15 @@
 """Runs setup from the players' choices, and refuses those that the rules forbid."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from .cards import CardId, Catalogue, Pile, Seat, profiles_legal, same_cards
+from .cards import CardId, Catalogue, Face, Pile, Seat, same_cards
+from .entry import Policy, check_entry
 from .errors import require
+from .extras import AFTER_SETUP, ProfileRack, may_start_with, profiles_among, traits_among
 from .state import REDRAWING, SetupState, Stage, opening_state, successor
+from .view import View, view_of
 
 HAND_SIZE = 5
 STARTING_UNITS = 5
@@ -17,20 +20,26 @@ _IDLE = (
     Stage.PROFILE_EFFECTS_B,
     Stage.BEFORE_FIRST_TURN,
 )
+_PROFILE_EFFECTS = {Seat.A: Stage.PROFILE_EFFECTS_A, Seat.B: Stage.PROFILE_EFFECTS_B}
 
 Effect = Callable[[SetupState], SetupState]
 """A card's text that replaces the standard work of a stage."""
 
 
+@dataclass
 class Setup:
-    """Each method finishes the current stage, or raises `IllegalMove` and leaves `state` alone.
+    """One game's setup. A move that the rules forbid raises `IllegalMove` and changes nothing.
 
-    The caller supplies the shuffled orders, so the engine holds no randomness.
+    `start` begins a game, and the constructor carries one on from any state. The caller supplies
+    the shuffled orders, so the engine holds no randomness. A player gets `view`, never `state`.
     """
 
-    def __init__(self, state: SetupState) -> None:
-        """Carry on from any state."""
-        self.state = state
+    state: SetupState
+    cards: Catalogue = field(default_factory=dict)
+    locked: frozenset[Seat] = frozenset()
+    """The seats whose profile is settled for the whole game."""
+    deployed: frozenset[CardId] = frozenset()
+    """The traits that side B starts with."""
 
     @classmethod
     def start(
@@ -39,13 +48,18 @@ class Setup:
         decks: Mapping[Seat, Pile],
         extras: Mapping[Seat, frozenset[CardId]],
         cards: Catalogue,
+        allows: Policy = lambda _: True,
     ) -> Self:
-        require(profiles_legal(profiles, cards), "each seat needs a profile of its own side")
-        return cls(opening_state(profiles, decks, extras))
+        check_entry(profiles, decks, extras, cards, allows)
+        return cls(opening_state(profiles, decks, extras), cards)
+
+    def view(self, seat: Seat) -> View:
+        return view_of(seat, self.state, self.deployed, self.cards)
 
     def proceed(self) -> None:
         """Do a stage at which nobody has a choice."""
         state = self.state
+        require(not self._traits_to_deploy, "side B must deploy its traits first")
         match state.stage:
             case Stage.CREATE_BANK:
                 self._finish(bank_ready=True)
@@ -90,9 +104,64 @@ class Setup:
 
     def override(self, effect: Effect) -> None:
         """Let a card do this stage its own way."""
+        require(not self._traits_to_deploy, "no effect spares side B from deploying its traits")
         after = effect(self.state)
         require(follows(self.state, after), "an effect must lead to the next stage")
         self.state = after
+
+    def deploy_traits(self, selected: Set[CardId]) -> None:
+        """Put three of side B's traits into play. The others stay outside the game."""
+        require(
+            may_start_with(self._traits_to_deploy, selected, self.cards),
+            "side B deploys three different traits that it brought, once, at its profile's stage",
+        )
+        extras = self.state.extras
+        self.state = replace(self.state, extras={**extras, Seat.B: extras[Seat.B] - selected})
+        self.deployed = frozenset(selected)
+
+    def select_profile(self, seat: Seat, chosen: CardId) -> None:
+        """Change to another profile of a selectable family."""
+        require(self.state.stage is _PROFILE_EFFECTS[seat], f"it is not the stage of {seat}")
+        rack = self._rack(seat)
+        self._put_back(seat, rack.select(rack.family(self.cards), chosen, seat, self.cards))
+
+    def lock_profile(self, seat: Seat, chosen: CardId) -> None:
+        """Settle on one profile of a locked family, once setup is over."""
+        rack = self._rack(seat)
+        self._put_back(seat, rack.lock(rack.family(self.cards), chosen, seat, self.cards))
+
+    def replace_profile(self, seat: Seat, chosen: CardId) -> None:
+        """Trade the profile for a spare, as only side B can."""
+        require(self.state.game_started, "a profile is replaced only during the game")
+        require(seat not in self.locked, f"the profile of {seat} is locked")
+        self._put_back(seat, self._rack(seat).replace_with(chosen, self.cards))
+
+    @property
+    def _traits_to_deploy(self) -> frozenset[CardId]:
+        is_due = self.state.stage is Stage.PROFILE_EFFECTS_B and not self.deployed
+        return traits_among(self.state.extras[Seat.B], self.cards) if is_due else frozenset()
+
+    def _rack(self, seat: Seat) -> ProfileRack:
+        active = self.state.profile[seat]
+        spares = profiles_among(self.state.extras[seat], self.cards)
+        return ProfileRack(
+            stage=AFTER_SETUP if self.state.game_started else self.state.stage,
+            locked=seat in self.locked,
+            active=active,
+            outside=spares,
+            face=dict.fromkeys(spares, Face.OUT_OF_PLAY) | {active: Face.UP},
+            front=dict.fromkeys([active, *spares], True),
+        )
+
+    def _put_back(self, seat: Seat, rack: ProfileRack) -> None:
+        state = self.state
+        outside = rack.outside | traits_among(state.extras[seat], self.cards)
+        self.state = replace(
+            state,
+            profile={**state.profile, seat: rack.active},
+            extras={**state.extras, seat: outside},
+        )
+        self.locked |= {seat} if rack.locked else set()
 
     def _require_turn(self, seat: Seat) -> None:
         require(REDRAWING.get(self.state.stage) is seat, f"{seat} is not deciding on its hand")

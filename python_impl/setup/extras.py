@@ -8,8 +8,18 @@ from .cards import CardId, Catalogue, Face, Family, Kind, Seat, may_field
 from .errors import require
 
 STARTING_TRAITS = 3
+AFTER_SETUP = "AfterSetup"
 
 _T = TypeVar("_T")
+
+
+def profiles_among(extras: Set[CardId], cards: Catalogue) -> frozenset[CardId]:
+    return frozenset(card for card in extras if cards[card].kind is Kind.PROFILE)
+
+
+def traits_among(extras: Set[CardId], cards: Catalogue) -> frozenset[CardId]:
+    """An extra card that is no profile is brought as a trait."""
+    return frozenset(c for c in extras if c in cards and cards[c].kind is not Kind.PROFILE)
 
 
 def is_family(provided: Set[CardId], family: Family, owner: Seat, cards: Catalogue) -> bool:
@@ -53,9 +63,15 @@ class ProfileRack:
     face: Mapping[CardId, Face]
     front: Mapping[CardId, bool]
 
+    def family(self, cards: Catalogue) -> frozenset[CardId]:
+        """The active profile, and the spares of its family."""
+        family = cards[self.active].profile_family
+        held = (self.active, *self.outside)
+        return frozenset(card for card in held if cards[card].profile_family is family)
+
     def lock(self, provided: Set[CardId], chosen: CardId, owner: Seat, cards: Catalogue) -> Self:
         """Settle on one profile of the active one's family, for the whole game."""
-        require(self.stage == "AfterSetup" and not self.locked, "a profile locks once, after setup")
+        require(self.stage == AFTER_SETUP and not self.locked, "a profile locks once, after setup")
         require(
             self.active in provided and may_lock(provided, chosen, owner, cards),
             f"{chosen} and {self.active} are not of one locked family",

@@ -18,14 +18,16 @@ public class TLCOverrides implements ITLCOverrides {
 }"""
 
 
-def library(folder, name, result, *, annotated=True, params="Value n"):
+def library(folder, name, result, *, annotated=True, params="Value n", lazy=""):
     """A folder with a module whose operator gives 0 in TLA+, and the result in Java."""
-    method = f"public static Value {name}Op({params}) {{ return IntValue.gen({result}); }}"
+    value = result if lazy else f"IntValue.gen({result})"
+    method = f"public static Value {name}Op({params}) {{ return {value}; }}"
     sources = {f"{name}.java": f"{IMPORTS} public class {name} {{ {method} }}"}
     if annotated:
         annotation = f'@TLAPlusOperator(identifier = "{name}Op", module = "{name}")'
         fast = f"package tlc2.overrides; {IMPORTS} public class Fast {{ {annotation} {method} }}"
         sources = {"Fast.java": fast, "TLCOverrides.java": INDEX}
+    sources |= {"Lazy.java": lazy} if lazy else {}
     text = module(name, f"{name}Op(n) == 0\n{name}Unused(n) == 0")
     write(folder, sources | {f"{name}.tla": text})
     options = ["--release", "11", "-nowarn", "-cp", find_tlc().jar, "-d", "."]
@@ -85,3 +87,30 @@ def test_every_report_names_the_operators_of_a_jar_that_does_not_fit(tmp_path):
     for command in machine, machine, f"{machine} --cases SCases.tla", "validate log.jsonl S.tla":
         done = run_json(tmp_path, *command.split(), "--library", jar)
         assert (done.returncode, "definitions of AOp, whose" in done.stdout) == (0, True), command
+
+
+MISPRINTED = """
+package tlc2.value.impl;
+public class Lazy extends EnumerableValue {
+    final IntervalValue all = new IntervalValue(1, 2);
+    public StringBuffer toString(StringBuffer to, int at, boolean b) { return to.append("1..9"); }
+    public ValueEnumeration elements() { return all.elements(); }
+    public long fingerPrint(long start) { return all.fingerPrint(start); }
+    public int size() { return all.size(); }
+    public byte getKind() { return all.getKind(); }
+    public int compareTo(Object other) { return all.compareTo(other); }
+    public boolean member(Value value) { return all.member(value); }
+    public Value takeExcept(ValueExcept change) { return this; }
+    public Value takeExcept(ValueExcept[] changes) { return this; }
+    public Value normalize() { return this; }
+    public Value deepCopy() { return this; }
+    public boolean isFinite() { return true; }
+    public boolean isNormalized() { return true; }
+    public boolean isDefined() { return true; }
+    public boolean assignable(Value value) { return true; }
+}"""
+
+
+def test_a_set_that_prints_itself_wrongly_as_k_subset_does_is_read_by_its_elements(tmp_path):
+    lazy = library(tmp_path / "A", "A", "new Lazy()", annotated=False, lazy=MISPRINTED)
+    assert results(tmp_path, lazy) == ("<<{1, 2}>>", ())

@@ -152,3 +152,35 @@ def test_a_spec_that_stops_tlc_is_not_complete(tmp_path):
 def test_an_infinite_model_ends_at_the_time_out(tmp_path):
     with pytest.raises(TlaconformError, match=r"(?s)did not finish.*--max-states"):
         graph_of(tmp_path, ENDLESS, timeout=1)
+
+
+def test_k_subset_is_not_taken_from_what_tlcs_own_checker_prints(tmp_path):
+    body = """
+        kSubset(k, S) == SUBSET S
+        Next == TLCGet("distinct") < 2 /\\ x' = kSubset(2, 1..7) /\\ y' = y
+    """
+    with pytest.raises(TlaconformError, match="prints kSubset"):
+        graph_of(tmp_path, body)
+
+
+def test_a_simulation_checks_assumptions(tmp_path):
+    with pytest.raises(TlaconformError, match="assumption is false"):
+        graph_of(tmp_path, "ASSUME 1 > 2\nNext == UNCHANGED vars", simulate=5)
+
+
+@pytest.mark.parametrize("guard", ["TRUE", 'TLCGet("distinct") > 0'], ids=["link", "checker"])
+def test_strings_survive_more_states_than_tlc_keeps_in_memory(tmp_path, guard):
+    body = f"""
+        VARIABLES n, city
+        Init == n \\in 1..18000 /\\ city = "Zürich"
+        Next == {guard} /\\ UNCHANGED <<n, city>>
+    """
+    graph = graph_of(tmp_path, body, start=HEADER)
+    assert (graph.state_count, set(graph.column(1))) == (18000, {"Zürich"})
+
+
+@pytest.mark.parametrize("guard", ["TRUE", 'TLCGet("distinct") > 0'], ids=["link", "checker"])
+def test_a_key_may_be_long(tmp_path, guard):
+    key = "ab12" * 100
+    body = f'VARIABLE x\nInit == x = [k \\in {{"{key}"}} |-> 1]\nNext == {guard} /\\ x\' = x'
+    assert dict(graph_of(tmp_path, body, start=HEADER).valuation(0)["x"].items()) == {key: 1}

@@ -31,6 +31,10 @@ from tlaconform.values.model import Opaque, Value
 from tlaconform.values.read import Reader
 
 _GAVE_UP = 'the spec ends the search early, as TLCSet("exit", TRUE) does'
+_QUEUE_IN_MEMORY = "-Dtlc2.tool.queue.DiskStateQueue.BufSize=2000000"
+"""TLC damages letters beyond ASCII in the states that it queues on disk (its issue 1076)."""
+_DAMAGED_LETTER = re.compile("[\uff80-\uffff]")
+_MISPRINTED = "TLC's own model checker prints kSubset(k, S) as SUBSET S, so its value is not known"
 _ESCAPE = re.compile(r"\\(.)")
 _CHECKERS_KEYS = {
     "TLCGet": re.compile("diameter|distinct|queue|generated|stats|config|action|all.*"),
@@ -86,6 +90,8 @@ def check_model(machine: Machine, on_growth: Callable[[Graph], None]) -> Graph:
     if settings.simulate:
         options = ["-simulate", f"num={settings.simulate}", "-seed", str(settings.seed)]
         options += ["-depth", str(settings.depth or DEFAULT_DEPTH)]
+    is_ascii = all(text.isascii() for text in wrapper.files.values())
+    properties = [*wrapper.java_options, *([] if is_ascii else [_QUEUE_IN_MEMORY])]
     for class_path in libraries.class_paths(model):
         outcome = run_tlc(
             model.tlc,
@@ -94,7 +100,7 @@ def check_model(machine: Machine, on_growth: Callable[[Graph], None]) -> Graph:
             on_lines=reader.feed,
             marker=f'"<<\\"{staging.prefix}',
             options=options,
-            properties=wrapper.java_options,
+            properties=properties,
             class_path=class_path,
             timeout=settings.timeout or DEFAULT_TIMEOUT,
         )
@@ -138,6 +144,10 @@ class _LineReader:
         """The labels, targets and offers of the states that are not in the graph yet. A simulation
         may come back to a state, and with `RandomElement` find other steps there."""
         self._source = -1
+        used = dependencies(
+            filter(None, map(model.binding_of, model.config_names)), model.in_effect
+        )
+        self._may_misprint = any(isinstance(e, Definition) and e.name == "kSubset" for e in used)
 
     @property
     def state_count(self) -> int:
@@ -150,6 +160,8 @@ class _LineReader:
         for line in lines:
             if not line.endswith('>>"'):
                 raise ToolError("TLC's output is garbled", detail=line[:200], fix="run it again")
+            if self._may_misprint and "SUBSET " in line:
+                raise TlaconformError(_MISPRINTED, fix="write {s : s \\in kSubset(k, S)} for it")
             head, *fields = line[:-3].split(f', \\"{self._prefix}\\", ')
             kind = head.removesuffix('\\"').rpartition(self._prefix)[2]
             if kind == "step":
@@ -189,6 +201,12 @@ class _LineReader:
         return self._builder.state(tuple(map(self._value_number, fields)))
 
     def _value(self, field: str) -> Value:
+        damaged = _DAMAGED_LETTER.findall(field)
+        if any(all(each not in text for text in self._recoding.files.values()) for each in damaged):
+            message = "TLC has damaged a string, as it does with over 2,000,000 states in its queue"
+            raise TlaconformError(
+                message, fix="keep the spec's strings to ASCII, or bound the model"
+            )
         """Read a value from under the second layer of escapes that `ToString` gives it."""
         if field.endswith(">]") and field.startswith("({} :> "):
             return Opaque(field)  # TLC gave up on an attempt when it had begun to print the value

@@ -12,7 +12,8 @@ from tlaconform.values.show import ESCAPES, show
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _SIMPLE = rf"""
     [,\[\]{{}}()] | << | >> | :> | @@ | {_STRING}
-  | [^,\[\]{{}}()<>"|\\]{{1,200}}+\|->    # a field and its arrow; the name may hold spaces
+  | \w++\s*+\|->                          # a field and its arrow
+  | [^,\[\]{{}}()<>"|\\]{{1,1000}}+\|->   # the same, where the name holds spaces or signs
   | -?\w++ | \.\. | -> | \|-> | \\\w*+
   | <[A-Za-z][^<>]*+>                     # <expression line 3, col 1 to ...>
   | \S
