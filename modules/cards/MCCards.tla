@@ -17,6 +17,16 @@ SpellAbilities ==
     \A card \in OnTable : card.kind = "spell" =>
         AllAbilities(card) \subseteq {"Untargetable", "Poisonous", "Lifesteal"}
 
+(* A call that Next does not offer is never tried on the code, and nothing *)
+(* would show it. So these two check that Next leaves none out.            *)
+EveryCardIsOffered ==
+    \A side \in Sides, zone \in Zones : \A index \in DOMAIN table[side][zone] :
+        [side |-> side, zone |-> zone, index |-> index] \in Places
+
+EveryNewCardIsOffered ==
+    \A side \in Sides : \A effect \in EffectsOf(side) : effect.type \in {"spawn", "transform"} =>
+        \E card \in Candidates(effect.new) : Yields(effect.new, card)
+
 -----------------------------------------------------------------------------
 Card(kind, mana, attacks, abilities, effects) ==
     [kind |-> kind, mana |-> mana, attacks |-> attacks,

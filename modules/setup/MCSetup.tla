@@ -102,7 +102,8 @@ MCPileOrders(state, seat) ==
 
 MCPicks(state, seat) ==
     IF state.extras[seat] = {}
-       \/ state.stage \notin {"ProfileEffectsSideA", "ProfileEffectsSideB", "BeginGame", "Done"}
+       \/ state.stage \notin
+            {"ProfileEffectsSideA", "ProfileEffectsSideB", "RedrawSideA", "BeginGame", "Done"}
     THEN {}
     ELSE ProfilesAmong(state.extras[seat]) \cup {state.profile[seat], "outlaw"}
 

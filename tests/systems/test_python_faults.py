@@ -32,7 +32,29 @@ FAULTS = {
         "Override",
     ),
     "starts-face-down": (
-        "setup-steps", "state.py", "(Seat, Face.UP)", "(Seat, Face.DOWN)", "Init"
+        "setup-steps", "state.py", "(Seat, Face.UP)", "(Seat, Face.DOWN)", "Start"
+    ),
+    "starts-with-anything": (
+        "setup-steps", "engine.py", "check_entry(profiles, decks, extras, cards, allows)", "", "Start"
+    ),
+    "takes-a-profile-in-the-deck": (
+        "setup-steps", "entry.py", "card.kind is not Kind.PROFILE and ", "", "Start"
+    ),
+    "starts-without-its-traits": (
+        "setup-steps",
+        "engine.py",
+        'require(not self._traits_to_deploy, "side B',
+        'require(True, "side B',
+        "Proceed",
+    ),
+    "replaces-a-locked-profile": (
+        "setup-steps", "engine.py", "seat not in self.locked,", "True,", "ReplaceProfile"
+    ),
+    "shows-side-a-the-spares": (
+        "setup-views", "view.py", " if may_look_at_spare(seat, card, of_side_b)", "", "Start"
+    ),
+    "tells-what-is-in-the-deck": (
+        "setup-views", "view.py", "*state.hand[seat],", "*state.hand[seat], *state.deck[seat],", "Start"
     ),
     "ignores-duplicates": (
         "setup-operators",
@@ -98,6 +120,16 @@ FAULTS = {
     ),
     "never-costs-ten": (
         "cards-grammar", "generator.py", "range(11)", "range(10)", "Mana IsCard"
+    ),
+    "makes-a-fourth-kind": (
+        "cards-grammar",
+        "generator.py",
+        "list(Kind) if any_kind",
+        '[*Kind, "weapon"] if any_kind',
+        "IsCard",
+    ),
+    "aims-at-an-untargetable-spell": (
+        "cards-effects", "table.py", "if is_held_spell and", "if False and", "Move Copy Transform"
     ),
     "spawns-for-the-wrong-owner": (
         "cards-effects", "table.py", "owner=side)", "owner=Side.SOUTH)", "Spawn"

@@ -20,6 +20,8 @@ def profile(seat, family=Family.ORDINARY):
 
 
 CARDS = {"warden": profile(Seat.A), "scout": profile(Seat.B)}
+CARDS |= dict.fromkeys("abcdef", replace(profile(Seat.A), kind=Kind.PLAN))
+CARDS |= dict.fromkeys("wxyz", replace(profile(Seat.B), kind=Kind.ACTION))
 PROFILES = {Seat.A: "warden", Seat.B: "scout"}
 DECKS = {Seat.A: tuple("abacdef"), Seat.B: tuple("xyxzw")}
 EXTRAS = dict.fromkeys(Seat, frozenset())
@@ -57,16 +59,17 @@ def test_a_redraw_deals_from_the_new_order_for_that_seat_alone():
 
 @given(st.lists(st.sampled_from("abc"), min_size=5, max_size=12), st.integers())
 def test_no_card_is_lost_or_doubled(cards, seed):
-    def shuffled():
-        return tuple(chance.sample(cards, len(cards)))
+    def shuffled(seat):
+        return tuple(chance.sample(decks[seat], len(cards)))
 
     chance = random.Random(seed)
-    setup = played_to(Stage.SHUFFLE, dict.fromkeys(Seat, tuple(cards)))
-    setup.shuffle({seat: shuffled() for seat in Seat})
+    decks = {Seat.A: tuple(cards), Seat.B: tuple("xyz"["abc".index(each)] for each in cards)}
+    setup = played_to(Stage.SHUFFLE, decks)
+    setup.shuffle({seat: shuffled(seat) for seat in Seat})
     setup.proceed()
     for seat in Seat:
-        setup.redraw(seat, shuffled())
-        assert Counter(setup.state.deck[seat] + setup.state.hand[seat]) == Counter(cards)
+        setup.redraw(seat, shuffled(seat))
+        assert Counter(setup.state.deck[seat] + setup.state.hand[seat]) == Counter(decks[seat])
 
 
 @pytest.mark.parametrize(
@@ -103,6 +106,12 @@ def test_nobody_draws_when_one_deck_is_too_short():
 def test_setup_does_not_start_without_legal_profiles(profiles):
     with pytest.raises(IllegalMove, match="profile"):
         Setup.start(profiles, DECKS, EXTRAS, CARDS)
+
+
+def test_a_seat_sees_its_own_hand_and_of_the_decks_only_their_sizes():
+    view = played_to(Stage.DONE).view(Seat.A)
+    assert (view.hand, view.deck_size) == (tuple("abacd"), {Seat.A: 2, Seat.B: 0})
+    assert set(view.cards) == {"warden", "scout", *"abcd"}
 
 
 def test_an_effect_replaces_the_standard_work():

@@ -62,3 +62,9 @@ def test_a_harmless_rewrite_agrees(project):
     project.edit(REVISION, "@[seat] + 5", "2 + (* in two parts *) @[seat] + 3")
     done = project.check("setup-steps", "setup-operators", "--module", REVISION, "--walks", 0)
     assert done.returncode == 0, done.output
+
+
+def test_ligretto_with_a_place_too_few_breaks_an_invariant(project):
+    project.edit("modules/ligretto/Ligretto.tla", "1..(4 * n) |->", "1..(4 * n - 1) |->")
+    done = project.check("ligretto-small")
+    assert done.returncode == 2 and "APlaceForEveryOne" in done.output

@@ -10,7 +10,7 @@ from tlaconform.project.suite import load_suites
 from tlaconform.validation.recorded import load_recorded
 
 SUITES = {each.name: each for each in load_suites(project=ROOT / "pyproject.toml") if each.trace}
-SETUP = ["setup-steps", "setup-operators"]
+SETUP = ["setup-steps", "setup-views", "setup-operators"]
 GAMES = [name for name in SUITES if name not in SETUP]
 
 
