@@ -35,7 +35,7 @@ FAULTS = {
         "setup-steps", "state.py", "(Seat, Face.UP)", "(Seat, Face.DOWN)", "Start"
     ),
     "starts-with-anything": (
-        "setup-steps", "engine.py", "check_entry(profiles, decks, extras, cards, allows)", "", "Start"
+        "setup-steps", "engine.py", "check_entry(profiles,", "(profiles,", "Start"
     ),
     "takes-a-profile-in-the-deck": (
         "setup-steps", "entry.py", "card.kind is not Kind.PROFILE and ", "", "Start"
@@ -51,10 +51,10 @@ FAULTS = {
         "setup-steps", "engine.py", "seat not in self.locked,", "True,", "ReplaceProfile"
     ),
     "shows-side-a-the-spares": (
-        "setup-views", "view.py", " if may_look_at_spare(seat, card, of_side_b)", "", "Start"
+        "setup-views", "view.py", " if may_look_at_spare(seat, card, of_side_b)", "", "Init Start"
     ),
     "tells-what-is-in-the-deck": (
-        "setup-views", "view.py", "*state.hand[seat],", "*state.hand[seat], *state.deck[seat],", "Start"
+        "setup-views", "view.py", "*outside,", "*outside, *state.deck[seat],", "Init Start"
     ),
     "ignores-duplicates": (
         "setup-operators",
