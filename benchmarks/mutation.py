@@ -22,12 +22,14 @@ _COMMAND = ["-m", "tlaconform", "mutate", "setup-steps", "setup-operators"]
 def measure(reference: Path) -> tuple[float, float]:
     """Our seconds and the release's, each with an empty cache. Both must judge every mutant alike.
 
-    `reference` is the published SetupContracts. Both run with this Python and its packages.
+    `reference` is the published SetupContracts. Both run with this Python and its packages, and on
+    the release's own examples, so that they have the same work to do.
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        ours, our_statuses = _run(ROOT, reference, folder / "ours")
-        theirs, their_statuses = _run(_unpack_release(folder), reference, folder / "theirs")
+        release = _unpack_release(folder)
+        ours, our_statuses = _run(ROOT, release, reference, folder / "ours")
+        theirs, their_statuses = _run(release, release, reference, folder / "theirs")
     if differing := sorted({id_ for id_, _ in our_statuses ^ their_statuses}):
         raise SystemExit(f"release {RELEASE} judges these otherwise: {', '.join(differing)}")
     return ours, theirs
@@ -41,7 +43,9 @@ def _unpack_release(folder: Path) -> Path:
     return checkout
 
 
-def _run(checkout: Path, reference: Path, scratch: Path) -> tuple[float, set[tuple[str, str]]]:
+def _run(
+    checkout: Path, examples: Path, reference: Path, scratch: Path
+) -> tuple[float, set[tuple[str, str]]]:
     """The seconds of one run, and the id and the status of each mutant."""
     scratch.mkdir()
     harness, report = checkout / "harness", scratch / "report.json"
@@ -50,7 +54,7 @@ def _run(checkout: Path, reference: Path, scratch: Path) -> tuple[float, set[tup
     places = {"PYTHONPATH": str(harness), "TLACONFORM_CACHE_DIR": str(scratch / "cache")}
     start = time.perf_counter()
     done = subprocess.run(
-        command, cwd=checkout, env=os.environ | places, capture_output=True, text=True
+        command, cwd=examples, env=os.environ | places, capture_output=True, text=True
     )
     seconds = time.perf_counter() - start
     if done.returncode:

@@ -1,4 +1,4 @@
-"""The manual is true: the tutorial runs as written, and every link leads somewhere."""
+"""The manual is true: its examples run as written, and every link leads somewhere."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ import pytest
 from support import ROOT
 
 BLOCK = re.compile(r"(?:as `(?P<file>[\w.]+)`:\n\n)?```(?P<kind>\w+)\n(?P<text>.*?)```", re.DOTALL)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def comparable(text):
@@ -18,11 +18,16 @@ def comparable(text):
     return re.sub(r" \(\d+\.\d s\)|, by TLC .*", "", text).strip()
 
 
-def test_the_tutorial_runs_as_written(tmp_path):
+@pytest.mark.parametrize(
+    ("page", "expected_codes"),
+    [("tutorial.md", [0, 1, 0, 0]), ("concepts.md", [1]), ("operators.md", [0])],
+)
+def test_a_worked_example_runs_as_written(tmp_path, page, expected_codes):
     exit_codes = []
-    for block in BLOCK.finditer((ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")):
+    for block in BLOCK.finditer((ROOT / "docs" / page).read_text(encoding="utf-8")):
         if block["file"]:
             (tmp_path / block["file"]).write_text(block["text"], encoding="utf-8")
+        if block["kind"] != "console":
             continue
         command, expected = block["text"].removeprefix("$ ").split("\n", 1)
         words = [sys.executable, "-m", *shlex.split(command)]
@@ -30,7 +35,7 @@ def test_the_tutorial_runs_as_written(tmp_path):
         exit_codes.append(done.returncode)
         for part in expected.split("...\n"):
             assert comparable(part) in comparable(done.stdout)
-    assert exit_codes == [0, 1, 0, 0]
+    assert exit_codes == expected_codes
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
