@@ -48,8 +48,9 @@ def test_an_export_is_one_walk(tmp_path, text, settings):
         (APALACHE.partition("(* The following")[0], None, "violation.tla"),
         (TOOLBOX.replace("position |-> 1", "position |-> 7"), None, "state 1 is missing"),
         (TOOLBOX[:-30], None, "cut short"),
+        (TOOLBOX.replace('Jugs"\n', "Jugs\n", 1), None, "damaged"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_export_that_cannot_be_replayed_is_refused(tmp_path, text, settings, message):
     with pytest.raises(TlaconformError, match=message):

@@ -12,6 +12,8 @@ from tlaconform.traces.foreign.json_values import Malformed
 from tlaconform.traces.foreign.recording import Recording
 
 _FIRST_STATE = re.compile(r"^State[01] ==", re.MULTILINE)
+_VIOLATION = re.compile(r"^InvariantViolation ==.*?(?=^====)", re.MULTILINE | re.DOTALL)
+"""The last definition. It is not needed, and it is not always TLA+: it has names such as `p$20`."""
 _STATE = re.compile(r"State(\d{1,9})")
 
 
@@ -23,7 +25,7 @@ def read_apalache_module(name: str, text: str) -> Recording:
     """It says what Apalache's ITF does, so it is put into that form and read like it."""
     from tlaconform.syntax.parser import parse_module  # slow to import
 
-    source = Source(name, text)
+    source = Source(name, _VIOLATION.sub("", text))
     units = parse_module(source).units
     definitions = {each.name: each for each in units if isinstance(each, tree.OperatorDef)}
     start = definitions.get("ConstInit")

@@ -10,13 +10,14 @@ from tlaconform.traces.foreign.recording import RecordedState, Recording
 from tlaconform.traces.foreign.tlc_text import TlcText
 from tlaconform.values.model import Fn
 from tlaconform.values.read import read_value
+from tlaconform.values.show import sorted_items
 
 _OPENING = re.compile(r"\s*+<<\s*+\[")
 # The Toolbox does not escape the quotes in a name such as `Fill("big")`, so this is no TLA+.
 _HEADER = re.compile(
     r"""_TEAction \s*+ \|-> \s*+ \[
         \s*+ position \s*+ \|-> \s*+ (?P<position>\d{1,9}) \s*+ ,
-        \s*+ name \s*+ \|-> \s*+ "(?P<name>.{0,10000}?)" \s*+ ,
+        \s*+ name \s*+ \|-> \s*+ "(?P<name>(?:(?!_TEAction).){0,10000}?)" \s*+ ,
         \s*+ location \s*+ \|-> \s*+ "(?P<location>[^"]*+)" \s*+ \] \s*+ ,""",
     re.VERBOSE | re.DOTALL,
 )
@@ -37,9 +38,11 @@ def read_toolbox_trace(name: str, text: str) -> Recording:
     for record in records if isinstance(records, tuple) else ():
         if not isinstance(record, Fn):
             raise Malformed("each of its states must be a record")
-        states.append(RecordedState({str(key): value for key, value in record.items()}))
-    if not states or len(headers) not in (0, len(states)):
-        raise Malformed("either each of its states has a _TEAction, or none has")
+        states.append(RecordedState({str(key): value for key, value in sorted_items(record)}))
+    if any("_TEAction" in each.values for each in states) or len(headers) not in (0, len(states)):
+        raise Malformed("the _TEAction of a state is missing or damaged")
+    if not states:
+        raise Malformed("it is no sequence of states")
     recording, labels = Recording(name, "TLC"), TlcText()
     line, counted = 1, 0
     for number, state in enumerate(states, 1):
