@@ -114,6 +114,8 @@ def measure(bench: Bench, repeats: int, scale: bool) -> None:
         bench.run("tlc", [*tlc, "-workers", "1", "-metadir", f"states{repeat}", "Commit"])
         bench.check("cold", ["Commit.tla"], "RestoringDriver", TRANSITIONS, cold=True)
         bench.check("cached", ["Commit.tla"], "RestoringDriver", TRANSITIONS, cold=False)
+        bench.check("returns", ["Commit.tla"], "ReturningDriver", TRANSITIONS, cold=True)
+        bench.check("returns cached", ["Commit.tla"], "ReturningDriver", TRANSITIONS, cold=False)
         bench.trace("trace", ["Commit.tla"])
         bench.check("paths", ["Commit.tla"], "PathDriver", TRANSITIONS, cold=True)
         for count in (1, 10) if scale and not repeat else ():
@@ -150,6 +152,12 @@ def rows(bench: Bench, scale: bool, examples: Path | None, reference: Path | Non
     ):
         seconds = bench.median(name).seconds
         yield Row(label, seconds / tlc, "x", must, aim, f"{seconds:.1f} s / {tlc:.1f} s")
+    for label, name, plain in (
+        ("Cold check with returns, against one without", "returns", "cold"),
+        ("The same with TLC's results cached", "returns cached", "cached"),
+    ):
+        seconds, without = bench.median(name).seconds, bench.median(plain).seconds
+        yield Row(label, seconds / without, "x", 1.3, 1.1, f"{seconds:.1f} s / {without:.1f} s")
     drivers = bench.check("ring", ["Ring.tla"], "RingDriver", 3000, cold=True)
     yield Row("Drivers for 3,000 transitions on one cycle", drivers, "", 60, 10)
     if scale:

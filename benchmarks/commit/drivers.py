@@ -1,6 +1,6 @@
 """Cheap drivers for Commit.tla and Ring.tla, so that the benchmark measures the harness."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 
 class Yes(NamedTuple):
@@ -61,6 +61,49 @@ class RestoringDriver(PathDriver):
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:
         return cls(state)
+
+
+class ReturningDriver(RestoringDriver):
+    """Each of its methods returns a number, a string, a set or a record."""
+
+    returns: ClassVar = {
+        "VoteYes": "Yes(p)",
+        "GiveUp": "phase'[p]",
+        "CountVote": "votes'",
+        "DecideCommit": "Cardinality(votes)",
+        "DecideAbort": "Cardinality(votes)",
+        "LearnCommit": "phase[p]",
+        "LearnAbort": "phase[p]",
+    }
+
+    def vote_yes(self, p: object) -> Yes:
+        self.phase[p] = "ready"
+        self.sent.add(vote := Yes("yes", p))
+        return vote
+
+    def give_up(self, p: object) -> str:
+        self.phase[p] = "aborted"
+        return "aborted"
+
+    def count_vote(self, p: object) -> set[object]:
+        self.votes.add(p)
+        return self.votes
+
+    def decide_commit(self) -> int:
+        super().decide_commit()
+        return len(self.votes)
+
+    def decide_abort(self) -> int:
+        super().decide_abort()
+        return len(self.votes)
+
+    def learn_commit(self, p: object) -> str:
+        earlier, self.phase[p] = self.phase[p], "committed"
+        return earlier
+
+    def learn_abort(self, p: object) -> str:
+        earlier, self.phase[p] = self.phase[p], "aborted"
+        return earlier
 
 
 class CopyDriver(RestoringDriver):

@@ -13,7 +13,7 @@ from typing import Any
 
 import pytest
 
-from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.mismatch import RETURNED, Mismatch, differing
 from tlaconform.checking.operators import OperatorJob
 from tlaconform.checking.work import Channel, Part
 from tlaconform.drivers.callables import Parameters, is_required
@@ -24,6 +24,7 @@ from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_names
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Observer, ReadingFailed
+from tlaconform.drivers.results import PYTHON_NONE, Results
 from tlaconform.drivers.target import load_target
 from tlaconform.project.suite import Suite
 from tlaconform.report.text import printable
@@ -31,7 +32,7 @@ from tlaconform.statespace.calls import Frame, Valuation
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.origin import Origin
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
-from tlaconform.values.compare import Difference, differences
+from tlaconform.values.compare import Difference, for_reading
 from tlaconform.values.from_python import PythonReader
 from tlaconform.values.model import Value
 from tlaconform.values.read import read_value as tla
@@ -61,6 +62,8 @@ class Code:
         self._constants = _valuation(constants or {})
         self._none = _optional(none)
         self._initial: Valuation = {}
+        self._returned: tuple[Move, object] | None = None
+        """The latest call, unless it raised, with what it returned."""
 
     @functools.cached_property
     def _driver(self) -> DriverClass:
@@ -74,6 +77,7 @@ class Code:
             pytest.skip(f"{driver.name} no longer has restore()")
         self._code = code = Implementation(driver, self._graph([{}]), self._none, {}, Heartbeat())
         _require_success(code.start(0, restore))
+        code.shows_state, self._returned = code.has_state_method, None
         try:
             _require_success(code.observe())
             yield _Methods(self._take)
@@ -85,11 +89,13 @@ class Code:
     ) -> None:
         """Fail unless the driver shows these variables, and those of one alternative.
 
+        The name "return value" stands for what the latest call returned.
         `unlike` holds strings that must not be taken for the model values of the same names.
         """
         if found := self._differences([{**state, **each} for each in one_of], unlike):
+            what = "result" if found[0].name == RETURNED else "state"
             closest = f", against the closest of {len(one_of)} results" if one_of[1:] else ""
-            pytest.fail(_explain(f"the spec does not allow this state{closest}", found))
+            pytest.fail(_explain(f"the spec does not allow this {what}{closest}", found))
 
     def assume(self, state: _State) -> None:
         """Skip unless the driver shows these variables: the spec left it a choice."""
@@ -144,6 +150,7 @@ class Code:
         named = tuple((name, _optional(each)) for name, each in choices.items())
         move = Move(0, Frame(method), method, tuple(values), named, parameters)
         observation = self._code.call(move, 0)
+        self._returned = None if observation.error else (move, observation.result)
         if observation.is_state_at_fault:
             raise pytest.fail.Exception("state() raises an exception") from observation.error
         _require_success(observation)
@@ -153,22 +160,28 @@ class Code:
         graph = self._graph([*allowed, _valuation(unlike or {})])
         observation = self._code.observe()
         _require_success(observation)
-        observer = Observer(self._driver, graph, observation.state, self._ignore, self._none)
+        shown, results = observation.state, [e[RETURNED] for e in allowed if RETURNED in e]
+        observer = Observer(self._driver, graph, shown, self._ignore, self._none, has_results=True)
         try:
-            values = observer.read(observation.state, range(graph.state_count), to_show=True)
+            actual = observer.valuation(
+                observer.read(shown, range(graph.state_count), to_show=True)
+            )
+            actual[RETURNED] = PYTHON_NONE
+            if results and self._returned:
+                move, result = self._returned
+                actual[RETURNED] = Results(graph, (), self._none).read(result, move, results)
         except ReadingFailed as failure:
             raise failure.args[0] from None
-        actual = observer.valuation(values)
         if missing := sorted(allowed[0].keys() - actual.keys()):
             pytest.fail(f"state() no longer gives {', '.join(missing)}")
-        found = ([d for n in each for d in differences(each[n], actual[n], n)] for each in allowed)
-        return min(found, key=len)
+        return min((differing(each, actual) for each in allowed), key=len)
 
     def _graph(self, states: Sequence[Valuation]) -> Graph:
         """A graph of these states. What they leave out is as it was at the start."""
         builder = Builder(Graph(_ORIGIN, tuple(self._initial), self._constants))
         for state in states:
-            builder.state(tuple(map(builder.value, (self._initial | state).values())))
+            values = (state.get(name, initial) for name, initial in self._initial.items())
+            builder.state(tuple(map(builder.value, values)))
         return builder.graph
 
 
@@ -227,7 +240,7 @@ def _valuation(state: _State) -> Valuation:
 
 def _explain(heading: str, found: Sequence[Difference]) -> str:
     lines = [heading]
-    for each in found[:20]:
+    for each in for_reading(found)[:20]:
         sides = (
             "nothing there" if v is None else show(v, 400) for v in (each.expected, each.actual)
         )

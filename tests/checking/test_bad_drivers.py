@@ -23,7 +23,7 @@ def shrinking(self):
     ("members", "said"),
     [
         ({"put": None, "get": None}, "has no method for Get, Put"),
-        ({"put": lambda self: None}, "put() does not fit Put(item)"),
+        ({"put": lambda self, item, more: None}, "put(item, more) does not fit Put(item)"),
         ({"get": lambda self, extra: None}, "get(extra) does not fit Get()"),
         ({"state": None}, "has no method state()"),
         ({"state": lambda self: {}}, "nothing would be compared"),

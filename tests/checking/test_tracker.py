@@ -2,6 +2,7 @@
 
 import pytest
 
+from tlaconform.checking import tracker
 from tlaconform.checking.tracker import Tracker, judge
 from tlaconform.drivers.observation import Observation
 from tlaconform.statespace.space import Edge
@@ -10,7 +11,7 @@ ENABLING, INDIFFERENT, FORBIDDING, LEFT, RIGHT = range(5)
 ERROR = ValueError()
 
 
-class Rules:
+class Rules(tracker.Rules):
     """One call, with two results. An observation's state is the set of the states that fit it."""
 
     def edges_of(self, state, call):

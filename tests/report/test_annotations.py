@@ -22,7 +22,7 @@ def test_on_the_line_of_the_action(check, commands):
     check("state", "shelf")
     (line,) = commands()
     assert line.startswith("::error file=project/Shelf.tla,line=15,title=shelf%3A Take%3A the code")
-    assert "%0A  at shelf[1].book%0A" in line
+    assert "%0A  at shelf, in shelf[1].book%0A" in line
 
 
 def test_on_the_line_of_init(check, commands):

@@ -25,7 +25,7 @@ from tlaconform.actions.split import (
     is_exists,
 )
 from tlaconform.actions.staging import Text, joined
-from tlaconform.actions.way import CallFollower, Way, action_at, into_quantifier
+from tlaconform.actions.way import CallFollower, Way, branch_at, into_quantifier
 from tlaconform.statespace.calls import STUTTER
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Binding, Definition, Scope
@@ -35,7 +35,10 @@ _OPERATORS = ("Set", 2), ("Get", 1), ("Begin", 1)
 
 
 class Instrumenter:
-    def __init__(self, splitter: Splitter, cloner: Cloner, *, offers: bool) -> None:
+    """Each branch of the rewritten `Next` leaves its label in the `register`."""
+
+    def __init__(self, splitter: Splitter, cloner: Cloner, *, offers: bool, register: int) -> None:
+        self._register = register
         self.splitter = splitter
         self.rule = ActionRule(splitter)
         self.cloner = cloner
@@ -52,7 +55,7 @@ class Instrumenter:
         self.splitter.count_users(expr, scope)
         way, callee = Way(scope), self.splitter.callee(bare(expr), scope)
         if callee is None:
-            way = replace(way, frames=((action_at("Next", (), scope, expr), ()),))
+            way = replace(way, frames=((branch_at("Next", (), scope, expr), ()),))
             if split:
                 self.rule.open_only_action(expr, scope)
                 return self._body(expr, way)
@@ -112,7 +115,7 @@ class Instrumenter:
         """The way into a branch that takes several named actions together, which is one action."""
         owner, slots = way.frames[way.owner]
         name = self._names.joined(way.instance[0], expr, parts)
-        frames = (*way.frames, (action_at(name, owner.params, way.scope, expr), slots))
+        frames = (*way.frames, (branch_at(name, owner.params, way.scope, expr), slots))
         return replace(way, frames=frames, action=len(way.frames))
 
     def _applied(self, expr: Expr, callee: Callee, way: Way) -> Text:
@@ -229,7 +232,7 @@ class Instrumenter:
     def _here(self, expr: Expr, way: Way) -> SlottedFrame:
         """A frame for a branch, under the name of the definition that it is written in."""
         owner, slots = way.frames[way.owner]
-        return action_at(owner.name, owner.params, way.scope, expr), slots
+        return branch_at(owner.name, owner.params, way.scope, expr), slots
 
     def _site(self, way: Way, *, optional: bool = False) -> Site:
         tried = tuple(tried for _, tried in way.slots)
@@ -241,7 +244,7 @@ class Instrumenter:
         picks: list[Text] = [
             [f"{self.prefix}Get({CALL_REGISTER + 1 + index})"] for index in range(len(site.picks))
         ]
-        call = stored(self.prefix, CALL_REGISTER, self._call(way) + picks)
+        call = stored(self.prefix, self._register, self._call(way) + picks)
         return conjoined([self._begin(way), action, call])
 
     def _begin(self, way: Way) -> Text:

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from tlaconform.actions.cloning import Cloner, conjoined, copied
 from tlaconform.actions.instrument import Instrumenter
+from tlaconform.actions.picks import BARE_CALL_REGISTER, CALL_REGISTER
 from tlaconform.actions.sites import actions_of
 from tlaconform.actions.split import Splitter, bare, conjuncts
 from tlaconform.actions.staging import Staging, Text
+from tlaconform.actions.step_expressions import StepExpressions
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Action
+from tlaconform.statespace.declarations import (
+    INTERNAL,
+    RETURNS,
+    Declarations,
+    expressions_of,
+    resolved,
+)
+from tlaconform.statespace.origin import Extent, Origin
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import TEMPORAL
@@ -27,15 +37,26 @@ class Machine:
     """A model's state machine, staged for TLC. Building it does not run TLC.
 
     With `offers`, each call is reported before it is tried. Without `split`, `Next` is one action.
+    The expressions of the `declarations` are evaluated on each step that they are about.
     """
 
-    def __init__(self, model: Model, *, offers: bool = False, split: bool = True) -> None:
+    def __init__(
+        self,
+        model: Model,
+        *,
+        offers: bool = False,
+        split: bool = True,
+        declarations: Declarations = (),
+    ) -> None:
         self.model = model
         self.staging = Staging(model.spec)
         self.staging.export(model.config_names)
         self._splitter = Splitter(model)
         self._cloner = Cloner(self.staging)
-        self._instrumenter = Instrumenter(self._splitter, self._cloner, offers=offers)
+        register = BARE_CALL_REGISTER if any(e.text for e in declarations) else CALL_REGISTER
+        self._instrumenter = Instrumenter(
+            self._splitter, self._cloner, offers=offers, register=register
+        )
         self.offers = offers
         self._split = split
         self._boxes = 0
@@ -54,6 +75,19 @@ class Machine:
             raise self.error("the spec has no variables", fix)
         if split:
             self.notices += self._chosen_in_vain()
+        self.declarations = resolved(declarations, self.actions)
+        self.expressions = StepExpressions(self.declarations, self.sites, model, self.staging)
+
+    def origin(self, extent: Extent, notices: Iterable[str]) -> Origin:
+        """The origin of a graph that TLC finds for this machine."""
+        return Origin(
+            self.model.spec.root.name,
+            self.model.tlc.description,
+            extent,
+            tuple(notices),
+            returns=expressions_of(self.declarations, RETURNS),
+            conditions=expressions_of(self.declarations, INTERNAL),
+        )
 
     @property
     def actions(self) -> dict[str, Action]:

@@ -11,6 +11,8 @@ from tlaconform.syntax.names import Scope
 
 CALL_REGISTER = 900
 """Far above those that specs use. The registers after it hold the picks inside an action."""
+BARE_CALL_REGISTER = CALL_REGISTER - 1
+"""Where a branch leaves its label if the wrapper is yet to add the values of step expressions."""
 
 
 def stored(prefix: str, register: int, items: list[Text]) -> Text:

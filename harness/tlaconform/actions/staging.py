@@ -113,12 +113,18 @@ class Staging:
         """Whether the wrapper must define `Eager`."""
         return bool(self._eager)
 
+    @property
+    def eager_names(self) -> list[str]:
+        """The names by which the modules apply it."""
+        return [name for name, _ in self._eager.values()]
+
     def export(self, names: Collection[str]) -> None:
         """Drop `LOCAL` from these definitions of the root, so that the wrapper sees them."""
         for unit in self.spec.root.tree.units:
             if isinstance(unit, tree.OperatorDef) and unit.local and unit.name in names:
                 keyword = Span(unit.span.start, unit.span.start + len("LOCAL"))
-                self._edits[self.spec.root.name].append(_Edit(keyword, []))
+                if _Edit(keyword, []) not in (edits := self._edits[self.spec.root.name]):
+                    edits.append(_Edit(keyword, []))
 
     def files(self, wrapper: str, config: str) -> dict[str, str]:
         """All that TLC reads, given the text of the wrapper module and of the config."""
@@ -141,6 +147,12 @@ class Staging:
 
     def locate(self, module: str, line: int, column: int) -> Location | None:
         """Where the user wrote what TLC read there; None for what we wrote."""
+        if (offset := self.offset(module, line, column)) is None:
+            return None
+        return self.spec.modules[module].as_written(self.spec.modules[module].source.locate(offset))
+
+    def offset(self, module: str, line: int, column: int) -> int | None:
+        """The same as a position in the text of the module."""
         lines = self._lines.get(module, [])
         if not 0 < line <= len(lines) or not lines[line - 1]:
             return None
@@ -148,9 +160,8 @@ class Staging:
         text = source.line_text(lines[line - 1])
         # TLC counts a tab up to the next multiple of 8.
         widths = (len(text[:end].expandtabs()) for end in range(len(text) + 1))
-        column = next((end for end, width in enumerate(widths) if width >= column), 0)
-        place = Location(source.name, lines[line - 1], column, text)
-        return self.spec.modules[module].as_written(place)
+        column = next((end for end, width in enumerate(widths) if width >= column), 1)
+        return source.line_starts[lines[line - 1] - 1] + max(column, 1) - 1
 
     def _render(self, module: LoadedModule) -> str:
         pieces: Text = []

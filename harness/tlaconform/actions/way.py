@@ -112,6 +112,11 @@ def action_at(name: str, params: tuple[str, ...], scope: Scope, node: tree.Node)
     return Action(name, params, module.name, module.source.line_of(node.span.start))
 
 
+def branch_at(name: str, params: tuple[str, ...], scope: Scope, expr: Expr) -> Action:
+    """The action for a branch that has no definition of its own."""
+    return replace(action_at(name, params, scope, expr), branch=(expr.span.start, expr.span.end))
+
+
 def into_quantifier(expr: tree.Quantifier, way: Way) -> Way:
     """The way into the body of an `\\E`, whose names are choices."""
     names = [name for bound in expr.bounds for name in bound.names]

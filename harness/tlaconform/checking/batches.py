@@ -25,12 +25,19 @@ class Batch(NamedTuple):
     walks: list[int]
 
 
-def divide(graph: Graph, suite: Suite, part: Part, *, restores: bool) -> list[Batch]:
-    """The batches do not depend on the number of workers, so neither do the findings."""
+def divide(
+    graph: Graph, suite: Suite, part: Part, *, restores: bool, has_internal: bool = False
+) -> list[Batch]:
+    """The batches do not depend on the number of workers, so neither do the findings.
+
+    With internal steps only the code shows the way to a state, so all the paths are one batch.
+    """
     index, count = part.shard
     walks = [] if part.only else [*range(walk_count(graph, suite.walks))][index - 1 :: count]
     groups = [walks[at : at + _WALKS_PER_BATCH] for at in range(0, len(walks), _WALKS_PER_BATCH)]
     paths = batches_of(graph, part.shard, restores=restores)
+    if has_internal:
+        paths = [[state for states in paths for state in states]]
     return [
         *(Batch(f"paths-{number}", states, []) for number, states in enumerate(paths, 1)),
         *(Batch(f"walks-{number}", [], group) for number, group in enumerate(groups, 1)),

@@ -10,23 +10,36 @@ from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.states import OnGrowth, explore_states, use_live_space
 from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model
+from tlaconform.statespace.declarations import Declarations
 from tlaconform.traces.format import Behaviour
 
 
-def explore(model: Model, *, refusals: bool = True, on_growth: OnGrowth | None = None) -> Behaviour:
+def explore(
+    model: Model,
+    *,
+    refusals: bool = True,
+    declarations: Declarations = (),
+    on_growth: OnGrowth | None = None,
+) -> Behaviour:
     """The operators' results if the model has a cases module, else its graph."""
     with _refusing_deep_definitions(model):
         if model.settings.cases:
             return evaluate_operators(model)
-        return explore_states(model, refusals=refusals, on_growth=on_growth)
+        return explore_states(
+            model, refusals=refusals, declarations=declarations, on_growth=on_growth
+        )
 
 
 def follow_code(
-    model: Model, refusals: bool, budget: float, use: Callable[[LiveSpace], None]
+    model: Model,
+    refusals: bool,
+    budget: float,
+    use: Callable[[LiveSpace], None],
+    declarations: Declarations,
 ) -> bool:
     """Give `use` a state space that TLC explores on demand; False if the link cannot serve."""
     with _refusing_deep_definitions(model):
-        return use_live_space(model, refusals, budget, use)
+        return use_live_space(model, refusals, budget, use, declarations)
 
 
 @contextmanager

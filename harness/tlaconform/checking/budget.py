@@ -115,7 +115,7 @@ class BudgetRun:
         return None
 
     def _sort_of(self, position: Position, move: Move) -> tuple[str, bool]:
-        return move.frame.name, not self._rules.edges_of(position[0], move)
+        return move.frame.name, move not in self._rules.table(position[0])
 
     def _rarest(self, position: Position, moves: list[Move]) -> Move:
         """A move of the action that has been taken least."""

@@ -19,6 +19,7 @@ from tlaconform.checking.workers import InProcess, WorkerPool
 from tlaconform.drivers.naming import method_names
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
+from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import EMPTY, Graph, GraphPart, GraphSize
 from tlaconform.traces.format import Behaviour
 
@@ -80,6 +81,10 @@ def _complete(result: SuiteResult, model: Model) -> None:
         for each in result.mismatches
     ]
     note_uncalled(result, operator_names(model))
+    if result.mismatches and not result.interrupted:
+        from tlaconform.checking.explaining import explain_mismatches
+
+        explain_mismatches(result, model)
     if isinstance(graph := result.behaviour, Graph):
         used = {name for action in graph.actions for name in method_names(action)}
         for action in model.unused_actions(graph.actions):
@@ -99,6 +104,24 @@ def check_behaviour(
     with run.guarded(), run.workers(is_machine=isinstance(behaviour, Graph)):
         run.check_behaviour(behaviour)
     return run.result
+
+
+def check_against(
+    suite: Suite, machine_for: Callable[[Declarations], Graph], options: Options = Options()
+) -> SuiteResult:
+    """The same for a graph that is yet to be made, since it depends on what the driver declares."""
+    run = _SuiteRun(suite, options)
+    with run.guarded(), run.workers(is_machine=True):
+        run.check_behaviour(machine_for(run.traits.declarations))
+    return run.result
+
+
+def declarations_of(suite: Suite) -> Declarations:
+    """What a suite and its driver declare. The driver is imported in a worker."""
+    run = _SuiteRun(suite, Options())
+    with run.guarded(), run.workers(is_machine=True):
+        return run.traits.declarations
+    raise run.result.errors[0]
 
 
 class _Enough(Exception):
@@ -130,18 +153,23 @@ class _SuiteRun:
             self._pool = InProcess(suite, options.part, self, self._timeout)
             self._pool.replayer.fixtures = options.fixtures or {}
         with closing(self._pool):
-            self._traits: DriverTraits = self._pool.ask("load", is_machine, self.result.files)
+            self.traits: DriverTraits = self._pool.ask("load", is_machine, self.result.files)
             yield
 
     def check_model(self, model: Model) -> None:
         from tlaconform.checking.behaviour import explore, follow_code
 
-        refusals, budget = self._traits.has_rejects, self._suite.budget
+        refusals, budget = self.traits.has_rejects, self._suite.budget
+        declarations = self.traits.declarations
         try:
             is_live = budget and not model.settings.cases
-            if is_live and follow_code(model, refusals, budget or 0, self._check_live):
+            if is_live and follow_code(
+                model, refusals, budget or 0, self._check_live, declarations
+            ):
                 return
-            behaviour = explore(model, refusals=refusals, on_growth=self._on_growth)
+            behaviour = explore(
+                model, refusals=refusals, declarations=declarations, on_growth=self._on_growth
+            )
         except TlaconformError:
             if self._collector is None and (stubs := self._pool.ask("stubs")):
                 self.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
@@ -154,10 +182,13 @@ class _SuiteRun:
         collector.plan = pool.ask("prepare", behaviour)
         if self._suite.budget and isinstance(behaviour, Graph):
             self._spend_budget(collector)
+            collector.suggest_internal_steps(behaviour)
             return
         early = pool.ask("finish_early", only_first=True) if behaviour is self._early_graph else 0
         _log.debug("%d states were checked while TLC was exploring", early)
         pool.run(("run", batch, early) for batch in range(len(collector.plan.batches)))
+        if isinstance(behaviour, Graph):
+            collector.suggest_internal_steps(behaviour)
 
     def receive(self, log: WorkLog) -> None:
         collector, progress = self._collector, self._options.progress
@@ -218,7 +249,7 @@ class _SuiteRun:
             return
         is_whole_run = not (str(self._options.part) or self._suite.budget)
         is_large = len(graph.explored_states) >= _EARLY_STATES
-        if not (self._traits.has_restore and is_whole_run and is_large and pool.is_free()):
+        if not (self.traits.uses_restore and is_whole_run and is_large and pool.is_free()):
             return
         if graph is self._early_graph:
             pool.tell("extend_early", graph.part_since(self._early_size))
@@ -233,6 +264,7 @@ class _SuiteRun:
         start = space.graph.copy()
         collector.plan = self._pool.ask("prepare_live", start, space.knows_all_initial_states)
         self._spend_budget(collector)
+        collector.suggest_internal_steps(space)
 
     def _spend_budget(self, collector: Collector) -> None:
         """TLC's start is part of the budget, but the code gets at least half of it."""

@@ -7,13 +7,16 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from itertools import compress
 
-from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.internal import MOST_STATES, due_edges
+from tlaconform.checking.mismatch import INIT, Mismatch
 from tlaconform.checking.operators import case_offsets
 from tlaconform.checking.results import Coverage, SuiteResult, Unexercised
+from tlaconform.checking.suggestion import with_suggestion
 from tlaconform.checking.work import Finding, Plan, WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import StateSpace
 from tlaconform.traces.evaluation import Evaluation
 
 _UNEXERCISED_SHOWN = 10
@@ -36,6 +39,11 @@ class Collector:
         self._failed_refusals: set[tuple[int, int]] = set()
         self._unjudged: set[int] = set()
         self._doubtful: set[int] = set()
+        self._undecided: set[int] = set()
+        self._resting: set[int] = set()
+        self._due_refusals: set[tuple[int, int]] = set()
+        self._internal: set[int] = set()
+        self._uncompared: set[str] = set()
         self._unprobed: set[str] = set()
         self._raw_arguments: dict[str, str] = {}
         self._places: dict[Hashable, set[tuple[int, int]]] = {}
@@ -65,6 +73,11 @@ class Collector:
         self._failed_refusals.update(log.failed_refusals)
         self._unjudged.update(call for _, call in log.unjudged)
         self._doubtful.update(log.doubtful)
+        self._undecided.update(log.undecided)
+        self._resting.update(log.resting)
+        self._due_refusals.update(log.due_refusals)
+        self._internal.update(log.internal)
+        self._uncompared.update(log.uncompared)
         self._unprobed.update(log.unprobed)
         for parameter, reason in log.raw_arguments:
             self._raw_arguments[parameter] = min(reason, self._raw_arguments.get(parameter, reason))
@@ -76,6 +89,14 @@ class Collector:
             best = self._examples.get(finding.group)
             if finding.example and (best is None or finding.rank < best.rank):
                 self._examples[finding.group] = finding
+
+    def suggest_internal_steps(self, space: StateSpace) -> None:
+        """Note on each mismatch which actions would explain it, if they were internal."""
+        self.result.declarations = self.plan.declarations if self.plan else ()
+        for group, finding in self._examples.items():
+            if isinstance(finding.example, Mismatch):
+                example = with_suggestion(space, self.result, finding.example)
+                self._examples[group] = finding._replace(example=example)
 
     def finish(self) -> None:
         """Fill in the result, also of a run that was cut short."""
@@ -100,6 +121,12 @@ class Collector:
             self._grown_marks()
             result.states = len(behaviour.explored_states)
             result.transitions = behaviour.transition_count
+            result.declarations = plan.declarations
+            result.uncompared = tuple(sorted(self._uncompared))
+            if plan.internal is not None:
+                plan = self._without_internal_steps(behaviour, plan, plan.internal)
+            if self._undecided:
+                result.errors.append(_undecided(result, _action_names(behaviour, self._undecided)))
             result.drivers = sum(self._drivers.values())
             result.coverage = self._by_action(behaviour, plan)
             result.unjudged = _action_names(behaviour, self._unjudged)
@@ -125,6 +152,17 @@ class Collector:
         self._checked += bytes(self.size - len(self._checked))
         return self._checked
 
+    def _without_internal_steps(self, graph: Graph, plan: Plan, calls: frozenset[int]) -> Plan:
+        """The plan with only those transitions and refusals that the code can be asked for."""
+        compared = {*compress(range(self.size), self._checked), *self._failed}
+        due = due_edges(graph, calls, self._resting, compared)
+        self.result.transitions = _TransitionCounter(graph, due).by_action(range(self.size)).total()
+        scope = bytes(due) if plan.scope is None else bytes(map(min, due, plan.scope))
+        self._refusals &= self._due_refusals
+        return replace(
+            plan, scope=scope, refusals=_refusals_by_action(graph, plan, self._due_refusals)
+        )
+
     def _by_action(self, graph: Graph, plan: Plan) -> list[Coverage]:
         """Each transition is checked, passed over, failed, without a method, or else unreached."""
         idle_edges = graph.edges_making(plan.without_method)
@@ -148,7 +186,11 @@ class Collector:
         accounted = checked + unexercised + broken + without_method
         refusals = _refusals_by_action(graph, plan, self._refusals)
         failures += _refusals_by_action(graph, plan, self._failed_refusals)
-        occurring = {graph.calls[call].action.name for call in graph.count_by_call()}
+        calls = graph.count_by_call().keys()
+        occurring = {graph.calls[call].action.name for call in calls}
+        internal = _TransitionCounter(graph, None).by_action(self._internal)
+        may_be_internal = _action_names(graph, calls & (plan.internal or set()))
+        is_whole_run = plan.states is None or len(plan.states) >= len(graph.explored_states)
         return [
             Coverage(
                 name=name,
@@ -160,6 +202,8 @@ class Collector:
                 unexercised=unexercised[name],
                 unreached=max(0, total[name] - accounted[name]),
                 without_method=without_method[name],
+                internal=internal[name],
+                is_never_taken=name in may_be_internal and is_whole_run and not internal[name],
                 refusals=plan.refusals.get(name, 0),
                 refusals_checked=refusals[name],
                 untried=plan.untried.get(name, ""),
@@ -219,7 +263,19 @@ class _TransitionCounter:
 
 
 def _action_names(graph: Graph, calls: set[int]) -> tuple[str, ...]:
-    return tuple(sorted({graph.calls[call].action.name for call in calls}))
+    """The number -1 stands for the start of a driver."""
+    return tuple(sorted({INIT if call < 0 else graph.calls[call].action.name for call in calls}))
+
+
+def _undecided(result: SuiteResult, actions: tuple[str, ...]) -> TlaconformError:
+    return TlaconformError(
+        f"undecided: what the code does in {', '.join(actions)} fits no behaviour that was tried,"
+        " but more internal steps might explain it",
+        detail=f"The search ends at {result.suite.max_internal:,} internal steps in a row"
+        f" (max-internal), or at {MOST_STATES:,} states.",
+        fix="raise the limit with --max-internal; or give the actions under `internal` conditions"
+        " that leave fewer steps",
+    )
 
 
 def _refusals_by_action(graph: Graph, plan: Plan, places: set[tuple[int, int]]) -> Counter[str]:

@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+from tlaconform.checking.declared import Declared, declared_by
 from tlaconform.checking.mismatch import INIT, Mismatch
-from tlaconform.checking.rules import MoveRules
+from tlaconform.checking.rules import MoveRules, RulesWithInternalSteps
 from tlaconform.checking.work import Channel, Finding
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.binder import Binder
@@ -16,8 +18,11 @@ from tlaconform.drivers.context import none_value
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.heartbeat import MAKING
 from tlaconform.drivers.implementation import Implementation
+from tlaconform.drivers.members import is_declaration
 from tlaconform.drivers.observer import Observer
+from tlaconform.drivers.results import Results
 from tlaconform.project.suite import Suite
+from tlaconform.statespace.declarations import INTERNAL, RETURNS
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
 
@@ -35,6 +40,8 @@ class ReplayContext:
     """All the driver's names."""
     binder: Binder
     observer: Observer
+    results: Results
+    declared: Declared
     rules: MoveRules
     channel: Channel
     knows_all_initial_states: bool = True
@@ -61,19 +68,31 @@ def bind(
     If none can be made in any initial state, that is reported as a mismatch and the result is None.
     """
     none = none_value(suite.none, graph)
+    declared = Declared.of(driver_class.declarations + declared_by(suite), graph)
     implementation = Implementation(driver_class, graph, none, fixtures, channel.heartbeat)
     failures = []
     for state in graph.initial:
         try:
             observation = implementation.start(state)
             if observation is None:
-                _require_members(driver_class, implementation.driver)
+                implementation.shows_state = implementation.has_state_method or not declared.returns
+                _require_members(driver_class, implementation, graph)
                 observation = implementation.observe()
             channel.heartbeat.rest()
             if observation.error is None:
                 driver = implementation.driver
-                observer = Observer(driver_class, graph, observation.state, suite.ignore, none)
-                binder = Binder(graph, driver_class, driver, none, files)
+                shown, has_results = observation.state, bool(declared.returns)
+                observer = Observer(
+                    driver_class, graph, shown, suite.ignore, none, has_results=has_results
+                )
+                binder = Binder(graph, driver_class, driver, none, files, declared.is_internal)
+                results = Results(graph, declared.returns.keys(), none)
+                parts, refuses = (graph, binder, observer, results), bool(driver_class.rejects)
+                rules = (
+                    RulesWithInternalSteps(*parts, refuses=refuses, limit=suite.max_internal)
+                    if declared.internal
+                    else MoveRules(*parts, refuses=refuses)
+                )
                 return ReplayContext(
                     graph=graph,
                     files=files,
@@ -82,7 +101,9 @@ def bind(
                     methods=tuple(dir(driver)),
                     binder=binder,
                     observer=observer,
-                    rules=MoveRules(graph, binder, observer, refuses=bool(driver_class.rejects)),
+                    results=results,
+                    declared=declared,
+                    rules=rules,
                     channel=channel,
                 )
             failures.append((state, observation.error))
@@ -94,14 +115,31 @@ def bind(
     return None
 
 
-def _require_members(driver_class: DriverClass, driver: object) -> None:
-    if not callable(getattr(driver, "state", None)):
+def _require_members(driver_class: DriverClass, code: Implementation, graph: Graph) -> None:
+    own = getattr(code.driver, "__dict__", {})
+    for member in RETURNS, INTERNAL:
+        is_ours = is_declaration(value := own.get(member)) and not isinstance(value, str)
+        is_new = not any(each.member == member for each in driver_class.declarations)
+        if is_ours and is_new and _names_actions(value, member, graph):
+            raise driver_class.error(
+                f"{member} is set on the instance", "make it a class attribute"
+            )
+    if code.shows_state and not callable(getattr(code.driver, "state", None)):
         raise driver_class.error(
             f"{driver_class.name} has no method state()",
-            "add one that returns the variables by name, and keep no attribute called state",
+            "add one that returns the variables by name, and keep no attribute called state;"
+            " or say with `returns` what the methods must return",
         )
-    if not driver_class.rejects and getattr(driver, "__dict__", {}).get("rejects"):
+    if not driver_class.rejects and own.get("rejects"):
         raise driver_class.error("rejects is set on the instance", "make it a class attribute")
+
+
+def _names_actions(value: Any, member: str, graph: Graph) -> bool:
+    """Whether an attribute is meant for us, and is no data of the driver's own."""
+    has_form = isinstance(value, Mapping) or member == INTERNAL
+    texts = value.values() if isinstance(value, Mapping) else ()
+    names_actions = all(isinstance(each, str) and each in graph.actions for each in value)
+    return has_form and names_actions and all(isinstance(each, str) and each for each in texts)
 
 
 def _cannot_start(graph: Graph, state: int, error: BaseException) -> Mismatch:

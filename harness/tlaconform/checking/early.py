@@ -60,7 +60,9 @@ class EarlyReplay:
         if context is None or not self._stands_in(whole):
             return 0, WorkLog()
         drivers = [("early", context.implementation.drivers_made)]
-        return self._checked_states, replace(self._held_back.log, drivers=drivers)
+        uncompared = [*context.results.uncompared]
+        log = replace(self._held_back.log, drivers=drivers, uncompared=uncompared)
+        return self._checked_states, log
 
     def _check(self, context: ReplayContext) -> None:
         self._binding = _binding(context)

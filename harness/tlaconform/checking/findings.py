@@ -6,18 +6,20 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from tlaconform.checking.background import are_awaited_later
 from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.mismatch import Mismatch, trace_text
 from tlaconform.checking.session import Session
 from tlaconform.checking.shrinking import Shrinker, run_again, shortest_moves, with_failed_move
+from tlaconform.checking.trace import trace_of
 from tlaconform.checking.work import Channel, Finding, selector
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observer import Unreadable
 from tlaconform.errors import TlaconformError
-from tlaconform.statespace.calls import Step, locate
+from tlaconform.statespace.calls import locate
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.compare import Difference
 from tlaconform.values.model import Opaque, function
@@ -56,6 +58,7 @@ class Findings:
         self._best: dict[Hashable, tuple[int, ...]] = {}
         """For each group, the rank of its best example so far."""
         self._shrunk: Counter[Hashable] = Counter()
+        self._resting: set[int] = set()
 
     @property
     def has_any(self) -> bool:
@@ -68,8 +71,22 @@ class Findings:
     def end(self, session: Session) -> None:
         """Close a session, and report its mismatch if it has one."""
         session.close()
+        if session.judgements:
+            self._log_internal_steps(session)
         if session.mismatch and not (session.failed_tasks and are_awaited_later(session)):
             self._report(session, session.mismatch)
+
+    def _log_internal_steps(self, session: Session) -> None:
+        """Log where the code rested, and the steps of one behaviour that explains all it did."""
+        rules, log = self.context.rules, self.log
+        for state in set(chain.from_iterable(session.positions)) - self._resting:
+            self._resting.add(state)
+            log.resting.append(state)
+            log.due_refusals += [(state, move.call) for move in rules.forbidden(state)]
+        _, (opening, *paths) = session.paths_to(session.candidates[0])
+        for move, path in zip(session.moves, paths, strict=True):
+            log.checked += rules.tested(move, path)
+        log.internal += {e.number for e in chain(opening, *paths) if not rules.own[e.call]}
 
     def _report(self, session: Session, mismatch: Mismatch) -> None:
         group, move = self._group(session), session.failed_move
@@ -112,13 +129,16 @@ class Findings:
         move, log = session.failed_move, self.log
         if move is None or self._obstacle(session):
             return
-        edges = self.context.rules.tested(move, session.allowed_edges)
+        allowed, nearest = session.allowed_edges, session.nearest
+        if self.context.rules.internal and nearest:
+            allowed = [edge for edge in allowed if edge in nearest.path]
+        edges = self.context.rules.tested(move, allowed)
         log.failed += edges
         if not session.allowed_edges:
             log.refusals.append(place)
             log.failed_refusals.append(place)
         targets = {edge.target for edge in session.allowed_edges if edge.number in edges}
-        if mismatch.kind == "state" and len(targets) == 1:
+        if mismatch.kind in ("state", "returned") and len(targets) == 1:
             log.checked += edges
 
     def _obstacle(self, session: Session) -> TlaconformError | None:
@@ -165,13 +185,8 @@ class Findings:
     def _with_trace(self, session: Session, is_repeatable: bool) -> Mismatch:
         graph, mismatch, move = self.context.graph, session.mismatch, session.failed_move
         assert mismatch is not None
-        start, steps = self._steps_to(session, mismatch.source)
-        if move:
-            nearest, visible = [*mismatch.allowed[0].values()], self.context.observer.visible
-            targets = (e.target for e in session.allowed_edges if visible[e.target] == nearest)
-            after = graph.valuation(next(targets, mismatch.source))
-            steps.append(move.step(after, disabled=not session.allowed_edges))
-        elif mismatch.is_after_trace and steps:
+        start, steps = trace_of(session)
+        if mismatch.is_after_trace and steps:
             mismatch = replace(mismatch, action=steps[-1].action, args=steps[-1].args)
         action = graph.actions.get(mismatch.action)
         text = step_text(graph, mismatch.source, move) if move and is_repeatable else ""
@@ -183,19 +198,3 @@ class Findings:
             trace=tuple(steps),
             selector=text and selector(mismatch.action, text),
         )
-
-    def _steps_to(self, session: Session, state: int) -> tuple[int, list[Step]]:
-        """One behaviour of the spec that explains a session's moves and ends in this state."""
-        graph, rules = self.context.graph, self.context.rules
-        steps = []
-        for move, before in reversed([*zip(session.moves, session.positions, strict=False)]):
-            edges = (edge for each in before for edge in rules.edges_of(each, move))
-            source = next((edge.source for edge in edges if edge.target == state), None)
-            steps.append(move.step(graph.valuation(state), disabled=source is None))
-            state = state if source is None else source
-        if session.is_restored:  # the way to the restored state is the spec's, not the code's
-            state, path = graph.routes.path_to(state)
-            for edge in reversed(path):
-                if own := rules.own[edge.call]:
-                    steps.append(own.step(graph.valuation(edge.target)))
-        return state, steps[::-1]

@@ -31,11 +31,15 @@ class MachineJob:
     def __init__(self, context: ReplayContext, suite: Suite, part: Part, plan: Plan) -> None:
         self._context, self._suite, self._part, self.plan = context, suite, part, plan
         self._graph, self._channel = context.graph, context.channel
-        self._restores = context.implementation.can_restore
+        self._has_internal = has_internal = context.rules.internal is not None
+        # The code need not be able to stand in a state that internal steps only pass through.
+        self._restores = plan.restores = context.implementation.can_restore and not has_internal
         self._hides = bool(context.observer.hidden or suite.ignore)
         self._batches, self._tours = [], []
         if not suite.budget:
-            self._batches = divide(context.graph, suite, part, restores=self._restores)
+            self._batches = divide(
+                context.graph, suite, part, restores=self._restores, has_internal=has_internal
+            )
             self._tours = self._toured_states()
         plan.batches = [batch.name for batch in self._batches]
         # What lies on the way is not part of a run that is about one action or step.
@@ -55,16 +59,22 @@ class MachineJob:
         plan.hidden, plan.methods = context.observer.hidden, context.methods
         plan.notices = [*context.observer.notices, *context.binder.notices]
         plan.without_method = context.binder.without_method
+        declared = context.declared
+        plan.declarations = (*declared.returns.values(), *declared.internal.values())
+        if self._has_internal:
+            plan.internal = frozenset(
+                n for n, e in enumerate(graph.calls) if declared.is_internal(e)
+            )
         for call, move in zip(graph.calls, rules.own, strict=True):
             if move and move.method:
                 plan.functions.setdefault(call.action.name, move.method)
         own_states = [state for batch in self._batches for state in batch.states]
         states = graph.explored_states if self._suite.budget else own_states
-        if rules.tests_refusals:
+        if rules.tests_refusals and not self._has_internal:
             calls = (move.call for state in states for move in rules.forbidden(state))
             plan.refusals = Counter(graph.calls[call].action.name for call in calls)
         if plan.tests_refusals:
-            plan.untried = untried_refusals(graph, rules)
+            plan.untried = untried_refusals(graph, rules, declared.is_internal)
         if self._part.shard[1] > 1 and not self._suite.budget:
             plan.limit_to(graph, own_states)
         return plan
@@ -72,7 +82,8 @@ class MachineJob:
     def run(self, number: int, early_states: int = 0) -> None:
         """Run a batch. So many of the explored states were checked while TLC was exploring."""
         batch, findings = self._batches[number], Findings(self._context, self._channel, number)
-        with self._counting_drivers(batch.name):
+        self._context.rules.start_batch()
+        with self._reporting_totals(batch.name):
             if batch.walks:
                 Walker(findings, self._suite.seed).walk(batch.walks)
             if self._restores:
@@ -87,7 +98,7 @@ class MachineJob:
         deadline = time.monotonic() + seconds
         findings = Findings(self._context, self._channel, number, deadline + _SECONDS_TO_SHRINK)
         seed = f"{self._suite.seed} {self._part.shard} {number}"
-        with self._counting_drivers(f"budget-{number}"):
+        with self._reporting_totals(f"budget-{number}"):
             cautious = BudgetRun(findings, seed, deadline, is_cautious=True)
             is_done = cautious.run()
             if cautious.has_held_back and not findings.has_any:
@@ -122,7 +133,9 @@ class MachineJob:
         return []
 
     @contextmanager
-    def _counting_drivers(self, name: str) -> Iterator[None]:
+    def _reporting_totals(self, name: str) -> Iterator[None]:
+        """Log how many drivers a batch makes, and which methods' results it does not compare."""
+
         def made_outside_detours() -> int:
             on_detours = sum(each.drivers_made for each in self._detours.values())
             return self._context.implementation.drivers_made - on_detours
@@ -132,6 +145,9 @@ class MachineJob:
             yield
         finally:
             counts.append((name, made_outside_detours() - before))
+            uncompared = self._context.results.uncompared
+            self._channel.log.uncompared += uncompared
+            uncompared.clear()
             counts += [(f"detours {key}", e.drivers_made) for key, e in self._detours.items()]
 
     def _restore(self, findings: Findings, states: list[int], early_states: int) -> None:
@@ -148,6 +164,7 @@ class MachineJob:
 
     def _tour(self, findings: Findings, states: list[int]) -> None:
         is_whole = len(self._tours) == 1 and not str(self._part)
+        is_whole |= self._has_internal and not self._part.only  # a shard counts only its own part
         own, credit = None if is_whole else set(states), SEARCH_CREDIT / len(self._tours)
         for is_cautious in True, False:
             tour = Tour(findings, self._moves, own, credit, is_cautious=is_cautious)

@@ -8,15 +8,25 @@ from typing import Literal, NamedTuple
 
 from tlaconform.errors import Location
 from tlaconform.statespace.calls import Arguments, Call, Step, Valuation
-from tlaconform.values.compare import Difference
+from tlaconform.values.compare import Difference, differences
+from tlaconform.why.reasons import UNKNOWN, Why
 
 Kind = Literal[
-    "init", "state", "result", "exception", "unimplemented", "refused", "accepted", "changed"
+    "init",
+    "state",
+    "result",
+    "returned",
+    "exception",
+    "unimplemented",
+    "refused",
+    "accepted",
+    "changed",
 ]
 MEANINGS: dict[Kind, str] = {
     "init": "the code starts in another state",
     "state": "the code reaches a state that the spec does not allow",
     "result": "the code gives another result",
+    "returned": "the code returns a value that the spec does not allow",
     "exception": "the code raises an exception",
     "unimplemented": "it is not implemented",
     "refused": "the code refuses a call that the spec allows",
@@ -29,12 +39,26 @@ CLOSE, BACKGROUND = "close", "a background task"
 """The functions of the mismatches that are found only when a driver ends."""
 RESULT = "result"
 """What an operator's value is called, in paths and in place of a variable."""
+RETURNED = "return value"
+"""Stands for what a method returns, among the variables of a state. No variable has this name."""
 
 
 def trace_text(steps: Sequence[Step]) -> str:
     """The steps on one line, for an error message."""
     shown = [INIT, *(step.text(60) for step in steps)]
     return ", ".join(shown if len(shown) <= 20 else [*shown[:5], "...", *shown[-14:]])
+
+
+def differing(expected: Valuation, actual: Valuation) -> list[Difference]:
+    """The places at which two states differ, among the names that both have."""
+    return [
+        difference
+        for name in expected
+        if name in actual
+        for difference in differences(
+            expected[name], actual[name], RESULT if name == RETURNED else name, name=name
+        )
+    ]
 
 
 class Alternative(NamedTuple):
@@ -60,7 +84,10 @@ class Mismatch:
     """Where the spec defines the action; for a log, the failing line."""
     differences: tuple[Difference, ...] = ()
     allowed: tuple[Valuation, ...] = ()
-    """What the spec allows at this point, the closest first. `differences` is against that one."""
+    """What the spec allows at this point, the closest first. `differences` is against that one.
+
+    Where the call has a result, that is among the variables as `RETURNED`. So it is in `actual`.
+    """
     actual: Valuation | None = None
     """What the code showed, without what is ignored; None if it raised."""
     exception: str = ""
@@ -83,6 +110,10 @@ class Mismatch:
     """For a log, each state that the lines before the failing one may have led to."""
     alternatives: tuple[Alternative, ...] = ()
     """For a log, all that the spec allows there, the results of the logged call first."""
+    why: Why = UNKNOWN
+    """The rule of the spec that is broken. It takes TLC, so it is added when the run is over."""
+    if_internal: tuple[str, ...] = ()
+    """Actions that would explain what the code did, if they were internal."""
 
     @property
     def is_after_trace(self) -> bool:

@@ -106,6 +106,8 @@ class Navigator:
 
     def along(self, edges: Iterable[Edge]) -> PlannedPath | None:
         """The path along some edges of the spec; None if the code is known to leave it."""
+        if self._rules.internal:  # only the code can tell where a move ends
+            return None
         path = PlannedPath()
         for edge in edges:
             move, after = self._rules.own[edge.call], (edge.target,)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from tlaconform.checking.batches import divide
 from tlaconform.checking.collect import Collector, nothing_compared
+from tlaconform.checking.explaining import explain_mismatches
 from tlaconform.checking.guard import Guard
 from tlaconform.checking.lost import CodeLost, step_timeout
 from tlaconform.checking.replayer import DriverTraits, Replayer
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.uncalled import note_uncalled
 from tlaconform.checking.work import Channel, Part, Plan
+from tlaconform.errors import TlaconformError
+from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
@@ -43,7 +46,10 @@ class Piecewise:
         self._files.update(files)
         if isinstance(behaviour, Evaluation):
             return [each.name for each in behaviour.operators if each.cases or each.error]
-        batches = divide(behaviour, self.suite, Part(), restores=self.traits.has_restore)
+        restores, has_internal = self.traits.uses_restore, self.traits.has_internal
+        batches = divide(
+            behaviour, self.suite, Part(), restores=restores, has_internal=has_internal
+        )
         self._states = {batch.name: batch.states for batch in batches}
         return list(self._states)
 
@@ -74,7 +80,12 @@ class Piecewise:
         collector = Collector(result)
         collector.plan = plan
         collector.add(self._channel.log.drain())
+        if isinstance(behaviour, Graph):
+            collector.suggest_internal_steps(behaviour)
         collector.finish()
+        if self.suite.settings and result.mismatches:
+            with suppress(TlaconformError):  # a remote worker may have no spec
+                explain_mismatches(result, Model(self.suite.settings))
         note_uncalled(result, self._operators)
         if isinstance(behaviour, Graph):
             result.checked_transitions = collector.checked_transitions()

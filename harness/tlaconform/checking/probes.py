@@ -20,6 +20,7 @@ from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.findings import Findings
 from tlaconform.checking.shrinking import shortest_moves
 from tlaconform.drivers.moves import Move
+from tlaconform.values.model import Value
 
 _MOST_PROBES = 2000
 """Each probe needs a driver of its own, so a model that needs more gets none."""
@@ -70,6 +71,9 @@ class Probes:
         self._by_source: dict[int, list[Probe]] = {}
         self._gap = ""
         """Why the probes cannot show every wrong step; empty if they can."""
+        if self._rules.internal:
+            self._gap = OPEN_CHOICE if len(set(self._looks)) < len(self._looks) else ""
+            return
         try:
             self._find_futures()
             if self._futures != self._looks:
@@ -121,7 +125,11 @@ class Probes:
         if state not in self._explored:
             return self._futures[state]
         futures, table = self._futures, self._rules.table(state)
-        steps = frozenset((move, futures[edge.target]) for move in table for edge in table[move])
+        steps = frozenset(
+            (move, self._rules.result_of(move, edge), futures[edge.target])
+            for move in table
+            for edge in table[move]
+        )
         return futures[state], steps, frozenset(self._rules.forbidden(state))
 
     def _plan(self) -> None:
@@ -200,8 +208,11 @@ class Probes:
             if is_enabled:
                 return True
         elif (expected := self._target(right, move)) is None:
-            return False
+            results = self._results(right, move), self._results(wrong, move)
+            return all(results) and results[0].isdisjoint(results[1])
         elif is_enabled:
+            if self._results(right, move).isdisjoint(self._results(wrong, move)):
+                return True
             actual = self._target(wrong, move)
         elif rules.forbids(wrong, move) or (guess is _Guess.RAISES and move.method):
             return True
@@ -216,6 +227,9 @@ class Probes:
         """Where a move leads; None if it is disabled, or has results that calls can tell apart."""
         edges = self._rules.edges_of(state, move)
         return edges[0].target if len({self._futures[e.target] for e in edges}) == 1 else None
+
+    def _results(self, state: int, move: Move) -> set[Value | None]:
+        return {self._rules.result_of(move, edge) for edge in self._rules.edges_of(state, move)}
 
     def _spend(self, work: int) -> None:
         self._work += work

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tlaconform.checking.context import ReplayContext, bind
+from tlaconform.checking.declared import declared_by
 from tlaconform.checking.early import EarlyReplay
 from tlaconform.checking.machine import MachineJob
 from tlaconform.checking.operators import OperatorJob
@@ -16,6 +17,7 @@ from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.target import load_target
 from tlaconform.project.suite import Suite
+from tlaconform.statespace.declarations import INTERNAL, Declarations
 from tlaconform.statespace.graph import Graph, GraphPart
 from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.traces.evaluation import Evaluation
@@ -25,9 +27,15 @@ class DriverTraits(NamedTuple):
     """What must be known of the code before TLC starts."""
 
     has_rejects: bool = False
-    has_restore: bool = False
+    uses_restore: bool = False
     fixtures: Sequence[str] = ()
     """The parameters that only pytest can fill."""
+    declarations: Declarations = ()
+    """Those of the driver, and then those of its suite."""
+
+    @property
+    def has_internal(self) -> bool:
+        return any(each.member == INTERNAL for each in self.declarations)
 
 
 class Replayer:
@@ -52,7 +60,9 @@ class Replayer:
         if not is_machine:
             return DriverTraits()
         self._code = driver = DriverClass(self._code, self._suite.impl)
-        return DriverTraits(bool(driver.rejects), bool(driver.restore), driver.fixtures)
+        declarations = driver.declarations + declared_by(self._suite)
+        traits = DriverTraits(bool(driver.rejects), False, driver.fixtures, declarations)
+        return traits._replace(uses_restore=bool(driver.restore) and not traits.has_internal)
 
     def stubs(self) -> tuple[str, ...]:
         """The methods or functions that only raise `NotImplementedError`."""

@@ -44,7 +44,7 @@ def _check_plain_edges(findings: Findings, state: int) -> bool:
     """
     context = findings.context
     graph, code, own = context.graph, context.implementation, context.rules.own
-    shows, mark = context.observer.shows, findings.log.checked.append
+    shows, gives, mark = context.observer.shows, context.results.shows, findings.log.checked.append
     is_compared = False
     edges = graph.edge_numbers(state), graph.enabled_calls(state), graph.successors(state)
     for edge, call, target in zip(*edges, strict=True):
@@ -59,7 +59,8 @@ def _check_plain_edges(findings: Findings, state: int) -> bool:
                     return False
             is_compared = True
             observation = code.call(move, state)
-            if observation.error is not None or not shows(observation.state, target):
+            has_agreed = observation.error is None and shows(observation.state, target)
+            if not (has_agreed and gives(observation.result, move, call)):
                 session = findings.open(state, is_restored=True)
                 session.judge(move, observation)
             else:

@@ -10,6 +10,7 @@ from tlaconform.checking.mismatch import Mismatch
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Valuation
+from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.origin import Extent
 from tlaconform.traces.format import Behaviour
 
@@ -43,6 +44,10 @@ class Coverage:
     """Transitions or cases that the run did not get to."""
     without_method: int = 0
     """Transitions that change nothing, and for which the driver has no method."""
+    internal: int = 0
+    """Internal steps that the code took. They are not among the transitions above."""
+    is_never_taken: bool = False
+    """The spec has internal steps of this action, and the code was seen to take none."""
     undefined: int = 0
     """Cases that TLC cannot evaluate."""
     refusals: int = 0
@@ -65,7 +70,7 @@ class SuiteResult:
     """The file of each module, where it is known."""
     states: int = 0
     transitions: int = 0
-    """For operators, the defined cases."""
+    """For operators, the defined cases. With internal steps, those of the code's resting states."""
     checked: int = 0
     walks: int = 0
     drivers: int = 0
@@ -76,6 +81,10 @@ class SuiteResult:
     """Actions after which the code showed what only a state that TLC left unexplored can allow."""
     doubtful: tuple[str, ...] = ()
     """Actions that a hidden variable may have disabled, and after which the code fit no state."""
+    uncompared: tuple[str, ...] = ()
+    """The methods that returned something which was not compared."""
+    declarations: Declarations = ()
+    """The entries of `returns` and `internal` that held."""
     unprobed: str = ""
     """Why a step may have left a hidden variable wrong without that being found."""
     coverage: list[Coverage] = field(default_factory=list)
@@ -131,6 +140,7 @@ class SuiteResult:
         is_cut_short = self.suite.budget and any(
             row.refusals_checked < row.refusals for row in self.coverage
         )
+        whole = whole and not any(row.is_never_taken for row in self.coverage)
         return whole and not is_cut_short and 0 < self.checked == self.transitions
 
 

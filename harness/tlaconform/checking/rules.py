@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
+from tlaconform.checking.internal import InternalSteps
+from tlaconform.checking.tracker import Rules
 from tlaconform.drivers.binder import Binder
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observer import Observer
+from tlaconform.drivers.results import Results
+from tlaconform.statespace.calls import Call
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
+from tlaconform.values.model import Value
 
 _REMEMBERED_EDGES = 50_000
+_MOST_DECLINED = 5
 
 
-class MoveRules:
+class MoveRules(Rules[Move]):
     """The tracker's rules for a driver. The graph may grow as it is asked about its states."""
 
-    def __init__(self, graph: Graph, binder: Binder, observer: Observer, *, refuses: bool) -> None:
-        self._graph, self._binder, self._observer = graph, binder, observer
+    def __init__(
+        self, graph: Graph, binder: Binder, observer: Observer, results: Results, *, refuses: bool
+    ) -> None:
+        self._graph, self._binder, self._observer, self._results = graph, binder, observer, results
         self.own, self._outer = binder.own, binder.outer
         self.tests_refusals = refuses and graph.has_disabled_calls
-        self.fitting = observer.fitting
         self._tables: dict[int, dict[Move, list[Edge]]] = {}
         self._forbidden: dict[int, dict[Move, None]] = {}
         self._remembered = 0
@@ -33,7 +42,7 @@ class MoveRules:
         if self._binder.update():
             self._forget()
 
-    def table(self, state: int) -> dict[Move, list[Edge]]:
+    def own_table(self, state: int) -> dict[Move, list[Edge]]:
         """For each move that a state enables, the edges that it may take."""
         table = self._tables.get(state)
         if table is None:
@@ -43,11 +52,29 @@ class MoveRules:
             self._tables[state] = table
         return table
 
+    table = own_table
+    """What the plans go by. With internal steps, it also has the moves that those enable."""
+
     def edges_of(self, state: int, move: Move) -> Sequence[Edge]:
-        return self.table(state).get(move, ())
+        return self.own_table(state).get(move, ())
 
     def forbids(self, state: int, move: Move) -> bool:
         return move in self.forbidden(state)
+
+    def fitting(self, shown: object, states: Sequence[int]) -> Sequence[int]:
+        return self._observer.fitting(shown, states)
+
+    def result_of(self, move: Move, edge: Edge) -> Value | None:
+        return self._results.expected(move, edge.call)
+
+    def giving(self, result: object, move: Move, edges: Sequence[Edge]) -> Sequence[Edge]:
+        return self._results.giving(result, move, edges)
+
+    def note_early_call(self, move: Move, *, is_declined: bool) -> None:
+        """Take in what the code made of a move that only internal steps enable."""
+
+    def start_batch(self) -> None:
+        """Forget what was learnt of the code, so that a batch does not depend on earlier ones."""
 
     def can_judge(self, candidates: Sequence[int], move: Move) -> bool:
         """Whether some candidate enables the move, or all of them forbid it."""
@@ -115,11 +142,12 @@ class MoveRules:
             for edge in edges:
                 for move in (own[edge.call], *self._outer.get(edge.call, ())):
                     table.setdefault(move, []).append(edge)
-        return table  # type: ignore[return-value]  # a call that an edge makes has a move
+        table.pop(None, None)  # the internal steps
+        return table  # type: ignore[return-value]
 
     def _find_forbidden(self, state: int) -> list[Move]:
         choices_made: dict[object, list[set[object]]] = {}
-        for move in self.table(state):
+        for move in self.own_table(state):
             choices_made.setdefault((move.method, move.args), []).append({*move.choices})
 
         def is_enabled(move: Move) -> bool:
@@ -136,7 +164,83 @@ class MoveRules:
         self._remembered = 0
 
 
-def untried_refusals(graph: Graph, rules: MoveRules) -> dict[str, str]:
+class RulesWithInternalSteps(MoveRules):
+    """The rules for a driver that has `internal`. The spec foretells the result of no move."""
+
+    internal: InternalSteps
+
+    def __init__(
+        self,
+        graph: Graph,
+        binder: Binder,
+        observer: Observer,
+        results: Results,
+        *,
+        refuses: bool,
+        limit: int,
+    ) -> None:
+        super().__init__(graph, binder, observer, results, refuses=refuses)
+        self.internal = InternalSteps(lru_cache(_REMEMBERED_EDGES)(self._internal_edges), limit)
+        self._wide_tables: dict[int, dict[Move, list[Edge]]] = {}
+        self._declined: Counter[str] = Counter()
+        self._accepted: set[str] = set()
+        """These two are about the calls of each method that only internal steps enable."""
+
+    def table(self, state: int) -> dict[Move, list[Edge]]:
+        """A method that keeps declining what only internal steps enable is asked for no more of it.
+
+        Else most calls would be to receive a message that the code might resend, but never does.
+        """
+        table, own = self._wide_table(state), self.own_table(state)
+        declining = {name for name, count in self._declined.items() if count >= _MOST_DECLINED}
+        if not (declining := declining - self._accepted):
+            return table
+        return {move: table[move] for move in table if move in own or move.method not in declining}
+
+    def note_early_call(self, move: Move, *, is_declined: bool) -> None:
+        if is_declined:
+            self._declined[move.method] += 1
+        else:
+            self._accepted.add(move.method)
+
+    def start_batch(self) -> None:
+        self._declined.clear()
+        self._accepted.clear()
+
+    def forbids(self, state: int, move: Move) -> bool:
+        return move in super().forbidden(state)
+
+    def forbidden(self, state: int) -> dict[Move, None]:
+        """The moves that the code must refuse in a state, whichever internal steps it takes."""
+        enabled = self._wide_table(state) if self.tests_refusals else {}
+        return {move: None for move in super().forbidden(state) if move not in enabled}
+
+    def sole_results(self, state: int) -> Iterable[tuple[Move, int]]:
+        return ()
+
+    def _wide_table(self, state: int) -> dict[Move, list[Edge]]:
+        if state not in self._wide_tables:
+            table: dict[Move, list[Edge]] = {}
+            for each in self.internal.closure((state,)).arrivals:
+                for move, edges in self.own_table(each).items():
+                    table.setdefault(move, []).extend(edges)
+                    self._remembered += len(edges)
+            self._wide_tables[state] = table
+        return self._wide_tables[state]
+
+    def _internal_edges(self, state: int) -> list[Edge]:
+        edges = self._graph.edges_from(state)
+        self.update()
+        return [edge for edge in edges if self.own[edge.call] is None]
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._wide_tables.clear()
+
+
+def untried_refusals(
+    graph: Graph, rules: MoveRules, is_internal: Callable[[Call], bool]
+) -> dict[str, str]:
     """For each action, why the code is not asked to refuse it somewhere that the spec forbids."""
     names = [call.action.name for call in graph.calls]
     if not graph.has_disabled_calls:
@@ -144,6 +248,8 @@ def untried_refusals(graph: Graph, rules: MoveRules) -> dict[str, str]:
     reasons = {}
     disabled = set[int]().union(*map(graph.disabled_calls, graph.explored_states))
     for call in disabled:
+        if is_internal(graph.calls[call]):
+            continue
         if (move := rules.own[call]) is None:
             reasons[names[call]] = "it has no method"
         elif not move.refusals:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
+from tlaconform.checking import undecided
+from tlaconform.checking.comparison import compare
 from tlaconform.checking.context import ReplayContext
-from tlaconform.checking.mismatch import BACKGROUND, CLOSE, INIT, Kind, Mismatch
-from tlaconform.checking.tracker import Candidates, Judgement, Tracker
+from tlaconform.checking.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
+from tlaconform.checking.tracker import Candidates, Judgement, Outcome, Tracker, judge_start
 from tlaconform.checking.work import WorkLog
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
-from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.space import Edge
-from tlaconform.values.compare import Difference, differences
 
-_RESULTS_COMPARED, _RESULTS_SHOWN = 200, 5
+_RESULTS_SHOWN = 5
 
 
 class Session:
@@ -32,6 +33,8 @@ class Session:
     """None if it was making or closing the driver that failed."""
     allowed_edges: Sequence[Edge] = ()
     """Those that the failed move might have taken."""
+    nearest: Outcome | None = None
+    """Of all that the spec allows in place of the mismatch, what is most like it."""
     failed_tasks: frozenset[int] = frozenset()
     """The background tasks whose failure is the mismatch."""
     is_going = True
@@ -39,6 +42,8 @@ class Session:
     has_unobserved_steps = False
     _is_sure = True
     """False once the code may be in a state whose steps are unknown."""
+    _is_past_bound = False
+    """True once the code may be in a state that only more internal steps than allowed lead to."""
     _doubtful_move: Move | None = None
     """The first move that the code's real state may not have enabled. After it, anything goes."""
 
@@ -52,6 +57,8 @@ class Session:
         """The moves so far that agreed."""
         self.positions: list[Candidates] = [(state,)]
         """The candidates at the start, and after each of those moves."""
+        self.judgements: list[Judgement] = []
+        """If steps may be internal, the judgement of the start and of each of those moves."""
 
     @property
     def candidates(self) -> Candidates:
@@ -69,14 +76,14 @@ class Session:
             failure = read
         if context.observer.hidden and not context.knows_all_initial_states:
             self._is_sure = False
-        if failure is None and not compare:
+        if failure is None and not (compare or context.rules.internal):
             return True
         return self.judge_start(failure or context.implementation.observe())
 
     def sole_edge(self, move: Move) -> Edge | None:
         """The edge that a move must take, if the spec foretells it."""
-        candidates = self._tracker.candidates
-        edges = self.context.rules.table(candidates[0]).get(move, ())
+        candidates, rules = self._tracker.candidates, self.context.rules
+        edges = () if rules.internal else rules.table(candidates[0]).get(move, ())
         return edges[0] if len(candidates) == len(edges) == 1 else None
 
     def step(self, move: Move) -> bool:
@@ -89,7 +96,11 @@ class Session:
         """The same, but quicker, for a move with a `sole_edge`."""
         context = self.context
         observation = context.implementation.call(move, edge.source)
-        if observation.error is None and context.observer.shows(observation.state, edge.target):
+        if (
+            observation.error is None
+            and context.observer.shows(observation.state, edge.target)
+            and context.results.shows(observation.result, move, edge.call)
+        ):
             if context.rules.own[edge.call] is move:
                 self._log.checked.append(edge.number)
             self.advance(move, (edge.target,))
@@ -120,57 +131,110 @@ class Session:
 
     def judge_start(self, observation: Observation) -> bool:
         """Compare what the new driver shows with the state that it was made for."""
-        observer, state = self.context.observer, self.start_state
-        if observation.error is not None:
-            return self._fail("exception", observation)
-        try:
-            if observer.shows(observation.state, state) or observer.fitting(
-                observation.state, [state]
-            ):
-                return True
-        except ReadingFailed as failure:
-            return self._fail("exception", _unread(failure))
-        return self._fail("init", observation)
+        observer, rules = self.context.observer, self.context.rules
+        is_plain = observation.error is None and not rules.internal
+        if is_plain and observer.shows(observation.state, self.start_state):
+            return True
+        judgement, observation = _read(partial(judge_start, rules, self.candidates), observation)
+        if judgement.kind:
+            return self._end_with(judgement, observation, None)
+        if rules.internal:
+            self.positions[0] = self._tracker.candidates = judgement.candidates
+            self._keep(judgement)
+        return True
 
     def judge(self, move: Move, observation: Observation) -> bool:
         """Give the tracker what a move showed, and log what that has checked."""
         before, earlier_doubt = self._tracker.candidates, self._doubtful_move
         if not earlier_doubt and self.context.rules.is_doubtful(before, move):
             self._doubtful_move = move
-        try:
-            judgement = self._tracker.observe(move, observation)
-        except ReadingFailed as failure:
-            observation = _unread(failure)
-            judgement = self._tracker.observe(move, observation)
+        judgement, observation = _read(partial(self._tracker.observe, move), observation)
         self._is_sure = self._is_sure and all(map(self.context.graph.is_explored, before))
         self._log_judgement(move, before, judgement)
-        if judgement.kind is None:
-            if observation.is_refusal:  # the code has said that nothing happened
-                self._doubtful_move = earlier_doubt
-            self.advance(move, judgement.candidates)
-            return True
-        if not self._is_sure:
-            self._log.unjudged.append((before[0], move.call))
-        elif not self._is_excused(observation):
-            self.failed_move, self.allowed_edges = move, judgement.allowed
-            return self._fail(judgement.kind, observation)
-        self.is_going = False
-        return False
+        if judgement.kind:
+            return self._end_with(judgement, observation, move)
+        if observation.is_refusal:  # the code has said that nothing happened
+            self._doubtful_move = earlier_doubt
+        self.advance(move, judgement.candidates)
+        if self.context.rules.internal:
+            self._keep(judgement)
+            if judgement.taken and not judgement.from_candidates(judgement.allowed):
+                self.context.rules.note_early_call(move, is_declined=False)
+        return True
 
     def judge_close(self, failure: Observation) -> None:
         """Take in an error from closing the driver, unless something has failed already."""
         if self.mismatch is None and not self._is_excused(failure):
             self.failed_tasks = failure.failed_tasks
-            self._fail("exception", failure, BACKGROUND if failure.failed_tasks else CLOSE)
+            judgement = judge_start(self.context.rules, self.candidates, failure)
+            self._fail(judgement, failure, BACKGROUND if failure.failed_tasks else CLOSE)
+
+    def paths_to(self, state: int) -> tuple[int, list[list[Edge]]]:
+        """One behaviour that explains the moves and ends in a candidate: its start, and its steps.
+
+        There is a list of steps for the driver's start, and then one for each move.
+        """
+        rules, paths = self.context.rules, []
+        for number, move in reversed([*enumerate(self.moves)]):
+            if rules.internal:
+                state, path = self.judgements[number + 1].path_to(state)
+            else:
+                edges = (e for each in self.positions[number] for e in rules.edges_of(each, move))
+                path = [edge for edge in edges if edge.target == state][:1]
+                state = path[0].source if path else state
+            paths.append(path)
+        state, opening = self.judgements[0].path_to(state) if self.judgements else (state, [])
+        return state, [opening, *reversed(paths)]
+
+    def _keep(self, judgement: Judgement) -> None:
+        self.judgements.append(judgement)
+        self._is_past_bound |= undecided.may_lack_candidates(judgement)
+
+    def _end_with(self, judgement: Judgement, observation: Observation, move: Move | None) -> bool:
+        """Make a mismatch of an observation that fits nothing, unless it is no evidence."""
+        self.is_going, call, rules = False, move.call if move else -1, self.context.rules
+        may_be_internal = rules.internal and judgement.kind != "exception"
+        if self._is_past_bound or (may_be_internal and undecided.is_cut(judgement)):
+            self._log.undecided.append(call)
+        elif (move and not (self._is_sure and self._knows_all_edges(move))) or (
+            may_be_internal
+            and undecided.may_have_left_the_model(self.context, judgement, observation)
+        ):
+            self._log.unjudged.append((self.candidates[0], call))
+        elif not (
+            move and self._is_excused(observation, self._declined(move, judgement, observation))
+        ):
+            self.failed_move, self.allowed_edges = move, judgement.allowed
+            self._fail(judgement, observation)
+        return False
+
+    def _knows_all_edges(self, move: Move) -> bool:
+        """A recorded behaviour lacks the steps that the code may choose in place of its own."""
+        graph = self.context.graph
+        is_recorded = graph.walks and graph.origin.extent != "complete"
+        return not (is_recorded and (self.context.rules.internal or move.leaves_arguments))
+
+    def _declined(self, move: Move, judgement: Judgement, observation: Observation) -> Move | None:
+        """The move, if it raised where only internal steps enable it: the code need take none."""
+        rules = self.context.rules
+        if not rules.internal or judgement.kind != "exception" or observation.is_state_at_fault:
+            return None
+        says_nothing = (
+            not (rules.edges_of(s, move) or rules.forbids(s, move)) for s in self.candidates
+        )
+        if not any(says_nothing):
+            return None
+        rules.note_early_call(move, is_declined=True)
+        return move
 
     def _log_judgement(self, move: Move, before: Candidates, judgement: Judgement) -> None:
         rules, log = self.context.rules, self._log
         if judgement.is_forbidden:
             log.refusals += [(state, move.call) for state in before]
         if judgement.kind is None:
-            log.checked += rules.tested(move, judgement.taken)
+            log.checked += rules.tested(move, judgement.from_candidates(judgement.taken))
             if len(judgement.taken) < len(judgement.allowed):
-                log.passed_over += rules.tested(move, judgement.allowed)
+                log.passed_over += rules.tested(move, judgement.from_candidates(judgement.allowed))
 
     def _look_alikes(self, read: list[str]) -> Candidates:
         """What the code neither shows nor reads, it may have chosen in its own way."""
@@ -181,60 +245,43 @@ class Session:
         alike = (e for e in others if all(graph.values_of(e)[at] == own[at] for at in positions))
         return (state, *alike)
 
-    def _is_excused(self, failure: Observation) -> bool:
+    def _is_excused(self, failure: Observation, declined: Move | None = None) -> bool:
         """Whether a doubtful move may be the cause of a failure. If so, that is logged."""
-        if self._doubtful_move is None or isinstance(failure.error, NotImplementedError):
+        doubtful = self._doubtful_move or declined
+        if doubtful is None or isinstance(failure.error, NotImplementedError):
             return False
-        self._log.doubtful.append(self._doubtful_move.call)
+        self._log.doubtful.append(doubtful.call)
         return True
 
-    def _fail(self, kind: Kind, observation: Observation, function: str = "") -> bool:
+    def _fail(self, judgement: Judgement, observation: Observation, function: str = "") -> None:
         move, self.error, self.is_going = self.failed_move, observation.error, False
+        kind = judgement.kind or "exception"
         if kind == "exception" and isinstance(self.error, NotImplementedError):
             kind = "unimplemented"
-        allowed, actual, found = self._comparison(kind, observation)
+        comparison = compare(self.context, kind, observation, judgement, move)
         last = move or (self.moves[-1] if function and self.moves else None)
-        rules = self.context.rules
-        enabling = (state for state in self.candidates if move and rules.edges_of(state, move))
         making = "restore" if self.is_restored else "__init__"
+        self.nearest = comparison.nearest
         self.mismatch = Mismatch(
             kind=kind,
             action=last.frame.name if last else INIT,
             args=last.frame.args if last else (),
             function=move.method if move else function or making,
-            differences=tuple(found),
-            allowed=tuple(allowed[:_RESULTS_SHOWN]),
-            actual=actual,
+            differences=tuple(comparison.differences),
+            allowed=tuple(comparison.allowed[:_RESULTS_SHOWN]),
+            actual=comparison.actual,
             exception="" if self.error is None else tracebacks.describe(self.error),
             restored=self.is_restored,
-            source=next(enabling, self.candidates[0]),
+            source=comparison.nearest.start,
         )
-        return False
-
-    def _comparison(
-        self, kind: Kind, observation: Observation
-    ) -> tuple[list[Valuation], Valuation | None, list[Difference]]:
-        """What the spec allows, the nearest first; what the code shows; and how those differ."""
-        observer = self.context.observer
-        states = [edge.target for edge in self.allowed_edges]
-        if not states or kind == "changed":
-            states = [*self.candidates]
-        visible = dict.fromkeys(tuple(observer.visible[e]) for e in states[:_RESULTS_COMPARED])
-        allowed = [observer.valuation([*each]) for each in visible]
-        if kind not in ("init", "state", "accepted", "changed"):
-            return allowed, None, []
-        try:
-            actual = observer.valuation(observer.read(observation.state, states, to_show=True))
-        except ReadingFailed:  # as it is, the code has accepted what it must refuse
-            return allowed, None, []
-
-        def found(expected: Valuation) -> list[Difference]:
-            return [d for name in actual for d in differences(expected[name], actual[name], name)]
-
-        if len(allowed) > 1:
-            allowed.sort(key=lambda each: len(found(each)))
-        return allowed, actual, found(allowed[0])
 
 
-def _unread(failure: ReadingFailed) -> Observation:
-    return Observation(error=failure.args[0], is_state_at_fault=True)
+def _read(
+    judge: Callable[[Observation], Judgement], observation: Observation
+) -> tuple[Judgement, Observation]:
+    """An observation with its judgement. One that cannot be read counts as an exception."""
+    try:
+        return judge(observation), observation
+    except ReadingFailed as failure:
+        unread = Observation(error=failure.args[0], is_state_at_fault=True)
+        return judge(unread), unread

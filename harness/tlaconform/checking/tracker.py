@@ -7,12 +7,14 @@ a call leaves none.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from tlaconform.checking.internal import Closure, InternalSteps, closure_of
 from tlaconform.checking.mismatch import Kind
 from tlaconform.drivers.observation import Observation
 from tlaconform.statespace.space import Edge
+from tlaconform.values.model import Value
 
 Candidates = tuple[int, ...]
 _Asked = TypeVar("_Asked")
@@ -22,6 +24,9 @@ _Asked_contra = TypeVar("_Asked_contra", contravariant=True)
 class Rules(Protocol[_Asked_contra]):
     """How calls and observations of one kind, such as a driver's, relate to a state space."""
 
+    internal: InternalSteps | None = None
+    """The steps that the code takes by itself, if there are any."""
+
     def edges_of(self, state: int, call: _Asked_contra, /) -> Sequence[Edge]:
         """The edges that the call may take from a state; none if the spec disables it there."""
 
@@ -30,6 +35,14 @@ class Rules(Protocol[_Asked_contra]):
 
     def fitting(self, shown: Any, states: Sequence[int], /) -> Sequence[int]:
         """Those of the states that fit the `state` of an observation."""
+
+    def result_of(self, call: _Asked_contra, edge: Edge, /) -> Value | None:
+        """What the call must return if it takes this edge; None if anything will do."""
+        return None
+
+    def giving(self, result: Any, call: _Asked_contra, edges: Sequence[Edge], /) -> Sequence[Edge]:
+        """Those of the call's edges that fit the `result` of an observation."""
+        return edges
 
 
 class Judgement(NamedTuple):
@@ -45,6 +58,24 @@ class Judgement(NamedTuple):
     """Those of them that fit the observation."""
     is_forbidden: bool
     """Every earlier candidate demands that the code refuse the call."""
+    before: Closure
+    """The states in which the call's own step may have begun."""
+    after: Closure
+    """Those in which the call may have ended, whether or not they fit the observation."""
+
+    def from_candidates(self, edges: Iterable[Edge]) -> list[Edge]:
+        """Those of the edges that no internal step need precede."""
+        return [edge for edge in edges if self.before.arrivals[edge.source] is None]
+
+    def path_to(self, state: int, own: Sequence[Edge] | None = None) -> tuple[int, list[Edge]]:
+        """An earlier candidate, and the steps from there to a state in which the call may end.
+
+        The call's own step is one of the edges that are `taken`, or else of the given ones.
+        """
+        middle, later = self.after.path_to(state)
+        steps = [e for e in (self.taken if own is None else own) if e.target == middle][:1]
+        start, earlier = self.before.path_to(steps[0].source if steps else middle)
+        return start, [*earlier, *steps, *later]
 
 
 def judge(
@@ -54,37 +85,93 @@ def judge(
 
     | The call | In the candidate, the spec | Candidates, if they fit | Kind, if none is left |
     |---|---|---|---|
-    | returned | enables it | the targets of its edges | `state` |
+    | returned | enables it, with that result | the targets of those edges | `state` |
+    | returned | enables it, with other results | none | `returned` |
     | returned | disables it, and demands no refusal | the candidate itself | `accepted` |
     | returned | forbids it | none | `accepted` |
     | was refused | disables or forbids it | the candidate itself | `changed` |
     | was refused | enables it | none | `refused` |
     | raised another error | does either | none | `exception` |
 
-    Where the candidates fall under several rows, the first of those rows gives the kind.
+    Where the candidates fall under several rows, the first of those rows gives the kind. But the
+    kind is `returned` if the state fits an edge that has another result.
+
+    Internal steps may come first, so the table is applied to the states that they lead to as well.
+    They may also follow, so what they lead to from the table's candidates is a candidate too.
     """
+    before = closure_of(rules.internal, candidates)
     allowed: list[Edge] = []
     disabling = []
-    for state in candidates:
+    for state in before.arrivals:
         if edges := rules.edges_of(state, call):
             allowed += edges
         else:
             disabling.append(state)
-    indifferent = [state for state in disabling if not rules.forbids(state, call)]
+    resting = (state for state in disabling if before.arrivals[state] is None)
+    indifferent = [state for state in resting if not rules.forbids(state, call)]
     is_forbidden = not allowed and not indifferent
 
     kind: Kind
+    moving: Sequence[Edge] = ()
+    staying: list[int] = []
     if observation.error is None:
-        moving, staying, kind = allowed, indifferent, "state" if allowed else "accepted"
+        moving = rules.giving(observation.result, call, allowed)
+        kind = "state" if moving else "returned" if allowed else "accepted"
+        has_answered = rules.internal and observation.result is not None
+        staying = [s for s in indifferent if not (has_answered and _has_result(rules, s, call))]
     elif observation.is_refusal:
-        moving, staying, kind = [], disabling, "changed" if disabling else "refused"
+        staying, kind = disabling, "changed" if disabling else "refused"
     else:
-        return Judgement((), "exception", allowed, (), is_forbidden)
+        kind = "exception"
 
-    possible = [*dict.fromkeys([*(edge.target for edge in moving), *staying])]
-    fitting = dict.fromkeys(rules.fitting(observation.state, possible) if possible else ())
-    taken = [edge for edge in moving if edge.target in fitting]
-    return Judgement(tuple(fitting), None if fitting else kind, allowed, taken, is_forbidden)
+    after = closure_of(rules.internal, [*(edge.target for edge in moving), *staying])
+    fitting = tuple(rules.fitting(observation.state, [*after.arrivals]) if after.arrivals else ())
+    if not fitting and kind == "state" and len(moving) < len(allowed):
+        others = closure_of(rules.internal, (edge.target for edge in allowed))
+        kind = "returned" if rules.fitting(observation.state, [*others.arrivals]) else kind
+    on_the_way = rules.internal.leading_to(fitting, after) if rules.internal else set(fitting)
+    taken = [edge for edge in moving if edge.target in on_the_way]
+    verdict = None if fitting else kind
+    return Judgement(fitting, verdict, allowed, taken, is_forbidden, before, after)
+
+
+def judge_start(rules: Rules[Any], starts: Candidates, observation: Observation) -> Judgement:
+    """The candidates before the first call: those of the starts, and of what follows, that fit."""
+    states = closure_of(rules.internal, starts)
+    if observation.error is not None:
+        return Judgement((), "exception", (), (), False, states, states)
+    fitting = tuple(rules.fitting(observation.state, [*states.arrivals]))
+    return Judgement(fitting, None if fitting else "init", (), (), False, states, states)
+
+
+def _has_result(rules: Rules[_Asked], state: int, call: _Asked) -> bool:
+    """Whether internal steps enable the call with a result. Code that gives one has taken them."""
+    states = closure_of(rules.internal, [state]).arrivals
+    edges = (edge for each in states for edge in rules.edges_of(each, call))
+    return any(rules.result_of(call, edge) is not None for edge in edges)
+
+
+class Outcome(NamedTuple):
+    """One way in which the spec lets a call end."""
+
+    start: int
+    """The candidate from which it sets out."""
+    path: list[Edge]
+    """The call's own step, if it takes one, among the internal steps."""
+    end: int
+    result: Value | None
+
+
+def outcomes(rules: Rules[_Asked], judgement: Judgement, call: _Asked) -> Iterator[Outcome]:
+    """Each state and result that the allowed edges lead to, by a shortest path."""
+    by_result: dict[Value | None, list[Edge]] = {}
+    for edge in judgement.allowed:
+        by_result.setdefault(rules.result_of(call, edge), []).append(edge)
+    for result, edges in by_result.items():
+        after = closure_of(rules.internal, (edge.target for edge in edges))
+        with_result = judgement._replace(after=after)
+        for end in after.arrivals:
+            yield Outcome(*with_result.path_to(end, edges), end, result)
 
 
 class Tracker(Generic[_Asked]):

@@ -68,10 +68,13 @@ class Walker:
 
     def _follow(self, session: Session, edges: Sequence[Edge]) -> None:
         """Take some edges for as long as the code makes the same choices."""
+        rules = self._rules
         for edge in edges:
-            move = self._rules.own[edge.call]
-            is_going = session.is_going and move is not None and session.step(move)
-            if not (is_going and edge.target in session.candidates):
+            if (move := rules.own[edge.call]) is None:  # an internal step
+                continue
+            if not (session.is_going and rules.can_judge(session.candidates, move)):
+                return
+            if not (session.step(move) and (rules.internal or edge.target in session.candidates)):
                 return
 
     def _wander(self, session: Session, random: Random, number: int) -> None:
@@ -84,7 +87,8 @@ class Walker:
             moves = self._moves_that_go_on(state)
             if len(candidates) > 1:  # after a doubtful move, the walk can find no fault
                 moves = [move for move in moves if not rules.is_doubtful(candidates, move)] or moves
-            targets = (edge.target for move in moves for edge in rules.edges_of(state, move))
+            table = rules.table(state)
+            targets = (edge.target for move in moves for edge in table[move])
             idle = idle + 1 if all(target == state for target in targets) else 0
             refusals = [
                 move

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.drivers.heartbeat import Heartbeat
 from tlaconform.errors import TlaconformError
+from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import AskForState
 
@@ -55,6 +56,10 @@ class Plan:
     """By action, why calls that the spec forbids are not tried, though the driver has `rejects`."""
     without_method: frozenset[int] = frozenset()
     """The calls on which no code runs, and which therefore do not count as checked."""
+    internal: frozenset[int] | None = None
+    """The calls that the code takes by itself; None if it declares no internal steps."""
+    declarations: Declarations = ()
+    """Those that hold, under the spec's names for the actions."""
     methods: tuple[str, ...] = ()
     """All the driver's names."""
     functions_in_module: tuple[str, ...] = ()
@@ -104,6 +109,16 @@ class WorkLog:
     failed_refusals: list[tuple[int, int]] = field(default_factory=list)
     unjudged: list[tuple[int, int]] = field(default_factory=list)
     """Steps that fit nothing known, from states among which one has no known steps."""
+    undecided: list[int] = field(default_factory=list)
+    """Calls that fit nothing within the bound on internal steps; -1 for a driver's start."""
+    resting: list[int] = field(default_factory=list)
+    """If steps may be internal, the states that the code may have been in between two calls."""
+    due_refusals: list[tuple[int, int]] = field(default_factory=list)
+    """The calls that the code must refuse in those states, each after its state."""
+    internal: list[int] = field(default_factory=list)
+    """The internal steps that explain what the code showed."""
+    uncompared: list[str] = field(default_factory=list)
+    """The methods that have returned something which was not compared."""
     doubtful: list[int] = field(default_factory=list)
     """Calls that the code's real state may not have enabled, after which nothing fitted."""
     unprobed: list[str] = field(default_factory=list)

@@ -9,14 +9,16 @@ from pathlib import Path
 import click
 
 from tlaconform.checking.behaviour import explore
+from tlaconform.checking.check import declarations_of
 from tlaconform.checking.collect import Collector
+from tlaconform.checking.declared import declared_by
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.cli.options import with_options
 from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.errors import TlaconformError
 from tlaconform.files import spare_inputs
 from tlaconform.project.model import Model
-from tlaconform.project.options import ModelOptions
+from tlaconform.project.options import ModelOptions, StepOptions
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, selected_suites
 from tlaconform.project.suite import Suite
@@ -26,6 +28,7 @@ from tlaconform.report.html.pages import TracedSuites
 from tlaconform.report.text import counted
 from tlaconform.report.wording import unit
 from tlaconform.revisions.recorded import stamp
+from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.foreign.itf import write_itf
 from tlaconform.traces.format import Behaviour, write_trace
@@ -38,13 +41,14 @@ from tlaconform.traces.format import Behaviour, write_trace
 )
 @click.option("--itf", is_flag=True, help="Write ITF: into a folder, a file for each behaviour.")
 @with_reports("json", "html", error_json=failure_data)
-@with_options(ModelOptions)
+@with_options(ModelOptions, StepOptions)
 def command(
     words: tuple[str, ...], output: str | None, itf: bool, overrides: Overrides, reports: Reports
 ) -> int:
     """Record what TLC makes of a spec, for `replay`. It needs no Python code.
 
     For a suite, PATH is by default its `trace`. Without arguments it records each suite with one.
+    A suite's driver is imported, if it can be, for its `returns` and `internal`.
     """
     suites = selected_suites(words, overrides)
     if not words:
@@ -75,7 +79,8 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
         model = Model(suite.settings)
         spare_inputs(path, [*model.files.values(), model.config.source.name], "-o")
         with closing(ProgressLine(suite.name)) as progress:
-            behaviour = explore(model, on_growth=partial(_show_growth, progress))
+            declarations, show = _declarations(suite, out), partial(_show_growth, progress)
+            behaviour = explore(model, declarations=declarations, on_growth=show)
         stamp(behaviour, model, path)
         written = _write(path, behaviour, itf)
     except TlaconformError as error:
@@ -92,6 +97,17 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
     out.line(f"{suite.name}: {result.extent}, {', '.join(found)}, by {behaviour.origin.tool}")
     out.line(written)
     return result
+
+
+def _declarations(suite: Suite, out: Console) -> Declarations:
+    """A trace holds the values of the driver's expressions, but can do without a driver."""
+    if suite.impl and suite.settings and not suite.settings.cases:
+        try:
+            return declarations_of(suite)
+        except TlaconformError as error:
+            cause = f"{error.location}: {error.message}" if error.location else error.message
+            out.line(f"notice: the trace is without the driver's `returns` and `internal`: {cause}")
+    return declared_by(suite)
 
 
 def _show_growth(progress: ProgressLine, graph: Graph) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import takewhile
+from typing import cast
 
 from tlaconform.drivers.callables import Parameters, is_required
 from tlaconform.drivers.chains import Chains
@@ -32,7 +34,9 @@ class Binder:
         instance: object,
         none: Value | None,
         files: Mapping[str, str],
+        is_internal: Callable[[Call], bool],
     ) -> None:
+        self._is_internal = is_internal
         self._graph, self._driver, self._files = graph, driver, files
         self._methods: dict[str, tuple[str, Parameters]] = {}
         for action in graph.actions:
@@ -41,11 +45,11 @@ class Binder:
         self._rejects = self._rejects_by_action()
         self._moves: dict[object, Move] = {}
         self._taken: set[int] = set()
-        """The calls that some edge makes."""
+        """The calls that some edge makes, but for the internal ones."""
         self._edge_count = 0
         self._shapes: set[object] = set()
         self.own: list[Move | None] = []
-        """By call, the move that tests it; None for one that never happens and has no method."""
+        """By call, the move that tests it; None for an internal one, and one that needs none."""
         self.outer: dict[int, list[Move]] = {}
         """By call, the moves of definitions above its own that may result in it too."""
         self._chains = Chains(graph, self._taken, self._methods.keys())
@@ -55,9 +59,12 @@ class Binder:
         """Bind the calls that the graph has gained, and say whether all were bound again."""
         graph = self._graph
         taken = graph.count_by_call(range(self._edge_count, graph.edge_count)).keys() - self._taken
+        taken = {number for number in taken if not self._is_internal(graph.calls[number])}
         self._taken |= taken
         self._edge_count = graph.edge_count
-        shapes = {_shape(call) for call in graph.calls[len(self.own) :]}
+        shapes: set[object] = {
+            (_shape(call), self._is_internal(call)) for call in graph.calls[len(self.own) :]
+        }
         shapes |= {("taken", _shape(graph.calls[number])) for number in taken}
         is_new = not shapes <= self._shapes
         if is_new:
@@ -72,7 +79,7 @@ class Binder:
     @property
     def without_method(self) -> frozenset[int]:
         """The calls on which no code runs, and which therefore do not count as checked."""
-        return self._chains.without_method()
+        return frozenset(each for each in self._chains.without_method() if self.own[each])
 
     @property
     def notices(self) -> list[str]:
@@ -80,6 +87,9 @@ class Binder:
 
     def _bind(self, number: int) -> None:
         call = self._graph.calls[number]
+        if self._is_internal(call):
+            self.own.append(None)
+            return
         frame = self._chains.bound_frame(call)
         self.own.append(frame and self._move(number, frame))
         above = [each for each in call.frames if each.name in self._chains.outer and each != frame]
@@ -90,7 +100,9 @@ class Binder:
         """Work out what each method stands for, and refuse a driver that lacks one."""
         graph = self._graph
         self._chains = Chains(graph, self._taken, self._methods.keys())
-        frames = [*map(self._chains.bound_frame, graph.calls)]
+        frames = [
+            None if self._is_internal(c) else self._chains.bound_frame(c) for c in graph.calls
+        ]
         self._require_methods([graph.calls[n].action.name for n in self._taken if not frames[n]])
         used = {frame.name for frame in frames if frame} & self._methods.keys()
         self._require_own_names(used)
@@ -103,7 +115,7 @@ class Binder:
 
         self._choices = {name: set(graph.actions[name].choices) for name in used}
         self._lazy: set[tuple[str, int]] = set()
-        """The arguments that lack a value somewhere, which a method need not take."""
+        """The arguments that lack a value somewhere."""
         for call in graph.calls:
             for name, args in (frame for frame in call.frames if frame.name in used):
                 self._choices[name].update(graph.actions[call.action.name].choices)
@@ -135,19 +147,21 @@ class Binder:
         if frame.name not in self._methods:
             return self._moves.setdefault(frame, Move(number, frame))
         method, parameters = self._methods[frame.name]
-        args = self._positional(frame, method, parameters)
-        chosen, choices = dict(self._graph.calls[number].choices), []
-        for parameter in parameters.beyond(len(frame.args)):
-            names = self._choices[frame.name]
-            spelled = (each for each in sorted(names) if _parameter(each) == parameter.name)
-            name = parameter.name if parameter.name in names else next(spelled, None)
+        positions, params = self._positions(frame), self._graph.actions[frame.name].params
+        args = _without_needless_blanks([frame.args[at] for at in positions], parameters)
+        pairs = enumerate(zip(params, frame.args, strict=False))
+        left_out = {name: arg for at, (name, arg) in pairs if at not in positions}
+        chosen, choices = dict(self._graph.calls[number].choices) | left_out, []
+        for parameter in parameters.beyond(len(positions)):
+            name = _meant(parameter.name, [*sorted(self._choices[frame.name]), *left_out])
             if name is None and is_required(parameter):
                 raise self._misfit(frame, method, parameters)
             if name in chosen or is_required(parameter):
                 choices.append((parameter.name, chosen.get(name or "")))
         key = method, args, tuple(choices)
         if key not in self._moves:
-            self._moves[key] = Move(number, frame, *key, parameters)
+            told = (arg if at in positions else None for at, arg in enumerate(frame.args))
+            self._moves[key] = Move(number, Frame(frame.name, tuple(told)), *key, parameters)
         self._moves[key].refusals = self._refusals[frame.name]
         return self._moves[key]
 
@@ -163,18 +177,24 @@ class Binder:
             found += own
         return tuple(dict.fromkeys(found))
 
-    def _positional(self, frame: Frame, method: str, parameters: Parameters) -> Arguments:
-        """An argument without a value is None, unless the method can do without it."""
-        args = list(frame.args)
-        while args:
-            last = len(args) - 1
-            parameter = parameters.at(last)
-            if parameter is None and (frame.name, last) not in self._lazy:
-                raise self._misfit(frame, method, parameters)
-            if parameter and (args[-1] is not None or is_required(parameter)):
-                break
-            args.pop()
-        return tuple(args)
+    def _positions(self, frame: Frame) -> list[int]:
+        """Which arguments a method takes by position, in its order. The code chooses the others.
+
+        A method with fewer parameters takes the arguments of those names, or else the first ones.
+        """
+        method, parameters = self._methods[frame.name]
+        count = sum(parameters.at(at) is not None for at in range(len(frame.args)))
+        if all((frame.name, at) in self._lazy for at in range(count, len(frame.args))):
+            return [*range(count)]
+        params = self._graph.actions[frame.name].params
+        choices = self._choices[frame.name].difference(params)
+        own = takewhile(lambda each: not _meant(each.name, choices), parameters.positional)
+        named = [(name := _meant(each.name, params)) and params.index(name) for each in own]
+        if None not in named:
+            return cast("list[int]", named)
+        if any(position not in (None, at) for at, position in enumerate(named)):
+            raise self._misfit(frame, method, parameters)
+        return [*range(len(named))]
 
     def _misfit(self, frame: Frame, method: str, parameters: Parameters) -> TlaconformError:
         action = self._graph.actions[frame.name]
@@ -204,7 +224,8 @@ class Binder:
                 f"{self._driver.name} has no method for {', '.join(each.name for each in actions)}",
                 location=locate(actions[0].module, actions[0].line, self._files),
                 fix=("add " if actions[0].module else f"{_GIVE_SPEC}; or add ")
-                + ", ".join(f"`{_header(each)}`" for each in actions),
+                + ", ".join(f"`{_header(each)}`" for each in actions)
+                + "; or, if the code takes such a step by itself, name it under `internal`",
             )
 
     def _require_own_names(self, actions: set[str]) -> None:
@@ -222,6 +243,21 @@ def _shape(call: Call) -> object:
     """All about a call but the values of its arguments and choices."""
     lacking = [tuple(arg is None for arg in frame.args) for frame in call.frames]
     return call.names, call.below, call.optional, *lacking, *(name for name, _ in call.choices)
+
+
+def _without_needless_blanks(args: list[Value | None], parameters: Parameters) -> Arguments:
+    """An argument without a value is None, unless it is last and the method has a default."""
+    while args and args[-1] is None:
+        if (parameter := parameters.at(len(args) - 1)) and is_required(parameter):
+            break
+        args.pop()
+    return tuple(args)
+
+
+def _meant(parameter: str, names: Collection[str]) -> str | None:
+    """The name of the spec that a method's parameter stands for."""
+    spelled = (each for each in names if _parameter(each) == parameter)
+    return parameter if parameter in names else next(spelled, None)
 
 
 def _parameter(name: str) -> str:

@@ -32,7 +32,8 @@ def none_value(name: str | None, behaviour: Behaviour) -> Value | None:
     values: Iterable[Value | None]
     if isinstance(behaviour, Graph):
         args = (arg for call in behaviour.calls for arg in call.action.args)
-        values = [*behaviour.all_values, *args]
+        results = (result for call in behaviour.calls for _, result in call.results)
+        values = [*behaviour.all_values, *args, *results]
     else:
         for operator in behaviour.operators:
             if operator.name == name and operator.cases and not operator.params:

@@ -10,6 +10,7 @@ from typing import Any
 from tlaconform.drivers.awaiting import is_async
 from tlaconform.drivers.callables import Parameters
 from tlaconform.drivers.factory import roles
+from tlaconform.drivers.members import declarations_of
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 
@@ -35,6 +36,8 @@ class DriverClass:
         pairs = declared.items() if isinstance(declared, Mapping) else [(None, declared)]
         self.rejects: dict[Any, Exceptions] = {key: self._exceptions(each) for key, each in pairs}
         """By action; under None if they hold for all."""
+        self.declarations = declarations_of(self.factory)
+        """Its `returns` and `internal`."""
 
     @property
     def fixtures(self) -> list[str]:
@@ -57,7 +60,7 @@ class DriverClass:
 
 def _only_driver(module: ModuleType, impl: str) -> type:
     classes = [*dict.fromkeys(each for each in vars(module).values() if isinstance(each, type))]
-    found = [each for each in classes if hasattr(each, "state")]
+    found = [each for each in classes if hasattr(each, "state") or _has_returns(each)]
     own = [each for each in found if each.__module__ == module.__name__] or found
     own = [each for each in own if each.__name__.endswith("Driver")] or own
     if len(own) == 1:
@@ -66,6 +69,11 @@ def _only_driver(module: ModuleType, impl: str) -> type:
         message = f"{impl} has several drivers: {', '.join(each.__name__ for each in own)}"
         fix = f"name one, as in {impl}:{own[0].__name__}"
     else:
-        message = f"{impl} has no driver: no class in it has a method state()"
-        fix = "add that method; to check operators instead, name a cases module with --cases"
+        message = f"{impl} has no driver: no class in it has a method state(), or `returns`"
+        fix = "add one of them; to check operators instead, name a cases module with --cases"
     raise TlaconformError(message, location=file_of(module), fix=fix)
+
+
+def _has_returns(cls: type) -> bool:
+    declared = inspect.getattr_static(cls, "returns", None)
+    return isinstance(declared, Mapping) and bool(declared)

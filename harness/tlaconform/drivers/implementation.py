@@ -37,6 +37,8 @@ class Implementation:
         self._beat = heartbeat.beat
         self._driver: Any = None
         self.drivers_made = 0
+        self.shows_state = True
+        """False for a driver without `state()`, which shows only what its methods return."""
         self.is_async = is_async
         """The driver may start tasks. For a plain method that gives a coroutine, a call tells."""
         if loop := loop_in_use():
@@ -50,6 +52,11 @@ class Implementation:
     def driver(self) -> Any:
         """The user's own object, to look its methods up on."""
         return self._driver.__wrapped__ if isinstance(self._driver, Awaited) else self._driver
+
+    @property
+    def has_state_method(self) -> bool:
+        """Whether the driver at hand has a `state()`, even one that an attribute hides."""
+        return any(callable(getattr(e, "state", None)) for e in (self.driver, type(self.driver)))
 
     def start(self, state: int, restored: bool = False) -> Observation | None:
         """Make a driver in a state. There is something to observe only if that fails."""
@@ -77,6 +84,8 @@ class Implementation:
 
     def observe(self, result: object = None) -> Observation:
         """What `state()` gives now, with the result of the call before it."""
+        if not self.shows_state:
+            return Observation({}, result)
         try:
             shown = self._driver.state()
             return Observation(settled(shown) if type(shown) is CoroutineType else shown, result)

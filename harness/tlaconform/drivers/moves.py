@@ -27,6 +27,7 @@ class Move:
     call: int
     """The first call that it stands for."""
     frame: Frame
+    """Its definition. An argument that the method does not take is None here."""
     method: str = ""
     """Empty for a step that changes nothing and has no method: the code is left alone."""
     args: Arguments = ()
@@ -39,6 +40,11 @@ class Move:
     def is_refusable(self) -> bool:
         """Whether it is tried where the spec disables it. A required choice has no value there."""
         return bool(self.refusals) and all(value is not None for _, value in self.choices)
+
+    @property
+    def leaves_arguments(self) -> bool:
+        """Whether the code chooses some of the action's arguments."""
+        return len(self.args) + len(self.choices) < len(self.frame.args) and bool(self.method)
 
     @cached_property
     def take(self) -> Callable[[Any], Any]:
@@ -54,7 +60,7 @@ class Move:
 
     def step(self, state: Valuation, disabled: bool = False) -> Step:
         """The move as a step of a trace that ends in this state."""
-        return Step(*self.frame, self.method, self.choices, disabled, state)
+        return Step(*self.frame, self.method, self.choices, disabled, state, self.args)
 
     def _take_afresh(self, driver: Any) -> Any:
         assert self.parameters is not None

@@ -30,7 +30,8 @@ class ReadingFailed(Exception):
 class Observer:
     """Compares the states that a driver shows with those of a graph, which may still grow.
 
-    `shown` is the first result of `state()`. It settles which variables are compared.
+    `shown` is the first result of `state()`. It settles which variables are compared. There must
+    be some, unless the driver `has_results` to compare instead.
     """
 
     def __init__(
@@ -40,6 +41,8 @@ class Observer:
         shown: object,
         ignore: Sequence[str],
         none: Value | None,
+        *,
+        has_results: bool = False,
     ) -> None:
         self._driver_class, self._graph, self._none = driver_class, graph, none
         self._all_keys = set(self._by_key(shown))
@@ -52,7 +55,7 @@ class Observer:
         self.hidden = tuple(name for name in compared if name not in keys)
         self.names = [name for name in compared if name in keys]
         emptied = {name for name, each in ignores.items() if each.elements and each.elements.whole}
-        if emptied.issuperset(self.names):
+        if emptied.issuperset(self.names) and not has_results:
             raise driver_class.error(
                 "nothing would be compared: state() gives no variable that is not ignored",
                 f"return some of {', '.join(graph.variables)}",
@@ -87,7 +90,8 @@ class Observer:
                 known[number] = reader.shared(ignore.mask(value) if ignore else value)
                 self._wide_readers = []
             columns.append(map(known.__getitem__, numbers))
-        self.visible += map(list, zip(*columns, strict=True))
+        rows = zip(*columns, strict=True) if columns else [()] * len(part.states)
+        self.visible += map(list, rows)
         for leaf in set(leaves(part.values, self._seen)):
             self._note_leaf(leaf)
 

@@ -15,14 +15,13 @@ from typing import cast
 from tlaconform.actions.machine import Machine
 from tlaconform.errors import TlaconformError, ToolError
 from tlaconform.explore import libraries
-from tlaconform.explore.failures import explain
 from tlaconform.explore.labels import Labels
 from tlaconform.explore.live import BOUNDS
 from tlaconform.explore.wrapper import Wrapper
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_DEPTH, DEFAULT_TIMEOUT
 from tlaconform.statespace.graph import Builder, Graph
-from tlaconform.statespace.origin import Extent, Origin
+from tlaconform.statespace.origin import Extent
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import Definition, dependencies
 from tlaconform.tlc.recoding import Recoding
@@ -109,7 +108,7 @@ def check_model(machine: Machine, on_growth: Callable[[Graph], None]) -> Graph:
             break
     if failure:
         failure = libraries.with_library_notes(failure, model, class_path, outcome.warnings)
-        raise explain(wrapper.recoding.failure(failure), model, staging)
+        raise wrapper.error(failure)
 
     unused = libraries.unused_java(model, class_path, outcome.warnings)
     notices = [*machine.notices, *unused, *wrapper.notices]
@@ -134,11 +133,11 @@ class _LineReader:
     ) -> None:
         self._model = model = machine.model
         self._prefix, self._recoding, self._on_growth = machine.staging.prefix, recoding, on_growth
-        self.graph = Graph(Origin(model.spec.root.name, ""), model.variables, {}, machine.actions)
+        self.graph = Graph(machine.origin("complete", ()), model.variables, {}, machine.actions)
         self.graph.has_disabled_calls = machine.offers
         self._builder = Builder(self.graph)
         self._reader = Reader()
-        self._labels = Labels(machine.sites, self._builder, self._value)
+        self._labels = Labels(machine, self._builder, self._value)
         self._value_number = cache(lambda text: self._builder.value(self._value(text)))
         self._open: dict[int, tuple[list[str], list[int], list[str]]] = {}
         """The labels, targets and offers of the states that are not in the graph yet. A simulation

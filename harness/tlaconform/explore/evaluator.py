@@ -10,7 +10,6 @@ from typing import Self, cast
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.staging import Staging
 from tlaconform.explore import libraries
-from tlaconform.explore.failures import explain
 from tlaconform.explore.wrapper import Wrapper
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
@@ -72,6 +71,15 @@ class Evaluator:
         unused = libraries.unused_java(self.model, self._class_path, self._warnings)
         return [*unused, *self._wrapper.notices]
 
+    def name_of(self, expression: Expression) -> str:
+        """The name of an expression's definition in the wrapper."""
+        return self._names[expression]
+
+    def wrapper_text(self, module: str, *corners: int) -> str:
+        """The text between two lines and columns of the wrapper, without our prefix."""
+        is_ours = module == self.staging.wrapper
+        return self._wrapper.text(*corners).replace(self.staging.prefix, "") if is_ours else ""
+
     def constants(self) -> dict[str, Value]:
         """The values that the config decides, as far as TLC can evaluate them."""
         values = {name: self.results(Expression(name), [()])[0] for name in self.model.constants}
@@ -106,10 +114,10 @@ class Evaluator:
         try:
             yield
         except LinkFailure as error:
-            model = self.model
-            failure = self._wrapper.recoding.failure(error.failure)
-            failure = libraries.with_library_notes(failure, model, self._class_path, self._warnings)
-            raise explain(failure, model, self.staging) from None
+            failure = libraries.with_library_notes(
+                error.failure, self.model, self._class_path, self._warnings
+            )
+            raise self._wrapper.error(failure) from None
 
     def _load(self, class_path: list[Path]) -> Self:
         model, wrapper, staging = self.model, self._wrapper, self.staging

@@ -1,7 +1,8 @@
 """From the labels that a rewritten `Next` reports to the calls of a graph.
 
 A label is a tuple: the number of a site, the values of its slots, and then its picks if it names a
-step, or its guards if it names an offer.
+step, or its guards if it names an offer. Where there are step expressions, it comes in a pair with
+the tuple of their values.
 """
 
 from __future__ import annotations
@@ -9,12 +10,15 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
+from tlaconform.actions.machine import Machine
 from tlaconform.actions.sites import Site
 from tlaconform.statespace.calls import STUTTER, Call, Frame
+from tlaconform.statespace.declarations import RETURNS, Declaration
 from tlaconform.statespace.graph import Builder, Graph
-from tlaconform.values.model import TRUE, Fn, Opaque, Value
+from tlaconform.values.model import FALSE, TRUE, Fn, Opaque, Value, is_finite
+from tlaconform.values.show import show
 
 _Label = TypeVar("_Label", bound=Hashable)
 _REMEMBERED_STATES = 20_000
@@ -23,10 +27,9 @@ _REMEMBERED_STATES = 20_000
 class Labels(Generic[_Label]):
     """Fills a graph with labelled steps. `read` gives a label's value from its number or text."""
 
-    def __init__(
-        self, sites: Sequence[Site], builder: Builder, read: Callable[[_Label], Value]
-    ) -> None:
-        self._sites, self._builder, self._read = sites, builder, read
+    def __init__(self, machine: Machine, builder: Builder, read: Callable[[_Label], Value]) -> None:
+        self._sites, self._builder, self._read = machine.sites, builder, read
+        self._declarations = cache(machine.expressions.of_site)
         self._steps: dict[_Label, int] = {}
         self._offered_call = cache(self._number_of_offer)
         self._offered_as: dict[int, set[Call]] = {}
@@ -67,7 +70,7 @@ class Labels(Generic[_Label]):
 
     def call_without_picks(self, label: _Label) -> Call:
         """The call that a label names, as far as it is known before TLC tries the action."""
-        site, slots, _ = self._parts(label)
+        site, slots, _, _ = self._parts(label)
         return _call(site, slots)
 
     def _untaken(self, *calls: int) -> tuple[int, ...]:
@@ -77,36 +80,57 @@ class Labels(Generic[_Label]):
         return tuple([each for each in self._offered if known[each] not in taken])
 
     def _taken_call(self, label: _Label) -> int:
-        site, slots, picked = self._parts(label)
+        site, slots, picked, values = self._parts(label)
         offered = _call(site, slots)
         pairs = zip(site.picks, picked, strict=True)
         picks = {name: pick[0] for name, pick in pairs if isinstance(pick, tuple) and pick}
         choices = tuple((dict(offered.choices) | picks).items())
-        number = self._builder.call(offered._replace(choices=choices))
+        call = _with_values(offered, self._declarations(site).values(), values)
+        number = self._builder.call(call._replace(choices=choices))
         offers = self._offered_as.setdefault(number, set())
         self._disabled.cache_clear()
         offers.update([offered, _call(site.entry, slots)] if site.entry else [offered])
         return number
 
     def _number_of_offer(self, label: _Label) -> int | None:
-        """None where the code cannot be asked to refuse it, as for a stutter."""
-        site, slots, guards = self._parts(label)
+        """None where the code cannot be asked to refuse it: a stutter, or an internal step."""
+        site, slots, guards, conditions = self._parts(label)
         is_open = all(outcome_of(guard) is TRUE for guard in guards)
-        is_call = is_open and not site.optional and None not in slots
+        is_external = all(outcome_of(condition) is FALSE for condition in conditions)
+        is_call = is_open and is_external and not site.optional and None not in slots
         return self._builder.call(_call(site, slots)) if is_call else None
 
-    def _parts(self, label: _Label) -> tuple[Site, list[Value | None], list[Value]]:
-        number, *items = cast("tuple[Value, ...]", self._read(label))
-        site = self._sites[cast("int", number)]
+    def _parts(self, label: _Label) -> tuple[Site, list[Value | None], list[Value], list[Value]]:
+        """The site, its slots, the picks or the guards, and the values of the step expressions."""
+        whole: Any = self._read(label)
+        (number, *items), values = whole if isinstance(whole[0], tuple) else (whole, ())
+        site = self._sites[number]
         pairs = zip(items, site.attempted, strict=False)
         slots = [outcome_of(item) if attempted else item for item, attempted in pairs]
-        return site, slots, items[len(slots) :]
+        return site, slots, items[len(slots) :], [*values]
 
 
 def _call(site: Site, slots: list[Value | None]) -> Call:
     frames = (Frame(action.name, tuple(slots[each] for each in at)) for action, at in site.frames)
     choices = {name: value for name, at in site.choices if (value := slots[at]) is not None}
     return Call(tuple(frames), tuple(choices.items()), site.optional, site.below)
+
+
+def _with_values(call: Call, declarations: Iterable[Declaration], values: list[Value]) -> Call:
+    """The call with what the step expressions gave."""
+    results, conditions = [], []
+    for declaration, value in zip(declarations, values, strict=True):
+        if declaration.member != RETURNS and value not in (TRUE, FALSE):
+            message = f"the condition is {show(value, 80)}, and neither TRUE nor FALSE"
+            raise declaration.error(message, "write a formula, such as i = j")
+        if not is_finite(value):
+            message = f"TLC cannot work out the value {show(value, 80)}"
+            raise declaration.error(message, "make it finite, and defined in every part")
+        if declaration.member == RETURNS:
+            results.append((declaration.action, value))
+        elif value is TRUE:
+            conditions.append(declaration.action)
+    return call._replace(results=tuple(results), conditions=tuple(conditions))
 
 
 def outcome_of(attempt: Value) -> Value | None:

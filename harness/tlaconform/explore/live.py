@@ -11,7 +11,6 @@ from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.labels import Labels, as_real_step
 from tlaconform.statespace.calls import Call
 from tlaconform.statespace.graph import Builder, Graph
-from tlaconform.statespace.origin import Origin
 from tlaconform.statespace.space import Edge, Expression, StateSpace
 from tlaconform.tlc.link import NO_LIMIT, Steps
 from tlaconform.values.model import Value
@@ -53,15 +52,14 @@ class LiveSpace(StateSpace):
     def __init__(self, machine: Machine, evaluator: Evaluator, most_initial: int) -> None:
         model = machine.model
         self._evaluator, self.link = evaluator, evaluator.link
-        notices = (*machine.notices, *evaluator.notices)
-        self.origin = Origin(model.spec.root.name, model.tlc.description, "sampled", notices)
+        self.origin = machine.origin("sampled", [*machine.notices, *evaluator.notices])
         self.variables, self.actions = model.variables, machine.actions
         self.constants = evaluator.constants()
         self.graph = Graph(self.origin, self.variables, self.constants, self.actions)
         self.graph.has_disabled_calls = machine.offers
         self.calls, self.initial = self.graph.calls, self.graph.initial
         self._builder = Builder(self.graph)
-        self._labels = Labels[int](machine.sites, self._builder, self.link.values.__getitem__)
+        self._labels = Labels[int](machine, self._builder, self.link.values.__getitem__)
         self._offered_call = cache(self._labels.call_without_picks)
         self._recent_steps = lru_cache(_REMEMBERED_QUESTIONS)(self.ask_steps)
         self._value_numbers: dict[int, int] = {}

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from tlaconform.explore.live import BOUNDS, LiveSpace, live_space
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_DEPTH, Settings
+from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent
 from tlaconform.tlc.link import NO_LIMIT, Steps, UnfitJarError
@@ -36,18 +38,32 @@ _SET_ASIDE = {
 }
 
 
-def explore_states(model: Model, *, refusals: bool, on_growth: OnGrowth | None = None) -> Graph:
-    """With `refusals` the graph holds the disabled calls too, which takes TLC longer."""
-    graph = None if refusals else CacheEntry(Graph, model, model.cache_key, True).load()
+def explore_states(
+    model: Model,
+    *,
+    refusals: bool,
+    declarations: Declarations = (),
+    on_growth: OnGrowth | None = None,
+) -> Graph:
+    """With `refusals` the graph holds the disabled calls too, which takes TLC longer.
+
+    Its calls hold the values of the expressions among the `declarations`.
+    """
+    key = model.cache_key, [(e.member, e.action, e.text) for e in declarations if e.text]
+    graph = None if refusals else CacheEntry(Graph, model, key, True).load()
     if graph is None:
-        entry = CacheEntry(Graph, model, model.cache_key, refusals)
-        graph = entry.get(lambda: _explore(model, refusals, on_growth or (lambda _: None)))
+        entry, show = CacheEntry(Graph, model, key, refusals), on_growth or (lambda _: None)
+        graph = entry.get(lambda: _explore(model, refusals, declarations, show))
     graph.origin = replace(graph.origin, tool=model.tlc.description)
     return graph
 
 
 def use_live_space(
-    model: Model, refusals: bool, budget: float, use: Callable[[LiveSpace], None]
+    model: Model,
+    refusals: bool,
+    budget: float,
+    use: Callable[[LiveSpace], None],
+    declarations: Declarations = (),
 ) -> bool:
     """Give `use` a state space that TLC explores on demand; False if the link cannot serve.
 
@@ -65,7 +81,7 @@ def use_live_space(
             return machine, stack.enter_context(space)
 
         try:
-            machine, space = _with_machine(model, refusals, start)
+            machine, space = _with_machine(model, refusals, declarations, start)
         except UnfitJarError:
             return False
         use(space)
@@ -75,15 +91,23 @@ def use_live_space(
     return True
 
 
-def checkers_graph(model: Model, refusals: bool, on_growth: OnGrowth = lambda _: None) -> Graph:
+def checkers_graph(
+    model: Model,
+    refusals: bool,
+    on_growth: OnGrowth = lambda _: None,
+    declarations: Declarations = (),
+) -> Graph:
     """The same graph as `explore_states` gives, found by TLC's own model checker."""
-    return _with_machine(model, refusals, lambda each: _graph(check_model, each, on_growth))
+    search = partial(_graph, check_model, on_growth)
+    return _with_machine(model, refusals, declarations, search)
 
 
-def _with_machine(model: Model, refusals: bool, use: Callable[[Machine], _T]) -> _T:
+def _with_machine(
+    model: Model, refusals: bool, declarations: Declarations, use: Callable[[Machine], _T]
+) -> _T:
     """Use the model with `Next` split into its actions, or whole if TLC trips on the split."""
     notices = [text for keyword, text in _SET_ASIDE.items() if model.config.names(keyword)]
-    machine = Machine(model, offers=refusals)
+    machine = Machine(model, offers=refusals, declarations=declarations)
     machine.notices[:0] = notices
     try:
         return use(machine)
@@ -91,28 +115,31 @@ def _with_machine(model: Model, refusals: bool, use: Callable[[Machine], _T]) ->
         if not (error.is_in_rewrite or error.failure.kind == "parse"):
             raise
         _log.debug("TLC fails on the split Next: %s", error.failure.message)
-    machine = Machine(model, offers=refusals, split=False)
+    machine = Machine(model, offers=refusals, split=False, declarations=declarations)
     machine.notices[:0] = [*notices, "the next-state action cannot be split, so it is one action"]
     return use(machine)
 
 
-def _explore(model: Model, refusals: bool, on_growth: OnGrowth) -> Graph:
+def _explore(
+    model: Model, refusals: bool, declarations: Declarations, on_growth: OnGrowth
+) -> Graph:
     if needed := why_checker_is_needed(model):
         reason = f"the spec uses {needed}"
     else:
         try:
-            return _with_machine(model, refusals, lambda each: _graph(_ask_link, each, on_growth))
+            search = partial(_graph, _ask_link, on_growth)
+            return _with_machine(model, refusals, declarations, search)
         except UnfitJarError as error:
             _log.debug("the link cannot run: %s", error)
             reason = "this jar cannot answer questions while it runs"
-    graph = checkers_graph(model, refusals, on_growth)
+    graph = checkers_graph(model, refusals, on_growth, declarations)
     notice = f"{reason}, so TLC's own model checker found the states, which is slower"
     graph.origin = replace(graph.origin, notices=(*graph.origin.notices, notice))
     return graph
 
 
 def _graph(
-    search: Callable[[Machine, OnGrowth], Graph], machine: Machine, on_growth: OnGrowth
+    search: Callable[[Machine, OnGrowth], Graph], on_growth: OnGrowth, machine: Machine
 ) -> Graph:
     graph = search(machine, on_growth)
     if machine.model.settings.simulate or machine.random_operators:

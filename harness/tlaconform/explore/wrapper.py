@@ -8,10 +8,13 @@ from importlib import resources
 from typing import TYPE_CHECKING
 
 from tlaconform.actions.machine import Machine
-from tlaconform.actions.picks import CALL_REGISTER
+from tlaconform.actions.picks import BARE_CALL_REGISTER, CALL_REGISTER
 from tlaconform.actions.staging import Staging
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.failures import explain
 from tlaconform.explore.workarounds import Workarounds
 from tlaconform.project.model import Model
+from tlaconform.tlc.messages import Failure
 from tlaconform.tlc.recoding import Recoding
 
 if TYPE_CHECKING:
@@ -41,6 +44,7 @@ class Wrapper:
             "machine": machine,
             "needs_eager": staging.needs_eager,
             "register": CALL_REGISTER,
+            "bare_register": BARE_CALL_REGISTER,
         }
         config = [
             # The constants keep their order, which is that of their model values.
@@ -53,14 +57,44 @@ class Wrapper:
         text = _compiled(template, staging.prefix).render(context)
         self.recoding = Recoding(staging.files(text, "\n".join(config)))
         self.files = self.recoding.files
+        self._model, self._staging, self._lines = model, staging, text.split("\n")
+        self._declared = machine.expressions.by_name if machine else {}
+
+    def error(self, failure: Failure) -> TlaconformError:
+        """TLC's failure as an error that points into the spec, or at a step expression."""
+        failure, staging = self.recoding.failure(failure), self._staging
+        error = explain(failure, self._model, staging)
+        lines = (each.line for each in failure.positions if each.module == staging.wrapper)
+        for name in map(self._definition_at, lines if error.is_about_spec else ()):
+            if name in self._declared:
+                verb = "rejects" if failure.kind == "parse" else "cannot evaluate"
+                return self._declared[name].declaration.error(
+                    f"TLC {verb} the expression",
+                    "correct it: a variable is its value before the step, and a primed one after",
+                    error.detail.replace(staging.prefix, ""),
+                )
+        return error
+
+    def text(self, first_line: int, first_column: int, last_line: int, last_column: int) -> str:
+        """A stretch of the wrapper module, by the places of its first and its last character."""
+        *lines, last = self._lines[first_line - 1 : last_line] or [""]
+        return "\n".join([*lines, last[:last_column]])[first_column - 1 :]
+
+    def _definition_at(self, line: int) -> str:
+        """The name of the definition that a line of the wrapper belongs to."""
+        starts = (each for each in reversed(self._lines[:line]) if not each.startswith(" "))
+        return next(starts, "").partition("(")[0]
 
 
 @cache
 def _compiled(template: str, prefix: str) -> Template:
     import jinja2
 
-    text = (resources.files(__package__) / "templates" / template).read_text(encoding="utf-8")
-    compiled: jinja2.Template = jinja2.Template(
-        text.replace("$", prefix), trim_blocks=True, undefined=jinja2.StrictUndefined
+    def text_of(name: str) -> str:
+        file = resources.files(__package__) / "templates" / name
+        return file.read_text(encoding="utf-8").replace("$", prefix)
+
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(text_of), trim_blocks=True, undefined=jinja2.StrictUndefined
     )
-    return compiled
+    return environment.get_template(template)

@@ -22,6 +22,8 @@ class OptionType:
     """Gives the value in the form that the harness uses, or None if it is not of this type."""
     from_text: Callable[[str], Any] = str
     """Turns a word of the command line into what `read` takes, or raises `ValueError`."""
+    by_action: bool = False
+    """Its values have the form `ACTION=TEXT`, and a mapping may stand for them."""
 
 
 def _text(value: object) -> str | None:
@@ -61,6 +63,17 @@ def _number(
     return OptionType(description, read, form)
 
 
+def _with_expression(value: object) -> str | None:
+    action, _, expression = (_text(value) or "").partition("=")
+    return _text(value) if action.strip() and expression.strip() else None
+
+
+def _with_any_condition(value: object) -> str | None:
+    return _with_expression(value) if "=" in str(value) else _text(value)
+
+
+RESULT = OptionType("ACTION=EXPRESSION, as in Get=Head(items)", _with_expression, by_action=True)
+CONDITION = OptionType("ACTION, or ACTION=CONDITION", _with_any_condition, by_action=True)
 TEXT = OptionType("a string that is not empty", _text)
 PATH = OptionType("the path of a file or folder", _path)
 SWITCH = OptionType("true or false", _switch, bool)

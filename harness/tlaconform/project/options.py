@@ -6,15 +6,17 @@ same name in `Settings`, in `Suite` and in the `Options` of a run.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, TypedDict, get_type_hints
 
 from tlaconform.project.option_types import (
+    CONDITION,
     COUNT,
     FINITE_SECONDS,
     INTEGER,
     PATH,
+    RESULT,
     SECONDS,
     SHARD,
     SWITCH,
@@ -145,12 +147,34 @@ class BindingOptions(TypedDict, total=False):
     ]
 
 
+class StepOptions(TypedDict, total=False):
+    """What a driver's members of the same names say. For one action, the option prevails."""
+
+    returns: Annotated[
+        Mapping[str, str] | Iterable[str],
+        Option(RESULT, "ACTION=EXPR", "What the action's method must return.", repeats=True),
+    ]
+    internal: Annotated[
+        Mapping[str, str | bool] | Iterable[str],
+        Option(
+            CONDITION,
+            "ACTION[=EXPR]",
+            "The code takes these steps by itself, inside other calls.",
+            repeats=True,
+        ),
+    ]
+
+
 class RunOptions(TypedDict, total=False):
     """How much is checked, and where the code runs."""
 
     walks: Annotated[
         int | None,
         Option(WHOLE, "N", "How many random whole paths to walk.  [default: 10 to 50]"),
+    ]
+    max_internal: Annotated[
+        int | None,
+        Option(COUNT, "N", "The most internal steps in a row to look for.  [default: 100]"),
     ]
     only: Annotated[
         str | None,
@@ -177,11 +201,13 @@ class RunOptions(TypedDict, total=False):
     ]
 
 
-class CheckOptions(BindingOptions, RunOptions, ModelOptions):
+class CheckOptions(BindingOptions, StepOptions, RunOptions, ModelOptions):
     """The options of `check`."""
 
 
-class ReplayOptions(BindingOptions, RunOptions, MachineOptions, SeedOptions, TlcOptions):
+class ReplayOptions(
+    BindingOptions, StepOptions, RunOptions, MachineOptions, SeedOptions, TlcOptions
+):
     """The options of `replay`."""
 
 

@@ -50,6 +50,15 @@ def read_option(name: str, value: object, *, label: str, root: Path = Path()) ->
 
     if not option.repeats:
         return read(value)
+    if option.type.by_action and isinstance(value, Mapping):
+        value = [_entry(action, text) for action, text in value.items()]
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         return tuple(map(read, value))
     return (read(value),)
+
+
+def _entry(action: object, text: object) -> object:
+    """One entry of a mapping, as the command line would give it if it is well formed."""
+    if text is True:
+        return action
+    return f"{action}={text}" if isinstance(text, str) else {action: text}

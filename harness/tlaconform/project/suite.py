@@ -37,6 +37,13 @@ class Suite:
     trace: Path | None = None
     ignore: tuple[str, ...] = ()
     none: str | None = None
+    returns: tuple[str, ...] = ()
+    """Each has the form `ACTION=EXPRESSION`."""
+    internal: tuple[str, ...] = ()
+    """Each has the form `ACTION` or `ACTION=CONDITION`."""
+    max_internal: int = 100
+    project: Path | None = None
+    """The `pyproject.toml` that describes it, if one does."""
     walks: int | None = None
     seed: int = 0
     """That of the walks."""
@@ -87,6 +94,17 @@ def read_suites(project: Path) -> list[Suite]:
     return _Project(project).suites()
 
 
+def locate_entry(suite: Suite, key: str, entry: str) -> Location | None:
+    """Where a suite has an `ACTION=TEXT` entry under a key; None if an option has added it."""
+    if suite.project is None:
+        return None
+    project = _Project(suite.project)
+    written = (getattr(each, KEYS[key]) for each in project.suites() if each.name == suite.name)
+    if entry not in next(written, ()):
+        return None
+    return project.locate(suite.name, key)
+
+
 class _Project:
     """A `pyproject.toml`. It keeps the text, to give each error its line."""
 
@@ -117,7 +135,9 @@ class _Project:
             raise self._error(f"the suite {name} has no spec", 'add spec = "..."', name)
         overrides = Overrides(values)
         settings = overrides.apply(Settings(spec=values["spec"])) if "spec" in values else None
-        return overrides.apply(Suite(name=name, settings=settings, impl="", root=self.file.parent))
+        file = self.file
+        suite = Suite(name=name, settings=settings, impl="", root=file.parent, project=file)
+        return overrides.apply(suite)
 
     def _option(self, suite: str, key: str, value: object) -> tuple[str, Any]:
         """The name of the option that a key sets, and its value."""
@@ -131,10 +151,12 @@ class _Project:
             raise self._error(message, error.fix, suite, key) from None
 
     def _error(self, message: str, fix: str, *words: str) -> TlaconformError:
-        """The error is placed where the words follow each other, after the table's name."""
+        return TlaconformError(message, location=self.locate(*words), fix=fix)
+
+    def locate(self, *words: str) -> Location:
+        """The place where the words follow each other as keys, after the table's name."""
         offset = max(0, self.text.find("tool.tlaconform"))
         for word in words:
             pattern = re.compile(rf"(?<![\w-]){re.escape(word)}[\"']?\s*[]=.]")
             offset = found.start() if (found := pattern.search(self.text, offset)) else offset
-        where = Location(str(self.file), self.text.count("\n", 0, offset) + 1)
-        return TlaconformError(message, location=where, fix=fix)
+        return Location(str(self.file), self.text.count("\n", 0, offset) + 1)

@@ -25,9 +25,11 @@ def note(piece: str, result: SuiteResult) -> str:
             "piece": piece,
             "checked": result.checked,
             "transitions": None if bits is None else _packed(bits),
-            "total": counted(result.transitions, wording.unit(result)),
+            "total": result.transitions,
+            "unit": wording.unit(result),
             "extent": result.extent,
             "not_checked": [*wording.standing_gaps(result), *wording.uncertainties(result)],
+            "never_taken": [row.name for row in result.coverage if row.is_never_taken],
             "notices": result.notices,
         }
     )
@@ -42,7 +44,10 @@ def summary(notes: Iterable[str]) -> Iterator[str]:
     for name, pieces in sorted(suites.items()):
         first = pieces[0]
         extent = "" if first["extent"] == "complete" else f" ({first['extent']})"
-        yield printable(f"{name}: {_checked(pieces):,} of {first['total']} checked{extent}")
+        total = counted(_total(pieces), first["unit"])
+        yield printable(f"{name}: {_checked(pieces):,} of {total} checked{extent}")
+        untaken = [n for n in first["never_taken"] if all(n in e["never_taken"] for e in pieces)]
+        first["not_checked"] += wording.never_taken(untaken)
         for key, label in ("not_checked", "not checked"), ("notices", "note"):
             lines = dict.fromkeys(line for each in pieces for line in each[key])
             yield from (printable(f"  {label}: {line}") for line in lines)
@@ -53,6 +58,12 @@ def _checked(pieces: list[dict[str, Any]]) -> int:
         return reduce(or_, (_unpacked(each["transitions"]) for each in pieces)).bit_count()
     # A parametrised fixture runs a piece several times.
     return sum({each["piece"]: int(each["checked"]) for each in pieces}.values())
+
+
+def _total(pieces: list[dict[str, Any]]) -> int:
+    """With internal steps, the total depends on where the code rests, which the tour finds out."""
+    toured = next((each for each in pieces if each["piece"].startswith("paths")), pieces[0])
+    return max(int(toured["total"]), _checked(pieces))
 
 
 def _packed(bits: int) -> str:

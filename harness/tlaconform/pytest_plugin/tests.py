@@ -76,7 +76,7 @@ class SuiteTests:
         if not self._pieces and not self._error:
             run = self._run
             try:
-                found = behaviour_of(run.suite, self._project, run.traits.has_rejects, config)
+                found = behaviour_of(run.suite, self._project, run.traits, config)
                 self._pieces = run.divide(*found)
             except TlaconformError as error:
                 self._error = error

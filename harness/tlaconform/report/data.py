@@ -7,11 +7,13 @@ from typing import Any
 
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult, overall
+from tlaconform.drivers.results import PYTHON_NONE
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.report import wording
 from tlaconform.statespace.calls import Step
 from tlaconform.values.model import Value
 from tlaconform.values.show import show, to_plain
+from tlaconform.why.reasons import Why
 
 FORMAT = 1
 
@@ -43,11 +45,19 @@ def error_data(error: TlaconformError) -> dict[str, Any]:
 
 
 def value_data(value: Value | None) -> Any:
-    return None if value is None else to_plain(value)
+    return None if value is None or value == PYTHON_NONE else to_plain(value)
 
 
 def state_data(state: Mapping[str, Value]) -> dict[str, Any]:
     return {name: to_plain(value) for name, value in state.items()}
+
+
+def why_data(why: Why) -> dict[str, Any]:
+    reasons = [
+        {**_place(each.location), "text": each.text, "values": state_data(dict(each.values))}
+        for each in why.reasons
+    ]
+    return {"why": reasons, "other_branches": why.other_branches}
 
 
 def _suite(result: SuiteResult) -> dict[str, Any]:
@@ -62,6 +72,7 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "transitions": result.transitions,
         "checked": result.checked,
         "refusals": sum(row.refusals_checked for row in result.coverage),
+        "internal": sum(row.internal for row in result.coverage),
         "drivers": result.drivers,
         "mismatches": [_mismatch(result, each) for each in result.mismatches],
         "coverage": [*map(_coverage, result.coverage)],
@@ -81,6 +92,7 @@ def _coverage(row: Coverage) -> dict[str, Any]:
         "not_exercised": row.unexercised,
         "undefined": row.undefined,
         "refusals": row.refusals_checked,
+        "internal": row.internal,
     }
 
 
@@ -109,6 +121,8 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
             {"path": each.path, "expected": _text(each.expected), "actual": _text(each.actual)}
             for each in mismatch.differences
         ],
+        **why_data(mismatch.why),
+        "if_internal": [*mismatch.if_internal],
         "traceback": mismatch.traceback,
         "count": mismatch.count,
         "repeat": wording.repeat_command(result, mismatch),
@@ -118,10 +132,13 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
 def _step(step: Step) -> dict[str, Any]:
     return {
         "action": step.action,
-        "args": [*map(value_data, step.args)],
+        "args": [*map(value_data, step.all_args)],
         "choices": {name: value_data(value) for name, value in step.choices},
         "disabled": step.disabled,
         "state": state_data(step.state),
+        **({} if step.result is None else {"result": to_plain(step.result)}),
+        **({"steps": [*map(_step, step.parts)]} if step.parts else {}),
+        **({"internal": True} if step.is_internal else {}),
     }
 
 

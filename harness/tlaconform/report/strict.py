@@ -17,7 +17,7 @@ def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
     """
     if not result.suite.strict or result.verdict != "agree":
         return
-    unchecked = [row for row in result.coverage if row.checked < row.total]
+    unchecked = [row for row in result.coverage if row.checked < row.total or row.is_never_taken]
     if only:  # the rows still count the others, and the rest of one that `NAME@DIGEST` narrows
         unchecked = [row for row in unchecked if row.name == only]
     is_whole_part = result.part and result.extent == "complete" and not unchecked
@@ -38,6 +38,8 @@ def _not_exhaustive(result: SuiteResult, unchecked: list[Coverage]) -> Tlaconfor
         why = "what the driver does not show may conceal a fault"
     elif result.extent == "complete" and not unchecked:
         why = f"{counted(_untried_refusals(result), 'refusal')} went unchecked"
+    elif result.extent == "complete" and all(row.checked == row.total for row in unchecked):
+        why = "the code never took some of its internal actions"
     elif result.extent == "complete":
         count = sum(row.total - row.checked for row in unchecked)
         why = f"{counted(count, wording.unit(result))} went unchecked"
@@ -65,4 +67,6 @@ def _remedy(result: SuiteResult) -> str:
         return "have state() give the variables on which the spec's steps depend"
     if any(row.unexercised for row in result.coverage):
         return "have the driver's methods take the spec's choices as parameters"
+    if any(row.is_never_taken for row in result.coverage):
+        return "leave out of `internal` what the code does not take by itself"
     return "give each action or operator listed its Python code"

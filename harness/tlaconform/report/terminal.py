@@ -5,14 +5,15 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 
-from tlaconform.checking.mismatch import INIT, Mismatch
+from tlaconform.checking.mismatch import INIT, Mismatch, differing
 from tlaconform.checking.results import SuiteResult, overall
 from tlaconform.report import wording
 from tlaconform.report.console import Console, complain
 from tlaconform.report.text import counted
-from tlaconform.statespace.calls import Valuation
+from tlaconform.report.why import why_lines
+from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
-from tlaconform.values.compare import differences
+from tlaconform.values.compare import for_reading
 from tlaconform.values.model import Fn, Value
 from tlaconform.values.show import show
 
@@ -84,14 +85,19 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
     sides += [f"code {mismatch.function}" if mismatch.function else ""]
     out.line(", ".join(filter(None, sides)), 2, wrap=False)
     if mismatch.initial is None and mismatch.args:
-        _print_long_arguments(out, mismatch)
+        _print_arguments(out, result, mismatch)
     _print_differences(out, mismatch)
     if mismatch.initial is None and mismatch.actual is None:
         out.line(f"spec: {wording.assignments(mismatch.allowed[0], _VALUE_WIDTH)}", 2)
+    for line in why_lines(mismatch.why):
+        text = line.lstrip()
+        out.line(text, 2 + len(line) - len(text))
     if mismatch.traceback:
         out.line(mismatch.traceback, 2, wrap=False)
     if mismatch.kind == "exception" and mismatch.trace and mismatch.trace[-1].disabled:
         out.line("The spec disables this call. If that is its refusal, add it to `rejects`.", 2)
+    for hint in wording.hints(result, mismatch):
+        out.line(hint, 2)
     if mismatch.initial is not None:
         _print_trace(out, mismatch, mismatch.initial)
     if spread := wording.spread(mismatch):
@@ -101,21 +107,23 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
 
 
 def _print_differences(out: Console, mismatch: Mismatch) -> None:
-    for each in mismatch.differences[:_DIFFERENCES_SHOWN]:
-        out.line(f"at {each.path}", 2, "bold")
+    found = for_reading(mismatch.differences)
+    for each in found[:_DIFFERENCES_SHOWN]:
+        inner = [e.path for e in mismatch.differences if e.sequence == each]
+        is_in_element = len(inner) == 1 and inner[0].partition(f"{each.path}[")[2][-1:] != "]"
+        out.line(f"at {each.path}" + (f", in {inner[0]}" if is_in_element else ""), 2, "bold")
         _print_sides(out, each.expected, each.actual)
-    if more := mismatch.differences[_DIFFERENCES_SHOWN:]:
+    if more := found[_DIFFERENCES_SHOWN:]:
         out.line(f"and {counted(len(more), 'more difference')}", 2)
-    if len(mismatch.allowed) > 1 and mismatch.kind == "state":
+    if len(mismatch.allowed) > 1 and mismatch.kind in ("state", "returned"):
         out.line("That is the closest of several allowed results. Others:", 2)
         for state in mismatch.allowed[1:]:
             out.line(_changes(mismatch.allowed[0], state), 4)
 
 
-def _print_long_arguments(out: Console, mismatch: Mismatch) -> None:
-    for number, arg in enumerate(mismatch.args, 1):
-        if arg is not None and show(arg, 80) != (text := show(arg, 4 * _VALUE_WIDTH)):
-            out.line(f"argument {number}: {text}", 2)
+def _print_arguments(out: Console, result: SuiteResult, mismatch: Mismatch) -> None:
+    for name, arg in wording.named_arguments(result, mismatch).items():
+        out.line(f"{name} = {show(arg, 4 * _VALUE_WIDTH)}", 2)
 
 
 def _print_sides(out: Console, expected: Value | None, actual: Value | None) -> None:
@@ -139,15 +147,25 @@ def _print_trace(out: Console, mismatch: Mismatch, state: Valuation) -> None:
     skipped = range(_STEPS_SHOWN // 4, len(steps) - 3 * _STEPS_SHOWN // 4)
     for index, step in enumerate(steps):
         if index not in skipped:
-            effect = "disabled" if step.disabled else _changes(state, step.state)
-            out.line(f"{index + 1}. {step.text(80)}: {effect}", 4)
+            _print_step(out, f"{index + 1}.", step, state)
         elif index == skipped.start:
             out.line(f"... {counted(len(skipped), 'step')}, in full under --json", 4)
         state = step.state
 
 
+def _print_step(out: Console, number: str, step: Step, before: Valuation) -> None:
+    """The internal steps of a call each get a line, before or after the call's own."""
+    for part in [*step.parts, *[step] * (step.disabled or not step.parts)]:
+        effect = "disabled" if part.disabled else _changes(before, part.state)
+        if part.result is not None:
+            effect = f"returns {show(part.result, 80)}; {effect}"
+        label = " " * len(number) + " internal" if part.is_internal else number
+        out.line(f"{label} {wording.step_text(part, 80)}: {effect}", 4)
+        before = part.state
+
+
 def _changes(before: Valuation, after: Valuation) -> str:
-    found = [each for name in after for each in differences(before[name], after[name], name)]
+    found = for_reading(differing(before, after))
     shown = [
         f"{each.path} is gone" if each.actual is None else f"{each.path} = {show(each.actual, 80)}"
         for each in found[:_CHANGES_SHOWN]
@@ -156,7 +174,9 @@ def _changes(before: Valuation, after: Valuation) -> str:
 
 
 def _coverage(result: SuiteResult) -> list[list[str]]:
-    rows = [row for row in result.coverage if row.total or row.refusals or row.undefined]
+    rows = [
+        row for row in result.coverage if row.total or row.refusals or row.undefined or row.internal
+    ]
     columns = {
         f"{wording.unit(result)}s": [row.total for row in rows],
         "checked": [row.checked for row in rows],
@@ -164,6 +184,7 @@ def _coverage(result: SuiteResult) -> list[list[str]]:
     for label, counts in (
         ("failed", [row.failed for row in rows]),
         ("refusals", [row.refusals_checked for row in rows]),
+        ("internal", [row.internal for row in rows]),
         ("undefined", [row.undefined for row in rows]),
     ):
         if any(counts):

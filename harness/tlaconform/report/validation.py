@@ -7,10 +7,12 @@ from typing import Any
 
 from tlaconform.checking.mismatch import Alternative, Mismatch
 from tlaconform.errors import TlaconformError
-from tlaconform.report.data import state_data, value_data
+from tlaconform.report.data import state_data, value_data, why_data
 from tlaconform.report.text import counted, printable
+from tlaconform.report.why import why_lines
 from tlaconform.statespace.calls import Call, Step, call_text
 from tlaconform.validation.logs import Validation
+from tlaconform.values.compare import for_reading
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
 
@@ -47,10 +49,11 @@ def _failure(log: str, failure: Mismatch) -> Iterator[str]:
     yield from _listed(
         [
             f"{each.path}: the log has {_shown(each.actual)}, the spec {_shown(each.expected)}"
-            for each in failure.differences
+            for each in for_reading(failure.differences)
         ],
         "  ",
     )
+    yield from (f"  {line}" for line in why_lines(failure.why))
     if failure.candidates:
         count = len(failure.candidates)
         yield "  the state before" + (f", one of {count:,} that fit the log:" if count > 1 else ":")
@@ -123,6 +126,7 @@ def _failure_data(failure: Mismatch) -> dict[str, Any]:
             }
             for each in failure.differences
         ],
+        **why_data(failure.why),
         "before": [*map(state_data, failure.candidates[:_STORED])],
         "allowed_count": len(failure.alternatives),
         "allowed": [

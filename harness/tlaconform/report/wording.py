@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tlaconform.checking.mismatch import MEANINGS, Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult
+from tlaconform.drivers.results import PYTHON_NONE
 from tlaconform.report.text import counted
-from tlaconform.statespace.calls import STUTTER, Valuation, call_text
+from tlaconform.statespace.calls import STUTTER, Step, Valuation, call_text
+from tlaconform.statespace.declarations import INTERNAL
 from tlaconform.statespace.graph import Graph
+from tlaconform.traces.evaluation import Evaluation
+from tlaconform.values.model import ModelValue
 from tlaconform.values.show import show
 
 _EXTENTS = {
@@ -48,7 +53,13 @@ def verdict_line(result: SuiteResult) -> str:
         refusals = sum(each.refusals_checked for each in result.coverage)
         parts += [counted(result.states, "state")]
         drivers = 0 if result.restores else result.drivers
-        counts = {"refusal": refusals, "walk": result.walks, "driver": drivers}
+        internal = sum(each.internal for each in result.coverage)
+        counts = {
+            "internal step": internal,
+            "refusal": refusals,
+            "walk": result.walks,
+            "driver": drivers,
+        }
         parts += [counted(count, noun) for noun, count in counts.items() if count]
     else:
         parts += [counted(sum(bool(each.checked) for each in result.coverage), "operator")]
@@ -68,6 +79,35 @@ def failing_call(mismatch: Mismatch) -> str:
         else None
     )
     return failing.text(80) if failing else call_text(mismatch.action, mismatch.args, 80)
+
+
+def step_text(step: Step, limit: int) -> str:
+    """A step, with the arguments that the code is taken to have chosen."""
+    if step.all_args == step.args:
+        return step.text(limit)
+    return f"{step.text(limit)} as {call_text(step.action, step.all_args, limit)}"
+
+
+def named_arguments(result: SuiteResult, mismatch: Mismatch) -> Valuation:
+    """The arguments of an operator's failing case, by the names of its parameters."""
+    operators = result.behaviour.operators if isinstance(result.behaviour, Evaluation) else []
+    params = next((each.params for each in operators if each.name == mismatch.action), ())
+    pairs = zip(params, mismatch.args, strict=False)
+    return {name: arg for (name, _), arg in pairs if arg is not None}
+
+
+def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
+    """What may be wrong with the driver, if the code is right."""
+    if names := mismatch.if_internal:
+        listed = ", ".join(map(json.dumps, names))
+        yield (
+            f"The spec allows this if the code takes {' and '.join(names)} by itself."
+            f" If it does, tell the driver: internal = {{{listed}}}."
+        )
+    for each in mismatch.differences:
+        if each.actual == PYTHON_NONE and isinstance(each.expected, str | ModelValue):
+            yield f"If None stands for {show(each.expected, 80)}, say so with --none."
+            return
 
 
 def spread(mismatch: Mismatch) -> str:
@@ -107,6 +147,7 @@ def row_gaps(row: Coverage) -> list[str]:
     gaps = [row.gap, *(f"{count:,} {what}" for what, count in counts.items() if count > 0)]
     if (refusals := row.refusals - row.refusals_checked) > 0:
         gaps.append(counted(refusals, "refusal"))
+    gaps.append("internal, and never taken" * row.is_never_taken)
     gaps.append(row.untried and f"refusals: {row.untried}")
     return [*filter(None, gaps)]
 
@@ -124,7 +165,12 @@ def limits(result: SuiteResult) -> Iterator[str]:
     if result.part:
         yield f"all that is outside this part of the run ({result.part})"
     if result.hidden:
-        yield f"variables that state() leaves out: {', '.join(result.hidden)}"
+        how = (
+            "that state() leaves out"
+            if "state" in result.methods
+            else "of a driver without state()"
+        )
+        yield f"variables {how}: {', '.join(result.hidden)}"
     if result.suite.ignore:
         yield f"ignored paths: {', '.join(result.suite.ignore)}"
 
@@ -135,6 +181,11 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
     yield from limits(result)
     if result.unimplemented:
         yield f"still unimplemented: {', '.join(result.unimplemented)}"
+    if result.uncompared:
+        yield (
+            f"what these methods return: {', '.join(result.uncompared)};"
+            " the driver's `returns` would compare that"
+        )
     if result.uncalled:
         yield f"functions for operators that this run does not call: {', '.join(result.uncalled)}"
     for gap, label in _GAPS.items():
@@ -161,10 +212,17 @@ def _shortfalls(result: SuiteResult) -> Iterator[str]:
     for call, changes in result.unexercised:
         yield f"not exercised: {call} giving {assignments(changes, 80) or 'no change'}"
     yield from uncertainties(result)
+    yield from never_taken(row.name for row in rows if row.is_never_taken)
     left = [(r.name, r.unreached) for r in rows if not r.gap]
     yield from _by_name(left, noun, "unchecked, as the run did not get there")
     left = [(row.name, row.refusals - row.refusals_checked) for row in rows]
     yield from _by_name(left, "refusal", "unchecked")
+
+
+def never_taken(actions: Iterable[str]) -> Iterator[str]:
+    """The line for these internal actions, if there are any."""
+    if names := ", ".join(actions):
+        yield f"internal actions that the code never took, as far as it showed: {names}"
 
 
 def uncertainties(result: SuiteResult) -> Iterator[str]:
@@ -174,7 +232,13 @@ def uncertainties(result: SuiteResult) -> Iterator[str]:
             f"results of {', '.join(result.unjudged)} that fit no explored state: they may be"
             " faults, but the code may also be in a state that TLC did not explore"
         )
-    if result.doubtful:
+    if result.doubtful and any(each.member == INTERNAL for each in result.declarations):
+        yield (
+            f"failures in or after {', '.join(result.doubtful)}: they may be faults, but the call"
+            " may also have been disabled, as the code need take no internal step; to decide them,"
+            " give the driver `rejects`"
+        )
+    elif result.doubtful:
         yield (
             f"failures in or after {', '.join(result.doubtful)}: they may be faults, but a hidden"
             " variable may also have disabled the call; to decide them, give the driver `rejects`"

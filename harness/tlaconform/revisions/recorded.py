@@ -49,7 +49,7 @@ def stamp(behaviour: Behaviour, model: Model, trace: Path) -> None:
     fingerprints[_ORDER + modules] = _order_digest(meanings)
     behaviour.origin = replace(
         behaviour.origin,
-        recipe=tuple(_recipe(model.settings, trace.parent)),
+        recipe=(*_recipe(model.settings, trace.parent), *_declaring_words(behaviour.origin)),
         fingerprints=dict(sorted(fingerprints.items())),
     )
 
@@ -157,7 +157,7 @@ def _renewal(origin: Origin, trace: Path, settings: Settings, suite: Suite | Non
     if suite and suite.settings and suite.trace and suite.trace.resolve() == trace.resolve():
         words = [suite.name]
     else:
-        words = [*_recipe(settings, Path()), "-o", str(trace)]
+        words = [*_recipe(settings, Path()), *_declaring_words(origin), "-o", str(trace)]
     files = (file for file in settings.modules if isinstance(file, Path))
     given = {name: str(file) for file in files for name in by_name([file])}
     for key in origin.fingerprints:
@@ -192,6 +192,13 @@ def _recipe(settings: Settings, folder: Path) -> Iterator[str]:
     for option, number in numbers:
         if number:
             yield from (option, str(number))
+
+
+def _declaring_words(origin: Origin) -> Iterator[str]:
+    """The options for the step expressions whose values a trace holds."""
+    for option, expressions in ("--returns", origin.returns), ("--internal", origin.conditions):
+        for action, text in expressions.items():
+            yield from (option, f"{action}={text}")
 
 
 def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:

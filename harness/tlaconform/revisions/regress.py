@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from tlaconform.checking.check import Options, check_behaviour, check_suite
+from tlaconform.checking.check import Options, check_against, check_behaviour, check_suite
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
+from tlaconform.explore.states import explore_states
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import PROJECT_FILE, Suite, read_suites
@@ -22,6 +24,8 @@ from tlaconform.revisions.replaying import check_trace
 from tlaconform.revisions.results import Comparison, Diff, Regression
 from tlaconform.revisions.runs import ComparedSuite, ModelRun, compare_runs, run_model
 from tlaconform.revisions.sources import load_modules, moved
+from tlaconform.statespace.declarations import Declarations
+from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import load_trace, read_trace_text
 
@@ -139,7 +143,11 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
         return []
     if not compared.old.behaviour:
         return _touched(compared, result)
-    before = check_behaviour(compared.suite, compared.old.behaviour, options)
+    if compared.old.subjects and any(each.text for each in result.declarations):
+        old_graph = partial(_graph_with, compared.old.subjects.model)
+        before = check_against(compared.suite, old_graph, options)
+    else:
+        before = check_behaviour(compared.suite, compared.old.behaviour, options)
     if before.interrupted:
         raise KeyboardInterrupt
     if before.errors:  # such as a driver that already shows a new variable
@@ -151,6 +159,10 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
         if _failure_key(each) not in counts
         or (each.action in compared.differing and each.count > counts[_failure_key(each)])
     ]
+
+
+def _graph_with(model: Model, declarations: Declarations) -> Graph:
+    return explore_states(model, refusals=True, declarations=declarations)
 
 
 def _touched(compared: ComparedSuite, result: SuiteResult) -> list[Mismatch]:

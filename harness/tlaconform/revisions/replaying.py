@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from tlaconform.checking.check import Options, check_behaviour
+from tlaconform.checking.check import Options, check_against, check_behaviour
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.revisions.recorded import staleness
-from tlaconform.validation.recorded import load_recorded
+from tlaconform.traces.foreign.assembly import as_recorded
+from tlaconform.traces.foreign.formats import read_any_trace
+from tlaconform.traces.foreign.recording import Recording
 
 
 def check_trace(suite: Suite, trace: Path, options: Options) -> SuiteResult:
     """The suite's spec, if it has one, fills in what another tool's trace lacks."""
     try:
-        behaviour = load_recorded(trace, suite.settings)
+        found = read_any_trace(trace)
+        if isinstance(found, Recording) and suite.settings:
+            from tlaconform.validation.recover import recover  # it needs the parser
+
+            return check_against(suite, partial(recover, found, suite.settings), options)
+        behaviour = as_recorded(found) if isinstance(found, Recording) else found
     except TlaconformError as error:
         return SuiteResult(suite=suite, errors=[error])
     result = check_behaviour(suite, behaviour, options)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -32,6 +32,10 @@ class Call(NamedTuple):
     """It changes nothing, so the code needs no method for it."""
     below: int = 0
     """How many frames at the end of the chain are inside the action."""
+    results: tuple[tuple[str, Value], ...] = ()
+    """For each definition in the chain that `returns` names, the value of its expression."""
+    conditions: tuple[str, ...] = ()
+    """The definitions in the chain whose condition under `internal` holds on this step."""
 
     @property
     def action(self) -> Frame:
@@ -41,6 +45,14 @@ class Call(NamedTuple):
     def names(self) -> tuple[str, ...]:
         """The names of the definitions in its chain."""
         return tuple(frame.name for frame in self.frames)
+
+    def result(self, name: str, declared: Container[str]) -> Value | None:
+        """What the method for a definition must return, if `returns` has the `declared` names."""
+        return dict(self.results).get(self.result_owner(name, declared) or "")
+
+    def result_owner(self, name: str, declared: Container[str]) -> str | None:
+        """Whose result that is: the definition's own, or else the innermost one in the chain."""
+        return next((each for each in (name, *self.names[::-1]) if each in declared), None)
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,8 @@ class Action:
     """The names of the choices that its calls may hold."""
     is_chosen: bool = False
     """The user has named it as an action, so its method takes all its steps."""
+    branch: tuple[int, int] | None = field(default=None, compare=False)
+    """For a branch without a definition of its own, its span in the module. No trace holds it."""
 
 
 Valuation = dict[str, Value]
@@ -84,6 +98,21 @@ class Step:
     """The spec disables this call, so the code must refuse it."""
     state: Valuation = field(default_factory=dict)
     """The spec's state after the step."""
+    given: Arguments = ()
+    """What the method gets by position. The code chooses the other arguments itself."""
+    call: Call | None = None
+    """What the spec does on this step, with the arguments and choices that are left to the code."""
+    result: Value | None = None
+    """What the method must return, if `returns` says."""
+    is_internal: bool = False
+    parts: tuple[Step, ...] = ()
+    """If the call took internal steps, all its steps of the spec in order, with its own."""
+
+    @property
+    def all_args(self) -> Arguments:
+        """The arguments, with those that the code is taken to have chosen."""
+        frames = reversed(self.call.frames if self.call else ())
+        return next((each.args for each in frames if each.name == self.action), self.args)
 
     def text(self, limit: int | None = None) -> str:
         chosen = (f"{name} = {show(v, limit)}" for name, v in self.choices if v is not None)

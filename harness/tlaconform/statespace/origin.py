@@ -20,3 +20,7 @@ class Origin:
     """The arguments of `tlaconform trace` that record it, with paths from the trace's folder."""
     fingerprints: dict[str, str] = field(default_factory=dict)
     """For each file that it was recorded from, a hash of what the file says."""
+    returns: dict[str, str] = field(default_factory=dict)
+    """By action, the expression that TLC evaluated for the `results` of the calls."""
+    conditions: dict[str, str] = field(default_factory=dict)
+    """The same for their `conditions`."""

@@ -156,8 +156,15 @@ class DriverSkeleton:
 
 _DRIVER = """Makes the code under test take the actions of the spec. Each path gets a new one.
 
-To check that the code refuses what the spec disables, name its exceptions in a class
-attribute: `rejects = (ValueError,)`."""
+Three class attributes are optional, and are shown here with example values:
+
+- `rejects = (ValueError,)` checks that the code refuses what the spec disables.
+- `returns = {"Get": "Head(items)"}` checks what a method returns, against TLA+. With it,
+  `state()` may be left out.
+- `internal = {"BecomeLeader"}` names steps that the code takes by itself, inside other calls.
+  They need no method.
+
+If the code chooses an argument of an action itself, leave that parameter out."""
 _STATE = "The code's state as the spec's variables. One that is left out is not compared."
 
 

@@ -15,6 +15,8 @@ from tlaconform.project.suite import PROJECT_FILE
 from tlaconform.stubs.scaffold import Scaffold
 
 _FOLDERS = ("modules", "python_impl")
+_LIBRARIES = {"election": ["pysyncobj==0.3.17"]}
+"""What an example needs besides tlaconform. The extra `examples` has the same."""
 _LIMIT = 16 * MEGABYTE
 
 
@@ -36,6 +38,10 @@ def start_example(name: str) -> Scaffold:
         if suite not in present:
             scaffold.add_suite(suite, {key: each for key, each in keys.items() if key != "trace"})
     scaffold.add_tests(name, examples[name])
+    scaffold.next_steps += [
+        f"install the library that it checks: pip install {each}"
+        for each in _LIBRARIES.get(name, ())
+    ]
     scaffold.next_steps += [
         "run `tlaconform check`, or `pytest`",
         f"change a rule in {Path(_FOLDERS[1], name)} and run it again",

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import libcst as cst
 
+from tlaconform.drivers.members import ALWAYS, assigned_values
+from tlaconform.drivers.naming import method_names
+from tlaconform.statespace.declarations import INTERNAL, RETURNS
 from tlaconform.stubs import docstrings, marks
 from tlaconform.stubs.entries import FileEntry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names
@@ -132,19 +136,21 @@ class StubMerger:
         if entry.block is None or not isinstance(entry.node, cst.ClassDef):
             return entry
         # A stub would hide a method that the class inherits.
-        bound = self._inherited(entry.node)
+        members = [*self._members(entry.node)]
+        bound = bound_names(members) | _declared_needless(members)
         methods = self.merge(entries_of(entry.block.body), stub.methods, bound, depth + 1)
         return entry.with_block([line for each in methods for line in each.statements])
 
-    def _inherited(self, node: cst.ClassDef, seen: tuple[cst.ClassDef, ...] = ()) -> set[str]:
-        """The names in a class, and in those of its bases that this file defines."""
+    def _members(
+        self, node: cst.ClassDef, seen: tuple[cst.ClassDef, ...] = ()
+    ) -> Iterator[ast.stmt]:
+        """The statements in a class, and in those of its bases that this file defines."""
         tree = ast.parse(code_of(node)).body[0]
-        names = bound_names(tree.body if isinstance(tree, ast.ClassDef) else [])
+        yield from tree.body if isinstance(tree, ast.ClassDef) else []
         bases = {code_of(each.value) for each in node.bases}
         for each in self._module.body:
             if isinstance(each, cst.ClassDef) and each.name.value in bases and each not in seen:
-                names |= self._inherited(each, (*seen, each))
-        return names
+                yield from self._members(each, (*seen, each))
 
     def _left_over(self, entry: FileEntry) -> FileEntry:
         """Mark a definition that the spec has lost. A type stays, as the user may need it."""
@@ -176,6 +182,19 @@ class StubMerger:
         return entries_of(cst.parse_module(stub.source).body)[0]
 
 
+def _declared_needless(members: list[ast.stmt]) -> set[str]:
+    """The methods that a driver can do without, given its `returns` and its `internal`."""
+    needless = {"state"} if any(assigned_values(members, RETURNS)) else set()
+    for value in assigned_values(members, INTERNAL):
+        with suppress(ValueError, TypeError):  # it is no literal
+            declared = ast.literal_eval(value)
+            names = [declared] if isinstance(declared, str) else declared
+            conditions = declared if isinstance(declared, dict) else {}
+            always = (each for each in names if conditions.get(each) in ALWAYS)
+            needless.update(method for each in always for method in method_names(each))
+    return needless
+
+
 def _marked_as_other_kind(entry: FileEntry, stub: Stub) -> FileEntry:
     """Mark where a constant has become a function, or the reverse, and no longer fits."""
     if isinstance(entry.node, cst.FunctionDef):
@@ -202,15 +221,16 @@ def _find_driver(entries: list[FileEntry], stub: Stub) -> int | None:
     for at, entry in enumerate(entries):
         body = entry.block.body if entry.block and isinstance(entry.node, cst.ClassDef) else ()
         methods = {each.name: each for each in entries_of(body)}
-        if "state" in methods and (methods["state"].stamp or "Driver" in entry.name):
+        shows = methods.get("state") or methods.get(RETURNS)
+        if shows and (shows.stamp or "Driver" in entry.name):
             return at
-        if "state" in methods and not actions.isdisjoint(methods):
+        if shows and not actions.isdisjoint(methods):
             likely.append(at)
     return likely[0] if len(likely) == 1 else None
 
 
 def _can_be_called(entry: FileEntry, stub: Stub) -> bool:
-    """Whether the function takes as many arguments by position as the spec gives."""
+    """Whether the function takes the spec's arguments. A method may leave some to the code."""
     own, new = (ast.parse(code).body[0] for code in (code_of(entry.node), stub.source))
     if stub.name == "__init__" or not isinstance(own, ast.FunctionDef | ast.AsyncFunctionDef):
         return True
@@ -220,7 +240,9 @@ def _can_be_called(entry: FileEntry, stub: Stub) -> bool:
     choices = {each.arg for each in wanted.kwonlyargs}
     most = sum(each.arg not in choices for each in (*own.args.posonlyargs, *own.args.args))
     least = most - len(own.args.defaults)
-    return least <= len(wanted.args) and (len(wanted.args) <= most or own.args.vararg is not None)
+    is_method = any(each.arg == "self" for each in wanted.args[:1])
+    takes_all = len(wanted.args) <= most or own.args.vararg is not None
+    return least <= len(wanted.args) and (takes_all or is_method)
 
 
 def _excerpt(stub: Stub) -> str:

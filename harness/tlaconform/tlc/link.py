@@ -10,6 +10,9 @@ word and numbers, and its answer is a line of JSON:
 | `steps STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those with these labels |
 | `search LIMIT` | `Steps` of the next few states of a breadth-first search |
 | `evaluate NAME STATE STATE ARGUMENTS...` | The value of a definition for each list of arguments |
+| `body NAME ARGUMENTS` | A description of the body of a definition, which is a *part* |
+| `operands PART VALUES`, `opened PART` | The same of the parts inside a part; see `why/parts.py` |
+| `value PART STATE STATE` | The value of a part. Each state is some variables and their values. |
 | `restart` | Nothing, once all is forgotten and `load` may come again; or else the JVM ends |
 
 Values and states go by numbers. Each answer brings those that are new, so each crosses only once.
@@ -175,6 +178,11 @@ class Link:
         words = self.values.encode_lists([before, after, *cases])
         numbers = self._ask(f"evaluate{'!' * must_succeed} {name}", words)
         return [None if number < 0 else self.values[number] for number in numbers]
+
+    def ask_about_part(
+        self, word: str, numbers: list[int], lists: Iterable[Sequence[Value]]
+    ) -> Any:
+        return self._ask(word, [*numbers, *self.values.encode_lists(lists)])
 
     def _ask(self, word: str, numbers: Iterable[int] = ()) -> Any:
         self._send(" ".join([word, *map(str, numbers)]))

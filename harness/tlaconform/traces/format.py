@@ -21,7 +21,8 @@ from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.model import Value
 from tlaconform.values.table import Table, load_table
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds the values of step expressions. A trace without any is written as format 1."""
 MAX_TRACE_BYTES = 2048 * MEGABYTE
 
 Behaviour = Graph | Evaluation
@@ -56,10 +57,14 @@ def dump_trace(behaviour: Behaviour) -> str:
     def add(value: Value | None) -> int | None:
         return None if value is None else table.add(value)
 
+    origin = asdict(behaviour.origin)
+    has_expressions = origin["returns"] or origin["conditions"]
+    if not has_expressions:
+        del origin["returns"], origin["conditions"]
     document: dict[str, Any] = {
         "type": "tlaconform-trace",
-        "format": FORMAT,
-        "origin": asdict(behaviour.origin),
+        "format": FORMAT if has_expressions else 1,
+        "origin": origin,
         "constants": {name: add(value) for name, value in behaviour.constants.items()},
     }
     if isinstance(behaviour, Graph):
@@ -85,6 +90,8 @@ def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> di
                 "choices": {name: add(value) for name, value in call.choices},
                 "optional": call.optional,
                 **({"below": call.below} if call.below else {}),
+                **({"results": {n: add(v) for n, v in call.results}} if call.results else {}),
+                **({"conditions": call.conditions} if call.conditions else {}),
             }
             for call in graph.calls
         ],
@@ -101,7 +108,9 @@ def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> di
 
 
 def _action_fields(action: Action) -> dict[str, Any]:
-    return {key: each for key, each in asdict(action).items() if each or key != "is_chosen"}
+    fields = asdict(action)
+    del fields["branch"]
+    return {key: each for key, each in fields.items() if each or key != "is_chosen"}
 
 
 def load_trace(name: str, text: str) -> Behaviour:
@@ -113,9 +122,9 @@ def load_trace(name: str, text: str) -> Behaviour:
         raise _damaged(name, "it nests too deeply, or holds too long a number") from None
     try:
         version = _typed(document["format"], int)
-        if version != FORMAT:
+        if not 1 <= version <= FORMAT:
             raise TlaconformError(
-                f"the trace has format {version}, and this tlaconform reads format {FORMAT}",
+                f"the trace has format {version}, and this tlaconform reads format 1 to {FORMAT}",
                 location=Location(name),
                 fix="upgrade tlaconform",
             )
@@ -139,6 +148,10 @@ def _typed(item: object, kind: type[_T]) -> _T:
 
 def _texts(items: object) -> tuple[str, ...]:
     return tuple(_typed(item, str) for item in _typed(items, list))
+
+
+def _texts_by_name(items: dict[str, object]) -> dict[str, str]:
+    return {name: _typed(each, str) for name, each in items.items()}
 
 
 def _indices(items: Iterable[int], count: int, what: str) -> array[int]:
@@ -171,7 +184,9 @@ class _TraceLoader:
             stored["extent"],
             _texts(stored["notices"]),
             _texts(stored["recipe"]),
-            {name: _typed(each, str) for name, each in stored["fingerprints"].items()},
+            _texts_by_name(stored["fingerprints"]),
+            _texts_by_name(stored.get("returns", {})),
+            _texts_by_name(stored.get("conditions", {})),
         )
         constants = {name: self.value(each) for name, each in self.document["constants"].items()}
         if "operators" in self.document:
@@ -199,7 +214,9 @@ class _TraceLoader:
         below = _typed(stored.get("below", 0), int)
         if not 0 <= below < len(frames):
             raise ValueError("a call's action is not in its chain")
-        return Call(frames, choices, _typed(stored["optional"], bool), below)
+        results = tuple((name, self.value(at)) for name, at in stored.get("results", {}).items())
+        conditions = _texts(stored.get("conditions", []))
+        return Call(frames, choices, _typed(stored["optional"], bool), below, results, conditions)
 
     def graph(self, graph: Graph) -> Graph:
         document = self.document

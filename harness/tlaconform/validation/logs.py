@@ -17,12 +17,13 @@ from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace, live_space
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
-from tlaconform.statespace.calls import Call, Frame, Step
+from tlaconform.statespace.calls import Call, Frame, Step, Valuation
 from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.log import read_log
 from tlaconform.traces.foreign.loose import likeliest
 from tlaconform.validation.names import Line, LoggedCall, resolve
 from tlaconform.validation.rules import STUTTERING, RecordedRules
+from tlaconform.why.explain import Question, explain
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +65,8 @@ def validate_log(path: Path, settings: Settings, *, none: str | None = None) -> 
             location=mismatch.location,
             fix="let the spec choose with \\E, so that TLC follows every outcome",
         )
+    if mismatch:
+        mismatch = replace(mismatch, why=explain(model, [follower.question])[0])
     notices = [*space.origin.notices, *follower.notices]
     if log.other_keys:
         notices.append(f"these keys are not checked: {', '.join(sorted(log.other_keys))[:200]}")
@@ -122,6 +125,8 @@ class _LogFollower:
     def __init__(self, file: str, rules: _LogRules) -> None:
         self._file, self._rules, self._space = file, rules, rules.space
         self.notices: list[str] = []
+        self.question: Question | None = None
+        """What is to be explained about the mismatch."""
 
     def first_mismatch(self, lines: Sequence[Line]) -> Mismatch | None:
         """Follow the lines, of which the first is the initial state, for as long as they fit."""
@@ -129,6 +134,7 @@ class _LogFollower:
         tracker = Tracker(self._rules, self._rules.fitting(start.state, space.initial))
         if not tracker.candidates:
             initial = [Alternative(None, space.valuation(state)) for state in space.initial]
+            self._ask_why(start, [(None, each.state) for each in initial])
             return self._mismatch("init", start, (), initial, [])
         for line in lines[1:]:
             try:
@@ -139,10 +145,31 @@ class _LogFollower:
                     error.fix = "raise --timeout"
                 raise
             if judgement.kind:
+                self._ask_why_not(line, tracker.candidates[0], judgement.allowed)
                 results = [*self._alternatives(judgement.allowed)]
                 others = self._other_steps(tracker.candidates, line.call)
                 return self._mismatch(judgement.kind, line, tracker.candidates, results, others)
         return None
+
+    def _ask_why_not(self, line: Line, state: int, allowed: Sequence[Edge]) -> None:
+        space, rules = self._space, self._rules
+        edges = [edge for edge in allowed if rules.call_of(edge) != STUTTERING]
+        if line.call and not edges:
+            step = replace(self._as_logged(line.call), disabled=True)
+            self.question = Question(step, space.valuation(state))
+        self._ask_why(line, [(edge, space.valuation(edge.target)) for edge in edges])
+
+    def _ask_why(self, line: Line, results: Sequence[tuple[Edge | None, Valuation]]) -> None:
+        """Ask about the result that is nearest to the line. An initial state has no edge."""
+        matcher = self._rules.matcher
+        compared = ((matcher.nearest(line.state, [after]), edge, after) for edge, after in results)
+        for found, edge, after in sorted(compared, key=lambda each: len(each[0]))[:1]:
+            step, before = None, after
+            if edge:
+                call, before = self._rules.call_of(edge), self._space.valuation(edge.source)
+                step = Step(*call.action, state=after, call=call)
+            actual = {name: matcher.read(each, after[name]) for name, each in line.state.items()}
+            self.question = Question(step, before, next(iter(found), None), actual)
 
     def _other_steps(self, states: Sequence[int], logged: LoggedCall | None) -> list[Alternative]:
         try:

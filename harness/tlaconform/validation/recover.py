@@ -14,6 +14,7 @@ from tlaconform.explore.live import LiveSpace, live_space
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.statespace.calls import STUTTER, Call, Frame
+from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent, Origin
 from tlaconform.traces.foreign.assembly import Assembly
@@ -28,13 +29,14 @@ _MERGING = ("SYMMETRY", "VIEW")
 """With these, a step in a dump may end in a state that only stands for its true result."""
 
 
-def recover(recording: Recording, settings: Settings) -> Graph:
+def recover(recording: Recording, settings: Settings, declarations: Declarations = ()) -> Graph:
     """The graph of the recorded states, with every result that the recorded calls may have."""
     model = Model(replace(settings, cases=None))
-    machine = Machine(model)
+    machine = Machine(model, declarations=declarations)
     recording = _in_specs_variables(recording, model)
     with live_space(machine) as space:
-        return _Recovery(recording, model, _TraceRules(space)).graph()
+        declared = {each.action for each in machine.declarations}
+        return _Recovery(recording, model, _TraceRules(space), declared).graph()
 
 
 def _in_specs_variables(recording: Recording, model: Model) -> Recording:
@@ -90,8 +92,12 @@ class _TraceRules(RecordedRules[RecordedStep]):
 class _Recovery:
     """Pairs the states of the file, its nodes, with those of the spec that they can be."""
 
-    def __init__(self, recording: Recording, model: Model, rules: _TraceRules) -> None:
+    def __init__(
+        self, recording: Recording, model: Model, rules: _TraceRules, declared: set[str]
+    ) -> None:
         self._recording, self._model = recording, model
+        self._declared = declared
+        """The actions that the driver speaks of, which the graph must know even if none occurs."""
         self._rules, self._space = rules, rules.space
         self._states: dict[int, dict[int, None]] = defaultdict(dict)
         """By node, the states that it can be."""
@@ -115,7 +121,9 @@ class _Recovery:
         walks = self._walks()
         taken = self._taken()
         extent: Extent = "complete" if recording.is_graph and self._is_whole(taken) else "sampled"
-        origin = Origin(model.spec.root.name, recording.tool, extent, tuple(notices))
+        origin = replace(
+            self._space.origin, tool=recording.tool, extent=extent, notices=tuple(notices)
+        )
         return self._assemble(origin, taken, walks)
 
     def _pair(self) -> None:
@@ -211,6 +219,7 @@ class _Recovery:
             states = [start, *(target for _, target in real)]
             assembly.walk([*map(number, states)], [call for call, _ in real])
         named = {frame.name for call in graph.calls for frame in call.frames}
+        named |= self._declared
         graph.actions = {name: each for name, each in self._space.actions.items() if name in named}
         return assembly.finish()
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Generic, TypeVar
+from typing import TypeVar
 
+from tlaconform.checking.tracker import Rules
 from tlaconform.explore.live import LiveSpace
 from tlaconform.statespace.calls import STUTTER, Call, Frame
 from tlaconform.statespace.space import Edge
@@ -19,7 +20,7 @@ _Recorded = TypeVar("_Recorded")
 _NOT_IN_NEXT = -1
 
 
-class RecordedRules(ABC, Generic[_Recorded]):
+class RecordedRules(Rules[_Recorded], ABC):
     """The tracker's rules for a log or a trace. Every recorded step did happen, so none is refused.
 
     The state of an observation is a mapping from some variables to their values as JSON holds them.

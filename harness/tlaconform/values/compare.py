@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from tlaconform.values.model import Fn, Value, entries
 from tlaconform.values.show import is_field, show_step, size, sort_key
 
 _READABLE_SIZE = 30
-"""Sequences of different lengths are shown whole up to this size."""
+"""Sequences are shown whole up to this size."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,15 +22,26 @@ class Difference:
     """The path with `[*]` for each key that is not a field, to group like differences."""
     expected: Value | None
     actual: Value | None
+    name: str = field(default="", compare=False)
+    """The variable, or whatever else the two whole values are of."""
+    keys: tuple[Value, ...] = field(default=(), compare=False)
+    """The keys that lead from there to this place."""
+    sequence: Difference | None = field(default=None, compare=False)
+    """The short sequence that this place is in. A reader takes that in best as a whole."""
 
 
-def differences(expected: Value, actual: Value, root: str = "") -> list[Difference]:
+def differences(expected: Value, actual: Value, root: str = "", name: str = "") -> list[Difference]:
     """The innermost places that differ, in the order of their keys; none if the two are equal.
 
     Sets, and values of different kinds, differ as a whole. So do short sequences of different
     lengths, since one missing element shifts all the rest; long ones differ where they first part.
     """
-    return list(_walk(expected, actual, root, root))
+    return list(_walk(Difference(root, root, expected, actual, name or root)))
+
+
+def for_reading(found: Iterable[Difference]) -> list[Difference]:
+    """The same differences, with each short sequence once in place of its elements."""
+    return [*dict.fromkeys(each.sequence or each for each in found)]
 
 
 def resembles(written: Value, actual: Value) -> bool:
@@ -44,27 +55,33 @@ def resembles(written: Value, actual: Value) -> bool:
     return written == actual
 
 
-def _walk(
-    expected: Value | None, actual: Value | None, path: str, pattern: str
-) -> Iterator[Difference]:
+def _walk(place: Difference) -> Iterator[Difference]:
+    expected, actual = place.expected, place.actual
     if expected == actual:
         return
     if not (isinstance(expected, tuple | Fn) and isinstance(actual, tuple | Fn)):
-        yield Difference(path, pattern, expected, actual)
+        yield place
         return
     left, right = dict(entries(expected)), dict(entries(actual))
     keys = [key for key in left.keys() | right.keys() if left.get(key) != right.get(key)]
     keys.sort(key=sort_key)
-    if isinstance(expected, tuple) and isinstance(actual, tuple) and len(left) != len(right):
-        if max(size(expected), size(actual)) <= _READABLE_SIZE:
-            yield Difference(path, pattern, expected, actual)
-        else:
-            first = keys[0]
-            yield Difference(path + show_step(first), pattern, left.get(first), right.get(first))
+    are_sequences = isinstance(expected, tuple) and isinstance(actual, tuple)
+    is_short = are_sequences and max(size(expected), size(actual)) <= _READABLE_SIZE
+    sequence = place.sequence or (place if is_short else None)
+
+    def inside(key: Value, step: str, general: str) -> Difference:
+        path, pattern, values = (
+            place.path + step,
+            place.pattern + general,
+            (left.get(key), right.get(key)),
+        )
+        return Difference(path, pattern, *values, place.name, (*place.keys, key), sequence)
+
+    if are_sequences and len(left) != len(right):
+        yield place if is_short else inside(keys[0], show_step(keys[0]), "")
     elif type(expected) is not type(actual) and left and right and left.keys().isdisjoint(right):
-        yield Difference(path, pattern, expected, actual)
+        yield place
     else:
         for key in keys:
-            step = show_step(key) if path else show_step(key).removeprefix(".")
-            general = step if is_field(key) else "[*]"
-            yield from _walk(left.get(key), right.get(key), path + step, pattern + general)
+            step = show_step(key) if place.path else show_step(key).removeprefix(".")
+            yield from _walk(inside(key, step, step if is_field(key) else "[*]"))

@@ -19,8 +19,8 @@ from tlaconform.checking.results import SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import MEGABYTE
 from tlaconform.mutation.results import STATUSES, MutationResult
-from tlaconform.report import revisions, wording
-from tlaconform.report.html import drawing, marks, steps, tables
+from tlaconform.report import revisions, why, wording
+from tlaconform.report.html import drawing, marks, rules, steps, tables
 from tlaconform.report.html.graph import part_to_draw
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.sources import Sources
@@ -117,7 +117,9 @@ def _environment() -> jinja2.Environment:
         revisions=revisions,
         marked_text=marks.marked_text,
         column=tables.Column,
-        zip=zip,
+        marked_source=rules.marked_source,
+        why_wording=why,
+        dict=dict,
     )
     return environment
 

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from tlaconform.checking.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
 from tlaconform.checking.results import SuiteResult
+from tlaconform.report import wording
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.html.tables import Column, StateTable, side_by_side
 from tlaconform.revisions.results import StepWitness
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.values.ignore import parse_ignores
+from tlaconform.values.show import show
 
 _WHERE_RAISED = {CLOSE: "In close(), after this:", BACKGROUND: "In a background task:"}
 
@@ -43,7 +45,8 @@ def of_mismatch(limits: Limits, result: SuiteResult, mismatch: Mismatch) -> list
         }
     sides = [Column("Spec", states[-1] | mismatch.allowed[0]), Column("Code", mismatch.actual)]
     table = partial(side_by_side, limits, before, sides, states[-1].keys() - mismatch.actual)
-    return [*panels[:-1], panels[-1]._replace(table=table, note=_note(mismatch))]
+    note = _note(mismatch) or panels[-1].note
+    return [*panels[:-1], panels[-1]._replace(table=table, note=note)]
 
 
 def of_witness(limits: Limits, witness: StepWitness) -> list[Panel]:
@@ -69,10 +72,22 @@ def _panels(limits: Limits, states: list[Valuation], steps: Sequence[Step]) -> l
         if number not in skipped:
             after = [Column("After", step.state)]
             table = partial(side_by_side, limits, states[number - 1], after)
-            note = "The spec disables this call." if step.disabled else ""
+            note = _step_note(step, limits)
             gap = len(skipped) if number == skipped.stop else 0
-            panels.append(Panel(number, step.text(min(limits.value, 120)), table, note, gap))
+            panels.append(
+                Panel(number, wording.step_text(step, min(limits.value, 120)), table, note, gap)
+            )
     return panels
+
+
+def _step_note(step: Step, limits: Limits) -> str:
+    notes = ["The spec disables this call."] * step.disabled
+    if step.parts:
+        names = ", ".join(each.text(min(limits.value, 120)) for each in step.parts)
+        notes.append(f"With its internal steps, the call takes {names}.")
+    if step.result is not None:
+        notes.append(f"It returns {show(step.result, limits.value)}.")
+    return " ".join(notes)
 
 
 def _note(mismatch: Mismatch) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.html.marks import Segment, marked, shown
 from tlaconform.statespace.calls import Valuation
-from tlaconform.values.compare import Difference
+from tlaconform.values.compare import Difference, for_reading
 from tlaconform.values.model import Fn, Value, entries
 from tlaconform.values.show import show_step, sort_key
 
@@ -80,6 +80,7 @@ def side_by_side(
 def of_differences(
     limits: Limits, found: Sequence[Difference], headings: Sequence[str]
 ) -> StateTable:
+    found = for_reading(found)
     rows = [
         Row(each.path, _cells([each.expected, each.actual], "wrong", limits), "wrong")
         for each in found[: limits.fields // 4]

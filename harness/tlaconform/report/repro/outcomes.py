@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tlaconform.checking.mismatch import Mismatch
-from tlaconform.checking.tracker import Tracker
-from tlaconform.drivers.observation import Observation
-from tlaconform.statespace.calls import Call, Frame, Step, Valuation
+from tlaconform.checking.internal import closure_of
+from tlaconform.checking.mismatch import RETURNED, Mismatch
+from tlaconform.checking.results import SuiteResult
+from tlaconform.checking.retrace import StepRules, as_observation, is_made_by
+from tlaconform.checking.tracker import Tracker, outcomes
+from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
-from tlaconform.statespace.space import Edge
-from tlaconform.values.ignore import parse_ignores
-from tlaconform.values.names import python_name
+from tlaconform.values.model import Value
 
 
 class Outcomes(NamedTuple):
+    """What one call may show. Where it has a result, that is among the variables as `RETURNED`."""
+
     step: Step
     before: Valuation
     after: Valuation
@@ -23,30 +25,29 @@ class Outcomes(NamedTuple):
     results: list[Valuation]
     may_refuse: bool
     """Some state that fits all that the driver has shown disables the call."""
+    unchanged: list[Valuation]
+    """What a refusal may show, which is `before` unless internal steps change that."""
 
 
 class Follower:
-    """Tracks a trace through the graph as the run did. It is its own tracker's rules."""
+    """Tracks a trace through the graph as the run did."""
 
-    def __init__(self, graph: Graph, mismatch: Mismatch, ignore: Sequence[str]) -> None:
+    def __init__(self, graph: Graph, result: SuiteResult, mismatch: Mismatch) -> None:
         self._graph, self._mismatch = graph, mismatch
-        self._ignores = parse_ignores(ignore)
-        self._compared = [*mismatch.allowed[0]] if mismatch.allowed else []
+        self._rules = StepRules(graph, result, mismatch)
 
-    def visible(self, state: Valuation) -> Valuation:
-        """What a driver shows of a state."""
-        parts = ((name, self._ignores.get(name)) for name in self._compared)
-        return {name: part.mask(state[name]) if part else state[name] for name, part in parts}
+    def starts(self, start: Valuation) -> list[Valuation]:
+        """What a driver that is made for this state may show."""
+        return self._visible(closure_of(self._rules.internal, self._numbers(start)).arrivals)
 
     def follow(self, start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
         """The last step never allows what the code did."""
-        graph, mismatch = self._graph, self._mismatch
-        candidates = range(graph.state_count) if mismatch.restored else graph.initial
-        found = self._from([s for s in candidates if graph.valuation(s) == start], start, steps)
+        graph, mismatch, rules = self._graph, self._mismatch, self._rules
+        found = self._from(self._numbers(start), start, steps)
         if not found:
             return found
         if not mismatch.restored:
-            wider = self._from(self.fitting(self.visible(start), graph.initial), start, steps)
+            wider = self._from(rules.fitting(rules.visible(start), graph.initial), start, steps)
             found = found if self._was_told(found[-1], wider[-1]) else wider
         last = found[-1]
         if mismatch.is_after_trace:
@@ -58,6 +59,11 @@ class Follower:
             found[-1] = last._replace(results=_distinct([*mismatch.allowed, *others]))
         return found
 
+    def _numbers(self, start: Valuation) -> list[int]:
+        graph = self._graph
+        states = range(graph.state_count) if self._mismatch.restored else graph.initial
+        return [state for state in states if graph.valuation(state) == start]
+
     def _was_told(self, own: Outcomes, wider: Outcomes) -> bool:
         """Whether the run ruled out initial states that look alike, as the code read its own."""
         listed = self._mismatch.allowed
@@ -65,41 +71,36 @@ class Follower:
             len(own.results) == len(listed) < len(wider.results)
         )
 
-    def edges_of(self, state: int, step: Step) -> list[Edge]:
-        graph = self._graph
-        return [e for e in graph.edges_from(state) if _is_made_by(graph.calls[e.call], step)]
-
-    def forbids(self, state: int, step: Step) -> bool:
-        return False
-
-    def fitting(self, shown: Valuation, states: Sequence[int]) -> list[int]:
-        return [state for state in states if self.visible(self._graph.valuation(state)) == shown]
-
     def _from(self, starts: list[int], start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
-        tracker, before, found = Tracker(self, starts), self.visible(start), []
+        rules, found = self._rules, []
+        tracker, before = Tracker(rules, starts), rules.visible(start)
         for step in steps:
-            after = self.visible(step.state)
-            is_disabled_somewhere = not all(self.edges_of(s, step) for s in tracker.candidates)
-            edges = tracker.observe(step, Observation(after)).allowed
-            reached = (self.visible(self._graph.valuation(edge.target)) for edge in edges)
+            after = self._shown(step.state, step.result)
+            judgement = tracker.observe(step, as_observation(after))
+            ways = outcomes(rules, judgement, step)
+            reached = (self._shown(self._graph.valuation(way.end), way.result) for way in ways)
             results = _distinct([*([] if step.disabled else [after]), *reached])
-            may_refuse = step.disabled or is_disabled_somewhere
-            found.append(Outcomes(step, before, after, results, may_refuse))
-            before = after
+            disabling = [s for s in judgement.before.arrivals if not rules.edges_of(s, step)]
+            unchanged = [before]
+            if rules.internal and disabling:
+                unchanged = self._visible(closure_of(rules.internal, disabling).arrivals)
+            may_refuse = step.disabled or bool(disabling)
+            found.append(Outcomes(step, before, after, results, may_refuse, unchanged))
+            before = rules.visible(step.state)
         return found
+
+    def _shown(self, state: Valuation, result: Value | None) -> Valuation:
+        return ({} if result is None else {RETURNED: result}) | self._rules.visible(state)
+
+    def _visible(self, states: Iterable[int]) -> list[Valuation]:
+        return _distinct(self._rules.visible(self._graph.valuation(state)) for state in states)
 
 
 def chain_of(graph: Graph, step: Step) -> list[str]:
     """The step's action, and then the definitions around it from the inside out."""
-    frames = next((call.frames for call in graph.calls if _is_made_by(call, step)), ())
+    calls = (call for number, call in enumerate(graph.calls) if is_made_by(graph, number, step))
+    frames = next((call.frames for call in calls), ())
     return [*dict.fromkeys([step.action, *(each.name for each in reversed(frames))])]
-
-
-def _is_made_by(call: Call, step: Step) -> bool:
-    if Frame(step.action, step.args) not in call.frames:
-        return False
-    chosen = {python_name(name): value for name, value in call.choices} | dict(call.choices)
-    return all(chosen.get(name) == value for name, value in step.choices)
 
 
 def _distinct(states: Iterable[Valuation]) -> list[Valuation]:

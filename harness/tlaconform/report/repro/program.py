@@ -74,7 +74,7 @@ class Program:
         first = max(0, len(mismatch.trace) - (not at_start)) if mismatch.restored else 0
         restore = Snippet("True") if mismatch.restored else None
         making = call("with code.start", Snippet("state"), restore=restore)
-        follower = Follower(graph, mismatch, self._ignore)
+        follower = Follower(graph, self._result, mismatch)
         steps = follower.follow(states[first], mismatch.trace[first:])
         yield 0, named_values(states[first]).after("state = ")
         yield 0, making.before(" as driver:" if any(e.step.method for e in steps) else ":")
@@ -83,20 +83,21 @@ class Program:
         if steps:
             yield from self._last(steps[-1])
         elif mismatch.allowed:
-            yield 1, self._expect([follower.visible(states[first])])
+            yield 1, self._expect(follower.starts(states[first]))
         else:
             yield 1, Snippet("pass")
 
     def _on_the_way(self, outcomes: Outcomes) -> Statements:
         step, results = outcomes.step, outcomes.results
         if not results:
+            results = outcomes.unchanged
             yield 1, self._rejects(step).after("with pytest.raises(").before("):")
         elif outcomes.may_refuse:
-            results = [*results, outcomes.before]
+            results = [*results, *outcomes.unchanged]
             why = "a hidden part of the state may disable it"
             yield 1, Snippet(f"with suppress(Exception):  # {why}")
         yield 2 if outcomes.may_refuse else 1, _call(step)
-        if varying := _varying(results):
+        if varying := [name for name in _varying(results) if name in outcomes.after]:
             self.has_choices = True
             yield 1, call("code.assume", named_values({n: outcomes.after[n] for n in varying}))
 
@@ -106,12 +107,12 @@ class Program:
         if not results:
             yield 1, self._rejects(step).after("with pytest.raises(").before("):")
             yield 2, _call(step)
-            yield 1, self._expect([outcomes.before])
+            yield 1, self._expect(outcomes.unchanged)
         elif outcomes.may_refuse and self._refusal_would_mend(step):
             yield 1, Snippet("try:")
             yield 2, _call(step)
             yield 1, self._rejects(step).after("except ").before(":")
-            yield 2, self._expect([outcomes.before])
+            yield 2, self._expect(outcomes.unchanged)
             yield 1, Snippet("else:")
             yield 2, self._expect(results)
         else:
@@ -132,7 +133,9 @@ class Program:
     def _expect(self, results: list[Valuation]) -> Snippet:
         varying, unlike = _varying(results), self._mistakable(results)
         common = {name: value for name, value in results[0].items() if name not in varying}
-        alternatives = (named_values({name: each[name] for name in varying}) for each in results)
+        alternatives = (
+            named_values({n: each[n] for n in varying if n in each}) for each in results
+        )
         return call(
             "code.expect",
             named_values(common),
@@ -145,13 +148,13 @@ class Program:
         return {
             name: value
             for name, value in (self._mismatch.actual or {}).items()
-            if PythonReader(each[name] for each in allowed).read(value) != value
+            if PythonReader(each[name] for each in allowed if name in each).read(value) != value
         }
 
 
 def _varying(results: list[Valuation]) -> list[str]:
-    names = results[0] if results else ()
-    return [name for name in names if any(each[name] != results[0][name] for each in results)]
+    names = dict.fromkeys(name for each in results for name in each)
+    return [name for name in names if len({each.get(name) for each in results}) > 1]
 
 
 def _call(step: Step) -> Snippet:
@@ -161,4 +164,4 @@ def _call(step: Step) -> Snippet:
     plain = method.isidentifier() and not keyword.iskeyword(method)
     function = f"driver.{method}" if plain else f"getattr(driver, {quoted(method)})"
     choices = {name: literal(value) for name, value in step.choices}
-    return call(function, *map(literal, step.args), **choices)
+    return call(function, *map(literal, step.given), **choices)

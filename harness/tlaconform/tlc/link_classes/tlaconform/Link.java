@@ -37,6 +37,7 @@ public final class Link extends IdThread {
     private final Values values = new Values();
     private Tool spec;
     private States states;
+    private Parts parts;
     private int explored, reportedAsAdmitted, stringsAfterLoad;
 
     /** A fault of the spec that TLC has a numbered message for. */
@@ -121,7 +122,8 @@ public final class Link extends IdThread {
     }
 
     private String answer(Tool tool, String[] question) throws NoSuchFieldException {
-        PrimitiveIterator.OfInt words = numbers(question, question[0].startsWith("evaluate") ? 2 : 1);
+        boolean hasName = question[0].startsWith("evaluate") || question[0].equals("body");
+        PrimitiveIterator.OfInt words = numbers(question, hasName ? 2 : 1);
         StringBuilder json = new StringBuilder("\"answer\":");
         switch (question[0]) {
             case "load":
@@ -134,6 +136,15 @@ public final class Link extends IdThread {
             case "steps":
                 states.appendSteps(tool, words.nextInt(), wantedLabels(words), null, json);
                 return json + ",";
+            case "body":
+                parts = parts == null ? new Parts(spec, values) : parts;
+                return json + parts.body(definition(question[1]), words) + ",";
+            case "operands":
+                return json + parts.operands(words) + ",";
+            case "opened":
+                return json + parts.opened(words.nextInt()) + ",";
+            case "value":
+                return json.append(parts.value(words.nextInt(), states.readSome(words), states.readSome(words))) + ",";
             default:
                 return appendList(json, evaluate(tool, question[1], words, question[0].endsWith("!"))) + ",";
         }
@@ -185,7 +196,7 @@ public final class Link extends IdThread {
 
     /** The number of a definition's value for each list of arguments; -1 where it has none. */
     private List<Integer> evaluate(Tool tool, String name, PrimitiveIterator.OfInt words, boolean mustSucceed) {
-        OpDefNode definition = spec.getSpecProcessor().getRootModule().getOpDef(name);
+        OpDefNode definition = definition(name);
         TLCState before = states.read(words), after = states.read(words);
         IdThread.setCurrentState(before);
         List<Integer> results = new ArrayList<>();
@@ -208,6 +219,10 @@ public final class Link extends IdThread {
             }
         }
         return results;
+    }
+
+    private OpDefNode definition(String name) {
+        return spec.getSpecProcessor().getRootModule().getOpDef(name);
     }
 
     private void printError(Throwable error) {

@@ -112,6 +112,19 @@ final class States {
         return state;
     }
 
+    /** The same for some of the variables: a list of their positions, and a list of their values. */
+    TLCState readSome(PrimitiveIterator.OfInt words) {
+        int[] positions = new int[words.nextInt()];
+        for (int at = 0; at < positions.length; at++) {
+            positions[at] = ((IntValue) values.read(words)).val;
+        }
+        TLCState state = TLCState.Empty.createEmpty();
+        for (int at = 0, count = words.nextInt(); at < count; at++) {
+            state.bind(variables[positions[at]], values.read(words));
+        }
+        return state;
+    }
+
     /** The states on the way to the latest failure, as TLC prints them. */
     List<String> behaviour() {
         LinkedList<String> texts = new LinkedList<>();

@@ -1,0 +1,52 @@
+"""The steps that a report shows for a session that has failed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tlaconform.checking.context import ReplayContext
+from tlaconform.checking.session import Session
+from tlaconform.drivers.moves import Move
+from tlaconform.statespace.calls import Step
+from tlaconform.statespace.space import Edge
+
+
+def trace_of(session: Session) -> tuple[int, list[Step]]:
+    """An initial state and a step for each call, the failing one with the nearest allowed result.
+
+    Internal steps of the driver's start are shown as a part of its first call.
+    """
+    context, nearest = session.context, session.nearest
+    assert nearest is not None
+    start, (opening, *paths) = session.paths_to(nearest.start)
+    moves: list[Move | None] = [*session.moves]
+    if session.failed_move:
+        moves, paths = [*moves, session.failed_move], [*paths, nearest.path]
+    if session.is_restored:  # the way to the restored state is the spec's, not the code's
+        start, edges = context.graph.routes.path_to(start)
+        moves[:0] = [context.rules.own[edge.call] for edge in edges]
+        paths[:0] = [[edge] for edge in edges]
+    steps, state = [], start
+    for move, path in zip(moves, paths, strict=True):
+        assert move is not None
+        path, opening = [*opening, *path], []
+        state = path[-1].target if path else state
+        steps.append(_step(context, move, path, state))
+    return start, steps
+
+
+def _step(context: ReplayContext, move: Move, path: Sequence[Edge], end: int) -> Step:
+    graph, rules = context.graph, context.rules
+    own = next((edge for edge in path if rules.own[edge.call]), None)
+    step = move.step(graph.valuation(end), disabled=own is None)
+    if own:
+        step = replace(step, result=rules.result_of(move, own), call=graph.calls[own.call])
+
+    def part(edge: Edge) -> Step:
+        call, state = graph.calls[edge.call], graph.valuation(edge.target)
+        if edge is own:
+            return replace(step, state=state)
+        return Step(*call.action, state=state, call=call, is_internal=True)
+
+    return replace(step, parts=tuple(map(part, path))) if len(path) > bool(own) else step

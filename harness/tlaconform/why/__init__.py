@@ -1,0 +1,1 @@
+"""Finding the rule of the spec that a mismatch breaks."""

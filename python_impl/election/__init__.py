@@ -1,0 +1,1 @@
+"""A driver for leader election in the library pysyncobj."""

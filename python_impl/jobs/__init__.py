@@ -1,0 +1,1 @@
+"""A small HTTP service for jobs, and a driver that sees only its responses."""
