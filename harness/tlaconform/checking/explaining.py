@@ -10,6 +10,7 @@ from tlaconform.checking.mismatch import RETURNED, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Step, Valuation
+from tlaconform.values.compare import Difference, value_at
 from tlaconform.why.explain import Question, explain
 
 
@@ -23,27 +24,35 @@ def explain_mismatches(result: SuiteResult, model: Model) -> None:
 
 def _question(mismatch: Mismatch, declared: Declared) -> Question | None:
     """None for a driver that cannot be restored to a state, which breaks no rule of the spec."""
-    difference = next(iter(mismatch.differences), None)
+    differences = _most_telling(mismatch.differences)
     if mismatch.initial is None:
-        return Question(mismatch.trace[-1], None, difference)
+        return Question(mismatch.trace[-1], None, differences)
     if mismatch.restored and mismatch.function == "restore":
         return None
     if not mismatch.trace:
-        return Question(None, mismatch.initial, difference)
+        return Question(None, mismatch.initial, differences)
     *earlier, step = mismatch.trace
     steps = _with_states_before(
         step.parts or [step], earlier[-1].state if earlier else mismatch.initial
     )
     own = next((pair for pair in steps if not pair[0].is_internal), (step, steps[-1][0].state))
-    if step.disabled or difference is None:
+    if step.disabled or not differences:
         return Question(*own)
-    if difference.name == RETURNED and step.call:
+    if mismatch.differences[0].name == RETURNED and step.call:
         name = step.call.result_owner(step.action, declared.returns)
-        return Question(*own, difference, returns=declared.returns.get(name or ""))
-    name = difference.name
-    changing = [(each, before) for each, before in steps if each.state[name] != before[name]]
+        return Question(*own, mismatch.differences, returns=declared.returns.get(name or ""))
+    changing = [pair for pair in steps if _changes(differences[0], pair[1], pair[0].state)]
     actual = {key: value for key, value in (mismatch.actual or {}).items() if key != RETURNED}
-    return Question(*(changing[-1] if changing else own), difference, actual)
+    return Question(*(changing[-1] if changing else own), differences, actual)
+
+
+def _most_telling(found: Sequence[Difference]) -> Sequence[Difference]:
+    """A wrong value says more than a missing entry, which is often only its consequence."""
+    return [each for each in found if None not in (each.expected, each.actual)] or found
+
+
+def _changes(place: Difference, before: Valuation, after: Valuation) -> bool:
+    return value_at(before[place.name], place.keys) != value_at(after[place.name], place.keys)
 
 
 def _with_states_before(steps: Sequence[Step], start: Valuation) -> list[tuple[Step, Valuation]]:

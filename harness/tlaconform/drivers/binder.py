@@ -225,7 +225,8 @@ class Binder:
                 location=locate(actions[0].module, actions[0].line, self._files),
                 fix=("add " if actions[0].module else f"{_GIVE_SPEC}; or add ")
                 + ", ".join(f"`{_header(each)}`" for each in actions)
-                + "; or, if the code takes such a step by itself, name it under `internal`",
+                + "; or, if the code takes all such steps by itself, put the action under"
+                " `internal` without a condition",
             )
 
     def _require_own_names(self, actions: set[str]) -> None:

@@ -47,7 +47,8 @@ class Results:
                 self.uncompared.add(move.method)
             return True
         try:
-            return self._readers[move.method].matches(result, expected)
+            value = self._readers[move.method].read(result)
+            return value is expected or value == expected
         except Exception:
             return False
 

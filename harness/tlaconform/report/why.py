@@ -27,6 +27,9 @@ def why_lines(why: Why) -> Iterator[str]:
     values = [f"{name} is {show(value, _VALUE_WIDTH)}" for name, value in last.values[:_VALUES]]
     is_short = sum(map(len, values)) + 2 * len(values) <= _LINE_WIDTH
     yield from (f"  {each}" for each in (["; ".join(values)] if is_short else values) if each)
+    for branch in [each for each in above if each.has_condition and each.values][-1:]:
+        condition, value = branch.values[0]
+        yield f"  in the branch where {condition} is {show(value, _VALUE_WIDTH)}"
     names = [*dict.fromkeys(each.definition for each in above if each.definition)]
     if len(names) > _DEFINITIONS:
         names[1 : 1 - _DEFINITIONS] = ["..."]

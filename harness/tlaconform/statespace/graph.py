@@ -230,7 +230,8 @@ class Graph(StateSpace):
         """
         numbers: dict[Frame, int] = {}
         label = [numbers.setdefault(call.action, len(numbers)) for call in self.calls]
-        if len(numbers) == len(label):
+        # The values of step expressions follow from the rest of an edge, so they add no edges.
+        if len(numbers) == len({call._replace(results=(), conditions=()) for call in self.calls}):
             return None
         firsts = array("i")
         for state in self._explored:

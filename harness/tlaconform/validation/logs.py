@@ -169,7 +169,7 @@ class _LogFollower:
                 call, before = self._rules.call_of(edge), self._space.valuation(edge.source)
                 step = Step(*call.action, state=after, call=call)
             actual = {name: matcher.read(each, after[name]) for name, each in line.state.items()}
-            self.question = Question(step, before, next(iter(found), None), actual)
+            self.question = Question(step, before, found, actual)
 
     def _other_steps(self, states: Sequence[int], logged: LoggedCall | None) -> list[Alternative]:
         try:

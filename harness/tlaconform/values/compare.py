@@ -44,6 +44,14 @@ def for_reading(found: Iterable[Difference]) -> list[Difference]:
     return [*dict.fromkeys(each.sequence or each for each in found)]
 
 
+def value_at(value: Value | None, keys: Iterable[Value | None]) -> Value | None:
+    """The part of a value that some keys lead to; None if there is none."""
+    for key in keys:
+        table: dict[object, Value] = dict(entries(value)) if isinstance(value, Fn | tuple) else {}
+        value = table.get(key)
+    return value
+
+
 def resembles(written: Value, actual: Value) -> bool:
     """Whether the two are equal if any sequence in `written` may stand for a set."""
     if isinstance(written, tuple) and type(actual) is frozenset:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import takewhile
 
-from tlaconform.values.compare import differences
-from tlaconform.values.model import FALSE, TRUE, Fn, Value, entries
+from tlaconform.values.compare import differences, value_at
+from tlaconform.values.model import FALSE, TRUE, Value
 from tlaconform.why import parts
 from tlaconform.why.attempts import Search, branch_taken, nearest
 from tlaconform.why.parts import Part, State, values_of
@@ -63,11 +63,8 @@ class Descent:
         return self._component(part, keys) if keys else None
 
     def _inner(self, part: Part, keys: Sequence[Value]) -> Trail:
-        """The same for a piece of what has been shown, which a mere name adds nothing to."""
-        is_name = part.unfolded.kind in ("variable", "literal") or not (
-            part.operands() or part.inside
-        )
-        return (Stop(part, is_value=True),) if is_name else self.into(part, keys)
+        """The same for a piece of what has been shown, to which a mere variable adds nothing."""
+        return () if part.unfolded.kind == "variable" else self.into(part, keys)
 
     def _component(self, part: Part, keys: Sequence[Value]) -> Trail | None:
         """The way into what builds a record, a function or a tuple."""
@@ -93,7 +90,7 @@ class Descent:
         for clause in reversed(clauses):
             path = [each.value(self._state) for each in clause.operands()[0].operands()]
             if all(one == other for one, other in zip(path, keys, strict=False)):
-                old = _at(base.value(self._state), path)
+                old = value_at(base.value(self._state), path)
                 new = clause.operands(() if old is None else [old])[1]
                 return (Stop(clause, is_value=True), *self._inner(new, keys[len(path) :]))
         return self.into(base, keys) if has_structure(base) else None
@@ -137,10 +134,3 @@ def has_structure(part: Part) -> bool:
         return has_structure(part.inside)
     built = (parts.IF, parts.CASE, parts.EXCEPT, parts.RECORD, *parts.FUNCTIONS, *_LOGICAL)
     return bool(part.inside) or part.builtin in built
-
-
-def _at(value: Value | None, path: Sequence[Value | None]) -> Value | None:
-    for key in path:
-        table: dict[object, Value] = dict(entries(value)) if isinstance(value, Fn | tuple) else {}
-        value = table.get(key)
-    return value

@@ -40,7 +40,7 @@ class Question:
     step: Step | None
     before: Valuation | None
     """The state before the step, or the initial state; None for an operator."""
-    difference: Difference | None = None
+    differences: Sequence[Difference] = ()
     """Where the code differs from the state after the step, or from the operator's result."""
     actual: Valuation = field(default_factory=dict)
     """What the code shows of the variables."""
@@ -93,7 +93,7 @@ class _Explainer:
         if step is None:
             return self._initial(question)
         if before is None:
-            return self._operator(step, question.difference)
+            return self._operator(step, next(iter(question.differences), None))
         frame = step.call.action if step.call else Frame(step.action, step.args)
         if frame.name not in self._machine.actions:
             return UNKNOWN
@@ -106,14 +106,15 @@ class _Explainer:
             return UNKNOWN
         if question.returns:
             return self._result(step, taken, self._results[question.returns], question)
-        if question.difference is None:
+        if not question.differences:
             return _guards_that_hold(taken)
+        difference = min(question.differences, key=lambda each: _is_only_kept(taken, each.name))
         shown = State(before, step.state | question.actual)
-        if _is_allowed_by_its_giver(taken, question.difference, shown):
+        if _is_allowed_by_its_giver(taken, difference, shown):
             why = _false_guard(Search(locator), next_state, shown, "is false for the code's state")
             if why.reasons:
                 return why
-        return _giver(taken, question.difference, len(attempts) - 1)
+        return _giver(taken, difference, len(attempts) - 1)
 
     def _parts_of(self, keyword: str, *, is_initial: bool) -> Iterator[Part]:
         """The conjuncts of the initial predicate, or the next-state action."""
@@ -127,9 +128,8 @@ class _Explainer:
         conjuncts, start = [*self._parts_of("INIT", is_initial=True)], question.before or {}
         attempts = Search(goal=start, is_initial=True).attempts(conjuncts, State({}, {}))
         taken = next((each for each in attempts if each.failure is None), None)
-        if taken and question.difference:
-            taken = _from_definition(taken)
-            return _giver(taken, question.difference, len(attempts) - 1)
+        if taken and question.differences:
+            return _giver(_from_definition(taken), question.differences[0], len(attempts) - 1)
         trail = tuple(Stop(each, is_action=True) for each in conjuncts[:1])
         return Why(
             reasons_along(trail, State(start, {}), "allows the state that the code was given")
@@ -149,14 +149,14 @@ class _Explainer:
         self, step: Step, taken: Attempt, result: StepExpression, question: Question
     ) -> Why:
         """The action, its expression under `returns`, and then what gives that its value."""
-        assert step.call is not None and question.difference is not None and taken.action
+        assert step.call is not None and taken.action
         declaration, state = result.declaration, taken.state
         frame = next(each for each in step.call.frames[::-1] if each.name == declaration.action)
         arguments = zip(self._machine.actions[frame.name].params, frame.args, strict=False)
         known = dict(step.call.choices) | {name: arg for name, arg in arguments if arg is not None}
         args = [known.get(name, ()) for name in result.names]  # it reads none that has no value
         root = Formula(self.evaluator, result.expression, args).root
-        role, keys = "gives the result", question.difference.keys
+        role, keys = "gives the result", question.differences[0].keys
         where = declaration.location or Location("--returns")
         reasons = reasons_along(taken.action[-1:], state, "")
         reasons += (Reason(where, declaration.text, values_in(root, state), role),)
@@ -201,7 +201,9 @@ def _from_action(attempt: Attempt, trail: Trail) -> Trail:
         min(len(above), len(trail) - 1),
     )
     inside = trail[common:]
-    return inside if inside[0].part is action.part else (action, *inside)
+    if inside[0].part is not action.part:
+        return (action, *inside)
+    return (action, *inside[1:]) if inside[0].is_in_passing else inside
 
 
 def _false_guard(
@@ -220,6 +222,13 @@ def _false_guard(
         role = "makes a guard false"
     others = len(attempts) - 1 + descent.other_branches
     return Why(reasons_along(trail, attempt.state, role), others)
+
+
+def _is_only_kept(taken: Attempt, name: str) -> bool:
+    """A variable that no branch of the action touches has mostly gone wrong after another."""
+    trail = taken.givers.get(name, ())
+    is_in_branch = any(e.is_branch or e.conditions for e in trail[len(taken.action or ()) :])
+    return not is_in_branch and any(stop.part.builtin == parts.UNCHANGED for stop in trail[-1:])
 
 
 def _is_allowed_by_its_giver(taken: Attempt, difference: Difference, shown: State) -> bool:

@@ -20,6 +20,8 @@ class Reason(NamedTuple):
     """What it does there, such as "is false"; empty for a part that only leads to the next."""
     definition: str = ""
     """The definition that the next reason is in, if this one applies it."""
+    has_condition: bool = False
+    """Its first value is that of the condition or the guard that has led to the next reason."""
 
 
 class Why(NamedTuple):

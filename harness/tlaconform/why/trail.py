@@ -49,10 +49,9 @@ def reasons_along(trail: Trail, state: State, role: str) -> tuple[Reason, ...]:
             continue
         values = _values_at(stop, state, is_last=stop is trail[-1])
         name = stop.part.name if stop.is_entered else ""
-        reason = Reason(quotation.location, quotation.text, values, definition=name)
+        reason = Reason(quotation.location, quotation.text, values, "", name, bool(stop.conditions))
         if stop.is_value and is_in_same_text and reasons[-1].location.line == reason.location.line:
-            merged = _limited([*reasons[-1].values, *values])
-            reasons[-1] = reasons[-1]._replace(values=merged, definition=name)
+            reasons[-1] = _merged(reasons[-1], reason)
         else:
             reasons.append(reason)
         is_in_same_text = not stop.is_entered
@@ -63,8 +62,20 @@ def reasons_along(trail: Trail, state: State, role: str) -> tuple[Reason, ...]:
 
 def values_in(part: Part, state: State) -> tuple[tuple[str, Value], ...]:
     """What TLC makes of the parts of an expression, the outermost first."""
+    if part.builtin == UNCHANGED:
+        return ()
     inner = _limited(_evaluated(_subexpressions(part), state))
     return inner or _limited(_evaluated([part], state))
+
+
+def _merged(whole: Reason, piece: Reason) -> Reason:
+    """A reason with the values of a piece of its first line. A condition's come first."""
+    first, second = (piece, whole) if piece.has_condition else (whole, piece)
+    return whole._replace(
+        values=_limited([*first.values, *second.values]),
+        definition=piece.definition,
+        has_condition=first.has_condition,
+    )
 
 
 def _heading(part: Part) -> Quotation | None:

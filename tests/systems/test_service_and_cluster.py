@@ -1,0 +1,64 @@
+"""The job service and pysyncobj agree with their specs, and each planted fault is found."""
+
+import shutil
+from pathlib import Path
+
+import pysyncobj
+import pytest
+
+SERVICE = "python_impl/jobs/service.py"
+# The text that is replaced, the fault, and the kind and the action that must be among those blamed.
+SERVICE_FAULTS = {
+    "201-for-409": ("HTTPStatus.CONFLICT", "HTTPStatus.CREATED", "returned Submit"),
+    "names-another-job": ('{"job": job}', '{"job": waiting[-1]}', "returned Look"),
+    "hands-a-job-out-twice": ('phase == "waiting"', 'phase != "done"', "accepted Claim"),
+    "anyone-may-finish": (
+        "self._workers.get(job) != worker",
+        "job not in self._workers",
+        "accepted Finish",
+    ),
+}
+LIBRARY = "pysyncobj/syncobj.py"
+# The same, and a part of the rule that the report must show.
+LIBRARY_FAULTS = {
+    "votes-twice": ("if self.__votedForNodeId is not None:", "if False:", "UNCHANGED votedFor"),
+    "counts-an-old-vote": (
+        "'response_vote' and message['term'] ==",
+        "'response_vote' and message['term'] <=",
+        "IsAwaitedVote(message)",
+    ),
+    "logs-the-wrong-term": (
+        "self.__raftLog.add(_bchr(_COMMAND_TYPE.NO_OP), idx, term)",
+        "self.__raftLog.add(_bchr(_COMMAND_TYPE.NO_OP), idx, term + 1)",
+        "logTerm",
+    ),
+}
+
+
+def test_the_service_agrees_through_its_responses(project):
+    (suite,) = project.check("jobs-responses").json["suites"]
+    assert suite["verdict"] == "agree"
+    assert (suite["checked"], suite["transitions"], suite["refusals"]) == (130, 130, 122)
+
+
+@pytest.mark.parametrize(("old", "new", "blamed"), SERVICE_FAULTS.values(), ids=SERVICE_FAULTS)
+def test_a_fault_of_the_service_is_found(project, old, new, blamed):
+    project.edit(SERVICE, old, new)
+    (suite,) = project.check("jobs-responses", "--only", blamed.split()[1]).json["suites"]
+    assert blamed in [f"{each['kind']} {each['action']}" for each in suite["mismatches"]]
+
+
+def test_the_elections_of_pysyncobj_agree(project):
+    (suite,) = project.check("election-steps").json["suites"]
+    assert suite["exhaustive"]
+    assert (suite["states"], suite["checked"], suite["internal"]) == (8904, 1647, 686)
+
+
+@pytest.mark.parametrize(("old", "new", "rule"), LIBRARY_FAULTS.values(), ids=LIBRARY_FAULTS)
+def test_a_fault_in_a_copy_of_the_library_is_found(project, old, new, rule):
+    """The project's folder comes first on the path, so the driver imports the copy."""
+    shutil.copytree(Path(pysyncobj.__file__).parent, project.folder / "pysyncobj")
+    project.edit(LIBRARY, old, new)
+    done = project.check("election-steps", "--walks", 0)
+    assert done.blamed == {"Receive"}
+    assert rule in done.stdout.partition("why: ")[2].partition("trace (")[0]
