@@ -21,7 +21,11 @@ SERVICE_FAULTS = {
 LIBRARY = "pysyncobj/syncobj.py"
 # The same, and a part of the rule that the report must show.
 LIBRARY_FAULTS = {
-    "votes-twice": ("if self.__votedForNodeId is not None:", "if False:", "UNCHANGED votedFor"),
+    "votes-twice": (
+        "if self.__votedForNodeId is not None:",
+        "if False:",
+        "is false: votedFor[message.receiver] = Nobody",
+    ),
     "counts-an-old-vote": (
         "'response_vote' and message['term'] ==",
         "'response_vote' and message['term'] <=",

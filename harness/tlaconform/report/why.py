@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
+from itertools import islice
 
 from tlaconform.errors import Location
 from tlaconform.report.text import counted
@@ -24,12 +25,15 @@ def why_lines(why: Why) -> Iterator[str]:
     lines = aligned_text(last).split("\n")
     yield from (f"  | {line}" for line in lines[:_TEXT_LINES])
     yield from ["  | ..."] * (len(lines) > _TEXT_LINES)
-    values = [f"{name} is {show(value, _VALUE_WIDTH)}" for name, value in last.values[:_VALUES]]
+    values = [*islice(_values(last), _VALUES)]
     is_short = sum(map(len, values)) + 2 * len(values) <= _LINE_WIDTH
     yield from (f"  {each}" for each in (["; ".join(values)] if is_short else values) if each)
     for branch in [each for each in above if each.has_condition and each.values][-1:]:
         condition, value = branch.values[0]
         yield f"  in the branch where {condition} is {show(value, _VALUE_WIDTH)}"
+    for cause in (each for each in above if each.is_aside):
+        text = textwrap.shorten(cause.text, _VALUE_WIDTH, placeholder=" ...")
+        yield f"  since {place(cause)} {cause.role}: {text}"
     names = [*dict.fromkeys(each.definition for each in above if each.definition)]
     if len(names) > _DEFINITIONS:
         names[1 : 1 - _DEFINITIONS] = ["..."]
@@ -37,6 +41,15 @@ def why_lines(why: Why) -> Iterator[str]:
         yield f"  through {' > '.join(names)}"
     if others := other_branches(why):
         yield f"  {others}"
+
+
+def _values(reason: Reason) -> Iterator[str]:
+    """The right side of an equation is left out if the left side has just shown its value."""
+    text, previous = " ".join(reason.text.split()), None
+    for name, value in reason.values:
+        if not (value == previous and text.endswith(f"= {name}")):
+            yield f"{'it' if name == text else name} is {show(value, _VALUE_WIDTH)}"
+        previous = value
 
 
 def place(reason: Reason) -> str:

@@ -100,10 +100,8 @@ def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
     """What may be wrong with the driver, if the code is right."""
     if names := mismatch.if_internal:
         listed = ", ".join(map(json.dumps, names))
-        yield (
-            f"The spec allows this if the code takes {' and '.join(names)} by itself."
-            f" If it does, tell the driver: internal = {{{listed}}}."
-        )
+        steps = " and ".join(names)
+        yield f"If the code is meant to take {steps} by itself, declare internal = {{{listed}}}."
     for each in mismatch.differences:
         if each.actual == PYTHON_NONE and isinstance(each.expected, str | ModelValue):
             yield f"If None stands for {show(each.expected, 80)}, say so with --none."

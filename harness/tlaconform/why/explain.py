@@ -20,7 +20,7 @@ from tlaconform.statespace.space import Expression
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import TEMPORAL
 from tlaconform.values.compare import Difference
-from tlaconform.values.model import TRUE
+from tlaconform.values.model import FALSE, TRUE
 from tlaconform.why import parts
 from tlaconform.why.attempts import Attempt, Search, guards_of, nearest
 from tlaconform.why.descent import Descent, has_structure
@@ -142,7 +142,7 @@ class _Explainer:
         trail = descent.into(root, difference.keys if difference else ())
         first = next((at for at, stop in enumerate(trail) if stop.part.definition), 0)
         trail = (trail[first]._replace(is_action=True), *trail[first + 1 :])
-        reasons = reasons_along(trail, state, "settles the result")
+        reasons = _with_cause_of_branch(trail, state, "settles the result")
         return Why(reasons, descent.other_branches)
 
     def _result(
@@ -250,7 +250,22 @@ def _giver(taken: Attempt, difference: Difference, other_branches: int) -> Why:
         role = f"keeps {name} as it is"
     elif conjunct.builtin == "=" and has_structure(right := conjunct.operands()[1]):
         trail += Descent(state).into(right, difference.keys)
-    return Why(reasons_along(trail, state, role), other_branches)
+    return Why(_with_cause_of_branch(trail, state, role), other_branches)
+
+
+def _with_cause_of_branch(trail: Trail, state: State, role: str) -> tuple[Reason, ...]:
+    """The reasons along a way. Before the last comes the part that settles its last condition."""
+    reasons = reasons_along(trail, state, role)
+    conditions = next((stop.conditions for stop in reversed(trail) if stop.conditions), ())
+    for condition in filter(has_structure, conditions[:1]):
+        cause = Descent(state).into(condition)[-1].part
+        if cause is not condition and (value := cause.value(state)) in (TRUE, FALSE):
+            role = "holds" if value is TRUE else "is false"
+            found = [
+                each._replace(is_aside=True) for each in reasons_along((Stop(cause),), state, role)
+            ]
+            return (*reasons[:-1], *found, *reasons[-1:]) if reasons[1:] else reasons
+    return reasons
 
 
 def _guards_that_hold(taken: Attempt) -> Why:

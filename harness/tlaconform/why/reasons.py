@@ -22,6 +22,8 @@ class Reason(NamedTuple):
     """The definition that the next reason is in, if this one applies it."""
     has_condition: bool = False
     """Its first value is that of the condition or the guard that has led to the next reason."""
+    is_aside: bool = False
+    """It is not on the way down, but settles the last condition on that way."""
 
 
 class Why(NamedTuple):
