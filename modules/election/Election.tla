@@ -11,7 +11,8 @@ EXTENDS Naturals, FiniteSets
 
 CONSTANTS
     Servers,
-    Nobody    \* the vote of a server that has not voted in its term
+    Nobody,          \* the vote of a server that has not voted in its term
+    LastCampaign(_)  \* the last term in which a server stands for election
 
 VARIABLES
     term,      \* for each server, the latest term that it knows of
@@ -89,8 +90,12 @@ Receive(message) ==
                 ELSE votes
     /\ UNCHANGED <<term, role, logTerm>>
 
+\* The bound is a guard. A CONSTRAINT would stop the search in the middle of a call.
 Next ==
-    \/ \E server \in Servers : Timeout(server) \/ VoteForSelf(server) \/ BecomeLeader(server)
+    \/ \E server \in Servers :
+          \/ term[server] < LastCampaign(server) /\ Timeout(server)
+          \/ VoteForSelf(server)
+          \/ BecomeLeader(server)
     \/ \E message \in network : StepDown(message) \/ Receive(message)
 
 =============================================================================

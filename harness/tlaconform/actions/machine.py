@@ -53,7 +53,8 @@ class Machine:
         self.staging.export(model.config_names)
         self._splitter = Splitter(model)
         self._cloner = Cloner(self.staging)
-        register = BARE_CALL_REGISTER if any(e.text for e in declarations) else CALL_REGISTER
+        self.has_expressions = any(each.text for each in declarations)
+        register = BARE_CALL_REGISTER if self.has_expressions else CALL_REGISTER
         self._instrumenter = Instrumenter(
             self._splitter, self._cloner, offers=offers, register=register
         )

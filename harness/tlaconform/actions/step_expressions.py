@@ -20,7 +20,7 @@ from tlaconform.statespace.declarations import INTERNAL, Declaration, Declaratio
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.ascii import to_ascii
-from tlaconform.syntax.names import free_names
+from tlaconform.syntax.names import Definition, free_names
 from tlaconform.syntax.operators import BUILT_IN
 from tlaconform.syntax.parser import parse_expression
 from tlaconform.syntax.printer import print_expression
@@ -63,7 +63,7 @@ def step_expression(
         return node
 
     expr = tree.rewritten(expr, renamed)
-    unknown = [name for name in free if name not in used and model.scope.lookup(name) is None]
+    unknown = [name for name in free if name not in used and not _is_in_sight(name, model)]
     borrowed = [unit for name in unknown for unit in _borrowed(name, staging)]
     for name in unknown:
         if not any(name in each for each in _STANDARD.values()):
@@ -148,6 +148,13 @@ def names_in_scope(action_name: str, sites: Sequence[Site]) -> list[str]:
         for action in (action for action, _ in site.frames if action.name == action_name):
             names += [*action.params, *(name for name, _ in site.choices), *site.picks]
     return [*dict.fromkeys(names)]
+
+
+def _is_in_sight(name: str, model: Model) -> bool:
+    """Whether the wrapper sees a name. It does not see what the root imports as `LOCAL`."""
+    root, binding = model.spec.root, model.scope.lookup(name)
+    is_own = isinstance(binding, Definition) and binding.module is root
+    return is_own or name in model.scope.spaces.exports(root.name, model.scope)
 
 
 def _parsed(declaration: Declaration) -> tree.Expr:

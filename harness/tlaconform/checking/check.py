@@ -84,7 +84,10 @@ def _complete(result: SuiteResult, model: Model) -> None:
     if result.mismatches and not result.interrupted:
         from tlaconform.checking.explaining import explain_mismatches
 
-        explain_mismatches(result, model)
+        try:
+            explain_mismatches(result, model)
+        except KeyboardInterrupt:
+            result.interrupted = True
     if isinstance(graph := result.behaviour, Graph):
         used = {name for action in graph.actions for name in method_names(action)}
         for action in model.unused_actions(graph.actions):
@@ -121,7 +124,7 @@ def declarations_of(suite: Suite) -> Declarations:
     run = _SuiteRun(suite, Options())
     with run.guarded(), run.workers(is_machine=True):
         return run.traits.declarations
-    raise run.result.errors[0]
+    raise KeyboardInterrupt if run.result.interrupted else run.result.errors[0]
 
 
 class _Enough(Exception):

@@ -190,7 +190,7 @@ class Collector:
         occurring = {graph.calls[call].action.name for call in calls}
         internal = _TransitionCounter(graph, None).by_action(self._internal)
         may_be_internal = _action_names(graph, calls & (plan.internal or set()))
-        is_whole_run = plan.states is None or len(plan.states) >= len(graph.explored_states)
+        has_toured = plan.states is None or bool(plan.states)
         return [
             Coverage(
                 name=name,
@@ -203,7 +203,7 @@ class Collector:
                 unreached=max(0, total[name] - accounted[name]),
                 without_method=without_method[name],
                 internal=internal[name],
-                is_never_taken=name in may_be_internal and is_whole_run and not internal[name],
+                is_never_taken=name in may_be_internal and has_toured and not internal[name],
                 refusals=plan.refusals.get(name, 0),
                 refusals_checked=refusals[name],
                 untried=plan.untried.get(name, ""),

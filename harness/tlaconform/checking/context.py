@@ -86,7 +86,10 @@ def bind(
                     driver_class, graph, shown, suite.ignore, none, has_results=has_results
                 )
                 binder = Binder(graph, driver_class, driver, none, files, declared.is_internal)
-                results = Results(graph, declared.returns.keys(), none)
+                # A growing graph may not hold the string that `none` names yet.
+                results = Results(
+                    graph, declared.returns.keys(), suite.none if none is None else none
+                )
                 parts, refuses = (graph, binder, observer, results), bool(driver_class.rejects)
                 rules = (
                     RulesWithInternalSteps(*parts, refuses=refuses, limit=suite.max_internal)

@@ -25,7 +25,9 @@ def declared_by(suite: Suite) -> Declarations:
     for member, entries in (RETURNS, suite.returns), (INTERNAL, suite.internal):
         for entry in entries:
             action, _, text = entry.partition("=")
-            text = "" if member == INTERNAL and text.strip() in ALWAYS else text.strip()
+            if "\n" not in text.strip():  # else the margin aligns a list of bullets
+                text = text.strip()
+            text = "" if member == INTERNAL and text in ALWAYS else text
             where = locate_entry(suite, member, entry)
             found.append(Declaration(member, action.strip(), text, where))
     return tuple(found)

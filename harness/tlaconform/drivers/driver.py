@@ -70,7 +70,10 @@ def _only_driver(module: ModuleType, impl: str) -> type:
         fix = f"name one, as in {impl}:{own[0].__name__}"
     else:
         message = f"{impl} has no driver: no class in it has a method state(), or `returns`"
-        fix = "add one of them; to check operators instead, name a cases module with --cases"
+        fix = (
+            "add one of them, or name the class; to check operators instead, name a cases module"
+            " with --cases"
+        )
     raise TlaconformError(message, location=file_of(module), fix=fix)
 
 

@@ -49,7 +49,8 @@ def explore_states(
 
     Its calls hold the values of the expressions among the `declarations`.
     """
-    key = model.cache_key, [(e.member, e.action, e.text) for e in declarations if e.text]
+    has_expressions = any(each.text for each in declarations)
+    key = model.cache_key, [(e.member, e.action, e.text) for e in declarations if has_expressions]
     graph = None if refusals else CacheEntry(Graph, model, key, True).load()
     if graph is None:
         entry, show = CacheEntry(Graph, model, key, refusals), on_growth or (lambda _: None)

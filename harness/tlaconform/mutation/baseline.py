@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import re
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from functools import cached_property
@@ -97,7 +98,9 @@ class Baseline:
         """The definitions that say what the code must do."""
         operators = [each.definition for each in self.compared.values()]
         roots = operators if self.cases_module else self.dependencies.named(*BEHAVIOUR_KEYWORDS)
-        return self.dependencies.behind(roots, constants=False)
+        words = (w for each in self.result.declarations for w in re.findall(r"\w+", each.text))
+        declared = filter(None, map(self.model.scope.lookup, words))
+        return self.dependencies.behind([*roots, *declared], constants=False)
 
     @cached_property
     def reached(self) -> set[DefinitionKey]:

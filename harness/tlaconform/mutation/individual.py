@@ -73,7 +73,8 @@ class _Round:
         """What TLC alone decides is cached. What the code decides is asked again in each run."""
         baseline, suite = self.baseline, self.baseline.suite.name
         limits = self.max_states, baseline.time_limit, self._refusals
-        key = baseline.model.cache_key, suite, mutation.mutant.id, limits
+        declared = [(each.member, each.action, each.text) for each in baseline.result.declarations]
+        key = baseline.model.cache_key, suite, mutation.mutant.id, limits, declared
         entry = CacheEntry(Judgement, baseline.model, key)
         if known := entry.load():
             return lambda _: (mutation, known)
@@ -107,7 +108,12 @@ class _Round:
         """The mutant's behaviour, unless TLC settles the matter without the code."""
         spec, suite = self.baseline.behaviour, self.baseline.suite.name
         try:
-            found = explore(model, refusals=self._refusals, on_growth=cancellation.raise_if_set)
+            found = explore(
+                model,
+                refusals=self._refusals,
+                declarations=self.baseline.result.declarations,
+                on_growth=cancellation.raise_if_set,
+            )
         except TlaconformError as error:
             return _failed(error, suite)
         if isinstance(found, Graph) and graphs.is_identical(found, cast("Graph", spec)):

@@ -46,8 +46,7 @@ def summary(notes: Iterable[str]) -> Iterator[str]:
         extent = "" if first["extent"] == "complete" else f" ({first['extent']})"
         total = counted(_total(pieces), first["unit"])
         yield printable(f"{name}: {_checked(pieces):,} of {total} checked{extent}")
-        untaken = [n for n in first["never_taken"] if all(n in e["never_taken"] for e in pieces)]
-        first["not_checked"] += wording.never_taken(untaken)
+        first["not_checked"] += wording.never_taken(n for e in pieces for n in e["never_taken"])
         for key, label in ("not_checked", "not checked"), ("notices", "note"):
             lines = dict.fromkeys(line for each in pieces for line in each[key])
             yield from (printable(f"  {label}: {line}") for line in lines)

@@ -105,10 +105,11 @@ def _failure(result: SuiteResult, name: str, found: list[Mismatch]) -> JunitCase
 def _row(result: SuiteResult, row: Coverage) -> Iterator[JunitCase]:
     """An action that the run did not finish has not passed. What it cannot check stands apart."""
     extent = f"{row.checked:,} of {counted(row.total, wording.unit(result))} checked"
+    extent += f", {counted(row.internal, 'internal step')}" * bool(row.internal)
     gaps = ", ".join(wording.row_gaps(row))
     if row.failed:  # the mismatch has the name of a definition above or inside the action
         yield JunitCase(row.name, "failure", f"{row.failed:,} failed, {extent}", "", row.location)
-    elif not row.checked or row.unreached or row.refusals_checked < row.refusals:
+    elif not (row.checked or row.internal) or row.unreached or row.refusals_checked < row.refusals:
         message = f"{extent}: {gaps}" if gaps else extent
         yield JunitCase(row.name, "skipped", message, "", row.location)
     else:

@@ -68,7 +68,9 @@ class DriverSkeleton:
             *(each.stub(types, state, is_method=True) for each in self.methods),
             defined("state", ["self"], state, _STATE, is_method=True),
         )
-        return Stub("driver", name, f"class {name}:", _DRIVER, methods=methods)
+        return Stub(
+            "driver", name, f"class {name}:", _DRIVER, methods=methods, advice=_OPTIONAL_MEMBERS
+        )
 
     def _shape_of(self, name: str, values: list[Value]) -> Shape:
         binding = self._model.scope.lookup(name)
@@ -156,13 +158,13 @@ class DriverSkeleton:
 
 _DRIVER = """Makes the code under test take the actions of the spec. Each path gets a new one.
 
-Three class attributes are optional, and are shown here with example values:
+To check that the code refuses what the spec disables, name its exceptions in a class
+attribute: `rejects = (ValueError,)`."""
+_OPTIONAL_MEMBERS = """Check what methods return, against TLA+. You may then leave out `state()`.
+returns = {"Get": "Head(items)"}
 
-- `rejects = (ValueError,)` checks that the code refuses what the spec disables.
-- `returns = {"Get": "Head(items)"}` checks what a method returns, against TLA+. With it,
-  `state()` may be left out.
-- `internal = {"BecomeLeader"}` names steps that the code takes by itself, inside other calls.
-  They need no method.
+Name the steps that the code takes by itself inside other calls. They need no method.
+internal = {"BecomeLeader"}
 
 If the code chooses an argument of an action itself, leave that parameter out."""
 _STATE = "The code's state as the spec's variables. One that is left out is not compared."

@@ -15,15 +15,14 @@ from tlaconform.project.suite import PROJECT_FILE
 from tlaconform.stubs.scaffold import Scaffold
 
 _FOLDERS = ("modules", "python_impl")
-_LIBRARIES = {"election": ["pysyncobj==0.3.17"]}
-"""What an example needs besides tlaconform. The extra `examples` has the same."""
 _LIMIT = 16 * MEGABYTE
 
 
 def start_example(name: str) -> Scaffold:
     """The example's files and suites, for the current folder. Nothing is written yet."""
     home = _home()
-    examples = _examples(home)
+    project = tomllib.loads(read_text(home / PROJECT_FILE, limit=_LIMIT))
+    examples = _examples(home, project)
     if name not in examples:
         fix = suggestion(name, examples) or f"choose from {', '.join(examples)}"
         raise TlaconformError(f"there is no example {name}", fix=fix)
@@ -38,9 +37,13 @@ def start_example(name: str) -> Scaffold:
         if suite not in present:
             scaffold.add_suite(suite, {key: each for key, each in keys.items() if key != "trace"})
     scaffold.add_tests(name, examples[name])
+    code = "".join(
+        read_text(each, limit=_LIMIT) for each in (home / _FOLDERS[1] / name).glob("*.py")
+    )
     scaffold.next_steps += [
-        f"install the library that it checks: pip install {each}"
-        for each in _LIBRARIES.get(name, ())
+        f"install the library that it checks: pip install {requirement}"
+        for requirement in project["project"]["optional-dependencies"]["examples"]
+        if f"from {requirement.partition('=')[0]}" in code
     ]
     scaffold.next_steps += [
         "run `tlaconform check`, or `pytest`",
@@ -58,9 +61,8 @@ def _home() -> Path:
     raise TlaconformError("this installation has no examples", fix="install tlaconform again")
 
 
-def _examples(home: Path) -> dict[str, dict[str, dict[str, Any]]]:
+def _examples(home: Path, project: dict[str, Any]) -> dict[str, dict[str, dict[str, Any]]]:
     """The suites of each example."""
-    project = tomllib.loads(read_text(home / PROJECT_FILE, limit=_LIMIT))
     suites = project["tool"]["tlaconform"]["suites"]
     found = {
         name: {s: keys for s, keys in suites.items() if f"{s}-".startswith(f"{name}-")}

@@ -76,6 +76,10 @@ class StubMerger:
         entry = self._documented(self._parsed(stub), stub.docstring, depth)
         if entry.block and stub.methods:
             methods = [self._new(each, depth + 1).node for each in stub.methods]
+            advice = [cst.Comment(f"# {line}".rstrip()) for line in stub.advice.splitlines()]
+            blank_line = cst.EmptyLine(indent=False)
+            lines = [blank_line, *(cst.EmptyLine(comment=each) for each in advice), blank_line]
+            methods[0] = methods[0].with_changes(leading_lines=lines)
             entry = entry.with_block([*entry.block.body, *methods])
         blank = [cst.EmptyLine(indent=False)] * (1 if depth else 2)
         return replace(entry, node=entry.node.with_changes(leading_lines=blank))

@@ -58,6 +58,8 @@ class Stub:
     inner: tuple[tuple[str, ...], ...] = ()
     """For each branch of the action, the methods that would take it in place of this one."""
     methods: tuple[Stub, ...] = ()
+    advice: str = ""
+    """Comments for the top of a new class. They are the user's from then on."""
 
     def is_needless(self, bound: Collection[str]) -> bool:
         """Whether the runner would find all that it needs among these names."""

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.staging import Staging
 from tlaconform.actions.step_expressions import StepExpression, names_in_scope, step_expression
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.operators.cases import CasesModule
 from tlaconform.project.model import Model
@@ -25,10 +26,11 @@ from tlaconform.why import parts
 from tlaconform.why.attempts import Attempt, Search, guards_of, nearest
 from tlaconform.why.descent import Descent, has_structure
 from tlaconform.why.locator import Locator
-from tlaconform.why.parts import Formula, Part, State, TooManyQuestions
+from tlaconform.why.parts import Formula, Part, State
 from tlaconform.why.reasons import UNKNOWN, Reason, Why
 from tlaconform.why.trail import Stop, Trail, reasons_along, values_in
 
+_log = logging.getLogger(__name__)
 _SECONDS_FOR_ONE = 30.0
 """How long TLC may take over the parts of one formula."""
 
@@ -51,14 +53,25 @@ class Question:
 def explain(model: Model, questions: Sequence[Question | None]) -> list[Why]:
     """An answer for each question. It is empty where TLC cannot run, or cannot tell."""
     answers = [UNKNOWN] * len(questions)
-    with suppress(TlaconformError):
+    with _giving_up():
         explainer = _Explainer(model, [*filter(None, questions)])
         with explainer.evaluator:
             for number, question in enumerate(questions):
                 explainer.evaluator.link.renew_timeout()
-                with suppress(TooManyQuestions, RecursionError):
+                with _giving_up():
                     answers[number] = explainer.answer(question) if question else UNKNOWN
+                if question and question.step and not answers[number].reasons:
+                    answers[number] = explainer.action_alone(question.step)
     return answers
+
+
+@contextmanager
+def _giving_up() -> Iterator[None]:
+    """The mismatch is certain by now. No failure to explain it may keep it from the report."""
+    try:
+        yield
+    except Exception as error:
+        _log.debug("a mismatch cannot be explained: %r", error, exc_info=True)
 
 
 class _Explainer:
@@ -115,6 +128,14 @@ class _Explainer:
             if why.reasons:
                 return why
         return _giver(taken, difference, len(attempts) - 1)
+
+    def action_alone(self, step: Step) -> Why:
+        """The first line of the action, where TLC cannot tell more, as if it draws at random."""
+        if self._operators or (action := self._machine.actions.get(step.action)) is None:
+            return UNKNOWN
+        module = self._model.spec.modules[action.module]
+        text = (module.written or module.source).line_text(action.line).strip()
+        return Why((Reason(Location(module.source.name, action.line), text),))
 
     def _parts_of(self, keyword: str, *, is_initial: bool) -> Iterator[Part]:
         """The conjuncts of the initial predicate, or the next-state action."""
