@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from models import DESK, SPOOL
+import tlaconform
+from models import DESK, QUEUE, SPOOL, QueueDriver
 from support import ROOT, run, run_json, write
 
 ENV = {"PYTHONPATH": str(ROOT / "tests")}
@@ -115,3 +116,19 @@ def test_a_bad_key_of_a_suite_is_pointed_at(tmp_path):
     done = project.run("check")
     assert done.returncode == 2
     assert "pyproject.toml:6: in `returns` for Reed, the spec has no such action" in done.stderr
+
+
+def test_another_tools_trace_gets_its_results_from_the_spec(tmp_path):
+    states = [([], 0), ([1], 0), ([], 1)]
+    itf = {"vars": ["items", "got"], "states": [{"items": a, "got": b} for a, b in states]}
+    file = write(tmp_path, {"run.itf.json": json.dumps(itf)}) / "run.itf.json"
+
+    def verdict(result):
+        members = {
+            "returns": {"Get": "Head(items)"},
+            "get": lambda self: QueueDriver.get(self) or result,
+        }
+        driver = type("Driver", (QueueDriver,), members)
+        return tlaconform.replay_traces(file, impl=driver, spec=QUEUE)["verdict"]
+
+    assert (verdict(1), verdict(2)) == ("agree", "disagree")

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from models import SPOOL
 from stubs_support import assert_clean, filled_in, imported, invoke, signatures
 from support import ROOT, module, run, run_json, write
 
@@ -200,3 +201,17 @@ def test_functions_that_are_named_so_as_to_hide_no_builtin_are_checked(tmp_path)
     done = run_json(tmp_path, "check", "M.tla", "--cases", "MCases.tla", "--impl", "m.py")
     assert done.returncode == 1
     assert [each["action"] for each in done.json["suites"][0]["mismatches"]] == ["min"]
+
+
+def test_a_driver_gets_no_method_that_its_declarations_make_needless(tmp_path):
+    file = tmp_path / "spool.py"
+    assert run(tmp_path, "stubs", SPOOL, "-o", file).returncode == 0
+    assert "    # returns = {" in file.read_text() and "    # internal = {" in file.read_text()
+    file.write_text(
+        "class Mine:\n    returns = {'Read': 'Head(disk)'}\n    internal = {'Flush'}\n"
+        "    def write(self):\n        pass\n"
+    )
+    assert run(tmp_path, "stubs", SPOOL, "-o", file).returncode == 0
+    text = file.read_text()
+    assert sorted(re.findall(r"def (\w+)", text)) == ["__init__", "read", "write"]
+    assert "class SpoolDriver" not in text and "# tlaconform" not in text

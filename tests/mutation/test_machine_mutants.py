@@ -241,3 +241,14 @@ def test_ctrl_c_reports_what_is_known(project):
     assert "no suite reaches Forgotten" in output
     assert "interrupted: " in output
     assert json.loads((project / "r.json").read_text())["counts"]["untried"] > 0
+
+
+def test_a_mutant_is_caught_by_a_result_alone(tmp_path):
+    spec = "EXTENDS Naturals\nVARIABLE x\nInit == x = 0\nFee == x + 3\nPay == x' = x\nNext == Pay"
+    driver = "class Till:\n    returns = {'Pay': 'Fee'}\n    def pay(self): return 3\n"
+    suite = '[tool.tlaconform.suites.a]\nspec = "M.tla"\nimpl = "till.py"\n'
+    files = {"M.tla": module("M", spec), "M.cfg": "INIT Init NEXT Next", "till.py": driver}
+    write(tmp_path, files | {"pyproject.toml": suite})
+    done = run_json(tmp_path, "mutate", "--only", "Fee")
+    assert done.returncode == 0, done.output
+    assert {each["status"] for each in done.json["mutants"]} == {"caught"}

@@ -36,6 +36,24 @@ def failures(done):
     return [(each["action"], each["caused_by_revision"]) for each in found]
 
 
+def test_a_changed_result_is_blamed_on_the_revision_with_its_rule(tmp_path, commit):
+    spec = "EXTENDS Naturals\nVARIABLE x\nInit == x = 0\nFee == 1\nPay == x' = x\nTip == x' = x"
+    driver = """
+        class Till:
+            returns = {"Pay": "2 * Fee", "Tip": "0"}
+            def pay(self): return 2
+            def tip(self): return 1
+    """
+    files = {"M.tla": module("M", f"{spec}\nNext == Pay \\/ Tip"), "M.cfg": "INIT Init NEXT Next"}
+    suite = '[tool.tlaconform.suites.a]\nspec = "M.tla"\nimpl = "till.py"\n'
+    write(tmp_path, files | {"till.py": driver, "pyproject.toml": suite})
+    commit()
+    edit(tmp_path / "M.tla", "Fee == 1", "Fee == 2")
+    done = run_json(tmp_path, "regress", "HEAD")
+    assert failures(done) == [("Pay", True), ("Tip", False)]
+    assert done.json["suites"][0]["mismatches"][0]["why"][-1]["values"]["Fee"] == 2
+
+
 @pytest.mark.parametrize(
     ("file", "before", "after", "changed", "behaviour"),
     [

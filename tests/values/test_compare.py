@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 
-from tlaconform.values.compare import Difference, differences
+from tlaconform.values.compare import Difference, differences, for_reading
 from tlaconform.values.model import TRUE
 from tlaconform.values.read import read_value
 from value_strategies import values
@@ -43,3 +43,10 @@ def test_long_sequences_of_different_lengths_differ_where_they_part():
 def test_without_a_root_a_path_starts_at_the_field():
     found = differences(read_value("[a |-> <<TRUE>>]"), read_value("[a |-> <<1>>]"))
     assert found == [Difference("a[1]", "a[*]", TRUE, 1)]
+
+
+def test_a_reader_gets_a_short_sequence_whole_and_a_long_one_by_its_places():
+    short, long = (differences((0,) * length, (1,) * length, "v") for length in (3, 40))
+    assert [each.path for each in short] == ["v[1]", "v[2]", "v[3]"]
+    assert [each.path for each in for_reading(short)] == ["v"]
+    assert for_reading(long) == long
