@@ -2,7 +2,7 @@
 
 from random import Random
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tlaconform.checking.check import Options, check_behaviour
@@ -24,6 +24,13 @@ modes = st.fixed_dictionaries(
         "refuses": st.booleans(),
         "budget": st.sampled_from([None, 600]),
     }
+)
+
+
+# Two internal steps end in a state that looks like one which a single step reaches.
+OUT_AND_BACK = (
+    {(state, way): [((0, 0), 0)] for state in [(0, 0), (1, 1)] for way in range(2)},
+    {(0, 0): [(1, 1), (2, 0)], (2, 0): [(0, 0), (1, 0)]},
 )
 
 
@@ -93,6 +100,7 @@ def compare(machine, graph, *, shows, refuses, budget, seed=None, fault=None, li
 
 @settings(max_examples=300)
 @given(machines, modes, st.none() | st.integers(0, 9), st.sampled_from([1, 100]))
+@example(OUT_AND_BACK, {"shows": 1, "refuses": False, "budget": None}, 0, 1)
 def test_code_that_follows_the_graph_never_disagrees(machine, mode, seed, limit):
     result, _ = compare(machine, graph_of(*machine), seed=seed, limit=limit, **mode)
     assert result.mismatches == []

@@ -97,6 +97,17 @@ def test_a_call_that_needs_internal_steps_may_fail_but_not_pretend(spool):
     assert {each["action"] for each in spool(silent)["mismatches"]} == {"Read"}
 
 
+def test_a_call_that_is_seen_to_do_nothing_is_not_passed_over_in_silence(spool):
+    def write(self, line):
+        self.buffer += [line] * (len(self.buffer) < 2)
+
+    suite = spool(changed(LazySpool, write=write))
+    assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)
+    assert any(
+        "Write" in each and "returned and took no step" in each for each in suite["not_checked"]
+    )
+
+
 def test_a_mismatch_says_which_action_to_make_internal(spool):
     mismatch = spool(changed(EagerSpool, internal=()))["mismatches"][0]
     assert (mismatch["action"], mismatch["if_internal"]) == ("Write", ["Flush"])

@@ -1,6 +1,7 @@
 """`returns`, drivers without `state()`, and arguments that the code chooses."""
 
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -190,7 +191,7 @@ def test_a_bad_declaration(check, members, said):
     suite = check(changed(QueueDriver, **members))
     (error,) = suite["errors"]
     assert said in f"{error['message']} {error['fix']}" and not suite["mismatches"]
-    assert error["file"] == __file__
+    assert Path(error["file"]).samefile(__file__)
 
 
 def test_a_declaration_on_the_instance_is_refused(check):
@@ -198,5 +199,7 @@ def test_a_declaration_on_the_instance_is_refused(check):
         QueueDriver.__init__(self, state, constants)
         self.returns = {"Get": "got'"}
 
-    (error,) = check(changed(QueueDriver, __init__=start))["errors"]
-    assert error["fix"] == "make it a class attribute"
+    as_property = changed(QueueDriver, returns=property(lambda self: {"Get": "got'"}))
+    for driver in changed(Returning, __init__=start), as_property:
+        (error,) = check(driver)["errors"]
+        assert error["fix"] == "make it a class attribute"

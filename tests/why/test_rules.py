@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import tlaconform
-from models import DESK, WrongTicket
+from models import DESK, DeskService, WrongTicket
 from support import module, run, run_json, write
 
 BANK = r"""
@@ -98,6 +98,37 @@ def test_a_result_names_its_expression_in_the_driver():
     assert line.strip() == '"Take": "ticket",' and expression["values"] == {"ticket": 1}
 
 
+def test_a_choice_that_the_spec_rules_out_names_the_guard():
+    def take(self, clerk):
+        return 3 - DeskService.take(self, clerk)
+
+    mismatch = mismatches(DESK, type("Liar", (DeskService,), {"take": take}), none="Nobody")[0]
+    assert texts(mismatch) == ["Take(ticket, clerk)", "ticket", r"ticket \in waiting"]
+
+
+def test_an_internal_step_that_is_disabled_names_its_guard(tmp_path):
+    spec = r"""
+        EXTENDS Naturals
+        VARIABLES votes, leads
+        Init == votes = 0 /\ leads = FALSE
+        Vote == votes < 2 /\ votes' = votes + 1 /\ UNCHANGED leads
+        Win == votes = 2 /\ leads' = TRUE /\ UNCHANGED votes
+        Next == Vote \/ Win
+    """
+    write(tmp_path, {"S.tla": module("S", spec), "S.cfg": "INIT Init NEXT Next"})
+
+    class Hasty:
+        internal, votes = ("Win",), 0
+
+        def vote(self):
+            self.votes += 1
+
+        def state(self):
+            return {"votes": self.votes, "leads": self.votes > 0}
+
+    assert texts(mismatches(tmp_path / "S.tla", Hasty)[0]) == ["Win", "votes = 2"]
+
+
 class Still:
     """It accepts every call, and changes nothing."""
 
@@ -183,6 +214,11 @@ FORMS = {
         ["Go", "x' # x"],
         {"x'": 0, "x": 0},
     ),
+    "a line with a tab and an emoji": (
+        "Go ==\t(* 🙂🙂 *) x > 0 /\\ x' = 0\n        Next == Go",
+        ["Go", "x > 0"],
+        {"x": 0},
+    ),
     "Unicode": (
         "Go ≜ x ∈ 1‥2 ∧ x' = 0\n        Next ≜ Go",
         ["Go", "x ∈ 1‥2"],
@@ -200,6 +236,20 @@ def test_the_way_goes_down_through(tmp_path, body, expected, values):
     assert texts(mismatch) == expected
     assert mismatch["why"][-1]["values"] == values
     assert mismatch["other_branches"] == (2 if "x > 7" in expected else 0)
+
+
+def test_pluscal_is_quoted_from_its_translation(tmp_path):
+    algorithm = """
+        EXTENDS Naturals
+        (* --algorithm S
+        variables x = 0;
+        begin
+        go: await x > 0;
+        end algorithm *)
+    """
+    write(tmp_path, {"S.tla": module("S", algorithm), "S.cfg": "SPECIFICATION Spec"})
+    deciding = mismatches(tmp_path / "S.tla", Still)[0]["why"][-1]
+    assert (deciding["line"], deciding["text"]) == (6, "x > 0")
 
 
 def test_the_terminal_and_the_page_show_the_deciding_line(bank):

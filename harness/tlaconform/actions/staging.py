@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import accumulate, count
 from typing import NamedTuple, TypeVar
 
 from tlaconform.errors import Location
@@ -67,6 +67,8 @@ class Staging:
         """By module, the user's line for each staged one, or 0."""
         self._eager: dict[str, tuple[str, set[Span]]] = {}
         """By module, the name that `Eager` has there, and the expressions to apply it to."""
+        self.recoded: Collection[str] = ()
+        """The characters for which TLC is given others, of one byte each."""
         self._drop_proofs()
 
     def fresh(self, stem: str = "") -> str:
@@ -158,8 +160,9 @@ class Staging:
             return None
         source = self.spec.modules[module].source
         text = source.line_text(lines[line - 1])
-        # TLC counts a tab up to the next multiple of 8.
-        widths = (len(text[:end].expandtabs()) for end in range(len(text) + 1))
+        # TLC counts a tab up to the next multiple of 8, and an emoji as two characters.
+        units = [c * (1 + (c > "\uffff" and c not in self.recoded)) for c in text]
+        widths = (len(each.expandtabs()) for each in accumulate(units, initial=""))
         column = next((end for end, width in enumerate(widths) if width >= column), 1)
         return source.line_starts[lines[line - 1] - 1] + max(column, 1) - 1
 

@@ -9,8 +9,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from tlaconform.checking.collect import Collector, nothing_compared
+from tlaconform.checking.collect import Collector
 from tlaconform.checking.lost import CodeLost, step_timeout
+from tlaconform.checking.no_verdict import nothing_compared
 from tlaconform.checking.replayer import DriverTraits
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.uncalled import note_uncalled, operator_names

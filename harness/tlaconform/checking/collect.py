@@ -7,13 +7,13 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from itertools import compress
 
-from tlaconform.checking.internal import MOST_STATES, due_edges
+from tlaconform.checking.internal import due_edges
 from tlaconform.checking.mismatch import INIT, Mismatch
+from tlaconform.checking.no_verdict import undecided
 from tlaconform.checking.operators import case_offsets
 from tlaconform.checking.results import Coverage, SuiteResult, Unexercised
 from tlaconform.checking.suggestion import with_suggestion
 from tlaconform.checking.work import Finding, Plan, WorkLog
-from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
@@ -38,7 +38,7 @@ class Collector:
         self._refusals: set[tuple[int, int]] = set()
         self._failed_refusals: set[tuple[int, int]] = set()
         self._unjudged: set[int] = set()
-        self._doubtful: set[int] = set()
+        self._doubtful: set[tuple[int, str]] = set()
         self._undecided: set[int] = set()
         self._resting: set[int] = set()
         self._due_refusals: set[tuple[int, int]] = set()
@@ -126,11 +126,12 @@ class Collector:
             if plan.internal is not None:
                 plan = self._without_internal_steps(behaviour, plan, plan.internal)
             if self._undecided:
-                result.errors.append(_undecided(result, _action_names(behaviour, self._undecided)))
+                result.errors.append(undecided(result, _action_names(behaviour, self._undecided)))
             result.drivers = sum(self._drivers.values())
             result.coverage = self._by_action(behaviour, plan)
             result.unjudged = _action_names(behaviour, self._unjudged)
-            result.doubtful = _action_names(behaviour, self._doubtful)
+            result.doubtful = _action_names(behaviour, {call for call, _ in self._doubtful})
+            result.doubtful_example = min((how for _, how in self._doubtful if how), default="")
             result.unprobed = min(self._unprobed, default="")
             result.failed_edges = frozenset(self._failed)
         else:
@@ -267,17 +268,6 @@ def _action_names(graph: Graph, calls: set[int]) -> tuple[str, ...]:
     return tuple(sorted({INIT if call < 0 else graph.calls[call].action.name for call in calls}))
 
 
-def _undecided(result: SuiteResult, actions: tuple[str, ...]) -> TlaconformError:
-    return TlaconformError(
-        f"undecided: what the code does in {', '.join(actions)} fits no behaviour that was tried,"
-        " but more internal steps might explain it",
-        detail=f"The search ends at {result.suite.max_internal:,} internal steps in a row"
-        f" (max-internal), or at {MOST_STATES:,} states.",
-        fix="raise the limit with --max-internal; or give the actions under `internal` conditions"
-        " that leave fewer steps",
-    )
-
-
 def _refusals_by_action(graph: Graph, plan: Plan, places: set[tuple[int, int]]) -> Counter[str]:
     own = (call for state, call in places if plan.states is None or state in plan.states)
     return Counter(graph.calls[call].action.name for call in own)
@@ -291,29 +281,3 @@ def _examples(graph: Graph, edges: set[int]) -> list[Unexercised]:
         changes = {name: value for name, value in after.items() if value != before[name]}
         found.append(Unexercised(call_text(*graph.calls[edge.call].action, 60), changes))
     return found
-
-
-def nothing_compared(result: SuiteResult) -> TlaconformError | None:
-    """The error for a run that ended without calling the code for any step or case."""
-    if any(each.function and (each.checked or each.refusals_checked) for each in result.coverage):
-        return None
-    if result.unjudged:
-        why = "what the code does fits no state that TLC explored, and may fit one that it did not"
-        fix = "explore more of the model, or have state() give more variables"
-    elif result.doubtful:
-        why = f"only what state() leaves out decides if {', '.join(result.doubtful)} may be called"
-        fix = "have state() give more variables, or give the driver `rejects`"
-    elif result.part:
-        why, fix = f"{result.part} holds no step or case", "use fewer shards"
-        if "only " in result.part:
-            names = ", ".join(row.name for row in result.coverage if row.function)
-            fix = f"give --only one of {names}, or what a mismatch of this revision prints"
-    elif isinstance(result.behaviour, Graph):
-        why = "the model has no " + ("step for the code to take" if result.states else "state")
-        fix = "check Init, Next, the constants and the constraints"
-    elif result.transitions:
-        why = f"{result.suite.impl} has no function for any operator with cases"
-        fix = "name each function as its operator, or as its snake_case"
-    else:
-        why, fix = "no operator has a case", "define <Operator>Cases in the cases module"
-    return TlaconformError(f"nothing was compared: {why}", fix=fix)

@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from tlaconform.checking.declared import Declared, declared_by
+from tlaconform.checking.internal_rules import RulesWithInternalSteps
 from tlaconform.checking.mismatch import INIT, Mismatch
-from tlaconform.checking.rules import MoveRules, RulesWithInternalSteps
+from tlaconform.checking.rules import MoveRules
 from tlaconform.checking.work import Channel, Finding
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.binder import Binder
@@ -121,12 +122,14 @@ def bind(
 def _require_members(driver_class: DriverClass, code: Implementation, graph: Graph) -> None:
     own = getattr(code.driver, "__dict__", {})
     for member in RETURNS, INTERNAL:
-        is_ours = is_declaration(value := own.get(member)) and not isinstance(value, str)
-        is_new = not any(each.member == member for each in driver_class.declarations)
-        if is_ours and is_new and _names_actions(value, member, graph):
-            raise driver_class.error(
-                f"{member} is set on the instance", "make it a class attribute"
-            )
+        is_property = isinstance(getattr(type(code.driver), member, None), property)
+        try:
+            value = getattr(code.driver, member) if is_property else own.get(member)
+        except Exception:  # so it is none of ours
+            continue
+        if is_declaration(value) and _names_actions(value, member, graph):
+            where = "a property" if is_property else "set on the instance"
+            raise driver_class.error(f"{member} is {where}", "make it a class attribute")
     if code.shows_state and not callable(getattr(code.driver, "state", None)):
         raise driver_class.error(
             f"{driver_class.name} has no method state()",

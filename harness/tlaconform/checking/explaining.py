@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tlaconform.checking.declared import Declared
-from tlaconform.checking.mismatch import RETURNED, Mismatch
+from tlaconform.checking.mismatch import RETURNED, STARTING, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Step, Valuation
@@ -41,9 +41,16 @@ def _question(mismatch: Mismatch, declared: Declared) -> Question | None:
     if mismatch.differences[0].name == RETURNED and step.call:
         name = step.call.result_owner(step.action, declared.returns)
         return Question(*own, mismatch.differences, returns=declared.returns.get(name or ""))
-    changing = [pair for pair in steps if _changes(differences[0], pair[1], pair[0].state)]
-    actual = {key: value for key, value in (mismatch.actual or {}).items() if key != RETURNED}
-    return Question(*(changing[-1] if changing else own), differences, actual)
+    place = differences[0].sequence or differences[0]
+    in_call = (pair for pair in steps if pair[0].method != STARTING)
+    changing = [pair for pair in in_call if _changes(place, pair[1], pair[0].state)]
+    return Question(
+        *(changing[-1] if changing else own),
+        differences,
+        {name: value for name, value in (mismatch.actual or {}).items() if name != RETURNED},
+        internal=[name for name, each in declared.internal.items() if not each.text],
+        end=step.state,
+    )
 
 
 def _most_telling(found: Sequence[Difference]) -> Sequence[Difference]:

@@ -35,6 +35,8 @@ MEANINGS: dict[Kind, str] = {
 }
 INIT = "Init"
 """The action of a mismatch in making the driver."""
+STARTING = "__init__"
+"""The method of the internal steps that a driver takes as it starts."""
 CLOSE, BACKGROUND = "close", "a background task"
 """The functions of the mismatches that are found only when a driver ends."""
 RESULT = "result"

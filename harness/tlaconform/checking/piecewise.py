@@ -7,10 +7,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from tlaconform.checking.batches import divide
-from tlaconform.checking.collect import Collector, nothing_compared
+from tlaconform.checking.collect import Collector
 from tlaconform.checking.explaining import explain_mismatches
 from tlaconform.checking.guard import Guard
 from tlaconform.checking.lost import CodeLost, step_timeout
+from tlaconform.checking.no_verdict import nothing_compared
 from tlaconform.checking.replayer import DriverTraits, Replayer
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.uncalled import note_uncalled

@@ -81,6 +81,8 @@ class SuiteResult:
     """Actions after which the code showed what only a state that TLC left unexplored can allow."""
     doubtful: tuple[str, ...] = ()
     """Actions that a hidden variable may have disabled, and after which the code fit no state."""
+    doubtful_example: str = ""
+    """One of those failures, such as an exception."""
     uncompared: tuple[str, ...] = ()
     """The methods that returned something which was not compared."""
     declarations: Declarations = ()

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from tlaconform.checking import undecided
 from tlaconform.checking.comparison import compare
 from tlaconform.checking.context import ReplayContext
+from tlaconform.checking.doubts import Doubts
 from tlaconform.checking.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
-from tlaconform.checking.tracker import Candidates, Judgement, Outcome, Tracker, judge_start
+from tlaconform.checking.tracker import Candidates, Judgement, Outcome, Tracker, judge, judge_start
 from tlaconform.checking.work import WorkLog
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.moves import Move
@@ -40,12 +40,6 @@ class Session:
     is_going = True
     """False once the code has failed, or has done what cannot be judged."""
     has_unobserved_steps = False
-    _is_sure = True
-    """False once the code may be in a state whose steps are unknown."""
-    _is_past_bound = False
-    """True once the code may be in a state that only more internal steps than allowed lead to."""
-    _doubtful_move: Move | None = None
-    """The first move that the code's real state may not have enabled. After it, anything goes."""
 
     def __init__(
         self, context: ReplayContext, log: WorkLog, state: int, *, is_restored: bool = False
@@ -53,6 +47,7 @@ class Session:
         self.context, self._log = context, log
         self.start_state, self.is_restored = state, is_restored
         self._tracker = Tracker(context.rules, (state,))
+        self._doubts = Doubts(context, log)
         self.moves: list[Move] = []
         """The moves so far that agreed."""
         self.positions: list[Candidates] = [(state,)]
@@ -75,7 +70,7 @@ class Session:
         else:
             failure = read
         if context.observer.hidden and not context.knows_all_initial_states:
-            self._is_sure = False
+            self._doubts.is_sure = False
         if failure is None and not (compare or context.rules.internal):
             return True
         return self.judge_start(failure or context.implementation.observe())
@@ -140,31 +135,26 @@ class Session:
             return self._end_with(judgement, observation, None)
         if rules.internal:
             self.positions[0] = self._tracker.candidates = judgement.candidates
-            self._keep(judgement)
+            self.judgements.append(judgement)
+            self._doubts.note_internal_steps(judgement)
         return True
 
     def judge(self, move: Move, observation: Observation) -> bool:
         """Give the tracker what a move showed, and log what that has checked."""
-        before, earlier_doubt = self._tracker.candidates, self._doubtful_move
-        if not earlier_doubt and self.context.rules.is_doubtful(before, move):
-            self._doubtful_move = move
+        before = self._tracker.candidates
         judgement, observation = _read(partial(self._tracker.observe, move), observation)
-        self._is_sure = self._is_sure and all(map(self.context.graph.is_explored, before))
+        self._doubts.note_call(move, before, judgement, observation)
         self._log_judgement(move, before, judgement)
         if judgement.kind:
             return self._end_with(judgement, observation, move)
-        if observation.is_refusal:  # the code has said that nothing happened
-            self._doubtful_move = earlier_doubt
         self.advance(move, judgement.candidates)
         if self.context.rules.internal:
-            self._keep(judgement)
-            if judgement.taken and not judgement.from_candidates(judgement.allowed):
-                self.context.rules.note_early_call(move, is_declined=False)
+            self.judgements.append(judgement)
         return True
 
     def judge_close(self, failure: Observation) -> None:
         """Take in an error from closing the driver, unless something has failed already."""
-        if self.mismatch is None and not self._is_excused(failure):
+        if self.mismatch is None and not self._doubts.excuse_after_doubtful_move(failure):
             self.failed_tasks = failure.failed_tasks
             judgement = judge_start(self.context.rules, self.candidates, failure)
             self._fail(judgement, failure, BACKGROUND if failure.failed_tasks else CLOSE)
@@ -186,46 +176,33 @@ class Session:
         state, opening = self.judgements[0].path_to(state) if self.judgements else (state, [])
         return state, [opening, *reversed(paths)]
 
-    def _keep(self, judgement: Judgement) -> None:
-        self.judgements.append(judgement)
-        self._is_past_bound |= undecided.may_lack_candidates(judgement)
-
     def _end_with(self, judgement: Judgement, observation: Observation, move: Move | None) -> bool:
         """Make a mismatch of an observation that fits nothing, unless it is no evidence."""
-        self.is_going, call, rules = False, move.call if move else -1, self.context.rules
-        may_be_internal = rules.internal and judgement.kind != "exception"
-        if self._is_past_bound or (may_be_internal and undecided.is_cut(judgement)):
-            self._log.undecided.append(call)
-        elif (move and not (self._is_sure and self._knows_all_edges(move))) or (
-            may_be_internal
-            and undecided.may_have_left_the_model(self.context, judgement, observation)
-        ):
-            self._log.unjudged.append((self.candidates[0], call))
-        elif not (
-            move and self._is_excused(observation, self._declined(move, judgement, observation))
-        ):
+        self.is_going = False
+        if not self._doubts.excuse(move, self.candidates, judgement, observation):
+            if move and self.context.rules.internal:
+                judgement = self._without_ignored_calls(judgement, observation, move)
             self.failed_move, self.allowed_edges = move, judgement.allowed
             self._fail(judgement, observation)
         return False
 
-    def _knows_all_edges(self, move: Move) -> bool:
-        """A recorded behaviour lacks the steps that the code may choose in place of its own."""
-        graph = self.context.graph
-        is_recorded = graph.walks and graph.origin.extent != "complete"
-        return not (is_recorded and (self.context.rules.internal or move.leaves_arguments))
+    def _without_ignored_calls(
+        self, judgement: Judgement, observation: Observation, move: Move
+    ) -> Judgement:
+        """The same failure, from the candidates in which the fewest earlier calls did nothing.
 
-    def _declined(self, move: Move, judgement: Judgement, observation: Observation) -> Move | None:
-        """The move, if it raised where only internal steps enable it: the code need take none."""
+        All candidates fail, and a reader expects a call that has returned to have been made.
+        """
         rules = self.context.rules
-        if not rules.internal or judgement.kind != "exception" or observation.is_state_at_fault:
-            return None
-        says_nothing = (
-            not (rules.edges_of(s, move) or rules.forbids(s, move)) for s in self.candidates
-        )
-        if not any(says_nothing):
-            return None
-        rules.note_early_call(move, is_declined=True)
-        return move
+
+        def steps_taken(state: int) -> int:
+            return sum(bool(rules.own[e.call]) for path in self.paths_to(state)[1] for e in path)
+
+        counts = {state: steps_taken(state) for state in self.candidates}
+        most = max(counts.values())
+        likeliest = tuple(state for state, count in counts.items() if count == most)
+        narrower, _ = _read(partial(judge, rules, likeliest, move), observation)
+        return narrower if narrower.kind == judgement.kind else judgement
 
     def _log_judgement(self, move: Move, before: Candidates, judgement: Judgement) -> None:
         rules, log = self.context.rules, self._log
@@ -244,14 +221,6 @@ class Session:
         others = (each for each in self.context.look_alikes[state] if each != state)
         alike = (e for e in others if all(graph.values_of(e)[at] == own[at] for at in positions))
         return (state, *alike)
-
-    def _is_excused(self, failure: Observation, declined: Move | None = None) -> bool:
-        """Whether a doubtful move may be the cause of a failure. If so, that is logged."""
-        doubtful = self._doubtful_move or declined
-        if doubtful is None or isinstance(failure.error, NotImplementedError):
-            return False
-        self._log.doubtful.append(doubtful.call)
-        return True
 
     def _fail(self, judgement: Judgement, observation: Observation, function: str = "") -> None:
         move, self.error, self.is_going = self.failed_move, observation.error, False
@@ -277,11 +246,11 @@ class Session:
 
 
 def _read(
-    judge: Callable[[Observation], Judgement], observation: Observation
+    judging: Callable[[Observation], Judgement], observation: Observation
 ) -> tuple[Judgement, Observation]:
     """An observation with its judgement. One that cannot be read counts as an exception."""
     try:
-        return judge(observation), observation
+        return judging(observation), observation
     except ReadingFailed as failure:
         unread = Observation(error=failure.args[0], is_state_at_fault=True)
-        return judge(unread), unread
+        return judging(unread), unread

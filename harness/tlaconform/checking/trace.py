@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tlaconform.checking.context import ReplayContext
+from tlaconform.checking.mismatch import STARTING
 from tlaconform.checking.session import Session
 from tlaconform.drivers.moves import Move
 from tlaconform.statespace.calls import Step
@@ -30,13 +31,15 @@ def trace_of(session: Session) -> tuple[int, list[Step]]:
     steps, state = [], start
     for move, path in zip(moves, paths, strict=True):
         assert move is not None
-        path, opening = [*opening, *path], []
-        state = path[-1].target if path else state
-        steps.append(_step(context, move, path, state))
+        state = next((edge.target for edge in reversed([*opening, *path])), state)
+        steps.append(_step(context, move, opening, path, state))
+        opening = []
     return start, steps
 
 
-def _step(context: ReplayContext, move: Move, path: Sequence[Edge], end: int) -> Step:
+def _step(
+    context: ReplayContext, move: Move, opening: Sequence[Edge], path: Sequence[Edge], end: int
+) -> Step:
     graph, rules = context.graph, context.rules
     own = next((edge for edge in path if rules.own[edge.call]), None)
     step = move.step(graph.valuation(end), disabled=own is None)
@@ -49,4 +52,5 @@ def _step(context: ReplayContext, move: Move, path: Sequence[Edge], end: int) ->
             return replace(step, state=state)
         return Step(*call.action, state=state, call=call, is_internal=True)
 
-    return replace(step, parts=tuple(map(part, path))) if len(path) > bool(own) else step
+    parts = [*(replace(part(edge), method=STARTING) for edge in opening), *map(part, path)]
+    return replace(step, parts=tuple(parts)) if len(parts) > bool(own) else step

@@ -117,8 +117,13 @@ def judge(
     if observation.error is None:
         moving = rules.giving(observation.result, call, allowed)
         kind = "state" if moving else "returned" if allowed else "accepted"
-        has_answered = rules.internal and observation.result is not None
-        staying = [s for s in indifferent if not (has_answered and _has_result(rules, s, call))]
+        staying = indifferent
+        if (
+            rules.internal
+            and observation.result is not None
+            and _may_end(rules, allowed, observation)
+        ):
+            staying = [state for state in indifferent if not _has_result(rules, state, call)]
     elif observation.is_refusal:
         staying, kind = disabling, "changed" if disabling else "refused"
     else:
@@ -127,8 +132,7 @@ def judge(
     after = closure_of(rules.internal, [*(edge.target for edge in moving), *staying])
     fitting = tuple(rules.fitting(observation.state, [*after.arrivals]) if after.arrivals else ())
     if not fitting and kind == "state" and len(moving) < len(allowed):
-        others = closure_of(rules.internal, (edge.target for edge in allowed))
-        kind = "returned" if rules.fitting(observation.state, [*others.arrivals]) else kind
+        kind = "returned" if _may_end(rules, allowed, observation) else kind
     on_the_way = rules.internal.leading_to(fitting, after) if rules.internal else set(fitting)
     taken = [edge for edge in moving if edge.target in on_the_way]
     verdict = None if fitting else kind
@@ -142,6 +146,12 @@ def judge_start(rules: Rules[Any], starts: Candidates, observation: Observation)
         return Judgement((), "exception", (), (), False, states, states)
     fitting = tuple(rules.fitting(observation.state, [*states.arrivals]))
     return Judgement(fitting, None if fitting else "init", (), (), False, states, states)
+
+
+def _may_end(rules: Rules[Any], edges: Sequence[Edge], observation: Observation) -> bool:
+    """Whether one of the edges leads to a state that fits, whatever its result is."""
+    ends = closure_of(rules.internal, (edge.target for edge in edges)).arrivals
+    return bool(ends and rules.fitting(observation.state, [*ends]))
 
 
 def _has_result(rules: Rules[_Asked], state: int, call: _Asked) -> bool:

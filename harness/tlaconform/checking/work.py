@@ -119,8 +119,8 @@ class WorkLog:
     """The internal steps that explain what the code showed."""
     uncompared: list[str] = field(default_factory=list)
     """The methods that have returned something which was not compared."""
-    doubtful: list[int] = field(default_factory=list)
-    """Calls that the code's real state may not have enabled, after which nothing fitted."""
+    doubtful: list[tuple[int, str]] = field(default_factory=list)
+    """Calls that the code's real state may not have enabled, each with how the code then failed."""
     unprobed: list[str] = field(default_factory=list)
     """Why a step may have left a hidden variable wrong without that being found."""
     raw_arguments: list[tuple[str, str]] = field(default_factory=list)

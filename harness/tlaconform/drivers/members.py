@@ -7,6 +7,7 @@ import inspect
 import tokenize
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from tlaconform.drivers.target import file_of
@@ -74,10 +75,13 @@ class _Places:
         with tokenize.open(file) as stream:
             lines = stream.read().split("\n")
 
+        is_near = Path(file).is_relative_to(Path.cwd())
+        name = str(Path(file).relative_to(Path.cwd())) if is_near else file
+
         def locate(node: ast.expr) -> Location:
             line = lines[node.lineno - 1]
             column = len(line.encode()[: node.col_offset].decode()) + 1
-            return Location(file, node.lineno, column, line)
+            return Location(name, node.lineno, column, line)
 
         nodes = ast.walk(ast.parse("\n".join(lines)))
         classes = (e for e in nodes if isinstance(e, ast.ClassDef) and e.name == owner.__name__)

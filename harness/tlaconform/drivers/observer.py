@@ -54,6 +54,7 @@ class Observer:
         compared = [n for n in graph.variables if not (n in ignores and ignores[n].whole)]
         self.hidden = tuple(name for name in compared if name not in keys)
         self.names = [name for name in compared if name in keys]
+        self.shows_everything = not (self.hidden or ignores)
         emptied = {name for name, each in ignores.items() if each.elements and each.elements.whole}
         if emptied.issuperset(self.names) and not has_results:
             raise driver_class.error(

@@ -56,7 +56,7 @@ class Wrapper:
         ]
         text = _compiled(template, staging.prefix).render(context)
         self.recoding = Recoding(staging.files(text, "\n".join(config)))
-        self.files = self.recoding.files
+        self.files, staging.recoded = self.recoding.files, self.recoding.replaced
         self._model, self._staging, self._lines = model, staging, text.split("\n")
         self._declared = machine.expressions.by_name if machine else {}
 

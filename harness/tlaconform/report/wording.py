@@ -99,9 +99,17 @@ def named_arguments(result: SuiteResult, mismatch: Mismatch) -> Valuation:
 def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
     """What may be wrong with the driver, if the code is right."""
     if names := mismatch.if_internal:
-        listed = ", ".join(map(json.dumps, names))
-        steps = " and ".join(names)
-        yield f"If the code is meant to take {steps} by itself, declare internal = {{{listed}}}."
+        steps, listed = " and ".join(names), ", ".join(map(json.dumps, names))
+        has_condition = any(e.member == INTERNAL and e.action in names for e in result.declarations)
+        advice = (
+            "widen the condition under `internal`"
+            if has_condition
+            else f"declare internal = {{{listed}}}"
+        )
+        yield f"If the code is meant to take {steps} by itself, {advice}."
+    parts = mismatch.trace[-1].parts if mismatch.trace else ()
+    if mismatch.kind == "returned" and parts and parts[0].is_internal and not result.tests_refusals:
+        yield "If the code declines this call here, have the method raise, and add `rejects`."
     for each in mismatch.differences:
         if each.actual == PYTHON_NONE and isinstance(each.expected, str | ModelValue):
             yield f"If None stands for {show(each.expected, 80)}, say so with --none."
@@ -230,17 +238,16 @@ def uncertainties(result: SuiteResult) -> Iterator[str]:
             f"results of {', '.join(result.unjudged)} that fit no explored state: they may be"
             " faults, but the code may also be in a state that TLC did not explore"
         )
-    if result.doubtful and any(each.member == INTERNAL for each in result.declarations):
+    if result.doubtful:
+        cause = "a hidden variable may also have disabled the call"
+        remedy = "give the driver `rejects` or show that variable"
+        if any(each.member == INTERNAL for each in result.declarations):
+            cause = "the call may also have been disabled, as the code need take no internal step"
+            remedy = "give the driver `rejects`"
+        example = " ".join(result.doubtful_example.split())[:200]
         yield (
-            f"failures in or after {', '.join(result.doubtful)}: they may be faults, but the call"
-            " may also have been disabled, as the code need take no internal step; to decide them,"
-            " give the driver `rejects`"
-        )
-    elif result.doubtful:
-        yield (
-            f"failures in or after {', '.join(result.doubtful)}: they may be faults, but a hidden"
-            " variable may also have disabled the call; to decide them, give the driver `rejects`"
-            " or show that variable"
+            f"failures in or after {', '.join(result.doubtful)}: they may be faults, but {cause};"
+            f" to decide them, {remedy}" + f" (one of them: {example})" * bool(example)
         )
     if result.unprobed:
         yield f"wrong values in the hidden parts of the state: {result.unprobed}"

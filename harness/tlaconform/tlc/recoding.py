@@ -24,6 +24,7 @@ class Recoding:
         unused = (each for each in _STAND_INS if each not in text)
         there = {ord(each): stand_in for each, stand_in in zip(wide, unused, strict=False)}
         self._there = there
+        self.replaced = frozenset(map(chr, there))
         self._back = {ord(stand_in): code for code, stand_in in there.items()}
         self.files = {n: each.translate(there) for n, each in files.items()} if there else files
 

@@ -34,12 +34,21 @@ class Attempt:
     action: Trail | None = None
     """The way to the action that is sought, once that has been reached."""
 
+    def passing(self) -> Attempt:
+        """The attempt after a conjunct that holds."""
+        return self if self.failure is not None else replace(self, held=self.held + 1)
+
+    def failing(self, trail: Trail) -> Attempt:
+        """The attempt after a conjunct that is false. The first of those is the one that counts."""
+        return self if self.failure is not None else replace(self, failure=trail)
+
 
 class Search:
     """Finds the attempts at a formula.
 
     With a `locator`, they are only those that go through its call. With a `goal`, a branch fails
     unless it gives the variables those values. `is_initial` says that they get values unprimed.
+    With `goes_on`, a failed attempt is still taken to its end, to see what it would have done.
     """
 
     def __init__(
@@ -48,7 +57,9 @@ class Search:
         goal: Valuation | None = None,
         *,
         is_initial: bool = False,
+        goes_on: bool = False,
     ) -> None:
+        self._goes_on = goes_on
         self._locator, self._goal, self._is_initial = locator, goal, is_initial
         self.unoffered: Trail = ()
         """The way to the first quantifier that has no value which leads to the call."""
@@ -64,14 +75,14 @@ class Search:
                 yield from self._action(part, trail, attempt)
         elif locator and locator.leads_to_action(part, trail):
             yield from self._structure(part, trail, attempt)
-        elif attempt.failure is not None:
+        elif attempt.failure is not None and not self._goes_on:
             yield attempt
         elif (value := part.value(attempt.state)) is TRUE:
-            yield replace(attempt, held=attempt.held + 1)
+            yield attempt.passing()
         elif self._is_structured(part):
             yield from self._structure(part, trail, attempt)
         elif value is FALSE:
-            yield replace(attempt, failure=(*trail, Stop(part)))
+            yield attempt.failing((*trail, Stop(part)))
         else:
             yield from self._assignments(part, (*trail, Stop(part)), attempt)
 
@@ -130,14 +141,14 @@ class Search:
             if locator and not locator.leads_to_action(branch, way):
                 continue
             if not locator and self._misses_goal(branch, attempt.state):
-                found: Iterable[Attempt] = [replace(attempt, failure=())]
+                found: Iterable[Attempt] = [attempt.failing(())]
             else:
                 found = self._through(branch, way, attempt)
             for each in found:
                 is_empty = False
                 yield each
         if is_empty and not locator:
-            yield replace(attempt, failure=(*trail, Stop(whole)))
+            yield attempt.failing((*trail, Stop(whole)))
         elif is_empty and whole.builtin == parts.EXISTS and not self.unoffered:
             self.unoffered = (*trail, Stop(whole))
 
@@ -147,8 +158,7 @@ class Search:
         if locator := self._seeking(part, trail, attempt):
             for branch in branches_of(part):
                 if locator.leads_to_action(branch, trail):
-                    failure = None if branch is chosen else (*trail, stop)
-                    diverted = replace(attempt, failure=attempt.failure or failure)
+                    diverted = attempt if branch is chosen else attempt.failing((*trail, stop))
                     yield from self._through(branch, trail, diverted)
         elif chosen is None:
             yield attempt
@@ -172,24 +182,18 @@ class Search:
 
     def _assignments(self, part: Part, trail: Trail, attempt: Attempt) -> Iterator[Attempt]:
         """A conjunct that TLC cannot evaluate yet. One that gives no value is taken to hold."""
-        state, known = (
-            attempt.state,
-            attempt.state.before if self._is_initial else attempt.state.after,
-        )
-        for given in self._given_by(part, state):
+        state = attempt.state
+        known = state.before if self._is_initial else state.after
+        wanted, ways = {**(self._goal or {}), **known}, self._given_by(part, state)
+        if not ways:
+            yield attempt.failing(trail)
+        for given in ways:
             new = {name: value for name, value in given.items() if name not in known}
-            wanted = {**(self._goal or {}), **known}
             if any(wanted.get(name, value) != value for name, value in given.items()):
-                yield replace(attempt, failure=trail)
+                yield attempt.failing(trail)
             else:
                 givers = {**attempt.givers, **dict.fromkeys(new, trail)}
-                yield replace(
-                    attempt, state=self._with(state, new), givers=givers, held=attempt.held + 1
-                )
-            if not given:
-                return
-        if part.builtin == "\\in" and part.operands()[1].value(state) == frozenset():
-            yield replace(attempt, failure=trail)
+                yield replace(attempt.passing(), state=self._with(state, new), givers=givers)
 
     def _given_by(self, part: Part, state: State) -> list[Valuation]:
         """The ways in which a conjunct gives variables their values."""

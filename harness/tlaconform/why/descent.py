@@ -59,7 +59,9 @@ class Descent:
         if operator in parts.SELECTIONS and part.operands()[0].definition:
             function, key = part.operands()
             if (value := key.value(state)) is not None:
-                return (Stop(part, is_value=True), *self.into(function, [value, *keys]))
+                way = self.into(function, [value, *keys])
+                is_at_key = any(stop.bound or stop.part.builtin == parts.PAIR for stop in way)
+                return (Stop(part, is_value=True), *way) if is_at_key else None
         return self._component(part, keys) if keys else None
 
     def _inner(self, part: Part, keys: Sequence[Value]) -> Trail:

@@ -20,15 +20,24 @@ from tlaconform.statespace.declarations import Declaration
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import TEMPORAL
-from tlaconform.values.compare import Difference
-from tlaconform.values.model import FALSE, TRUE
+from tlaconform.values.compare import Difference, value_at
 from tlaconform.why import parts
-from tlaconform.why.attempts import Attempt, Search, guards_of, nearest
-from tlaconform.why.descent import Descent, has_structure
+from tlaconform.why.answers import (
+    false_guard,
+    first_failure,
+    from_definition,
+    giver,
+    guards_that_hold,
+    is_allowed_by_its_giver,
+    is_only_kept,
+    with_cause_of_branch,
+)
+from tlaconform.why.attempts import Attempt, Search
+from tlaconform.why.descent import Descent
 from tlaconform.why.locator import Locator
 from tlaconform.why.parts import Formula, Part, State
 from tlaconform.why.reasons import UNKNOWN, Reason, Why
-from tlaconform.why.trail import Stop, Trail, reasons_along, values_in
+from tlaconform.why.trail import Stop, reasons_along, values_in
 
 _log = logging.getLogger(__name__)
 _SECONDS_FOR_ONE = 30.0
@@ -48,6 +57,10 @@ class Question:
     """What the code shows of the variables."""
     returns: Declaration | None = None
     """The expression that the method's result differs from, if that is the mismatch."""
+    internal: Sequence[str] = ()
+    """The actions that the code may have taken by itself, where the call would have ended."""
+    end: Valuation = field(default_factory=dict)
+    """The state in which the call would have ended, after its internal steps."""
 
 
 def explain(model: Model, questions: Sequence[Question | None]) -> list[Why]:
@@ -113,21 +126,62 @@ class _Explainer:
         locator = Locator(frame, dict(step.choices), self._machine.actions)
         next_state = [*self._parts_of("NEXT", is_initial=False)]
         if step.disabled:
-            return _false_guard(Search(locator), next_state, State(before, {}))
+            return false_guard(Search(locator), next_state, State(before, {}))
         attempts = Search(locator, step.state).attempts(next_state, State(before, {}))
         if (taken := next((each for each in attempts if each.failure is None), None)) is None:
             return UNKNOWN
         if question.returns:
-            return self._result(step, taken, self._results[question.returns], question)
+            why = self._result(step, taken, self._results[question.returns], question)
+            return self._with_disabled_choice(why, frame, question, next_state)
         if not question.differences:
-            return _guards_that_hold(taken)
-        difference = min(question.differences, key=lambda each: _is_only_kept(taken, each.name))
+            return guards_that_hold(taken)
+        difference = min(question.differences, key=lambda each: is_only_kept(taken, each.name))
+        if is_only_kept(taken, difference.name):
+            for why in self._disabled_internal_steps(question, difference, next_state):
+                return why
         shown = State(before, step.state | question.actual)
-        if _is_allowed_by_its_giver(taken, difference, shown):
-            why = _false_guard(Search(locator), next_state, shown, "is false for the code's state")
+        if is_allowed_by_its_giver(taken, difference, shown):
+            why = false_guard(Search(locator), next_state, shown, "is false for the code's state")
             if why.reasons:
                 return why
-        return _giver(taken, difference, len(attempts) - 1)
+        return giver(taken, difference, len(attempts) - 1)
+
+    def _with_disabled_choice(
+        self, why: Why, frame: Frame, question: Question, next_state: Sequence[Part]
+    ) -> Why:
+        """Where a method returns the argument that it chose, add the guard that rules that out."""
+        assert question.step and question.returns and question.before is not None
+        params, name = self._machine.actions[frame.name].params, question.returns.text.strip()
+        whole = question.differences[0].sequence or question.differences[0]
+        if name not in params or whole.keys or frame.name != question.step.action:
+            return why
+        args = [*question.step.args]
+        if args[params.index(name)] is not None:
+            return why
+        args[params.index(name)] = whole.actual
+        locator = Locator(Frame(frame.name, tuple(args)), {}, self._machine.actions)
+        guard = false_guard(Search(locator), next_state, State(question.before, {}))
+        expression = [each._replace(role="") for each in why.reasons[1:2]]
+        if not guard.reasons[1:]:
+            return why
+        return guard._replace(reasons=(guard.reasons[0], *expression, *guard.reasons[1:]))
+
+    def _disabled_internal_steps(
+        self, question: Question, difference: Difference, next_state: Sequence[Part]
+    ) -> Iterator[Why]:
+        """The false guard of each internal action that would give what the code shows."""
+        name, keys = difference.name, difference.keys
+        for action in question.internal:
+            search = Search(Locator(Frame(action), {}, self._machine.actions), goes_on=True)
+            attempts = search.attempts(next_state, State(question.end, {}))
+            fitting = [
+                each
+                for each in attempts
+                if name in each.state.after
+                if value_at(each.state.after[name], keys) == difference.actual
+            ]
+            why = first_failure(fitting, f"is false, so the code may not take {action} here")
+            yield from [why] * bool(why.reasons)
 
     def action_alone(self, step: Step) -> Why:
         """The first line of the action, where TLC cannot tell more, as if it draws at random."""
@@ -150,7 +204,7 @@ class _Explainer:
         attempts = Search(goal=start, is_initial=True).attempts(conjuncts, State({}, {}))
         taken = next((each for each in attempts if each.failure is None), None)
         if taken and question.differences:
-            return _giver(_from_definition(taken), question.differences[0], len(attempts) - 1)
+            return giver(from_definition(taken), question.differences[0], len(attempts) - 1)
         trail = tuple(Stop(each, is_action=True) for each in conjuncts[:1])
         return Why(
             reasons_along(trail, State(start, {}), "allows the state that the code was given")
@@ -163,7 +217,7 @@ class _Explainer:
         trail = descent.into(root, difference.keys if difference else ())
         first = next((at for at, stop in enumerate(trail) if stop.part.definition), 0)
         trail = (trail[first]._replace(is_action=True), *trail[first + 1 :])
-        reasons = _with_cause_of_branch(trail, state, "settles the result")
+        reasons = with_cause_of_branch(trail, state, "settles the result")
         return Why(reasons, descent.other_branches)
 
     def _result(
@@ -184,7 +238,7 @@ class _Explainer:
         primed = root.operands()[0].unfolded if root.builtin == parts.PRIME else None
         if primed and primed.name in taken.givers:
             difference = Difference("", "", None, None, primed.name, keys)
-            further = _giver(taken, difference, 0).reasons[1:]
+            further = giver(taken, difference, 0).reasons[1:]
         else:
             further = reasons_along(Descent(state).into(root, keys), state, role)
         return Why((*reasons[:-1], reasons[-1]._replace(role="" if further else role), *further))
@@ -201,109 +255,3 @@ def _in_specification(part: Part, is_initial: bool) -> Iterator[Part]:
     elif part.builtin == "[]" and not is_initial:
         always = part.operands()[0].unfolded
         yield from always.operands()[: always.builtin == parts.BOX_ACTION]
-
-
-def _from_definition(attempt: Attempt) -> Attempt:
-    """The attempt at an initial predicate, with its outermost definition in an action's place."""
-    givers = {
-        name: (trail[0]._replace(is_action=trail[0].is_entered), *trail[1:])
-        for name, trail in attempt.givers.items()
-    }
-    return Attempt(attempt.state, givers)
-
-
-def _from_action(attempt: Attempt, trail: Trail) -> Trail:
-    """A way that starts at the action. For a conjunct outside it, that leaves out `Next`."""
-    if not attempt.action:
-        return trail
-    *above, action = attempt.action
-    common = next(
-        (at for at, (a, b) in enumerate(zip(above, trail, strict=False)) if a.part is not b.part),
-        min(len(above), len(trail) - 1),
-    )
-    inside = trail[common:]
-    if inside[0].part is not action.part:
-        return (action, *inside)
-    return (action, *inside[1:]) if inside[0].is_in_passing else inside
-
-
-def _false_guard(
-    search: Search, formula: Sequence[Part], state: State, role: str = "is false"
-) -> Why:
-    attempts = search.attempts(formula, state)
-    if not attempts:
-        return Why(reasons_along(search.unoffered[-1:], state, "offers no such call"))
-    if (attempt := nearest(attempts)) is None or not attempt.failure:
-        return UNKNOWN
-    descent, last = Descent(attempt.state), attempt.failure[-1]
-    trail = descent.below(_from_action(attempt, attempt.failure))
-    if last.conditions:
-        role = "takes another branch"
-    elif trail[-1] is not last:
-        role = "makes a guard false"
-    others = len(attempts) - 1 + descent.other_branches
-    return Why(reasons_along(trail, attempt.state, role), others)
-
-
-def _is_only_kept(taken: Attempt, name: str) -> bool:
-    """A variable that no branch of the action touches has mostly gone wrong after another."""
-    trail = taken.givers.get(name, ())
-    is_in_branch = any(e.is_branch or e.conditions for e in trail[len(taken.action or ()) :])
-    return not is_in_branch and any(stop.part.builtin == parts.UNCHANGED for stop in trail[-1:])
-
-
-def _is_allowed_by_its_giver(taken: Attempt, difference: Difference, shown: State) -> bool:
-    """Whether `x' \\in S` allows the code's value, so that a later conjunct must rule it out."""
-    trail = taken.givers.get(difference.name)
-    return bool(trail and trail[-1].part.builtin == "\\in" and trail[-1].part.value(shown) is TRUE)
-
-
-def _giver(taken: Attempt, difference: Difference, other_branches: int) -> Why:
-    """The conjunct that gives the variable its value, and on to the place that differs."""
-    name, state = difference.name, taken.state
-    if name not in taken.givers:
-        return Why(reasons_along((taken.action or ())[-1:], state, ""), other_branches)
-    trail = _from_action(taken, taken.givers[name])
-    trail = tuple(_with_guards(stop, state) if stop.is_branch else stop for stop in trail)
-    conjunct, role = trail[-1].part, f"gives {name} its value"
-    if conjunct.builtin == parts.UNCHANGED:
-        trail = (*trail[:-1], trail[-1]._replace(bound=((name, state.before[name]),)))
-        role = f"keeps {name} as it is"
-    elif conjunct.builtin == "=" and has_structure(right := conjunct.operands()[1]):
-        trail += Descent(state).into(right, difference.keys)
-    return Why(_with_cause_of_branch(trail, state, role), other_branches)
-
-
-def _with_cause_of_branch(trail: Trail, state: State, role: str) -> tuple[Reason, ...]:
-    """The reasons along a way. Before the last comes the part that settles its last condition."""
-    reasons = reasons_along(trail, state, role)
-    conditions = next((stop.conditions for stop in reversed(trail) if stop.conditions), ())
-    for condition in filter(has_structure, conditions[:1]):
-        cause = Descent(state).into(condition)[-1].part
-        if cause is not condition and (value := cause.value(state)) in (TRUE, FALSE):
-            role = "holds" if value is TRUE else "is false"
-            found = [
-                each._replace(is_aside=True) for each in reasons_along((Stop(cause),), state, role)
-            ]
-            return (*reasons[:-1], *found, *reasons[-1:]) if reasons[1:] else reasons
-    return reasons
-
-
-def _guards_that_hold(taken: Attempt) -> Why:
-    """For a call that the code should have made: the guards on the way to its first change."""
-    before, after = state = taken.state
-    changed = [name for name in taken.givers if after[name] != before[name]] or [*taken.givers]
-    trail = _from_action(taken, taken.givers[changed[0]]) if changed else taken.action or ()
-    stops = [
-        _with_guards(stop, state) if stop.is_in_passing else stop
-        for stop in trail[:-1]
-        if not stop.is_branch
-    ]
-    while len(stops) > 1 and not stops[-1].conditions:
-        stops.pop()
-    return Why(reasons_along(tuple(stops) or trail[:1], state, "allows the call"))
-
-
-def _with_guards(conjunction: Stop, state: State) -> Stop:
-    guards = guards_of(conjunction.part, state)
-    return Stop(conjunction.part, conditions=guards, is_in_passing=not guards)

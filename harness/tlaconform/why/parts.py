@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Any, Literal, NamedTuple
@@ -205,7 +206,10 @@ class Part:
         last = staging.offset(module, last_line, last_column)
         if first is None or last is None:
             return None
-        return Quotation(staging.spec.modules[module], Span(first, last + 1))
+        loaded = staging.spec.modules[module]
+        if any(each.module.name == module for each in self._formula.evaluator.model.algorithms):
+            loaded = replace(loaded, written=None)  # the text that TLC read is not in the file
+        return Quotation(loaded, Span(first, last + 1))
 
 
 def values_of(bound: Bound) -> list[Value]:

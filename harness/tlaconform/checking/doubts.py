@@ -1,0 +1,135 @@
+"""When a call that fits nothing in the spec is no evidence against the code.
+
+That is so wherever the code may have been in a state, or taken a step, that the run does not know
+of. The failure is then logged for "Not checked", or as undecided, and is no mismatch.
+"""
+
+from __future__ import annotations
+
+import math
+
+from tlaconform.checking.context import ReplayContext
+from tlaconform.checking.internal import Closure
+from tlaconform.checking.mismatch import differing
+from tlaconform.checking.tracker import Candidates, Judgement
+from tlaconform.checking.work import WorkLog
+from tlaconform.drivers import tracebacks
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.observation import Observation
+from tlaconform.drivers.observer import ReadingFailed
+
+IGNORED = "the call returned and took no step"
+
+
+class Doubts:
+    """What one session has met so far that makes its later failures uncertain."""
+
+    is_sure = True
+    """False once the code may be in a state whose steps are unknown."""
+    _is_past_bound = False
+    """True once it may be in a state that only more internal steps than allowed lead to."""
+    _doubtful_move: Move | None = None
+    """The first move that the code's real state may not have enabled. After it, anything goes."""
+
+    def __init__(self, context: ReplayContext, log: WorkLog) -> None:
+        self._context, self._log = context, log
+
+    def note_internal_steps(self, judgement: Judgement) -> None:
+        """Take in the internal steps of a start, or of a call, that has agreed."""
+        observer = self._context.observer
+        self._is_past_bound |= _is_cut(judgement) and not observer.shows_everything
+
+    def note_call(
+        self, move: Move, before: Candidates, judgement: Judgement, observation: Observation
+    ) -> None:
+        """Take in a call, whether or not it has agreed."""
+        rules, has_agreed = self._context.rules, judgement.kind is None
+        self.is_sure = self.is_sure and all(map(self._context.graph.is_explored, before))
+        is_refused = has_agreed and observation.is_refusal  # so nothing has happened
+        if not (self._doubtful_move or is_refused) and rules.is_doubtful(before, move):
+            self._doubtful_move = move
+        if not (rules.internal and has_agreed):
+            return
+        self.note_internal_steps(judgement)
+        is_early = judgement.allowed and not judgement.from_candidates(judgement.allowed)
+        if is_early and not is_refused:
+            rules.note_early_call(move, is_declined=not judgement.taken)
+            self._log.doubtful += [(move.call, IGNORED)] * (not judgement.taken)
+
+    def excuse(
+        self, move: Move | None, before: Candidates, judgement: Judgement, observation: Observation
+    ) -> bool:
+        """Whether a call, or without one the start, may have failed for want of knowledge."""
+        context, call = self._context, move.call if move else -1
+        may_be_internal = context.rules.internal and judgement.kind != "exception"
+        closures = (judgement.before, judgement.after) if may_be_internal else ()
+        if self._is_past_bound or (may_be_internal and _is_cut(judgement)):
+            self._log.undecided.append(call)
+        elif (move and not (self.is_sure and self._knows_all_edges(move))) or any(
+            _leads_outside(context, closure, observation) for closure in closures
+        ):
+            self._log.unjudged.append((before[0], call))
+        elif move and self._may_decline(move, before, judgement, observation):
+            context.rules.note_early_call(move, is_declined=True)
+            return self._blame(move, observation)
+        else:
+            return move is not None and self.excuse_after_doubtful_move(observation)
+        return True
+
+    def excuse_after_doubtful_move(self, failure: Observation) -> bool:
+        """Whether a doubtful move may be the cause of a failure. If so, that is logged."""
+        return self._doubtful_move is not None and self._blame(self._doubtful_move, failure)
+
+    def _blame(self, move: Move, failure: Observation) -> bool:
+        if isinstance(failure.error, NotImplementedError):
+            return False
+        what = "" if failure.error is None else tracebacks.describe(failure.error)
+        self._log.doubtful.append((move.call, what))
+        return True
+
+    def _knows_all_edges(self, move: Move) -> bool:
+        """A recorded behaviour lacks the steps that the code may choose in place of its own."""
+        graph = self._context.graph
+        is_recorded = graph.walks and graph.origin.extent != "complete"
+        return not (is_recorded and (self._context.rules.internal or move.leaves_arguments))
+
+    def _may_decline(
+        self, move: Move, before: Candidates, judgement: Judgement, observation: Observation
+    ) -> bool:
+        """Whether the move raised where only internal steps enable it: the code need take none."""
+        rules = self._context.rules
+        if not rules.internal or judgement.kind != "exception" or observation.is_state_at_fault:
+            return False
+        return not all(rules.edges_of(each, move) or rules.forbids(each, move) for each in before)
+
+
+def _is_cut(judgement: Judgement) -> bool:
+    """Whether a bound ended one of the searches for a call's internal steps."""
+    return bool(judgement.before.cut or judgement.after.cut)
+
+
+def _leads_outside(context: ReplayContext, closure: Closure, observation: Observation) -> bool:
+    """Whether the code's internal steps may have gone through a state whose steps are unknown.
+
+    A step like resending can be repeated until it leaves any model, and would excuse every fault.
+    So it does not count if the code shows something that is nearer to a state inside the model.
+    """
+    graph, observer = context.graph, context.observer
+    outside = [state for state in closure.arrivals if not graph.is_explored(state)]
+    if not outside:
+        return False
+    try:
+        shown = observer.valuation(observer.read(observation.state, [*closure.arrivals]))
+    except ReadingFailed:
+        return False
+
+    def distance(state: int) -> int:
+        return len(differing(observer.valuation(observer.visible[state]), shown))
+
+    nearest = min(map(distance, closure.arrivals.keys() - outside), default=math.inf)
+    if any(distance(state) <= nearest for state in outside):
+        return True
+    paths = [{edge.call for edge in closure.path_to(state)[1]} for state in outside]
+    edges = map(graph.edge, graph.edges_making(set[int]().union(*paths)))
+    repeatable = {edge.call for edge in edges if edge.call in graph.enabled_calls(edge.target)}
+    return any(map(repeatable.isdisjoint, paths))
