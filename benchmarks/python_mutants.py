@@ -2,7 +2,7 @@
 
 Run as `python benchmarks/python_mutants.py [PATH...]`, with the `mutants` extra installed, on a
 system that can fork. A PATH is a package or a file of python_impl/, such as `setup/engine.py`.
-Packages without a recorded suite are left out: they only drive the standard library.
+Packages without a recorded suite are left out: most of them drive other people's code.
 
 mutmut makes the mutants and this script runs them, so that each trace is read only once. It adds
 what `mutmut run` cannot switch at run time: decorated functions, and the games' constants.

@@ -71,6 +71,34 @@ def bind(
     none = none_value(suite.none, graph)
     declared = Declared.of(driver_class.declarations + declared_by(suite), graph)
     implementation = Implementation(driver_class, graph, none, fixtures, channel.heartbeat)
+
+    def context_of(shown: object) -> ReplayContext:
+        driver = implementation.driver
+        has_results = bool(declared.returns)
+        observer = Observer(driver_class, graph, shown, suite.ignore, none, has_results=has_results)
+        binder = Binder(graph, driver_class, driver, none, files, declared.is_internal)
+        # A growing graph may not hold the string that `none` names yet.
+        results = Results(graph, declared.returns.keys(), suite.none if none is None else none)
+        parts, refuses = (graph, binder, observer, results), bool(driver_class.rejects)
+        rules = (
+            RulesWithInternalSteps(*parts, refuses=refuses, limit=suite.max_internal)
+            if declared.internal
+            else MoveRules(*parts, refuses=refuses)
+        )
+        return ReplayContext(
+            graph=graph,
+            files=files,
+            none=none,
+            implementation=implementation,
+            methods=tuple(dir(driver)),
+            binder=binder,
+            observer=observer,
+            results=results,
+            declared=declared,
+            rules=rules,
+            channel=channel,
+        )
+
     failures = []
     for state in graph.initial:
         try:
@@ -81,35 +109,7 @@ def bind(
                 observation = implementation.observe()
             channel.heartbeat.rest()
             if observation.error is None:
-                driver = implementation.driver
-                shown, has_results = observation.state, bool(declared.returns)
-                observer = Observer(
-                    driver_class, graph, shown, suite.ignore, none, has_results=has_results
-                )
-                binder = Binder(graph, driver_class, driver, none, files, declared.is_internal)
-                # A growing graph may not hold the string that `none` names yet.
-                results = Results(
-                    graph, declared.returns.keys(), suite.none if none is None else none
-                )
-                parts, refuses = (graph, binder, observer, results), bool(driver_class.rejects)
-                rules = (
-                    RulesWithInternalSteps(*parts, refuses=refuses, limit=suite.max_internal)
-                    if declared.internal
-                    else MoveRules(*parts, refuses=refuses)
-                )
-                return ReplayContext(
-                    graph=graph,
-                    files=files,
-                    none=none,
-                    implementation=implementation,
-                    methods=tuple(dir(driver)),
-                    binder=binder,
-                    observer=observer,
-                    results=results,
-                    declared=declared,
-                    rules=rules,
-                    channel=channel,
-                )
+                return context_of(observation.state)
             failures.append((state, observation.error))
         finally:
             implementation.close(state)  # if that fails, the sessions report it
