@@ -7,6 +7,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+from warm_python import run_in_fork
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -23,15 +25,18 @@ def module(name, body):
 
 
 def run(folder, *args, env=None):
-    """`tlaconform ARGS` in a folder. `.output` holds both streams, and never our traceback."""
-    done = subprocess.run(
-        [sys.executable, "-m", "tlaconform", *map(str, args)],
-        cwd=folder,
-        env=os.environ | {"TLACONFORM_DEBUG": "1", "PYTHONDONTWRITEBYTECODE": "1"} | (env or {}),
-        capture_output=True,
-        encoding="utf-8",
-        timeout=900,
-    )
+    """`tlaconform ARGS` in a folder. `.output` holds both streams, and never our traceback.
+
+    With `env`, even an empty one, the command gets a Python that starts afresh.
+    """
+    words = [*map(str, args)]
+    usual = os.environ | {"TLACONFORM_DEBUG": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    options = {"cwd": folder, "env": usual | (env or {}), "timeout": 900}
+    if env is None and hasattr(os, "fork"):
+        done = run_in_fork(words, **options)
+    else:
+        command = [sys.executable, "-m", "tlaconform", *words]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
     done.output = done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done

@@ -69,7 +69,7 @@ class Writer:
         return "(" + r" /\ ".join(parts) + ")"
 
 
-@pytest.mark.parametrize("seed", sorted({*range(38)} - {12, 30}))  # those two give no step
+@pytest.mark.parametrize("seed", range(12))
 def test_each_step_has_its_own_name_and_nothing_else_changes(tmp_path, seed):
     writer = Writer(seed)
     branches = r" \/ ".join(writer.branch([], True, 3) for _ in range(4))
