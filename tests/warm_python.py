@@ -15,6 +15,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from tlaconform.syntax.parser import parse_expression
@@ -26,12 +27,15 @@ _STREAMS = {"stdout": 1, "stderr": 2}
 
 
 def run_in_fork(args, cwd, env, timeout):
-    """Like `subprocess.run` with captured text. A command that takes too long is killed."""
+    """Like `subprocess.run` with captured text. It raises `TimeoutExpired` if the command hangs."""
     with tempfile.TemporaryDirectory() as outputs:
         server = _server(tuple(each for each in env.items() if each[0].startswith(_READ_AT_START)))
         request = json.dumps([args, os.path.abspath(cwd), env, outputs, timeout])
+        deadline = time.monotonic() + timeout
         print(request, file=server.stdin, flush=True)
         code = int(server.stdout.readline())
+        if time.monotonic() >= deadline:
+            raise subprocess.TimeoutExpired(args, timeout)
         texts = {name: Path(outputs, name).read_text(encoding="utf-8") for name in _STREAMS}
     return subprocess.CompletedProcess(args, code, **texts)
 
