@@ -1,0 +1,1 @@
+"""A bounded buffer for threads, the same for asyncio, and a driver for each."""

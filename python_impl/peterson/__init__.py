@@ -1,0 +1,1 @@
+"""Peterson's lock for two threads, and a driver that runs each as a PlusCal process."""
