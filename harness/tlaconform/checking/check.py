@@ -163,7 +163,7 @@ class _SuiteRun:
     def check_model(self, model: Model) -> None:
         from tlaconform.checking.behaviour import explore, follow_code
 
-        refusals, budget = self.traits.has_rejects, self._suite.budget
+        refusals, budget = self.traits.tries_disabled_calls, self._suite.budget
         declarations = self.traits.declarations
         try:
             is_live = budget and not model.settings.cases
@@ -184,14 +184,18 @@ class _SuiteRun:
     def check_behaviour(self, behaviour: Behaviour) -> None:
         pool, collector = self._pool, self._collect(behaviour)
         collector.plan = pool.ask("prepare", behaviour)
+        if self._options.part.is_one_schedule and not self._suite.concurrent:
+            raise TlaconformError("a schedule needs threads", fix="add --concurrent N")
         if self._suite.budget and isinstance(behaviour, Graph):
             self._spend_budget(collector)
             collector.suggest_internal_steps(behaviour)
             return
         early = pool.ask("finish_early", only_first=True) if behaviour is self._early_graph else 0
         _log.debug("%d states were checked while TLC was exploring", early)
-        pool.run(("run", batch, early) for batch in range(len(collector.plan.batches)))
+        batches = () if self._options.part.is_one_schedule else collector.plan.batches
+        pool.run(("run", batch, early) for batch in range(len(batches)))
         if isinstance(behaviour, Graph):
+            self._run_schedules(collector, None)
             collector.suggest_internal_steps(behaviour)
 
     def receive(self, log: WorkLog) -> None:
@@ -199,7 +203,9 @@ class _SuiteRun:
         if collector is None or not log:
             return
         collector.add(log)
-        if progress and collector.plan:
+        if progress and log.schedules:
+            progress("schedules run", self.result.schedules, 0)
+        elif progress and collector.plan:
             what = "steps checked" if isinstance(self.result.behaviour, Graph) else "cases checked"
             scope = collector.plan.scope
             total = collector.size if scope is None else scope.count(1)
@@ -251,7 +257,7 @@ class _SuiteRun:
         pool = self._pool
         if not isinstance(pool, WorkerPool):  # in this process, the code would hold up the search
             return
-        is_whole_run = not (str(self._options.part) or self._suite.budget)
+        is_whole_run = not (str(self._options.part) or self._suite.budget or self.traits.may_wait)
         is_large = len(graph.explored_states) >= _EARLY_STATES
         if not (self.traits.uses_restore and is_whole_run and is_large and pool.is_free()):
             return
@@ -273,9 +279,20 @@ class _SuiteRun:
     def _spend_budget(self, collector: Collector) -> None:
         """TLC's start is part of the budget, but the code gets at least half of it."""
         budget, pool = self._suite.budget or 0.0, self._pool
-        if self._options.only:
+        is_one_schedule = self._options.part.is_one_schedule
+        if self._options.only and not is_one_schedule:
             fix = "leave out one of them; a budget's seed repeats its walks"
             raise TlaconformError("--only cannot go with a budget", fix=fix)
         seconds = max(budget - (time.monotonic() - self._started), budget / 2)
-        pool.run(("run_for", number, seconds) for number in range(pool.size))
+        end, share = time.monotonic() + seconds, 0.5 if self._suite.concurrent else 1
+        if not is_one_schedule:
+            pool.run(("run_for", number, seconds * share) for number in range(pool.size))
+        self._run_schedules(collector, max(end - time.monotonic(), seconds / 4))
         collector.plan = pool.ask("describe", only_first=True) or collector.plan
+
+    def _run_schedules(self, collector: Collector, seconds: float | None) -> None:
+        """Concurrent calls come last, since what they show means little if one call disagrees."""
+        part = self._options.part
+        is_wanted = self._suite.concurrent and (part.only is None or part.is_one_schedule)
+        if is_wanted and not collector.has_failures:
+            self._pool.ask("run_schedules", seconds, only_first=True)

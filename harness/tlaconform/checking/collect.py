@@ -63,6 +63,11 @@ class Collector:
     def disagrees(self) -> bool:
         return any(isinstance(each.example, Mismatch) for each in self._examples.values())
 
+    @property
+    def has_failures(self) -> bool:
+        """Whether there is a mismatch, or something that could not be compared."""
+        return bool(self._examples)
+
     def add(self, log: WorkLog) -> None:
         checked = self._grown_marks()
         for number in log.checked:
@@ -82,6 +87,9 @@ class Collector:
         for parameter, reason in log.raw_arguments:
             self._raw_arguments[parameter] = min(reason, self._raw_arguments.get(parameter, reason))
         self.result.walks += len(log.walks)
+        self.result.schedules += len(log.schedules)
+        self.result.scheduled_states.update(log.schedules)
+        self.result.unscheduled.update(dict.fromkeys(log.unscheduled))
         for name, count in log.drivers:
             self._drivers[name] = max(count, self._drivers.get(name, 0))
         for finding in log.findings:
@@ -94,7 +102,7 @@ class Collector:
         """Note on each mismatch which actions would explain it, if they were internal."""
         self.result.declarations = self.plan.declarations if self.plan else ()
         for group, finding in self._examples.items():
-            if isinstance(finding.example, Mismatch):
+            if isinstance(finding.example, Mismatch) and not finding.example.concurrent:
                 example = with_suggestion(space, self.result, finding.example)
                 self._examples[group] = finding._replace(example=example)
 
@@ -116,7 +124,9 @@ class Collector:
         result.functions = plan.functions_in_module
         result.hidden, result.unimplemented = plan.hidden, plan.unimplemented
         result.tests_refusals, result.methods = plan.tests_refusals, plan.methods
-        result.restores = plan.restores
+        result.restores, result.labels = plan.restores, plan.labels
+        result.cancels, result.blocking = plan.cancels, plan.blocking
+        result.is_scheduled = plan.is_scheduled
         if isinstance(behaviour, Graph):
             self._grown_marks()
             result.states = len(behaviour.explored_states)

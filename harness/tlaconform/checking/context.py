@@ -10,6 +10,7 @@ from typing import Any
 
 from tlaconform.checking.declared import Declared, declared_by
 from tlaconform.checking.internal_rules import RulesWithInternalSteps
+from tlaconform.checking.lost import step_timeout
 from tlaconform.checking.mismatch import INIT, Mismatch
 from tlaconform.checking.rules import MoveRules
 from tlaconform.checking.work import Channel, Finding
@@ -20,10 +21,12 @@ from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.heartbeat import MAKING
 from tlaconform.drivers.implementation import Implementation
 from tlaconform.drivers.members import is_declaration
-from tlaconform.drivers.observer import Observer
+from tlaconform.drivers.observer import Observer, Unreadable
 from tlaconform.drivers.results import Results
+from tlaconform.drivers.selection import implementation_for
+from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.declarations import INTERNAL, RETURNS
+from tlaconform.statespace.declarations import BLOCKS, CANCELS, INTERNAL, RETURNS, named_actions
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
 
@@ -45,6 +48,9 @@ class ReplayContext:
     declared: Declared
     rules: MoveRules
     channel: Channel
+    tries_disabled_calls: bool
+    """The driver says what the code must do where the spec disables a call."""
+    runs_processes: bool
     knows_all_initial_states: bool = True
 
     @cached_property
@@ -63,23 +69,37 @@ def bind(
     files: Mapping[str, str],
     channel: Channel,
     fixtures: Mapping[str, object],
+    cleanup: list[Implementation],
 ) -> ReplayContext | None:
     """Learn the methods and the variables from a first driver.
 
+    The implementation is added to `cleanup`, to be shut down when the run is over.
     If none can be made in any initial state, that is reported as a mismatch and the result is None.
     """
     none = none_value(suite.none, graph)
     declared = Declared.of(driver_class.declarations + declared_by(suite), graph)
-    implementation = Implementation(driver_class, graph, none, fixtures, channel.heartbeat)
+    blocks = named_actions(driver_class.blocks, graph.actions)
+    implementation = implementation_for(
+        driver_class,
+        graph,
+        none,
+        fixtures,
+        channel.heartbeat,
+        may_wait=bool(blocks or suite.concurrent),
+        step_timeout=step_timeout(suite),
+    )
+    cleanup.append(implementation)
+    labels = implementation.labels(graph, files)
 
     def context_of(shown: object) -> ReplayContext:
         driver = implementation.driver
         has_results = bool(declared.returns)
         observer = Observer(driver_class, graph, shown, suite.ignore, none, has_results=has_results)
-        binder = Binder(graph, driver_class, driver, none, files, declared.is_internal)
+        binder = Binder(graph, driver_class, driver, none, files, declared.is_internal, labels)
         # A growing graph may not hold the string that `none` names yet.
         results = Results(graph, declared.returns.keys(), suite.none if none is None else none)
-        parts, refuses = (graph, binder, observer, results), bool(driver_class.rejects)
+        parts = graph, binder, observer, results
+        refuses = bool(driver_class.rejects or blocks or labels)
         rules = (
             RulesWithInternalSteps(*parts, refuses=refuses, limit=suite.max_internal)
             if declared.internal
@@ -97,6 +117,8 @@ def bind(
             declared=declared,
             rules=rules,
             channel=channel,
+            tries_disabled_calls=refuses,
+            runs_processes=bool(labels),
         )
 
     failures = []
@@ -104,7 +126,8 @@ def bind(
         try:
             observation = implementation.start(state)
             if observation is None:
-                implementation.shows_state = implementation.has_state_method or not declared.returns
+                needs_state = not (declared.returns or labels)
+                implementation.shows_state = implementation.has_state_method or needs_state
                 _require_members(driver_class, implementation, graph)
                 observation = implementation.observe()
             channel.heartbeat.rest()
@@ -115,13 +138,15 @@ def bind(
             implementation.close(state)  # if that fails, the sessions report it
             channel.heartbeat.rest()
     for state, error in failures[:1]:
+        if isinstance(error, Unreadable) and error.location:
+            raise TlaconformError(error.message, location=error.location, fix=error.fix)
         channel.report(Finding(INIT, (state, MAKING), (0,), _cannot_start(graph, state, error)))
     return None
 
 
 def _require_members(driver_class: DriverClass, code: Implementation, graph: Graph) -> None:
     own = getattr(code.driver, "__dict__", {})
-    for member in RETURNS, INTERNAL:
+    for member in RETURNS, INTERNAL, BLOCKS, CANCELS:
         is_property = isinstance(getattr(type(code.driver), member, None), property)
         try:
             value = getattr(code.driver, member) if is_property else own.get(member)
@@ -142,7 +167,7 @@ def _require_members(driver_class: DriverClass, code: Implementation, graph: Gra
 
 def _names_actions(value: Any, member: str, graph: Graph) -> bool:
     """Whether an attribute is meant for us, and is no data of the driver's own."""
-    has_form = isinstance(value, Mapping) or member == INTERNAL
+    has_form = isinstance(value, Mapping) or member != RETURNS
     texts = value.values() if isinstance(value, Mapping) else ()
     names_actions = all(isinstance(each, str) and each in graph.actions for each in value)
     return has_form and names_actions and all(isinstance(each, str) and each for each in texts)

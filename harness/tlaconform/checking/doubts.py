@@ -45,7 +45,7 @@ class Doubts:
         """Take in a call, whether or not it has agreed."""
         rules, has_agreed = self._context.rules, judgement.kind is None
         self.is_sure = self.is_sure and all(map(self._context.graph.is_explored, before))
-        is_refused = has_agreed and observation.is_refusal  # so nothing has happened
+        is_refused = has_agreed and (observation.is_refusal or observation.is_waiting)
         if not (self._doubtful_move or is_refused) and rules.is_doubtful(before, move):
             self._doubtful_move = move
         if not (rules.internal and has_agreed):
@@ -63,6 +63,8 @@ class Doubts:
         context, call = self._context, move.call if move else -1
         may_be_internal = context.rules.internal and judgement.kind != "exception"
         closures = (judgement.before, judgement.after) if may_be_internal else ()
+        if judgement.kind == "stuck" and observation.yields_to_another:
+            return True
         if self._is_past_bound or (may_be_internal and _is_cut(judgement)):
             self._log.undecided.append(call)
         elif (move and not (self.is_sure and self._knows_all_edges(move))) or any(
@@ -98,7 +100,10 @@ class Doubts:
     ) -> bool:
         """Whether the move raised where only internal steps enable it: the code need take none."""
         rules = self._context.rules
-        if not rules.internal or judgement.kind != "exception" or observation.is_state_at_fault:
+        has_declined = (
+            judgement.kind in ("exception", "stuck") and not observation.is_state_at_fault
+        )
+        if not (rules.internal and has_declined):
             return False
         return not all(rules.edges_of(each, move) or rules.forbids(each, move) for each in before)
 

@@ -27,6 +27,8 @@ def _question(mismatch: Mismatch, declared: Declared) -> Question | None:
     differences = _most_telling(mismatch.differences)
     if mismatch.initial is None:
         return Question(mismatch.trace[-1], None, differences)
+    if mismatch.concurrent and not mismatch.trace:
+        return None
     if mismatch.restored and mismatch.function == "restore":
         return None
     if not mismatch.trace:

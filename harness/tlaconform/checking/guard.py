@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from types import FrameType
@@ -15,9 +14,9 @@ from typing import NoReturn
 
 from tlaconform.checking.lost import CodeLost, users_stack
 from tlaconform.drivers.heartbeat import IDLE, Heartbeat
+from tlaconform.scheduling.outside import is_in_debugger
 
 _POLL_SECONDS = 0.1
-_DEBUGGERS = frozenset(["bdb", "pdb", "pydevd", "_pydevd_bundle"])
 _SIGNAL: signal.Signals | None = getattr(signal, "SIGUSR2", None)
 """What interrupts a step that hangs. Windows has no signal that ends a wait."""
 
@@ -95,7 +94,7 @@ class Guard:
             frame = sys._current_frames().get(main)
             if heartbeat.count != seen or heartbeat.what == IDLE:
                 seen, since, is_debugged = heartbeat.count, time.monotonic(), False
-            elif is_debugged := is_debugged or _is_in_debugger(frame):
+            elif is_debugged := is_debugged or is_in_debugger(frame):
                 continue
             elif time.monotonic() - since > self._timeout:
                 self._note_loss(frame, None)
@@ -111,9 +110,3 @@ class Guard:
         self._lost = self._lost or CodeLost(
             where, what, exit_code=exit_code, stack=users_stack(frame)
         )
-
-
-def _is_in_debugger(frame: FrameType | None) -> bool:
-    """Whether the step stands still because someone is looking at it."""
-    modules = (str(each.f_globals.get("__name__")) for each, _ in traceback.walk_stack(frame))
-    return any(name.partition(".")[0] in _DEBUGGERS for name in modules)

@@ -19,12 +19,12 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
 
-_STEP_TIMEOUT = 60.0
+STEP_TIMEOUT = 60.0
 
 
 def step_timeout(suite: Suite) -> float:
     """How many seconds one step of a suite's code may take."""
-    return (suite.settings and suite.settings.timeout) or _STEP_TIMEOUT
+    return (suite.settings and suite.settings.timeout) or STEP_TIMEOUT
 
 
 class CodeLost(Exception):

@@ -23,6 +23,9 @@ from tlaconform.project.suite import Suite
 
 _SECONDS_TO_SHRINK = 10.0
 _MOST_EDGES_ALWAYS_TOURED = 2000
+OLDER_THREADS = (
+    "the schedules of threads that were started before the driver, and that it waits for"
+)
 
 
 class MachineJob:
@@ -58,6 +61,9 @@ class MachineJob:
         rules.update()
         plan.hidden, plan.methods = context.observer.hidden, context.methods
         plan.notices = [*context.observer.notices, *context.binder.notices]
+        plan.labels, plan.cancels = context.runs_processes, tuple(sorted(context.binder.cancels))
+        plan.is_scheduled = context.implementation.is_scheduled
+        plan.blocking = frozenset(move.method for move in rules.own if move and move.blocks)
         plan.without_method = context.binder.without_method
         declared = context.declared
         plan.declarations = (*declared.returns.values(), *declared.internal.values())
@@ -148,6 +154,8 @@ class MachineJob:
             uncompared = self._context.results.uncompared
             self._channel.log.uncompared += uncompared
             uncompared.clear()
+            if self._context.implementation.has_unscheduled_threads:
+                self._channel.log.unscheduled.append(OLDER_THREADS)
             counts += [(f"detours {key}", e.drivers_made) for key, e in self._detours.items()]
 
     def _restore(self, findings: Findings, states: list[int], early_states: int) -> None:

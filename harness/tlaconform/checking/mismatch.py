@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tlaconform.errors import Location
+from tlaconform.scheduling.timeline import Event
 from tlaconform.statespace.calls import Arguments, Call, Step, Valuation
 from tlaconform.values.compare import Difference, differences
 from tlaconform.why.reasons import UNKNOWN, Why
+
+if TYPE_CHECKING:
+    from tlaconform.checking.concurrent.evidence import ConcurrentCalls
 
 Kind = Literal[
     "init",
@@ -21,6 +25,8 @@ Kind = Literal[
     "refused",
     "accepted",
     "changed",
+    "race",
+    "stuck",
 ]
 MEANINGS: dict[Kind, str] = {
     "init": "the code starts in another state",
@@ -32,6 +38,8 @@ MEANINGS: dict[Kind, str] = {
     "refused": "the code refuses a call that the spec allows",
     "accepted": "the code accepts a call that the spec disables",
     "changed": "the code refuses the call, but changes its state",
+    "race": "no order of the concurrent calls is a behaviour of the spec",
+    "stuck": "the call waits for ever, though the spec does not make it wait",
 }
 INIT = "Init"
 """The action of a mismatch in making the driver."""
@@ -116,6 +124,21 @@ class Mismatch:
     """The rule of the spec that is broken. It takes TLC, so it is added when the run is over."""
     if_internal: tuple[str, ...] = ()
     """Actions that would explain what the code did, if they were internal."""
+    timeline: tuple[Event, ...] = ()
+    """What the threads or tasks did, if the failure has several or a call waits."""
+    concurrent: ConcurrentCalls | None = None
+    """If calls were made side by side, which they were. `trace` ends in their nearest order."""
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether some call of the code has not ended."""
+        return any(each.what == "still waits" for each in self.timeline)
+
+    @property
+    def meaning(self) -> str:
+        """What the code did wrong, in a clause."""
+        is_silent = self.kind == "changed" and self.is_waiting
+        return "the code waits, but changes its state" if is_silent else MEANINGS[self.kind]
 
     @property
     def is_after_trace(self) -> bool:

@@ -10,6 +10,8 @@ from tlaconform.statespace.graph import Graph
 
 def nothing_compared(result: SuiteResult) -> TlaconformError | None:
     """The error for a run that ended without calling the code for any step or case."""
+    if result.schedules:
+        return None
     if any(each.function and (each.checked or each.refusals_checked) for each in result.coverage):
         return None
     if result.unjudged:

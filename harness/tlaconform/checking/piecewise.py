@@ -23,6 +23,9 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
 
+SCHEDULES = "schedules"
+"""The piece that makes concurrent calls."""
+
 
 class Piecewise:
     """Making one imports the code. Then call `divide`, and `run` for any of the pieces."""
@@ -52,7 +55,7 @@ class Piecewise:
             behaviour, self.suite, Part(), restores=restores, has_internal=has_internal
         )
         self._states = {batch.name: batch.states for batch in batches}
-        return list(self._states)
+        return [*self._states, *[SCHEDULES] * bool(self.suite.concurrent)]
 
     def run(self, name: str, fixtures: Mapping[str, object]) -> SuiteResult:
         """The counts in the result are those of the steps or cases that belong to this piece."""
@@ -68,6 +71,8 @@ class Piecewise:
         with self._running_code():
             if name in plan.batches:
                 self._replayer.run(plan.batches.index(name))
+            elif name == SCHEDULES and isinstance(behaviour, Graph):
+                self._replayer.run_schedules(None)
             if self.suite.strict and self._states.get(name) and self._channel.log.passed_over:
                 # On the walks, the code may choose the results that it has passed over.
                 for number, batch in enumerate(plan.batches):
@@ -103,3 +108,5 @@ class Piecewise:
         except CodeLost as lost:
             timeout = step_timeout(self.suite)
             raise lost.explain(self.suite.impl, self._behaviour, self._files, timeout) from None
+        finally:
+            self._replayer.shut_down()

@@ -15,6 +15,8 @@ from tlaconform.checking.work import Channel, Part, Plan
 from tlaconform.drivers.callables import stubs_in, take_raw_arguments
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.heartbeat import IMPORTING
+from tlaconform.drivers.implementation import Implementation
+from tlaconform.drivers.selection import has_markers
 from tlaconform.drivers.target import load_target
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import INTERNAL, Declarations
@@ -26,12 +28,14 @@ from tlaconform.traces.evaluation import Evaluation
 class DriverTraits(NamedTuple):
     """What must be known of the code before TLC starts."""
 
-    has_rejects: bool = False
+    tries_disabled_calls: bool = False
     uses_restore: bool = False
     fixtures: Sequence[str] = ()
     """The parameters that only pytest can fill."""
     declarations: Declarations = ()
     """Those of the driver, and then those of its suite."""
+    may_wait: bool = False
+    """Its calls may have to run under the scheduler."""
 
     @property
     def has_internal(self) -> bool:
@@ -49,6 +53,7 @@ class Replayer:
         self._operators: OperatorJob | None = None
         self._context: ReplayContext | None = None
         self._early: EarlyReplay | None = None
+        self._implementations: list[Implementation] = []
         self.fixtures: Mapping[str, object] = {}
 
     def load(self, is_machine: bool, files: Mapping[str, str]) -> DriverTraits:
@@ -61,8 +66,12 @@ class Replayer:
             return DriverTraits()
         self._code = driver = DriverClass(self._code, self._suite.impl)
         declarations = driver.declarations + declared_by(self._suite)
-        traits = DriverTraits(bool(driver.rejects), False, driver.fixtures, declarations)
-        return traits._replace(uses_restore=bool(driver.restore) and not traits.has_internal)
+        may_wait = bool(driver.blocks or driver.has_process or self._suite.concurrent)
+        traits = DriverTraits(
+            driver.tries_disabled_calls, False, driver.fixtures, declarations, may_wait
+        )
+        restores = bool(driver.restore) and not traits.has_internal
+        return traits._replace(uses_restore=restores and not has_markers(driver))
 
     def stubs(self) -> tuple[str, ...]:
         """The methods or functions that only raise `NotImplementedError`."""
@@ -80,6 +89,7 @@ class Replayer:
         plan.restores = bool(self._code.restore)
         plan.functions_in_module = functions_beside(self._code.factory)
         self._context = context = self._bind(behaviour, self._channel)
+        plan.tests_refusals |= bool(context and context.tries_disabled_calls)
         self._machine = MachineJob(context, self._suite, self._part, plan) if context else None
         self._channel.log.raw_arguments += take_raw_arguments()
         return plan
@@ -103,6 +113,18 @@ class Replayer:
         if self._machine:
             self._machine.run_for(number, seconds)
         self._channel.log.raw_arguments += take_raw_arguments()
+
+    def run_schedules(self, seconds: float | None) -> None:
+        """Make concurrent calls. `seconds` is what is left of a budget."""
+        from tlaconform.checking.concurrent.search import ScheduleSearch
+
+        if self._context:
+            ScheduleSearch(self._context, self._suite, self._part).run(seconds)
+
+    def shut_down(self) -> None:
+        """Leave no thread and no patch behind. The code can still be run again."""
+        for implementation in self._implementations:
+            implementation.shut_down()
 
     def describe(self) -> Plan | None:
         """The plan once more, after a budget is spent, for all that any worker has reached."""
@@ -128,4 +150,6 @@ class Replayer:
         return count
 
     def _bind(self, graph: Graph, channel: Channel) -> ReplayContext | None:
-        return bind(self._suite, self._code, graph, self._files, channel, self.fixtures)
+        self.shut_down()
+        made = self._implementations = []
+        return bind(self._suite, self._code, graph, self._files, channel, self.fixtures, made)

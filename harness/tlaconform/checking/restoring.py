@@ -59,7 +59,8 @@ def _check_plain_edges(findings: Findings, state: int) -> bool:
                     return False
             is_compared = True
             observation = code.call(move, state)
-            has_agreed = observation.error is None and shows(observation.state, target)
+            has_ended = observation.error is None and not observation.is_waiting
+            has_agreed = has_ended and shows(observation.state, target)
             if not (has_agreed and gives(observation.result, move, call)):
                 session = findings.open(state, is_restored=True)
                 session.judge(move, observation)

@@ -11,6 +11,7 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.declarations import Declarations
+from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent
 from tlaconform.traces.format import Behaviour
 
@@ -73,6 +74,20 @@ class SuiteResult:
     """For operators, the defined cases. With internal steps, those of the code's resting states."""
     checked: int = 0
     walks: int = 0
+    schedules: int = 0
+    """How many runs of concurrent calls were judged."""
+    scheduled_states: set[int] = field(default_factory=set)
+    """The states in which those calls began."""
+    unscheduled: dict[str, None] = field(default_factory=dict)
+    """What the runs under the scheduler leave out."""
+    labels: bool = False
+    """The driver runs PlusCal processes."""
+    is_scheduled: bool = False
+    """The code ran under the scheduler."""
+    blocking: frozenset[str] = frozenset()
+    """The methods that must wait where the spec disables them."""
+    cancels: tuple[str, ...] = ()
+    """The actions whose calls may be cancelled."""
     drivers: int = 0
     """How many drivers were made, as one worker makes them."""
     restores: bool = False
@@ -108,7 +123,7 @@ class SuiteResult:
     checked_transitions: int | None = None
     """For a piece of a run, a bit for each transition that it checked, even one of other pieces."""
     tests_refusals: bool = False
-    """The driver has `rejects`."""
+    """The driver has `rejects`, `blocks` or `process`."""
     notices: list[str] = field(default_factory=list)
     part: str = ""
     """Which part of the model was asked for, such as `shard 1/4`; empty for all of it."""
@@ -137,12 +152,17 @@ class SuiteResult:
         return bool(self.unjudged or self.doubtful or self.unprobed)
 
     @property
+    def is_concurrent(self) -> bool:
+        """Whether the run is to make concurrent calls, of which it can only try a sample."""
+        return bool(self.suite.concurrent) and isinstance(self.behaviour, Graph) and not self.labels
+
+    @property
     def exhaustive(self) -> bool:
         whole = self.extent == "complete" and not (self.part or self.errors or self.is_uncertain)
         is_cut_short = self.suite.budget and any(
             row.refusals_checked < row.refusals for row in self.coverage
         )
-        whole = whole and not any(row.is_never_taken for row in self.coverage)
+        whole = whole and not (self.is_concurrent or any(e.is_never_taken for e in self.coverage))
         return whole and not is_cut_short and 0 < self.checked == self.transitions
 
 

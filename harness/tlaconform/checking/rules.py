@@ -12,7 +12,7 @@ from tlaconform.drivers.results import Results
 from tlaconform.statespace.calls import Call
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
-from tlaconform.values.model import Value
+from tlaconform.values.model import Fn, Value, entries
 
 _REMEMBERED_EDGES = 50_000
 
@@ -56,6 +56,13 @@ class MoveRules(Rules[Move]):
 
     def forbids(self, state: int, move: Move) -> bool:
         return move in self.forbidden(state)
+
+    def may_wait(self, move: Move) -> bool:
+        return move.blocks
+
+    def may_idle(self, move: Move) -> bool:
+        """A process that spins comes back to its label."""
+        return bool(move.label)
 
     def fitting(self, shown: object, states: Sequence[int]) -> Sequence[int]:
         return self._observer.fitting(shown, states)
@@ -152,7 +159,17 @@ class MoveRules(Rules[Move]):
             return any(each.issuperset(move.choices) for each in made)
 
         offered = dict.fromkeys(self.own[call] for call in self._graph.disabled_calls(state))
-        return [move for move in offered if move and move.is_refusable and not is_enabled(move)]
+        refusable = (move for move in offered if move and move.is_refusable)
+        due = (move for move in refusable if not move.label or self._is_at_label(state, move))
+        return [move for move in due if not is_enabled(move)]
+
+    def _is_at_label(self, state: int, move: Move) -> bool:
+        """`Next` offers every label to every process, which can only try the one that it is at."""
+        pc = self._graph.valuation(state).get("pc", move.label)
+        labels = dict(entries(pc)) if isinstance(pc, Fn | tuple) else {}
+        if labels and move.frame.args:
+            return labels.get(move.frame.args[0]) == move.label  # type: ignore[arg-type]
+        return move.label in (pc, *labels.values())
 
     def _forget(self) -> None:
         self._tables.clear()
@@ -174,14 +191,14 @@ def untried_refusals(
             continue
         if (move := rules.own[call]) is None:
             reasons[names[call]] = "it has no method"
-        elif not move.refusals:
+        elif not move.is_tested:
             left_out = "it" if move.frame.name == names[call] else move.frame.name
             reasons[names[call]] = f"`rejects` leaves {left_out} out"
         elif not move.is_refusable:
             reasons[names[call]] = "its method requires a choice; give that parameter a default"
     guarded = {names[call] for call in disabled}
     moves = zip(names, graph.calls, rules.own, strict=True)
-    unguarded = {n for n, call, m in moves if m and m.refusals and not call.optional} - guarded
+    unguarded = {n for n, call, m in moves if m and m.is_tested and not call.optional} - guarded
     for state in graph.explored_states if unguarded else ():
         absent = unguarded - {names[call] for call in graph.enabled_calls(state)}
         reasons |= dict.fromkeys(absent, "Next offers it only where it is enabled")

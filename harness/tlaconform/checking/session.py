@@ -40,6 +40,8 @@ class Session:
     is_going = True
     """False once the code has failed, or has done what cannot be judged."""
     has_unobserved_steps = False
+    outlasts_waits = False
+    """Go on after a process has waited. Code may then keep a queue that the spec does not have."""
 
     def __init__(
         self, context: ReplayContext, log: WorkLog, state: int, *, is_restored: bool = False
@@ -85,7 +87,9 @@ class Session:
         """Make a move, and keep the states that explain what the code shows afterwards."""
         if edge := self.sole_edge(move):
             return self.step_along(move, edge)
-        return self.judge(move, self.context.implementation.call(move, self.candidates[0]))
+        rules, code, states = self.context.rules, self.context.implementation, self.candidates
+        is_disabled = move.blocks and not any(move in rules.table(each) for each in states)
+        return self.judge(move, code.call(move, states[0], is_disabled=is_disabled))
 
     def step_along(self, move: Move, edge: Edge) -> bool:
         """The same, but quicker, for a move with a `sole_edge`."""
@@ -93,6 +97,7 @@ class Session:
         observation = context.implementation.call(move, edge.source)
         if (
             observation.error is None
+            and not observation.is_waiting
             and context.observer.shows(observation.state, edge.target)
             and context.results.shows(observation.result, move, edge.call)
         ):
@@ -150,7 +155,9 @@ class Session:
         self.advance(move, judgement.candidates)
         if self.context.rules.internal:
             self.judgements.append(judgement)
-        return True
+        if observation.is_waiting:  # nothing but the driver's end can take the call back
+            self.is_going = self.outlasts_waits and bool(move.label)
+        return self.is_going
 
     def judge_close(self, failure: Observation) -> None:
         """Take in an error from closing the driver, unless something has failed already."""
@@ -242,6 +249,7 @@ class Session:
             exception="" if self.error is None else tracebacks.describe(self.error),
             restored=self.is_restored,
             source=comparison.nearest.start,
+            timeline=observation.timeline,
         )
 
 

@@ -21,6 +21,7 @@ def run_again(context: ReplayContext, start: int, moves: Sequence[Move]) -> Sess
     Nothing is logged, so that the counts do not depend on the search for a short trace.
     """
     session = Session(context, WorkLog(), start)
+    session.outlasts_waits = True
     try:
         is_going = session.start()
         for move in moves:

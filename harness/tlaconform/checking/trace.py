@@ -18,12 +18,19 @@ def trace_of(session: Session) -> tuple[int, list[Step]]:
 
     Internal steps of the driver's start are shown as a part of its first call.
     """
-    context, nearest = session.context, session.nearest
+    nearest, failed = session.nearest, session.failed_move
     assert nearest is not None
-    start, (opening, *paths) = session.paths_to(nearest.start)
-    moves: list[Move | None] = [*session.moves]
-    if session.failed_move:
-        moves, paths = [*moves, session.failed_move], [*paths, nearest.path]
+    return trace_through(session, nearest.start, [failed] if failed else [], [nearest.path])
+
+
+def trace_through(
+    session: Session, end: int, further: Sequence[Move], further_paths: Sequence[Sequence[Edge]]
+) -> tuple[int, list[Step]]:
+    """The same for a session's moves up to one of its candidates, and for some moves after that."""
+    context = session.context
+    start, (opening, *own_paths) = session.paths_to(end)
+    moves: list[Move | None] = [*session.moves, *further]
+    paths = [*own_paths, *further_paths[: len(further)]]
     if session.is_restored:  # the way to the restored state is the spec's, not the code's
         start, edges = context.graph.routes.path_to(start)
         moves[:0] = [context.rules.own[edge.call] for edge in edges]

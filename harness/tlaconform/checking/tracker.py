@@ -33,6 +33,14 @@ class Rules(Protocol[_Asked_contra]):
     def forbids(self, state: int, call: _Asked_contra, /) -> bool:
         """Whether the code must refuse the call in a state where the spec disables it."""
 
+    def may_wait(self, call: _Asked_contra, /) -> bool:
+        """Whether the code may wait, in place of refusing the call."""
+        return False
+
+    def may_idle(self, call: _Asked_contra, /) -> bool:
+        """Whether the code may return without having done anything, in place of refusing it."""
+        return False
+
     def fitting(self, shown: Any, states: Sequence[int], /) -> Sequence[int]:
         """Those of the states that fit the `state` of an observation."""
 
@@ -88,9 +96,11 @@ def judge(
     | returned | enables it, with that result | the targets of those edges | `state` |
     | returned | enables it, with other results | none | `returned` |
     | returned | disables it, and demands no refusal | the candidate itself | `accepted` |
-    | returned | forbids it | none | `accepted` |
+    | returned | forbids it | none, unless it may idle | `accepted` |
     | was refused | disables or forbids it | the candidate itself | `changed` |
     | was refused | enables it | none | `refused` |
+    | waits | disables it, and lets it wait | the candidate itself | `changed` |
+    | waits | enables it, or demands a refusal | none | `stuck` |
     | raised another error | does either | none | `exception` |
 
     Where the candidates fall under several rows, the first of those rows gives the kind. But the
@@ -114,10 +124,13 @@ def judge(
     kind: Kind
     moving: Sequence[Edge] = ()
     staying: list[int] = []
-    if observation.error is None:
+    if observation.is_waiting:
+        staying = disabling if rules.may_wait(call) else []
+        kind = "changed" if staying else "stuck"
+    elif observation.error is None:
         moving = rules.giving(observation.result, call, allowed)
         kind = "state" if moving else "returned" if allowed else "accepted"
-        staying = indifferent
+        staying = disabling if rules.may_idle(call) else indifferent
         if (
             rules.internal
             and observation.result is not None

@@ -18,6 +18,8 @@ _SHORTEST, _LONGEST = 60, 500
 _LONG_WALK = 5
 """How many times as long every tenth walk is."""
 _REFUSAL_SHARE = 0.15
+_WAITING_SHARE = 0.5
+"""Only a process that has waited can show that it is not woken."""
 _IDLE_STEPS = 10
 """How long a walk stays in a state that it cannot leave."""
 
@@ -43,6 +45,7 @@ class Walker:
             recorded = self._graph.walks[number] if number < len(self._graph.walks) else None
             start = recorded[0] if recorded else random.choice(self._graph.initial)
             session = self._findings.open(start)
+            session.outlasts_waits = True
             try:
                 session.start()
                 if recorded:
@@ -59,7 +62,7 @@ class Walker:
         """The first few random walks each begin with another method."""
         if start in self._findings.context.look_alikes:
             return None
-        moves = self._rules.all_moves(start)
+        moves = [move for move in self._rules.all_moves(start) if self._lets_walk_on(start, move)]
         methods = [*dict.fromkeys(move.method for move in moves)]
         index = number - len(self._graph.walks)
         if index >= len(methods):
@@ -94,12 +97,18 @@ class Walker:
                 move
                 for move in rules.forbidden(state)
                 if all(rules.forbids(each, move) for each in candidates)
+                if self._lets_walk_on(state, move)
             ]
-            if refusals and (not moves or random.random() < _REFUSAL_SHARE):
+            share = _WAITING_SHARE if refusals and refusals[0].label else _REFUSAL_SHARE
+            if refusals and (not moves or random.random() < share):
                 moves = refusals
             is_over = not moves or idle > _IDLE_STEPS or time.monotonic() > self._deadline
             if is_over or not session.step(random.choice(moves)):
                 return
+
+    def _lets_walk_on(self, state: int, move: Move) -> bool:
+        """A call that waits ends its driver. A process that waits does not."""
+        return not move.blocks or bool(move.label) or move in self._rules.table(state)
 
     def _moves_that_go_on(self, state: int) -> list[Move]:
         """In a sampled or bounded graph, most moves lead to a state that would end the walk."""

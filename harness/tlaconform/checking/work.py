@@ -14,6 +14,9 @@ from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import AskForState
 
+SCHEDULE = "schedule"
+"""What the selector of concurrent calls begins with."""
+
 
 @dataclass(frozen=True)
 class Part:
@@ -26,6 +29,11 @@ class Part:
     def __str__(self) -> str:
         shard = "shard {}/{}".format(*self.shard) if self.shard[1] > 1 else ""
         return ", ".join(filter(None, [shard, self.only and f"only {self.only}"]))
+
+    @property
+    def is_one_schedule(self) -> bool:
+        """Whether it names one run of concurrent calls."""
+        return (self.only or "").startswith(f"{SCHEDULE}@") and "/" in (self.only or "")
 
     def selects(self, name: str, text: Callable[[], str]) -> bool:
         if self.only is None or self.only == name:
@@ -66,6 +74,14 @@ class Plan:
     """All the functions of the code's module, whether they are bound to anything or not."""
     tests_refusals: bool = False
     restores: bool = False
+    labels: bool = False
+    """The driver runs PlusCal processes."""
+    is_scheduled: bool = False
+    """The code runs under the scheduler."""
+    blocking: frozenset[str] = frozenset()
+    """The methods that must wait where the spec disables them."""
+    cancels: tuple[str, ...] = ()
+    """The actions whose calls may be cancelled."""
     hidden: tuple[str, ...] = ()
     unimplemented: tuple[str, ...] = ()
     notices: list[str] = field(default_factory=list)
@@ -126,6 +142,10 @@ class WorkLog:
     raw_arguments: list[tuple[str, str]] = field(default_factory=list)
     """Parameters that got a plain value, each with what the constructor of its type raised."""
     walks: list[int] = field(default_factory=list)
+    schedules: list[int] = field(default_factory=list)
+    """For each schedule that was judged, the state that its calls began in."""
+    unscheduled: list[str] = field(default_factory=list)
+    """What the runs under the scheduler leave out."""
     drivers: list[tuple[str, int]] = field(default_factory=list)
     """How many drivers each batch has made, by its name."""
     findings: list[Finding] = field(default_factory=list)

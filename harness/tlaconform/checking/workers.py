@@ -70,7 +70,7 @@ class InProcess:
             self.ask(*order)
 
     def close(self) -> None:
-        pass
+        self.replayer.shut_down()
 
 
 class WorkerPool:
@@ -228,6 +228,7 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part) -> None:
             answer = _obey(replayer, order)
             heartbeat.rest()
             send(answer)
+    replayer.shut_down()
 
 
 def _obey(replayer: Replayer, order: Order) -> tuple[str, object]:

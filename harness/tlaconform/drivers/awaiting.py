@@ -16,9 +16,21 @@ _loops: dict[int, SteppedLoop] = {}
 """The loop of each process that has needed one. A forked process cannot use its parent's."""
 
 
+class StillWaiting(BaseException):
+    """Ends the wait for a coroutine that cannot go on. That stays in the loop, as a task."""
+
+    def __init__(self, coroutine: object) -> None:
+        self.coroutine = coroutine
+
+
 def loop_in_use() -> SteppedLoop | None:
     """The event loop, if any code has been awaited so far."""
     return _loops.get(os.getpid()) if _loops else None
+
+
+def discard_loop() -> None:
+    """Give up a loop that is caught in the code. The next driver gets another."""
+    _loops.pop(os.getpid(), None)
 
 
 def settled(result: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from itertools import takewhile
 from typing import cast
 
@@ -13,6 +13,7 @@ from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_name, method_names
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Action, Arguments, Call, Frame, locate
+from tlaconform.statespace.declarations import named_actions
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
 from tlaconform.values.names import python_name
@@ -22,6 +23,8 @@ _GIVE_SPEC = "the trace may lack actions and arguments, so give the spec with --
 
 class Binder:
     """Finds each call's move. `instance` is a driver to look the methods up on.
+
+    The actions that have `labels` need no method, as they let a PlusCal process run on.
 
     Which method takes a call depends on the shapes of all the calls, and not on their arguments.
     So in a growing graph, all calls are bound again only when a new shape turns up.
@@ -35,12 +38,19 @@ class Binder:
         none: Value | None,
         files: Mapping[str, str],
         is_internal: Callable[[Call], bool],
+        labels: Mapping[str, str],
     ) -> None:
-        self._is_internal = is_internal
+        self._is_internal, self._labels = is_internal, labels
+        self._blocks = named_actions(driver.blocks, graph.actions).union(labels)
+        self.cancels = named_actions(driver.cancels, graph.actions)
         self._graph, self._driver, self._files = graph, driver, files
         self._methods: dict[str, tuple[str, Parameters]] = {}
-        for action in graph.actions:
-            if name := self._find(instance, action):
+        for action, definition in graph.actions.items():
+            if action in labels:
+                self._methods[action] = action, Parameters(_step_of_process, none)
+            elif labels and not definition.is_step:  # the driver's `producer` is no step
+                continue
+            elif name := self._find(instance, action):
                 self._methods[action] = name, Parameters(getattr(instance, name), none)
         self._rejects = self._rejects_by_action()
         self._moves: dict[object, Move] = {}
@@ -112,6 +122,8 @@ class Binder:
             if frame and frame.name in used and not call.optional:
                 chains[frame.name].add(call.names)
         self._refusals = {name: self._refusals_of(name, each) for name, each in chains.items()}
+        self._blocking = _covered_by(self._blocks, chains)
+        self._cancellable = _covered_by(self.cancels, chains)
 
         self._choices = {name: set(graph.actions[name].choices) for name in used}
         self._lazy: set[tuple[str, int]] = set()
@@ -162,8 +174,11 @@ class Binder:
         if key not in self._moves:
             told = (arg if at in positions else None for at, arg in enumerate(frame.args))
             self._moves[key] = Move(number, Frame(frame.name, tuple(told)), *key, parameters)
-        self._moves[key].refusals = self._refusals[frame.name]
-        return self._moves[key]
+        move = self._moves[key]
+        move.refusals, move.label = self._refusals[frame.name], self._labels.get(frame.name, "")
+        move.blocks = frame.name in self._blocking
+        move.is_cancellable = frame.name in self._cancellable
+        return move
 
     def _refusals_of(self, name: str, chains: set[tuple[str, ...]]) -> Exceptions:
         """How a definition's method refuses. `rejects` must cover every call that it stands for."""
@@ -238,6 +253,19 @@ class Binder:
                     f"the actions {other} and {action} have one Python name, {method}",
                     "give each a method under its exact TLA+ name, or rename one",
                 )
+
+
+def _step_of_process(*identifier: object) -> None:
+    """Has the signature of a label's step. It is never called."""
+
+
+def _covered_by(listed: Set[str], chains: Mapping[str, set[tuple[str, ...]]]) -> set[str]:
+    """The definitions that are listed themselves, or through every call that they stand for."""
+    return {
+        name
+        for name, own in chains.items()
+        if name in listed or (own and not any(map(listed.isdisjoint, own)))
+    }
 
 
 def _shape(call: Call) -> object:

@@ -10,9 +10,10 @@ from typing import Any
 from tlaconform.drivers.awaiting import is_async
 from tlaconform.drivers.callables import Parameters
 from tlaconform.drivers.factory import roles
-from tlaconform.drivers.members import declarations_of
+from tlaconform.drivers.members import declarations_of, listed_actions
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
+from tlaconform.statespace.declarations import BLOCKS, CANCELS
 
 Exceptions = tuple[type[BaseException], ...]
 
@@ -38,6 +39,15 @@ class DriverClass:
         """By action; under None if they hold for all."""
         self.declarations = declarations_of(self.factory)
         """Its `returns` and `internal`."""
+        self.blocks = listed_actions(self.factory, BLOCKS)
+        self.cancels = listed_actions(self.factory, CANCELS)
+        self.has_process = callable(getattr(self.factory, "process", None))
+        """It may run PlusCal processes. Only its markers and the spec can tell."""
+
+    @property
+    def tries_disabled_calls(self) -> bool:
+        """Whether TLC may have to say which calls the spec disables."""
+        return bool(self.rejects or self.blocks or self.has_process)
 
     @property
     def fixtures(self) -> list[str]:
@@ -61,6 +71,7 @@ class DriverClass:
 def _only_driver(module: ModuleType, impl: str) -> type:
     classes = [*dict.fromkeys(each for each in vars(module).values() if isinstance(each, type))]
     found = [each for each in classes if hasattr(each, "state") or _has_returns(each)]
+    found = found or [each for each in classes if hasattr(each, "process")]
     own = [each for each in found if each.__module__ == module.__name__] or found
     own = [each for each in own if each.__name__.endswith("Driver")] or own
     if len(own) == 1:

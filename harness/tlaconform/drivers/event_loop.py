@@ -15,6 +15,8 @@ from collections.abc import Coroutine
 from itertools import count
 from typing import Any
 
+from tlaconform.drivers.awaiting import StillWaiting
+
 _MOST_PASSES = 100
 """How often the loop goes round at a driver's end, for tasks that are always ready to go on."""
 
@@ -24,7 +26,8 @@ class SteppedLoop:
 
     def __init__(self) -> None:
         self._loop = loop = asyncio.new_event_loop()
-        atexit.register(loop.close)
+        atexit.register(lambda: loop.is_running() or loop.close())
+        self._is_interrupted = False
         loop.set_task_factory(self._new_task)
         loop.set_exception_handler(self._on_exception)
         self._ready: deque[asyncio.Handle] = getattr(loop, "_ready", deque())
@@ -45,12 +48,28 @@ class SteppedLoop:
                 self._loop.run_forever()
                 self._ready.extendleft(reversed(self._held_back))
                 self._held_back.clear()
+                if self._is_interrupted:
+                    raise StillWaiting(coroutine)
         finally:
+            self._is_interrupted = False
             self._tasks = {n: t for n, t in self._tasks.items() if not t.done() or _is_lost(t)}
         result, error = task.result()
         if error is not None:
             raise error
         return result
+
+    def interrupt(self) -> bool:
+        """From another thread, have `run` raise `StillWaiting`. Say whether it was running."""
+        self._is_interrupted = self._loop.is_running()
+        if self._is_interrupted:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+        return self._is_interrupted
+
+    def end_executor(self) -> None:
+        """Let the threads of `asyncio.to_thread` end. The loop makes new ones if it needs any."""
+        if executor := vars(self._loop).get("_default_executor"):
+            executor.shutdown(wait=False)
+            vars(self._loop)["_default_executor"] = None
 
     def forget_tasks(self) -> None:
         """A new driver begins, which does not answer for what has been started so far."""

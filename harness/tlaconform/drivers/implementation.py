@@ -13,6 +13,7 @@ from tlaconform.drivers.heartbeat import CLOSING, MAKING, Heartbeat
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Unreadable
+from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
 from tlaconform.values.model import Value
 
@@ -23,6 +24,8 @@ class Implementation:
     Whatever the code raises ends up in an observation, except for Ctrl-C.
     """
 
+    is_scheduled = False
+
     def __init__(
         self,
         driver_class: DriverClass,
@@ -31,6 +34,7 @@ class Implementation:
         fixtures: Mapping[str, object],
         heartbeat: Heartbeat,
     ) -> None:
+        self._driver_class, self._space, self._none = driver_class, space, none
         is_async, restore = driver_class.is_async, driver_class.restore
         self._init = Factory(driver_class.factory, space, none, fixtures, is_async=is_async)
         self._restore = restore and Factory(restore, space, none, fixtures, is_async=is_async)
@@ -41,6 +45,8 @@ class Implementation:
         """False for a driver without `state()`, which shows only what its methods return."""
         self.is_async = is_async
         """The driver may start tasks. For a plain method that gives a coroutine, a call tells."""
+        self.has_unscheduled_threads = False
+        """Under the scheduler, the code has waited for a thread that is older than the driver."""
         if loop := loop_in_use():
             loop.forget_tasks()
 
@@ -92,7 +98,7 @@ class Implementation:
         except BaseException as error:
             return _raised(error, is_state_at_fault=True)
 
-    def call(self, move: Move, state: int) -> Observation:
+    def call(self, move: Move, state: int, *, is_disabled: bool = False) -> Observation:
         """Make a move, and observe the state after it. `state` is only for the heartbeat."""
         self._beat(state, move.call)
         try:
@@ -137,6 +143,17 @@ class Implementation:
         if failures:
             return Observation(error=failures[min(failures)], failed_tasks=frozenset(failures))
         return None
+
+    def labels(self, graph: Graph, files: Mapping[str, str]) -> dict[str, str]:
+        """If the driver runs PlusCal processes, the label of each action that is one's step."""
+        return {}
+
+    def is_step_of_process(self, action: str) -> bool:
+        """The same for one action, where the spec is not at hand."""
+        return False
+
+    def shut_down(self) -> None:
+        """Undo all that outlasts a driver. It is set up again if another is started."""
 
     def _after_error(self, move: Move, error: BaseException) -> Observation:
         if not isinstance(error, move.refusals):

@@ -1,4 +1,4 @@
-"""Reading a driver's `returns` and `internal`, with the place where each entry is written."""
+"""Reading the members of a driver that name actions, with the place of each entry."""
 
 from __future__ import annotations
 
@@ -32,11 +32,21 @@ def is_declaration(value: object) -> bool:
     return isinstance(value, Collection) and any(isinstance(each, str) for each in value)
 
 
+def listed_actions(factory: object, member: str) -> Declarations:
+    """The entries of a member that only lists actions, as `blocks` and `cancels` do."""
+    declared: Any = inspect.getattr_static(factory, member, None)
+    if not is_declaration(declared):
+        return ()
+    places = MemberPlaces(factory, member)
+    names = [declared] if isinstance(declared, str) else sorted(map(str, declared))
+    return tuple(Declaration(member, name, "", places.of(name)) for name in names)
+
+
 def _declarations(factory: object, member: str) -> Iterator[Declaration]:
     declared: Any = inspect.getattr_static(factory, member, None)
     if not is_declaration(declared):
         return
-    places = _Places(factory, member)
+    places = MemberPlaces(factory, member)
     if isinstance(declared, Mapping):
         entries = declared
     elif member == INTERNAL:
@@ -56,7 +66,7 @@ def _declarations(factory: object, member: str) -> Iterator[Declaration]:
         yield Declaration(member, action, "" if is_always else text, places.of(action))
 
 
-class _Places:
+class MemberPlaces:
     """Where the source of a driver's class, or of a base class, assigns one attribute."""
 
     def __init__(self, factory: object, member: str) -> None:

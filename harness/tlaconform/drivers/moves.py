@@ -36,10 +36,21 @@ class Move:
     refusals: Exceptions = ()
     """How the code must refuse it; nothing if that is not tested."""
 
+    blocks: bool = False
+    """Where the spec disables it, the code must wait, unless it refuses."""
+    is_cancellable: bool = False
+    label: str = ""
+    """If it lets a PlusCal process run on, the label that the process starts from."""
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether the driver says what the code must do where the spec disables it."""
+        return bool(self.refusals) or self.blocks
+
     @property
     def is_refusable(self) -> bool:
         """Whether it is tried where the spec disables it. A required choice has no value there."""
-        return bool(self.refusals) and all(value is not None for _, value in self.choices)
+        return self.is_tested and all(value is not None for _, value in self.choices)
 
     @property
     def leaves_arguments(self) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from tlaconform.scheduling.timeline import Event
+
 
 @dataclass(slots=True)
 class Observation:
@@ -21,3 +23,9 @@ class Observation:
     """The error did not come from the call, but from showing the state after it."""
     failed_tasks: frozenset[int] = frozenset()
     """If the error is that of a task which nothing awaited, the numbers of all such tasks."""
+    is_waiting: bool = False
+    """The call has not ended, and nothing can run any more. `state` is what shows meanwhile."""
+    yields_to_another: bool = False
+    """The process that waits may be behind another, which has been woken and is held."""
+    timeline: tuple[Event, ...] = ()
+    """Where the call waits, or how the processes have got here."""

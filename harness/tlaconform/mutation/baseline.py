@@ -39,7 +39,8 @@ class Baseline:
     """A suite that has been checked as it is, with what each mutant is compared against."""
 
     def __init__(self, suite: Suite, cancellation: Cancellation) -> None:
-        suite = replace(suite, budget=None)  # a mutant is judged on a whole graph
+        # A mutant is judged on a whole graph, of which concurrent calls would show nothing more.
+        suite = replace(suite, budget=None, concurrent=None)
         assert suite.settings is not None
         self.suite = suite
         self.settings = suite.settings

@@ -21,6 +21,7 @@ from tlaconform.project.option_types import (
     SHARD,
     SWITCH,
     TEXT,
+    THREADS,
     WHOLE,
     OptionType,
 )
@@ -194,6 +195,14 @@ class RunOptions(TypedDict, total=False):
     ]
     budget: Annotated[
         float | None, Option(FINITE_SECONDS, "SECONDS", "End the run when this time is spent.")
+    ]
+    concurrent: Annotated[
+        int | None,
+        Option(THREADS, "N", "Also make calls from up to N threads or tasks at once."),
+    ]
+    schedules: Annotated[
+        int | None,
+        Option(COUNT, "N", "How many schedules to try.  [default: 20000, for at most 20 s]"),
     ]
     strict: Annotated[
         bool | None,

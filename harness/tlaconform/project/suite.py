@@ -49,6 +49,10 @@ class Suite:
     """That of the walks."""
     budget: float | None = None
     """The seconds after which the run ends. With it, TLC follows the code through the model."""
+    concurrent: int | None = None
+    """The most threads or tasks that make calls side by side, after the ordinary check."""
+    schedules: int | None = None
+    """How many runs of such calls to try."""
     strict: bool = False
     """A run that is not exhaustive, or a stale trace, is an error."""
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _CHANNEL = "tlaconform_channel"
 _Question = tuple[str, str, bool, tuple[Any, ...]]
-"""A suite, its project, whether its driver has `rejects`, and the fields of its declarations."""
+"""A suite, its project, whether disabled calls are tried, and the fields of its declarations."""
 _Answer = tuple[str, dict[str, str], list[str], str]
 """The trace's text, the modules' files and the spec's operators, or else the text of an error."""
 _ANSWERS = pytest.StashKey[dict[object, _Answer]]()
@@ -37,12 +37,12 @@ def behaviour_of(
     """The behaviour comes with the file of each module, and the names of the spec's operators."""
     channel = getattr(config, "workerinput", {}).get(_CHANNEL)
     if channel is None:
-        return _explore(suite, traits.has_rejects, traits.declarations)
+        return _explore(suite, traits.tries_disabled_calls, traits.declarations)
     from tlaconform.traces.format import load_trace
 
     path = Path(os.path.relpath(project, config.rootpath)).as_posix()
     declarations = tuple(map(astuple, traits.declarations))  # the channel takes only plain data
-    channel.send((suite.name, path, traits.has_rejects, declarations))
+    channel.send((suite.name, path, traits.tries_disabled_calls, declarations))
     text, files, operators, error = channel.receive()
     if error:
         raise TlaconformError(error)

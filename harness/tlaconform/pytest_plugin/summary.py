@@ -26,6 +26,7 @@ def note(piece: str, result: SuiteResult) -> str:
             "checked": result.checked,
             "transitions": None if bits is None else _packed(bits),
             "total": result.transitions,
+            "schedules": result.schedules,
             "unit": wording.unit(result),
             "extent": result.extent,
             "not_checked": [*wording.standing_gaps(result), *wording.uncertainties(result)],
@@ -45,6 +46,8 @@ def summary(notes: Iterable[str]) -> Iterator[str]:
         first = pieces[0]
         extent = "" if first["extent"] == "complete" else f" ({first['extent']})"
         total = counted(_total(pieces), first["unit"])
+        if schedules := sum(each.get("schedules", 0) for each in pieces):
+            extent += f", {counted(schedules, 'schedule')}"
         yield printable(f"{name}: {_checked(pieces):,} of {total} checked{extent}")
         first["not_checked"] += wording.never_taken(n for e in pieces for n in e["never_taken"])
         for key, label in ("not_checked", "not checked"), ("notices", "note"):

@@ -96,7 +96,8 @@ class SuiteTests:
         enforce_strict(result, only=piece if is_operator else None)
         if result.verdict != "agree":
             return _problems(result)
-        if not (result.checked or result.walks or any(r.refusals_checked for r in result.coverage)):
+        has_compared = result.checked or result.walks or result.schedules
+        if not (has_compared or any(row.refusals_checked for row in result.coverage)):
             gap = next((row.gap for row in result.coverage if row.name == piece), "")
             pytest.skip(f"nothing was compared: {gap or 'the code does not reach these steps'}")
         return ""

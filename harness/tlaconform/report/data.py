@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tlaconform.checking.concurrent.evidence import ConcurrentCalls
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult, overall
 from tlaconform.drivers.results import PYTHON_NONE
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.report import wording
+from tlaconform.report import timelines, wording
+from tlaconform.scheduling.timeline import Event
 from tlaconform.statespace.calls import Step
 from tlaconform.values.model import Value
 from tlaconform.values.show import show, to_plain
@@ -74,6 +76,7 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "refusals": sum(row.refusals_checked for row in result.coverage),
         "internal": sum(row.internal for row in result.coverage),
         "drivers": result.drivers,
+        "schedules": result.schedules,
         "mismatches": [_mismatch(result, each) for each in result.mismatches],
         "coverage": [*map(_coverage, result.coverage)],
         "not_checked": wording.not_checked(result),
@@ -100,6 +103,8 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
     first = next(iter(mismatch.differences), None)
     expected: Any = "a refusal" if mismatch.kind == "accepted" else None
     actual: Any = "no refusal" if mismatch.kind == "accepted" else mismatch.exception
+    if mismatch.kind == "stuck":
+        expected, actual = "an end of the call", "it still waits"
     if first:
         expected, actual = value_data(first.expected), value_data(first.actual)
     elif expected is None:
@@ -124,8 +129,34 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
         **why_data(mismatch.why),
         "if_internal": [*mismatch.if_internal],
         "traceback": mismatch.traceback,
+        **({"timeline": [*map(_event, mismatch.timeline)]} if mismatch.timeline else {}),
+        **({"concurrent": _concurrent(mismatch.concurrent)} if mismatch.concurrent else {}),
         "count": mismatch.count,
         "repeat": wording.repeat_command(result, mismatch),
+    }
+
+
+def _concurrent(calls: ConcurrentCalls) -> dict[str, Any]:
+    def call(step: Step) -> dict[str, Any]:
+        return {"action": step.action, "args": [*map(value_data, step.args)]}
+
+    return {
+        "state": state_data(calls.state),
+        "threads": [[call(calls.calls[number]) for number in each] for each in calls.threads],
+        "preemptions": calls.preemptions,
+        "found_after": calls.found_after,
+        "orders": [{"calls": [*each.calls], "reason": each.reason} for each in calls.orders],
+    }
+
+
+def _event(event: Event) -> dict[str, Any]:
+    return {
+        "thread": event.thread,
+        "event": event.what,
+        "text": event.text,
+        "file": timelines.file_name(event.place) or None,
+        "line": event.place.line or None,
+        "source": timelines.source_line(event.place),
     }
 
 

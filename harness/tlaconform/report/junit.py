@@ -88,6 +88,9 @@ def _suite(result: SuiteResult) -> JunitSuite:
     for row in result.coverage:
         if row.name not in failing:
             cases += _row(result, row)
+    if result.schedules and not any(each.concurrent for each in result.mismatches):
+        extent = counted(result.schedules, "schedule")
+        cases.append(JunitCase("concurrent calls", "passed", extent, extent))
     cases += _errors(result.errors)
     if limits := [*wording.limits(result)]:
         cases.append(JunitCase("the rest of the model", "skipped", "; ".join(limits)))

@@ -24,7 +24,10 @@ def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
     is_whole_part = is_whole_part and not result.is_uncertain
     if result.suite.budget:
         is_whole_part = is_whole_part and not _untried_refusals(result)
-    if not (result.exhaustive or is_whole_part):
+    if result.schedules:
+        message = "the run is strict, and it is not exhaustive: its schedules are a sample"
+        result.errors.append(TlaconformError(message, fix=f"leave out `concurrent`; {_WAY_OUT}"))
+    elif not (result.exhaustive or is_whole_part):
         result.errors.append(_not_exhaustive(result, unchecked))
     if result.stale:
         message = f"the run is strict, and {result.stale}"

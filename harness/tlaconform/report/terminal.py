@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tlaconform.checking.mismatch import INIT, Mismatch, differing
 from tlaconform.checking.results import SuiteResult, overall
-from tlaconform.report import wording
+from tlaconform.report import timelines, wording
 from tlaconform.report.console import Console, complain
 from tlaconform.report.text import counted
 from tlaconform.report.why import why_lines
@@ -86,7 +86,10 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
     out.line(", ".join(filter(None, sides)), 2, wrap=False)
     if mismatch.initial is None and mismatch.args:
         _print_arguments(out, result, mismatch)
-    _print_differences(out, mismatch)
+    for line in timelines.lines(mismatch):
+        out.line(line, 2, wrap=False)
+    if not mismatch.concurrent:
+        _print_differences(out, mismatch)
     if mismatch.initial is None and mismatch.actual is None:
         out.line(f"spec: {wording.assignments(mismatch.allowed[0], _VALUE_WIDTH)}", 2)
     for line in why_lines(mismatch.why):
@@ -98,7 +101,7 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
         out.line("The spec disables this call. If that is its refusal, add it to `rejects`.", 2)
     for hint in wording.hints(result, mismatch):
         out.line(hint, 2)
-    if mismatch.initial is not None:
+    if mismatch.initial is not None and not mismatch.concurrent:
         _print_trace(out, mismatch, mismatch.initial)
     if spread := wording.spread(mismatch):
         out.line(f"{spread}.", 2)

@@ -8,7 +8,7 @@ import shlex
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 
-from tlaconform.checking.mismatch import MEANINGS, Mismatch
+from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.drivers.results import PYTHON_NONE
 from tlaconform.report.text import counted
@@ -41,6 +41,8 @@ def scope(result: SuiteResult) -> str:
         return "exhaustive"
     extent = result.extent if result.extent != "complete" else ""
     limits = ["not exhaustive" if result.suite.budget else extent, result.part]
+    if result.is_concurrent and "not exhaustive" not in limits:
+        limits.insert(0, "not exhaustive")
     return ", ".join(filter(None, limits)) or "not exhaustive"
 
 
@@ -58,6 +60,7 @@ def verdict_line(result: SuiteResult) -> str:
             "internal step": internal,
             "refusal": refusals,
             "walk": result.walks,
+            "schedule": result.schedules,
             "driver": drivers,
         }
         parts += [counted(count, noun) for noun, count in counts.items() if count]
@@ -69,10 +72,13 @@ def verdict_line(result: SuiteResult) -> str:
 
 
 def headline(mismatch: Mismatch) -> str:
-    return f"{failing_call(mismatch)}: {MEANINGS[mismatch.kind]}"
+    return f"{failing_call(mismatch)}: {mismatch.meaning}"
 
 
 def failing_call(mismatch: Mismatch) -> str:
+    if (concurrent := mismatch.concurrent) and mismatch.kind == "race":
+        threads = ([concurrent.calls[call].text(40) for call in e] for e in concurrent.threads)
+        return " || ".join("; ".join(each) for each in threads)
     failing = (
         mismatch.trace[-1]
         if mismatch.trace and mismatch.trace[-1].action == mismatch.action
@@ -107,6 +113,10 @@ def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
             else f"declare internal = {{{listed}}}"
         )
         yield f"If the code is meant to take {steps} by itself, {advice}."
+    if mismatch.kind == "stuck" and mismatch.trace and mismatch.trace[-1].disabled:
+        yield "The spec disables this call. If the code is meant to wait there, add it to `blocks`."
+    if mismatch.concurrent and mismatch.concurrent.depends_on_thread:
+        yield "These calls do not overlap, so the code depends on which thread calls it."
     parts = mismatch.trace[-1].parts if mismatch.trace else ()
     if mismatch.kind == "returned" and parts and parts[0].is_internal and not result.tests_refusals:
         yield "If the code declines this call here, have the method raise, and add `rejects`."
@@ -168,6 +178,11 @@ def limits(result: SuiteResult) -> Iterator[str]:
         beyond := graph.state_count - len(graph.explored_states)
     ):
         yield f"steps from {counted(beyond, 'state')} where the config ends the search"
+    if result.schedules:
+        yield (
+            f"other concurrent calls and schedules than the {result.schedules:,} that ran, from"
+            f" {counted(len(result.scheduled_states), 'state')}"
+        )
     if result.part:
         yield f"all that is outside this part of the run ({result.part})"
     if result.hidden:
@@ -187,6 +202,11 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
     yield from limits(result)
     if result.unimplemented:
         yield f"still unimplemented: {', '.join(result.unimplemented)}"
+    yield from result.unscheduled
+    if result.labels:
+        yield "switches inside the code of a label, which runs as one step"
+    if result.cancels and not result.is_concurrent:
+        yield f"cancelling {', '.join(result.cancels)}: that takes --concurrent"
     if result.uncompared:
         yield (
             f"what these methods return: {', '.join(result.uncompared)};"
@@ -213,6 +233,8 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
 
 def _shortfalls(result: SuiteResult) -> Iterator[str]:
     rows, noun = result.coverage, unit(result)
+    if result.is_concurrent and not result.schedules:
+        yield "concurrent calls, which are made only after the whole ordinary check has agreed"
     others = [(row.name, row.unexercised) for row in rows]
     yield from _by_name(others, "allowed result", "not exercised, as the code chose another")
     for call, changes in result.unexercised:

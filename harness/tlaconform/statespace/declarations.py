@@ -10,14 +10,15 @@ from tlaconform.statespace.calls import Action
 from tlaconform.values.names import python_name
 
 RETURNS, INTERNAL = "returns", "internal"
+BLOCKS, CANCELS = "blocks", "cancels"
 
 
 @dataclass(frozen=True)
 class Declaration:
-    """One entry of `returns` or of `internal`."""
+    """One entry of `returns`, `internal`, `blocks` or `cancels`."""
 
     member: str
-    """Which of the two it is an entry of."""
+    """Which of those it is an entry of."""
     action: str
     text: str = ""
     """A TLA+ expression. It is empty for an action whose steps are all internal."""
@@ -46,6 +47,17 @@ def resolved(declarations: Declarations, actions: Mapping[str, Action]) -> Decla
         for name in _meant_actions(each, actions)
     }
     return tuple(found.values())
+
+
+def named_actions(declarations: Declarations, actions: Mapping[str, Action]) -> frozenset[str]:
+    """The actions of a member that only lists them.
+
+    If no entry is even close to an action, the attribute is taken for data of the driver's own.
+    """
+    spellings = [each for name in actions for each in (name, *_other_spellings(name))]
+    if not any(suggestion(each.action, spellings) for each in declarations):
+        return frozenset()
+    return frozenset(each.action for each in resolved(declarations, actions))
 
 
 def expressions_of(declarations: Declarations, member: str) -> dict[str, str]:

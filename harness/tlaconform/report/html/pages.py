@@ -14,12 +14,12 @@ import jinja2
 from markupsafe import Markup
 
 from tlaconform._version import __version__
-from tlaconform.checking.mismatch import MEANINGS, Mismatch
+from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import MEGABYTE
 from tlaconform.mutation.results import STATUSES, MutationResult
-from tlaconform.report import revisions, why, wording
+from tlaconform.report import revisions, timelines, why, wording
 from tlaconform.report.html import drawing, marks, rules, steps, tables
 from tlaconform.report.html.graph import part_to_draw
 from tlaconform.report.html.limits import Limits
@@ -111,7 +111,6 @@ def _environment() -> jinja2.Environment:
         script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
         version=__version__,
         wording=wording,
-        meanings=MEANINGS,
         counted=counted,
         statuses=STATUSES,
         revisions=revisions,
@@ -119,6 +118,7 @@ def _environment() -> jinja2.Environment:
         column=tables.Column,
         marked_source=rules.marked_source,
         why_wording=why,
+        timelines=timelines,
         dict=dict,
     )
     return environment

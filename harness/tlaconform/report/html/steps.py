@@ -33,6 +33,11 @@ def of_mismatch(limits: Limits, result: SuiteResult, mismatch: Mismatch) -> list
     assert mismatch.initial is not None
     states = [mismatch.initial, *(step.state for step in mismatch.trace)]
     panels, ignores = _panels(limits, states, mismatch.trace), parse_ignores(result.suite.ignore)
+    if mismatch.concurrent:
+        reason = mismatch.concurrent.orders[0].reason
+        return [*panels[:-1], panels[-1]._replace(note=f"This order is ruled out: {reason}.")]
+    if mismatch.kind == "stuck":
+        return [*panels[:-1], panels[-1]._replace(note="The code still waits in this call.")]
     if mismatch.actual is None:
         how = _WHERE_RAISED.get(mismatch.function, "The code raises")
         note = f"{how} {mismatch.exception}"
@@ -93,6 +98,8 @@ def _step_note(step: Step, limits: Limits) -> str:
 def _note(mismatch: Mismatch) -> str:
     if mismatch.kind == "accepted":
         return "The spec disables this call, so the code must refuse it and keep its state."
+    if mismatch.kind == "changed" and mismatch.is_waiting:
+        return "The code waits, but does not keep its state."
     if mismatch.kind == "changed":
         return f"The code refuses with {mismatch.exception}, but does not keep its state."
     if len(mismatch.allowed) > 1:

@@ -52,7 +52,11 @@ def _text(result: SuiteResult, mismatch: Mismatch, root: str) -> str:
     openers = " ".join(each.opener.partition('"')[0] for _, each in statements) + f" {root}"
     body = [line for depth, each in statements for line in each.lines(depth + 1)]
     body += ["\n", *program.constants.lines()] if program.constants else []
-    ours = ["Code", *["attempts"] * program.has_choices]
+    ours = [
+        *["Call"] * bool(mismatch.concurrent),
+        program.maker,
+        *["attempts"] * program.has_choices,
+    ]
     ours += ["tla"] * any("tla(" in line for line in body)
     return "\n".join(
         [
@@ -95,6 +99,7 @@ def _root(root: Path, folder: Path) -> str:
 def _id(result: SuiteResult, mismatch: Mismatch) -> str:
     place = mismatch.differences[0].pattern if mismatch.differences else ""
     steps = [wording.assignments(mismatch.initial or {}), *(each.text() for each in mismatch.trace)]
+    steps += [wording.failing_call(mismatch)] * bool(mismatch.concurrent)
     error = mismatch.exception.partition(":")[0]
     parts = result.name, result.suite.impl, mismatch.kind, mismatch.function, place, error, steps
     return _digest(ascii(parts))

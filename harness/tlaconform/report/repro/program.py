@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from tlaconform.checking.mismatch import INIT, RESULT, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.drivers.context import none_value
+from tlaconform.report.repro.concurrent import concurrent_run
 from tlaconform.report.repro.literals import Snippet, call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of
 from tlaconform.statespace.calls import Step, Valuation
@@ -31,7 +32,11 @@ class Program:
         """The statement for the end of the file, where they do not hide the steps."""
         self.has_choices = False
         """The spec allows several results somewhere, so the code may differ from run to run."""
-        if isinstance(result.behaviour, Graph):
+        self.maker = "ConcurrentCode" if mismatch.concurrent else "Code"
+        """The class that loads the code."""
+        if mismatch.concurrent and isinstance(graph := result.behaviour, Graph):
+            self.statements = [(0, concurrent_run(graph, mismatch.concurrent, mismatch.restored))]
+        elif isinstance(result.behaviour, Graph):
             self.statements = [*self._steps(result.behaviour)]
         else:
             self.statements = [*self._case(result.behaviour)]
@@ -40,13 +45,15 @@ class Program:
         """The statement that loads the code."""
         suite = self._result.suite
         none = none_value(suite.none, self._behaviour)
+        is_scheduled = self._result.is_scheduled and not self._mismatch.concurrent
         return call(
-            "code = Code",
+            f"code = {self.maker}",
             literal(suite.impl),
             root=Snippet(root),
             constants=Snippet("CONSTANTS") if self.constants else None,
             ignore=listed(map(literal, self._ignore)) if self._ignore else None,
             none=None if none is None else literal(none),
+            scheduled=Snippet("True") if is_scheduled else None,
         )
 
     def _case(self, evaluation: Evaluation) -> Statements:
@@ -91,7 +98,7 @@ class Program:
         step, results = outcomes.step, outcomes.results
         if not results:
             results = outcomes.unchanged
-            yield 1, self._rejects(step).after("with pytest.raises(").before("):")
+            yield 1, self._disabled(step)
         elif outcomes.may_refuse:
             results = [*results, *outcomes.unchanged]
             why = "a hidden part of the state may disable it"
@@ -105,7 +112,7 @@ class Program:
         step, results = outcomes.step, outcomes.results
         self.has_choices |= len(results) > 1
         if not results:
-            yield 1, self._rejects(step).after("with pytest.raises(").before("):")
+            yield 1, self._disabled(step)
             yield 2, _call(step)
             yield 1, self._expect(outcomes.unchanged)
         elif outcomes.may_refuse and self._refusal_would_mend(step):
@@ -125,6 +132,12 @@ class Program:
         chain = chain_of(self._behaviour, step)
         tested = any(row.refusals for row in self._result.coverage if row.name in chain)
         return self._mismatch.actual is not None or (tested and self._mismatch.kind != "refused")
+
+    def _disabled(self, step: Step) -> Snippet:
+        """The opening of the block around a call that must be refused, or must wait."""
+        if step.method in self._result.blocking:
+            return self._rejects(step)._replace(opener="with code.disabled(").before(":")
+        return self._rejects(step).after("with pytest.raises(").before("):")
 
     def _rejects(self, step: Step) -> Snippet:
         assert isinstance(self._behaviour, Graph)

@@ -1,47 +1,43 @@
-"""What the tests that `--repro` writes import. It needs no Java, TLC, spec or cache.
-
-Values are written as Python literals. The code gets and gives them as it does under `check`.
-"""
+"""The user's code as a repro test sees it: a driver or functions, with what to expect of them."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from tlaconform.checking.lost import STEP_TIMEOUT
 from tlaconform.checking.mismatch import RETURNED, Mismatch, differing
 from tlaconform.checking.operators import OperatorJob
 from tlaconform.checking.work import Channel, Part
 from tlaconform.drivers.callables import Parameters, is_required
 from tlaconform.drivers.driver import DriverClass, Exceptions
 from tlaconform.drivers.heartbeat import Heartbeat
-from tlaconform.drivers.implementation import Implementation
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_names
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Observer, ReadingFailed
 from tlaconform.drivers.results import PYTHON_NONE, Results
+from tlaconform.drivers.selection import implementation_for
 from tlaconform.drivers.target import load_target
 from tlaconform.project.suite import Suite
+from tlaconform.report import timelines
 from tlaconform.report.text import printable
+from tlaconform.repro.literals import State, optional_value_of, valuation_of, value_of
 from tlaconform.statespace.calls import Frame, Valuation
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.origin import Origin
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.compare import Difference, for_reading
-from tlaconform.values.from_python import PythonReader
 from tlaconform.values.model import Value
-from tlaconform.values.read import read_value as tla
 from tlaconform.values.show import show
 
-__all__ = ["Code", "attempts", "tla"]
 __tracebackhide__ = True
 
-_State = Mapping[str, object]
 _ORIGIN = Origin("", "")
 
 
@@ -53,14 +49,16 @@ class Code:
         impl: str,
         *,
         root: Path,
-        constants: _State | None = None,
+        constants: State | None = None,
         ignore: Sequence[str] = (),
         none: object = None,
+        scheduled: bool = False,
     ) -> None:
+        self._is_scheduled, self._is_disabled = scheduled, False
         self._target = load_target(impl, root)
         self._impl, self._ignore = impl, tuple(ignore)
-        self._constants = _valuation(constants or {})
-        self._none = _optional(none)
+        self._constants = valuation_of(constants or {})
+        self._none = optional_value_of(none)
         self._initial: Valuation = {}
         self._returned: tuple[Move, object] | None = None
         """The latest call, unless it raised, with what it returned."""
@@ -70,22 +68,40 @@ class Code:
         return DriverClass(self._target, self._impl)
 
     @contextmanager
-    def start(self, state: _State, *, restore: bool = False) -> Iterator[Any]:
+    def start(self, state: State, *, restore: bool = False) -> Iterator[Any]:
         """A driver in this state, made by `__init__` or by `restore`, and closed afterwards."""
-        driver, self._initial = self._driver, _valuation(state)
+        driver, self._initial = self._driver, valuation_of(state)
         if restore and driver.restore is None:
             pytest.skip(f"{driver.name} no longer has restore()")
-        self._code = code = Implementation(driver, self._graph([{}]), self._none, {}, Heartbeat())
-        _require_success(code.start(0, restore))
-        code.shows_state, self._returned = code.has_state_method, None
-        try:
-            _require_success(code.observe())
+        self._code = code = implementation_for(
+            driver,
+            self._graph([{}]),
+            self._none,
+            {},
+            Heartbeat(),
+            may_wait=self._is_scheduled,
+            step_timeout=STEP_TIMEOUT,
+        )
+        with ExitStack() as stack:
+            stack.callback(code.shut_down)
+            require_success(code.start(0, restore))
+            stack.callback(lambda: require_success(code.close(0)))
+            code.shows_state, self._returned = code.has_state_method, None
+            require_success(code.observe())
             yield _Methods(self._take)
+
+    @contextmanager
+    def disabled(self, *actions: str) -> Iterator[None]:
+        """The call in the block must wait, unless the code refuses it as `rejects` says."""
+        self._is_disabled = True
+        try:
+            with suppress(*self._refusals(actions)):
+                yield
         finally:
-            _require_success(code.close(0))
+            self._is_disabled = False
 
     def expect(
-        self, state: _State, *, one_of: Sequence[_State] = ({},), unlike: _State | None = None
+        self, state: State, *, one_of: Sequence[State] = ({},), unlike: State | None = None
     ) -> None:
         """Fail unless the driver shows these variables, and those of one alternative.
 
@@ -97,16 +113,14 @@ class Code:
             closest = f", against the closest of {len(one_of)} results" if one_of[1:] else ""
             pytest.fail(_explain(f"the spec does not allow this {what}{closest}", found))
 
-    def assume(self, state: _State) -> None:
+    def assume(self, state: State) -> None:
         """Skip unless the driver shows these variables: the spec left it a choice."""
         if self._differences([state], None):
             pytest.skip("the code chose another result on the way to the mismatch")
 
     def rejects(self, *actions: str) -> Exceptions:
         """How the driver refuses an action, named with the definitions above it."""
-        declared = self._driver.rejects
-        keys = [key for action in actions for key in (action, *method_names(action))]
-        found = next(filter(None, map(declared.get, [*keys, None])), None)
+        found = self._refusals(actions)
         return found or pytest.skip(f"`rejects` does not say how the code refuses {actions[0]}")
 
     def compare(
@@ -120,8 +134,8 @@ class Code:
     ) -> None:
         """Fail unless the function gives this result. `operators` are positions in `args`."""
         params = tuple((f"arg{at + 1}", int(at in operators)) for at in range(len(args)))
-        values = tuple(map(_value, args))
-        cases = tuple(Case(values, _value(each)) for each in (result, unlike) if each is not None)
+        values = tuple(map(value_of, args))
+        cases = tuple(Case(values, value_of(each)) for each in (result, unlike) if each is not None)
         evaluation = Evaluation(
             _ORIGIN, self._constants, [Operator(function, params, "", 0, cases)]
         )
@@ -139,27 +153,41 @@ class Code:
                 _explain(example.traceback or "the spec gives another result", example.differences)
             )
 
-    def _take(self, method: str, /, *args: object, **choices: object) -> None:
-        driver = self._code.driver
+    def _refusals(self, actions: Sequence[str]) -> Exceptions:
+        keys = [key for action in actions for key in (action, *method_names(action))]
+        return next(filter(None, map(self._driver.rejects.get, [*keys, None])), ())
+
+    def _move(self, method: str, args: Sequence[object], choices: State) -> Move:
+        driver, values = self._code.driver, [*map(optional_value_of, args)]
+        if self._code.is_step_of_process(method):
+            return Move(0, Frame(method, tuple(values)), method, label=method.rpartition("!")[2])
         if not callable(getattr(driver, method, None)):  # it must not pass for a refusal
             pytest.fail(f"{self._driver.name} has no method {method}")
         parameters = Parameters(getattr(driver, method), self._none)
-        values = [*map(_optional, args)]
         while values and _is_left_out(parameters, values):
             values.pop()
-        named = tuple((name, _optional(each)) for name, each in choices.items())
-        move = Move(0, Frame(method), method, tuple(values), named, parameters)
-        observation = self._code.call(move, 0)
+        named = tuple((name, optional_value_of(each)) for name, each in choices.items())
+        return Move(0, Frame(method), method, tuple(values), named, parameters)
+
+    def _take(self, method: str, /, *args: object, **choices: object) -> None:
+        move = self._move(method, args, choices)
+        move.blocks = self._is_disabled
+        observation = self._code.call(move, 0, is_disabled=self._is_disabled)
         self._returned = None if observation.error else (move, observation.result)
         if observation.is_state_at_fault:
             raise pytest.fail.Exception("state() raises an exception") from observation.error
-        _require_success(observation)
+        require_success(observation)
+        if observation.is_waiting and not self._is_disabled:
+            lines = ["the call waits for ever", *timelines.columns(observation.timeline)]
+            pytest.fail(printable("\n".join(lines)))
+        if self._is_disabled and not (observation.is_waiting or move.label):
+            pytest.fail(f"{method} returns, though the spec disables the call")
 
-    def _differences(self, states: Sequence[_State], unlike: _State | None) -> list[Difference]:
-        allowed = [*map(_valuation, states)]
-        graph = self._graph([*allowed, _valuation(unlike or {})])
+    def _differences(self, states: Sequence[State], unlike: State | None) -> list[Difference]:
+        allowed = [*map(valuation_of, states)]
+        graph = self._graph([*allowed, valuation_of(unlike or {})])
         observation = self._code.observe()
-        _require_success(observation)
+        require_success(observation)
         shown, results = observation.state, [e[RETURNED] for e in allowed if RETURNED in e]
         observer = Observer(self._driver, graph, shown, self._ignore, self._none, has_results=True)
         try:
@@ -215,7 +243,7 @@ class _Methods:
         return functools.partial(self.__take, method)
 
 
-def _require_success(observation: Observation | None) -> None:
+def require_success(observation: Observation | None) -> None:
     if observation and observation.error is not None:
         raise observation.error
 
@@ -224,18 +252,6 @@ def _is_left_out(parameters: Parameters, values: list[Value | None]) -> bool:
     """A method need not take a last argument that sometimes has no value."""
     parameter = parameters.at(len(values) - 1)
     return parameter is None or (values[-1] is None and not is_required(parameter))
-
-
-def _value(literal: object) -> Value:
-    return PythonReader(()).read(literal)
-
-
-def _optional(literal: object) -> Value | None:
-    return None if literal is None else _value(literal)
-
-
-def _valuation(state: _State) -> Valuation:
-    return {name: _value(each) for name, each in state.items()}
 
 
 def _explain(heading: str, found: Sequence[Difference]) -> str:

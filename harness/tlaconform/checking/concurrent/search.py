@@ -1,0 +1,184 @@
+"""The search for a schedule on which concurrent calls disagree with the spec."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from random import Random
+
+from tlaconform.checking.concurrent.generation import ScenarioSource
+from tlaconform.checking.concurrent.history import distinct_moves
+from tlaconform.checking.concurrent.mismatches import mismatch_of
+from tlaconform.checking.concurrent.repetition import repeating_choosers
+from tlaconform.checking.concurrent.scenarios import Scenario
+from tlaconform.checking.concurrent.selectors import selected
+from tlaconform.checking.concurrent.shrinking import ScheduleShrinker
+from tlaconform.checking.concurrent.trials import Trial, Trials
+from tlaconform.checking.context import ReplayContext
+from tlaconform.checking.findings import Findings
+from tlaconform.checking.machine import OLDER_THREADS
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.session import Session
+from tlaconform.checking.work import SCHEDULE, Finding, Part, WorkLog
+from tlaconform.drivers import tracebacks
+from tlaconform.errors import TlaconformError
+from tlaconform.project.suite import Suite
+from tlaconform.scheduling.choosers import Chooser, random_choosers, systematic_choosers
+
+DEFAULT_SCHEDULES, DEFAULT_SECONDS = 20_000, 20.0
+_SHARE_OF_PAIRS = 1 / 4
+_SCHEDULES_PER_PAIR, _SCHEDULES_PER_SCENARIO = 200, 12
+_MOST_MISSES = 500
+"""After so many attempts in a row that judged nothing, the search gives up."""
+_BATCH = 10**6
+"""It ranks a finding of the search behind those of the ordinary check."""
+
+_Runs = Iterator[tuple[Scenario, Chooser] | None]
+
+
+class ScheduleSearch:
+    """Ends at the first failure, which it shrinks and reports."""
+
+    def __init__(self, context: ReplayContext, suite: Suite, part: Part) -> None:
+        self._context, self._suite, self._part = context, suite, part
+        self._findings = Findings(context, context.channel, _BATCH)
+        self._trials, self._log = Trials(self._findings), context.channel.log
+        self._random = Random(f"{suite.seed} {part.shard}")
+        self._count = 0
+        self._methods: set[str] = set()
+        """Those that have been called beside another call."""
+        self._owner_errors: set[str] = set()
+        """What the code raises when one thread ends what another has begun, as an `RLock` does."""
+
+    def run(self, seconds: float | None) -> None:
+        """Without a budget's `seconds` or the option `schedules`, both defaults hold."""
+        if self._context.runs_processes:
+            return
+        most = self._suite.schedules or (math.inf if seconds else DEFAULT_SCHEDULES)
+        seconds = seconds or (math.inf if self._suite.schedules else DEFAULT_SECONDS)
+        self._most, self._seconds, self._started = most, seconds, time.monotonic()
+        self._require_a_fit_driver()
+        has_failed = self._search(
+            self._one_scenario() if self._part.only else self._many_scenarios()
+        )
+        self._context.channel.heartbeat.rest()
+        if self._context.implementation.has_unscheduled_threads:
+            self._log.unscheduled.append(OLDER_THREADS)
+        if not (has_failed or self._count):
+            self._report(_nothing_concurrent())
+        elif not (has_failed or self._part.only):
+            self._note_methods_left_out()
+
+    def _require_a_fit_driver(self) -> None:
+        context = self._context
+        if context.binder.cancels and not context.implementation.is_async:
+            names = ", ".join(sorted(context.binder.cancels))
+            message = f"`cancels` names {names}, and only an `async` method can be cancelled"
+            raise TlaconformError(message, fix="leave `cancels` out")
+        if context.graph.walks and context.graph.origin.extent != "complete":
+            raise TlaconformError(
+                "a trace of single behaviours lacks the other orders of concurrent calls",
+                fix="check against the spec, or against a trace of the whole model",
+            )
+
+    def _spent(self) -> float:
+        """The share of the allowance that has been used."""
+        return max(self._count / self._most, (time.monotonic() - self._started) / self._seconds)
+
+    def _many_scenarios(self) -> _Runs:
+        source = ScenarioSource(self._trials, self._suite.concurrent or 1, self._random)
+        for pair in source.pairs():
+            for chooser in islice(systematic_choosers(1), _SCHEDULES_PER_PAIR):
+                yield pair, chooser
+            if self._spent() >= _SHARE_OF_PAIRS:
+                break
+        while True:
+            if scenario := source.random_scenario():
+                choosers = islice(random_choosers(self._random), _SCHEDULES_PER_SCENARIO)
+                yield from ((scenario, chooser) for chooser in choosers)
+            else:
+                yield None
+
+    def _one_scenario(self) -> _Runs:
+        if found := selected(self._trials, self._part.only or ""):
+            scenario, schedule = found
+            yield from ((scenario, chooser) for chooser in repeating_choosers(schedule))
+
+    def _search(self, runs: Iterable[tuple[Scenario, Chooser] | None]) -> bool:
+        """Say whether something has failed."""
+        misses = 0
+        for run in runs:
+            trial = run and self._trials.run(*run)
+            if trial and not trial.kind:
+                self._note(trial)
+                misses = 0
+            elif trial and self._reports(trial):
+                return True
+            else:
+                misses += 1
+            if self._findings.has_any:
+                return True
+            if misses >= _MOST_MISSES or (self._count and self._spent() >= 1):
+                break
+        return self._findings.has_any
+
+    def _note(self, trial: Trial) -> None:
+        self._count += 1
+        self._log.schedules.append(trial.scenario.start.candidates[0])
+        threads = trial.scenario.threads
+        self._methods.update(threads[e.thread][e.position].method for e in trial.history.made)
+
+    def _reports(self, failed: Trial) -> bool:
+        """Report a failure, unless it turns out to be no evidence against the code."""
+        error = failed.history.error
+        described = tracebacks.describe(error) if isinstance(error, RuntimeError) else ""
+        if described in self._owner_errors or not self._trials.is_certain(failed):
+            return False
+        trial = ScheduleShrinker(self._trials, failed).shrink(keeps_calls=bool(self._part.only))
+        if trial.history.is_sequential and self._fails_in_one_thread(trial):
+            return True
+        if trial.history.is_sequential and type(error) is RuntimeError:
+            self._owner_errors.add(described)
+            self._log.unscheduled.append(
+                "calls that raise, even one at a time, if another thread has made the call before"
+                f" them ({' '.join(described.split())[:200]})"
+            )
+            return False
+        self._note(failed)
+        self._report(mismatch_of(self._context, trial, self._count))
+        return True
+
+    def _fails_in_one_thread(self, trial: Trial) -> bool:
+        """If the same calls fail without threads, that is reported as any other mismatch."""
+        start, moves = trial.scenario.start, distinct_moves(trial.scenario.threads)
+        session = Session(self._context, WorkLog(), start.state, is_restored=start.is_restored)
+        try:
+            session.start()
+            for move in (*start.moves, *(moves[each.call] for each in trial.history.operations)):
+                if session.is_going and self._context.rules.can_judge(session.candidates, move):
+                    session.step(move)
+        finally:
+            self._findings.end(session)
+        return self._findings.has_any
+
+    def _report(self, example: Mismatch | TlaconformError) -> None:
+        self._context.channel.report(Finding(SCHEDULE, (-1, -1), (_BATCH,), example))
+
+    def _note_methods_left_out(self) -> None:
+        methods = {move.method for move in self._context.rules.own if move and move.method}
+        if left := sorted(methods - self._methods):
+            self._log.unscheduled.append(
+                f"concurrent calls of {', '.join(left)}: none was made, as a call is made only if"
+                " no order disables it, or it is under `rejects` or `blocks`"
+            )
+
+
+def _nothing_concurrent() -> TlaconformError:
+    return TlaconformError(
+        "no concurrent calls were compared: each pair has an order in which the spec disables one,"
+        " or leaves the model",
+        fix="say with `rejects` or `blocks` what the code does with a disabled call;"
+        " or make the model larger",
+    )

@@ -1,0 +1,123 @@
+"""Bringing a new driver to the start of a scenario, and running that on one schedule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain, islice
+from random import Random
+from typing import NamedTuple, cast
+
+from tlaconform.checking.concurrent.history import History
+from tlaconform.checking.concurrent.orders import judge_history
+from tlaconform.checking.concurrent.scenarios import Scenario, Start
+from tlaconform.checking.findings import Findings
+from tlaconform.checking.mismatch import Kind
+from tlaconform.checking.session import Session
+from tlaconform.checking.shrinking import shortest_moves
+from tlaconform.checking.work import WorkLog
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.scheduled import ScheduledImplementation
+from tlaconform.scheduling.choosers import Chooser, random_choosers, systematic_choosers
+from tlaconform.scheduling.scheduler import THOROUGH
+from tlaconform.statespace.mirror import MirrorGraph
+
+FIRST_PATIENCE = 30
+
+
+class Trial(NamedTuple):
+    """One run of a scenario, with its verdict."""
+
+    scenario: Scenario
+    chooser: Chooser
+    history: History
+    kind: Kind | None
+    session: Session
+    """It has made the calls before the concurrent ones."""
+
+    @property
+    def failure(self) -> tuple[object, ...]:
+        """What the runs that fail alike have in common."""
+        return self.kind, type(self.history.error)
+
+
+class Trials:
+    """A mismatch in the calls that come one at a time goes to `findings`, as in any session."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings, self.context = findings, findings.context
+        self._code = cast("ScheduledImplementation", self.context.implementation)
+        # A selector could not name a state of a growing graph that no path has led to yet.
+        is_growing = isinstance(self.context.graph, MirrorGraph)
+        self._restores = self._code.can_restore and not (self.context.rules.internal or is_growing)
+        self._patience = FIRST_PATIENCE
+        self.start_near = cache(self._start_near)
+
+    def start_after(self, state: int, is_restored: bool, moves: Sequence[Move]) -> Start | None:
+        """Where a driver is after those of the moves that the spec enables; None if it fails."""
+        rules, session = self.context.rules, self._session(state, is_restored)
+        is_foretold = True
+        try:
+            session.start()
+            for move in moves:
+                states = session.candidates
+                if session.is_going and all(move in rules.table(each) for each in states):
+                    is_foretold = is_foretold and session.sole_edge(move) is not None
+                    session.step(move)
+            is_going = session.is_going
+        finally:
+            self._findings.end(session)
+        start = Start(state, is_restored, (*session.moves,), (*session.positions,), is_foretold)
+        return start if is_going else None
+
+    def run(self, scenario: Scenario, chooser: Chooser, patience: int = 0) -> Trial | None:
+        """None if the code has chosen another way than that to the scenario's start."""
+        start = scenario.start
+        session = self._session(start.state, start.is_restored)
+        has_arrived = False
+        try:
+            has_arrived = self._arrive(session, start)
+        finally:
+            if not has_arrived:
+                self._findings.end(session)
+        if not has_arrived:
+            return None
+        first = scenario.threads[0][0]
+        self.context.channel.heartbeat.beat(start.candidates[0], first.call)
+        history = scenario.caller.run(self._code, chooser, patience or self._patience)
+        return Trial(scenario, chooser, history, judge_history(scenario.excerpt, history), session)
+
+    def is_certain(self, trial: Trial) -> bool:
+        """Whether a failure stands even if the calls that still wait get far more time."""
+        if not trial.history.waiting:
+            return True
+        again = self.run(trial.scenario, Chooser(tuple(trial.chooser.taken)), THOROUGH)
+        if again and not again.kind:
+            self._patience = min(2 * self._patience, THOROUGH)
+        return bool(again and again.kind)
+
+    def _start_near(self, state: int) -> Start | None:
+        """That state itself, unless the code chooses other results than those on the way there."""
+        if self._restores and self.context.graph.routes.depth[state]:
+            return self.start_after(state, True, ())
+        initial, moves = shortest_moves(self.context, state)
+        return self.start_after(initial, False, moves)
+
+    def _session(self, state: int, is_restored: bool) -> Session:
+        return Session(self.context, WorkLog(), state, is_restored=is_restored)
+
+    def _arrive(self, session: Session, start: Start) -> bool:
+        if not session.start(compare=False):
+            return False
+        if start.is_foretold and start.moves:
+            return session.repeat(start.moves, start.positions[1:])
+        for move, position in zip(start.moves, start.positions[1:], strict=True):
+            if not (session.step(move) and set(position).issuperset(session.candidates)):
+                return False
+        return set(start.candidates).issuperset(session.candidates)
+
+
+def varied_choosers(count: int, random: Random) -> Iterator[Chooser]:
+    """So many choosers for one scenario: those with few switches first, then random ones."""
+    systematic = islice(systematic_choosers(2), count // 2)
+    return islice(chain(systematic, random_choosers(random)), count)

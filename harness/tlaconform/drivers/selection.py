@@ -1,0 +1,46 @@
+"""Which kind of `Implementation` a driver needs. The scheduler is imported only if it is one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.heartbeat import Heartbeat
+from tlaconform.drivers.implementation import Implementation
+from tlaconform.statespace.graph import Graph
+from tlaconform.values.model import Value
+
+
+def implementation_for(
+    driver_class: DriverClass,
+    graph: Graph,
+    none: Value | None,
+    fixtures: Mapping[str, object],
+    heartbeat: Heartbeat,
+    *,
+    may_wait: bool,
+    step_timeout: float,
+) -> Implementation:
+    """Calls are scheduled if they `may_wait`, or if the driver runs PlusCal processes."""
+    parts = driver_class, graph, none, fixtures, heartbeat
+    if driver_class.has_process:
+        from tlaconform.drivers.labels import markers_of, runs_processes
+        from tlaconform.drivers.processes import ProcessImplementation
+
+        markers = markers_of(driver_class.factory)
+        if markers or runs_processes(driver_class.factory, graph):
+            return ProcessImplementation(*parts, step_timeout=step_timeout, markers=markers)
+    if may_wait:
+        from tlaconform.drivers.scheduled import ScheduledImplementation
+
+        return ScheduledImplementation(*parts, step_timeout=step_timeout)
+    return Implementation(*parts)
+
+
+def has_markers(driver_class: DriverClass) -> bool:
+    """Whether a driver is sure to run PlusCal processes, whatever the spec is like."""
+    if not driver_class.has_process:
+        return False
+    from tlaconform.drivers.labels import markers_of
+
+    return bool(markers_of(driver_class.factory))

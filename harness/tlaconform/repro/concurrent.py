@@ -1,0 +1,114 @@
+"""What a repro test of a `race` or of `stuck` calls uses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from itertools import chain
+from typing import Any, cast
+
+import pytest
+
+from tlaconform.checking.concurrent.excerpt import INTERNAL_CALL, Excerpt, ExcerptStep
+from tlaconform.checking.concurrent.history import ConcurrentCaller
+from tlaconform.checking.concurrent.repetition import verdicts
+from tlaconform.checking.mismatch import MEANINGS
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.observer import Observer
+from tlaconform.drivers.results import Results
+from tlaconform.drivers.scheduled import ScheduledImplementation
+from tlaconform.report import timelines
+from tlaconform.report.text import printable
+from tlaconform.repro.code import Code, require_success
+from tlaconform.repro.literals import State, valuation_of, value_of
+from tlaconform.statespace.calls import Frame, Valuation
+from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import Edge
+
+__tracebackhide__ = True
+
+
+@dataclass(frozen=True)
+class Call:
+    """A method of the driver with its arguments."""
+
+    method: str
+    args: Sequence[object] = ()
+    _: KW_ONLY
+    choices: State = field(default_factory=dict)
+    actions: Sequence[str] = ()
+    """Its action and the definitions above that, under which `rejects` may list it."""
+    blocks: bool = False
+    cancels: bool = False
+
+
+class ConcurrentCode(Code):
+    """The implementation, under the scheduler."""
+
+    def run_concurrently(
+        self,
+        state: State,
+        *,
+        calls: Mapping[str, Call],
+        threads: Sequence[Sequence[str]],
+        schedule: Sequence[Sequence[int]],
+        states: Sequence[State],
+        starts: Sequence[int],
+        steps: Sequence[Sequence[Any]],
+        before: Sequence[str] = (),
+        restore: bool = False,
+    ) -> None:
+        """Fail unless some order of the threads' calls is a path of `steps`, on every schedule.
+
+        A step has a source among the `states`, a call or None if it is internal, a target, and
+        perhaps a result.
+        """
+        self._initial, self._is_scheduled = valuation_of(state), True
+        names, visible = [*dict.fromkeys(chain(*threads))], [*map(valuation_of, states)]
+        blocking = [number for number, name in enumerate(names) if calls[name].blocks]
+        table = (_excerpt_step(number, step, names) for number, step in enumerate(steps))
+        excerpt = Excerpt(tuple(starts), dict(enumerate(visible)), table, blocking)
+        with self.start(state, restore=restore):
+            moves = {name: self._described_move(name, call) for name, call in calls.items()}
+            read_state = self._state_reader(graph := self._graph(visible))
+        lanes = tuple(tuple(moves[name] for name in each) for each in threads)
+        caller = ConcurrentCaller(lanes, excerpt, Results(graph, (), self._none), read_state)
+        code = cast("ScheduledImplementation", self._code)
+
+        def arrive() -> bool:
+            require_success(code.start(0, restore))
+            failure = code.call_unobserved([moves[name] for name in before], 0)
+            require_success(failure[1] if failure else None)
+            require_success(shown := code.observe())
+            return bool(excerpt.fitting(read_state(shown.state), starts))
+
+        has_run, choices = False, tuple((point, option) for point, option in schedule)
+        try:
+            for kind, timeline, orders in verdicts(code, arrive, caller, excerpt, choices):
+                has_run = True
+                if kind:
+                    lines = [*timelines.columns(timeline), *timelines.order_lines(orders[:6])]
+                    pytest.fail(printable("\n".join([MEANINGS[kind], *lines])))
+        finally:
+            code.shut_down()
+        if not has_run:
+            pytest.skip("the code chose another result on the way to the concurrent calls")
+
+    def _described_move(self, name: str, call: Call) -> Move:
+        move = (
+            self._move(call.method, call.args, call.choices) if call.method else Move(0, Frame(""))
+        )
+        move.frame, move.refusals = Frame(name), self._refusals(call.actions)
+        move.blocks, move.is_cancellable = call.blocks, call.cancels
+        return move
+
+    def _state_reader(self, graph: Graph) -> Callable[[object], Valuation]:
+        shown, states = self._code.observe().state, range(graph.state_count)
+        observer = Observer(self._driver, graph, shown, self._ignore, self._none, has_results=True)
+        return lambda each: observer.valuation(observer.read(each, states, to_show=True))
+
+
+def _excerpt_step(number: int, step: Sequence[Any], names: list[str]) -> ExcerptStep:
+    source, name, target, *result = step
+    call = INTERNAL_CALL if name is None else names.index(name)
+    return ExcerptStep(call, Edge(number, source, call, target), *map(value_of, result))

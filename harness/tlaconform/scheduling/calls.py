@@ -1,0 +1,130 @@
+"""Several threads that each make a few calls, and the record of what each call did."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from tlaconform.scheduling.actor import Abandoned, Actor, current_actor
+from tlaconform.scheduling.threads import ScheduledThreads
+from tlaconform.scheduling.timeline import Event, Place
+
+
+class PlannedCall(NamedTuple):
+    """A call that a thread or a task is to make."""
+
+    text: str
+    make: Callable[[], Any]
+    read: Callable[[Any], Any]
+    """Turns the result into something that no later call can change."""
+    is_cancellable: bool = False
+
+
+Plan = Sequence[Sequence[PlannedCall]]
+"""The calls of each thread or task."""
+
+
+@dataclass(slots=True)
+class MadeCall:
+    """A call that has begun. Its instants are positions in the timeline."""
+
+    thread: int
+    position: int
+    """Which of its thread's calls it is."""
+    began: int
+    ended: int | None = None
+    """None if it still waits."""
+    result: Any = None
+    error: BaseException | None = None
+    is_cancelled: bool = False
+    timed_out: int = -1
+    """When one of its waits for a lock, a condition or a queue last timed out."""
+
+
+class CallLog:
+    """Notes the calls of one run, in the scheduler's timeline too."""
+
+    def __init__(self, threads: ScheduledThreads, plan: Plan, noun: str) -> None:
+        self._scheduler, self.plan = threads.scheduler, plan
+        self.timeline = self._scheduler.timeline = []
+        self.names = [f"{noun} {number + 1}" for number in range(len(plan))]
+        self.calls: list[MadeCall] = []
+        self.is_over = False
+
+    def begin(self, thread: int, position: int) -> MadeCall:
+        """A thread is about to make one of its calls."""
+        self.calls.append(call := MadeCall(thread, position, len(self.timeline)))
+        text = self.plan[thread][position].text
+        self.timeline.append(Event(self.names[thread], "calls", text=text))
+        self._scheduler.note_progress()
+        return call
+
+    def end(self, call: MadeCall, result: object, error: BaseException | None) -> None:
+        """The call has returned or raised. Once the run is over, that no longer counts."""
+        if self.is_over:
+            return
+        call.ended, call.error = len(self.timeline), error
+        if error is None:
+            with untraced():
+                call.result = self.plan[call.thread][call.position].read(result)
+        name = self.names[call.thread]
+        if call.is_cancelled:
+            self.timeline.append(Event(name, "ends cancelled"))
+        else:
+            self.timeline.append(Event(name, "returns" if error is None else "raises"))
+        self._scheduler.note_progress()
+
+    def close(self) -> None:
+        """End the run, and note where the calls that have not ended still wait."""
+        self.is_over = True
+        for name in (self.names[each.thread] for each in self.calls if each.ended is None):
+            places = (e.place for e in reversed(self.timeline) if e.thread == name and e.place.file)
+            self.timeline.append(Event(name, "still waits", next(places, Place())))
+        self._scheduler.timeline = []
+
+
+@contextmanager
+def untraced() -> Iterator[None]:
+    """No switch comes in the functions that the block calls."""
+    actor = current_actor()
+    assert actor is not None
+    actor.atomic += 1
+    try:
+        yield
+    finally:
+        actor.atomic -= 1
+
+
+def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> CallLog:
+    """Make the calls as the scheduler's chooser says. Those that still wait are left waiting."""
+    log = CallLog(threads, plan, "thread")
+    actors: list[Actor] = []
+
+    def make_calls(number: int) -> None:
+        actor = actors[number]
+        for position, planned in enumerate(plan[number]):
+            if position:
+                threads.scheduler.between_calls(actor)
+            actor.is_between_calls, actor.lines, actor.timed_out_at = False, 0, -1
+            actor.locks.clear()
+            call = log.begin(number, position)
+            try:
+                result, error = planned.make(), None
+            except (Abandoned, KeyboardInterrupt):
+                raise
+            except BaseException as raised:
+                result, error = None, raised
+            if log.is_over:
+                return
+            call.timed_out = actor.timed_out_at
+            log.end(call, result, error)
+
+    for number in range(len(plan)):
+        actors.append(threads.give(number, partial(make_calls, number)))
+        actors[-1].is_between_calls = True
+    threads.run(lambda: all(each.is_done for each in actors), patience)
+    log.close()
+    return log

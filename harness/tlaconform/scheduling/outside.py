@@ -1,0 +1,119 @@
+"""What the scheduler cannot see: sockets, C code, and threads that were there before it."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from types import FrameType
+
+from tlaconform.scheduling import real
+from tlaconform.scheduling.actor import ACTORS, Actor
+from tlaconform.scheduling.switch_points import place_of
+
+SAMPLE_SECONDS = 0.1
+_POLL_SECONDS = 0.0005
+_LONG_GRACE, _SHORT_GRACE = 1.0, 0.01
+_MOST_VAIN_WAITS = 3
+_DEBUGGERS = frozenset(["bdb", "pdb", "pydevd", "_pydevd_bundle"])
+_BYSTANDERS = (__name__.partition(".")[0], "execnet", "pytest_timeout", "debugpy", "pydevd")
+"""The packages whose threads never work for the code under test."""
+
+
+class UnseenWait(Exception):
+    """A thread waits for something that is not the scheduler's to give."""
+
+    def __init__(self, actor: Actor, seconds: float) -> None:
+        frame = sys._current_frames().get(actor.thread.ident or 0)
+        self.thread, self.seconds, self.place = actor.name, seconds, place_of(frame)
+        self.stack = traceback.extract_stack(frame) if frame else traceback.StackSummary()
+        self.is_event_loop = actor.can_go_on is not None
+        """It is an event loop that has sockets or pipes open."""
+
+
+class Stopwatch:
+    """Adds up the time in which the running thread neither ran a line nor used the processor."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._progress: object = None
+        self._processor = 0.0
+
+    def sample(self, progress: object) -> None:
+        """Call this after each `SAMPLE_SECONDS`, with something that changes as the code runs."""
+        processor = time.process_time()
+        if progress == self._progress and processor - self._processor < SAMPLE_SECONDS / 5:
+            self.seconds += SAMPLE_SECONDS
+        self._progress, self._processor = progress, processor
+
+
+class Outside:
+    """Gives the world real time to answer, before the virtual clock jumps or a run stands still."""
+
+    def __init__(self, seconds_for_sockets: float) -> None:
+        self._seconds_for_sockets = seconds_for_sockets
+        self._threads = [each for each in threading.enumerate() if _may_work_for_the_code(each)]
+        self.has_answered = False
+        """A thread that is not scheduled has ended a wait of the code's."""
+        self._vain_waits = 0
+
+    def wait(
+        self, actors: Sequence[Actor], until_timer: float | None, *, is_thorough: bool
+    ) -> bool:
+        """Say whether an actor can run now, thanks to a socket or a thread that is not scheduled.
+
+        Such threads are mostly idle, so until one has answered, only a thorough run waits for them.
+        """
+        waiting = [each for each in actors if not (each.is_done or each.is_held)]
+        seconds = self._grace(waiting, until_timer, is_thorough)
+        if not seconds:
+            return False
+        has_answer = _poll(lambda: any(each.can_run() for each in waiting), seconds)
+        if not any(each.reason == "listens" for each in waiting):
+            self.has_answered |= has_answer
+            self._vain_waits += not has_answer
+        return has_answer
+
+    def _grace(
+        self, waiting: Sequence[Actor], until_timer: float | None, is_thorough: bool
+    ) -> float:
+        longest = _LONG_GRACE if until_timer is None else min(until_timer, _LONG_GRACE)
+        if any(each.reason == "listens" for each in waiting):
+            return self._seconds_for_sockets if until_timer is None else longest
+        if not any(each.is_alive() for each in self._threads):
+            return 0
+        if self.has_answered:
+            return longest if is_thorough else min(longest, _SHORT_GRACE)
+        is_worth_it = until_timer is None or self._vain_waits < _MOST_VAIN_WAITS
+        is_for_a_lock = any(each.reason == "waits" for each in waiting)
+        return longest if is_thorough and is_worth_it and is_for_a_lock else 0
+
+
+def is_in_debugger(frame: FrameType | None) -> bool:
+    """Whether a thread stands still because someone is looking at it."""
+    return not _DEBUGGERS.isdisjoint(_packages(frame))
+
+
+def _packages(frame: FrameType | None) -> list[str]:
+    """The package of each frame of a stack, from the innermost outward."""
+    frames = traceback.walk_stack(frame) if frame else ()
+    return [str(each.f_globals.get("__name__")).partition(".")[0] for each, _ in frames]
+
+
+def _poll(has_happened: Callable[[], bool], seconds: float) -> bool:
+    end = real.monotonic() + seconds
+    while not has_happened():
+        if real.monotonic() >= end:
+            return False
+        real.sleep(_POLL_SECONDS)
+    return True
+
+
+def _may_work_for_the_code(thread: threading.Thread) -> bool:
+    if thread in (threading.main_thread(), threading.current_thread()) or thread.ident in ACTORS:
+        return False
+    packages = _packages(sys._current_frames().get(thread.ident or 0))
+    outermost = next((each for each in reversed(packages) if each != "threading"), "")
+    return not outermost.lstrip("_").startswith(_BYSTANDERS)

@@ -1,0 +1,165 @@
+"""Several asyncio tasks that each make a few calls.
+
+The event loop keeps its own order, on which correct code may rely. What varies is what the world
+outside the code does between two callbacks: it starts a call, cancels one, or lets a timer run out.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from collections.abc import Callable, Coroutine, Generator
+from types import CoroutineType, coroutine
+from typing import Any
+
+from tlaconform.scheduling.actor import Abandoned, current_actor
+from tlaconform.scheduling.calls import CallLog, MadeCall, Plan
+from tlaconform.scheduling.choosers import CLOCK
+from tlaconform.scheduling.switch_points import place_of
+from tlaconform.scheduling.threads import ScheduledThreads
+from tlaconform.scheduling.timeline import LOOP, Event, Place
+
+_NOTHING, _YIELD, _FIRST_CANCEL = -2, -3, -4
+"""Options: to leave an idle loop alone, to let others run between two calls, to cancel task 0."""
+_JUST_BEFORE = 0.0005
+_MOST_BUSY_CALLBACKS = 100
+"""If the loop stays busy for so long, a call may be polling, so the next one is started."""
+_PASSES_AFTER_CANCELLING = 20
+
+
+class TaskDirector:
+    """Await `make_calls` in a scheduled thread. If it cannot end, call `log.close`."""
+
+    def __init__(self, threads: ScheduledThreads, plan: Plan) -> None:
+        self._scheduler, self._plan = threads.scheduler, plan
+        self.log = CallLog(threads, plan, "task")
+        self._tasks: list[asyncio.Task[None]] = []
+        self._gates: dict[int, asyncio.Future[None]] = {}
+        """For each task that is between calls, what it awaits before its next one."""
+        self._cancellable: set[int] = set()
+        self._cancelled: set[int] = set()
+        self._calling = self._busy_callbacks = 0
+        self._near_timer = 0.0
+        """When the timer is due that the clock has been moved close to."""
+
+    async def make_calls(self) -> None:
+        """End when all calls have."""
+        actor = current_actor()
+        assert actor is not None
+        actor.name, actor.director = LOOP, self
+        self._tasks = [asyncio.Task(self._make_calls_of(n)) for n in range(len(self._plan))]
+        await asyncio.wait(self._tasks)
+        for _ in range(_PASSES_AFTER_CANCELLING if self._cancelled else 0):
+            await asyncio.sleep(0)  # what a cancelled call has left running may still take its step
+        self.log.close()
+
+    def before_callback(self) -> None:
+        """The world may act between any two callbacks."""
+        if self.log.is_over or not self._calling:
+            return
+        self._busy_callbacks += 1
+        chooser = self._scheduler.chooser
+        if self._gates and self._busy_callbacks > _MOST_BUSY_CALLBACKS:
+            self._act(chooser.choose(sorted(self._gates)))
+        while chooser.may_preempt():
+            timer = [CLOCK] * (self._near_timer > self._scheduler.clock.now)
+            option = chooser.preempt([*sorted(self._gates), *self._cancellations(), *timer])
+            if option is None:
+                return
+            self._act(option)
+
+    def when_idle(self, timeout: float | None) -> bool:
+        """Time passes in two moves, so that calls can begin just before a timer fires."""
+        if self.log.is_over:
+            return False
+        scheduler, options = self._scheduler, sorted(self._gates) or [_NOTHING]
+        options += self._cancellations()
+        is_quiet = sum(each.can_run() for each in scheduler.actors) == 1
+        if timeout is not None and self._calling and is_quiet and options != [_NOTHING]:
+            options.append(CLOCK)
+        option = scheduler.chooser.choose(options)
+        if option == CLOCK and timeout and self._near_timer <= scheduler.clock.now:
+            self._near_timer = scheduler.clock.now + timeout
+            scheduler.clock.advance_to(self._near_timer - _JUST_BEFORE)
+        else:
+            self._act(option)
+        return option != _NOTHING
+
+    def _cancellations(self) -> list[int]:
+        return [_FIRST_CANCEL - number for number in sorted(self._cancellable)]
+
+    def _act(self, option: int) -> None:
+        self._busy_callbacks = 0
+        if option >= 0:
+            self._gates.pop(option).set_result(None)
+        elif option == CLOCK:
+            self._scheduler.clock.advance_to(self._near_timer)
+            self.log.timeline.append(Event(LOOP, "lets a timer fire"))
+        elif option <= _FIRST_CANCEL:
+            self._cancellable.remove(number := _FIRST_CANCEL - option)
+            self._cancelled.add(number)
+            self.log.timeline.append(Event(self.log.names[number], "is cancelled"))
+            self._tasks[number].cancel()
+
+    async def _make_calls_of(self, number: int) -> None:
+        for position in range(len(self._plan[number])):
+            if not position or self._scheduler.chooser.choose([_NOTHING, _YIELD]) == _YIELD:
+                self._gates[number] = asyncio.get_running_loop().create_future()
+                await self._gates[number]
+            await self._make(self.log.begin(number, position))
+            if self.log.is_over or number in self._cancelled:
+                return
+
+    async def _make(self, call: MadeCall) -> None:
+        planned, number = self._plan[call.thread][call.position], call.thread
+        self._calling += 1
+        self._cancellable.update([number] * planned.is_cancellable)
+        result, error = None, None
+        try:
+            result = planned.make()
+            if type(result) is CoroutineType:
+                result = await _noting_waits(result, self.log.names[number], self.log)
+            elif inspect.isawaitable(result):
+                result = await result
+        except (Abandoned, KeyboardInterrupt):
+            raise
+        except BaseException as raised:
+            error = raised
+        self._calling -= 1
+        self._cancellable.discard(number)
+        if not self.log.is_over:
+            call.is_cancelled = number in self._cancelled and isinstance(
+                error, asyncio.CancelledError
+            )
+        self.log.end(call, result, error)
+
+
+@coroutine
+def _noting_waits(
+    call: Coroutine[Any, Any, Any], name: str, log: CallLog
+) -> Generator[Any, Any, Any]:
+    """Await a coroutine, and put each of its suspensions in the timeline."""
+    resume: Callable[[Any], Any] = call.send
+    value = None
+    while True:
+        try:
+            awaited = resume(value)
+        except StopIteration as end:
+            return end.value
+        if not log.is_over:
+            log.timeline.append(Event(name, "waits", place_of_await(call)))
+        try:
+            resume, value = call.send, (yield awaited)
+        except BaseException as error:
+            resume, value = call.throw, error
+        if not log.is_over:
+            log.timeline.append(Event(name, "goes on"))
+
+
+def place_of_await(suspended: object) -> Place:
+    """The innermost line of the code under test at which a coroutine is suspended."""
+    place = Place()
+    while frame := getattr(suspended, "cr_frame", None):
+        place = inner if (inner := place_of(frame)).file else place
+        suspended = getattr(suspended, "cr_await", None)
+    return place

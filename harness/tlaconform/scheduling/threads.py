@@ -1,0 +1,145 @@
+"""The threads in which the user's code is called, and the end of those that it starts itself."""
+
+from __future__ import annotations
+
+import contextvars
+import logging
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, suppress
+
+from tlaconform.scheduling import real
+from tlaconform.scheduling.actor import Abandoned, Actor
+from tlaconform.scheduling.outside import UnseenWait
+from tlaconform.scheduling.patches import patched
+from tlaconform.scheduling.scheduler import THOROUGH, Scheduler
+from tlaconform.scheduling.waits import release_left_locks
+
+_DORMANT_OF_A_KIND = 8
+_SECONDS_TO_END = 1.0
+
+
+class ScheduledThreads:
+    """A scheduler with threads of ours, which go by numbers from 0. End it with `close`."""
+
+    def __init__(self, unseen_seconds: float) -> None:
+        self.scheduler = Scheduler(unseen_seconds)
+        self._patches = ExitStack()
+        self._patches.enter_context(patched())
+        self._own: dict[int, Actor] = {}
+        self._error: BaseException | None = None
+
+    def give(self, number: int, job: Callable[[], None]) -> Actor:
+        """Have one of our threads, which must be free, begin a job in the next `run`."""
+        actor = self._own.get(number) or self._new_actor(number)
+        assert actor.is_done
+        actor.job, actor.name = job, f"thread {number + 1}"
+        actor.is_done = actor.is_held = actor.is_abandoned = False
+        actor.lines = actor.unwindings = 0
+        actor.locks.clear()
+        self.scheduler.actors.append(actor)
+        return actor
+
+    def is_free(self, number: int) -> bool:
+        """Whether a thread of ours has no job."""
+        return number not in self._own or self._own[number].is_done
+
+    def run(self, is_finished: Callable[[], bool], patience: int = THOROUGH) -> bool:
+        """As `Scheduler.run`. What a job has raised, such as Ctrl-C, is raised here."""
+        has_finished = self.scheduler.run(is_finished, patience)
+        error, self._error = self._error, None
+        if error:
+            raise error
+        return has_finished
+
+    def abandon_jobs(self, but: Collection[int] = ()) -> None:
+        """Unwind the jobs that still wait, except in the threads with these numbers."""
+        busy = [e for e in self._own.values() if not e.is_done and e.number not in but]
+        if busy:
+            self.scheduler.abandon(busy)
+
+    def end_driver(self) -> None:
+        """Unwind what a driver has left running.
+
+        The first few threads of each kind are only put to sleep. They may belong to a pool that
+        the next driver uses too, and nothing tells those from a driver's own.
+        """
+        scheduler = self.scheduler
+        self.abandon_jobs()
+        kinds, unwanted = Counter(map(_kind, scheduler.dormant)), list[Actor]()
+        for actor in scheduler.threads_of_the_code():
+            kinds[_kind(actor)] += 1
+            is_kept = actor.is_shared or kinds[_kind(actor)] <= _DORMANT_OF_A_KIND
+            (scheduler.dormant if is_kept else unwanted).append(actor)
+        self._abandon_quietly(unwanted)
+        scheduler.forget_driver()
+
+    def close(self) -> None:
+        """End all threads and remove the patches. A thread that drivers share is set free."""
+        scheduler = self.scheduler
+        ending = [*self._own.values(), *scheduler.threads_of_the_code(), *scheduler.dormant]
+        with self._patches:
+            with suppress(UnseenWait):
+                if not scheduler.is_broken:
+                    self.end_driver()
+                    unwanted = [each for each in scheduler.dormant if not each.is_shared]
+                    scheduler.actors += unwanted
+                    self._abandon_quietly(unwanted)
+            for actor in ending:
+                actor.is_free = actor.is_shared and not scheduler.is_broken
+            scheduler.actors += self._own.values()
+            scheduler.break_off()
+            deadline = real.monotonic() + _SECONDS_TO_END
+            for actor in (each for each in ending if not each.is_free):
+                actor.thread.join(max(0.0, deadline - real.monotonic()))
+
+    def _abandon_quietly(self, actors: list[Actor]) -> None:
+        """A pool's worker logs whatever ends it, which here is no news."""
+        if actors:
+            level = logging.root.manager.disable
+            logging.disable()
+            try:
+                self.scheduler.abandon(actors)
+            finally:
+                logging.disable(level)
+
+    def _new_actor(self, number: int) -> Actor:
+        context = contextvars.copy_context()
+        thread = threading.Thread(
+            target=lambda: context.run(self._serve, actor),
+            name=f"tlaconform-{number + 1}",
+            daemon=True,
+        )
+        actor = self._own[number] = Actor(self.scheduler, number, "", thread, is_done=True)
+        thread.start()
+        return actor
+
+    def _serve(self, actor: Actor) -> None:
+        scheduler = self.scheduler
+        with scheduler.life_of(actor):
+            tracer = sys.gettrace()
+            while not scheduler.is_broken:
+                try:
+                    scheduler.await_turn(actor)
+                    if actor.job and not scheduler.is_broken:
+                        actor.job()
+                except Abandoned:
+                    pass
+                except BaseException as error:
+                    self._error = None if actor.is_abandoned else error
+                if actor.is_abandoned:
+                    release_left_locks(actor)
+                actor.job = actor.on_frame = actor.director = actor.driver_frame = None
+                actor.atomic = 0
+                if sys.gettrace() is not tracer:  # Python drops one that has raised
+                    sys.settrace(tracer)
+                if not scheduler.is_broken:
+                    scheduler.actors.remove(actor)
+                scheduler.finish(actor)
+
+
+def _kind(actor: Actor) -> object:
+    target = getattr(actor.thread, "_target", None)
+    return getattr(target, "__code__", type(actor.thread))

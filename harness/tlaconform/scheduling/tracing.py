@@ -1,0 +1,121 @@
+"""The trace function through which the scheduler gets a say between any two steps of a thread.
+
+Nothing here reads `f_locals`: before Python 3.13, that would write stale values back into the
+variables that a frame shares with other threads.
+"""
+
+from __future__ import annotations
+
+import sys
+from _thread import get_ident
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import CodeType, FrameType
+from typing import Any
+
+from tlaconform.scheduling.actor import ACTORS, Actor
+from tlaconform.scheduling.switch_points import Treatment, switch_points, treatment_of
+
+TraceFunction = Callable[[FrameType, str, Any], Any]
+
+LINES_OF_A_SPIN = 200
+"""A thread that runs so many lines without waiting may be spinning, so others get a turn."""
+
+_line_tracers: dict[int, TraceFunction] = {}
+"""By the `id` of a code object."""
+
+
+@contextmanager
+def traced(actor: Actor) -> Iterator[None]:
+    """Trace the current thread. A trace function that it has, such as coverage.py's, goes on."""
+    other: Any = sys.gettrace()
+
+    def on_call(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
+        if actor.atomic or actor.is_free:
+            return None
+        treatment = treatment_of(frame)
+        if treatment is Treatment.ATOMIC:
+            actor.atomic += 1
+            frame.f_trace_lines = False
+            return _end_atomic
+        if treatment is not Treatment.TRACED:
+            return None
+        tracer = _line_tracers.get(id(frame.f_code)) or _new_tracer(frame)
+        if actor.on_frame and (on_line := actor.on_frame(frame)):
+            tracer = _with_line_hook(tracer, on_line)
+        if other:
+            tracer = _chained(tracer, other(frame, event, argument))
+            frame.f_trace_lines = True
+            sys.settrace(on_call)  # coverage.py has just put itself back
+        frame.f_trace = tracer  # Python 3.13 looks for it when it is asked for opcodes
+        frame.f_trace_opcodes = actor.scheduler.is_preemptive
+        return tracer
+
+    sys._getframe().f_trace_opcodes = True  # Python 3.12 must have been asked before `settrace`
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        sys.settrace(other)
+
+
+def _new_tracer(first: FrameType) -> TraceFunction:
+    """The trace function for all frames of one function."""
+    code = first.f_code
+    points = switch_points(code, first.f_globals)
+
+    def tracer(frame: FrameType, event: str, argument: Any) -> None:
+        if event == "opcode" and frame.f_lasti not in points:
+            return
+        actor = ACTORS.get(get_ident())
+        if actor is None or actor.atomic:
+            return
+        if event == "opcode":
+            if frame is not actor.driver_frame:
+                actor.scheduler.switch_point(actor, frame)
+        elif event == "line":
+            actor.driver_frame = None
+            actor.lines += 1
+            if actor.lines >= LINES_OF_A_SPIN:
+                actor.scheduler.spin(actor, frame)
+        elif event == "return" and _returns_to_driver(code, frame.f_back):
+            actor.driver_frame = frame.f_back
+
+    _line_tracers[id(code)] = tracer
+    return tracer
+
+
+def _returns_to_driver(code: CodeType, caller: FrameType | None) -> bool:
+    """Whether a function of the code under test returns to a method of the driver.
+
+    In `self.got = self.queue.get()`, the driver only notes a result for `state()`. A switch before
+    it has done so would show a race that the code does not have.
+    """
+    if caller is None or caller.f_back is None or treatment_of(caller.f_back) is not Treatment.OURS:
+        return False
+    return code.co_qualname.partition(".")[0] != caller.f_code.co_qualname.partition(".")[0]
+
+
+def _end_atomic(frame: FrameType, event: str, argument: Any) -> None:
+    if event == "return" and (actor := ACTORS.get(get_ident())):
+        actor.atomic -= 1
+        frame.f_trace = None  # a generator may be resumed where it does not begin an atomic call
+
+
+def _with_line_hook(tracer: TraceFunction, on_line: Callable[[FrameType], None]) -> TraceFunction:
+    def hooked(frame: FrameType, event: str, argument: Any) -> None:
+        if event == "line":
+            on_line(frame)
+        tracer(frame, event, argument)
+
+    return hooked
+
+
+def _chained(ours: TraceFunction, theirs: TraceFunction | None) -> TraceFunction:
+    def both(frame: FrameType, event: str, argument: Any) -> None:
+        nonlocal theirs
+        if theirs and event != "opcode":
+            theirs = theirs(frame, event, argument) or theirs
+        ours(frame, event, argument)
+
+    return both
