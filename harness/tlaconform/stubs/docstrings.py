@@ -52,13 +52,23 @@ class Stamp(NamedTuple):
 
 def describe(module: LoadedModule, unit: Unit, summary: str = "") -> str:
     """A definition's comment and its TLA+ source."""
-    source = module.source
-    text = textwrap.dedent((margin(source.text, unit.span.start) + source[unit.span]).expandtabs())
-    comment = comment_of(source, module.tree, unit)
+    text = source_of(module, unit)
+    comment = comment_of(module.source, module.tree, unit)
     if all(line.strip() in text for line in comment.expandtabs().split("\n")):
         comment = ""  # it stands inside the definition
     words = "\n\n".join(filter(None, [summary, comment])) or f"From the module {module.name}."
-    lines = f"{words}\n\n{text}".expandtabs().split("\n")
+    return fitted(f"{words}\n\n{text}")
+
+
+def source_of(module: LoadedModule, unit: Unit) -> str:
+    """A definition's TLA+ source, moved to the left edge."""
+    source = module.source
+    return textwrap.dedent((margin(source.text, unit.span.start) + source[unit.span]).expandtabs())
+
+
+def fitted(text: str) -> str:
+    """The text in lines that fit a method, with escapes for characters that cannot be printed."""
+    lines = text.expandtabs().split("\n")
     return "\n".join(part for line in lines for part in _wrapped(_visible(line)))
 
 

@@ -1,18 +1,22 @@
-"""The skeleton of a driver: a method for each action, and `state`."""
+"""The skeleton of a driver: a method for each action or for PlusCal processes, and `state`."""
 
 from __future__ import annotations
 
 import keyword
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from tlaconform.actions.way import action_at
 from tlaconform.drivers.naming import method_name, method_names
 from tlaconform.statespace.calls import Action, Call
+from tlaconform.stubs.algorithm import ProcessAlgorithm
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.formulas import initial_predicate
 from tlaconform.stubs.inference import Inference
+from tlaconform.stubs.markers import PROCESS
+from tlaconform.stubs.processes import ProcessSkeleton
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import Parameter, Signature, defined
 from tlaconform.stubs.stub import Stub
@@ -25,7 +29,15 @@ from tlaconform.values.model import Value
 
 
 class DriverSkeleton:
-    def __init__(self, evidence: Evidence, inference: Inference, shapes: Shapes) -> None:
+    """Writes the driver. Given an algorithm, `process` takes the place of its labels' methods."""
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        inference: Inference,
+        shapes: Shapes,
+        algorithm: ProcessAlgorithm | None = None,
+    ) -> None:
         self._evidence, self._inference, self._shapes = evidence, inference, shapes
         self._model = model = inference.model
         graph = evidence.graph
@@ -40,6 +52,17 @@ class DriverSkeleton:
             for name in (known if graph else dict.fromkeys([*declared, *model.constants]))
         }
         actions = [each for each in self._actions() if each.is_step and not each.optional]
+        self.processes: ProcessSkeleton | None = None
+        self._hidden: tuple[str, ...] = ()
+        """The variables that `state` does not show."""
+        self._whole_state = ""
+        labels = {each.name for each in algorithm.actions} if algorithm else set()
+        others = [each for each in actions if each.name not in labels]
+        # An action that was written by hand keeps its method, even if that is `process`.
+        if algorithm and not any(method_name(each.name) == PROCESS for each in others):
+            ids = self._terms([*algorithm.actions], "self")
+            self.processes = ProcessSkeleton(algorithm, evidence, shapes, ids)
+            actions, self._hidden = others, algorithm.control_variables
         # Two actions with one Python name can still each have the name that the spec gives them.
         usual = [method_name(each.name) for each in actions]
         self.methods = [
@@ -52,25 +75,50 @@ class DriverSkeleton:
         yield from (*self.variables.items(), *self.constants.items())
         for method in self.methods:
             yield from method.places
+        if self.processes:
+            yield "ProcessId", self.processes.id_shape
 
-    def stub(self, name: str, types: Annotations, state: str) -> Stub:
+    def stub(self, name: str, types: Annotations, state: str, names: Mapping[str, str]) -> Stub:
+        """`names` has the Python name of each constant in the file, by its name in the spec."""
         params = ["self", f"state: {state}"]
         if self.constants:
             constants = types.names.take("Constants", "ModelConstants")
             types.typed_dict(constants, self.constants, "The constants of the model.")
             params.append(f"constants: {constants}")
-        types.typed_dict(state, self.variables, "The variables of the spec.")
+        shown = {each: shape for each, shape in self.variables.items() if each not in self._hidden}
+        without = f", without {' and '.join(self._hidden)}" if self._hidden else ""
+        types.typed_dict(state, shown, f"The variables of the spec{without}.")
         text = "Start the code in this initial state of the spec."
         if init := initial_predicate(self._model):
             text = describe(init.module, init.unit, text)
+        local_variables = _LOCAL_VARIABLES.format(state) if self.processes else ""
         methods = (
             defined("__init__", params, "None", text, is_method=True),
+            *([self.processes.stub(types, names)] if self.processes else []),
             *(each.stub(types, state, is_method=True) for each in self.methods),
-            defined("state", ["self"], state, _STATE, is_method=True),
+            defined("state", ["self"], state, _STATE + local_variables, is_method=True),
         )
-        return Stub(
+        stub = Stub(
             "driver", name, f"class {name}:", _DRIVER, methods=methods, advice=_OPTIONAL_MEMBERS
         )
+        if self.processes is None:
+            return stub
+        spared = frozenset([PROCESS, *_method_names([*self.processes.algorithm.actions])])
+        return replace(stub, text=_PROCESS_DRIVER, advice=_PROCESS_MEMBERS, spared=spared)
+
+    def hides_state_from(self, operator: str) -> bool:
+        """Whether the operator reads a variable that the driver's state leaves out."""
+        lookup = self._model.scope.lookup
+        binding = lookup(operator) if self._hidden else None
+        used = dependencies([binding], self._model.in_effect) if binding else []
+        return any(lookup(name) in used for name in self._hidden)
+
+    def whole_state(self, types: Annotations) -> str:
+        """The name of a type with all the variables, which is written when it is first needed."""
+        if not self._whole_state:
+            self._whole_state = types.names.take("WholeState")
+            types.typed_dict(self._whole_state, self.variables, "All the variables of the spec.")
+        return self._whole_state
 
     def _shape_of(self, name: str, values: list[Value]) -> Shape:
         binding = self._model.scope.lookup(name)
@@ -166,8 +214,20 @@ returns = {"Get": "Head(items)"}
 Name the steps that the code takes by itself inside other calls. They need no method.
 internal = {"BecomeLeader"}
 
+Name the calls that must wait where the spec disables them.
+blocks = {"Get"}
+
 If the code chooses an argument of an action itself, leave that parameter out."""
 _STATE = "The code's state as the spec's variables. One that is left out is not compared."
+_PROCESS_DRIVER = "Runs the code under test as the spec's processes. Each path gets a new one."
+_PROCESS_MEMBERS = """`process` may be `async def`. Each process is then a task.
+
+For code that you cannot edit, name the line of a label here instead of marking it.
+labels = {"Label": (function, "text of the line")}"""
+_LOCAL_VARIABLES = """
+
+A process's local variables may be left out: delete them from `{}` too. The label
+that each process has reached is compared without being shown here."""
 
 
 def _is_constant(binding: object) -> bool:

@@ -14,7 +14,7 @@ from tlaconform.drivers.members import ALWAYS, assigned_values
 from tlaconform.drivers.naming import method_names
 from tlaconform.statespace.declarations import INTERNAL, RETURNS
 from tlaconform.stubs import docstrings, marks
-from tlaconform.stubs.entries import FileEntry, code_of, entries_of
+from tlaconform.stubs.entries import FileEntry, Statement, code_of, entries_of
 from tlaconform.stubs.imports import bound_names
 from tlaconform.stubs.stub import Stub
 
@@ -43,14 +43,19 @@ class StubMerger:
         self._module, self._unsure, self._held = module, unsure, held
 
     def merge(
-        self, entries: list[FileEntry], stubs: Sequence[Stub], bound: set[str], depth: int = 0
+        self,
+        entries: list[FileEntry],
+        stubs: Sequence[Stub],
+        bound: set[str],
+        depth: int = 0,
+        spared: Collection[str] = (),
     ) -> list[FileEntry]:
         """The entries of a block with the stubs merged in. `bound` has all the block's names."""
         entries = list(entries)
         position = next((n for n, each in enumerate(entries) if not each.is_preamble), len(entries))
         matched: list[FileEntry] = []
         for stub in stubs:
-            at = _find(entries, stub, stubs)
+            at = position_of(entries, stub, stubs)
             is_held = not depth and (stub.name if at is None else entries[at].name) in self._held
             if at is not None:
                 old = entries[at]
@@ -69,13 +74,13 @@ class StubMerger:
                 self.changes.append(StubEdit("added", stub.name, stub.kind))
                 position += 1
         ours = set(map(id, matched))
-        inner = {name for stub in stubs for branch in stub.inner for name in branch}
-        return [e if id(e) in ours or e.name in inner else self._left_over(e) for e in entries]
+        kept = {name for stub in stubs for branch in stub.inner for name in branch}.union(spared)
+        return [e if id(e) in ours or e.name in kept else self._left_over(e) for e in entries]
 
     def _new(self, stub: Stub, depth: int) -> FileEntry:
         entry = self._documented(self._parsed(stub), stub.docstring, depth)
         if entry.block and stub.methods:
-            methods = [self._new(each, depth + 1).node for each in stub.methods]
+            methods = [node for each in stub.methods for node in self._new_methods(each, depth + 1)]
             advice = [cst.Comment(f"# {line}".rstrip()) for line in stub.advice.splitlines()]
             blank_line = cst.EmptyLine(indent=False)
             lines = [blank_line, *(cst.EmptyLine(comment=each) for each in advice), blank_line]
@@ -83,6 +88,13 @@ class StubMerger:
             entry = entry.with_block([*entry.block.body, *methods])
         blank = [cst.EmptyLine(indent=False)] * (1 if depth else 2)
         return replace(entry, node=entry.node.with_changes(leading_lines=blank))
+
+    def _new_methods(self, stub: Stub, depth: int) -> Iterator[Statement]:
+        """A method and its helpers. These get no stamp, so that later runs leave them alone."""
+        yield self._new(stub, depth).node
+        for helper in stub.helpers:
+            node = self._documented(self._parsed(helper), helper.text, depth).node
+            yield node.with_changes(leading_lines=[cst.EmptyLine(indent=False)])
 
     def _updated(self, entry: FileEntry, stub: Stub, depth: int) -> FileEntry:
         before, old, stamp = entry, entry.stamp, stub.stamp
@@ -141,8 +153,9 @@ class StubMerger:
             return entry
         # A stub would hide a method that the class inherits.
         members = [*self._members(entry.node)]
-        bound = bound_names(members) | _declared_needless(members)
-        methods = self.merge(entries_of(entry.block.body), stub.methods, bound, depth + 1)
+        bound = bound_names(members) | _declared_needless(members) | stub.spared
+        entries = entries_of(entry.block.body)
+        methods = self.merge(entries, stub.methods, bound, depth + 1, stub.spared)
         return entry.with_block([line for each in methods for line in each.statements])
 
     def _members(
@@ -208,7 +221,7 @@ def _marked_as_other_kind(entry: FileEntry, stub: Stub) -> FileEntry:
     return entry.with_mark(marks.NO_VALUE, stub.head) if is_changed else entry
 
 
-def _find(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> int | None:
+def position_of(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> int | None:
     """The position of the stub's definition. Of several with one name, the last counts."""
     places = {each.name: at for at, each in enumerate(entries) if each.name}
     others = set(stub.other_names) - {each.name for each in stubs}

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tlaconform.drivers.naming import constant_name
+from tlaconform.stubs.algorithm import process_algorithm
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.driver import DriverSkeleton
 from tlaconform.stubs.evidence import Evidence
@@ -27,6 +28,8 @@ class StubPlan:
     """In an order in which they can be defined."""
     unsure: frozenset[str] | None = None
     """If TLC failed: the names that it might have given pieces. The types are then guesses."""
+    labels: tuple[str, ...] = ()
+    """If the driver has `process`: the labels whose code must be marked."""
 
 
 def plan_stubs(
@@ -35,10 +38,12 @@ def plan_stubs(
     *,
     values: bool = True,
     driver_name: str | None = None,
+    processes: bool = True,
 ) -> StubPlan:
     """`classes` has the names that records have so far, by their attributes in snake_case.
 
-    With `values` false, no constant is given TLC's value: it is left to write.
+    With `values` false, no constant is given TLC's value: it is left to write. With
+    `processes` false, the driver of a PlusCal algorithm gets a method for each label.
     """
     model = evidence.model
     module = model.settings.spec.stem
@@ -46,7 +51,8 @@ def plan_stubs(
     known = {name: value for name, value in evidence.constants.items() if is_writable(value)}
     inference = Inference(model, known)
     shapes.is_partial = bool(evidence.graph and evidence.graph.origin.extent != "complete")
-    driver = DriverSkeleton(evidence, inference, shapes) if model.variables else None
+    algorithm = process_algorithm(evidence.machine) if processes else None
+    driver = DriverSkeleton(evidence, inference, shapes, algorithm) if model.variables else None
     shapes.is_partial = False
     operators = OperatorStubs(evidence, inference, shapes, values=values)
 
@@ -68,9 +74,15 @@ def plan_stubs(
     drivers = []
     if driver:
         name = driver_name or types.names.take(f"{pascal_case(module)}Driver")
-        drivers.append(driver.stub(name, types, state))
+        constants = {each.subject: each.name for each in operators.constants}
+        drivers.append(driver.stub(name, types, state, constants))
     code = [each.stub(types) for each in operators.constants]
-    code += [each.stub(types, state) for each in operators.functions]
+    for each in operators.functions:
+        if driver and driver.hides_state_from(each.subject):
+            code.append(each.stub(types, driver.whole_state(types)))
+        else:
+            code.append(each.stub(types, state))
     usual = [python_name(name) for name in model.scope.names]
     unsure = frozenset([*usual, *map(constant_name, usual)]) if evidence.failures else None
-    return StubPlan(module, [*types.stubs, *code, *drivers], unsure)
+    labels = driver.processes.labels if driver and driver.processes else ()
+    return StubPlan(module, [*types.stubs, *code, *drivers], unsure, labels)

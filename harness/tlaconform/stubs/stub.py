@@ -50,7 +50,7 @@ class Stub:
     text: str
     """What its docstring says."""
     block: tuple[str, ...] = ()
-    """The lines under the docstring. An assignment has none."""
+    """The lines under the docstring. An assignment has none, and a function may do without."""
     other_names: tuple[str, ...] = ()
     """The other names under which a check would find this definition."""
     outer: tuple[str, ...] = ()
@@ -60,6 +60,10 @@ class Stub:
     methods: tuple[Stub, ...] = ()
     advice: str = ""
     """Comments for the top of a new class. They are the user's from then on."""
+    helpers: tuple[Stub, ...] = ()
+    """Methods that follow this one in a new class. They too are the user's from then on."""
+    spared: frozenset[str] = frozenset()
+    """The methods that are neither added to a class that exists nor marked as removed."""
 
     def is_needless(self, bound: Collection[str]) -> bool:
         """Whether the runner would find all that it needs among these names."""
