@@ -27,7 +27,7 @@ def _question(mismatch: Mismatch, declared: Declared) -> Question | None:
     differences = _most_telling(mismatch.differences)
     if mismatch.initial is None:
         return Question(mismatch.trace[-1], None, differences)
-    if mismatch.concurrent and not mismatch.trace:
+    if mismatch.concurrent and not mismatch.concurrent.orders[0].calls:
         return None
     if mismatch.restored and mismatch.function == "restore":
         return None
@@ -38,12 +38,17 @@ def _question(mismatch: Mismatch, declared: Declared) -> Question | None:
         step.parts or [step], earlier[-1].state if earlier else mismatch.initial
     )
     own = next((pair for pair in steps if not pair[0].is_internal), (step, steps[-1][0].state))
-    if step.disabled or not differences:
+    if (step.disabled and not mismatch.concurrent) or not differences:
         return Question(*own)
     if mismatch.differences[0].name == RETURNED and step.call:
         name = step.call.result_owner(step.action, declared.returns)
         return Question(*own, mismatch.differences, returns=declared.returns.get(name or ""))
     place = differences[0].sequence or differences[0]
+    if mismatch.concurrent:  # any call of the order may have given the variable its value
+        count = len(mismatch.concurrent.orders[0].calls)
+        steps = _with_states_before(mismatch.trace, mismatch.initial)[-count:]
+        steps = [(each, before) for each, before in steps if not each.disabled] or [own]
+        own = steps[-1]
     in_call = (pair for pair in steps if pair[0].method != STARTING)
     changing = [pair for pair in in_call if _changes(place, pair[1], pair[0].state)]
     return Question(

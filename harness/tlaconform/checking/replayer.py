@@ -123,6 +123,7 @@ class Replayer:
 
     def shut_down(self) -> None:
         """Leave no thread and no patch behind. The code can still be run again."""
+        self._channel.heartbeat.rest()
         for implementation in self._implementations:
             implementation.shut_down()
 

@@ -28,9 +28,10 @@ def loop_in_use() -> SteppedLoop | None:
     return _loops.get(os.getpid()) if _loops else None
 
 
-def discard_loop() -> None:
+def discard_loop(*, only_if_running: bool = False) -> None:
     """Give up a loop that is caught in the code. The next driver gets another."""
-    _loops.pop(os.getpid(), None)
+    if (loop := loop_in_use()) and (loop.is_running or not only_if_running):
+        _loops.pop(os.getpid()).silence()
 
 
 def settled(result: Any) -> Any:

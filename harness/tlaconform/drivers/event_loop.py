@@ -58,6 +58,14 @@ class SteppedLoop:
             raise error
         return result
 
+    @property
+    def is_running(self) -> bool:
+        return self._loop.is_running()
+
+    def silence(self) -> None:
+        """Say nothing of the tasks that are left, when the loop is given up."""
+        self._loop.set_exception_handler(lambda loop, context: None)
+
     def interrupt(self) -> bool:
         """From another thread, have `run` raise `StillWaiting`. Say whether it was running."""
         self._is_interrupted = self._loop.is_running()

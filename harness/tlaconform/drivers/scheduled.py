@@ -6,12 +6,13 @@ import gc
 import inspect
 import linecache
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.awaiting import StillWaiting, discard_loop, loop_in_use, settled
+from tlaconform.drivers.heartbeat import IDLE
 from tlaconform.drivers.implementation import Implementation
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
@@ -30,6 +31,7 @@ _Result = TypeVar("_Result")
 
 HOME, SPARE = 0, 999
 """The thread that makes and calls the driver, and the one that stands in while that waits."""
+_CALLER = "the calling thread"
 PATIENCE_OF_A_DISABLED_CALL = 300
 _FEWEST_UNSEEN_SECONDS, _UNSEEN_SHARE = 3.0, 1 / 20
 
@@ -48,12 +50,14 @@ class ScheduledImplementation(Implementation):
         seconds = max(_FEWEST_UNSEEN_SECONDS, step_timeout * _UNSEEN_SHARE)
         self._unseen_seconds = min(seconds, step_timeout / 2)
         self._threads: ScheduledThreads | None = None
+        self._shutdown = ExitStack()
         self._has_waiting_calls = False
 
     @property
     def threads(self) -> ScheduledThreads:
         if self._threads is None:
             self._threads = ScheduledThreads(self._unseen_seconds)
+            self._shutdown.callback(self._threads.close)
         return self._threads
 
     def start(self, state: int, restored: bool = False) -> Observation | None:
@@ -76,7 +80,7 @@ class ScheduledImplementation(Implementation):
         self.threads.scheduler.timeline = []
         outcome = self.attempt(partial(self._take, move), number, patience)
         if isinstance(outcome, Place):
-            return self.observe_waiting(Event(f"thread {number + 1}", "still waits", outcome))
+            return self.observe_waiting(Event(_CALLER, "still waits", outcome))
         result, error = outcome
         return self.observe(result) if error is None else self._after_error(move, error)
 
@@ -92,7 +96,7 @@ class ScheduledImplementation(Implementation):
                 self.let_background_run()
 
         if isinstance(place := self.attempt(take_all), Place):
-            return len(outcomes), self.observe_waiting(Event("thread 1", "still waits", place))
+            return len(outcomes), self.observe_waiting(Event(_CALLER, "still waits", place))
         if outcomes and (error := outcomes[-1]) is not None:
             return len(outcomes) - 1, self._after_error(moves[len(outcomes) - 1], error)
         return None
@@ -119,8 +123,11 @@ class ScheduledImplementation(Implementation):
 
     def close(self, state: int) -> Observation | None:
         """What fails after a waiting call was unwound is no evidence, and is passed over."""
-        if self._threads is None or self._threads.scheduler.is_broken:
-            self.shut_down()
+        if self._threads and self._threads.scheduler.is_broken:
+            # Closing the driver may end the wait that they are caught in, so they are joined later.
+            self._threads.give_time_to_unwind()
+            self._threads, self._has_waiting_calls = None, True
+            discard_loop(only_if_running=True)
         was_waiting, self._has_waiting_calls = self._has_waiting_calls, False
         failures = [*self.threads.scheduler.failures]
         with self.naming_unseen_waits():
@@ -139,11 +146,8 @@ class ScheduledImplementation(Implementation):
         return None if was_waiting else failure
 
     def shut_down(self) -> None:
-        threads, self._threads = self._threads, None
-        if threads:
-            if threads.scheduler.is_broken and self.is_async:
-                discard_loop()
-            threads.close()
+        self._threads = None
+        self._shutdown.close()
 
     def observe_waiting(self, *timeline: Event) -> Observation:
         """The observation of a call that waits, with the state that the driver shows meanwhile."""
@@ -172,7 +176,7 @@ class ScheduledImplementation(Implementation):
                 places.append(place_of_await(waiting.coroutine))
 
         with self.naming_unseen_waits():
-            actor = threads.give(number, keep_result)
+            actor = threads.give(number, _CALLER, keep_result)
             if not threads.run(lambda: actor.is_done, patience):
                 on_stall()
                 if self.is_async and (loop := loop_in_use()) and loop.interrupt():
@@ -198,6 +202,7 @@ class ScheduledImplementation(Implementation):
         try:
             yield
         except UnseenWait as wait:
+            self._beat(0, IDLE)
             raise _unseen(wait) from None
 
     def _take(self, move: Move) -> tuple[object, BaseException | None]:

@@ -103,7 +103,9 @@ def order_lines(orders: Sequence[RuledOut]) -> Iterator[str]:
 
 
 def _summary(event: Event) -> str:
-    place = f"at {Path(event.place.file).name}:{event.place.line}" if event.place.file else ""
+    path = Path(event.place.file)
+    name = f"{path.parent.name}/{path.name}" if path.stem == "__init__" else path.name
+    place = f"at {name}:{event.place.line}" if name else ""
     return " ".join(filter(None, [event.what, event.text, place]))
 
 

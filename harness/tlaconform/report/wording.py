@@ -115,6 +115,8 @@ def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
         yield f"If the code is meant to take {steps} by itself, {advice}."
     if mismatch.kind == "stuck" and mismatch.trace and mismatch.trace[-1].disabled:
         yield "The spec disables this call. If the code is meant to wait there, add it to `blocks`."
+    if mismatch.kind == "race" and any(each.what == "ends cancelled" for each in mismatch.timeline):
+        yield "A call that ends cancelled is in no order: it must have taken no step."
     if mismatch.concurrent and mismatch.concurrent.depends_on_thread:
         yield "These calls do not overlap, so the code depends on which thread calls it."
     parts = mismatch.trace[-1].parts if mismatch.trace else ()

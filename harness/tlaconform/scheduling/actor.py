@@ -85,6 +85,7 @@ class Actor:
     locks: dict[int, Any] = field(default_factory=dict)
     """The locks that it has taken in its current call, by their `id`."""
 
+    trace_function: Any = None
     atomic: int = 0
     """While this is above 0, the functions that it calls are not traced."""
     lines: int = 0

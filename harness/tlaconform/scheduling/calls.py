@@ -99,7 +99,10 @@ def untraced() -> Iterator[None]:
 
 
 def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> CallLog:
-    """Make the calls as the scheduler's chooser says. Those that still wait are left waiting."""
+    """Make the calls as the scheduler's chooser says. Those that still wait are left waiting.
+
+    Thread 0 makes none of them, so it is free to look at the state.
+    """
     log = CallLog(threads, plan, "thread")
     actors: list[Actor] = []
 
@@ -123,7 +126,7 @@ def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> Cal
             log.end(call, result, error)
 
     for number in range(len(plan)):
-        actors.append(threads.give(number, partial(make_calls, number)))
+        actors.append(threads.give(number + 1, log.names[number], partial(make_calls, number)))
         actors[-1].is_between_calls = True
     threads.run(lambda: all(each.is_done for each in actors), patience)
     log.close()

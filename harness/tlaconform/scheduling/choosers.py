@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
@@ -105,3 +106,11 @@ def random_choosers(random: Random) -> Iterator[Chooser]:
         preemptions = random.choice((0.5, 1, 1, 2, 2, 3, 5))
         yield (chooser := RandomChooser(random, min(0.5, preemptions / points) if points else 0))
         points = max(1, chooser.point)
+
+
+def varied_choosers(most_preemptions: int, count: int, random: Random) -> Iterator[Chooser]:
+    """Each schedule with so many preemptions, or if those are too many, some and random ones."""
+    systematic = systematic_choosers(most_preemptions)
+    yield from islice(systematic, count // 2)
+    if following := next(systematic, None):
+        yield from islice(chain([following], random_choosers(random)), count // 2)

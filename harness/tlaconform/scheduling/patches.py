@@ -38,7 +38,9 @@ class _Installation:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
-                _install(self._undo)
+                with ExitStack() as undo:
+                    _install(undo)
+                    self._undo = undo.pop_all()
             self._users += 1
         try:
             yield
@@ -150,6 +152,8 @@ def _select(poll: Callable[..., Any]) -> Callable[..., Any]:
     in_loop = _method(poll, lambda actor, *args: waits.select(actor, poll, *args))
 
     def select(selector: Any, timeout: float | None = None) -> Any:
+        if timeout == 0:
+            return poll(selector, timeout)
         is_in_loop = current_actor() and waits.is_called_by_event_loop(1)
         return (in_loop if is_in_loop else poll)(selector, timeout)
 

@@ -39,8 +39,8 @@ class ThreadProcess:
         self.has_arrived = True
         """It is at that label, and not on its way to the next."""
         self.error: BaseException | None = None
-        self.actor = threads.give(number, self._live)
-        self.actor.name, self.actor.is_held = name, True
+        self.actor = threads.give(number, name, self._live)
+        self.actor.is_held = True
         self.actor.on_frame = lambda frame: find_labels(frame, self._pause)
 
     @property

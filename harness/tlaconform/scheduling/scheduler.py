@@ -32,14 +32,16 @@ from tlaconform.scheduling.outside import (
 )
 from tlaconform.scheduling.switch_points import place_of
 from tlaconform.scheduling.timeline import Event, Happening
-from tlaconform.scheduling.tracing import LINES_OF_A_SPIN, traced
+from tlaconform.scheduling.tracing import LINES_OF_A_SPIN, trace_again, traced
 
-THOROUGH = 10_000
+THOROUGH = 2000
 """The patience of a run in which a call that still waits is a mismatch."""
 _GENTLE_UNWINDINGS = 5
 _FIRST_OF_THE_CODE = 10_000
 """The number of the first thread that the code starts. Ours have lower ones."""
 _SPIN_SECONDS = 0.001
+_SPINS_PER_WAKEUP = 10
+"""A thorough run allows so many more spins, since a long computation looks just like them."""
 _SAME_INSTANT = 0.0001
 """Timers that are this close fire together, so their threads may run in any order."""
 
@@ -92,7 +94,7 @@ class Scheduler:
 
     def abandon(self, actors: list[Actor]) -> None:
         """Unwind these actors, one after the other, while all others stay where they are."""
-        held = {each: each.is_held for each in self.actors}
+        held = {each: each.is_held for each in (*self.actors, *self.dormant)}
         for each in held:
             each.is_held = True
         for actor in actors:
@@ -141,7 +143,7 @@ class Scheduler:
         finally:
             actor.can_go_on, actor.deadline, actor.reason = None, None, "waits"
         has_timed_out, actor.has_timed_out = actor.has_timed_out, False
-        self._note(actor, "times out" if has_timed_out and reason == "waits" else "goes on")
+        self._note(actor, "goes on")
         return not has_timed_out
 
     def between_calls(self, actor: Actor) -> None:
@@ -167,6 +169,13 @@ class Scheduler:
         """The actor has run many lines, and may be waiting for another thread in a loop."""
         with suppress(SetFree):
             self.wait(actor, bool, _SPIN_SECONDS, "spins", frame)
+        actor.lines = actor.wakeups % 11  # else each spin of a loop might end with its lock held
+
+    def is_all_seen(self) -> bool:
+        """Whether nothing but the current actors may be about to end a wait."""
+        is_listening = any(each.reason == "listens" for each in self.actors)
+        has_work = any(each.can_run() for each in self.dormant)
+        return not (is_listening or has_work or self.outside.has_answered)
 
     def note_progress(self) -> None:
         """A call has begun or ended, so an actor that polls may find something new."""
@@ -252,6 +261,7 @@ class Scheduler:
     def _next(self, current: Actor | None) -> Actor | None:
         """The actor that gets the turn; None if that is the controller."""
         while True:
+            self._wake([each for each in self.dormant if each.is_shared and each.can_run()])
             ready = [each for each in self.actors if each.can_run()]
             if not ready and self._is_finished():
                 return None
@@ -271,13 +281,16 @@ class Scheduler:
 
     def _may_let_time_pass(self, ready: list[Actor]) -> bool:
         """Whether only calls that have not begun can run, while another call waits."""
-        return all(each.is_between_calls for each in ready) and any(
-            each.can_go_on and each.number < _FIRST_OF_THE_CODE for each in self.actors
-        )
+        is_any_waiting = any(e.can_go_on and e.number < _FIRST_OF_THE_CODE for e in self.actors)
+        return is_any_waiting and all(e.is_between_calls for e in ready) and self.is_all_seen()
 
     def _next_timer(self) -> Actor | None:
-        patient = (each for each in self._timers() if each.wakeups < self._patience)
+        patient = (each for each in self._timers() if each.wakeups < self._patience_with(each))
         return min(patient, key=lambda each: each.deadline or 0, default=None)
+
+    def _patience_with(self, actor: Actor) -> int:
+        may_compute = actor.reason == "spins" and self._patience >= THOROUGH
+        return self._patience * (_SPINS_PER_WAKEUP if may_compute else 1)
 
     def _timers(self) -> list[Actor]:
         return [e for e in self.actors if e.deadline is not None and not e.is_held]
@@ -287,13 +300,14 @@ class Scheduler:
         for each in self._timers():
             if each is not first and 2 * first.wakeups < self._patience:
                 # What the first does now may be just what one that polls is waiting for.
-                each.wakeups = min(each.wakeups, self._patience - 1)
-            if (each.deadline or 0) <= instant and each.wakeups < self._patience:
+                each.wakeups = min(each.wakeups, self._patience_with(each) - 1)
+            if (each.deadline or 0) <= instant and each.wakeups < self._patience_with(each):
                 self.clock.advance_to(each.deadline or 0)
                 each.has_timed_out, each.deadline = True, None
                 each.wakeups += 1
                 if each.reason == "waits":
                     each.timed_out_at = len(self.timeline)
+                    self._note(each, "times out")
 
     def _wake_dormant(self) -> bool:
         """Take over the threads of earlier drivers that have been given work, as a pool's are."""
@@ -302,12 +316,15 @@ class Scheduler:
             each.is_shared = True
         if not woken and self._patience >= THOROUGH and self._next_timer() is None:
             woken = [each for each in self.dormant if each.deadline is not None]
+        self._wake(woken)
+        return bool(woken)
+
+    def _wake(self, woken: list[Actor]) -> None:
         for each in woken:
             count = sum(other.number >= _FIRST_OF_THE_CODE for other in self.actors)
             each.number, each.wakeups = _FIRST_OF_THE_CODE + count, max(0, self._patience - 100)
             self.dormant.remove(each)
             self.actors.append(each)
-        return bool(woken)
 
     def _hear_from_outside(self, timer: Actor | None) -> bool:
         until_timer = timer and max(0.0, (timer.deadline or 0) - self.clock.now)
@@ -358,10 +375,11 @@ class Scheduler:
 
 
 def _unwind(actor: Actor) -> NoReturn:
-    """Code that catches everything and waits again is unwound from its next line instead."""
+    """Code that catches everything is also unwound from one line after another, until one is out."""
     actor.unwindings += 1
     if actor.unwindings > _GENTLE_UNWINDINGS:
-        actor.lines = LINES_OF_A_SPIN
+        actor.lines = LINES_OF_A_SPIN - actor.unwindings % 101
+        trace_again(actor)
     raise Abandoned
 
 

@@ -29,7 +29,9 @@ _ATOMIC_PACKAGES = (
     *("_py_warnings", "traceback", "linecache", "inspect", "typing", "re", "enum", "abc", "random"),
 )
 """Their caches make a second call shorter than the first, so a schedule would not repeat."""
-_SKIPPED_PACKAGES = ("asyncio", "selectors", "threading", "contextlib", "types", "_weakrefset")
+_SKIPPED_PACKAGES = (
+    *("asyncio", "selectors", "threading", "contextlib", "types", "weakref", "_weakrefset"),
+)
 _TRACED_IN_THREADING = ("Semaphore.", "BoundedSemaphore.", "Event.", "Barrier.")
 
 _USES = (

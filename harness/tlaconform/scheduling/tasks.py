@@ -74,7 +74,7 @@ class TaskDirector:
             return False
         scheduler, options = self._scheduler, sorted(self._gates) or [_NOTHING]
         options += self._cancellations()
-        is_quiet = sum(each.can_run() for each in scheduler.actors) == 1
+        is_quiet = sum(each.can_run() for each in scheduler.actors) == 1 and scheduler.is_all_seen()
         if timeout is not None and self._calling and is_quiet and options != [_NOTHING]:
             options.append(CLOCK)
         option = scheduler.chooser.choose(options)

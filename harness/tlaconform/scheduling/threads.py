@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import contextvars
 import logging
-import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, suppress
 
 from tlaconform.scheduling import real
@@ -15,10 +14,11 @@ from tlaconform.scheduling.actor import Abandoned, Actor
 from tlaconform.scheduling.outside import UnseenWait
 from tlaconform.scheduling.patches import patched
 from tlaconform.scheduling.scheduler import THOROUGH, Scheduler
+from tlaconform.scheduling.tracing import trace_again
 from tlaconform.scheduling.waits import release_left_locks
 
 _DORMANT_OF_A_KIND = 8
-_SECONDS_TO_END = 1.0
+_SECONDS_TO_UNWIND, _SECONDS_TO_END = 0.2, 2.0
 
 
 class ScheduledThreads:
@@ -31,11 +31,11 @@ class ScheduledThreads:
         self._own: dict[int, Actor] = {}
         self._error: BaseException | None = None
 
-    def give(self, number: int, job: Callable[[], None]) -> Actor:
+    def give(self, number: int, name: str, job: Callable[[], None]) -> Actor:
         """Have one of our threads, which must be free, begin a job in the next `run`."""
         actor = self._own.get(number) or self._new_actor(number)
         assert actor.is_done
-        actor.job, actor.name = job, f"thread {number + 1}"
+        actor.job, actor.name = job, name
         actor.is_done = actor.is_held = actor.is_abandoned = False
         actor.lines = actor.unwindings = 0
         actor.locks.clear()
@@ -76,6 +76,10 @@ class ScheduledThreads:
         self._abandon_quietly(unwanted)
         scheduler.forget_driver()
 
+    def give_time_to_unwind(self) -> None:
+        """After a run has broken off, wait a moment for our threads, which may never end."""
+        _join(self._own.values(), _SECONDS_TO_UNWIND)
+
     def close(self) -> None:
         """End all threads and remove the patches. A thread that drivers share is set free."""
         scheduler = self.scheduler
@@ -91,9 +95,7 @@ class ScheduledThreads:
                 actor.is_free = actor.is_shared and not scheduler.is_broken
             scheduler.actors += self._own.values()
             scheduler.break_off()
-            deadline = real.monotonic() + _SECONDS_TO_END
-            for actor in (each for each in ending if not each.is_free):
-                actor.thread.join(max(0.0, deadline - real.monotonic()))
+            _join((each for each in ending if not each.is_free), _SECONDS_TO_END)
 
     def _abandon_quietly(self, actors: list[Actor]) -> None:
         """A pool's worker logs whatever ends it, which here is no news."""
@@ -109,7 +111,7 @@ class ScheduledThreads:
         context = contextvars.copy_context()
         thread = threading.Thread(
             target=lambda: context.run(self._serve, actor),
-            name=f"tlaconform-{number + 1}",
+            name=f"tlaconform-{number}",
             daemon=True,
         )
         actor = self._own[number] = Actor(self.scheduler, number, "", thread, is_done=True)
@@ -119,7 +121,6 @@ class ScheduledThreads:
     def _serve(self, actor: Actor) -> None:
         scheduler = self.scheduler
         with scheduler.life_of(actor):
-            tracer = sys.gettrace()
             while not scheduler.is_broken:
                 try:
                     scheduler.await_turn(actor)
@@ -133,11 +134,16 @@ class ScheduledThreads:
                     release_left_locks(actor)
                 actor.job = actor.on_frame = actor.director = actor.driver_frame = None
                 actor.atomic = 0
-                if sys.gettrace() is not tracer:  # Python drops one that has raised
-                    sys.settrace(tracer)
+                trace_again(actor)
                 if not scheduler.is_broken:
                     scheduler.actors.remove(actor)
                 scheduler.finish(actor)
+
+
+def _join(actors: Iterable[Actor], seconds: float) -> None:
+    deadline = real.monotonic() + seconds
+    for actor in actors:
+        actor.thread.join(max(0.0, deadline - real.monotonic()))
 
 
 def _kind(actor: Actor) -> object:

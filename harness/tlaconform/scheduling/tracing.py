@@ -7,6 +7,7 @@ variables that a frame shares with other threads.
 from __future__ import annotations
 
 import sys
+import traceback
 from _thread import get_ident
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +23,8 @@ LINES_OF_A_SPIN = 200
 """A thread that runs so many lines without waiting may be spinning, so others get a turn."""
 
 _line_tracers: dict[int, TraceFunction] = {}
-"""By the `id` of a code object."""
+_untraced: set[int] = set()
+"""Both go by the `id` of a code object."""
 
 
 @contextmanager
@@ -31,7 +33,7 @@ def traced(actor: Actor) -> Iterator[None]:
     other: Any = sys.gettrace()
 
     def on_call(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
-        if actor.atomic or actor.is_free:
+        if id(frame.f_code) in _untraced or actor.atomic or actor.is_free:
             return None
         treatment = treatment_of(frame)
         if treatment is Treatment.ATOMIC:
@@ -39,6 +41,7 @@ def traced(actor: Actor) -> Iterator[None]:
             frame.f_trace_lines = False
             return _end_atomic
         if treatment is not Treatment.TRACED:
+            _untraced.add(id(frame.f_code))
             return None
         tracer = _line_tracers.get(id(frame.f_code)) or _new_tracer(frame)
         if actor.on_frame and (on_line := actor.on_frame(frame)):
@@ -52,11 +55,20 @@ def traced(actor: Actor) -> Iterator[None]:
         return tracer
 
     sys._getframe().f_trace_opcodes = True  # Python 3.12 must have been asked before `settrace`
+    actor.trace_function = on_call
     sys.settrace(on_call)
     try:
         yield
     finally:
         sys.settrace(other)
+
+
+def trace_again(actor: Actor) -> None:
+    """Python stops tracing a thread, and one of its frames, when a trace function raises."""
+    if sys.gettrace() is not actor.trace_function:
+        sys.settrace(actor.trace_function)
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            frame.f_trace = frame.f_trace or _line_tracers.get(id(frame.f_code))
 
 
 def _new_tracer(first: FrameType) -> TraceFunction:

@@ -73,10 +73,10 @@ def select(actor: Actor, poll: Callable[..., Any], selector: Any, timeout: float
     events = poll(selector, 0)
     if events or (timeout is not None and timeout <= 0):
         return events
-    if actor.director and actor.director.when_idle(timeout):
-        return events
     # Every loop has one socket, through which other threads wake it.
     reason: Reason = "listens" if len(selector.get_map()) > 1 else "waits"
+    if actor.director and actor.director.when_idle(timeout if reason == "waits" else None):
+        return events
     actor.scheduler.wait(actor, lambda: bool(poll(selector, 0)), timeout, reason)
     return poll(selector, 0)
 

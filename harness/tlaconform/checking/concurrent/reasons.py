@@ -74,14 +74,14 @@ def _refutation(excerpt: Excerpt, history: History, order: FailedOrder) -> Refut
         results = dict.fromkeys(excerpt.result_of(operation.call, e) for e in judgement.allowed)
         reason = f"must return {_either(results)}, and it returned {_either([returned])}"
         allowed = tuple({RETURNED: each} for each in results if each is not None)
-        return Refutation(order, f"the last {reason}", allowed, {RETURNED: returned})
+        return Refutation(order, f"the last call {reason}", allowed, {RETURNED: returned})
     reasons = {
-        "accepted": "the spec disables the last, and it returned",
-        "refused": f"the spec enables the last, and it was refused with {error}",
-        "exception": f"the last raised {error}",
-        "stuck": "the spec enables the last, and it still waits"
+        "accepted": "the spec disables the last call, and it returned",
+        "refused": f"the spec enables the last call, and it was refused with {error}",
+        "exception": f"the last call raised {error}",
+        "stuck": "the spec enables the last call, and it still waits"
         if judgement.allowed
-        else "the last must be refused, and it still waits",
+        else "the last call must be refused, and it still waits",
     }
     return Refutation(order, reasons[judgement.kind or ""])
 

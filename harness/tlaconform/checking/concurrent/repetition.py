@@ -12,10 +12,10 @@ from tlaconform.checking.concurrent.excerpt import Excerpt
 from tlaconform.checking.concurrent.history import ConcurrentCaller
 from tlaconform.checking.concurrent.orders import judge_history
 from tlaconform.checking.concurrent.reasons import refutations, timeline_of
-from tlaconform.checking.concurrent.trials import FIRST_PATIENCE, varied_choosers
+from tlaconform.checking.concurrent.trials import FIRST_PATIENCE
 from tlaconform.checking.mismatch import Kind
 from tlaconform.drivers.scheduled import ScheduledImplementation
-from tlaconform.scheduling.choosers import Chooser, Schedule
+from tlaconform.scheduling.choosers import Chooser, Schedule, varied_choosers
 from tlaconform.scheduling.scheduler import THOROUGH
 from tlaconform.scheduling.timeline import Event
 
@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
 
 def repeating_choosers(schedule: Schedule) -> Iterator[Chooser]:
     """A recorded schedule, and then others, since any edit of the code changes what it means."""
-    return chain([Chooser(schedule)], varied_choosers(_OTHER_SCHEDULES, Random(0)))
+    return chain([Chooser(schedule)], varied_choosers(3, _OTHER_SCHEDULES, Random(0)))
 
 
 def verdicts(

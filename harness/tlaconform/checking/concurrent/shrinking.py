@@ -8,9 +8,9 @@ from itertools import chain, islice, permutations
 from random import Random
 
 from tlaconform.checking.concurrent.scenarios import Scenario, Start, scenario_of
-from tlaconform.checking.concurrent.trials import Trial, Trials, varied_choosers
+from tlaconform.checking.concurrent.trials import Trial, Trials
 from tlaconform.drivers.moves import Move
-from tlaconform.scheduling.choosers import Chooser, systematic_choosers
+from tlaconform.scheduling.choosers import Chooser, systematic_choosers, varied_choosers
 
 _SCHEDULES_PER_SCENARIO, _SCHEDULES_FOR_SWITCHES = 240, 1500
 _SECONDS_FOR_CALLS, _SECONDS_FOR_SWITCHES = 8.0, 3.0
@@ -30,6 +30,7 @@ class ScheduleShrinker:
     def shrink(self, *, keeps_calls: bool = False) -> Trial:
         """The smallest failing run that it finds, which may be the first."""
         self._deadline = time.monotonic() + _SECONDS_FOR_CALLS
+        self._drop_choices()
         while not keeps_calls and any(self._improves(*each) for each in self._proposals()):
             pass
         self._deadline = time.monotonic() + _SECONDS_FOR_SWITCHES
@@ -79,9 +80,12 @@ class ScheduleShrinker:
         if scenario is None or scenario.size >= self._best.scenario.size:
             return False
         same = Chooser(tuple(self._best.chooser.taken))
-        others = varied_choosers(_SCHEDULES_PER_SCENARIO, self._random)
+        preemptions = max(1, min(2, self._best.chooser.preemptions))
+        others = varied_choosers(preemptions, _SCHEDULES_PER_SCENARIO, self._random)
         found = self._search(scenario, chain([same], others))
-        self._best = found or self._best
+        if found:
+            self._best = found
+            self._drop_choices()
         return found is not None
 
     def _drop_choices(self) -> None:

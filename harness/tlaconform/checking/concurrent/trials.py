@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import chain, islice
-from random import Random
 from typing import NamedTuple, cast
 
 from tlaconform.checking.concurrent.history import History
@@ -18,7 +16,7 @@ from tlaconform.checking.shrinking import shortest_moves
 from tlaconform.checking.work import WorkLog
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.scheduled import ScheduledImplementation
-from tlaconform.scheduling.choosers import Chooser, random_choosers, systematic_choosers
+from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.scheduler import THOROUGH
 from tlaconform.statespace.mirror import MirrorGraph
 
@@ -89,7 +87,7 @@ class Trials:
 
     def is_certain(self, trial: Trial) -> bool:
         """Whether a failure stands even if the calls that still wait get far more time."""
-        if not trial.history.waiting:
+        if not (trial.history.waiting or self._code.has_unscheduled_threads):
             return True
         again = self.run(trial.scenario, Chooser(tuple(trial.chooser.taken)), THOROUGH)
         if again and not again.kind:
@@ -115,9 +113,3 @@ class Trials:
             if not (session.step(move) and set(position).issuperset(session.candidates)):
                 return False
         return set(start.candidates).issuperset(session.candidates)
-
-
-def varied_choosers(count: int, random: Random) -> Iterator[Chooser]:
-    """So many choosers for one scenario: those with few switches first, then random ones."""
-    systematic = islice(systematic_choosers(2), count // 2)
-    return islice(chain(systematic, random_choosers(random)), count)

@@ -1,0 +1,44 @@
+import threading
+import time
+
+import pytest
+
+import tlaconform
+from concurrency_support import BUFFER
+from support import run
+
+
+@pytest.fixture(scope="session")
+def trace_of(tmp_path_factory):
+    """Gives TLC's graph of a spec as a file. A run against that needs no Java for its `why`."""
+    folder, traces = tmp_path_factory.mktemp("traces"), {}
+
+    def trace(spec):
+        if spec not in traces:
+            traces[spec] = folder / f"{len(traces)}.json"
+            returns = ["--returns", "Get=Head(items)"] * (spec == BUFFER)
+            done = run(folder, "trace", spec, "-o", traces[spec], *returns)
+            assert done.returncode == 0, done.output
+        return traces[spec]
+
+    return trace
+
+
+@pytest.fixture
+def check(trace_of):
+    """The JSON of one run in this process, which must leave no thread and no patch behind."""
+
+    def replay(impl, spec=BUFFER, *, leaves_threads=False, **options):
+        trace = trace_of(spec)
+        before = _surroundings(leaves_threads)
+        (suite,) = tlaconform.replay_traces(trace, impl=impl, **{"walks": 2} | options)["suites"]
+        assert _surroundings(leaves_threads) == before
+        return suite
+
+    return replay
+
+
+def _surroundings(leaves_threads):
+    patchable = (type(threading.Lock()), type(threading.RLock()), threading.Thread)
+    methods = [{**vars(each)} for each in (*patchable, threading.Condition, time)]
+    return methods, leaves_threads or set(threading.enumerate())
