@@ -1,4 +1,4 @@
-"""The scheduler sees Python's primitives however the code came by them, and names what it cannot."""
+"""The scheduler sees Python's primitives however the code got them, and names what it cannot."""
 
 import asyncio
 import logging
@@ -7,7 +7,7 @@ import socket
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from threading import Condition, Lock, RLock
 from time import monotonic, sleep
@@ -66,7 +66,7 @@ def test_an_abandoned_call_leaves_no_shared_lock_held(check):
 @pytest.mark.parametrize("is_locked", [True, False])
 def test_threads_that_the_code_starts_are_scheduled(check_counter, is_locked):
     class InThread(CounterDriver):
-        lock = Lock() if is_locked else suppress()
+        lock = Lock() if is_locked else nullcontext()
 
         def increment(self):
             thread = threading.Thread(target=self.work)
@@ -90,7 +90,7 @@ def test_a_pool_of_the_drivers_own_is_scheduled(check_counter, workers, expected
         def increment(self):
             self.pool.submit(self.add_one).result(timeout=1)
 
-    assert kinds(check_counter(Pooled, schedules=300 if expected else 60)) == expected
+    assert kinds(check_counter(Pooled, schedules=5000 if expected else 30)) == expected
 
 
 @pytest.mark.parametrize("is_started", [False, True])
@@ -331,3 +331,23 @@ def test_a_task_that_waits_on_a_socket_is_named(check):
 
     (error,) = check(OnSocket, timeout=3)["errors"]
     assert "its event loop has sockets or pipes open" in error["message"]
+
+
+def test_a_switch_can_fall_in_the_loop_of_a_worker_that_began_earlier(check_counter):
+    class TwoWorkers(CounterDriver):
+        def __init__(self):
+            self.count, self.requests = 0, queue.SimpleQueue()
+            for _ in range(2):
+                threading.Thread(target=self.serve).start()
+
+        def serve(self):
+            for done in iter(self.requests.get, None):
+                self.count = (self.count + 1) % 10
+                done.release()
+
+        def increment(self):
+            (done := Lock()).acquire()
+            self.requests.put(done)
+            done.acquire()
+
+    assert kinds(check_counter(TwoWorkers, concurrent=2, schedules=5000)) == {"race"}

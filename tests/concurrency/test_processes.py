@@ -283,3 +283,20 @@ def test_the_skeleton_of_init_runs_up_to_its_first_step(tmp_path):
     )
     (suite,) = run_json(tmp_path, "check").json["suites"]
     assert [(e["kind"], e["action"]) for e in suite["mismatches"]] == [("unimplemented", "Acquire")]
+
+
+@pytest.mark.parametrize("driver", [OnThreads, OnTasks, OnCondition])
+def test_correct_processes_agree_with_switches_inside_their_labels(check, driver):
+    suite = check(driver, LOCKED, concurrent=3, schedules=150)
+    assert agrees(suite)
+    assert (suite["schedules"], suite["exhaustive"]) == (150, False)
+
+
+def test_a_label_whose_code_is_not_atomic_is_a_race(check):
+    (mismatch,) = check(Spinning, LOCKED, concurrent=2)["mismatches"]
+    assert mismatch["kind"] == "race"
+    assert [[call["action"] for call in each] for each in mismatch["concurrent"]["threads"]] == [
+        ["Acquire"],
+        ["Acquire"],
+    ]
+    assert all(each["thread"].startswith("process ") for each in mismatch["timeline"])

@@ -165,7 +165,8 @@ def test_steps_of_a_background_thread_may_be_internal(tmp_path, is_locked):
 
 
 def test_calls_that_no_order_allows_together_are_no_agreement(tmp_path):
-    text = "VARIABLE count\nInit == count = 0\nIncrement == count = 0 /\\ count' = 1\nNext == Increment"
+    text = "VARIABLE count\nInit == count = 0\n"
+    text += "Increment == count = 0 /\\ count' = 1\nNext == Increment"
     write(tmp_path, {"Once.tla": module("Once", text), "Once.cfg": "INIT Init\nNEXT Next"})
     (suite,) = tlaconform.check(tmp_path / "Once.tla", impl=Locked, concurrent=2)["suites"]
     assert suite["errors"][0]["message"].startswith("no concurrent calls were compared")

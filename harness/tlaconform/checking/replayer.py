@@ -66,12 +66,16 @@ class Replayer:
             return DriverTraits()
         self._code = driver = DriverClass(self._code, self._suite.impl)
         declarations = driver.declarations + declared_by(self._suite)
-        may_wait = bool(driver.blocks or driver.has_process or self._suite.concurrent)
+        has_labels = has_markers(driver)
+        may_wait = bool(driver.blocks) or has_labels
         traits = DriverTraits(
-            driver.tries_disabled_calls, False, driver.fixtures, declarations, may_wait
+            tries_disabled_calls=bool(driver.rejects) or may_wait,
+            fixtures=driver.fixtures,
+            declarations=declarations,
+            may_wait=may_wait or bool(self._suite.concurrent),
         )
-        restores = bool(driver.restore) and not traits.has_internal
-        return traits._replace(uses_restore=restores and not has_markers(driver))
+        restores = bool(driver.restore) and not (traits.has_internal or has_labels)
+        return traits._replace(uses_restore=restores)
 
     def stubs(self) -> tuple[str, ...]:
         """The methods or functions that only raise `NotImplementedError`."""

@@ -154,7 +154,7 @@ class SuiteResult:
     @property
     def is_concurrent(self) -> bool:
         """Whether the run is to make concurrent calls, of which it can only try a sample."""
-        return bool(self.suite.concurrent) and isinstance(self.behaviour, Graph) and not self.labels
+        return bool(self.suite.concurrent) and isinstance(self.behaviour, Graph)
 
     @property
     def exhaustive(self) -> bool:

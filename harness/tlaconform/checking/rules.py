@@ -134,6 +134,18 @@ class MoveRules(Rules[Move]):
             self._remembered += len(found)
         return self._forbidden[state]
 
+    def processes_at(self, state: int, move: Move) -> list[Value]:
+        """The process that is at a move's label and is meant by it, if there is one.
+
+        `Next` offers every label to every process, which can only try the one that it is at.
+        """
+        pc = self._graph.valuation(state).get("pc")
+        own = move.frame.args[0] if move.frame.args else None
+        if pc is None:
+            return [move.label if own is None else own]
+        labels = entries(pc) if isinstance(pc, Fn | tuple) else [("", pc)]
+        return [key for key, label in labels if label == move.label and own in (None, key)]
+
     def _new_table(self, state: int) -> dict[Move, list[Edge]]:
         edges, own = self._graph.edges_from(state), self.own
         if self._edge_count != self._graph.edge_count or len(own) != len(self._graph.calls):
@@ -160,16 +172,8 @@ class MoveRules(Rules[Move]):
 
         offered = dict.fromkeys(self.own[call] for call in self._graph.disabled_calls(state))
         refusable = (move for move in offered if move and move.is_refusable)
-        due = (move for move in refusable if not move.label or self._is_at_label(state, move))
+        due = (move for move in refusable if not move.label or self.processes_at(state, move))
         return [move for move in due if not is_enabled(move)]
-
-    def _is_at_label(self, state: int, move: Move) -> bool:
-        """`Next` offers every label to every process, which can only try the one that it is at."""
-        pc = self._graph.valuation(state).get("pc", move.label)
-        labels = dict(entries(pc)) if isinstance(pc, Fn | tuple) else {}
-        if labels and move.frame.args:
-            return labels.get(move.frame.args[0]) == move.label  # type: ignore[arg-type]
-        return move.label in (pc, *labels.values())
 
     def _forget(self) -> None:
         self._tables.clear()

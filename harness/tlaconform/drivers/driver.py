@@ -45,11 +45,6 @@ class DriverClass:
         """It may run PlusCal processes. Only its markers and the spec can tell."""
 
     @property
-    def tries_disabled_calls(self) -> bool:
-        """Whether TLC may have to say which calls the spec disables."""
-        return bool(self.rejects or self.blocks or self.has_process)
-
-    @property
     def fixtures(self) -> list[str]:
         """The parameters of `__init__` and `restore` that only pytest can fill."""
         makers = (Parameters(each, None) for each in (self.factory, self.restore) if each)

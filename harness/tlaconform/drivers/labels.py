@@ -41,10 +41,16 @@ def markers_of(factory: object) -> Markers:
     return dict(markers)
 
 
-def runs_processes(factory: object, graph: Graph) -> bool:
-    """Whether a driver without markers is still meant to run processes, and so lacks them."""
+def runs_processes(factory: object, markers: Markers, graph: Graph) -> bool:
+    """Whether `process` is the life of a process, and no helper or method of an action.
+
+    A driver that has no method for any action must mean that, even if it lacks the markers.
+    """
     names = {name for action in graph.actions for name in method_names(action)}
-    return PC in graph.variables and not any(hasattr(factory, name) for name in names)
+    methods = {name for name in names if hasattr(factory, name)}
+    if markers:
+        return PC in graph.variables or methods <= {PROCESS}
+    return PC in graph.variables and not methods
 
 
 def label_actions(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -20,6 +20,7 @@ from tlaconform.drivers.scheduled import (
     Stalled,
     location_of,
 )
+from tlaconform.scheduling.calls import PlannedCall
 from tlaconform.scheduling.processes import LineHook, Pause, TaskProcess, ThreadProcess
 from tlaconform.scheduling.scheduler import THOROUGH
 from tlaconform.scheduling.timeline import Event, Place
@@ -91,6 +92,17 @@ class ProcessImplementation(ScheduledImplementation):
             if not move.label and (raised := super().call_unobserved([move], state)):
                 return index, raised[1]
         return None
+
+    def planned(self, move: Move, text: str, read: Callable[[Any], Any]) -> PlannedCall:
+        """A thread or a task of ours stands for the process: it lets it go on, and waits for it."""
+        if not move.label:
+            return super().planned(move, text, read)
+        if (key := self._key_of(move)) not in self._processes:
+            self._start_process(key)
+        name = self._processes[key].actor.name
+        return PlannedCall(
+            text, lambda: self._processes[self._key_of(move)].step(), read, caller=name
+        )
 
     def close(self, state: int) -> Observation | None:
         self._has_waiting_calls |= any(not e.actor.is_done for e in self._processes.values())

@@ -19,7 +19,7 @@ from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Unreadable
 from tlaconform.errors import Location, StepTimeoutError
 from tlaconform.scheduling.actor import Abandoned, current_actor
-from tlaconform.scheduling.calls import CallLog, Plan, call_in_threads
+from tlaconform.scheduling.calls import CallLog, Plan, PlannedCall, call_in_threads
 from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.outside import UnseenWait
 from tlaconform.scheduling.scheduler import THOROUGH
@@ -100,6 +100,10 @@ class ScheduledImplementation(Implementation):
         if outcomes and (error := outcomes[-1]) is not None:
             return len(outcomes) - 1, self._after_error(moves[len(outcomes) - 1], error)
         return None
+
+    def planned(self, move: Move, text: str, read: Callable[[Any], Any]) -> PlannedCall:
+        """A move as one of the concurrent calls on the present driver."""
+        return PlannedCall(text, partial(move.take, self.driver), read, move.is_cancellable)
 
     def call_concurrently(self, plan: Plan, chooser: Chooser, patience: int) -> CallLog:
         """Make each list of calls in a thread of its own, or in a task if the driver is `async`."""

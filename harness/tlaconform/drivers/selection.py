@@ -28,7 +28,7 @@ def implementation_for(
         from tlaconform.drivers.processes import ProcessImplementation
 
         markers = markers_of(driver_class.factory)
-        if markers or runs_processes(driver_class.factory, graph):
+        if runs_processes(driver_class.factory, markers, graph):
             return ProcessImplementation(*parts, step_timeout=step_timeout, markers=markers)
     if may_wait:
         from tlaconform.drivers.scheduled import ScheduledImplementation

@@ -205,8 +205,8 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
     if result.unimplemented:
         yield f"still unimplemented: {', '.join(result.unimplemented)}"
     yield from result.unscheduled
-    if result.labels:
-        yield "switches inside the code of a label, which runs as one step"
+    if result.labels and not result.is_concurrent:
+        yield "switches inside the code of a label: that takes --concurrent"
     if result.cancels and not result.is_concurrent:
         yield f"cancelling {', '.join(result.cancels)}: that takes --concurrent"
     if result.uncompared:

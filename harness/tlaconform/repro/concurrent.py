@@ -65,14 +65,15 @@ class ConcurrentCode(Code):
         """
         self._initial, self._is_scheduled = valuation_of(state), True
         names, visible = [*dict.fromkeys(chain(*threads))], [*map(valuation_of, states)]
-        blocking = [number for number, name in enumerate(names) if calls[name].blocks]
-        table = (_excerpt_step(number, step, names) for number, step in enumerate(steps))
-        excerpt = Excerpt(tuple(starts), dict(enumerate(visible)), table, blocking)
         with self.start(state, restore=restore):
-            moves = {name: self._described_move(name, call) for name, call in calls.items()}
+            moves = {name: self._described_move(call) for name, call in calls.items()}
             read_state = self._state_reader(graph := self._graph(visible))
+        blocking = [number for number, name in enumerate(names) if moves[name].blocks]
+        labels = [number for number, name in enumerate(names) if moves[name].label]
+        table = (_excerpt_step(number, step, names) for number, step in enumerate(steps))
+        excerpt = Excerpt(tuple(starts), dict(enumerate(visible)), table, blocking, labels)
         lanes = tuple(tuple(moves[name] for name in each) for each in threads)
-        caller = ConcurrentCaller(lanes, excerpt, Results(graph, (), self._none), read_state)
+        caller = ConcurrentCaller(lanes, excerpt, Results(graph, (), self._none), read_state, names)
         code = cast("ScheduledImplementation", self._code)
 
         def arrive() -> bool:
@@ -94,11 +95,11 @@ class ConcurrentCode(Code):
         if not has_run:
             pytest.skip("the code chose another result on the way to the concurrent calls")
 
-    def _described_move(self, name: str, call: Call) -> Move:
+    def _described_move(self, call: Call) -> Move:
         move = (
             self._move(call.method, call.args, call.choices) if call.method else Move(0, Frame(""))
         )
-        move.frame, move.refusals = Frame(name), self._refusals(call.actions)
+        move.refusals = self._refusals(call.actions)
         move.blocks, move.is_cancellable = call.blocks, call.cancels
         return move
 

@@ -53,7 +53,7 @@ class Actor:
     number: int
     """What a schedule calls it."""
     name: str
-    """What a timeline calls it."""
+    """What a timeline calls it. Without one, it is left out."""
     thread: Thread
     turn: _thread.LockType = field(default_factory=_locked)
     """It is released to let the thread run."""
@@ -89,7 +89,7 @@ class Actor:
     atomic: int = 0
     """While this is above 0, the functions that it calls are not traced."""
     lines: int = 0
-    """How many lines it has run since it last waited."""
+    """How many lines it has run since its call began, or since it last spun."""
     driver_frame: FrameType | None = None
     """The frame of the driver's method, while the rest of its line is not to be interrupted."""
     on_frame: Callable[[FrameType], Callable[[FrameType], None] | None] | None = None

@@ -21,6 +21,8 @@ class PlannedCall(NamedTuple):
     read: Callable[[Any], Any]
     """Turns the result into something that no later call can change."""
     is_cancellable: bool = False
+    caller: str = ""
+    """The process that runs its code, if the thread or task only waits for that."""
 
 
 Plan = Sequence[Sequence[PlannedCall]]
@@ -50,7 +52,7 @@ class CallLog:
     def __init__(self, threads: ScheduledThreads, plan: Plan, noun: str) -> None:
         self._scheduler, self.plan = threads.scheduler, plan
         self.timeline = self._scheduler.timeline = []
-        self.names = [f"{noun} {number + 1}" for number in range(len(plan))]
+        self.names = [calls[0].caller or f"{noun} {n + 1}" for n, calls in enumerate(plan)]
         self.calls: list[MadeCall] = []
         self.is_over = False
 

@@ -14,6 +14,8 @@ from tlaconform.scheduling.actor import ACTORS, Actor
 from tlaconform.scheduling.switch_points import place_of
 
 SAMPLE_SECONDS = 0.1
+_IDLE_LOAD, _POLLING_LOAD = 0.2, 0.03
+"""Shares of a processor. Code that polls a socket runs a few lines, and uses next to none."""
 _POLL_SECONDS = 0.0005
 _LONG_GRACE, _SHORT_GRACE = 1.0, 0.01
 _MOST_VAIN_WAITS = 3
@@ -34,7 +36,7 @@ class UnseenWait(Exception):
 
 
 class Stopwatch:
-    """Adds up the time in which the running thread neither ran a line nor used the processor."""
+    """Adds up the time in which the running thread neither got on nor used the processor."""
 
     def __init__(self) -> None:
         self.seconds = 0.0
@@ -44,7 +46,8 @@ class Stopwatch:
     def sample(self, progress: object) -> None:
         """Call this after each `SAMPLE_SECONDS`, with something that changes as the code runs."""
         processor = time.process_time()
-        if progress == self._progress and processor - self._processor < SAMPLE_SECONDS / 5:
+        load = (processor - self._processor) / SAMPLE_SECONDS
+        if load < (_IDLE_LOAD if progress == self._progress else _POLLING_LOAD):
             self.seconds += SAMPLE_SECONDS
         self._progress, self._processor = progress, processor
 

@@ -57,6 +57,18 @@ class ThreadProcess:
         """Keep it where it is, even if what it waits for comes about."""
         self.actor.is_held = True
 
+    def step(self) -> Any:
+        """In another scheduled thread, let it run on and wait until it has arrived."""
+        caller = current_actor()
+        assert caller is not None
+        if not self.actor.is_done:
+            self.release()
+            name, caller.name = caller.name, ""
+            self._scheduler.wait(caller, lambda: self.has_arrived)
+            caller.name = name
+        if self.error is not None:
+            raise self.error
+
     def _live(self) -> None:
         try:
             self._body()
@@ -109,6 +121,12 @@ class TaskProcess(ThreadProcess):
         elif self._gate:
             self._gate.set_result(None)
         await arrival
+
+    async def step(self) -> None:
+        if self.label != DONE:
+            await self.advance()
+        if self.error is not None:
+            raise self.error
 
     async def _run_task(self) -> None:
         try:

@@ -40,6 +40,7 @@ _GENTLE_UNWINDINGS = 5
 _FIRST_OF_THE_CODE = 10_000
 """The number of the first thread that the code starts. Ours have lower ones."""
 _SPIN_SECONDS = 0.001
+_SPINS_AFTER_THE_END = 50
 _SPINS_PER_WAKEUP = 10
 """A thorough run allows so many more spins, since a long computation looks just like them."""
 _SAME_INSTANT = 0.0001
@@ -136,7 +137,6 @@ class Scheduler:
         self._check(actor)
         actor.can_go_on, actor.reason, actor.has_timed_out = can_go_on, reason, False
         actor.deadline = None if timeout is None else self.clock.now + timeout
-        actor.lines = 0
         self._note(actor, reason, frame or sys._getframe(1))
         try:
             self._give_way(actor)
@@ -167,6 +167,7 @@ class Scheduler:
 
     def spin(self, actor: Actor, frame: FrameType) -> None:
         """The actor has run many lines, and may be waiting for another thread in a loop."""
+        actor.lines = 0
         with suppress(SetFree):
             self.wait(actor, bool, _SPIN_SECONDS, "spins", frame)
         actor.lines = actor.wakeups % 11  # else each spin of a loop might end with its lock held
@@ -264,7 +265,11 @@ class Scheduler:
             self._wake([each for each in self.dormant if each.is_shared and each.can_run()])
             ready = [each for each in self.actors if each.can_run()]
             if not ready and self._is_finished():
-                return None
+                if not (timer := self._unfinished_computation()):
+                    return None
+                timer.has_timed_out, timer.deadline = True, None
+                timer.wakeups += 1
+                continue
             if ready:
                 if current in ready:
                     ready.sort(key=lambda each: each is not current)
@@ -278,6 +283,11 @@ class Scheduler:
             if timer is None:
                 return None
             self._fire(timer)
+
+    def _unfinished_computation(self) -> Actor | None:
+        """A thread that may only have looked as if it spun, and must get to its next wait."""
+        spinning = (each for each in self._timers() if each.reason == "spins")
+        return next((each for each in spinning if each.wakeups < _SPINS_AFTER_THE_END), None)
 
     def _may_let_time_pass(self, ready: list[Actor]) -> bool:
         """Whether only calls that have not begun can run, while another call waits."""
@@ -371,11 +381,12 @@ class Scheduler:
             _unwind(actor)
 
     def _note(self, actor: Actor, what: Happening, frame: FrameType | None = None) -> None:
-        self.timeline.append(Event(actor.name, what, place_of(frame)))
+        if actor.name:
+            self.timeline.append(Event(actor.name, what, place_of(frame)))
 
 
 def _unwind(actor: Actor) -> NoReturn:
-    """Code that catches everything is also unwound from one line after another, until one is out."""
+    """Code that catches everything is also unwound from line after line, until one is out."""
     actor.unwindings += 1
     if actor.unwindings > _GENTLE_UNWINDINGS:
         actor.lines = LINES_OF_A_SPIN - actor.unwindings % 101

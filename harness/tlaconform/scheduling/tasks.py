@@ -117,7 +117,7 @@ class TaskDirector:
         result, error = None, None
         try:
             result = planned.make()
-            if type(result) is CoroutineType:
+            if type(result) is CoroutineType and not planned.caller:
                 result = await _noting_waits(result, self.log.names[number], self.log)
             elif inspect.isawaitable(result):
                 result = await result

@@ -20,7 +20,7 @@ from tlaconform.scheduling.switch_points import Treatment, switch_points, treatm
 TraceFunction = Callable[[FrameType, str, Any], Any]
 
 LINES_OF_A_SPIN = 200
-"""A thread that runs so many lines without waiting may be spinning, so others get a turn."""
+"""A thread that runs so many lines in one call may be spinning, so others get a turn."""
 
 _line_tracers: dict[int, TraceFunction] = {}
 _untraced: set[int] = set()
@@ -90,6 +90,8 @@ def _new_tracer(first: FrameType) -> TraceFunction:
             actor.lines += 1
             if actor.lines >= LINES_OF_A_SPIN:
                 actor.scheduler.spin(actor, frame)
+            if actor.scheduler.is_preemptive and not frame.f_trace_opcodes:
+                frame.f_trace_opcodes = True  # a worker's loop has begun before the calls
         elif event == "return" and _returns_to_driver(code, frame.f_back):
             actor.driver_frame = frame.f_back
 

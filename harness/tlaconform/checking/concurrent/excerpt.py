@@ -38,7 +38,10 @@ class Excerpt(Rules[int]):
         visible: dict[int, Valuation],
         steps: Iterable[ExcerptStep],
         blocking: Collection[int],
+        labels: Collection[int],
     ) -> None:
+        """`labels` has the calls that let a PlusCal process run on."""
+        self._labels = labels
         self.starts, self.visible, self.steps, self.blocking = starts, visible, [*steps], blocking
         self._edges: dict[tuple[int, int], list[Edge]] = {}
         self._results = {(each.call, each.edge): each.result for each in self.steps}
@@ -48,7 +51,7 @@ class Excerpt(Rules[int]):
             self.internal = InternalSteps(lambda s: self.edges_of(s, INTERNAL_CALL), MOST_STATES)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Excerpt, (self.starts, self.visible, self.steps, self.blocking)
+        return Excerpt, (self.starts, self.visible, self.steps, self.blocking, self._labels)
 
     def results_of(self, call: int) -> set[Value]:
         """All that a call may have to return."""
@@ -62,6 +65,9 @@ class Excerpt(Rules[int]):
 
     def may_wait(self, call: int) -> bool:
         return call in self.blocking
+
+    def may_idle(self, call: int) -> bool:
+        return call in self._labels
 
     def fitting(self, shown: Valuation | None, states: Sequence[int]) -> Sequence[int]:
         return states if shown is None else [e for e in states if self.visible[e] == shown]

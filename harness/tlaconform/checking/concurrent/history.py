@@ -13,7 +13,7 @@ from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
 from tlaconform.drivers.results import Results
 from tlaconform.drivers.scheduled import ScheduledImplementation
-from tlaconform.scheduling.calls import MadeCall, PlannedCall
+from tlaconform.scheduling.calls import MadeCall
 from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.timeline import Event
 from tlaconform.statespace.calls import Valuation
@@ -83,11 +83,13 @@ class ConcurrentCaller:
         excerpt: Excerpt,
         results: Results,
         read_state: Callable[[object], Valuation],
+        texts: Sequence[str] = (),
     ) -> None:
+        """`texts` are what to call the distinct moves, if not as the spec does."""
         self._threads, self._results, self._read_state = threads, results, read_state
         self._numbers = {move: number for number, move in enumerate(distinct_moves(threads))}
-        self._texts = {move: move.step({}).text(40) for move in self._numbers}
-        self._takes = {move: move.take for move in self._numbers}
+        texts = texts or [move.step({}).text(40) for move in self._numbers]
+        self._texts = dict(zip(self._numbers, texts, strict=True))
         self._readers = {
             move: partial(self._read, move, excerpt.results_of(number))
             for move, number in self._numbers.items()
@@ -95,13 +97,7 @@ class ConcurrentCaller:
 
     def run(self, code: ScheduledImplementation, chooser: Chooser, patience: int) -> History:
         """Make the calls on the driver that the code has now, and close that."""
-        driver = code.driver
-        planned = {
-            move: PlannedCall(
-                self._texts[move], partial(take, driver), self._readers[move], move.is_cancellable
-            )
-            for move, take in self._takes.items()
-        }
+        planned = {m: code.planned(m, text, self._readers[m]) for m, text in self._texts.items()}
         try:
             plan = [[planned[move] for move in moves] for moves in self._threads]
             log = code.call_concurrently(plan, chooser, patience)

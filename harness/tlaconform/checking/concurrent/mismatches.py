@@ -63,7 +63,7 @@ def mismatch_of(context: ReplayContext, trial: Trial, found_after: int) -> Misma
             orders=tuple(each.ruled_out for each in found[:_ORDERS_SHOWN]),
             other_orders=len(found[_ORDERS_SHOWN:]),
             excerpt=scenario.excerpt,
-            depends_on_thread=history.is_sequential,
+            depends_on_thread=history.is_sequential and not context.runs_processes,
         ),
     )
 

@@ -16,6 +16,7 @@ from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.tracker import Candidates
 from tlaconform.drivers.moves import Move
 from tlaconform.statespace.calls import Valuation
+from tlaconform.values.model import Value
 
 _MOST_POSITIONS = 5000
 
@@ -68,7 +69,7 @@ def scenario_of(
     numbers = {move: number for number, move in enumerate(distinct_moves(lanes))}
     steps: dict[ExcerptStep, None] = {}
     queue = [((0,) * len(lanes), state) for state in start.candidates]
-    seen = set(queue)
+    seen, processes = set(queue), set[tuple[int, Value]]()
     for progress, state in queue:
         onward = []
         for edge in rules.internal.edges_of(state) if rules.internal else ():
@@ -83,15 +84,21 @@ def scenario_of(
             edges = rules.edges_of(state, move)
             if not (edges or rules.forbids(state, move)):
                 return None
+            if move.label:
+                processes.update((thread, each) for each in rules.processes_at(state, move))
             for edge in edges:
                 steps[ExcerptStep(numbers[move], edge, rules.result_of(move, edge))] = None
                 onward.append((after, edge.target))
-            if move.refusals and not edges:
+            if (move.refusals or move.label) and not edges:
                 onward.append((after, state))
         queue += (new := [each for each in dict.fromkeys(onward) if each not in seen])
         seen.update(new)
+    if not len(processes) == len(dict(processes)) == len({each for _, each in processes}):
+        return None  # each thread must stand for one process of its own
     observer = context.observer
     states = dict.fromkeys(state for _, state in queue)
     visible = {state: observer.valuation(observer.visible[state]) for state in states}
     blocking = {number for move, number in numbers.items() if move.blocks}
-    return Scenario(context, start, lanes, Excerpt(start.candidates, visible, steps, blocking))
+    labels = {number for move, number in numbers.items() if move.label}
+    excerpt = Excerpt(start.candidates, visible, steps, blocking, labels)
+    return Scenario(context, start, lanes, excerpt)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import time
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,7 @@ from itertools import islice
 from random import Random
 
 from tlaconform.checking.concurrent.generation import ScenarioSource
-from tlaconform.checking.concurrent.history import distinct_moves
+from tlaconform.checking.concurrent.history import History, distinct_moves
 from tlaconform.checking.concurrent.mismatches import mismatch_of
 from tlaconform.checking.concurrent.repetition import repeating_choosers
 from tlaconform.checking.concurrent.scenarios import Scenario
@@ -23,6 +24,7 @@ from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.session import Session
 from tlaconform.checking.work import SCHEDULE, Finding, Part, WorkLog
 from tlaconform.drivers import tracebacks
+from tlaconform.drivers.moves import Move
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.scheduling.choosers import Chooser, random_choosers, systematic_choosers
@@ -49,13 +51,11 @@ class ScheduleSearch:
         self._count = 0
         self._methods: set[str] = set()
         """Those that have been called beside another call."""
-        self._owner_errors: set[str] = set()
-        """What the code raises when one thread ends what another has begun, as an `RLock` does."""
+        self._harmless_errors: set[str] = set()
+        """The exceptions that have turned out to be no sign of a race."""
 
     def run(self, seconds: float | None) -> None:
         """Without a budget's `seconds` or the option `schedules`, both defaults hold."""
-        if self._context.runs_processes:
-            return
         most = self._suite.schedules or (math.inf if seconds else DEFAULT_SCHEDULES)
         seconds = seconds or (math.inf if self._suite.schedules else DEFAULT_SECONDS)
         self._most, self._seconds, self._started = most, seconds, time.monotonic()
@@ -133,19 +133,17 @@ class ScheduleSearch:
     def _reports(self, failed: Trial) -> bool:
         """Report a failure, unless it turns out to be no evidence against the code."""
         error = failed.history.error
-        described = tracebacks.describe(error) if isinstance(error, RuntimeError) else ""
-        if described in self._owner_errors or not self._trials.is_certain(failed):
+        described = " ".join(tracebacks.describe(error).split())[:200] if error else ""
+        if described in self._harmless_errors or not self._trials.is_certain(failed):
             return False
         trial = ScheduleShrinker(self._trials, failed).shrink(keeps_calls=bool(self._part.only))
-        if trial.history.is_sequential and self._fails_in_one_thread(trial):
-            return True
-        if trial.history.is_sequential and type(error) is RuntimeError:
-            self._owner_errors.add(described)
-            self._log.unscheduled.append(
-                "calls that raise, even one at a time, if another thread has made the call before"
-                f" them ({' '.join(described.split())[:200]})"
-            )
-            return False
+        if trial.history.is_sequential:
+            if self._fails_in_one_thread(trial):
+                return True
+            if cause := _harmless_cause(trial.history):
+                self._harmless_errors.add(described)
+                self._log.unscheduled.append(f"concurrent calls {cause} ({described})")
+                return False
         self._note(failed)
         self._report(mismatch_of(self._context, trial, self._count))
         return True
@@ -167,12 +165,33 @@ class ScheduleSearch:
         self._context.channel.report(Finding(SCHEDULE, (-1, -1), (_BATCH,), example))
 
     def _note_methods_left_out(self) -> None:
-        methods = {move.method for move in self._context.rules.own if move and move.method}
+        moves = [move for move in self._context.rules.own if move and move.method]
+        methods = {move.method for move in moves}
+        if self._context.implementation.is_async and all(map(_is_plain, moves)):
+            self._log.unscheduled.append(
+                "threads: a driver with an `async` member is called from tasks, in which its plain"
+                " methods cannot overlap"
+            )
         if left := sorted(methods - self._methods):
             self._log.unscheduled.append(
                 f"concurrent calls of {', '.join(left)}: none was made, as a call is made only if"
                 " no order disables it, or it is under `rejects` or `blocks`"
             )
+
+
+def _is_plain(move: Move) -> bool:
+    return not (
+        move.label or inspect.iscoroutinefunction(move.parameters and move.parameters.function)
+    )
+
+
+def _harmless_cause(history: History) -> str:
+    """Why calls that do not overlap may raise under the scheduler, and yet be correct."""
+    if history.failure and history.failure.failed_tasks:
+        return "that leave a failed task for a later call to await"
+    if type(history.error) is RuntimeError:
+        return "that only the thread of an earlier call may make, as with an RLock"
+    return ""
 
 
 def _nothing_concurrent() -> TlaconformError:
