@@ -20,7 +20,12 @@ def comparable(text):
 
 @pytest.mark.parametrize(
     ("page", "expected_codes"),
-    [("tutorial.md", [0, 1, 0, 0]), ("concepts.md", [1]), ("operators.md", [0])],
+    [
+        ("tutorial.md", [0, 1, 0, 0]),
+        ("concepts.md", [1]),
+        ("operators.md", [0]),
+        ("concurrency.md", [1]),
+    ],
 )
 def test_a_worked_example_runs_as_written(tmp_path, page, expected_codes):
     exit_codes = []

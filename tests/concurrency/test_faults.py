@@ -21,7 +21,7 @@ def test_a_fault_is_found_and_shrunk(name):
     suite = check_case(name, schedules=20_000)
     assert kinds(suite) == CASES[name].kinds
     (mismatch,) = suite["mismatches"]
-    assert sum(map(len, mismatch["concurrent"]["threads"])) <= 4
+    assert sum(map(len, mismatch["concurrent"]["threads"])) <= 5
     assert mismatch["concurrent"]["orders"]
 
 

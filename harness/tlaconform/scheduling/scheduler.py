@@ -32,7 +32,12 @@ from tlaconform.scheduling.outside import (
 )
 from tlaconform.scheduling.switch_points import place_of
 from tlaconform.scheduling.timeline import Event, Happening
-from tlaconform.scheduling.tracing import LINES_OF_A_SPIN, trace_again, traced
+from tlaconform.scheduling.tracing import (
+    LINES_OF_A_SPIN,
+    stop_reporting_opcodes,
+    trace_again,
+    traced,
+)
 
 THOROUGH = 2000
 """The patience of a run in which a call that still waits is a mismatch."""
@@ -391,6 +396,7 @@ def _unwind(actor: Actor) -> NoReturn:
     if actor.unwindings > _GENTLE_UNWINDINGS:
         actor.lines = LINES_OF_A_SPIN - actor.unwindings % 101
         trace_again(actor)
+    stop_reporting_opcodes()
     raise Abandoned
 
 

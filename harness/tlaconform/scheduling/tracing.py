@@ -54,13 +54,24 @@ def traced(actor: Actor) -> Iterator[None]:
         frame.f_trace_opcodes = actor.scheduler.is_preemptive
         return tracer
 
-    sys._getframe().f_trace_opcodes = True  # Python 3.12 must have been asked before `settrace`
+    # Python 3.12 reports opcodes only if some frame, which need never run, has asked before.
+    idle: Any = (None for _ in ())
+    idle.gi_frame.f_trace_opcodes = True
     actor.trace_function = on_call
     sys.settrace(on_call)
     try:
         yield
     finally:
         sys.settrace(other)
+
+
+def stop_reporting_opcodes() -> None:
+    """Call this before a trace function may raise, which ends the tracing of its thread.
+
+    Python 3.12 crashes if a frame asks for opcodes in a thread that is not traced.
+    """
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        frame.f_trace_opcodes = False
 
 
 def trace_again(actor: Actor) -> None:
@@ -79,6 +90,8 @@ def _new_tracer(first: FrameType) -> TraceFunction:
     def tracer(frame: FrameType, event: str, argument: Any) -> None:
         if event == "opcode" and frame.f_lasti not in points:
             return
+        if event == "return":  # a generator may go on in a thread that is not traced
+            frame.f_trace_opcodes = False
         actor = ACTORS.get(get_ident())
         if actor is None or actor.atomic:
             return
