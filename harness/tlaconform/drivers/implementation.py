@@ -38,21 +38,24 @@ class Implementation:
         is_async, restore = driver_class.is_async, driver_class.restore
         self._init = Factory(driver_class.factory, space, none, fixtures, is_async=is_async)
         self._restore = restore and Factory(restore, space, none, fixtures, is_async=is_async)
-        self._beat = heartbeat.beat
+        self._heartbeat, self._beat = heartbeat, heartbeat.beat
         self._driver: Any = None
         self.drivers_made = 0
         self.shows_state = True
         """False for a driver without `state()`, which shows only what its methods return."""
         self.is_async = is_async
         """The driver may start tasks. For a plain method that gives a coroutine, a call tells."""
-        self.has_unscheduled_threads = False
-        """Under the scheduler, the code has waited for a thread that is older than the driver."""
         if loop := loop_in_use():
             loop.forget_tasks()
 
     @property
     def can_restore(self) -> bool:
         return self._restore is not None
+
+    @property
+    def has_unscheduled_threads(self) -> bool:
+        """Whether scheduled code has waited for a thread that is older than the driver."""
+        return False
 
     @property
     def driver(self) -> Any:

@@ -9,21 +9,20 @@ from typing import Any, cast
 
 from tlaconform.drivers.awaiting import settled
 from tlaconform.drivers.callables import Parameters
+from tlaconform.drivers.jobs import HOME, location_of
 from tlaconform.drivers.labels import PC, PROCESS, Markers, label_actions
 from tlaconform.drivers.markers import line_hook
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.scheduled import (
-    HOME,
     PATIENCE_OF_A_DISABLED_CALL,
     ScheduledImplementation,
     Stalled,
-    location_of,
 )
 from tlaconform.scheduling.calls import PlannedCall
 from tlaconform.scheduling.processes import LineHook, Pause, TaskProcess, ThreadProcess
-from tlaconform.scheduling.scheduler import THOROUGH
-from tlaconform.scheduling.timeline import Event, Place
+from tlaconform.scheduling.timeline import Event, last_place
+from tlaconform.scheduling.timers import THOROUGH
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Fn, Value, entries, function
 from tlaconform.values.records import fields_of
@@ -125,7 +124,7 @@ class ProcessImplementation(ScheduledImplementation):
             method = partial(method, None if key is None else parameters.converter(first.name)(key))
         is_task = inspect.iscoroutinefunction(method)
         process = (TaskProcess if is_task else ThreadProcess)(
-            self.threads,
+            self._jobs.threads,
             _FIRST_THREAD + len(self._processes),
             "the process" if key is None else f"process {show(key, 40)}",
             method,
@@ -135,7 +134,7 @@ class ProcessImplementation(ScheduledImplementation):
         if not self._advance(process, THOROUGH):
             message = f"{process.actor.name} waits for ever before its first label"
             fix = "put the first marker above that line"
-            where = location_of(self._place_of(process))
+            where = location_of(last_place(self._timeline, process.actor.name))
             return Observation(error=Stalled(message, location=where, fix=fix))
         return None if process.error is None else Observation(error=process.error)
 
@@ -149,21 +148,21 @@ class ProcessImplementation(ScheduledImplementation):
         self._timeline.append(Event(name, "takes", text=move.label))
         if process.actor.is_done or self._advance(process, _patience(is_disabled)):
             return None if process.error is None else self._after_error(move, process.error)
-        waits = Event(name, "still waits", self._place_of(process))
-        observation = self.observe_waiting(*self._timeline, waits)
+        waits = Event(name, "still waits", last_place(self._timeline, process.actor.name))
+        observation = self._observe_waiting(*self._timeline, waits)
         others = (each for each in self._processes.values() if each is not process)
         observation.yields_to_another = any(each.is_woken for each in others)
         return observation
 
     def _advance(self, process: ThreadProcess, patience: int) -> bool:
         """Say whether the process has got to a label or to its end."""
-        self.threads.scheduler.timeline = events = list[Event]()
+        self._jobs.threads.scheduler.timeline = events = list[Event]()
         if isinstance(process, TaskProcess):
-            self.attempt(lambda: settled(process.advance()), HOME, patience)
+            self._jobs.attempt(lambda: settled(process.advance()), HOME, patience)
         else:
             process.release()
-            with self.naming_unseen_waits():
-                self.threads.run(lambda: process.has_arrived, patience)
+            with self._jobs.naming_unseen_waits():
+                self._jobs.threads.run(lambda: process.has_arrived, patience)
         process.hold()
         self._timeline += [e for e in events if e.thread == process.actor.name and e.place.file][
             -1:
@@ -178,10 +177,6 @@ class ProcessImplementation(ScheduledImplementation):
             return move.label
         there = (key for key, each in self._processes.items() if each.label == move.label)
         return next(there, next(iter(self._processes)))
-
-    def _place_of(self, process: ThreadProcess) -> Place:
-        own = (each for each in reversed(self._timeline) if each.thread == process.actor.name)
-        return next((each.place for each in own if each.place.file), Place())
 
     def _find_labels(self, frame: Any, pause: Pause) -> LineHook | None:
         markers = self.markers.get(frame.f_code.co_filename)

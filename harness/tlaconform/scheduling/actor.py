@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import _thread
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -113,3 +114,14 @@ if hasattr(os, "register_at_fork"):
 def current_actor() -> Actor | None:
     """The actor of the thread that asks; None if that is not scheduled."""
     return ACTORS.get(_thread.get_ident())
+
+
+@contextmanager
+def unscheduled() -> Iterator[None]:
+    """Let the current thread wait for real, on something that needs no turn to come."""
+    actor = ACTORS.pop(ident := _thread.get_ident(), None)
+    try:
+        yield
+    finally:
+        if actor:
+            ACTORS[ident] = actor

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tlaconform.scheduling.actor import Abandoned, Actor, current_actor
 from tlaconform.scheduling.threads import ScheduledThreads
-from tlaconform.scheduling.timeline import Event, Place
+from tlaconform.scheduling.timeline import Event, last_place
 
 
 class PlannedCall(NamedTuple):
@@ -83,8 +83,7 @@ class CallLog:
         """End the run, and note where the calls that have not ended still wait."""
         self.is_over = True
         for name in (self.names[each.thread] for each in self.calls if each.ended is None):
-            places = (e.place for e in reversed(self.timeline) if e.thread == name and e.place.file)
-            self.timeline.append(Event(name, "still waits", next(places, Place())))
+            self.timeline.append(Event(name, "still waits", last_place(self.timeline, name)))
         self._scheduler.timeline = []
 
 

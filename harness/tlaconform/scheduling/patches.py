@@ -21,7 +21,7 @@ from functools import partial, wraps
 from typing import Any
 
 from tlaconform.scheduling import real, waits
-from tlaconform.scheduling.actor import ACTORS, Actor, SetFree, current_actor
+from tlaconform.scheduling.actor import ACTORS, Actor, SetFree, current_actor, unscheduled
 from tlaconform.scheduling.references import replace_everywhere
 
 _CLOCKS = ("monotonic", "time", "perf_counter")
@@ -112,19 +112,8 @@ def _method_of_its_lock(name: str) -> property:
     return property(get, lambda condition, value: vars(condition).update({name: value}))
 
 
-@contextmanager
-def unscheduled() -> Iterator[None]:
-    """Let the current thread wait for real, on something that needs no turn to come."""
-    actor = ACTORS.pop(ident := _thread.get_ident(), None)
-    try:
-        yield
-    finally:
-        if actor:
-            ACTORS[ident] = actor
-
-
 def _start(start: Callable[..., None], actor: Actor, thread: threading.Thread) -> None:
-    with unscheduled(), actor.scheduler.adopting(thread):
+    with unscheduled(), actor.scheduler.background.adopting(thread):
         start(thread)
 
 
@@ -132,7 +121,7 @@ def _join(
     join: Callable[..., None], actor: Actor, thread: threading.Thread, timeout: float | None = None
 ) -> None:
     if thread.is_alive() and thread is not actor.thread:
-        other = actor.scheduler.actor_of(thread)
+        other = actor.scheduler.background.actor_of(thread)
         has_ended = (lambda: other.is_done) if other else (lambda: not thread.is_alive())
         if not actor.scheduler.wait(actor, has_ended, timeout and max(timeout, 0)):
             return

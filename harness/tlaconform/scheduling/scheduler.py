@@ -13,14 +13,14 @@ from __future__ import annotations
 
 import _thread
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import NoReturn
 
 from tlaconform.scheduling import real
 from tlaconform.scheduling.actor import ACTORS, Abandoned, Actor, Reason, SetFree
+from tlaconform.scheduling.background import Background, is_background
 from tlaconform.scheduling.choosers import CLOCK, Chooser
 from tlaconform.scheduling.clock import VirtualClock
 from tlaconform.scheduling.outside import (
@@ -32,6 +32,7 @@ from tlaconform.scheduling.outside import (
 )
 from tlaconform.scheduling.switch_points import place_of
 from tlaconform.scheduling.timeline import Event, Happening
+from tlaconform.scheduling.timers import THOROUGH, Timers
 from tlaconform.scheduling.tracing import (
     LINES_OF_A_SPIN,
     stop_reporting_opcodes,
@@ -39,17 +40,8 @@ from tlaconform.scheduling.tracing import (
     traced,
 )
 
-THOROUGH = 2000
-"""The patience of a run in which a call that still waits is a mismatch."""
 _GENTLE_UNWINDINGS = 5
-_FIRST_OF_THE_CODE = 10_000
-"""The number of the first thread that the code starts. Ours have lower ones."""
 _SPIN_SECONDS = 0.001
-_SPINS_AFTER_THE_END = 50
-_SPINS_PER_WAKEUP = 10
-"""A thorough run allows so many more spins, since a long computation looks just like them."""
-_SAME_INSTANT = 0.0001
-"""Timers that are this close fire together, so their threads may run in any order."""
 
 
 class Scheduler:
@@ -59,23 +51,18 @@ class Scheduler:
         self.clock, self.outside = VirtualClock(), Outside(unseen_seconds)
         self.actors: list[Actor] = []
         """Those of the current driver."""
-        self.dormant: list[Actor] = []
-        """Threads of earlier drivers, which run only if they are given work."""
+        self.timers, self.background = Timers(self.actors, self.clock), Background(self)
         self.chooser = Chooser()
         self.is_preemptive = False
         self.timeline: list[Event] = []
-        self.failures: list[BaseException] = []
-        """What has ended threads that the code started."""
         self.is_broken = False
         self._unseen_seconds = unseen_seconds
         self._controllers_turn = _thread.allocate_lock()
         real.acquire(self._controllers_turn)
         self._running: Actor | None = None
         self._is_finished: Callable[[], bool] = bool
-        self._patience = THOROUGH
         self._turns = 0
         self._holders: dict[int, Actor] = {}
-        self._ended: threading.Thread | None = None
 
     # What the controller calls.
 
@@ -84,7 +71,7 @@ class Scheduler:
 
         Until it has, the clock wakes each actor up to `patience` times. One that needs more polls.
         """
-        self._is_finished, self._patience = is_finished, patience
+        self._is_finished, self.timers.patience = is_finished, patience
         self.note_progress()
         try:
             if first := self._next(None):
@@ -100,7 +87,7 @@ class Scheduler:
 
     def abandon(self, actors: list[Actor]) -> None:
         """Unwind these actors, one after the other, while all others stay where they are."""
-        held = {each: each.is_held for each in (*self.actors, *self.dormant)}
+        held = {each: each.is_held for each in (*self.actors, *self.background.dormant)}
         for each in held:
             each.is_held = True
         for actor in actors:
@@ -113,20 +100,17 @@ class Scheduler:
     def break_off(self) -> None:
         """Let all threads unwind side by side, since one of them may never give the turn back."""
         self.is_broken, self.is_preemptive = True, False
-        for each in (*self.actors, *self.dormant):
+        for each in (*self.actors, *self.background.dormant):
             each.is_abandoned, each.lines = not each.is_free, LINES_OF_A_SPIN
             with suppress(RuntimeError):
                 each.turn.release()
 
     def forget_driver(self) -> None:
         """Start afresh. The caller has seen to the threads that the last driver left."""
-        self.actors, self.failures, self.timeline = [], [], []
+        self.actors.clear()
+        self.timeline = []
         self._holders.clear()
         self.clock.catch_up()
-
-    def threads_of_the_code(self) -> list[Actor]:
-        """Those that the code has started and that have not ended."""
-        return [e for e in self.actors if e.number >= _FIRST_OF_THE_CODE and not e.is_done]
 
     # What an actor calls, in its own thread.
 
@@ -180,7 +164,7 @@ class Scheduler:
     def is_all_seen(self) -> bool:
         """Whether nothing but the current actors may be about to end a wait."""
         is_listening = any(each.reason == "listens" for each in self.actors)
-        has_work = any(each.can_run() for each in self.dormant)
+        has_work = any(each.can_run() for each in self.background.dormant)
         return not (is_listening or has_work or self.outside.has_answered)
 
     def note_progress(self) -> None:
@@ -195,39 +179,6 @@ class Scheduler:
     def last_holder(self, lock: object) -> Actor | None:
         return self._holders.get(id(lock))
 
-    def actor_of(self, thread: threading.Thread) -> Actor | None:
-        return next((e for e in (*self.actors, *self.dormant) if e.thread is thread), None)
-
-    @contextmanager
-    def adopting(self, thread: threading.Thread) -> Iterator[None]:
-        """The block starts a thread of the code's, which is to run only when it has the turn."""
-        count = sum(each.number >= _FIRST_OF_THE_CODE for each in self.actors)
-        actor = Actor(self, _FIRST_OF_THE_CODE + count, f"background {count + 1}", thread)
-        run = thread.run
-
-        def run_scheduled() -> None:
-            vars(thread).pop("run", None)
-            try:
-                with self.life_of(actor):
-                    self.await_turn(actor)
-                    run()
-            except BaseException as error:
-                if actor.is_free:
-                    raise
-                if not (actor.is_abandoned or isinstance(error, SystemExit)):
-                    self.failures.append(error)
-            if not actor.is_free:
-                self._ended = thread
-                self.finish(actor)
-
-        vars(thread)["run"] = run_scheduled
-        try:
-            yield
-        except BaseException:
-            vars(thread).pop("run", None)
-            raise
-        self.actors.append(actor)
-
     @contextmanager
     def life_of(self, actor: Actor) -> Iterator[None]:
         """The current thread is this actor until the end of the block."""
@@ -241,7 +192,7 @@ class Scheduler:
     def await_turn(self, actor: Actor) -> None:
         """Sleep until the actor is given the turn."""
         real.acquire(actor.turn)
-        self._let_ended_thread_go()
+        self.background.let_ended_thread_go()
         self._check(actor)
 
     def finish(self, actor: Actor) -> None:
@@ -267,84 +218,48 @@ class Scheduler:
     def _next(self, current: Actor | None) -> Actor | None:
         """The actor that gets the turn; None if that is the controller."""
         while True:
-            self._wake([each for each in self.dormant if each.is_shared and each.can_run()])
-            ready = [each for each in self.actors if each.can_run()]
-            if not ready and self._is_finished():
-                if not (timer := self._unfinished_computation()):
-                    return None
-                timer.has_timed_out, timer.deadline = True, None
-                timer.wakeups += 1
-                continue
-            if ready:
-                if current in ready:
-                    ready.sort(key=lambda each: each is not current)
-                options = {each.number: each for each in ready}
-                timer = self._next_timer() if self._may_let_time_pass(ready) else None
-                option = self.chooser.choose([*options, CLOCK] if timer else [*options])
-                if option != CLOCK:
-                    return options[option]
-            elif self._wake_dormant() or self._hear_from_outside(timer := self._next_timer()):
-                continue
-            if timer is None:
+            self.background.wake_those_with_work(only_shared=True)
+            ready = {each.number: each for each in self.actors if each.can_run()}
+            if not ready:
+                if self._end_a_wait():
+                    continue
                 return None
+            options = sorted(ready, key=lambda number: ready[number] is not current)
+            timer = self.timers.next_due() if self._may_let_time_pass(ready.values()) else None
+            option = self.chooser.choose([*options, CLOCK] if timer else options)
+            if timer is None or option != CLOCK:
+                return ready[option]
             self._fire(timer)
 
-    def _unfinished_computation(self) -> Actor | None:
-        """A thread that may only have looked as if it spun, and must get to its next wait."""
-        spinning = (each for each in self._timers() if each.reason == "spins")
-        return next((each for each in spinning if each.wakeups < _SPINS_AFTER_THE_END), None)
+    def _end_a_wait(self) -> bool:
+        """No actor can run. Do what may change that, and say whether there was anything to do."""
+        timers, background = self.timers, self.background
+        if self._is_finished():
+            return timers.resume_computation()
+        timer = timers.next_due()
+        if background.wake_those_with_work():
+            return True
+        if self.outside.wait(
+            self.actors, timers.seconds_until(timer), is_thorough=timers.is_thorough
+        ):
+            return True
+        if timer:
+            self._fire(timer)
+            return True
+        return timers.is_thorough and background.wake_those_that_poll(timers.patience)
 
-    def _may_let_time_pass(self, ready: list[Actor]) -> bool:
+    def _may_let_time_pass(self, ready: Iterable[Actor]) -> bool:
         """Whether only calls that have not begun can run, while another call waits."""
-        is_any_waiting = any(e.can_go_on and e.number < _FIRST_OF_THE_CODE for e in self.actors)
-        return is_any_waiting and all(e.is_between_calls for e in ready) and self.is_all_seen()
+        if not all(each.is_between_calls for each in ready):
+            return False
+        is_any_waiting = any(each.can_go_on and not is_background(each) for each in self.actors)
+        return is_any_waiting and self.is_all_seen()
 
-    def _next_timer(self) -> Actor | None:
-        patient = (each for each in self._timers() if each.wakeups < self._patience_with(each))
-        return min(patient, key=lambda each: each.deadline or 0, default=None)
-
-    def _patience_with(self, actor: Actor) -> int:
-        may_compute = actor.reason == "spins" and self._patience >= THOROUGH
-        return self._patience * (_SPINS_PER_WAKEUP if may_compute else 1)
-
-    def _timers(self) -> list[Actor]:
-        return [e for e in self.actors if e.deadline is not None and not e.is_held]
-
-    def _fire(self, first: Actor) -> None:
-        instant = (first.deadline or 0) + _SAME_INSTANT
-        for each in self._timers():
-            if each is not first and 2 * first.wakeups < self._patience:
-                # What the first does now may be just what one that polls is waiting for.
-                each.wakeups = min(each.wakeups, self._patience_with(each) - 1)
-            if (each.deadline or 0) <= instant and each.wakeups < self._patience_with(each):
-                self.clock.advance_to(each.deadline or 0)
-                each.has_timed_out, each.deadline = True, None
-                each.wakeups += 1
-                if each.reason == "waits":
-                    each.timed_out_at = len(self.timeline)
-                    self._note(each, "times out")
-
-    def _wake_dormant(self) -> bool:
-        """Take over the threads of earlier drivers that have been given work, as a pool's are."""
-        woken = [each for each in self.dormant if each.can_run()]
-        for each in woken:
-            each.is_shared = True
-        if not woken and self._patience >= THOROUGH and self._next_timer() is None:
-            woken = [each for each in self.dormant if each.deadline is not None]
-        self._wake(woken)
-        return bool(woken)
-
-    def _wake(self, woken: list[Actor]) -> None:
-        for each in woken:
-            count = sum(other.number >= _FIRST_OF_THE_CODE for other in self.actors)
-            each.number, each.wakeups = _FIRST_OF_THE_CODE + count, max(0, self._patience - 100)
-            self.dormant.remove(each)
-            self.actors.append(each)
-
-    def _hear_from_outside(self, timer: Actor | None) -> bool:
-        until_timer = timer and max(0.0, (timer.deadline or 0) - self.clock.now)
-        is_thorough = self._patience >= THOROUGH
-        return self.outside.wait(self.actors, until_timer, is_thorough=is_thorough)  # type: ignore[arg-type]
+    def _fire(self, timer: Actor) -> None:
+        for each in self.timers.fire(timer):
+            if each.reason == "waits":
+                each.timed_out_at = len(self.timeline)
+                self._note(each, "times out")
 
     # Passing the turn.
 
@@ -367,16 +282,7 @@ class Scheduler:
             stopwatch.sample(None if is_listening else (self._turns, actor.lines))
             if stopwatch.seconds >= self._unseen_seconds and not _is_debugged(actor):
                 raise UnseenWait(actor, self._unseen_seconds)
-        self._let_ended_thread_go()
-
-    def _let_ended_thread_go(self) -> None:
-        """Wait out the last moments of a thread, so that `is_alive` does not depend on luck."""
-        ended, self._ended = self._ended, None
-        if ended:
-            actor = ACTORS.pop(ident := _thread.get_ident(), None)
-            ended.join(1)
-            if actor:
-                ACTORS[ident] = actor
+        self.background.let_ended_thread_go()
 
     def _check(self, actor: Actor) -> None:
         if actor.is_free:

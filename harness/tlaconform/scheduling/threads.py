@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextvars
 import logging
 import threading
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, suppress
 
@@ -13,11 +12,11 @@ from tlaconform.scheduling import real
 from tlaconform.scheduling.actor import Abandoned, Actor
 from tlaconform.scheduling.outside import UnseenWait
 from tlaconform.scheduling.patches import patched
-from tlaconform.scheduling.scheduler import THOROUGH, Scheduler
+from tlaconform.scheduling.scheduler import Scheduler
+from tlaconform.scheduling.timers import THOROUGH
 from tlaconform.scheduling.tracing import trace_again
 from tlaconform.scheduling.waits import release_left_locks
 
-_DORMANT_OF_A_KIND = 8
 _SECONDS_TO_UNWIND, _SECONDS_TO_END = 0.2, 2.0
 
 
@@ -61,20 +60,10 @@ class ScheduledThreads:
             self.scheduler.abandon(busy)
 
     def end_driver(self) -> None:
-        """Unwind what a driver has left running.
-
-        The first few threads of each kind are only put to sleep. They may belong to a pool that
-        the next driver uses too, and nothing tells those from a driver's own.
-        """
-        scheduler = self.scheduler
+        """Unwind what a driver has left running, but for the threads that become dormant."""
         self.abandon_jobs()
-        kinds, unwanted = Counter(map(_kind, scheduler.dormant)), list[Actor]()
-        for actor in scheduler.threads_of_the_code():
-            kinds[_kind(actor)] += 1
-            is_kept = actor.is_shared or kinds[_kind(actor)] <= _DORMANT_OF_A_KIND
-            (scheduler.dormant if is_kept else unwanted).append(actor)
-        self._abandon_quietly(unwanted)
-        scheduler.forget_driver()
+        self._abandon_quietly(self.scheduler.background.end_driver())
+        self.scheduler.forget_driver()
 
     def give_time_to_unwind(self) -> None:
         """After a run has broken off, wait a moment for our threads, which may never end."""
@@ -83,12 +72,12 @@ class ScheduledThreads:
     def close(self) -> None:
         """End all threads and remove the patches. A thread that drivers share is set free."""
         scheduler = self.scheduler
-        ending = [*self._own.values(), *scheduler.threads_of_the_code(), *scheduler.dormant]
+        ending = [*self._own.values(), *scheduler.background.alive, *scheduler.background.dormant]
         with self._patches:
             with suppress(UnseenWait):
                 if not scheduler.is_broken:
                     self.end_driver()
-                    unwanted = [each for each in scheduler.dormant if not each.is_shared]
+                    unwanted = [each for each in scheduler.background.dormant if not each.is_shared]
                     scheduler.actors += unwanted
                     self._abandon_quietly(unwanted)
             for actor in ending:
@@ -144,8 +133,3 @@ def _join(actors: Iterable[Actor], seconds: float) -> None:
     deadline = real.monotonic() + seconds
     for actor in actors:
         actor.thread.join(max(0.0, deadline - real.monotonic()))
-
-
-def _kind(actor: Actor) -> object:
-    target = getattr(actor.thread, "_target", None)
-    return getattr(target, "__code__", type(actor.thread))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 Happening = Literal[
@@ -63,3 +63,9 @@ def condensed(events: Iterable[Event]) -> tuple[Event, ...]:
         if not (is_loop or is_obvious or seen[event] > _MOST_ROUNDS):
             kept.append(event)
     return tuple(kept)
+
+
+def last_place(events: Sequence[Event], thread: str) -> Place:
+    """The last line at which a thread is known to have been."""
+    places = (each.place for each in reversed(events) if each.thread == thread and each.place.file)
+    return next(places, Place())

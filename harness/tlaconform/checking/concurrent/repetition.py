@@ -16,8 +16,8 @@ from tlaconform.checking.concurrent.trials import FIRST_PATIENCE
 from tlaconform.checking.mismatch import Kind
 from tlaconform.drivers.scheduled import ScheduledImplementation
 from tlaconform.scheduling.choosers import Chooser, Schedule, varied_choosers
-from tlaconform.scheduling.scheduler import THOROUGH
 from tlaconform.scheduling.timeline import Event
+from tlaconform.scheduling.timers import THOROUGH
 
 _OTHER_SCHEDULES = 1000
 

@@ -17,7 +17,7 @@ from tlaconform.checking.work import WorkLog
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.scheduled import ScheduledImplementation
 from tlaconform.scheduling.choosers import Chooser
-from tlaconform.scheduling.scheduler import THOROUGH
+from tlaconform.scheduling.timers import THOROUGH
 from tlaconform.statespace.mirror import MirrorGraph
 
 FIRST_PATIENCE = 30
