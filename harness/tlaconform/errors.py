@@ -100,7 +100,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """A fix that names the closest known word, or nothing if none is close."""
     import difflib
 
-    close = difflib.get_close_matches(word, list(known), n=1)
+    words = list(known)
+    close = [each for each in words if each.lower() == word.lower() and each != word]
+    close = close or difflib.get_close_matches(word, words, n=1)
     return f"did you mean {close[0]}?" if close else ""
 
 

@@ -80,12 +80,36 @@ PROCESSES = """
         def state(self):
             return {{"count": self.count, "held": self.held}}
     """
+CLOSING = """
+    import threading
+
+    class Driver:
+        blocks, rejects = {{"Pass"}}, {{"Pass": EOFError}}
+
+        def __init__(self):
+            self.closed, self.changed = False, threading.Condition()
+
+        def pass_(self):
+            with self.changed:
+                self.changed.wait_for(lambda: self.closed)
+                raise EOFError
+
+        def shut(self):
+            with self.changed:
+                self.closed = True
+                {wake}
+
+        def state(self):
+            return {{"closed": self.closed}}
+    """
+GATE = ROOT / "tests/data/specs/Gate.tla"
 LOCKED = ROOT / "tests/data/specs/LockedCounter.tla"
 FAULTS = {
     "race": (COUNTER, COUNTING, {"lock": "threading.Lock()"}, {"lock": "self.lock"}),
     "cancel": (BUFFER, CANCELLED, {"pause": "await asyncio.sleep(0)"}, {"pause": ""}),
     "accepted": (BUFFER, WAITING, {"size": 3}, {"size": 2}),
     "stuck": (BUFFER, WAITING, {"size": 1}, {"size": 2}),
+    "shut": (GATE, CLOSING, {"wake": ""}, {"wake": "self.changed.notify_all()"}),
     "process": (LOCKED, PROCESSES, {"permits": 2}, {"permits": 1}),
 }
 

@@ -1,5 +1,6 @@
 """Concurrent calls with the other features of a run."""
 
+import asyncio
 import functools
 import os
 import signal
@@ -209,3 +210,57 @@ def test_ctrl_c_leaves_no_thread_and_no_patch(trace_of):
         tlaconform.replay_traces(trace, impl=Interrupted, concurrent=3, walks=0)
     assert (set(threading.enumerate()), type(LOCK).acquire) == before
     assert not Locked.lock.locked()
+
+
+class Sleeper(BufferDriver):
+    """An asyncio buffer whose `put` wakes nobody."""
+
+    blocks: ClassVar = {"Get"}
+
+    async def put(self, item):
+        self.items.append(item)
+
+    async def get(self):
+        if not self.items:
+            await self.wait()
+        return self.items.popleft()
+
+
+def test_a_heartbeat_does_not_hide_a_call_that_is_never_woken(check):
+    class WithHeartbeat(Sleeper):
+        cancels: ClassVar = {"Get"}
+
+        def __init__(self, constants):
+            super().__init__(constants)
+            self.heartbeat = asyncio.create_task(self.beat())
+
+        async def beat(self):
+            while True:
+                await asyncio.sleep(1)
+
+        async def wait(self):
+            await asyncio.Event().wait()
+
+    assert kinds(check(WithHeartbeat, concurrent=2, schedules=300)) == {"stuck"}
+
+
+@pytest.mark.parametrize("polls", [True, False])
+def test_a_task_that_gives_up_must_have_been_disabled_then_unless_it_polls(check, polls):
+    class Impatient(Sleeper):
+        rejects: ClassVar = {"Get": TimeoutError}
+
+        async def wait(self):
+            async with asyncio.timeout(2.5):
+                while not self.items:
+                    await (asyncio.sleep(1) if polls else asyncio.Event().wait())
+
+    assert kinds(check(Impatient, concurrent=2, schedules=200)) == (set() if polls else {"race"})
+
+
+def test_plain_methods_of_an_async_driver_are_no_concurrent_calls(check):
+    class WithHelper(CounterDriver):
+        async def unused(self):
+            pass
+
+    (error,) = check(WithHelper, COUNTER, concurrent=2)["errors"]
+    assert "never await" in error["message"]

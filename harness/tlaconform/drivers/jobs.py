@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
@@ -107,10 +108,11 @@ def _unseen(wait: UnseenWait) -> StepTimeoutError:
     what = f"{wait.thread} has stood still for {wait.seconds:g} s"
     if wait.is_event_loop:
         what = f"its event loop has sockets or pipes open, and was idle for {wait.seconds:g} s"
+    frames = (each for each in wait.stack if each.filename != threading.__file__)
     return StepTimeoutError(
         f"the code waits where the scheduler cannot see, as on a socket or in C code: {what}",
         location=location_of(wait.place),
-        detail="".join(tracebacks.users_frames(wait.stack).format()),
+        detail="".join(tracebacks.users_frames(frames).format()),
         fix="have the driver give the code an in-memory stand-in for what it waits on;"
         " or check it without `blocks` and `concurrent`; or allow more time with --timeout",
     )

@@ -138,7 +138,8 @@ def _marker_by_text(label: str, location: Location, function: Any, text: str) ->
             f"`labels` puts {label} at {text!r}, and {name} has {count} with that text",
             location=location,
             fix=(not found and suggestion(wanted, (line for _, line in numbered)))
-            or "give the text of a line that the function has once",
+            or "give the text of a line that the function has once; if a decorator hides the"
+            " function, have that use functools.wraps",
         )
     file = PythonFile(function.__code__.co_filename)
     return file.file, file.marker(label, location, found[0])

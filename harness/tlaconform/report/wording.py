@@ -113,7 +113,8 @@ def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
             else f"declare internal = {{{listed}}}"
         )
         yield f"If the code is meant to take {steps} by itself, {advice}."
-    if mismatch.kind == "stuck" and mismatch.trace and mismatch.trace[-1].disabled:
+    is_undeclared = mismatch.kind == "stuck" and mismatch.function not in result.blocking
+    if is_undeclared and mismatch.trace and mismatch.trace[-1].disabled:
         yield "The spec disables this call. If the code is meant to wait there, add it to `blocks`."
     if mismatch.kind == "race" and any(each.what == "ends cancelled" for each in mismatch.timeline):
         yield "A call that ends cancelled is in no order: it must have taken no step."

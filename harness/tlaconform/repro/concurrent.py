@@ -57,11 +57,12 @@ class ConcurrentCode(Code):
         steps: Sequence[Sequence[Any]],
         before: Sequence[str] = (),
         restore: bool = False,
+        must_end: Sequence[Sequence[Any]] = (),
     ) -> None:
         """Fail unless some order of the threads' calls is a path of `steps`, on every schedule.
 
         A step has a source among the `states`, a call or None if it is internal, a target, and
-        perhaps a result.
+        perhaps a result. `must_end` has states and calls that may not wait there, though disabled.
         """
         self._initial, self._is_scheduled = valuation_of(state), True
         names, visible = [*dict.fromkeys(chain(*threads))], [*map(valuation_of, states)]
@@ -72,6 +73,7 @@ class ConcurrentCode(Code):
         labels = [number for number, name in enumerate(names) if moves[name].label]
         table = (_excerpt_step(number, step, names) for number, step in enumerate(steps))
         excerpt = Excerpt(tuple(starts), dict(enumerate(visible)), table, blocking, labels)
+        excerpt.must_end.update((state, names.index(name)) for state, name in must_end)
         lanes = tuple(tuple(moves[name] for name in each) for each in threads)
         caller = ConcurrentCaller(lanes, excerpt, Results(graph, (), self._none), read_state, names)
         code = cast("ScheduledImplementation", self._code)

@@ -43,7 +43,7 @@ class MadeCall:
     error: BaseException | None = None
     is_cancelled: bool = False
     timed_out: int = -1
-    """When one of its waits for a lock, a condition or a queue last timed out."""
+    """When time last passed while it waited to be woken, and did not merely sleep."""
 
 
 class CallLog:

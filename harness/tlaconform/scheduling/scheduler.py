@@ -293,7 +293,9 @@ class Scheduler:
 
     def _note(self, actor: Actor, what: Happening, frame: FrameType | None = None) -> None:
         if actor.name:
-            self.timeline.append(Event(actor.name, what, place_of(frame)))
+            self.timeline.append(
+                Event(actor.name, what, place_of(frame, is_exact=what == "is preempted"))
+            )
 
 
 def _unwind(actor: Actor) -> NoReturn:

@@ -7,6 +7,7 @@ between the read and the write of `self.count += 1`.
 from __future__ import annotations
 
 import dis
+import sys
 from collections.abc import Mapping
 from enum import Enum
 from itertools import groupby
@@ -55,14 +56,21 @@ def treatment_of(frame: FrameType) -> Treatment:
     return known[0]
 
 
-def place_of(frame: FrameType | None) -> Place:
-    """The line of the code under test from which a frame was reached."""
+def place_of(frame: FrameType | None, *, is_exact: bool = False) -> Place:
+    """The line of the code under test from which a frame was reached.
+
+    Unless it `is_exact`, a line of the standard library is given only if there is no other.
+    """
+    in_library = Place()
     while frame is not None:
-        is_primitive = frame.f_globals.get("__name__") == "threading"
-        if treatment_of(frame) is Treatment.TRACED and not is_primitive:
-            return Place(frame.f_code.co_filename, frame.f_lineno or 0)
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if treatment_of(frame) is Treatment.TRACED:
+            place = Place(frame.f_code.co_filename, frame.f_lineno or 0)
+            if is_exact or package not in sys.stdlib_module_names:
+                return place
+            in_library = in_library if in_library.file else place
         frame = frame.f_back
-    return Place()
+    return in_library
 
 
 def switch_points(code: CodeType, global_values: Mapping[str, object]) -> frozenset[int]:
@@ -111,5 +119,7 @@ def _is_read(instruction: dis.Instruction, global_values: Mapping[str, object]) 
 
 
 def _is_use(instruction: dis.Instruction) -> bool:
-    is_subscript = instruction.opname == "BINARY_OP" and instruction.argrepr == "[]"
-    return is_subscript or instruction.opname in _USES
+    """An operator in place, as in `items += more`, may change a shared list."""
+    if instruction.opname == "BINARY_OP":
+        return instruction.argrepr == "[]" or instruction.argrepr.endswith("=")
+    return instruction.opname in _USES

@@ -24,6 +24,8 @@ _NOTHING, _YIELD, _FIRST_CANCEL = -2, -3, -4
 _JUST_BEFORE = 0.0005
 _MOST_BUSY_CALLBACKS = 100
 """If the loop stays busy for so long, a call may be polling, so the next one is started."""
+_MOST_IDLE_ROUNDS = 1
+"""After that, waiting calls are left alone. Else a heartbeat would have each cancelled in time."""
 _PASSES_AFTER_CANCELLING = 20
 
 
@@ -38,7 +40,9 @@ class TaskDirector:
         """For each task that is between calls, what it awaits before its next one."""
         self._cancellable: set[int] = set()
         self._cancelled: set[int] = set()
-        self._calling = self._busy_callbacks = 0
+        self._calling: dict[int, MadeCall] = {}
+        self._busy_callbacks = self._idle_rounds = 0
+        self._older_tasks: set[asyncio.Task[Any]] = set()
         self._near_timer = 0.0
         """When the timer is due that the clock has been moved close to."""
 
@@ -47,6 +51,7 @@ class TaskDirector:
         actor = current_actor()
         assert actor is not None
         actor.name, actor.director = LOOP, self
+        self._older_tasks = asyncio.all_tasks()
         self._tasks = [asyncio.Task(self._make_calls_of(n)) for n in range(len(self._plan))]
         await asyncio.wait(self._tasks)
         for _ in range(_PASSES_AFTER_CANCELLING if self._cancelled else 0):
@@ -55,7 +60,7 @@ class TaskDirector:
 
     def before_callback(self) -> None:
         """The world may act between any two callbacks."""
-        if self.log.is_over or not self._calling:
+        if self.log.is_over or not self._calling or self._idle_rounds > _MOST_IDLE_ROUNDS:
             return
         self._busy_callbacks += 1
         chooser = self._scheduler.chooser
@@ -72,18 +77,31 @@ class TaskDirector:
         """Time passes in two moves, so that calls can begin just before a timer fires."""
         if self.log.is_over:
             return False
+        option = self._idle_option(timeout) if self._idle_rounds <= _MOST_IDLE_ROUNDS else _NOTHING
+        self._idle_rounds += option == _NOTHING
+        if option in (_NOTHING, CLOCK) and timeout is not None:
+            self._note_time_passing()
+        clock = self._scheduler.clock
+        if option == CLOCK and timeout and self._near_timer <= clock.now:
+            self._near_timer = clock.now + timeout
+            clock.advance_to(self._near_timer - _JUST_BEFORE)
+        else:
+            self._act(option)
+        return option != _NOTHING
+
+    def _idle_option(self, timeout: float | None) -> int:
         scheduler, options = self._scheduler, sorted(self._gates) or [_NOTHING]
         options += self._cancellations()
         is_quiet = sum(each.can_run() for each in scheduler.actors) == 1 and scheduler.is_all_seen()
         if timeout is not None and self._calling and is_quiet and options != [_NOTHING]:
             options.append(CLOCK)
-        option = scheduler.chooser.choose(options)
-        if option == CLOCK and timeout and self._near_timer <= scheduler.clock.now:
-            self._near_timer = scheduler.clock.now + timeout
-            scheduler.clock.advance_to(self._near_timer - _JUST_BEFORE)
-        else:
-            self._act(option)
-        return option != _NOTHING
+        return scheduler.chooser.choose(options)
+
+    def _note_time_passing(self) -> None:
+        """Each call in progress waits to be woken, unless one sleeps and then looks for itself."""
+        if self._calling and not any(map(_sleeps, asyncio.all_tasks() - self._older_tasks)):
+            for call in self._calling.values():
+                call.timed_out = len(self.log.timeline)
 
     def _cancellations(self) -> list[int]:
         return [_FIRST_CANCEL - number for number in sorted(self._cancellable)]
@@ -112,7 +130,7 @@ class TaskDirector:
 
     async def _make(self, call: MadeCall) -> None:
         planned, number = self._plan[call.thread][call.position], call.thread
-        self._calling += 1
+        self._calling[number], self._idle_rounds = call, 0
         self._cancellable.update([number] * planned.is_cancellable)
         result, error = None, None
         try:
@@ -125,7 +143,8 @@ class TaskDirector:
             raise
         except BaseException as raised:
             error = raised
-        self._calling -= 1
+        del self._calling[number]
+        self._idle_rounds = 0
         self._cancellable.discard(number)
         if not self.log.is_over:
             call.is_cancelled = number in self._cancelled and isinstance(
@@ -154,6 +173,16 @@ def _noting_waits(
             resume, value = call.throw, error
         if not log.is_over:
             log.timeline.append(Event(name, "goes on"))
+
+
+def _sleeps(task: asyncio.Task[Any]) -> bool:
+    awaited: Any = task.get_coro()
+    while awaited is not None and getattr(awaited, "cr_code", None) is not asyncio.sleep.__code__:
+        if getattr(awaited, "gi_code", None) is _noting_waits.__code__:
+            awaited = awaited.gi_frame.f_locals["call"]
+        else:
+            awaited = getattr(awaited, "cr_await", None)
+    return awaited is not None
 
 
 def place_of_await(suspended: object) -> Place:

@@ -42,6 +42,8 @@ class Excerpt(Rules[int]):
     ) -> None:
         """`labels` has the calls that let a PlusCal process run on."""
         self._labels = labels
+        self.must_end: set[tuple[int, int]] = set()
+        """States and calls that may not wait there, since they do not when made one at a time."""
         self.starts, self.visible, self.steps, self.blocking = starts, visible, [*steps], blocking
         self._edges: dict[tuple[int, int], list[Edge]] = {}
         self._results = {(each.call, each.edge): each.result for each in self.steps}
@@ -51,7 +53,8 @@ class Excerpt(Rules[int]):
             self.internal = InternalSteps(lambda s: self.edges_of(s, INTERNAL_CALL), MOST_STATES)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Excerpt, (self.starts, self.visible, self.steps, self.blocking, self._labels)
+        learnt = {"must_end": self.must_end}
+        return Excerpt, (self.starts, self.visible, self.steps, self.blocking, self._labels), learnt
 
     def results_of(self, call: int) -> set[Value]:
         """All that a call may have to return."""

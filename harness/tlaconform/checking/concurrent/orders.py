@@ -51,8 +51,14 @@ def _ends(excerpt: Excerpt, history: History) -> Candidates:
 
 def _may_all_wait(excerpt: Excerpt, history: History, states: Candidates) -> bool:
     for each in history.waiting:
-        states = judge(excerpt, states, each.call, each.observation).candidates
+        states = _judge_waiting(excerpt, states, each).candidates
     return bool(states)
+
+
+def _judge_waiting(excerpt: Excerpt, states: Candidates, waiting: Operation) -> Judgement:
+    judgement = judge(excerpt, states, waiting.call, waiting.observation)
+    must_end = states and all((state, waiting.call) in excerpt.must_end for state in states)
+    return judgement._replace(candidates=(), kind="stuck") if must_end else judgement
 
 
 class FailedOrder(NamedTuple):
@@ -65,7 +71,7 @@ class FailedOrder(NamedTuple):
 
 
 def failed_orders(excerpt: Excerpt, history: History) -> Iterator[FailedOrder]:
-    """Every way to begin an order of a run that disagrees."""
+    """Every way to begin an order. In a run that agrees, the `final` of some has candidates."""
     ended = [each for each in history.operations if each.ended is not None]
     return _continuations(excerpt, history, FailedOrder((), ()), excerpt.starts, ended)
 
@@ -96,7 +102,7 @@ def _ending(
     final = judge_start(excerpt, states, Observation(history.state))
     states = final.candidates or states
     for each in history.waiting:
-        judgement = judge(excerpt, states, each.call, each.observation)
+        judgement = _judge_waiting(excerpt, states, each)
         if judgement.kind:
             return FailedOrder((*order.operations, each), (*order.judgements, judgement))
         states = judgement.candidates

@@ -79,10 +79,12 @@ def _refutation(excerpt: Excerpt, history: History, order: FailedOrder) -> Refut
         "accepted": "the spec disables the last call, and it returned",
         "refused": f"the spec enables the last call, and it was refused with {error}",
         "exception": f"the last call raised {error}",
-        "stuck": "the spec enables the last call, and it still waits"
-        if judgement.allowed
-        else "the last call must be refused, and it still waits",
+        "stuck": "the spec enables the last call, and it still waits",
     }
+    if judgement.kind == "stuck" and not judgement.from_candidates(judgement.allowed):
+        reasons["stuck"] = (
+            "the last call still waits, and it ends when the calls come one at a time"
+        )
     return Refutation(order, reasons[judgement.kind or ""])
 
 

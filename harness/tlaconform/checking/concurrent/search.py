@@ -32,6 +32,7 @@ from tlaconform.scheduling.choosers import Chooser, random_choosers, systematic_
 DEFAULT_SCHEDULES, DEFAULT_SECONDS = 20_000, 20.0
 _SHARE_OF_PAIRS = 1 / 4
 _SCHEDULES_PER_PAIR, _SCHEDULES_PER_SCENARIO = 200, 12
+_SCHEDULES_TO_OVERLAP = 300
 _MOST_MISSES = 500
 """After so many attempts in a row that judged nothing, the search gives up."""
 _BATCH = 10**6
@@ -48,7 +49,7 @@ class ScheduleSearch:
         self._findings = Findings(context, context.channel, _BATCH)
         self._trials, self._log = Trials(self._findings), context.channel.log
         self._random = Random(f"{suite.seed} {part.shard}")
-        self._count = 0
+        self._count, self._has_overlapped = 0, False
         self._methods: set[str] = set()
         """Those that have been called beside another call."""
         self._harmless_errors: set[str] = set()
@@ -68,6 +69,8 @@ class ScheduleSearch:
             self._log.unscheduled.append(OLDER_THREADS)
         if not (has_failed or self._count):
             self._report(_nothing_concurrent())
+        elif not (has_failed or self._part.only) and self._cannot_overlap():
+            self._report(_only_plain_methods())
         elif not (has_failed or self._part.only):
             self._note_methods_left_out()
 
@@ -82,6 +85,12 @@ class ScheduleSearch:
                 "a trace of single behaviours lacks the other orders of concurrent calls",
                 fix="check against the spec, or against a trace of the whole model",
             )
+
+    def _cannot_overlap(self) -> bool:
+        """Whether the calls come from tasks, and none of them has anything to await."""
+        moves = (move for move in self._context.rules.own if move and move.method)
+        is_async = self._context.implementation.is_async
+        return is_async and not self._has_overlapped and all(map(_is_plain, moves))
 
     def _spent(self) -> float:
         """The share of the allowance that has been used."""
@@ -120,12 +129,15 @@ class ScheduleSearch:
                 misses += 1
             if self._findings.has_any:
                 return True
+            if self._count == _SCHEDULES_TO_OVERLAP and self._cannot_overlap():
+                break
             if misses >= _MOST_MISSES or (self._count and self._spent() >= 1):
                 break
         return self._findings.has_any
 
     def _note(self, trial: Trial) -> None:
         self._count += 1
+        self._has_overlapped = self._has_overlapped or not trial.history.is_sequential
         self._log.schedules.append(trial.scenario.start.candidates[0])
         threads = trial.scenario.threads
         self._methods.update(threads[e.thread][e.position].method for e in trial.history.made)
@@ -167,11 +179,6 @@ class ScheduleSearch:
     def _note_methods_left_out(self) -> None:
         moves = [move for move in self._context.rules.own if move and move.method]
         methods = {move.method for move in moves}
-        if self._context.implementation.is_async and all(map(_is_plain, moves)):
-            self._log.unscheduled.append(
-                "threads: a driver with an `async` member is called from tasks, in which its plain"
-                " methods cannot overlap"
-            )
         if left := sorted(methods - self._methods):
             self._log.unscheduled.append(
                 f"concurrent calls of {', '.join(left)}: none was made, as a call is made only if"
@@ -200,4 +207,12 @@ def _nothing_concurrent() -> TlaconformError:
         " or leaves the model",
         fix="say with `rejects` or `blocks` what the code does with a disabled call;"
         " or make the model larger",
+    )
+
+
+def _only_plain_methods() -> TlaconformError:
+    return TlaconformError(
+        "no concurrent calls were compared: a driver with an `async` member is called from tasks,"
+        " and the methods of its actions never await",
+        fix="to have threads call it, move the `async` members out of the driver's class",
     )

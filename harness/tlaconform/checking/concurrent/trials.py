@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 from tlaconform.checking.concurrent.history import History
 from tlaconform.checking.concurrent.orders import judge_history
 from tlaconform.checking.concurrent.scenarios import Scenario, Start
+from tlaconform.checking.concurrent.wakeups import EndingCalls
 from tlaconform.checking.findings import Findings
 from tlaconform.checking.mismatch import Kind
 from tlaconform.checking.session import Session
@@ -48,7 +49,7 @@ class Trials:
         # A selector could not name a state of a growing graph that no path has led to yet.
         is_growing = isinstance(self.context.graph, MirrorGraph)
         self._restores = self._code.can_restore and not (self.context.rules.internal or is_growing)
-        self._patience = FIRST_PATIENCE
+        self._patience, self._ending_calls = FIRST_PATIENCE, EndingCalls(self.context)
         self.start_near = cache(self._start_near)
 
     def start_after(self, state: int, is_restored: bool, moves: Sequence[Move]) -> Start | None:
@@ -83,7 +84,10 @@ class Trials:
         first = scenario.threads[0][0]
         self.context.channel.heartbeat.beat(start.candidates[0], first.call)
         history = scenario.caller.run(self._code, chooser, patience or self._patience)
-        return Trial(scenario, chooser, history, judge_history(scenario.excerpt, history), session)
+        kind = judge_history(scenario.excerpt, history)
+        if kind is None and self._ending_calls.learn_from(scenario, history):
+            kind = judge_history(scenario.excerpt, history)
+        return Trial(scenario, chooser, history, kind, session)
 
     def is_certain(self, trial: Trial) -> bool:
         """Whether a failure stands even if the calls that still wait get far more time."""

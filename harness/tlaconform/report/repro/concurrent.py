@@ -24,6 +24,10 @@ def concurrent_run(graph: Graph, calls: ConcurrentCalls, is_restored: bool) -> S
         flags = {"blocks": number in excerpt.blocking, "cancels": number in calls.cancellable}
         described[each.text()] = _described(graph, each, **flags)
     entries = tuple(each.after(f"{quoted(name)}: ") for name, each in described.items())
+    ending = [
+        listed(map(literal, (numbers[state], calls.calls[number].text())))
+        for state, number in sorted(excerpt.must_end)
+    ]
     return call(
         "code.run_concurrently",
         named_values(calls.start),
@@ -35,6 +39,7 @@ def concurrent_run(graph: Graph, calls: ConcurrentCalls, is_restored: bool) -> S
         states=listed(map(named_values, excerpt.visible.values())),
         starts=listed(literal(numbers[state]) for state in excerpt.starts),
         steps=listed(_steps(excerpt, calls.calls, numbers)),
+        must_end=listed(ending) if ending else None,
     )
 
 
