@@ -113,6 +113,8 @@ def _method_of_its_lock(name: str) -> property:
 
 
 def _start(start: Callable[..., None], actor: Actor, thread: threading.Thread) -> None:
+    if thread.ident is not None:
+        return start(thread)  # it raises, as the thread has been started already
     with unscheduled(), actor.scheduler.background.adopting(thread):
         start(thread)
 
