@@ -177,3 +177,12 @@ def test_a_suite_runs_under_pytest_and_coverage_still_measures_the_code(tmp_path
     assert "safe: 10 of 10 transitions checked, 50 schedules" in done.stdout
     assert not done.stderr
     assert python(tmp_path, "coverage", "report", "--fail-under=100").returncode == 0
+
+
+def test_mutate_takes_a_suite_with_concurrent_calls_and_a_budget(tmp_path):
+    keys = 'spec = "Gate.tla"\nimpl = "subject.py"\nconcurrent = 2\nbudget = 60'
+    files = {file.name: file.read_text() for file in (GATE, GATE.with_suffix(".cfg"))}
+    files["subject.py"] = CLOSING.format(wake="self.changed.notify_all()")
+    files["pyproject.toml"] = f"[tool.tlaconform.suites.gate]\n{keys}\n"
+    done = run(write(tmp_path, files), "mutate", "--only", "Shut")
+    assert done.returncode == 0, done.output

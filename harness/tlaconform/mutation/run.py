@@ -76,7 +76,8 @@ def _baselines(
 
     with_spec = [each for each in suites if each.settings]  # a trace has no spec to change
     baselines = as_completed(map(task, with_spec), jobs)
-    return sorted(baselines, key=lambda each: with_spec.index(each.suite))
+    names = [each.name for each in with_spec]
+    return sorted(baselines, key=lambda each: names.index(each.suite.name))
 
 
 def _try_suite(
