@@ -90,12 +90,17 @@ class TaskDirector:
         return option != _NOTHING
 
     def _idle_option(self, timeout: float | None) -> int:
-        scheduler, options = self._scheduler, sorted(self._gates) or [_NOTHING]
-        options += self._cancellations()
-        is_quiet = sum(each.can_run() for each in scheduler.actors) == 1 and scheduler.is_all_seen()
-        if timeout is not None and self._calling and is_quiet and options != [_NOTHING]:
+        """A cancellation counts as a preemption, so that most runs have few of them."""
+        scheduler, chooser = self._scheduler, self._scheduler.chooser
+        may_cancel = self._cancellable and chooser.may_preempt()
+        if may_cancel and (cancellation := chooser.preempt(self._cancellations())) is not None:
+            return cancellation
+        options = sorted(self._gates) or [_NOTHING]
+        is_quiet = sum(e.can_run() for e in scheduler.actors) == 1 and scheduler.is_all_seen()
+        has_rival = self._gates or self._cancellable
+        if timeout is not None and self._calling and is_quiet and has_rival:
             options.append(CLOCK)
-        return scheduler.chooser.choose(options)
+        return chooser.choose(options)
 
     def _note_time_passing(self) -> None:
         """Each call in progress waits to be woken, unless one sleeps and then looks for itself."""

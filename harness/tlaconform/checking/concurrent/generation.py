@@ -1,12 +1,13 @@
-"""Choosing scenarios: first each sort of pair of calls, then larger ones at random."""
+"""Choosing scenarios: first small ones of each sort, then larger ones at random."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, permutations
 from random import Random
 
+from tlaconform.checking.concurrent.history import distinct_moves
 from tlaconform.checking.concurrent.scenarios import Scenario, Start, scenario_of
 from tlaconform.checking.concurrent.trials import Trials
 from tlaconform.drivers.moves import Move
@@ -31,8 +32,28 @@ class ScenarioSource:
         self._telling_starts: list[Start] = []
         """Those in which a new sort of pair was found, such as a buffer with one free place."""
 
-    def pairs(self) -> Iterator[Scenario]:
-        """Two threads with one call each, for each way in which two actions can meet."""
+    def small_scenarios(self) -> Iterator[Scenario]:
+        """A pair of calls for each way in which two actions can meet, and their wake-ups."""
+        woken: set[tuple[str, str]] = set()
+        for pair in self._pairs():
+            yield pair
+            for (waiter,), (waker,) in permutations(pair.threads):
+                if (waiter.method, waker.method) not in woken and _wakes(pair, waker, waiter):
+                    woken.add((waiter.method, waker.method))
+                    yield from self._wakeups(pair.start, waiter, waker)
+
+    def _wakeups(self, start: Start, waiter: Move, waker: Move) -> Iterator[Scenario]:
+        """A call that overtakes the woken one, and two waiters with one or two wake-ups."""
+        for threads in (
+            [[waiter], [waker, waiter]],
+            [[waiter], [waiter], [waker]],
+            [[waiter], [waiter], [waker, waker]],
+        ):
+            fits = len(threads) <= self._most_threads
+            if fits and (scenario := scenario_of(self._context, start, threads)):
+                yield scenario
+
+    def _pairs(self) -> Iterator[Scenario]:
         if self._most_threads < 2 or not self._states:
             return
         nearest = self._states[: _STATES_FOR_PAIRS // 3]
@@ -104,6 +125,15 @@ class ScenarioSource:
             used = {arg for each in threads.values() for move in each for arg in move.args}
             moves = [move for move in moves if not used.isdisjoint(move.args)] or moves
         return random.choice(moves)
+
+
+def _wakes(pair: Scenario, waker: Move, waiter: Move) -> bool:
+    """Whether one call of a pair must wait at first, and the other enables it."""
+    excerpt, moves = pair.excerpt, distinct_moves(pair.threads)
+    start, waiting = excerpt.starts[0], moves.index(waiter)
+    targets = (edge.target for edge in excerpt.edges_of(start, moves.index(waker)))
+    must_wait = waiter.blocks and not excerpt.edges_of(start, waiting)
+    return must_wait and any(excerpt.edges_of(each, waiting) for each in targets)
 
 
 def _sort_of(pair: Scenario) -> object:

@@ -30,8 +30,8 @@ from tlaconform.project.suite import Suite
 from tlaconform.scheduling.choosers import Chooser, random_choosers, systematic_choosers
 
 DEFAULT_SCHEDULES, DEFAULT_SECONDS = 20_000, 20.0
-_SHARE_OF_PAIRS = 1 / 4
-_SCHEDULES_PER_PAIR, _SCHEDULES_PER_SCENARIO = 200, 12
+_SHARE_OF_SMALL = 1 / 3
+_SCHEDULES_IF_SMALL, _SCHEDULES_IF_RANDOM = 200, 12
 _SCHEDULES_TO_OVERLAP = 300
 _MOST_MISSES = 500
 """After so many attempts in a row that judged nothing, the search gives up."""
@@ -98,14 +98,14 @@ class ScheduleSearch:
 
     def _many_scenarios(self) -> _Runs:
         source = ScenarioSource(self._trials, self._suite.concurrent or 1, self._random)
-        for pair in source.pairs():
-            for chooser in islice(systematic_choosers(1), _SCHEDULES_PER_PAIR):
-                yield pair, chooser
-            if self._spent() >= _SHARE_OF_PAIRS:
+        for small in source.small_scenarios():
+            for chooser in islice(systematic_choosers(1), _SCHEDULES_IF_SMALL):
+                yield small, chooser
+            if self._spent() >= _SHARE_OF_SMALL:
                 break
         while True:
             if scenario := source.random_scenario():
-                choosers = islice(random_choosers(self._random), _SCHEDULES_PER_SCENARIO)
+                choosers = islice(random_choosers(self._random), _SCHEDULES_IF_RANDOM)
                 yield from ((scenario, chooser) for chooser in choosers)
             else:
                 yield None
