@@ -69,6 +69,12 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def short_name(file: str) -> str:
+    """A file's path from the current folder if it lies in there, and otherwise as it was given."""
+    path = Path(file)
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file
+
+
 def parse_toml(text: str, file: Path, fix: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import pytest
 
+from benchmarks.races.standard_library import AsyncQueueDriver
 from concurrency_support import MUTEX, BufferDriver, agrees, kinds
 
 
@@ -65,18 +66,8 @@ class OnSimpleQueues(BufferDriver):
             return self.items.popleft()
 
 
-class OnAsyncio(BufferDriver):
-    def __init__(self, constants):
-        self.queue = asyncio.Queue(constants["Capacity"])
-
-    async def put(self, item):
-        await self.queue.put(item)
-
-    async def get(self):
-        return await self.queue.get()
-
-    def state(self):
-        return {"items": list(self.queue._queue)}
+class OnAsyncio(AsyncQueueDriver):
+    cancels = ()
 
 
 class PollingAsyncio(OnAsyncio):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from tlaconform.checking.comparison import compare
@@ -106,6 +106,13 @@ class Session:
             self.advance(move, (edge.target,))
             return True
         return self.judge(move, observation)
+
+    def follow(self, moves: Iterable[Move]) -> None:
+        """Make the driver, and then those of the moves that can be judged, comparing each."""
+        self.start()
+        for move in moves:
+            if self.is_going and self.context.rules.can_judge(self.candidates, move):
+                self.step(move)
 
     def repeat(self, moves: Sequence[Move], positions: Sequence[Candidates]) -> bool:
         """Make moves that each have one result and have agreed before, without comparing them."""

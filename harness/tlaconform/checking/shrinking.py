@@ -23,10 +23,7 @@ def run_again(context: ReplayContext, start: int, moves: Sequence[Move]) -> Sess
     session = Session(context, WorkLog(), start)
     session.outlasts_waits = True
     try:
-        is_going = session.start()
-        for move in moves:
-            if is_going and context.rules.can_judge(session.candidates, move):
-                is_going = session.step(move)
+        session.follow(moves)
     finally:
         session.close()
     return session

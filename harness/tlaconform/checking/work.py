@@ -43,7 +43,12 @@ class Part:
 
 def selector(name: str, text: str) -> str:
     """What `--only` takes to name the step or the case with this text."""
-    return f"{name}@{hashlib.sha256(ascii(text).encode()).hexdigest()[:10]}"
+    return f"{name}@{digest(text, 10)}"
+
+
+def digest(text: str, length: int) -> str:
+    """A few hexadecimal digits that stand for a text in a selector."""
+    return hashlib.sha256(ascii(text).encode()).hexdigest()[:length]
 
 
 @dataclass

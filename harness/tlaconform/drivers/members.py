@@ -7,11 +7,11 @@ import inspect
 import tokenize
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.files import short_name
 from tlaconform.statespace.declarations import INTERNAL, RETURNS, Declaration, Declarations
 
 ALWAYS = (True, None, "", "TRUE")
@@ -84,9 +84,7 @@ class MemberPlaces:
     def _find(self, file: str, owner: type, member: str) -> None:
         with tokenize.open(file) as stream:
             lines = stream.read().split("\n")
-
-        is_near = Path(file).is_relative_to(Path.cwd())
-        name = str(Path(file).relative_to(Path.cwd())) if is_near else file
+        name = short_name(file)
 
         def locate(node: ast.expr) -> Location:
             line = lines[node.lineno - 1]

@@ -164,9 +164,8 @@ class ProcessImplementation(ScheduledImplementation):
             with self._jobs.naming_unseen_waits():
                 self._jobs.threads.run(lambda: process.has_arrived, patience)
         process.hold()
-        self._timeline += [e for e in events if e.thread == process.actor.name and e.place.file][
-            -1:
-        ]
+        in_its_code = [e for e in events if e.thread == process.actor.name and e.place.file]
+        self._timeline += in_its_code[-1:]
         return process.has_arrived
 
     def _key_of(self, move: Move) -> Value | None:

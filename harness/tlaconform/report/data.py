@@ -10,6 +10,7 @@ from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult, overall
 from tlaconform.drivers.results import PYTHON_NONE
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.files import short_name
 from tlaconform.report import timelines, wording
 from tlaconform.scheduling.timeline import Event
 from tlaconform.statespace.calls import Step
@@ -154,7 +155,7 @@ def _event(event: Event) -> dict[str, Any]:
         "thread": event.thread,
         "event": event.what,
         "text": event.text,
-        "file": timelines.file_name(event.place) or None,
+        "file": short_name(event.place.file) or None,
         "line": event.place.line or None,
         "source": timelines.source_line(event.place),
     }

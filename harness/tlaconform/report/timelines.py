@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tlaconform.checking.concurrent.evidence import ConcurrentCalls, RuledOut
 from tlaconform.checking.mismatch import Mismatch
+from tlaconform.files import short_name
 from tlaconform.report.text import counted, printable
 from tlaconform.report.wording import assignments
 from tlaconform.scheduling.timeline import Event, Place
@@ -53,12 +54,6 @@ def table_of(events: Sequence[Event]) -> Table:
     return Table(threads, rows[-_EVENTS_SHOWN:], len(rows[:-_EVENTS_SHOWN]))
 
 
-def file_name(place: Place) -> str:
-    """Relative to the current folder, if the file is in it."""
-    path = Path(place.file)
-    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else place.file
-
-
 def source_line(place: Place) -> str:
     if not place.file:
         return ""
@@ -86,7 +81,7 @@ def lines(mismatch: Mismatch) -> Iterator[str]:
     if len(mismatch.timeline) == 1:
         place = mismatch.timeline[0].place
         if place.file:
-            yield f"it waits at {file_name(place)}:{place.line}: {source_line(place)}"
+            yield f"it waits at {short_name(place.file)}:{place.line}: {source_line(place)}"
     elif mismatch.timeline:
         yield from (f"  {line}" for line in columns(mismatch.timeline))
     if calls:

@@ -36,13 +36,13 @@ _SCHEDULES_TO_OVERLAP = 300
 _MOST_MISSES = 500
 """After so many attempts in a row that judged nothing, the search gives up."""
 _BATCH = 10**6
-"""It ranks a finding of the search behind those of the ordinary check."""
+"""This batch number ranks a finding of the search behind those of the ordinary check."""
 
 _Runs = Iterator[tuple[Scenario, Chooser] | None]
 
 
 class ScheduleSearch:
-    """Ends at the first failure, which it shrinks and reports."""
+    """Runs scenarios on many schedules up to the first failure, which it shrinks and reports."""
 
     def __init__(self, context: ReplayContext, suite: Suite, part: Part) -> None:
         self._context, self._suite, self._part = context, suite, part
@@ -51,7 +51,7 @@ class ScheduleSearch:
         self._random = Random(f"{suite.seed} {part.shard}")
         self._count, self._has_overlapped = 0, False
         self._methods: set[str] = set()
-        """Those that have been called beside another call."""
+        """The methods that have been called beside another call."""
         self._harmless_errors: set[str] = set()
         """The exceptions that have turned out to be no sign of a race."""
 
@@ -67,12 +67,24 @@ class ScheduleSearch:
         self._context.channel.heartbeat.rest()
         if self._context.implementation.has_unscheduled_threads:
             self._log.unscheduled.append(OLDER_THREADS)
-        if not (has_failed or self._count):
+        if not has_failed:
+            self._say_what_was_not_compared()
+
+    def _say_what_was_not_compared(self) -> None:
+        if not self._count:
             self._report(_nothing_concurrent())
-        elif not (has_failed or self._part.only) and self._cannot_overlap():
+        elif self._part.only:
+            return
+        elif self._cannot_overlap():
             self._report(_only_plain_methods())
-        elif not (has_failed or self._part.only):
-            self._note_methods_left_out()
+        elif left := sorted({move.method for move in self._bound_moves()} - self._methods):
+            self._log.unscheduled.append(
+                f"concurrent calls of {', '.join(left)}: none was made, as a call is made only if"
+                " no order disables it, or it is under `rejects` or `blocks`"
+            )
+
+    def _bound_moves(self) -> Iterator[Move]:
+        return (move for move in self._context.rules.own if move and move.method)
 
     def _require_a_fit_driver(self) -> None:
         context = self._context
@@ -88,9 +100,8 @@ class ScheduleSearch:
 
     def _cannot_overlap(self) -> bool:
         """Whether the calls come from tasks, and none of them has anything to await."""
-        moves = (move for move in self._context.rules.own if move and move.method)
         is_async = self._context.implementation.is_async
-        return is_async and not self._has_overlapped and all(map(_is_plain, moves))
+        return is_async and not self._has_overlapped and all(map(_is_plain, self._bound_moves()))
 
     def _spent(self) -> float:
         """The share of the allowance that has been used."""
@@ -165,25 +176,13 @@ class ScheduleSearch:
         start, moves = trial.scenario.start, distinct_moves(trial.scenario.threads)
         session = Session(self._context, WorkLog(), start.state, is_restored=start.is_restored)
         try:
-            session.start()
-            for move in (*start.moves, *(moves[each.call] for each in trial.history.operations)):
-                if session.is_going and self._context.rules.can_judge(session.candidates, move):
-                    session.step(move)
+            session.follow((*start.moves, *(moves[each.call] for each in trial.history.operations)))
         finally:
             self._findings.end(session)
         return self._findings.has_any
 
     def _report(self, example: Mismatch | TlaconformError) -> None:
         self._context.channel.report(Finding(SCHEDULE, (-1, -1), (_BATCH,), example))
-
-    def _note_methods_left_out(self) -> None:
-        moves = [move for move in self._context.rules.own if move and move.method]
-        methods = {move.method for move in moves}
-        if left := sorted(methods - self._methods):
-            self._log.unscheduled.append(
-                f"concurrent calls of {', '.join(left)}: none was made, as a call is made only if"
-                " no order disables it, or it is under `rejects` or `blocks`"
-            )
 
 
 def _is_plain(move: Move) -> bool:

@@ -6,14 +6,13 @@ their text, so it does not depend on how TLC numbered them.
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Iterable
 
 from tlaconform.checking.concurrent.scenarios import Scenario, scenario_of
 from tlaconform.checking.concurrent.trials import Trials
 from tlaconform.checking.context import ReplayContext
-from tlaconform.checking.work import SCHEDULE
+from tlaconform.checking.work import SCHEDULE, digest
 from tlaconform.drivers.moves import Move
 from tlaconform.errors import TlaconformError
 from tlaconform.scheduling.choosers import Schedule
@@ -77,12 +76,8 @@ def _moves_near(context: ReplayContext, start: int, wanted: set[str]) -> dict[st
 
 
 def _move_digest(move: Move) -> str:
-    return _digest(move.step({}).text())
+    return digest(move.step({}).text(), 6)
 
 
 def _state_digest(context: ReplayContext, state: int) -> str:
-    return _digest(show(function(context.graph.valuation(state))), 8)
-
-
-def _digest(text: str, length: int = 6) -> str:
-    return hashlib.sha256(ascii(text).encode()).hexdigest()[:length]
+    return digest(show(function(context.graph.valuation(state))), 8)
