@@ -27,10 +27,7 @@ def _still_lost(ended: Session, random: Random) -> frozenset[int]:
     rules = ended.context.rules
     session = Session(ended.context, WorkLog(), ended.start_state, is_restored=ended.is_restored)
     try:
-        session.start()
-        for move in ended.moves:
-            if session.is_going and rules.can_judge(session.candidates, move):
-                session.step(move)
+        session.follow(ended.moves)
         for _ in range(_FURTHER_STEPS):
             moves = rules.enabled(session.candidates[0]) if session.is_going else []
             moves = [move for move in moves if not rules.is_doubtful(session.candidates, move)]
