@@ -27,6 +27,6 @@ def test_a_fault_is_found_and_shrunk(name):
 
 @pytest.mark.parametrize("name", CORRECT)
 def test_correct_code_agrees_and_is_never_called_exhaustive(name):
-    suite = check_case(name, schedules=60)
+    suite = check_case(name, schedules=150)
     assert agrees(suite)
-    assert (suite["schedules"], suite["exhaustive"]) == (60, False)
+    assert (suite["schedules"], suite["exhaustive"]) == (150, False)
