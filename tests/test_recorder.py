@@ -13,7 +13,8 @@ import pytest
 
 from tlaconform.errors import TlaconformError
 from tlaconform.recorder import Recorder
-from tlaconform.traces.foreign.log import read_log
+from tlaconform.traces.foreign.json_values import JsonValues
+from tlaconform.traces.foreign.log import LogReader
 from tlaconform.traces.foreign.matching import Matcher
 from tlaconform.values.read import read_value
 
@@ -42,10 +43,14 @@ class Point(NamedTuple):
     y: int
 
 
+def entries_of(path):
+    return [*LogReader(path, JsonValues("either", "Nobody")).entries()]
+
+
 def logged(path, obj):
     with Recorder(path) as log:
         log.init({"v": obj})
-    return read_log(path, none="Nobody").entries[0].state["v"]
+    return entries_of(path)[0].state["v"]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +109,7 @@ def test_threads_write_whole_lines(tmp_path):
             thread.start()
         for thread in threads:
             thread.join()
-    entries = read_log(tmp_path / "log").entries
+    entries = entries_of(tmp_path / "log")
     for name in "ABCD":
         assert [each.args for each in entries if each.action == name] == [(n,) for n in range(200)]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tlaconform._version import __version__
 
 if TYPE_CHECKING:
-    from tlaconform.api import check, parse, replay_traces
+    from tlaconform.api import check, parse, replay_traces, validate
     from tlaconform.errors import TlaconformError
     from tlaconform.recorder import Recorder
     from tlaconform.values.model import ModelValue
@@ -22,6 +22,7 @@ __all__ = [
     "check",
     "parse",
     "replay_traces",
+    "validate",
 ]
 
 # Imported on first use, so that the command line and the pytest plugin start quickly.
@@ -29,7 +30,7 @@ _HOMES = {
     "ModelValue": "values.model",
     "Recorder": "recorder",
     "TlaconformError": "errors",
-    **dict.fromkeys(["check", "parse", "replay_traces"], "api"),
+    **dict.fromkeys(["check", "parse", "replay_traces", "validate"], "api"),
 }
 
 

@@ -2,46 +2,74 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
+import itertools
 import json
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence, Set
-from enum import Enum
-from numbers import Integral
-from typing import Any, Self
+import time
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar, cast
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import writing
-from tlaconform.values.model import MAX_DEPTH, ModelValue, Opaque
-from tlaconform.values.records import fields_of, is_root_model
+from tlaconform.values.to_json import attributes_of, tagged_json
 
-__all__ = ["Recorder"]
+__all__ = ["RecordedCall", "Recorder"]
 
-_FORMAT = 1
-_MEANINGS = "give integers, booleans, strings, sets, sequences, mappings or dataclasses of them"
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Rejects = type[BaseException] | tuple[type[BaseException], ...]
+_NOT_GIVEN: Any = object()
+_call_numbers = itertools.count(1)
+_recorders: weakref.WeakSet[Recorder] = weakref.WeakSet()
+
+
+@dataclass(slots=True)
+class RecordedCall:
+    """What the block of `Recorder.call` may set. It is written when the block ends."""
+
+    result: object = _NOT_GIVEN
+    state: object = None
+    """All or some of the variables, or parts of them, just after the call's step."""
+    choices: Mapping[str, object] | None = None
 
 
 class Recorder:
-    """Writes one run to a file, which it replaces. Each line is flushed as it is written.
+    """Writes one run to a file, which it replaces unless it is to `append`.
 
         with Recorder("run.jsonl") as log:
             log.init({"items": []})
-            log.step("Put", 3, state={"items": [3]})
+            with log.call("Get") as call:
+                call.result = queue.get()
 
-    Threads may share one. Lines stand in the order of the calls, so record a change while you
-    still hold the lock that guards it.
+    Threads, tasks and processes may share one. Each line reaches the file at once, in one piece.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._where = Location(os.fspath(path))
+    def __init__(self, path: str | os.PathLike[str], *, append: bool = False) -> None:
+        self._where, self._path = Location(os.fspath(path)), os.path.abspath(path)
         self._lock = threading.Lock()
-        self._started = False
         with writing(self._where.file, "log"):
-            self._file = open(path, "wb")  # noqa: SIM115
+            if not append and os.path.isfile(path):
+                os.truncate(path, 0)
+            self._file = open(path, "ab", buffering=0)  # noqa: SIM115
+        self._format = 0
+        """The format that its lines so far have said the log is in."""
+        self._has_calls = False
+        _recorders.add(self)
 
     def init(self, state: object) -> None:
         """Record the initial state: a mapping or a dataclass with all or some of the variables."""
-        self._write(None, (), None, state)
+        line = _line(None, (), None, state)
+        with self._lock:
+            if self._format and not self._file.closed:
+                message = "the initial state must come first"
+                fix = "use a new Recorder for each run"
+                raise TlaconformError(message, location=self._where, fix=fix)
+            self._write(line)
 
     def step(
         self,
@@ -52,9 +80,63 @@ class Recorder:
     ) -> None:
         """Record a step, with all of its arguments or none, and with the state after it.
 
-        `choices` gives by name what the action picks with `\\E`.
+        `choices` gives by name what the action picks with `\\E`. The step counts as taken now, so
+        record it while you still hold the lock that guards it, or else use `call`.
         """
-        self._write(action, args, choices, state)
+        with self._lock:
+            line = _line(action, args, choices, state)
+            if self._has_calls:
+                line["start"] = line["end"] = time.time()
+            self._write(line)
+
+    @contextmanager
+    def call(self, action: str, *args: object, rejects: _Rejects = ()) -> Iterator[RecordedCall]:
+        """Record that the step is taken at some time during the block. That needs no lock.
+
+        If the block raises one of `rejects`, the call is refused, so the spec must disable it. If
+        it raises anything else or never ends, the step may be taken at any later time, or never.
+        """
+        line, call = _line(action, args, None, None), RecordedCall()
+        name = f"{os.getpid()}-{next(_call_numbers)}"
+        with self._lock:  # with this line, the log knows of the call even if the process is killed
+            self._has_calls, start = True, time.time()
+            self._write(line | {"call": name, "start": start, "end": None})
+        try:
+            yield call
+        except rejects:
+            self._end(name, start, call, {"refused": True})
+            raise
+        self._end(name, start, call, {} if call.result is _NOT_GIVEN else _result(call.result))
+
+    def calls(self, action: str, *, rejects: _Rejects = ()) -> Callable[[_Function], _Function]:
+        """A decorator that records each call of a function as `call` does, with its result.
+
+        The action's arguments are the function's, but for `self`, `cls` and keyword-only ones.
+        """
+
+        def decorate(function: _Function) -> _Function:
+            if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+                message = f"{function.__name__} is a generator, so its call ends before its work"
+                raise TlaconformError(message, fix="use `with recorder.call(...)` inside it")
+            signature = inspect.signature(function)
+
+            @functools.wraps(function)
+            def recorded(*args: Any, **keywords: Any) -> Any:
+                given = _arguments(signature, args, keywords)
+                with self.call(action, *given, rejects=rejects) as call:
+                    call.result = function(*args, **keywords)
+                return call.result
+
+            @functools.wraps(function)
+            async def awaited(*args: Any, **keywords: Any) -> Any:
+                given = _arguments(signature, args, keywords)
+                with self.call(action, *given, rejects=rejects) as call:
+                    call.result = await function(*args, **keywords)
+                return call.result
+
+            return cast("_Function", awaited if inspect.iscoroutinefunction(function) else recorded)
+
+        return decorate
 
     def close(self) -> None:
         with self._lock, writing(self._where.file, "log"):
@@ -66,83 +148,72 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _write(
-        self, action: str | None, args: Sequence[object], choices: object, state: object
-    ) -> None:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process that is given the recorder adds to the same file."""
+        return functools.partial(Recorder, append=True), (self._path,)
+
+    def _end(self, name: str, start: float, call: RecordedCall, outcome: dict[str, Any]) -> None:
+        ending = {"call": name, "end": max(start, time.time())} | outcome
+        line = ending | _line(None, (), call.choices, call.state)
         with self._lock:
-            if self._file.closed:
-                raise TlaconformError("this recorder is closed", location=self._where)
-            if action is None and self._started:
-                message, fix = (
-                    "the initial state must come first",
-                    "use a new Recorder for each run",
-                )
-                raise TlaconformError(message, location=self._where, fix=fix)
-            line: dict[str, Any] = {} if self._started else {"format": _FORMAT}
-            if action is not None:
-                line["action"] = action
-            if args:
-                line["args"] = [_encoded(arg, f"argument {n}") for n, arg in enumerate(args, 1)]
-            for key, named in (("choices", choices), ("state", state)):
-                if named is not None:
-                    line[key] = _by_name(named, key)
-            with writing(self._where.file, "log"):
-                self._file.write(json.dumps(line).encode() + b"\n")
-                self._file.flush()
-            self._started = True
+            if not self._file.closed:  # else it has not returned within the run
+                self._write(line)
+
+    def _write(self, line: dict[str, Any]) -> None:
+        """A log says that it is in format 2 only once it needs to, so older readers can have it."""
+        if self._file.closed:
+            raise TlaconformError("this recorder is closed", location=self._where)
+        needed = 2 if self._has_calls else 1
+        data = json.dumps({"format": needed} | line if needed > self._format else line)
+        rest = data.encode() + b"\n"
+        with writing(self._where.file, "log"):
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        self._format = needed
+
+
+def _renew_locks() -> None:
+    """A thread that held a lock as the process was forked does not exist in the child."""
+    for recorder in _recorders:
+        recorder._lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)
+
+
+def _line(
+    action: str | None, args: Sequence[object], choices: object, state: object
+) -> dict[str, Any]:
+    line: dict[str, Any] = {} if action is None else {"action": action}
+    if args:
+        line["args"] = [tagged_json(arg, f"argument {n}") for n, arg in enumerate(args, 1)]
+    for key, named in (("choices", choices), ("state", state)):
+        if named is not None:
+            line[key] = _by_name(named, key)
+    return line
 
 
 def _by_name(named: Any, what: str) -> dict[str, Any]:
-    pairs = named.items() if isinstance(named, Mapping) else _attributes(named)
+    pairs = named.items() if isinstance(named, Mapping) else attributes_of(named)
     if pairs is None or not all(isinstance(name, str) for name, _ in pairs):
         raise TlaconformError(f"the {what} must be a mapping from names to values, or a dataclass")
-    return {name: _encoded(value, name) for name, value in pairs}
+    return {name: tagged_json(value, name) for name, value in pairs}
 
 
-def _attributes(obj: Any) -> list[tuple[str, Any]] | None:
-    cls: Any = type(obj)
-    fields = fields_of(cls)
-    if fields is None:
-        return None
-    extra = getattr(obj, "__pydantic_extra__", None) or {}
-    return [*((field.name, getattr(obj, field.name)) for field in fields), *extra.items()]
+def _result(result: object) -> dict[str, Any]:
+    """A result that has no TLA+ meaning is an error only if `returns` is to judge it."""
+    try:
+        return {"result": tagged_json(result, "the result")}
+    except TlaconformError as error:
+        return {"result": {"#unknown": error.message}}
 
 
-def _encoded(obj: Any, path: str, depth: int = 0) -> Any:
-    """JSON data, with tags that keep the kinds of values apart."""
-    if isinstance(obj, Enum):
-        return _encoded(obj.value, path, depth)
-    if obj is None or isinstance(obj, bool | str):
-        return obj
-    if isinstance(obj, Integral):
-        return int(obj)
-    if isinstance(obj, ModelValue | Opaque):
-        return (
-            {"#model": obj.name} if isinstance(obj, ModelValue) else {"#unserializable": obj.text}
-        )
-    if depth >= MAX_DEPTH:
-        message = f"{path[:60]} contains itself, or is nested more than {MAX_DEPTH} deep"
-        raise TlaconformError(message, fix=_MEANINGS)
-    return _compound(obj, path, depth + 1)
-
-
-def _compound(obj: Any, path: str, depth: int) -> Any:
-    def fields(pairs: Iterable[tuple[str, object]]) -> dict[str, Any]:
-        return {name: _encoded(item, f"{path}.{name}", depth) for name, item in pairs}
-
-    if isinstance(obj, Mapping):
-        if all(type(key) is str and key.isidentifier() for key in obj):
-            return fields(obj.items())
-        pairs = [(_encoded(key, f"a key of {path}", depth), item) for key, item in obj.items()]
-        return {"#map": [[key, _encoded(item, f"{path}[{key}]", depth)] for key, item in pairs]}
-    if isinstance(obj, Set | range):  # sorted, so that the same run gives the same log
-        return {"#set": sorted((_encoded(x, f"{path}[*]", depth) for x in obj), key=json.dumps)}
-    if is_root_model(type(obj)):
-        return _encoded(obj.root, path, depth)
-    if (attributes := _attributes(obj)) is not None:
-        return {"#namedtuple" if isinstance(obj, tuple) else "#object": fields(attributes)}
-    if isinstance(obj, Sequence) and not isinstance(obj, bytes | bytearray | memoryview):
-        return {"#tup": [_encoded(item, f"{path}[{n}]", depth) for n, item in enumerate(obj, 1)]}
-    raise TlaconformError(
-        f"{path} is a {type(obj).__name__}, which has no TLA+ meaning", fix=_MEANINGS
-    )
+def _arguments(
+    signature: inspect.Signature, args: Sequence[object], keywords: Mapping[str, object]
+) -> list[object]:
+    """The arguments of a call in the order of the parameters, without the keyword-only ones."""
+    bound = signature.bind(*args, **keywords)
+    bound.apply_defaults()
+    is_method = next(iter(signature.parameters), "") in ("self", "cls")
+    return [*bound.args[is_method:]]

@@ -10,7 +10,8 @@ from python_impl.cards.table import BadTarget, Place, Table
 from support import ROOT, module, write
 from tlaconform.project.settings import Settings
 from tlaconform.recorder import Recorder
-from tlaconform.validation.logs import validate_log
+from tlaconform.project.suite import Suite
+from tlaconform.validation.logs import validate_logs
 from tlaconform.values.from_python import PythonReader
 from tlaconform.values.show import show
 
@@ -70,7 +71,9 @@ def play(folder, seed, turns):
         "Dealt.cfg": (MODULES / "Runs.cfg").read_text().replace("Playable", "Dealt"),
     }
     settings = Settings(spec=write(folder, files) / "Dealt.tla", libraries=(MODULES,))
-    return game, validate_log(folder / "game.jsonl", settings)
+    return game, validate_logs(
+        Suite(name="", settings=settings, impl="", logs=(folder / "game.jsonl",))
+    )
 
 
 def tla(obj):
@@ -94,14 +97,14 @@ def test_a_leader_with_stealth_is_found_where_it_is_generated(tmp_path, monkeypa
     game, result = play(tmp_path, seed=3, turns=15)
     card = next(c for c in game.drawn if c.kind is Kind.LEADER and Ability.STEALTH in c.abilities)
     line = next(line for line, (_, args) in enumerate(game.steps, 2) if card in args)
-    assert (result.mismatch.line, result.mismatch.kind) == (line, "accepted")
-    assert show(result.mismatch.args[-1]) == tla(card)
+    assert (result.mismatches[0].line, result.mismatches[0].kind) == (line, "accepted")
+    assert show(result.mismatches[0].args[-1]) == tla(card)
 
 
 def test_a_move_that_leaves_the_card_behind_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(Table, "move", Table.copy)
     game, result = play(tmp_path, seed=3, turns=15)
     line, args = next((n, args) for n, (name, args) in enumerate(game.steps, 2) if name == "Move")
-    assert (result.mismatch.line, result.mismatch.kind) == (line, "state")
-    (difference,) = result.mismatch.differences
+    assert (result.mismatches[0].line, result.mismatches[0].kind) == (line, "state")
+    (difference,) = result.mismatches[0].differences
     assert difference.path.startswith(f"table.{args[2]['side']}.{args[2]['zone']}")

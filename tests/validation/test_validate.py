@@ -5,7 +5,8 @@ import pytest
 from support import ROOT, module, run, run_json, write
 from tlaconform.errors import TlaconformError
 from tlaconform.project.settings import Settings
-from tlaconform.validation.logs import validate_log
+from tlaconform.project.suite import Suite
+from tlaconform.validation.logs import validate_logs
 
 SHOP = """
     EXTENDS Naturals, Sequences
@@ -30,7 +31,8 @@ def lay_out(folder, lines, body=SHOP, config=CONFIG):
 
 def validate(folder, lines, *spec, **options):
     lay_out(folder, lines, *spec)
-    return validate_log(folder / "run.jsonl", Settings(spec=folder / "Shop.tla"), **options)
+    settings, logs = Settings(spec=folder / "Shop.tla"), (folder / "run.jsonl",)
+    return validate_logs(Suite(name="", settings=settings, impl="", logs=logs, **options))
 
 
 def test_a_log_as_people_write_it(tmp_path):
@@ -53,7 +55,7 @@ def test_a_log_as_people_write_it(tmp_path):
 def test_thousands_of_lines_far_outside_the_constraint_with_a_fault_at_the_end(tmp_path):
     lines = [{"action": "PutItem", "args": ["ann", 1]}] * 5
     lines += [{"action": "PutItem", "args": ["bob", 2]}, {"action": "Take"}] * 1000
-    failure = validate(tmp_path, [*lines, *[{"action": "Take"}] * 6]).mismatch
+    failure = validate(tmp_path, [*lines, *[{"action": "Take"}] * 6]).mismatches[0]
     assert (failure.line, failure.kind) == (2011, "accepted")
     assert {each.call.action.name for each in failure.alternatives} == {"Gift", "PutItem"}
     assert sorted(state["luck"] for state in failure.candidates) == [0, 1]
@@ -73,9 +75,9 @@ def test_a_hidden_variable_keeps_its_value(tmp_path):
 
 
 def test_true_is_not_one(tmp_path):
-    failure = validate(tmp_path, [{"state": {"luck": True}}]).mismatch
+    failure = validate(tmp_path, [{"state": {"luck": True}}]).mismatches[0]
     assert (failure.line, failure.kind, len(failure.alternatives)) == (1, "init", 2)
-    failure = validate(tmp_path, [{"action": "PutItem", "args": ["ann", True]}]).mismatch
+    failure = validate(tmp_path, [{"action": "PutItem", "args": ["ann", True]}]).mismatches[0]
     assert (failure.line, failure.kind) == (1, "accepted")
 
 
@@ -119,7 +121,7 @@ def test_a_logged_value_fits_whatever_it_can_stand_for(tmp_path):
     """
     lines = [{"action": "Set", "state": {"x": each}} for each in VALUES.values()]
     lines += [{"action": "Set", "args": [each]} for each in VALUES.values()]
-    assert not validate(tmp_path, lines, body, "CONSTANT ann = ann INIT Init NEXT Next").mismatch
+    assert not validate(tmp_path, lines, body, "CONSTANT ann = ann INIT Init NEXT Next").mismatches
 
 
 def test_tlc_tries_only_the_call_that_a_line_names(tmp_path):
@@ -134,7 +136,7 @@ def test_tlc_tries_only_the_call_that_a_line_names(tmp_path):
     lines = [{"action": "Set", "args": [1]}, {"action": "Set", "choices": {"v": 1}}]
     lines += [{"action": "Set", "args": [1], "state": {"x": 8}}]
     result = validate(tmp_path, lines, body, "INIT Init NEXT Next")
-    assert (result.mismatch.line, result.mismatch.kind) == (3, "state")
+    assert (result.mismatches[0].line, result.mismatches[0].kind) == (3, "state")
     assert result.notices == ("TLC cannot list the other calls that the spec allows there",)
 
 
@@ -152,7 +154,7 @@ def test_the_log_does_not_change_what_choose_picks(tmp_path):
         {"action": "Pick", "state": {"written": "pear", "made": "n1"}},
         {"action": "Pick", "state": {"written": "fig", "made": "n2"}},
     ]
-    failure = validate(tmp_path, lines, body, "INIT Init NEXT Next").mismatch
+    failure = validate(tmp_path, lines, body, "INIT Init NEXT Next").mismatches[0]
     assert (failure.line, [each.path for each in failure.differences]) == (2, ["written", "made"])
 
 
@@ -197,7 +199,7 @@ def test_a_line_that_cannot_be_checked_is_an_error(tmp_path, line, message):
     [
         ([{"action": "Init"}], "no state and no step"),
         ([{}, {}], "no state and no step"),
-        ([{"format": 2, "action": "Gift"}], "format 2"),
+        ([{"format": 3, "action": "Gift"}], "format 3"),
     ],
 )
 def test_a_log_that_cannot_be_checked_is_an_error(tmp_path, lines, message):

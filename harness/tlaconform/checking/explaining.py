@@ -17,12 +17,12 @@ from tlaconform.why.explain import Question, explain
 def explain_mismatches(result: SuiteResult, model: Model) -> None:
     """Give each mismatch of a result its `why`."""
     declared = Declared.among(result.declarations)
-    answers = explain(model, [_question(each, declared) for each in result.mismatches])
+    answers = explain(model, [question_about(each, declared) for each in result.mismatches])
     pairs = zip(result.mismatches, answers, strict=True)
     result.mismatches = [replace(mismatch, why=why) for mismatch, why in pairs]
 
 
-def _question(mismatch: Mismatch, declared: Declared) -> Question | None:
+def question_about(mismatch: Mismatch, declared: Declared) -> Question | None:
     """None for a driver that cannot be restored to a state, which breaks no rule of the spec."""
     differences = _most_telling(mismatch.differences)
     if mismatch.initial is None:

@@ -27,6 +27,7 @@ Kind = Literal[
     "changed",
     "race",
     "stuck",
+    "invariant",
 ]
 MEANINGS: dict[Kind, str] = {
     "init": "the code starts in another state",
@@ -40,6 +41,7 @@ MEANINGS: dict[Kind, str] = {
     "changed": "the code refuses the call, but changes its state",
     "race": "no order of the concurrent calls is a behaviour of the spec",
     "stuck": "the call waits for ever, though the spec does not make it wait",
+    "invariant": "the run reaches a state that violates an invariant",
 }
 INIT = "Init"
 """The action of a mismatch in making the driver."""
@@ -116,10 +118,14 @@ class Mismatch:
     """What `--only` takes to repeat this alone; empty if it takes the whole run to show it."""
     count: int = 1
     """How many steps or cases fail in this way."""
+    is_of_log: bool = False
+    """It is a line of a log that fails, and not a call of the code."""
     candidates: tuple[Valuation, ...] = ()
     """For a log, each state that the lines before the failing one may have led to."""
     alternatives: tuple[Alternative, ...] = ()
     """For a log, all that the spec allows there, the results of the logged call first."""
+    invariant: str = ""
+    """For a log, the invariant that is false in the state `actual`."""
     why: Why = UNKNOWN
     """The rule of the spec that is broken. It takes TLC, so it is added when the run is over."""
     if_internal: tuple[str, ...] = ()

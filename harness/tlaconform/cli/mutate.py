@@ -18,7 +18,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.mutation.results import MutationResult
 from tlaconform.project.options import BindingOptions, ModelOptions
 from tlaconform.project.overrides import Overrides
-from tlaconform.project.selection import require_modules_used, selected_suites
+from tlaconform.project.selection import require_modules_used, selected_suites, suites_with_code
 from tlaconform.project.suite import find_project
 from tlaconform.report.console import Console, ProgressLine, say
 from tlaconform.report.text import counted
@@ -69,7 +69,7 @@ def command(
 
     _start_workers_quickly()
     project = find_project()
-    suites = selected_suites(words, overrides)
+    suites = suites_with_code(selected_suites(words, overrides), are_named=bool(words))
     if not all(suite.impl for suite in suites):
         raise click.UsageError("name the code with --impl TARGET: it is what catches a mutant")
     require_modules_used(suites, overrides)

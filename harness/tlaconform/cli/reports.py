@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import functools
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,6 +31,7 @@ _HELP = {
 ALL_REPORTS = tuple(_HELP)
 _TRACE_STARTS = (b'{"type":"tlaconform-trace"', b"\x1f\x8b")
 _SOURCES = (".tla", ".cfg", ".py", ".toml")
+_LOGS = (".jsonl", ".ndjson", ".log")
 _log = logging.getLogger(__name__)
 
 
@@ -149,6 +151,8 @@ def _file(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path
         raise click.BadParameter(f"{path} is a folder; name the file to write")
     if _is_trace(path):
         raise click.BadParameter(f"{path} holds a trace; name the report to write")
+    if _is_log(path):
+        raise click.BadParameter(f"{path} holds a log; name the report to write")
     for other in map(ctx.params.get, ALL_REPORTS):
         if isinstance(other, Path) and other.resolve() == path.resolve():
             raise click.BadParameter(f"another report is written to {path}")
@@ -162,8 +166,21 @@ def _is_stream(path: Path) -> bool:
 
 def _is_trace(path: Path) -> bool:
     """In `replay --json traces/*.json` the first trace would be taken for the report."""
+    start = _start_of(path)
+    return start is not None and (
+        start.startswith(_TRACE_STARTS) or path.name.endswith(".itf.json")
+    )
+
+
+def _is_log(path: Path) -> bool:
+    """So would the first log in `validate --json logs/* Spec.tla`. No report starts as one does."""
+    start = (_start_of(path) or b"").removeprefix(codecs.BOM_UTF8)
+    return start.startswith(b'{"') and path.suffix.lower() in _LOGS
+
+
+def _start_of(path: Path) -> bytes | None:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as stream:
-                return stream.read(64).startswith(_TRACE_STARTS) or path.name.endswith(".itf.json")
-    return False
+                return stream.read(64)
+    return None

@@ -63,6 +63,10 @@ def _run(task: Task, overrides: Overrides) -> SuiteResult:
             from tlaconform.revisions.replaying import check_trace
 
             result = check_trace(task.suite, task.trace, options)
+        elif task.suite.logs:
+            from tlaconform.validation.logs import check_logs
+
+            result = check_logs(task.suite, options)
         else:
             result = check_suite(task.suite, options)
     enforce_strict(result, options.only)

@@ -20,7 +20,7 @@ from tlaconform.files import spare_inputs
 from tlaconform.project.model import Model
 from tlaconform.project.options import ModelOptions, StepOptions
 from tlaconform.project.overrides import Overrides
-from tlaconform.project.selection import require_modules_used, selected_suites
+from tlaconform.project.selection import require_modules_used, selected_suites, suites_with_code
 from tlaconform.project.suite import Suite
 from tlaconform.report.console import Console, ProgressLine, complain
 from tlaconform.report.data import failure_data, results_data
@@ -50,7 +50,7 @@ def command(
     For a suite, PATH is by default its `trace`. Without arguments it records each suite with one.
     A suite's driver is imported, if it can be, for its `returns` and `internal`.
     """
-    suites = selected_suites(words, overrides)
+    suites = suites_with_code(selected_suites(words, overrides), are_named=bool(words))
     if not words:
         suites = [suite for suite in suites if suite.settings and (suite.trace or output)]
     if not suites or not all(suite.trace or output for suite in suites):

@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from contextlib import closing
 
 import click
 
 from tlaconform.checking.results import EXIT_CODES
-from tlaconform.cli.options import PATH, with_options
+from tlaconform.cli.options import with_options
 from tlaconform.cli.reports import Reports, with_reports
-from tlaconform.project.options import MachineOptions, TlcOptions
+from tlaconform.project.options import ValidateOptions
 from tlaconform.project.overrides import Overrides
-from tlaconform.project.selection import require_modules_used, suite_of_options
-from tlaconform.project.settings import Settings
-from tlaconform.report.console import say
-from tlaconform.report.validation import validation_data, validation_text
-from tlaconform.validation.logs import validate_log
+from tlaconform.project.selection import require_modules_used, suite_of_logs
+from tlaconform.report.console import ProgressLine, say
+from tlaconform.report.validation import validation_text
+from tlaconform.report.validation_json import validation_data
+from tlaconform.validation.logs import validate_logs
 
 
 @click.command()
-@click.argument("log", type=PATH)
-@click.argument("spec", type=PATH)
-@with_reports("json", "junit", "html", error_json=validation_data, inputs=["log", "spec"])
-@with_options(MachineOptions, "none", TlcOptions)
-def command(log: Path, spec: Path, overrides: Overrides, reports: Reports) -> int:
-    """Decide whether SPEC allows the run of the code that LOG records.
+@click.argument("words", nargs=-1, required=True, metavar="LOG... SPEC.tla | [LOG...] SUITE")
+@with_reports("json", "junit", "html", error_json=validation_data, inputs=["words"])
+@with_options(ValidateOptions)
+def command(words: tuple[str, ...], overrides: Overrides, reports: Reports) -> int:
+    """Decide whether some order of the lines of the logs is a behaviour of the spec.
 
-    LOG has one JSON object a line, such as {"action": "Put", "args": [1], "state": {"size": 1}}.
-    The arguments, and all or part of the state, may be left out.
+    A log has one JSON object a line, such as {"action": "Put", "args": [1], "state": {"size": 1}}.
+    The arguments, and all or part of the state, may be left out. A line may have a "result", and
+    a "start" and an "end", a "time" or a vector "clock". A search that runs out of time or bounds
+    is undecided, and exits with 2.
     """
-    suite = suite_of_options(spec.stem, spec, overrides)
+    suite = suite_of_logs(words, overrides)
     require_modules_used([suite], overrides)
-    result = validate_log(log, overrides.apply(Settings(spec=spec)), none=suite.none)
+    with closing(ProgressLine("validate")) as progress:
+        result = validate_logs(suite, progress)
     say(validation_text(result))
     reports.write(result, lambda: validation_data(result))
     return EXIT_CODES[result.verdict]

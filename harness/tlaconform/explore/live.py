@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, lru_cache
 
 from tlaconform.actions.machine import Machine
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.labels import Labels, as_real_step
-from tlaconform.statespace.calls import Call
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.space import Edge, Expression, StateSpace
 from tlaconform.tlc.link import NO_LIMIT, Steps
@@ -17,7 +15,6 @@ from tlaconform.values.model import Value
 
 BOUNDS = ("INVARIANT", "CONSTRAINT", "ACTION_CONSTRAINT")
 """The entries of a config that say which states there may be, whatever the order of the search."""
-_REMEMBERED_QUESTIONS = 4096
 
 
 @contextmanager
@@ -55,16 +52,8 @@ class LiveSpace(StateSpace):
         self.origin = machine.origin("sampled", [*machine.notices, *evaluator.notices])
         self.variables, self.actions = model.variables, machine.actions
         self.constants = evaluator.constants()
-        self.graph = Graph(self.origin, self.variables, self.constants, self.actions)
-        self.graph.has_disabled_calls = machine.offers
-        self.calls, self.initial = self.graph.calls, self.graph.initial
-        self._builder = Builder(self.graph)
-        self._labels = Labels[int](machine, self._builder, self.link.values.__getitem__)
-        self._offered_call = cache(self._labels.call_without_picks)
-        self._recent_steps = lru_cache(_REMEMBERED_QUESTIONS)(self.ask_steps)
-        self._value_numbers: dict[int, int] = {}
-        """For the link's number of a variable's value, the graph's."""
-        self._admitted: set[int] = set()
+        self._machine = machine
+        self._start_graph()
         with self._asking():
             initial = self.link.initial_states(most_initial)
         for state in initial:
@@ -72,6 +61,16 @@ class LiveSpace(StateSpace):
         self.knows_all_initial_states = len(initial) < most_initial
         if not initial:
             raise machine.no_initial_state()
+
+    def _start_graph(self) -> None:
+        self.graph = Graph(self.origin, self.variables, self.constants, self.actions)
+        self.graph.has_disabled_calls = self._machine.offers
+        self.calls, self.initial = self.graph.calls, self.graph.initial
+        self._builder = Builder(self.graph)
+        self.labels = Labels[int](self._machine, self._builder, self.link.values.__getitem__)
+        self._value_numbers: dict[int, int] = {}
+        """For the link's number of a variable's value, the graph's."""
+        self._admitted: set[int] = set()
 
     def values_of(self, state: int) -> tuple[Value, ...]:
         return self.graph.values_of(state)
@@ -87,17 +86,19 @@ class LiveSpace(StateSpace):
             self.add(steps)
         return self.graph.edges_from(state)
 
-    def edges_making(self, state: int, may_be_wanted: Callable[[Call], bool]) -> list[Edge]:
-        """The edges of some calls only. TLC does not try the others, so they cannot fail.
+    def follow(self, state: int, wanted: Iterable[Sequence[int]]) -> list[Steps]:
+        """What `Link.follow` gives. These steps are not put in the graph."""
+        with self._asking():
+            return self.link.follow(state, wanted)
 
-        The test gets each call as `Next` offers it, without the choices inside the action. These
-        edges are not kept, so they have no numbers. It needs a machine with `offers`.
+    def forget(self, kept: Iterable[int]) -> None:
+        """Free the memory of all states but some, which are numbered from 0 in their order.
+
+        All other numbers, of calls and labels too, lose their meaning. Only `follow` leads on.
         """
-        offers = self._recent_steps(state, ()).offers
-        wanted = tuple(each for each in offers if may_be_wanted(self._offered_call(each)))
-        steps = self._recent_steps(state, wanted)
-        pairs = zip(self._labels.taken_calls(steps.labels), steps.targets, strict=True)
-        return [Edge(-1, state, call, target) for call, target in dict.fromkeys(pairs)]
+        with self._asking():
+            self.link.forget(kept)
+            self._start_graph()
 
     def disabled_calls(self, state: int) -> tuple[int, ...]:
         self.edges_from(state)
@@ -124,22 +125,22 @@ class LiveSpace(StateSpace):
             for found in self.link.search(limit):
                 self._learn_states()
                 for steps in found:
-                    self._labels.add_state(*steps)
+                    self.labels.add_state(*steps)
                 yield
 
-    def ask_steps(self, state: int, labels: Iterable[int] | None = None) -> Steps:
+    def ask_steps(self, state: int) -> Steps:
         """Ask TLC about a state once more. With `RandomElement` it may find other steps."""
         with self._asking():
-            return self.link.steps(state, labels)
+            return self.link.steps(state)
 
     def add(self, steps: Steps) -> None:
         """Put a state's steps in the graph."""
-        self._labels.add_state(*steps)
+        self.labels.add_state(*steps)
 
     def _rename_false_stutters(self, steps: Steps) -> None:
-        for call, target in zip(self._labels.taken_calls(steps.labels), steps.targets, strict=True):
+        for call, target in zip(self.labels.taken_calls(steps.labels), steps.targets, strict=True):
             if self.calls[call].optional and target != steps.state:
-                self._labels.rename(call, as_real_step(self.calls[call]))
+                self.labels.rename(call, as_real_step(self.calls[call]))
 
     @contextmanager
     def _asking(self) -> Iterator[None]:

@@ -35,6 +35,10 @@ def _path(value: object) -> Path | None:
     return Path(text) if text else None
 
 
+def _function(value: object) -> object:
+    return value if callable(value) else _text(value)
+
+
 def _switch(value: object) -> bool | None:
     return bool(value) if value in (True, False) else None
 
@@ -76,6 +80,7 @@ RESULT = OptionType("ACTION=EXPRESSION, as in Get=Head(items)", _with_expression
 CONDITION = OptionType("ACTION, or ACTION=CONDITION", _with_any_condition, by_action=True)
 TEXT = OptionType("a string that is not empty", _text)
 PATH = OptionType("the path of a file or folder", _path)
+FUNCTION = OptionType("package.module:function or file.py:function", _function)
 SWITCH = OptionType("true or false", _switch, bool)
 SHARD = OptionType("I/N with I from 1 to N, as in 1/4", _shard)
 INTEGER = _number("a whole number", int, lambda _: True)
@@ -84,3 +89,4 @@ COUNT = _number("a whole number above 0", int, lambda number: number > 0)
 THREADS = _number("a whole number from 1 to 10", int, lambda number: 1 <= number <= 10)
 SECONDS = _number("a number above 0", float, lambda number: number > 0)
 FINITE_SECONDS = _number("a finite number above 0", float, lambda number: 0 < number < math.inf)
+DURATION = _number("a finite number from 0", float, lambda number: 0 <= number < 1e100)

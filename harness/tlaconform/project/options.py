@@ -6,14 +6,16 @@ same name in `Settings`, in `Suite` and in the `Options` of a run.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, TypedDict, get_type_hints
 
 from tlaconform.project.option_types import (
     CONDITION,
     COUNT,
+    DURATION,
     FINITE_SECONDS,
+    FUNCTION,
     INTEGER,
     PATH,
     RESULT,
@@ -52,6 +54,9 @@ class SuiteKeys(TypedDict, total=False):
         str, Option(TEXT, "TARGET", "The code: package.module[:Name] or file.py[:Name].")
     ]
     trace: Annotated[File, Option(PATH, "PATH", "The suite's recorded trace.")]
+    logs: Annotated[
+        Iterable[File], Option(PATH, "PATH", "The logs of a run, or patterns.", repeats=True)
+    ]
 
 
 class ToolOptions(TypedDict, total=False):
@@ -123,7 +128,13 @@ class SeedOptions(TypedDict, total=False):
     seed: Annotated[int | None, Option(INTEGER, "S", "The seed of all sampling.  [default: 0]")]
 
 
-class ModelOptions(MachineOptions, SeedOptions, TlcOptions, total=False):
+class SizeOptions(TypedDict, total=False):
+    """What bounds both TLC's search and the search through logs."""
+
+    max_states: Annotated[int | None, Option(COUNT, "N", "Stop after N states.")]
+
+
+class ModelOptions(MachineOptions, SeedOptions, TlcOptions, SizeOptions, total=False):
     """What TLC explores."""
 
     cases: Annotated[
@@ -133,18 +144,22 @@ class ModelOptions(MachineOptions, SeedOptions, TlcOptions, total=False):
     depth: Annotated[
         int | None, Option(COUNT, "D", "The length of a random behaviour.  [default: 100]")
     ]
-    max_states: Annotated[int | None, Option(COUNT, "N", "Stop after N states.")]
 
 
-class BindingOptions(TypedDict, total=False):
+class NoneOptions(TypedDict, total=False):
+    """What drivers and logs share in how their values are read."""
+
+    none: Annotated[
+        str | None, Option(TEXT, "VALUE", "The spec's value that None, or null, stands for.")
+    ]
+
+
+class BindingOptions(NoneOptions, total=False):
     """How the code's values are compared with the spec's."""
 
     ignore: Annotated[
         Iterable[str],
         Option(TEXT, "PATH", "Do not compare this, as in messages[*].log.", repeats=True),
-    ]
-    none: Annotated[
-        str | None, Option(TEXT, "VALUE", "The spec's value that None, or null, stands for.")
     ]
 
 
@@ -153,29 +168,37 @@ class StepOptions(TypedDict, total=False):
 
     returns: Annotated[
         Mapping[str, str] | Iterable[str],
-        Option(RESULT, "ACTION=EXPR", "What the action's method must return.", repeats=True),
+        Option(RESULT, "ACTION=EXPR", "What the action's calls must return.", repeats=True),
     ]
     internal: Annotated[
         Mapping[str, str | bool] | Iterable[str],
         Option(
             CONDITION,
             "ACTION[=EXPR]",
-            "The code takes these steps by itself, inside other calls.",
+            "The code takes these steps by itself, with no call or line of their own.",
             repeats=True,
         ),
     ]
 
 
-class RunOptions(TypedDict, total=False):
+class BoundOptions(TypedDict, total=False):
+    """What bounds both a run of the code and the search through logs."""
+
+    max_internal: Annotated[
+        int | None,
+        Option(COUNT, "N", "The most internal steps in a row to look for.  [default: 100]"),
+    ]
+    budget: Annotated[
+        float | None, Option(FINITE_SECONDS, "SECONDS", "End the run when this time is spent.")
+    ]
+
+
+class RunOptions(BoundOptions, total=False):
     """How much is checked, and where the code runs."""
 
     walks: Annotated[
         int | None,
         Option(WHOLE, "N", "How many random whole paths to walk.  [default: 10 to 50]"),
-    ]
-    max_internal: Annotated[
-        int | None,
-        Option(COUNT, "N", "The most internal steps in a row to look for.  [default: 100]"),
     ]
     only: Annotated[
         str | None,
@@ -193,9 +216,6 @@ class RunOptions(TypedDict, total=False):
     shard: Annotated[
         str | tuple[int, int] | None, Option(SHARD, "I/N", "Check the I-th of N parts.", key=None)
     ]
-    budget: Annotated[
-        float | None, Option(FINITE_SECONDS, "SECONDS", "End the run when this time is spent.")
-    ]
     concurrent: Annotated[
         int | None,
         Option(THREADS, "N", "Also make calls from up to N threads or tasks at once."),
@@ -208,6 +228,28 @@ class RunOptions(TypedDict, total=False):
         bool | None,
         Option(SWITCH, None, "Exit with 2 if the run is not exhaustive, or a trace is stale."),
     ]
+
+
+class LogOptions(TypedDict, total=False):
+    """How logs are read, and what is checked of them."""
+
+    skew: Annotated[
+        float | None,
+        Option(DURATION, "TIME", "How far the times of one log may be off, in either direction."),
+    ]
+    invariants: Annotated[
+        bool | None, Option(SWITCH, None, "Check the config's invariants in each state of the run.")
+    ]
+    convert: Annotated[
+        str | Callable[..., object] | None,
+        Option(FUNCTION, "TARGET", "A function that turns a line of your log into one of ours."),
+    ]
+
+
+class ValidateOptions(
+    StepOptions, LogOptions, NoneOptions, BoundOptions, SizeOptions, MachineOptions, TlcOptions
+):
+    """The options of `validate`."""
 
 
 class CheckOptions(BindingOptions, StepOptions, RunOptions, ModelOptions):
@@ -226,7 +268,7 @@ def declared(group: type) -> dict[str, Option]:
     return {name: hint.__metadata__[0] for name, hint in hints.items()}
 
 
-OPTIONS = declared(SuiteKeys) | declared(CheckOptions)
+OPTIONS = declared(SuiteKeys) | declared(CheckOptions) | declared(LogOptions)
 FLAGS = {name: f"--{each.flag or name.replace('_', '-')}" for name, each in OPTIONS.items()}
 """The flag of each option, by its name."""
 KEYS = {

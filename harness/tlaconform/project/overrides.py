@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tlaconform.errors import TlaconformError
-from tlaconform.project.options import OPTIONS
+from tlaconform.project.options import OPTIONS, declared
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -30,6 +31,18 @@ class Overrides:
             value = self.values[name]
             changes[name] = getattr(target, name) + value if OPTIONS[name].repeats else value
         return replace(target, **changes)
+
+
+def overrides_of_call(
+    group: type, keywords: Mapping[str, object], impl: object = None
+) -> Overrides:
+    """The options in a call of the API. One that is None or an empty string counts as not given."""
+    if unknown := keywords.keys() - declared(group).keys():
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    if isinstance(impl, str | os.PathLike):
+        keywords = {**keywords, "impl": os.fspath(impl)}
+    given = {name: value for name, value in keywords.items() if value not in (None, "")}
+    return Overrides({name: read_option(name, value, label=name) for name, value in given.items()})
 
 
 def read_option(name: str, value: object, *, label: str, root: Path = Path()) -> Any:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.project.overrides import Overrides
+from tlaconform.project.options import File, ValidateOptions
+from tlaconform.project.overrides import Overrides, overrides_of_call
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite, load_suites
+
+_VALIDATE = "name the logs, and then the spec or a suite"
 
 
 def is_spec(word: str) -> bool:
@@ -29,6 +33,42 @@ def selected_suites(
     return [suite_of_options(spec.stem, spec, overrides)]
 
 
+def suites_with_code(suites: Sequence[Suite], *, are_named: bool) -> list[Suite]:
+    """Those that have no logs, for a command that needs the model or the code of each."""
+    with_logs = [each for each in suites if each.logs]
+    if with_logs and (are_named or len(with_logs) == len(suites)):
+        message = f"the suite {with_logs[0].name} has logs, and no code to call"
+        raise TlaconformError(message, fix="name another suite, or use `tlaconform validate`")
+    return [each for each in suites if not each.logs]
+
+
+def suite_of_logs(words: Sequence[str], overrides: Overrides, project: Path | None = None) -> Suite:
+    """The suite of some logs and a spec. A suite's name may stand for the spec, or for both."""
+    *logs, last = words or [""]
+    names_file = is_spec(last) or Path(last).is_file()
+    if not last or (names_file and not logs) or last.endswith(".jsonl"):
+        raise TlaconformError("both a log and a spec are needed", fix=_VALIDATE)
+    if names_file:
+        suite = suite_of_options(Path(last).stem, Path(last), overrides)
+    else:
+        suite = _overridden(load_suites([last], project)[0], overrides)
+    if not (logs or suite.logs):
+        raise TlaconformError(f"the suite {suite.name} has no logs", fix=_VALIDATE)
+    return replace(suite, logs=tuple(map(Path, logs))) if logs else suite
+
+
+def suite_of_call(
+    files: Iterable[File | Iterable[File]], options: Mapping[str, object], project: File | None
+) -> Suite:
+    """The same for the arguments of a function, where a list of logs may stand among the files."""
+    overrides = overrides_of_call(ValidateOptions, options)
+    groups = ([each] if isinstance(each, str | os.PathLike) else each for each in files)
+    words = [os.fspath(file) for group in groups for file in group]
+    suite = suite_of_logs(words, overrides, Path(project) if project else None)
+    require_modules_used([suite], overrides)
+    return suite
+
+
 def suite_of_options(name: str, spec: Path | None, overrides: Overrides) -> Suite:
     """A suite that is not in `pyproject.toml`."""
     settings = Settings(spec=spec) if spec else None
@@ -40,7 +80,7 @@ def _overridden(suite: Suite, overrides: Overrides) -> Suite:
     return replace(
         overrides.apply(suite),
         settings=suite.settings and overrides.apply(suite.settings),
-        root=Path() if "impl" in overrides.values else suite.root,
+        root=Path() if overrides.values.keys() & {"impl", "convert"} else suite.root,
     )
 
 

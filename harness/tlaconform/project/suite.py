@@ -5,14 +5,14 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tlaconform.errors import Location, TlaconformError, suggestion
 from tlaconform.files import MEGABYTE, parse_toml, read_text
-from tlaconform.project.options import KEYS
+from tlaconform.project.options import KEYS, ValidateOptions, declared
 from tlaconform.project.overrides import Overrides, read_option
 from tlaconform.project.settings import Settings
 
@@ -55,6 +55,11 @@ class Suite:
     """How many runs of such calls to try."""
     strict: bool = False
     """A run that is not exhaustive, or a stale trace, is an error."""
+    logs: tuple[Path, ...] = ()
+    """The files, or patterns for them, that take the place of `impl` in a suite of logs."""
+    convert: str | Callable[..., object] | None = None
+    skew: float = 0.0
+    invariants: bool = False
 
 
 def find_project(start: Path = Path()) -> Path | None:
@@ -133,8 +138,11 @@ class _Project:
         if not isinstance(keys, dict):
             raise self._error(f"the suite {name} must be a table", _EXAMPLE, name)
         values = dict(self._option(name, key, value) for key, value in keys.items())
-        if "impl" not in values:
-            raise self._error(f"the suite {name} has no impl", 'add impl = "..."', name)
+        if values.get("logs"):
+            self._refuse_keys_about_code(name, keys)
+        elif "impl" not in values:
+            fix = 'add impl = "..."; or, to validate a run, logs = ["..."]'
+            raise self._error(f"the suite {name} has no impl", fix, name)
         if "spec" not in values and "trace" not in values:
             raise self._error(f"the suite {name} has no spec", 'add spec = "..."', name)
         overrides = Overrides(values)
@@ -142,6 +150,13 @@ class _Project:
         file = self.file
         suite = Suite(name=name, settings=settings, impl="", root=file.parent, project=file)
         return overrides.apply(suite)
+
+    def _refuse_keys_about_code(self, suite: str, keys: dict[str, Any]) -> None:
+        for key in keys:
+            if KEYS[key] not in ("spec", "logs", *declared(ValidateOptions)):
+                message = f"the suite {suite} has logs, so {key} has no meaning in it"
+                fix = "leave it out; code that is to be called needs a suite of its own"
+                raise self._error(message, fix, suite, key)
 
     def _option(self, suite: str, key: str, value: object) -> tuple[str, Any]:
         """The name of the option that a key sets, and its value."""

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pytest
 
-__all__ = ["suite_tests"]
+if TYPE_CHECKING:
+    from tlaconform.project.options import File, ValidateOptions
+
+__all__ = ["assert_logs_agree", "suite_tests"]
 
 _SUITE = "tlaconform_suite"
 _PIECE = "tlaconform_piece"
@@ -24,10 +27,33 @@ def suite_tests(name: str) -> Callable[..., None]:
     """
     from tlaconform.pytest_plugin.tests import SuiteTests
 
-    tests = SuiteTests(name, Path(sys._getframe(1).f_globals.get("__file__", "x")).parent)
+    tests = SuiteTests(name, _callers_folder())
     function = tests.function(_PIECE)
     setattr(function, _SUITE, tests)
     return function
+
+
+def assert_logs_agree(
+    *logs_and_spec: File | Iterable[File],
+    spec: File | None = None,
+    **options: Unpack[ValidateOptions],
+) -> None:
+    """Fail the test, with the report of `tlaconform validate`, unless the spec allows the logs.
+
+    It takes what `tlaconform.validate` does. A suite is one of the nearest `pyproject.toml` above
+    the calling file.
+    """
+    from tlaconform.pytest_plugin.logs import problem_of_call
+
+    __tracebackhide__ = True
+    files = [*logs_and_spec, *filter(None, [spec])]
+    if problem := problem_of_call(files, options, _callers_folder()):
+        raise AssertionError(problem)
+
+
+def _callers_folder() -> Path:
+    """The folder of the file that has called the function which calls this one."""
+    return Path(sys._getframe(2).f_globals.get("__file__", "x")).parent
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -14,8 +14,9 @@ from tlaconform.checking.check import Options, check_suite
 from tlaconform.checking.piecewise import Piecewise
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
-from tlaconform.project.suite import PROJECT_FILE, find_project, load_suites
+from tlaconform.project.suite import PROJECT_FILE, Suite, find_project, load_suites
 from tlaconform.pytest_plugin import NOTE_KEY
+from tlaconform.pytest_plugin.logs import problem_of_suite
 from tlaconform.pytest_plugin.sharing import behaviour_of
 from tlaconform.pytest_plugin.summary import note
 from tlaconform.report.console import Console
@@ -31,6 +32,8 @@ _WHOLE = "suite"
 """The one piece of a suite that cannot run."""
 _BUDGET = "budget"
 """The one piece of a suite with a budget. TLC must run beside the code, to follow it."""
+_LOGS = "logs"
+"""The one piece of a suite with logs. They are read as it runs, so a fixture may write them."""
 
 
 class SuiteTests:
@@ -41,8 +44,12 @@ class SuiteTests:
         self._error: TlaconformError | None = None
         self._pieces: list[str] = []
         self._stale = ""
+        self._with_logs: Suite | None = None
         try:
             (suite,) = load_suites([name], self._project)
+            if suite.logs:
+                self._with_logs = suite
+                return
             if suite.settings:
                 is_machine = not suite.settings.cases
             else:
@@ -63,7 +70,7 @@ class SuiteTests:
             if problem := self._test(given[piece], fixtures, given["request"].node):
                 pytest.fail(problem, pytrace=False)
 
-        wanted = [] if self._error else self._run.traits.fixtures
+        wanted = [] if self._error or self._with_logs else self._run.traits.fixtures
         # In a test class, pytest takes the first parameter for `self`.
         names = dict.fromkeys(["pytestconfig", piece, "request", *wanted])
         parameters = [inspect.Parameter(n, inspect.Parameter.POSITIONAL_OR_KEYWORD) for n in names]
@@ -71,6 +78,8 @@ class SuiteTests:
         return test
 
     def pieces(self, config: pytest.Config) -> list[str]:
+        if self._with_logs:
+            return [_LOGS]
         if not self._error and self._run.suite.budget:
             return [_BUDGET]
         if not self._pieces and not self._error:
@@ -86,6 +95,8 @@ class SuiteTests:
         """What is wrong, if anything is."""
         if self._error:
             return printable(f"error: {self._error}")
+        if self._with_logs:
+            return problem_of_suite(self._with_logs)
         try:
             result = self._result(piece, fixtures)
         except TlaconformError as error:

@@ -44,6 +44,8 @@ def _lines(results: Sequence[SuiteResult], errors: Sequence[TlaconformError]) ->
 
 
 def _place(result: SuiteResult, mismatch: Mismatch) -> Location | None:
+    if mismatch.is_of_log:
+        return mismatch.location
     if mismatch.location:
         file = spec_file(result, mismatch.location)
         return Location(str(file), mismatch.location.line) if file else None

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tlaconform.checking.concurrent.evidence import ConcurrentCalls
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult, overall
-from tlaconform.drivers.results import PYTHON_NONE
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import TlaconformError
 from tlaconform.files import short_name
 from tlaconform.report import timelines, wording
+from tlaconform.report.validation_json import validation_data
+from tlaconform.report.values_json import place_data, state_data, value_data, why_data
 from tlaconform.scheduling.timeline import Event
 from tlaconform.statespace.calls import Step
+from tlaconform.validation.results import LogSuiteResult
 from tlaconform.values.model import Value
 from tlaconform.values.show import show, to_plain
-from tlaconform.why.reasons import Why
 
 FORMAT = 1
 
@@ -41,30 +42,14 @@ def failure_data(error: TlaconformError) -> dict[str, Any]:
 def error_data(error: TlaconformError) -> dict[str, Any]:
     return {
         "message": error.message,
-        **_place(error.location),
+        **place_data(error.location),
         "detail": error.detail,
         "fix": error.fix,
     }
 
 
-def value_data(value: Value | None) -> Any:
-    return None if value is None or value == PYTHON_NONE else to_plain(value)
-
-
-def state_data(state: Mapping[str, Value]) -> dict[str, Any]:
-    return {name: to_plain(value) for name, value in state.items()}
-
-
-def why_data(why: Why) -> dict[str, Any]:
-    reasons = [
-        {**_place(each.location), "text": each.text, "values": state_data(dict(each.values))}
-        for each in why.reasons
-    ]
-    return {"why": reasons, "other_branches": why.other_branches}
-
-
 def _suite(result: SuiteResult) -> dict[str, Any]:
-    return {
+    data = {
         "name": result.name,
         "verdict": result.verdict,
         "exhaustive": result.exhaustive,
@@ -84,6 +69,9 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "notices": result.notices,
         "errors": [*map(error_data, result.errors)],
     }
+    if isinstance(result, LogSuiteResult):
+        data |= {"tool": result.validation.tool, "validation": validation_data(result.validation)}
+    return data
 
 
 def _coverage(row: Coverage) -> dict[str, Any]:
@@ -121,7 +109,7 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
         "trace": [*map(_step, mismatch.trace)],
         "initial": None if mismatch.initial is None else state_data(mismatch.initial),
         "message": wording.headline(mismatch),
-        **_place(mismatch.location),
+        **place_data(mismatch.location),
         "function": mismatch.function,
         "differences": [
             {"path": each.path, "expected": _text(each.expected), "actual": _text(each.actual)}
@@ -172,10 +160,6 @@ def _step(step: Step) -> dict[str, Any]:
         **({"steps": [*map(_step, step.parts)]} if step.parts else {}),
         **({"internal": True} if step.is_internal else {}),
     }
-
-
-def _place(location: Location | None) -> dict[str, Any]:
-    return {"file": location and location.file, "line": (location and location.line) or None}
 
 
 def _text(value: Value | None) -> str | None:

@@ -16,7 +16,7 @@ from tlaconform.report.terminal import mismatch_text
 from tlaconform.report.text import counted, printable
 from tlaconform.report.validation import validation_text
 from tlaconform.revisions.results import Regression
-from tlaconform.validation.logs import Validation
+from tlaconform.validation.results import LogSuiteResult, Validation
 
 _LONGEST = 100_000
 Status = Literal["passed", "failure", "error", "skipped"]
@@ -49,7 +49,7 @@ def junit_xml(subject: object) -> str:
         case MutationResult():
             return _document([_mutants(subject)])
         case Validation():
-            return _document([_log(subject)])
+            return _document([JunitSuite(subject.module, [_logs(subject)])])
     raise TypeError(f"there is no JUnit report for {type(subject).__name__}")
 
 
@@ -72,15 +72,17 @@ def _mutants(result: MutationResult) -> JunitSuite:
     return JunitSuite("mutate", cases, result.seconds)
 
 
-def _log(result: Validation) -> JunitSuite:
-    text, failure = validation_text(result), result.mismatch
-    where = Location(result.log, failure.line if failure else 0)
-    status: Status = "failure" if failure else "passed"
-    case = JunitCase(result.log, status, text.splitlines()[-1], text, where)
-    return JunitSuite(result.module, [case])
+def _logs(result: Validation) -> JunitCase:
+    text, first = validation_text(result), result.logs[0].file
+    where = result.mismatches[0].location if result.mismatches else Location(first)
+    status: Status = "failure" if result.mismatches else "passed"
+    name = ", ".join(each.file for each in result.logs)
+    return JunitCase(name, status, text.splitlines()[-1], text, where)
 
 
 def _suite(result: SuiteResult) -> JunitSuite:
+    if isinstance(result, LogSuiteResult):
+        return JunitSuite(result.name, [_logs(result.validation)], result.seconds)
     failing: dict[str, list[Mismatch]] = {}
     for mismatch in result.mismatches:
         failing.setdefault(mismatch.action, []).append(mismatch)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tlaconform.report.data import error_data, results_data, state_data, value_data
+from tlaconform.report.data import error_data, results_data
+from tlaconform.report.values_json import state_data, value_data
 from tlaconform.revisions.results import (
     Comparison,
     Diff,

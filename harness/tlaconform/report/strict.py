@@ -15,7 +15,7 @@ def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
 
     A run of one part need only have checked that part: a shard, or what `only` names.
     """
-    if not result.suite.strict or result.verdict != "agree":
+    if not result.suite.strict or result.verdict != "agree" or result.suite.logs:
         return
     unchecked = [row for row in result.coverage if row.checked < row.total or row.is_never_taken]
     if only:  # the rows still count the others, and the rest of one that `NAME@DIGEST` narrows

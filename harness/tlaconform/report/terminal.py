@@ -7,12 +7,13 @@ from collections.abc import Sequence
 
 from tlaconform.checking.mismatch import INIT, Mismatch, differing
 from tlaconform.checking.results import SuiteResult, overall
-from tlaconform.report import timelines, wording
+from tlaconform.report import timelines, validation, wording
 from tlaconform.report.console import Console, complain
 from tlaconform.report.text import counted
 from tlaconform.report.why import why_lines
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
+from tlaconform.validation.results import LogSuiteResult
 from tlaconform.values.compare import for_reading
 from tlaconform.values.model import Fn, Value
 from tlaconform.values.show import show
@@ -39,6 +40,23 @@ def print_result(result: SuiteResult) -> None:
         out.line(f"{result.suite.impl} against {origin.module}, by {origin.tool}", style="dim")
     for notice in result.notices:
         out.line(f"notice: {notice}")
+    if not isinstance(result, LogSuiteResult):
+        _print_mismatches(out, result)
+    elif result.mismatches:
+        out.line("\n".join(["", *validation.failure_lines(result.validation)]), wrap=False)
+    has_run = any(row.checked or row.failed or row.refusals_checked for row in result.coverage)
+    if has_run:
+        out.line()
+        out.table(_coverage(result), 2)
+    if has_run or result.mismatches or isinstance(result, LogSuiteResult):
+        _print_gaps(out, wording.not_checked(result))
+    for error in result.errors:
+        complain(f"error: {error}")
+    verdict = f"{result.name}: {result.verdict}, {wording.verdict_line(result)}"
+    out.line(f"\n{verdict} ({result.seconds:.1f} s)", style=_STYLES[result.verdict])
+
+
+def _print_mismatches(out: Console, result: SuiteResult) -> None:
     for mismatch in result.mismatches[:_MISMATCHES_SHOWN]:
         out.line()
         print_mismatch(out, result, mismatch)
@@ -46,16 +64,6 @@ def print_result(result: SuiteResult) -> None:
         out.line(f"\nand {counted(len(others), 'more kind')} of mismatch, in full under --json:")
         for mismatch in others:
             out.line(wording.headline(mismatch), 2)
-    has_run = any(row.checked or row.failed or row.refusals_checked for row in result.coverage)
-    if has_run:
-        out.line()
-        out.table(_coverage(result), 2)
-    if has_run or result.mismatches:
-        _print_gaps(out, wording.not_checked(result))
-    for error in result.errors:
-        complain(f"error: {error}")
-    verdict = f"{result.name}: {result.verdict}, {wording.verdict_line(result)}"
-    out.line(f"\n{verdict} ({result.seconds:.1f} s)", style=_STYLES[result.verdict])
 
 
 def print_total(results: Sequence[SuiteResult]) -> None:
@@ -74,6 +82,8 @@ def print_total(results: Sequence[SuiteResult]) -> None:
 
 def mismatch_text(result: SuiteResult, mismatch: Mismatch) -> str:
     """A mismatch as the terminal shows it, for a report that quotes it."""
+    if mismatch.is_of_log:
+        return "\n".join(validation.mismatch_lines(mismatch))
     text = io.StringIO()
     print_mismatch(Console(text, plain=True), result, mismatch)
     return text.getvalue().rstrip()

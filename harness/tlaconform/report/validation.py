@@ -1,69 +1,134 @@
-"""What `validate` found, as text and as JSON data."""
+"""What `validate` found, in words."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from tlaconform.checking.mismatch import Alternative, Mismatch
-from tlaconform.errors import TlaconformError
-from tlaconform.report.data import state_data, value_data, why_data
 from tlaconform.report.text import counted, printable
 from tlaconform.report.why import why_lines
 from tlaconform.statespace.calls import Call, Step, call_text
-from tlaconform.validation.logs import Validation
+from tlaconform.traces.foreign.loose import likeliest
+from tlaconform.validation.results import Explained, Validation
 from tlaconform.values.compare import for_reading
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
 
-FORMAT = 1
 _WIDTH = 200
 """The most that is shown of one value."""
-_SHOWN, _STORED = 12, 1000
-"""The most items of a list in the text, and in the JSON."""
+_SHOWN = 12
+"""The most items of a list."""
 _HEADLINES = {
     "init": "this is not an initial state of the spec",
-    "accepted": "the spec does not allow {} here",
-    "state": "the spec does not allow {} to end in this state",
+    "accepted": "the spec does not allow {call} here",
+    "state": "the spec does not allow {call} to end in this state",
+    "returned": "the spec does not allow {call} to give this result",
+    "refused": "the spec allows {call} here, but it was refused",
+    "changed": "{call} was refused, but the state has changed",
+    "invariant": "the invariant {invariant} is false after {call}",
 }
 
 
 def validation_text(result: Validation) -> str:
-    failure, lines = result.mismatch, []
-    if failure:
-        lines += [*_failure(result.log, failure), ""]
-    if result.hidden:
-        lines.append(f"note: the log never gives {', '.join(result.hidden)}")
-    lines += [f"note: {notice}" for notice in result.notices]
-    if failure:
-        said = f"does not allow line {failure.line} of {result.log}"
-        lines.append(f"disagree: {result.module} {said}, after {counted(result.checked, 'line')}")
-    else:
-        lines.append(f"agree: {result.module} allows {result.log}, {counted(result.lines, 'line')}")
-    return printable("\n".join(lines))
+    lines = [*failure_lines(result), ""] if result.mismatches else []
+    lines += [f"note: {notice}" for notice in (*_hidden_variables(result), *result.notices)]
+    return printable("\n".join([*lines, f"{result.verdict}: {summary(result)}"]))
 
 
-def _failure(log: str, failure: Mismatch) -> Iterator[str]:
-    step = _call(failure.trace[0]) if failure.trace else "any step"
-    yield f"{log}:{failure.line}: {_HEADLINES[failure.kind].format(step)}"
-    yield from _listed(
-        [
-            f"{each.path}: the log has {_shown(each.actual)}, the spec {_shown(each.expected)}"
-            for each in for_reading(failure.differences)
-        ],
-        "  ",
-    )
-    yield from (f"  {line}" for line in why_lines(failure.why))
-    if failure.candidates:
-        count = len(failure.candidates)
+def summary(result: Validation) -> str:
+    """What follows the verdict."""
+    logs = counted(len(result.logs), "log") if result.logs[1:] else result.logs[0].file
+    if not result.mismatches:
+        return f"{result.module} allows {logs}, {counted(result.lines, 'line')}"
+    if result.has_other_orders or result.logs[1:]:
+        longest = f"the longest has {result.checked:,} of {counted(result.lines, 'line')}"
+        return f"{result.module} allows no order of {logs}: {longest}"
+    line = result.mismatches[0].line
+    said = f"does not allow {f'line {line}' if line else 'the start'} of {logs}"
+    return f"{result.module} {said}, after {counted(result.checked, 'line')}"
+
+
+def _hidden_variables(result: Validation) -> list[str]:
+    subject = "the logs never give" if result.logs[1:] else "the log never gives"
+    return [f"{subject} {', '.join(result.hidden)}"] if result.hidden else []
+
+
+def not_checked(result: Validation) -> list[str]:
+    hidden = f"variables that no line gives: {', '.join(result.hidden)}"
+    return [*[hidden] * bool(result.hidden), "any other run of the code"]
+
+
+def failure_lines(result: Validation) -> Iterator[str]:
+    """The end of the longest order, each line that cannot follow it, and what could."""
+    has_internal_steps = any(each.line is None for each in result.order[-_SHOWN:])
+    if result.order and (result.has_other_orders or has_internal_steps):
+        yield from _end_of_order(result)
+    first, *others = result.mismatches
+    yield from mismatch_lines(first)
+    yield from _surroundings(first)
+    for mismatch in others:
+        yield from mismatch_lines(mismatch)
+    for line, obstacle in result.waiting:
+        yield f"{line}: this line must wait for {obstacle}"
+
+
+def headline(mismatch: Mismatch) -> str:
+    if mismatch.kind == "invariant" and not mismatch.candidates:
+        return f"the invariant {mismatch.invariant} is false in the initial state"
+    call = _call(mismatch.trace[0]) if mismatch.trace else "any step"
+    return _HEADLINES[mismatch.kind].format(call=call, invariant=mismatch.invariant)
+
+
+def mismatch_lines(mismatch: Mismatch) -> Iterator[str]:
+    yield f"{mismatch.location}: {headline(mismatch)}"
+    differences = [
+        f"{each.path}: the log has {_shown(each.actual)}, the spec {_shown(each.expected)}"
+        for each in for_reading(mismatch.differences)
+    ]
+    yield from _listed(differences, "  ")
+    yield from (f"  {line}" for line in why_lines(mismatch.why))
+
+
+def step_text(step: Explained) -> str:
+    """A step as the spec takes it, with what its line says of the outcome."""
+    line, call = step
+    if line and line.is_refused and line.call:
+        return f"{line.call.action}, which was refused"
+    if call is None:
+        return "the initial state"
+    text = _call(as_step(call, line.call.action if line and line.call else None))
+    if line and line.result is not None:
+        text += f" gives {_shown(likeliest(line.result))}"
+    return text + ", which never returned" * bool(line and line.never_returned)
+
+
+def as_step(call: Call, name: str | None = None) -> Step:
+    """The call under the name of a definition in its chain, by default that of its action."""
+    frame = next((each for each in call.frames[::-1] if each.name == name), call.action)
+    return Step(*frame, choices=call.choices)
+
+
+def _end_of_order(result: Validation) -> Iterator[str]:
+    yield "the longest order that the spec explains:"
+    if (skipped := len(result.order) - _SHOWN) > 0:
+        yield f"  ... {counted(skipped, 'step')}, in full under --json"
+    steps = result.order[-_SHOWN:]
+    places = [str(each.line.location) if each.line else "internal" for each in steps]
+    for place, step in zip(places, steps, strict=True):
+        yield f"  {place.ljust(max(map(len, places)))}  {step_text(step)}"
+
+
+def _surroundings(mismatch: Mismatch) -> Iterator[str]:
+    if mismatch.kind == "invariant":
+        yield "  the state in which it is false:"
+        yield from (f"    {name} = {_shown(v)}" for name, v in (mismatch.actual or {}).items())
+        return
+    if count := len(mismatch.candidates):
         yield "  the state before" + (f", one of {count:,} that fit the log:" if count > 1 else ":")
-        yield from (
-            f"    {name} = {_shown(value)}" for name, value in failure.candidates[0].items()
-        )
-    yield "  allowed there:" if failure.alternatives else "  the spec allows no step there"
-    yield from _listed(
-        [*map(_allowed, failure.alternatives[:_SHOWN])], "    ", len(failure.alternatives)
-    )
+        yield from (f"    {name} = {_shown(v)}" for name, v in mismatch.candidates[0].items())
+    allowed = mismatch.alternatives
+    yield "  allowed there:" if allowed else "  the spec allows no step there"
+    yield from _listed([*map(_allowed, allowed[:_SHOWN])], "    ", len(allowed))
 
 
 def _listed(texts: list[str], indent: str, count: int = 0) -> Iterator[str]:
@@ -76,11 +141,8 @@ def _allowed(allowed: Alternative) -> str:
     if allowed.call is None:
         return _assignments(allowed.state.items())
     changes = _assignments((name, allowed.state[name]) for name in allowed.changed)
-    return f"{_call(_as_step(allowed.call))} -> {changes or 'no change'}"
-
-
-def _as_step(call: Call) -> Step:
-    return Step(*call.action, choices=call.choices)
+    results = "".join(f"; it gives {_shown(value)}" for _, value in allowed.call.results[-1:])
+    return f"{_call(as_step(allowed.call))} -> {changes or 'no change'}{results}"
 
 
 def _call(step: Step) -> str:
@@ -94,53 +156,3 @@ def _assignments(pairs: Iterable[tuple[str, Value | None]]) -> str:
 
 def _shown(value: Value | None) -> str:
     return "nothing" if value is None else show(value, _WIDTH)
-
-
-def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
-    if isinstance(result, TlaconformError):
-        return {"format": FORMAT, "verdict": "error", "error": str(result)}
-    return {
-        "format": FORMAT,
-        "verdict": result.verdict,
-        "log": result.log,
-        "module": result.module,
-        "tool": result.tool,
-        "lines": result.lines,
-        "checked": result.checked,
-        "hidden": list(result.hidden),
-        "notices": list(result.notices),
-        "unexplained": result.mismatch and _failure_data(result.mismatch),
-    }
-
-
-def _failure_data(failure: Mismatch) -> dict[str, Any]:
-    return {
-        "line": failure.line,
-        "kind": "disabled" if failure.kind == "accepted" else failure.kind,
-        **_call_data(next(iter(failure.trace), None)),
-        "differences": [
-            {
-                "path": each.path,
-                "expected": value_data(each.expected),
-                "actual": value_data(each.actual),
-            }
-            for each in failure.differences
-        ],
-        **why_data(failure.why),
-        "before": [*map(state_data, failure.candidates[:_STORED])],
-        "allowed_count": len(failure.alternatives),
-        "allowed": [
-            _call_data(each.call and _as_step(each.call)) | {"state": state_data(each.state)}
-            for each in failure.alternatives[:_STORED]
-        ],
-    }
-
-
-def _call_data(step: Step | None) -> dict[str, Any]:
-    if step is None:
-        return {"action": None, "args": [], "choices": {}}
-    return {
-        "action": step.action,
-        "args": [*map(value_data, step.args)],
-        "choices": {name: value_data(value) for name, value in step.choices},
-    }

@@ -11,11 +11,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.drivers.results import PYTHON_NONE
+from tlaconform.report import validation
 from tlaconform.report.text import counted
 from tlaconform.statespace.calls import STUTTER, Step, Valuation, call_text
 from tlaconform.statespace.declarations import INTERNAL
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
+from tlaconform.validation.results import LogSuiteResult
 from tlaconform.values.model import ModelValue
 from tlaconform.values.show import show
 
@@ -37,6 +39,8 @@ def unit(result: SuiteResult) -> str:
 
 def scope(result: SuiteResult) -> str:
     """How much of the model the verdict is about."""
+    if result.suite.logs:
+        return "logged"
     if result.exhaustive:
         return "exhaustive"
     extent = result.extent if result.extent != "complete" else ""
@@ -48,8 +52,10 @@ def scope(result: SuiteResult) -> str:
 
 def verdict_line(result: SuiteResult) -> str:
     """What follows the suite's name and its verdict."""
+    if isinstance(result, LogSuiteResult):
+        return validation.summary(result.validation)
     if result.behaviour is None:
-        return "nothing was compared"
+        return "the logs are undecided" if result.suite.logs else "nothing was compared"
     parts = [f"{result.checked:,} of {counted(result.transitions, unit(result))} checked"]
     if isinstance(result.behaviour, Graph):
         refusals = sum(each.refusals_checked for each in result.coverage)
@@ -72,6 +78,8 @@ def verdict_line(result: SuiteResult) -> str:
 
 
 def headline(mismatch: Mismatch) -> str:
+    if mismatch.is_of_log:
+        return f"{mismatch.location}: {validation.headline(mismatch)}"
     return f"{failing_call(mismatch)}: {mismatch.meaning}"
 
 
@@ -152,6 +160,8 @@ def assignments(state: Valuation, limit: int | None = None) -> str:
 
 def not_checked(result: SuiteResult) -> list[str]:
     """One line for each thing that the verdict says nothing about."""
+    if isinstance(result, LogSuiteResult):
+        return validation.not_checked(result.validation)
     return [] if result.behaviour is None else [*standing_gaps(result), *_shortfalls(result)]
 
 

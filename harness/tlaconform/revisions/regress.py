@@ -24,10 +24,12 @@ from tlaconform.revisions.replaying import check_trace
 from tlaconform.revisions.results import Comparison, Diff, Regression
 from tlaconform.revisions.runs import ComparedSuite, ModelRun, compare_runs, run_model
 from tlaconform.revisions.sources import load_modules, moved
+from tlaconform.revisions.subjects import Subjects
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import load_trace, read_trace_text
+from tlaconform.validation.logs import check_logs
 
 
 def regress(base: str, suites: list[Suite], adjust: Adjust, options: Options) -> Regression:
@@ -50,13 +52,16 @@ def regress(base: str, suites: list[Suite], adjust: Adjust, options: Options) ->
             all_compared.append(compared)
             if result.interrupted:
                 raise KeyboardInterrupt
-        summarise(diff, [each.changes for each in all_compared if each.changes], all_compared)
+        explored = [each for each in all_compared if not each.suite.logs]
+        summarise(diff, [each.changes for each in all_compared if each.changes], explored)
         checkout.rename_in(diff)
     regression.results.sort(key=lambda each: not regression.caused[each.name])
     return regression
 
 
 def _check(suite: Suite, options: Options) -> SuiteResult:
+    if suite.logs:
+        return check_logs(suite, options)
     if suite.trace and suite.settings is None:
         return check_trace(suite, suite.trace, options)
     result = check_suite(suite, options)
@@ -102,6 +107,8 @@ def _compare_suite(
     changes = ChangeSet(before, after)
     if not changes.may_behave_differently and _sampling(old) == _sampling(new):
         return ComparedSuite(suite, changes, Comparison(untouched=True))
+    if suite.logs:  # its model may be infinite, so it is not explored
+        return ComparedSuite(suite, changes, Comparison(), ModelRun(Subjects(models[0])))
     runs = run_model(old), run_model(new)
     comparison = compare_runs(*runs)
     if new.cases and comparison.unmatched and not comparison.errors:
@@ -141,6 +148,10 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
     """The mismatches that the same code does not have with the old revision."""
     if not result.mismatches or compared.comparison.untouched:
         return []
+    if compared.suite.logs and compared.old.subjects:
+        earlier = replace(compared.suite, settings=compared.old.subjects.model.settings)
+        places = {each.location for each in check_logs(earlier, options).mismatches}
+        return [each for each in result.mismatches if each.location not in places]
     if not compared.old.behaviour:
         return _touched(compared, result)
     if compared.old.subjects and any(each.text for each in result.declarations):

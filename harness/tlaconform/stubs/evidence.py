@@ -80,7 +80,8 @@ def driver_names(spec: Path, file: Path) -> list[str]:
 def _suites_of(spec: Path) -> list[Suite]:
     project = find_project() or find_project(spec.parent)
     suites = read_suites(project) if project else ()
-    return [e for e in suites if e.settings and e.settings.spec.resolve() == spec.resolve()]
+    models = (each for each in suites if not each.logs)  # that of some logs may be infinite
+    return [e for e in models if e.settings and e.settings.spec.resolve() == spec.resolve()]
 
 
 def with_cases_beside(machine: Settings, spec: Path) -> Settings:

@@ -30,6 +30,8 @@ _ALWAYS = (
     "-Duser.country=US",
 )
 _QUICK_START = "-XX:TieredStopAtLevel=1"
+_SMALL_NURSERY = "-XX:MaxNewSize=48m"
+"""Java would fill a share of the machine's memory with garbage before it first collects any."""
 _OPTIMISING = "-XX:FreqInlineSize=35"
 """Java would spend seconds on inlining TLC's large, recursive methods into each other."""
 
@@ -70,7 +72,7 @@ def java_options(*, long_run: bool) -> list[str]:
     """Our options and then the user's, which therefore win."""
     own = _user_options()
     options = list(_ALWAYS)
-    options.append(_OPTIMISING if long_run else _QUICK_START)
+    options += [_OPTIMISING] if long_run else [_QUICK_START, _SMALL_NURSERY]
     # Java refuses to start when two collectors are named.
     if not _COLLECTOR.search(" ".join([*own, *(os.environ.get(v, "") for v in _READ_BY_JAVA)])):
         options.append("-XX:+UseSerialGC")

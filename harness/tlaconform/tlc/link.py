@@ -7,7 +7,9 @@ word and numbers, and its answer is a line of JSON:
 |---|---|
 | `load` | Nothing, once the spec is parsed and its assumptions hold |
 | `initial LIMIT` | The initial states |
-| `steps STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those with these labels |
+| `steps STATE` | `Steps` of a state |
+| `follow STATE LABELS...` | `Steps` along a path, each of the calls with one list of labels |
+| `forget STATE...` | Nothing. Values and states are numbered afresh, these states first. |
 | `search LIMIT` | `Steps` of the next few states of a breadth-first search |
 | `evaluate NAME STATE STATE ARGUMENTS...` | The value of a definition for each list of arguments |
 | `body NAME ARGUMENTS` | A description of the body of a definition, which is a *part* |
@@ -56,6 +58,13 @@ class Steps(NamedTuple):
     """For each of the labels, the state that its step ends in."""
     offers: list[int]
     """The labels of the calls that `Next` offers, if the wrapper reports them."""
+
+
+def _steps_of(rows: list[list[Any]]) -> list[Steps]:
+    for previous, row in pairwise(rows):
+        if row[-1] is None:  # it has the same offers
+            row[-1] = previous[-1]
+    return [*map(Steps._make, rows)]
 
 
 class LinkFailure(Exception):
@@ -141,9 +150,22 @@ class Link:
     def initial_states(self, limit: int = NO_LIMIT) -> list[int]:
         return list(self._ask("initial", [limit]))
 
-    def steps(self, state: int, labels: Iterable[int] | None = None) -> Steps:
-        """The steps from a state. With `labels`, TLC tries only the offers that have one."""
-        return Steps(*self._ask("steps", [state, int(labels is None), *(labels or ())]))
+    def steps(self, state: int) -> Steps:
+        return Steps(*self._ask("steps", [state]))
+
+    def follow(self, state: int, wanted: Iterable[Sequence[int]]) -> list[Steps]:
+        """The steps of a state, of the state that they lead to, and so on.
+
+        In each, TLC tries only the offers with the next of the `wanted` lists of labels. The path
+        ends where the steps lead to no state or to several, or before a later step that fails.
+        """
+        words = [word for labels in wanted for word in (len(labels), *labels)]
+        return _steps_of(self._ask("follow", [state, *words]))
+
+    def forget(self, kept: Iterable[int]) -> None:
+        """Drop all values and states, but for some states, which are numbered from 0."""
+        self.values.forget()
+        self._ask("forget", kept)
 
     def search(self, limit: int = NO_LIMIT) -> Iterator[list[Steps]]:
         """The steps of the first so many admitted states.
@@ -154,10 +176,7 @@ class Link:
         for _ in range(_QUESTIONS_AHEAD):
             self._send(f"search {limit}")
         while rows := self._ask("search", [limit]):
-            for previous, row in pairwise(rows):
-                if row[-1] is None:  # it has the same offers
-                    row[-1] = previous[-1]
-            yield [*map(Steps._make, rows)]
+            yield _steps_of(rows)
             self._waited = time.monotonic() - start
         for _ in range(_QUESTIONS_AHEAD):
             self._receive()

@@ -20,6 +20,12 @@ class LinkValues(list[Value]):
 
     def __init__(self, recoding: Recoding) -> None:
         self._recoding = recoding
+        self.forget()
+
+    def forget(self) -> None:
+        self.clear()
+        self.part_count = 0
+        """How many parts the compound values have together, which is a measure of their memory."""
         self._depths: list[int] = []
         self._numbers: dict[Value, int] = {}
         self._indexed = 0
@@ -30,6 +36,7 @@ class LinkValues(list[Value]):
             depth = 0
             if type(row) is list and row[0] in "stf":
                 depth = 1 + max(map(self._depths.__getitem__, row[1:]), default=0)
+                self.part_count += len(row)
                 if depth > MAX_DEPTH:
                     message = f"cannot read a TLA+ value: it is nested more than {MAX_DEPTH} deep"
                     raise TlaconformError(message, fix="bound its depth in the model")

@@ -1,215 +1,210 @@
-"""Deciding whether the spec allows a logged run of the code."""
+"""The way into this package for logs: deciding whether the spec allows a logged run of the code."""
 
 from __future__ import annotations
 
+import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import Literal
+from dataclasses import replace
 
 from tlaconform.actions.machine import Machine
-from tlaconform.checking.mismatch import Alternative, Kind, Mismatch
-from tlaconform.checking.tracker import Tracker
-from tlaconform.drivers.observation import Observation
-from tlaconform.errors import Location, TlaconformError
-from tlaconform.explore.failures import TlcError
-from tlaconform.explore.live import LiveSpace, live_space
+from tlaconform.checking.check import Options, Progress
+from tlaconform.checking.declared import declared_by
+from tlaconform.checking.results import SuiteResult
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.live import live_space
 from tlaconform.project.model import Model
-from tlaconform.project.settings import Settings
-from tlaconform.statespace.calls import Call, Frame, Step, Valuation
-from tlaconform.statespace.space import Edge
-from tlaconform.traces.foreign.log import read_log
-from tlaconform.traces.foreign.loose import likeliest
-from tlaconform.validation.names import Line, LoggedCall, resolve
-from tlaconform.validation.rules import STUTTERING, RecordedRules
-from tlaconform.why.explain import Question, explain
+from tlaconform.project.settings import DEFAULT_TIMEOUT
+from tlaconform.project.suite import Suite
+from tlaconform.validation.clock_order import ClockOrder
+from tlaconform.validation.diagnosis import Diagnosis, Finding, initial_finding
+from tlaconform.validation.frontier import Node
+from tlaconform.validation.invariants import Invariants
+from tlaconform.validation.lines import Line, Log
+from tlaconform.validation.log_rules import LogRules
+from tlaconform.validation.order import Chain, Order
+from tlaconform.validation.reading import read_logs
+from tlaconform.validation.results import Explained, LogCount, LogSuiteResult, Validation, Waiting
+from tlaconform.validation.search import DEFAULT_MAX_STATES, Bounds, Search
+from tlaconform.validation.timed_order import TimedOrder
+from tlaconform.validation.undecided import Undecided
+from tlaconform.why.explain import explain
+
+_MOST_LINES_OF_A_LOG = 10
+"""Of the calls in one log that overlap, no more are explained."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Validation:
-    """The result of holding one log against a spec."""
-
-    log: str
-    module: str
-    tool: str
-    lines: int
-    checked: int
-    """How many lines a behaviour of the spec explains."""
-    hidden: tuple[str, ...]
-    """The variables that no line gives."""
-    notices: tuple[str, ...]
-    mismatch: Mismatch | None
-    """The first line that no behaviour of the spec explains, given the lines before it."""
-
-    @property
-    def verdict(self) -> Literal["agree", "disagree"]:
-        return "disagree" if self.mismatch else "agree"
+def validate_logs(suite: Suite, progress: Progress | None = None) -> Validation:
+    """Hold a suite's logs against its spec. What cannot be decided is a `TlaconformError`."""
+    return _Run(suite, progress or (lambda *_: None)).validation()
 
 
-def validate_log(path: Path, settings: Settings, *, none: str | None = None) -> Validation:
-    """`none` is the value that `null` stands for. What cannot be decided is a `TlaconformError`."""
-    log, model = read_log(path, none), Model(replace(settings, cases=None))
-    machine = Machine(model, offers=True)
-    lines = resolve(log, machine)
-    if not any(line.call or line.state for line in lines):
-        message, fix = "the log has no state and no step to check", "log the steps of the run"
-        raise TlaconformError(message, location=Location(log.file), fix=fix)
-    with live_space(machine) as space:
-        follower = _LogFollower(log.file, _LogRules(space, machine))
-        mismatch = follower.first_mismatch(lines)
-    if mismatch and machine.random_operators:
-        raise TlaconformError(
-            "this line cannot be decided:"
-            f" TLC follows only some outcomes of {machine.random_operators[0]}",
-            location=mismatch.location,
-            fix="let the spec choose with \\E, so that TLC follows every outcome",
+def check_logs(suite: Suite, options: Options) -> SuiteResult:
+    """The same as one suite among others. Errors and Ctrl-C end up in the result."""
+    start = time.monotonic()
+    try:
+        found = validate_logs(suite, options.progress)
+    except TlaconformError as error:
+        result = SuiteResult(suite=suite, errors=[error])
+    except KeyboardInterrupt:
+        interruption = TlaconformError("interrupted: the logs are undecided")
+        result = SuiteResult(suite=suite, errors=[interruption], interrupted=True)
+    else:
+        result = LogSuiteResult(suite=suite, validation=found, notices=[*found.notices])
+        result.mismatches = [*found.mismatches]
+        result.transitions, result.checked = found.lines, found.checked
+    result.seconds = time.monotonic() - start
+    return result
+
+
+def order_of(logs: Sequence[Log], skew: float) -> Order:
+    """The order that the logs give to their steps, by the one kind of time that they have."""
+    timed = [(line, line.timing) for log in logs for line in log.steps if line.timing]
+    if not timed:
+        return Order([Chain(log.file, log.steps) for log in logs])
+    first, like = timed[0]
+    for line, timing in timed:
+        if timing.kind != like.kind or timing.scale != like.scale:
+            raise TlaconformError(
+                f"kinds of time are mixed: this line has {timing.description},"
+                f" and {first.location} has {like.description}",
+                location=line.location,
+                fix="give all lines the same kind; --convert can rewrite them as they are read",
+            )
+    return ClockOrder(logs) if like.kind == "clock" else TimedOrder(logs, like, skew)
+
+
+class _Run:
+    def __init__(self, suite: Suite, progress: Progress) -> None:
+        if suite.settings is None:
+            raise TlaconformError(f"{suite.name} has no spec", fix='add spec = "..."')
+        self._model = model = Model(replace(suite.settings, cases=None))
+        self._machine = Machine(model, offers=True, declarations=declared_by(suite))
+        self._logs, self._notices = read_logs(suite, self._machine, progress)
+        self._initial_lines = [log.initial for log in self._logs if log.initial]
+        self._order = order_of(self._logs, suite.skew)
+        self._invariants = Invariants(model.config.names("INVARIANT") if suite.invariants else ())
+        self._notices += self._gaps(suite)
+        limits = [each for each in (suite.budget, model.settings.timeout) if each]
+        seconds = min(limits, default=DEFAULT_TIMEOUT)
+        max_states = model.settings.max_states or DEFAULT_MAX_STATES
+        self._bounds, self._progress = Bounds(seconds, max_states, suite.max_internal), progress
+        self._waiting: list[Waiting] = []
+
+    def validation(self) -> Validation:
+        machine, model = self._machine, self._model
+        expressions, timeout = self._invariants.expressions, self._bounds.seconds
+        with live_space(machine, expressions=expressions, timeout=timeout) as space:
+            end, findings = self._search(LogRules(space, machine))
+        if findings and machine.random_operators:
+            raise TlaconformError(
+                "this line cannot be decided:"
+                f" TLC follows only some outcomes of {machine.random_operators[0]}",
+                location=findings[0].mismatch.location,
+                fix="let the spec choose with \\E, so that TLC follows every outcome",
+            )
+        answers = explain(model, [each.question for each in findings]) if findings else []
+        pairs = zip(findings, answers, strict=True)
+        order = self._explained(end) if end else []
+        given = {part.variable for line in self._lines() for part, _ in line.state}
+        return Validation(
+            logs=self._counts(order if findings else None),
+            module=model.spec.root.name,
+            tool=model.tlc.description,
+            hidden=tuple(name for name in model.variables if name not in given),
+            notices=(*space.origin.notices, *self._notices),
+            order=tuple(order),
+            has_other_orders=len(self._order.chains) + len(self._order.optional) > 1,
+            mismatches=tuple(
+                replace(each.mismatch, why=why, is_of_log=True) for each, why in pairs
+            ),
+            waiting=tuple(self._waiting),
         )
-    if mismatch:
-        mismatch = replace(mismatch, why=explain(model, [follower.question])[0])
-    notices = [*space.origin.notices, *follower.notices]
-    if log.other_keys:
-        notices.append(f"these keys are not checked: {', '.join(sorted(log.other_keys))[:200]}")
-    given = {name for line in lines for name in line.state}
-    return Validation(
-        log=log.file,
-        module=model.spec.root.name,
-        tool=model.tlc.description,
-        lines=len(log.entries),
-        checked=sum(not mismatch or entry.line < mismatch.line for entry in log.entries),
-        hidden=tuple(name for name in model.variables if name not in given),
-        notices=tuple(notices),
-        mismatch=mismatch,
-    )
 
-
-class _LogRules(RecordedRules[LoggedCall | None]):
-    """TLC is asked only about the call that a line names."""
-
-    def __init__(self, space: LiveSpace, machine: Machine) -> None:
-        super().__init__(space)
-        self._picked = {name for site in machine.sites for name in site.picks}
-        """The names of the choices that some action makes itself."""
-
-    def may_be(self, recorded: LoggedCall | None, call: Call) -> bool:
-        if recorded is None:
-            return True
-        choices = dict(call.choices)
-        return self._names(recorded, call) and self.matcher.all_fit(recorded.choices, choices)
-
-    def edges_to_try(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
-        if recorded is None:
-            return self.space.edges_from(state)
-        return self.space.edges_making(state, partial(self._may_become, recorded))
-
-    def _may_become(self, recorded: LoggedCall, offered: Call) -> bool:
-        """Whether an offer fits the line, as far as its choices are made before the action."""
-        made = {name: value for name, value in offered.choices if name not in self._picked}
-        logged = {name: each for name, each in recorded.choices.items() if name in made}
-        return self._names(recorded, offered) and self.matcher.all_fit(logged, made)
-
-    def _names(self, recorded: LoggedCall, call: Call) -> bool:
-        """Whether the action and the arguments of the line are in the call's chain."""
-        frames = (each for each in call.frames if each.name == recorded.action)
-        return any(self._has_arguments(frame, recorded) for frame in frames)
-
-    def _has_arguments(self, frame: Frame, recorded: LoggedCall) -> bool:
-        args = dict(enumerate(frame.args))
-        return all(
-            (arg := args.get(position)) is not None and self.matcher.fits(logged, arg)
-            for position, logged in recorded.args.items()
-        )
-
-
-class _LogFollower:
-    def __init__(self, file: str, rules: _LogRules) -> None:
-        self._file, self._rules, self._space = file, rules, rules.space
-        self.notices: list[str] = []
-        self.question: Question | None = None
-        """What is to be explained about the mismatch."""
-
-    def first_mismatch(self, lines: Sequence[Line]) -> Mismatch | None:
-        """Follow the lines, of which the first is the initial state, for as long as they fit."""
-        space, start = self._space, lines[0]
-        tracker = Tracker(self._rules, self._rules.fitting(start.state, space.initial))
-        if not tracker.candidates:
-            initial = [Alternative(None, space.valuation(state)) for state in space.initial]
-            self._ask_why(start, [(None, each.state) for each in initial])
-            return self._mismatch("init", start, (), initial, [])
-        for line in lines[1:]:
-            try:
-                judgement = tracker.observe(line.call, Observation(line.state))
-            except TlcError as error:
-                error.message += f", in checking {Location(self._file, line.number)}"
-                if error.failure.kind == "timeout":
-                    error.fix = "raise --timeout"
-                raise
-            if judgement.kind:
-                self._ask_why_not(line, tracker.candidates[0], judgement.allowed)
-                results = [*self._alternatives(judgement.allowed)]
-                others = self._other_steps(tracker.candidates, line.call)
-                return self._mismatch(judgement.kind, line, tracker.candidates, results, others)
-        return None
-
-    def _ask_why_not(self, line: Line, state: int, allowed: Sequence[Edge]) -> None:
-        space, rules = self._space, self._rules
-        edges = [edge for edge in allowed if rules.call_of(edge) != STUTTERING]
-        if line.call and not edges:
-            step = replace(self._as_logged(line.call), disabled=True)
-            self.question = Question(step, space.valuation(state))
-        self._ask_why(line, [(edge, space.valuation(edge.target)) for edge in edges])
-
-    def _ask_why(self, line: Line, results: Sequence[tuple[Edge | None, Valuation]]) -> None:
-        """Ask about the result that is nearest to the line. An initial state has no edge."""
-        matcher = self._rules.matcher
-        compared = ((matcher.nearest(line.state, [after]), edge, after) for edge, after in results)
-        for found, edge, after in sorted(compared, key=lambda each: len(each[0]))[:1]:
-            step, before = None, after
-            if edge:
-                call, before = self._rules.call_of(edge), self._space.valuation(edge.source)
-                step = Step(*call.action, state=after, call=call)
-            actual = {name: matcher.read(each, after[name]) for name, each in line.state.items()}
-            self.question = Question(step, before, found, actual)
-
-    def _other_steps(self, states: Sequence[int], logged: LoggedCall | None) -> list[Alternative]:
+    def _search(self, rules: LogRules) -> tuple[Node | None, list[Finding]]:
+        """Where a longest order ends, and why it goes no further if it leaves lines."""
+        initial = rules.space.initial
+        for line in self._initial_lines:
+            initial = rules.fitting(line.state, initial)
+        search = Search(rules, self._order, self._invariants, self._bounds, self._progress)
         try:
-            edges = [edge for state in states for edge in self._space.edges_from(state)]
-        except TlcError:
-            self.notices.append("TLC cannot list the other calls that the spec allows there")
-            return []
-        rules = self._rules
-        others = [edge for edge in edges if not rules.may_be(logged, rules.call_of(edge))]
-        return [*self._alternatives(others)]
+            if end := search.run(initial):
+                return end, []
+        except Undecided as error:
+            self._say_how_far(error, search)
+            raise
+        rules.space.link.renew_timeout()
+        if not (nodes := search.frontier.deepest_nodes()):
+            lines, file = self._initial_lines, self._logs[0].file
+            return None, [initial_finding(rules, self._invariants, lines, file)]
+        findings = self._findings(rules, nodes)
+        if others := search.violated.keys() - {each.mismatch.invariant for each in findings}:
+            self._notices.append(f"other orders are ruled out by {', '.join(sorted(others))}")
+        return nodes[0], findings
 
-    def _alternatives(self, edges: Sequence[Edge]) -> Iterator[Alternative]:
-        for edge in {(edge.call, edge.target): edge for edge in edges}.values():
-            old, new = self._space.valuation(edge.source), self._space.valuation(edge.target)
-            changed = tuple(name for name in new if new[name] != old[name])
-            yield Alternative(self._rules.call_of(edge), new, changed)
+    def _findings(self, rules: LogRules, nodes: Sequence[Node]) -> list[Finding]:
+        """A call that is merely disabled comes last, since it may only be waiting for another."""
+        order, position = self._order, nodes[0].position
+        states = tuple(dict.fromkeys(node.state for node in nodes if node.position == position))
+        diagnosis = Diagnosis(rules, self._invariants, states, self._bounds.max_internal)
+        heads = order.heads(position)
+        ready = [heads[chain] for chain in order.ready(position)]
+        shown: list[Line] = []
+        for log in self._logs:
+            shown += (
+                own := [line for line in ready if line.file == log.file][:_MOST_LINES_OF_A_LOG]
+            )
+            waiting = [] if own else [line for line in heads.values() if line.file == log.file]
+            for line in sorted(waiting, key=lambda each: each.number)[:1]:
+                obstacle = order.obstacle(position, line) or line
+                self._waiting.append(Waiting(line.location, obstacle.location))
+        findings = [diagnosis.finding(line) for line in ready if line in shown]
+        self._notices += diagnosis.notices
+        return sorted(findings, key=lambda each: each.mismatch.kind == "accepted")
 
-    def _mismatch(
-        self,
-        kind: Kind,
-        line: Line,
-        candidates: Sequence[int],
-        results: list[Alternative],
-        others: list[Alternative],
-    ) -> Mismatch:
-        step = self._as_logged(line.call) if line.call else None
-        return Mismatch(
-            kind=kind,
-            action=step.action if step else "",
-            args=step.args if step else (),
-            location=Location(self._file, line.number),
-            differences=self._rules.matcher.nearest(line.state, (each.state for each in results)),
-            trace=(step,) if step else (),
-            candidates=tuple(map(self._space.valuation, candidates)),
-            alternatives=tuple(each for each in results + others if each.call != STUTTERING),
+    def _say_how_far(self, error: Undecided, search: Search) -> None:
+        frontier, order = search.frontier, self._order
+        error.detail = (
+            f"the spec explains an order of {frontier.deepest:,} of {order.length:,} steps"
+        )
+        for node in frontier.deepest_nodes()[:1]:
+            heads = order.heads(node.position)
+            places = [heads[chain].location for chain in order.ready(node.position)]
+            error.detail += f", after which comes {' or '.join(map(str, places[:5]))}"
+            error.location = places[0] if places else None
+        if any(each.member == "internal" for each in self._machine.declarations):
+            error.add_hint_on_internal_steps()
+
+    def _explained(self, end: Node) -> list[Explained]:
+        steps, taken = [], end.order
+        while taken:
+            steps.append(Explained(taken.line, taken.call))
+            taken = taken.earlier
+        return [*(Explained(line, None) for line in self._initial_lines), *reversed(steps)]
+
+    def _counts(self, order: Sequence[Explained] | None) -> tuple[LogCount, ...]:
+        """Without an `order`, all lines are explained."""
+        checked = Counter(each.line.file for each in order or () if each.line)
+        totals = {log.file: len(log.lines) for log in self._logs}
+        return tuple(
+            LogCount(file, total, total if order is None else checked[file])
+            for file, total in totals.items()
         )
 
-    def _as_logged(self, logged: LoggedCall) -> Step:
-        """The step, with None for each argument that the line leaves out."""
-        count = len(self._space.actions[logged.action].params) if logged.args else 0
-        args = (likeliest(logged.args[at]) if at in logged.args else None for at in range(count))
-        choices = tuple((name, likeliest(each)) for name, each in logged.choices.items())
-        return Step(logged.action, tuple(args), choices=choices)
+    def _lines(self) -> Iterator[Line]:
+        return (line for log in self._logs for line in log.lines)
+
+    def _gaps(self, suite: Suite) -> Iterator[str]:
+        """What a reader may take to have been checked, and was not."""
+        parts = {part for line in self._lines() for part, _ in line.state}
+        whole = {part.variable for part in parts if not part.keys}
+        if partial := sorted({part.variable for part in parts} - whole):
+            yield f"only parts of these variables are given: {', '.join(partial)}"
+        untimed = [log.file for log in self._logs if not all(line.timing for line in log.steps)]
+        has_times = any(line.timing for line in self._lines())
+        if has_times and untimed and self._logs[1:]:
+            yield f"lines without a time are ordered only within their log: {', '.join(untimed)}"
+        if suite.skew and not isinstance(self._order, TimedOrder):
+            yield "the skew has no effect, as no line has a `time`, or a `start` and an `end`"
+        if suite.invariants and not self._invariants.names:
+            yield "no invariant is checked, as the config names none"

@@ -2,94 +2,114 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
-from functools import cache
-from typing import NamedTuple
+from functools import cache, lru_cache
 
 from tlaconform.actions.machine import Machine
+from tlaconform.checking.declared import Declared
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.statespace.calls import STUTTER, Action
-from tlaconform.traces.foreign.log import Entry, Log
+from tlaconform.traces.foreign.json_values import JsonValues, Malformed
+from tlaconform.traces.foreign.log import NO_RESULT, Entry, unreadable
 from tlaconform.traces.foreign.loose import Loose
+from tlaconform.validation.lines import Line, LoggedCall, Part, ShownState
 from tlaconform.values.names import python_name
-
-
-class LoggedCall(NamedTuple):
-    """What a line says of its call, by the spec's names."""
-
-    action: str
-    args: dict[int, Loose]
-    """The arguments that it gives, by their positions."""
-    choices: dict[str, Loose]
-
-
-class Line(NamedTuple):
-    """One line of a log. Without a call, it is the initial state or any step."""
-
-    number: int
-    """0 for the initial state of a log that does not give one."""
-    call: LoggedCall | None
-    state: dict[str, Loose]
+from tlaconform.values.paths import parse_path
 
 
 class _Unknown(Exception):
     """Its arguments are the message and the fix."""
 
 
-def resolve(log: Log, machine: Machine) -> list[Line]:
-    """The initial state, and then the steps."""
-    names = _Names(machine)
-    lines: list[Line] = []
-    for entry in log.entries:
-        try:
-            starts = not lines and names.is_initial(entry)
-            if not lines and not starts:
-                lines.append(Line(0, None, {}))
-            state = _renamed(entry.state, machine.model.variables, "variable", "the spec")
-            _refuse_misplaced(entry, state, machine.model.variables)
-            lines.append(Line(entry.line, None if starts else names.call(entry), state))
-        except _Unknown as error:
-            message, fix = error.args
-            raise TlaconformError(
-                message, location=Location(log.file, entry.line), fix=fix
-            ) from None
-    return lines
+class Names:
+    """Turns entries into lines. `values` reads the results that `returns` judges."""
 
-
-class _Names:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, values: JsonValues) -> None:
+        self._values, self._variables = values, machine.model.variables
         self._actions = {STUTTER: Action(STUTTER)} | machine.actions
+        self._action_names = tuple(self._actions)
         self._initial = ("Init", *machine.model.config.names("INIT"))
+        self._returns = Declared.among(machine.declarations).returns
         self._choices: dict[str, dict[str, None]] = {name: {} for name in self._actions}
+        self._judges: dict[str, set[str]] = {name: set() for name in self._actions}
+        """For each action, the entries of `returns` that may give its result."""
         for site in machine.sites:
-            for action, _ in site.frames:
-                names = [*(name for name, _ in site.choices), *site.picks]
-                self._choices[action.name] |= dict.fromkeys(names)
+            chain = [action.name for action, _ in site.frames]
+            choices = dict.fromkeys([*(name for name, _ in site.choices), *site.picks])
+            for name in chain:
+                self._choices[name] |= choices
+                self._judges[name] |= self._returns.keys() & chain
+        self._calls: dict[LoggedCall, LoggedCall] = {}
+        """One object for equal calls, since a long log has the same ones many times."""
+        self._with_results: dict[str, None] = {}
 
-    def is_initial(self, entry: Entry) -> bool:
+    def initial_line(self, file: str, entry: Entry) -> Line | None:
+        """The first entry of a log as its initial state; None if it is a step."""
+        try:
+            is_initial = self._is_initial(entry)
+            return Line(file, entry.line, None, self._state(entry)) if is_initial else None
+        except _Unknown as error:
+            raise _located(error, Location(file, entry.line)) from None
+
+    def line(self, file: str, entry: Entry) -> Line:
+        try:
+            state, call = self._state(entry), self._call(entry)
+            line = Line(file, entry.line, call, state, None, entry.is_refused, entry.timing)
+            if call and entry.result is not NO_RESULT and not entry.is_refused:
+                line.result = self._result(call.action, entry, line.never_returned)
+            return line
+        except _Unknown as error:
+            raise _located(error, Location(file, entry.line)) from None
+        except Malformed as error:
+            raise unreadable(error, Location(file, entry.line)) from None
+
+    def notices(self) -> Iterator[str]:
+        """What the lines so far and `returns` leave unchecked of each other."""
+        if unjudged := [name for name in self._with_results if not self._judges[name]]:
+            yield f"the `result` of {', '.join(unjudged)} is not checked: `returns` would judge it"
+        used = set[str]().union(*(self._judges[name] for name in self._with_results))
+        if unused := [name for name in self._returns if name not in used]:
+            yield f"no line has a `result` for `returns` to judge: {', '.join(unused)}"
+
+    def _is_initial(self, entry: Entry) -> bool:
         if entry.action is None:
             return not entry.is_empty
-        if _meant(entry.action, tuple(self._actions)) or not _meant(entry.action, self._initial):
+        if _meant(entry.action, self._action_names) or not _meant(entry.action, self._initial):
             return False
         if entry.args or entry.choices:
             raise _Unknown("the initial state takes no arguments", "give its variables as state")
         return True
 
-    def call(self, entry: Entry) -> LoggedCall | None:
+    def _state(self, entry: Entry) -> ShownState:
+        parts = _parts(tuple(entry.state), self._variables)
+        if entry.others:
+            _refuse_misplaced(entry, {each.variable for each in parts}, self._variables)
+        return tuple(zip(parts, entry.state.values(), strict=True))
+
+    def _result(self, action: str, entry: Entry, never_returned: bool) -> Loose | None:
+        is_judged = bool(self._judges[action])
+        if entry.result is None and (never_returned or not is_judged):
+            return None
+        self._with_results[action] = None
+        return self._values.read(entry.result) if is_judged else None
+
+    def _call(self, entry: Entry) -> LoggedCall | None:
         if entry.action is None:
             return None
-        actions = tuple(self._actions)
-        if _meant(entry.action, self._initial) and not _meant(entry.action, actions):
+        actions = self._action_names
+        if not _meant(entry.action, actions) and _meant(entry.action, self._initial):
             raise _Unknown("only the first line can be the initial state", "keep one run in a log")
         name = _one(entry.action, actions, "action", "the spec")
-        params = self._actions[name].params
         choices = _renamed(entry.choices, tuple(self._choices[name]), "choice", name)
+        call = LoggedCall(name, self._arguments(name, entry), tuple(choices.items()))
+        return self._calls.setdefault(call, call)
+
+    def _arguments(self, name: str, entry: Entry) -> tuple[tuple[int, Loose], ...]:
+        params = self._actions[name].params
         if isinstance(entry.args, dict):
             named = _renamed(entry.args, params, "parameter", name)
-            return LoggedCall(
-                name, {params.index(key): each for key, each in named.items()}, choices
-            )
+            return tuple((params.index(key), each) for key, each in named.items())
         if entry.args is not None and len(entry.args) != len(params):
             by_name = ", ".join(each for each in self._choices[name] if each not in params)
             raise _Unknown(
@@ -97,18 +117,50 @@ class _Names:
                 f"give [{', '.join(params)}] as args, or leave args out"
                 + (f"; under choices you can name {by_name}" if by_name else ""),
             )
-        return LoggedCall(name, dict(enumerate(entry.args or ())), choices)
+        return tuple(enumerate(entry.args or ()))
+
+
+def _located(error: _Unknown, where: Location) -> TlaconformError:
+    message, fix = error.args
+    return TlaconformError(message, location=where, fix=fix)
+
+
+@lru_cache(4096)
+def _parts(words: tuple[str, ...], variables: tuple[str, ...]) -> tuple[Part, ...]:
+    """What the keys of a line's `state` name."""
+    parts: list[Part] = []
+    for word in words:
+        if (part := _part(word, variables)) in parts:
+            what = word[:100] if part.keys else f"the variable {part.variable}"
+            raise _Unknown(f"this line gives {what} twice", "give it once")
+        parts.append(part)
+    return tuple(parts)
+
+
+def _part(word: str, variables: tuple[str, ...]) -> Part:
+    if "[" not in word and "." not in word:
+        return Part(_one(word, variables, "variable", "the spec"))
+    fix = 'write a variable, then any of .field, [1], [n1] and ["any text"], as in log[n1][2].term'
+    try:
+        name, keys = parse_path(word)
+    except ValueError as error:
+        raise _Unknown(f"{word[:100]!r} is no part of a variable: {error}", fix) from None
+    if None in keys:
+        raise _Unknown(f"{word[:100]!r} names more than one part of a variable", fix)
+    variable = _one(name, variables, "variable", "the spec")
+    return Part(variable, tuple(key for key in keys if key is not None))
 
 
 def _refuse_misplaced(entry: Entry, state: Collection[str], variables: tuple[str, ...]) -> None:
     """A variable anywhere but under `state` would be taken for a remark, and not be checked."""
     for key, inner in entry.others:
-        if (meant := _meant(key, variables)) and meant[0] not in state:
+        meant = _meant(key.partition("[")[0], variables)
+        if meant and (meant[0] not in state or "[" in key):
             raise _Unknown(
                 f"{key} is a variable of the spec, so it belongs under `state`",
                 f'write "state": {{"{key}": ...}}; or rename the key, if it means something else',
             )
-        named = [name for name in inner if _meant(name, variables)]
+        named = [name for name in inner if _meant(name.partition("[")[0], variables)]
         if named and not state and 2 * len(named) >= len(inner):
             raise _Unknown(
                 f"{named[0]} is a variable of the spec, so it belongs under `state`",

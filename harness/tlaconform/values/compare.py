@@ -30,13 +30,20 @@ class Difference:
     """The short sequence that this place is in. A reader takes that in best as a whole."""
 
 
-def differences(expected: Value, actual: Value, root: str = "", name: str = "") -> list[Difference]:
+def differences(
+    expected: Value | None,
+    actual: Value,
+    root: str = "",
+    name: str = "",
+    keys: tuple[Value, ...] = (),
+) -> list[Difference]:
     """The innermost places that differ, in the order of their keys; none if the two are equal.
 
     Sets, and values of different kinds, differ as a whole. So do short sequences of different
     lengths, since one missing element shifts all the rest; long ones differ where they first part.
+    If the two are only parts of what is called `name`, the `keys` lead to them.
     """
-    return list(_walk(Difference(root, root, expected, actual, name or root)))
+    return list(_walk(Difference(root, root, expected, actual, name or root, keys)))
 
 
 def for_reading(found: Iterable[Difference]) -> list[Difference]:

@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from tlaconform.errors import TlaconformError
-from tlaconform.values.model import Fn, ModelValue, Value, entries, function
-from tlaconform.values.read import read_value
-
-_Steps = tuple["Value | None", ...]
-"""The keys along a path, with None for `[*]`."""
-
-_VARIABLE = re.compile(r"\s*(\w+)")
-_STEP = re.compile(r"\.(\w+)|\[\s*\*\s*\]")
-_BRACKET_OR_STRING = re.compile(r'[\[\]]|"(?:[^"\\]|\\.)*"')
+from tlaconform.values.model import Fn, Value, entries, function
+from tlaconform.values.paths import Keys, by_name, parse_path
 
 
 class Ignore:
     """What is ignored in one value. Built by `parse_ignores`."""
 
-    def __init__(self, paths: dict[str, _Steps]) -> None:
+    def __init__(self, paths: dict[str, Keys]) -> None:
         self._paths = paths
         """Each path as the user wrote it, and its steps from this value on."""
         self.whole = () in paths.values()
@@ -37,7 +29,7 @@ class Ignore:
 
     def at(self, key: Value) -> Ignore | None:
         """What is ignored under this key of a function."""
-        key = _by_name(key)
+        key = by_name(key)
         if key not in self.keys:
             return self.elements
         if key not in self._parts:
@@ -76,63 +68,31 @@ class Ignore:
         ]
 
 
-def _reaches(steps: _Steps, value: Value) -> bool:
+def _reaches(steps: Keys, value: Value) -> bool:
     if not steps:
         return True
     parts: Iterable[Value] = ()
     if isinstance(value, tuple | Fn):
-        parts = (item for key, item in entries(value) if steps[0] in (None, _by_name(key)))
+        parts = (item for key, item in entries(value) if steps[0] in (None, by_name(key)))
     elif isinstance(value, frozenset) and steps[0] is None:
         parts = value
     return any(_reaches(steps[1:], part) for part in parts)
 
 
-def _by_name(key: Value) -> Value:
-    """In a path, `f.k`, `f["k"]` and `f[k]` all name the string and the model value alike."""
-    return key.name if isinstance(key, ModelValue) else key
-
-
 def parse_ignores(paths: Iterable[str]) -> dict[str, Ignore]:
     """What paths such as `messages[*].log` ignore, by the name of the variable."""
-    by_variable: dict[str, dict[str, _Steps]] = {}
+    by_variable: dict[str, dict[str, Keys]] = {}
     for path in paths:
         variable, steps = _parse(path)
         by_variable.setdefault(variable, {})[path] = steps
     return {variable: Ignore(found) for variable, found in by_variable.items()}
 
 
-def _parse(path: str) -> tuple[str, _Steps]:
-    variable = _VARIABLE.match(path)
-    if not variable:
-        raise _bad_path(path, "it does not start with a variable")
-    rest = path[variable.end() :].rstrip()
-    steps: list[Value | None] = []
-    while rest:
-        if step := _STEP.match(rest):
-            steps.append(step[1])
-            end = step.end()
-        else:
-            end = _key_end(rest)
-            try:
-                steps.append(_by_name(read_value(rest[1 : max(end - 1, 0)])))
-            except TlaconformError:
-                raise _bad_path(path, f"`{rest}` does not start with a field or a key") from None
-        rest = rest[end:]
-    return variable[1], tuple(steps)
-
-
-def _key_end(text: str) -> int:
-    """Where the `[key]` that starts the text ends, or 0 if there is none."""
-    level = 0
-    for mark in _BRACKET_OR_STRING.finditer(text) if text.startswith("[") else ():
-        level += (mark[0] == "[") - (mark[0] == "]")
-        if not level:
-            return mark.end()
-    return 0
-
-
-def _bad_path(path: str, reason: str) -> TlaconformError:
-    return TlaconformError(
-        f"cannot ignore `{path}`: {reason}",
-        fix='write a variable, then any of .field, [1], ["key"] and [*], as in messages[*].log',
-    )
+def _parse(path: str) -> tuple[str, Keys]:
+    try:
+        return parse_path(path)
+    except ValueError as error:
+        raise TlaconformError(
+            f"cannot ignore `{path}`: {error}",
+            fix='write a variable, then any of .field, [1], ["key"] and [*], as in messages[*].log',
+        ) from None

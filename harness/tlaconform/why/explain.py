@@ -21,6 +21,7 @@ from tlaconform.statespace.space import Expression
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import TEMPORAL
 from tlaconform.values.compare import Difference, value_at
+from tlaconform.values.model import Value
 from tlaconform.why import parts
 from tlaconform.why.answers import (
     false_guard,
@@ -61,6 +62,8 @@ class Question:
     """The actions that the code may have taken by itself, where the call would have ended."""
     end: Valuation = field(default_factory=dict)
     """The state in which the call would have ended, after its internal steps."""
+    invariant: str = ""
+    """The invariant that is false in `before`, if that is the mismatch."""
 
 
 def explain(model: Model, questions: Sequence[Question | None]) -> list[Why]:
@@ -106,6 +109,7 @@ class _Explainer:
         for declaration in {each.returns for each in questions if each.returns}:
             names = names_in_scope(declaration.action, self._machine.sites)
             self._results[declaration] = step_expression(declaration, names, model, staging)
+        self._formulas |= {e.invariant: Expression(e.invariant) for e in questions if e.invariant}
         results = (each.expression for each in self._results.values())
         expressions = dict.fromkeys([*self._operators.values(), *self._formulas.values(), *results])
         self.evaluator = Evaluator(model, expressions, staging=staging, timeout=_SECONDS_FOR_ONE)
@@ -116,6 +120,9 @@ class _Explainer:
 
     def answer(self, question: Question) -> Why:
         step, before = question.step, question.before
+        if question.invariant:
+            root = Formula(self.evaluator, self._formulas[question.invariant]).root
+            return _settling(root, State(before or {}, {}), (), "breaks the invariant")
         if step is None:
             return self._initial(question)
         if before is None:
@@ -213,12 +220,8 @@ class _Explainer:
     def _operator(self, step: Step, difference: Difference | None) -> Why:
         args = [each for each in step.args if each is not None]
         root = Formula(self.evaluator, self._operators[step.action], args).root
-        descent = Descent(state := State({}, {}))
-        trail = descent.into(root, difference.keys if difference else ())
-        first = next((at for at, stop in enumerate(trail) if stop.part.definition), 0)
-        trail = (trail[first]._replace(is_action=True), *trail[first + 1 :])
-        reasons = with_cause_of_branch(trail, state, "settles the result")
-        return Why(reasons, descent.other_branches)
+        keys = difference.keys if difference else ()
+        return _settling(root, State({}, {}), keys, "settles the result")
 
     def _result(
         self, step: Step, taken: Attempt, result: StepExpression, question: Question
@@ -242,6 +245,15 @@ class _Explainer:
         else:
             further = reasons_along(Descent(state).into(root, keys), state, role)
         return Why((*reasons[:-1], reasons[-1]._replace(role="" if further else role), *further))
+
+
+def _settling(root: Part, state: State, keys: Sequence[Value], role: str) -> Why:
+    """The way from a definition down to what settles its value, or the part of it at some keys."""
+    descent = Descent(state)
+    trail = descent.into(root, keys)
+    first = next((at for at, stop in enumerate(trail) if stop.part.definition), 0)
+    trail = (trail[first]._replace(is_action=True), *trail[first + 1 :])
+    return Why(with_cause_of_branch(trail, state, role), descent.other_branches)
 
 
 def _in_specification(part: Part, is_initial: bool) -> Iterator[Part]:

@@ -11,7 +11,8 @@ import pytest
 from support import ROOT
 from tlaconform.errors import TlaconformError
 from tlaconform.traces.foreign.itf import write_itf
-from tlaconform.traces.foreign.log import read_log
+from tlaconform.traces.foreign.json_values import JsonValues
+from tlaconform.traces.foreign.log import LogReader
 from tlaconform.traces.foreign.matching import Matcher
 from tlaconform.traces.format import dump_trace
 from tlaconform.validation.recorded import load_recorded
@@ -92,7 +93,7 @@ def test_damaged_logs(tmp_path):
         file.write_bytes(text.encode(errors="surrogatepass"))
         with suppress(TlaconformError):
             matcher = Matcher()
-            for entry in read_log(file).entries:
+            for entry in LogReader(file, JsonValues("either")).entries():
                 args = entry.args.values() if isinstance(entry.args, dict) else entry.args or ()
                 for loose in [*args, *entry.state.values()]:
                     for like in LIKES:

@@ -19,15 +19,15 @@ from tlaconform.checking.results import SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import MEGABYTE
 from tlaconform.mutation.results import STATUSES, MutationResult
-from tlaconform.report import revisions, timelines, why, wording
+from tlaconform.report import revisions, timelines, validation, why, wording
 from tlaconform.report.html import drawing, marks, rules, steps, tables
 from tlaconform.report.html.graph import part_to_draw
+from tlaconform.report.html.lanes import lanes_of
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.sources import Sources
 from tlaconform.report.text import counted, printable
-from tlaconform.report.validation import validation_text
 from tlaconform.revisions.results import Diff, Regression
-from tlaconform.validation.logs import Validation
+from tlaconform.validation.results import Validation
 
 MAX_BYTES = 4 * MEGABYTE
 _URGENCY = {"disagree": 0, "error": 1, "agree": 2}
@@ -55,7 +55,7 @@ def page(subject: object) -> str:
         case MutationResult():
             return _page("mutation", result=subject, definitions=_by_definition(subject))
         case Validation():
-            return _page("validation", result=subject, text=validation_text(subject))
+            return _page("validation", validation=subject)
     raise TypeError(f"there is no page for {type(subject).__name__}")
 
 
@@ -119,6 +119,8 @@ def _environment() -> jinja2.Environment:
         marked_source=rules.marked_source,
         why_wording=why,
         timelines=timelines,
+        log_wording=validation,
+        lanes_of=lanes_of,
         dict=dict,
     )
     return environment

@@ -34,7 +34,7 @@ def write_repros(folder: Path, results: Sequence[SuiteResult]) -> list[Path]:
     """Write a test file for each mismatch. Files of earlier runs stay, as regression tests."""
     written: list[Path] = []
     for result in results:
-        for mismatch in result.mismatches:
+        for mismatch in () if result.suite.logs else result.mismatches:  # a log repeats itself
             name = f"test_{_words(result.name)}_{_words(mismatch.action)}_{_id(result, mismatch)}"
             names = (name + (f"_{n}" if n > 1 else "") + ".py" for n in itertools.count(1))
             paths = (folder / each for each in names)

@@ -29,7 +29,7 @@ class Malformed(Exception):
 
 def parse_json(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise Malformed(f"it is cut short or not JSON ({error.msg})", error.lineno) from None
     except (RecursionError, ValueError):
@@ -42,6 +42,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         repeated = next(key for key, _ in pairs if found.pop(key, found) is found)
         raise Malformed(f"the key {brief(repeated)} is there twice")
     return found
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def unpacked(data: object) -> Any:
@@ -119,6 +122,8 @@ class JsonValues:
         if tag == "#unserializable":
             parsed = self._parsed(expect(content, str, tag))
             return Opaque(content) if parsed is None else parsed
+        if tag == "#unknown":
+            raise Malformed(expect(content, str, tag))
         raise Malformed(f"the tag {brief(tag)} is unknown")
 
     def _map(self, data: list[Any], depth: int) -> Loose:

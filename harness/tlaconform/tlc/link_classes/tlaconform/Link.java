@@ -34,7 +34,7 @@ public final class Link extends IdThread {
     private final String marker, module;
     private final long seed;
     private final List<String> variables;
-    private final Values values = new Values();
+    private Values values = new Values();
     private Tool spec;
     private States states;
     private Parts parts;
@@ -134,8 +134,13 @@ public final class Link extends IdThread {
             case "search":
                 return search(tool, words.nextInt(), json.append('[')) + "],";
             case "steps":
-                states.appendSteps(tool, words.nextInt(), wantedLabels(words), null, json);
+                states.appendSteps(tool, words.nextInt(), null, null, json);
                 return json + ",";
+            case "follow":
+                return follow(tool, words, json.append('[')) + "],";
+            case "forget":
+                forget(tool, words);
+                return "";
             case "body":
                 parts = parts == null ? new Parts(spec, values) : parts;
                 return json + parts.body(definition(question[1]), words) + ",";
@@ -185,13 +190,36 @@ public final class Link extends IdThread {
         return json;
     }
 
+    /** Takes a step with each list of labels in turn, for as long as that leads to just one state. */
+    private StringBuilder follow(Tool tool, PrimitiveIterator.OfInt words, StringBuilder json) {
+        Steps last = states.appendSteps(tool, words.nextInt(), wantedLabels(words), null, json);
+        while (words.hasNext() && new HashSet<>(last.targetNumbers).size() == 1) {
+            StringBuilder row = new StringBuilder(",");
+            try {
+                last = states.appendSteps(tool, last.targetNumbers.get(0), wantedLabels(words), last, row);
+            } catch (RuntimeException | StackOverflowError error) {
+                break; // Python may never need this step. If it does, it asks, and gets the failure.
+            }
+            json.append(row);
+        }
+        return json;
+    }
+
     private static Set<Integer> wantedLabels(PrimitiveIterator.OfInt words) {
-        boolean areAllWanted = words.nextInt() > 0;
         Set<Integer> labels = new HashSet<>();
-        while (words.hasNext()) {
+        for (int count = words.nextInt(); count > 0; count--) {
             labels.add(words.nextInt());
         }
-        return areAllWanted ? null : labels;
+        return labels;
+    }
+
+    /** Starts the numbers of values and states afresh, with the given states as the first. */
+    private void forget(Tool tool, PrimitiveIterator.OfInt kept) throws NoSuchFieldException {
+        values = new Values();
+        states = new States(values, variables).withStatesOf(states, tool, kept);
+        parts = null;
+        explored = reportedAsAdmitted = 0;
+        System.gc(); // Java would rather take more memory than collect what has lived this long.
     }
 
     /** The number of a definition's value for each list of arguments; -1 where it has none. */

@@ -79,6 +79,14 @@ final class States {
 
     private static final class Enough extends RuntimeException {}
 
+    /** Takes over some states of an earlier numbering, without the ways that led to them. */
+    States withStatesOf(States earlier, Tool tool, PrimitiveIterator.OfInt numbers) {
+        while (numbers.hasNext()) {
+            find(tool, null, toTlc(earlier.byNumber.get(numbers.nextInt())));
+        }
+        return this;
+    }
+
     /**
      * Appends [state, labels, targets, offers]: the state's edges, and the calls it offers. The
      * offers are null if they are those of the previous steps in the same answer.
@@ -89,12 +97,11 @@ final class States {
         IdThread.setCurrentState(before);
         Steps steps = new Steps(values, wanted, previous);
         tool.getNextStates(steps, before);
-        List<Integer> targets = new ArrayList<>();
         for (TLCState after : steps.targets) {
-            targets.add(judge(tool, from, before, after));
+            steps.targetNumbers.add(judge(tool, from, before, after));
         }
         Link.appendList(json.append('[').append(number).append(','), steps.labels);
-        Link.appendList(json.append(','), targets);
+        Link.appendList(json.append(','), steps.targetNumbers);
         if (previous != null && previous.offers.equals(steps.offers)) {
             json.append(",null]");
         } else {

@@ -18,6 +18,7 @@ public final class Steps implements INextStateFunctor {
     private static Steps current;
 
     final List<TLCState> targets = new ArrayList<>();
+    final List<Integer> targetNumbers = new ArrayList<>();
     final List<Integer> labels = new ArrayList<>();
     final List<Integer> offers = new ArrayList<>();
     private final List<Value> offered = new ArrayList<>();

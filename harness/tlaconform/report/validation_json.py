@@ -1,0 +1,83 @@
+"""What `validate` found, as JSON data. `docs/validate.md` describes it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.errors import Location, TlaconformError
+from tlaconform.report.validation import as_step
+from tlaconform.report.values_json import state_data, value_data, why_data
+from tlaconform.statespace.calls import Step
+from tlaconform.validation.results import Explained, Validation
+
+FORMAT = 1
+_STORED = 1000
+"""The most steps that are listed as allowed."""
+
+
+def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
+    if isinstance(result, TlaconformError):
+        return {"format": FORMAT, "verdict": "error", "error": str(result)}
+    blocked = [*map(_failure, result.mismatches)]
+    return {
+        "format": FORMAT,
+        "verdict": result.verdict,
+        "log": blocked[0]["log"] if blocked else result.logs[0].file,
+        "logs": [{"log": e.file, "lines": e.lines, "checked": e.checked} for e in result.logs],
+        "module": result.module,
+        "tool": result.tool,
+        "lines": result.lines,
+        "checked": result.checked,
+        "hidden": list(result.hidden),
+        "notices": list(result.notices),
+        "unexplained": blocked[0] if blocked else None,
+        "blocked": blocked,
+        "waiting": [_place(each.line) | {"for": _place(each.obstacle)} for each in result.waiting],
+        "order": [*map(_explained, result.order)] if blocked else None,
+    }
+
+
+def _failure(failure: Mismatch) -> dict[str, Any]:
+    return {
+        **_place(failure.location),
+        "kind": "disabled" if failure.kind == "accepted" else failure.kind,
+        **_call(next(iter(failure.trace), None)),
+        "invariant": failure.invariant or None,
+        "differences": [
+            {
+                "path": each.path,
+                "expected": value_data(each.expected),
+                "actual": value_data(each.actual),
+            }
+            for each in failure.differences
+        ],
+        **why_data(failure.why),
+        "before": [*map(state_data, failure.candidates)],
+        "allowed_count": len(failure.alternatives),
+        "allowed": [
+            _call(each.call and as_step(each.call)) | {"state": state_data(each.state)}
+            for each in failure.alternatives[:_STORED]
+        ],
+    }
+
+
+def _explained(step: Explained) -> dict[str, Any]:
+    line, call = step
+    logged = line.call.action if line and line.call else None
+    taken = as_step(call, logged) if call else Step(logged) if logged else None
+    return _place(line.location if line else None) | _call(taken)
+
+
+def _place(location: Location | None) -> dict[str, Any]:
+    return {"log": location and location.file, "line": location and location.line}
+
+
+def _call(step: Step | None) -> dict[str, Any]:
+    if step is None:
+        return {"action": None, "args": [], "choices": {}}
+    return {
+        "action": step.action,
+        "args": [*map(value_data, step.args)],
+        "choices": {name: value_data(value) for name, value in step.choices},
+    }

@@ -1,0 +1,110 @@
+"""The keys by which a line of a log says when its step happened."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from tlaconform.traces.foreign.json_values import Malformed, brief
+
+TIME_KEYS = frozenset(["start", "end", "time", "clock"])
+NUMBERS = "numbers"
+MICROSECONDS = 1_000_000
+"""How many units of a time that was written in ISO 8601 make a second."""
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+
+
+class BadTime(Malformed):
+    """A line's time cannot be used, for a reason that has a fix of its own."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause)
+        self.fix = fix
+
+
+class Timing(NamedTuple):
+    """When a step happened. Only timings with the same `kind` and `scale` can be compared."""
+
+    kind: Literal["interval", "time", "clock"]
+    scale: str = NUMBERS
+    start: float = -math.inf
+    end: float = math.inf
+    """It is infinite for a call that never returned."""
+    clock: Mapping[str, int] = {}
+
+    @property
+    def description(self) -> str:
+        if self.kind == "clock":
+            return "a vector `clock`"
+        return f"{'`time`' if self.kind == 'time' else '`start` and `end`'} in {self.scale}"
+
+
+def read_timing(given: Mapping[str, Any]) -> Timing:
+    """The timing of a line that has just these of the `TIME_KEYS`."""
+    if given.keys() == {"start", "end"}:
+        return _interval(given["start"], given["end"])
+    if given.keys() == {"time"}:
+        scale, instant = _instant(given["time"], "time")
+        return Timing("time", scale, instant, instant)
+    if given.keys() == {"clock"}:
+        return Timing("clock", clock=_clock(given["clock"]))
+    if given.keys() < {"start", "end"}:
+        raise BadTime(
+            "it needs both a `start` and an `end`",
+            'give both, with "end": null for a call that never returned',
+        )
+    raise BadTime(
+        f"it mixes kinds of time: it has {' and '.join(f'`{key}`' for key in sorted(given))}",
+        "keep `start` with `end`, or `time`, or `clock`, and give the rest other names",
+    )
+
+
+def is_time(data: object) -> bool:
+    try:
+        _instant(data, "")
+    except BadTime:
+        return False
+    return True
+
+
+def _interval(given_start: object, given_end: object) -> Timing:
+    scale, start = _instant(given_start, "start")
+    end_scale, end = (scale, math.inf) if given_end is None else _instant(given_end, "end")
+    if scale != end_scale:
+        raise BadTime(
+            f"it mixes kinds of time: its `start` is in {scale}, and its `end` in {end_scale}",
+            "write both in the same way",
+        )
+    if end < start:
+        raise BadTime(
+            f"its `end`, {brief(given_end)}, is before its `start`, {brief(given_start)}",
+            "take both from one clock that does not go back",
+        )
+    return Timing("interval", scale, start, end)
+
+
+def _instant(data: object, key: str) -> tuple[str, float]:
+    """The scale of a time, and its number. An integer stays one, so that no digit is lost."""
+    if isinstance(data, int | float) and not isinstance(data, bool) and abs(data) < 1e300:
+        return NUMBERS, data
+    try:
+        moment = datetime.fromisoformat(data if isinstance(data, str) else "")
+    except ValueError:
+        raise BadTime(
+            f"its `{key}`, {brief(data)}, is no time",
+            'write a number, or ISO 8601 as in "2026-01-31T12:00:00.250Z"',
+        ) from None
+    scale = f"ISO 8601 {'with' if moment.tzinfo else 'without'} a time zone"
+    return scale, (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MICROSECOND
+
+
+def _clock(data: object) -> dict[str, int]:
+    counts = {str(at): each for at, each in enumerate(data)} if isinstance(data, list) else data
+    if not isinstance(counts, dict) or any(type(n) is not int or n < 0 for n in counts.values()):
+        raise BadTime(
+            "its `clock` is no vector clock",
+            'give each node a whole number from 0, as in {"n1": 2, "n2": 0} or [2, 0]',
+        )
+    return {node: count for node, count in counts.items() if count}

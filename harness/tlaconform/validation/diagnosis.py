@@ -1,0 +1,187 @@
+"""Why the lines that could come next, where the longest order ends, cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from tlaconform.checking.explaining import question_about
+from tlaconform.checking.internal import InternalSteps, closure_of
+from tlaconform.checking.mismatch import RESULT, RETURNED, Alternative, Kind, Mismatch
+from tlaconform.checking.tracker import Candidates, Judgement, judge
+from tlaconform.errors import Location
+from tlaconform.explore.failures import TlcError
+from tlaconform.statespace.calls import Step
+from tlaconform.statespace.space import Edge
+from tlaconform.traces.foreign.loose import likeliest
+from tlaconform.validation.invariants import Invariants
+from tlaconform.validation.lines import Line
+from tlaconform.validation.log_rules import LogRules, observation_of
+from tlaconform.validation.rules import STUTTERING
+from tlaconform.values.compare import Difference, differences
+from tlaconform.why.explain import Question
+
+MOST_CANDIDATES = 1000
+"""A failure is described in no more of the states that fit the logs."""
+
+
+class Finding(NamedTuple):
+    mismatch: Mismatch
+    question: Question | None
+    """What TLC is to be asked for the rule that it breaks."""
+
+
+def initial_finding(
+    rules: LogRules, invariants: Invariants, lines: Sequence[Line], file: str
+) -> Finding:
+    """Why no initial state will do. The `lines` give one, and `file` is the first log."""
+    space, states = rules.space, rules.space.initial
+    for line in lines:
+        if fitting := rules.fitting(line.state, states):
+            states = fitting
+            continue
+        initial = [*map(space.valuation, states)]
+        pairs = ((rules.differences(line.state, each), each) for each in initial)
+        found, nearest = min(pairs, key=lambda pair: len(pair[0]))
+        mismatch = Mismatch(
+            kind="init",
+            action="",
+            location=line.location,
+            differences=tuple(found),
+            alternatives=tuple(Alternative(None, each) for each in initial),
+        )
+        return Finding(mismatch, Question(None, nearest, found))
+    where = lines[0].location if lines else Location(file)
+    start = Mismatch(kind="invariant", action="", location=where)
+    return _violation(start, rules, invariants, states[0]) or Finding(start, None)
+
+
+def _violation(
+    mismatch: Mismatch, rules: LogRules, invariants: Invariants, state: int
+) -> Finding | None:
+    if (name := invariants.violated(rules.space, state)) is None:
+        return None
+    values = rules.space.valuation(state)
+    mismatch = replace(mismatch, kind="invariant", invariant=name, actual=values)
+    return Finding(mismatch, Question(None, values, invariant=name))
+
+
+class Diagnosis:
+    """Has the tracker judge single lines in the `candidates`, with internal steps round each."""
+
+    def __init__(
+        self, rules: LogRules, invariants: Invariants, candidates: Candidates, max_internal: int
+    ) -> None:
+        self._rules, self._space, self._invariants = rules, rules.space, invariants
+        self._candidates = candidates[:MOST_CANDIDATES]
+        self._before = tuple(map(self._space.valuation, self._candidates))
+        self.notices: list[str] = []
+        rules.likely_lines = ()
+        if rules.declared.internal:
+            rules.internal = InternalSteps(rules.internal_edges, max_internal)
+
+    def finding(self, line: Line) -> Finding:
+        observation = observation_of(line.state, line.result, line.is_refused)
+        judgement = judge(self._rules, self._candidates, line.call, observation)
+        step, kind = self._as_logged(line), judgement.kind or "invariant"
+        allowed = [*self._alternatives(judgement.allowed), *self._other_steps(line)]
+        mismatch = Mismatch(
+            kind=kind,
+            action=step.action if step else "",
+            args=step.args if step else (),
+            location=line.location,
+            trace=(step,) if step else (),
+            candidates=self._before,
+            alternatives=tuple(allowed),
+        )
+        if kind == "invariant":
+            start, path = judgement.path_to(judgement.candidates[0])
+            states = [start, *(edge.target for edge in path)]
+            found = (_violation(mismatch, self._rules, self._invariants, each) for each in states)
+            return next(filter(None, found), Finding(mismatch, None))
+        if kind == "accepted":
+            disabled = Question(replace(step, disabled=True), self._before[0]) if step else None
+            return Finding(mismatch, disabled)
+        return self._nearest(mismatch, line, judgement)
+
+    def _nearest(self, mismatch: Mismatch, line: Line, judgement: Judgement) -> Finding:
+        """Compare the line with what the spec allows, and ask about the outcome most like it."""
+        kind: Kind = mismatch.kind
+        edges = judgement.allowed
+        if kind == "state":
+            edges = self._rules.giving(line.result, line.call, edges)
+        if kind == "changed":
+            edges = []
+        else:
+            after = closure_of(self._rules.internal, (edge.target for edge in edges))
+            judgement = judgement._replace(after=after)
+        valuations = {end: self._space.valuation(end) for end in judgement.after.arrivals}
+        compared = {end: self._rules.differences(line.state, valuations[end]) for end in valuations}
+        end = min(compared, key=lambda each: len(compared[each]))
+        start, path = judgement.path_to(end, edges)
+        own = next((edge for edge in path if edge in edges), None)
+        found = compared[end] if kind != "refused" else []
+        if kind == "returned" and own:
+            found = self._result_differences(line, own) + found
+        mismatch = replace(mismatch, differences=tuple(found))
+
+        steps = [self._step(edge, is_internal=edge is not own) for edge in path]
+        steps = [each for each in steps if each.call != STUTTERING]
+        if own is None or not steps:
+            return Finding(mismatch, None)
+        call = self._step(own, is_internal=False)
+        whole = replace(call, state=valuations[end], parts=tuple(steps))
+        shown = {
+            part.variable: self._rules.matcher.read(loose, valuations[end][part.variable])
+            for part, loose in line.state
+            if not part.keys
+        }
+        asked = replace(
+            mismatch, initial=self._space.valuation(start), trace=(whole,), actual=shown
+        )
+        return Finding(mismatch, question_about(asked, self._rules.declared))
+
+    def _result_differences(self, line: Line, edge: Edge) -> list[Difference]:
+        due = self._rules.result_of(line.call, edge)
+        if line.result is None or due is None:
+            return []
+        return differences(due, self._rules.matcher.read(line.result, due), RESULT, RETURNED)
+
+    def _step(self, edge: Edge, *, is_internal: bool) -> Step:
+        call, after = self._rules.call_of(edge), self._space.valuation(edge.target)
+        return Step(*call.action, state=after, call=call, is_internal=is_internal)
+
+    def _other_steps(self, line: Line) -> Iterator[Alternative]:
+        steps = self._all_steps
+        return (
+            each for each in steps if each.call and not self._rules.may_be(line.call, each.call)
+        )
+
+    @cached_property
+    def _all_steps(self) -> list[Alternative]:
+        rules = self._rules
+        try:
+            edges = [edge for state in self._candidates for edge in rules.edges_to_try(state, None)]
+        except TlcError:
+            self.notices.append("TLC cannot list the other calls that the spec allows there")
+            return []
+        return [*self._alternatives(edges)]
+
+    def _alternatives(self, edges: Sequence[Edge]) -> Iterator[Alternative]:
+        for edge in {(edge.call, edge.target): edge for edge in edges}.values():
+            old, new = self._space.valuation(edge.source), self._space.valuation(edge.target)
+            changed = tuple(name for name in new if new[name] != old[name])
+            if (call := self._rules.call_of(edge)) != STUTTERING:
+                yield Alternative(call, new, changed)
+
+    def _as_logged(self, line: Line) -> Step | None:
+        """The step, with None for each argument that the line leaves out."""
+        if line.call is None:
+            return None
+        action, given = line.call.action, dict(line.call.args)
+        count = len(self._space.actions[action].params) if given else 0
+        args = (likeliest(given[at]) if at in given else None for at in range(count))
+        choices = tuple((name, likeliest(each)) for name, each in line.call.choices)
+        return Step(action, tuple(args), choices=choices)

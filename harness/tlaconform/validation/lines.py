@@ -1,0 +1,68 @@
+"""What a line of a log says, in the spec's names."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from tlaconform.errors import Location
+from tlaconform.traces.foreign.log_times import Timing
+from tlaconform.traces.foreign.loose import Loose
+from tlaconform.values.model import Value
+
+
+class LoggedCall(NamedTuple):
+    """What a line says of its call."""
+
+    action: str
+    args: tuple[tuple[int, Loose], ...]
+    """The arguments that it gives, each with its position."""
+    choices: tuple[tuple[str, Loose], ...]
+
+
+class Part(NamedTuple):
+    """A variable, or the part of it that some keys lead to."""
+
+    variable: str
+    keys: tuple[Value, ...] = ()
+
+
+ShownState: TypeAlias = tuple[tuple[Part, Loose], ...]
+"""What a line gives of a state."""
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    """One line of a log. Without a call, it is the initial state or any step."""
+
+    file: str
+    number: int
+    call: LoggedCall | None
+    state: ShownState
+    result: Loose | None = None
+    """None if the line has none, or `returns` does not judge it."""
+    is_refused: bool = False
+    timing: Timing | None = None
+
+    @property
+    def location(self) -> Location:
+        return Location(self.file, self.number)
+
+    @property
+    def never_returned(self) -> bool:
+        timing = self.timing
+        return timing is not None and timing.kind == "interval" and timing.end == math.inf
+
+
+class Log(NamedTuple):
+    """The lines of one file."""
+
+    file: str
+    initial: Line | None
+    """The first line, if it gives the initial state."""
+    steps: list[Line]
+
+    @property
+    def lines(self) -> list[Line]:
+        return [self.initial, *self.steps] if self.initial else self.steps

@@ -1,0 +1,121 @@
+"""Which lines of some logs must come before which others.
+
+The lines are laid out in *chains*, each of which has a fixed order. A *position* says how many
+lines of each chain have gone. So only the next line of each chain, its head, can go or be in the
+way. `timed_order.py` and `clock_order.py` say what holds between the heads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from tlaconform.errors import TlaconformError
+from tlaconform.validation.lines import Line, Log
+
+Position: TypeAlias = tuple[int, ...]
+
+
+class Chain(NamedTuple):
+    """Lines of one log, each of which comes before the next."""
+
+    file: str
+    lines: Sequence[Line]
+
+
+class Order:
+    """The order of logs without times: each file keeps its own, and nothing else holds."""
+
+    def __init__(self, chains: Sequence[Chain], optional: Sequence[Line] = ()) -> None:
+        self.chains = [each for each in chains if each.lines]
+        self.optional = optional
+        """The calls that never returned, by their starts. They are in no chain."""
+        self.start: Position = (0,) * len(self.chains)
+        self.length = sum(len(each.lines) for each in self.chains)
+
+    def ready(self, position: Position) -> list[int]:
+        """The chains whose heads may go next, the likeliest first."""
+        heads = self.heads(position)
+        if len(heads) < 2:
+            return [*heads]
+        ready = self._unblocked(position, heads)
+        return sorted(ready, key=lambda chain: self._urgency(chain, position[chain]))
+
+    def has_begun(self, position: Position, optional: Sequence[Line]) -> list[bool]:
+        """For some calls that never returned, whether each may go next."""
+        return [self.obstacle(position, line) is None for line in optional]
+
+    def heads(self, position: Position) -> dict[int, Line]:
+        """The next line of each chain that has one."""
+        pairs = enumerate(zip(self.chains, position, strict=True))
+        return {at: chain.lines[gone] for at, (chain, gone) in pairs if gone < len(chain.lines)}
+
+    def obstacle(self, position: Position, line: Line) -> Line | None:
+        """A head that must go before the line, if there is one."""
+        others = ((at, head) for at, head in self.heads(position).items() if head is not line)
+        return next((head for at, head in others if self._precedes(at, position[at], line)), None)
+
+    def likely_lines(self, position: Position) -> Iterator[Line]:
+        """The rest of the lines, if the likeliest always goes next."""
+        while ready := self.ready(position):
+            yield self.chains[ready[0]].lines[position[ready[0]]]
+            position = advanced(position, ready[0])
+
+    def _unblocked(self, position: Position, heads: dict[int, Line]) -> list[int]:
+        return [*heads]
+
+    def _precedes(self, chain: int, index: int, line: Line) -> bool:
+        """Whether a line of a chain must come before a line that is not in that chain."""
+        return False
+
+    def _urgency(self, chain: int, index: int) -> float:
+        """The lower it is, the sooner the line is tried. Nodes tend to work at an even pace."""
+        return (index + 1) / len(self.chains[chain].lines)
+
+    def _find_cycle(self) -> list[Line]:
+        """Lines of which each must wait for the next, and the last for the first; or none.
+
+        Here each file keeps its order, even between its chains.
+        """
+        position = self.start
+        while heads := self.heads(position):
+            firsts: dict[str, tuple[int, Line]] = {}
+            for chain, head in sorted(heads.items(), key=lambda pair: pair[1].number):
+                firsts.setdefault(head.file, (chain, head))
+            ready = self._unblocked(position, heads)
+            going = [chain for chain, _ in firsts.values() if chain in ready]
+            if not going:
+                waiting, line = [], next(iter(firsts.values()))[1]
+                while line not in waiting:
+                    waiting.append(line)
+                    line = self.obstacle(position, line) or firsts[line.file][1]
+                return waiting[waiting.index(line) :]
+            for chain in going:
+                position = advanced(position, chain)
+        return []
+
+
+def advanced(position: Position, chain: int) -> Position:
+    """The position after the head of a chain has gone."""
+    return (*position[:chain], position[chain] + 1, *position[chain + 1 :])
+
+
+def split_untimed(log: Log) -> tuple[list[Line], list[Line]]:
+    """The steps without a time that a log starts with, and the rest, which must all have one."""
+    count = next((at for at, line in enumerate(log.steps) if line.timing), len(log.steps))
+    timed = log.steps[count:]
+    if untimed := next((line for line in timed if line.timing is None), None):
+        assert timed[0].timing is not None
+        raise TlaconformError(
+            f"the log mixes kinds of time: this line has none, and line {timed[0].number} has"
+            f" {timed[0].timing.description}",
+            location=untimed.location,
+            fix='give it the same; or, if those keys are mere remarks, add "format": 1 to line 1',
+        )
+    return log.steps[:count], timed
+
+
+def cycle_error(message: str, cycle: Sequence[Line], fix: str) -> TlaconformError:
+    later = [str(line.location) for line in (*cycle[1:], cycle[0])]
+    detail = f"this line comes after {', which comes after '.join(later)}"
+    return TlaconformError(message, location=cycle[0].location, detail=detail, fix=fix)

@@ -1,0 +1,73 @@
+"""What holding some logs against a spec has found, as data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tlaconform.checking.mismatch import Mismatch
+from tlaconform.checking.results import SuiteResult
+from tlaconform.errors import Location
+from tlaconform.statespace.calls import Call
+from tlaconform.validation.lines import Line
+
+
+class Explained(NamedTuple):
+    """One step of an order that the spec allows."""
+
+    line: Line | None
+    """None for an internal step."""
+    call: Call | None
+    """None for an initial state, and for a call that was refused."""
+
+
+class LogCount(NamedTuple):
+    file: str
+    lines: int
+    checked: int
+    """How many of them the order explains. In an agreement, that is all."""
+
+
+class Waiting(NamedTuple):
+    """The next line of a log, which the times or clocks put behind a line of another."""
+
+    line: Location
+    obstacle: Location
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    """The result of holding the logs of one run against a spec."""
+
+    logs: tuple[LogCount, ...]
+    module: str
+    tool: str
+    hidden: tuple[str, ...]
+    """The variables that no line gives."""
+    notices: tuple[str, ...]
+    order: tuple[Explained, ...]
+    """A longest order that the spec explains."""
+    has_other_orders: bool
+    """The logs allow more than one order of their lines."""
+    mismatches: tuple[Mismatch, ...] = ()
+    """The lines that could come next if the spec allowed them, the most telling first."""
+    waiting: tuple[Waiting, ...] = ()
+
+    @property
+    def verdict(self) -> Literal["agree", "disagree"]:
+        return "disagree" if self.mismatches else "agree"
+
+    @property
+    def lines(self) -> int:
+        return sum(each.lines for each in self.logs)
+
+    @property
+    def checked(self) -> int:
+        return sum(each.checked for each in self.logs)
+
+
+@dataclass(kw_only=True)
+class LogSuiteResult(SuiteResult):
+    """The result of a suite with `logs`, among those of other suites."""
+
+    validation: Validation
