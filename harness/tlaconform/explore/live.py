@@ -10,6 +10,7 @@ from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.labels import Labels, as_real_step
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.space import Edge, Expression, StateSpace
+from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.link import NO_LIMIT, Steps
 from tlaconform.values.model import Value
 
@@ -86,15 +87,15 @@ class LiveSpace(StateSpace):
             self.add(steps)
         return self.graph.edges_from(state)
 
-    def follow(self, state: int, wanted: Iterable[Sequence[int]]) -> list[Steps]:
+    def follow(self, state: int, path: Iterable[Guess]) -> list[tuple[Steps, list[int]]]:
         """What `Link.follow` gives. These steps are not put in the graph."""
         with self._asking():
-            return self.link.follow(state, wanted)
+            return self.link.follow(state, path)
 
     def forget(self, kept: Iterable[int]) -> None:
         """Free the memory of all states but some, which are numbered from 0 in their order.
 
-        All other numbers, of calls and labels too, lose their meaning. Only `follow` leads on.
+        All other numbers, of calls and labels too, lose their meaning. The graph gets no more edges.
         """
         with self._asking():
             self.link.forget(kept)
@@ -128,10 +129,10 @@ class LiveSpace(StateSpace):
                     self.labels.add_state(*steps)
                 yield
 
-    def ask_steps(self, state: int) -> Steps:
+    def ask_steps(self, state: int, labels: Iterable[int] | None = None) -> Steps:
         """Ask TLC about a state once more. With `RandomElement` it may find other steps."""
         with self._asking():
-            return self.link.steps(state)
+            return self.link.steps(state, labels)
 
     def add(self, steps: Steps) -> None:
         """Put a state's steps in the graph."""

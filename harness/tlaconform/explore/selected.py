@@ -1,40 +1,28 @@
 """Asking TLC about selected calls only. It does not try the others, so they cannot fail.
 
-A question costs far more than the step that it is about. So each question also names the calls that
-are likely to come next, and TLC goes on along them. Their labels are a guess, made from what `Next`
-offered in an earlier state. An answer is used only if that guess turns out to be right.
+A question costs far more than the step that it is about. So each question guesses at the steps that
+follow, and TLC goes on along them. A step of that path is used only if TLC has tried all the calls
+that its selector picks out of those on offer.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import lru_cache
 from itertools import islice
 from typing import TypeAlias
 
 from tlaconform.explore.live import LiveSpace
 from tlaconform.statespace.calls import Call
 from tlaconform.statespace.space import Edge
+from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.link import Steps
 
 Selector: TypeAlias = Callable[[Call], bool]
 """Tests a call as `Next` offers it, without the choices inside the action. It must be hashable."""
-_FURTHEST = 500
+_FURTHEST = 512
 """The most steps that one question looks ahead."""
-
-
-class _Offers:
-    """What `Next` offers in some states, with the labels that each selector picks out of that."""
-
-    def __init__(self, labels: Iterable[int], call_of: Callable[[int], Call]) -> None:
-        self._calls = {label: call_of(label) for label in labels}
-        self._selected: dict[Selector, tuple[int, ...]] = {}
-
-    def selected_by(self, selector: Selector) -> tuple[int, ...]:
-        if selector not in self._selected:
-            labels = (label for label, call in self._calls.items() if selector(call))
-            self._selected[selector] = tuple(labels)
-        return self._selected[selector]
+_REMEMBERED = 20_000
 
 
 class SelectedSteps:
@@ -42,40 +30,41 @@ class SelectedSteps:
 
     def __init__(self, space: LiveSpace) -> None:
         self._space = space
-        call_of = cache(space.labels.call_without_picks)
-        self._offers_with = cache(lambda labels: _Offers(labels, call_of))
-        self._offers: dict[int, _Offers] = {}
-        self._latest_offers = self._offers_with(())
+        self._offered_call = lru_cache(_REMEMBERED)(space.labels.call_without_picks)
+        self._selected = lru_cache(_REMEMBERED)(self._select)
         self._edges: dict[tuple[int, Selector], list[Edge]] = {}
-        self._ahead = 1
-        self._path_ends: list[int] = []
-        """The states in which the latest question ended, if all its guesses were right."""
+        self._length = 1
+        self._path_end: list[int] = []
+        """The states in which the latest path may have ended, if it had its full length."""
 
-    def edges(self, state: int, selector: Selector, likely: Iterable[Selector] = ()) -> list[Edge]:
-        """The edges of the selected calls, which have no numbers. The `likely` calls may follow."""
+    def edges(
+        self, state: int, selector: Selector, path: Iterable[tuple[Selector, Guess]]
+    ) -> list[Edge]:
+        """The edges of the selected calls, which have no numbers, and perhaps some others.
+
+        The `path` is what is likely to follow from the state, starting with these calls.
+        """
         if (state, selector) not in self._edges:
-            self._ahead = min(2 * self._ahead, _FURTHEST) if state in self._path_ends else 1
-            selectors = [selector, *islice(likely, self._ahead)]
-            while (state, selector) not in self._edges:
-                self._ask(state, selectors)
+            if len(self._edges) > _REMEMBERED:
+                self._edges.clear()
+            self._length = min(2 * self._length, _FURTHEST) if state in self._path_end else 1
+            self._follow(state, [*islice(path, self._length)])
+        if (state, selector) not in self._edges:
+            offers = tuple(self._space.ask_steps(state, ()).offers)
+            self._keep(self._space.ask_steps(state, self._selected(selector, offers)), selector)
         return self._edges[state, selector]
 
-    def _ask(self, state: int, selectors: list[Selector]) -> None:
-        guessed = self._offers.get(state, self._latest_offers)
-        wanted = [guessed.selected_by(each) for each in selectors]
-        was_known = state in self._offers
-        self._path_ends = []
-        path = self._space.follow(state, wanted)
-        for steps, selector, tried in zip(path, selectors, wanted, strict=False):
-            offers = self._offers_with(tuple(steps.offers))
-            self._offers[steps.state] = self._latest_offers = offers
-            # With `RandomElement` the offers may differ each time, so a second answer must do.
-            is_final = was_known and steps is path[0]
-            if not (offers is guessed or is_final or {*offers.selected_by(selector)} <= {*tried}):
-                return
-            self._edges[steps.state, selector] = self._edges_of(steps)
-        self._path_ends = path[-1].targets if len(path) == len(selectors) else []
+    def _follow(self, state: int, path: list[tuple[Selector, Guess]]) -> None:
+        found = self._space.follow(state, [guess for _, guess in path]) if path else []
+        for (steps, tried), (selector, _) in zip(found, path, strict=False):
+            if self._selected(selector, tuple(steps.offers)).issubset(tried):
+                self._keep(steps, selector)
+        self._path_end = found[-1][0].targets if found and len(found) == len(path) else []
 
-    def _edges_of(self, steps: Steps) -> list[Edge]:
+    def _select(self, selector: Selector, offers: tuple[int, ...]) -> frozenset[int]:
+        return frozenset(label for label in offers if selector(self._offered_call(label)))
+
+    def _keep(self, steps: Steps, selector: Selector) -> None:
         pairs = zip(self._space.labels.taken_calls(steps.labels), steps.targets, strict=True)
-        return [Edge(-1, steps.state, call, target) for call, target in dict.fromkeys(pairs)]
+        edges = [Edge(-1, steps.state, call, target) for call, target in dict.fromkeys(pairs)]
+        self._edges[steps.state, selector] = edges

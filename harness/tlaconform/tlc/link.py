@@ -7,8 +7,8 @@ word and numbers, and its answer is a line of JSON:
 |---|---|
 | `load` | Nothing, once the spec is parsed and its assumptions hold |
 | `initial LIMIT` | The initial states |
-| `steps STATE` | `Steps` of a state |
-| `follow STATE LABELS...` | `Steps` along a path, each of the calls with one list of labels |
+| `steps STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those with these labels |
+| `follow STATE GUESS...` | `Steps` along a path, each with the labels that were tried |
 | `forget STATE...` | Nothing. Values and states are numbered afresh, these states first. |
 | `search LIMIT` | `Steps` of the next few states of a breadth-first search |
 | `evaluate NAME STATE STATE ARGUMENTS...` | The value of a definition for each list of arguments |
@@ -34,6 +34,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tlaconform.errors import ToolError
+from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.jvm import Jvm, NoJavaError, Program, silent_exit
 from tlaconform.tlc.link_values import LinkValues
 from tlaconform.tlc.messages import Failure, read_failure, read_warnings
@@ -150,17 +151,18 @@ class Link:
     def initial_states(self, limit: int = NO_LIMIT) -> list[int]:
         return list(self._ask("initial", [limit]))
 
-    def steps(self, state: int) -> Steps:
-        return Steps(*self._ask("steps", [state]))
+    def steps(self, state: int, labels: Iterable[int] | None = None) -> Steps:
+        """The steps from a state. With `labels`, TLC tries only the offers that have one."""
+        return Steps(*self._ask("steps", [state, int(labels is None), *(labels or ())]))
 
-    def follow(self, state: int, wanted: Iterable[Sequence[int]]) -> list[Steps]:
-        """The steps of a state, of the state that they lead to, and so on.
+    def follow(self, state: int, path: Iterable[Guess]) -> list[tuple[Steps, list[int]]]:
+        """The steps that fit each guess in turn, with the labels of the offers that TLC has tried.
 
-        In each, TLC tries only the offers with the next of the `wanted` lists of labels. The path
-        ends where the steps lead to no state or to several, or before a later step that fails.
+        The path ends where no state fits, and before a step on which TLC fails.
         """
-        words = [word for labels in wanted for word in (len(labels), *labels)]
-        return _steps_of(self._ask("follow", [state, *words]))
+        answer = self._ask("follow", [state, *(word for each in path for word in each.words())])
+        steps = _steps_of([row for row, _ in answer])
+        return [*zip(steps, (tried for _, tried in answer), strict=True)]
 
     def forget(self, kept: Iterable[int]) -> None:
         """Drop all values and states, but for some states, which are numbered from 0."""

@@ -45,6 +45,8 @@ class Node:
     cost: int = 0
     """How many steps on the way here no line demands: internal ones, and optional ones."""
     order: Taken | None = None
+    is_covered: bool = False
+    """A node that covers it has been found since, so it need not be tried further."""
 
     def covers(self, other: Node) -> bool:
         """Whether all can follow here that can at another node with this position and state."""
@@ -83,6 +85,8 @@ class Frontier:
         for other in alike:
             if other.covers(node):
                 return
+        for other in alike:
+            other.is_covered = other.is_covered or node.covers(other)
         alike.append(node)
         self.size += 1
         if node.in_a_row <= self._max_internal:

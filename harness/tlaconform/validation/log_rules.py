@@ -15,6 +15,7 @@ from tlaconform.statespace.calls import Call, Frame, Valuation
 from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.loose import Loose
 from tlaconform.traces.foreign.matching import Matcher
+from tlaconform.validation.guessing import Guesser
 from tlaconform.validation.lines import Line, LoggedCall, ShownState
 from tlaconform.validation.rules import RecordedRules
 from tlaconform.values.compare import Difference, differences
@@ -39,11 +40,13 @@ class LogRules(RecordedRules[LoggedCall | None]):
         super().__init__(space)
         self.declared = Declared.among(machine.declarations)
         self.likely_lines: Iterable[Line] = ()
-        """The lines that will probably follow the one that is judged next."""
+        """The line that is judged next, and those that will probably follow it."""
         self._picked = {name for site in machine.sites for name in site.picks}
         """The names of the choices that some action makes itself."""
         self._columns = {name: at for at, name in enumerate(space.variables)}
         self._selector = cache(self._new_selector)
+        self._guesser = Guesser(machine, self._picked)
+        self._any_internal = self._may_be_internal, self._guesser.of_actions(self.declared.internal)
         self._selected = SelectedSteps(space)
 
     def forget(self, kept: Iterable[int]) -> None:
@@ -60,11 +63,14 @@ class LogRules(RecordedRules[LoggedCall | None]):
         )
 
     def edges_to_try(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
-        likely = (self._selector(line.call) for line in self.likely_lines)
-        return self._selected.edges(state, self._selector(recorded), likely)
+        path = (
+            (self._selector(line.call), self._guesser.of_line(line.call, line.state))
+            for line in self.likely_lines
+        )
+        return self._selected.edges(state, self._selector(recorded), path)
 
     def internal_edges(self, state: int) -> list[Edge]:
-        edges = self._selected.edges(state, self._may_be_internal)
+        edges = self._selected.edges(state, self._may_be_internal, [self._any_internal])
         return [edge for edge in edges if self.declared.is_internal(self.call_of(edge))]
 
     def result_of(self, recorded: LoggedCall | None, edge: Edge) -> Value | None:

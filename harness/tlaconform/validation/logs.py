@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from tlaconform.actions.machine import Machine
@@ -30,10 +32,23 @@ from tlaconform.validation.timed_order import TimedOrder
 from tlaconform.validation.undecided import Undecided
 from tlaconform.why.explain import explain
 
+_OBJECTS_BETWEEN_COLLECTIONS = 30_000
 _MOST_LINES_OF_A_LOG = 10
 """Of the calls in one log that overlap, no more are explained."""
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Python would spend a quarter of the time on searching a long log's lines for cycles."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_collecting_rarely()
 def validate_logs(suite: Suite, progress: Progress | None = None) -> Validation:
     """Hold a suite's logs against its spec. What cannot be decided is a `TlaconformError`."""
     return _Run(suite, progress or (lambda *_: None)).validation()

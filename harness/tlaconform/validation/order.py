@@ -35,10 +35,9 @@ class Order:
 
     def ready(self, position: Position) -> list[int]:
         """The chains whose heads may go next, the likeliest first."""
-        heads = self.heads(position)
-        if len(heads) < 2:
-            return [*heads]
-        ready = self._unblocked(position, heads)
+        if len(position) == 1:
+            return [0] if position[0] < self.length else []
+        ready = self._unblocked(position, self.heads(position))
         return sorted(ready, key=lambda chain: self._urgency(chain, position[chain]))
 
     def has_begun(self, position: Position, optional: Sequence[Line]) -> list[bool]:

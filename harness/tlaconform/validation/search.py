@@ -4,10 +4,13 @@ It goes depth first, so a valid log needs just one explanation, however many the
 is stuck, plain backtracking could spend for ever on the last few lines, since internal steps may
 have no end. So it makes *sweeps*: each starts some way back, and tries one move at every depth from
 there on. Every second sweep goes back at least two depths, every fourth at least four, and so on.
+As many moves again go to the earliest lines that are undecided. That is the cheapest way to try all
+orders, which it takes to refuse a log, and it frees memory.
 """
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -77,8 +80,12 @@ class Search:
             self._add(0, Node(self._order.start, state))
         while frontier.open_depths and not self._found:
             deepest, sweeps = frontier.deepest, sweeps + 1
-            reach = sweeps & -sweeps if sweeps > _SWEEPS_WITHOUT_GOING_BACK else 1
-            self._sweep(frontier.open_depths[-min(reach, len(frontier.open_depths))])
+            if sweeps <= _SWEEPS_WITHOUT_GOING_BACK:
+                self._sweep(frontier.open_depths[-1])
+            else:
+                moves, reach = self._moves, min(sweeps & -sweeps, len(frontier.open_depths))
+                self._sweep(frontier.open_depths[-reach])
+                self._decide_the_start(self._moves - moves)
             sweeps = 0 if frontier.deepest > deepest else sweeps
         if not self._found and self._error:
             raise self._error
@@ -90,14 +97,21 @@ class Search:
         depth: int | None = first_depth
         while depth is not None and not self._found:
             self._move(depth)
-            self._moves += 1
-            if not self._moves % _MOVES_BETWEEN_CHECKS and not self._found:
-                self._keep_within_bounds()
             depth = self.frontier.open_depth_after(depth)
+
+    def _decide_the_start(self, moves: int) -> None:
+        for _ in range(moves):
+            if self.frontier.open_depths and not self._found:
+                self._move(self.frontier.open_depths[0])
 
     def _move(self, depth: int) -> None:
         """Try the next line at the best node of a depth, or else the steps that no line demands."""
+        self._moves += 1
+        if not self._moves % _MOVES_BETWEEN_CHECKS:
+            self._keep_within_bounds()
         node, moves = self.frontier.take(depth)
+        if node.is_covered:
+            return
         has_more = bool(self._optional or self._rules.declared.internal)
         if moves is None:
             moves = () if node.unshown else tuple(self._order.ready(node.position)[::-1])
@@ -125,7 +139,7 @@ class Search:
 
     def _take(self, depth: int, node: Node, line: Line, position: Position, optional: int) -> None:
         is_optional = optional != node.optional
-        self._rules.likely_lines = () if is_optional else self._order.likely_lines(position)
+        self._rules.likely_lines = itertools.chain([line], self._order.likely_lines(position))
         try:
             ends = self._ends(node.state, line.call, line.result, line.is_refused)
         except TlcError as error:

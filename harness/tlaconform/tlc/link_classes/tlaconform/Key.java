@@ -22,6 +22,6 @@ final class Key {
 
     @Override
     public boolean equals(Object other) {
-        return Arrays.equals(numbers, ((Key) other).numbers);
+        return other instanceof Key && Arrays.equals(numbers, ((Key) other).numbers);
     }
 }

@@ -3,6 +3,7 @@ package tlaconform;
 import java.io.*;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
+import java.util.function.IntPredicate;
 import tla2sany.semantic.*;
 import tlc2.TLCGlobals;
 import tlc2.output.EC;
@@ -35,6 +36,7 @@ public final class Link extends IdThread {
     private final long seed;
     private final List<String> variables;
     private Values values = new Values();
+    private Sketches sketches = new Sketches(values);
     private Tool spec;
     private States states;
     private Parts parts;
@@ -134,7 +136,7 @@ public final class Link extends IdThread {
             case "search":
                 return search(tool, words.nextInt(), json.append('[')) + "],";
             case "steps":
-                states.appendSteps(tool, words.nextInt(), null, null, json);
+                states.appendSteps(tool, words.nextInt(), wantedLabels(words), null, json);
                 return json + ",";
             case "follow":
                 return follow(tool, words, json.append('[')) + "],";
@@ -190,32 +192,48 @@ public final class Link extends IdThread {
         return json;
     }
 
-    /** Takes a step with each list of labels in turn, for as long as that leads to just one state. */
+    /** Tries the calls that fit each guess in turn, and goes on from the first state that fits it. */
     private StringBuilder follow(Tool tool, PrimitiveIterator.OfInt words, StringBuilder json) {
-        Steps last = states.appendSteps(tool, words.nextInt(), wantedLabels(words), null, json);
-        while (words.hasNext() && new HashSet<>(last.targetNumbers).size() == 1) {
-            StringBuilder row = new StringBuilder(",");
+        Steps last = null;
+        for (int state = words.nextInt(); state >= 0 && words.hasNext(); ) {
+            Guess guess = new Guess(values, sketches, words);
+            StringBuilder row = new StringBuilder(last == null ? "[" : ",[");
             try {
-                last = states.appendSteps(tool, last.targetNumbers.get(0), wantedLabels(words), last, row);
+                last = states.appendSteps(tool, state, guess::fitsLabel, last, row);
             } catch (RuntimeException | StackOverflowError error) {
                 break; // Python may never need this step. If it does, it asks, and gets the failure.
             }
-            json.append(row);
+            json.append(appendList(row.append(','), last.tried)).append(']');
+            state = -1;
+            for (int target : last.targetNumbers) {
+                state = state < 0 && guess.fitsState(states.valuesOf(target)) ? target : state;
+            }
         }
         return json;
     }
 
-    private static Set<Integer> wantedLabels(PrimitiveIterator.OfInt words) {
+    private static IntPredicate wantedLabels(PrimitiveIterator.OfInt words) {
+        boolean areAllWanted = words.nextInt() > 0;
         Set<Integer> labels = new HashSet<>();
-        for (int count = words.nextInt(); count > 0; count--) {
+        while (words.hasNext()) {
             labels.add(words.nextInt());
         }
-        return labels;
+        return areAllWanted ? null : labels::contains;
+    }
+
+    /** Reads a list of numbers, which its length precedes. */
+    static int[] list(PrimitiveIterator.OfInt words) {
+        int[] numbers = new int[words.nextInt()];
+        for (int at = 0; at < numbers.length; at++) {
+            numbers[at] = words.nextInt();
+        }
+        return numbers;
     }
 
     /** Starts the numbers of values and states afresh, with the given states as the first. */
     private void forget(Tool tool, PrimitiveIterator.OfInt kept) throws NoSuchFieldException {
         values = new Values();
+        sketches = new Sketches(values);
         states = new States(values, variables).withStatesOf(states, tool, kept);
         parts = null;
         explored = reportedAsAdmitted = 0;
@@ -326,7 +344,7 @@ public final class Link extends IdThread {
     private static PrimitiveIterator.OfInt numbers(String[] words, int start) {
         int[] numbers = new int[words.length - start];
         for (int at = 0; at < numbers.length; at++) {
-            numbers[at] = Integer.parseInt(words[start + at]);
+            numbers[at] = (int) Long.parseLong(words[start + at]); // A sketch has no sign.
         }
         return Spliterators.iterator(Spliterators.spliterator(numbers, 0));
     }

@@ -2,6 +2,7 @@ package tlaconform;
 
 import java.lang.reflect.Field;
 import java.util.*;
+import java.util.function.IntPredicate;
 import tla2sany.semantic.OpDeclNode;
 import tlc2.output.EC;
 import tlc2.tool.*;
@@ -91,7 +92,7 @@ final class States {
      * Appends [state, labels, targets, offers]: the state's edges, and the calls it offers. The
      * offers are null if they are those of the previous steps in the same answer.
      */
-    Steps appendSteps(Tool tool, int number, Set<Integer> wanted, Steps previous, StringBuilder json) {
+    Steps appendSteps(Tool tool, int number, IntPredicate wanted, Steps previous, StringBuilder json) {
         State from = byNumber.get(source = number);
         TLCState before = toTlc(from);
         IdThread.setCurrentState(before);
@@ -108,6 +109,10 @@ final class States {
             Link.appendList(json.append(','), steps.offers).append(']');
         }
         return steps;
+    }
+
+    int[] valuesOf(int number) {
+        return byNumber.get(number).values;
     }
 
     /** A state with values that Python sends, which need not be reachable. */

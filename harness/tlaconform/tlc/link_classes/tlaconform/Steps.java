@@ -1,6 +1,7 @@
 package tlaconform;
 
 import java.util.*;
+import java.util.function.IntPredicate;
 import tlc2.tool.*;
 import tlc2.value.impl.TupleValue;
 import tlc2.value.impl.Value;
@@ -21,16 +22,18 @@ public final class Steps implements INextStateFunctor {
     final List<Integer> targetNumbers = new ArrayList<>();
     final List<Integer> labels = new ArrayList<>();
     final List<Integer> offers = new ArrayList<>();
+    /** Those of the offers that are wanted, unless all are. */
+    final List<Integer> tried = new ArrayList<>();
     private final List<Value> offered = new ArrayList<>();
     private final Values values;
-    private final Set<Integer> wanted;
+    private final IntPredicate wanted;
     private Steps previous;
 
     /**
      * TLC tries only the offers with the wanted labels, or all if that is null. Most states offer
      * what the previous one did, which saves numbering their labels. That may be null too.
      */
-    Steps(Values values, Set<Integer> wanted, Steps previous) {
+    Steps(Values values, IntPredicate wanted, Steps previous) {
         this.values = values;
         this.wanted = wanted;
         this.previous = previous;
@@ -55,7 +58,7 @@ public final class Steps implements INextStateFunctor {
         Integer number = current.numberOf(label, current.previous, current.offers.size());
         current.offers.add(number);
         current.offered.add(label);
-        return current.wanted == null || current.wanted.contains(number);
+        return current.wanted == null || (current.wanted.test(number) && current.tried.add(number));
     }
 
     /** The number of a label, which may well be made of the very parts of the offer at a position. */

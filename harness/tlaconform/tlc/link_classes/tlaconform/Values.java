@@ -24,11 +24,28 @@ final class Values {
      */
     int otherForms;
     private final List<Value> objects = new ArrayList<>();
+    private final List<Object> contents = new ArrayList<>();
     private final Map<Value, Integer> byIdentity = new IdentityHashMap<>();
     private final Map<Object, Integer> byContent = new HashMap<>();
 
     Value get(int number) {
         return objects.get(number);
+    }
+
+    /** The numbers of a value's parts, if it has any. One that `hasKeys` has each before its item. */
+    int[] partsOf(int number) {
+        int[] key = keyOf(number);
+        return Arrays.copyOf(key, key.length - 1);
+    }
+
+    boolean hasKeys(int number) {
+        int[] key = keyOf(number);
+        return key[key.length - 1] == FUNCTION;
+    }
+
+    private int[] keyOf(int number) {
+        Object content = contents.get(number);
+        return content instanceof Key ? ((Key) content).numbers : new int[1];
     }
 
     int number(Value value) {
@@ -242,6 +259,7 @@ final class Values {
     private int add(Object content, Value value, String row) {
         Integer number = objects.size();
         objects.add(value);
+        contents.add(content);
         byContent.put(content, number);
         byIdentity.put(value, number);
         newRows.add(row);

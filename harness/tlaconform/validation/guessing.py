@@ -1,0 +1,58 @@
+"""What a line of a log leads us to expect of its step. `tlc/guesses.py` says what that is for."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from functools import lru_cache
+
+from tlaconform.actions.machine import Machine
+from tlaconform.tlc import guesses
+from tlaconform.tlc.guesses import Guess
+from tlaconform.traces.foreign.loose import Items, Loose, OneOf, Pairs, parts
+from tlaconform.validation.lines import LoggedCall, ShownState
+from tlaconform.values.model import Fn
+
+_REMEMBERED = 20_000
+
+
+class Guesser:
+    """The `picked` choices are those that an action makes itself, so no offer holds them."""
+
+    def __init__(self, machine: Machine, picked: Container[str]) -> None:
+        self._chains = [{action.name for action, _ in site.frames} for site in machine.sites]
+        self._columns = {name: at for at, name in enumerate(machine.model.variables)}
+        self._picked = picked
+        self._of_call = lru_cache(_REMEMBERED)(self._guess_of_call)
+        self._sketch = lru_cache(_REMEMBERED)(self._new_sketch)
+
+    def of_actions(self, names: Container[str]) -> Guess:
+        """Any call of these definitions."""
+        chains = enumerate(self._chains)
+        return Guess([site for site, chain in chains if any(each in names for each in chain)])
+
+    def of_line(self, call: LoggedCall | None, state: ShownState) -> Guess:
+        sites, arguments, _ = self._of_call(call)
+        shown = [
+            (self._columns[variable], *map(self._sketch, keys), self._sketch(loose))
+            for (variable, keys), loose in state
+        ]
+        return Guess(sites, arguments, shown)
+
+    def _guess_of_call(self, call: LoggedCall | None) -> Guess:
+        if call is None:
+            return Guess(range(len(self._chains)))
+        offered = [each for name, each in call.choices if name not in self._picked]
+        given = [*(each for _, each in call.args), *offered]
+        return Guess(self.of_actions([call.action]).sites, [*map(self._sketch, given)])
+
+    def _new_sketch(self, loose: Loose) -> int:
+        if isinstance(loose, int):
+            return guesses.sketch_of_number(loose)
+        if isinstance(loose, OneOf):  # a key such as "3" is rarely a string
+            return self._sketch(loose.readings[-1])
+        if isinstance(loose, Pairs | Fn):
+            sketches = [*map(self._sketch, parts(loose))]
+            return guesses.sketch_of_pairs([*zip(sketches[::2], sketches[1::2], strict=True)])
+        if isinstance(loose, Items | tuple | frozenset):
+            return guesses.sketch_of_items(map(self._sketch, parts(loose)))
+        return guesses.sketch_of_name(str(loose))
