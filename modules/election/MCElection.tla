@@ -37,4 +37,6 @@ TwoRivals(server) == [a |-> 2, b |-> 1, c |-> 0][server]
 
 OneCandidate(server) == IF server = "a" THEN 1 ELSE 0
 
+AnyTerm(server) == 1000000
+
 =============================================================================

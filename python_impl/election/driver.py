@@ -1,5 +1,6 @@
 """Binds a cluster of real pysyncobj nodes to Election.tla. The driver is their network."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
@@ -9,7 +10,7 @@ from pysyncobj.node import Node
 from pysyncobj.transport import Transport
 
 _ROLES = ("follower", "candidate", "leader")
-_NEVER = 1e9
+NEVER = 1e9
 """A time-out, in seconds, that does not pass by itself."""
 
 Packet = dict[str, Any]
@@ -31,6 +32,24 @@ class Request:
     term: int
     log_term: int
     type: Literal["request"] = "request"
+
+
+def message_of(sender: str, receiver: str, packet: Packet) -> Request | Vote | None:
+    """The spec's record for a packet; None if it has no part in an election."""
+    if packet["type"] == "request_vote":
+        return Request(sender, receiver, packet["term"], packet["last_log_term"])
+    return Vote(sender, receiver, packet["term"]) if packet["type"] == "response_vote" else None
+
+
+def variables_of(node: SyncObj) -> dict[str, object]:
+    """One node's part of each variable."""
+    return {
+        "term": node.raftCurrentTerm,
+        "role": _ROLES[node._SyncObj__raftState],
+        "votedFor": node._SyncObj__votedForNodeId,
+        "votes": node._SyncObj__votesCount,
+        "logTerm": node._SyncObj__getCurrentLogTerm(),
+    }
 
 
 class HeldTransport(Transport):  # type: ignore[misc]
@@ -65,9 +84,9 @@ class ClusterDriver:
         transport = HeldTransport(lambda receiver, packet: self.post(name, receiver, packet))
         conf = SyncObjConf(
             autoTick=False,
-            raftMinTimeout=_NEVER,
-            raftMaxTimeout=2 * _NEVER,
-            connectionTimeout=2 * _NEVER,
+            raftMinTimeout=NEVER,
+            raftMaxTimeout=2 * NEVER,
+            connectionTimeout=2 * NEVER,
         )
         self.nodes[name] = SyncObj(name, others, conf, nodeClass=Node, transport=transport)
         self.transports[name] = transport
@@ -76,11 +95,8 @@ class ClusterDriver:
 
     def post(self, sender: str, receiver: str, packet: Packet) -> None:
         """Keep the packets of an election, each with the spec's record for it. Others are lost."""
-        if packet["type"] == "request_vote":
-            request = Request(sender, receiver, packet["term"], packet["last_log_term"])
-            self.in_flight[request] = packet
-        elif packet["type"] == "response_vote":
-            self.in_flight[Vote(sender, receiver, packet["term"])] = packet
+        if message := message_of(sender, receiver, packet):
+            self.in_flight[message] = packet
 
     def timeout(self, server: str) -> None:
         self.nodes[server]._SyncObj__raftElectionDeadline = 0
@@ -90,15 +106,11 @@ class ClusterDriver:
         self.transports[message.receiver].deliver(message.sender, self.in_flight.pop(message))
 
     def state(self) -> dict[str, object]:
-        nodes = self.nodes.items()
-        return {
-            "term": {name: node.raftCurrentTerm for name, node in nodes},
-            "role": {name: _ROLES[node._SyncObj__raftState] for name, node in nodes},
-            "votedFor": {name: node._SyncObj__votedForNodeId for name, node in nodes},
-            "votes": {name: node._SyncObj__votesCount for name, node in nodes},
-            "logTerm": {name: node._SyncObj__getCurrentLogTerm() for name, node in nodes},
-            "network": set(self.in_flight),
-        }
+        state: dict[str, dict[str, object]] = defaultdict(dict)
+        for name, node in self.nodes.items():
+            for variable, value in variables_of(node).items():
+                state[variable][name] = value
+        return {**state, "network": set(self.in_flight)}
 
     def close(self) -> None:
         for node in self.nodes.values():

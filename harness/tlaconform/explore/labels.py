@@ -28,8 +28,13 @@ class Labels(Generic[_Label]):
     """Fills a graph with labelled steps. `read` gives a label's value from its number or text."""
 
     def __init__(self, machine: Machine, builder: Builder, read: Callable[[_Label], Value]) -> None:
-        self._sites, self._builder, self._read = machine.sites, builder, read
+        self._sites, self._read = machine.sites, read
         self._declarations = cache(machine.expressions.of_site)
+        self.restart(builder)
+
+    def restart(self, builder: Builder) -> None:
+        """Forget all labels, and fill another graph."""
+        self._builder = builder
         self._steps: dict[_Label, int] = {}
         self._offered_call = cache(self._number_of_offer)
         self._offered_as: dict[int, set[Call]] = {}

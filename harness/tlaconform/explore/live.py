@@ -53,8 +53,9 @@ class LiveSpace(StateSpace):
         self.origin = machine.origin("sampled", [*machine.notices, *evaluator.notices])
         self.variables, self.actions = model.variables, machine.actions
         self.constants = evaluator.constants()
-        self._machine = machine
+        self._has_offers = machine.offers
         self._start_graph()
+        self.labels = Labels[int](machine, self._builder, self.link.values.__getitem__)
         with self._asking():
             initial = self.link.initial_states(most_initial)
         for state in initial:
@@ -65,10 +66,9 @@ class LiveSpace(StateSpace):
 
     def _start_graph(self) -> None:
         self.graph = Graph(self.origin, self.variables, self.constants, self.actions)
-        self.graph.has_disabled_calls = self._machine.offers
+        self.graph.has_disabled_calls = self._has_offers
         self.calls, self.initial = self.graph.calls, self.graph.initial
         self._builder = Builder(self.graph)
-        self.labels = Labels[int](self._machine, self._builder, self.link.values.__getitem__)
         self._value_numbers: dict[int, int] = {}
         """For the link's number of a variable's value, the graph's."""
         self._admitted: set[int] = set()
@@ -100,6 +100,7 @@ class LiveSpace(StateSpace):
         with self._asking():
             self.link.forget(kept)
             self._start_graph()
+            self.labels.restart(self._builder)
 
     def disabled_calls(self, state: int) -> tuple[int, ...]:
         self.edges_from(state)

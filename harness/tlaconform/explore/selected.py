@@ -22,17 +22,26 @@ Selector: TypeAlias = Callable[[Call], bool]
 """Tests a call as `Next` offers it, without the choices inside the action. It must be hashable."""
 _FURTHEST = 512
 """The most steps that one question looks ahead."""
-_REMEMBERED = 20_000
+_REMEMBERED = 10_000
 
 
 class SelectedSteps:
-    """The edges of a state space whose machine has `offers`. It lasts until the space forgets."""
+    """The edges of a state space whose machine has `offers`."""
 
     def __init__(self, space: LiveSpace) -> None:
         self._space = space
-        self._offered_call = lru_cache(_REMEMBERED)(space.labels.call_without_picks)
+        self._start_afresh()
+
+    def forget(self, kept: Iterable[int]) -> None:
+        """Do as `LiveSpace.forget` does."""
+        self._space.forget(kept)
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._offered_call = lru_cache(_REMEMBERED)(self._space.labels.call_without_picks)
         self._selected = lru_cache(_REMEMBERED)(self._select)
         self._edges: dict[tuple[int, Selector], list[Edge]] = {}
+        self._offers: dict[int, tuple[int, ...]] = {}
         self._length = 1
         self._path_end: list[int] = []
         """The states in which the latest path may have ended, if it had its full length."""
@@ -44,20 +53,25 @@ class SelectedSteps:
 
         The `path` is what is likely to follow from the state, starting with these calls.
         """
+        if (state, selector) in self._edges:
+            return self._edges[state, selector]
+        if len(self._edges) > _REMEMBERED:
+            self._edges.clear()
+            self._offers.clear()
+        if state in self._offers and not self._selected(selector, self._offers[state]):
+            return []
+        self._length = min(2 * self._length, _FURTHEST) if state in self._path_end else 1
+        self._follow(state, [*islice(path, self._length)])
         if (state, selector) not in self._edges:
-            if len(self._edges) > _REMEMBERED:
-                self._edges.clear()
-            self._length = min(2 * self._length, _FURTHEST) if state in self._path_end else 1
-            self._follow(state, [*islice(path, self._length)])
-        if (state, selector) not in self._edges:
-            offers = tuple(self._space.ask_steps(state, ()).offers)
+            offers = self._offers.get(state) or tuple(self._space.ask_steps(state, ()).offers)
             self._keep(self._space.ask_steps(state, self._selected(selector, offers)), selector)
         return self._edges[state, selector]
 
     def _follow(self, state: int, path: list[tuple[Selector, Guess]]) -> None:
         found = self._space.follow(state, [guess for _, guess in path]) if path else []
         for (steps, tried), (selector, _) in zip(found, path, strict=False):
-            if self._selected(selector, tuple(steps.offers)).issubset(tried):
+            self._offers[steps.state] = offers = tuple(steps.offers)
+            if self._selected(selector, offers).issubset(tried):
                 self._keep(steps, selector)
         self._path_end = found[-1][0].targets if found and len(found) == len(path) else []
 

@@ -78,11 +78,11 @@ class Diagnosis:
         self._candidates = candidates[:MOST_CANDIDATES]
         self._before = tuple(map(self._space.valuation, self._candidates))
         self.notices: list[str] = []
-        rules.likely_lines = ()
         if rules.declared.internal:
             rules.internal = InternalSteps(rules.internal_edges, max_internal)
 
     def finding(self, line: Line) -> Finding:
+        self._rules.likely_lines = [line]
         observation = observation_of(line.state, line.result, line.is_refused)
         judgement = judge(self._rules, self._candidates, line.call, observation)
         step, kind = self._as_logged(line), judgement.kind or "invariant"
@@ -162,6 +162,7 @@ class Diagnosis:
     @cached_property
     def _all_steps(self) -> list[Alternative]:
         rules = self._rules
+        rules.likely_lines = ()
         try:
             edges = [edge for state in self._candidates for edge in rules.edges_to_try(state, None)]
         except TlcError:

@@ -12,7 +12,7 @@ from tlaconform.traces.foreign.loose import Items, Loose, OneOf, Pairs, parts
 from tlaconform.validation.lines import LoggedCall, ShownState
 from tlaconform.values.model import Fn
 
-_REMEMBERED = 20_000
+_REMEMBERED = 4096
 
 
 class Guesser:

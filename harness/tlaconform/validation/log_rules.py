@@ -51,9 +51,9 @@ class LogRules(RecordedRules[LoggedCall | None]):
 
     def forget(self, kept: Iterable[int]) -> None:
         """Free the memory of all states but some, which are numbered from 0 in their order."""
-        self.space.forget(kept)
+        self._selected.forget(kept)
         self._selector.cache_clear()
-        self._selected, self.matcher = SelectedSteps(self.space), Matcher()
+        self.matcher = Matcher()
 
     def may_be(self, recorded: LoggedCall | None, call: Call) -> bool:
         if recorded is None:

@@ -4,8 +4,8 @@ It goes depth first, so a valid log needs just one explanation, however many the
 is stuck, plain backtracking could spend for ever on the last few lines, since internal steps may
 have no end. So it makes *sweeps*: each starts some way back, and tries one move at every depth from
 there on. Every second sweep goes back at least two depths, every fourth at least four, and so on.
-As many moves again go to the earliest lines that are undecided. That is the cheapest way to try all
-orders, which it takes to refuse a log, and it frees memory.
+Without internal steps, as many moves again go to the earliest lines that are undecided. That is the
+cheapest way to try all orders, which it takes to refuse a log, and it frees memory.
 """
 
 from __future__ import annotations
@@ -100,7 +100,7 @@ class Search:
             depth = self.frontier.open_depth_after(depth)
 
     def _decide_the_start(self, moves: int) -> None:
-        for _ in range(moves):
+        for _ in range(0 if self._rules.declared.internal else moves):
             if self.frontier.open_depths and not self._found:
                 self._move(self.frontier.open_depths[0])
 
