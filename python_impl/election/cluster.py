@@ -8,6 +8,7 @@ import socket
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from multiprocessing.synchronize import Barrier, Event
 from pathlib import Path
 
@@ -23,44 +24,30 @@ _RIVALS = ("a", "b")
 """These time out together in the first term, so that each run has a contested election."""
 _LAST_TERM = 3
 """The run ends with the first leader of this term or a later one."""
-_SECONDS = 60.0
-_TICK = 0.005
+_TIMEOUTS = 0.05, 0.15
+_TICK, _SECONDS = 0.005, 60.0
 
 
-class LoggedNode:
-    """A real node. Its transport loses all but the packets of elections, as the spec has no others."""
+class ElectionTransport(TCPTransport):  # type: ignore[misc]
+    """Logs a node's events, and loses the packets that the spec lacks: those of replication."""
 
-    def __init__(self, name: str, addresses: dict[str, str], log: Recorder) -> None:
-        self.name, self.log = name, log
-        self.names = {address: each for each, address in addresses.items()}
-        self.others = [address for each, address in addresses.items() if each != name]
+    def __init__(self, node: SyncObj, *nodes: object, names: dict[str, str], log: Recorder) -> None:
+        super().__init__(node, *nodes)
+        self.node, self.names, self.log = node, names, log
+        self.name = names[node.selfNode.id]
         self.campaign = 0
-        self.conf = SyncObjConf(
-            autoTick=False,
-            raftMinTimeout=NEVER,
-            raftMaxTimeout=2 * NEVER,
-            connectionTimeout=2 * NEVER,
-            connectionRetryTime=_TICK,
-            leaderFallbackTimeout=NEVER,
-        )
-        logged = self
 
-        class LoggingTransport(TCPTransport):  # type: ignore[misc]
-            def send(self, node: Node, packet: Packet) -> bool:
-                return logged.sending(node, packet) and super().send(node, packet)
-
-            def _onMessageReceived(self, node: Node, packet: Packet) -> None:
-                super()._onMessageReceived(node, packet)
-                logged.record("Receive", message_of(logged.names[node.id], name, packet))
-
-        self.node = SyncObj(addresses[name], self.others, self.conf, transportClass=LoggingTransport)
-
-    def sending(self, receiver: Node, packet: Packet) -> bool:
-        """Whether the packet is to be sent. The first request of a term shows a time-out."""
+    def send(self, receiver: Node, packet: Packet) -> bool:
+        """The first request of a term shows that the node has timed out."""
         if packet["type"] == "request_vote" and packet["term"] > self.campaign:
             self.campaign = packet["term"]
             self.record("Timeout", self.name)
-        return message_of(self.name, self.names[receiver.id], packet) is not None
+        message = message_of(self.name, self.names[receiver.id], packet)
+        return message is not None and super().send(receiver, packet)
+
+    def _onMessageReceived(self, sender: Node, packet: Packet) -> None:
+        super()._onMessageReceived(sender, packet)
+        self.record("Receive", message_of(self.names[sender.id], self.name, packet))
 
     def record(self, action: str, argument: object) -> None:
         variables = variables_of(self.node)
@@ -68,25 +55,33 @@ class LoggedNode:
         state = {f"{variable}[{self.name}]": value for variable, value in variables.items()}
         self.log.step(action, argument, state=state)
 
-    def run(self, connected: Barrier, elected: Event) -> None:
-        while not all(self.node.isNodeConnected(TCPNode(each)) for each in self.others):
-            self.node.doTick(_TICK)
-        self.node.doTick(_TICK)  # this sends the greeting on the last connection
-        connected.wait(_SECONDS)
-        self.conf.raftMinTimeout, self.conf.raftMaxTimeout = 0.05, 0.15
-        if self.name in _RIVALS:
-            self.node._SyncObj__raftElectionDeadline = 0
-        while not elected.is_set():
-            self.node.doTick(_TICK)
-            if self.node._isLeader() and self.node.raftCurrentTerm >= _LAST_TERM:
-                elected.set()
-
 
 def run_node(
     name: str, addresses: dict[str, str], folder: Path, connected: Barrier, elected: Event
 ) -> None:
+    names = {address: each for each, address in addresses.items()}
+    others = [address for each, address in addresses.items() if each != name]
+    conf = SyncObjConf(
+        autoTick=False,
+        raftMinTimeout=NEVER,
+        raftMaxTimeout=2 * NEVER,
+        connectionTimeout=2 * NEVER,
+        connectionRetryTime=_TICK,
+        leaderFallbackTimeout=NEVER,
+    )
     with Recorder(folder / f"{name}.jsonl") as log:
-        LoggedNode(name, addresses, log).run(connected, elected)
+        transport = partial(ElectionTransport, names=names, log=log)
+        node = SyncObj(addresses[name], others, conf, transportClass=transport)
+        while not all(node.isNodeConnected(TCPNode(each)) for each in others):
+            node.doTick(_TICK)
+        connected.wait(_SECONDS)
+        conf.raftMinTimeout, conf.raftMaxTimeout = _TIMEOUTS
+        if name in _RIVALS:
+            node._SyncObj__raftElectionDeadline = 0
+        while not elected.is_set():
+            node.doTick(_TICK)
+            if node._isLeader() and node.raftCurrentTerm >= _LAST_TERM:
+                elected.set()
 
 
 def free_addresses() -> dict[str, str]:

@@ -9,8 +9,8 @@ from python_impl.cards.grammar import Ability, Copy, Kind, Move, Side, Spawn, Tr
 from python_impl.cards.table import BadTarget, Place, Table
 from support import ROOT, module, write
 from tlaconform.project.settings import Settings
-from tlaconform.recorder import Recorder
 from tlaconform.project.suite import Suite
+from tlaconform.recorder import Recorder
 from tlaconform.validation.logs import validate_logs
 from tlaconform.values.from_python import PythonReader
 from tlaconform.values.show import show

@@ -1,6 +1,8 @@
 """The job service and pysyncobj agree with their specs, and each planted fault is found."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pysyncobj
@@ -66,3 +68,26 @@ def test_a_fault_in_a_copy_of_the_library_is_found(project, old, new, rule):
     done = project.check("election-steps", "--walks", 0)
     assert done.blamed == {"Receive"}
     assert rule in done.stdout.partition("why: ")[2].partition("trace (")[0]
+
+
+def record_a_cluster(project):
+    """Three processes elect leaders over loopback. Their logs take the place of the example's."""
+    command = [sys.executable, "-m", "python_impl.election.cluster", "python_impl/election/logs"]
+    subprocess.run(command, cwd=project.folder, check=True)
+
+
+def test_the_logs_of_a_real_cluster_agree(project):
+    record_a_cluster(project)
+    (suite,) = project.check("election-logs").json["suites"]
+    assert suite["verdict"] == "agree"
+    assert [each["lines"] > 1 for each in suite["validation"]["logs"]] == [True] * 3
+
+
+def test_a_double_vote_in_a_real_cluster_is_refused(project):
+    shutil.copytree(Path(pysyncobj.__file__).parent, project.folder / "pysyncobj")
+    old, new, rule = LIBRARY_FAULTS["votes-twice"]
+    project.edit(LIBRARY, old, new)
+    record_a_cluster(project)
+    done = project.check("election-logs")
+    assert done.blamed == {"Receive"}
+    assert rule in done.stdout

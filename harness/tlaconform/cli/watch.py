@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import importlib.util
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import click
@@ -46,6 +48,7 @@ def watch(suites: Callable[[], list[Suite]], run: Callable[[], int]) -> int:
             before = _stamps(places) | earlier
             if _survived(run) == INTERRUPTED:
                 break
+            _forget_modules(before)
             say("\nWatching for changes. Ctrl-C ends.")
             saved = _next_save(places, before)
             _forget_bytecode(saved)
@@ -82,6 +85,16 @@ def _next_save(places: set[_Place], before: _Stamps) -> list[str]:
         last = now
 
 
+def _forget_modules(watched: _Stamps) -> None:
+    """A converter of logs is imported in this process, and the next run must see its edits."""
+    files = {os.path.realpath(file) for file in watched if file.endswith(".py")}
+    for name, module in [*sys.modules.items()]:
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        is_ours = name == "__main__" or name.partition(".")[0] == "tlaconform"
+        if file and not is_ours and os.path.realpath(file) in files:
+            del sys.modules[name]
+
+
 def _forget_bytecode(files: list[str]) -> None:
     """Python trusts a `.pyc` if the source has the same size and was saved in the same second."""
     for file in files:
@@ -99,6 +112,8 @@ def _places(suite: Suite) -> Iterator[_Place]:
         for folder in settings.folders:
             yield _Place(folder.absolute(), _SPEC_SUFFIXES)
     yield from (_Place(file.absolute()) for file in files if file)
+    for log in suite.logs:  # it may be a pattern
+        yield _Place(log.parent.absolute(), (log.suffix,))
     root = suite.root.resolve()
     outside = (each for each in _code(suite) if not each.resolve().is_relative_to(root))
     for code in root, *outside:
@@ -107,7 +122,7 @@ def _places(suite: Suite) -> Iterator[_Place]:
 
 def _code(suite: Suite) -> Iterator[Path]:
     """Where the implementation lies. Finding a top-level module runs none of it."""
-    place, _ = split_target(suite.impl)
+    place, _ = split_target(suite.impl or str(suite.convert or ""))
     if place.endswith(".py"):
         yield (suite.root / place).parent
         return

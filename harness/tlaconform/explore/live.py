@@ -95,7 +95,7 @@ class LiveSpace(StateSpace):
     def forget(self, kept: Iterable[int]) -> None:
         """Free the memory of all states but some, which are numbered from 0 in their order.
 
-        All other numbers, of calls and labels too, lose their meaning. The graph gets no more edges.
+        All other numbers, of calls and labels too, lose their meaning. No state is explored then.
         """
         with self._asking():
             self.link.forget(kept)

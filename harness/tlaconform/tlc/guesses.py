@@ -21,10 +21,16 @@ class Guess(NamedTuple):
     arguments: Sequence[int] = ()
     """The sketches of some values in its label."""
     parts: Sequence[Sequence[int]] = ()
-    """For parts of the next state: a variable's position, and the sketches of keys and the value."""
+    """For parts of the next state: a variable's position, then sketches of keys and the value."""
 
     def words(self) -> list[int]:
-        words = [len(self.sites), *self.sites, len(self.arguments), *self.arguments, len(self.parts)]
+        words = [
+            len(self.sites),
+            *self.sites,
+            len(self.arguments),
+            *self.arguments,
+            len(self.parts),
+        ]
         for part in self.parts:
             words += (len(part), *part)
         return words

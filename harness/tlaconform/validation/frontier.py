@@ -58,8 +58,6 @@ class _Layer:
     tried: dict[object, list[Node]] = field(default_factory=dict)
     open: list[tuple[int, int, Node, Moves | None]] = field(default_factory=list)
     """A heap, with the cheapest first and among those the newest."""
-    first_costs: dict[Position, int] = field(default_factory=dict)
-    """Costs count from that of the first node at a position, so a new position gets its turn."""
 
     def nodes(self) -> Iterator[Node]:
         return (node for alike in self.tried.values() for node in alike)
@@ -99,7 +97,6 @@ class Frontier:
         layer = self._layers[depth]
         if not layer.open:
             insort(self.open_depths, depth)
-        cost -= layer.first_costs.setdefault(node.position, cost)
         heapq.heappush(layer.open, (cost, next(self._ages), node, moves))
 
     def take(self, depth: int) -> tuple[Node, Moves | None]:

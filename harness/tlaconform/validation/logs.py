@@ -18,13 +18,12 @@ from tlaconform.explore.live import live_space
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.project.suite import Suite
-from tlaconform.validation.clock_order import ClockOrder
 from tlaconform.validation.diagnosis import Diagnosis, Finding, initial_finding
 from tlaconform.validation.frontier import Node
 from tlaconform.validation.invariants import Invariants
-from tlaconform.validation.lines import Line, Log
+from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules
-from tlaconform.validation.order import Chain, Order
+from tlaconform.validation.ordering import order_of
 from tlaconform.validation.reading import read_logs
 from tlaconform.validation.results import Explained, LogCount, LogSuiteResult, Validation, Waiting
 from tlaconform.validation.search import DEFAULT_MAX_STATES, Bounds, Search
@@ -33,6 +32,8 @@ from tlaconform.validation.undecided import Undecided
 from tlaconform.why.explain import explain
 
 _OBJECTS_BETWEEN_COLLECTIONS = 30_000
+_SECONDS_TO_START = 30.0
+"""TLC gets this long, however small a budget is."""
 _MOST_LINES_OF_A_LOG = 10
 """Of the calls in one log that overlap, no more are explained."""
 
@@ -72,23 +73,6 @@ def check_logs(suite: Suite, options: Options) -> SuiteResult:
     return result
 
 
-def order_of(logs: Sequence[Log], skew: float) -> Order:
-    """The order that the logs give to their steps, by the one kind of time that they have."""
-    timed = [(line, line.timing) for log in logs for line in log.steps if line.timing]
-    if not timed:
-        return Order([Chain(log.file, log.steps) for log in logs])
-    first, like = timed[0]
-    for line, timing in timed:
-        if timing.kind != like.kind or timing.scale != like.scale:
-            raise TlaconformError(
-                f"kinds of time are mixed: this line has {timing.description},"
-                f" and {first.location} has {like.description}",
-                location=line.location,
-                fix="give all lines the same kind; --convert can rewrite them as they are read",
-            )
-    return ClockOrder(logs) if like.kind == "clock" else TimedOrder(logs, like, skew)
-
-
 class _Run:
     def __init__(self, suite: Suite, progress: Progress) -> None:
         if suite.settings is None:
@@ -108,7 +92,8 @@ class _Run:
 
     def validation(self) -> Validation:
         machine, model = self._machine, self._model
-        expressions, timeout = self._invariants.expressions, self._bounds.seconds
+        expressions = self._invariants.expressions
+        timeout = model.settings.timeout or max(self._bounds.seconds, _SECONDS_TO_START)
         with live_space(machine, expressions=expressions, timeout=timeout) as space:
             end, findings = self._search(LogRules(space, machine))
         if findings and machine.random_operators:
