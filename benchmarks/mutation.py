@@ -27,7 +27,7 @@ def measure(reference: Path) -> tuple[float, float]:
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        release = _unpack_release(folder)
+        release = unpack_release(folder)
         ours, our_statuses = _run(ROOT, release, reference, folder / "ours")
         theirs, their_statuses = _run(release, release, reference, folder / "theirs")
     if differing := sorted({id_ for id_, _ in our_statuses ^ their_statuses}):
@@ -35,7 +35,7 @@ def measure(reference: Path) -> tuple[float, float]:
     return ours, theirs
 
 
-def _unpack_release(folder: Path) -> Path:
+def unpack_release(folder: Path) -> Path:
     archive, checkout = folder / "release.zip", folder / "release"
     subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=ROOT, check=True)
     with zipfile.ZipFile(archive) as files:

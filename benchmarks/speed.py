@@ -1,4 +1,4 @@
-"""How long a complete check takes against TLC alone, and how much memory: `make bench`.
+"""How long a complete check or a long log takes, and how much memory: `make bench`.
 
 Each figure is a median of runs that take turns. It exits with 1 if a limit is missed.
 """
@@ -21,6 +21,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import logs
 import parsing
 import psutil
 
@@ -32,6 +33,7 @@ MODEL = Path(__file__).parent / "commit"
 TRANSITIONS = 402_305
 TLACONFORM = [sys.executable, "-m", "tlaconform"]
 _QUICK_REPEATS = 11
+_MOST_LOG_REPEATS = 3
 _COLUMNS = "{:<46}{:>10}{:>12}{:>9}"
 
 
@@ -49,8 +51,10 @@ class Bench:
     def median(self, name: str) -> Cost:
         return Cost(*map(statistics.median, zip(*self._costs[name], strict=True)))
 
-    def run(self, name: str, command: list[str], *, watch_memory: bool = False) -> None:
-        environment = os.environ | {"TLACONFORM_CACHE_DIR": str(self._cache)}
+    def run(
+        self, name: str, command: list[str], *, watch_memory: bool = False, **variables: str
+    ) -> None:
+        environment = os.environ | {"TLACONFORM_CACHE_DIR": str(self._cache)} | variables
         peak = [0]
         start = time.perf_counter()
         with subprocess.Popen(
@@ -83,6 +87,16 @@ class Bench:
     def trace(self, name: str, model: list[str]) -> None:
         shutil.rmtree(self._cache / "results", ignore_errors=True)
         self.run(name, [*TLACONFORM, "trace", *model, "-o", "trace.json"])
+
+    def validate(self, name: str, lines: int, checkout: Path = mutation.ROOT) -> None:
+        """A run counts only if it explained every line."""
+        log, report = self._folder / f"{lines}.jsonl", self._folder / "report.json"
+        if not log.exists():
+            logs.write_log(log, lines)
+        command = [*TLACONFORM, "validate", log.name, logs.SPEC, "--json", str(report)]
+        self.run(name, command, watch_memory=True, PYTHONPATH=str(checkout / "harness"))
+        if (checked := json.loads(report.read_text())["checked"]) != lines:
+            raise SystemExit(f"{name} checked {checked} lines, not {lines}")
 
 
 def _watch_memory(pid: int, peak: list[int]) -> None:
@@ -123,6 +137,17 @@ def measure(bench: Bench, repeats: int, scale: bool) -> None:
             bench.check(f"x{count}", copies, "CopyDriver", count * TRANSITIONS, cold=True)
 
 
+def measure_logs(bench: Bench, release: Path, repeats: int, scale: bool) -> None:
+    for checkout in mutation.ROOT, release:
+        bench.validate("warm-up", 10, checkout)
+    for repeat in range(repeats):
+        print(f"logs, round {repeat + 1} of {repeats}", file=sys.stderr)
+        bench.validate("log", logs.LINES)
+        bench.validate("log of the release", logs.LINES, release)
+        if scale:
+            bench.validate("tenfold log", 10 * logs.LINES)
+
+
 class Row(NamedTuple):
     label: str
     figure: float
@@ -137,7 +162,8 @@ class Row(NamedTuple):
 
     def __str__(self) -> str:
         shown = f"{self.figure:.0f}" if self.figure > 50 or not self.unit else f"{self.figure:.2f}"
-        cells = (f"{each}{self.unit}" if each else "" for each in (shown, self.must, self.aim))
+        limits = (each and round(each, 2) for each in (self.must, self.aim))
+        cells = (f"{each}{self.unit}" if each else "" for each in (shown, *limits))
         verdict = "MISSED" if self.missed else "ok" if self.must else ""
         return f"{_COLUMNS.format(self.label, *cells)}  {verdict:<7}{self.raw}".rstrip()
 
@@ -179,17 +205,35 @@ def rows(bench: Bench, scale: bool, examples: Path | None, reference: Path | Non
     yield Row("Cached check of a tiny spec", bench.median("tiny").seconds, " s", 0.6)
 
 
+def log_rows(bench: Bench, scale: bool) -> Iterator[Row]:
+    ours, theirs = bench.median("log"), bench.median("log of the release")
+    label = f"A log of {logs.LINES:,} lines, against {mutation.RELEASE}"
+    raw = f"{ours.seconds:.1f} s / {theirs.seconds:.1f} s"
+    yield Row(label, ours.seconds / theirs.seconds, "x", 1 / 3, raw=raw)
+    raw = f"{theirs.megabytes:.0f} MB in the release"
+    yield Row("Peak memory on that log", ours.megabytes, " MB", 400, raw=raw)
+    for at, what, unit in ((0, "Time", "s"), (1, "Memory", "MB")) if scale else ():
+        ten = bench.median("tenfold log")[at]
+        raw = f"{ten:.0f} {unit} / {ours[at]:.1f} {unit}"
+        yield Row(f"{what} for ten times the lines", ten / ours[at], "x", 12, raw=raw)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examples", type=Path, help="a checkout of tlaplus/Examples, to parse")
     parser.add_argument("--reference", type=Path, help="the published SetupContracts, to mutate")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--no-scale", action="store_true", help="leave out the tenfold model")
+    parser.add_argument("--no-scale", action="store_true", help="leave out the tenfold sizes")
+    parser.add_argument("--only-logs", action="store_true", help="time nothing but `validate`")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
-        measure(bench, arguments.repeats, not arguments.no_scale)
-        table = [*rows(bench, not arguments.no_scale, arguments.examples, arguments.reference)]
+        bench, scale, table = Bench(Path(folder)), not arguments.no_scale, []
+        if not arguments.only_logs:
+            measure(bench, arguments.repeats, scale)
+            table += rows(bench, scale, arguments.examples, arguments.reference)
+        release = mutation.unpack_release(Path(folder))
+        measure_logs(bench, release, min(arguments.repeats, _MOST_LOG_REPEATS), scale)
+        table += log_rows(bench, scale)
     print(_COLUMNS.format("Measure", "Measured", "Must reach", "Aim"), *table, sep="\n")
     if not arguments.examples:
         print("Parsing is not measured: name a checkout of tlaplus/Examples with EXAMPLES=DIR")

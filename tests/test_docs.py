@@ -25,6 +25,7 @@ def comparable(text):
         ("concepts.md", [1]),
         ("operators.md", [0]),
         ("concurrency.md", [1]),
+        ("validate.md", [1]),
     ],
 )
 def test_a_worked_example_runs_as_written(tmp_path, page, expected_codes):
