@@ -56,6 +56,8 @@ class Recorder:
             if not append and os.path.isfile(path):
                 os.truncate(path, 0)
             self._file = open(path, "ab", buffering=0)  # noqa: SIM115
+        self._unwritten = b""
+        """What the file has not taken, as when the disk is full. It is tried again first."""
         self._format = 0
         """The format that its lines so far have said the log is in."""
         self._has_calls = False
@@ -139,8 +141,10 @@ class Recorder:
         return decorate
 
     def close(self) -> None:
-        with self._lock, writing(self._where.file, "log"):
-            self._file.close()
+        with self._lock:
+            if not self._file.closed:
+                with writing(self._where.file, "log"), self._file:
+                    self._flush()
 
     def __enter__(self) -> Self:
         return self
@@ -165,21 +169,24 @@ class Recorder:
             raise TlaconformError("this recorder is closed", location=self._where)
         needed = 2 if self._has_calls else 1
         data = json.dumps({"format": needed} | line if needed > self._format else line)
-        rest = data.encode() + b"\n"
-        with writing(self._where.file, "log"):
-            while rest:
-                rest = rest[self._file.write(rest) :]
+        self._unwritten += data.encode() + b"\n"
         self._format = needed
+        with writing(self._where.file, "log"):
+            self._flush()
+
+    def _flush(self) -> None:
+        while self._unwritten:
+            self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
 
 
-def _renew_locks() -> None:
-    """A thread that held a lock as the process was forked does not exist in the child."""
+def _reset_in_child() -> None:
+    """A thread that was writing a line as the process was forked does not exist in the child."""
     for recorder in _recorders:
-        recorder._lock = threading.Lock()
+        recorder._lock, recorder._unwritten = threading.Lock(), b""
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_locks)
+    os.register_at_fork(after_in_child=_reset_in_child)
 
 
 def _line(
