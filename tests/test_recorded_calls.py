@@ -44,7 +44,8 @@ def test_threads(tmp_path, allows, kind, is_right):
             return object()
 
         @log.calls("Get", rejects=queue.Empty)
-        def get(self):
+        @classmethod
+        def get(cls):
             return items.get_nowait()
 
     def work(number):
@@ -69,7 +70,7 @@ def test_threads(tmp_path, allows, kind, is_right):
 def test_a_task_ends_when_it_returns_and_a_cancelled_one_never_does(tmp_path, allows):
     async def main(log):
         items = asyncio.Queue()
-        get = log.calls("Get")(items.get)
+        get = log.calls("Get")(lambda: items.get())
         waiting, cancelled = asyncio.create_task(get()), asyncio.create_task(get())
         await asyncio.sleep(0.01)
         cancelled.cancel()

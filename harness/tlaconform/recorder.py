@@ -10,8 +10,8 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar, cast
 
@@ -117,26 +117,28 @@ class Recorder:
         """
 
         def decorate(function: _Function) -> _Function:
+            if isinstance(function, staticmethod | classmethod):
+                return cast("_Function", type(function)(decorate(function.__func__)))
             if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
                 message = f"{function.__name__} is a generator, so its call ends before its work"
                 raise TlaconformError(message, fix="use `with recorder.call(...)` inside it")
-            signature = inspect.signature(function)
+            signature, is_async = inspect.signature(function), inspect.iscoroutinefunction(function)
 
             @functools.wraps(function)
             def recorded(*args: Any, **keywords: Any) -> Any:
                 given = _arguments(signature, args, keywords)
-                with self.call(action, *given, rejects=rejects) as call:
-                    call.result = function(*args, **keywords)
-                return call.result
+                with ExitStack() as running:
+                    call = running.enter_context(self.call(action, *given, rejects=rejects))
+                    call.result = result = function(*args, **keywords)
+                    if is_async or isinstance(result, Coroutine):
+                        return _finished(result, call, running.pop_all())
+                return result
 
             @functools.wraps(function)
             async def awaited(*args: Any, **keywords: Any) -> Any:
-                given = _arguments(signature, args, keywords)
-                with self.call(action, *given, rejects=rejects) as call:
-                    call.result = await function(*args, **keywords)
-                return call.result
+                return await recorded(*args, **keywords)
 
-            return cast("_Function", awaited if inspect.iscoroutinefunction(function) else recorded)
+            return cast("_Function", awaited if is_async else recorded)
 
         return decorate
 
@@ -206,6 +208,13 @@ def _by_name(named: Any, what: str) -> dict[str, Any]:
     if pairs is None or not all(isinstance(name, str) for name, _ in pairs):
         raise TlaconformError(f"the {what} must be a mapping from names to values, or a dataclass")
     return {name: tagged_json(value, name) for name, value in pairs}
+
+
+async def _finished(work: Awaitable[object], call: RecordedCall, running: ExitStack) -> object:
+    """A call that has returned a coroutine is `running` until that has returned too."""
+    with running:
+        call.result = await work
+    return call.result
 
 
 def _result(result: object) -> dict[str, Any]:

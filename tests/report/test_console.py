@@ -1,8 +1,9 @@
 import io
+from types import SimpleNamespace
 
 import pytest
 
-from tlaconform.report.console import Console
+from tlaconform.report.console import Console, ProgressLine
 
 
 class Terminal(io.StringIO):
@@ -50,3 +51,14 @@ def test_control_characters_stay_text(check, capsys, fault):
     check(fault, "shelf")
     out = capsys.readouterr().out
     assert r"\x1b[2J\x00" in out and out.replace("\n", "").isprintable()
+
+
+def test_a_count_that_stands_still_gives_no_estimate(monkeypatch):
+    clock, stream = SimpleNamespace(monotonic=lambda: now), io.StringIO()
+    monkeypatch.setattr("tlaconform.report.console.time", clock)
+    now = 0
+    progress = ProgressLine("run", stream)
+    for seconds, done in (0, 0), (10, 5), (30, 5):
+        now = seconds
+        progress("lines", done, 20)
+    assert stream.getvalue() == "run: 5 of 20 lines, about 30 s left\nrun: 5 of 20 lines\n"

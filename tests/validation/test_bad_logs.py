@@ -40,6 +40,13 @@ CASES = {
         "a.jsonl:1: the clocks form a cycle.*after .*b.jsonl:1, which comes after .*a.jsonl:1",
     ),
     "no beginning": ([{"call": 7, "end": 1}], [], "a.jsonl:1: .*no earlier line begins"),
+    "two clocks": (sends({"clock": [1]}), sends({"clock": {"b": 1}}), "b.jsonl:1: kinds.*a list"),
+    "another call": (
+        [send("n1", call=7, start=1), send("n2", call=7, end=2)],
+        [],
+        "a.jsonl:2: .*its `args` is not that of line 1",
+    ),
+    "float result": ([read(0.5)], [], "a.jsonl:1: .*log an integer"),
     "nothing returned": (sends({"start": 1, "end": None}), [], "no call has returned"),
     "all empty": ([], [], "all the logs are empty"),
     "bad path": (sends({"state": {"sent[n-1]": 1}}), [], "a.jsonl:1: .*no part of a variable"),

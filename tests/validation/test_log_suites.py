@@ -84,6 +84,11 @@ def test_a_test_fails_with_the_report(project):
         assert_logs_agree(project / "n1.jsonl", spec=project / "Mail.tla", convert=convert)
 
 
+def test_the_suites_own_logs_do_not_stand_in_for_logs_that_are_missing(project):
+    with pytest.raises(tlaconform.TlaconformError, match="the list of logs is empty"):
+        tlaconform.validate(project.glob("run/*"), "mail", project=project / "pyproject.toml")
+
+
 @pytest.mark.parametrize(
     ("convert", "message"),
     [

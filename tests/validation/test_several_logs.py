@@ -97,6 +97,31 @@ def test_a_result_that_is_not_judged_is_named(validate):
     ]
 
 
+def test_what_lines_leave_open_is_named(validate):
+    reads = [read("n1"), {"action": "Read"}, {"action": "Next", "result": "n2"}]
+    result = validate(a=[{"action": "Send"}] * 2, b=reads)
+    assert result["verdict"] == "agree"
+    assert [each.partition(":")[0] for each in result["notices"]] == [
+        "the `result` of Next is checked only for steps in `returns`",
+        "some lines of Read have no `result`",
+        "some lines of Send have no `args`",
+        "lines without a time are ordered only within their log",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("logs", "notice"),
+    [
+        ({"a": [send("n1", refused=True)]}, 'add "format": 2 to line 1'),
+        ({"a": [send("n1", clock=[1])] * 2}, "lines have the same clock"),
+        ({"a": [send("n1", time=1)], "b": [{"state": {"wire": []}, "time": 2}]}, "b.jsonl:1"),
+    ],
+)
+def test_a_line_that_may_have_been_meant_otherwise_is_named(tmp_path, logs, notice):
+    result = tlaconform.validate(write_logs(write_mail(tmp_path), **logs), tmp_path / "Mail.tla")
+    assert (result["verdict"], notice in result["notices"][-1]) == ("agree", True)
+
+
 def test_a_log_of_format_1_means_what_it_did(tmp_path):
     remarks = {"start": 9, "end": 1, "time": "noon", "clock": {"x": 1}, "result": 0.5, "call": 1}
     first = send("n1", state={"sent[n1]": 1}, format=1, **remarks)

@@ -62,7 +62,10 @@ def suite_of_call(
 ) -> Suite:
     """The same for the arguments of a function, where a list of logs may stand among the files."""
     overrides = overrides_of_call(ValidateOptions, options)
-    groups = ([each] if isinstance(each, str | os.PathLike) else each for each in files)
+    groups = [[each] if isinstance(each, str | os.PathLike) else [*each] for each in files]
+    if not all(groups):  # a suite's own logs would be validated in their place
+        fix = "run the code that writes the logs first, or correct the pattern that finds them"
+        raise TlaconformError("the list of logs is empty", fix=fix)
     words = [os.fspath(file) for group in groups for file in group]
     suite = suite_of_logs(words, overrides, Path(project) if project else None)
     require_modules_used([suite], overrides)

@@ -101,17 +101,21 @@ class ProgressLine:
         self._interval = _TERMINAL_SECONDS if self._terminal else _PLAIN_SECONDS
         self._shown_at = time.monotonic()
         self._stage: tuple[str, float, int] = "", 0.0, 0
+        self._done, self._advanced_at = 0, 0.0
         self._visible = False
 
     def __call__(self, what: str, done: int, total: int = 0) -> None:
         now = time.monotonic()
         if what != self._stage[0]:
             self._stage = what, now, done
+        if done != self._done:
+            self._done, self._advanced_at = done, now
         if now - self._shown_at < self._interval:
             return
         self._shown_at, (_, start, done_at_start) = now, self._stage
         text = f"{self._name}: {done:,}{f' of {total:,}' if total else ''} {what}"
-        if total > done > done_at_start:
+        is_stuck = now - self._advanced_at > self._advanced_at - start
+        if total > done > done_at_start and not is_stuck:
             seconds = (total - done) * (now - start) / (done - done_at_start)
             left = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
             text += f", about {left} left"

@@ -9,7 +9,7 @@ from tlaconform.report.text import counted, printable
 from tlaconform.report.why import why_lines
 from tlaconform.statespace.calls import Call, Step, call_text
 from tlaconform.traces.foreign.loose import likeliest
-from tlaconform.validation.results import Explained, Validation
+from tlaconform.validation.results import MOST_CANDIDATES, Explained, Validation
 from tlaconform.values.compare import for_reading
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
@@ -124,7 +124,8 @@ def _surroundings(mismatch: Mismatch) -> Iterator[str]:
         yield from (f"    {name} = {_shown(v)}" for name, v in (mismatch.actual or {}).items())
         return
     if count := len(mismatch.candidates):
-        yield "  the state before" + (f", one of {count:,} that fit the log:" if count > 1 else ":")
+        many = f"{count:,} or more" if count == MOST_CANDIDATES else f"{count:,}"
+        yield "  the state before" + (f", one of {many} that fit the log:" if count > 1 else ":")
         yield from (f"    {name} = {_shown(v)}" for name, v in mismatch.candidates[0].items())
     allowed = mismatch.alternatives
     yield "  allowed there:" if allowed else "  the spec allows no step there"

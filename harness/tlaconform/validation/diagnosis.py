@@ -19,12 +19,10 @@ from tlaconform.traces.foreign.loose import likeliest
 from tlaconform.validation.invariants import Invariants
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules, observation_of
+from tlaconform.validation.results import MOST_CANDIDATES
 from tlaconform.validation.rules import STUTTERING
 from tlaconform.values.compare import Difference, differences
 from tlaconform.why.explain import Question
-
-MOST_CANDIDATES = 1000
-"""A failure is described in no more of the states that fit the logs."""
 
 
 class Finding(NamedTuple):

@@ -62,6 +62,8 @@ class Log(NamedTuple):
     initial: Line | None
     """The first line, if it gives the initial state."""
     steps: list[Line]
+    initial_time: float = -math.inf
+    """The time of `initial`, if that line is a state alone. It orders nothing."""
 
     @property
     def lines(self) -> list[Line]:

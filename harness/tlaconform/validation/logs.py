@@ -201,8 +201,7 @@ class _Run:
         if partial := sorted({part.variable for part in parts} - whole):
             yield f"only parts of these variables are given: {', '.join(partial)}"
         untimed = [log.file for log in self._logs if not all(line.timing for line in log.steps)]
-        has_times = any(line.timing for line in self._lines())
-        if has_times and untimed and self._logs[1:]:
+        if untimed and sum(bool(log.steps) for log in self._logs) > 1:
             yield f"lines without a time are ordered only within their log: {', '.join(untimed)}"
         if suite.skew and not isinstance(self._order, TimedOrder):
             yield "the skew has no effect, as no line has a `time`, or a `start` and an `end`"

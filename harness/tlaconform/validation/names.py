@@ -34,15 +34,21 @@ class Names:
         self._choices: dict[str, dict[str, None]] = {name: {} for name in self._actions}
         self._judges: dict[str, set[str]] = {name: set() for name in self._actions}
         """For each action, the entries of `returns` that may give its result."""
+        self._not_always_judged: set[str] = set()
+        """The actions with some step that no entry of `returns` covers."""
         for site in machine.sites:
             chain = [action.name for action, _ in site.frames]
             choices = dict.fromkeys([*(name for name, _ in site.choices), *site.picks])
+            if self._returns.keys().isdisjoint(chain):
+                self._not_always_judged.update(chain)
             for name in chain:
                 self._choices[name] |= choices
                 self._judges[name] |= self._returns.keys() & chain
         self._calls: dict[LoggedCall, LoggedCall] = {}
         """One object for equal calls, since a long log has the same ones many times."""
         self._with_results: dict[str, None] = {}
+        self._without_results: dict[str, None] = {}
+        self._without_arguments: dict[str, None] = {}
 
     def initial_line(self, file: str, entry: Entry) -> Line | None:
         """The first entry of a log as its initial state; None if it is a step."""
@@ -58,6 +64,8 @@ class Names:
             line = Line(file, entry.line, call, state, None, entry.is_refused, entry.timing)
             if call and entry.result is not NO_RESULT and not entry.is_refused:
                 line.result = self._result(call.action, entry, line.never_returned)
+            elif call and not (entry.is_refused or line.never_returned):
+                self._without_results[call.action] = None
             return line
         except _Unknown as error:
             raise _located(error, Location(file, entry.line)) from None
@@ -65,12 +73,19 @@ class Names:
             raise unreadable(error, Location(file, entry.line)) from None
 
     def notices(self) -> Iterator[str]:
-        """What the lines so far and `returns` leave unchecked of each other."""
+        """What the lines so far leave unchecked of their calls, and of `returns`."""
         if unjudged := [name for name in self._with_results if not self._judges[name]]:
             yield f"the `result` of {', '.join(unjudged)} is not checked: `returns` would judge it"
+        judged = [name for name in self._with_results if self._judges[name]]
+        if partly := [name for name in judged if name in self._not_always_judged]:
+            yield f"the `result` of {', '.join(partly)} is checked only for steps in `returns`"
+        if lacking := [name for name in judged if name in self._without_results]:
+            yield f"some lines of {', '.join(lacking)} have no `result`"
         used = set[str]().union(*(self._judges[name] for name in self._with_results))
         if unused := [name for name in self._returns if name not in used]:
             yield f"no line has a `result` for `returns` to judge: {', '.join(unused)}"
+        if self._without_arguments:
+            yield f"some lines of {', '.join(self._without_arguments)} have no `args`"
 
     def _is_initial(self, entry: Entry) -> bool:
         if entry.action is None:
@@ -107,6 +122,8 @@ class Names:
 
     def _arguments(self, name: str, entry: Entry) -> tuple[tuple[int, Loose], ...]:
         params = self._actions[name].params
+        if params and not entry.args:
+            self._without_arguments[name] = None
         if isinstance(entry.args, dict):
             named = _renamed(entry.args, params, "parameter", name)
             return tuple((params.index(key), each) for key, each in named.items())

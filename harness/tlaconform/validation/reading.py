@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import glob
+import math
 from collections.abc import Iterator
+from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 
@@ -70,13 +72,16 @@ def _place(path: Path) -> Location:
 def _read(reader: LogReader, names: Names, progress: Progress) -> Log:
     initial: Line | None = None
     steps: list[Line] = []
+    initial_time = -math.inf
     for entry in reader.entries():
         if not (initial or steps) and (initial := names.initial_line(reader.file, entry)):
+            if entry.timing and entry.action is None:
+                initial_time = entry.timing.start
             continue
         steps.append(names.line(reader.file, entry))
         if not len(steps) % _LINES_BETWEEN_REPORTS:
             progress(f"lines read from {reader.file}", len(steps), 0)
-    return Log(reader.file, initial, sorted(steps, key=attrgetter("number")))
+    return Log(reader.file, initial, sorted(steps, key=attrgetter("number")), initial_time)
 
 
 def _require_something_to_check(logs: list[Log], dropped: int) -> None:
@@ -104,3 +109,25 @@ def _notices(logs: list[Log], readers: list[LogReader]) -> Iterator[str]:
         yield f"calls that never returned, and so need not have happened: {unfinished:,}"
     if keys := sorted(set().union(*(each.other_keys for each in readers))):
         yield f"these keys are not checked: {', '.join(keys)[:200]}"
+    if keys := sorted(set().union(*(each.unread_new_keys for each in readers))):
+        yield f'add "format": 2 to line 1, or these keys are mere remarks: {", ".join(keys)}'
+    if repeating := [log.file for log in logs if _repeats_a_clock(log)]:
+        yield (
+            f"lines have the same clock in {', '.join(repeating)}: all of them come before"
+            " each line with a larger one"
+        )
+    if late := _late_initial_lines(logs):
+        yield f"these lines give the initial state, though steps have ended before: {late}"
+
+
+def _repeats_a_clock(log: Log) -> bool:
+    clocks = (line.timing.clock for line in log.steps if line.timing and line.timing.clock)
+    return any(earlier == later for earlier, later in pairwise(clocks))
+
+
+def _late_initial_lines(logs: list[Log]) -> str:
+    """The places of the first lines that may have been meant to give a later state."""
+    ends = (line.timing.end for log in logs for line in log.steps if line.timing)
+    first_end = min(ends, default=math.inf)
+    late = (log.initial for log in logs if log.initial and log.initial_time > first_end)
+    return ", ".join(str(line.location) for line in late)

@@ -11,6 +11,9 @@ from tlaconform.errors import Location
 from tlaconform.statespace.calls import Call
 from tlaconform.validation.lines import Line
 
+MOST_CANDIDATES = 1000
+"""A failure is described in no more of the states that fit the logs."""
+
 
 class Explained(NamedTuple):
     """One step of an order that the spec allows."""

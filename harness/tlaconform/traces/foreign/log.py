@@ -1,4 +1,4 @@
-"""The log of a real run, in JSON Lines. `docs/validate.md` describes it."""
+"""The log of a real run, in JSON Lines. `docs/logs.md` describes it."""
 
 from __future__ import annotations
 
@@ -78,6 +78,11 @@ class LogReader:
             except Malformed as error:
                 raise unreadable(error, Location(self.file, number)) from None
 
+    @property
+    def unread_new_keys(self) -> set[str]:
+        """The keys that were taken for remarks only because the log does not name its format."""
+        return self.other_keys & {"call", "refused", "result"} if self._format is None else set()
+
     def _lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
         texts = read_trace_text(self._path).rstrip().split("\n")
         for number, text in enumerate(texts, 1):
@@ -139,7 +144,7 @@ class LogReader:
             yield from filter(None, [begun])
             self._begun[call] = number, own | {"end": None}
         elif begun:
-            yield begun[0], begun[1] | own
+            yield begun[0], _merged(*begun, own)
         elif "end" in own and "start" not in own:
             cause = f"it ends the call {brief(stored['call'])}, which no earlier line begins"
             raise BadTime(cause, "give the whole log, or give this line a `start`")
@@ -187,9 +192,25 @@ class LogReader:
         return read_timing(given) if given else None
 
 
+def _merged(number: int, first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """The two lines of a call as one. Nothing that the `first`, on line `number`, says is lost."""
+    said = {key: first[key] for key in _ALL_KEYS - {"format"} if first.get(key) is not None}
+    for key in sorted(said):
+        if second.get(key) not in (None, said[key]):
+            cause = f"its `{key}` is not that of line {number}, which begins its call"
+            raise TlaconformError(f"cannot read this line: {cause}", fix="give it on one of them")
+    return first | second | said
+
+
 def unreadable(error: Malformed, where: Location) -> TlaconformError:
-    fix = "name its value with --none" if str(error).startswith("null ") else SHAPE
-    fix = error.fix if isinstance(error, BadTime) else fix
+    if isinstance(error, BadTime):
+        fix = error.fix
+    elif str(error).startswith("null "):
+        fix = "name its value with --none"
+    elif str(error).endswith("has no TLA+ meaning"):
+        fix = "log an integer or a string in its place"
+    else:
+        fix = SHAPE
     return TlaconformError(f"cannot read this line: {error}", location=where, fix=fix)
 
 

@@ -37,7 +37,7 @@ class Timing(NamedTuple):
     @property
     def description(self) -> str:
         if self.kind == "clock":
-            return "a vector `clock`"
+            return f"a vector `clock` as {self.scale}"
         return f"{'`time`' if self.kind == 'time' else '`start` and `end`'} in {self.scale}"
 
 
@@ -49,7 +49,8 @@ def read_timing(given: Mapping[str, Any]) -> Timing:
         scale, instant = _instant(given["time"], "time")
         return Timing("time", scale, instant, instant)
     if given.keys() == {"clock"}:
-        return Timing("clock", clock=_clock(given["clock"]))
+        scale = "a list" if isinstance(given["clock"], list) else "an object"
+        return Timing("clock", scale, clock=_clock(given["clock"]))
     if given.keys() < {"start", "end"}:
         raise BadTime(
             "it needs both a `start` and an `end`",
