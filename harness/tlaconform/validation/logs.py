@@ -202,7 +202,8 @@ class _Run:
             yield f"only parts of these variables are given: {', '.join(partial)}"
         untimed = [log.file for log in self._logs if not all(line.timing for line in log.steps)]
         if untimed and sum(bool(log.steps) for log in self._logs) > 1:
-            yield f"lines without a time are ordered only within their log: {', '.join(untimed)}"
+            which = f": {', '.join(untimed)}" if len(untimed) < len(self._logs) else ""
+            yield f"lines without a time are ordered only within their log{which}"
         if suite.skew and not isinstance(self._order, TimedOrder):
             yield "the skew has no effect, as no line has a `time`, or a `start` and an `end`"
         if suite.invariants and not self._invariants.names:
