@@ -15,16 +15,20 @@ from tlaconform.values.read import Reader
 _NAME = re.compile(r"\d*+\w++")
 _INTEGER = re.compile(r"-?[0-9]{1,4000}")
 _APALACHE_MODEL_VALUE = "ModelValue_"
+_NO_MEANING_FIX = "log an integer or a string in its place"
 _ItemsKind = Literal["set", "sequence", "either"]
 _PairsKind = Literal["function", "object", "named tuple"]
 
 
 class Malformed(Exception):
-    """The input has the wrong shape. The reader that catches this says where."""
+    """The input has the wrong shape. The reader that catches this says where.
 
-    def __init__(self, cause: str, line: int = 0) -> None:
+    A `fix` says how to mend a log that has this fault, where that is more than its general shape.
+    """
+
+    def __init__(self, cause: str, line: int = 0, *, fix: str | None = None) -> None:
         super().__init__(cause)
-        self.line = line
+        self.line, self.fix = line, fix
 
 
 def parse_json(text: str) -> Any:
@@ -97,7 +101,8 @@ class JsonValues:
         if type(data) is list:
             return self._items(data, self._lists, depth)
         if type(data) is not dict:
-            raise Malformed(f"{brief(data)} has no TLA+ meaning")
+            fix = "name its value with --none" if data is None else _NO_MEANING_FIX
+            raise Malformed(f"{brief(data)} has no TLA+ meaning", fix=fix)
         if len(data) == 1 and (tag := next(iter(data))).startswith("#"):
             return self._tagged(tag, data[tag], depth)
         return self._object(data, "function", depth)
@@ -123,7 +128,7 @@ class JsonValues:
             parsed = self._parsed(expect(content, str, tag))
             return Opaque(content) if parsed is None else parsed
         if tag == "#unknown":
-            raise Malformed(expect(content, str, tag))
+            raise Malformed(expect(content, str, tag), fix=_NO_MEANING_FIX)
         raise Malformed(f"the tag {brief(tag)} is unknown")
 
     def _map(self, data: list[Any], depth: int) -> Loose:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed, brief, expect, parse_json
-from tlaconform.traces.foreign.log_times import TIME_KEYS, BadTime, Timing, is_time, read_timing
+from tlaconform.traces.foreign.log_times import TIME_KEYS, Timing, is_time, read_timing
 from tlaconform.traces.foreign.loose import Loose
 from tlaconform.traces.format import read_trace_text
 
@@ -147,7 +147,7 @@ class LogReader:
             yield begun[0], _merged(*begun, own)
         elif "end" in own and "start" not in own:
             cause = f"it ends the call {brief(stored['call'])}, which no earlier line begins"
-            raise BadTime(cause, "give the whole log, or give this line a `start`")
+            raise Malformed(cause, fix="give the whole log, or give this line a `start`")
         else:
             yield number, stored
 
@@ -198,19 +198,12 @@ def _merged(number: int, first: dict[str, Any], second: dict[str, Any]) -> dict[
     for key in sorted(said):
         if second.get(key) not in (None, said[key]):
             cause = f"its `{key}` is not that of line {number}, which begins its call"
-            raise TlaconformError(f"cannot read this line: {cause}", fix="give it on one of them")
+            raise Malformed(cause, fix="give it on one of them")
     return first | second | said
 
 
 def unreadable(error: Malformed, where: Location) -> TlaconformError:
-    if isinstance(error, BadTime):
-        fix = error.fix
-    elif str(error).startswith("null "):
-        fix = "name its value with --none"
-    elif str(error).endswith("has no TLA+ meaning"):
-        fix = "log an integer or a string in its place"
-    else:
-        fix = SHAPE
+    fix = error.fix or SHAPE
     return TlaconformError(f"cannot read this line: {error}", location=where, fix=fix)
 
 

@@ -16,14 +16,6 @@ MICROSECONDS = 1_000_000
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
-class BadTime(Malformed):
-    """A line's time cannot be used, for a reason that has a fix of its own."""
-
-    def __init__(self, cause: str, fix: str) -> None:
-        super().__init__(cause)
-        self.fix = fix
-
-
 class Timing(NamedTuple):
     """When a step happened. Only timings with the same `kind` and `scale` can be compared."""
 
@@ -52,20 +44,20 @@ def read_timing(given: Mapping[str, Any]) -> Timing:
         scale = "a list" if isinstance(given["clock"], list) else "an object"
         return Timing("clock", scale, clock=_clock(given["clock"]))
     if given.keys() < {"start", "end"}:
-        raise BadTime(
+        raise Malformed(
             "it needs both a `start` and an `end`",
-            'give both, with "end": null for a call that never returned',
+            fix='give both, with "end": null for a call that never returned',
         )
-    raise BadTime(
+    raise Malformed(
         f"it mixes kinds of time: it has {' and '.join(f'`{key}`' for key in sorted(given))}",
-        "keep `start` with `end`, or `time`, or `clock`, and give the rest other names",
+        fix="keep `start` with `end`, or `time`, or `clock`, and give the rest other names",
     )
 
 
 def is_time(data: object) -> bool:
     try:
         _instant(data, "")
-    except BadTime:
+    except Malformed:
         return False
     return True
 
@@ -74,14 +66,14 @@ def _interval(given_start: object, given_end: object) -> Timing:
     scale, start = _instant(given_start, "start")
     end_scale, end = (scale, math.inf) if given_end is None else _instant(given_end, "end")
     if scale != end_scale:
-        raise BadTime(
+        raise Malformed(
             f"it mixes kinds of time: its `start` is in {scale}, and its `end` in {end_scale}",
-            "write both in the same way",
+            fix="write both in the same way",
         )
     if end < start:
-        raise BadTime(
+        raise Malformed(
             f"its `end`, {brief(given_end)}, is before its `start`, {brief(given_start)}",
-            "take both from one clock that does not go back",
+            fix="take both from one clock that does not go back",
         )
     return Timing("interval", scale, start, end)
 
@@ -93,9 +85,9 @@ def _instant(data: object, key: str) -> tuple[str, float]:
     try:
         moment = datetime.fromisoformat(data if isinstance(data, str) else "")
     except ValueError:
-        raise BadTime(
+        raise Malformed(
             f"its `{key}`, {brief(data)}, is no time",
-            'write a number, or ISO 8601 as in "2026-01-31T12:00:00.250Z"',
+            fix='write a number, or ISO 8601 as in "2026-01-31T12:00:00.250Z"',
         ) from None
     scale = f"ISO 8601 {'with' if moment.tzinfo else 'without'} a time zone"
     return scale, (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MICROSECOND
@@ -104,8 +96,8 @@ def _instant(data: object, key: str) -> tuple[str, float]:
 def _clock(data: object) -> dict[str, int]:
     counts = {str(at): each for at, each in enumerate(data)} if isinstance(data, list) else data
     if not isinstance(counts, dict) or any(type(n) is not int or n < 0 for n in counts.values()):
-        raise BadTime(
+        raise Malformed(
             "its `clock` is no vector clock",
-            'give each node a whole number from 0, as in {"n1": 2, "n2": 0} or [2, 0]',
+            fix='give each node a whole number from 0, as in {"n1": 2, "n2": 0} or [2, 0]',
         )
     return {node: count for node, count in counts.items() if count}
