@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -116,9 +117,12 @@ def test_an_example_brings_all_that_its_suites_name(tmp_path, name):
     assert invoke(tmp_path, "init", "--example", name).returncode == 0
     assert [*suites(tmp_path)] == [each for each in SUITES if each.partition("-")[0] == name]
     for keys in suites(tmp_path).values():
-        subjects = keys.get("logs") or [keys["impl"].partition(":")[0].replace(".", "/") + ".py"]
         paths = [keys[key] for key in ("spec", "config", "cases", "trace") if key in keys]
-        assert all(any(tmp_path.glob(each)) for each in (*subjects, *paths))
+        if "logs" in keys:
+            assert all(any(map(Path.is_file, tmp_path.glob(each))) for each in keys["logs"])
+        else:
+            paths.append(keys["impl"].partition(":")[0].replace(".", "/") + ".py")
+        assert all((tmp_path / each).is_file() for each in paths)
 
 
 def test_an_example_passes_under_pytest(tmp_path):

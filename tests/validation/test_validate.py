@@ -137,7 +137,10 @@ def test_tlc_tries_only_the_call_that_a_line_names(tmp_path):
     lines += [{"action": "Set", "args": [1], "state": {"x": 8}}]
     result = validate(tmp_path, lines, body, "INIT Init NEXT Next")
     assert (result.mismatches[0].line, result.mismatches[0].kind) == (3, "state")
-    assert result.notices[-1] == "TLC cannot list the other calls that the spec allows there"
+    assert result.notices == (
+        "some lines of Set have no `args`",
+        "TLC cannot list the other calls that the spec allows there",
+    )
 
 
 def test_the_log_does_not_change_what_choose_picks(tmp_path):
