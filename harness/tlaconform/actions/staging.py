@@ -20,6 +20,9 @@ from tlaconform.values.show import show
 Text = list[str | Span]
 """Generated TLA+. A span stands for that text of the module, which keeps its columns."""
 
+EAGER, POINT = "Eager", "Point"
+"""The operators of the wrapper that can be put round an expression of the user's."""
+
 _Unit = TypeVar("_Unit", bound=tree.Unit)
 _ASSUME = re.compile("ASSUMPTION|ASSUME")
 
@@ -65,8 +68,10 @@ class Staging:
         self._edits: dict[str, list[_Edit]] = defaultdict(list)
         self._lines: dict[str, list[int]] = {}
         """By module, the user's line for each staged one, or 0."""
-        self._eager: dict[str, tuple[str, set[Span]]] = {}
-        """By module, the name that `Eager` has there, and the expressions to apply it to."""
+        self._stand_ins: dict[tuple[str, str], str] = {}
+        """By module and by operator of the wrapper, the name that the operator has there."""
+        self._wraps: dict[str, dict[tuple[Span, str], None]] = defaultdict(dict)
+        """By module, the expressions to apply those to, each with the text to put before it."""
         self.recoded: Collection[str] = ()
         """The characters for which TLC is given others, of one byte each."""
         self._drop_proofs()
@@ -85,40 +90,39 @@ class Staging:
             module, units[0].span.start if units else module.tree.extends[-1].span.end, text
         )
 
-    def evaluate_eagerly(self, functions: Iterable[tuple[LoadedModule, tree.Expr]]) -> None:
-        """Have TLC work out the whole value of these expressions, wherever their text is copied.
+    def wrap(self, module: LoadedModule, span: Span, operator: str, *numbers: int) -> None:
+        """Apply an operator of the wrapper to an expression, wherever its text is copied.
 
-        An import of TLC's module would change the order of words. So each module gets an operator
-        that does nothing, and the config puts `Eager` in its place.
+        The `numbers` are its first arguments. An import would change the order of words. So each
+        module gets a stand-in that does nothing, and the config puts the operator in its place.
         """
+        if (module.name, operator) not in self._stand_ins:
+            name = self._stand_ins[module.name, operator] = self.fresh()
+            params = [self.fresh() for _ in range(len(numbers) + 1)]
+            self.declare(module, [f" {name}({', '.join(params)}) == {params[-1]} "])
+        first = "".join(f"{number}, " for number in numbers)
+        self._wraps[module.name][span, f"{self._stand_ins[module.name, operator]}({first}"] = None
+
+    def stand_ins(self, operator: str) -> list[str]:
+        """The names by which the modules apply an operator of the wrapper."""
+        return [name for (_, own), name in self._stand_ins.items() if own == operator]
+
+    def evaluate_eagerly(self, functions: Iterable[tuple[LoadedModule, tree.Expr]]) -> None:
+        """Have TLC work out the whole value of these expressions."""
         for module, expr in functions:
-            if module.name not in self._eager:
-                name, param = self.fresh(), self.fresh()
-                self._eager[module.name] = name, set()
-                self.declare(module, [f" {name}({param}) == {param} "])
-            self._eager[module.name][1].add(expr.span)
+            self.wrap(module, expr.span, EAGER)
 
     def with_eager_excepts(self, module: LoadedModule, unit: _Unit) -> _Unit:
         """The same for a definition that is to be added to the module, on each `EXCEPT` in it."""
-        if module.name not in self._eager:
+        if (name := self._stand_ins.get((module.name, EAGER))) is None:
             return unit
 
         def eager(node: tree.Node) -> tree.Node:
             if isinstance(node, tree.Except):
-                return replace(node, base=tree.Apply(self._eager[module.name][0], (node.base,)))
+                return replace(node, base=tree.Apply(name, (node.base,)))
             return node
 
         return tree.rewritten(unit, eager)
-
-    @property
-    def needs_eager(self) -> bool:
-        """Whether the wrapper must define `Eager`."""
-        return bool(self._eager)
-
-    @property
-    def eager_names(self) -> list[str]:
-        """The names by which the modules apply it."""
-        return [name for name, _ in self._eager.values()]
 
     def export(self, names: Collection[str]) -> None:
         """Drop `LOCAL` from these definitions of the root, so that the wrapper sees them."""
@@ -130,8 +134,8 @@ class Staging:
 
     def files(self, wrapper: str, config: str) -> dict[str, str]:
         """All that TLC reads, given the text of the wrapper module and of the config."""
-        for module_name, (name, _) in self._eager.items():
-            config += f"CONSTANT {name} <- [{module_name}] {self.prefix}Eager\n"
+        for (module_name, operator), name in self._stand_ins.items():
+            config += f"CONSTANT {name} <- [{module_name}] {self.prefix}{operator}\n"
         files = {f"{self.wrapper}.tla": wrapper, f"{self.root}.cfg": config}
         depth: dict[str, int] = {}
         for module in self.spec.modules.values():
@@ -189,11 +193,17 @@ class Staging:
 
     def _copy(self, module: LoadedModule, span: Span) -> Iterator[tuple[int, str]]:
         """The span's text on lines of its own, so that bullets stay aligned, with their numbers."""
-        source, (name, eager) = module.source, self._eager.get(module.name, ("", set()))
-        inside = [each for each in eager if span.start < each.start and each.end < span.end]
-        brackets = [(e.start, f"{name}(") for e in inside] + [(e.end, ")") for e in inside]
+        source = module.source
+        brackets: list[tuple[int, int, str]] = []
+        for inner, opening in self._wraps[module.name]:
+            if span.start < inner.start and inner.end < span.end:
+                brackets += [
+                    (inner.start, -inner.end, opening),
+                    (inner.end, -len(source.text), ")"),
+                ]
+        brackets.sort(key=lambda each: each[:2])  # at one place: the ends, then the outermost
         start = span.start
-        for end, bracket in [*sorted(brackets), (span.end, "")]:
+        for end, _, bracket in [*brackets, (span.end, 0, "")]:
             lines = (margin(source.text, start) + source.text[start:end]).split("\n")
             yield from enumerate(lines, source.line_of(start))
             if bracket:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from tlaconform.drivers.functions import Signatures
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.states import OnGrowth, explore_states, use_live_space
 from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model
+from tlaconform.project.suite import Suite, locate_entry
 from tlaconform.statespace.declarations import Declarations
+from tlaconform.traces.evaluation import Evaluation, Operator
 from tlaconform.traces.format import Behaviour
+
+SignaturesOf = Callable[[Sequence[Operator]], Signatures]
+"""Asks the code what its functions for some operators take."""
 
 
 def explore(
@@ -20,14 +26,32 @@ def explore(
     refusals: bool = True,
     declarations: Declarations = (),
     on_growth: OnGrowth | None = None,
+    others: Sequence[Operator] = (),
 ) -> Behaviour:
-    """The operators' results if the model has a cases module, else its graph."""
+    """The model's graph; or the results of its written cases, and of those added to `others`."""
     with _refusing_deep_definitions(model):
         if model.settings.cases:
-            return evaluate_operators(model)
+            return evaluate_operators(model, others)
         return explore_states(
             model, refusals=refusals, declarations=declarations, on_growth=on_growth
         )
+
+
+def evaluate_for(
+    suite: Suite, model: Model, signatures_of: SignaturesOf | None, seconds: float | None = None
+) -> Evaluation:
+    """The operators' results on all of a suite's cases, written or not, and what those decide."""
+    from tlaconform.generation.cases import candidates, evaluate_all_cases, needs_signatures
+    from tlaconform.generation.domains import DomainError
+
+    with _refusing_deep_definitions(model):
+        is_asked = signatures_of and needs_signatures(model)
+        signatures = signatures_of(candidates(model)) if signatures_of and is_asked else None
+        try:
+            return evaluate_all_cases(model, signatures, seconds=seconds)
+        except DomainError as error:
+            error.location = locate_entry(suite, "domains", error.entry)
+            raise
 
 
 def follow_code(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from tlaconform.checking.collect import Collector
 from tlaconform.checking.lost import CodeLost, step_timeout
@@ -17,17 +18,20 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.uncalled import note_uncalled, operator_names
 from tlaconform.checking.work import Part, WorkLog
 from tlaconform.checking.workers import InProcess, WorkerPool
+from tlaconform.drivers.functions import Signatures
 from tlaconform.drivers.naming import method_names
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import EMPTY, Graph, GraphPart, GraphSize
+from tlaconform.traces.evaluation import Operator
 from tlaconform.traces.format import Behaviour
 
 if TYPE_CHECKING:
     from tlaconform.explore.live import LiveSpace
     from tlaconform.project.model import Model
 
+_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 _EARLY_STATES = 500
 """Checking begins while TLC still explores, once it has explored this many states."""
@@ -70,6 +74,7 @@ def check_suite(suite: Suite, options: Options = Options()) -> SuiteResult:
         run.result.files = model.files
         with run.workers(is_machine=not settings.cases):
             run.check_model(model)
+            run.shrink_cases(model)
     if run.result.behaviour:
         _complete(run.result, model)
     return run.result
@@ -122,9 +127,18 @@ def check_against(
 
 def declarations_of(suite: Suite) -> Declarations:
     """What a suite and its driver declare. The driver is imported in a worker."""
+    return _ask_code(suite, lambda run: run.traits.declarations, is_machine=True)
+
+
+def signatures_of(suite: Suite, operators: Sequence[Operator]) -> Signatures:
+    """The same for what a suite's functions take."""
+    return _ask_code(suite, lambda run: run.signatures(operators), is_machine=False)
+
+
+def _ask_code(suite: Suite, question: Callable[[_SuiteRun], _T], *, is_machine: bool) -> _T:
     run = _SuiteRun(suite, Options())
-    with run.guarded(), run.workers(is_machine=True):
-        return run.traits.declarations
+    with run.guarded(), run.workers(is_machine=is_machine):
+        return question(run)
     raise KeyboardInterrupt if run.result.interrupted else run.result.errors[0]
 
 
@@ -161,25 +175,42 @@ class _SuiteRun:
             yield
 
     def check_model(self, model: Model) -> None:
-        from tlaconform.checking.behaviour import explore, follow_code
+        from tlaconform.checking.behaviour import evaluate_for, explore, follow_code
 
         refusals, budget = self.traits.tries_disabled_calls, self._suite.budget
         declarations = self.traits.declarations
+        behaviour: Behaviour
         try:
-            is_live = budget and not model.settings.cases
-            if is_live and follow_code(
-                model, refusals, budget or 0, self._check_live, declarations
-            ):
+            if model.settings.cases:
+                behaviour = evaluate_for(self._suite, model, self.signatures, budget and budget / 2)
+            elif budget and follow_code(model, refusals, budget, self._check_live, declarations):
                 return
-            behaviour = explore(
-                model, refusals=refusals, declarations=declarations, on_growth=self._on_growth
-            )
+            else:
+                behaviour = explore(
+                    model, refusals=refusals, declarations=declarations, on_growth=self._on_growth
+                )
         except TlaconformError:
             if self._collector is None and (stubs := self._pool.ask("stubs")):
                 self.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
             raise
         _log.debug("TLC is done after %.1f s", time.monotonic() - self._started)
         self.check_behaviour(behaviour)
+
+    def signatures(self, operators: Sequence[Operator]) -> Signatures:
+        answer: Signatures = self._pool.ask("signatures", operators, only_first=True)
+        return answer
+
+    def shrink_cases(self, model: Model) -> None:
+        """Once the run is over, look for smaller generated cases that fail alike."""
+        if not (model.settings.generates and self._collector and self._collector.disagrees):
+            return
+        from tlaconform.checking.smaller_cases import shrink_mismatches
+
+        self._collector.finish()
+        self._collector = None
+        with suppress(CodeLost):  # on a case that the run itself did not have
+            ask = partial(self._pool.ask, "first_mismatch", only_first=True)
+            shrink_mismatches(self.result, model, ask)
 
     def check_behaviour(self, behaviour: Behaviour) -> None:
         pool, collector = self._pool, self._collect(behaviour)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 from tlaconform.checking.internal import due_edges
 from tlaconform.checking.mismatch import INIT, Mismatch
-from tlaconform.checking.no_verdict import undecided
+from tlaconform.checking.no_verdict import outside_annotations, undecided
 from tlaconform.checking.operators import case_offsets
 from tlaconform.checking.results import Coverage, SuiteResult, Unexercised
 from tlaconform.checking.suggestion import with_suggestion
@@ -17,7 +18,8 @@ from tlaconform.checking.work import Finding, Plan, WorkLog
 from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
-from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.evaluation import Evaluation, Operator
+from tlaconform.values.model import FALSE, TRUE
 
 _UNEXERCISED_SHOWN = 10
 
@@ -35,6 +37,7 @@ class Collector:
         self._drivers: dict[str, int] = {}
         self._failed: set[int] = set()
         self._passed_over: set[int] = set()
+        self._outside: set[int] = set()
         self._refusals: set[tuple[int, int]] = set()
         self._failed_refusals: set[tuple[int, int]] = set()
         self._unjudged: set[int] = set()
@@ -74,6 +77,7 @@ class Collector:
             checked[number] = 1
         self._failed.update(log.failed)
         self._passed_over.update(log.passed_over)
+        self._outside.update(log.outside_annotations)
         self._refusals.update(log.refusals)
         self._failed_refusals.update(log.failed_refusals)
         self._unjudged.update(call for _, call in log.unjudged)
@@ -146,7 +150,7 @@ class Collector:
             result.failed_edges = frozenset(self._failed)
         else:
             cases = (case for operator in behaviour.operators for case in operator.cases)
-            result.transitions = sum(case.result is not None for case in cases)
+            result.transitions = sum(case.result is not None for case in cases) - len(self._outside)
             result.coverage = self._by_operator(behaviour, plan)
         result.checked = sum(each.checked for each in result.coverage)
 
@@ -225,30 +229,40 @@ class Collector:
         ]
 
     def _by_operator(self, evaluation: Evaluation, plan: Plan) -> list[Coverage]:
-        rows = []
-        for operator, start in zip(evaluation.operators, case_offsets(evaluation), strict=False):
-            numbers = range(start, start + len(operator.cases))
-            inside = [at for at in numbers if plan.scope is None or plan.scope[at]]
-            undefined = sum(operator.cases[at - start].result is None for at in inside)
-            function = plan.functions.get(operator.name, "")
-            gap = "" if function or self.plan is None else "no function"
-            if operator.error or not operator.cases:
-                gap = "no defined case" if operator.error else "no cases"
-            rows.append(
-                Coverage(
-                    name=operator.name,
-                    location=locate(operator.module, operator.line, self.result.files),
-                    function=function,
-                    total=len(inside) - undefined,
-                    checked=sum(self._checked[at] for at in inside),
-                    failed=len(self._failed.intersection(inside)),
-                    unreached=sum(not (self._checked[at] or at in self._failed) for at in inside)
-                    - undefined,
-                    undefined=undefined,
-                    gap=gap,
-                )
-            )
-        return rows
+        starts = case_offsets(evaluation)
+        return [*map(partial(self._of_operator, plan), evaluation.operators, starts)]
+
+    def _of_operator(self, plan: Plan, operator: Operator, start: int) -> Coverage:
+        cases = dict(enumerate(operator.cases, start))
+        inside = [at for at in cases if plan.scope is None or plan.scope[at]]
+        defined = [at for at in inside if cases[at].result is not None]
+        due = [at for at in defined if at not in self._outside]
+        results = Counter(case.result for at, case in cases.items() if at not in self._outside)
+        is_predicate = operator.params and set() < results.keys() - {None} <= {FALSE, TRUE}
+        function = plan.functions.get(operator.name, "")
+        gap = "" if function or self.plan is None else "no function"
+        settings = self.result.suite.settings
+        if operator.error:
+            gap = "no defined case"
+        elif not operator.cases and not (gap and settings and settings.generates):
+            gap = "no cases"
+        elif defined and not due and not self.result.part:
+            self.result.errors.append(outside_annotations(operator, function, self.result.files))
+        return Coverage(
+            name=operator.name,
+            location=locate(operator.module, operator.line, self.result.files),
+            function=function,
+            total=len(due),
+            checked=sum(self._checked[at] for at in due),
+            failed=len(self._failed.intersection(due)),
+            unreached=sum(not (self._checked[at] or at in self._failed) for at in due),
+            undefined=len(inside) - len(defined),
+            generated=sum(cases[at].args in operator.generated for at in due),
+            outside_annotations=len(defined) - len(due),
+            results=(results[FALSE], results[TRUE]) if is_predicate else None,
+            undecided=operator.undecided,
+            gap=gap,
+        )
 
 
 class _TransitionCounter:

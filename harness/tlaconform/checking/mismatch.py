@@ -118,6 +118,8 @@ class Mismatch:
     """What `--only` takes to repeat this alone; empty if it takes the whole run to show it."""
     count: int = 1
     """How many steps or cases fail in this way."""
+    is_generated: bool = False
+    """Nobody wrote the operator's case."""
     is_of_log: bool = False
     """It is a line of a log that fails, and not a call of the code."""
     candidates: tuple[Valuation, ...] = ()

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from tlaconform.checking.internal import MOST_STATES
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
+from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
+from tlaconform.traces.evaluation import Operator
 
 
 def nothing_compared(result: SuiteResult) -> TlaconformError | None:
@@ -28,12 +32,29 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
     elif isinstance(result.behaviour, Graph):
         why = "the model has no " + ("step for the code to take" if result.states else "state")
         fix = "check Init, Next, the constants and the constraints"
-    elif result.transitions:
+    elif result.transitions or (result.suite.settings and result.suite.settings.generates):
         why = f"{result.suite.impl} has no function for any operator with cases"
         fix = "name each function as its operator, or as its snake_case"
     else:
-        why, fix = "no operator has a case", "define <Operator>Cases in the cases module"
+        why, fix = (
+            "no operator has a case",
+            "define <Operator>Cases in the cases module; or use --cases auto",
+        )
     return TlaconformError(f"nothing was compared: {why}", fix=fix)
+
+
+def outside_annotations(
+    operator: Operator, function: str, files: Mapping[str, str]
+) -> TlaconformError:
+    """The error for an operator whose function could take none of the generated cases."""
+    example = next(each.args for each in operator.cases if each.result is not None)
+    return TlaconformError(
+        f"no generated case of {operator.name} fits the annotations of {function}()",
+        location=locate(operator.module, operator.line, files),
+        detail=f"One of them is {call_text(operator.name, example, 200)}.",
+        fix="give its parameters sets under `domains`; or write cases for it;"
+        " record a trace with --impl",
+    )
 
 
 def undecided(result: SuiteResult, actions: tuple[str, ...]) -> TlaconformError:

@@ -5,23 +5,21 @@ from __future__ import annotations
 import inspect
 import math
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from enum import EnumMeta
 from functools import partial
 from itertools import accumulate
-from types import ModuleType
 from typing import Any
 
 from tlaconform.checking.findings import incomparable
 from tlaconform.checking.mismatch import RESULT, Mismatch
 from tlaconform.checking.work import Channel, Finding, Part, Plan, selector
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.awaiting import settled
-from tlaconform.drivers.callables import Parameters, is_required, is_stub
-from tlaconform.drivers.context import CONSTANTS, constants_for, none_value
+from tlaconform.drivers.callables import is_stub
+from tlaconform.drivers.context import none_value
+from tlaconform.drivers.functions import Caller, Functions, OutsideAnnotations, instance_of
 from tlaconform.drivers.heartbeat import IMPORTING
-from tlaconform.drivers.naming import constant_name, function_names, function_spellings
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
@@ -31,8 +29,11 @@ from tlaconform.values.compare import differences
 from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.ignore import parse_ignores
 from tlaconform.values.model import Value
-from tlaconform.values.names import python_name
 from tlaconform.values.show import size
+
+_BY_DOMAINS = ", by annotations or under `domains`"
+_Comparer = Callable[[Case, bool], "Mismatch | TlaconformError | None"]
+"""Compares the code on a case, which is generated or not."""
 
 
 def case_offsets(evaluation: Evaluation) -> list[int]:
@@ -54,14 +55,17 @@ class OperatorJob:
     ) -> None:
         self._evaluation, self._files, self._part, self._channel = evaluation, files, part, channel
         self._none = none_value(suite.none, evaluation)
-        self._code = self._instance(target) if isinstance(target, type) else target
-        self._names = function_names(each.name for each in evaluation.operators)
+        self._code = target
+        if isinstance(target, type):
+            channel.heartbeat.beat(0, IMPORTING)
+            self._code = instance_of(target, evaluation.constants, self._none)
+        self._functions = Functions(self._code, (each.name for each in evaluation.operators))
         self._numbers = {each.name: number for number, each in enumerate(evaluation.operators)}
         self._offsets = case_offsets(evaluation)
         self._ignores = parse_ignores(suite.ignore)
         self._deadline = time.monotonic() + (suite.budget or math.inf)
         self.plan = plan = Plan()
-        if unknown := sorted(self._ignores.keys() - self._names.keys()):
+        if unknown := sorted(self._ignores.keys() - self._numbers.keys()):
             fix = "start the path with the name of an operator, as in Summary.log"
             raise TlaconformError(f"cannot ignore {unknown[0]}: there is no such operator", fix=fix)
         index, count = part.shard
@@ -81,23 +85,37 @@ class OperatorJob:
 
     def run(self, batch: int) -> None:
         number = self._numbers[self.plan.batches[batch]]
-        operator, channel = self._evaluation.operators[number], self._channel
-        ignore = self._ignores.get(operator.name)
-        results = [case.result for case in operator.cases if case.result is not None]
-        reader = PythonReader(map(ignore.mask, results) if ignore else results, self._none, ignore)
         try:
-            call = self._caller(operator)
+            self._run(number, self._evaluation.operators[number])
         except TlaconformError as error:
-            return channel.report(Finding(("error", number), (number, 0), (0, number), error))
+            self._channel.report(Finding(("error", number), (number, 0), (0, number), error))
+
+    def first_mismatch(self, name: str, cases: Sequence[Case], like: Mismatch) -> Mismatch | None:
+        """The first of some further generated cases that fails as another has. It logs nothing."""
+        compare = self._comparer(self._evaluation.operators[self._numbers[name]], cases)
+        for case in cases:
+            self._channel.heartbeat.beat(0, IMPORTING)
+            with suppress(OutsideAnnotations):
+                found = compare(case, True)
+                if isinstance(found, Mismatch) and _way_of(found) == _way_of(like):
+                    return found
+        return None
+
+    def _run(self, number: int, operator: Operator) -> None:
+        channel, compare = self._channel, self._comparer(operator, operator.cases)
         best: dict[Hashable, tuple[int, ...]] = {}
         for at, case in self._cases(operator):
             if time.monotonic() > self._deadline:
-                return None
+                return
             channel.heartbeat.beat(number, at)
-            assert case.result is not None
-            expected = ignore.mask(case.result) if ignore else case.result
-            example = self._compare(operator, case, expected, partial(call, case), reader)
             position = self._offsets[number] + at
+            try:
+                example = compare(
+                    case, bool(operator.generated) and case.args in operator.generated
+                )
+            except OutsideAnnotations:
+                channel.log.outside_annotations.append(position)
+                continue
             if example is None or getattr(example, "kind", "") == "result":
                 channel.log.checked.append(position)
             if example is None:
@@ -105,8 +123,7 @@ class OperatorJob:
             group: Hashable = "error", number
             if isinstance(example, Mismatch):
                 channel.log.failed.append(position)
-                pattern = example.differences[0].pattern if example.differences else ""
-                group = example.kind, number, pattern or example.exception.partition(":")[0]
+                group = number, *_way_of(example)
             rank = 0, number, size(case.args), at
             best[group] = min(rank, best.get(group, rank))
             channel.report(
@@ -114,7 +131,7 @@ class OperatorJob:
             )
 
     def _plan(self, operator: Operator) -> None:
-        name = self._find(operator.name, bool(operator.params))
+        name = self._functions.find(operator.name, bool(operator.params))
         if name:
             self.plan.functions[operator.name] = name
         if (ignore := self._ignores.get(operator.name)) and ignore.whole:
@@ -130,7 +147,8 @@ class OperatorJob:
                 f"{operator.name} has no defined case, so it cannot be compared",
                 location=locate(operator.module, operator.line, self._files),
                 detail=operator.error,
-                fix="give it arguments on which TLC can evaluate it",
+                fix="give it arguments on which TLC can evaluate it"
+                + _BY_DOMAINS * bool(operator.generated),
             )
 
     def _cases(self, operator: Operator) -> list[tuple[int, Case]]:
@@ -142,75 +160,22 @@ class OperatorJob:
             if self._part.selects(operator.name, partial(call_text, operator.name, case.args))
         ]
 
-    def _instance(self, cls: type) -> object:
-        """An object of a class whose methods are the operators."""
-        parameters = Parameters(cls, self._none)
-        names = {each.name for each in parameters.beyond(0)} & {CONSTANTS}
-        self._channel.heartbeat.beat(0, IMPORTING)
-        try:
-            return cls(
-                **{n: constants_for(parameters, self._evaluation.constants)() for n in names}
+    def _comparer(self, operator: Operator, cases: Sequence[Case]) -> _Comparer:
+        ignore, name = self._ignores.get(operator.name), self.plan.functions[operator.name]
+        results = [case.result for case in cases if case.result is not None]
+        reader = PythonReader(map(ignore.mask, results) if ignore else results, self._none, ignore)
+        caller = Caller(self._functions, name, operator, self._evaluation.constants, self._none)
+
+        def compare(case: Case, is_generated: bool) -> Mismatch | TlaconformError | None:
+            assert case.result is not None
+            expected = ignore.mask(case.result) if ignore else case.result
+            call = caller.prepared(case.args, is_generated=is_generated)
+            found = self._compare(operator, case, expected, call, reader)
+            return (
+                replace(found, is_generated=is_generated) if isinstance(found, Mismatch) else found
             )
-        except Exception as error:
-            raise TlaconformError(
-                f"cannot make a {cls.__name__}: {tracebacks.describe(error)}",
-                location=tracebacks.origin(error) or file_of(cls),
-                fix="for operators, name a module, or a class that takes at most `constants`",
-            ) from None
 
-    def _find(self, name: str, has_params: bool) -> str | None:
-        """A type is often named as an operator is, so a class comes last or not at all."""
-        usual = self._names.get(name) or python_name(name)
-        spellings = function_spellings(name, usual)
-        spellings += [] if has_params else [constant_name(usual)]
-        taken = self._names.keys() - {name}
-        found = [each for each in spellings if each not in taken and each in dir(self._code)]
-        things = {each: inspect.getattr_static(self._code, each, None) for each in found}
-        plain = (n for n, thing in things.items() if not _is_type(thing))
-        usable = (n for n in plain if not has_params or callable(getattr(self._code, n)))
-        kind = type if has_params else EnumMeta
-        return next(usable, None) or next((n for n in found if isinstance(things[n], kind)), None)
-
-    def _caller(self, operator: Operator) -> Callable[[Case], object]:
-        name = self.plan.functions[operator.name]
-        function = getattr(self._code, name)
-        if not operator.params and isinstance(function, EnumMeta):
-            return lambda _: frozenset(function)
-        if not callable(function):
-            return lambda _: function
-        parameters, count = Parameters(function, self._none), len(operator.params)
-        others = {each.name: each for each in parameters.beyond(count)}
-        extra = [CONSTANTS] if others.pop(CONSTANTS, None) else []
-        slots = [parameters.at(index) for index in range(count)]
-        if None in slots or any(map(is_required, others.values())):
-            own = ", ".join(param for param, _ in operator.params)
-            fix = f"give it {count} parameter(s), in that order"
-            raise parameters.misfit(name, f"{operator.name}({own})", fix)
-        constants = constants_for(parameters, self._evaluation.constants)
-        converters = [
-            self._operators(operator, at).__getitem__ if arity else parameters.converter(slot.name)
-            for at, (slot, (_, arity)) in enumerate(zip(slots, operator.params, strict=True))
-            if slot
-        ]
-
-        def call(case: Case) -> object:
-            args = [convert(arg) for convert, arg in zip(converters, case.args, strict=True)]
-            return settled(function(*args, **{each: constants() for each in extra}))
-
-        return call
-
-    def _operators(self, operator: Operator, position: int) -> dict[Value, object]:
-        """The callables that the cases name for one parameter."""
-        found: dict[Value, object] = {}
-        for name in dict.fromkeys(case.args[position] for _, case in self._cases(operator)):
-            if (own := self._find(str(name), True)) is None:
-                raise TlaconformError(
-                    f"the cases of {operator.name} pass it {name}, which has no function",
-                    location=file_of(self._code),
-                    fix=f"define {python_name(str(name))} beside the operators",
-                )
-            found[name] = getattr(self._code, own)
-        return found
+        return compare
 
     def _compare(
         self,
@@ -265,7 +230,7 @@ class OperatorJob:
         )
 
 
-def _is_type(thing: object) -> bool:
-    """Whether it is a class, a module or a type alias, and so no value."""
-    from_typing = type(thing).__module__ in ("typing", "typing_extensions", "types")
-    return isinstance(thing, type | ModuleType) or from_typing
+def _way_of(mismatch: Mismatch) -> tuple[str, str]:
+    """What the mismatches of one operator that count as one have in common."""
+    pattern = mismatch.differences[0].pattern if mismatch.differences else ""
+    return mismatch.kind, pattern or mismatch.exception.partition(":")[0]

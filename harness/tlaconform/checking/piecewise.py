@@ -11,16 +11,18 @@ from tlaconform.checking.collect import Collector
 from tlaconform.checking.explaining import explain_mismatches
 from tlaconform.checking.guard import Guard
 from tlaconform.checking.lost import CodeLost, step_timeout
+from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.no_verdict import nothing_compared
 from tlaconform.checking.replayer import DriverTraits, Replayer
 from tlaconform.checking.results import SuiteResult
+from tlaconform.checking.smaller_cases import shrink_mismatches
 from tlaconform.checking.uncalled import note_uncalled
 from tlaconform.checking.work import Channel, Part, Plan
 from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
-from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.evaluation import Case, Evaluation
 from tlaconform.traces.format import Behaviour
 
 SCHEDULES = "schedules"
@@ -91,7 +93,11 @@ class Piecewise:
         collector.finish()
         if self.suite.settings and result.mismatches:
             with suppress(TlaconformError):  # a remote worker may have no spec
-                explain_mismatches(result, Model(self.suite.settings))
+                model = Model(self.suite.settings)
+                if model.settings.generates:
+                    with self._running_code():
+                        shrink_mismatches(result, model, self._first_mismatch)
+                explain_mismatches(result, model)
         note_uncalled(result, self._operators)
         if isinstance(behaviour, Graph):
             result.checked_transitions = collector.checked_transitions()
@@ -99,6 +105,13 @@ class Piecewise:
         if is_idle and result.verdict == "agree" and (nothing := nothing_compared(result)):
             result.errors.append(nothing)
         return result
+
+    def _first_mismatch(self, name: str, cases: Sequence[Case], like: Mismatch) -> Mismatch | None:
+        """TLC runs between two of these calls, which is no time that the code takes."""
+        try:
+            return self._replayer.first_mismatch(name, cases, like)
+        finally:
+            self._channel.heartbeat.rest()
 
     @contextmanager
     def _running_code(self) -> Iterator[None]:

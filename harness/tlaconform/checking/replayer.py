@@ -9,11 +9,13 @@ from tlaconform.checking.context import ReplayContext, bind
 from tlaconform.checking.declared import declared_by
 from tlaconform.checking.early import EarlyReplay
 from tlaconform.checking.machine import MachineJob
+from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.operators import OperatorJob
 from tlaconform.checking.uncalled import functions_beside, functions_in
 from tlaconform.checking.work import Channel, Part, Plan
 from tlaconform.drivers.callables import stubs_in, take_raw_arguments
 from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.functions import Functions, Signatures
 from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.implementation import Implementation
 from tlaconform.drivers.selection import has_markers
@@ -22,7 +24,7 @@ from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import INTERNAL, Declarations
 from tlaconform.statespace.graph import Graph, GraphPart
 from tlaconform.statespace.mirror import MirrorGraph
-from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.evaluation import Case, Evaluation, Operator
 
 
 class DriverTraits(NamedTuple):
@@ -80,6 +82,16 @@ class Replayer:
     def stubs(self) -> tuple[str, ...]:
         """The methods or functions that only raise `NotImplementedError`."""
         return stubs_in(self._code.factory if isinstance(self._code, DriverClass) else self._code)
+
+    def signatures(self, operators: Sequence[Operator]) -> Signatures:
+        """What the functions for these operators take."""
+        functions = Functions(self._code, (each.name for each in operators))
+        found = ((each.name, functions.signature(each)) for each in operators)
+        return Signatures({name: each for name, each in found if each}, self._suite.none)
+
+    def first_mismatch(self, name: str, cases: Sequence[Case], like: Mismatch) -> Mismatch | None:
+        assert self._operators is not None
+        return self._operators.first_mismatch(name, cases, like)
 
     def prepare(self, behaviour: Graph | Evaluation) -> Plan:
         """Bind the code to all that is known of the spec."""

@@ -13,6 +13,7 @@ from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent
+from tlaconform.traces.evaluation import Undecided
 from tlaconform.traces.format import Behaviour
 
 Verdict = Literal["agree", "disagree", "error"]
@@ -51,6 +52,14 @@ class Coverage:
     """The spec has internal steps of this action, and the code was seen to take none."""
     undefined: int = 0
     """Cases that TLC cannot evaluate."""
+    generated: int = 0
+    """Those of the defined cases that nobody wrote."""
+    outside_annotations: int = 0
+    """Generated cases that do not fit the function's annotations. They are not among the total."""
+    results: tuple[int, int] | None = None
+    """For a predicate with parameters, how many of its cases are FALSE and how many TRUE."""
+    undecided: tuple[Undecided, ...] | None = None
+    """The operator's conjuncts and branches that no case decides; None if that is unknown."""
     refusals: int = 0
     """Disabled calls that the code must refuse."""
     refusals_checked: int = 0
@@ -58,6 +67,21 @@ class Coverage:
     """Why some forbidden calls are not tried, though the driver has `rejects`."""
     gap: str = ""
     """Why none of it is compared, such as `no function`."""
+
+    @property
+    def only_result(self) -> bool | None:
+        """The result of a predicate that never had the other one."""
+        return None if self.results is None or all(self.results) else bool(self.results[1])
+
+    @property
+    def is_mostly_undefined(self) -> bool:
+        return self.undefined > self.total + self.outside_annotations > 0
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether an operator was compared, but on cases that leave a part of it untried."""
+        is_one_sided = self.only_result is not None or self.is_mostly_undefined
+        return bool(self.checked and (is_one_sided or self.undecided or self.outside_annotations))
 
 
 @dataclass(kw_only=True)

@@ -57,7 +57,7 @@ def _click_option(name: str) -> Callable[[Command], Command]:
     return click.option(
         flag,
         name,
-        type=click.Path() if option.type is option_types.PATH else str,
+        type=click.Path() if option.type in (option_types.PATH, option_types.CASES) else str,
         multiple=option.repeats,
         metavar=option.metavar,
         help=option.help,

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from tlaconform.checking.behaviour import explore
-from tlaconform.checking.check import declarations_of
+from tlaconform.checking.behaviour import evaluate_for, explore
+from tlaconform.checking.check import declarations_of, signatures_of
 from tlaconform.checking.collect import Collector
 from tlaconform.checking.declared import declared_by
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
@@ -18,7 +18,7 @@ from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.errors import TlaconformError
 from tlaconform.files import spare_inputs
 from tlaconform.project.model import Model
-from tlaconform.project.options import ModelOptions, StepOptions
+from tlaconform.project.options import ModelOptions, NoneOptions, StepOptions
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, selected_suites, suites_with_code
 from tlaconform.project.suite import Suite
@@ -41,14 +41,15 @@ from tlaconform.traces.format import Behaviour, write_trace
 )
 @click.option("--itf", is_flag=True, help="Write ITF: into a folder, a file for each behaviour.")
 @with_reports("json", "html", error_json=failure_data)
-@with_options(ModelOptions, StepOptions)
+@with_options("impl", ModelOptions, StepOptions, NoneOptions)
 def command(
     words: tuple[str, ...], output: str | None, itf: bool, overrides: Overrides, reports: Reports
 ) -> int:
     """Record what TLC makes of a spec, for `replay`. It needs no Python code.
 
     For a suite, PATH is by default its `trace`. Without arguments it records each suite with one.
-    A suite's driver is imported, if it can be, for its `returns` and `internal`.
+    A driver is imported, if it can be, for its `returns` and `internal`. Functions are imported for
+    their annotations, if cases are generated.
     """
     suites = suites_with_code(selected_suites(words, overrides), are_named=bool(words))
     if not words:
@@ -79,8 +80,7 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
         model = Model(suite.settings)
         spare_inputs(path, [*model.files.values(), model.config.source.name], "-o")
         with closing(ProgressLine(suite.name)) as progress:
-            declarations, show = _declarations(suite, out), partial(_show_growth, progress)
-            behaviour = explore(model, declarations=declarations, on_growth=show)
+            behaviour = _behaviour(suite, model, out, progress)
         stamp(behaviour, model, path)
         written = _write(path, behaviour, itf)
     except TlaconformError as error:
@@ -99,9 +99,16 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
     return result
 
 
+def _behaviour(suite: Suite, model: Model, out: Console, progress: ProgressLine) -> Behaviour:
+    if model.settings.cases:
+        return evaluate_for(suite, model, partial(signatures_of, suite) if suite.impl else None)
+    show = partial(_show_growth, progress)
+    return explore(model, declarations=_declarations(suite, out), on_growth=show)
+
+
 def _declarations(suite: Suite, out: Console) -> Declarations:
     """A trace holds the values of the driver's expressions, but can do without a driver."""
-    if suite.impl and suite.settings and not suite.settings.cases:
+    if suite.impl:
         try:
             return declarations_of(suite)
         except TlaconformError as error:

@@ -61,11 +61,13 @@ def taken_names(hint: Any, names: Iterable[str]) -> list[str]:
     return names if fields is None else [*pair_fields(fields, names).values()]
 
 
-def constants_for(parameters: Parameters, constants: Mapping[str, Value]) -> Callable[[], object]:
-    """What makes the argument `constants`, afresh for each call."""
-    hint = parameters.types.get(CONSTANTS)
+def constants_for(
+    parameters: Parameters, constants: Mapping[str, Value], parameter: str = CONSTANTS
+) -> Callable[[], object]:
+    """What makes the argument `constants`, or another of named values, afresh for each call."""
+    hint = parameters.types.get(parameter)
     if is_plain(hint):
         return {name: parameters.plain(value) for name, value in constants.items()}.copy
-    convert = parameters.converter(CONSTANTS)
+    convert = parameters.converter(parameter)
     record = function({name: constants[name] for name in taken_names(hint, constants)})
     return lambda: convert(record)

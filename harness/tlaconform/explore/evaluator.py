@@ -86,11 +86,11 @@ class Evaluator:
         return {name: value for name, value in values.items() if value is not None}
 
     def results(
-        self, expression: Expression, cases: Iterable[Sequence[Value]]
+        self, expression: Expression, cases: Iterable[Sequence[Value]], state: Sequence[Value] = ()
     ) -> list[Value | None]:
-        """The value of a constant expression for each list of arguments; None where it has none."""
+        """The value of an expression for each list of arguments; None where it has none."""
         with self.explaining():
-            return self.link.evaluate(self._names[expression], cases)
+            return self.link.evaluate(self._names[expression], cases, state)
 
     def value(
         self,

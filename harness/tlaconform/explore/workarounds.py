@@ -69,8 +69,6 @@ class Workarounds:
         TLC would keep the first choice as the value of the parameter. It chooses only in a formula,
         so `y' = Sum(x')` is safe.
         """
-        if self._model.settings.cases:
-            return False
         levels = self._model.levels
         for definition in self._in_use:
             unknown = STATE if definition in self._initial else ACTION

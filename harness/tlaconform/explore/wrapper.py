@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.picks import BARE_CALL_REGISTER, CALL_REGISTER
-from tlaconform.actions.staging import Staging
+from tlaconform.actions.staging import EAGER, POINT, Staging
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import explain
 from tlaconform.explore.workarounds import Workarounds
@@ -42,7 +42,8 @@ class Wrapper:
         context |= {
             "root": model.spec.root.name,
             "machine": machine,
-            "needs_eager": staging.needs_eager,
+            "needs_eager": bool(staging.stand_ins(EAGER)),
+            "needs_point": bool(staging.stand_ins(POINT)),
             "register": CALL_REGISTER,
             "bare_register": BARE_CALL_REGISTER,
         }

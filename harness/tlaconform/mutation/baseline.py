@@ -18,17 +18,19 @@ from tlaconform.mutation.dependencies import Dependencies
 from tlaconform.mutation.mutants import DefinitionKey
 from tlaconform.mutation.threads import Cancellation
 from tlaconform.operators.cases import CasesModule, Subject
+from tlaconform.operators.evaluate import new_strings
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS, BOUND_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Binding, Definition
 from tlaconform.traces.evaluation import Case, Evaluation
-from tlaconform.traces.format import Behaviour
+from tlaconform.traces.format import Behaviour, operators_in
 
 _SPARE_SECONDS, _SLOWDOWN = 20, 10
 """A mutant's run of TLC may take this many seconds, and this many times as long as the suite."""
@@ -86,6 +88,22 @@ class Baseline:
     def cases(self) -> dict[str, tuple[Case, ...]]:
         """The cases of each operator, with the spec's results."""
         return {each.name: each.cases for each in cast("Evaluation", self.behaviour).operators}
+
+    @cached_property
+    def added_key(self) -> object:
+        """All that the generated cases and the states depend on; None if there are none."""
+        operators, settings = operators_in(self.behaviour), self.settings
+        if not any(each.added for each in operators):
+            return None
+        types = [
+            (each.name, each.types if not each.reads_state else each.types[:-1])
+            for each in operators
+        ]
+        return self.model.cache_key, settings.generate, settings.domains, settings.sampling, types
+
+    @cached_property
+    def new_strings(self) -> list[Expression]:
+        return new_strings(operators_in(self.behaviour))
 
     @cached_property
     def compared(self) -> dict[str, Subject]:

@@ -16,7 +16,6 @@ from tlaconform.mutation.mutants import Mutation
 from tlaconform.mutation.threads import Cancellation
 from tlaconform.project.model import Model
 from tlaconform.traces.evaluation import Case
-from tlaconform.values.model import is_finite
 
 _FIRST_CHUNK = 16
 """How many cases TLC gets in the first question about an operator. Each later one has double."""
@@ -57,8 +56,9 @@ class Batch:
         names = dict.fromkeys(name for each in requests for name in each.operators)
         self._listings = [baseline.compared[name].listing for name in names]
         copies = [each for by_name in self._copies.values() for each in by_name.values()]
+        expressions = [*self._listings, *copies, *baseline.new_strings]
         self._evaluator = Evaluator(
-            model, [*self._listings, *copies], staging=staging, timeout=baseline.time_limit
+            model, expressions, staging=staging, timeout=baseline.time_limit
         )
 
     def run(self, cancellation: Cancellation) -> Self:
@@ -87,10 +87,11 @@ class Batch:
     def _differing_cases(self, mutation: Mutation, name: str) -> Iterator[tuple[Case, Case]]:
         """Each case with another result, as the spec has it and as the mutant has it."""
         cases, size = self._baseline.cases[name], _FIRST_CHUNK
+        subject = self._baseline.compared[name]
         while cases:
             chunk, cases, size = cases[:size], cases[size:], 2 * size
             arguments = (each.args for each in chunk)
-            results = self._evaluator.results(self._copies[mutation][name], arguments)
+            results = subject.results(self._evaluator, self._copies[mutation][name], arguments)
             for old, result in zip(chunk, results, strict=True):
-                if result != old.result and (is_finite(result) or old.result is not None):
-                    yield old, Case(old.args, result if is_finite(result) else None)
+                if result != old.result:
+                    yield old, Case(old.args, result)

@@ -21,7 +21,7 @@ from tlaconform.project.model import Model
 from tlaconform.statespace.graph import Graph
 from tlaconform.tlc.link_pool import LinkPool
 from tlaconform.traces.evaluation import Evaluation
-from tlaconform.traces.format import Behaviour
+from tlaconform.traces.format import Behaviour, operators_in
 
 _GROWTH, _SPARE_STATES = 3, 1000
 """The search of a mutant ends at this many times the spec's states, and this many more."""
@@ -74,7 +74,14 @@ class _Round:
         baseline, suite = self.baseline, self.baseline.suite.name
         limits = self.max_states, baseline.time_limit, self._refusals
         declared = [(each.member, each.action, each.text) for each in baseline.result.declarations]
-        key = baseline.model.cache_key, suite, mutation.mutant.id, limits, declared
+        key = (
+            baseline.model.cache_key,
+            suite,
+            mutation.mutant.id,
+            limits,
+            declared,
+            baseline.added_key,
+        )
         entry = CacheEntry(Judgement, baseline.model, key)
         if known := entry.load():
             return lambda _: (mutation, known)
@@ -113,6 +120,7 @@ class _Round:
                 refusals=self._refusals,
                 declarations=self.baseline.result.declarations,
                 on_growth=cancellation.raise_if_set,
+                others=operators_in(spec),
             )
         except TlaconformError as error:
             return _failed(error, suite)

@@ -43,7 +43,7 @@ class _BatchJudge:
         # Each operator has its own entry, so new cases for one leave the others in force.
         inputs = cast("CasesModule", baseline.cases_module).inputs
         self._entries = {
-            name: CacheEntry(dict, baseline.model, "mutants", inputs(subject))
+            name: CacheEntry(dict, baseline.model, "mutants", inputs(subject), baseline.added_key)
             for name, subject in baseline.compared.items()
         }
         self._known: dict[str, dict[str, Differences]] = {

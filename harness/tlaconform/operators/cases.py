@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from tlaconform.errors import TlaconformError
+from tlaconform.explore.evaluator import Evaluator
 from tlaconform.project.model import Model
+from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.meaning import strings_in, text_of
 from tlaconform.syntax.names import Definition, definitions, dependencies
+from tlaconform.traces.evaluation import Arguments
+from tlaconform.values.model import Fn, Value, entries, is_finite
+from tlaconform.values.operator_tables import table_in
 from tlaconform.values.show import show
 
 SUFFIX = "Cases"
+_INFINITE = ("Nat", "Int", "Seq")
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,8 @@ class Subject:
     """It has cases, or needs none."""
     named: tuple[Definition, ...] = ()
     """The definitions that its cases may name for a parameter that is an operator."""
+    variables: tuple[str, ...] = ()
+    """Those of the spec, in TLC's order."""
 
     @property
     def name(self) -> str:
@@ -35,7 +46,7 @@ class Subject:
     @property
     def listing(self) -> Expression:
         """The expression for its cases: a set or a sequence of tuples of arguments."""
-        return Expression(self.cases.name if self.cases else "{<<>>}")
+        return Expression(self.cases.name if self.cases else "{}" if self.params else "{<<>>}")
 
     def application(self, prefix: str) -> Expression:
         """The expression for its result on the arguments of one case."""
@@ -48,11 +59,45 @@ class Subject:
         text = f"{self.name}{opening}{', '.join(args)}{closing}" if args else self.name
         return Expression(text, names)
 
+    def split(self, args: Arguments) -> tuple[Arguments, Valuation]:
+        """The operator's own arguments, and the state if the case ends in one."""
+        own, rest = args[: len(self.params)], args[len(self.params) :]
+        state = dict(entries(rest[0])) if rest and isinstance(rest[0], Fn) else {}
+        return own, {name: state[name] for name in self.variables if name in state}
+
+    def inputs_for_tlc(self, args: Arguments) -> tuple[Arguments, Arguments]:
+        """The values of the variables, and those of the parameters of `application`."""
+        if len(args) == len(self.params) and not any(arity for _, arity in self.params):
+            return (), args
+        own, state = self.split(args)
+        pairs = zip(own, self.params, strict=True)
+        return (*state.values(),), tuple(_for_tlc(arg) if n else arg for arg, (_, n) in pairs)
+
+    def results(
+        self, evaluator: Evaluator, application: Expression, cases: Iterable[Arguments]
+    ) -> list[Value | None]:
+        """TLC's result for each case; None where there is none, or it is not finite."""
+        results: list[Value | None] = []
+        for state, group in groupby(map(self.inputs_for_tlc, cases), itemgetter(0)):
+            results += evaluator.results(application, (args for _, args in group), state)
+        return [each if is_finite(each) else None for each in results]
+
     def _operator(self, name: str, arity: int, prefix: str) -> str:
+        """The text of the operator that a parameter stands for, in the form of `_for_tlc`."""
         params = ", ".join(f"{prefix}a{index}" for index in range(arity))
         fitting = [each.name for each in self.named if len(each.params) == arity]
-        arms = [f"{name} = {show(each)} -> {each}({params})" for each in fitting]
-        return f"LAMBDA {params} : CASE {' [] '.join(arms or ['FALSE -> FALSE'])}"
+        arms = [f"IF {name}[1] = {show(each)} THEN {each}({params}) ELSE " for each in fitting]
+        row = f"{prefix}row"
+        fits = f"{row} \\in DOMAIN {name}[2] : {name}[2][{row}][1] = <<{params}>>"
+        looked_up = f"IF \\E {fits} THEN {name}[2][CHOOSE {fits}][2] ELSE {name}[3]"
+        return f"LAMBDA {params} : {''.join(arms)}{looked_up}"
+
+
+def _for_tlc(operator: Value) -> Value:
+    """A name and a table get one form, since TLC cannot tell a string from a record."""
+    if (table := table_in(operator)) is None:
+        return operator, (), ()
+    return "", tuple((row[:-1], row[-1]) for row in table.rows), table.otherwise
 
 
 class CasesModule:
@@ -89,6 +134,8 @@ class CasesModule:
 
     def _unused(self) -> list[str]:
         """The definitions that look like cases and serve no operator."""
+        if self.model.settings.auto:
+            return []
         used = dependencies(
             each for one in self.subjects for each in (one.definition, one.cases) if each
         )
@@ -106,18 +153,20 @@ class CasesModule:
         return subject.name, meanings.digest(roots), meanings.reading_order(roots), config
 
     def _subject(self, definition: Definition) -> Subject:
+        settings, variables = self.model.settings, self.model.variables
         unit, cases = definition.unit, self._visible.get(definition.name + SUFFIX)
+        cases = None if settings.auto else cases
         params = tuple((each.name, each.arity) for each in definition.params)
-        if cases and isinstance(unit, tree.FunctionDef):
+        if isinstance(unit, tree.FunctionDef) and (cases or self._is_unlistable(definition)):
             names = (
                 ("_".join(each.names),) if each.is_tuple else each.names for each in unit.bounds
             )
             params = tuple((name, 0) for each in names for name in each)
         if not params:
             constant = self.model.levels.of_binding(definition) == CONSTANT
-            return Subject(definition, params, None, constant)
+            return Subject(definition, params, None, constant, variables=variables)
         if cases is None:
-            return Subject(definition, params, None, False)
+            return Subject(definition, params, None, False, variables=variables)
         if cases.params:
             raise TlaconformError(
                 f"{cases.name} has parameters",
@@ -134,4 +183,11 @@ class CasesModule:
                 if name in strings and isinstance(each, Definition) and each.params
                 if not any(param.arity for param in each.params) and not each.unit.local
             ]
-        return Subject(definition, params, cases, True, tuple(named))
+        return Subject(definition, params, cases, True, tuple(named), variables)
+
+    def _is_unlistable(self, function: Definition) -> bool:
+        """Whether a function with an infinite domain is to get generated cases."""
+        assert isinstance(function.unit, tree.FunctionDef)
+        used = dependencies(e for b in function.unit.bounds for e in function.scope.uses(b))
+        names = {each.name for each in used if isinstance(each, Definition)}
+        return self.model.settings.generates and not names.isdisjoint(_INFINITE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from tlaconform.actions.staging import Staging
@@ -13,57 +13,107 @@ from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.statespace.origin import Origin
+from tlaconform.statespace.space import Expression
 from tlaconform.syntax.levels import CONSTANT
-from tlaconform.traces.evaluation import Case, Evaluation, Operator
-from tlaconform.values.model import Fn, Value, is_finite
+from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator
+from tlaconform.values.model import Fn, Value, leaves
+from tlaconform.values.operator_tables import table_in
 from tlaconform.values.show import show, sort_key, sorted_items
 
 
-def evaluate_operators(model: Model) -> Evaluation:
-    """TLC's result for every case of every operator that does not depend on a state."""
-    evaluation = CacheEntry(Evaluation, model, model.cache_key).get(lambda: _evaluate(model))
+def evaluate_operators(model: Model, others: Sequence[Operator] = ()) -> Evaluation:
+    """TLC's result for each written case, and for the cases that were added to some operators.
+
+    Those `others` may be of another revision of the spec. Their results are worked out afresh.
+    """
+    if added := {each.name: each for each in others if each.added}:
+        evaluation = _evaluate(model, added)
+    else:
+        entry = CacheEntry(Evaluation, model, model.cache_key)
+        evaluation = entry.get(lambda: _evaluate(model, {}))
     evaluation.origin = replace(evaluation.origin, tool=model.tlc.description)
     return evaluation
 
 
-def _evaluate(model: Model) -> Evaluation:
+def unevaluated(subject: Subject) -> Operator:
+    """The operator without any case."""
+    source = subject.definition.module
+    line = source.source.line_of(subject.definition.unit.span.start)
+    return Operator(subject.name, subject.params, source.name, line)
+
+
+def _evaluate(model: Model, others: Mapping[str, Operator]) -> Evaluation:
     """TLC runs even if every operator's results are known, since it judges the whole module."""
     module, staging = CasesModule(model), Staging(model.spec)
+    added = {e.name: others[e.name] for e in module.subjects if _fits(e, others.get(e.name))}
+    evaluated = [each for each in module.subjects if each.evaluated or each.name in added]
     subjects = [
         each
         for each in module.subjects
-        if each.evaluated or model.levels.of_binding(each.definition) == CONSTANT
+        if each in evaluated or model.levels.of_binding(each.definition) == CONSTANT
     ]
-    evaluated = [each for each in subjects if each.evaluated]
     expressions = [
         e for each in evaluated for e in (each.listing, each.application(staging.prefix))
     ]
+    expressions += new_strings(added.values())
     with Evaluator(model, expressions, staging=staging) as evaluator:
-        operators = [_operator(each, module, evaluator) for each in subjects]
-        origin = Origin(model.spec.root.name, "", notices=(*module.notices, *evaluator.notices))
+        operators = [_operator(each, module, evaluator, added.get(each.name)) for each in subjects]
+        notices = (*module.notices, *evaluator.notices)
+        origin = Origin(model.spec.root.name, "", notices=notices)
         return Evaluation(origin, evaluator.constants(), operators)
 
 
-def _operator(subject: Subject, module: CasesModule, evaluator: Evaluator) -> Operator:
-    source = subject.definition.module
-    line = source.source.line_of(subject.definition.unit.span.start)
-    operator = Operator(subject.name, subject.params, source.name, line)
-    if not subject.evaluated:
+def new_strings(operators: Iterable[Operator]) -> list[Expression]:
+    """What has TLC read the strings of added cases in one order, which `CHOOSE` goes by."""
+    found = leaves((args for each in operators for args in each.added), set())
+    strings = sorted({each for each in found if isinstance(each, str)})
+    return [Expression(show((*strings,)))] if strings else []
+
+
+def _fits(subject: Subject, other: Operator | None) -> bool:
+    if other is None:
+        return False
+    own = other.params[:-1] if other.reads_state else other.params
+    return [arity for _, arity in own] == [arity for _, arity in subject.params]
+
+
+def _operator(
+    subject: Subject, module: CasesModule, evaluator: Evaluator, other: Operator | None
+) -> Operator:
+    operator = unevaluated(subject)
+    if not (subject.evaluated or other):
         return operator
-    entry = CacheEntry(tuple, evaluator.model, "cases", module.inputs(subject))
-    cases: tuple[Case, ...] = entry.get(lambda: _cases(subject, evaluator))
+    cases: tuple[Case, ...] = ()
+    if subject.evaluated and not (other and other.reads_state):
+        entry = CacheEntry(tuple, evaluator.model, "cases", module.inputs(subject))
+        cases = entry.get(lambda: _cases(subject, _written(subject, evaluator), evaluator))
+    if other:
+        written = {case.args for case in cases}
+        cases += _cases(subject, [each for each in other.added if each not in written], evaluator)
+        params = (*subject.params, *other.params[len(subject.params) :])
+        operator = replace(other, params=params, module=operator.module, line=operator.line)
+    operator = replace(operator, cases=cases, error="")
     if not cases:
         return replace(operator, error="its cases are empty")
     if all(case.result is None for case in cases):
-        return replace(operator, cases=cases, error=_why_undefined(subject, cases[0], evaluator))
-    return replace(operator, cases=cases)
+        return replace(operator, error=_why_undefined(subject, cases[0], evaluator))
+    return operator
 
 
-def _cases(subject: Subject, evaluator: Evaluator) -> tuple[Case, ...]:
-    arguments = [_arguments(subject, each) for each in _listed(subject, evaluator)]
-    results = evaluator.results(subject.application(evaluator.staging.prefix), arguments)
-    pairs = zip(arguments, results, strict=True)
-    return tuple(Case(args, result if is_finite(result) else None) for args, result in pairs)
+def _cases(subject: Subject, cases: Sequence[Arguments], evaluator: Evaluator) -> tuple[Case, ...]:
+    results = subject.results(evaluator, subject.application(evaluator.staging.prefix), cases)
+    return tuple(map(Case, cases, results))
+
+
+def _written(subject: Subject, evaluator: Evaluator) -> list[Arguments]:
+    """An operator with one parameter may have bare arguments, unless they all look like cases."""
+    listed = _listed(subject, evaluator)
+    sequences = [each for each in listed if isinstance(each, tuple)]
+    singles = [each for each in sequences if len(each) == 1]
+    are_bare = len(sequences) == len(listed) > len(singles) or not singles
+    if len(subject.params) == 1 and are_bare:
+        listed = [(each,) for each in listed]
+    return [_arguments(subject, each) for each in listed]
 
 
 def _listed(subject: Subject, evaluator: Evaluator) -> Sequence[Value]:
@@ -92,7 +142,8 @@ def _arguments(subject: Subject, case: Value) -> tuple[Value, ...]:
         raise _bad_cases(subject, message, f"write each case as <<{shape}>>")
     for arg, (param, arity) in zip(case, subject.params, strict=True):
         known = [each.name for each in subject.named if len(each.params) == arity]
-        if arity and arg not in known:
+        table = table_in(arg)
+        if arity and arg not in known and not (table and table.takes(arity)):
             message = f"gives {show(arg, 80)} for the operator {param}"
             fix = f"give, in quotes, the name of a definition with {arity} parameter(s)"
             raise _bad_cases(subject, message, fix)
@@ -100,11 +151,12 @@ def _arguments(subject: Subject, case: Value) -> tuple[Value, ...]:
 
 
 def _why_undefined(subject: Subject, case: Case, evaluator: Evaluator) -> str:
-    if evaluator.model.levels.of_binding(subject.definition) != CONSTANT:
-        return "it reads variables, and cases give values only to parameters"
-    if subject.cases:
+    state, args = subject.inputs_for_tlc(case.args)
+    if evaluator.model.levels.of_binding(subject.definition) != CONSTANT and not state:
+        return "it reads variables, and the config names no INIT and NEXT that give them values"
+    if case.args:
         try:
-            evaluator.value(subject.application(evaluator.staging.prefix), case.args)
+            evaluator.value(subject.application(evaluator.staging.prefix), args, state)
         except TlcError as error:
             if not error.is_about_spec:
                 raise

@@ -91,7 +91,8 @@ class Model:
         """All that the user's files and settings add to TLC's results."""
         settings = self.settings
         sampling = settings.sampling if settings.simulate else settings.max_states
-        return self.texts, self.config.source.text, settings.spec.stem, sampling, settings.actions
+        own = settings.spec.stem, sampling, settings.actions, settings.auto
+        return self.texts, self.config.source.text, *own
 
     @property
     def is_cached(self) -> bool:
@@ -245,7 +246,7 @@ class Model:
                 f"there is no config {usual.name} beside this spec",
                 location=Location(str(settings.spec)),
                 fix="name one with --config; or let `tlaconform init` find or write one;"
-                " to check operators instead, name a cases module with --cases",
+                " to check operators instead, add --cases auto",
             )
         config = parse_config(source or Source(str(usual), ""))
         is_open = self.algorithms and isinstance(self.scope.lookup(_NO_VALUE), Declared)

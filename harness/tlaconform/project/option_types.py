@@ -11,6 +11,8 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+from tlaconform.project.settings import AUTO
+
 
 @dataclass(frozen=True)
 class OptionType:
@@ -23,7 +25,7 @@ class OptionType:
     from_text: Callable[[str], Any] = str
     """Turns a word of the command line into what `read` takes, or raises `ValueError`."""
     by_action: bool = False
-    """Its values have the form `ACTION=TEXT`, and a mapping may stand for them."""
+    """Its values have the form `NAME=TEXT`, and a mapping may stand for them."""
 
 
 def _text(value: object) -> str | None:
@@ -33,6 +35,10 @@ def _text(value: object) -> str | None:
 def _path(value: object) -> Path | None:
     text = _text(os.fspath(value) if isinstance(value, os.PathLike) else value)
     return Path(text) if text else None
+
+
+def _cases(value: object) -> Path | str | None:
+    return AUTO if value == AUTO else _path(value)
 
 
 def _function(value: object) -> object:
@@ -80,6 +86,8 @@ RESULT = OptionType("ACTION=EXPRESSION, as in Get=Head(items)", _with_expression
 CONDITION = OptionType("ACTION, or ACTION=CONDITION", _with_any_condition, by_action=True)
 TEXT = OptionType("a string that is not empty", _text)
 PATH = OptionType("the path of a file or folder", _path)
+CASES = OptionType(f"the path of a cases module, or {AUTO}", _cases)
+DOMAIN = OptionType("NAME=SET, as in n=0..9", _with_expression, by_action=True)
 FUNCTION = OptionType("package.module:function or file.py:function", _function)
 SWITCH = OptionType("true or false", _switch, bool)
 SHARD = OptionType("I/N with I from 1 to N, as in 1/4", _shard)

@@ -11,8 +11,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, TypedDict, get_type_hints
 
 from tlaconform.project.option_types import (
+    CASES,
     CONDITION,
     COUNT,
+    DOMAIN,
     DURATION,
     FINITE_SECONDS,
     FUNCTION,
@@ -123,7 +125,7 @@ class MachineOptions(TypedDict, total=False):
 
 
 class SeedOptions(TypedDict, total=False):
-    """What TLC's simulation and the walks through the code share."""
+    """What TLC's simulation, generated cases and the walks through the code share."""
 
     seed: Annotated[int | None, Option(INTEGER, "S", "The seed of all sampling.  [default: 0]")]
 
@@ -138,7 +140,21 @@ class ModelOptions(MachineOptions, SeedOptions, TlcOptions, SizeOptions, total=F
     """What TLC explores."""
 
     cases: Annotated[
-        File | None, Option(PATH, "PATH", "Take the operators, on the cases of this module.")
+        File | None,
+        Option(CASES, "PATH|auto", "Take the operators, on this module's or on generated cases."),
+    ]
+    generate: Annotated[
+        int | None, Option(COUNT, "N", "Also generate up to N cases for each operator.")
+    ]
+    domains: Annotated[
+        Mapping[str, str] | Iterable[str],
+        Option(
+            DOMAIN,
+            "NAME=SET",
+            "Generate a parameter, or Operator.NAME, from this TLA+ set.",
+            repeats=True,
+            flag="domain",
+        ),
     ]
     simulate: Annotated[int | None, Option(COUNT, "N", "Sample N random behaviours.")]
     depth: Annotated[

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tlaconform.errors import TlaconformError
 from tlaconform.project.options import OPTIONS, declared
+from tlaconform.project.settings import Settings
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -30,6 +31,8 @@ class Overrides:
         for name in self.values.keys() & {each.name for each in fields(target)}:
             value = self.values[name]
             changes[name] = getattr(target, name) + value if OPTIONS[name].repeats else value
+        if isinstance(target, Settings) and "cases" in changes:
+            changes = vars(target.with_cases(changes.pop("cases"))) | changes
         return replace(target, **changes)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
@@ -10,6 +10,8 @@ from tlaconform.syntax.source import Source
 
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_DEPTH = 100
+AUTO = "auto"
+"""What the option `cases` says in place of a module, to have all cases generated."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +23,12 @@ class Settings:
     """By default the `.cfg` beside the cases module, or beside the spec."""
     cases: Path | None = None
     """With it the spec's operators are evaluated; without it, its state machine is explored."""
+    auto: bool = False
+    """All cases are generated. `cases` is then the spec itself, or a module that only models it."""
+    generate: int | None = None
+    """The most cases to generate for one operator."""
+    domains: tuple[str, ...] = ()
+    """Each has the form `NAME=SET` or `Operator.NAME=SET`."""
     modules: tuple[Path | Source, ...] = ()
     """Each is used in place of the module of the same name."""
     libraries: tuple[Path, ...] = ()
@@ -49,6 +57,17 @@ class Settings:
                     f"--{name} is out of the range that TLC's simulation takes",
                     fix=f"make it a whole number from {least} to {limit - 1}",
                 )
+
+    def with_cases(self, cases: Path | str) -> Settings:
+        """With `AUTO`, an earlier cases module still gives the config and its definitions."""
+        if cases == AUTO:
+            return replace(self, cases=self.cases or self.spec, auto=True)
+        return replace(self, cases=Path(cases), auto=False)
+
+    @property
+    def generates(self) -> bool:
+        """Whether some of the operators' cases are generated."""
+        return bool(self.cases and (self.auto or self.generate))
 
     @property
     def folders(self) -> list[Path]:

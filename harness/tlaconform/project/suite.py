@@ -104,12 +104,13 @@ def read_suites(project: Path) -> list[Suite]:
 
 
 def locate_entry(suite: Suite, key: str, entry: str) -> Location | None:
-    """Where a suite has an `ACTION=TEXT` entry under a key; None if an option has added it."""
+    """Where a suite has a `NAME=TEXT` entry under a key; None if an option has added it."""
     if suite.project is None:
         return None
     project = _Project(suite.project)
-    written = (getattr(each, KEYS[key]) for each in project.suites() if each.name == suite.name)
-    if entry not in next(written, ()):
+    written = next((each for each in project.suites() if each.name == suite.name), None)
+    owners = (written, written and written.settings)
+    if all(entry not in getattr(each, KEYS[key], ()) for each in owners):
         return None
     return project.locate(suite.name, key)
 

@@ -79,7 +79,8 @@ def _answer(config: pytest.Config, channel: Any, question: _Question) -> None:
 def _explore(
     suite: Suite, refusals: bool, declarations: Declarations
 ) -> tuple[Behaviour, dict[str, str], list[str]]:
-    from tlaconform.checking.behaviour import explore
+    from tlaconform.checking.behaviour import evaluate_for, explore
+    from tlaconform.checking.check import signatures_of
     from tlaconform.checking.uncalled import operator_names
     from tlaconform.project.model import Model
     from tlaconform.validation.recorded import load_recorded
@@ -87,5 +88,9 @@ def _explore(
     if suite.settings is None:
         return load_recorded(suite.trace or Path(), None), {}, []
     model = Model(suite.settings)
-    behaviour = explore(model, refusals=refusals, declarations=declarations)
+    behaviour: Behaviour
+    if model.settings.cases:
+        behaviour = evaluate_for(suite, model, partial(signatures_of, suite))
+    else:
+        behaviour = explore(model, refusals=refusals, declarations=declarations)
     return behaviour, model.files, operator_names(model)

@@ -11,10 +11,12 @@ from tlaconform.checking.results import Coverage, SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import short_name
 from tlaconform.report import timelines, wording
+from tlaconform.report.cases import as_written_case
 from tlaconform.report.validation_json import validation_data
 from tlaconform.report.values_json import place_data, state_data, value_data, why_data
 from tlaconform.scheduling.timeline import Event
-from tlaconform.statespace.calls import Step
+from tlaconform.statespace.calls import Step, locate
+from tlaconform.traces.evaluation import Evaluation
 from tlaconform.validation.results import LogSuiteResult
 from tlaconform.values.model import Value
 from tlaconform.values.show import show, to_plain
@@ -64,7 +66,7 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "drivers": result.drivers,
         "schedules": result.schedules,
         "mismatches": [_mismatch(result, each) for each in result.mismatches],
-        "coverage": [*map(_coverage, result.coverage)],
+        "coverage": [_coverage(result, row) for row in result.coverage],
         "not_checked": wording.not_checked(result),
         "notices": result.notices,
         "errors": [*map(error_data, result.errors)],
@@ -74,8 +76,8 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
     return data
 
 
-def _coverage(row: Coverage) -> dict[str, Any]:
-    return {
+def _coverage(result: SuiteResult, row: Coverage) -> dict[str, Any]:
+    data = {
         "name": row.name,
         "function": row.function or None,
         "total": row.total,
@@ -85,6 +87,22 @@ def _coverage(row: Coverage) -> dict[str, Any]:
         "undefined": row.undefined,
         "refusals": row.refusals_checked,
         "internal": row.internal,
+    }
+    return data | _of_operator(result, row) if isinstance(result.behaviour, Evaluation) else data
+
+
+def _of_operator(result: SuiteResult, row: Coverage) -> dict[str, Any]:
+    undecided = [
+        {"kind": e.kind, **place_data(locate(e.module, e.line, result.files)), "text": e.text}
+        for e in row.undecided or ()
+    ]
+    is_whole = row.checked == row.total > 0 and row.undecided is not None
+    return {
+        "generated": row.generated,
+        "outside_annotations": row.outside_annotations,
+        "results": row.results and dict(zip(("false", "true"), row.results, strict=True)),
+        "undecided": None if row.undecided is None else undecided,
+        "covered": is_whole and not row.is_thin,
     }
 
 
@@ -120,6 +138,7 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
         "traceback": mismatch.traceback,
         **({"timeline": [*map(_event, mismatch.timeline)]} if mismatch.timeline else {}),
         **({"concurrent": _concurrent(mismatch.concurrent)} if mismatch.concurrent else {}),
+        **({"case": as_written_case(result, mismatch)} if mismatch.is_generated else {}),
         "count": mismatch.count,
         "repeat": wording.repeat_command(result, mismatch),
     }

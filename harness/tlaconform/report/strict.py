@@ -46,6 +46,8 @@ def _not_exhaustive(result: SuiteResult, unchecked: list[Coverage]) -> Tlaconfor
     elif result.extent == "complete":
         count = sum(row.total - row.checked for row in unchecked)
         why = f"{counted(count, wording.unit(result))} went unchecked"
+    elif any(row.generated for row in result.coverage):
+        why = "generated cases are a sample"
     elif result.suite.budget:
         why = "the code did not reach all of the model within the budget"
     else:
@@ -62,6 +64,8 @@ def _untried_refusals(result: SuiteResult) -> int:
 
 
 def _remedy(result: SuiteResult) -> str:
+    if any(row.generated for row in result.coverage):
+        return "check written cases alone"
     if result.suite.budget:
         return "give it a larger budget, or none"
     if result.extent != "complete":

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tlaconform.checking.mismatch import INIT, Mismatch, differing
 from tlaconform.checking.results import SuiteResult, overall
-from tlaconform.report import timelines, validation, wording
+from tlaconform.report import cases, timelines, validation, wording
 from tlaconform.report.console import Console, complain
 from tlaconform.report.text import counted
 from tlaconform.report.why import why_lines
@@ -115,6 +115,9 @@ def print_mismatch(out: Console, result: SuiteResult, mismatch: Mismatch) -> Non
         _print_trace(out, mismatch, mismatch.initial)
     if spread := wording.spread(mismatch):
         out.line(f"{spread}.", 2)
+    if case := cases.as_written_case(result, mismatch):
+        out.line("to keep this case, put it in a cases module:", 2)
+        out.line(case, 4, wrap=False)
     if command := wording.repeat_command(result, mismatch):
         out.line(f"repeat: {command}", 2, wrap=False)
 
@@ -199,6 +202,7 @@ def _coverage(result: SuiteResult) -> list[list[str]]:
         ("refusals", [row.refusals_checked for row in rows]),
         ("internal", [row.internal for row in rows]),
         ("undefined", [row.undefined for row in rows]),
+        ("undecided", [len(row.undecided or ()) for row in rows]),
     ):
         if any(counts):
             columns[label] = counts

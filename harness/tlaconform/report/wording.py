@@ -11,12 +11,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.drivers.results import PYTHON_NONE
-from tlaconform.report import validation
+from tlaconform.report import cases, validation
 from tlaconform.report.text import counted
 from tlaconform.statespace.calls import STUTTER, Step, Valuation, call_text
 from tlaconform.statespace.declarations import INTERNAL
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.format import operators_in
 from tlaconform.validation.results import LogSuiteResult
 from tlaconform.values.model import ModelValue
 from tlaconform.values.show import show
@@ -24,6 +25,10 @@ from tlaconform.values.show import show
 _EXTENTS = {
     "sampled": "the model is sampled: transitions outside the sample are unknown",
     "bounded": "the model is bounded: transitions beyond the bound on states are unknown",
+}
+_EXTENTS_OF_CASES = {
+    "sampled": "the cases are a sample: the results for other arguments are unknown",
+    "bounded": "the model is bounded: the results in states beyond the bound are unknown",
 }
 _GAPS = {
     "never enabled": "actions that are never enabled",
@@ -72,6 +77,8 @@ def verdict_line(result: SuiteResult) -> str:
         parts += [counted(count, noun) for noun, count in counts.items() if count]
     else:
         parts += [counted(sum(bool(each.checked) for each in result.coverage), "operator")]
+        if thin := sum(each.is_thin for each in result.coverage):
+            parts += [f"{thin:,} of them not covered"]
     if result.mismatches:
         parts.insert(0, counted(sum(each.count for each in result.mismatches), "mismatch"))
     return f"{scope(result)}: {', '.join(parts)}"
@@ -104,7 +111,7 @@ def step_text(step: Step, limit: int) -> str:
 
 def named_arguments(result: SuiteResult, mismatch: Mismatch) -> Valuation:
     """The arguments of an operator's failing case, by the names of its parameters."""
-    operators = result.behaviour.operators if isinstance(result.behaviour, Evaluation) else []
+    operators = operators_in(result.behaviour)
     params = next((each.params for each in operators if each.name == mismatch.action), ())
     pairs = zip(params, mismatch.args, strict=False)
     return {name: arg for (name, _), arg in pairs if arg is not None}
@@ -178,12 +185,14 @@ def row_gaps(row: Coverage) -> list[str]:
         gaps.append(counted(refusals, "refusal"))
     gaps.append("internal, and never taken" * row.is_never_taken)
     gaps.append(row.untried and f"refusals: {row.untried}")
-    return [*filter(None, gaps)]
+    return [*filter(None, gaps), *cases.row_gaps(row)]
 
 
 def limits(result: SuiteResult) -> Iterator[str]:
     """What is left out of all actions or operators alike."""
-    if result.suite.budget and result.extent != "complete":
+    if isinstance(result.behaviour, Evaluation):
+        yield from filter(None, [_EXTENTS_OF_CASES.get(result.behaviour.origin.extent)])
+    elif result.suite.budget and result.extent != "complete":
         yield f"all that the code did not reach within the budget of {result.suite.budget:g} s"
     elif result.extent in _EXTENTS:
         yield _EXTENTS[result.extent]
@@ -231,6 +240,7 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
         if names := [row.name for row in rows if row.gap == gap]:
             yield f"{label}: {', '.join(names)}"
     yield from _by_name([(r.name, r.undefined) for r in rows], "case", "undefined in the spec")
+    yield from cases.thin_operators(result)
     if isinstance(result.behaviour, Graph) and not result.tests_refusals:
         yield "any calls that the spec disables: the driver's `rejects` would test those"
     idle = [row.name for row in rows if row.checked and not row.function and row.name != STUTTER]
@@ -248,6 +258,8 @@ def _shortfalls(result: SuiteResult) -> Iterator[str]:
     rows, noun = result.coverage, unit(result)
     if result.is_concurrent and not result.schedules:
         yield "concurrent calls, which are made only after the whole ordinary check has agreed"
+    outside = [(row.name, row.outside_annotations) for row in rows]
+    yield from _by_name(outside, "generated case", "outside the function's annotations")
     others = [(row.name, row.unexercised) for row in rows]
     yield from _by_name(others, "allowed result", "not exercised, as the code chose another")
     for call, changes in result.unexercised:

@@ -131,14 +131,14 @@ class Code:
         *,
         operators: Sequence[int] = (),
         unlike: object = None,
+        state: object = None,
     ) -> None:
         """Fail unless the function gives this result. `operators` are positions in `args`."""
-        params = tuple((f"arg{at + 1}", int(at in operators)) for at in range(len(args)))
-        values = tuple(map(value_of, args))
+        values = tuple(map(value_of, args if state is None else [*args, state]))
+        params = tuple((f"arg{at + 1}", int(at in operators)) for at in range(len(values)))
         cases = tuple(Case(values, value_of(each)) for each in (result, unlike) if each is not None)
-        evaluation = Evaluation(
-            _ORIGIN, self._constants, [Operator(function, params, "", 0, cases)]
-        )
+        operator = Operator(function, params, "", 0, cases, reads_state=state is not None)
+        evaluation = Evaluation(_ORIGIN, self._constants, [operator])
         none = None if self._none is None else f"({show(self._none)})"
         suite = Suite(name="", settings=None, impl=self._impl, ignore=self._ignore, none=none)
         channel, first_case = Channel(), Part(shard=(1, 2))

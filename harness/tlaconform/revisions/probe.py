@@ -18,7 +18,7 @@ from tlaconform.syntax.columns import margin
 from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.source import Source
 from tlaconform.traces.evaluation import Evaluation
-from tlaconform.traces.format import Behaviour
+from tlaconform.traces.format import Behaviour, operators_in
 
 _MARK = "tlaconform probe"
 _UNDEFINED = f'IF [TlaconformProbe \\in {{"a"}} |-> TRUE]["{_MARK}"] THEN FALSE ELSE'
@@ -37,7 +37,7 @@ def compare_with_swapped(run: ModelRun, other: ModelRun, keys: frozenset[Key]) -
     text = f"{source.text[:start]}\n{there.text}{rest}"
     settings = run.subjects.model.settings
     modules = (*settings.modules, Source(source.name, text))
-    return compare_runs(run, run_model(replace(settings, modules=modules)))
+    return compare_runs(run, run_model(replace(settings, modules=modules), run.behaviour))
 
 
 def is_reached(
@@ -51,7 +51,9 @@ def is_reached(
     settings = replace(model.settings, modules=(*model.settings.modules, *sources.values()))
     try:
         if isinstance(behaviour, Evaluation):
-            return _defined(explore(Model(settings))) < _defined(behaviour)
+            return _defined(explore(Model(settings), others=behaviour.operators)) < _defined(
+                behaviour
+            )
         return _hits_probe(settings)
     except TlaconformError:
         return None
@@ -74,8 +76,7 @@ def _hits_probe(settings: Settings) -> bool:
 
 
 def _defined(behaviour: Behaviour) -> int:
-    operators = behaviour.operators if isinstance(behaviour, Evaluation) else []
-    return sum(case.result is not None for each in operators for case in each.cases)
+    return sum(case.result is not None for each in operators_in(behaviour) for case in each.cases)
 
 
 def _with_undefined(

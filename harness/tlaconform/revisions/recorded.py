@@ -14,7 +14,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.project.inputs import by_name, read_config
 from tlaconform.project.model import Model
 from tlaconform.project.pluscal import Algorithm, untranslated
-from tlaconform.project.settings import Settings
+from tlaconform.project.settings import AUTO, Settings
 from tlaconform.project.suite import Suite, nearby
 from tlaconform.revisions.sources import config_entries, load_modules
 from tlaconform.statespace.origin import Origin
@@ -32,7 +32,7 @@ _REPLACED = "--module "
 _MEANING, _ORDER = "the meaning of ", "the order of strings in "
 """Each stands before the names of all the modules. Release a57b5d7 recorded neither."""
 _SECONDS_TO_ASK = 60.0
-_NUMBER_OPTIONS = ("--simulate", "--depth", "--seed", "--max-states")
+_NUMBER_OPTIONS = ("--simulate", "--depth", "--seed", "--max-states", "--generate")
 
 
 def stamp(behaviour: Behaviour, model: Model, trace: Path) -> None:
@@ -120,7 +120,8 @@ def _differs_from_tlc(behaviour: Behaviour, settings: Settings) -> bool | None:
     """Whether TLC now gives other results than these; None if it cannot tell."""
     from tlaconform.revisions.runs import ModelRun, compare_runs, run_model
 
-    now = run_model(replace(settings, timeout=min(settings.timeout or math.inf, _SECONDS_TO_ASK)))
+    timeout = min(settings.timeout or math.inf, _SECONDS_TO_ASK)
+    now = run_model(replace(settings, timeout=timeout), behaviour)
     if now.behaviour is None and not now.is_faulty:
         return None
     return bool(compare_runs(ModelRun(behaviour=behaviour), now).witnesses)
@@ -180,16 +181,19 @@ def _recipe(settings: Settings, folder: Path) -> Iterator[str]:
     yield relative(settings.spec)
     for option, path in ("--config", settings.config), ("--cases", settings.cases):
         if path:
-            yield from (option, relative(path))
+            yield from (option, AUTO if settings.auto and option == "--cases" else relative(path))
+    for entry in settings.domains:
+        yield from ("--domain", entry)
     for library in settings.libraries:
         # One that is named from the root and lies outside the checkout belongs to this machine.
         if not library.is_absolute() or library.resolve().is_relative_to(Path.cwd()):
             yield from ("--library", relative(library))
     for name in settings.actions:
         yield from ("--action", name)
-    sampling = (settings.depth, settings.seed) if settings.simulate else (None, None)
-    numbers = zip(_NUMBER_OPTIONS, (settings.simulate, *sampling, settings.max_states), strict=True)
-    for option, number in numbers:
+    depth = settings.depth if settings.simulate else None
+    seed = settings.seed if settings.simulate or settings.generates else None
+    numbers = settings.simulate, depth, seed, settings.max_states, settings.generate
+    for option, number in zip(_NUMBER_OPTIONS, numbers, strict=True):
         if number:
             yield from (option, str(number))
 
@@ -214,10 +218,11 @@ def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
     def paths(name: str) -> list[Path]:
         return [nearby(folder.resolve() / word) for option, word in pairs if option == name]
 
-    return Settings(
+    settings = Settings(
         spec=nearby(folder.resolve() / recipe[0]),
         config=next(iter(paths("--config")), None),
-        cases=next(iter(paths("--cases")), None),
+        generate=numbers.get("--generate"),
+        domains=tuple(word for option, word in pairs if option == "--domain"),
         libraries=tuple(paths("--library")),
         actions=tuple(word for option, word in pairs if option == "--action"),
         simulate=numbers.get("--simulate"),
@@ -225,6 +230,9 @@ def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
         seed=numbers.get("--seed", 0),
         max_states=numbers.get("--max-states"),
     )
+    if ("--cases", AUTO) in pairs:
+        return settings.with_cases(AUTO)
+    return replace(settings, cases=next(iter(paths("--cases")), None))
 
 
 def _module_digest(module: tree.Module) -> str:

@@ -19,7 +19,7 @@ from tlaconform.revisions.inventory import Key
 from tlaconform.revisions.results import Comparison, OtherWitness
 from tlaconform.revisions.subjects import Subjects
 from tlaconform.syntax.source import Source
-from tlaconform.traces.format import Behaviour
+from tlaconform.traces.format import Behaviour, operators_in
 
 FAILURE = "the whole model"
 """The subject of a failure that is no violation of an invariant."""
@@ -50,12 +50,13 @@ class ModelRun:
         return failure.name if failure and failure.kind == "invariant" else None
 
 
-def run_model(settings: Settings) -> ModelRun:
+def run_model(settings: Settings, like: Behaviour | None = None) -> ModelRun:
+    """Operators get their written cases, and those that were added to them in `like`."""
     run = ModelRun()
     try:
         model = Model(settings)
         run.subjects = Subjects(model)
-        run.behaviour = explore(model)
+        run.behaviour = explore(model, others=operators_in(like))
     except TlaconformError as error:
         run.error = error
         if run.violated:

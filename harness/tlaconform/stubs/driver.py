@@ -8,19 +8,19 @@ from dataclasses import replace
 
 from tlaconform.actions.way import action_at
 from tlaconform.drivers.naming import method_name, method_names
+from tlaconform.inference.inference import Inference
+from tlaconform.inference.terms import Term
 from tlaconform.statespace.calls import Action, Call
 from tlaconform.stubs.algorithm import ProcessAlgorithm
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.formulas import initial_predicate
-from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.markers import PROCESS
 from tlaconform.stubs.processes import ProcessSkeleton
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import Parameter, Signature, defined
 from tlaconform.stubs.stub import Stub
-from tlaconform.stubs.terms import Term
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.modules import LoadedModule

@@ -13,18 +13,18 @@ from tlaconform.drivers.naming import (
     function_spellings,
     hides_builtin,
 )
+from tlaconform.inference.inference import Inference
+from tlaconform.inference.terms import Slot, Term
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.formulas import initial_predicate
-from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.layout import laid_out
 from tlaconform.stubs.literals import is_writable, python_value
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import AMBIGUOUS, Parameter, Signature
 from tlaconform.stubs.stub import Stub
-from tlaconform.stubs.terms import Slot, Term
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT, STATE
 from tlaconform.syntax.names import Declared, Definition, dependencies
@@ -192,8 +192,7 @@ class OperatorStubs:
         if not count:
             return [], own
         if isinstance(definition.unit, tree.FunctionDef):
-            key = own.part(Slot.KEY)
-            keys = [key] if count == 1 else [key.part(at + 1) for at in range(count)]
+            keys = self._inference.parameters(definition, own, count)
             return [[each] for each in keys], own.part(Slot.VALUE)
 
         def parameter(position: int) -> Iterator[Term]:

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tlaconform.drivers.naming import constant_name
+from tlaconform.inference.inference import Inference
 from tlaconform.stubs.algorithm import process_algorithm
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.driver import DriverSkeleton
 from tlaconform.stubs.evidence import Evidence
-from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.literals import is_writable
 from tlaconform.stubs.operators import OperatorStubs
 from tlaconform.stubs.shapes import Shapes

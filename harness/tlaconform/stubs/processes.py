@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from tlaconform.drivers.naming import method_names
+from tlaconform.inference.terms import Term
 from tlaconform.stubs.algorithm import PC, ProcessAlgorithm, Routine, label_of
 from tlaconform.stubs.algorithm_text import routine_text
 from tlaconform.stubs.annotations import Annotations
@@ -17,7 +18,6 @@ from tlaconform.stubs.markers import PROCESS, as_comments, marker
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import defined
 from tlaconform.stubs.stub import Stub
-from tlaconform.stubs.terms import Term
 from tlaconform.syntax import tree
 from tlaconform.syntax.printer import print_expression
 from tlaconform.values.model import Fn, Value, entries

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from tlaconform.stubs.terms import Part, Slot, Term, Trait
+from tlaconform.inference.terms import Part, Slot, Term, Trait, names_in, numbered_parts, parts_at
 from tlaconform.stubs.vocabulary import Layout, Vocabulary
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value, entries
 from tlaconform.values.show import is_field
@@ -59,6 +59,9 @@ class Shape:
         )
 
 
+_ANY = Shape(frozenset(["Any"]))
+
+
 def union(shapes: Iterable[Shape]) -> Shape:
     first, *others = [*shapes] or [Shape()]
     return reduce(Shape.__or__, others, first)
@@ -89,9 +92,12 @@ class Shapes:
         self._path.append(terms)
         shape = self._scalars(values, terms) | self._functions(values, terms)
         sets = [value for value in values if type(value) is frozenset]
-        if sets or (_parts(terms, Slot.ELEMENT) and (self.is_partial or not values)):
-            elements = self.of(frozenset().union(*sets), _parts(terms, Slot.ELEMENT))
+        if sets or (parts_at(terms, Slot.ELEMENT) and (self.is_partial or not values)):
+            elements = self.of(frozenset().union(*sets), parts_at(terms, Slot.ELEMENT))
             shape = replace(shape, elements=elements)
+        if not values and (sequences := parts_at(terms, Slot.OTHERWISE)):
+            items = self.of((), sequences).items
+            shape = replace(shape, items=_ANY if items in (None, Shape()) else items)
         self._path.pop()
         for term in terms if values else ():
             self._observed[term] |= shape
@@ -141,7 +147,7 @@ class Shapes:
             return None
         is_mixed = len({type(item) for _, item in value.items()} - {ModelValue}) > 1
         is_named = any(key in self.vocabulary.fields for key in keys)
-        is_indexed = bool(_parts(terms, Slot.VALUE))
+        is_indexed = bool(parts_at(terms, Slot.VALUE))
         is_record = (is_named and (is_mixed or not is_indexed)) or (is_mixed and not is_indexed)
         return tuple(sorted(map(str, keys))) if is_record else None
 
@@ -149,14 +155,14 @@ class Shapes:
         """A bounded search may not have reached every kind of record that the text builds."""
         layouts = {*seen, *(_names(each) for term in terms for each in term.layouts)} - {()}
         self.whole |= layouts
-        accessed = _names({part for term in terms for part in term.parts})
+        accessed = names_in(terms)
         shown = layouts or {accessed} - {()}
         for layout in sorted(shown):
             records = [dict(record.items()) for record in seen.get(layout, ())]
             for name in layout:
                 # Variants share the term of a field, and would each get the others' tags.
                 is_exact = records and len(layouts) > 1 and not self.is_partial
-                own = [] if is_exact else _parts(terms, name)
+                own = [] if is_exact else parts_at(terms, name)
                 shape = self.of({record[name] for record in records}, own)
                 self.fields[layout][name] |= shape
         return Shape(records=frozenset(shown))
@@ -164,43 +170,35 @@ class Shapes:
     def _described(self, terms: Sequence[Term]) -> Shape:
         """The sequence, tuple or mapping that the text alone suggests."""
         lengths = _lengths(terms)
-        numbered = _numbered(terms)
+        numbered = numbered_parts(terms)
         if any(Trait.SEQUENCE in term.traits for term in terms):
             is_text = any(term.strings or Trait.TEXT in term.traits for term in terms)
             return Shape() if is_text and not lengths else self._sequence([], terms)
-        if _parts(terms, Slot.VALUE) and any(lengths):
+        if parts_at(terms, Slot.VALUE) and any(lengths):
             return self._sequence([], terms)
-        has_domain = _parts(terms, Slot.KEY) and not any(_names(term.parts) for term in terms)
-        if has_domain or _parts(terms, 0) or _parts(terms, Slot.VALUE):
+        has_domain = parts_at(terms, Slot.KEY) and not any(_names(term.parts) for term in terms)
+        if has_domain or parts_at(terms, 0) or parts_at(terms, Slot.VALUE):
             return self._mapping([], terms)
         return self._sequence([], terms) if lengths or numbered else Shape()
 
     def _sequence(self, rows: list[tuple[Value, ...]], terms: Sequence[Term]) -> Shape:
         length, *others = {*map(len, rows), *_lengths(terms)} or {0}
         is_mixed = any(len(set(map(type, row)) - {ModelValue}) > 1 for row in rows)
-        is_tuple = is_mixed or _lengths(terms) or _numbered(terms)
-        if length > 1 and not others and is_tuple and not _parts(terms, Slot.VALUE):
-            columns = (({row[at] for row in rows}, _parts(terms, at + 1)) for at in range(length))
+        is_tuple = is_mixed or _lengths(terms) or numbered_parts(terms)
+        if length > 1 and not others and is_tuple and not parts_at(terms, Slot.VALUE):
+            columns = (({row[at] for row in rows}, parts_at(terms, at + 1)) for at in range(length))
             return Shape(positions=tuple(self.of(*column) for column in columns))
         items = {item for row in rows for item in row}
-        return Shape(items=self.of(items, _parts(terms, Slot.VALUE) + _numbered(terms)))
+        return Shape(items=self.of(items, parts_at(terms, Slot.VALUE) + numbered_parts(terms)))
 
     def _mapping(self, tables: list[Fn], terms: Sequence[Term]) -> Shape:
         pairs = {pair for table in tables for pair in entries(table)}
-        numbered = _numbered(terms)
-        key_terms = _parts(terms, Slot.KEY) + [Term(Trait.INTEGER)] * bool(numbered)
+        numbered = numbered_parts(terms)
+        key_terms = parts_at(terms, Slot.KEY) + [Term(Trait.INTEGER)] * bool(numbered)
         keys = self.of({key for key, _ in pairs}, key_terms)
         named = [term.parts[name] for term in terms for name in _names(term.parts)]
-        items = self.of({item for _, item in pairs}, _parts(terms, Slot.VALUE) + numbered + named)
+        items = self.of({item for _, item in pairs}, parts_at(terms, Slot.VALUE) + numbered + named)
         return Shape(entries=(keys, items))
-
-
-def _parts(terms: Sequence[Term], part: Part) -> list[Term]:
-    return [term.parts[part] for term in terms if part in term.parts]
-
-
-def _numbered(terms: Sequence[Term]) -> list[Term]:
-    return [inner for term in terms for at, inner in term.parts.items() if isinstance(at, int)]
 
 
 def _names(parts: Iterable[Part]) -> Layout:

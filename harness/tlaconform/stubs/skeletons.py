@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
+from tlaconform.inference.inference import Inference
+from tlaconform.inference.terms import Part, Slot, Term, Trait
 from tlaconform.operators.cases import SUFFIX, CasesModule
 from tlaconform.project.model import Model
 from tlaconform.stubs.assumptions import SMALL_NUMBER, claims_of
 from tlaconform.stubs.drafts import ModelDraft
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
-from tlaconform.stubs.inference import Inference
 from tlaconform.stubs.stub import render
-from tlaconform.stubs.terms import Part, Slot, Term, Trait
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT

@@ -12,6 +12,7 @@ word and numbers, and its answer is a line of JSON:
 | `forget STATE...` | Nothing. Values and states are numbered afresh, these states first. |
 | `search LIMIT` | `Steps` of the next few states of a breadth-first search |
 | `evaluate NAME STATE STATE ARGUMENTS...` | The value of a definition for each list of arguments |
+| `observe NAME ...` | The same in an instrumented spec, with what its coverage points saw |
 | `body NAME ARGUMENTS` | A description of the body of a definition, which is a *part* |
 | `operands PART VALUES`, `opened PART` | The same of the parts inside a part; see `why/parts.py` |
 | `value PART STATE STATE` | The value of a part. Each state is some variables and their values. |
@@ -199,6 +200,20 @@ class Link:
         words = self.values.encode_lists([before, after, *cases])
         numbers = self._ask(f"evaluate{'!' * must_succeed} {name}", words)
         return [None if number < 0 else self.values[number] for number in numbers]
+
+    def observe(
+        self,
+        name: str,
+        cases: Sequence[tuple[int, Sequence[Value], Sequence[Value]]],
+        *,
+        operands: bool,
+        most_steps: int,
+    ) -> list[Any]:
+        """What `Points.java` notes for each case, which is a forced point, a state and arguments."""
+        lists = self.values.encode_lists(each for _, *both in cases for each in both)
+        forced = (point for point, _, _ in cases)
+        words = [int(operands), most_steps, len(cases), *forced, *lists]
+        return list(self._ask(f"observe {name}", words))
 
     def ask_about_part(
         self, word: str, numbers: list[int], lists: Iterable[Sequence[Value]]

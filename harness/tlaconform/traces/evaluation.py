@@ -7,14 +7,32 @@ from typing import NamedTuple
 
 from tlaconform.statespace.origin import Origin
 from tlaconform.values.model import Value
+from tlaconform.values.types import ValueType
+
+Arguments = tuple[Value, ...]
+STATE = "state"
+"""The last parameter of an operator that is compared on states, and that of its function."""
 
 
 class Case(NamedTuple):
     """The arguments of one application of an operator, and the result that TLC gave."""
 
-    args: tuple[Value, ...]
+    args: Arguments
     result: Value | None
     """None where TLC cannot evaluate the operator."""
+
+
+class Undecided(NamedTuple):
+    """A conjunct, a disjunct or a branch that decides the result of no case."""
+
+    kind: str
+    module: str
+    line: int
+    column: int
+    last_line: int
+    last_column: int
+    text: str = ""
+    """A trace does not hold it."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +41,25 @@ class Operator:
 
     name: str
     params: tuple[tuple[str, int], ...]
-    """Each parameter's name and arity. Where that is not 0, a case holds a definition's name."""
+    """Each parameter's name and arity. Where that is not 0, a case holds a name or a table."""
     module: str
     line: int
     cases: tuple[Case, ...] = ()
     error: str = ""
     """What TLC says of the first case, if no case is defined."""
+    generated: frozenset[Arguments] = frozenset()
+    """The cases that nobody wrote."""
+    reads_state: bool = False
+    """Its last argument is a state of the model, as a record of the variables."""
+    undecided: tuple[Undecided, ...] | None = None
+    """None if that was not measured."""
+    types: tuple[ValueType, ...] = field(default=(), compare=False)
+    """What its cases were generated from. A trace does not hold them."""
+
+    @property
+    def added(self) -> list[Arguments]:
+        """The cases that the cases module does not list as they are."""
+        return [e.args for e in self.cases if self.reads_state or e.args in self.generated]
 
 
 @dataclass(eq=False)
@@ -38,4 +69,4 @@ class Evaluation:
     origin: Origin
     constants: dict[str, Value] = field(default_factory=dict)
     operators: list[Operator] = field(default_factory=list)
-    """All the spec's operators that do not depend on a state, with or without cases."""
+    """The operators that read no variable, with or without cases, and those compared on states."""

@@ -17,17 +17,24 @@ from tlaconform.files import MEGABYTE, decode, read_bytes, write_atomically
 from tlaconform.statespace.calls import Action, Call, Frame
 from tlaconform.statespace.graph import Graph, GraphPart
 from tlaconform.statespace.origin import Extent, Origin
-from tlaconform.traces.evaluation import Case, Evaluation, Operator
+from tlaconform.traces.evaluation import Case, Evaluation, Operator, Undecided
 from tlaconform.values.model import Value
 from tlaconform.values.table import Table, load_table
 
-FORMAT = 2
-"""Format 2 adds the values of step expressions. A trace without any is written as format 1."""
+FORMAT = 3
+"""Format 2 adds the values of step expressions, and format 3 generated cases and those on states.
+
+A trace is written in the lowest format that holds it.
+"""
 MAX_TRACE_BYTES = 2048 * MEGABYTE
 
 Behaviour = Graph | Evaluation
 _T = TypeVar("_T")
 _RECORD_AGAIN = "record it again with `tlaconform trace`"
+
+
+def operators_in(behaviour: Behaviour | None) -> list[Operator]:
+    return behaviour.operators if isinstance(behaviour, Evaluation) else []
 
 
 def write_trace(path: Path, behaviour: Behaviour) -> None:
@@ -61,22 +68,35 @@ def dump_trace(behaviour: Behaviour) -> str:
     has_expressions = origin["returns"] or origin["conditions"]
     if not has_expressions:
         del origin["returns"], origin["conditions"]
+    has_added_cases = isinstance(behaviour, Evaluation) and any(
+        e.added for e in behaviour.operators
+    )
     document: dict[str, Any] = {
         "type": "tlaconform-trace",
-        "format": FORMAT if has_expressions else 1,
+        "format": 3 if has_added_cases else 2 if has_expressions else 1,
         "origin": origin,
         "constants": {name: add(value) for name, value in behaviour.constants.items()},
     }
     if isinstance(behaviour, Graph):
         document |= _graph_fields(behaviour, add)
     else:
-        document["operators"] = [
-            vars(each) | {"cases": [[*map(add, (*case.args, case.result))] for case in each.cases]}
-            for each in behaviour.operators
-        ]
+        document["operators"] = [_operator_fields(each, add) for each in behaviour.operators]
     document["values"] = table.rows
     lines = (f'"{key}":{json.dumps(each, separators=(",", ":"))}' for key, each in document.items())
     return "{" + ",\n".join(lines) + "}\n"
+
+
+def _operator_fields(operator: Operator, add: Callable[[Value | None], int | None]) -> object:
+    fields = {name: getattr(operator, name) for name in ("name", "params", "module", "line")}
+    fields["cases"] = [[*map(add, (*case.args, case.result))] for case in operator.cases]
+    fields["error"] = operator.error
+    if operator.generated:  # they come after the written ones
+        fields["generated"] = len(operator.generated)
+    if operator.reads_state:
+        fields["reads_state"] = True
+    if operator.undecided is not None:
+        fields["undecided"] = [each[:-1] for each in operator.undecided]
+    return fields
 
 
 def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> dict[str, Any]:
@@ -161,6 +181,12 @@ def _indices(items: Iterable[int], count: int, what: str) -> array[int]:
     return numbers
 
 
+def _undecided(fields: list[object]) -> Undecided:
+    kind, module = _texts(fields[:2])
+    line, column, last_line, last_column = (_typed(each, int) for each in fields[2:])
+    return Undecided(kind, module, line, column, last_line, last_column)
+
+
 class _TraceLoader:
     def __init__(self, document: dict[str, Any]) -> None:
         self.document = document
@@ -197,13 +223,19 @@ class _TraceLoader:
         params = tuple((_typed(name, str), _typed(arity, int)) for name, arity in stored["params"])
         if any(len(row) != len(params) + 1 for row in stored["cases"]):
             raise ValueError("a case has the wrong number of arguments")
+        cases = tuple(Case(tuple(map(self.value, a)), self.maybe(r)) for *a, r in stored["cases"])
+        written = len(cases) - _typed(stored.get("generated", 0), int)
+        undecided = stored.get("undecided")
         return Operator(
             _typed(stored["name"], str),
             params,
             _typed(stored["module"], str),
             _typed(stored["line"], int),
-            tuple(Case(tuple(map(self.value, a)), self.maybe(r)) for *a, r in stored["cases"]),
+            cases,
             _typed(stored["error"], str),
+            frozenset(each.args for each in cases[written:]),
+            bool(params) and _typed(stored.get("reads_state", False), bool),
+            None if undecided is None else tuple(map(_undecided, undecided)),
         )
 
     def call(self, stored: dict[str, Any], actions: dict[str, Action]) -> Call:

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from tlaconform.values import types
 from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.frozen import FrozenMap
-from tlaconform.values.model import Boolean, Fn, ModelValue, Value
+from tlaconform.values.model import FALSE, TRUE, Boolean, Fn, ModelValue, Value
 from tlaconform.values.records import Field, pair_fields
 from tlaconform.values.show import sorted_items
+from tlaconform.values.types import ValueType
 
 _remembered = lru_cache(maxsize=1 << 14)
+_SCALARS: dict[type, ValueType] = {
+    Boolean: types.OneOf((FALSE, TRUE)),
+    int: types.Integers(),
+    str: types.Strings(),
+    ModelValue: types.Strings(),
+}
 
 
 class Misfit(Exception):
@@ -25,6 +34,8 @@ class Builder(NamedTuple):
     build: Callable[[Value], Any]
     immutable: bool = False
     """Whether nothing can change what it builds. Only then may a result be given twice."""
+    takes: ValueType = types.Anything()
+    """The values that it can build from. A record's fields have their Python names."""
 
 
 def _shared_if(immutable: bool, build: Callable[[Value], Any]) -> Builder:
@@ -55,7 +66,7 @@ def scalar(kinds: tuple[type, ...], make: Callable[[Any], object], immutable: bo
             raise Misfit
         return make(value)
 
-    return Builder(build, immutable)
+    return Builder(build, immutable, _SCALARS[kinds[0]])
 
 
 def instance(cls: type, anything: Builder) -> Builder:
@@ -90,7 +101,11 @@ def one_of(members: Sequence[object], none: Value | None) -> Builder:
             raise Misfit
         return member
 
-    return Builder(build, immutable=True)
+    values = []
+    for member in members:
+        with suppress(NoMeaning):
+            values.append(PythonReader((), none).read(member))
+    return Builder(build, True, types.OneOf(tuple(values)))
 
 
 def first_fit(options: Sequence[Builder]) -> Builder:
@@ -107,7 +122,8 @@ def first_fit(options: Sequence[Builder]) -> Builder:
                 refusal = refusal or error
         raise refusal or Misfit
 
-    return _shared_if(all(option.immutable for option in options), build)
+    builder = _shared_if(all(option.immutable for option in options), build)
+    return builder._replace(takes=types.AnyOf([option.takes for option in options]))
 
 
 def _container(
@@ -139,7 +155,8 @@ def collection(kind: Any, make: Callable[[Any], Any], element: Builder) -> Build
             raise Misfit
         return elements
 
-    return _container(make, contents, [element])
+    takes = types.Sequences(element.takes) if kind is tuple else types.Sets(element.takes)
+    return _container(make, contents, [element])._replace(takes=takes)
 
 
 def fixed_tuple(make: Callable[[Any], Any], elements: Sequence[Builder]) -> Builder:
@@ -150,7 +167,8 @@ def fixed_tuple(make: Callable[[Any], Any], elements: Sequence[Builder]) -> Buil
             raise Misfit
         return tuple([part.build(item) for part, item in zip(elements, value, strict=True)])
 
-    return _container(make, contents, elements)
+    takes = types.tuples_of(each.takes for each in elements)
+    return _container(make, contents, elements)._replace(takes=takes)
 
 
 def mapping(make: Callable[[Any], Any], keys: Builder, items: Builder) -> Builder:
@@ -163,7 +181,8 @@ def mapping(make: Callable[[Any], Any], keys: Builder, items: Builder) -> Builde
             raise Misfit
         return built
 
-    return _container(make, contents, [keys, items])
+    takes = types.Tables(keys.takes, items.takes)
+    return _container(make, contents, [keys, items])._replace(takes=takes)
 
 
 def _pairs(value: Value) -> Sequence[tuple[Value, Value]]:
@@ -205,4 +224,4 @@ def record(make: Callable[..., object], fields: dict[Field, Builder]) -> Builder
             arguments = arguments | {name: part.build(item) for name, part, item in others}
         return make(**arguments)
 
-    return Builder(build)
+    return Builder(build, takes=types.Records({f.name: part.takes for f, part in fields.items()}))

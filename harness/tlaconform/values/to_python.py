@@ -6,7 +6,8 @@ import sys
 import types
 import typing
 from collections import Counter, abc, defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from enum import Enum
 from functools import partial
 from typing import Annotated, Any, ForwardRef, Literal, NotRequired, TypeVar, get_args, get_origin
@@ -24,8 +25,9 @@ from tlaconform.values.builders import Builder, Misfit
 from tlaconform.values.frozen import FrozenMap
 from tlaconform.values.model import Boolean, ModelValue, Value
 from tlaconform.values.records import Field, fields_of, is_root_model
+from tlaconform.values.types import AnyOf, Integers, ValueType
 
-__all__ = ["converter", "parameter_types"]
+__all__ = ["builder_for", "converter", "parameter_types"]
 
 _CONCRETE: dict[object, type] = {
     abc.Sequence: tuple,
@@ -36,6 +38,7 @@ _CONCRETE: dict[object, type] = {
     abc.Mapping: FrozenMap,
     abc.MutableMapping: dict,
 }
+_BOUNDS = {"ge": ("low", 0), "gt": ("low", 1), "le": ("high", 0), "lt": ("high", -1)}
 _QUALIFIERS = ("Final", "Required", "NotRequired", "ReadOnly")
 
 
@@ -50,11 +53,10 @@ def converter(
     constructor raises, and `on_refusal` is told of that. The value `none` becomes `None` wherever
     the annotation allows that or says nothing. Whatever can be changed is built anew for each call.
     """
-    compiler = _Compiler(none)
-    plain = compiler.anything.build
+    plain = builders.unannotated(none).build
     if annotation is None:
         return plain
-    build = compiler.compile(annotation, Scope()).build
+    build = builder_for(annotation, none).build
 
     def convert(value: Value) -> object:
         try:
@@ -66,6 +68,11 @@ def converter(
             return plain(value)
 
     return convert
+
+
+def builder_for(annotation: object, none: Value | None) -> Builder:
+    """What builds the annotated type, and raises for a value that does not fit it."""
+    return _Compiler(none).compile(Any if annotation is None else annotation, Scope())
 
 
 class _Compiler:
@@ -85,7 +92,8 @@ class _Compiler:
                 *scope.variables.get(hint, (lazy_part(hint, "__bound__") or Any, scope))
             )
         if origin is Annotated:
-            return self.compile(args[0], args[-1] if isinstance(args[-1], Scope) else scope)
+            inside = self.compile(args[0], args[-1] if isinstance(args[-1], Scope) else scope)
+            return inside._replace(takes=_bounded(inside.takes, args[1:]))
         if args and getattr(origin, "_name", None) in _QUALIFIERS:
             return self.compile(args[0], scope)
         if isinstance(hint, typing.NewType):
@@ -112,8 +120,10 @@ class _Compiler:
         key = repr(hint), owner
         if key not in self._named:
             made: list[Builder] = []
-            self._named[key] = Builder(lambda value: made[0].build(value))
+            itself = AnyOf()
+            self._named[key] = Builder(lambda value: made[0].build(value), takes=itself)
             made.append(make())
+            itself.options.append(made[0].takes)
             if get_args(hint):  # elsewhere its type variables may stand for other types
                 del self._named[key]
             else:
@@ -165,7 +175,8 @@ class _Compiler:
             return builders.mapping(
                 cls, first, self.compile(int, scope) if cls is Counter else second
             )
-        return builders.instance(cls, self.anything)
+        is_protocol = getattr(cls, "_is_protocol", False)  # `isinstance` refuses most of those
+        return self.anything if is_protocol else builders.instance(cls, self.anything)
 
     def _record(self, cls: Any, hint: object, scope: Scope) -> Builder:
         hints = field_types(cls, bind_variables(hint, scope))
@@ -181,13 +192,23 @@ class _Compiler:
             return builders.record(partial(_typed_dict, required), parts)
         if is_root_model(cls):
             (root,) = parts.values()
-            return Builder(lambda value: cls(root.build(value)))
+            return Builder(lambda value: cls(root.build(value)), takes=root.takes)
         late = [field.name for field in fields if not field.parameter]
         by_name = builders.record(partial(_construct, cls, late) if late else cls, parts)
         if issubclass(cls, tuple):
             by_position = builders.fixed_tuple(lambda items: cls(*items), list(parts.values()))
             return builders.first_fit([by_position, by_name])
         return by_name
+
+
+def _bounded(takes: ValueType, metadata: Iterable[object]) -> ValueType:
+    """Integers within the bounds of an `Annotated`, as annotated-types and pydantic write them."""
+    for each in (inner for outer in metadata for inner in getattr(outer, "metadata", [outer])):
+        for name, (side, step) in _BOUNDS.items():
+            if isinstance(takes, Integers) and isinstance(bound := getattr(each, name, None), int):
+                limits: dict[str, Any] = {side: bound + step}
+                takes = replace(takes, **limits)
+    return takes
 
 
 def _construct(cls: type, late: list[str], /, **values: object) -> object:

@@ -13,7 +13,7 @@ from tlaconform.actions.staging import Staging
 from tlaconform.actions.step_expressions import StepExpression, names_in_scope, step_expression
 from tlaconform.errors import Location
 from tlaconform.explore.evaluator import Evaluator
-from tlaconform.operators.cases import CasesModule
+from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Frame, Step, Valuation
 from tlaconform.statespace.declarations import Declaration
@@ -96,13 +96,13 @@ class _Explainer:
     def __init__(self, model: Model, questions: Sequence[Question]) -> None:
         self._model, staging = model, Staging(model.spec)
         staging.export(model.config_names)
-        self._operators: dict[str, Expression] = {}
+        self._operators: dict[str, Subject] = {}
         self._formulas: dict[str, Expression] = {}
         self._results: dict[Declaration, StepExpression] = {}
         if model.settings.cases:
             asked = {each.step.action for each in questions if each.step}
             subjects = (each for each in CasesModule(model).subjects if each.name in asked)
-            self._operators = {each.name: each.application(staging.prefix) for each in subjects}
+            self._operators = {each.name: each for each in subjects}
         else:
             named = ((word, model.config.names(word)) for word in BEHAVIOUR_KEYWORDS)
             self._formulas = {word: Expression(names[0]) for word, names in named if names}
@@ -111,7 +111,8 @@ class _Explainer:
             self._results[declaration] = step_expression(declaration, names, model, staging)
         self._formulas |= {e.invariant: Expression(e.invariant) for e in questions if e.invariant}
         results = (each.expression for each in self._results.values())
-        expressions = dict.fromkeys([*self._operators.values(), *self._formulas.values(), *results])
+        applications = (each.application(staging.prefix) for each in self._operators.values())
+        expressions = dict.fromkeys([*applications, *self._formulas.values(), *results])
         self.evaluator = Evaluator(model, expressions, staging=staging, timeout=_SECONDS_FOR_ONE)
 
     @cached_property
@@ -218,10 +219,11 @@ class _Explainer:
         )
 
     def _operator(self, step: Step, difference: Difference | None) -> Why:
-        args = [each for each in step.args if each is not None]
-        root = Formula(self.evaluator, self._operators[step.action], args).root
+        subject, args = self._operators[step.action], tuple(e for e in step.args if e is not None)
+        application = subject.application(self.evaluator.staging.prefix)
+        root = Formula(self.evaluator, application, subject.inputs_for_tlc(args)[1]).root
         keys = difference.keys if difference else ()
-        return _settling(root, State({}, {}), keys, "settles the result")
+        return _settling(root, State(subject.split(args)[1], {}), keys, "settles the result")
 
     def _result(
         self, step: Step, taken: Attempt, result: StepExpression, question: Question

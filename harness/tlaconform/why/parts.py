@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
+from tlaconform.actions.staging import EAGER
 from tlaconform.errors import Location
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.statespace.calls import Valuation
@@ -106,7 +107,7 @@ class Formula:
     def part(self, fields: Sequence[Any]) -> Part:
         """What our own ways round TLC's bugs have put around an expression is left out."""
         part = Part(self, Description(*fields))
-        is_ours = part.name in self.evaluator.staging.eager_names
+        is_ours = part.name in self.evaluator.staging.stand_ins(EAGER)
         return part.operands()[0] if is_ours else part
 
 

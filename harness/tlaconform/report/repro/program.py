@@ -58,15 +58,19 @@ class Program:
 
     def _case(self, evaluation: Evaluation) -> Statements:
         mismatch = self._mismatch
-        params = next(each.params for each in evaluation.operators if each.name == mismatch.action)
-        operators = [literal(at) for at, (_, arity) in enumerate(params) if arity]
+        operator = next(each for each in evaluation.operators if each.name == mismatch.action)
+        operators = [literal(at) for at, (_, arity) in enumerate(operator.params) if arity]
+        args, state = mismatch.args, None
+        if operator.reads_state:
+            args, state = args[:-1], literal(args[-1])
         own = re.compile(rf"\s*{re.escape(mismatch.action)}\b")
         self._ignore = [own.sub(mismatch.function, p, 1) for p in self._ignore if own.match(p)]
         unlike = self._mistakable(mismatch.allowed)
         comparison = call(
             "code.compare",
             literal(mismatch.function),
-            args=listed(map(literal, mismatch.args)),
+            args=listed(map(literal, args)),
+            state=state,
             result=literal(mismatch.allowed[0][RESULT]),
             operators=listed(operators) if operators else None,
             unlike=literal(unlike[RESULT]) if unlike else None,

@@ -1,3 +1,4 @@
+import tlaconform.Points;
 import tlaconform.Steps;
 import tlc2.value.impl.*;
 
@@ -17,6 +18,11 @@ public final class TlaconformLink {
     /** Notes that Next offers a call, and says whether TLC is to try it. */
     public static Value TlaconformOffer(Value label) {
         return Steps.offer(label) ? BoolValue.ValTrue : BoolValue.ValFalse;
+    }
+
+    /** Notes a value at a coverage point, and gives it back unless the point is forced. */
+    public static Value TlaconformPoint(Value place, Value value) {
+        return Points.pass(((IntValue) place).val, value);
     }
 
     /** The function itself, once TLC has worked out every function that an EXCEPT can reach in it. */

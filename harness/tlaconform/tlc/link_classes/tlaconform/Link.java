@@ -124,7 +124,7 @@ public final class Link extends IdThread {
     }
 
     private String answer(Tool tool, String[] question) throws NoSuchFieldException {
-        boolean hasName = question[0].startsWith("evaluate") || question[0].equals("body");
+        boolean hasName = question[0].startsWith("evaluate") || question[0].equals("body") || question[0].equals("observe");
         PrimitiveIterator.OfInt words = numbers(question, hasName ? 2 : 1);
         StringBuilder json = new StringBuilder("\"answer\":");
         switch (question[0]) {
@@ -143,6 +143,8 @@ public final class Link extends IdThread {
             case "forget":
                 forget(tool, words);
                 return "";
+            case "observe":
+                return json.append(observe(tool, definition(question[1]), words)) + ",";
             case "body":
                 parts = parts == null ? new Parts(spec, values) : parts;
                 return json + parts.body(definition(question[1]), words) + ",";
@@ -247,10 +249,7 @@ public final class Link extends IdThread {
         IdThread.setCurrentState(before);
         List<Integer> results = new ArrayList<>();
         while (words.hasNext()) {
-            Context context = Context.Empty;
-            for (int at = 0, count = words.nextInt(); at < count; at++) {
-                context = context.cons(definition.getParams()[at], values.read(words));
-            }
+            Context context = arguments(definition, words);
             try {
                 Value result = tool.eval(definition.getBody(), context, before, after, EvalControl.Clear, CostModel.DO_NOT_RECORD);
                 if (mustSucceed && result instanceof FcnLambdaValue) {
@@ -265,6 +264,29 @@ public final class Link extends IdThread {
             }
         }
         return results;
+    }
+
+    /** The same with the notes of `Points`. Each list of arguments has a forced point and a state. */
+    private List<String> observe(Tool tool, OpDefNode definition, PrimitiveIterator.OfInt words) {
+        boolean wantsOperands = words.nextInt() > 0;
+        int mostSteps = words.nextInt();
+        List<String> runs = new ArrayList<>();
+        for (int forced : list(words)) {
+            TLCState state = states.read(words);
+            IdThread.setCurrentState(state);
+            Context context = arguments(definition, words);
+            runs.add(new Points(values, wantsOperands, mostSteps, forced).observe(
+                () -> tool.eval(definition.getBody(), context, state, TLCState.Empty, EvalControl.Clear, CostModel.DO_NOT_RECORD)));
+        }
+        return runs;
+    }
+
+    private Context arguments(OpDefNode definition, PrimitiveIterator.OfInt words) {
+        Context context = Context.Empty;
+        for (int at = 0, count = words.nextInt(); at < count; at++) {
+            context = context.cons(definition.getParams()[at], values.read(words));
+        }
+        return context;
     }
 
     private OpDefNode definition(String name) {

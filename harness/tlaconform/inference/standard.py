@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tlaconform.stubs.terms import Term, Trait, function_of, operator_of, set_of
+from tlaconform.inference.terms import Term, Trait, function_of, operator_of, set_of
 
 # The arguments, then the result. B, I and S are booleans, integers and strings, and any other
 # letter is one unknown. {a} is a set, <a> a sequence, [ab] a function and (ab) an operator.
@@ -64,6 +64,8 @@ def standard_term(name: str) -> Term:
     """A new term for one use of the operator; a blank one if we know nothing of it."""
     unknowns = defaultdict(Term, q=_sequence_of(Term()))
     *params, result = _read(iter(_SIGNATURES.get(name, "a")), unknowns)
+    if name == "DOMAIN":
+        params[0].traits.add(Trait.DOMAIN)
     return operator_of(params, result) if params else result
 
 

@@ -5,7 +5,7 @@ TLA+ has no types, so unifying never fails: a term simply holds all that was sai
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value, entries
@@ -25,6 +25,10 @@ class Trait(Enum):
     """The value comes from a parameter. A caller knows better, so a copy lacks this trait."""
     SHARED = auto()
     """The value is part of a variable, which is the same for every use of a definition."""
+    BOUND = auto()
+    """A quantifier or the like takes the value from a constant set."""
+    DOMAIN = auto()
+    """The spec asks for the value's domain, so it reckons with keys that are missing."""
 
 
 class Slot(Enum):
@@ -33,6 +37,8 @@ class Slot(Enum):
     VALUE = auto()
     ARGUMENTS = auto()
     RESULT = auto()
+    OTHERWISE = auto()
+    """Of a function on strings: the sequence that the spec has at the same place at other times."""
 
 
 Part = Slot | str | int
@@ -46,6 +52,10 @@ class Term:
     def __init__(self, *traits: Trait) -> None:
         self.traits = set(traits)
         self.strings: set[str] = set()
+        self.samples: set[Value] = set()
+        """The numbers, strings and model values that it is compared with, or is made from."""
+        self.members: set[Value] = set()
+        """Those of them that are elements of a constant set which it may be taken from."""
         self.parts: dict[Part, Term] = {}
         self.layouts: set[frozenset[Part]] = set()
         """All the fields or positions of each record or tuple that is written out."""
@@ -91,7 +101,13 @@ class Term:
             kept, merged = (term.root for term in pairs.pop())
             if kept is merged:
                 continue
+            if _clash(kept, merged):
+                table, sequence = sorted((kept, merged), key=lambda t: Trait.SEQUENCE in t.traits)
+                pairs.append((table.parts.setdefault(Slot.OTHERWISE, sequence), sequence))
+                continue
             merged._merged_into = kept
+            kept.samples |= merged.samples
+            kept.members |= merged.members
             kept.traits |= merged.traits
             kept.strings |= merged.strings
             kept.layouts |= merged.layouts
@@ -110,7 +126,8 @@ class Term:
                 return term
             if term not in copies:
                 new = copies[term] = Term(*term.traits - {Trait.GIVEN})
-                new.strings = set(term.strings)
+                new.strings, new.samples = set(term.strings), set(term.samples)
+                new.members = set(term.members)
                 if depth < _MAX_COPIED_DEPTH:
                     new.layouts = set(term.layouts)
                     new.parts = {at: copied(p.root, depth + 1) for at, p in term.parts.items()}
@@ -128,6 +145,28 @@ class Term:
 
     def _children(self) -> Iterator[Term]:
         return (term.root for term in self.parts.values())
+
+
+def _clash(one: Term, other: Term) -> bool:
+    """Whether one is a sequence and the other a function on strings, which no value is at once."""
+    for table, sequence in (one, other), (other, one):
+        if Trait.SEQUENCE in sequence.traits - table.traits and Slot.KEY in table.parts:
+            return bool(table.parts[Slot.KEY].root.strings)
+    return False
+
+
+def parts_at(terms: Iterable[Term], part: Part) -> list[Term]:
+    """That part of each of the terms that has it."""
+    return [term.root.parts[part] for term in terms if part in term.root.parts]
+
+
+def numbered_parts(terms: Iterable[Term]) -> list[Term]:
+    return [inner for term in terms for at, inner in term.root.parts.items() if isinstance(at, int)]
+
+
+def names_in(terms: Iterable[Term]) -> tuple[str, ...]:
+    """The fields that any of the terms has, in alphabetical order."""
+    return tuple(sorted({at for term in terms for at in term.root.parts if isinstance(at, str)}))
 
 
 def with_parts(parts: dict[Part, Term], *traits: Trait) -> Term:
@@ -162,6 +201,23 @@ def operator_of(params: list[Term], result: Term) -> Term:
 def string(text: str) -> Term:
     term = Term()
     term.strings.add(text)
+    return _sampled(term, text)
+
+
+def _sampled(term: Term, value: Value) -> Term:
+    term.samples.add(value)
+    return term
+
+
+def constant_set(term: Term, value: Value | None) -> Term:
+    """Note in the term of a set which elements it has, if they are numbers, strings or the like."""
+    if type(value) is frozenset:
+        element = term.part(Slot.ELEMENT).root
+        for each in value:
+            if isinstance(each, int | str | ModelValue):
+                _sampled(element, each).members.add(each)
+            else:
+                constant_set(element, each)
     return term
 
 
@@ -181,9 +237,9 @@ def term_of(value: Value) -> Term:
         keys, items = (either([term_of(pair[side]) for pair in pairs]) for side in (0, 1))
         return function_of(keys, items, *[Trait.SEQUENCE] * isinstance(value, tuple))
     if isinstance(value, frozenset):
-        return set_of(either([term_of(each) for each in value]))
+        return constant_set(set_of(either([term_of(each) for each in value])), value)
     if isinstance(value, Opaque):
         return Term(Trait.OPEN)
-    if isinstance(value, str | ModelValue):
-        return Term(Trait.TEXT)
-    return Term(Trait.BOOLEAN if isinstance(value, Boolean) else Trait.INTEGER)
+    if isinstance(value, Boolean):
+        return Term(Trait.BOOLEAN)
+    return _sampled(Term(Trait.INTEGER if isinstance(value, int) else Trait.TEXT), value)

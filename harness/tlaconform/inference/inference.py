@@ -1,6 +1,6 @@
 """A term for each definition, constant and variable, from how the spec uses it.
 
-This only suggests annotations. It computes no value, and no verdict depends on it.
+This only suggests annotations, and arguments to try. It computes no value.
 """
 
 from __future__ import annotations
@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from tlaconform.actions.split import alternatives
+from tlaconform.inference import terms
+from tlaconform.inference.standard import standard_term
+from tlaconform.inference.terms import Part, Slot, Term, Trait
 from tlaconform.project.model import Model
-from tlaconform.stubs import terms
-from tlaconform.stubs.standard import standard_term
-from tlaconform.stubs.terms import Part, Slot, Term, Trait
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.names import Binding, Declared, Definition, Local, Scope, Substituted
@@ -28,13 +28,21 @@ class _BoundName(Local):
 
 
 class Inference:
-    """Infers a term for each name of a spec by unification, much as a type checker would."""
+    """Infers a term for each name of a spec by unification, much as a type checker would.
 
-    def __init__(self, model: Model, constants: Mapping[str, Value]) -> None:
+    `constants` has the values of some names, and `sets` those of some expressions such as `1..N`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        constants: Mapping[str, Value],
+        sets: Mapping[tree.Expr, Value] | None = None,
+    ) -> None:
         self.model = model
         self.uses: dict[Binding, list[Term]] = defaultdict(list)
         """For each constant or definition, the term of each of its uses."""
-        self._constants = constants
+        self._constants, self._sets = constants, sets or {}
         self._terms: dict[Binding, Term] = {}
         self._unfinished: set[Binding] = set()
         self._bound: dict[tuple[str, str], list[tuple[int, Term]]] = defaultdict(list)
@@ -55,6 +63,13 @@ class Inference:
             term.unify(self._work_out(binding))
             self._unfinished.remove(binding)
         return self._terms[binding]
+
+    def parameters(self, definition: Definition, term: Term, count: int) -> list[Term]:
+        """The term of each parameter, within that of a definition or of one use of it."""
+        if isinstance(definition.unit, tree.OperatorDef):
+            return [term.part(Slot.ARGUMENTS).part(at + 1) for at in range(count)]
+        key = term.part(Slot.KEY)
+        return [key] if count == 1 else [key.part(at + 1) for at in range(count)]
 
     def bound_in(self, module: str, unit: tree.Unit, name: str) -> list[Term]:
         """The terms of the parameters and bound variables of this name in a definition."""
@@ -102,9 +117,13 @@ class Inference:
         return self.uses[binding][-1]
 
     def _infer(self, expr: tree.Expr, scope: Scope) -> Term:
+        term = self._from_text(expr, scope)
+        return terms.constant_set(term, self._sets.get(expr)) if self._sets else term
+
+    def _from_text(self, expr: tree.Expr, scope: Scope) -> Term:
         match expr:
             case tree.Number():
-                return Term(Trait.INTEGER)
+                return terms.term_of(expr.value)
             case tree.String():
                 return terms.string(expr.value)
             case tree.At():
@@ -149,7 +168,8 @@ class Inference:
                 return terms.function_of(_one(keys), self._infer(expr.body, inner), *traits)
             case tree.FunctionSet():
                 key, value = (self._element(each, scope) for each in (expr.domain, expr.codomain))
-                return terms.set_of(terms.function_of(key, value, *_sequence_on(expr.domain)))
+                traits = [Trait.DOMAIN, *_sequence_on(expr.domain)]
+                return terms.set_of(terms.function_of(key, value, *traits))
             case tree.RecordOf():
                 return terms.written_out({f.name: self._infer(f.value, scope) for f in expr.fields})
             case tree.RecordSet():
@@ -199,8 +219,9 @@ class Inference:
     def _at(self, function: Term, args: tuple[tree.Expr, ...], scope: Scope) -> Term:
         if len(args) == 1 and isinstance(args[0], tree.Number):
             return function.part(args[0].value)
-        function.part(Slot.KEY).unify(_one([self._infer(arg, scope) for arg in args]))
-        return function.part(Slot.VALUE)
+        entry = terms.function_of(_one([self._infer(arg, scope) for arg in args]), value := Term())
+        function.unify(entry)
+        return value
 
     def _bind(self, bounds: Iterable[tree.Bound], scope: Scope) -> tuple[list[Term], Scope]:
         """The term of each element that the bounds draw, and the scope that has their names."""
@@ -210,6 +231,8 @@ class Inference:
             own = [each.term for each in names.values()]
             for term in [terms.tuple_of(own)] if bound.is_tuple else own:
                 drawn.append(term.unify(self._element(bound.domain, scope)))
+                if term.root.members:
+                    term.root.traits.add(Trait.BOUND)
             scope = scope.bind(names)
         return drawn, scope
 

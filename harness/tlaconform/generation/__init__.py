@@ -1,0 +1,1 @@
+"""Cases that nobody wrote: their types, the search for them, and shrinking."""

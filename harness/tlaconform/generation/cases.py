@@ -1,0 +1,233 @@
+"""The way into this package: the operators' results on written cases, generated ones and states."""
+
+from __future__ import annotations
+
+import gc
+import logging
+import math
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from random import Random
+
+from tlaconform.drivers.functions import Signatures
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.failures import TlcError
+from tlaconform.explore.states import explore_states
+from tlaconform.generation.generator import Generator
+from tlaconform.generation.search import Search
+from tlaconform.operators.cases import CasesModule, Subject
+from tlaconform.operators.decisions import undecided_parts
+from tlaconform.operators.evaluate import evaluate_operators, unevaluated
+from tlaconform.operators.instrumented import InstrumentedSpec
+from tlaconform.project.cache import CacheEntry
+from tlaconform.project.model import Model
+from tlaconform.statespace.origin import Extent
+from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
+from tlaconform.syntax.levels import CONSTANT, STATE
+from tlaconform.traces import evaluation as results
+from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator
+from tlaconform.values.model import Value, function
+from tlaconform.values.types import OneOf
+
+_log = logging.getLogger(__name__)
+_MOST_STATES = 10_000
+"""Operators are compared on the first so many states, unless `max-states` says otherwise."""
+_MOST_PAIRS = 50_000
+"""With more pairs of a written case and a state than this, an operator gets a sample of them."""
+
+
+def evaluate_all_cases(
+    model: Model,
+    signatures: Signatures | None = None,
+    *,
+    only: Collection[str] | None = None,
+    seconds: float | None = None,
+) -> Evaluation:
+    """The results on every case that the settings call for, and what those leave undecided.
+
+    `signatures` is None if there is no code. Cases are added `only` to some operators, and the
+    search for them ends after so many `seconds`.
+    """
+    completion = _Completion(model, signatures, only, time.monotonic() + (seconds or math.inf))
+    settings = model.settings
+    if seconds and settings.generates:
+        return completion.evaluate()
+    inputs = settings.generate, settings.domains, settings.sampling, signatures, sorted(only or ())
+    evaluation = CacheEntry(Evaluation, model, model.cache_key, inputs).get(completion.evaluate)
+    evaluation.origin = replace(evaluation.origin, tool=model.tlc.description)
+    return evaluation
+
+
+def needs_signatures(model: Model) -> bool:
+    """Whether the code has a bearing on which cases there are."""
+    return model.settings.generates or _has_states(model)
+
+
+def candidates(model: Model) -> list[Operator]:
+    """The operators, without cases, that the code may have functions for."""
+    level = model.levels.of_binding
+    subjects = CasesModule(model).subjects
+    return [unevaluated(each) for each in subjects if level(each.definition) <= STATE]
+
+
+def _has_states(model: Model) -> bool:
+    return bool(model.variables) and any(map(model.config.names, BEHAVIOUR_KEYWORDS))
+
+
+@contextmanager
+def _without_collecting_garbage() -> Iterator[None]:
+    """Millions of values are made and none has a cycle, so the collector would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class _Completion:
+    """Adds to the written cases. Each step has a TLC of its own."""
+
+    def __init__(
+        self,
+        model: Model,
+        signatures: Signatures | None,
+        only: Collection[str] | None,
+        deadline: float,
+    ) -> None:
+        self._model, self._signatures, self._deadline = model, signatures, deadline
+        self._only = only
+        self._notices: list[str] = []
+        self._extent: Extent = "complete"
+
+    @_without_collecting_garbage()
+    def evaluate(self) -> Evaluation:
+        model = self._model
+        written = evaluate_operators(model)
+        subjects = CasesModule(model).subjects
+        operators = {each.name: each for each in written.operators}
+        states = self._states(on_states := [*filter(self._wants_states, subjects)])
+        for each in on_states if states else ():
+            operators[each.name] = self._on_states(operators.get(each.name), each, states)
+        wanted = [e for e in subjects if e.name in operators and self._wants_cases(e, operators)]
+        if wanted:
+            none = self._signatures.none if self._signatures else None
+            with Generator(model, wanted, written, none) as generator:
+                for done, each in enumerate(wanted):
+                    share = (self._deadline - time.monotonic()) / (len(wanted) - done)
+                    operator = operators[each.name]
+                    operators[each.name] = self._generated(generator, each, operator, states, share)
+        evaluation = evaluate_operators(model, [*operators.values()])
+        extent = "sampled" if any(e.generated for e in evaluation.operators) else self._extent
+        evaluation.operators = self._with_undecided(evaluation.operators, subjects)
+        notices = (*evaluation.origin.notices, *self._notices)
+        evaluation.origin = replace(evaluation.origin, extent=extent, notices=notices)
+        return evaluation
+
+    def _wants_states(self, subject: Subject) -> bool:
+        """An operator without parameters has one case for each state, if its function is written."""
+        if self._model.levels.of_binding(subject.definition) != STATE:
+            return False
+        if subject.params and not (subject.cases or self._model.settings.generates):
+            return False
+        if self._only is not None and subject.name not in self._only:
+            return False
+        if self._signatures is None:
+            return bool(subject.cases) or self._model.settings.generates
+        signature = self._signatures.functions.get(subject.name)
+        is_due = subject.cases or self._model.settings.generates
+        return bool(signature and signature.takes_state and (is_due or not signature.is_stub))
+
+    def _wants_cases(self, subject: Subject, operators: dict[str, Operator]) -> bool:
+        if not (self._model.settings.generates and subject.params):
+            return False
+        if self._only is not None and subject.name not in self._only:
+            return False
+        is_constant = self._model.levels.of_binding(subject.definition) == CONSTANT
+        has_function = self._signatures is None or subject.name in self._signatures.functions
+        return has_function and (is_constant or operators[subject.name].reads_state)
+
+    def _states(self, subjects: Sequence[Subject]) -> list[Value]:
+        """The model's states as records, if any operator is to be compared on them."""
+        if not subjects:
+            return []
+        settings, names = self._model.settings, ", ".join(each.name for each in subjects)
+        if not _has_states(self._model):
+            if self._signatures is not None:
+                self._notices.append(
+                    f"no config names INIT and NEXT, so no state is known for {names}"
+                )
+            return []
+        bound = settings.max_states or (None if settings.simulate else _MOST_STATES)
+        try:
+            graph = explore_states(Model(replace(settings, max_states=bound)), refusals=False)
+        except TlaconformError as error:
+            if settings.generates or any(each.cases for each in subjects):
+                raise
+            self._notices.append(f"no state is known for {names}, since {error.message}")
+            return []
+        self._extent = graph.origin.extent
+        return [function(graph.valuation(each)) for each in graph.explored_states]
+
+    def _on_states(
+        self, written: Operator | None, subject: Subject, states: Sequence[Value]
+    ) -> Operator:
+        listed = [e.args for e in written.cases] if written else [] if subject.params else [()]
+        if len(listed) * len(states) > _MOST_PAIRS:
+            count = max(1, _MOST_PAIRS // len(listed))
+            states, self._extent = (
+                Random(self._model.settings.seed).sample(states, count),
+                "sampled",
+            )
+        cases = tuple(Case((*args, state), None) for state in states for args in listed)
+        params = (*subject.params, (results.STATE, 0))
+        return replace(unevaluated(subject), params=params, cases=cases, reads_state=True)
+
+    def _generated(
+        self,
+        generator: Generator,
+        subject: Subject,
+        operator: Operator,
+        states: Sequence[Value],
+        seconds: float,
+    ) -> Operator:
+        """The operator with generated cases, whose results are yet to be worked out."""
+        signature = self._signatures.functions[subject.name] if self._signatures else None
+        types = generator.types(subject, signature.params if signature else ())
+        types += [OneOf((*states,))] * operator.reads_state
+        spec, started = generator.spec, time.monotonic()
+        spec.evaluator.link.renew_timeout()
+        select = generator.domains.selector(subject, spec.evaluator)
+        search = Search(spec, subject, types, generator.draws(subject), select)
+        found = search.cases(self._model.settings.generate, started + seconds)
+        spec.evaluator.link.forget([])
+        seconds = time.monotonic() - started
+        _log.debug(
+            "%s: %d cases from %d runs in %.1f s", subject.name, len(found), search.runs, seconds
+        )
+        written = {each.args for each in operator.cases}
+        new: list[Arguments] = [args for args in found if args not in written]
+        if not (new or written):
+            self._notices.append(f"no case of {subject.name} was found; `domains` may help")
+        cases = (*operator.cases, *(Case(args, None) for args in new))
+        return replace(operator, cases=cases, generated=frozenset(new), types=(*types,))
+
+    def _with_undecided(
+        self, operators: list[Operator], subjects: Sequence[Subject]
+    ) -> list[Operator]:
+        defined = {
+            each.name: [case.args for case in each.cases if case.result is not None]
+            for each in operators
+            if each.params
+        }
+        cases = [(each, defined[each.name]) for each in subjects if defined.get(each.name)]
+        spec = InstrumentedSpec(self._model, [subject for subject, _ in cases])
+        try:
+            found = undecided_parts(spec, cases)
+        except TlcError as error:  # the results stand all the same
+            self._notices.append(f"what the cases decide could not be measured: {error.message}")
+            return operators
+        return [replace(e, undecided=found.get(e.name, ())) if e.cases else e for e in operators]

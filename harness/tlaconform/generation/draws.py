@@ -1,0 +1,205 @@
+"""Random values of a type, the simplest one, and all of them where they are few."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations, product
+from math import prod
+from random import Random
+
+from tlaconform.generation.words import Words
+from tlaconform.values.model import Value, function
+from tlaconform.values.types import (
+    AnyOf,
+    Integers,
+    OneOf,
+    Records,
+    Sequences,
+    Sets,
+    Strings,
+    Tables,
+    ValueType,
+    admits,
+)
+
+LARGEST_SIZE = 130
+"""No set, sequence or table is made larger."""
+_DEEPEST = 7
+"""Below this depth a value is the simplest of its type, so that recursive types end."""
+_SIZES = (0, 1, 1, 2, 2, 2, 3, 3, 4, 5)
+_SMALL_NUMBERS = (0, 0, 1, 1, 2, 2, 3, 4, 5, 7)
+_LARGEST_DRAWN_SIZE = 12
+
+
+class Draws:
+    """Draws values. Within one case it often repeats one, so that arguments share elements."""
+
+    def __init__(self, random: Random, words: Words) -> None:
+        self.random, self.words = random, words
+        self._sizes = [each for each in words.numbers if 0 <= each <= _LARGEST_DRAWN_SIZE]
+        self._drawn: dict[type, list[Value]] = defaultdict(list)
+
+    def value(self, type_: ValueType) -> Value:
+        self._drawn.clear()
+        return self._shared(type_, 0)
+
+    def size(self, depth: int = 0) -> int:
+        """A small size, or one near a number of the spec."""
+        random = self.random
+        if self._sizes and depth < 4 and random.random() < 0.25:
+            return max(0, random.choice(self._sizes) + random.randint(-1, 1))
+        return random.choice(_SIZES if depth < 4 else _SIZES[:4])
+
+    def others(self, type_: ValueType, known: Sequence[Value], count: int) -> list[Value]:
+        """So many different values that are not among those known, as far as the type has them."""
+        found, taken = [], set(known)
+        for attempt in range(8 * count):
+            each = self._fresh(type_, 1)
+            if each in taken and attempt >= 2 * count:  # the usual few are used up
+                is_number = isinstance(type_, Integers)
+                each = self.random.randint(0, 3 * len(taken)) if is_number else self._any_name()
+            if each not in taken and admits(type_, each):
+                taken.add(each)
+                found.append(each)
+            if len(found) == count:
+                break
+        return found
+
+    def _shared(self, type_: ValueType, depth: int) -> Value:
+        earlier = self._drawn[type(type_)]
+        if earlier and self.random.random() < 0.25:
+            value = self.random.choice(earlier)
+            if admits(type_, value):
+                return value
+        earlier.append(value := self._fresh(type_, depth))
+        return value
+
+    def _fresh(self, type_: ValueType, depth: int) -> Value:
+        random, inner = self.random, depth + 1
+        if depth > _DEEPEST:
+            return simplest(type_, self.words)
+        match type_:
+            case OneOf(values) if values:
+                return random.choice(values)
+            case Integers():
+                return self._number(type_)
+            case Strings():
+                return self._string(type_)
+            case Sets(element):
+                return frozenset([self._shared(element, inner) for _ in range(self.size(depth))])
+            case Sequences(item):
+                return tuple([self._shared(item, inner) for _ in range(self.size(depth))])
+            case Tables(_, item):
+                return function({k: self._shared(item, inner) for k in self._keys(type_, inner)})
+            case Records(fields, optional):
+                keys = [each for each in fields if each not in optional or random.random() < 0.7]
+                return function({key: self._shared(fields[key], inner) for key in keys})
+            case AnyOf(options):
+                return self._fresh(random.choice(options), depth)
+        return self._name()
+
+    def _keys(self, table: Tables, depth: int) -> list[Value]:
+        if table.usual_keys and (table.is_total or self.random.random() < 0.6):
+            return [*table.usual_keys]
+        count = self.size(depth) + self.random.randint(0, 2)
+        return [*dict.fromkeys([self._shared(table.key, depth) for _ in range(count)])]
+
+    def _number(self, type_: Integers) -> int:
+        random, chance = self.random, self.random.random()
+        numbers = self.words.numbers or _SMALL_NUMBERS
+        if chance < 0.3:
+            number = random.choice(_SMALL_NUMBERS)
+        elif chance < 0.8:
+            near = type_.samples if type_.samples and chance < 0.6 else numbers
+            number = random.choice(near) + random.choice((-1, 0, 0, 1))
+        elif chance < 0.88:
+            number = random.choice(numbers) * random.choice((*numbers, 2, 3, 5))
+        else:
+            number = random.randint(0, 2 * max(*numbers, 10))
+        if not self.words.has_negatives and type_.low == Integers.low:
+            number = abs(number)
+        elif random.random() < 0.12:
+            number = -number
+        return number if type_.low <= number <= type_.high else self._within(type_)
+
+    def _within(self, type_: Integers) -> int:
+        low, high = max(type_.low, min(type_.high, 0) - 1000), type_.high
+        return self.random.choice([low, self.random.randint(low, min(high, low + 2000))])
+
+    def _string(self, type_: Strings) -> Value:
+        random, chance = self.random, self.random.random()
+        if type_.samples and chance < (0.3 if len(type_.samples) == 1 else 0.75):
+            return random.choice(type_.samples)
+        if type_.is_measured and chance < 0.9:
+            return "".join([self._name() for _ in range(self.size())])
+        return (
+            random.choice(self.words.strings)
+            if self.words.strings and chance > 0.96
+            else self._name()
+        )
+
+    def _name(self) -> str:
+        names = self.words.names or ("",)
+        return names[min(int(self.random.expovariate(0.5)), len(names) - 1)]
+
+    def _any_name(self) -> str:
+        return self.random.choice(self.words.names or ("",))
+
+
+def simplest(type_: ValueType, words: Words, around: tuple[ValueType, ...] = ()) -> Value:
+    """The smallest value of a type. A record that must contain itself ends without that field."""
+    around = (*around, type_)
+    match type_:
+        case OneOf(values) if values:
+            return values[0]
+        case Integers():
+            return min(max(0, type_.low), type_.high)
+        case Sets():
+            return frozenset()
+        case Sequences():
+            return ()
+        case Tables(_, item) if item not in around:
+            keys = type_.usual_keys if type_.is_total else ()
+            return function({key: simplest(item, words, around) for key in keys})
+        case Tables():
+            return ()
+        case Records(fields, optional):
+            needed = (k for k, each in fields.items() if k not in optional and each not in around)
+            return function({key: simplest(fields[key], words, around) for key in needed})
+        case AnyOf(options):
+            values = tuple(simplest(each, words, around) for each in options if each not in around)
+            return next((each for each in values if admits(type_, each)), ())
+    return (*words.names, "")[0]
+
+
+def all_values(type_: ValueType, limit: int, depth: int = 0) -> list[Value] | None:
+    """None if there are more than `limit`."""
+    if depth > _DEEPEST:
+        return None
+    match type_:
+        case OneOf(values) if len(values) <= limit:
+            return [*values]
+        case Integers() if type_.high - type_.low < limit:
+            return [*range(type_.low, type_.high + 1)]
+        case Sets(element) if each := all_values(element, limit.bit_length() - 1, depth + 1):
+            return [frozenset(e) for n in range(len(each) + 1) for e in combinations(each, n)]
+        case Tables(OneOf(keys), item, is_total=True):
+            return all_values(Records(dict.fromkeys(keys, item)), limit, depth)
+        case Records(fields, optional) if not optional:
+            lists = _each_listed([*fields.values()], limit, depth)
+            if lists is not None and prod(map(len, lists)) <= limit:
+                return [function(dict(zip(fields, row, strict=True))) for row in product(*lists)]
+        case AnyOf(options) if (lists := _each_listed(options, limit, depth)) is not None:
+            found = [*dict.fromkeys(value for each in lists for value in each)]
+            return found if len(found) <= limit else None
+    return None
+
+
+def _each_listed(types: list[ValueType], limit: int, depth: int) -> list[list[Value]] | None:
+    lists = []
+    for each in types:
+        if (values := all_values(each, limit, depth + 1)) is None:
+            return None
+        lists.append(values)
+    return lists

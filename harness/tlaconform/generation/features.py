@@ -1,0 +1,88 @@
+"""What sets one run of an operator apart from others, so that its case is worth keeping."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from tlaconform.generation.repairs import sides_of
+from tlaconform.generation.sides import Reported, is_function, is_set
+from tlaconform.generation.subvalues import parts_of
+from tlaconform.operators.instrumented import InstrumentedSpec, Run, Visit
+from tlaconform.values.model import Boolean, ModelValue
+
+_MOST_DETAILS = 30
+"""So many ways are told apart in which one point has one outcome."""
+
+
+class Feature(NamedTuple):
+    """An outcome at a point, and how it came about.
+
+    The `detail` is how near two numbers were, which element was in a set, or the one place at which
+    two records differed.
+    """
+
+    point: int
+    outcome: int
+    detail: Hashable = None
+
+
+class Features:
+    def __init__(self, spec: InstrumentedSpec) -> None:
+        self._spec = spec
+        self._known: dict[tuple[object, ...], Feature] = {}
+        self._details: dict[tuple[int, int], set[Hashable]] = defaultdict(set)
+
+    def of(self, run: Run) -> dict[Feature, Visit]:
+        """Each feature of a run, with a visit that has it."""
+        found = {}
+        for visit in run.visits:
+            key = tuple([None if type(each) is list else each for each in visit])
+            if (feature := self._known.get(key)) is None:
+                feature = self._known[key] = self._feature(visit)
+            found[feature] = visit
+        return found
+
+    def _feature(self, visit: Visit) -> Feature:
+        point, outcome = visit[:2]
+        detail = self._detail(visit) if len(self._spec.points[point].operands) == 2 else None
+        details = self._details[point, outcome]
+        if len(details) < _MOST_DETAILS:
+            details.add(detail)
+        return Feature(point, outcome, detail if detail in details else None)
+
+    def _detail(self, visit: Visit) -> Hashable:
+        left, right = sides_of(self._spec, visit)
+        one, other = left.value, right.value
+        if isinstance(one, int) and isinstance(other, int):
+            return max(-2, min(2, one - other))
+        if is_set(one) and is_set(other):
+            return min(len(one - other), 2), min(len(other - one), 3), min(len(one & other), 3)
+        if is_function(one) and is_function(other):
+            return _only_difference(one, other)
+        if isinstance(one, int) and is_set(other):
+            return one if {one - 1, one, one + 1} & other else None
+        if is_set(other) and self._spec.points[visit[0]].operator != "=":
+            return _if_named(one) if one in other else None
+        return _if_named(left.key), _if_named(one) if one == other else None
+
+
+def _if_named(value: Reported) -> Hashable:
+    """A string of one letter is a name that we made up, and any of those is like the others."""
+    is_named = isinstance(value, int | Boolean | ModelValue) or (
+        isinstance(value, str) and not (len(value) == 1 and value.islower())
+    )
+    return value if is_named else None
+
+
+def _only_difference(one: Reported, other: Reported, depth: int = 0) -> Hashable:
+    """The keys that lead to all that differs, as far as there is one such path."""
+    if not (is_function(one) and is_function(other)) or depth == 2:
+        return None
+    left, right = dict(parts_of(one)), dict(parts_of(other))
+    differing = [key for key in left | right if left.get(key) != right.get(key)]
+    if len(differing) != 1:
+        return None
+    key = differing[0]
+    return _if_named(key), _only_difference(left.get(key), right.get(key), depth + 1)

@@ -1,0 +1,96 @@
+"""An instrumented TLC, with all else that making cases and shrinking them take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from random import Random
+from typing import Self
+
+from tlaconform.drivers.context import none_value
+from tlaconform.generation.argument_types import ArgumentTypes
+from tlaconform.generation.domains import Domains
+from tlaconform.generation.draws import Draws
+from tlaconform.generation.words import words_of
+from tlaconform.inference.inference import Inference
+from tlaconform.operators.cases import Subject
+from tlaconform.operators.instrumented import InstrumentedSpec, SetFormula, reporting
+from tlaconform.operators.points import definitions_behind
+from tlaconform.project.model import Model
+from tlaconform.statespace.space import Expression
+from tlaconform.syntax import tree
+from tlaconform.syntax.levels import CONSTANT
+from tlaconform.syntax.meaning import strings_in
+from tlaconform.syntax.names import free_names
+from tlaconform.traces.evaluation import Evaluation
+from tlaconform.values.model import Value
+from tlaconform.values.show import show
+from tlaconform.values.types import ValueType
+
+
+class Generator:
+    """Use it in a `with` block, at whose end TLC is gone.
+
+    `known` has the values of the spec's constants, and `none` is the suite's key of that name.
+    """
+
+    def __init__(
+        self, model: Model, subjects: Sequence[Subject], known: Evaluation, none: str | None
+    ) -> None:
+        self._model, self._none = model, none_value(none, known)
+        if self._none is None and none in {s for e in model.modules for s in strings_in(e.tree)}:
+            self._none = none
+        plain = (each for each in known.operators if each.cases and not each.params)
+        self._values = {e.name: v for e in plain if (v := e.cases[0].result) is not None}
+        self._values |= known.constants
+        self._constants = known.constants
+        self._words = {each.name: words_of(model, each, self._values) for each in subjects}
+        self._sets = {e: reporting(e) for e in _constant_sets(model, subjects)}
+        self.domains = Domains(model)
+        # The order in which TLC first reads strings is the order in which it goes through a set.
+        names = sorted({name for each in self._words.values() for name in each.names})
+        expressions = [Expression(show((*names,))), *self._sets.values(), *self.domains.expressions]
+        self.spec = InstrumentedSpec(model, subjects, expressions)
+
+    def __enter__(self) -> Self:
+        self.spec.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.spec.__exit__()
+
+    def types(self, subject: Subject, annotated: Sequence[ValueType] = ()) -> list[ValueType]:
+        """A domain prevails over an annotation, and that over what the spec suggests."""
+        given = self.domains.types(subject, self.spec)
+        return [
+            given.get(at, e) for at, e in enumerate(self._argument_types.of(subject, annotated))
+        ]
+
+    def draws(self, subject: Subject) -> Draws:
+        """Each operator has random numbers of its own, so no other has a bearing on its cases."""
+        random = Random(f"{self._model.settings.seed} {subject.name}")
+        return Draws(random, self._words[subject.name])
+
+    @cached_property
+    def _argument_types(self) -> ArgumentTypes:
+        sets: dict[tree.Expr, Value] = {tree.Apply(n): value for n, value in self._values.items()}
+        for expr, expression in self._sets.items():
+            value = self.spec.reported(expression)
+            if not isinstance(value, SetFormula | None):
+                sets[expr] = value
+        inference = Inference(self._model, self._constants, sets)
+        return ArgumentTypes(inference, self._values, self._none)
+
+
+def _constant_sets(model: Model, subjects: Sequence[Subject]) -> Iterator[tree.Expr]:
+    """The sets such as `1..N` and `{"a", "b"}` in the operators that the wrapper can evaluate."""
+    visible = model.scope.spaces.exports(model.spec.root.name, model.scope)
+    for definition in definitions_behind(model, (each.definition for each in subjects)):
+        for node in tree.walk(definition.unit):
+            is_interval = isinstance(node, tree.Apply) and node.name == ".." and node.args
+            if isinstance(node, tree.Expr) and (is_interval or isinstance(node, tree.SetOf)):
+                bindings = {name: definition.scope.lookup(name) for name in free_names(node)}
+                is_closed = all(b and b is visible.get(name) for name, b in bindings.items())
+                is_closed = is_closed and tree.At not in map(type, tree.walk(node))
+                if is_closed and model.levels.of(node, definition.scope) == CONSTANT:
+                    yield node

@@ -1,0 +1,237 @@
+"""Changing a case so that a comparison which TLC has made comes out as wanted.
+
+Where `after = [before EXCEPT ...]` was FALSE, TLC has worked out the right side, and a repair puts
+that in the place of `after`. So a few repairs in a row reach what no random case would.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+
+from tlaconform.generation.domains import type_of_set
+from tlaconform.generation.draws import Draws
+from tlaconform.generation.sides import Assignments, Side, is_function, is_set
+from tlaconform.generation.subvalues import Anatomy, Subvalue, items_of, parts_of, somewhere_in
+from tlaconform.generation.variations import Variations
+from tlaconform.operators import points
+from tlaconform.operators.cases import Subject
+from tlaconform.operators.instrumented import UNFINISHED, InstrumentedSpec, Run, SetFormula, Visit
+from tlaconform.operators.points import Operand
+from tlaconform.traces.evaluation import Arguments
+from tlaconform.values.model import FALSE, TRUE, Value
+from tlaconform.values.operator_tables import ROWS
+from tlaconform.values.types import Integers, OneOf, Sets, admits, option_for, tuples_of
+
+_ORDERS: dict[str, Callable[[int, int], bool]] = {
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_NEGATIONS = {"#": "=", "\\notin": "\\in"}
+Targets = list[tuple[Side, "Value | None"]]
+"""Sides, each with a value that would do for it."""
+
+
+def sides_of(spec: InstrumentedSpec, visit: Visit) -> list[Side]:
+    """The sides of a comparison, or the operands of a step."""
+    operands, reported = spec.points[visit[0]].operands, [*map(spec.operand, visit[2:])]
+    if not operands:
+        return [Side(Operand(), each) for each in reported if each is not None]
+    return [Side(each, *reported[2 * at : 2 * at + 2]) for at, each in enumerate(operands)]
+
+
+def misses_an_index(spec: InstrumentedSpec, run: Run) -> bool:
+    """Whether an `EXCEPT` was at a number outside the domain, of which TLC only warns."""
+    for visit in reversed(run.visits):
+        if visit[1] != UNFINISHED:
+            break
+        is_update = spec.points[visit[0]].operator == points.UPDATE
+        if is_update and any(isinstance(each.value, int) for each in sides_of(spec, visit)):
+            return True
+    return False
+
+
+class Repairs:
+    def __init__(self, spec: InstrumentedSpec, subject: Subject, draws: Draws) -> None:
+        self._spec, self._draws, self._random = spec, draws, draws.random
+        self._variations = Variations(draws)
+        self._params = [name for name, _ in subject.params]
+        self._operators = {name for name, arity in subject.params if arity}
+
+    def onward(self, case: Anatomy, run: Run) -> Arguments | None:
+        """A repair of what ended a run early: an error, or the last comparison. None if nothing did."""
+        forced = run.force.point if run.force else None
+        visits = [e for e in run.visits if self._spec.points[e[0]].operator and e[0] != forced]
+        if run.result is not None and not misses_an_index(self._spec, run):
+            visits = [each for each in visits if each[1] != UNFINISHED]
+            if run.result is TRUE or not visits or (run.result is not FALSE and visits[-1][1]):
+                return None
+        for visit in reversed(visits[-3:]):
+            if self._random.random() < 0.9 and (changed := self.aimed(case, visit, visit[1] != 1)):
+                return changed
+        return None
+
+    def aimed(self, case: Anatomy, visit: Visit, wanted: bool) -> Arguments | None:
+        """A case in which the visit may have this outcome, or may be finished at all."""
+        point, sides = self._spec.points[visit[0]], sides_of(self._spec, visit)
+        assign = Assignments(case, self._params, self._variations)
+        if point.operator == points.CALL:
+            return self._with_row(case, point, sides)
+        if point.operator == points.LOOKUP and len(sides) == 2:
+            return self._with_key(assign, *sides)
+        if visit[1] == UNFINISHED or any(each.value is None for each in sides):
+            return self._varied(assign, sides)
+        if point.operator == points.HOLDS:
+            return assign.exact(sides[0], TRUE if wanted else FALSE)
+        name = _NEGATIONS.get(point.operator, point.operator)
+        return self._compared(assign, name, sides[0], sides[1], wanted == (name == point.operator))
+
+    def _compared(
+        self, assign: Assignments, name: str, left: Side, right: Side, wanted: bool
+    ) -> Arguments | None:
+        are_sizes = left.operand.measure == right.operand.measure == "size"
+        may_permute = name == "=" and wanted and are_sizes and self._random.random() < 0.7
+        if may_permute and (changed := self._as_permutation(assign, left, right)):
+            return changed
+        if name in _ORDERS and isinstance(left.value, int) and isinstance(right.value, int):
+            targets = self._numbers(_ORDERS[name], left, right, wanted)
+        elif name == "=" and wanted:
+            targets = [(left, _listed(right)), (right, _listed(left))]
+        elif name == "\\in":
+            targets = self._membership(assign, left, right, wanted)
+        elif name == "\\subseteq":
+            targets = self._inclusion(assign, left, right, wanted)
+        else:
+            targets = []
+        self._random.shuffle(targets)
+        for way in assign.exact, assign.indirect:
+            if changed := next(filter(None, (way(*each) for each in targets)), None):
+                return changed
+        return self._varied(assign, [left, right])
+
+    def _numbers(
+        self, holds: Callable[[int, int], bool], left: Side, right: Side, wanted: bool
+    ) -> Targets:
+        """Either side goes to the other one or next to it. Only a constant takes it below zero."""
+        step = self._random.choice([each for each in (-1, 0, 1) if holds(each, 0) == wanted])
+        targets: Targets = []
+        for side, other, signed in (left, right, step), (right, left, -step):
+            assert isinstance(other.value, int)
+            number = other.value + signed
+            is_plain = other.operand.is_literal and not side.operand.measure
+            targets.append((side, number if is_plain else self._variations.natural(number)))
+        return [each for each in targets if not each[0].operand.is_literal]
+
+    def _membership(self, assign: Assignments, left: Side, right: Side, wanted: bool) -> Targets:
+        element, whole = _listed(left), right.value
+        if element is None or whole is None:
+            return []
+        if wanted:
+            grown = whole | {element} if is_set(whole) else None
+            return [(left, self._draws.value(type_of_set(whole))), (right, grown)]
+        shrunk = whole - {element} if is_set(whole) else None
+        return [(left, self._outsider(assign.places(left), element, whole)), (right, shrunk)]
+
+    def _inclusion(self, assign: Assignments, left: Side, right: Side, wanted: bool) -> Targets:
+        part, whole = left.value, right.value
+        if not is_set(part) or whole is None:
+            return []
+        if wanted:
+            type_ = type_of_set(whole)
+            inside = [
+                each if admits(type_, each) else self._draws.value(type_) for each in items_of(part)
+            ]
+            kept = frozenset(each for each in inside if admits(type_, each))
+            return [(left, kept), (right, whole | part if is_set(whole) else None)]
+        targets: Targets = []
+        if part and is_set(whole):
+            targets.append((right, whole - {self._random.choice(items_of(part))}))
+        for old in assign.places(left)[:1]:
+            if isinstance(sets := option_for(old.type, old.value), Sets):
+                sample = Subvalue((), sets.element, self._draws.value(sets.element))
+                outsider = self._outsider([sample], sample.value, whole)
+                targets += [] if outsider is None else [(left, part | {outsider})]
+        return targets
+
+    def _outsider(
+        self, places: Sequence[Subvalue], member: Value, whole: Value | SetFormula
+    ) -> Value | None:
+        """A value that is not in a set, and is as like one that is as can be."""
+        inside = type_of_set(whole)
+        if isinstance(member, int):
+            numbers = (
+                [e for e in inside.values if isinstance(e, int)]
+                if isinstance(inside, OneOf)
+                else []
+            )
+            numbers += [inside.low, inside.high] if isinstance(inside, Integers) else []
+            near = (each + step for each in numbers for step in (-1, 1) if abs(each) < 2**31 - 1)
+            if outside := [each for each in near if not admits(inside, each)]:
+                return self._random.choice(outside)
+        for old in places[:1]:
+            alone = Anatomy(tuples_of([old.type]), (member,))
+            for _ in range(8):
+                part = somewhere_in(alone.whole, self._random)
+                odd = getattr(option_for(part.type, part.value), "outsider", None)
+                odd = -1 if isinstance(part.value, int) else odd
+                changed = alone.replaced(part, odd) if self._random.random() < 0.5 else None
+                changed = changed or self._variations.at(alone, part)
+                if changed and not admits(inside, changed[0]):
+                    return changed[0]
+        return None
+
+    def _as_permutation(self, assign: Assignments, *sides: Side) -> Arguments | None:
+        """Two things whose sizes must be equal often must have the same elements too."""
+        for side, other in self._random.sample([sides, sides[::-1]], 2):
+            if is_set(elements := other.subject) or is_function(elements):
+                for old in assign.places(side):
+                    new = self._variations.shuffled(elements, old.type)
+                    if changed := assign.case.replaced(old, new):
+                        return changed
+        return None
+
+    def _with_key(self, assign: Assignments, table: Side, key: Side) -> Arguments | None:
+        """A look-up has failed. Either the key becomes one of the table's, or the table gets it."""
+        missing = _listed(key)
+        keys = [each for each, _ in parts_of(table.value)] if is_function(table.value) else []
+        if missing is None:
+            return None
+        targets: Targets = [(key, self._random.choice(keys))] if keys else []
+        if isinstance(missing, int) and type(table.value) is tuple:
+            targets.append((Side(Operand("size"), table.value), missing))
+        targets.append((Side(Operand("domain"), table.value), frozenset([*keys, missing])))
+        self._random.shuffle(targets)
+        changes = (assign.exact(*each) for each in targets)
+        return next(filter(None, changes), None) or self._varied(assign, [table, key])
+
+    def _with_row(self, case: Anatomy, point: points.Point, sides: list[Side]) -> Arguments | None:
+        """An operator that is an argument gets a result of its own for what it was applied to."""
+        name = getattr(point.node, "name", "")
+        names = [name] if name in self._operators else sorted(self._operators)
+        paths = [(self._params.index(each) + 1, ROWS) for each in names]
+        for rows in (each for each in case.subvalues if each.path in paths):
+            row = self._variations.resized(rows._replace(value=()), 1)
+            drawn = items_of(items_of(row)[0]) if row else []
+            args = [value for value in map(_listed, sides) if value is not None]
+            if changed := case.replaced(rows, ((*args, *drawn[-1:]), *items_of(rows.value)[:8])):
+                return changed
+        return None
+
+    def _varied(self, assign: Assignments, sides: Iterable[Side]) -> Arguments | None:
+        """Any change to what the sides are made from."""
+        places = [old for side in sides for old in assign.places(side)[:1]]
+        if not places:
+            wholes = (side.whole for side in sides if is_function(side.whole))
+            places = [old for each in wholes for old in assign.case.holding(each)]
+        if not places:
+            return None
+        old = self._random.choice(places)
+        vary = self._variations.within if self._random.random() < 0.6 else self._variations.at
+        return vary(assign.case, old)
+
+
+def _listed(side: Side) -> Value | None:
+    return None if isinstance(side.value, SetFormula) else side.value

@@ -1,0 +1,206 @@
+"""The search for an operator's cases, which TLC's reports steer as coverage steers a fuzzer.
+
+It begins with random cases. One that shows a new feature is kept, and then each comparison in it is
+aimed at either outcome and each of its values is spoiled in turn. Repairs take a spoiled case back
+to the end of the operator. For each feature the search also wants a case in which it decides the
+result. For that, TLC goes on as if the formula had the other value, and what then fails is repaired.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple, TypeVar, cast
+
+from tlaconform.generation.domains import Selector
+from tlaconform.generation.draws import Draws, all_values, simplest
+from tlaconform.generation.features import Feature, Features
+from tlaconform.generation.repairs import Repairs, misses_an_index
+from tlaconform.generation.subvalues import Anatomy
+from tlaconform.generation.variations import Variations
+from tlaconform.operators.cases import Subject
+from tlaconform.operators.instrumented import Force, InstrumentedSpec, Run, Visit
+from tlaconform.traces.evaluation import Arguments
+from tlaconform.values.model import Boolean, ModelValue
+from tlaconform.values.types import ValueType, tuples_of
+
+DEFAULT_CASES = 2000
+"""The most cases of one operator, unless `generate` says otherwise."""
+_BATCH = 120
+_MOST_RUNS = 12_000
+_PATIENCE, _PATIENCE_PER_FEATURE = 600, 8
+"""The search ends after so many runs without anything new."""
+_REPAIRS_IN_A_ROW = 12
+_TRIALS_OF_A_FEATURE = 24
+_SPOILED_PLACES = 40
+_COST_OF_GIVING_UP = 40
+"""A run that is too costly to finish counts as so many."""
+_ENOUGH_DEFINED = 100
+"""An operator with fewer defined cases keeps its undefined ones too, so that reports show them."""
+_NO_FORMULAS = ("branch", "step")
+_T = TypeVar("_T")
+
+
+class _Candidate(NamedTuple):
+    args: Arguments
+    repairs: int = 0
+    """How many more repairs may follow."""
+    goal: Feature | None = None
+    """The feature that is to decide the result."""
+
+
+class Search:
+    """One search, for arguments of these `types` that `select` lets through."""
+
+    def __init__(
+        self,
+        spec: InstrumentedSpec,
+        subject: Subject,
+        types: Sequence[ValueType],
+        draws: Draws,
+        select: Selector,
+    ) -> None:
+        self._spec, self._subject, self._select = spec, subject, select
+        self._type, self._draws, self._random = tuples_of(types), draws, draws.random
+        self._variations, self._repairs = Variations(draws), Repairs(spec, subject, draws)
+        self._features = Features(spec)
+        self._anatomy = partial(Anatomy, self._type)
+        self._seen: set[tuple[Arguments, Feature | None]] = set()
+        self._waiting: deque[_Candidate] = deque()
+        self._later: deque[Iterator[_Candidate]] = deque()
+        """What is yet to be tried around each case that was kept."""
+        self._hits: Counter[Feature] = Counter()
+        self._decided: dict[Feature, Arguments] = {}
+        self._first_with: dict[Hashable, Arguments] = {}
+        """For each feature with each kind of result, the first case that showed it."""
+        self._paths: dict[Hashable, dict[Hashable, list[Arguments]]] = defaultdict(dict)
+        """The defined cases, by their kind of result and then by the outcomes on the way."""
+        self._undefined: list[Arguments] = []
+        self.runs = self._last_news = self._defined = 0
+
+    def cases(self, count: int | None, deadline: float = math.inf) -> list[Arguments]:
+        """At most so many cases, the most telling first. Without a count, as many as serve."""
+        limit = count or DEFAULT_CASES
+        everything = all_values(self._type, limit)
+        first = everything or [simplest(self._type, self._draws.words)]
+        self._evaluate([_Candidate(cast("Arguments", each)) for each in first])
+        while everything is None and self._goes_on(count or 0) and time.monotonic() < deadline:
+            self._evaluate(self._next_batch())
+        by_kind = (_in_turns(paths.values()) for paths in self._paths.values())
+        found = chain(
+            self._decided.values(),
+            self._first_with.values(),
+            _in_turns(by_kind),
+            self._undefined if self._defined < _ENOUGH_DEFINED else (),
+        )
+        return [*islice(dict.fromkeys(found), limit)]
+
+    def _goes_on(self, wanted: int) -> bool:
+        if self.runs > max(_MOST_RUNS, 10 * wanted):
+            return False
+        patience = _PATIENCE + _PATIENCE_PER_FEATURE * len(self._hits)
+        is_short = self._defined < wanted and self.runs < 50 * self._defined
+        return is_short or bool(self._later) or self.runs - self._last_news < patience
+
+    def _next_batch(self) -> list[_Candidate]:
+        batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), 2 * _BATCH))]
+        for _ in range(_BATCH // 2):
+            if self._later and (candidate := next(self._later[0], None)):
+                batch.append(candidate)
+                self._later.rotate()
+            elif self._later:
+                self._later.popleft()
+        more = (self._at_random() for _ in range(max(_BATCH - len(batch), _BATCH // 6)))
+        return [*batch, *more]
+
+    def _at_random(self) -> _Candidate:
+        """A new case, or a variation. Rare results and rare paths are varied as often as others."""
+        random = self._random
+        if not self._paths or random.random() < 0.2:
+            args = cast("Arguments", self._draws.value(self._type))
+            return _Candidate(args, _REPAIRS_IN_A_ROW * (random.random() < 0.5))
+        paths = random.choice([*self._paths.values()])
+        varied = random.choice(random.choice([*paths.values()]))
+        for _ in range(random.choice((1, 1, 2, 3))):
+            case = self._anatomy(varied)
+            varied = self._variations.within(case, case.whole) or varied
+        return _Candidate(varied, random.choice((0, 2, _REPAIRS_IN_A_ROW)))
+
+    def _evaluate(self, candidates: list[_Candidate]) -> None:
+        new = {(each.args, each.goal): each for each in candidates}
+        inside = self._select(args for args, _ in new)
+        batch = [each for key, each in new.items() if key not in self._seen and each.args in inside]
+        self.runs += len(candidates)
+        evaluate = partial(self._spec.run, self._subject, operands=True)
+        runs = evaluate([(each.args, None) for each in batch])
+        trials = []
+        for candidate, run in zip(batch, runs, strict=True):
+            features = self._features.of(run)
+            self.runs += _COST_OF_GIVING_UP * run.is_too_costly
+            is_usable = not (run.is_too_costly or misses_an_index(self._spec, run))
+            if (run.args, None) not in self._seen and is_usable:
+                self._keep(run, features)
+            self._seen.update([(run.args, None), (run.args, candidate.goal)])
+            if candidate.goal is None:
+                self._repair(candidate, run)
+            elif candidate.goal in features and candidate.goal not in self._decided and is_usable:
+                trials.append((candidate, candidate.goal, run))
+        forced = evaluate([(r.args, Force(g.point, not g.outcome)) for _, g, r in trials])
+        for (candidate, goal, run), other in zip(trials, forced, strict=True):
+            if run.result in (None, other.result):
+                self._repair(candidate, other)
+            elif goal not in self._decided:
+                self._decided[goal], self._last_news = run.args, self.runs
+
+    def _repair(self, candidate: _Candidate, run: Run) -> None:
+        if candidate.repairs and (args := self._repairs.onward(self._anatomy(run.args), run)):
+            self._waiting.append(candidate._replace(args=args, repairs=candidate.repairs - 1))
+
+    def _keep(self, run: Run, features: dict[Feature, Visit]) -> None:
+        """File a case under what it shows, and queue what is to be tried next."""
+        args, result = run.args, run.result
+        kind = result if isinstance(result, Boolean | ModelValue | None) else type(result).__name__
+        path = frozenset([each[:2] for each in features])
+        if result is None:
+            self._undefined.append(args)
+        else:
+            self._defined += 1
+            self._paths[kind].setdefault(path, []).append(args)
+        is_new_path = any((each, kind) not in self._first_with for each in path)
+        if news := [e for e in (*path, *features) if (e, kind) not in self._first_with]:
+            self._first_with |= dict.fromkeys([(each, kind) for each in news], args)
+            self._last_news = self.runs
+        if is_new_path and result is not None:
+            self._later.append(self._around(args, [*features.values()]))
+        for feature in features if result is not None else ():
+            self._hits[feature] += 1
+            if feature not in self._decided and self._is_due(feature):
+                self._waiting.append(_Candidate(args, _REPAIRS_IN_A_ROW // 2, feature))
+
+    def _is_due(self, feature: Feature) -> bool:
+        """Whether to try once more if a formula decides. The trials get rarer and rarer."""
+        if feature.outcome not in (0, 1) or self._spec.points[feature.point].role in _NO_FORMULAS:
+            return False
+        root = math.isqrt(self._hits[feature])
+        return root * root == self._hits[feature] and root <= _TRIALS_OF_A_FEATURE
+
+    def _around(self, args: Arguments, visits: list[Visit]) -> Iterator[_Candidate]:
+        """Each comparison with either outcome, and then each place spoiled."""
+        case = Anatomy(self._type, args)
+        for visit in visits[-_SPOILED_PLACES:]:
+            for wanted in (True, False, True) if self._spec.points[visit[0]].operator else ():
+                if aimed := self._repairs.aimed(case, visit, wanted):
+                    yield _Candidate(aimed, _REPAIRS_IN_A_ROW // 2)
+        places = self._random.sample(case.subvalues, min(len(case.subvalues), _SPOILED_PLACES))
+        for place in places:
+            if spoiled := self._variations.at(case, place):
+                yield _Candidate(spoiled, 1)
+
+
+def _in_turns(lists: Iterable[Iterable[_T]]) -> Iterator[_T]:
+    """The first of each, then the second of each, and so on."""
+    return (each for row in zip_longest(*lists) for each in row if each is not None)

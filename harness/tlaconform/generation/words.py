@@ -1,0 +1,48 @@
+"""The numbers and strings of a spec, from which arguments are made."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from tlaconform.operators.cases import Subject
+from tlaconform.project.model import Model
+from tlaconform.syntax import tree
+from tlaconform.syntax.names import Declared, Definition, dependencies
+from tlaconform.values.model import ModelValue, Value, leaves
+
+
+class Words(NamedTuple):
+    """What one operator, and all that it uses, spells out or takes from constants."""
+
+    numbers: tuple[int, ...]
+    strings: tuple[str, ...]
+    names: tuple[str, ...]
+    """Strings that mean nothing to the spec. All arguments draw on the same few."""
+    has_negatives: bool
+    """The spec imports `Integers`."""
+
+
+def words_of(model: Model, subject: Subject, values: Mapping[str, Value]) -> Words:
+    """`values` has those of the constants, and of the definitions without parameters."""
+    found: list[Value] = []
+    for each in dependencies([subject.definition], model.in_effect):
+        if isinstance(each, Definition) and not each.module.standard:
+            nodes = tree.walk(each.unit)
+            found += (e.value for e in nodes if isinstance(e, tree.Number | tree.String))
+        if isinstance(each, Declared | Definition):
+            name = each.name if isinstance(each, Definition) else each.param.name
+            found += [values[name]] if name in values else []
+    atoms = set(leaves(found, set()))
+    taken = atoms | {each.name for each in model_values(values)}
+    return Words(
+        tuple(sorted(each for each in atoms if isinstance(each, int) and abs(each) < 2**31)),
+        tuple(sorted(each for each in atoms if isinstance(each, str))),
+        tuple(each for each in ascii_lowercase if each not in taken),
+        "Integers" in model.spec.modules,
+    )
+
+
+def model_values(values: Mapping[str, Value]) -> set[ModelValue]:
+    return {each for each in leaves(values.values(), set()) if isinstance(each, ModelValue)}

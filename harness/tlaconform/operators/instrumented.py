@@ -1,0 +1,120 @@
+"""A TLC that evaluates operators in the instrumented spec, and says what it met on the way.
+
+What it says only steers the search for cases and measures their coverage. The results that the
+code is compared with come from the spec as it is written.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+from tlaconform.actions.staging import Staging
+from tlaconform.explore.evaluator import Evaluator
+from tlaconform.operators.cases import Subject
+from tlaconform.operators.points import Point, place_points
+from tlaconform.project.model import Model
+from tlaconform.statespace.space import Expression
+from tlaconform.syntax import tree
+from tlaconform.syntax.printer import print_expression
+from tlaconform.traces.evaluation import Arguments
+from tlaconform.values.model import Value, is_finite
+
+UNFINISHED = -1
+"""The outcome of a visit that TLC did not get through. Others are 0, 1, or 2 for no boolean."""
+_TOO_COSTLY = -2
+_STEPS_WITH_OPERANDS, _STEPS_WITHOUT = 50_000, 20_000_000
+"""How many points an evaluation may pass. A loop counts as many as it has elements."""
+
+Visit = Sequence[Any]
+"""The number of a point and its outcome. Four operands may follow, in the form of Points.java."""
+
+
+class SetFormula(NamedTuple):
+    """A set that is too large to list, such as `SUBSET S` or `Nat`."""
+
+    operator: str
+    operands: tuple[Value | SetFormula, ...]
+
+
+class Force(NamedTuple):
+    """A formula, with the value that TLC is to take for it whatever its own is."""
+
+    point: int
+    value: bool
+
+
+class Run(NamedTuple):
+    """One evaluation of an operator."""
+
+    args: Arguments
+    force: Force | None
+    result: Value | None
+    visits: Sequence[Visit]
+    """The latest few with each outcome at each point, in order. The unfinished ones are last."""
+    is_too_costly: bool
+
+
+def reporting(expr: tree.Expr) -> Expression:
+    """The expression by which `InstrumentedSpec.reported` learns of a set without listing it."""
+    noted = tree.Apply("TlaconformPoint", (tree.Number(1), expr))
+    return Expression(print_expression(tree.Apply("DOMAIN", (tree.TupleOf((noted,)),))))
+
+
+class InstrumentedSpec:
+    """Use it in a `with` block. Its `evaluator` also knows the further `expressions`."""
+
+    def __init__(
+        self, model: Model, subjects: Sequence[Subject], expressions: Iterable[Expression] = ()
+    ) -> None:
+        staging = Staging(model.spec)
+        self.points: list[Point] = place_points(model, (e.definition for e in subjects), staging)
+        applications = (each.application(staging.prefix) for each in subjects)
+        self.evaluator = Evaluator(model, [*applications, *expressions], staging=staging)
+
+    def __enter__(self) -> Self:
+        self.evaluator.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.evaluator.__exit__()
+
+    def run(
+        self, subject: Subject, cases: Sequence[tuple[Arguments, Force | None]], *, operands: bool
+    ) -> list[Run]:
+        """Evaluate an operator on each case. With `operands`, it soon gives up on a costly one."""
+        evaluator, values = self.evaluator, self.evaluator.link.values
+        questions = [
+            (2 * force.point + force.value if force else -1, *subject.inputs_for_tlc(args))
+            for args, force in cases
+        ]
+        answers = self._observe(subject.application(evaluator.staging.prefix), questions, operands)
+        runs = []
+        for (args, force), (number, visits) in zip(cases, answers, strict=True):
+            result = values[number] if number >= 0 and is_finite(values[number]) else None
+            runs.append(Run(args, force, result, visits, number == _TOO_COSTLY))
+        return runs
+
+    def reported(self, expression: Expression) -> Value | SetFormula | None:
+        """The value of an expression that `reporting` has made; None if it has none."""
+        ((number, visits),) = self._observe(expression, [(-1, (), ())], True)
+        return self.operand(visits[-1][2]) if number >= 0 else None
+
+    def operand(self, described: Any) -> Value | SetFormula | None:
+        """What an operand of a visit stands for; None if TLC did not get to it."""
+        if isinstance(described, list):
+            operands = (self.operand(each) for each in described[1:])
+            return SetFormula(described[0], tuple(each for each in operands if each is not None))
+        return None if described is None else self.evaluator.link.values[described]
+
+    def _observe(
+        self,
+        expression: Expression,
+        questions: Sequence[tuple[int, Arguments, Arguments]],
+        operands: bool,
+    ) -> list[Any]:
+        evaluator = self.evaluator
+        steps = _STEPS_WITH_OPERANDS if operands else _STEPS_WITHOUT
+        with evaluator.explaining():
+            name = evaluator.name_of(expression)
+            return evaluator.link.observe(name, questions, operands=operands, most_steps=steps)
