@@ -32,6 +32,10 @@ conformance: $(VENV)/.base
 	@$(TLACONFORM) lock $(if $(REFERENCE),"$$REFERENCE",$(CONTRACTS).tla) --against $(CONTRACTS).lock.json
 	@echo
 	@$(TLACONFORM) check $(SUITES) $(MODULE)
+ifeq ($(SUITES),)
+	@echo
+	@$(TLACONFORM) check $(CONTRACTS).tla --impl python_impl.setup.operators --cases auto $(MODULE)
+endif
 ifeq ($(REFERENCE),)
 	@echo
 	@echo "Replaying the traces that were recorded from the published SetupContracts"

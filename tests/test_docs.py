@@ -21,7 +21,7 @@ def comparable(text):
 @pytest.mark.parametrize(
     ("page", "expected_codes"),
     [
-        ("tutorial.md", [0, 1, 0, 0]),
+        ("tutorial.md", [0, 1, 0, 0, 0, 1]),
         ("concepts.md", [1]),
         ("operators.md", [0]),
         ("concurrency.md", [1]),
@@ -42,6 +42,14 @@ def test_a_worked_example_runs_as_written(tmp_path, page, expected_codes):
         for part in expected.split("...\n"):
             assert comparable(part) in comparable(done.stdout)
     assert exit_codes == expected_codes
+
+
+def test_the_output_in_the_readme_is_from_the_worked_examples():
+    pages = (ROOT / "docs" / name for name in ("tutorial.md", "concurrency.md"))
+    checked = {line for page in pages for line in page.read_text(encoding="utf-8").splitlines()}
+    blocks = [*BLOCK.finditer((ROOT / "README.md").read_text(encoding="utf-8"))]
+    assert len(blocks) == 2
+    assert {line for block in blocks for line in block["text"].splitlines()} <= checked
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

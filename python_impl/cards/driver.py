@@ -66,13 +66,13 @@ def _card_choices(card: Card | Record) -> Iterator[object]:
 
 def _effect_choices(effect: Record) -> Iterator[object]:
     yield effect["type"]
-    if "abilities" in effect:
+    if effect["type"] == "damage":
         yield effect["abilities"]
-    if "new" in effect:
+    if effect["type"] in ("spawn", "transform"):
         new = _as_in_spec(effect["new"])
         yield new["variant"]
-        yield from _card_choices(new["card"]) if "card" in new else [new["mana"]]
-    if "destination" in effect:
+        yield from [new["mana"]] if new["variant"] in drawn_variants else _card_choices(new["card"])
+    if effect["type"] in ("move", "copy", "spawn"):
         yield _as_in_spec(effect["destination"])
 
 

@@ -103,6 +103,6 @@ class Generator:
 
     def _new_card(self) -> NewCard:
         variant = self._choose(list(Variant))
-        if variant in DRAWN_VARIANTS:
+        if variant is Variant.RANDOM_MINION or variant is Variant.RANDOM_CARD:
             return Drawn(variant, self._choose(MANA))
         return Fixed(variant, self._card(variant, MANA))

@@ -74,7 +74,9 @@ class Variant(StrEnum):
 class Fixed:
     """A new card that was made together with its source."""
 
-    variant: Variant
+    variant: Literal[
+        Variant.PLAIN_MINION, Variant.PLAIN_MINION_CARD, Variant.FIXED_MINION, Variant.FIXED_CARD
+    ]
     card: Card
 
 
@@ -82,7 +84,7 @@ class Fixed:
 class Drawn:
     """A new card that is made each time the effect fires."""
 
-    variant: Variant
+    variant: Literal[Variant.RANDOM_MINION, Variant.RANDOM_CARD]
     mana: int
 
 

@@ -95,7 +95,7 @@ def shuffle_hand(shuffled: Sequence[Card], player: Player) -> Player:
     """Take the discarded cards back, in the order given, once the concealed ones have run out."""
     if player.hand.conceal:
         raise AgainstTheRules("there are concealed cards left")
-    if Counter(shuffled) != Counter(player.hand.discard):
+    if Counter(shuffled) != Counter(set(player.hand.discard)):
         raise AgainstTheRules("these cards are not the discarded ones")
     return replace(player, hand=Hand(tuple(shuffled)))
 

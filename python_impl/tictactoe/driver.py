@@ -50,7 +50,9 @@ def choices(constants: Constants) -> set[Choice]:
 
 
 def legal(board: Board, previous: Choice | None, choice: Choice) -> bool:
-    return _move(choice) in game.legal_moves(board, _last(previous))
+    """As in the spec, the move before has a say only if the cell could be marked at all."""
+    lasts = None, _last(previous)
+    return all(_move(choice) in game.legal_moves(board, last) for last in lasts)
 
 
 def next_board(board: Board, player: Player, choice: Choice) -> Board:

@@ -19,7 +19,7 @@ BANK = """
 CODE = """
     def fee(n): return n + 1
     def can_pay(n, *, state): return "nonsense"
-    def broke(*, state): return "nonsense"
+    def broke(*, state): return state["balance"] == 0
     def helper(): ...
 
     class Bank:
@@ -38,7 +38,7 @@ def bank(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "uncalled"),
-    [([], "fee, can_pay, broke"), (["--cases", "Cases.tla"], "can_pay, broke")],
+    [([], "fee, can_pay, broke"), (["--cases", "Cases.tla"], "can_pay")],
 )
 def test_functions_that_stubs_asks_for_and_nothing_calls_are_named(bank, options, uncalled):
     (suite,) = run_json(bank, "check", "Bank.tla", "--impl", "bank.py", *options).json["suites"]

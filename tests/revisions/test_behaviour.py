@@ -18,7 +18,7 @@ RULES = """
     Clip(n) == IF n > Cap THEN Cap ELSE n
     Share(n) == 12 \\div (n + 10)
     Sign(n) == n < 0
-    Untried(n) == n
+    Untried(n) == n + 0
     ASSUME Huge(1) = 1
 """
 CASES = """
@@ -74,16 +74,18 @@ def test_each_changed_operator_is_sorted_by_what_the_cases_show():
     diff = revised(
         RULES,
         ("== n + n", "== 2 * n"),
-        ("Huge(n) == n", "Huge(n) == n * n"),
+        ("Huge(n) == n", "Huge(n) == n * 1"),
         ("Cap == 3", "Cap == 2"),
         ("12 \\div (n + 10)", "(12 * n) \\div (n * (n + 10))"),
         ("n < 0", "0 > n"),
-        ("Untried(n) == n", "Untried(n) == 0"),
+        ("Untried(n) == n + 0", "Untried(n) == 0"),
     )
     assert verdicts(diff) == {
         **{"Small": "same", "Huge": "unreached", "Cap": "differs"},
-        **{"Share": "differs", "Sign": "same", "Untried": "unreached"},
+        **{"Share": "differs", "Sign": "same", "Untried": "differs"},
     }
+    (generated,) = diff.comparisons[1].witnesses
+    assert (generated.subject, generated.old, generated.new) == ("Untried", 1, 0)
     found = {each.subject: (each.args, each.old, each.new) for each in witnesses(diff)}
     assert found == {"Clip": ((3,), 3, 2), "Share": ((0,), 1, None)}
     text = diff_text(diff)
@@ -95,7 +97,7 @@ def test_rewritten_actions_are_the_same_only_where_tlc_went():
     diff = revised(
         COUNTER,
         ("Step(k) == k", "Step(k) == k + 0"),
-        ("Never == 0", "Never == 1"),
+        ("Never == 0", "Never == 0 + 0"),
         ("n > 0 /\\", "n # 0 /\\"),
         ("n = 99", "n = 98"),
         ("[][Next]_n", "[][Next]_n /\\ WF_n(Reset)"),

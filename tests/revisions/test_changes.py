@@ -143,11 +143,13 @@ def test_the_command_without_a_suite(tmp_path):
     write(tmp_path, files)
     done = run_json(tmp_path, "diff", "before.tla", "N.tla")
     assert done.returncode == 1
-    assert done.json | {"changes": 0, "revisit": 0} == {
+    assert done.json | {"changes": 0, "revisit": 0, "suites": 0} == {
         **{"format": 1, "added": [], "removed": [], "changed": ["MaxSize"]},
-        **{"affected": ["PutItem"], "behaviour": "unknown", "suites": [], "notices": []},
-        **{"changes": 0, "revisit": 0},
+        **{"affected": ["PutItem"], "behaviour": "differs", "notices": []},
+        **{"changes": 0, "revisit": 0, "suites": 0},
     }
+    (search,) = done.json["suites"]
+    assert [(each["old"], each["new"]) for each in search["witnesses"]] == [(1, 2)]
     assert [each["python"] for each in done.json["revisit"]] == ["max_size", "put_item"]
     assert "- MaxSize == 1\n    + MaxSize == 2" in done.output
     assert run(tmp_path, "diff", "N.tla", "N.tla").returncode == 0

@@ -48,7 +48,7 @@ def evaluate_for(
         is_asked = signatures_of and needs_signatures(model)
         signatures = signatures_of(candidates(model)) if signatures_of and is_asked else None
         try:
-            return evaluate_all_cases(model, signatures, seconds=seconds)
+            return evaluate_all_cases(model, signatures, seconds)
         except DomainError as error:
             error.location = locate_entry(suite, "domains", error.entry)
             raise

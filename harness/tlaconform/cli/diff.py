@@ -29,7 +29,8 @@ def command(old: str, new: str, overrides: Overrides, reports: Reports) -> int:
     """Say what changed between two revisions of a module, and whether it behaves differently.
 
     OLD and NEW are each a module, a saved definition page, or REV:PATH in git. TLC runs both in
-    every suite that covers the module, or else with --config or --cases.
+    every suite that covers the module, or else with --config or --cases. For a changed operator
+    that no case reaches, it searches generated cases for a witness.
 
     The exit code is 0 for no change, 1 for a change, and 2 if something could not run.
     """

@@ -18,7 +18,7 @@ from tlaconform.stubs.scaffold import Scaffold
 @click.option("--example", metavar="NAME", help="Copy a finished example into this folder.")
 @with_options(MachineOptions, ToolOptions)
 def command(spec: Path | None, example: str | None, overrides: Overrides) -> int:
-    """Write a suite, stubs, a config or cases, and a pytest file for SPEC. Overwrites nothing.
+    """Write a suite, stubs, a config, and a pytest file for SPEC. Overwrites nothing.
 
     The options for the model go into the suite. Without a config beside SPEC, the repository is
     searched for one before one is guessed.

@@ -12,6 +12,7 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.project.options import MachineOptions, TlcOptions
 from tlaconform.project.overrides import Overrides
+from tlaconform.project.settings import AUTO
 from tlaconform.report.console import complain, say
 from tlaconform.report.text import counted
 from tlaconform.stubs.evidence import driver_names, gather, settings_for_stubs
@@ -32,7 +33,7 @@ def command(spec: Path, output: Path, check: bool, cases: Path | None, overrides
     """Write typed Python stubs for SPEC, or update them and keep what you wrote."""
     existing = read_python(output)
     if cases:
-        overrides = Overrides({**overrides.values, "cases": cases})
+        overrides = Overrides({**overrides.values, "cases": AUTO if str(cases) == AUTO else cases})
     evidence = gather(*map(overrides.apply, settings_for_stubs(spec)))
     for notice in evidence.notices:
         complain(f"note: {notice}")

@@ -203,7 +203,7 @@ class ArgumentTypes:
         )
 
     def _inferred_records(self, item: ValueType, terms: Terms) -> ValueType:
-        """Each kind of record that the spec writes out, or else one with all the fields it reads."""
+        """Each kind of record that the spec writes out, or else one with the fields it reads."""
         layouts, names = _layouts(terms), frozenset(names_in(terms))
         others = names.difference(*layouts)
         tested = frozenset(_texts(parts_at(terms[:1], Slot.KEY)))

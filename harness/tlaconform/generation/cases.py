@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import gc
-import logging
 import math
 import time
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
 from tlaconform.drivers.functions import Signatures
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.states import explore_states
+from tlaconform.garbage import collector_paused
 from tlaconform.generation.generator import Generator
-from tlaconform.generation.search import Search
+from tlaconform.generation.states import has_states, states_of, with_state
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.operators.decisions import undecided_parts
 from tlaconform.operators.evaluate import evaluate_operators, unevaluated
@@ -24,37 +21,26 @@ from tlaconform.operators.instrumented import InstrumentedSpec
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.statespace.origin import Extent
-from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import CONSTANT, STATE
-from tlaconform.traces import evaluation as results
 from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator
-from tlaconform.values.model import Value, function
-from tlaconform.values.types import OneOf
+from tlaconform.values.model import Value
 
-_log = logging.getLogger(__name__)
-_MOST_STATES = 10_000
-"""Operators are compared on the first so many states, unless `max-states` says otherwise."""
 _MOST_PAIRS = 50_000
 """With more pairs of a written case and a state than this, an operator gets a sample of them."""
 
 
 def evaluate_all_cases(
-    model: Model,
-    signatures: Signatures | None = None,
-    *,
-    only: Collection[str] | None = None,
-    seconds: float | None = None,
+    model: Model, signatures: Signatures | None = None, seconds: float | None = None
 ) -> Evaluation:
     """The results on every case that the settings call for, and what those leave undecided.
 
-    `signatures` is None if there is no code. Cases are added `only` to some operators, and the
-    search for them ends after so many `seconds`.
+    `signatures` is None if there is no code. The search for cases ends after so many `seconds`.
     """
-    completion = _Completion(model, signatures, only, time.monotonic() + (seconds or math.inf))
+    completion = _Completion(model, signatures, time.monotonic() + (seconds or math.inf))
     settings = model.settings
     if seconds and settings.generates:
         return completion.evaluate()
-    inputs = settings.generate, settings.domains, settings.sampling, signatures, sorted(only or ())
+    inputs = settings.generate, settings.domains, settings.sampling, signatures
     evaluation = CacheEntry(Evaluation, model, model.cache_key, inputs).get(completion.evaluate)
     evaluation.origin = replace(evaluation.origin, tool=model.tlc.description)
     return evaluation
@@ -62,7 +48,7 @@ def evaluate_all_cases(
 
 def needs_signatures(model: Model) -> bool:
     """Whether the code has a bearing on which cases there are."""
-    return model.settings.generates or _has_states(model)
+    return model.settings.generates or has_states(model)
 
 
 def candidates(model: Model) -> list[Operator]:
@@ -72,38 +58,15 @@ def candidates(model: Model) -> list[Operator]:
     return [unevaluated(each) for each in subjects if level(each.definition) <= STATE]
 
 
-def _has_states(model: Model) -> bool:
-    return bool(model.variables) and any(map(model.config.names, BEHAVIOUR_KEYWORDS))
-
-
-@contextmanager
-def _without_collecting_garbage() -> Iterator[None]:
-    """Millions of values are made and none has a cycle, so the collector would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class _Completion:
     """Adds to the written cases. Each step has a TLC of its own."""
 
-    def __init__(
-        self,
-        model: Model,
-        signatures: Signatures | None,
-        only: Collection[str] | None,
-        deadline: float,
-    ) -> None:
+    def __init__(self, model: Model, signatures: Signatures | None, deadline: float) -> None:
         self._model, self._signatures, self._deadline = model, signatures, deadline
-        self._only = only
         self._notices: list[str] = []
         self._extent: Extent = "complete"
 
-    @_without_collecting_garbage()
+    @collector_paused()
     def evaluate(self) -> Evaluation:
         model = self._model
         written = evaluate_operators(model)
@@ -128,23 +91,19 @@ class _Completion:
         return evaluation
 
     def _wants_states(self, subject: Subject) -> bool:
-        """An operator without parameters has one case for each state, if its function is written."""
+        """One without parameters needs no cases, and is compared once its function is written."""
         if self._model.levels.of_binding(subject.definition) != STATE:
             return False
-        if subject.params and not (subject.cases or self._model.settings.generates):
-            return False
-        if self._only is not None and subject.name not in self._only:
-            return False
+        has_cases = bool(subject.cases) or self._model.settings.generates
         if self._signatures is None:
-            return bool(subject.cases) or self._model.settings.generates
+            return has_cases
         signature = self._signatures.functions.get(subject.name)
-        is_due = subject.cases or self._model.settings.generates
-        return bool(signature and signature.takes_state and (is_due or not signature.is_stub))
+        if not (signature and signature.takes_state):
+            return False
+        return has_cases or not (subject.params or signature.is_stub)
 
     def _wants_cases(self, subject: Subject, operators: dict[str, Operator]) -> bool:
         if not (self._model.settings.generates and subject.params):
-            return False
-        if self._only is not None and subject.name not in self._only:
             return False
         is_constant = self._model.levels.of_binding(subject.definition) == CONSTANT
         has_function = self._signatures is None or subject.name in self._signatures.functions
@@ -155,22 +114,20 @@ class _Completion:
         if not subjects:
             return []
         settings, names = self._model.settings, ", ".join(each.name for each in subjects)
-        if not _has_states(self._model):
+        if not has_states(self._model):
             if self._signatures is not None:
                 self._notices.append(
                     f"no config names INIT and NEXT, so no state is known for {names}"
                 )
             return []
-        bound = settings.max_states or (None if settings.simulate else _MOST_STATES)
         try:
-            graph = explore_states(Model(replace(settings, max_states=bound)), refusals=False)
+            states, self._extent = states_of(self._model)
         except TlaconformError as error:
             if settings.generates or any(each.cases for each in subjects):
                 raise
             self._notices.append(f"no state is known for {names}, since {error.message}")
             return []
-        self._extent = graph.origin.extent
-        return [function(graph.valuation(each)) for each in graph.explored_states]
+        return states
 
     def _on_states(
         self, written: Operator | None, subject: Subject, states: Sequence[Value]
@@ -183,8 +140,7 @@ class _Completion:
                 "sampled",
             )
         cases = tuple(Case((*args, state), None) for state in states for args in listed)
-        params = (*subject.params, (results.STATE, 0))
-        return replace(unevaluated(subject), params=params, cases=cases, reads_state=True)
+        return replace(with_state(subject), cases=cases)
 
     def _generated(
         self,
@@ -196,18 +152,9 @@ class _Completion:
     ) -> Operator:
         """The operator with generated cases, whose results are yet to be worked out."""
         signature = self._signatures.functions[subject.name] if self._signatures else None
-        types = generator.types(subject, signature.params if signature else ())
-        types += [OneOf((*states,))] * operator.reads_state
-        spec, started = generator.spec, time.monotonic()
-        spec.evaluator.link.renew_timeout()
-        select = generator.domains.selector(subject, spec.evaluator)
-        search = Search(spec, subject, types, generator.draws(subject), select)
-        found = search.cases(self._model.settings.generate, started + seconds)
-        spec.evaluator.link.forget([])
-        seconds = time.monotonic() - started
-        _log.debug(
-            "%s: %d cases from %d runs in %.1f s", subject.name, len(found), search.runs, seconds
-        )
+        annotated = signature.params if signature else ()
+        types = generator.types(subject, annotated, states if operator.reads_state else ())
+        found = generator.search(subject, types, seconds)
         written = {each.args for each in operator.cases}
         new: list[Arguments] = [args for args in found if args not in written]
         if not (new or written):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import logging
+import math
+import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from random import Random
@@ -11,6 +14,7 @@ from tlaconform.drivers.context import none_value
 from tlaconform.generation.argument_types import ArgumentTypes
 from tlaconform.generation.domains import Domains
 from tlaconform.generation.draws import Draws
+from tlaconform.generation.search import Search
 from tlaconform.generation.words import words_of
 from tlaconform.inference.inference import Inference
 from tlaconform.operators.cases import Subject
@@ -22,10 +26,12 @@ from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.meaning import strings_in
 from tlaconform.syntax.names import free_names
-from tlaconform.traces.evaluation import Evaluation
+from tlaconform.traces.evaluation import Arguments, Evaluation
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
-from tlaconform.values.types import ValueType
+from tlaconform.values.types import OneOf, ValueType
+
+_log = logging.getLogger(__name__)
 
 
 class Generator:
@@ -59,12 +65,28 @@ class Generator:
     def __exit__(self, *_: object) -> None:
         self.spec.__exit__()
 
-    def types(self, subject: Subject, annotated: Sequence[ValueType] = ()) -> list[ValueType]:
+    def types(
+        self, subject: Subject, annotated: Sequence[ValueType] = (), states: Sequence[Value] = ()
+    ) -> list[ValueType]:
         """A domain prevails over an annotation, and that over what the spec suggests."""
         given = self.domains.types(subject, self.spec)
-        return [
-            given.get(at, e) for at, e in enumerate(self._argument_types.of(subject, annotated))
-        ]
+        found = self._argument_types.of(subject, annotated)
+        own = [given.get(position, each) for position, each in enumerate(found)]
+        return [*own, OneOf((*states,))] if states else own
+
+    def search(
+        self, subject: Subject, types: Sequence[ValueType], seconds: float = math.inf
+    ) -> list[Arguments]:
+        """The cases of one operator. Each has TLC's whole time-out to itself."""
+        link, started = self.spec.evaluator.link, time.monotonic()
+        link.renew_timeout()
+        link.forget([])
+        select = self.domains.selector(subject, self.spec.evaluator)
+        search = Search(self.spec, subject, types, self.draws(subject), select)
+        found = search.cases(self._model.settings.generate, started + seconds)
+        spent = time.monotonic() - started
+        _log.debug("%s: %d cases of %d in %.1f s", subject.name, len(found), search.runs, spent)
+        return found
 
     def draws(self, subject: Subject) -> Draws:
         """Each operator has random numbers of its own, so no other has a bearing on its cases."""

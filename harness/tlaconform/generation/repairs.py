@@ -62,7 +62,7 @@ class Repairs:
         self._operators = {name for name, arity in subject.params if arity}
 
     def onward(self, case: Anatomy, run: Run) -> Arguments | None:
-        """A repair of what ended a run early: an error, or the last comparison. None if nothing did."""
+        """A repair of the error or the comparison that ended a run early, if one did."""
         forced = run.force.point if run.force else None
         visits = [e for e in run.visits if self._spec.points[e[0]].operator and e[0] != forced]
         if run.result is not None and not misses_an_index(self._spec, run):

@@ -3,7 +3,8 @@
 It begins with random cases. One that shows a new feature is kept, and then each comparison in it is
 aimed at either outcome and each of its values is spoiled in turn. Repairs take a spoiled case back
 to the end of the operator. For each feature the search also wants a case in which it decides the
-result. For that, TLC goes on as if the formula had the other value, and what then fails is repaired.
+result. For that, TLC goes on as if the formula had the other value, and what then fails is
+repaired.
 """
 
 from __future__ import annotations

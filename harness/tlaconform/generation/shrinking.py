@@ -74,7 +74,7 @@ def complexity(args: Arguments) -> tuple[object, ...]:
 
 
 def _steps(case: Anatomy, words: Words) -> Iterator[Arguments]:
-    """A simpler value at one place, or at all that hold the same; or one element gone everywhere."""
+    """A simpler value at one place or at all that hold the same, or one element gone from all."""
     for old in case.subvalues:
         for new in _simpler(old, words):
             everywhere: Value = case.args

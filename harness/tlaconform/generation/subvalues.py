@@ -44,7 +44,8 @@ class Anatomy:
 
     def holding(self, value: Value) -> list[Subvalue]:
         """The places that have this value."""
-        found, around = [], [self.whole]
+        found: list[Subvalue] = []
+        around = [self.whole]
         for outer in around:
             parts = [each for each in parts_of(outer.value) if value in _contents(each[1])]
             for each in inner_values(outer, parts):

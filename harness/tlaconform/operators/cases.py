@@ -44,6 +44,10 @@ class Subject:
         return self.definition.name
 
     @property
+    def arities(self) -> list[int]:
+        return [arity for _, arity in self.params]
+
+    @property
     def listing(self) -> Expression:
         """The expression for its cases: a set or a sequence of tuples of arguments."""
         return Expression(self.cases.name if self.cases else "{}" if self.params else "{<<>>}")
@@ -67,7 +71,7 @@ class Subject:
 
     def inputs_for_tlc(self, args: Arguments) -> tuple[Arguments, Arguments]:
         """The values of the variables, and those of the parameters of `application`."""
-        if len(args) == len(self.params) and not any(arity for _, arity in self.params):
+        if len(args) == len(self.params) and not any(self.arities):
             return (), args
         own, state = self.split(args)
         pairs = zip(own, self.params, strict=True)
@@ -79,7 +83,7 @@ class Subject:
         """TLC's result for each case; None where there is none, or it is not finite."""
         results: list[Value | None] = []
         for state, group in groupby(map(self.inputs_for_tlc, cases), itemgetter(0)):
-            results += evaluator.results(application, (args for _, args in group), state)
+            results += evaluator.results(application, [args for _, args in group], state)
         return [each if is_finite(each) else None for each in results]
 
     def _operator(self, name: str, arity: int, prefix: str) -> str:

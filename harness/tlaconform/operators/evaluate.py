@@ -74,7 +74,7 @@ def _fits(subject: Subject, other: Operator | None) -> bool:
     if other is None:
         return False
     own = other.params[:-1] if other.reads_state else other.params
-    return [arity for _, arity in own] == [arity for _, arity in subject.params]
+    return [arity for _, arity in own] == subject.arities
 
 
 def _operator(

@@ -71,7 +71,7 @@ def summary(diff: Diff) -> str:
     text = ", ".join(f"{count} {word}" for count, word in counts if count) or "No change"
     suites = [each for each in diff.comparisons if not each.untouched]
     if not suites:
-        hint = " No suite covers it; --config or --cases compares behaviour too."
+        hint = " No suite covers it; --config compares the state machine too."
         return f"{text}.{hint if diff.changes and not diff.comparisons else ''}"
     named = ", ".join(
         each.suite + ("" if each.extent == "complete" else f" ({each.extent})")
@@ -80,6 +80,10 @@ def summary(diff: Diff) -> str:
     )
     if diff.behaviour == "differs":
         return f"{text}. Behaviour differs in {named}."
+    if all(each.is_search for each in suites):
+        if not any(each.alike for each in suites):
+            return f"{text}. Behaviour was not compared."
+        return f"{text}. No witness was found, which does not show that the behaviour is the same."
     if diff.behaviour == "same":
         return f"{text}. No changed behaviour in {named}."
     untested = [each.name for each in diff.changes if each.behaviour in ("unknown", "unreached")]
@@ -115,7 +119,8 @@ def _edited_lines(change: SpecChange) -> list[str]:
 
 
 def _comparison(comparison: Comparison) -> Iterator[str]:
-    parts = [_OUTCOMES[comparison.outcome]]
+    is_fruitless = comparison.is_search and comparison.alike and not comparison.witnesses
+    parts = ["no witness found" if is_fruitless else _OUTCOMES[comparison.outcome]]
     if alike := sum(comparison.alike.values()):
         parts.append(f"{counted(alike, comparison.unit)} alike")
     if unmatched := sum(comparison.unmatched.values()):

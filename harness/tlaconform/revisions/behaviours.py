@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from tlaconform.checking.mismatch import INIT
+from tlaconform.generation.shrinking import complexity
 from tlaconform.revisions.results import Comparison, OtherWitness, ResultWitness, StepWitness
-from tlaconform.statespace.calls import Step, Valuation
+from tlaconform.statespace.calls import Step, Valuation, call_text
 from tlaconform.statespace.difference import Surplus, compare_graphs
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
-from tlaconform.traces.evaluation import Evaluation, Operator
+from tlaconform.traces.evaluation import Arguments, Evaluation, Operator
 from tlaconform.traces.format import Behaviour
 from tlaconform.values.show import show, size, sort_key
 
@@ -58,6 +59,15 @@ def _compare_cases(old: Operator, new: Operator, comparison: Comparison) -> None
     before, after = dict(old.cases), dict(new.cases)
     common = [args for args in after if args in before]
     differing = [args for args in common if before[args] != after[args]]
+    # A generated case may be nonsense, on which even the order of two guards decides if TLC fails.
+    lopsided = {e for e in differing if e in new.generated and None in (before[e], after[e])}
+    differing = [args for args in differing if args not in lopsided]
+    if lopsided and not differing:
+        args = min(lopsided, key=complexity)
+        age = "new" if before[args] is None else "old"
+        comparison.notices.append(
+            f"only the {age} revision defines {call_text(new.name, args, 200)}"
+        )
     if alike := sum(before[args] == after[args] is not None for args in common):
         comparison.alike[new.name] = alike
     if len(common) < len(after):
@@ -65,7 +75,7 @@ def _compare_cases(old: Operator, new: Operator, comparison: Comparison) -> None
     if dropped := len(before) - len(common):
         comparison.notices.append(f"{new.name} has lost {dropped} of its {len(before)} cases")
     if differing:
-        args = min(differing, key=lambda args: (size(args), _magnitude(args), sort_key(args)))
+        args = min(differing, key=complexity if new.generated else _size_of_written_case)
         comparison.witnesses.append(
             ResultWitness(
                 subject=new.name,
@@ -78,9 +88,9 @@ def _compare_cases(old: Operator, new: Operator, comparison: Comparison) -> None
         )
 
 
-def _magnitude(args: tuple[object, ...]) -> int:
-    """The sum of the absolute integers, by which 1 counts as smaller than -100."""
-    return sum(abs(each) for each in args if isinstance(each, int))
+def _size_of_written_case(args: Arguments) -> tuple[object, ...]:
+    """By the sum of the absolute integers, 1 counts as smaller than -100."""
+    return size(args), sum(abs(each) for each in args if isinstance(each, int)), sort_key(args)
 
 
 def _compare_graphs(old: Graph, new: Graph, viewed: bool) -> Comparison:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -21,6 +21,7 @@ from tlaconform.revisions.runs import ComparedSuite, compare_runs, run_model
 from tlaconform.revisions.sides import DiffSide
 from tlaconform.revisions.sources import load_modules
 from tlaconform.revisions.verdicts import judge_changes
+from tlaconform.revisions.witnesses import Revisions, add_witnesses, revisions_of
 from tlaconform.syntax.modules import Spec, imports
 from tlaconform.syntax.names import root_scope
 from tlaconform.tlc.locate import find_tlc
@@ -35,7 +36,10 @@ def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: eac
     with ExitStack() as stack:
         sides = DiffSide(old_word, stack), DiffSide(new_word, stack)
         given = adjust(Settings(spec=sides[1].path))
-        if given.config or given.cases:
+        suites: list[Suite]
+        if given.auto:
+            name, suites = "", []
+        elif given.config or given.cases:
             name, suites = _own_suite(sides, given)
         else:
             name, suites = _covering_suites(sides, adjust, diff)
@@ -43,17 +47,23 @@ def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: eac
         old, new = (Inventory(root_scope(each)) for each in specs)
         changes = ChangeSet(old, new, root=name)
         all_compared = [_compare_suite(suite, sides, specs, name, changes) for suite in suites]
-        summarise(diff, [changes], all_compared)
-        if not all_compared:
-            diff.revisit = by_convention(changes)
+        bare = [] if suites else [_without_suite(sides, specs, given, changes)]
+        summarise(diff, [changes], all_compared, bare)
         for side in sides:
             if side.checkout:
                 side.checkout.rename_in(diff)
     return diff
 
 
-def summarise(diff: Diff, changes: list[ChangeSet], all_compared: list[ComparedSuite]) -> None:
+def summarise(
+    diff: Diff,
+    changes: list[ChangeSet],
+    all_compared: list[ComparedSuite],
+    bare: Sequence[Revisions] = (),
+) -> None:
+    """`bare` has the revisions of a module that no suite covers."""
     diff.changes = judge_changes(changes, all_compared)
+    searches = add_witnesses(diff, [*bare, *filter(None, map(revisions_of, all_compared))])
     diff.affected = sorted({pair.name for each in changes for pair in each.affected})
     shifted = dict.fromkeys(p.name for each in changes for p in each.pairs if p.has_shifted)
     diff.notices += (
@@ -65,8 +75,24 @@ def summarise(diff: Diff, changes: list[ChangeSet], all_compared: list[ComparedS
             "TLC reads the strings in another order, so CHOOSE may pick otherwise;"
             " with --config or --cases, TLC tells whether it does"
         )
-    diff.comparisons = [compared.comparison for compared in all_compared]
-    diff.revisit = [each for compared in all_compared for each in to_revisit(compared)]
+    diff.comparisons = [compared.comparison for compared in (*all_compared, *searches)]
+    revisit = [each for compared in all_compared for each in to_revisit(compared)]
+    revisit += [each for revisions in bare for each in by_convention(revisions.changes)]
+    differing = {name for each in searches for name in each.differing}
+    diff.revisit = [replace(e, behaviour="differs") if e.name in differing else e for e in revisit]
+
+
+def _without_suite(
+    sides: tuple[DiffSide, DiffSide], specs: list[Spec], given: Settings, changes: ChangeSet
+) -> Revisions:
+    """Each revision as a spec of its own, with the config beside either if there is one."""
+    name = sides[1].name
+    spec = sides[1].path.with_name(f"{name}.tla")
+    beside = (e.with_suffix(".cfg") for e in (sides[1].path, spec, sides[0].path))
+    config = given.config or next(filter(Path.is_file, beside), None)
+    settings = replace(given, spec=spec, cases=None, config=config)
+    old, new = (_at_revision(settings, *each, name) for each in zip(sides, specs, strict=True))
+    return Revisions(Suite(name=name, settings=None, impl=""), changes, old, new)
 
 
 def _own_suite(sides: tuple[DiffSide, DiffSide], given: Settings) -> tuple[str, list[Suite]]:

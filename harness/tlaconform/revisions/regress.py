@@ -28,7 +28,7 @@ from tlaconform.revisions.subjects import Subjects
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
-from tlaconform.traces.format import load_trace, read_trace_text
+from tlaconform.traces.format import Behaviour, load_trace, operators_in, read_trace_text
 from tlaconform.validation.logs import check_logs
 
 
@@ -158,7 +158,7 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
         old_graph = partial(_graph_with, compared.old.subjects.model)
         before = check_against(compared.suite, old_graph, options)
     else:
-        before = check_behaviour(compared.suite, compared.old.behaviour, options)
+        before = check_behaviour(compared.suite, _on_same_cases(compared.old, result), options)
     if before.interrupted:
         raise KeyboardInterrupt
     if before.errors:  # such as a driver that already shows a new variable
@@ -170,6 +170,14 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
         if _failure_key(each) not in counts
         or (each.action in compared.differing and each.count > counts[_failure_key(each)])
     ]
+
+
+def _on_same_cases(old: ModelRun, result: SuiteResult) -> Behaviour:
+    """The old revision's behaviour, also on the generated cases and the states of a result."""
+    assert old.behaviour is not None
+    if not (old.subjects and any(each.added for each in operators_in(result.behaviour))):
+        return old.behaviour
+    return run_model(old.subjects.model.settings, result.behaviour).behaviour or old.behaviour
 
 
 def _graph_with(model: Model, declarations: Declarations) -> Graph:

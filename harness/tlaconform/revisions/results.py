@@ -97,12 +97,14 @@ class Comparison:
     errors: list[TlaconformError] = field(default_factory=list)
     untouched: bool = False
     """Nothing that TLC reads has changed, so TLC did not run."""
+    is_search: bool = False
+    """The cases were generated to find a witness. To find none shows nothing."""
 
     @property
     def outcome(self) -> Agreement:
         if self.witnesses:
             return "differs"
-        whole = any(self.alike.values()) and not (self.errors or self.unmatched)
+        whole = any(self.alike.values()) and not (self.errors or self.unmatched or self.is_search)
         return "same" if whole or self.untouched else "unknown"
 
 
@@ -139,9 +141,9 @@ class Diff:
     @property
     def behaviour(self) -> Agreement:
         """`same` only if every suite agrees, and every change was put to the test."""
-        outcomes = {each.outcome for each in self.comparisons}
-        if "differs" in outcomes:
+        if any(each.outcome == "differs" for each in self.comparisons):
             return "differs"
+        outcomes = {each.outcome for each in self.comparisons if not each.is_search}
         tested = all(each.behaviour in ("same", None) for each in self.changes)
         return "same" if outcomes == {"same"} and tested else "unknown"
 

@@ -70,6 +70,10 @@ class _Judge:
         compared = self.compared
         if effects := self.blame.effects[pair]:
             return _Verdict("differs", effects=tuple(effects))
+        if self.comparison.is_search:
+            count = sum(self.comparison.alike.get(name, 0) for name in compared.users_of(pair))
+            found = f"no witness was found among {count:,} generated case{'s' * (count != 1)}"
+            return _Verdict("unknown", found) if count else _Verdict(None)
         if not (compared.old.behaviour and compared.new.behaviour):
             return _Verdict("unknown", f"TLC could not finish {compared.suite.name}")
         invariants = {name for each in compared.subjects for name in each.invariants}

@@ -49,10 +49,7 @@ def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstMod
             notice += f"; {', '.join(names)} would fit too"
         scaffold.notices.append(notice)
         return FirstModel(best)
-    draft = _from_toolbox(scaffold, repository, model)
-    draft = draft or ModelDraft(settings.spec.stem, set(model.scope.names))
-    add_guesses(model, draft)
-    meet_assumptions(model, draft)
+    draft = guessed_draft(model, _from_toolbox(scaffold, repository, model))
     # A cases module extends the spec itself, and not a model of it.
     if model.variables and draft.unknown:
         define_structures(model, draft)
@@ -71,6 +68,14 @@ def find_model(scaffold: Scaffold, settings: Settings, model: Model) -> FirstMod
     if draft.guesses or not draft.origin:
         scaffold.next_steps.append(f"go through the guesses in {file}")
     return FirstModel(settings, text, modules)
+
+
+def guessed_draft(model: Model, start: ModelDraft | None = None) -> ModelDraft:
+    """A model with a guess for each constant that has no value yet."""
+    draft = start or ModelDraft(model.settings.spec.stem, set(model.scope.names))
+    add_guesses(model, draft)
+    meet_assumptions(model, draft)
+    return draft
 
 
 def model_of_config(scaffold: Scaffold, settings: Settings, model: Model) -> FirstModel:

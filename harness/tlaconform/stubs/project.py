@@ -8,16 +8,15 @@ from itertools import chain, count
 from pathlib import Path
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.operators.cases import SUFFIX, CasesModule
+from tlaconform.operators.cases import CasesModule
 from tlaconform.project.inputs import read_config
 from tlaconform.project.overrides import Overrides
-from tlaconform.project.settings import Settings
+from tlaconform.project.settings import AUTO, Settings
 from tlaconform.project.suite import find_project
 from tlaconform.stubs.evidence import Evidence, config_file, gather, load, with_cases_beside
 from tlaconform.stubs.first_model import FirstModel, find_model, first_bound, model_of_config
 from tlaconform.stubs.plan import StubPlan, plan_stubs
 from tlaconform.stubs.scaffold import Scaffold
-from tlaconform.stubs.skeletons import cases_skeleton
 from tlaconform.stubs.update import updated
 from tlaconform.values.names import python_name
 
@@ -46,10 +45,8 @@ def start_project(spec: Path, overrides: Overrides) -> Scaffold:
         return known
     keys = _keys(scaffold, first.settings)
     if not model.variables:
-        file = spec.with_name(f"{spec.stem}{SUFFIX}.tla")
-        keys["cases"] = scaffold.relative(file)
-        scaffold.add_file(file, cases_skeleton(model))
-        scaffold.next_steps += [f"list the arguments to try in {file}"] * (file in scaffold.files)
+        written = with_cases_beside(settings, spec).cases
+        keys["cases"] = scaffold.relative(written) if written else AUTO
     evidence = _gather(first)
     if whole := _whole_actions(evidence):
         keys["actions"] = [*dict.fromkeys([*settings.actions, *whole])]

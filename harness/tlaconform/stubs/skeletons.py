@@ -1,4 +1,4 @@
-"""A first config and a first cases module, for a spec that has none."""
+"""A first config, for a spec that has none."""
 
 from __future__ import annotations
 
@@ -6,15 +6,12 @@ import re
 
 from tlaconform.inference.inference import Inference
 from tlaconform.inference.terms import Part, Slot, Term, Trait
-from tlaconform.operators.cases import SUFFIX, CasesModule
 from tlaconform.project.model import Model
 from tlaconform.stubs.assumptions import SMALL_NUMBER, claims_of
 from tlaconform.stubs.drafts import ModelDraft
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
-from tlaconform.stubs.stub import render
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
-from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import Declared, definitions, free_names
 from tlaconform.syntax.parser import parse_expression
 from tlaconform.syntax.source import Source
@@ -83,17 +80,6 @@ def _small_value(terms: list[Term], depth: int = 0) -> str:
     if strings := sorted(text for each in roots for text in each.strings):
         return show(strings[0])
     return "TRUE" if Trait.BOOLEAN in traits else str(SMALL_NUMBER)
-
-
-def cases_skeleton(model: Model) -> str:
-    operators = [
-        (each.name + SUFFIX, [f'"{name}"' if arity else name for name, arity in each.params])
-        for each in CasesModule(model).subjects
-        if each.params and each.name.isidentifier() and not each.cases
-        if model.levels.of_binding(each.definition) == CONSTANT
-        if not model.is_in_library(each.definition.module)
-    ]
-    return render("cases.tla", spec=model.settings.spec.stem, operators=operators)
 
 
 def _guess(constant: Declared, inference: Inference) -> str | None:

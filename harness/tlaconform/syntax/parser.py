@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from tlaconform.errors import Location, ParseError
+from tlaconform.garbage import collector_paused
 from tlaconform.syntax.layout import run_parser
 from tlaconform.syntax.limits import MAX_MODULES, check_depth
 from tlaconform.syntax.lookback import with_roles
@@ -18,19 +17,7 @@ from tlaconform.syntax.tokens import Fault, Token
 from tlaconform.syntax.tree import Expr, Instance, Module, walk
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes many objects and no cycles: looking for those would add a quarter."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def parse_module(source: Source) -> Module:
     """The first module of the text. What stands before and after it is not read."""
     start = find_module(source.text)

@@ -209,7 +209,7 @@ class Link:
         operands: bool,
         most_steps: int,
     ) -> list[Any]:
-        """What `Points.java` notes for each case, which is a forced point, a state and arguments."""
+        """What `Points.java` notes for each case: a forced point, a state and arguments."""
         lists = self.values.encode_lists(each for _, *both in cases for each in both)
         forced = (point for point, _, _ in cases)
         words = [int(operands), most_steps, len(cases), *forced, *lists]

@@ -19,7 +19,7 @@ from tlaconform.checking.results import SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import MEGABYTE
 from tlaconform.mutation.results import STATUSES, MutationResult
-from tlaconform.report import revisions, timelines, validation, why, wording
+from tlaconform.report import cases, revisions, timelines, validation, why, wording
 from tlaconform.report.html import drawing, marks, rules, steps, tables
 from tlaconform.report.html.graph import part_to_draw
 from tlaconform.report.html.lanes import lanes_of
@@ -72,8 +72,13 @@ def _suites(results: Sequence[SuiteResult]) -> dict[str, Any]:
     return {
         "suites": [(each, Sources(each)) for each in ordered],
         "verdict": overall(results),
-        "has_gaps": any(not each.exhaustive or any(wording.limits(each)) for each in results),
+        "has_gaps": any(map(_has_gaps, results)),
     }
+
+
+def _has_gaps(result: SuiteResult) -> bool:
+    is_thin = any(row.is_thin for row in result.coverage)
+    return not result.exhaustive or is_thin or any(wording.limits(result))
 
 
 def _page(name: str, **context: Any) -> str:
@@ -117,6 +122,8 @@ def _environment() -> jinja2.Environment:
         marked_text=marks.marked_text,
         column=tables.Column,
         marked_source=rules.marked_source,
+        marked_parts=rules.marked_parts,
+        case_wording=cases,
         why_wording=why,
         timelines=timelines,
         log_wording=validation,
