@@ -58,7 +58,7 @@ class Features:
         if isinstance(one, int) and isinstance(other, int):
             return max(-2, min(2, one - other))
         if is_set(one) and is_set(other):
-            return min(len(one - other), 2), min(len(other - one), 3), min(len(one & other), 3)
+            return min(len(one - other), 2), min(len(other - one), 1), min(len(one & other), 2)
         if is_function(one) and is_function(other):
             return _only_difference(one, other)
         if isinstance(one, int) and is_set(other):

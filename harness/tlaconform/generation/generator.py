@@ -11,6 +11,8 @@ from random import Random
 from typing import Self
 
 from tlaconform.drivers.context import none_value
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.failures import TlcError
 from tlaconform.generation.argument_types import ArgumentTypes
 from tlaconform.generation.domains import Domains
 from tlaconform.generation.draws import Draws
@@ -83,7 +85,14 @@ class Generator:
         link.forget([])
         select = self.domains.selector(subject, self.spec.evaluator)
         search = Search(self.spec, subject, types, self.draws(subject), select)
-        found = search.cases(self._model.settings.generate, started + seconds)
+        try:
+            found = search.cases(self._model.settings.generate, started + seconds)
+        except TlcError as error:
+            raise TlaconformError(
+                f"on a generated case of {subject.name}, {error.message}",
+                location=subject.definition.module.locate(subject.definition.unit),
+                fix="keep its arguments small with `domains`; or raise --timeout",
+            ) from None
         spent = time.monotonic() - started
         _log.debug("%s: %d cases of %d in %.1f s", subject.name, len(found), search.runs, spent)
         return found

@@ -29,17 +29,17 @@ from tlaconform.traces.evaluation import Arguments
 from tlaconform.values.model import Boolean, ModelValue
 from tlaconform.values.types import ValueType, tuples_of
 
-DEFAULT_CASES = 2000
+DEFAULT_CASES = 1000
 """The most cases of one operator, unless `generate` says otherwise."""
-_BATCH = 120
-_MOST_RUNS = 12_000
-_PATIENCE, _PATIENCE_PER_FEATURE = 600, 8
+_BATCH = 100
+_MOST_RUNS = 8000
+_PATIENCE, _PATIENCE_PER_FEATURE = 400, 4
 """The search ends after so many runs without anything new."""
 _REPAIRS_IN_A_ROW = 12
-_TRIALS_OF_A_FEATURE = 24
+_TRIALS_OF_A_FEATURE = 12
 _SPOILED_PLACES = 40
-_COST_OF_GIVING_UP = 40
-"""A run that is too costly to finish counts as so many."""
+_STEPS_OF_A_RUN = 600
+"""A run that takes TLC more steps counts as several."""
 _ENOUGH_DEFINED = 100
 """An operator with fewer defined cases keeps its undefined ones too, so that reports show them."""
 _NO_FORMULAS = ("branch", "step")
@@ -141,7 +141,7 @@ class Search:
         trials = []
         for candidate, run in zip(batch, runs, strict=True):
             features = self._features.of(run)
-            self.runs += _COST_OF_GIVING_UP * run.is_too_costly
+            self.runs += run.steps // _STEPS_OF_A_RUN
             is_usable = not (run.is_too_costly or misses_an_index(self._spec, run))
             if (run.args, None) not in self._seen and is_usable:
                 self._keep(run, features)
@@ -174,7 +174,7 @@ class Search:
         is_new_path = any((each, kind) not in self._first_with for each in path)
         if news := [e for e in (*path, *features) if (e, kind) not in self._first_with]:
             self._first_with |= dict.fromkeys([(each, kind) for each in news], args)
-            self._last_news = self.runs
+            self._last_news = self._last_news if result is None and self._defined else self.runs
         if is_new_path and result is not None:
             self._later.append(self._around(args, [*features.values()]))
         for feature in features if result is not None else ():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from random import Random
 from typing import NamedTuple, cast
 
@@ -71,8 +72,8 @@ def somewhere_in(outer: Subvalue, random: Random) -> Subvalue:
     while parts := parts_of(outer.value):
         if outer.path and random.random() < 1.5 / (2 + len(parts)):
             break
-        weights = [len(_contents(item)) ** 0.5 for _, item in parts]
-        if not (inner := inner_values(outer, random.choices(parts, weights))):
+        part = random.choices(parts, cum_weights=_weights(outer.value))
+        if not (inner := inner_values(outer, part)):
             break
         outer = inner[0]
     return outer
@@ -87,6 +88,11 @@ def inner_values(outer: Subvalue, parts: Sequence[tuple[Value, Value]]) -> list[
         case Sets(inner) | Sequences(inner) | Tables(_, inner):
             return [Subvalue((*path, key), inner, item) for key, item in parts]
     return []
+
+
+@lru_cache(maxsize=1 << 15)
+def _weights(value: Value) -> list[float]:
+    return [*accumulate(len(_contents(item)) ** 0.5 for _, item in parts_of(value))]
 
 
 @lru_cache(maxsize=1 << 15)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 
 from tlaconform.errors import TlaconformError
@@ -22,6 +22,8 @@ from tlaconform.values.operator_tables import table_in
 from tlaconform.values.show import show
 
 SUFFIX = "Cases"
+_CHUNK = 200
+"""So many cases go to TLC at once. Later ones can then name the values that it has learnt."""
 _INFINITE = ("Nat", "Int", "Seq")
 
 
@@ -83,7 +85,8 @@ class Subject:
         """TLC's result for each case; None where there is none, or it is not finite."""
         results: list[Value | None] = []
         for state, group in groupby(map(self.inputs_for_tlc, cases), itemgetter(0)):
-            results += evaluator.results(application, [args for _, args in group], state)
+            while chunk := [args for _, args in islice(group, _CHUNK)]:
+                results += evaluator.results(application, chunk, state)
         return [each if is_finite(each) else None for each in results]
 
     def _operator(self, name: str, arity: int, prefix: str) -> str:

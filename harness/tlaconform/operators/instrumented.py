@@ -52,6 +52,7 @@ class Run(NamedTuple):
     result: Value | None
     visits: Sequence[Visit]
     """The latest few with each outcome at each point, in order. The unfinished ones are last."""
+    steps: int
     is_too_costly: bool
 
 
@@ -90,14 +91,14 @@ class InstrumentedSpec:
         ]
         answers = self._observe(subject.application(evaluator.staging.prefix), questions, operands)
         runs = []
-        for (args, force), (number, visits) in zip(cases, answers, strict=True):
+        for (args, force), (number, steps, visits) in zip(cases, answers, strict=True):
             result = values[number] if number >= 0 and is_finite(values[number]) else None
-            runs.append(Run(args, force, result, visits, number == _TOO_COSTLY))
+            runs.append(Run(args, force, result, visits, steps, number == _TOO_COSTLY))
         return runs
 
     def reported(self, expression: Expression) -> Value | SetFormula | None:
         """The value of an expression that `reporting` has made; None if it has none."""
-        ((number, visits),) = self._observe(expression, [(-1, (), ())], True)
+        ((number, _, visits),) = self._observe(expression, [(-1, (), ())], True)
         return self.operand(visits[-1][2]) if number >= 0 else None
 
     def operand(self, described: Any) -> Value | SetFormula | None:

@@ -22,7 +22,8 @@ public final class Points {
     private final Values values;
     private final boolean wantsOperands;
     private final int forced;
-    private long stepsLeft;
+    private final int mostSteps;
+    private long steps;
     private final List<Visit> open = new ArrayList<>(), finished = new ArrayList<>();
 
     /** One evaluation of the expression at a point. */
@@ -40,7 +41,7 @@ public final class Points {
     Points(Values values, boolean wantsOperands, int mostSteps, int forced) {
         this.values = values;
         this.wantsOperands = wantsOperands;
-        this.stepsLeft = mostSteps;
+        this.mostSteps = mostSteps;
         this.forced = forced;
     }
 
@@ -49,7 +50,7 @@ public final class Points {
         return current == null ? value : current.note(place / SLOTS, place % SLOTS, value);
     }
 
-    /** The number of the result, and the latest few visits with each outcome at each point. */
+    /** The number of the result, the steps taken, and the latest few visits with each outcome at each point. */
     String observe(Supplier<Value> evaluation) {
         int number;
         current = this;
@@ -57,7 +58,7 @@ public final class Points {
             Value result = evaluation.get();
             number = wantsOperands && sizeOf(result) > LARGEST_RESULT ? TOO_COSTLY : values.number(result);
         } catch (RuntimeException | StackOverflowError error) {
-            number = stepsLeft < 0 ? TOO_COSTLY : UNDEFINED;
+            number = steps > mostSteps ? TOO_COSTLY : UNDEFINED;
         } finally {
             current = null;
         }
@@ -70,12 +71,12 @@ public final class Points {
                 notes.addFirst(described(visit));
             }
         }
-        return "[" + number + "," + notes + "]";
+        return "[" + number + "," + Math.min(steps, mostSteps) + "," + notes + "]";
     }
 
     private Value note(int point, int slot, Value value) {
-        stepsLeft -= slot == LOOP ? sizeOf(value) : slot == RECURSION ? STEPS_OF_A_RECURSIVE_CALL : 1;
-        if (stepsLeft < 0) {
+        steps += slot == LOOP ? sizeOf(value) : slot == RECURSION ? STEPS_OF_A_RECURSIVE_CALL : 1;
+        if (steps > mostSteps) {
             throw new IllegalStateException("the evaluation takes too many steps");
         }
         if (slot == LOOP || slot == RECURSION) {
