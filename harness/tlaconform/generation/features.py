@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from tlaconform.generation.domains import type_of_set
 from tlaconform.generation.repairs import sides_of
 from tlaconform.generation.sides import Reported, is_function, is_set
 from tlaconform.generation.subvalues import parts_of
 from tlaconform.operators.instrumented import InstrumentedSpec, Run, Visit
-from tlaconform.values.model import Boolean, ModelValue
+from tlaconform.values.model import Boolean, ModelValue, Value
+from tlaconform.values.types import OneOf, Records, ValueType, admits
 
 _MOST_DETAILS = 30
 """So many ways are told apart in which one point has one outcome."""
@@ -61,6 +63,8 @@ class Features:
             return min(len(one - other), 2), min(len(other - one), 1), min(len(one & other), 2)
         if is_function(one) and is_function(other):
             return _only_difference(one, other)
+        if is_function(one) and other is not None and not visit[1]:
+            return _only_misfit(one, type_of_set(other))
         if isinstance(one, int) and is_set(other):
             return one if {one - 1, one, one + 1} & other else None
         if is_set(other) and self._spec.points[visit[0]].operator != "=":
@@ -74,6 +78,21 @@ def _if_named(value: Reported) -> Hashable:
         isinstance(value, str) and not (len(value) == 1 and value.islower())
     )
     return value if is_named else None
+
+
+def _only_misfit(value: Value, type_: ValueType) -> Hashable:
+    """The one key at which a function fails to be an element of a set, if there is one."""
+    table = dict(parts_of(value))
+    match type_:
+        case Records(fields) if fields.keys() == table.keys():
+            wrong = [key for key, item in table.items() if not admits(fields[key], item)]
+            return (
+                (_if_named(wrong[0]), type(table[wrong[0]]).__name__) if len(wrong) == 1 else None
+            )
+        case OneOf(members):
+            alike = (each for each in members if len(parts_of(each)) == len(table))
+            return next(filter(None, (_only_difference(value, each) for each in alike)), None)
+    return None
 
 
 def _only_difference(one: Reported, other: Reported, depth: int = 0) -> Hashable:

@@ -139,14 +139,16 @@ class Repairs:
         part, whole = left.value, right.value
         if not is_set(part) or whole is None:
             return []
+        targets: Targets = []
         if wanted:
             type_ = type_of_set(whole)
-            inside = [
-                each if admits(type_, each) else self._draws.value(type_) for each in items_of(part)
-            ]
-            kept = frozenset(each for each in inside if admits(type_, each))
-            return [(left, kept), (right, whole | part if is_set(whole) else None)]
-        targets: Targets = []
+            kept = [each for each in items_of(part) if admits(type_, each)]
+            kept += self._draws.others(type_, kept, len(part) - len(kept))
+            targets.append((left, frozenset(kept)))
+            if is_set(whole):
+                targets.append((right, whole | part))
+                targets += [(right, part), (left, whole)] * (self._random.random() < 0.25)
+            return targets
         if part and is_set(whole):
             targets.append((right, whole - {self._random.choice(items_of(part))}))
         for old in assign.places(left)[:1]:

@@ -9,9 +9,10 @@ repaired.
 
 from __future__ import annotations
 
+import heapq
 import math
 import time
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, zip_longest
@@ -26,7 +27,7 @@ from tlaconform.generation.variations import Variations
 from tlaconform.operators.cases import Subject
 from tlaconform.operators.instrumented import Force, InstrumentedSpec, Run, Visit
 from tlaconform.traces.evaluation import Arguments
-from tlaconform.values.model import Boolean, ModelValue
+from tlaconform.values.model import FALSE, TRUE, Boolean, ModelValue
 from tlaconform.values.types import ValueType, tuples_of
 
 DEFAULT_CASES = 1000
@@ -37,6 +38,7 @@ _PATIENCE, _PATIENCE_PER_FEATURE = 400, 4
 """The search ends after so many runs without anything new."""
 _REPAIRS_IN_A_ROW = 12
 _TRIALS_OF_A_FEATURE = 12
+_RARE_FEATURES = 12
 _SPOILED_PLACES = 40
 _STEPS_OF_A_RUN = 600
 """A run that takes TLC more steps counts as several."""
@@ -52,6 +54,8 @@ class _Candidate(NamedTuple):
     """How many more repairs may follow."""
     goal: Feature | None = None
     """The feature that is to decide the result."""
+    is_near_miss: bool = False
+    """It is one change away from a case whose result is TRUE."""
 
 
 class Search:
@@ -74,14 +78,18 @@ class Search:
         self._waiting: deque[_Candidate] = deque()
         self._later: deque[Iterator[_Candidate]] = deque()
         """What is yet to be tried around each case that was kept."""
-        self._hits: Counter[Feature] = Counter()
+        self._with_feature: dict[Feature, list[Arguments]] = defaultdict(list)
+        self._barriers: set[int] = set()
+        """The conjuncts that were FALSE in some run."""
+        self._passed: set[int] = set()
+        """Those that were TRUE in some run."""
         self._decided: dict[Feature, Arguments] = {}
         self._first_with: dict[Hashable, Arguments] = {}
         """For each feature with each kind of result, the first case that showed it."""
         self._paths: dict[Hashable, dict[Hashable, list[Arguments]]] = defaultdict(dict)
         """The defined cases, by their kind of result and then by the outcomes on the way."""
         self._undefined: list[Arguments] = []
-        self.runs = self._last_news = self._defined = 0
+        self.runs = self._last_news = self._last_passed = self._defined = 0
 
     def cases(self, count: int | None, deadline: float = math.inf) -> list[Arguments]:
         """At most so many cases, the most telling first. Without a count, as many as serve."""
@@ -101,9 +109,12 @@ class Search:
         return [*islice(dict.fromkeys(found), limit)]
 
     def _goes_on(self, wanted: int) -> bool:
-        if self.runs > max(_MOST_RUNS, 10 * wanted):
+        """A conjunct that has never held bars the way to the rest, so it is worth more runs."""
+        if self._barriers - self._passed:
+            return self.runs < 2 * _MOST_RUNS and self.runs - self._last_news < _MOST_RUNS
+        if self.runs > max(_MOST_RUNS, 10 * wanted, self._last_passed + _MOST_RUNS // 2):
             return False
-        patience = _PATIENCE + _PATIENCE_PER_FEATURE * len(self._hits)
+        patience = _PATIENCE + _PATIENCE_PER_FEATURE * len(self._with_feature)
         is_short = self._defined < wanted and self.runs < 50 * self._defined
         return is_short or bool(self._later) or self.runs - self._last_news < patience
 
@@ -115,17 +126,18 @@ class Search:
                 self._later.rotate()
             elif self._later:
                 self._later.popleft()
-        more = (self._at_random() for _ in range(max(_BATCH - len(batch), _BATCH // 6)))
+        rarest = heapq.nsmallest(_RARE_FEATURES, self._with_feature.values(), key=len)
+        more = (self._at_random(rarest) for _ in range(max(_BATCH - len(batch), _BATCH // 5)))
         return [*batch, *more]
 
-    def _at_random(self) -> _Candidate:
-        """A new case, or a variation. Rare results and rare paths are varied as often as others."""
-        random = self._random
-        if not self._paths or random.random() < 0.2:
+    def _at_random(self, rarest: list[list[Arguments]]) -> _Candidate:
+        """A new case, or a variation of one with a rare feature or of one on any path."""
+        random, chance = self._random, self._random.random()
+        if not self._paths or chance < 0.15:
             args = cast("Arguments", self._draws.value(self._type))
             return _Candidate(args, _REPAIRS_IN_A_ROW * (random.random() < 0.5))
-        paths = random.choice([*self._paths.values()])
-        varied = random.choice(random.choice([*paths.values()]))
+        paths = [*random.choice([*self._paths.values()]).values()]
+        varied = random.choice(random.choice(rarest if rarest and chance < 0.55 else paths))
         for _ in range(random.choice((1, 1, 2, 3))):
             case = self._anatomy(varied)
             varied = self._variations.within(case, case.whole) or varied
@@ -144,7 +156,7 @@ class Search:
             self.runs += run.steps // _STEPS_OF_A_RUN
             is_usable = not (run.is_too_costly or misses_an_index(self._spec, run))
             if (run.args, None) not in self._seen and is_usable:
-                self._keep(run, features)
+                self._keep(run, features, candidate.is_near_miss)
             self._seen.update([(run.args, None), (run.args, candidate.goal)])
             if candidate.goal is None:
                 self._repair(candidate, run)
@@ -159,9 +171,9 @@ class Search:
 
     def _repair(self, candidate: _Candidate, run: Run) -> None:
         if candidate.repairs and (args := self._repairs.onward(self._anatomy(run.args), run)):
-            self._waiting.append(candidate._replace(args=args, repairs=candidate.repairs - 1))
+            self._waiting.append(_Candidate(args, candidate.repairs - 1, candidate.goal))
 
-    def _keep(self, run: Run, features: dict[Feature, Visit]) -> None:
+    def _keep(self, run: Run, features: dict[Feature, Visit], is_near_miss: bool) -> None:
         """File a case under what it shows, and queue what is to be tried next."""
         args, result = run.args, run.result
         kind = result if isinstance(result, Boolean | ModelValue | None) else type(result).__name__
@@ -170,36 +182,46 @@ class Search:
             self._undefined.append(args)
         else:
             self._defined += 1
-            self._paths[kind].setdefault(path, []).append(args)
+            self._paths[kind, is_near_miss and result is FALSE].setdefault(path, []).append(args)
         is_new_path = any((each, kind) not in self._first_with for each in path)
         if news := [e for e in (*path, *features) if (e, kind) not in self._first_with]:
             self._first_with |= dict.fromkeys([(each, kind) for each in news], args)
             self._last_news = self._last_news if result is None and self._defined else self.runs
-        if is_new_path and result is not None:
-            self._later.append(self._around(args, [*features.values()]))
+        if (is_new_path and result is not None) or (news and result is TRUE):
+            self._later.append(self._around(run, [*features.values()]))
         for feature in features if result is not None else ():
-            self._hits[feature] += 1
+            self._with_feature[feature].append(args)
+            if self._spec.points[feature.point].role == "conjunct":
+                self._note_conjunct(feature)
             if feature not in self._decided and self._is_due(feature):
                 self._waiting.append(_Candidate(args, _REPAIRS_IN_A_ROW // 2, feature))
+
+    def _note_conjunct(self, feature: Feature) -> None:
+        if not feature.outcome:
+            self._barriers.add(feature.point)
+        elif feature.point not in self._passed:
+            self._passed.add(feature.point)
+            self._last_passed = self.runs
 
     def _is_due(self, feature: Feature) -> bool:
         """Whether to try once more if a formula decides. The trials get rarer and rarer."""
         if feature.outcome not in (0, 1) or self._spec.points[feature.point].role in _NO_FORMULAS:
             return False
-        root = math.isqrt(self._hits[feature])
-        return root * root == self._hits[feature] and root <= _TRIALS_OF_A_FEATURE
+        hits = len(self._with_feature[feature])
+        root = math.isqrt(hits)
+        return root * root == hits and root <= _TRIALS_OF_A_FEATURE
 
-    def _around(self, args: Arguments, visits: list[Visit]) -> Iterator[_Candidate]:
+    def _around(self, run: Run, visits: list[Visit]) -> Iterator[_Candidate]:
         """Each comparison with either outcome, and then each place spoiled."""
-        case = Anatomy(self._type, args)
+        case, is_true = self._anatomy(run.args), run.result is TRUE
         for visit in visits[-_SPOILED_PLACES:]:
-            for wanted in (True, False, True) if self._spec.points[visit[0]].operator else ():
+            for wanted in (True, False) * 2 if self._spec.points[visit[0]].operator else ():
                 if aimed := self._repairs.aimed(case, visit, wanted):
-                    yield _Candidate(aimed, _REPAIRS_IN_A_ROW // 2)
+                    yield _Candidate(aimed, _REPAIRS_IN_A_ROW // 2, is_near_miss=is_true)
         places = self._random.sample(case.subvalues, min(len(case.subvalues), _SPOILED_PLACES))
         for place in places:
             if spoiled := self._variations.at(case, place):
-                yield _Candidate(spoiled, 1)
+                yield _Candidate(spoiled, 1, is_near_miss=is_true)
 
 
 def _in_turns(lists: Iterable[Iterable[_T]]) -> Iterator[_T]:

@@ -30,7 +30,8 @@ def marked_parts(result: SuiteResult, parts: Sequence[Undecided]) -> Iterator[Ma
     """The lines around some conjuncts and branches, for each module that can still be read."""
     from tlaconform.project.inputs import read_module
 
-    for module, group in groupby(sorted(parts, key=lambda e: e[1:]), lambda each: each.module):
+    known = (each for each in parts if each.text)  # a trace may be of another text
+    for module, group in groupby(sorted(known, key=lambda e: e[1:]), lambda each: each.module):
         own = [*group]
         place = locate(module, own[0].line, result.files)
         with suppress(TlaconformError):
