@@ -54,9 +54,13 @@ class TlaconformError(Exception):
     def fix(self, text: str) -> None:
         self._fix = text
 
+    @property
+    def headline(self) -> str:
+        """The place and the message, for quoting the error in a notice."""
+        return f"{self.location}: {self.message}" if self.location else self.message
+
     def __str__(self) -> str:
-        where = self.location
-        lines = [f"{where}: {self.message}" if where else self.message]
+        where, lines = self.location, [self.headline]
         if where and where.excerpt:
             lines += _caret(where)
         lines += [f"  {line}".rstrip() for line in self.detail.splitlines()]

@@ -303,3 +303,64 @@ def test_mutate_takes_generated_cases(small):
     done = run_json(write(small.parent, {"small.py": code}), "mutate", *words)
     survivors = [e["after"] for e in done.json["mutants"] if e["status"] != "caught"]
     assert len(done.json["mutants"]) > 10 and survivors == ["1"]  # stock[item] > 1 means the same
+
+
+def test_code_without_annotations_gets_values_of_the_types_that_the_spec_suggests(tmp_path):
+    class Code:
+        def merged(self, mine, yours):
+            return {node: max(mine[node], yours[node]) for node in mine}
+
+        def level(self, stock, item):
+            return stock.get(item, 0)
+
+        def rotated(self, ring):
+            return {at: ring[(at + 1) % len(ring)] for at in ring}
+
+        def swapped(self, row, i, j):
+            return [row[{i: j, j: i}.get(at, at) - 1] for at in range(1, len(row) + 1)]
+
+        def ends(self, edges: frozenset[tuple[str, ...]]):
+            return {end for one, other in edges for end in (one, other)}
+
+        def total(self, bag: dict[str, int]):
+            return len([each for each, count in bag.items() for _ in range(count)])
+
+        def value(self, term):
+            is_leaf = term["tag"] == "number"
+            return (
+                term["number"] if is_leaf else self.value(term["left"]) - self.value(term["right"])
+            )
+
+    body = """
+        EXTENDS Integers, Bags
+        Merged(a, b) == [n \\in {"x1", "x2"} |-> IF a[n] > b[n] THEN a[n] ELSE b[n]]
+        Level(stock, item) == IF item \\in DOMAIN stock THEN stock[item] + 0 ELSE 0
+        Rotated(ring) == [at \\in 0..3 |-> ring[(at + 1) % 4]]
+        Swapped(row, i, j) == [row EXCEPT ![i] = row[j], ![j] = row[i]]
+        Ends(edges) == {edge[1] : edge \\in edges} \\cup {edge[2] : edge \\in edges}
+        Total(bag) == BagCardinality(bag)
+        RECURSIVE Value(_)
+        Value(term) == CASE term.tag = "number" -> term.number
+                         [] term.tag = "minus" -> Value(term.left) - Value(term.right)
+        """
+    suite = check(Code, write(tmp_path, {"M.tla": module("M", body)}) / "M.tla")
+    assert suite["verdict"] == "agree"
+    assert [row["covered"] for row in suite["coverage"]] == [True] * 7
+
+
+def test_a_bound_is_tried_in_each_branch_that_gives_it(tmp_path):
+    class Code:
+        def is_last(self, month: int, day: int):
+            return day >= (31, 28, 31, 30, 31, 30, 31, 31, 31)[month - 1]
+
+        def can_pay(self, funds: int, amount: int):
+            return funds >= amount
+
+    body = """
+        EXTENDS Naturals
+        IsLast(month, day) == day >= <<31, 28, 31, 30, 31, 30, 31, 31, 30>>[month]
+        CanPay(funds, amount) == funds >= amount + (IF amount > 5000 THEN 1 ELSE 0)
+        """
+    suite = check(Code, write(tmp_path, {"M.tla": module("M", body)}) / "M.tla")
+    found = {each["action"]: each["args"] for each in suite["mismatches"]}
+    assert found == {"IsLast": [9, 30], "CanPay": [5001, 5001]}

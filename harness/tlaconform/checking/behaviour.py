@@ -16,8 +16,8 @@ from tlaconform.statespace.declarations import Declarations
 from tlaconform.traces.evaluation import Evaluation, Operator
 from tlaconform.traces.format import Behaviour
 
-SignaturesOf = Callable[[Sequence[Operator]], Signatures]
-"""Asks the code what its functions for some operators take."""
+SignaturesOf = Callable[[Sequence[Operator]], Signatures | None]
+"""Asks the code what its functions for some operators take; None if there is no code."""
 
 
 def explore(
@@ -38,17 +38,20 @@ def explore(
 
 
 def evaluate_for(
-    suite: Suite, model: Model, signatures_of: SignaturesOf | None, seconds: float | None = None
+    suite: Suite,
+    model: Model,
+    signatures_of: SignaturesOf,
+    seconds: float | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
 ) -> Evaluation:
     """The operators' results on all of a suite's cases, written or not, and what those decide."""
     from tlaconform.generation.cases import candidates, evaluate_all_cases, needs_signatures
     from tlaconform.generation.domains import DomainError
 
     with _refusing_deep_definitions(model):
-        is_asked = signatures_of and needs_signatures(model)
-        signatures = signatures_of(candidates(model)) if signatures_of and is_asked else None
+        signatures = signatures_of(candidates(model)) if needs_signatures(model) else None
         try:
-            return evaluate_all_cases(model, signatures, seconds)
+            return evaluate_all_cases(model, signatures, seconds, on_progress)
         except DomainError as error:
             error.location = locate_entry(suite, "domains", error.entry)
             raise

@@ -182,7 +182,10 @@ class _SuiteRun:
         behaviour: Behaviour
         try:
             if model.settings.cases:
-                behaviour = evaluate_for(self._suite, model, self.signatures, budget and budget / 2)
+                progress = self._options.progress
+                show = partial(progress, "operators given cases") if progress else None
+                seconds = budget and budget / 2
+                behaviour = evaluate_for(self._suite, model, self.signatures, seconds, show)
             elif budget and follow_code(model, refusals, budget, self._check_live, declarations):
                 return
             else:

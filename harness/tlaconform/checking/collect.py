@@ -37,7 +37,7 @@ class Collector:
         self._drivers: dict[str, int] = {}
         self._failed: set[int] = set()
         self._passed_over: set[int] = set()
-        self._outside: set[int] = set()
+        self._outside: dict[int, str] = {}
         self._refusals: set[tuple[int, int]] = set()
         self._failed_refusals: set[tuple[int, int]] = set()
         self._unjudged: set[int] = set()
@@ -248,6 +248,12 @@ class Collector:
             gap = "no cases"
         elif defined and not due and not self.result.part:
             self.result.errors.append(outside_annotations(operator, function, self.result.files))
+        if refused := [at for at in defined if self._outside.get(at)]:
+            call, reason = (
+                call_text(operator.name, cases[refused[0]].args, 120),
+                self._outside[refused[0]],
+            )
+            self.result.notices.append(f"an annotated class refuses {call} with {reason}")
         return Coverage(
             name=operator.name,
             location=locate(operator.module, operator.line, self.result.files),

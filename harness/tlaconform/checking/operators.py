@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import re
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
@@ -31,7 +32,6 @@ from tlaconform.values.ignore import parse_ignores
 from tlaconform.values.model import Value
 from tlaconform.values.show import size
 
-_BY_DOMAINS = ", by annotations or under `domains`"
 _Comparer = Callable[[Case, bool], "Mismatch | TlaconformError | None"]
 """Compares the code on a case, which is generated or not."""
 
@@ -113,8 +113,8 @@ class OperatorJob:
                 example = compare(
                     case, bool(operator.generated) and case.args in operator.generated
                 )
-            except OutsideAnnotations:
-                channel.log.outside_annotations.append(position)
+            except OutsideAnnotations as error:
+                channel.log.outside_annotations.append((position, str(error)))
                 continue
             if example is None or getattr(example, "kind", "") == "result":
                 channel.log.checked.append(position)
@@ -140,15 +140,14 @@ class OperatorJob:
             self.plan.batches.append(operator.name)
         if (
             operator.error
-            and (name or operator.params)
+            and (name or (operator.params and not operator.generated))
             and self._part.only in (None, operator.name)
         ):
             self.plan.errors[operator.name] = TlaconformError(
                 f"{operator.name} has no defined case, so it cannot be compared",
                 location=locate(operator.module, operator.line, self._files),
                 detail=operator.error,
-                fix="give it arguments on which TLC can evaluate it"
-                + _BY_DOMAINS * bool(operator.generated),
+                fix="give it arguments on which TLC can evaluate it, as cases or as `domains`",
             )
 
     def _cases(self, operator: Operator) -> list[tuple[int, Case]]:
@@ -233,4 +232,6 @@ class OperatorJob:
 def _way_of(mismatch: Mismatch) -> tuple[str, str]:
     """What the mismatches of one operator that count as one have in common."""
     pattern = mismatch.differences[0].pattern if mismatch.differences else ""
+    if mismatch.is_generated:  # a key of one letter is made up, and stands for any
+        pattern = re.sub(r"\.[a-z]\b", "[*]", pattern)
     return mismatch.kind, pattern or mismatch.exception.partition(":")[0]

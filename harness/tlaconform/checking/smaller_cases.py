@@ -54,6 +54,16 @@ def shrink_mismatches(result: SuiteResult, model: Model, first_mismatch: FirstMi
     for (at, old), case in zip(failing.items(), results, strict=True):
         if case.result is not None and (new := first_mismatch(old.action, [case], old)):
             result.mismatches[at] = replace(new, count=old.count, selector=old.selector)
+    result.mismatches = _merged(result.mismatches)
+
+
+def _merged(mismatches: Sequence[Mismatch]) -> list[Mismatch]:
+    """Mismatches that have shrunk to the same case are one."""
+    found: dict[object, Mismatch] = {}
+    for each in mismatches:
+        first = found.setdefault((each.action, each.args), replace(each, count=0))
+        found[each.action, each.args] = replace(first, count=first.count + each.count)
+    return [*found.values()]
 
 
 def _smallest(

@@ -125,8 +125,8 @@ class WorkLog:
     failed: list[int] = field(default_factory=list)
     passed_over: list[int] = field(default_factory=list)
     """Allowed results of a call for which the code took another."""
-    outside_annotations: list[int] = field(default_factory=list)
-    """Generated cases that the function was not called for."""
+    outside_annotations: list[tuple[int, str]] = field(default_factory=list)
+    """Generated cases that the function was not called for, each with the reason."""
     refusals: list[tuple[int, int]] = field(default_factory=list)
     """The state and the call."""
     failed_refusals: list[tuple[int, int]] = field(default_factory=list)

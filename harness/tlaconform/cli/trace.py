@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from tlaconform.checking.declared import declared_by
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.cli.options import with_options
 from tlaconform.cli.reports import Reports, with_reports
+from tlaconform.drivers.functions import Signatures
 from tlaconform.errors import TlaconformError
 from tlaconform.files import spare_inputs
 from tlaconform.project.model import Model
@@ -30,6 +32,7 @@ from tlaconform.report.wording import unit
 from tlaconform.revisions.recorded import stamp
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
+from tlaconform.traces.evaluation import Operator
 from tlaconform.traces.foreign.itf import write_itf
 from tlaconform.traces.format import Behaviour, write_trace
 
@@ -101,9 +104,18 @@ def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
 
 def _behaviour(suite: Suite, model: Model, out: Console, progress: ProgressLine) -> Behaviour:
     if model.settings.cases:
-        return evaluate_for(suite, model, partial(signatures_of, suite) if suite.impl else None)
+        return evaluate_for(suite, model, partial(_signatures, suite, out))
     show = partial(_show_growth, progress)
     return explore(model, declarations=_declarations(suite, out), on_growth=show)
+
+
+def _signatures(suite: Suite, out: Console, operators: Sequence[Operator]) -> Signatures | None:
+    """Without the code, the types of generated cases come from the spec alone."""
+    try:
+        return signatures_of(suite, operators) if suite.impl else None
+    except TlaconformError as error:
+        out.line(f"notice: the trace is without regard to the code's functions: {error.headline}")
+        return None
 
 
 def _declarations(suite: Suite, out: Console) -> Declarations:
@@ -112,7 +124,7 @@ def _declarations(suite: Suite, out: Console) -> Declarations:
         try:
             return declarations_of(suite)
         except TlaconformError as error:
-            cause = f"{error.location}: {error.message}" if error.location else error.message
+            cause = error.headline
             out.line(f"notice: the trace is without the driver's `returns` and `internal`: {cause}")
     return declared_by(suite)
 

@@ -17,6 +17,7 @@ from tlaconform.drivers.naming import constant_name, function_names, function_sp
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 from tlaconform.traces.evaluation import STATE, Arguments, Operator
+from tlaconform.values.builders import Misfit
 from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.model import Fn, Opaque, Value
 from tlaconform.values.names import python_name
@@ -45,7 +46,10 @@ class Signatures(NamedTuple):
 
 
 class OutsideAnnotations(Exception):
-    """A generated argument is not of the annotated type, or that type's constructor refuses it."""
+    """A generated argument is not of the annotated type, or that type's constructor refuses it.
+
+    Its text is what the constructor raised, if anything.
+    """
 
 
 class Functions:
@@ -150,7 +154,8 @@ class Caller:
         except TlaconformError:
             raise
         except Exception as error:
-            raise OutsideAnnotations from error
+            reason = "" if isinstance(error, Misfit) else tracebacks.describe(error)
+            raise OutsideAnnotations(" ".join(reason.split())[:300]) from None
         named = {CONSTANTS: self._constants()} if self._takes_constants else {}
         if self._operator.reads_state and isinstance(state := args[-1], Fn):
             variables = {str(name): value for name, value in sorted_items(state)}

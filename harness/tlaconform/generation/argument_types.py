@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -35,6 +36,9 @@ JUNK = ModelValue("Junk")
 """TLC compares a model value with anything, so only such a value makes `x \\in BOOLEAN` FALSE."""
 _ANYTHING = Anything()
 _DEEPEST = 12
+_INDEX = re.compile(r"(i|j|idx|index|pos|position)\d?")
+_NUMBER = re.compile(rf"{_INDEX.pattern}|(n|count|size|number)\d?")
+"""Where neither an annotation nor the spec gives a value any type, its name is the last clue."""
 
 Terms = Sequence[Term]
 """What is known of one value: first from the operator's own text, and then from each use of it."""
@@ -101,7 +105,7 @@ class ArgumentTypes:
                 meant = (self._meanings.get(each, each) for each in values)
                 return OneOf(tuple(each for each in meant if each is not None))
             case Integers():
-                return replace(annotated, samples=_numbers(terms))
+                return _integers(annotated, terms)
             case Strings():
                 return self._strings(terms, without=self._none)
             case Sets(element):
@@ -123,13 +127,13 @@ class ArgumentTypes:
         """The first term that says anything decides the kind, and the others add detail."""
         leader = next((each for each in terms if not each.is_blank), None)
         if leader is None:
-            return Strings()
+            return Integers() if _is_called(terms, _NUMBER) else Strings()
         is_text = leader.strings or Trait.TEXT in leader.traits
         if leader.strings and Trait.SEQUENCE in leader.traits and not leader.layouts:
             return self._strings(terms)
         options = [*self._compounds(leader, terms)]
         options += [OneOf((FALSE, TRUE), JUNK)] * (Trait.BOOLEAN in leader.traits)
-        options += [Integers(_numbers(terms))] * (Trait.INTEGER in leader.traits)
+        options += [_integers(Integers(), terms)] * (Trait.INTEGER in leader.traits)
         if is_text and options:  # such as `Nothing` in place of a record
             return _union([*options, *filter(_has_values, [OneOf(_texts([leader]))])])
         if is_text and leader.samples and not (leader.strings or leader.members):
@@ -148,7 +152,8 @@ class ArgumentTypes:
         keys = [each.root for each in parts_at(terms, Slot.KEY)]
         is_indexed = any(Slot.VALUE in each.parts for each in terms)
         positions = [at for each in terms for at in each.parts if isinstance(at, int)]
-        is_on_numbers = any(Trait.INTEGER in each.traits for each in keys)
+        is_index = all(each.is_blank for each in keys) and _is_called(keys, _INDEX)
+        is_on_numbers = is_index or _has(keys, Trait.INTEGER)
         if _is_record(terms):
             yield self._inferred_records(_ANYTHING, terms)
         elif not is_indexed and positions and len({len(e) for e in leader.layouts}) < 2:
@@ -165,7 +170,7 @@ class ArgumentTypes:
         ):
             yield self._sequences(_ANYTHING, terms)
         else:
-            yield self._tables(_ANYTHING, _ANYTHING, terms)
+            yield replace(self._tables(_ANYTHING, _ANYTHING, terms), is_unannotated=True)
 
     def _strings(self, terms: Terms, without: Value | None = None) -> Strings:
         samples = tuple(each for each in _texts(terms) if each != without)
@@ -175,20 +180,26 @@ class ArgumentTypes:
         """A spec that reads the items at `1..n`, and never the length, expects just so many."""
         item = self.filled_in(annotated, parts_at(terms, Slot.VALUE) + numbered_parts(terms))
         indices = _numbers(parts_at(terms, Slot.KEY), bound=True)
+        positions = {at for each in terms for at in each.root.parts if isinstance(at, int)}
+        if len(positions) > 1 and not parts_at(terms, Slot.KEY):  # as the two ends of an edge
+            indices = (*sorted(positions),)
         is_measured = _has(terms[:1], Trait.SEQUENCE) or _has(terms[:1], Trait.DOMAIN)
         if indices and indices == tuple(range(1, len(indices) + 1)) and not is_measured:
             return tuples_of([item] * len(indices))
         return Sequences(item)
 
     def _tables(self, key: ValueType, item: ValueType, terms: Terms) -> Tables:
-        """A table has each key that the spec expects, unless the spec asks for its domain."""
+        """A table has just the keys that the spec expects, unless the spec asks for its domain."""
         keys, names = parts_at(terms, Slot.KEY), names_in(terms)
         key = self.filled_in(key, keys)
         named = [part for name in names for part in parts_at(terms, name)]
         item = self.filled_in(item, parts_at(terms, Slot.VALUE) + numbered_parts(terms) + named)
         expected = key.values if isinstance(key, OneOf) else _members(keys, bound=True)
         usual = tuple(each for each in dict.fromkeys([*expected, *names]) if admits(key, each))
-        return Tables(key, item, usual, is_total=not _has(terms[:1], Trait.DOMAIN))
+        is_total = not _has(terms[:1], Trait.DOMAIN)
+        return Tables(
+            OneOf(usual) if is_total and usual and expected else key, item, usual, is_total
+        )
 
     def _records(self, annotated: Records, terms: Terms) -> Records:
         """A field gets the spec's name for it. One that the spec never names keeps Python's."""
@@ -206,19 +217,30 @@ class ArgumentTypes:
         """Each kind of record that the spec writes out, or else one with the fields it reads."""
         layouts, names = _layouts(terms), frozenset(names_in(terms))
         others = names.difference(*layouts)
-        tested = frozenset(_texts(parts_at(terms[:1], Slot.KEY)))
+        types = {name: self.filled_in(item, parts_at(terms, name)) for name in sorted(names)}
+        optional = set(_texts(parts_at(terms[:1], Slot.KEY)))  # as in `"note" \in DOMAIN r`
+        for name, own in types.items():
+            is_recursive = isinstance(own, AnyOf) and not own.options
+            if is_recursive and not _texts(parts_at(terms, name)):  # there is no `Nil` to end in
+                optional.add(name)
         return _union(
-            Records(
-                {n: self.filled_in(item, parts_at(terms, n)) for n in sorted(each | others)},
-                optional=tested & (each | others),
-            )
-            for each in layouts or [names]
+            Records({n: types[n] for n in sorted(e | others)}, (e | others) & frozenset(optional))
+            for e in layouts or [names]
         )
 
 
 def _union(options: Iterable[ValueType]) -> ValueType:
     first, *others = [*options] or [OneOf(())]
     return AnyOf([first, *others]) if others else first
+
+
+def _integers(annotated: Integers, terms: Terms) -> Integers:
+    low = max(annotated.low, 1) if _has(terms, Trait.POSITIVE) else annotated.low
+    return replace(annotated, samples=_numbers(terms), low=low)
+
+
+def _is_called(terms: Terms, pattern: re.Pattern[str]) -> bool:
+    return any(pattern.fullmatch(name) for each in terms for name in each.root.names)
 
 
 def _has_values(type_: OneOf) -> bool:

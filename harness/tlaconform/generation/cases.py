@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -25,23 +25,29 @@ from tlaconform.syntax.levels import CONSTANT, STATE
 from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator
 from tlaconform.values.model import Value
 
+OnProgress = Callable[[int, int], None]
+"""Is told for how many operators cases have been generated, and of how many."""
+_NONE_FOUND = "each case that was generated is outside its domains, or takes TLC too many steps"
 _MOST_PAIRS = 50_000
 """With more pairs of a written case and a state than this, an operator gets a sample of them."""
 
 
 def evaluate_all_cases(
-    model: Model, signatures: Signatures | None = None, seconds: float | None = None
+    model: Model,
+    signatures: Signatures | None = None,
+    seconds: float | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Evaluation:
     """The results on every case that the settings call for, and what those leave undecided.
 
     `signatures` is None if there is no code. The search for cases ends after so many `seconds`.
     """
-    completion = _Completion(model, signatures, time.monotonic() + (seconds or math.inf))
+    all_cases = _AllCases(model, signatures, time.monotonic() + (seconds or math.inf), on_progress)
     settings = model.settings
     if seconds and settings.generates:
-        return completion.evaluate()
+        return all_cases.evaluate()
     inputs = settings.generate, settings.domains, settings.sampling, signatures
-    evaluation = CacheEntry(Evaluation, model, model.cache_key, inputs).get(completion.evaluate)
+    evaluation = CacheEntry(Evaluation, model, model.cache_key, inputs).get(all_cases.evaluate)
     evaluation.origin = replace(evaluation.origin, tool=model.tlc.description)
     return evaluation
 
@@ -58,12 +64,21 @@ def candidates(model: Model) -> list[Operator]:
     return [unevaluated(each) for each in subjects if level(each.definition) <= STATE]
 
 
-class _Completion:
+class _AllCases:
     """Adds to the written cases. Each step has a TLC of its own."""
 
-    def __init__(self, model: Model, signatures: Signatures | None, deadline: float) -> None:
+    def __init__(
+        self,
+        model: Model,
+        signatures: Signatures | None,
+        deadline: float,
+        on_progress: OnProgress | None,
+    ) -> None:
+        self._on_progress = on_progress or (lambda done, total: None)
         self._model, self._signatures, self._deadline = model, signatures, deadline
         self._notices: list[str] = []
+        self._without_cases: list[str] = []
+        """The operators that have a function, and for which the search has found nothing."""
         self._extent: Extent = "complete"
 
     @collector_paused()
@@ -80,12 +95,17 @@ class _Completion:
             none = self._signatures.none if self._signatures else None
             with Generator(model, wanted, written, none) as generator:
                 for done, each in enumerate(wanted):
+                    self._on_progress(done, len(wanted))
                     share = (self._deadline - time.monotonic()) / (len(wanted) - done)
                     operator = operators[each.name]
                     operators[each.name] = self._generated(generator, each, operator, states, share)
-        evaluation = evaluate_operators(model, [*operators.values()])
+        has_more = any(each.added for each in operators.values())
+        evaluation = evaluate_operators(model, [*operators.values()]) if has_more else written
         extent = "sampled" if any(e.generated for e in evaluation.operators) else self._extent
-        evaluation.operators = self._with_undecided(evaluation.operators, subjects)
+        evaluation.operators = [
+            replace(each, error=_NONE_FOUND) if each.name in self._without_cases else each
+            for each in self._with_undecided(evaluation.operators, subjects)
+        ]
         notices = (*evaluation.origin.notices, *self._notices)
         evaluation.origin = replace(evaluation.origin, extent=extent, notices=notices)
         return evaluation
@@ -135,10 +155,8 @@ class _Completion:
         listed = [e.args for e in written.cases] if written else [] if subject.params else [()]
         if len(listed) * len(states) > _MOST_PAIRS:
             count = max(1, _MOST_PAIRS // len(listed))
-            states, self._extent = (
-                Random(self._model.settings.seed).sample(states, count),
-                "sampled",
-            )
+            states = Random(self._model.settings.seed).sample(states, count)
+            self._extent = "sampled"
         cases = tuple(Case((*args, state), None) for state in states for args in listed)
         return replace(with_state(subject), cases=cases)
 
@@ -157,8 +175,8 @@ class _Completion:
         found = generator.search(subject, types, seconds)
         written = {each.args for each in operator.cases}
         new: list[Arguments] = [args for args in found if args not in written]
-        if not (new or written):
-            self._notices.append(f"no case of {subject.name} was found; `domains` may help")
+        if not (new or written) and signature:
+            self._without_cases.append(subject.name)
         cases = (*operator.cases, *(Case(args, None) for args in new))
         return replace(operator, cases=cases, generated=frozenset(new), types=(*types,))
 

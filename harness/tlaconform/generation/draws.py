@@ -27,6 +27,8 @@ LARGEST_SIZE = 130
 """No set, sequence or table is made larger."""
 _DEEPEST = 7
 """Below this depth a value is the simplest of its type, so that recursive types end."""
+_RECURSIONS = (1, 2, 3, 4, 6, 9)
+"""How many values of a recursive type one drawn value may hold."""
 _SIZES = (0, 1, 1, 2, 2, 2, 3, 3, 4, 5)
 _SMALL_NUMBERS = (0, 0, 1, 1, 2, 2, 3, 4, 5, 7)
 _LARGEST_DRAWN_SIZE = 12
@@ -38,10 +40,12 @@ class Draws:
     def __init__(self, random: Random, words: Words) -> None:
         self.random, self.words = random, words
         self._sizes = [each for each in words.numbers if 0 <= each <= _LARGEST_DRAWN_SIZE]
+        self._recursions_left = 0
         self._drawn: dict[type, list[Value]] = defaultdict(list)
 
     def value(self, type_: ValueType) -> Value:
         self._drawn.clear()
+        self._recursions_left = self.random.choice(_RECURSIONS)
         return self._shared(type_, 0)
 
     def size(self, depth: int = 0) -> int:
@@ -93,8 +97,13 @@ class Draws:
             case Tables(_, item):
                 return function({k: self._shared(item, inner) for k in self._keys(type_, inner)})
             case Records(fields, optional):
-                keys = [each for each in fields if each not in optional or random.random() < 0.7]
+                chance = 0.7 if self._recursions_left > 0 else 0
+                keys = [each for each in fields if each not in optional or random.random() < chance]
                 return function({key: self._shared(fields[key], inner) for key in keys})
+            case AnyOf([itself]):  # it stands for a type that it is a part of
+                self._recursions_left -= 1
+                is_last = self._recursions_left < 0 and not isinstance(itself, Records)
+                return simplest(itself, self.words) if is_last else self._fresh(itself, depth)
             case AnyOf(options):
                 return self._fresh(random.choice(options), depth)
         return self._name()
@@ -102,7 +111,9 @@ class Draws:
     def _keys(self, table: Tables, depth: int) -> list[Value]:
         if table.usual_keys and (table.is_total or self.random.random() < 0.6):
             return [*table.usual_keys]
-        count = self.size(depth) + self.random.randint(0, 2)
+        count = max(self.size(depth) + self.random.randint(0, 2), table.is_unannotated)
+        if isinstance(table.key, Integers) and admits(table.key, 0) and self.random.random() < 0.5:
+            return [*range(count)]
         return [*dict.fromkeys([self._shared(table.key, depth) for _ in range(count)])]
 
     def _number(self, type_: Integers) -> int:
@@ -159,9 +170,10 @@ def simplest(type_: ValueType, words: Words, around: tuple[ValueType, ...] = ())
             return frozenset()
         case Sequences():
             return ()
-        case Tables(_, item) if item not in around:
+        case Tables(key, item) if item not in around:
             keys = type_.usual_keys if type_.is_total else ()
-            return function({key: simplest(item, words, around) for key in keys})
+            keys = keys or (simplest(key, words, around),) * type_.is_unannotated
+            return function(dict.fromkeys(keys, simplest(item, words, around)))
         case Tables():
             return ()
         case Records(fields, optional):

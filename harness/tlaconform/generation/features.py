@@ -10,12 +10,21 @@ from tlaconform.generation.domains import type_of_set
 from tlaconform.generation.repairs import sides_of
 from tlaconform.generation.sides import Reported, is_function, is_set
 from tlaconform.generation.subvalues import parts_of
-from tlaconform.operators.instrumented import InstrumentedSpec, Run, Visit
+from tlaconform.operators.instrumented import UNFINISHED, InstrumentedSpec, Run, Visit
+from tlaconform.operators.points import LOOKUP
 from tlaconform.values.model import Boolean, ModelValue, Value
 from tlaconform.values.types import OneOf, Records, ValueType, admits
 
-_MOST_DETAILS = 30
+_MOST_DETAILS = 40
 """So many ways are told apart in which one point has one outcome."""
+
+
+class Distance(NamedTuple):
+    """How far apart two numbers are, up to 2."""
+
+    difference: int
+    after: Hashable = None
+    """The latest branch, and element or key of a constant, which may have given the bound."""
 
 
 class Feature(NamedTuple):
@@ -39,26 +48,44 @@ class Features:
     def of(self, run: Run) -> dict[Feature, Visit]:
         """Each feature of a run, with a visit that has it."""
         found = {}
+        branch = element = None
         for visit in run.visits:
             key = tuple([None if type(each) is list else each for each in visit])
             if (feature := self._known.get(key)) is None:
                 feature = self._known[key] = self._feature(visit)
+            point = self._spec.points[feature.point]
+            if isinstance(feature.detail, Distance) and abs(feature.detail.difference) < 2:
+                feature = self._told_apart(
+                    feature, feature.detail._replace(after=(branch, element))
+                )
+            elif point.role == "branch":
+                branch = feature.point
+            elif (
+                point.operator == "\\in" and point.role != "conjunct" and feature.outcome == 1
+            ) or point.operator == LOOKUP:
+                element = feature.detail
             found[feature] = visit
         return found
 
     def _feature(self, visit: Visit) -> Feature:
         point, outcome = visit[:2]
         detail = self._detail(visit) if len(self._spec.points[point].operands) == 2 else None
-        details = self._details[point, outcome]
+        if self._spec.points[point].operator == LOOKUP and outcome != UNFINISHED:
+            detail = _if_named(sides_of(self._spec, visit)[-1].value)
+        return self._told_apart(Feature(point, outcome), detail)
+
+    def _told_apart(self, feature: Feature, detail: Hashable) -> Feature:
+        """The feature with a detail, unless it has too many already."""
+        details = self._details[feature.point, feature.outcome]
         if len(details) < _MOST_DETAILS:
             details.add(detail)
-        return Feature(point, outcome, detail if detail in details else None)
+        return feature._replace(detail=detail) if detail in details else feature
 
     def _detail(self, visit: Visit) -> Hashable:
         left, right = sides_of(self._spec, visit)
         one, other = left.value, right.value
         if isinstance(one, int) and isinstance(other, int):
-            return max(-2, min(2, one - other))
+            return Distance(max(-2, min(2, one - other)))
         if is_set(one) and is_set(other):
             return min(len(one - other), 2), min(len(other - one), 1), min(len(one & other), 2)
         if is_function(one) and is_function(other):

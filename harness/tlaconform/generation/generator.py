@@ -18,7 +18,7 @@ from tlaconform.generation.domains import Domains
 from tlaconform.generation.draws import Draws
 from tlaconform.generation.search import Search
 from tlaconform.generation.words import words_of
-from tlaconform.inference.inference import Inference
+from tlaconform.inference.inference import Inference, remainders
 from tlaconform.operators.cases import Subject
 from tlaconform.operators.instrumented import InstrumentedSpec, SetFormula, reporting
 from tlaconform.operators.points import definitions_behind
@@ -118,6 +118,8 @@ def _constant_sets(model: Model, subjects: Sequence[Subject]) -> Iterator[tree.E
     visible = model.scope.spaces.exports(model.spec.root.name, model.scope)
     for definition in definitions_behind(model, (each.definition for each in subjects)):
         for node in tree.walk(definition.unit):
+            if isinstance(node, tree.Apply) and node.name == "%" and node.args:
+                node = remainders(node.args[1])
             is_interval = isinstance(node, tree.Apply) and node.name == ".." and node.args
             if isinstance(node, tree.Expr) and (is_interval or isinstance(node, tree.SetOf)):
                 bindings = {name: definition.scope.lookup(name) for name in free_names(node)}

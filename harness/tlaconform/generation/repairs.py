@@ -69,7 +69,10 @@ class Repairs:
             visits = [each for each in visits if each[1] != UNFINISHED]
             if run.result is TRUE or not visits or (run.result is not FALSE and visits[-1][1]):
                 return None
-        for visit in reversed(visits[-3:]):
+        latest = visits[-4:]
+        if run.result is None and all(each[1] != UNFINISHED for each in latest):
+            self._random.shuffle(latest)  # any arm would do for a `CASE` that has none to take
+        for visit in reversed(latest):
             if self._random.random() < 0.9 and (changed := self.aimed(case, visit, visit[1] != 1)):
                 return changed
         return None

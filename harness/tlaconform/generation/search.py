@@ -9,26 +9,25 @@ repaired.
 
 from __future__ import annotations
 
-import heapq
 import math
 import time
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, islice, zip_longest
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
+from tlaconform.generation.corpus import Corpus
 from tlaconform.generation.domains import Selector
 from tlaconform.generation.draws import Draws, all_values, simplest
-from tlaconform.generation.features import Feature, Features
+from tlaconform.generation.features import Distance, Feature, Features
 from tlaconform.generation.repairs import Repairs, misses_an_index
 from tlaconform.generation.subvalues import Anatomy
 from tlaconform.generation.variations import Variations
 from tlaconform.operators.cases import Subject
 from tlaconform.operators.instrumented import Force, InstrumentedSpec, Run, Visit
 from tlaconform.traces.evaluation import Arguments
-from tlaconform.values.model import FALSE, TRUE, Boolean, ModelValue
-from tlaconform.values.types import ValueType, tuples_of
+from tlaconform.values.model import TRUE
+from tlaconform.values.types import ValueType, admits, tuples_of
 
 DEFAULT_CASES = 1000
 """The most cases of one operator, unless `generate` says otherwise."""
@@ -38,14 +37,10 @@ _PATIENCE, _PATIENCE_PER_FEATURE = 400, 4
 """The search ends after so many runs without anything new."""
 _REPAIRS_IN_A_ROW = 12
 _TRIALS_OF_A_FEATURE = 12
-_RARE_FEATURES = 12
 _SPOILED_PLACES = 40
 _STEPS_OF_A_RUN = 600
 """A run that takes TLC more steps counts as several."""
-_ENOUGH_DEFINED = 100
-"""An operator with fewer defined cases keeps its undefined ones too, so that reports show them."""
 _NO_FORMULAS = ("branch", "step")
-_T = TypeVar("_T")
 
 
 class _Candidate(NamedTuple):
@@ -78,18 +73,12 @@ class Search:
         self._waiting: deque[_Candidate] = deque()
         self._later: deque[Iterator[_Candidate]] = deque()
         """What is yet to be tried around each case that was kept."""
-        self._with_feature: dict[Feature, list[Arguments]] = defaultdict(list)
         self._barriers: set[int] = set()
         """The conjuncts that were FALSE in some run."""
         self._passed: set[int] = set()
         """Those that were TRUE in some run."""
-        self._decided: dict[Feature, Arguments] = {}
-        self._first_with: dict[Hashable, Arguments] = {}
-        """For each feature with each kind of result, the first case that showed it."""
-        self._paths: dict[Hashable, dict[Hashable, list[Arguments]]] = defaultdict(dict)
-        """The defined cases, by their kind of result and then by the outcomes on the way."""
-        self._undefined: list[Arguments] = []
-        self.runs = self._last_news = self._last_passed = self._defined = 0
+        self._corpus = Corpus()
+        self.runs = self._last_news = self._last_passed = 0
 
     def cases(self, count: int | None, deadline: float = math.inf) -> list[Arguments]:
         """At most so many cases, the most telling first. Without a count, as many as serve."""
@@ -99,14 +88,7 @@ class Search:
         self._evaluate([_Candidate(cast("Arguments", each)) for each in first])
         while everything is None and self._goes_on(count or 0) and time.monotonic() < deadline:
             self._evaluate(self._next_batch())
-        by_kind = (_in_turns(paths.values()) for paths in self._paths.values())
-        found = chain(
-            self._decided.values(),
-            self._first_with.values(),
-            _in_turns(by_kind),
-            self._undefined if self._defined < _ENOUGH_DEFINED else (),
-        )
-        return [*islice(dict.fromkeys(found), limit)]
+        return self._corpus.most_telling_first()[:limit]
 
     def _goes_on(self, wanted: int) -> bool:
         """A conjunct that has never held bars the way to the rest, so it is worth more runs."""
@@ -114,8 +96,8 @@ class Search:
             return self.runs < 2 * _MOST_RUNS and self.runs - self._last_news < _MOST_RUNS
         if self.runs > max(_MOST_RUNS, 10 * wanted, self._last_passed + _MOST_RUNS // 2):
             return False
-        patience = _PATIENCE + _PATIENCE_PER_FEATURE * len(self._with_feature)
-        is_short = self._defined < wanted and self.runs < 50 * self._defined
+        patience = _PATIENCE + _PATIENCE_PER_FEATURE * len(self._corpus.with_feature)
+        is_short = self._corpus.defined < wanted and self.runs < 50 * self._corpus.defined
         return is_short or bool(self._later) or self.runs - self._last_news < patience
 
     def _next_batch(self) -> list[_Candidate]:
@@ -126,18 +108,19 @@ class Search:
                 self._later.rotate()
             elif self._later:
                 self._later.popleft()
-        rarest = heapq.nsmallest(_RARE_FEATURES, self._with_feature.values(), key=len)
-        more = (self._at_random(rarest) for _ in range(max(_BATCH - len(batch), _BATCH // 5)))
-        return [*batch, *more]
+        room = max(_BATCH - len(batch), _BATCH // 5)
+        more = [*map(self._varied, self._corpus.to_vary(self._random, room * 5 // 6))]
+        return [*batch, *more, *filter(None, (self._drawn() for _ in range(room - len(more))))]
 
-    def _at_random(self, rarest: list[list[Arguments]]) -> _Candidate:
-        """A new case, or a variation of one with a rare feature or of one on any path."""
-        random, chance = self._random, self._random.random()
-        if not self._paths or chance < 0.15:
-            args = cast("Arguments", self._draws.value(self._type))
-            return _Candidate(args, _REPAIRS_IN_A_ROW * (random.random() < 0.5))
-        paths = [*random.choice([*self._paths.values()]).values()]
-        varied = random.choice(random.choice(rarest if rarest and chance < 0.55 else paths))
+    def _drawn(self) -> _Candidate | None:
+        args = cast("Arguments", self._draws.value(self._type))
+        if not admits(self._type, args):
+            self.runs += 1
+            return None
+        return _Candidate(args, self._random.choice((0, _REPAIRS_IN_A_ROW)))
+
+    def _varied(self, varied: Arguments) -> _Candidate:
+        random = self._random
         for _ in range(random.choice((1, 1, 2, 3))):
             case = self._anatomy(varied)
             varied = self._variations.within(case, case.whole) or varied
@@ -160,14 +143,14 @@ class Search:
             self._seen.update([(run.args, None), (run.args, candidate.goal)])
             if candidate.goal is None:
                 self._repair(candidate, run)
-            elif candidate.goal in features and candidate.goal not in self._decided and is_usable:
+            elif is_usable and candidate.goal in features:
                 trials.append((candidate, candidate.goal, run))
         forced = evaluate([(r.args, Force(g.point, not g.outcome)) for _, g, r in trials])
         for (candidate, goal, run), other in zip(trials, forced, strict=True):
             if run.result in (None, other.result):
                 self._repair(candidate, other)
-            elif goal not in self._decided:
-                self._decided[goal], self._last_news = run.args, self.runs
+            elif goal not in self._corpus.deciding:
+                self._corpus.deciding[goal], self._last_news = run.args, self.runs
 
     def _repair(self, candidate: _Candidate, run: Run) -> None:
         if candidate.repairs and (args := self._repairs.onward(self._anatomy(run.args), run)):
@@ -175,26 +158,20 @@ class Search:
 
     def _keep(self, run: Run, features: dict[Feature, Visit], is_near_miss: bool) -> None:
         """File a case under what it shows, and queue what is to be tried next."""
-        args, result = run.args, run.result
-        kind = result if isinstance(result, Boolean | ModelValue | None) else type(result).__name__
-        path = frozenset([each[:2] for each in features])
-        if result is None:
-            self._undefined.append(args)
-        else:
-            self._defined += 1
-            self._paths[kind, is_near_miss and result is FALSE].setdefault(path, []).append(args)
-        is_new_path = any((each, kind) not in self._first_with for each in path)
-        if news := [e for e in (*path, *features) if (e, kind) not in self._first_with]:
-            self._first_with |= dict.fromkeys([(each, kind) for each in news], args)
-            self._last_news = self._last_news if result is None and self._defined else self.runs
-        if (is_new_path and result is not None) or (news and result is TRUE):
+        novelty = self._corpus.add(run, features, is_near_miss=is_near_miss)
+        if novelty.has_feature and (run.result is not None or not self._corpus.defined):
+            self._last_news = self.runs
+        if run.result is None:
+            return
+        if novelty.has_outcome or (novelty.has_feature and run.result is TRUE):
             self._later.append(self._around(run, [*features.values()]))
-        for feature in features if result is not None else ():
-            self._with_feature[feature].append(args)
+        elif novelty.has_feature:
+            self._later.append(self._at_boundaries(run, features))
+        for feature in features:
             if self._spec.points[feature.point].role == "conjunct":
                 self._note_conjunct(feature)
-            if feature not in self._decided and self._is_due(feature):
-                self._waiting.append(_Candidate(args, _REPAIRS_IN_A_ROW // 2, feature))
+            if feature not in self._corpus.deciding and self._is_due(feature):
+                self._waiting.append(_Candidate(run.args, _REPAIRS_IN_A_ROW // 2, feature))
 
     def _note_conjunct(self, feature: Feature) -> None:
         if not feature.outcome:
@@ -207,9 +184,17 @@ class Search:
         """Whether to try once more if a formula decides. The trials get rarer and rarer."""
         if feature.outcome not in (0, 1) or self._spec.points[feature.point].role in _NO_FORMULAS:
             return False
-        hits = len(self._with_feature[feature])
+        hits = len(self._corpus.with_feature[feature])
         root = math.isqrt(hits)
         return root * root == hits and root <= _TRIALS_OF_A_FEATURE
+
+    def _at_boundaries(self, run: Run, features: dict[Feature, Visit]) -> Iterator[_Candidate]:
+        """Each comparison of numbers, with the two as near as either outcome allows."""
+        case = self._anatomy(run.args)
+        for visit in (v for feature, v in features.items() if isinstance(feature.detail, Distance)):
+            for wanted in (True, False) * 2:
+                if aimed := self._repairs.aimed(case, visit, wanted):
+                    yield _Candidate(aimed, 2)
 
     def _around(self, run: Run, visits: list[Visit]) -> Iterator[_Candidate]:
         """Each comparison with either outcome, and then each place spoiled."""
@@ -220,10 +205,6 @@ class Search:
                     yield _Candidate(aimed, _REPAIRS_IN_A_ROW // 2, is_near_miss=is_true)
         places = self._random.sample(case.subvalues, min(len(case.subvalues), _SPOILED_PLACES))
         for place in places:
-            if spoiled := self._variations.at(case, place):
-                yield _Candidate(spoiled, 1, is_near_miss=is_true)
-
-
-def _in_turns(lists: Iterable[Iterable[_T]]) -> Iterator[_T]:
-    """The first of each, then the second of each, and so on."""
-    return (each for row in zip_longest(*lists) for each in row if each is not None)
+            for _ in range(3 if is_true and type(place.value) is tuple else 1):
+                if spoiled := self._variations.at(case, place):
+                    yield _Candidate(spoiled, 1, is_near_miss=is_true)

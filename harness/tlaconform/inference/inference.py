@@ -17,7 +17,7 @@ from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.names import Binding, Declared, Definition, Local, Scope, Substituted
-from tlaconform.values.model import Value
+from tlaconform.values.model import Fn, Value
 
 _AT = "@"
 
@@ -118,7 +118,16 @@ class Inference:
 
     def _infer(self, expr: tree.Expr, scope: Scope) -> Term:
         term = self._from_text(expr, scope)
-        return terms.constant_set(term, self._sets.get(expr)) if self._sets else term
+        if not self._sets:
+            return term
+        match expr:
+            case tree.Apply("%", (_, modulus)) if (known := remainders(modulus)) in self._sets:
+                terms.constant_set(terms.set_of(term), self._sets[known])
+                term.root.traits.add(Trait.BOUND)
+            case tree.Index(function, (key,)) if isinstance(table := self._sets.get(function), Fn):
+                keys = terms.term_of(frozenset(each for each, _ in table.items()))
+                self._infer(key, scope).unify(keys.part(Slot.ELEMENT))
+        return terms.constant_set(term, self._sets.get(expr))
 
     def _from_text(self, expr: tree.Expr, scope: Scope) -> Term:
         match expr:
@@ -238,6 +247,7 @@ class Inference:
 
     def _new(self, name: str, node: tree.Node, scope: Scope) -> _BoundName:
         bound = _BoundName()
+        bound.term.names.add(name)
         self._bound[scope.module.name, name].append((node.span.start, bound.term))
         return bound
 
@@ -250,6 +260,11 @@ class Inference:
     def _test(self, expr: tree.Expr, scope: Scope) -> Term:
         self._infer(expr, scope).unify(Term(Trait.BOOLEAN))
         return Term(Trait.BOOLEAN)
+
+
+def remainders(modulus: tree.Expr) -> tree.Expr:
+    """The set of all that `x % modulus` may be."""
+    return tree.Apply("..", (tree.Number(0), tree.Apply("-", (modulus, tree.Number(1)))))
 
 
 def _one(keys: list[Term]) -> Term:

@@ -9,7 +9,7 @@ from tlaconform.inference.terms import Term, Trait, function_of, operator_of, se
 
 # The arguments, then the result. B, I and S are booleans, integers and strings, and any other
 # letter is one unknown. {a} is a set, <a> a sequence, [ab] a function and (ab) an operator.
-# q is one sequence, which may be a string.
+# q is one sequence, which may be a string, and N is a positive integer.
 _TABLE = {
     "B": "TRUE FALSE",
     "{B}": "BOOLEAN",
@@ -48,16 +48,21 @@ _TABLE = {
     "aS": "ToString",
     "{a}a": "RandomElement",
     "{a}{[aa]}": "Permutations",
-    "[aI]": "EmptyBag",
-    "{a}[aI]": "SetToBag",
-    "a[aI]B": "BagIn",
-    "a[aI]I": "CopiesIn",
-    "[aI]I": "BagCardinality",
-    "[aI][aI][aI]": r"\oplus \ominus",
-    "[aI][aI]B": r"\sqsubseteq",
+    "[aN]": "EmptyBag",
+    "{a}[aN]": "SetToBag",
+    "a[aN]B": "BagIn",
+    "a[aN]I": "CopiesIn",
+    "[aN]I": "BagCardinality",
+    "[aN][aN][aN]": r"\oplus \ominus",
+    "[aN][aN]B": r"\sqsubseteq",
 }
 _SIGNATURES = {name: text for text, names in _TABLE.items() for name in names.split()}
-_SCALARS = {"B": Trait.BOOLEAN, "I": Trait.INTEGER, "S": Trait.TEXT}
+_SCALARS = {
+    "B": [Trait.BOOLEAN],
+    "I": [Trait.INTEGER],
+    "N": [Trait.INTEGER, Trait.POSITIVE],
+    "S": [Trait.TEXT],
+}
 
 
 def standard_term(name: str) -> Term:
@@ -79,7 +84,7 @@ def _read(letters: Iterator[str], unknowns: dict[str, Term]) -> list[Term]:
         if letter in "}>])":
             break
         if letter.isalpha():
-            terms.append(Term(_SCALARS[letter]) if letter in _SCALARS else unknowns[letter])
+            terms.append(Term(*_SCALARS[letter]) if letter in _SCALARS else unknowns[letter])
             continue
         *first, last = _read(letters, unknowns)
         if letter == "{":

@@ -27,6 +27,8 @@ class Trait(Enum):
     """The value is part of a variable, which is the same for every use of a definition."""
     BOUND = auto()
     """A quantifier or the like takes the value from a constant set."""
+    POSITIVE = auto()
+    """The value is a count in a bag."""
     DOMAIN = auto()
     """The spec asks for the value's domain, so it reckons with keys that are missing."""
 
@@ -56,6 +58,8 @@ class Term:
         """The numbers, strings and model values that it is compared with, or is made from."""
         self.members: set[Value] = set()
         """Those of them that are elements of a constant set which it may be taken from."""
+        self.names: set[str] = set()
+        """The parameters and bound variables that stand for it."""
         self.parts: dict[Part, Term] = {}
         self.layouts: set[frozenset[Part]] = set()
         """All the fields or positions of each record or tuple that is written out."""
@@ -108,6 +112,7 @@ class Term:
             merged._merged_into = kept
             kept.samples |= merged.samples
             kept.members |= merged.members
+            kept.names |= merged.names
             kept.traits |= merged.traits
             kept.strings |= merged.strings
             kept.layouts |= merged.layouts
@@ -127,7 +132,7 @@ class Term:
             if term not in copies:
                 new = copies[term] = Term(*term.traits - {Trait.GIVEN})
                 new.strings, new.samples = set(term.strings), set(term.samples)
-                new.members = set(term.members)
+                new.members, new.names = set(term.members), set(term.names)
                 if depth < _MAX_COPIED_DEPTH:
                     new.layouts = set(term.layouts)
                     new.parts = {at: copied(p.root, depth + 1) for at, p in term.parts.items()}

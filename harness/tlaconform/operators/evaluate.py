@@ -153,7 +153,7 @@ def _arguments(subject: Subject, case: Value) -> tuple[Value, ...]:
 def _why_undefined(subject: Subject, case: Case, evaluator: Evaluator) -> str:
     state, args = subject.inputs_for_tlc(case.args)
     if evaluator.model.levels.of_binding(subject.definition) != CONSTANT and not state:
-        return "it reads variables, and the config names no INIT and NEXT that give them values"
+        return "it reads variables, so the config needs INIT and NEXT, and its function `state`"
     if case.args:
         try:
             evaluator.value(subject.application(evaluator.staging.prefix), args, state)

@@ -15,7 +15,7 @@ from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT, STATE
 from tlaconform.syntax.modules import LoadedModule
-from tlaconform.syntax.names import Definition, dependencies, free_names
+from tlaconform.syntax.names import Declared, Definition, dependencies, free_names
 
 # The same slots as in Points.java. Those from 1 to 4 hold a point's operands.
 _SLOTS, _OUTCOME, _OPERANDS, _LOOP, _END, _RECURSION = 8, 0, 4, 5, 6, 7
@@ -81,13 +81,13 @@ def place_points(model: Model, roots: Iterable[Definition], staging: Staging) ->
 class _Placer:
     def __init__(self, model: Model, staging: Staging) -> None:
         self.points: list[Point] = []
-        self._staging = staging
+        self._staging, self._level = staging, model.levels.of_binding
         nodes = [node for module in model.modules for node in tree.walk(module.tree)]
         self._lazy = {node.name for node in nodes if isinstance(node, tree.FunctionDef)}
         """The functions that TLC would work out in full, if they were an argument."""
 
     def place_in(self, definition: Definition) -> None:
-        self._module, self._unit = definition.module, definition.unit
+        self._module, self._unit, self._scope = definition.module, definition.unit, definition.scope
         params = (node for node in tree.walk(definition.unit) if isinstance(node, tree.Param))
         self._operator_params = {each.name for each in params if each.arity}
         self._is_entering_recursion = definition.recursive
@@ -170,12 +170,13 @@ class _Placer:
         return Operand(measure, name=name, is_literal=isinstance(expr, tree.Number))
 
     def _add_step(self, node: tree.Node) -> None:
-        """TLC reports a step only if it was left unfinished, but a call always."""
+        """TLC reports an unfinished step, and each call and each look-up in a constant table."""
         match node:
             case tree.Bound(_, domain) if domain:
                 self._staging.wrap(self._module, domain.span, POINT, _LOOP)
             case tree.Index(function, (key,)) if self._is_data(function):
-                self._watch(node, LOOKUP, [function, key], _END)
+                slot = _OUTCOME if self._is_constant(function) else _END
+                self._watch(node, LOOKUP, [function, key], slot)
             case tree.Update(path, value) if keys := [e.args[0] for e in path if len(e.args) == 1]:
                 self._watch(value, UPDATE, keys, _END)
             case tree.Apply(name, (_, *_) as args) if name in self._operator_params:
@@ -195,7 +196,12 @@ class _Placer:
         while isinstance(expr, tree.Index | tree.FieldAccess):
             expr = expr.function if isinstance(expr, tree.Index) else expr.record
         is_name = isinstance(expr, tree.Apply) and expr.name not in self._lazy
-        return is_name or isinstance(expr, tree.At)
+        return is_name or isinstance(expr, tree.At | tree.TupleOf)
+
+    def _is_constant(self, expr: tree.Expr) -> bool:
+        binding = self._scope.lookup(expr.name) if isinstance(expr, tree.Apply) else None
+        is_named = isinstance(binding, Declared | Definition) and self._level(binding) == CONSTANT
+        return is_named or isinstance(expr, tree.TupleOf)
 
     def _add(self, node: tree.Node, role: Role, operator: str = "") -> Point:
         self.points.append(Point(len(self.points), self._module, self._unit, node, role, operator))

@@ -16,11 +16,6 @@ from tlaconform.values.show import show
 
 _PARTS_SHOWN = 12
 _TEXT_WIDTH = 60
-_WHAT_IS_MISSING = {
-    "conjunct": "no case is decided by the conjunct",
-    "disjunct": "no case is decided by the disjunct",
-    "branch": "no case takes the branch",
-}
 
 
 def thin_operators(result: SuiteResult) -> Iterator[str]:
@@ -41,8 +36,9 @@ def thin_operators(result: SuiteResult) -> Iterator[str]:
 
 def undecided_text(result: SuiteResult, part: Undecided) -> str:
     text = part.text if len(part.text) <= _TEXT_WIDTH else f"{part.text[: _TEXT_WIDTH - 3]}..."
-    what = _WHAT_IS_MISSING.get(part.kind, part.kind)
-    return f"{locate(part.module, part.line, result.files)}: {what} {text}".rstrip()
+    what = f"the {part.kind} {text}" if text else f"the {part.kind} at column {part.column}"
+    verb = "takes" if part.kind == "branch" else "is decided by"
+    return f"{locate(part.module, part.line, result.files)}: no case {verb} {what}"
 
 
 def row_gaps(row: Coverage) -> list[str]:

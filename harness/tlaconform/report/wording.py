@@ -240,6 +240,8 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
         if names := [row.name for row in rows if row.gap == gap]:
             yield f"{label}: {', '.join(names)}"
     yield from _by_name([(r.name, r.undefined) for r in rows], "case", "undefined in the spec")
+    outside = [(row.name, row.outside_annotations) for row in rows]
+    yield from _by_name(outside, "generated case", "outside the function's annotations")
     yield from cases.thin_operators(result)
     if isinstance(result.behaviour, Graph) and not result.tests_refusals:
         yield "any calls that the spec disables: the driver's `rejects` would test those"
@@ -258,8 +260,6 @@ def _shortfalls(result: SuiteResult) -> Iterator[str]:
     rows, noun = result.coverage, unit(result)
     if result.is_concurrent and not result.schedules:
         yield "concurrent calls, which are made only after the whole ordinary check has agreed"
-    outside = [(row.name, row.outside_annotations) for row in rows]
-    yield from _by_name(outside, "generated case", "outside the function's annotations")
     others = [(row.name, row.unexercised) for row in rows]
     yield from _by_name(others, "allowed result", "not exercised, as the code chose another")
     for call, changes in result.unexercised:

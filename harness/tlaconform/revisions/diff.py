@@ -125,8 +125,7 @@ def _covering_suites(
         try:
             spec = load_modules(replace(settings, modules=modules))
         except TlaconformError as error:
-            where = f"{error.location}: " if error.location else ""
-            diff.notices.append(f"the suite {suite.name} is left out: {where}{error.message}")
+            diff.notices.append(f"the suite {suite.name} is left out: {error.headline}")
             continue
         for name in dict.fromkeys(side.name for side in sides if side.name in spec.modules):
             file = _file_of(name, settings)

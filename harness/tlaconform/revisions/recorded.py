@@ -74,7 +74,7 @@ def staleness(
         changed = [*dict.fromkeys(_changed(origin, settings, spec))]
         meanings, modules = _meanings(spec, settings)
     except TlaconformError as error:
-        return f"{trace} may be stale: {error.location}: {error.message}"
+        return f"{trace} may be stale: {error.headline}"
     renew = f"renew it with `{_renewal(origin, trace, settings, suite)}`"
     recorded = origin.fingerprints.get(_MEANING + modules)
     if not changed and recorded not in (None, meanings.digest(meanings.visible)):
@@ -159,6 +159,7 @@ def _renewal(origin: Origin, trace: Path, settings: Settings, suite: Suite | Non
         words = [suite.name]
     else:
         words = [*_recipe(settings, Path()), *_declaring_words(origin), "-o", str(trace)]
+        words += ["--impl", suite.impl] if suite and suite.impl and settings.generates else []
     files = (file for file in settings.modules if isinstance(file, Path))
     given = {name: str(file) for file in files for name in by_name([file])}
     for key in origin.fingerprints:
@@ -180,8 +181,9 @@ def _recipe(settings: Settings, folder: Path) -> Iterator[str]:
     start = folder.resolve()
     yield relative(settings.spec)
     for option, path in ("--config", settings.config), ("--cases", settings.cases):
-        if path:
-            yield from (option, AUTO if settings.auto and option == "--cases" else relative(path))
+        if path and not (settings.auto and path == settings.spec):
+            yield from (option, relative(path))
+    yield from ("--cases", AUTO) * settings.auto
     for entry in settings.domains:
         yield from ("--domain", entry)
     for library in settings.libraries:
@@ -210,6 +212,8 @@ def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
     if len(recipe) % 2 == 0 or any("\0" in word for word in recipe):
         return None
     pairs = [*zip(recipe[1::2], recipe[2::2], strict=True)]
+    if is_auto := ("--cases", AUTO) in pairs:
+        pairs.remove(("--cases", AUTO))
     try:
         numbers = {option: int(word) for option, word in pairs if option in _NUMBER_OPTIONS}
     except ValueError:
@@ -221,6 +225,7 @@ def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
     settings = Settings(
         spec=nearby(folder.resolve() / recipe[0]),
         config=next(iter(paths("--config")), None),
+        cases=next(iter(paths("--cases")), None),
         generate=numbers.get("--generate"),
         domains=tuple(word for option, word in pairs if option == "--domain"),
         libraries=tuple(paths("--library")),
@@ -230,9 +235,7 @@ def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
         seed=numbers.get("--seed", 0),
         max_states=numbers.get("--max-states"),
     )
-    if ("--cases", AUTO) in pairs:
-        return settings.with_cases(AUTO)
-    return replace(settings, cases=next(iter(paths("--cases")), None))
+    return settings.with_cases(AUTO) if is_auto else settings
 
 
 def _module_digest(module: tree.Module) -> str:

@@ -79,7 +79,7 @@ def _suites_then(checkout: Checkout, project: Path, diff: Diff) -> dict[str, Set
     try:
         suites = read_suites(file)
     except TlaconformError as error:
-        diff.notices.append(f"every suite counts as new: {error.location}: {error.message}")
+        diff.notices.append(f"every suite counts as new: {error.headline}")
         return {}
 
     def here(path: Path) -> Path:

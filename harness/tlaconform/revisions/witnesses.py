@@ -111,11 +111,13 @@ def _search(
     except DomainError:
         raise
     except TlaconformError as error:
-        where = f"{error.location}: " if error.location else ""
-        notices.append(f"no witness was searched for: {where}{error.message}")
+        notices.append(f"no witness was searched for: {error.headline}")
         return ComparedSuite(suite, revisions.changes, Comparison(is_search=True, notices=notices))
     comparison = compare_runs(*runs)
     comparison.is_search, comparison.extent = True, "sampled"
+    for name in names:
+        if name not in comparison.alike and all(name != e.subject for e in comparison.witnesses):
+            notices.append(f"no generated case of {name} is defined in both; --domain may help")
     comparison.notices += notices
     return ComparedSuite(suite, revisions.changes, comparison, *runs)
 

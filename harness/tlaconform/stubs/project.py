@@ -47,6 +47,7 @@ def start_project(spec: Path, overrides: Overrides) -> Scaffold:
     if not model.variables:
         written = with_cases_beside(settings, spec).cases
         keys["cases"] = scaffold.relative(written) if written else AUTO
+        first = first._replace(settings=replace(first.settings, auto=not written))
     evidence = _gather(first)
     if whole := _whole_actions(evidence):
         keys["actions"] = [*dict.fromkeys([*settings.actions, *whole])]

@@ -86,7 +86,11 @@ class Shapes:
         if not values:
             if known := [self._observed[term] for term in terms if term in self._observed]:
                 return replace(union(known), is_guess=True)
-            terms = [term for term in terms if not any(term in up for up in self._path)]
+            outer = [term for term in terms if any(term in up for up in self._path)]
+            ends = self._scalars((), terms)
+            if outer == terms and _layouts(terms) and ends != Shape():  # as a tree, or else `Nil`
+                return replace(ends, records=_layouts(terms), is_guess=True)
+            terms = [term for term in terms if term not in outer]
         if not values and len(self._path) > _MAX_DEPTH:
             return Shape()
         self._path.append(terms)
@@ -153,10 +157,9 @@ class Shapes:
 
     def _records(self, seen: dict[Layout, list[Fn]], terms: Sequence[Term]) -> Shape:
         """A bounded search may not have reached every kind of record that the text builds."""
-        layouts = {*seen, *(_names(each) for term in terms for each in term.layouts)} - {()}
+        layouts = {*seen, *_written_out(terms)}
         self.whole |= layouts
-        accessed = names_in(terms)
-        shown = layouts or {accessed} - {()}
+        shown = layouts or _layouts(terms)
         for layout in sorted(shown):
             records = [dict(record.items()) for record in seen.get(layout, ())]
             for name in layout:
@@ -203,6 +206,15 @@ class Shapes:
 
 def _names(parts: Iterable[Part]) -> Layout:
     return tuple(sorted(part for part in parts if isinstance(part, str)))
+
+
+def _written_out(terms: Sequence[Term]) -> frozenset[Layout]:
+    return frozenset(_names(each) for term in terms for each in term.layouts) - {()}
+
+
+def _layouts(terms: Sequence[Term]) -> frozenset[Layout]:
+    """The records that the text writes out, or else one with the fields that it reads."""
+    return _written_out(terms) or frozenset([names_in(terms)]) - {()}
 
 
 def _lengths(terms: Sequence[Term]) -> set[int]:

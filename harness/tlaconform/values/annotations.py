@@ -118,7 +118,8 @@ def field_types(cls: Any, variables: Mapping[object, Any]) -> dict[str, tuple[ob
             types.update({name: (hint, scope) for name, hint in annotations.items()})
     scope = Scope(_class_names(cls), variables)
     if is_pydantic(cls):
-        types.update({name: (f.annotation, scope) for name, f in cls.model_fields.items()})
+        for name, each in cls.model_fields.items():  # its metadata has bounds such as `ge`
+            types[name] = Annotated[each.annotation, each], scope
     for attribute in getattr(cls, "__attrs_attrs__", ()):
         types.setdefault(attribute.name, (attribute.type or Any, scope))
     return types

@@ -64,6 +64,8 @@ class Tables:
     usual_keys: tuple[Value, ...] = ()
     is_total: bool = False
     """Each table has all the usual keys."""
+    is_unannotated: bool = False
+    """Python would get an empty table, or one on `1..n`, as a tuple. So there is no such table."""
 
 
 @dataclass(eq=False)
@@ -101,7 +103,9 @@ def admits(type_: ValueType, value: Value) -> bool:
             return all(admits(type_.element, each) for each in value)
         case Sequences() if isinstance(value, tuple):
             return all(admits(type_.item, each) for each in value)
-        case Tables() if isinstance(value, Fn | tuple):
+        case Tables() if isinstance(value, Fn) or (
+            type(value) is tuple and not type_.is_unannotated
+        ):
             table = dict(entries(value))
             if type_.is_total and not all(key in table for key in type_.usual_keys):
                 return False

@@ -1,0 +1,81 @@
+"""The cases that a search has found, filed under what each one shows."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from itertools import chain, zip_longest
+from random import Random
+from typing import NamedTuple, TypeVar
+
+from tlaconform.generation.features import Feature
+from tlaconform.operators.instrumented import Run
+from tlaconform.traces.evaluation import Arguments
+from tlaconform.values.model import FALSE, Boolean, ModelValue
+
+_RARE_FEATURES = 12
+_ENOUGH_DEFINED = 10
+"""An operator with fewer defined cases keeps its undefined ones too, so that reports show them."""
+_T = TypeVar("_T")
+
+
+class Novelty(NamedTuple):
+    """What a case shows that no earlier one with its kind of result has shown."""
+
+    has_outcome: bool
+    has_feature: bool
+
+
+class Corpus:
+    def __init__(self) -> None:
+        self.defined = 0
+        """How many of the cases have a result."""
+        self.with_feature: dict[Feature, list[Arguments]] = defaultdict(list)
+        self.deciding: dict[Feature, Arguments] = {}
+        """For each feature that has decided a result, the case in which it did."""
+        self._first_with: dict[Hashable, Arguments] = {}
+        """For each feature or outcome with each kind of result, the first case that showed it."""
+        self._paths: dict[Hashable, dict[Hashable, list[Arguments]]] = defaultdict(dict)
+        """The defined cases, by their kind of result and then by the outcomes on the way."""
+        self._undefined: list[Arguments] = []
+
+    def add(self, run: Run, features: Collection[Feature], *, is_near_miss: bool) -> Novelty:
+        """A near miss is one change away from a case whose result is TRUE."""
+        args, result = run.args, run.result
+        kind = result if isinstance(result, Boolean | ModelValue | None) else type(result).__name__
+        path = frozenset([(each.point, each.outcome) for each in features])
+        if result is None:
+            self._undefined.append(args)
+        else:
+            self.defined += 1
+            self._paths[kind, is_near_miss and result is FALSE].setdefault(path, []).append(args)
+            for feature in features:
+                self.with_feature[feature].append(args)
+        outcomes = [(each, kind) for each in path if (each, kind) not in self._first_with]
+        details = [(each, kind) for each in features if (each, kind) not in self._first_with]
+        self._first_with |= dict.fromkeys([*outcomes, *details], args)
+        return Novelty(bool(outcomes), bool(outcomes or details))
+
+    def to_vary(self, random: Random, count: int) -> Iterator[Arguments]:
+        """Half of these have a rare feature. For the others, each path is as likely as any."""
+        rarest = heapq.nsmallest(_RARE_FEATURES, self.with_feature.values(), key=len)
+        by_kind = [[*paths.values()] for paths in self._paths.values()]
+        for _ in range(count if by_kind else 0):
+            groups = rarest if rarest and random.random() < 0.5 else random.choice(by_kind)
+            yield random.choice(random.choice(groups))
+
+    def most_telling_first(self) -> list[Arguments]:
+        """After the cases that showed something first, each kind of result and path has a turn."""
+        found = chain(
+            self.deciding.values(),
+            self._first_with.values(),
+            _in_turns(_in_turns(paths.values()) for paths in self._paths.values()),
+            self._undefined if self.defined < _ENOUGH_DEFINED else (),
+        )
+        return [*dict.fromkeys(found)]
+
+
+def _in_turns(lists: Iterable[Iterable[_T]]) -> Iterator[_T]:
+    """The first of each, then the second of each, and so on."""
+    return (each for row in zip_longest(*lists) for each in row if each is not None)
