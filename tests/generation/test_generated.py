@@ -147,7 +147,8 @@ def test_a_seed_fixes_the_cases_of_a_trace_which_replays_without_the_spec(small)
     small.unlink()
     done = run_json(folder, "replay", "a.json", "--impl=small.py")
     (mismatch,) = done.json["suites"][0]["mismatches"]
-    assert (done.returncode, mismatch["expected"], mismatch["actual"]) == (1, 0, -1)
+    assert (done.returncode, mismatch["action"], mismatch["expected"]) == (1, "Take", 0)
+    assert mismatch["actual"] == mismatch["args"][0][mismatch["args"][1]] - 1
 
 
 def test_generated_cases_are_added_to_written_ones(small):

@@ -38,7 +38,7 @@ def test_ten_changes_of_the_published_module_get_a_witness_each(shared, tmp_path
 
 def bare_diff(folder, old, new):
     files = {"old.tla": module("M", old), "new.tla": module("M", new)}
-    return run_json(write(folder, files), "diff", "old.tla", "new.tla")
+    return run_json(write(folder, files), "diff", "old.tla", "new.tla", "--html=diff.html")
 
 
 def test_finding_no_witness_is_reported_as_just_that(tmp_path):
@@ -62,6 +62,7 @@ def test_a_local_helper_is_tried_through_its_user_with_guessed_constants(tmp_pat
     witness = witnesses(done.json)["Fee"]
     assert (witness["args"], witness["old"], witness["new"]) == ([403], 1, 0)
     assert "the constants are guessed: N = 3" in done.stdout
+    assert ">403<" in (tmp_path / "diff.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("cases", ["auto", "Cases.tla"])

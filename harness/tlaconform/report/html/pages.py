@@ -129,6 +129,7 @@ def _environment() -> jinja2.Environment:
         log_wording=validation,
         lanes_of=lanes_of,
         dict=dict,
+        zip=zip,
     )
     return environment
 
