@@ -39,6 +39,8 @@ class Signature(NamedTuple):
 
 
 class Signatures(NamedTuple):
+    """All that generating cases must know of the code."""
+
     functions: Mapping[str, Signature]
     """By operator, for those that have a function."""
     none: str | None
@@ -77,9 +79,8 @@ class Functions:
         name = self.find(operator.name, bool(operator.params))
         if name is None or not callable(function := getattr(self.code, name)):
             return None
-        if isinstance(self.code, type) and inspect.isfunction(
-            inspect.getattr_static(self.code, name)
-        ):
+        as_defined = inspect.getattr_static(self.code, name, None)
+        if isinstance(self.code, type) and inspect.isfunction(as_defined):
             function = function.__get__(self.code)
         parameters, types = Parameters(function, NONE), []
         for at, (_, arity) in enumerate(operator.params):

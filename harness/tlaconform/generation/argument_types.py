@@ -68,11 +68,11 @@ class ArgumentTypes:
         all_terms = zip(*(inference.parameters(definition, e, count) for e in uses), strict=True)
         given = annotated or [_ANYTHING] * count
         return [
-            self._operator(own, arity, terms) if arity else self.filled_in(own, terms)
+            self._operator(own, arity, terms) if arity else self._filled_in(own, terms)
             for own, (_, arity), terms in zip(given, subject.params, all_terms, strict=True)
         ]
 
-    def filled_in(self, annotated: ValueType, terms: Terms = ()) -> ValueType:
+    def _filled_in(self, annotated: ValueType, terms: Terms) -> ValueType:
         """The type with the spec's names, its values, and a guess for all that is left open."""
         roots = [*dict.fromkeys(each.root for each in terms)]
         key = annotated if not isinstance(annotated, Anything) else _ANYTHING, *roots
@@ -93,11 +93,11 @@ class ArgumentTypes:
                 row = {**row, OTHERWISE: annotated.fields[OTHERWISE]}
         arguments = [each.part(Slot.ARGUMENTS) for each in terms]
         taken = [
-            self.filled_in(row.get(at, _ANYTHING), [each.part(at) for each in arguments])
+            self._filled_in(row.get(at, _ANYTHING), [each.part(at) for each in arguments])
             for at in range(1, arity + 1)
         ]
         results = [each.part(Slot.RESULT) for each in terms]
-        return table_type(taken, self.filled_in(row.get(OTHERWISE, _ANYTHING), results))
+        return table_type(taken, self._filled_in(row.get(OTHERWISE, _ANYTHING), results))
 
     def _annotated(self, annotated: ValueType, terms: Terms) -> ValueType:
         match annotated:
@@ -109,17 +109,19 @@ class ArgumentTypes:
             case Strings():
                 return self._strings(terms, without=self._none)
             case Sets(element):
-                return Sets(self.filled_in(element, parts_at(terms, Slot.ELEMENT)))
+                return Sets(self._filled_in(element, parts_at(terms, Slot.ELEMENT)))
             case Sequences(item):
                 return self._sequences(item, parts_at(terms, Slot.OTHERWISE) or terms)
             case Tables(Strings() | Anything(), item) if _is_record(terms):
                 return self._inferred_records(item, terms)
+            case Tables(Integers(), item) if _has(terms[:1], Trait.SEQUENCE):
+                return self._sequences(item, terms)
             case Tables(key, item):
                 return self._tables(key, item, terms)
             case Records():
                 return self._records(annotated, terms)
             case AnyOf(options):
-                filled = (self.filled_in(each, terms) for each in _fitting(options, terms))
+                filled = (self._filled_in(each, terms) for each in _fitting(options, terms))
                 return _union(e for e in filled if not isinstance(e, OneOf) or e.values)
         return self._inferred(terms)
 
@@ -139,35 +141,24 @@ class ArgumentTypes:
         if is_text and leader.samples and not (leader.strings or leader.members):
             others = [each for each in terms if each is not leader]  # only `Nothing` is named
             if any(each.root.parts or Trait.INTEGER in each.root.traits for each in others):
-                return _union([self.filled_in(_ANYTHING, others), OneOf(_texts([leader]))])
+                return _union([self._filled_in(_ANYTHING, others), OneOf(_texts([leader]))])
         return _union(options) if options else self._strings(terms)
 
     def _compounds(self, leader: Term, terms: Terms) -> Iterator[ValueType]:
         if Slot.ELEMENT in leader.parts:
-            yield Sets(self.filled_in(_ANYTHING, parts_at(terms, Slot.ELEMENT)))
+            yield Sets(self._filled_in(_ANYTHING, parts_at(terms, Slot.ELEMENT)))
         if Slot.OTHERWISE in leader.parts:
             yield self._sequences(_ANYTHING, parts_at(terms, Slot.OTHERWISE))
         if not (leader.layouts or leader.parts.keys() - {Slot.ELEMENT}):
             return
-        keys = [each.root for each in parts_at(terms, Slot.KEY)]
         is_indexed = any(Slot.VALUE in each.parts for each in terms)
         positions = [at for each in terms for at in each.parts if isinstance(at, int)]
-        is_index = all(each.is_blank for each in keys) and _is_called(keys, _INDEX)
-        is_on_numbers = is_index or _has(keys, Trait.INTEGER)
         if _is_record(terms):
             yield self._inferred_records(_ANYTHING, terms)
         elif not is_indexed and positions and len({len(e) for e in leader.layouts}) < 2:
             parts = (parts_at(terms, at) for at in range(1, max(positions) + 1))
-            yield tuples_of(self.filled_in(_ANYTHING, each) for each in parts)
-        elif (
-            _has(terms, Trait.SEQUENCE)
-            or not keys
-            or (
-                is_on_numbers
-                and min(_numbers(keys, bound=True), default=1) == 1
-                and 0 not in positions
-            )
-        ):
+            yield tuples_of(self._filled_in(_ANYTHING, each) for each in parts)
+        elif _is_sequence(terms):
             yield self._sequences(_ANYTHING, terms)
         else:
             yield replace(self._tables(_ANYTHING, _ANYTHING, terms), is_unannotated=True)
@@ -178,7 +169,7 @@ class ArgumentTypes:
 
     def _sequences(self, annotated: ValueType, terms: Terms) -> ValueType:
         """A spec that reads the items at `1..n`, and never the length, expects just so many."""
-        item = self.filled_in(annotated, parts_at(terms, Slot.VALUE) + numbered_parts(terms))
+        item = self._filled_in(annotated, parts_at(terms, Slot.VALUE) + numbered_parts(terms))
         indices = _numbers(parts_at(terms, Slot.KEY), bound=True)
         positions = {at for each in terms for at in each.root.parts if isinstance(at, int)}
         if len(positions) > 1 and not parts_at(terms, Slot.KEY):  # as the two ends of an edge
@@ -191,15 +182,14 @@ class ArgumentTypes:
     def _tables(self, key: ValueType, item: ValueType, terms: Terms) -> Tables:
         """A table has just the keys that the spec expects, unless the spec asks for its domain."""
         keys, names = parts_at(terms, Slot.KEY), names_in(terms)
-        key = self.filled_in(key, keys)
+        key = self._filled_in(key, keys)
         named = [part for name in names for part in parts_at(terms, name)]
-        item = self.filled_in(item, parts_at(terms, Slot.VALUE) + numbered_parts(terms) + named)
+        item = self._filled_in(item, parts_at(terms, Slot.VALUE) + numbered_parts(terms) + named)
         expected = key.values if isinstance(key, OneOf) else _members(keys, bound=True)
         usual = tuple(each for each in dict.fromkeys([*expected, *names]) if admits(key, each))
         is_total = not _has(terms[:1], Trait.DOMAIN)
-        return Tables(
-            OneOf(usual) if is_total and usual and expected else key, item, usual, is_total
-        )
+        is_closed = is_total and usual and expected
+        return Tables(OneOf(usual) if is_closed else key, item, usual, is_total)
 
     def _records(self, annotated: Records, terms: Terms) -> Records:
         """A field gets the spec's name for it. One that the spec never names keeps Python's."""
@@ -210,14 +200,14 @@ class ArgumentTypes:
         if layouts := [each for each in _layouts(terms) if each <= found.keys()]:
             found = {key: found[key] for key in found if key in max(layouts, key=len)}
         return Records(
-            {key: self.filled_in(each, _parts_for(terms, key)) for key, each in found.items()}
+            {key: self._filled_in(each, _parts_for(terms, key)) for key, each in found.items()}
         )
 
     def _inferred_records(self, item: ValueType, terms: Terms) -> ValueType:
         """Each kind of record that the spec writes out, or else one with the fields it reads."""
         layouts, names = _layouts(terms), frozenset(names_in(terms))
         others = names.difference(*layouts)
-        types = {name: self.filled_in(item, parts_at(terms, name)) for name in sorted(names)}
+        types = {name: self._filled_in(item, parts_at(terms, name)) for name in sorted(names)}
         optional = set(_texts(parts_at(terms[:1], Slot.KEY)))  # as in `"note" \in DOMAIN r`
         for name, own in types.items():
             is_recursive = isinstance(own, AnyOf) and not own.options
@@ -269,6 +259,16 @@ def _is_record(terms: Terms) -> bool:
     """Whether the spec names fields of the value, and does not also look up keys in it."""
     items = parts_at(terms, Slot.VALUE)
     return bool(names_in(terms)) and all(each.is_blank for each in items)
+
+
+def _is_sequence(terms: Terms) -> bool:
+    """Whether a function is used as a sequence, or has numbers for keys that may start at 1."""
+    keys = parts_at(terms, Slot.KEY)
+    if _has(terms, Trait.SEQUENCE) or not (keys or parts_at(terms, 0)):
+        return True
+    is_index = all(each.is_blank for each in keys) and _is_called(keys, _INDEX)
+    starts_at_one = min(_numbers(keys, bound=True), default=1) == 1 and not parts_at(terms, 0)
+    return starts_at_one and (is_index or _has(keys, Trait.INTEGER))
 
 
 def _layouts(terms: Terms) -> list[frozenset[str]]:

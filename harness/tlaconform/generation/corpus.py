@@ -28,6 +28,8 @@ class Novelty(NamedTuple):
 
 
 class Corpus:
+    """Every case of one operator that TLC has evaluated."""
+
     def __init__(self) -> None:
         self.defined = 0
         """How many of the cases have a result."""

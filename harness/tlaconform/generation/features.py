@@ -40,6 +40,8 @@ class Feature(NamedTuple):
 
 
 class Features:
+    """Finds the features of the runs of one operator."""
+
     def __init__(self, spec: InstrumentedSpec) -> None:
         self._spec = spec
         self._known: dict[tuple[object, ...], Feature] = {}

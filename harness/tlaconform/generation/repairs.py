@@ -21,7 +21,7 @@ from tlaconform.operators.points import Operand
 from tlaconform.traces.evaluation import Arguments
 from tlaconform.values.model import FALSE, TRUE, Value
 from tlaconform.values.operator_tables import ROWS
-from tlaconform.values.types import Integers, OneOf, Sets, admits, option_for, tuples_of
+from tlaconform.values.types import Integers, OneOf, Sets, ValueType, admits, option_for, tuples_of
 
 _ORDERS: dict[str, Callable[[int, int], bool]] = {
     "=": operator.eq,
@@ -55,6 +55,8 @@ def misses_an_index(spec: InstrumentedSpec, run: Run) -> bool:
 
 
 class Repairs:
+    """Proposes changes to the cases of one operator. Each is one of many, chosen at random."""
+
     def __init__(self, spec: InstrumentedSpec, subject: Subject, draws: Draws) -> None:
         self._spec, self._draws, self._random = spec, draws, draws.random
         self._variations = Variations(draws)
@@ -118,7 +120,7 @@ class Repairs:
     def _numbers(
         self, holds: Callable[[int, int], bool], left: Side, right: Side, wanted: bool
     ) -> Targets:
-        """Either side goes to the other one or next to it. Only a constant takes it below zero."""
+        """Either side goes to the other one or next to it. Only a literal takes it below zero."""
         step = self._random.choice([each for each in (-1, 0, 1) if holds(each, 0) == wanted])
         targets: Targets = []
         for side, other, signed in (left, right, step), (right, left, -step):
@@ -166,22 +168,14 @@ class Repairs:
     ) -> Value | None:
         """A value that is not in a set, and is as like one that is as can be."""
         inside = type_of_set(whole)
-        if isinstance(member, int):
-            numbers = (
-                [e for e in inside.values if isinstance(e, int)]
-                if isinstance(inside, OneOf)
-                else []
-            )
-            numbers += [inside.low, inside.high] if isinstance(inside, Integers) else []
-            near = (each + step for each in numbers for step in (-1, 1) if abs(each) < 2**31 - 1)
-            if outside := [each for each in near if not admits(inside, each)]:
-                return self._random.choice(outside)
+        if isinstance(member, int) and (outside := _just_outside(inside)):
+            return self._random.choice(outside)
         for old in places[:1]:
             alone = Anatomy(tuples_of([old.type]), (member,))
             for _ in range(8):
                 part = somewhere_in(alone.whole, self._random)
-                odd = getattr(option_for(part.type, part.value), "outsider", None)
-                odd = -1 if isinstance(part.value, int) else odd
+                own = option_for(part.type, part.value)
+                odd = own.outsider if isinstance(own, OneOf) else -1
                 changed = alone.replaced(part, odd) if self._random.random() < 0.5 else None
                 changed = changed or self._variations.at(alone, part)
                 if changed and not admits(inside, changed[0]):
@@ -236,6 +230,15 @@ class Repairs:
         old = self._random.choice(places)
         vary = self._variations.within if self._random.random() < 0.6 else self._variations.at
         return vary(assign.case, old)
+
+
+def _just_outside(type_: ValueType) -> list[int]:
+    """The numbers that are not of a type, and are next to one that is."""
+    numbers = [type_.low, type_.high] if isinstance(type_, Integers) else []
+    if isinstance(type_, OneOf):
+        numbers = [each for each in type_.values if isinstance(each, int)]
+    near = (each + step for each in numbers for step in (-1, 1) if abs(each) < 2**31 - 1)
+    return [each for each in near if not admits(type_, each)]
 
 
 def _listed(side: Side) -> Value | None:

@@ -26,6 +26,8 @@ Path = tuple[Value, ...]
 
 
 class Subvalue(NamedTuple):
+    """A value at one place in a case."""
+
     path: Path
     type: ValueType
     """What may stand there."""

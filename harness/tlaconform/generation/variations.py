@@ -24,6 +24,8 @@ _ATTEMPTS = 6
 
 
 class Variations:
+    """Changes values within their types."""
+
     def __init__(self, draws: Draws) -> None:
         self._draws, self.random = draws, draws.random
 

@@ -29,6 +29,8 @@ class OneOf:
 
 @dataclass(eq=False)
 class Integers:
+    """The integers from `low` to `high`, which by default are all that TLC has."""
+
     samples: tuple[int, ...] = ()
     """The numbers that the spec compares these with."""
     low: int = -(2**31)
@@ -47,11 +49,15 @@ class Strings:
 
 @dataclass(eq=False)
 class Sets:
+    """Finite sets."""
+
     element: ValueType
 
 
 @dataclass(eq=False)
 class Sequences:
+    """Sequences of any length."""
+
     item: ValueType
 
 
@@ -78,6 +84,8 @@ class Records:
 
 @dataclass(eq=False)
 class AnyOf:
+    """A union. With one option, it is the way by which a type refers to itself."""
+
     options: list[ValueType] = field(default_factory=list)
 
 
