@@ -365,3 +365,34 @@ def test_a_bound_is_tried_in_each_branch_that_gives_it(tmp_path):
     suite = check(Code, write(tmp_path, {"M.tla": module("M", body)}) / "M.tla")
     found = {each["action"]: each["args"] for each in suite["mismatches"]}
     assert found == {"IsLast": [9, 30], "CanPay": [5001, 5001]}
+
+
+def test_instances_labels_and_selectors_mean_what_they_do_without_instrumentation(tmp_path):
+    class Code:
+        def first(self, row: list[int]):
+            return row[0] if row else 0
+
+        def inside(self, n: int):
+            return 2 < n < 9
+
+        def above(self, n: int):
+            return n > 2
+
+        def labelled(self, n: int):
+            return n in (4, 5)
+
+    body = """
+        EXTENDS Naturals
+        S == INSTANCE Sequences
+        First(row) == IF S!Len(row) > 0 THEN S!Head(row) ELSE 0
+        Inside(n) == n > 2 /\\ n < 9
+        Above(n) == Inside(n)!1
+        Labelled(n) == \\/ four :: n = 4
+                       \\/ five :: LET f[k \\in Nat] == IF k = 0 THEN n ELSE f[k - 1] IN f[2] = 5
+        """
+    suite = check(Code, write(tmp_path, {"M.tla": module("M", body)}) / "M.tla")
+    assert suite["verdict"] == "agree"
+    assert [row["covered"] for row in suite["coverage"]] == [True, False, False, True]
+    assert suite["notices"] == [
+        "`!` keeps what the cases decide from being measured in Inside, Above"
+    ]

@@ -15,7 +15,7 @@ from tlaconform.garbage import collector_paused
 from tlaconform.generation.generator import Generator
 from tlaconform.generation.states import has_states, states_of, with_state
 from tlaconform.operators.cases import CasesModule, Subject
-from tlaconform.operators.decisions import undecided_parts
+from tlaconform.operators.decisions import is_measurable, undecided_parts
 from tlaconform.operators.evaluate import evaluate_operators, unevaluated
 from tlaconform.operators.instrumented import InstrumentedSpec
 from tlaconform.project.cache import CacheEntry
@@ -189,10 +189,18 @@ class _AllCases:
             if each.params
         }
         cases = [(each, defined[each.name]) for each in subjects if defined.get(each.name)]
+        unmeasured = [each.name for each, _ in cases if not is_measurable(self._model, each)]
+        if unmeasured:
+            names = ", ".join(unmeasured)
+            self._notices.append(f"`!` keeps what the cases decide from being measured in {names}")
         spec = InstrumentedSpec(self._model, [subject for subject, _ in cases])
         try:
             found = undecided_parts(spec, cases)
         except TlcError as error:  # the results stand all the same
             self._notices.append(f"what the cases decide could not be measured: {error.message}")
             return operators
-        return [replace(e, undecided=found.get(e.name, ())) if e.cases else e for e in operators]
+        measured = {each.name for each in operators if each.cases and each.name not in unmeasured}
+        return [
+            replace(e, undecided=found.get(e.name, ())) if e.name in measured else e
+            for e in operators
+        ]

@@ -12,7 +12,7 @@ from contextlib import nullcontext
 
 from tlaconform.operators.cases import Subject
 from tlaconform.operators.instrumented import Force, InstrumentedSpec, Run
-from tlaconform.operators.points import Point, definitions_behind
+from tlaconform.operators.points import Point, can_have_points, definitions_behind
 from tlaconform.project.model import Model
 from tlaconform.traces.evaluation import Arguments, Undecided
 
@@ -44,6 +44,10 @@ def undecided_parts(
         name: tuple(_described(each) for each in points if each not in decided)
         for name, points in own.items()
     }
+
+
+def is_measurable(model: Model, subject: Subject) -> bool:
+    return all(can_have_points(model, e) for e in definitions_behind(model, [subject.definition]))
 
 
 def _units_behind(model: Model, subject: Subject) -> set[int]:

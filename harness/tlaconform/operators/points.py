@@ -70,11 +70,18 @@ def definitions_behind(model: Model, roots: Iterable[Definition]) -> list[Defini
     return found
 
 
+def can_have_points(model: Model, definition: Definition) -> bool:
+    """A point would change what a selector such as `Op!1` picks from a definition."""
+    selected = {id(each) for each in model.meanings.selected}
+    return not selected or selected.isdisjoint(map(id, tree.walk(definition.unit)))
+
+
 def place_points(model: Model, roots: Iterable[Definition], staging: Staging) -> list[Point]:
     """Instrument the definitions behind some operators. A point's number is its position."""
     placer = _Placer(model, staging)
     for each in {id(each.unit): each for each in definitions_behind(model, roots)}.values():
-        placer.place_in(each)
+        if can_have_points(model, each):
+            placer.place_in(each)
     return placer.points
 
 
@@ -127,6 +134,8 @@ class _Placer:
                 return [*((each, None) for each in bounds), (body, "condition")]
             case tree.SetFilter(bound, body) | tree.Choose(bound, body):
                 return [(bound, None), (body, "condition")]
+            case tree.Selection(parts):  # in `I!Head(s)`, `Head(s)` is no expression by itself
+                return [(arg, None) for part in parts for arg in part.args]
             case tree.Instance():
                 return []
         return [(each, None) for each in tree.children(node)]

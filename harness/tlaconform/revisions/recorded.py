@@ -113,7 +113,7 @@ def _is_in_doubt(origin: Origin, settings: Settings, meanings: Meanings, modules
     replaced = {key for key in origin.fingerprints if key.startswith(_REPLACED)}
     if replaced - {_REPLACED + name for name in by_name(settings.modules)}:
         return False  # it is not a trace of these files
-    return bool(meanings.choice_order) or meanings.has_selectors
+    return bool(meanings.choice_order or meanings.selected)
 
 
 def _differs_from_tlc(behaviour: Behaviour, settings: Settings) -> bool | None:

@@ -109,9 +109,9 @@ class Meanings:
         return self.reading_order() if self.follows_reading_order else []
 
     @property
-    def has_selectors(self) -> bool:
-        """Whether some definition selects a part of a definition."""
-        return any(any(_selected(each.unit, each.scope)) for each in self._definitions())
+    def selected(self) -> list[tree.Node]:
+        """The definitions of which some definition takes a part, as in `Op!1`."""
+        return [e for each in self._definitions() for e in _selected(each.unit, each.scope)]
 
     def _definitions(self) -> Iterator[Definition]:
         found = dependencies(self.visible, self._in_effect)
