@@ -108,7 +108,7 @@ class Meanings:
         """The reading order of the whole spec; empty if no result depends on it."""
         return self.reading_order() if self.follows_reading_order else []
 
-    @property
+    @cached_property
     def selected(self) -> list[tree.Node]:
         """The definitions of which some definition takes a part, as in `Op!1`."""
         return [e for each in self._definitions() for e in _selected(each.unit, each.scope)]
