@@ -72,7 +72,9 @@ class Generator:
 
     def reveal(self, new: NewCard) -> Card:
         """The card that appears when an effect fires."""
-        return new.card if isinstance(new, Fixed) else self._card(new.variant, [new.mana])
+        if isinstance(new, Fixed):
+            return new.card
+        return self._card(new.variant, [mana for mana in MANA if mana == new.mana])
 
     def _card(self, variant: Variant, mana: Sequence[int]) -> Card:
         any_kind = variant in (Variant.FIXED_CARD, Variant.RANDOM_CARD)

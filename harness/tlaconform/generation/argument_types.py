@@ -209,10 +209,7 @@ class ArgumentTypes:
         others = names.difference(*layouts)
         types = {name: self._filled_in(item, parts_at(terms, name)) for name in sorted(names)}
         optional = set(_texts(parts_at(terms[:1], Slot.KEY)))  # as in `"note" \in DOMAIN r`
-        for name, own in types.items():
-            is_recursive = isinstance(own, AnyOf) and not own.options
-            if is_recursive and not _texts(parts_at(terms, name)):  # there is no `Nil` to end in
-                optional.add(name)
+        optional |= {name for name in names if _never_ends(parts_at(terms, name), terms)}
         return _union(
             Records({n: types[n] for n in sorted(e | others)}, (e | others) & frozenset(optional))
             for e in layouts or [names]
@@ -259,6 +256,15 @@ def _is_record(terms: Terms) -> bool:
     """Whether the spec names fields of the value, and does not also look up keys in it."""
     items = parts_at(terms, Slot.VALUE)
     return bool(names_in(terms)) and all(each.is_blank for each in items)
+
+
+def _never_ends(field: Terms, record: Terms) -> bool:
+    """Whether a field leads back to its record through fields alone, with no `Nil` on the way."""
+    reached = [each.root for each in field]
+    for term in reached:
+        inner = (part.root for at, part in term.parts.items() if isinstance(at, str))
+        reached += [each for each in inner if each not in reached and not term.samples]
+    return any(each.root in reached and not each.root.samples for each in record)
 
 
 def _is_sequence(terms: Terms) -> bool:
