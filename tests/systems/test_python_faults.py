@@ -119,7 +119,7 @@ FAULTS = {
         "tictactoe-size2", "game.py", "self.winner is not None or ", "", "Play"
     ),
     "never-costs-ten": (
-        "cards-grammar", "generator.py", "range(11)", "range(10)", "Mana IsCard"
+        "cards-grammar", "generator.py", "range(11)", "range(10)", "Mana IsCard Yields"
     ),
     "makes-a-fourth-kind": (
         "cards-grammar",
