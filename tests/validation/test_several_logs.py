@@ -80,10 +80,10 @@ def test_a_call_that_was_refused_must_be_disabled(validate):
     assert (failure["line"], failure["kind"]) == (3, "refused")
 
 
-def test_invariants_count_only_when_asked_for(validate):
+def test_invariants_count_unless_they_are_turned_off(validate):
     logs = {"a": [send("n1")] * 3, "b": [send("n2")]}
-    assert validate(**logs)["verdict"] == "agree"
-    failure = validate({"invariants": True}, **logs)["unexplained"]
+    assert validate({"invariants": False}, **logs)["verdict"] == "agree"
+    failure = validate(**logs)["unexplained"]
     assert (failure["line"], failure["kind"], failure["invariant"]) == (3, "invariant", "Modest")
     assert (failure["why"][-1]["text"], failure["why"][-1]["values"]["n"]) == ("sent[n] <= 2", "n1")
 
@@ -140,7 +140,8 @@ def test_a_log_of_format_1_means_what_it_did(tmp_path):
     ],
 )
 def test_a_search_that_meets_a_bound_is_undecided(validate, options, message):
-    result = validate(options | {"internal": "Send"}, run=[{"action": "Deliver"}, read("n3")])
+    options = options | {"internal": "Send", "invariants": False}
+    result = validate(options, run=[{"action": "Deliver"}, read("n3")])
     assert result["verdict"] == "error"
     assert "run.jsonl:2: undecided" in result["error"] and message in result["error"]
 

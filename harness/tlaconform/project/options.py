@@ -254,7 +254,12 @@ class LogOptions(TypedDict, total=False):
         Option(DURATION, "TIME", "How far the times of one log may be off, in either direction."),
     ]
     invariants: Annotated[
-        bool | None, Option(SWITCH, None, "Check the config's invariants in each state of the run.")
+        bool | None,
+        Option(
+            SWITCH,
+            None,
+            "With --no-invariants, do not check the config's invariants and safety properties.",
+        ),
     ]
     convert: Annotated[
         str | Callable[..., object] | None,

@@ -59,7 +59,7 @@ class Suite:
     """The files, or patterns for them, that take the place of `impl` in a suite of logs."""
     convert: str | Callable[..., object] | None = None
     skew: float = 0.0
-    invariants: bool = False
+    invariants: bool = True
 
 
 def find_project(start: Path = Path()) -> Path | None:

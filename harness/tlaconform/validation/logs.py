@@ -206,5 +206,5 @@ class _Run:
             yield f"lines without a time are ordered only within their log{which}"
         if suite.skew and not isinstance(self._order, TimedOrder):
             yield "the skew has no effect, as no line has a `time`, or a `start` and an `end`"
-        if suite.invariants and not self._invariants.names:
-            yield "no invariant is checked, as the config names none"
+        if not suite.invariants and self._model.config.names("INVARIANT"):
+            yield "the config's invariants are not checked, because of --no-invariants"
