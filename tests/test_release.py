@@ -1,4 +1,4 @@
-"""What users have from release a57b5d7 works unchanged. Only public ways in are used."""
+"""What the releases a57b5d7 and ab8dd56 stored still opens. Only public ways in are used."""
 
 import os
 import shutil
@@ -10,9 +10,9 @@ import pytest
 from stubs_support import invoke
 from support import ROOT, run_json
 
-RELEASE = ROOT / "tests" / "data" / "release-a57b5d7"
+DATA = ROOT / "tests" / "data"
 COUNTS = {"restored": 48, "awaited": 48, "shelf": 48, "dice": 195, "tools": 8, "hand": 9}
-"""The transitions or cases of each suite, as that release counted them."""
+"""The transitions or cases of each suite, as release a57b5d7 counted them."""
 NO_TLC = {"TLA2TOOLS_JAR": "absent.jar"}
 PLANT_FAULTS = """
 import pytest
@@ -25,7 +25,12 @@ def fault(request, monkeypatch):
 
 @pytest.fixture
 def project(tmp_path):
-    return shutil.copytree(RELEASE, tmp_path / "project")
+    return shutil.copytree(DATA / "release-a57b5d7", tmp_path / "project")
+
+
+@pytest.fixture
+def office(tmp_path):
+    return shutil.copytree(DATA / "release-ab8dd56", tmp_path / "office")
 
 
 def run_pytest(project, *args, env=None):
@@ -86,8 +91,47 @@ def test_the_marks_of_equivalent_mutants(project):
     assert done.json["counts"]["equivalent"] == 2
 
 
-def test_the_repro_tests_pass_on_the_mended_code_and_fail_on_the_faulty(project):
-    assert run_pytest(project, "repro", env=NO_TLC).splitlines()[-1].startswith("11 passed in")
-    (project / "repro" / "conftest.py").write_text(PLANT_FAULTS)
-    said = run_pytest(project, "repro", env=NO_TLC)
-    assert said.splitlines()[-1].startswith("11 failed in"), said
+@pytest.mark.parametrize(("release", "count"), [("project", 11), ("office", 7)])
+def test_the_repro_tests_pass_on_the_mended_code_and_fail_on_the_faulty(request, release, count):
+    folder = request.getfixturevalue(release)
+    said = run_pytest(folder, "repro", env=NO_TLC)
+    assert said.splitlines()[-1].startswith(f"{count} passed in"), said
+    (folder / "repro" / "conftest.py").write_text(PLANT_FAULTS)
+    said = run_pytest(folder, "repro", env=NO_TLC)
+    assert said.splitlines()[-1].startswith(f"{count} failed in"), said
+
+
+def test_traces_of_the_formats_1_to_3_replay_whole_and_are_not_stale(office):
+    done = run_json(office, "check", "--recorded", env=NO_TLC)
+    assert done.returncode == 0 and "stale" not in done.output, done.output
+    checked = {each["name"]: (each["checked"], each["internal"]) for each in done.json["suites"]}
+    assert checked == {"tally": (4, 0), "spool": (21, 3), "fees": (12, 0)}
+    wrong_result = run_json(office, "check", "spool", "--recorded", env={"FAULT": "returned"})
+    assert wrong_result.json["suites"][0]["mismatches"][0]["kind"] == "returned"
+
+
+def test_the_itf_exports_of_ab8dd56_hold_their_graphs(office):
+    exports = "traces/tally.itf.json", "behaviours"
+    done = run_json(office, "replay", *exports, "--impl", "office:Tally", env=NO_TLC)
+    assert done.returncode == 0, done.output
+    assert [each["extent"] for each in done.json["suites"]] == ["complete", "sampled"]
+
+
+def test_the_lock_file_of_ab8dd56_matches(office):
+    done = invoke(office, "lock", "Spool.tla", "--against", "Spool.lock.json")
+    assert "It matches Spool.lock.json (definitions: 4)" in done.output
+
+
+def test_the_logs_of_ab8dd56_are_read_with_their_calls_and_results(office):
+    assert (
+        "allows plain.jsonl, 4 lines" in invoke(office, "validate", "plain.jsonl", "tally").output
+    )
+    for result, code in ("pages * 10", 0), ("pages", 1):
+        done = invoke(office, "validate", "calls.jsonl", "Spool.tla", f"--returns=Submit={result}")
+        assert done.returncode == code, done.output
+
+
+def test_the_stubs_of_ab8dd56_are_up_to_date(office):
+    for spec, stubs in ("Spool.tla", "spool_stubs.py"), ("Pair.tla", "pair_stubs.py"):
+        done = invoke(office, "stubs", spec, "-o", stubs, "--check")
+        assert done.returncode == 0, done.output
