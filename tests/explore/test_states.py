@@ -43,7 +43,7 @@ def test_every_keyword_of_a_config(tmp_path):
     assert state_number(graph, "2, 1") not in graph.explored_states
     assert graph.has_disabled_calls and not any(map(graph.disabled_calls, graph.explored_states))
     set_aside = [notice.split()[0] for notice in graph.origin.notices]
-    assert set_aside == ["SYMMETRY", "PROPERTY", "POSTCONDITION"]
+    assert set_aside == ["SYMMETRY", "POSTCONDITION", "PROPERTY"]
 
 
 def test_proofs_and_their_modules_stop_nothing(tmp_path):

@@ -17,6 +17,7 @@ from tlaconform.errors import TlaconformError, ToolError
 from tlaconform.explore import libraries
 from tlaconform.explore.labels import Labels
 from tlaconform.explore.live import BOUNDS
+from tlaconform.explore.temporal import safety_uses
 from tlaconform.explore.wrapper import Wrapper
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_DEPTH, DEFAULT_TIMEOUT
@@ -69,7 +70,8 @@ def _questions_to_tlc(model: Model) -> Iterator[tuple[str, str]]:
                 roots += model.scope.spaces.scope(module).uses(unit)
     unchecked = ("POSTCONDITION", "ALIAS", "PROPERTY")
     aside = {model.binding_of(name) for word in unchecked for name in model.config.names(word)}
-    for each in dependencies((root for root in roots if root not in aside), model.in_effect):
+    checked = [*(root for root in roots if root not in aside), *safety_uses(model)]
+    for each in dependencies(checked, model.in_effect):
         if isinstance(each, Definition):
             if each.module.name == "TLCExt" and each.name in _CHECKERS_OPERATORS:
                 yield each.name, ""

@@ -14,7 +14,7 @@ from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.link import NO_LIMIT, Steps
 from tlaconform.values.model import Value
 
-BOUNDS = ("INVARIANT", "CONSTRAINT", "ACTION_CONSTRAINT")
+BOUNDS = ("INVARIANT", "PROPERTY", "CONSTRAINT", "ACTION_CONSTRAINT")
 """The entries of a config that say which states there may be, whatever the order of the search."""
 
 

@@ -33,8 +33,7 @@ _MOST_INITIAL = 100_000
 """With a budget, TLC lists no more initial states than this."""
 _SET_ASIDE = {
     "SYMMETRY": "SYMMETRY is set aside, since it puts steps in TLC's graph that cannot happen",
-    "PROPERTY": "PROPERTY is set aside: only invariants are checked",
-    "POSTCONDITION": "POSTCONDITION is set aside: only invariants are checked",
+    "POSTCONDITION": "POSTCONDITION is set aside, since it is about TLC's own search",
 }
 
 

@@ -12,6 +12,7 @@ from tlaconform.actions.picks import BARE_CALL_REGISTER, CALL_REGISTER
 from tlaconform.actions.staging import EAGER, POINT, Staging
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import explain
+from tlaconform.explore.properties import Properties
 from tlaconform.explore.workarounds import Workarounds
 from tlaconform.project.model import Model
 from tlaconform.tlc.messages import Failure
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 class Wrapper:
     """A model staged under one of the templates, with the ways round TLC's bugs that it needs.
 
-    `keywords` are those entries of the user's config, such as `INVARIANT`, that are kept.
+    `keywords` are those entries of the user's config, such as `INVARIANT`, that are kept. With
+    `PROPERTY`, TLC checks the model's safety properties as it finds states.
     """
 
     def __init__(
@@ -36,12 +38,19 @@ class Wrapper:
         keywords: Iterable[str],
         **context: object,
     ) -> None:
+        keywords = [*keywords]
+        self._properties = Properties(machine) if machine and "PROPERTY" in keywords else None
         workarounds = Workarounds(model)
         staging.evaluate_eagerly(workarounds.lazy_functions())
-        self.java_options, self.notices = workarounds.java_options, workarounds.notices
+        self.java_options = workarounds.java_options
+        self.notices = [
+            *(self._properties.notices if self._properties else ()),
+            *workarounds.notices,
+        ]
         context |= {
             "root": model.spec.root.name,
             "machine": machine,
+            "checks": self._properties.checks if self._properties else [],
             "needs_eager": bool(staging.stand_ins(EAGER)),
             "needs_point": bool(staging.stand_ins(POINT)),
             "register": CALL_REGISTER,
@@ -51,7 +60,13 @@ class Wrapper:
             # The constants keep their order, which is that of their model values.
             *(f"CONSTANT {entry.text}" for entry in model.config.constants),
             *(machine.overrides if machine else ()),
-            *(f"{word} {name}" for word in keywords for name in model.config.names(word)),
+            *(
+                f"{word} {name}"
+                for word in keywords
+                if word != "PROPERTY"
+                for name in model.config.names(word)
+            ),
+            *(self._properties.config if self._properties else ()),
             f"INIT {staging.prefix}Init",
             f"NEXT {staging.prefix}Next\n",
         ]
@@ -64,7 +79,11 @@ class Wrapper:
     def error(self, failure: Failure) -> TlaconformError:
         """TLC's failure as an error that points into the spec, or at a step expression."""
         failure, staging = self.recoding.failure(failure), self._staging
+        if self._properties:
+            failure = self._properties.in_users_terms(failure)
         error = explain(failure, self._model, staging)
+        if self._properties:
+            self._properties.reword(error)
         lines = (each.line for each in failure.positions if each.module == staging.wrapper)
         for name in map(self._definition_at, lines if error.is_about_spec else ()):
             if name in self._declared:
