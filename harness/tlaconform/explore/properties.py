@@ -147,17 +147,18 @@ class Checks:
     """Has TLC evaluate a model's invariants and safety properties in given states and steps.
 
     The state space must be told the `expressions` as it starts. A method gives the first check
-    that is false, or None. It raises a `TlcError` if a check has no value.
+    that is false, or None. It raises a `TlcError` if a check has no value. Without `invariants`,
+    only what the `SPECIFICATION` itself demands is checked.
     """
 
-    def __init__(self, machine: Machine) -> None:
-        properties, invariants = Properties(machine), machine.model.config.names("INVARIANT")
-        self.all = [*(Check("INVARIANT", name, "state", name) for name in invariants)]
-        self.all += properties.checks
-        self.notices = properties.notices
+    def __init__(self, machine: Machine, *, invariants: bool = True) -> None:
+        properties, names = Properties(machine), machine.model.config.names("INVARIANT")
+        checks = [*(Check("INVARIANT", name, "state", name) for name in names), *properties.checks]
+        self.all = [check for check in checks if invariants or check.keyword == "SPECIFICATION"]
+        self.notices = properties.notices if invariants else []
         """Which parts of the properties are not checked."""
         self._at = {moment: [c for c in self.all if c.moment == moment] for moment in _MOMENTS}
-        self._questions = {m: _first_false(checks) for m, checks in self._at.items() if checks}
+        self._questions = {m: _first_false(made) for m, made in self._at.items() if made}
         self.expressions = [*self._questions.values()]
 
     def violated_at_start(self, space: StateSpace, state: int) -> Check | None:
