@@ -60,7 +60,7 @@ class Game:
         self.steps.append((action.capitalize(), args))
 
 
-def play(folder, seed, turns):
+def play(folder, seed, turns, **options):
     """The spec tries only its witnesses, well formed or not, so the model gets the cards drawn."""
     with Recorder(folder / "game.jsonl") as log:
         game = Game(seed, log)
@@ -72,7 +72,7 @@ def play(folder, seed, turns):
     }
     settings = Settings(spec=write(folder, files) / "Dealt.tla", libraries=(MODULES,))
     return game, validate_logs(
-        Suite(name="", settings=settings, impl="", logs=(folder / "game.jsonl",))
+        Suite(name="", settings=settings, impl="", logs=(folder / "game.jsonl",), **options)
     )
 
 
@@ -94,7 +94,7 @@ def test_a_leader_with_stealth_is_found_where_it_is_generated(tmp_path, monkeypa
         "ability_sets",
         lambda kind: allowed(Kind.MINION if kind is Kind.LEADER else kind),
     )
-    game, result = play(tmp_path, seed=3, turns=15)
+    game, result = play(tmp_path, seed=3, turns=15, invariants=False)
     card = next(c for c in game.drawn if c.kind is Kind.LEADER and Ability.STEALTH in c.abilities)
     line = next(line for line, (_, args) in enumerate(game.steps, 2) if card in args)
     assert (result.mismatches[0].line, result.mismatches[0].kind) == (line, "accepted")
