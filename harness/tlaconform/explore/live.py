@@ -10,11 +10,12 @@ from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.labels import Labels, as_real_step
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.space import Edge, Expression, StateSpace
+from tlaconform.syntax.config import CHECK_KEYWORDS
 from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.link import NO_LIMIT, Steps
 from tlaconform.values.model import Value
 
-BOUNDS = ("INVARIANT", "PROPERTY", "CONSTRAINT", "ACTION_CONSTRAINT")
+BOUNDS = (*CHECK_KEYWORDS, "CONSTRAINT", "ACTION_CONSTRAINT")
 """The entries of a config that say which states there may be, whatever the order of the search."""
 
 
