@@ -91,7 +91,8 @@ class Instrumenter:
             way = replace(way, has_siblings=True)
             return cloning.rebuilt_choice(expr, [self._branch(each, way) for each in branches])
         if isinstance(expr, tree.Quantifier) and is_exists(expr):
-            return cloning.rebuilt_exists(expr, self._branch(expr.body, into_quantifier(expr, way)))
+            way = into_quantifier(expr, way, splitter.model.levels)
+            return cloning.rebuilt_exists(expr, self._branch(expr.body, way))
         if isinstance(expr, tree.Let):
             body, inside = expr.body, replace(way, scope=way.scope.let(expr.units))
             return self.cloner.let(expr, lambda: self._branch(body, inside))
@@ -238,6 +239,7 @@ class Instrumenter:
         tried = tuple(tried for _, tried in way.slots)
         below = 0 if way.action is None else len(way.frames) - 1 - way.action
         self.sites.append(Site(list(way.frames), way.choices, tried, optional, below, way.entry))
+        self.sites[-1].varies = way.varies
         return self.sites[-1]
 
     def _leaf(self, site: Site, way: Way, action: Text) -> Text:

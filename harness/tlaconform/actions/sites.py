@@ -34,6 +34,8 @@ class Site:
     """How many of the frames are inside the action."""
     entry: Site | None = None
     """The site that offers the whole action, of which this one is a branch. It takes no step."""
+    varies: bool = False
+    """Some slot takes its values from the state, so the model's constants do not list them."""
     picks: list[str] = field(default_factory=list)
     """The names that the branch itself chooses, each printed as `<<value>>` or `<<>>`."""
 

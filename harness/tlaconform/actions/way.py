@@ -12,6 +12,7 @@ from tlaconform.actions.split import Callee, Splitter
 from tlaconform.actions.staging import Text
 from tlaconform.statespace.calls import Action
 from tlaconform.syntax import tree
+from tlaconform.syntax.levels import CONSTANT, Levels
 from tlaconform.syntax.names import Binding, Local, Scope
 from tlaconform.syntax.tree import Expr
 
@@ -36,6 +37,8 @@ class Way:
     owner: int = 0
     """The position among the frames of the definition whose text the way is in."""
     choices: tuple[tuple[str, int], ...] = ()
+    varies: bool = False
+    """Some slot takes its values from the state, as in `\\E m \\in network`."""
     instance: tuple[str, tuple[str, ...], tuple[int, ...]] = ("", (), ())
     """The instances that we are in: their part of a name, their parameters and those slots."""
     updated: bool = False
@@ -101,7 +104,8 @@ class CallFollower:
                 tried = not isinstance(arg, tree.Number | tree.String)
                 text = self.cloner.argument(arg)
                 slot = attempted(self.cloner.staging.prefix, text) if tried else text
-                way = replace(way, slots=(*way.slots, (slot, tried)))
+                varies = way.varies or level > CONSTANT
+                way = replace(way, slots=(*way.slots, (slot, tried)), varies=varies)
             else:
                 bound[param.name] = Local(level)
         return way, bound
@@ -117,7 +121,7 @@ def branch_at(name: str, params: tuple[str, ...], scope: Scope, expr: Expr) -> A
     return replace(action_at(name, params, scope, expr), branch=(expr.span.start, expr.span.end))
 
 
-def into_quantifier(expr: tree.Quantifier, way: Way) -> Way:
+def into_quantifier(expr: tree.Quantifier, way: Way, levels: Levels) -> Way:
     """The way into the body of an `\\E`, whose names are choices."""
     names = [name for bound in expr.bounds for name in bound.names]
     slots = dict(zip(names, range(len(way.slots), len(way.slots) + len(names)), strict=True))
@@ -126,6 +130,7 @@ def into_quantifier(expr: tree.Quantifier, way: Way) -> Way:
         scope=way.scope.bind({name: _Slotted(slot=slot) for name, slot in slots.items()}),
         slots=way.slots + tuple(([name], False) for name in names),
         choices=way.choices + tuple(slots.items()),
+        varies=way.varies or any(levels.of(bound, way.scope) > CONSTANT for bound in expr.bounds),
     )
 
 
