@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import codecs
 import contextlib
-import json
 import os
 import re
 import stat
 import tempfile
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,8 @@ import webencodings
 from tlaconform.errors import Location, TlaconformError, ToolError
 
 MEGABYTE = 1 << 20
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
+_MOST_LINKS = 40
 _LATIN_1 = "tlaconform-latin-1"
 """The name of the error handler that reads a byte as Latin-1."""
 
@@ -84,20 +85,21 @@ def parse_toml(text: str, file: Path, fix: str) -> dict[str, Any]:
         raise TlaconformError(f"this is not valid TOML: {error}", location=where, fix=fix) from None
 
 
-def spare_inputs(output: Path, inputs: Iterable[str | Path], flag: str) -> None:
-    """Refuse the file that `flag` names for writing, if it is also one that is read."""
-    for each in inputs:
-        with contextlib.suppress(OSError, ValueError):
-            if output.is_file() and output.samefile(each):
-                raise TlaconformError(
-                    f"{flag} would replace a file that this command reads",
-                    location=Location(str(output)),
-                    fix=f"give {flag} another file",
-                )
+def is_stream(path: Path) -> bool:
+    """Whether the path is a pipe, a device, or one such as /dev/stdout that may lead to a file."""
+    return _descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
-def write_json(path: Path, data: object) -> None:
-    write_atomically(path, json.dumps(data, indent=2) + "\n")
+def _descriptor(path: Path) -> int | None:
+    """The open file of this process that a path names, directly or through links."""
+    name = os.path.abspath(path)
+    for _ in range(_MOST_LINKS):
+        if found := _DESCRIPTOR.fullmatch(name):
+            return int(found[1])
+        if not os.path.islink(name):
+            break
+        name = os.path.normpath(os.path.join(os.path.dirname(name), os.readlink(name)))
+    return None
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -107,8 +109,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     draft = target.parent / f".tlaconform-{os.urandom(6).hex()}.tmp"
     try:
         with writing(path):
-            if path.exists() and not path.is_file():
-                path.write_bytes(data)  # /dev/stdout or a pipe must be written to, not replaced
+            if is_stream(path):
+                _add_to_stream(path, data)
                 return
             target.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(data)
@@ -118,6 +120,13 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def _add_to_stream(path: Path, data: bytes) -> None:
+    """To open /dev/stdout anew would write over what its file holds, as after `>> build.log`."""
+    descriptor = _descriptor(path)
+    with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
+        stream.write(data)
 
 
 @contextlib.contextmanager

@@ -95,7 +95,6 @@ def test_under_pytest(project):
 def test_a_trace_without_the_results_is_no_agreement(tmp_path):
     project = Project(tmp_path, *CASES["returns"])
     assert project.run("trace", DESK, "-o", "trace.json").returncode == 0
-    assert json.loads((tmp_path / "trace.json").read_text())["format"] == 1
     done = project.run("check", "--recorded")
     assert done.returncode == 2 and "the trace does not hold the values" in done.stderr
 
@@ -107,7 +106,6 @@ def test_a_trace_without_the_results_is_no_agreement(tmp_path):
         "Ask=owner[ticket]",
     ]
     assert project.run("trace", DESK, "-o", "trace.json", *options).returncode == 0
-    assert json.loads((tmp_path / "trace.json").read_text())["format"] == 2
     assert project.run("check", "--recorded").returncode == 0
 
 

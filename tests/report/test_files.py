@@ -2,8 +2,6 @@
 
 import pytest
 
-from tlaconform.cli import main
-
 
 @pytest.mark.parametrize(
     "args",
@@ -20,22 +18,6 @@ def test_a_slip_overwrites_nothing(project, check, args):
     before = {file: file.read_bytes() for file in project.iterdir() if file.is_file()}
     assert check("", "shelf", *args) == 2
     assert {file: file.read_bytes() for file in project.iterdir() if file.is_file()} == before
-
-
-@pytest.mark.parametrize("flag", ["--json", "--html"])
-@pytest.mark.parametrize(
-    "args",
-    [
-        ["replay", "input.json", "--impl", "shelves.py"],
-        ["validate", "input.json", "Shelf.tla"],
-        ["diff", "input.json", "Shelf.tla"],
-    ],
-)
-def test_a_report_never_replaces_an_input(project, capsys, args, flag):
-    (project / "input.json").write_text("{}", "utf-8")
-    assert main([*args, flag, "./input.json"]) == 2
-    assert f"{flag} would replace" in capsys.readouterr().err
-    assert (project / "input.json").read_text("utf-8") == "{}"
 
 
 @pytest.mark.parametrize(("fault", "code"), [("", 2), ("state", 1)])

@@ -23,7 +23,7 @@ def _error_json(error: TlaconformError) -> object:
 @click.command("diff")
 @click.argument("old")
 @click.argument("new")
-@with_reports("json", "html", error_json=_error_json, inputs=["old", "new"])
+@with_reports("json", "html", error_json=_error_json)
 @with_options(ModelOptions)
 def command(old: str, new: str, overrides: Overrides, reports: Reports) -> int:
     """Say what changed between two revisions of a module, and whether it behaves differently.

@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from tlaconform.cli.options import FILE
-from tlaconform.files import spare_inputs, write_atomically
+from tlaconform.outputs import FileKind, require_replaceable, write_output
 from tlaconform.report.console import complain, say
+from tlaconform.syntax.assembly import is_assembled
 from tlaconform.syntax.page import module_from_page
 from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
@@ -24,8 +25,11 @@ def command(page: Path, output: Path) -> int:
     """
     source = module_from_page(Source.read(page))
     module = parse_module(source)
-    spare_inputs(output, [page], "-o")
-    write_atomically(output, source.text)
+    kind = FileKind(
+        f"the imported module {module.name}", lambda file: is_assembled(module.name, file.text)
+    )
+    require_replaceable(output, kind, "-o")
+    write_output(output, kind, source.text)
     say(f"Wrote module {module.name} to {output} (entries: {len(module.units)})")
     if output.name != source.name:
         complain(f"warning: TLC finds this module only in a file named {source.name}")

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from tlaconform.cli.options import FILE
-from tlaconform.files import spare_inputs
+from tlaconform.outputs import LOCK, require_replaceable
 from tlaconform.report.console import say
 from tlaconform.revisions.lock import Lock, compare, lock_of, read_lock, write_lock
 from tlaconform.syntax.page import is_page, module_from_page
@@ -32,7 +32,7 @@ def command(module: Path, output: Path | None, against: Path | None) -> int:
         raise click.UsageError("give -o FILE to write a lock file, or --against FILE to read one")
     source = Source.read(module)
     if output:
-        spare_inputs(output, [module], "-o")
+        require_replaceable(output, LOCK, "-o")
     page = is_page(source)
     current = lock_of(parse_module(module_from_page(source) if page else source))
     locked = read_lock(against) if against else None

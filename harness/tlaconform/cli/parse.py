@@ -35,7 +35,7 @@ def _error_json(error: TlaconformError) -> object:
     help="Also look for imported modules here.",
 )
 @click.option("--jar", type=_PATH, metavar="FILE", help="Take the standard modules of this TLC.")
-@with_reports("json", error_json=_error_json, inputs=["files"])
+@with_reports("json", error_json=_error_json)
 def command(
     files: tuple[Path, ...], libraries: tuple[Path, ...], jar: Path | None, reports: Reports
 ) -> int:

@@ -19,7 +19,7 @@ from tlaconform.revisions.replaying import trace_files
 @click.command("replay")
 @click.argument("traces", nargs=-1, required=True, type=PATH, metavar="TRACE...")
 @click.option("--spec", type=PATH, help="Have TLC recover the actions and arguments from this.")
-@with_reports(*ALL_REPORTS, error_json=failure_data, inputs=["traces"])
+@with_reports(*ALL_REPORTS, error_json=failure_data)
 @with_options("impl", ReplayOptions)
 def command(
     traces: tuple[Path, ...], spec: Path | None, overrides: Overrides, reports: Reports

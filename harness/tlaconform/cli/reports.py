@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import functools
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +15,15 @@ import click
 from tlaconform.cli import ERROR
 from tlaconform.cli.options import PATH, Command
 from tlaconform.errors import TlaconformError
-from tlaconform.files import spare_inputs, write_atomically, write_json
+from tlaconform.files import is_stream
+from tlaconform.outputs import (
+    HTML_REPORT,
+    JSON_REPORT,
+    JUNIT_REPORT,
+    json_text,
+    require_replaceable,
+    write_output,
+)
 from tlaconform.report.console import complain, say
 
 if TYPE_CHECKING:
@@ -29,9 +36,8 @@ _HELP = {
     "repro": "Write each mismatch here as a pytest test that needs no Java.",
 }
 ALL_REPORTS = tuple(_HELP)
-_TRACE_STARTS = (b'{"type":"tlaconform-trace"', b"\x1f\x8b")
+_FILE_KINDS = {"json": JSON_REPORT, "junit": JUNIT_REPORT, "html": HTML_REPORT}
 _SOURCES = (".tla", ".cfg", ".py", ".toml")
-_LOGS = (".jsonl", ".ndjson", ".log")
 _log = logging.getLogger(__name__)
 
 
@@ -72,7 +78,7 @@ class Reports:
         """
         unfinished = TlaconformError("the run has not finished", fix="wait, or run it again")
         for kind, path in self.paths.items():
-            if path.is_file() and not _is_stream(path):
+            if path.is_file() and not is_stream(path):
                 with suppress(TlaconformError):  # that comes up again at the end
                     _write(kind, path, unfinished, lambda: self.error_json(unfinished), ())
         try:
@@ -83,12 +89,11 @@ class Reports:
 
 
 def with_reports(
-    *kinds: str, error_json: Callable[[TlaconformError], object], inputs: Iterable[str] = ()
+    *kinds: str, error_json: Callable[[TlaconformError], object], inputs: object = ()
 ) -> Callable[[Command], Command]:
     """Give a command the options for these reports, in its parameter `reports`.
 
-    `inputs` are its parameters that name files which no report may replace. If a report cannot
-    be written, a disagreement stays one, and an agreement becomes an error.
+    If a report cannot be written, a disagreement stays one, and an agreement becomes an error.
     """
 
     def decorate(command: Command) -> Command:
@@ -96,8 +101,8 @@ def with_reports(
         def run(**params: Any) -> int:
             paths = {kind: path for kind in kinds if (path := params.pop(kind))}
             for kind, path in paths.items():
-                for given in (params[name] for name in inputs):
-                    spare_inputs(path, given if isinstance(given, tuple) else [given], f"--{kind}")
+                if kind in _FILE_KINDS:
+                    require_replaceable(path, _FILE_KINDS[kind], f"--{kind}")
             reports = Reports(paths, error_json)
             with reports.on_error():
                 code = command(**params, reports=reports)
@@ -118,15 +123,15 @@ def _write(
     results: Sequence[SuiteResult],
 ) -> None:
     if kind == "json":
-        write_json(path, json())
+        write_output(path, JSON_REPORT, json_text(json()))
     elif kind == "junit":
         from tlaconform.report.junit import junit_xml
 
-        write_atomically(path, junit_xml(subject))
+        write_output(path, JUNIT_REPORT, junit_xml(subject))
     elif kind == "html":
         from tlaconform.report.html.pages import page
 
-        write_atomically(path, page(subject))
+        write_output(path, HTML_REPORT, page(subject))
     else:
         from tlaconform.report.repro.files import write_repros
 
@@ -149,38 +154,7 @@ def _file(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path
         raise click.BadParameter(f"{path} is named like a source file; name the report to write")
     if path.is_dir():
         raise click.BadParameter(f"{path} is a folder; name the file to write")
-    if _is_trace(path):
-        raise click.BadParameter(f"{path} holds a trace; name the report to write")
-    if _is_log(path):
-        raise click.BadParameter(f"{path} holds a log; name the report to write")
     for other in map(ctx.params.get, ALL_REPORTS):
         if isinstance(other, Path) and other.resolve() == path.resolve():
             raise click.BadParameter(f"another report is written to {path}")
     return path
-
-
-def _is_stream(path: Path) -> bool:
-    """Whether the path is one such as /dev/stdout, even if that goes to a file."""
-    return path.absolute().parts[1] in ("dev", "proc")
-
-
-def _is_trace(path: Path) -> bool:
-    """In `replay --json traces/*.json` the first trace would be taken for the report."""
-    start = _start_of(path)
-    return start is not None and (
-        start.startswith(_TRACE_STARTS) or path.name.endswith(".itf.json")
-    )
-
-
-def _is_log(path: Path) -> bool:
-    """So would the first log in `validate --json logs/* Spec.tla`. No report starts as one does."""
-    start = (_start_of(path) or b"").removeprefix(codecs.BOM_UTF8)
-    return start.startswith(b'{"') and path.suffix.lower() in _LOGS
-
-
-def _start_of(path: Path) -> bytes | None:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as stream:
-                return stream.read(64)
-    return None

@@ -9,10 +9,9 @@ import click
 
 from tlaconform.cli.options import PATH, with_options
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import write_atomically
+from tlaconform.outputs import PYTHON, require_replaceable, write_output
 from tlaconform.project.options import MachineOptions, TlcOptions
-from tlaconform.project.overrides import Overrides
-from tlaconform.project.settings import AUTO
+from tlaconform.project.overrides import Overrides, read_option
 from tlaconform.report.console import complain, say
 from tlaconform.report.text import counted
 from tlaconform.stubs.evidence import driver_names, gather, settings_for_stubs
@@ -27,13 +26,17 @@ _LISTED = 12
 @click.argument("spec", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, help="The Python file.")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if it is out of date.")
-@click.option("--cases", type=PATH, help="Take types from these cases.  [default: SPECCases.tla]")
+@click.option(
+    "--cases", metavar="PATH", help="Take types from these cases.  [default: SPECCases.tla]"
+)
 @with_options(MachineOptions, TlcOptions)
-def command(spec: Path, output: Path, check: bool, cases: Path | None, overrides: Overrides) -> int:
+def command(spec: Path, output: Path, check: bool, cases: str | None, overrides: Overrides) -> int:
     """Write typed Python stubs for SPEC, or update them and keep what you wrote."""
+    require_replaceable(output, PYTHON, "-o")
     existing = read_python(output)
     if cases:
-        overrides = Overrides({**overrides.values, "cases": AUTO if str(cases) == AUTO else cases})
+        chosen = read_option("cases", cases, label="--cases")
+        overrides = Overrides({**overrides.values, "cases": chosen})
     evidence = gather(*map(overrides.apply, settings_for_stubs(spec)))
     for notice in evidence.notices:
         complain(f"note: {notice}")
@@ -53,7 +56,7 @@ def command(spec: Path, output: Path, check: bool, cases: Path | None, overrides
     elif check:
         headline = f"{output} is out of date; without --check, this command updates it"
     else:
-        write_atomically(output, update.content)
+        write_output(output, PYTHON, update.content)
         headline = f"{'updated' if existing else 'wrote'} {output}"
     say("\n".join([headline, *_details(update, check)]))
     return int(check and update.is_needed)

@@ -18,7 +18,7 @@ from tlaconform.cli.options import with_options
 from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.drivers.functions import Signatures
 from tlaconform.errors import TlaconformError
-from tlaconform.files import spare_inputs
+from tlaconform.outputs import TRACE, require_replaceable
 from tlaconform.project.model import Model
 from tlaconform.project.options import ModelOptions, NoneOptions, StepOptions
 from tlaconform.project.overrides import Overrides
@@ -33,7 +33,7 @@ from tlaconform.revisions.recorded import stamp
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Operator
-from tlaconform.traces.foreign.itf import write_itf
+from tlaconform.traces.foreign.itf import require_room_for_itf, write_itf
 from tlaconform.traces.format import Behaviour, write_trace
 
 
@@ -62,7 +62,8 @@ def command(
     if output and len(suites) > 1 and not _is_folder(output):
         raise click.UsageError("for several suites, -o takes a folder, as in -o traces/")
     require_modules_used(suites, overrides)
-    results = [_record(suite, output, itf) for suite in suites]
+    targets = [_target(suite, output, itf, reports) for suite in suites]
+    results = [_record(suite, *target) for suite, target in zip(suites, targets, strict=True)]
     reports.write(TracedSuites(results), lambda: results_data(results), results)
     return EXIT_CODES[overall(results)]
 
@@ -71,17 +72,28 @@ def _is_folder(output: str) -> bool:
     return output.endswith(("/", "\\")) or Path(output).is_dir()
 
 
-def _record(suite: Suite, output: str | None, itf: bool) -> SuiteResult:
-    result, out = SuiteResult(suite=suite), Console()
+def _target(suite: Suite, output: str | None, itf: bool, reports: Reports) -> tuple[Path, bool]:
+    """Where the suite's trace may go, and whether it is ITF."""
     path = Path(output or suite.trace or "")
     itf = itf or path.name.endswith((".itf.json", ".itf"))
     if output and _is_folder(output) and not itf:
         path /= f"{suite.name}.json"
+    if any(report.resolve() == path.resolve() for report in reports.paths.values()):
+        raise click.UsageError(f"both the trace and a report are to be written to {path}")
+    writer = "-o" if output else f"the key `trace` of the suite {suite.name}"
+    if not itf:
+        require_replaceable(path, TRACE, writer)
+    elif suite.settings:
+        require_room_for_itf(path, suite.settings.spec.stem, writer)
+    return path, itf
+
+
+def _record(suite: Suite, path: Path, itf: bool) -> SuiteResult:
+    result, out = SuiteResult(suite=suite), Console()
     try:
         if suite.settings is None:
             raise TlaconformError(f"the suite {suite.name} has no spec", fix='add spec = "..."')
         model = Model(suite.settings)
-        spare_inputs(path, [*model.files.values(), model.config.source.name], "-o")
         with closing(ProgressLine(suite.name)) as progress:
             behaviour = _behaviour(suite, model, out, progress)
         stamp(behaviour, model, path)

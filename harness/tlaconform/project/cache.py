@@ -7,6 +7,7 @@ import io
 import logging
 import os
 import pickle
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 _KEPT_SECONDS = 30 * 24 * 3600
+_ENTRY_NAME = re.compile(r"\w+-[0-9a-f]{40}(\.lock)?")
 _PLAIN_CLASSES = {("array", "array"), ("array", "_array_reconstructor")}
 
 
@@ -117,8 +119,9 @@ def _own_digest() -> str:
 
 @cache
 def _prune(folder: Path) -> None:
-    """Once in a run, remove what has not been used for a month."""
+    """Once in a run, remove the entries that have not been used for a month, and no other file."""
     with suppress(OSError):
         for file in folder.iterdir():
-            if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            is_entry = _ENTRY_NAME.fullmatch(file.name)
+            if is_entry and file.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 file.unlink()

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import MEGABYTE, read_text, write_json
+from tlaconform.files import MEGABYTE, read_text
+from tlaconform.outputs import LOCK, json_text, write_output
 from tlaconform.syntax import tree
 from tlaconform.syntax.normal import fingerprint
 
@@ -80,7 +81,8 @@ def compare(locked: Lock, current: Lock) -> LockComparison:
 def write_lock(path: Path, lock: Lock) -> None:
     """Sorted by name, so that the order of the module's definitions does not show."""
     definitions = {name: asdict(lock.definitions[name]) for name in sorted(lock.definitions)}
-    write_json(path, {"format": FORMAT, "module": lock.module, "definitions": definitions})
+    document = {"format": FORMAT, "module": lock.module, "definitions": definitions}
+    write_output(path, LOCK, json_text(document))
 
 
 def read_lock(path: Path) -> Lock:

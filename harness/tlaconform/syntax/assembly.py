@@ -9,7 +9,9 @@ from tlaconform.errors import Location, ParseError
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import free_names
 from tlaconform.syntax.operators import BUILT_IN
+from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.printer import print_unit
+from tlaconform.syntax.source import Source
 
 _STANDARD = {
     "Naturals": r"Nat + - * ^ < > <= >= % \div ..",
@@ -45,14 +47,32 @@ def assemble(name: str, pieces: list[LooseUnit]) -> str:
     used = {piece.name: free_names(piece.unit) for piece in pieces}
     graph = {user: sorted(names & by_name.keys()) for user, names in used.items()}
     recursive = _cut_cycles(graph, by_name)
-    parts = [f"---- MODULE {name} ----"]
-    if modules := _standard_modules(used, by_name):
-        parts[0] += f"\nEXTENDS {', '.join(modules)}"
+    parts = [_header(name, _standard_modules(used, by_name))]
     if recursive:
         parts.append(print_unit(tree.Declaration("RECURSIVE", tuple(recursive))))
     for piece in (by_name[each] for each in _in_order(graph, pieces)):
         parts.append(piece.text[piece.unit.span.start : piece.text.rindex("\n")])
     return "\n\n".join([*parts, "====\n"])
+
+
+def is_assembled(name: str, text: str) -> bool:
+    """Whether this is the module of that name, laid out as only `assemble` is likely to do it."""
+    try:
+        module = parse_module(Source(name, text))
+    except ParseError:
+        return False
+    extended = [imported.name for imported in module.extends]
+    return (
+        bool(module.units)
+        and text[: module.units[0].span.start] == _header(name, extended) + "\n\n"
+        and all(text.endswith("\n\n", 0, unit.span.start) for unit in module.units)
+        and text.endswith("\n\n====\n")
+        and set(extended) <= _STANDARD.keys()
+    )
+
+
+def _header(name: str, extended: list[str]) -> str:
+    return f"---- MODULE {name} ----" + (f"\nEXTENDS {', '.join(extended)}" if extended else "")
 
 
 def _standard_modules(used: dict[str, set[str]], pieces: dict[str, LooseUnit]) -> list[str]:

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import MEGABYTE, decode, read_bytes, write_atomically
+from tlaconform.files import MEGABYTE, decode, read_bytes
+from tlaconform.outputs import TRACE, write_output
 from tlaconform.statespace.calls import Action, Call, Frame
 from tlaconform.statespace.graph import Graph, GraphPart
 from tlaconform.statespace.origin import Extent, Origin
@@ -22,10 +23,7 @@ from tlaconform.values.model import Value
 from tlaconform.values.table import Table, load_table
 
 FORMAT = 3
-"""Format 2 adds the values of step expressions, and format 3 generated cases and those on states.
-
-A trace is written in the lowest format that holds it.
-"""
+"""Format 1 lacks the values of step expressions, and format 2 generated cases and states."""
 MAX_TRACE_BYTES = 2048 * MEGABYTE
 
 Behaviour = Graph | Evaluation
@@ -40,7 +38,7 @@ def operators_in(behaviour: Behaviour | None) -> list[Operator]:
 def write_trace(path: Path, behaviour: Behaviour) -> None:
     """Write a trace, the same bytes for the same behaviour. A `.gz` file is compressed."""
     data = dump_trace(behaviour).encode()
-    write_atomically(path, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
+    write_output(path, TRACE, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
 
 
 def read_trace_text(path: Path) -> str:
@@ -64,17 +62,10 @@ def dump_trace(behaviour: Behaviour) -> str:
     def add(value: Value | None) -> int | None:
         return None if value is None else table.add(value)
 
-    origin = asdict(behaviour.origin)
-    has_expressions = origin["returns"] or origin["conditions"]
-    if not has_expressions:
-        del origin["returns"], origin["conditions"]
-    has_added_cases = isinstance(behaviour, Evaluation) and any(
-        e.added for e in behaviour.operators
-    )
     document: dict[str, Any] = {
         "type": "tlaconform-trace",
-        "format": 3 if has_added_cases else 2 if has_expressions else 1,
-        "origin": origin,
+        "format": FORMAT,
+        "origin": asdict(behaviour.origin),
         "constants": {name: add(value) for name, value in behaviour.constants.items()},
     }
     if isinstance(behaviour, Graph):

@@ -57,7 +57,7 @@ def test_a_folder_covers_every_transition_and_keeps_no_stale_file(tmp_path, jugs
         assert set(graph.walks[0][1]) == set(range(graph.edge_count))
         walked |= by_value(graph)
     assert walked == by_value(jugs)
-    theirs = tmp_path / "all" / "Jugs-9999.itf.json"
+    theirs = tmp_path / "all" / "Jugs-by-hand.itf.json"
     theirs.write_text("{}")
     fewer = write_itf(tmp_path / "all", load_recorded(files[0], None))
     assert sorted((tmp_path / "all").iterdir()) == [*fewer, theirs]

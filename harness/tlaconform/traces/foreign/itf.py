@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import write_atomically, writing
+from tlaconform.files import writing
+from tlaconform.outputs import ITF_EXPORT, is_of_kind, require_replaceable, write_output
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.foreign.cover import Walk, covering_walks, subgraph_along
 from tlaconform.traces.foreign.json_values import Malformed, brief, expect, unpacked
@@ -33,30 +34,45 @@ _SUFFIX = ".itf.json"
 def write_itf(path: Path, graph: Graph) -> list[Path]:
     """Write the graph as ITF, and give the files written.
 
-    A path that ends in `.json` or `.itf` gets one file. To other tools it is one behaviour, through
-    a deepest state; `replay` finds the whole graph in it. Tell the user so, and that a folder gets
-    them all. Any other path, or an existing folder, gets behaviours that together take every
-    transition, one a file, in place of those written there before: tell the user how many.
+    A path that ends in `.json` or `.itf`, or that is a file or a stream already, gets one file. To
+    other tools it is one behaviour, through a deepest state; `replay` finds the whole graph in it.
+    Any other path is a folder. It gets behaviours that together take every transition, one a file,
+    in place of those written there before.
     """
     walks = covering_walks(graph)
     if not graph.initial:
         message, fix = "there is no behaviour to write", "give the spec an initial state"
         raise TlaconformError(message, location=Location(str(path)), fix=fix)
-    if path.suffix in (".json", ".itf") and not path.is_dir():
-        write_atomically(path, _file(graph, next(walks)))
-        return [path]
     module, written = graph.origin.module, []
+    require_room_for_itf(path, module)
+    if _is_one_file(path):
+        write_output(path, ITF_EXPORT, _file(graph, next(walks)))
+        return [path]
     for number, walk in enumerate(walks, 1):
         part = subgraph_along(graph, walk)
         part.origin = replace(part.origin, extent="sampled", recipe=())
         written.append(path / f"{module}-{number:04}{_SUFFIX}")
-        write_atomically(written[-1], _file(part, part.walks[0]))
-    for old in set(path.glob(f"*{_SUFFIX}")) - set(written):
-        numbered = re.fullmatch(rf"{re.escape(module)}-\d+", old.name.removesuffix(_SUFFIX))
-        if numbered and old.is_file() and b"tlaconform-trace" in old.read_bytes():
+        write_output(written[-1], ITF_EXPORT, _file(part, part.walks[0]))
+    for old in set(_numbered_files(path, module)) - set(written):
+        if is_of_kind(old, ITF_EXPORT):
             with writing(old):
                 old.unlink()
     return written
+
+
+def require_room_for_itf(path: Path, module: str, writer: str = "this command") -> None:
+    """Refuse a path where `write_itf` might replace a file that is no export of ours."""
+    for file in [path] if _is_one_file(path) else _numbered_files(path, module):
+        require_replaceable(file, ITF_EXPORT, writer)
+
+
+def _is_one_file(path: Path) -> bool:
+    return not path.is_dir() and (path.suffix in (".json", ".itf") or path.exists())
+
+
+def _numbered_files(folder: Path, module: str) -> list[Path]:
+    name = re.compile(rf"{re.escape(module)}-\d{{4,}}{re.escape(_SUFFIX)}")
+    return sorted(file for file in folder.glob(f"*{_SUFFIX}") if name.fullmatch(file.name))
 
 
 def embedded_graph(name: str, document: dict[str, Any]) -> Graph | None:
