@@ -14,6 +14,7 @@ from tlaconform.checking.check import Options, check_behaviour, check_suite
 from tlaconform.checking.mismatch import MEANINGS, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
+from tlaconform.explore.temporal import safety_uses
 from tlaconform.mutation.dependencies import Dependencies
 from tlaconform.mutation.mutants import DefinitionKey
 from tlaconform.mutation.threads import Cancellation
@@ -126,7 +127,7 @@ class Baseline:
         """The definitions that can have a bearing on the verdict."""
         if self.cases_module:
             return set().union(*self.depends.values())
-        checked = self.dependencies.named("INVARIANT", *BOUND_KEYWORDS)
+        checked = [*self.dependencies.named("INVARIANT", *BOUND_KEYWORDS), *safety_uses(self.model)]
         return self.tested | self.dependencies.behind([*checked, *self.model.replacing])
 
     @cached_property

@@ -18,6 +18,7 @@ from tlaconform.revisions.changes import ChangeSet, ItemPair
 from tlaconform.revisions.inventory import Key
 from tlaconform.revisions.results import Comparison, OtherWitness
 from tlaconform.revisions.subjects import Subjects
+from tlaconform.syntax.config import CHECK_KEYWORDS
 from tlaconform.syntax.source import Source
 from tlaconform.traces.format import Behaviour, operators_in
 
@@ -45,7 +46,7 @@ class ModelRun:
 
     @property
     def violated(self) -> str | None:
-        """The invariant that does not hold."""
+        """The invariant or property that does not hold."""
         failure = self.error.failure if isinstance(self.error, TlcError) else None
         return failure.name if failure and failure.kind == "invariant" else None
 
@@ -67,9 +68,12 @@ def run_model(settings: Settings, like: Behaviour | None = None) -> ModelRun:
 
 
 def without_invariants(settings: Settings) -> Model:
+    """The model without its invariants and properties."""
     model = Model(settings)
     config = model.config
-    sections = {word: names for word, names in config.sections.items() if word != "INVARIANT"}
+    sections = {
+        word: names for word, names in config.sections.items() if word not in CHECK_KEYWORDS
+    }
     # The cache knows a config by its text.
     source = Source(config.source.name, f"{config.source.text}\n\\* without INVARIANT")
     model.config = replace(config, source=source, sections=sections)

@@ -8,7 +8,7 @@ from tlaconform.operators.cases import CasesModule
 from tlaconform.project.model import Model
 from tlaconform.revisions.behaviours import BOUNDS
 from tlaconform.revisions.inventory import Inventory, Key
-from tlaconform.syntax.config import BOUND_KEYWORDS
+from tlaconform.syntax.config import BOUND_KEYWORDS, CHECK_KEYWORDS
 
 
 class Subjects:
@@ -28,6 +28,7 @@ class Subjects:
         self.also_evaluated = inventory.needs(assumed)
         """What TLC evaluates besides: assumptions, invariants and the making of cases."""
         self.invariants: set[str] = set()
+        """The config's invariants and properties."""
         self.random: set[str] = set()
         """The subjects of which TLC follows only some outcomes, as of `RandomElement`."""
         if model.settings.cases:
@@ -68,10 +69,11 @@ class Subjects:
         self.needs[BOUNDS] = {key for word in BOUND_KEYWORDS for key in self._under(word)}
         for name in self.model.variables:
             self.needs.setdefault(name, set(filter(None, [inventory.visible(name)])))
-        for name in self.model.config.names("INVARIANT"):
-            self.invariants.add(name)
-            self.needs[name] = inventory.needs([self._key(name)]) | {("", "INVARIANT")}
-            self.also_evaluated |= self.needs[name]
+        for keyword in CHECK_KEYWORDS:
+            for name in self.model.config.names(keyword):
+                self.invariants.add(name)
+                self.needs[name] = inventory.needs([self._key(name)]) | {("", keyword)}
+                self.also_evaluated |= self.needs[name]
 
     def _under(self, keyword: str, stop: set[Key | None] | None = None) -> set[Key]:
         keys = [*map(self._key, self.model.config.names(keyword))]
