@@ -1,11 +1,14 @@
 """The cache saves runs of TLC, and never changes a result."""
 
+import os
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from explore_support import HEADER, graph_of, model, steps
-from support import module, write
+from support import write
 from tlaconform.checking.behaviour import explore
 from tlaconform.explore import evaluator
 from tlaconform.project.model import Model
@@ -23,13 +26,8 @@ def runs(tmp_path, monkeypatch):
 
     class RecordedLink(evaluator.Link):
         def load(self):
-            self.cases = []
             links.append(self)
             super().load()
-
-        def evaluate(self, name, cases, *args, **options):
-            self.cases += [each for each in cases if each]
-            return super().evaluate(name, cases, *args, **options)
 
     monkeypatch.setattr(evaluator, "Link", RecordedLink)
     return links
@@ -61,6 +59,8 @@ def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path, runs):
 def test_a_spec_that_may_read_files_is_not_cached(tmp_path):
     assert model(tmp_path, "").is_cached
     assert not model(tmp_path, "INSTANCE IOUtils", others={"IOUtils": ""}).is_cached
+    assert model(tmp_path, 'Depth == TLCGet("level")').is_cached
+    assert not model(tmp_path, 'Home == TLCGet("-Duser.name")').is_cached
 
 
 def test_an_imported_module_and_the_config_count(tmp_path):
@@ -75,15 +75,38 @@ def test_an_imported_module_and_the_config_count(tmp_path):
     assert [reached(1, 1), reached(2, 1), reached(2, 2)] == [{f"Next -> {x}"} for x in (2, 3, 4)]
 
 
-def test_editing_one_operator_evaluates_only_those_that_depend_on_it(tmp_path, runs):
-    def results(factor, comment=""):
-        spec = f"EXTENDS Naturals {comment}\nScale(n) == {factor} * n\n"
-        spec += "Above(n) == Scale(n) + 1\nApart(n) == n + 1"
-        cases = "EXTENDS Ops\nScaleCases == {<<1>>}\nAboveCases == {<<1>>}\nApartCases == {<<1>>}"
-        write(tmp_path, {"Ops.tla": module("Ops", spec), "Cases.tla": module("Cases", cases)})
-        settings = Settings(spec=tmp_path / "Ops.tla", cases=tmp_path / "Cases.tla")
-        return [each.cases[0].result for each in explore(Model(settings)).operators]
+def test_java_s_options_count(tmp_path, runs, monkeypatch):
+    graph_of(tmp_path, STEP)
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Dlimit=2")
+    graph_of(tmp_path, STEP)
+    graph_of(tmp_path, STEP)
+    assert len(runs) == 2
+    monkeypatch.setenv("JDK_JAVA_OPTIONS", "-Dlimit=2 @more-options")
+    assert not model(tmp_path, STEP).is_cached
 
-    assert results(2) == results(2) == [2, 3, 2]
-    assert results(5, "\\* edited") == [5, 6, 2]
-    assert [len(link.cases) for link in runs] == [3, 2]
+
+def test_the_jars_that_a_manifest_names_count(tmp_path):
+    def jar(name, linked="", code=""):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr("META-INF/MANIFEST.MF", f"Class-Path: absent.jar {linked}\r\n")
+            archive.writestr("Ops.class", code)
+
+    def digest():
+        settings = replace(model(tmp_path, STEP).settings, libraries=(tmp_path / "first.jar",))
+        return Model(settings).tools_digest
+
+    jar("first.jar", "sec\r\n ond.jar")
+    digests = [digest(), digest()]
+    jar("second.jar", "third%20one.jar first.jar")
+    for code in "one", "two":
+        jar("third one.jar", code=code)
+        digests.append(digest())
+    assert digests[0] == digests[1] and len(set(digests)) == 3
+
+
+def test_an_old_file_that_is_no_entry_is_not_removed(tmp_path, runs):
+    folder = write(tmp_path / "cache" / "results", {"mine.csv": "1", f"Graph-{'0' * 40}": ""})
+    for file in folder.iterdir():
+        os.utime(file, (0, 0))
+    graph_of(tmp_path, STEP)
+    assert (folder / "mine.csv").exists() and not (folder / f"Graph-{'0' * 40}").exists()

@@ -12,7 +12,7 @@ from tlaconform.mutation.baseline import Baseline, case_sources
 from tlaconform.mutation.mutants import DefinitionKey, Mutation, Unit
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
-from tlaconform.syntax.names import Binding, Definition, free_names
+from tlaconform.syntax.names import BY_NAME, Binding, Definition, free_names
 from tlaconform.syntax.printer import print_unit
 from tlaconform.syntax.tree import rewritten
 
@@ -82,8 +82,9 @@ class Copier:
 
 
 def _escapes_renaming(node: tree.Node) -> bool:
-    """An instance in a `LET` picks up names unseen, and `Op!1` is no use of all of `Op`."""
-    return isinstance(node, tree.Instance | tree.Selector)
+    """An instance in a `LET` and a string can use a name unseen, and `Op!1` uses a part of `Op`."""
+    is_by_name = isinstance(node, tree.Apply) and node.name == BY_NAME
+    return is_by_name or isinstance(node, tree.Instance | tree.Selector)
 
 
 def _renamed(unit: Unit, original: Definition, renamed: dict[Binding, str]) -> Unit:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import cast
 
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.batches import Batch, Differences, Request
@@ -13,7 +12,6 @@ from tlaconform.mutation.mutants import Mutation
 from tlaconform.mutation.results import Judgement
 from tlaconform.mutation.threads import as_completed
 from tlaconform.mutation.verdicts import OperatorJudge
-from tlaconform.operators.cases import CasesModule
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.tlc.link_pool import LinkPool
@@ -40,11 +38,10 @@ class _BatchJudge:
         self._copier = Copier(baseline)
         self._judge = OperatorJudge(baseline)
         self._queue: list[Request] = []
-        # Each operator has its own entry, so new cases for one leave the others in force.
-        inputs = cast("CasesModule", baseline.cases_module).inputs
+        inputs = baseline.model.cache_key, baseline.added_key
         self._entries = {
-            name: CacheEntry(dict, baseline.model, "mutants", inputs(subject), baseline.added_key)
-            for name, subject in baseline.compared.items()
+            name: CacheEntry(dict, baseline.model, "mutants", name, inputs)
+            for name in baseline.compared
         }
         self._known: dict[str, dict[str, Differences]] = {
             name: entry.load() or {} for name, entry in self._entries.items()

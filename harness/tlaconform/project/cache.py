@@ -19,6 +19,7 @@ from tlaconform._version import __version__
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.folders import cache_folder
+from tlaconform.project.java_code import options_in_environment
 from tlaconform.values.model import Boolean
 
 if TYPE_CHECKING:
@@ -35,13 +36,13 @@ class CacheEntry(Generic[_T]):
     """One result of a given type. A cache that is off, damaged or not writable only costs time.
 
     The result may be built from plain data and from this package's classes. `inputs` is all else
-    that it depends on, besides the model's TLC and Java code.
+    that it depends on, besides the model's TLC, its Java code and Java's options.
     """
 
     def __init__(self, result_type: type[_T], model: Model | None, *inputs: object) -> None:
         self._type = result_type
         self._is_enabled = model is None or model.is_cached
-        key = ascii((_own_digest(), model and model.tools_digest, inputs))
+        key = ascii((_own_digest(), model and model.tools_digest, options_in_environment(), inputs))
         name = f"{result_type.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:40]}"
         self._path = cache_folder() / "results" / name
 

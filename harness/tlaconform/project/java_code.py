@@ -2,16 +2,56 @@
 
 from __future__ import annotations
 
+import os
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 
-from tlaconform.files import MEGABYTE, read_bytes
+from tlaconform.files import MEGABYTE, decode, read_bytes
+from tlaconform.tlc.java import OPTIONS_VARIABLE
 
 _INDEX = "tlc2/overrides/TLCOverrides.class"
 """The class that lists a library's annotated classes. TLC reads only the first that it finds."""
 _PACKAGES = ("*.class", "tlc2/module/*.class", "tlc2/overrides/*.class")
 _MAX_BYTES = 512 * MEGABYTE
+_OPTION_VARIABLES = (OPTIONS_VARIABLE, "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+_NAMES_A_FILE = re.compile(
+    r"(?<![^\s\"'])(@|-XX:(Flags|VMOptionsFile)=|-javaagent|-agent|-Xbootclasspath|--patch-module"
+    r"|--(upgrade-)?module-path|-Djava\.ext\.dirs)"
+)
+_CLASS_PATH = re.compile(r"^Class-Path: (.*)", re.IGNORECASE | re.MULTILINE)
+
+
+def options_in_environment() -> list[str]:
+    """What each variable that gives Java its options says. TLC and a spec can both read those."""
+    return [os.environ.get(name, "") for name in _OPTION_VARIABLES]
+
+
+def options_name_files() -> bool:
+    """Whether an option has Java read further options or further code from some file."""
+    return any(map(_NAMES_A_FILE.search, options_in_environment()))
+
+
+def linked_places(jars: Iterable[Path]) -> list[Path]:
+    """The jars and folders that Java adds by itself, as the manifests' `Class-Path` names them."""
+    given = [jar.resolve() for jar in jars]
+    found = [*given]
+    for jar in found:
+        for entry in _manifest_class_path(jar):
+            place = (jar.parent / unquote(entry).removeprefix("file:")).resolve()
+            if place not in found and place.exists():
+                found.append(place)
+    return found[len(given) :]
+
+
+def _manifest_class_path(jar: Path) -> list[str]:
+    with suppress(KeyError, OSError, zipfile.BadZipFile), zipfile.ZipFile(jar) as archive:
+        manifest = decode(archive.read("META-INF/MANIFEST.MF")).replace("\n ", "")
+        return [entry for line in _CLASS_PATH.findall(manifest) for entry in line.split()]
+    return []
 
 
 def may_hold_java(place: Path) -> bool:

@@ -35,6 +35,7 @@ from tlaconform.syntax.names import (
 )
 from tlaconform.syntax.source import Source
 from tlaconform.syntax.tree import NOWHERE, Apply, OperatorDef, Param, Selection, walk
+from tlaconform.tlc.java import find_javas
 from tlaconform.tlc.locate import find_tlc
 
 if TYPE_CHECKING:
@@ -96,8 +97,15 @@ class Model:
 
     @property
     def is_cached(self) -> bool:
-        """No hash of ours covers the files and the environment that a spec may read."""
-        return self.settings.cache and not _READERS.intersection(self.spec.modules)
+        """No hash of ours covers the files and the environment that a spec or Java may read."""
+        reads_files = _READERS.intersection(self.spec.modules) or java_code.options_name_files()
+        return self.settings.cache and not (reads_files or self._reads_outside)
+
+    @cached_property
+    def _reads_outside(self) -> bool:
+        """It looks at the text first, to spare the usual run a walk through every tree."""
+        has_word = any("TLCGet" in text for _, text in self.texts)
+        return has_word and self.meanings.reads_outside
 
     @property
     def start_location(self) -> Location:
@@ -144,11 +152,14 @@ class Model:
 
     @cached_property
     def tools_digest(self) -> str:
-        """A hash of all the Java code that takes part."""
+        """A hash of all the Java code that takes part. Which of it loads depends on the Java."""
         digest = hashlib.sha256(self.tlc.digest.encode())
-        for place in self.class_path:
+        places = [*self.class_path, *java_code.linked_places([self.tlc.jar, *self.class_path])]
+        for place in places:
             for data in java_code.contents(place):
                 digest.update(data)
+        if places:
+            digest.update(ascii([java.version for java in find_javas()]).encode())
         return digest.hexdigest()
 
     def is_in_library(self, module: LoadedModule) -> bool:

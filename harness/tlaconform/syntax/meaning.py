@@ -1,18 +1,20 @@
-"""What a definition means, as far as the text can tell. `diff`, the cache and traces share this.
+"""What a definition means, as far as the text can tell. `diff`, locks and traces share this.
 
-Two definitions with the same normal form may still mean different things, in three ways:
+Two definitions with the same normal form may still mean different things, in four ways:
 
 - Their names may stand for other things, as after a move into a module that is instantiated.
 - A selector such as `A!1` picks a part of `A` by its position, so there the grouping of `A` counts.
 - TLC orders strings and model values by where it first reads them, and `CHOOSE` follows that order.
+- They may read files or the environment.
 
-The first two are part of a `Meanings.digest`. The third is `Meanings.reading_order`, which is kept
-apart since another order seldom changes a result: only TLC can tell whether it does.
+The first two are part of a `Meanings.digest`. The third is `Meanings.choice_order` and
+`built_order`, and the fourth `reads_outside`. Only TLC can tell whether those change a result.
 """
 
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
@@ -31,8 +33,15 @@ from tlaconform.syntax.names import (
 from tlaconform.syntax.normal import normal_form
 from tlaconform.syntax.scanner import scan
 
-_SHOWS_ORDER = frozenset(["ToString", "RandomElement", "RandomSubset", "RandomSetOfSubsets"])
+_SHOWS_ORDER = frozenset(
+    ["ToString", "RandomElement", "RandomSubset", "RandomSetOfSubsets", "TLCFP"]
+)
 """The operators of TLC's own modules whose results depend on the order of a set."""
+_CUTS = frozenset(["SubSeq", "Tail"])
+_BUILDS_STRINGS = _CUTS | {"\\o", "Append", "ToString"}
+_READS_OUTSIDE = re.compile(
+    r"IOEnv|IO(Env)?Exec(Template)?|(IO|Json|ndJson)?Deserialize|CSVRead|CSVRecords"
+)
 _Word = tuple[str, str]
 """The type of a token, and its text. TLC reads all names before it reads any string."""
 
@@ -107,6 +116,46 @@ class Meanings:
     def choice_order(self) -> list[list[_Word]]:
         """The reading order of the whole spec; empty if no result depends on it."""
         return self.reading_order() if self.follows_reading_order else []
+
+    @cached_property
+    def built_order(self) -> list[list[_Word]]:
+        """The same, if the spec can build the spelling of a name, as `"n" \\o ToString(1)` does.
+
+        Such a string counts as read where that name is.
+        """
+        if not (self.follows_reading_order and self._applied & _BUILDS_STRINGS):
+            return []
+        strings = {*self._strings, *(text for _, text in self._words[0])}
+        pieces = {*"".join(strings)} if self._applied & _CUTS else strings - {""}
+        spelling = re.compile(f"(?:{'|'.join([r'[0-9]', *map(re.escape, pieces)])})+")
+        built = {text for words in self._words for _, text in words if spelling.fullmatch(text)}
+        orders = ([word for word in words if word[1] in built | strings] for words in self._words)
+        return [*filter(None, orders)] if built - strings else []
+
+    @cached_property
+    def reads_outside(self) -> bool:
+        """Whether a result may depend on a file, on the environment or on a property of Java."""
+        own = [module for module in self._modules if module.name not in COMMUNITY_MODULES]
+        nodes = (node for module in own for node in tree.walk(module.tree))
+        applied = {node.name for node in nodes if isinstance(node, tree.Apply)}
+        texts = (text for words in self._words for _, text in words)
+        if "TLCGet" in applied and any(text.startswith("-D") for text in texts):
+            return True
+        defined = {
+            unit.name
+            for module in own
+            for unit in module.tree.units
+            if isinstance(unit, tree.OperatorDef)
+        }
+        return any(map(_READS_OUTSIDE.fullmatch, applied - defined))
+
+    @cached_property
+    def _applied(self) -> set[str]:
+        return {node.name for node in self._nodes() if isinstance(node, tree.Apply)}
+
+    @cached_property
+    def _strings(self) -> set[str]:
+        return {text for module in self._modules for text in strings_in(module.tree)}
 
     @cached_property
     def selected(self) -> list[tree.Node]:

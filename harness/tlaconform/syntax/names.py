@@ -11,6 +11,9 @@ from tlaconform.syntax import tree
 from tlaconform.syntax.modules import LoadedModule, Spec
 from tlaconform.syntax.tree import Apply, Expr, Node, Selection
 
+BY_NAME = "TLCEvalDefinition"
+"""The operator that evaluates the definition of the root module which a string names."""
+
 
 @dataclass(eq=False)
 class Definition:
@@ -156,6 +159,18 @@ class Scope:
             if isinstance(each, tree.Instance):
                 yield from _members_in_use(Instantiated(each, self), node)
             elif _head(each) in free and (binding := self.binding_of(each)):
+                yield binding
+            if isinstance(each, Apply) and each.name == BY_NAME:
+                yield from self._named_by(each)
+
+    def _named_by(self, use: Apply) -> Iterator[Definition]:
+        """The definition that a string names, or all that it can name if it is computed."""
+        spaces = self.spaces
+        while spaces.instance:
+            spaces = spaces.instance.scope.spaces
+        written = [arg.value for arg in use.args if isinstance(arg, tree.String)]
+        for name, binding in spaces.scope(spaces.spec.root).names.items():
+            if isinstance(binding, Definition) and not binding.params and written in ([], [name]):
                 yield binding
 
     def binding_of(self, use: Apply | Selection) -> Binding | None:
