@@ -1,4 +1,4 @@
-"""A PlusCal algorithm that has not been translated."""
+"""A PlusCal algorithm is checked as it stands, whether or not its file has a translation."""
 
 import pytest
 
@@ -6,6 +6,8 @@ from explore_support import graph_of, model, state_text, steps
 from support import module, run, run_json, write
 from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
+from tlaconform.project.model import Model
+from tlaconform.project.settings import Settings
 
 SPECIFICATION = "SPECIFICATION Spec"
 ALGORITHM = r"""
@@ -87,3 +89,135 @@ def test_a_change_to_the_algorithm_is_noticed(tmp_path):
     assert "is stale" in run(tmp_path, "replay", "s.json", "--impl", "d.py").stdout
     done = run(tmp_path, "diff", "old/S.tla", "S.tla", "--config", "S.cfg")
     assert (done.returncode, "Use" in done.stdout) == (1, True), done.output
+
+
+TICKS = r"""
+(* --algorithm ticks {
+  variables n = 0, kept = 0;
+  define { Most == 2 }
+  process (p \in {1}) { Tick: if (n < Most) { n := n + 1 }; assert n < 9 }
+} *)
+"""
+# As an early translator lays it out, with checksums that fit nothing and fairness added by hand.
+TRANSLATED_TICKS = r"""
+\* BEGIN TRANSLATION (chksum(pcal) = "0" /\ chksum(tla) = "0")
+VARIABLES pc, n, kept
+Most == 2
+vars == << pc, n, kept >>
+ProcSet == ({1})
+Init == /\ n = 0 /\ kept = 0 /\ pc = [self \in ProcSet |-> CASE self \in {1} -> "Tick"]
+Tick(self) == /\ pc[self] = "Tick"
+              /\ IF n < Most THEN n' = n + 1 ELSE TRUE /\ UNCHANGED n
+              /\ Assert(n' < 9, "Failure of assertion at line 77, column 1.")
+              /\ pc' = [pc EXCEPT ![self] = "Done"]
+              /\ UNCHANGED << kept >>
+p(self) == Tick(self)
+Next == (\E self \in {1}: p(self)) \/ ((\A self \in ProcSet: pc[self] = "Done") /\ UNCHANGED vars)
+Spec == Init /\ [][Next]_vars /\ SF_vars(Next)
+\* END TRANSLATION
+"""
+WITH_TLC = "EXTENDS Naturals, TLC\n"
+
+
+def test_a_current_translation_of_another_version_is_used(tmp_path):
+    graph = graph_of(tmp_path, TICKS + TRANSLATED_TICKS, SPECIFICATION, start=WITH_TLC)
+    assert graph.variables == ("pc", "n", "kept")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [("n + 1", "n + 2", "Tick(self) =="), ("Most == 2", "Most == 0", "Most == 2")],
+)
+def test_a_stale_translation_is_refused_in_an_imported_module_too(tmp_path, old, new, line):
+    others = {"Ticks": WITH_TLC + TICKS.replace(old, new) + TRANSLATED_TICKS}
+    with pytest.raises(TlaconformError, match="not that of the PlusCal algorithm") as error:
+        model(tmp_path, "", SPECIFICATION, start="EXTENDS Ticks\n", others=others)
+    assert error.value.location.file.endswith("Ticks.tla")
+    assert error.value.location.excerpt.startswith(line)
+    assert new in error.value.detail
+    others["Ticks"] = others["Ticks"].replace("BEGIN TRANSLATION", "")  # as the fix says
+    model(tmp_path, "", SPECIFICATION, start="EXTENDS Ticks\n", others=others)
+
+
+def test_an_algorithm_after_the_end_of_its_module_is_compared_too(tmp_path):
+    text = module("S", WITH_TLC + TRANSLATED_TICKS) + TICKS.replace("n + 1", "n + 2")
+    write(tmp_path, {"S.tla": text, "S.cfg": SPECIFICATION})
+    with pytest.raises(TlaconformError, match="not that of the PlusCal algorithm"):
+        Model(Settings(spec=tmp_path / "S.tla"))
+
+
+def test_an_argument_replaces_no_name_in_a_macro_that_is_called(tmp_path):
+    body = r"""
+        (* --algorithm names
+        variables a = 0, b = 0, c = 0, d = 0, total = 5;
+        macro bound() begin with g \in {1} do a := g end with end macro;
+        macro between() begin bound(); b := total end macro;
+        macro quantified() begin c := CHOOSE k \in 1..3 : k > 2 end macro;
+        macro borrowing() begin d := lent.g end macro;
+        macro outer(g, total, k, lent) begin
+          await /\ [g |-> g].g = 7 /\ \/ total = 8
+                                      \/ k = 0
+                /\ k = 9;
+          between(); quantified(); borrowing()
+        end macro;
+        begin Go: outer(7, 8, 9, [g |-> 4])
+        end algorithm *)
+    """
+    graph = graph_of(tmp_path, body, SPECIFICATION, start=START)
+    assert steps(graph, state_text(graph, 0)) == {'Go [g=1] -> 1, 5, 3, 4, 5, "Done"'}
+
+
+def test_a_capture_that_cannot_be_avoided_is_refused(tmp_path):
+    captured = r"""
+        (* --algorithm room {
+          variables last = 0;
+          macro pick() { with (g \in {1}) { last := g } }
+          macro visit(g) { pick() }
+          { Visit: visit(7) }
+        } *)
+        \* BEGIN TRANSLATION
+        VARIABLES last, pc
+        vars == << last, pc >>
+        Init == last = 0 /\ pc = "Visit"
+        Visit == pc = "Visit" /\ (\E g \in {1}: last' = 7) /\ pc' = "Done"
+        Next == Visit
+        \* END TRANSLATION
+    """
+    with pytest.raises(TlaconformError, match="has put a macro's argument into") as error:
+        model(tmp_path, captured, start=START)
+    assert error.value.fix.startswith("rename the parameter g of the macro visit")
+    own = captured.partition("\\* BEGIN")[0].replace("{ pick() }", "{ with (g = 1) { last := g } }")
+    with pytest.raises(TlaconformError, match="visit binds its own parameter g") as error:
+        model(tmp_path, own, start=START)
+    assert "macro visit" in line_of(tmp_path, error)
+
+
+UNICODE = {
+    "P": """
+        (* --algorithm dial
+        variables pos ∈ 0‥0, seen = ⟨⟩;
+        begin Turn:
+          await pos ≤ 0 ∧ (∨ pos ∈ ℕ ∧ pos ≠ 0
+                           ∨ pos = 0);
+          seen ≔ [to ↦ "→é"] ‖ pos≔pos + 1;
+        end algorithm *)
+    """,
+    "C": """
+        (* --algorithm dial {
+          variables pos ∈ 0‥0, seen = ⟨⟩; \\* ∀ is only a comment here
+          { Turn: with (d ∈ {1}) { await pos ≤ 0 ∧ (∧ ∀ i ∈ {1} : i ≥ d
+                                                    ∧ ¬FALSE);
+                                   seen ≔ [to ↦ "→é"] ‖ pos≔pos + d } }
+        } *)
+    """,
+}
+
+
+@pytest.mark.parametrize("body", UNICODE.values(), ids=UNICODE)
+def test_unicode_is_translated_and_errors_keep_their_places(tmp_path, body):
+    graph = graph_of(tmp_path, body, SPECIFICATION, start=START)
+    assert state_text(graph, 1) == '1, [to |-> "→é"], "Done"'
+    with pytest.raises(TlaconformError, match="translator rejects") as error:
+        model(tmp_path, body.replace("pos≔pos", "pos≔ ≔pos"), SPECIFICATION, start=START)
+    assert line_of(tmp_path, error) == error.value.location.excerpt
+    assert "pos≔ ≔pos" in error.value.location.excerpt

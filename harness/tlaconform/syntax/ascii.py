@@ -6,6 +6,7 @@ matters moves to a new column, chosen such that any two of them compare as they 
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from tlaconform.syntax.source import Source
 from tlaconform.syntax.tokens import FIXED, Token
 
 _SYMBOLS = frozenset(spelling[0] for spelling in FIXED if not spelling.isascii())
+_SPELT_STRING = "SPELT_STRING"
 
 
 class _Anchor(NamedTuple):
@@ -32,7 +34,29 @@ def to_ascii(source: Source) -> Source:
     text = source.text
     if text.isascii() or not any(symbol in text for symbol in _SYMBOLS):
         return source
-    tokens = list(_tokens(text))
+    return _rewritten(source, [*_tokens(text)])
+
+
+def algorithm_to_ascii(source: Source) -> Source:
+    """The same for a PlusCal algorithm. The translator takes only ASCII in strings too.
+
+    So each other character there is spelt out, and `with_letters` reads it back.
+    """
+    tokens = [*scan(source.text, 0, len(source.text))]
+    for token in tokens:
+        if token.type == "STRING" and not token.text.isascii():
+            spelt = (c if c.isascii() else f"<#{ord(c)}#>" for c in source[token.span])
+            token.type, token.text = _SPELT_STRING, "".join(spelt)
+    return _rewritten(source, tokens)
+
+
+def with_letters(spelt: str) -> str:
+    """A string as it was before `algorithm_to_ascii`."""
+    return re.sub(r"<#(\d{3,6})#>", lambda code: chr(int(code[1])), spelt)
+
+
+def _rewritten(source: Source, tokens: list[Token]) -> Source:
+    text = source.text
     if not any(_is_unicode(token, text) for token in tokens):
         return source
     lines = text.split("\n")
@@ -50,7 +74,8 @@ def _tokens(text: str) -> Iterator[Token]:
 
 
 def _is_unicode(token: Token, text: str) -> bool:
-    return text[token.span.start] in _SYMBOLS and token.type != "FAULT"
+    is_symbol = text[token.span.start] in _SYMBOLS and token.type != "FAULT"
+    return is_symbol or token.type == _SPELT_STRING
 
 
 def _anchors(source: Source, tokens: list[Token], lines: list[str]) -> list[_Anchor]:

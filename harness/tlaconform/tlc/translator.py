@@ -6,7 +6,7 @@ import re
 from contextlib import ExitStack
 from functools import partial
 
-from tlaconform.errors import Location, TlaconformError, ToolError
+from tlaconform.errors import Location, ToolError
 from tlaconform.files import decode
 from tlaconform.syntax.source import Source
 from tlaconform.tlc.jvm import Jvm, Program, silent_exit
@@ -18,10 +18,19 @@ _ERROR = re.compile(r"(?s)Unrecoverable error:\s*(?:--)?(.*)")
 _PLACE = re.compile(r"line (\d+), column (\d+)")
 
 
-def translate(tlc: Tlc, name: str, source: Source, timeout: float) -> str:
-    """The TLA+ for the algorithm in the module of this name, with which the source starts."""
-    file = f"{name}.tla"
-    program = Program(tlc=tlc, files={file: source.text}, arguments=["pcal.trans", "-nocfg", file])
+class RejectedAlgorithm(Exception):
+    """Its text is what the translator has said."""
+
+    def __init__(self, said: str, location: Location) -> None:
+        super().__init__(said)
+        self.location = location
+
+
+def translate(tlc: Tlc, source: Source, timeout: float, *, adds_labels: bool) -> str:
+    """The TLA+ for a source that holds nothing but an algorithm and its options."""
+    file, text = "Algorithm.tla", f"{source.text}\n\\* BEGIN TRANSLATION\n\\* END TRANSLATION\n"
+    arguments = ["pcal.trans", "-nocfg", *["-label"] * adds_labels, file]
+    program = Program(tlc=tlc, files={file: text}, arguments=arguments)
     with ExitStack() as stack:
         jvm = Jvm(stack, program, partial(_read_all, timeout))
         said = jvm.result
@@ -30,12 +39,8 @@ def translate(tlc: Tlc, name: str, source: Source, timeout: float) -> str:
         return found[1]
     error, place = _ERROR.search(said), _PLACE.search(said)
     line, column = map(int, place.groups()) if place else (0, 0)
-    raise TlaconformError(
-        "the PlusCal translator rejects the algorithm",
-        location=Location(source.name, line, column, source.line_text(line)),
-        detail=(error[1] if error else said).strip(),
-        fix="correct the algorithm there",
-    )
+    location = Location(source.name, line, column, source.line_text(line))
+    raise RejectedAlgorithm((error[1] if error else said).strip(), location)
 
 
 def _read_all(timeout: float, child: Child) -> str:
