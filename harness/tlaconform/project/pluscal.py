@@ -50,6 +50,12 @@ class Algorithm(NamedTuple):
         options = _OPTIONS.search(source.text)
         return algorithm_to_ascii(Source(source.name, f"{text}\n{options[0] if options else ''}"))
 
+    @property
+    def symbols(self) -> list[str]:
+        """What it says, without layout and comments. That takes no translator."""
+        source = self.source
+        return [source[token.span] for token in scan(source.text, 0, len(source.text))]
+
 
 class TranslationError(TlaconformError):
     """An algorithm that has no translation in its file cannot be translated."""
