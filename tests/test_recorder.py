@@ -5,12 +5,14 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 from enum import Enum
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import attrs
 import pydantic
 import pytest
 
+from tlaconform import recorder
 from tlaconform.errors import TlaconformError
 from tlaconform.recorder import Recorder
 from tlaconform.traces.foreign.json_values import JsonValues
@@ -91,11 +93,69 @@ def test_each_line_is_on_disk_at_once_and_the_first_gives_the_format(tmp_path):
         log.init(Seat(0))
         log.step("Put", 1, "a", choices={"m": 2}, state={"size": 1})
         log.step("Get")
-        assert [*map(json.loads, (tmp_path / "log").read_text().splitlines())] == [
-            {"format": 1, "state": {"side_a": 0}},
-            {"action": "Put", "args": [1, "a"], "choices": {"m": 2}, "state": {"size": 1}},
-            {"action": "Get"},
-        ]
+        lines = [*map(json.loads, (tmp_path / "log").read_text().splitlines())]
+    times = [(line.pop("start"), line.pop("end")) for line in lines[1:]]
+    assert times[0][0] == times[0][1] < times[1][0] == times[1][1]
+    assert lines == [
+        {"format": 2, "state": {"side_a": 0}},
+        {"action": "Put", "args": [1, "a"], "choices": {"m": 2}, "state": {"size": 1}},
+        {"action": "Get"},
+    ]
+
+
+def test_times_keep_the_order_of_steps_though_the_clock_stands_or_goes_back(tmp_path, monkeypatch):
+    with Recorder(tmp_path / "a") as a, Recorder(tmp_path / "b") as b:
+        for log, now in (a, 5.0), (b, 5.0), (a, 1.0):
+            monkeypatch.setattr(recorder, "time", SimpleNamespace(time=lambda now=now: now))
+            log.step("Put")
+    (first, third), (second,) = entries_of(tmp_path / "a"), entries_of(tmp_path / "b")
+    assert first.timing.end < second.timing.start < third.timing.start
+
+
+class Refused(Exception):
+    pass
+
+
+class Busy(Refused):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"),
+    [
+        (Refused(), "refused"),
+        (Busy(), "unknown"),
+        (TimeoutError(), "unknown"),
+        (ConnectionResetError(), "unknown"),
+        (KeyboardInterrupt(), "unknown"),
+        (ExceptionGroup("", [TimeoutError()]), "unknown"),
+        (ExceptionGroup("two", [TimeoutError(), KeyError()]), "ExceptionGroup: two"),
+        (KeyError(1), "KeyError: 1"),
+        (json.JSONDecodeError("no", "", 0), "json.decoder.JSONDecodeError: no"),
+    ],
+)
+def test_an_exception_is_a_refusal_a_crash_or_an_unknown_outcome(tmp_path, error, outcome):
+    with (
+        Recorder(tmp_path / "log") as log,
+        pytest.raises(type(error)),
+        log.call("Put", rejects=Refused, unknown=Busy),
+    ):
+        raise error
+    (entry,) = entries_of(tmp_path / "log")
+    ended = "refused" if entry.is_refused else entry.raised
+    assert ("unknown" if entry.timing.never_ends else ended).startswith(outcome)
+
+
+def test_a_log_that_a_second_recorder_has_replaced_cannot_be_read(tmp_path):
+    with Recorder(tmp_path / "log") as first:
+        first.step("Put", 1)
+        Recorder(tmp_path / "log", append=True).close()
+        first.step("Put", 2)
+        assert len(entries_of(tmp_path / "log")) == 2
+        Recorder(tmp_path / "log").close()
+        first.step("Put", 3)
+    with pytest.raises(TlaconformError, match=r"(?s)log:2: the log is not whole.*append=True"):
+        entries_of(tmp_path / "log")
 
 
 def test_threads_write_whole_lines(tmp_path):
@@ -114,7 +174,7 @@ def test_threads_write_whole_lines(tmp_path):
         assert [each.args for each in entries if each.action == name] == [(n,) for n in range(200)]
 
 
-def test_what_has_no_meaning_is_refused_with_its_path_and_nothing_is_written(tmp_path):
+def test_what_has_no_meaning_is_refused_with_its_path_and_the_log_says_so(tmp_path):
     endless = []
     endless.append(endless)
     with Recorder(tmp_path / "log") as log:
@@ -124,7 +184,8 @@ def test_what_has_no_meaning_is_refused_with_its_path_and_nothing_is_written(tmp
             log.step("Put", endless)
         with pytest.raises(TlaconformError, match="must be a mapping"):
             log.init([1])
-    assert (tmp_path / "log").read_text() == ""
+    with pytest.raises(TlaconformError, match=r"log:1: the log is not whole: Put .* is a float"):
+        entries_of(tmp_path / "log")
 
 
 def test_misuse_is_refused(tmp_path):

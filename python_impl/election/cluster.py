@@ -36,18 +36,29 @@ class ElectionTransport(TCPTransport):  # type: ignore[misc]
         self.node, self.names, self.log = node, names, log
         self.name = names[node.selfNode.id]
         self.campaign = 0
+        self.answers: list[tuple[Node, Packet]] | None = None
+        """What the node has sent since it began to handle a message."""
 
     def send(self, receiver: Node, packet: Packet) -> bool:
         """The first request of a term shows that the node has timed out."""
+        if message_of(self.name, self.names[receiver.id], packet) is None:
+            return False
+        if self.answers is not None:
+            self.answers.append((receiver, packet))
+            return True
         if packet["type"] == "request_vote" and packet["term"] > self.campaign:
             self.campaign = packet["term"]
             self.record("Timeout", self.name)
-        message = message_of(self.name, self.names[receiver.id], packet)
-        return message is not None and super().send(receiver, packet)
+        return bool(super().send(receiver, packet))
 
     def _onMessageReceived(self, sender: Node, packet: Packet) -> None:
+        """The answers wait until the step is recorded. Else their receipt might be logged first."""
+        answers = self.answers = []
         super()._onMessageReceived(sender, packet)
+        self.answers = None
         self.record("Receive", message_of(self.names[sender.id], self.name, packet))
+        for receiver, answer in answers:
+            self.send(receiver, answer)
 
     def record(self, action: str, argument: object) -> None:
         variables = variables_of(self.node)

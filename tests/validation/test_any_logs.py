@@ -79,6 +79,8 @@ def random_lines(chance, kind):
         if kind == "interval":
             end = None if number and chance.random() < 0.2 else number + chance.randint(0, 2)
             line |= {"start": number - chance.randint(0, 2), "end": end}
+            for key in ("result", "refused") if end is None else ():
+                line.pop(key, None)
         elif kind == "time":
             line["time"] = number // 2
         elif kind == "clock":

@@ -89,7 +89,7 @@ def test_invariants_count_unless_they_are_turned_off(validate):
 
 
 def test_a_result_that_is_not_judged_is_named(validate):
-    result = validate(run=[send("n1", result=0.5), {"action": "Read"}])
+    result = validate(run=[send("n1", result=0.5)])
     assert result["verdict"] == "agree"
     assert result["notices"] == [
         "the `result` of Send is not checked: `returns` would judge it",
@@ -109,17 +109,9 @@ def test_what_lines_leave_open_is_named(validate):
     ]
 
 
-@pytest.mark.parametrize(
-    ("logs", "notice"),
-    [
-        ({"a": [send("n1", refused=True)]}, 'add "format": 2 to line 1'),
-        ({"a": [send("n1", clock=[1])] * 2}, "lines have the same clock"),
-        ({"a": [send("n1", time=1)], "b": [{"state": {"wire": []}, "time": 2}]}, "b.jsonl:1"),
-    ],
-)
-def test_a_line_that_may_have_been_meant_otherwise_is_named(tmp_path, logs, notice):
-    result = tlaconform.validate(write_logs(write_mail(tmp_path), **logs), tmp_path / "Mail.tla")
-    assert (result["verdict"], notice in result["notices"][-1]) == ("agree", True)
+def test_lines_with_the_same_clock_are_named(validate):
+    result = validate({"returns": ()}, a=[send("n1", clock=[1])] * 2)
+    assert result["verdict"] == "agree" and "lines have the same clock" in result["notices"][-1]
 
 
 def test_a_log_of_format_1_means_what_it_did(tmp_path):

@@ -49,7 +49,7 @@ def test_a_log_as_people_write_it(tmp_path):
     ]
     result = validate(tmp_path, lines, none="Nobody")
     assert (result.verdict, result.lines, result.checked) == ("agree", 8, 8)
-    assert (result.hidden, result.notices) == (("luck",), ("these keys are not checked: time",))
+    assert (result.hidden, result.notices) == (("luck",), ())
 
 
 def test_thousands_of_lines_far_outside_the_constraint_with_a_fault_at_the_end(tmp_path):

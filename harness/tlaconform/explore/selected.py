@@ -26,10 +26,10 @@ _REMEMBERED = 10_000
 
 
 class SelectedSteps:
-    """The edges of a state space whose machine has `offers`."""
+    """The edges of a state space whose machine has `offers`. `note` is told of each offer."""
 
-    def __init__(self, space: LiveSpace) -> None:
-        self._space = space
+    def __init__(self, space: LiveSpace, note: Callable[[Call], None]) -> None:
+        self._space, self._note = space, note
         self._start_afresh()
 
     def forget(self, kept: Iterable[int]) -> None:
@@ -38,7 +38,7 @@ class SelectedSteps:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._offered_call = lru_cache(_REMEMBERED)(self._space.labels.call_without_picks)
+        self._offered_call = lru_cache(_REMEMBERED)(self._read_offer)
         self._selected = lru_cache(_REMEMBERED)(self._select)
         self._edges: dict[tuple[int, Selector], list[Edge]] = {}
         self._offers: dict[int, tuple[int, ...]] = {}
@@ -74,6 +74,10 @@ class SelectedSteps:
             if self._selected(selector, offers).issubset(tried):
                 self._keep(steps, selector)
         self._path_end = found[-1][0].targets if found and len(found) == len(path) else []
+
+    def _read_offer(self, label: int) -> Call:
+        self._note(call := self._space.labels.call_without_picks(label))
+        return call
 
     def _select(self, selector: Selector, offers: tuple[int, ...]) -> frozenset[int]:
         return frozenset(label for label in offers if selector(self._offered_call(label)))

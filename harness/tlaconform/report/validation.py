@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from tlaconform.checking.mismatch import Alternative, Mismatch
 from tlaconform.report.text import counted, printable
 from tlaconform.report.why import why_lines
-from tlaconform.statespace.calls import Call, Step, call_text
+from tlaconform.statespace.calls import Call, Step, Valuation, call_text
 from tlaconform.traces.foreign.loose import likeliest
-from tlaconform.validation.results import MOST_CANDIDATES, Explained, Validation
+from tlaconform.validation.results import MOST_CANDIDATES, Explained, Validation, Violation
 from tlaconform.values.compare import for_reading
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
@@ -25,7 +25,8 @@ _HEADLINES = {
     "returned": "the spec does not allow {call} to give this result",
     "refused": "the spec allows {call} here, but it was refused",
     "changed": "{call} was refused, but the state has changed",
-    "invariant": "the invariant {invariant} is false after {call}",
+    "exception": "the spec allows {call} here, but it raised {exception}",
+    "invariant": "{call} violates an invariant or a property",
 }
 
 
@@ -73,10 +74,14 @@ def failure_lines(result: Validation) -> Iterator[str]:
 
 
 def headline(mismatch: Mismatch) -> str:
-    if mismatch.kind == "invariant" and not mismatch.candidates:
-        return f"the invariant {mismatch.invariant} is false in the initial state"
     call = _call(mismatch.trace[0]) if mismatch.trace else "any step"
-    return _HEADLINES[mismatch.kind].format(call=call, invariant=mismatch.invariant)
+    if not isinstance(mismatch, Violation):
+        return _HEADLINES[mismatch.kind].format(call=call, exception=mismatch.exception[:_WIDTH])
+    if not mismatch.candidates:
+        return f"the {mismatch.check} is false in the initial state"
+    if mismatch.check.moment == "step":
+        return f"the {mismatch.check} is violated by {call}"
+    return f"the {mismatch.check} is false after {call}"
 
 
 def mismatch_lines(mismatch: Mismatch) -> Iterator[str]:
@@ -93,7 +98,7 @@ def step_text(step: Explained) -> str:
     """A step as the spec takes it, with what its line says of the outcome."""
     line, call = step
     if line and line.is_refused and line.call:
-        return f"{line.call.action}, which was refused"
+        return f"{line.call.action}, which {'crashed' if line.raised else 'was refused'}"
     if call is None:
         return "the initial state"
     text = _call(as_step(call, line.call.action if line and line.call else None))
@@ -119,17 +124,25 @@ def _end_of_order(result: Validation) -> Iterator[str]:
 
 
 def _surroundings(mismatch: Mismatch) -> Iterator[str]:
-    if mismatch.kind == "invariant":
-        yield "  the state in which it is false:"
-        yield from (f"    {name} = {_shown(v)}" for name, v in (mismatch.actual or {}).items())
+    if isinstance(mismatch, Violation):
+        is_step = mismatch.check.moment == "step"
+        if is_step:
+            yield from _state("the state before the step", mismatch.candidates[0])
+        title = "the state after it" if is_step else "the state in which it is false"
+        yield from _state(title, mismatch.actual or {})
         return
     if count := len(mismatch.candidates):
         many = f"{count:,} or more" if count == MOST_CANDIDATES else f"{count:,}"
-        yield "  the state before" + (f", one of {many} that fit the log:" if count > 1 else ":")
-        yield from (f"    {name} = {_shown(v)}" for name, v in mismatch.candidates[0].items())
+        title = "the state before" + f", one of {many} that fit the log" * (count > 1)
+        yield from _state(title, mismatch.candidates[0])
     allowed = mismatch.alternatives
     yield "  allowed there:" if allowed else "  the spec allows no step there"
     yield from _listed([*map(_allowed, allowed[:_SHOWN])], "    ", len(allowed))
+
+
+def _state(title: str, state: Valuation) -> Iterator[str]:
+    yield f"  {title}:"
+    yield from (f"    {name} = {_shown(value)}" for name, value in state.items())
 
 
 def _listed(texts: list[str], indent: str, count: int = 0) -> Iterator[str]:

@@ -44,6 +44,7 @@ def _failure(failure: Mismatch) -> dict[str, Any]:
         "kind": "disabled" if failure.kind == "accepted" else failure.kind,
         **_call(next(iter(failure.trace), None)),
         "invariant": failure.invariant or None,
+        "exception": failure.exception or None,
         "differences": [
             {
                 "path": each.path,

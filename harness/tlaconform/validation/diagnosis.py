@@ -13,13 +13,14 @@ from tlaconform.checking.mismatch import RESULT, RETURNED, Alternative, Kind, Mi
 from tlaconform.checking.tracker import Candidates, Judgement, judge
 from tlaconform.errors import Location
 from tlaconform.explore.failures import TlcError
-from tlaconform.statespace.calls import Step
+from tlaconform.explore.properties import Check, Checks
+from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.loose import likeliest
-from tlaconform.validation.invariants import Invariants
+from tlaconform.validation.doubts import advice_on_exception
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules, observation_of
-from tlaconform.validation.results import MOST_CANDIDATES
+from tlaconform.validation.results import MOST_CANDIDATES, Violation
 from tlaconform.validation.rules import STUTTERING
 from tlaconform.values.compare import Difference, differences
 from tlaconform.why.explain import Question
@@ -31,9 +32,7 @@ class Finding(NamedTuple):
     """What TLC is to be asked for the rule that it breaks."""
 
 
-def initial_finding(
-    rules: LogRules, invariants: Invariants, lines: Sequence[Line], file: str
-) -> Finding:
+def initial_finding(rules: LogRules, checks: Checks, lines: Sequence[Line], file: str) -> Finding:
     """Why no initial state will do. The `lines` give one, and `file` is the first log."""
     space, states = rules.space, rules.space.initial
     for line in lines:
@@ -53,26 +52,24 @@ def initial_finding(
         return Finding(mismatch, Question(None, nearest, found))
     where = lines[0].location if lines else Location(file)
     start = Mismatch(kind="invariant", action="", location=where)
-    return _violation(start, rules, invariants, states[0]) or Finding(start, None)
+    check = checks.violated_in(space, states[0]) or checks.violated_at_start(space, states[0])
+    return _violation(start, check, space.valuation(states[0])) if check else Finding(start, None)
 
 
-def _violation(
-    mismatch: Mismatch, rules: LogRules, invariants: Invariants, state: int
-) -> Finding | None:
-    if (name := invariants.violated(rules.space, state)) is None:
-        return None
-    values = rules.space.valuation(state)
-    mismatch = replace(mismatch, kind="invariant", invariant=name, actual=values)
-    return Finding(mismatch, Question(None, values, invariant=name))
+def _violation(mismatch: Mismatch, check: Check, state: Valuation) -> Finding:
+    mismatch = replace(mismatch, kind="invariant", invariant=check.name, actual=state)
+    question = Question(None, state, invariant=check.name)
+    is_explained = check.keyword == "INVARIANT"
+    return Finding(Violation(**vars(mismatch), check=check), question if is_explained else None)
 
 
 class Diagnosis:
     """Has the tracker judge single lines in the `candidates`, with internal steps round each."""
 
     def __init__(
-        self, rules: LogRules, invariants: Invariants, candidates: Candidates, max_internal: int
+        self, rules: LogRules, checks: Checks, candidates: Candidates, max_internal: int
     ) -> None:
-        self._rules, self._space, self._invariants = rules, rules.space, invariants
+        self._rules, self._space, self._checks = rules, rules.space, checks
         self._candidates = candidates[:MOST_CANDIDATES]
         self._before = tuple(map(self._space.valuation, self._candidates))
         self.notices: list[str] = []
@@ -95,14 +92,24 @@ class Diagnosis:
             alternatives=tuple(allowed),
         )
         if kind == "invariant":
-            start, path = judgement.path_to(judgement.candidates[0])
-            states = [start, *(edge.target for edge in path)]
-            found = (_violation(mismatch, self._rules, self._invariants, each) for each in states)
-            return next(filter(None, found), Finding(mismatch, None))
+            return self._violation_on(judgement.path_to(judgement.candidates[0])[1], mismatch)
+        if line.raised:
+            self.notices.append(f"about the exception: {advice_on_exception(line)}")
+            return Finding(replace(mismatch, kind="exception", exception=line.raised), None)
         if kind == "accepted":
             disabled = Question(replace(step, disabled=True), self._before[0]) if step else None
             return Finding(mismatch, disabled)
         return self._nearest(mismatch, line, judgement)
+
+    def _violation_on(self, path: Sequence[Edge], mismatch: Mismatch) -> Finding:
+        space, checks = self._space, self._checks
+        for edge in path:
+            check = checks.violated_in(space, edge.target)
+            if not check and (check := checks.violated_by_step(space, edge.source, edge.target)):
+                mismatch = replace(mismatch, candidates=(space.valuation(edge.source),))
+            if check:
+                return _violation(mismatch, check, space.valuation(edge.target))
+        return Finding(mismatch, None)
 
     def _nearest(self, mismatch: Mismatch, line: Line, judgement: Judgement) -> Finding:
         """Compare the line with what the spec allows, and ask about the outcome most like it."""

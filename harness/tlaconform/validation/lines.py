@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -44,6 +43,8 @@ class Line:
     """None if the line has none, or `returns` does not judge it."""
     is_refused: bool = False
     timing: Timing | None = None
+    raised: str = ""
+    """What the call crashed with. The search takes it for refused, the only excuse there can be."""
 
     @property
     def location(self) -> Location:
@@ -51,8 +52,7 @@ class Line:
 
     @property
     def never_returned(self) -> bool:
-        timing = self.timing
-        return timing is not None and timing.kind == "interval" and timing.end == math.inf
+        return self.timing is not None and self.timing.never_ends
 
 
 class Log(NamedTuple):
@@ -62,8 +62,10 @@ class Log(NamedTuple):
     initial: Line | None
     """The first line, if it gives the initial state."""
     steps: list[Line]
-    initial_time: float = -math.inf
-    """The time of `initial`, if that line is a state alone. It orders nothing."""
+    initial_timing: Timing | None = None
+    """That of `initial`, if that line is a state alone. It orders nothing."""
+    untimed: Line | None = None
+    """The first step that has no time, though its format has a key for one."""
 
     @property
     def lines(self) -> list[Line]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -36,7 +36,12 @@ def observation_of(state: ShownState, result: Loose | None, is_refused: bool) ->
 class LogRules(RecordedRules[LoggedCall | None]):
     """The tracker's rules for logs. TLC is asked only about the call that a line names."""
 
-    def __init__(self, space: LiveSpace, machine: Machine) -> None:
+    def __init__(
+        self,
+        space: LiveSpace,
+        machine: Machine,
+        note_offer: Callable[[Call], None] = lambda _: None,
+    ) -> None:
         super().__init__(space)
         self.declared = Declared.among(machine.declarations)
         self.likely_lines: Iterable[Line] = ()
@@ -47,7 +52,7 @@ class LogRules(RecordedRules[LoggedCall | None]):
         self._selector = cache(self._new_selector)
         self._guesser = Guesser(machine, self._picked)
         self._any_internal = self._may_be_internal, self._guesser.of_actions(self.declared.internal)
-        self._selected = SelectedSteps(space)
+        self._selected = SelectedSteps(space, note_offer)
 
     def forget(self, kept: Iterable[int]) -> None:
         """Free the memory of all states but some, which are numbered from 0 in their order."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import gc
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 from tlaconform.actions.machine import Machine
@@ -14,15 +15,18 @@ from tlaconform.checking.check import Options, Progress
 from tlaconform.checking.declared import declared_by
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.live import live_space
+from tlaconform.explore.failures import TlcError
+from tlaconform.explore.live import LiveSpace, live_space
+from tlaconform.explore.properties import Checks
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.project.suite import Suite
 from tlaconform.validation.diagnosis import Diagnosis, Finding, initial_finding
+from tlaconform.validation.doubts import refuse_doubtful_agreement, refuse_unclear_exceptions
 from tlaconform.validation.frontier import Node
-from tlaconform.validation.invariants import Invariants
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules
+from tlaconform.validation.offers import Offers
 from tlaconform.validation.ordering import order_of
 from tlaconform.validation.reading import read_logs
 from tlaconform.validation.results import Explained, LogCount, LogSuiteResult, Validation, Waiting
@@ -34,6 +38,13 @@ from tlaconform.why.explain import explain
 _OBJECTS_BETWEEN_COLLECTIONS = 30_000
 _SECONDS_TO_START = 30.0
 """TLC gets this long, however small a budget is."""
+_SECONDS_WITHOUT_TIMES, _STATES_WITHOUT_TIMES = 10.0, 20_000
+"""The bounds of the second search, which only adds a note to a disagreement."""
+_ONLY_TIMES = (
+    "only the times rule this run out: the spec allows an order in which each log keeps its own."
+    " That may be the fault, or a step was recorded after its effects had left the node (record it"
+    " before it sends or unlocks, or record it as a `call`), or the clocks differ (give --skew)"
+)
 _MOST_LINES_OF_A_LOG = 10
 """Of the calls in one log that overlap, no more are explained."""
 
@@ -79,10 +90,12 @@ class _Run:
             raise TlaconformError(f"{suite.name} has no spec", fix='add spec = "..."')
         self._model = model = Model(replace(suite.settings, cases=None))
         self._machine = Machine(model, offers=True, declarations=declared_by(suite))
-        self._logs, self._notices = read_logs(suite, self._machine, progress)
+        self._reading = read_logs(suite, self._machine, progress)
+        self._logs, self._notices = self._reading.logs, self._reading.notices
+        refuse_unclear_exceptions(self._lines())
         self._initial_lines = [log.initial for log in self._logs if log.initial]
         self._order = order_of(self._logs, suite.skew)
-        self._invariants = Invariants(model.config.names("INVARIANT") if suite.invariants else ())
+        self._checks = Checks(self._machine, invariants=suite.invariants)
         self._notices += self._gaps(suite)
         limits = [each for each in (suite.budget, model.settings.timeout) if each]
         seconds = min(limits, default=DEFAULT_TIMEOUT)
@@ -92,10 +105,12 @@ class _Run:
 
     def validation(self) -> Validation:
         machine, model = self._machine, self._model
-        expressions = self._invariants.expressions
-        timeout = model.settings.timeout or max(self._bounds.seconds, _SECONDS_TO_START)
-        with live_space(machine, expressions=expressions, timeout=timeout) as space:
-            end, findings = self._search(LogRules(space, machine))
+        offers = Offers(machine, self._lines())
+        with self._space() as space:
+            end, findings = self._search(LogRules(space, machine, offers.note))
+        if not findings:
+            offers.refuse_unknown_calls()
+            refuse_doubtful_agreement(self._reading)
         if findings and machine.random_operators:
             raise TlaconformError(
                 "this line cannot be decided:"
@@ -103,6 +118,8 @@ class _Run:
                 location=findings[0].mismatch.location,
                 fix="let the spec choose with \\E, so that TLC follows every outcome",
             )
+        if findings and self._agrees_without_times():
+            self._notices.append(_ONLY_TIMES)
         answers = explain(model, [each.question for each in findings]) if findings else []
         pairs = zip(findings, answers, strict=True)
         order = self._explained(end) if end else []
@@ -121,14 +138,37 @@ class _Run:
             waiting=tuple(self._waiting),
         )
 
-    def _search(self, rules: LogRules) -> tuple[Node | None, list[Finding]]:
-        """Where a longest order ends, and why it goes no further if it leaves lines."""
-        initial = rules.space.initial
+    def _space(self) -> AbstractContextManager[LiveSpace]:
+        timeout = self._model.settings.timeout or max(self._bounds.seconds, _SECONDS_TO_START)
+        return live_space(self._machine, expressions=self._checks.expressions, timeout=timeout)
+
+    def _initial_states(self, rules: LogRules) -> Sequence[int]:
+        initial: Sequence[int] = rules.space.initial
         for line in self._initial_lines:
             initial = rules.fitting(line.state, initial)
-        search = Search(rules, self._order, self._invariants, self._bounds, self._progress)
+        return initial
+
+    def _agrees_without_times(self) -> bool:
+        """Whether a short search finds an order once no time orders one log against another."""
+        order = self._order
+        if not isinstance(order, TimedOrder) or len({chain.file for chain in order.chains}) < 2:
+            return False
+        seconds = min(self._bounds.seconds, _SECONDS_WITHOUT_TIMES)
+        bounds = replace(self._bounds, seconds=seconds, max_states=_STATES_WITHOUT_TIMES)
         try:
-            if end := search.run(initial):
+            with self._space() as space:
+                rules, order = LogRules(space, self._machine), order_of(self._logs, math.inf)
+                search = Search(rules, order, self._checks, bounds, self._progress)
+                return search.run(self._initial_states(rules)) is not None
+        except (Undecided, TlcError):
+            return False
+
+    def _search(self, rules: LogRules) -> tuple[Node | None, list[Finding]]:
+        """Where a longest order ends, and why it goes no further if it leaves lines."""
+        search = Search(rules, self._order, self._checks, self._bounds, self._progress)
+        try:
+            if end := search.run(self._initial_states(rules)):
+                self._note_violations(search, [])
                 return end, []
         except Undecided as error:
             self._say_how_far(error, search)
@@ -136,17 +176,20 @@ class _Run:
         rules.space.link.renew_timeout()
         if not (nodes := search.frontier.deepest_nodes()):
             lines, file = self._initial_lines, self._logs[0].file
-            return None, [initial_finding(rules, self._invariants, lines, file)]
+            return None, [initial_finding(rules, self._checks, lines, file)]
         findings = self._findings(rules, nodes)
-        if others := search.violated.keys() - {each.mismatch.invariant for each in findings}:
-            self._notices.append(f"other orders are ruled out by {', '.join(sorted(others))}")
+        self._note_violations(search, findings)
         return nodes[0], findings
+
+    def _note_violations(self, search: Search, findings: Sequence[Finding]) -> None:
+        if others := search.violated.keys() - {each.mismatch.invariant for each in findings}:
+            self._notices.append(f"other explanations are ruled out by {', '.join(sorted(others))}")
 
     def _findings(self, rules: LogRules, nodes: Sequence[Node]) -> list[Finding]:
         """A call that is merely disabled comes last, since it may only be waiting for another."""
         order, position = self._order, nodes[0].position
         states = tuple(dict.fromkeys(node.state for node in nodes if node.position == position))
-        diagnosis = Diagnosis(rules, self._invariants, states, self._bounds.max_internal)
+        diagnosis = Diagnosis(rules, self._checks, states, self._bounds.max_internal)
         heads = order.heads(position)
         ready = [heads[chain] for chain in order.ready(position)]
         shown: list[Line] = []
@@ -206,5 +249,7 @@ class _Run:
             yield f"lines without a time are ordered only within their log{which}"
         if suite.skew and not isinstance(self._order, TimedOrder):
             yield "the skew has no effect, as no line has a `time`, or a `start` and an `end`"
-        if not suite.invariants and self._model.config.names("INVARIANT"):
-            yield "the config's invariants are not checked, because of --no-invariants"
+        config = self._model.config
+        if not suite.invariants and (config.names("INVARIANT") or config.names("PROPERTY")):
+            yield "the config's invariants and properties are not checked, as they are turned off"
+        yield from self._checks.notices

@@ -11,9 +11,10 @@ from tlaconform.checking.declared import Declared
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.statespace.calls import STUTTER, Action
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed
-from tlaconform.traces.foreign.log import NO_RESULT, Entry, unreadable
+from tlaconform.traces.foreign.log import KEYS, NO_RESULT, Entry, unreadable
 from tlaconform.traces.foreign.loose import Loose
 from tlaconform.validation.lines import Line, LoggedCall, Part, ShownState
+from tlaconform.validation.remarks import Omitted, refuse_misplaced, refuse_misspelt
 from tlaconform.values.names import python_name
 from tlaconform.values.paths import parse_path
 
@@ -47,30 +48,42 @@ class Names:
         self._calls: dict[LoggedCall, LoggedCall] = {}
         """One object for equal calls, since a long log has the same ones many times."""
         self._with_results: dict[str, None] = {}
-        self._without_results: dict[str, None] = {}
+        self._without_results: dict[str, Line] = {}
         self._without_arguments: dict[str, None] = {}
 
-    def initial_line(self, file: str, entry: Entry) -> Line | None:
-        """The first entry of a log as its initial state; None if it is a step."""
-        try:
-            is_initial = self._is_initial(entry)
-            return Line(file, entry.line, None, self._state(entry)) if is_initial else None
-        except _Unknown as error:
-            raise _located(error, Location(file, entry.line)) from None
+    def is_initial(self, entry: Entry) -> bool:
+        """Whether an entry gives the initial state, if it is the first of its log."""
+        if entry.action is None:
+            return bool(entry.keys or entry.remarks)
+        return self._is_init(entry.action)
 
-    def line(self, file: str, entry: Entry) -> Line:
+    def line(self, file: str, entry: Entry, *, is_initial: bool = False) -> Line:
         try:
-            state, call = self._state(entry), self._call(entry)
+            state, call = self._state(entry), None if is_initial else self._call(entry)
+            if entry.remarks:
+                self._check_remarks(entry, call, state)
+            if call is None:
+                _require_state_alone(entry)
+                return Line(file, entry.line, None, state, timing=entry.timing)
+            if entry.raised:
+                return Line(file, entry.line, call, (), None, True, entry.timing, entry.raised)
             line = Line(file, entry.line, call, state, None, entry.is_refused, entry.timing)
-            if call and entry.result is not NO_RESULT and not entry.is_refused:
+            if entry.result is not NO_RESULT and not entry.is_refused:
                 line.result = self._result(call.action, entry, line.never_returned)
-            elif call and not (entry.is_refused or line.never_returned):
-                self._without_results[call.action] = None
+            elif not (entry.is_refused or line.never_returned):
+                self._without_results.setdefault(call.action, line)
             return line
         except _Unknown as error:
             raise _located(error, Location(file, entry.line)) from None
         except Malformed as error:
             raise unreadable(error, Location(file, entry.line)) from None
+
+    def lacking_results(self) -> Iterator[Line]:
+        """The first line of each action that `returns` is to judge, and that never has a result."""
+        used = self._used_returns()
+        for name, line in self._without_results.items():
+            if name not in self._not_always_judged and self._judges[name].isdisjoint(used):
+                yield line
 
     def notices(self) -> Iterator[str]:
         """What the lines so far leave unchecked of their calls, and of `returns`."""
@@ -81,26 +94,42 @@ class Names:
             yield f"the `result` of {', '.join(partly)} is checked only for steps in `returns`"
         if lacking := [name for name in judged if name in self._without_results]:
             yield f"some lines of {', '.join(lacking)} have no `result`"
-        used = set[str]().union(*(self._judges[name] for name in self._with_results))
+        used = self._used_returns()
         if unused := [name for name in self._returns if name not in used]:
             yield f"no line has a `result` for `returns` to judge: {', '.join(unused)}"
         if self._without_arguments:
             yield f"some lines of {', '.join(self._without_arguments)} have no `args`"
 
-    def _is_initial(self, entry: Entry) -> bool:
-        if entry.action is None:
-            return not entry.is_empty
-        if _meant(entry.action, self._action_names) or not _meant(entry.action, self._initial):
-            return False
-        if entry.args or entry.choices:
-            raise _Unknown("the initial state takes no arguments", "give its variables as state")
-        return True
+    def _used_returns(self) -> set[str]:
+        return set[str]().union(*(self._judges[name] for name in self._with_results))
+
+    def _is_init(self, word: str) -> bool:
+        return not _meant(word, self._action_names) and bool(_meant(word, self._initial))
 
     def _state(self, entry: Entry) -> ShownState:
         parts = _parts(tuple(entry.state), self._variables)
-        if entry.others:
-            _refuse_misplaced(entry, {each.variable for each in parts}, self._variables)
         return tuple(zip(parts, entry.state.values(), strict=True))
+
+    def _check_remarks(self, entry: Entry, call: LoggedCall | None, state: ShownState) -> None:
+        """Format 1 has no key for a time or an outcome, so there less is asked of a remark."""
+        shown = {part.variable for part, _ in state}
+        hidden = tuple(name for name in self._variables if name not in shown)
+        omitted = Omitted(KEYS[entry.format] - entry.keys, hidden)
+        if call:
+            params, given = self._actions[call.action].params, dict(call.args)
+            named = {*params, *dict(call.choices)}
+            omitted = omitted._replace(
+                action=call.action,
+                params=tuple(name for at, name in enumerate(params) if at not in given),
+                choices=tuple(name for name in self._choices[call.action] if name not in named),
+                result=bool(self._judges[call.action]) and _lacks_result(entry),
+            )
+        elif entry.action is None:
+            omitted = omitted._replace(actions=self._action_names)
+        refuse_misspelt(entry.remarks, omitted)
+        _refuse_variables(entry, shown, self._variables)
+        if entry.format > 1:
+            refuse_misplaced(entry.remarks, omitted)
 
     def _result(self, action: str, entry: Entry, never_returned: bool) -> Loose | None:
         is_judged = bool(self._judges[action])
@@ -112,10 +141,9 @@ class Names:
     def _call(self, entry: Entry) -> LoggedCall | None:
         if entry.action is None:
             return None
-        actions = self._action_names
-        if not _meant(entry.action, actions) and _meant(entry.action, self._initial):
+        if self._is_init(entry.action):
             raise _Unknown("only the first line can be the initial state", "keep one run in a log")
-        name = _one(entry.action, actions, "action", "the spec")
+        name = _one(entry.action, self._action_names, "action", "the spec")
         choices = _renamed(entry.choices, tuple(self._choices[name]), "choice", name)
         call = LoggedCall(name, self._arguments(name, entry), tuple(choices.items()))
         return self._calls.setdefault(call, call)
@@ -135,6 +163,24 @@ class Names:
                 + (f"; under choices you can name {by_name}" if by_name else ""),
             )
         return tuple(enumerate(entry.args or ()))
+
+
+def _lacks_result(entry: Entry) -> bool:
+    has_ended = not (entry.timing and entry.timing.never_ends)
+    return entry.result is NO_RESULT and has_ended and not (entry.is_refused or entry.raised)
+
+
+def _require_state_alone(entry: Entry) -> None:
+    """For the initial state, and for a line without an action."""
+    has_outcome = entry.is_refused or entry.raised or entry.result not in (NO_RESULT, None)
+    is_about_call = entry.args or entry.choices or has_outcome
+    if entry.action is not None and is_about_call:
+        message = "the initial state takes no arguments, and has no outcome"
+        raise _Unknown(message, "give its variables as state")
+    # A line with nothing but other keys is more likely a step in another format than any step.
+    is_foreign = not entry.state and (entry.remarks or not entry.keys <= KEYS[1])
+    if entry.action is None and (is_about_call or is_foreign):
+        raise Malformed("it needs an action, or else a state alone")
 
 
 def _located(error: _Unknown, where: Location) -> TlaconformError:
@@ -168,9 +214,10 @@ def _part(word: str, variables: tuple[str, ...]) -> Part:
     return Part(variable, tuple(key for key in keys if key is not None))
 
 
-def _refuse_misplaced(entry: Entry, state: Collection[str], variables: tuple[str, ...]) -> None:
+def _refuse_variables(entry: Entry, state: Collection[str], variables: tuple[str, ...]) -> None:
     """A variable anywhere but under `state` would be taken for a remark, and not be checked."""
-    for key, inner in entry.others:
+    for key, value in entry.remarks.items():
+        inner = value if type(value) is dict else ()
         meant = _meant(key.partition("[")[0], variables)
         if meant and (meant[0] not in state or "[" in key):
             raise _Unknown(

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tlaconform.errors import TlaconformError
+from tlaconform.traces.foreign.log_times import IF_REMARKS
 from tlaconform.validation.lines import Line, Log
 
 Position: TypeAlias = tuple[int, ...]
@@ -109,7 +110,7 @@ def split_untimed(log: Log) -> tuple[list[Line], list[Line]]:
             f"the log mixes kinds of time: this line has none, and line {timed[0].number} has"
             f" {timed[0].timing.description}",
             location=untimed.location,
-            fix='give it the same; or, if those keys are mere remarks, add "format": 1 to line 1',
+            fix=f"give it the same; {IF_REMARKS}",
         )
     return log.steps[:count], timed
 

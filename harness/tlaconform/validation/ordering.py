@@ -25,4 +25,12 @@ def order_of(logs: Sequence[Log], skew: float) -> Order:
                 location=line.location,
                 fix="give all lines the same kind; --convert can rewrite them as they are read",
             )
+    untimed = [log.untimed for log in logs if log.untimed]
+    if untimed and sum(bool(log.steps) for log in logs) > 1:
+        raise TlaconformError(
+            f"this line has no time, and {first.location} has {like.description}",
+            location=untimed[0].location,
+            detail="nothing would order it against the lines of the other logs",
+            fix="give every line a time",
+        )
     return ClockOrder(logs) if like.kind == "clock" else TimedOrder(logs, like, skew)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.check import Progress
@@ -34,24 +35,23 @@ def log_files(suite: Suite) -> list[Path]:
     return [*files.values()]
 
 
-def read_logs(suite: Suite, machine: Machine, progress: Progress) -> tuple[list[Log], list[str]]:
-    """The logs, and the notices. It is an error if they hold nothing to check."""
+class Reading(NamedTuple):
+    logs: list[Log]
+    notices: list[str]
+    lacking_results: list[Line]
+    """A line of each action that `returns` is to judge, and that never has a result."""
+
+
+def read_logs(suite: Suite, machine: Machine, progress: Progress) -> Reading:
+    """It is an error if the logs hold nothing to check."""
     files, values = log_files(suite), JsonValues("either", suite.none)
     names, converter = Names(machine, values), load_converter(suite)
-    is_alone = len(files) == 1
-    readers = [
-        LogReader(
-            file,
-            values,
-            is_alone=is_alone,
-            may_be_old=is_alone and not (suite.returns or converter),
-            convert=converter and converter(file),
-        )
-        for file in files
-    ]
+    readers = [LogReader(file, values, convert=converter and converter(file)) for file in files]
     logs = [_read(reader, names, progress) for reader in readers]
-    _require_something_to_check(logs, sum(each.dropped for each in readers))
-    return logs, [*_notices(logs, readers), *names.notices()]
+    _require_something_to_check(logs, sum(reader.dropped for reader in readers))
+    _refuse_late_initial_lines(logs)
+    notices = [*_notices(logs, readers), *names.notices()]
+    return Reading(logs, notices, [*names.lacking_results()])
 
 
 def _matching(path: Path, root: Path) -> list[Path]:
@@ -70,18 +70,20 @@ def _place(path: Path) -> Location:
 
 
 def _read(reader: LogReader, names: Names, progress: Progress) -> Log:
-    initial: Line | None = None
-    steps: list[Line] = []
-    initial_time = -math.inf
+    log = Log(reader.file, None, [])
     for entry in reader.entries():
-        if not (initial or steps) and (initial := names.initial_line(reader.file, entry)):
-            if entry.timing and entry.action is None:
-                initial_time = entry.timing.start
+        if not (log.initial or log.steps) and names.is_initial(entry):
+            initial = names.line(reader.file, entry, is_initial=True)
+            timing = None if entry.action else entry.timing
+            log = log._replace(initial=initial, initial_timing=timing)
             continue
-        steps.append(names.line(reader.file, entry))
-        if not len(steps) % _LINES_BETWEEN_REPORTS:
-            progress(f"lines read from {reader.file}", len(steps), 0)
-    return Log(reader.file, initial, sorted(steps, key=attrgetter("number")), initial_time)
+        log.steps.append(line := names.line(reader.file, entry))
+        if not (line.timing or log.untimed) and entry.format > 1:
+            log = log._replace(untimed=line)
+        if not len(log.steps) % _LINES_BETWEEN_REPORTS:
+            progress(f"lines read from {reader.file}", len(log.steps), 0)
+    log.steps.sort(key=attrgetter("number"))
+    return log
 
 
 def _require_something_to_check(logs: list[Log], dropped: int) -> None:
@@ -107,17 +109,13 @@ def _notices(logs: list[Log], readers: list[LogReader]) -> Iterator[str]:
         yield f"lines that the converter has dropped: {dropped:,}"
     if unfinished := sum(line.never_returned for log in logs for line in log.steps):
         yield f"calls that never returned, and so need not have happened: {unfinished:,}"
-    if keys := sorted(set().union(*(each.other_keys for each in readers))):
+    if keys := sorted(set().union(*(reader.remark_keys for reader in readers))):
         yield f"these keys are not checked: {', '.join(keys)[:200]}"
-    if keys := sorted(set().union(*(each.unread_new_keys for each in readers))):
-        yield f'add "format": 2 to line 1, or these keys are mere remarks: {", ".join(keys)}'
     if repeating := [log.file for log in logs if _repeats_a_clock(log)]:
         yield (
             f"lines have the same clock in {', '.join(repeating)}: all of them come before"
             " each line with a larger one"
         )
-    if late := _late_initial_lines(logs):
-        yield f"these lines give the initial state, though steps have ended before: {late}"
 
 
 def _repeats_a_clock(log: Log) -> bool:
@@ -125,9 +123,16 @@ def _repeats_a_clock(log: Log) -> bool:
     return any(earlier == later for earlier, later in pairwise(clocks))
 
 
-def _late_initial_lines(logs: list[Log]) -> str:
-    """The places of the first lines that may have been meant to give a later state."""
+def _refuse_late_initial_lines(logs: list[Log]) -> None:
+    """A first line that is a state alone may be meant as a later state, if its time says so."""
     ends = (line.timing.end for log in logs for line in log.steps if line.timing)
     first_end = min(ends, default=math.inf)
-    late = (log.initial for log in logs if log.initial and log.initial_time > first_end)
-    return ", ".join(str(line.location) for line in late)
+    for log in logs:
+        timing = log.initial_timing
+        if log.initial and timing and (timing.start > first_end or len(timing.clock) > 1):
+            raise TlaconformError(
+                "this line would be the initial state, but by its time a step comes before it",
+                location=log.initial.location,
+                fix='add "action": "Init" if it is the initial state,'
+                ' or "action": "UNCHANGED" if it is the state at that time',
+            )

@@ -8,11 +8,19 @@ from typing import Literal, NamedTuple
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location
+from tlaconform.explore.properties import Check
 from tlaconform.statespace.calls import Call
 from tlaconform.validation.lines import Line
 
 MOST_CANDIDATES = 1000
 """A failure is described in no more of the states that fit the logs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Violation(Mismatch):
+    """A line whose step the spec allows, but not one of its invariants or properties."""
+
+    check: Check
 
 
 class Explained(NamedTuple):

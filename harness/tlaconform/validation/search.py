@@ -15,15 +15,15 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from tlaconform.checking.check import Progress
 from tlaconform.checking.tracker import judge
 from tlaconform.explore.failures import TlcError
+from tlaconform.explore.properties import Check, Checks
 from tlaconform.statespace.calls import Call
 from tlaconform.traces.foreign.loose import Loose
 from tlaconform.validation.frontier import Frontier, Node, Taken
-from tlaconform.validation.invariants import Invariants
 from tlaconform.validation.lines import Line, LoggedCall
 from tlaconform.validation.log_rules import LogRules, observation_of
 from tlaconform.validation.order import Order, Position, advanced
@@ -52,23 +52,25 @@ class Search:
         self,
         rules: LogRules,
         order: Order,
-        invariants: Invariants,
+        checks: Checks,
         bounds: Bounds,
         progress: Progress,
     ) -> None:
-        self._rules, self._order, self._invariants = rules, order, invariants
+        self._rules, self._order, self._checks = rules, order, checks
         self._bounds, self._progress = bounds, progress
         self._deadline = time.monotonic() + bounds.seconds
         self.frontier = Frontier(bounds.max_internal)
         self.violated: dict[str, None] = {}
-        """The invariants that have ruled out some state."""
+        """The names of the invariants and properties that have ruled out some state or step."""
         self._found: Node | None = None
         self._error: TlcError | None = None
         self._moves = 0
         self._size_to_forget_at = _FEWEST_TO_FORGET
         self._optional = _alike_calls(order.optional)
         self._ends = lru_cache(_REMEMBERED_JUDGEMENTS)(self._judge)
-        self._violation = lru_cache(_REMEMBERED_JUDGEMENTS)(self._first_violated)
+        remembered = lru_cache(_REMEMBERED_JUDGEMENTS)
+        self._violated_in = remembered(partial(checks.violated_in, rules.space))
+        self._violated_by_step = remembered(partial(checks.violated_by_step, rules.space))
 
     def run(self, initial: Iterable[int]) -> Node | None:
         """A node at which all lines are explained, or None if there is none.
@@ -77,7 +79,7 @@ class Search:
         """
         frontier, sweeps = self.frontier, 0
         for state in reversed([*initial]):
-            self._add(0, Node(self._order.start, state))
+            self._arrive(0, None, Node(self._order.start, state))
         while frontier.open_depths and not self._found:
             deepest, sweeps = frontier.deepest, sweeps + 1
             if sweeps <= _SWEEPS_WITHOUT_GOING_BACK:
@@ -147,7 +149,7 @@ class Search:
             return
         for state, call in ends:
             order, cost = Taken(node.order, line, call), node.cost + is_optional
-            self._arrive(depth, Node(position, state, optional, line, 0, cost, order))
+            self._arrive(depth, node.state, Node(position, state, optional, line, 0, cost, order))
 
     def _take_internal_steps(self, depth: int, node: Node) -> None:
         if not self._rules.declared.internal:
@@ -160,32 +162,37 @@ class Search:
         for edge in reversed(edges):
             order = Taken(node.order, None, self._rules.call_of(edge))
             counts = node.in_a_row + 1, node.cost + 1
-            self._arrive(
-                depth, Node(node.position, edge.target, node.optional, node.unshown, *counts, order)
-            )
+            after = Node(node.position, edge.target, node.optional, node.unshown, *counts, order)
+            self._arrive(depth, node.state, after)
 
-    def _arrive(self, depth: int, node: Node) -> None:
+    def _arrive(self, depth: int, source: int | None, node: Node) -> None:
         """A line is explained once its step is taken and a state fits it."""
-        if (line := node.unshown) is None:
-            self._add(depth, node)
-        elif self._rules.fits(line.state, node.state):
-            node.unshown = None
-            self._add(depth + (not line.never_returned), node)
-        elif self._rules.declared.internal:
-            self._add(depth, node)
-
-    def _add(self, depth: int, node: Node) -> None:
-        try:
-            invariant = self._violation(node.state) if self._invariants.names else None
-        except TlcError as error:
-            self._note(error, node.order and node.order.line)
+        if (line := node.unshown) and self._rules.fits(line.state, node.state):
+            node.unshown, depth = None, depth + (not line.never_returned)
+        if node.unshown and not self._rules.declared.internal:
             return
-        if invariant:
-            self.violated[invariant] = None
-        elif depth == self._order.length and node.in_a_row <= self._bounds.max_internal:
+        if self._checks.all and not self._passes_checks(source, node):
+            return
+        if depth == self._order.length and node.in_a_row <= self._bounds.max_internal:
             self._found = self._found or node
         else:
             self.frontier.add(depth, node)
+
+    def _passes_checks(self, source: int | None, node: Node) -> bool:
+        """`source` is the state before the node's own; None for an initial state."""
+        check: Check | None = None
+        try:
+            if source is None:
+                check = self._checks.violated_at_start(self._rules.space, node.state)
+            elif source != node.state:
+                check = self._violated_by_step(source, node.state)
+            check = self._violated_in(node.state) or check
+        except TlcError as error:
+            self._note(error, node.order and node.order.line)
+            return False
+        if check:
+            self.violated[check.name] = None
+        return check is None
 
     def _judge(
         self, state: int, call: LoggedCall | None, result: Loose | None, is_refused: bool
@@ -195,9 +202,6 @@ class Search:
         judgement = judge(self._rules, (state,), call, observation)
         calls = {edge.target: self._rules.call_of(edge) for edge in reversed(judgement.taken)}
         return [(end, calls.get(end)) for end in reversed(judgement.candidates)]
-
-    def _first_violated(self, state: int) -> str | None:
-        return self._invariants.violated(self._rules.space, state)
 
     def _note(self, error: TlcError, line: Line | None) -> None:
         """Another order may explain the logs without the step that TLC has failed on."""
@@ -231,7 +235,8 @@ class Search:
             self._rules.forget(kept)
             self.frontier.renumber(kept)
             self._ends.cache_clear()
-            self._violation.cache_clear()
+            self._violated_in.cache_clear()
+            self._violated_by_step.cache_clear()
         self._size_to_forget_at = max(_FEWEST_TO_FORGET, 2 * self._size_of_space())
 
 

@@ -11,9 +11,12 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from tlaconform.traces.foreign.log_times import MICROSECONDS, NUMBERS, Timing
+from tlaconform.errors import TlaconformError
+from tlaconform.traces.foreign.log_times import IF_REMARKS, NANOSECONDS, NUMBERS, Timing
 from tlaconform.validation.lines import Line, Log
 from tlaconform.validation.order import Chain, Order, Position, cycle_error, split_untimed
+
+_UNIX_TIME_IN_2001 = 10**9
 
 
 class TimedOrder(Order):
@@ -27,12 +30,15 @@ class TimedOrder(Order):
             chains = [Chain(log.file, log.steps) for log in logs]
         optional = (line for log in logs for line in log.steps if line.never_returned)
         super().__init__(chains, sorted(optional, key=_start))
-        slack = 2 * skew * (1 if like.scale == NUMBERS else MICROSECONDS)
-        self._slack = (
-            int(slack) if slack == int(slack) else slack
-        )  # a float would round large times
+        slack = 2.0 * skew * (1 if like.scale == NUMBERS else NANOSECONDS)
+        is_whole = slack.is_integer() or (like.scale != NUMBERS and slack < math.inf)
+        self._slack = round(slack) if is_whole else slack  # a float would round large times
         self._deadlines = [self._deadlines_of(chain) for chain in self.chains]
         """For each line of each chain, the earliest end of that line and those after it."""
+        if like.scale == NUMBERS:
+            _refuse_mixed_units(logs)
+        for log in () if self._has_intervals else logs:
+            _refuse_going_back(log, self._slack)
         if not self._has_intervals and (cycle := self._find_cycle()):
             raise cycle_error(
                 "the times contradict the order of the lines, as one log's `time` goes back",
@@ -82,6 +88,34 @@ class TimedOrder(Order):
 
     def _deadlines_of(self, chain: Chain) -> list[float]:
         return [*accumulate(map(_end, reversed(chain.lines)), min)][::-1]
+
+
+def _refuse_going_back(log: Log, slack: float) -> None:
+    """Either the file or the times have the real order, and nothing tells which."""
+    latest: Line | None = None
+    for line in (line for line in log.steps if line.timing):
+        if latest and _start(line) + slack < _start(latest):
+            raise TlaconformError(
+                f"the `time` of this line is before that of line {latest.number}",
+                location=line.location,
+                fix="put the lines in the order of their steps; or give each its `start` and `end`,"
+                f" so that only the times count; or raise --skew to cover that; {IF_REMARKS}",
+            )
+        if not latest or _start(line) > _start(latest):
+            latest = line
+
+
+def _refuse_mixed_units(logs: Sequence[Log]) -> None:
+    """A log in seconds would come wholly before one in milliseconds, and so contradict nothing."""
+    times = {log.file: [_start(line) for line in log.steps if line.timing] for log in logs}
+    spans = sorted((min(own), max(own), file) for file, own in times.items() if own)
+    (_, early, one), (late, _, other) = spans[0], spans[-1]
+    if early > _UNIX_TIME_IN_2001 and late > 100 * early:
+        raise TlaconformError(
+            f"the times of {other} seem to be in another unit than those of {one}",
+            detail=f"the first has {late}, and the second {early}",
+            fix="give all logs the same unit; --convert can rewrite them as they are read",
+        )
 
 
 def _chains_of_intervals(log: Log) -> Iterator[Chain]:

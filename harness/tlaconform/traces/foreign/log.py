@@ -3,33 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from difflib import get_close_matches
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed, brief, expect, parse_json
-from tlaconform.traces.foreign.log_times import TIME_KEYS, Timing, is_time, read_timing
+from tlaconform.traces.foreign.log_times import TIME_KEYS, Timing, read_timing
 from tlaconform.traces.foreign.loose import Loose
 from tlaconform.traces.format import read_trace_text
 
-LOG_FORMAT = 2
 SHAPE = 'write one object a line, such as {"action": "Put", "args": [1], "state": {"size": 1}}'
 NO_RESULT = object()
 """Stands for the `result` of a line that has none, since `null` is one."""
 _FIRST_KEYS = frozenset(["action", "args", "choices", "state", "format"])
-_ALL_KEYS = _FIRST_KEYS | TIME_KEYS | {"result", "refused"}
-_OTHER_SPELLINGS = {
-    **dict.fromkeys(["arguments", "params", "parameters"], "args"),
-    **{"vars": "state", "returns": "result"},
-}
+KEYS = {1: _FIRST_KEYS, 2: _FIRST_KEYS | TIME_KEYS | {"result", "refused", "raised", "call"}}
+"""The keys that have a meaning in each format. Any other is a *remark*."""
+_UNNAMED_FORMAT = 2
 
 
 class Entry(NamedTuple):
     """A line as the log has it, before its names are looked up in the spec."""
 
     line: int
+    format: int
     action: str | None
     args: tuple[Loose, ...] | dict[str, Loose] | None
     choices: dict[str, Loose]
@@ -37,36 +33,26 @@ class Entry(NamedTuple):
     result: Any
     """It stays JSON, since it need have no TLA+ meaning unless `returns` judges it."""
     is_refused: bool
+    raised: str
+    """The exception that the call crashed with, if it did."""
     timing: Timing | None
-    others: tuple[tuple[str, tuple[str, ...]], ...]
-    """Each key that means nothing here, with the keys of the object that it holds, if any."""
-    is_empty: bool
+    keys: frozenset[str]
+    """Those of the format's keys that it gives."""
+    remarks: dict[str, Any]
 
 
 class LogReader:
-    """Reads one log. `convert` turns the JSON of a line into that of ours, or into None.
-
-    In format 1, a line could have any further key as a remark, even one that has a meaning now. So
-    a log that `may_be_old` is read in that way until something shows that it is newer.
-    """
+    """Reads one log. `convert` turns the JSON of a line into that of ours, or into None."""
 
     def __init__(
-        self,
-        path: Path,
-        values: JsonValues,
-        *,
-        is_alone: bool = True,
-        may_be_old: bool = True,
-        convert: Callable[[Any], Any] | None = None,
+        self, path: Path, values: JsonValues, *, convert: Callable[[Any], Any] | None = None
     ) -> None:
         self.file, self._path, self._values, self._convert = str(path), path, values, convert
-        self._is_alone = is_alone
-        self._format = None if may_be_old else LOG_FORMAT
-        self._is_first = True
+        self._format = 0
+        """That of the latest line."""
         self._begun: dict[object, tuple[int, dict[str, Any]]] = {}
         """By its `call`, the number and the JSON of each line whose end may be on a later one."""
-        self.other_keys: set[str] = set()
-        """The keys that mean nothing here, such as the name of a thread."""
+        self.remark_keys: set[str] = set()
         self.dropped = 0
         """How many lines `convert` has dropped."""
 
@@ -78,11 +64,6 @@ class LogReader:
             except Malformed as error:
                 raise unreadable(error, Location(self.file, number)) from None
 
-    @property
-    def unread_new_keys(self) -> set[str]:
-        """The keys that were taken for remarks only because the log does not name its format."""
-        return self.other_keys & {"call", "refused", "result"} if self._format is None else set()
-
     def _lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
         texts = read_trace_text(self._path).rstrip().split("\n")
         for number, text in enumerate(texts, 1):
@@ -90,8 +71,8 @@ class LogReader:
                 stored = self._json(text) if text.strip() else None
                 if stored is None:
                     continue
-                self._learn_format(stored)
-                if "call" in stored and self._format == LOG_FORMAT:
+                self._read_format(stored)
+                if "call" in stored and "call" in KEYS[self._format]:
                     yield from self._joined(number, stored)
                 else:
                     yield number, stored
@@ -106,34 +87,25 @@ class LogReader:
 
     def _json(self, text: str) -> dict[str, Any] | None:
         data = parse_json(text)
+        if isinstance(data, dict) and "#lost" in data:
+            message = f"the log is not whole: {str(data['#lost'])[:500]}"
+            raise TlaconformError(message, fix="mend that, and record the run again")
         if self._convert and (data := self._convert(data)) is None:
             self.dropped += 1
             return None
         stored: dict[str, Any] = expect(data, dict, "a line")
         return stored
 
-    def _learn_format(self, stored: dict[str, Any]) -> None:
-        if self._is_first and "format" in stored:
-            if stored["format"] not in (1, LOG_FORMAT):
-                raise TlaconformError(
-                    f"the log has format {brief(stored['format'])},"
-                    f" and this tlaconform reads formats 1 and {LOG_FORMAT}",
-                    location=Location(self.file),
-                    fix="upgrade tlaconform",
-                )
-            self._format = self._format or stored["format"]
-        self._is_first = False
-        if self._format != LOG_FORMAT and self._is_new(stored):
-            self._format = LOG_FORMAT
-
-    def _is_new(self, stored: dict[str, Any]) -> bool:
-        """Format 1 refused a `start` without a `state`, which it took for a misspelling."""
-        if stored.get("format") == LOG_FORMAT or ("start" in stored and "state" not in stored):
-            return True
-        return self._format is None and (
-            isinstance(stored.get("clock"), dict | list)
-            or ("end" in stored and is_time(stored.get("start")))
-        )
+    def _read_format(self, stored: dict[str, Any]) -> None:
+        """A later line may raise the format, as where a recorder has appended to an older log."""
+        named = stored.get("format", self._format or _UNNAMED_FORMAT)
+        if type(named) is int and named in KEYS:
+            self._format = max(self._format, named)
+        elif self._format != 1:
+            raise TlaconformError(
+                f"the log has format {brief(named)}, and this tlaconform reads formats 1 and 2",
+                fix="upgrade tlaconform" if type(named) is int else 'write "format": 2',
+            )
 
     def _joined(self, number: int, stored: dict[str, Any]) -> Iterator[tuple[int, dict[str, Any]]]:
         """The lines that are whole now that this one, which has a `call`, has been read."""
@@ -152,49 +124,65 @@ class LogReader:
             yield number, stored
 
     def _entry(self, number: int, stored: dict[str, Any]) -> Entry:
-        action = None if stored.get("action") is None else expect(stored["action"], str, "action")
+        known, remarks = KEYS[self._format], {}
+        if not known.issuperset(stored):
+            remarks = {key: value for key, value in stored.items() if key not in known}
+            stored = {key: value for key, value in stored.items() if key in known}
+            self.remark_keys.update(remarks)
+        given = {key: value for key, value in stored.items() if value is not None}
+        action = expect(given["action"], str, "action") if "action" in given else None
         args: tuple[Loose, ...] | dict[str, Loose] | None = None
-        if isinstance(stored.get("args"), dict):
-            args = self._named(stored, "args")
-        elif stored.get("args") is not None:
-            args = tuple(map(self._values.read, expect(stored["args"], list, "args")))
-        choices, state = self._named(stored, "choices"), self._named(stored, "state")
+        if isinstance(given.get("args"), dict):
+            args = self._named(given, "args")
+        elif "args" in given:
+            args = tuple(map(self._values.read, expect(given["args"], list, "args")))
+        choices, state = self._named(given, "choices"), self._named(given, "state")
+        is_refused, raised = _failure(given)
+        timing = None if TIME_KEYS.isdisjoint(stored) else _timing(stored, given)
+        outcome = stored.get("result", NO_RESULT), is_refused, raised
+        rest = timing, frozenset(stored), remarks
+        return Entry(number, self._format, action, args, choices, state, *outcome, *rest)
 
-        is_new = self._format == LOG_FORMAT
-        remarks = _remarks(tuple(stored), is_new, self._is_alone)
-        self.other_keys.update(remarks)
-        others = tuple((k, tuple(stored[k]) if type(stored[k]) is dict else ()) for k in remarks)
-        result = stored.get("result", NO_RESULT) if is_new else NO_RESULT
-        is_refused = stored.get("refused") if is_new else None
-        if not isinstance(is_refused, bool | None):
-            raise Malformed(f"refused must be true or false, not {brief(is_refused)}")
-        # A line with nothing but other keys is more likely a step in another format than any step.
-        is_foreign = not state and not stored.keys() <= _FIRST_KEYS
-        is_about_call = args or choices or is_refused or result not in (NO_RESULT, None)
-        if action is None and (is_about_call or is_foreign):
-            raise Malformed("it needs an action, or else a state alone")
-        timing = None if TIME_KEYS.isdisjoint(stored) else self._timing(stored)
-        details = result, bool(is_refused), timing, others, not stored
-        return Entry(number, action, args, choices, state, *details)
-
-    def _named(self, stored: dict[str, Any], key: str) -> dict[str, Loose]:
-        if stored.get(key) is None:
+    def _named(self, given: dict[str, Any], key: str) -> dict[str, Loose]:
+        if key not in given:
             return {}
-        given = expect(stored[key], dict, key)
-        return {name: self._values.read(each) for name, each in given.items()}
+        named = expect(given[key], dict, key)
+        return {name: self._values.read(value) for name, value in named.items()}
 
-    def _timing(self, stored: dict[str, Any]) -> Timing | None:
-        keys = {None: ["time"], 1: [], LOG_FORMAT: TIME_KEYS}[self._format]
-        given = {k: stored[k] for k in keys if stored.get(k) is not None or k == "end" in stored}
-        # In a log that stands alone, `time` orders nothing. It may be any remark.
-        if self._is_alone and "time" in given and (len(given) > 1 or not is_time(given["time"])):
-            del given["time"]
-        return read_timing(given) if given else None
+
+def _failure(given: dict[str, Any]) -> tuple[bool, str]:
+    """Whether the call was refused, and what it crashed with."""
+    is_refused, raised = given.get("refused", False), expect(given.get("raised", ""), str, "raised")
+    if not isinstance(is_refused, bool):
+        raise Malformed(f"refused must be true or false, not {brief(is_refused)}")
+    if is_refused and raised:
+        raise Malformed(
+            "it has both `refused` and `raised`",
+            fix="keep `refused` if the code meant to refuse the call, and `raised` if it crashed",
+        )
+    return is_refused, raised
+
+
+def _timing(stored: dict[str, Any], given: dict[str, Any]) -> Timing | None:
+    """`given` is the line without the keys that are null. Of those, only `end` says something."""
+    times = {key: given[key] for key in TIME_KEYS if key in given}
+    if "end" in stored and "end" not in given:
+        times["end"] = None
+        outcomes = [key for key in ("refused", "raised") if given.get(key)]
+        if outcomes or "result" in given:
+            raise Malformed(
+                f"it has `{(outcomes or ['result'])[0]}`, though its call has no `end`",
+                fix="give its `end`; or, if the call never returned, leave that key out",
+            )
+    return read_timing(times) if times else None
 
 
 def _merged(number: int, first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
     """The two lines of a call as one. Nothing that the `first`, on line `number`, says is lost."""
-    said = {key: first[key] for key in _ALL_KEYS - {"format"} if first.get(key) is not None}
+    if "end" not in second:
+        cause = f"it goes on with the call of line {number}, but has no `end`"
+        raise Malformed(cause, fix='give it one, or "end": null if the outcome is unknown')
+    said = {key: first[key] for key in KEYS[2] - {"format"} if first.get(key) is not None}
     for key in sorted(said):
         if second.get(key) not in (None, said[key]):
             cause = f"its `{key}` is not that of line {number}, which begins its call"
@@ -213,16 +201,3 @@ def _cut_off(where: Location) -> TlaconformError:
         location=where,
         fix="wait until the log is whole; or, if its writer was killed, remove what is cut off",
     )
-
-
-@lru_cache(256)
-def _remarks(keys: tuple[str, ...], is_new: bool, is_alone: bool) -> tuple[str, ...]:
-    """The keys of a line that are not checked. One that is misspelt would hide a part of it."""
-    known = _ALL_KEYS if is_new else _FIRST_KEYS
-    checked = known - TIME_KEYS - {"format"}
-    spellings = [*checked, *(word for word, key in _OTHER_SPELLINGS.items() if key in checked)]
-    for key in sorted({*keys} - known):
-        near = get_close_matches(key[:40].lower(), spellings, 1, 0.75)
-        if near and (meant := _OTHER_SPELLINGS.get(near[0], near[0])) not in keys:
-            raise Malformed(f"{brief(key)} is not a key of a log; is it {brief(meant)}?")
-    return tuple(key for key in keys if key not in known or (key == "time" and is_alone))
