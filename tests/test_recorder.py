@@ -199,6 +199,14 @@ def test_misuse_is_refused(tmp_path):
         log.step("Put")
 
 
+@pytest.mark.parametrize("append", [False, True])
+def test_a_file_that_is_no_log_is_left_alone(tmp_path, append):
+    (tmp_path / "driver.py").write_text("x = 1\n")
+    with pytest.raises(TlaconformError, match="holds Python code"):
+        Recorder(tmp_path / "driver.py", append=append)
+    assert (tmp_path / "driver.py").read_text() == "x = 1\n"
+
+
 def test_it_imports_no_other_library():
     code = "import sys, tlaconform.recorder; print(*sys.modules)"
     names = subprocess.check_output([sys.executable, "-c", code], text=True).split()

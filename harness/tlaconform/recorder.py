@@ -16,10 +16,12 @@ import weakref
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import writing
+from tlaconform.outputs import LOG, require_replaceable
 from tlaconform.values.to_json import attributes_of, tagged_json
 
 __all__ = ["RecordedCall", "Recorder"]
@@ -82,6 +84,7 @@ class Recorder:
     def __init__(self, path: str | os.PathLike[str], *, append: bool = False) -> None:
         self._where, self._path = Location(os.fspath(path)), os.path.abspath(path)
         self._lock = threading.RLock()
+        require_replaceable(Path(path), LOG, "the recorder")
         with writing(self._where.file, "log"):
             if not append and os.path.isfile(path):
                 os.truncate(path, 0)
@@ -226,7 +229,8 @@ class Recorder:
         except TlaconformError as error:
             with self._lock:
                 if not self._file.closed:
-                    self._write({_LOST: f"{action} could not be recorded: {error.message}"})
+                    cause = f"{action} could not be recorded: {error.message}"
+                    self._write({"action": action, _LOST: cause})
             raise
 
     def _write(self, line: dict[str, Any]) -> None:

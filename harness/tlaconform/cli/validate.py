@@ -20,7 +20,7 @@ from tlaconform.validation.logs import validate_logs
 
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="LOG... SPEC.tla | [LOG...] SUITE")
-@with_reports("json", "junit", "html", error_json=validation_data, inputs=["words"])
+@with_reports("json", "junit", "html", error_json=validation_data)
 @with_options(ValidateOptions)
 def command(words: tuple[str, ...], overrides: Overrides, reports: Reports) -> int:
     """Decide whether some order of the lines of the logs is a behaviour of the spec.
