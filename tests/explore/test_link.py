@@ -12,7 +12,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.live import BOUNDS, live_space
 from tlaconform.statespace.space import Expression
-from tlaconform.tlc.link import CLASSES
+from tlaconform.tlc.jvm import CLASSES
 from tlaconform.tlc.locate import find_tlc
 from tlaconform.values.model import FALSE, TRUE, ModelValue, function
 from tlaconform.values.read import read_value

@@ -23,6 +23,7 @@ _ALWAYS = (
     "-XX:-UsePerfData",  # a killed JVM would leave that file behind
     "-XX:-OmitStackTraceInFastThrow",  # an error keeps its text however often it was thrown
     "-XX:MaxJavaStackTraceDepth=3",  # each undefined case costs an exception; this makes it cheap
+    "--add-opens=java.base/java.lang=ALL-UNNAMED",  # for Mends.java
     "-Dfile.encoding=UTF-8",
     "-Dstdout.encoding=UTF-8",
     "-Dstderr.encoding=UTF-8",

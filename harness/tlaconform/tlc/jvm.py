@@ -19,6 +19,10 @@ from tlaconform.tlc.locate import Tlc
 from tlaconform.tlc.process import Child, Workspace
 from tlaconform.tlc.warm_start import WarmStart
 
+CLASSES = Path(__file__).with_name("link_classes")
+START = "tlaconform.Start"
+"""The main class among those. It mends TLC's known bugs, and then runs the link or the checker."""
+
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 # No module can have a hyphen in its name, so these cannot clash with a staged file.

@@ -31,19 +31,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tlaconform.errors import ToolError
 from tlaconform.tlc.guesses import Guess
-from tlaconform.tlc.jvm import Jvm, NoJavaError, Program, silent_exit
+from tlaconform.tlc.jvm import CLASSES, START, Jvm, NoJavaError, Program, silent_exit
 from tlaconform.tlc.link_values import LinkValues
 from tlaconform.tlc.messages import Failure, read_failure, read_warnings
 from tlaconform.tlc.output import Output
 from tlaconform.tlc.process import Child, TimedOut
 from tlaconform.values.model import Value
 
-CLASSES = Path(__file__).with_name("link_classes")
 MODULE = "TlaconformLink"
 """The module whose operators talk to the link. Its text and its class are among the classes."""
 NO_LIMIT = 2**31 - 1
@@ -114,7 +112,7 @@ class Link:
         program = replace(
             program,
             files={**program.files, module: (CLASSES / module).read_text(encoding="utf-8")},
-            arguments=["tlaconform.Link", self._marker, root, str(seed % 2**63), *variables],
+            arguments=[START, "link", self._marker, root, str(seed % 2**63), *variables],
             class_path=[CLASSES, *program.class_path],
             is_interactive=True,
         )

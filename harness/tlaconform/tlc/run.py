@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from tlaconform.tlc.java import Java
-from tlaconform.tlc.jvm import Jvm, Program, silent_exit
+from tlaconform.tlc.jvm import CLASSES, START, Jvm, Program, silent_exit
 from tlaconform.tlc.locate import Tlc
 from tlaconform.tlc.messages import Failure, read_distinct_states, read_failure, read_warnings
 from tlaconform.tlc.output import Output
@@ -50,9 +50,9 @@ def run_tlc(
     program = Program(
         tlc=tlc,
         files=files,
-        arguments=["tlc2.TLC", *_tlc_options(tlc, options), root],
+        arguments=[START, "checker", *_tlc_options(tlc, options), root],
         properties=properties,
-        class_path=class_path,
+        class_path=[CLASSES, *class_path],
     )
     with ExitStack() as stack:
         jvm = Jvm(stack, program, partial(_follow, marker, on_lines, timeout))

@@ -18,7 +18,6 @@ import tlc2.value.RandomEnumerableValues;
 import tlc2.value.impl.FcnLambdaValue;
 import tlc2.value.impl.Value;
 import util.Assert;
-import util.SimpleFilenameToStream;
 import util.UniqueString;
 
 /**
@@ -123,7 +122,7 @@ public final class Link extends IdThread {
         }
     }
 
-    private String answer(Tool tool, String[] question) throws NoSuchFieldException {
+    private String answer(Tool tool, String[] question) throws Throwable {
         boolean hasName = question[0].startsWith("evaluate") || question[0].equals("body") || question[0].equals("observe");
         PrimitiveIterator.OfInt words = numbers(question, hasName ? 2 : 1);
         StringBuilder json = new StringBuilder("\"answer\":");
@@ -159,11 +158,11 @@ public final class Link extends IdThread {
         }
     }
 
-    private void load() throws NoSuchFieldException {
+    private void load() throws Throwable {
         TLCGlobals.tool = true;
         FP64.Init(0);
         RandomEnumerableValues.setSeed(seed);
-        spec = new FastTool(module, module, new SimpleFilenameToStream());
+        spec = new Loader(module).load();
         ExprNode[] assumptions = spec.getAssumptions();
         for (int at = 0; at < assumptions.length; at++) {
             String place = assumptions[at].toString();
