@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.check import Options, Progress
@@ -21,6 +22,8 @@ from tlaconform.explore.properties import Checks
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.project.suite import Suite
+from tlaconform.statespace.origin import Origin
+from tlaconform.syntax.config import CHECK_KEYWORDS
 from tlaconform.validation.diagnosis import Diagnosis, Finding, initial_finding
 from tlaconform.validation.doubts import refuse_doubtful_agreement, refuse_unclear_exceptions
 from tlaconform.validation.frontier import Node
@@ -84,6 +87,14 @@ def check_logs(suite: Suite, options: Options) -> SuiteResult:
     return result
 
 
+class _Outcome(NamedTuple):
+    origin: Origin
+    end: Node | None
+    """Where a longest order ends."""
+    findings: list[Finding]
+    """Why it goes no further, if it leaves lines."""
+
+
 class _Run:
     def __init__(self, suite: Suite, progress: Progress) -> None:
         if suite.settings is None:
@@ -96,6 +107,7 @@ class _Run:
         self._initial_lines = [log.initial for log in self._logs if log.initial]
         self._order = order_of(self._logs, suite.skew)
         self._checks = Checks(self._machine, invariants=suite.invariants)
+        self._has_invariants = suite.invariants
         self._notices += self._gaps(suite)
         limits = [each for each in (suite.budget, model.settings.timeout) if each]
         seconds = min(limits, default=DEFAULT_TIMEOUT)
@@ -106,8 +118,7 @@ class _Run:
     def validation(self) -> Validation:
         machine, model = self._machine, self._model
         offers = Offers(machine, self._lines())
-        with self._space() as space:
-            end, findings = self._search(LogRules(space, machine, offers.note))
+        origin, end, findings = self._quick_outcome(offers) or self._outcome(offers, self._checks)
         if not findings:
             offers.refuse_unknown_calls()
             refuse_doubtful_agreement(self._reading)
@@ -129,7 +140,7 @@ class _Run:
             module=model.spec.root.name,
             tool=model.tlc.description,
             hidden=tuple(name for name in model.variables if name not in given),
-            notices=(*space.origin.notices, *self._notices),
+            notices=tuple(dict.fromkeys([*origin.notices, *self._notices])),
             order=tuple(order),
             has_other_orders=len(self._order.chains) + len(self._order.optional) > 1,
             mismatches=tuple(
@@ -138,9 +149,34 @@ class _Run:
             waiting=tuple(self._waiting),
         )
 
-    def _space(self) -> AbstractContextManager[LiveSpace]:
+    def _quick_outcome(self, offers: Offers) -> _Outcome | None:
+        """The outcome if TLC, making the checks as it finds states, meets no violation.
+
+        That is the usual case, and it saves a question for each state.
+        """
+        if not (self._has_invariants and self._checks.all):
+            return None
+        start = time.monotonic()
+        try:
+            return self._outcome(offers, None)
+        except TlcError as error:
+            if not error.is_about_spec:
+                raise
+        self._bounds = replace(self._bounds, spent=time.monotonic() - start)
+        self._waiting.clear()
+        return None
+
+    def _outcome(self, offers: Offers, checks: Checks | None) -> _Outcome:
+        with self._space(() if checks else CHECK_KEYWORDS) as space:
+            end, findings = self._search(LogRules(space, self._machine, offers.note), checks)
+        return _Outcome(space.origin, end, findings)
+
+    def _space(self, keywords: Sequence[str] = ()) -> AbstractContextManager[LiveSpace]:
         timeout = self._model.settings.timeout or max(self._bounds.seconds, _SECONDS_TO_START)
-        return live_space(self._machine, expressions=self._checks.expressions, timeout=timeout)
+        expressions = self._checks.expressions
+        return live_space(
+            self._machine, keywords=keywords, expressions=expressions, timeout=timeout
+        )
 
     def _initial_states(self, rules: LogRules) -> Sequence[int]:
         initial: Sequence[int] = rules.space.initial
@@ -154,7 +190,7 @@ class _Run:
         if not isinstance(order, TimedOrder) or len({chain.file for chain in order.chains}) < 2:
             return False
         seconds = min(self._bounds.seconds, _SECONDS_WITHOUT_TIMES)
-        bounds = replace(self._bounds, seconds=seconds, max_states=_STATES_WITHOUT_TIMES)
+        bounds = Bounds(seconds, _STATES_WITHOUT_TIMES, self._bounds.max_internal)
         try:
             with self._space() as space:
                 rules, order = LogRules(space, self._machine), order_of(self._logs, math.inf)
@@ -163,9 +199,9 @@ class _Run:
         except (Undecided, TlcError):
             return False
 
-    def _search(self, rules: LogRules) -> tuple[Node | None, list[Finding]]:
+    def _search(self, rules: LogRules, checks: Checks | None) -> tuple[Node | None, list[Finding]]:
         """Where a longest order ends, and why it goes no further if it leaves lines."""
-        search = Search(rules, self._order, self._checks, self._bounds, self._progress)
+        search = Search(rules, self._order, checks, self._bounds, self._progress)
         try:
             if end := search.run(self._initial_states(rules)):
                 self._note_violations(search, [])
@@ -249,7 +285,6 @@ class _Run:
             yield f"lines without a time are ordered only within their log{which}"
         if suite.skew and not isinstance(self._order, TimedOrder):
             yield "the skew has no effect, as no line has a `time`, or a `start` and an `end`"
-        config = self._model.config
-        if not suite.invariants and (config.names("INVARIANT") or config.names("PROPERTY")):
+        if not suite.invariants and any(map(self._model.config.names, CHECK_KEYWORDS)):
             yield "the config's invariants and properties are not checked, as they are turned off"
         yield from self._checks.notices

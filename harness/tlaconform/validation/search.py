@@ -15,7 +15,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from tlaconform.checking.check import Progress
 from tlaconform.checking.tracker import judge
@@ -43,22 +43,28 @@ class Bounds:
     seconds: float
     max_states: int
     max_internal: int
+    spent: float = 0.0
+    """How many of the seconds an earlier search has used."""
 
 
 class Search:
-    """After `run`, the `frontier` holds how far it got."""
+    """After `run`, the `frontier` holds how far it got.
+
+    `checks` is None if TLC makes them itself as it finds states. It then fails on a whole question
+    for one bad state, so its first error ends the search.
+    """
 
     def __init__(
         self,
         rules: LogRules,
         order: Order,
-        checks: Checks,
+        checks: Checks | None,
         bounds: Bounds,
         progress: Progress,
     ) -> None:
         self._rules, self._order, self._checks = rules, order, checks
         self._bounds, self._progress = bounds, progress
-        self._deadline = time.monotonic() + bounds.seconds
+        self._deadline = time.monotonic() + bounds.seconds - bounds.spent
         self.frontier = Frontier(bounds.max_internal)
         self.violated: dict[str, None] = {}
         """The names of the invariants and properties that have ruled out some state or step."""
@@ -68,9 +74,7 @@ class Search:
         self._size_to_forget_at = _FEWEST_TO_FORGET
         self._optional = _alike_calls(order.optional)
         self._ends = lru_cache(_REMEMBERED_JUDGEMENTS)(self._judge)
-        remembered = lru_cache(_REMEMBERED_JUDGEMENTS)
-        self._violated_in = remembered(partial(checks.violated_in, rules.space))
-        self._violated_by_step = remembered(partial(checks.violated_by_step, rules.space))
+        self._violation = lru_cache(_REMEMBERED_JUDGEMENTS)(self._first_violated)
 
     def run(self, initial: Iterable[int]) -> Node | None:
         """A node at which all lines are explained, or None if there is none.
@@ -171,7 +175,7 @@ class Search:
             node.unshown, depth = None, depth + (not line.never_returned)
         if node.unshown and not self._rules.declared.internal:
             return
-        if self._checks.all and not self._passes_checks(source, node):
+        if self._checks and self._checks.all and not self._passes_checks(source, node):
             return
         if depth == self._order.length and node.in_a_row <= self._bounds.max_internal:
             self._found = self._found or node
@@ -179,20 +183,24 @@ class Search:
             self.frontier.add(depth, node)
 
     def _passes_checks(self, source: int | None, node: Node) -> bool:
-        """`source` is the state before the node's own; None for an initial state."""
-        check: Check | None = None
         try:
-            if source is None:
-                check = self._checks.violated_at_start(self._rules.space, node.state)
-            elif source != node.state:
-                check = self._violated_by_step(source, node.state)
-            check = self._violated_in(node.state) or check
+            check = self._violation(source, node.state)
         except TlcError as error:
             self._note(error, node.order and node.order.line)
             return False
         if check:
             self.violated[check.name] = None
         return check is None
+
+    def _first_violated(self, source: int | None, state: int) -> Check | None:
+        """`source` is the state before; None for an initial state."""
+        checks, space = self._checks, self._rules.space
+        assert checks is not None
+        if source is None:
+            return checks.violated_in(space, state) or checks.violated_at_start(space, state)
+        if source == state:
+            return None
+        return checks.violated_in(space, state) or checks.violated_by_step(space, source, state)
 
     def _judge(
         self, state: int, call: LoggedCall | None, result: Loose | None, is_refused: bool
@@ -209,7 +217,7 @@ class Search:
             raise Undecided.out_of_time(self._bounds.seconds)
         if line:
             error.message += f", in checking {line.location}"
-        if not error.is_about_spec:
+        if not error.is_about_spec or self._checks is None:
             raise error
         self._error = self._error or error
 
@@ -235,8 +243,7 @@ class Search:
             self._rules.forget(kept)
             self.frontier.renumber(kept)
             self._ends.cache_clear()
-            self._violated_in.cache_clear()
-            self._violated_by_step.cache_clear()
+            self._violation.cache_clear()
         self._size_to_forget_at = max(_FEWEST_TO_FORGET, 2 * self._size_of_space())
 
 
