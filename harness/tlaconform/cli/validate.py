@@ -27,8 +27,8 @@ def command(words: tuple[str, ...], overrides: Overrides, reports: Reports) -> i
 
     A log has one JSON object a line, such as {"action": "Put", "args": [1], "state": {"size": 1}}.
     The arguments, and all or part of the state, may be left out. A line may have a "result", and
-    a "start" and an "end", a "time" or a vector "clock". A search that runs out of time or bounds
-    is undecided, and exits with 2.
+    a "start" and an "end", a "time" or a vector "clock". The config's invariants and safety
+    properties must hold. A search that runs out of time or bounds is undecided, and exits with 2.
     """
     suite = suite_of_logs(words, overrides)
     require_modules_used([suite], overrides)
