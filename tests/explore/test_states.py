@@ -2,7 +2,7 @@
 
 import pytest
 
-from explore_support import HEADER, graph_of, model, state_number, steps, transitions
+from explore_support import HEADER, PLAIN, graph_of, model, state_number, steps, transitions
 from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
 from tlaconform.traces.format import dump_trace
@@ -100,6 +100,11 @@ def test_a_random_argument_is_the_one_used_and_makes_a_sample(tmp_path):
     taken = [(action.args, graph.valuation(to)["x"]) for _, action, to in transitions(graph)]
     assert len(taken) == 5
     assert all(args == (x,) for args, x in taken)
+
+
+def test_a_random_constraint_makes_a_sample(tmp_path):
+    body = "Next == x < 3 /\\ x' = x + 1 /\\ y' = y\nLucky == RandomElement(1..9) > 1"
+    assert graph_of(tmp_path, body, PLAIN + "CONSTRAINT Lucky").origin.extent == "sampled"
 
 
 def test_a_simulation_is_a_seeded_sample_with_all_calls_of_each_state(tmp_path):

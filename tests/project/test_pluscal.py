@@ -8,6 +8,7 @@ from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
+from tlaconform.values.show import show
 
 SPECIFICATION = "SPECIFICATION Spec"
 ALGORITHM = r"""
@@ -164,7 +165,7 @@ def test_an_argument_replaces_no_name_in_a_macro_that_is_called(tmp_path):
         end algorithm *)
     """
     graph = graph_of(tmp_path, body, SPECIFICATION, start=START)
-    assert steps(graph, state_text(graph, 0)) == {'Go [g=1] -> 1, 5, 3, 4, 5, "Done"'}
+    assert graph.valuation(1) == {"a": 1, "b": 5, "c": 3, "d": 4, "total": 5, "pc": "Done"}
 
 
 def test_a_capture_that_cannot_be_avoided_is_refused(tmp_path):
@@ -216,7 +217,7 @@ UNICODE = {
 @pytest.mark.parametrize("body", UNICODE.values(), ids=UNICODE)
 def test_unicode_is_translated_and_errors_keep_their_places(tmp_path, body):
     graph = graph_of(tmp_path, body, SPECIFICATION, start=START)
-    assert state_text(graph, 1) == '1, [to |-> "→é"], "Done"'
+    assert (graph.valuation(1)["pos"], show(graph.valuation(1)["seen"])) == (1, '[to |-> "→é"]')
     with pytest.raises(TlaconformError, match="translator rejects") as error:
         model(tmp_path, body.replace("pos≔pos", "pos≔ ≔pos"), SPECIFICATION, start=START)
     assert line_of(tmp_path, error) == error.value.location.excerpt

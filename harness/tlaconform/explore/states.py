@@ -21,6 +21,7 @@ from tlaconform.project.settings import DEFAULT_DEPTH, Settings
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent
+from tlaconform.syntax.config import BOUND_KEYWORDS
 from tlaconform.tlc.link import NO_LIMIT, Steps, UnfitJarError
 
 OnGrowth = Callable[[Graph], None]
@@ -85,7 +86,7 @@ def use_live_space(
         except UnfitJarError:
             return False
         use(space)
-    depends_on_the_walks = machine.random_operators or reads_level(model)
+    depends_on_the_walks = _is_drawn(machine) or reads_level(model)
     if space.is_whole and space.knows_all_initial_states and not depends_on_the_walks:
         space.graph.origin = replace(space.origin, extent="complete")
     return True
@@ -142,10 +143,18 @@ def _graph(
     search: Callable[[Machine, OnGrowth], Graph], on_growth: OnGrowth, machine: Machine
 ) -> Graph:
     graph = search(machine, on_growth)
-    if machine.model.settings.simulate or machine.random_operators:
+    if machine.model.settings.simulate or _is_drawn(machine):
         graph.origin = replace(graph.origin, extent="sampled")
     rename_false_stutters(graph)
     return graph
+
+
+def _is_drawn(machine: Machine) -> bool:
+    """Whether chance decides which steps TLC finds, or which states it goes on from."""
+    model = machine.model
+    names = (name for keyword in BOUND_KEYWORDS for name in model.config.names(keyword))
+    bounds = filter(None, map(model.binding_of, names))
+    return bool(machine.random_operators or model.random_operators(bounds))
 
 
 def _ask_link(machine: Machine, on_growth: OnGrowth) -> Graph:
