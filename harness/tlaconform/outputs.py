@@ -83,7 +83,11 @@ def _is_itf_export(file: ExistingFile) -> bool:
 
 def _is_lock(file: ExistingFile) -> bool:
     opening = r'\{\s*"format":\s*\d+,\s*"module":\s*"\w+",\s*"definitions":'
-    return file.starts(opening) or file.document.keys() == {"format", "module", "definitions"}
+    return file.starts(opening) or file.document.keys() - {"context"} == {
+        "format",
+        "module",
+        "definitions",
+    }
 
 
 def _is_json_report(file: ExistingFile) -> bool:

@@ -47,7 +47,7 @@ def project(tmp_path):
 def make_the_trace_stale(project):
     assert run(project, "trace", "queue").returncode == 0
     assert run(project, "check", "recorded").returncode == 0
-    write(project, {"Queue.tla": QUEUE.read_text().replace("Head(items)", "items[1]")})
+    write(project, {"Queue.tla": QUEUE.read_text().replace("Tail(items)", "<<>>")})
 
 
 @pytest.mark.parametrize(
@@ -81,15 +81,6 @@ def test_every_report_has_the_error(project):
     )
     result = tlaconform.check(QUEUE, impl=QueueDriver, max_states=3, strict=True)
     assert json.dumps(result["suites"][0]["errors"]) == json.dumps([error])
-
-
-def test_a_stale_trace(project):
-    make_the_trace_stale(project)
-    replay = "replay", "queue.json", "--impl", "models:QueueDriver"
-    assert run(project, *replay).returncode == 0
-    for args in (*replay, "--strict"), ("check", "queue", "--recorded"):
-        done = run(project, *args)
-        assert done.returncode == 2 and "strict, and queue.json is stale" in done.stderr
 
 
 def test_under_pytest_each_test_answers_for_its_part(project):

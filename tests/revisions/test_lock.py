@@ -2,14 +2,15 @@ import json
 
 import pytest
 
+from stubs_support import invoke
+from support import module, write
 from tlaconform.errors import TlaconformError
 from tlaconform.revisions.lock import LockComparison, compare, lock_of, read_lock, write_lock
-from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 
 
 def lock(*lines):
-    return lock_of(parse_module(Source("M.tla", "\n".join(["---- MODULE M ----", *lines, "===="]))))
+    return lock_of(Source("M.tla", "\n".join(["---- MODULE M ----", *lines, "===="])))
 
 
 def test_every_named_definition_is_locked_with_its_arity():
@@ -36,6 +37,27 @@ def test_layout_order_and_bound_names_leave_the_file_as_it_was(tmp_path):
     write_lock(tmp_path / "one", lock("A(x) == x \\cup {1}", "B == 2"))
     write_lock(tmp_path / "two", lock("B == (2) \\* two", "A(y) ==", "   y \\union {1}"))
     assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("INSTANCE Rate WITH K <- 1", "INSTANCE Rate WITH K <- 2"),
+        ("EXTENDS Old", "EXTENDS New"),
+        ("ASSUME N > 0", "ASSUME N > 1"),
+        ("A == (p /\\ q) /\\ r B == A!1", "A == p /\\ (q /\\ r) B == A!1"),
+        (
+            'A == "b" B == CHOOSE s \\in {"a", "b"} : TRUE',
+            'B == CHOOSE s \\in {"a", "b"} : TRUE A == "b"',
+        ),
+    ],
+)
+def test_a_module_whose_definitions_only_read_the_same_does_not_match(tmp_path, old, new):
+    write_lock(tmp_path / "lock.json", lock(old))
+    for text, matches in (old, True), (new, False):
+        write(tmp_path, {"M.tla": module("M", text)})
+        said = invoke(tmp_path, "lock", "M.tla", "--against", "lock.json").output
+        assert ("It matches" in said) == matches, said
 
 
 def test_each_kind_of_difference_is_told_apart():

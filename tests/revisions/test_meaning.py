@@ -1,4 +1,4 @@
-"""Definitions that read the same and mean something else: for `diff`, the cache and traces."""
+"""Definitions that read the same and mean something else: for `diff` and traces."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,7 @@ from support import module, run, run_json, write
 
 RATE = "EXTENDS Naturals\nCONSTANT K"
 FEE = "Fee(n) == n * K"
+BUILT = 'INSTANCE Sequences\nValue == <<CHOOSE f \\in {"a" \\o "x", "b" \\o "x"} : TRUE>>'
 REVISIONS = {
     "a moved definition": (
         {"S": "K == 2\nINSTANCE Rate WITH K <- 1\nValue == Fee(1)", "Rate": f"{RATE}\n{FEE}"},
@@ -48,6 +49,11 @@ REVISIONS = {
         {"S": 'Id(berry) == berry\nValue == <<CHOOSE f \\in {"apple", "berry"} : TRUE>>'},
         [],
     ),
+    "a name that is spelt as a string which is built": (
+        {"S": f"Id(n) == n\n{BUILT}"},
+        {"S": f"Id(bx) == bx\n{BUILT}"},
+        [],
+    ),
 }
 revisions = pytest.mark.parametrize(("old", "new", "changed"), REVISIONS.values(), ids=REVISIONS)
 NO_TLC = {"TLA2TOOLS_JAR": "absent.jar"}
@@ -63,9 +69,10 @@ def revision(folder, bodies):
     return write(folder, files)
 
 
-def notices(folder, env=None):
+def refusal(folder, env=None):
     done = run_json(folder, "replay", "m.json", "--impl", "d.py:D", env=env)
-    return " ".join(done.json["suites"][0]["notices"])
+    (suite,) = done.json["suites"]
+    return " ".join(error["message"] for error in suite["errors"] if "stale" in error["message"])
 
 
 @revisions
@@ -73,34 +80,23 @@ def test_diff_finds_it(tmp_path, old, new, changed):
     revision(tmp_path / "old", old)
     revision(tmp_path, new)
     bare = run_json(tmp_path, "diff", "old/S.tla", "S.tla").json
-    assert bare["changed"] == changed and (changed or "another order" in bare["notices"][0])
+    assert (bare["changed"], bare["behaviour"]) == (changed, "differs")
     done = run_json(tmp_path, "diff", "old/S.tla", "S.tla", "--cases", "Cases.tla")
     assert (done.returncode, done.json["behaviour"]) == (1, "differs")
 
 
 @revisions
-def test_the_cache_does_not_give_the_old_result(tmp_path, old, new, changed):
-    def traced(bodies, *options):
-        command = ["trace", "S.tla", "--cases", "Cases.tla", "-o", "cases.json", *options]
-        assert run(revision(tmp_path, bodies), *command).returncode == 0
-        trace = json.loads((tmp_path / "cases.json").read_text())
-        return trace["operators"], trace["values"]
-
-    assert traced(old) != traced(new) == traced(new, "--no-cache")
-
-
-@revisions
 def test_a_trace_goes_stale(tmp_path, old, new, changed):
     run(revision(tmp_path, old), "trace", "M.tla", "-o", "m.json")
-    assert not notices(tmp_path, NO_TLC)
-    assert "m.json is stale" in notices(revision(tmp_path, new))
-    assert " stale" in notices(tmp_path, NO_TLC)
+    assert not refusal(tmp_path, NO_TLC)
+    assert "m.json is stale" in refusal(revision(tmp_path, new))
+    assert " stale" in refusal(tmp_path, NO_TLC)
 
 
 def test_another_order_with_the_same_results_leaves_a_trace_fresh(tmp_path):
     choice = 'Value == <<CHOOSE f \\in {"apple", "berry"} : f = "apple">>'
     run(revision(tmp_path, {"S": f'{choice}\nBest == "berry"'}), "trace", "M.tla", "-o", "m.json")
-    assert not notices(revision(tmp_path, {"S": f'Best == "berry"\n{choice}'}))
+    assert not refusal(revision(tmp_path, {"S": f'Best == "berry"\n{choice}'}))
 
 
 def test_tlc_is_asked_about_a_trace_that_does_not_record_the_order(tmp_path):
@@ -110,9 +106,27 @@ def test_tlc_is_asked_about_a_trace_that_does_not_record_the_order(tmp_path):
     prints = trace["origin"]["fingerprints"]
     trace["origin"]["fingerprints"] = {key: prints[key] for key in ("M", "S", "the config")}
     Path(tmp_path, "m.json").write_text(json.dumps(trace, separators=(",", ":")))
-    assert not notices(tmp_path)
-    assert "only TLC can tell" in notices(tmp_path, NO_TLC)
-    assert "m.json is stale" in notices(revision(tmp_path, new))
+    assert not refusal(tmp_path)
+    assert "cannot tell whether m.json is stale" in refusal(tmp_path, NO_TLC)
+    assert "m.json is stale" in refusal(revision(tmp_path, new))
+
+
+def test_diff_needs_a_model_to_tell_what_another_order_does_to_a_machine(tmp_path):
+    old, new, _ = REVISIONS["strings in another order"]
+    revision(tmp_path / "old", old)
+    revision(tmp_path, new)
+    assert run(tmp_path, "diff", "old/M.tla", "M.tla").returncode == 1
+    for folder in tmp_path, tmp_path / "old":
+        (folder / "M.cfg").unlink()
+    done = run(tmp_path, "diff", "old/M.tla", "M.tla")
+    assert done.returncode == 2 and "No change" not in done.output and "--config" in done.output
+
+
+def test_a_definition_that_a_string_names_is_a_dependency(tmp_path):
+    uses = 'EXTENDS TLCExt\nValue == TLCEvalDefinition("Limit")\nOther == 0'
+    for folder, limit in (tmp_path / "old", 1), (tmp_path, 2):
+        write(folder, {"S.tla": module("S", f"{uses}\nLimit == {limit}")})
+    assert run_json(tmp_path, "diff", "old/S.tla", "S.tla").json["affected"] == ["Value"]
 
 
 def test_a_move_that_keeps_the_meaning_is_no_change(tmp_path):

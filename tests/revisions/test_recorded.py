@@ -28,9 +28,13 @@ def project(tmp_path, monkeypatch):
 
 
 def stamped(settings=SETTINGS, trace=TRACE):
-    behaviour = Evaluation(Origin("M", "TLC"))
-    stamp(behaviour, Model(settings), trace)
+    behaviour = Evaluation(Origin("M", "TLC", "sampled"))
+    stamp(behaviour, Model(settings), trace.parent)
     return behaviour
+
+
+def said(behaviour, suite):
+    return str(staleness(behaviour, TRACE, suite))
 
 
 def test_the_stamp_does_not_depend_on_where_the_files_lie(tmp_path):
@@ -55,10 +59,10 @@ def test_layout_and_comments_leave_a_trace_fresh():
 def test_a_stale_trace_is_reported_with_the_command_that_renews_it(file, text):
     behaviour = stamped(replace(SETTINGS, simulate=5, seed=7))
     write(Path(), {file: text})
-    assert file in staleness(behaviour, TRACE, SUITE)
-    assert "`tlaconform trace 'my suite'`" in staleness(behaviour, TRACE, SUITE)
+    assert file in said(behaviour, SUITE)
+    assert "`tlaconform trace 'my suite'`" in said(behaviour, SUITE)
     command = "tlaconform trace specs/M.tla --simulate 5 --seed 7 -o traces/m.json"
-    assert f"`{command}`" in staleness(behaviour, TRACE, None)
+    assert f"`{command}`" in said(behaviour, None)
 
 
 def test_a_replaced_module_is_compared_only_with_another_replacement():
@@ -66,15 +70,36 @@ def test_a_replaced_module_is_compared_only_with_another_replacement():
     behaviour, given = stamped(settings), replace(SUITE, settings=settings)
     assert staleness(behaviour, TRACE, SUITE) is staleness(behaviour, TRACE, given) is None
     write(Path(), {"given/theirs.tla": module("Base", "B == 2")})
-    assert "--module given/theirs.tla`" in staleness(behaviour, TRACE, given)
+    assert "--module given/theirs.tla`" in said(behaviour, given)
     Path("specs/Base.tla").unlink()
     write(Path(), {"specs/M.cfg": "CONSTANTS N = 2 K = 2"})
-    assert "--module PATH/TO/Base.tla`" in staleness(behaviour, TRACE, SUITE)
+    assert "--module PATH/TO/Base.tla`" in said(behaviour, SUITE)
 
 
-def test_sources_that_are_broken_or_gone():
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [("M.tla", "cannot read this file"), ("Base.tla", "the module Base"), ("M.cfg", "is gone")],
+)
+def test_a_suite_s_trace_is_refused_if_a_part_of_the_spec_is_gone(file, cause):
+    behaviour = stamped()
+    Path("specs", file).unlink()
+    assert cause in said(behaviour, SUITE)
+
+
+def test_a_spec_that_only_the_trace_names_may_be_gone_but_not_broken():
     behaviour = stamped()
     write(Path(), {"specs/M.tla": module("M", "A ==")})
-    assert "may be stale: specs/M.tla:3" in staleness(behaviour, TRACE, None)
+    assert said(behaviour, None).startswith("specs/M.tla:3:1: cannot tell whether traces/m.json")
     Path("specs/M.tla").unlink()
-    assert staleness(behaviour, TRACE, None) is staleness(behaviour, TRACE, SUITE) is None
+    assert staleness(behaviour, TRACE, None) is None
+
+
+def test_java_code_and_files_that_the_spec_reads_put_a_trace_in_doubt(monkeypatch):
+    behaviour = stamped()
+    write(Path(), {"specs/M.tla": module("M", "EXTENDS IOUtils\nLimit == IOEnv.LIMIT")})
+    write(Path(), {"specs/IOUtils.tla": module("IOUtils", "IOEnv == 0")})
+    reader = stamped()
+    monkeypatch.setenv("TLA2TOOLS_JAR", "absent.jar")
+    assert "cannot tell" in said(reader, SUITE) and "the environment" in said(reader, SUITE)
+    write(Path(), {**FILES, "specs/Base.class": "code"})
+    assert "the Java code for its operators has changed" in said(behaviour, SUITE)

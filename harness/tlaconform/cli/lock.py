@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,7 +13,6 @@ from tlaconform.outputs import LOCK, require_replaceable
 from tlaconform.report.console import say
 from tlaconform.revisions.lock import Lock, compare, lock_of, read_lock, write_lock
 from tlaconform.syntax.page import is_page, module_from_page
-from tlaconform.syntax.parser import parse_module
 from tlaconform.syntax.source import Source
 
 _NAMES_SHOWN = 5
@@ -34,7 +34,7 @@ def command(module: Path, output: Path | None, against: Path | None) -> int:
     if output:
         require_replaceable(output, LOCK, "-o")
     page = is_page(source)
-    current = lock_of(parse_module(module_from_page(source) if page else source))
+    current = lock_of(module_from_page(source) if page else source)
     locked = read_lock(against) if against else None
     say(f"Using {current.module} from {'the definition page ' if page else ''}{module}")
     if against and locked:
@@ -46,12 +46,15 @@ def command(module: Path, output: Path | None, against: Path | None) -> int:
 
 
 def _notice(locked: Lock, current: Lock, path: Path) -> Iterator[str]:
-    if locked == current:
+    has_other_context = locked.context not in ("", current.context)
+    if replace(locked, context="") == replace(current, context="") and not has_other_context:
         yield f"It matches {path} (definitions: {len(locked.definitions)})"
         return
     yield f"Notice: its text differs from {path}, which alone says nothing about behaviour"
     if locked.module != current.module:
         yield f"  the lock is of another module, {locked.module}"
+    if has_other_context:
+        yield "  its imports, declarations or assumptions differ, or what `!` or CHOOSE go by"
     found = compare(locked, current)
     for label, names in (
         ("the same", found.same),

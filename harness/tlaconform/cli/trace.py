@@ -33,7 +33,7 @@ from tlaconform.revisions.recorded import stamp
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Operator
-from tlaconform.traces.foreign.itf import require_room_for_itf, write_itf
+from tlaconform.traces.foreign.itf import is_one_file, require_room_for_itf, write_itf
 from tlaconform.traces.format import Behaviour, write_trace
 
 
@@ -96,7 +96,7 @@ def _record(suite: Suite, path: Path, itf: bool) -> SuiteResult:
         model = Model(suite.settings)
         with closing(ProgressLine(suite.name)) as progress:
             behaviour = _behaviour(suite, model, out, progress)
-        stamp(behaviour, model, path)
+        stamp(behaviour, model, path if itf and not is_one_file(path) else path.parent)
         written = _write(path, behaviour, itf)
     except TlaconformError as error:
         complain(f"error: {error}")

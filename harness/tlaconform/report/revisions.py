@@ -68,7 +68,10 @@ def regression_text(regression: Regression) -> str:
 def summary(diff: Diff) -> str:
     counts = [(len(diff.names(status)), status) for status in ("changed", "added", "removed")]
     counts.append((len(diff.affected), "affected"))
-    text = ", ".join(f"{count} {word}" for count, word in counts if count) or "No change"
+    text = ", ".join(f"{count} {word}" for count, word in counts if count)
+    if not text and diff.behaviour != "differs" and any(each.errors for each in diff.comparisons):
+        return "It is not known whether anything has changed."
+    text = text or ("The definitions read the same" if diff.behaviour == "differs" else "No change")
     suites = [each for each in diff.comparisons if not each.untouched]
     if not suites:
         hint = " No suite covers it; --config compares the state machine too."

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from tlaconform.revisions.inventory import Inventory, Key, SpecItem
 from tlaconform.revisions.results import SpecChange, Status
+from tlaconform.syntax.meaning import shows_order
 
 _MatchRule = Callable[[SpecItem], Hashable]
 
@@ -68,7 +69,13 @@ class ChangeSet:
     @cached_property
     def has_other_choice_order(self) -> bool:
         """Whether TLC reads the strings in another order, in a spec where that can show."""
-        return self.old.meanings.choice_order != self.new.meanings.choice_order
+        old, new = self.old.meanings, self.new.meanings
+        return (old.choice_order, old.built_order) != (new.choice_order, new.built_order)
+
+    @property
+    def order_followers(self) -> list[ItemPair]:
+        """The items whose own text, such as a `CHOOSE`, can show the order of strings."""
+        return [pair for pair in self._all if any(map(shows_order, pair.item.nodes))]
 
     @cached_property
     def affected(self) -> list[ItemPair]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import TlaconformError
 from tlaconform.project.inputs import by_name, require_libraries, search_with
 from tlaconform.project.pluscal import with_translations
 from tlaconform.project.settings import Settings
@@ -19,10 +19,11 @@ from tlaconform.revisions.results import Comparison, Diff
 from tlaconform.revisions.revisit import by_convention, to_revisit
 from tlaconform.revisions.runs import ComparedSuite, compare_runs, run_model
 from tlaconform.revisions.sides import DiffSide
-from tlaconform.revisions.sources import load_modules
+from tlaconform.revisions.sources import load_modules, missing_imports
+from tlaconform.revisions.trees import NotInGit
 from tlaconform.revisions.verdicts import judge_changes
-from tlaconform.revisions.witnesses import Revisions, add_witnesses, revisions_of
-from tlaconform.syntax.modules import Spec, imports
+from tlaconform.revisions.witnesses import Revisions, add_witnesses, revisions_of, search
+from tlaconform.syntax.modules import Spec
 from tlaconform.syntax.names import root_scope
 from tlaconform.tlc.locate import find_tlc
 
@@ -48,6 +49,8 @@ def diff_modules(old_word: str, new_word: str, adjust: Adjust = lambda each: eac
         changes = ChangeSet(old, new, root=name)
         all_compared = [_compare_suite(suite, sides, specs, name, changes) for suite in suites]
         bare = [] if suites else [_without_suite(sides, specs, given, changes)]
+        if bare and changes.has_other_choice_order and not changes.pairs:
+            all_compared, bare = [_compare_orders(bare[0], stack)], []
         summarise(diff, [changes], all_compared, bare)
         for side in sides:
             if side.checkout:
@@ -70,11 +73,6 @@ def summarise(
         f"{name} reads the same, but a name or a selector in it now stands for something else"
         for name in shifted
     )
-    if not all_compared and any(c.has_other_choice_order and not c.pairs for c in changes):
-        diff.notices.append(
-            "TLC reads the strings in another order, so CHOOSE may pick otherwise;"
-            " with --config or --cases, TLC tells whether it does"
-        )
     diff.comparisons = [compared.comparison for compared in (*all_compared, *searches)]
     revisit = [each for compared in all_compared for each in to_revisit(compared)]
     revisit += [each for revisions in bare for each in by_convention(revisions.changes)]
@@ -93,6 +91,27 @@ def _without_suite(
     settings = replace(given, spec=spec, cases=None, config=config)
     old, new = (_at_revision(settings, *each, name) for each in zip(sides, specs, strict=True))
     return Revisions(Suite(name=name, settings=None, impl=""), changes, old, new)
+
+
+def _compare_orders(revisions: Revisions, stack: ExitStack) -> ComparedSuite:
+    """For revisions that differ only in the order of their strings, and that no suite covers."""
+    changes, config = revisions.changes, revisions.new.config
+    compared = None
+    if not any(item.kind == "variable" for item in changes.new.items.values()):
+        compared = search(revisions, changes.order_followers, stack)
+    elif config:
+        runs = run_model(revisions.old), run_model(revisions.new)
+        suite = replace(revisions.suite, name=config.name)
+        compared = ComparedSuite(suite, changes, compare_runs(*runs), *runs)
+    compared = compared or ComparedSuite(revisions.suite, changes, Comparison())
+    comparison = compared.comparison
+    doubt = "TLC reads the strings in another order, so CHOOSE may pick otherwise"
+    if comparison.alike or comparison.witnesses or comparison.errors:
+        comparison.notices.append(doubt)
+    else:
+        fix = "name a model with --config, or cases with --cases, and TLC tells whether it does"
+        comparison.errors.append(TlaconformError(doubt, fix=fix))
+    return compared
 
 
 def _own_suite(sides: tuple[DiffSide, DiffSide], given: Settings) -> tuple[str, list[Suite]]:
@@ -155,8 +174,10 @@ def _load(
     folders = [each for suite in suites if suite.settings for each in suite.settings.folders]
     loaders = (partial(side.load, folders=[*given.libraries, *folders]) for side in sides)
     old, new = (with_translations(load(search), load, search, tlc) for load in loaders)
-    for spec, other in (old, new), (new, old):
-        for name, location in _missing(spec):
+    for side, spec, other in (sides[0], old, new), (sides[1], new, old):
+        if side.checkout:
+            side.checkout.require_imports(spec, other)
+        for name, location in missing_imports(spec):
             if name in other.modules:
                 raise TlaconformError(
                     f"cannot find the module {name}, which the other revision has",
@@ -167,13 +188,6 @@ def _load(
             if notice not in diff.notices:
                 diff.notices.append(notice)
     return [old, new]
-
-
-def _missing(spec: Spec) -> Iterator[tuple[str, Location]]:
-    for module in spec.modules.values():
-        for name, node in imports(module.tree):
-            if name not in spec.modules:
-                yield name, module.locate(node)
 
 
 def _compare_suite(
@@ -187,7 +201,10 @@ def _compare_suite(
     for side, spec in zip(sides, specs, strict=True):
         run = run_model(_at_revision(settings, side, spec, name))
         if run.error and side.checkout:
-            retry = run_model(_at_revision(side.checkout.settings(settings), side, spec, name))
+            retry = run
+            with suppress(NotInGit):  # today's model is new, and its error stands
+                settings_then = side.checkout.settings(settings)
+                retry = run_model(_at_revision(settings_then, side, spec, name))
             if retry.error is None:
                 run = retry
                 notices.append(

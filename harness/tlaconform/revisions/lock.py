@@ -5,16 +5,22 @@ With one, a project can tell whether a module from elsewhere is still the one it
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, read_text
 from tlaconform.outputs import LOCK, json_text, write_output
 from tlaconform.syntax import tree
+from tlaconform.syntax.meaning import Meanings, exact_form, unit_forms
+from tlaconform.syntax.modules import LoadedModule, Spec
+from tlaconform.syntax.names import root_scope
 from tlaconform.syntax.normal import fingerprint
+from tlaconform.syntax.parser import parse_module
+from tlaconform.syntax.source import Source
 
 FORMAT = 1
 MAX_LOCK_BYTES = 16 * MEGABYTE
@@ -35,6 +41,8 @@ class Lock:
 
     module: str
     definitions: dict[str, LockedDefinition]
+    context: str = ""
+    """A hash of all else that bears on what they mean. The first lock files have none."""
 
 
 class LockComparison(NamedTuple):
@@ -48,8 +56,9 @@ class LockComparison(NamedTuple):
     added_local: list[str]
 
 
-def lock_of(module: tree.Module) -> Lock:
+def lock_of(source: Source) -> Lock:
     """The module's own named definitions, `LOCAL` ones included, since others depend on them."""
+    module = parse_module(source)
     definitions = {
         unit.name: LockedDefinition(
             0 if isinstance(unit, tree.FunctionDef) else len(unit.params),
@@ -57,9 +66,26 @@ def lock_of(module: tree.Module) -> Lock:
             fingerprint(unit),
         )
         for unit in module.units
-        if isinstance(unit, tree.OperatorDef | tree.FunctionDef | tree.Instance) and unit.name
+        if _is_definition(unit)
     }
-    return Lock(module.name, definitions)
+    return Lock(module.name, definitions, _context(LoadedModule(module, source)))
+
+
+def _context(module: LoadedModule) -> str:
+    """Its imports, declarations and assumptions, what selectors pick, and the order of strings."""
+    meanings = Meanings(root_scope(Spec(module, {module.name: module}, [])))
+    forms = unit_forms(
+        module.tree, [unit for unit in module.tree.units if not _is_definition(unit)]
+    )
+    picked = sorted(map(exact_form, meanings.selected))
+    text = ascii((sorted(forms), picked, meanings.choice_order, meanings.built_order))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _is_definition(
+    unit: tree.Unit,
+) -> TypeGuard[tree.OperatorDef | tree.FunctionDef | tree.Instance]:
+    return isinstance(unit, tree.OperatorDef | tree.FunctionDef | tree.Instance) and bool(unit.name)
 
 
 def compare(locked: Lock, current: Lock) -> LockComparison:
@@ -82,7 +108,7 @@ def write_lock(path: Path, lock: Lock) -> None:
     """Sorted by name, so that the order of the module's definitions does not show."""
     definitions = {name: asdict(lock.definitions[name]) for name in sorted(lock.definitions)}
     document = {"format": FORMAT, "module": lock.module, "definitions": definitions}
-    write_output(path, LOCK, json_text(document))
+    write_output(path, LOCK, json_text(document | {"context": lock.context}))
 
 
 def read_lock(path: Path) -> Lock:
@@ -104,5 +130,5 @@ def read_lock(path: Path) -> Lock:
                         definitions[name] = LockedDefinition(arity, local, digest)
                     case _:
                         raise refuse(f"the entry of {name!r} in this lock file is damaged")
-            return Lock(module, definitions)
+            return Lock(module, definitions, str(data.get("context", "")))
     raise refuse("this is not a lock file: it needs `format`, `module` and `definitions`")

@@ -3,162 +3,206 @@
 from __future__ import annotations
 
 import hashlib
-import math
 import os
+import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from tlaconform.errors import TlaconformError
+from tlaconform.project import java_code
 from tlaconform.project.inputs import by_name, read_config
 from tlaconform.project.model import Model
-from tlaconform.project.pluscal import Algorithm, untranslated
-from tlaconform.project.settings import AUTO, Settings
-from tlaconform.project.suite import Suite, nearby
-from tlaconform.revisions.sources import config_entries, load_modules
+from tlaconform.project.pluscal import Algorithm
+from tlaconform.project.pluscal import untranslated as algorithms
+from tlaconform.project.settings import Settings
+from tlaconform.project.suite import Suite
+from tlaconform.revisions.recipe import declaring_words, model_words, settings_of
+from tlaconform.revisions.sources import config_entries, load_modules, missing_imports
 from tlaconform.statespace.origin import Origin
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import Config, parse_config
-from tlaconform.syntax.meaning import Meanings
-from tlaconform.syntax.modules import Spec
+from tlaconform.syntax.meaning import Meanings, unit_forms
+from tlaconform.syntax.modules import COMMUNITY_MODULES, missing_module
 from tlaconform.syntax.names import root_scope
-from tlaconform.syntax.normal import normal_form
-from tlaconform.traces.format import Behaviour
+from tlaconform.traces.format import Behaviour, operators_in
 
 _CONFIG = "the config"
 _REPLACED = "--module "
 """Stands before the name of a module that was given in place of the project's own."""
 _MEANING, _ORDER = "the meaning of ", "the order of strings in "
 """Each stands before the names of all the modules. Release a57b5d7 recorded neither."""
-_SECONDS_TO_ASK = 60.0
-_NUMBER_OPTIONS = ("--simulate", "--depth", "--seed", "--max-states", "--generate")
+_BUILT_ORDER, _JAVA = "the order of built strings in ", "the Java code in "
+"""Release ab8dd56 recorded neither."""
+_PLUSCAL_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|\\\*.*|\(\*(?:(?!\(\*)[\s\S])*?\*\)')
+"""A string, which stays, or a comment with no other inside."""
 
 
-def stamp(behaviour: Behaviour, model: Model, trace: Path) -> None:
-    """Note in the origin how to record it again, and what its files said."""
-    fingerprints = {_CONFIG: _config_digest(parse_config(model.config.source))}
-    # An algorithm counts as it is written, since `replay` has no Java to translate it.
-    written = {each.module.name: each.module for each in model.algorithms}
+def stamp(behaviour: Behaviour, model: Model, folder: Path) -> None:
+    """Note in the origin what its files said, and how to record it again from `folder`."""
+    files = _Files(model.settings)
+    fingerprints = {_CONFIG: _config_digest(files.config)}
     for module in model.modules:
-        mark = _REPLACED if module.name in model.replacements else ""
-        fingerprints[mark + module.name] = _module_digest(written.get(module.name, module).tree)
-    fingerprints |= map(_algorithm_digest, model.algorithms)
-    meanings, modules = _meanings(load_modules(model.settings), model.settings)
-    fingerprints[_MEANING + modules] = meanings.digest(meanings.visible)
-    fingerprints[_ORDER + modules] = _order_digest(meanings)
+        # An algorithm counts as it is written, since `replay` has no Java to translate it.
+        written = files.spec.modules.get(module.name, module)
+        fingerprints[files.key_of(module.name)] = _module_digest(written.tree)
+    for algorithm in algorithms(files.spec):
+        fingerprints[_algorithm_key(algorithm)] = _algorithm_digests(algorithm)[0]
+    fingerprints[_MEANING + files.names] = files.meaning
+    fingerprints |= {key: digest for key, digest, _ in files.circumstances()}
     behaviour.origin = replace(
         behaviour.origin,
-        recipe=(*_recipe(model.settings, trace.parent), *_declaring_words(behaviour.origin)),
+        recipe=(*model_words(model.settings, folder), *declaring_words(behaviour.origin)),
         fingerprints=dict(sorted(fingerprints.items())),
     )
 
 
-def staleness(
-    behaviour: Behaviour,
-    trace: Path,
-    suite: Suite | None,
-    on_doubt: Callable[[str], None] = lambda notice: None,
-) -> str | None:
-    """A notice if the files that the trace was recorded from are there and say something else.
+def require_fresh(behaviour: Behaviour, trace: Path, suite: Suite | None) -> None:
+    """Refuse a trace that is stale, or may be. A pass or a mismatch would mean nothing."""
+    if error := staleness(behaviour, trace, suite):
+        raise error
 
-    Where their text cannot settle that, TLC is asked. If it cannot run, and nothing is known to
-    have changed, `on_doubt` gets a notice instead.
+
+def staleness(behaviour: Behaviour, trace: Path, suite: Suite | None) -> TlaconformError | None:
+    """Why the trace may not be what its spec now gives; None if it is, or if there is no spec.
+
+    The hashes settle most cases. Where they do not, TLC is asked.
     """
     origin = behaviour.origin
-    settings = (suite and suite.settings) or _settings(origin.recipe, trace.parent)
-    if not (origin.fingerprints and settings and os.path.isfile(settings.cases or settings.spec)):
+    if (settings := _spec_of(origin, trace, suite)) is None:
         return None
+
+    def refusal(message: str, detail: str = "", other_fix: str = "") -> TlaconformError:
+        renew = f"renew it with `{_renewal(origin, trace, settings, suite)}`"
+        fix = "; or ".join(filter(None, [other_fix, renew]))
+        return TlaconformError(message, detail=detail, fix=fix)
+
+    unknown = f"cannot tell whether {trace} is stale"
     try:
-        spec = load_modules(settings)
-        changed = [*dict.fromkeys(_changed(origin, settings, spec))]
-        meanings, modules = _meanings(spec, settings)
+        files = _Files(settings)
+        changed = ", ".join(dict.fromkeys(files.changed_since(origin)))
+        doubt = "" if changed else files.doubt_about(origin)
     except TlaconformError as error:
-        return f"{trace} may be stale: {error.headline}"
-    renew = f"renew it with `{_renewal(origin, trace, settings, suite)}`"
-    recorded = origin.fingerprints.get(_MEANING + modules)
-    if not changed and recorded not in (None, meanings.digest(meanings.visible)):
-        changed = [spec.root.source.name]
-    if changed:
-        return (
-            f"{trace} is stale: it was recorded from another text of {', '.join(changed)}; {renew}"
-        )
-    if not _is_in_doubt(origin, settings, meanings, modules):
+        fix = "; or ".join(filter(None, [error.fix, "replay the trace where there is no spec"]))
+        return TlaconformError(f"{unknown}: {error.message}", location=error.location, fix=fix)
+    if not (changed or doubt):
         return None
-    match _differs_from_tlc(behaviour, settings):
-        case True:
-            return f"{trace} is stale: TLC now makes something else of the spec; {renew}"
-        case None if recorded:
-            return f"{trace} may be stale: CHOOSE may now pick other strings; {renew}"
-        case None:
-            on_doubt(f"only TLC can tell if CHOOSE and `!` still pick what {trace} holds; {renew}")
-    return None
+    stale = f"{trace} is stale: it was recorded from another text of {changed}"
+    # A sample that is still right may yet lack all that the edit brought.
+    is_sample = origin.extent != "complete" or any(e.added for e in operators_in(behaviour))
+    if changed and is_sample:
+        return refusal(stale)
+    from tlaconform.revisions.confirmation import is_confirmed
+
+    try:
+        if is_confirmed(behaviour, settings):
+            return None
+    except TlaconformError as error:
+        detail = f"TLC could not compare it with the spec: {error.headline}"
+        if changed:
+            return refusal(stale, detail)
+        return refusal(f"{unknown}: {doubt}", detail, "run this where TLC can check the spec")
+    return refusal(stale if changed else f"{trace} is stale: {doubt}, and TLC gives other results")
 
 
-def _meanings(spec: Spec, settings: Settings) -> tuple[Meanings, str]:
-    """The meanings as they are read without TLC, and the names of the modules that they are of."""
-    is_there = settings.config is None or settings.config.is_file()
-    config = read_config(settings, spec) if is_there else None
-    given = by_name(settings.modules)
-    own = (name for name, module in spec.modules.items() if not module.standard)
-    names = sorted(_REPLACED * (name in given) + name for name in own)
-    meanings = Meanings(root_scope(spec), parse_config(config) if config else None)
-    return meanings, ", ".join([*names, *([_CONFIG] if config else [])])
+def _spec_of(origin: Origin, trace: Path, suite: Suite | None) -> Settings | None:
+    """The files that the trace must fit, with the bounds that it was recorded with.
+
+    They are those of the trace's suite. Otherwise the recipe names them, apart from those that
+    options name. A spec that only the recipe names need not be there.
+    """
+    recorded, named = settings_of(origin.recipe, trace.parent), suite and suite.settings
+    if not (suite and named):
+        return recorded if recorded and os.path.isfile(recorded.spec) else None
+    if recorded is None:
+        return named
+    if not suite.trace:  # `replay --spec`
+        cases = named.spec if recorded.cases == recorded.spec else recorded.cases
+        libraries = (*named.libraries, *filter(Path.exists, recorded.libraries))
+        config = named.config or recorded.config
+        named = replace(named, config=config, cases=cases, auto=recorded.auto, libraries=libraries)
+    bounds = "actions", "simulate", "depth", "seed", "max_states", "generate", "domains"
+    return replace(named, **{name: getattr(recorded, name) for name in bounds})
 
 
-def _is_in_doubt(origin: Origin, settings: Settings, meanings: Meanings, modules: str) -> bool:
-    """Whether unchanged definitions may still give other results than the trace holds."""
-    if (recorded := origin.fingerprints.get(_ORDER + modules)) is not None:
-        return recorded != _order_digest(meanings)
-    replaced = {key for key in origin.fingerprints if key.startswith(_REPLACED)}
-    if replaced - {_REPLACED + name for name in by_name(settings.modules)}:
-        return False  # it is not a trace of these files
-    return bool(meanings.choice_order or meanings.selected)
+class _Files:
+    """What the files of a model say, as they are read without TLC."""
 
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.spec = settings, load_modules(settings)
+        source = read_config(settings, self.spec)
+        self.config = parse_config(source) if source else None
+        self._given = by_name(settings.modules)
+        self._meanings = Meanings(root_scope(self.spec), self.config)
+        own = (name for name, module in self.spec.modules.items() if not module.standard)
+        self.names = ", ".join([*sorted(map(self.key_of, own)), *[_CONFIG] * bool(source)])
+        """All of them, as the keys of some fingerprints end."""
 
-def _differs_from_tlc(behaviour: Behaviour, settings: Settings) -> bool | None:
-    """Whether TLC now gives other results than these; None if it cannot tell."""
-    from tlaconform.revisions.runs import ModelRun, compare_runs, run_model
+    def key_of(self, module: str) -> str:
+        return _REPLACED * (module in self._given) + module
 
-    timeout = min(settings.timeout or math.inf, _SECONDS_TO_ASK)
-    now = run_model(replace(settings, timeout=timeout), behaviour)
-    if now.behaviour is None and not now.is_faulty:
-        return None
-    return bool(compare_runs(ModelRun(behaviour=behaviour), now).witnesses)
+    @property
+    def meaning(self) -> str:
+        return self._meanings.digest(self._meanings.visible)
 
+    def circumstances(self) -> Iterator[tuple[str, str, str]]:
+        """What can change the results of unchanged definitions: a key, a hash and a doubt each."""
+        reordered = "CHOOSE may pick other strings, since TLC reads them in another order"
+        yield _ORDER + self.names, _digest([ascii(self._meanings.choice_order)]), reordered
+        yield _BUILT_ORDER + self.names, _digest([ascii(self._meanings.built_order)]), reordered
+        places = dict.fromkeys([self.settings.spec.parent, *self.settings.libraries])
+        code: dict[str, list[str]] = {"folders": []}
+        for place in filter(java_code.may_hold_java, places):
+            digests = (hashlib.sha256(data).hexdigest() for data in java_code.contents(place))
+            code.setdefault(place.name if place.is_file() else "folders", []).extend(digests)
+        for name, hashes in code.items():
+            yield _JAVA + name, _digest(hashes), "the Java code for its operators has changed"
 
-def _order_digest(meanings: Meanings) -> str:
-    return _digest([ascii(meanings.choice_order)])
+    def changed_since(self, origin: Origin) -> Iterator[str]:
+        """The files that say something else. A new module is left out, as its importer changed."""
+        prints, root = origin.fingerprints, self.spec.root
+        for name, module in self.spec.modules.items():
+            recorded = prints.get(self.key_of(name), prints.get(name))
+            if recorded not in (None, _module_digest(module.tree)):
+                yield module.source.name
+        for algorithm in algorithms(self.spec):
+            if prints.get(_algorithm_key(algorithm)) not in (None, *_algorithm_digests(algorithm)):
+                yield algorithm.module.source.name
+        if prints.get(_CONFIG) not in (None, _config_digest(self.config)):
+            yield self.config.source.name if self.config else "a config that is gone"
+        if root.name != origin.module:
+            yield root.source.name
 
-
-def _changed(origin: Origin, settings: Settings, spec: Spec) -> Iterator[str]:
-    """The files that changed. A new or lost module is left out, as its importer changed too."""
-    given = by_name(settings.modules)
-    if spec.root.name != origin.module:
-        yield spec.root.source.name
-        return
-    for name, module in spec.modules.items():
-        recorded = origin.fingerprints.get(name)
-        if name in given:
-            recorded = origin.fingerprints.get(_REPLACED + name, recorded)
-        if recorded not in (None, _module_digest(module.tree)):
-            yield module.source.name
-    for algorithm in untranslated(spec):
-        key, digest = _algorithm_digest(algorithm)
-        if origin.fingerprints.get(key, digest) != digest:
-            yield algorithm.module.source.name
-    is_there = settings.config is None or settings.config.is_file()
-    if is_there and (config := read_config(settings, spec)):
-        digest = _config_digest(parse_config(config))
-        if origin.fingerprints.get(_CONFIG, digest) != digest:
-            yield config.name
+    def doubt_about(self, origin: Origin) -> str:
+        """Why files that read the same may still give other results; empty if they cannot."""
+        prints, meanings = origin.fingerprints, self._meanings
+        if not prints:
+            return "it does not say what it was recorded from"
+        if meanings.reads_outside:
+            return "the spec reads files or the environment"
+        for key, digest, doubt in self.circumstances():
+            if prints.get(key, digest) != digest:
+                return doubt
+        if (recorded := prints.get(_MEANING + self.names)) is not None:
+            return (
+                "" if recorded == self.meaning else "a name in the spec stands for something else"
+            )
+        for name, location in missing_imports(self.spec):
+            if name in prints and name not in COMMUNITY_MODULES:
+                raise missing_module(name, location)
+        if {key for key in prints if key.startswith(_REPLACED)} - {*map(self.key_of, self._given)}:
+            return ""  # the user chose to record it from other modules than these
+        if meanings.choice_order or meanings.selected:
+            return "it does not say what CHOOSE and `!` went by when it was recorded"
+        return ""
 
 
 def _renewal(origin: Origin, trace: Path, settings: Settings, suite: Suite | None) -> str:
     if suite and suite.settings and suite.trace and suite.trace.resolve() == trace.resolve():
         words = [suite.name]
     else:
-        words = [*_recipe(settings, Path()), *_declaring_words(origin), "-o", str(trace)]
+        words = [*model_words(settings, Path()), *declaring_words(origin), "-o", str(trace)]
         words += ["--impl", suite.impl] if suite and suite.impl and settings.generates else []
     files = (file for file in settings.modules if isinstance(file, Path))
     given = {name: str(file) for file in files for name in by_name([file])}
@@ -169,93 +213,24 @@ def _renewal(origin: Origin, trace: Path, settings: Settings, suite: Suite | Non
     return shlex.join(["tlaconform", "trace", *words])
 
 
-def _recipe(settings: Settings, folder: Path) -> Iterator[str]:
-    """The words of a `trace` command for these settings, with paths relative to a folder."""
-
-    def relative(path: Path) -> str:
-        try:
-            return Path(os.path.relpath(path.parent.resolve() / path.name, start)).as_posix()
-        except ValueError:  # on another drive
-            return path.name
-
-    start = folder.resolve()
-    yield relative(settings.spec)
-    for option, path in ("--config", settings.config), ("--cases", settings.cases):
-        if path and not (settings.auto and path == settings.spec):
-            yield from (option, relative(path))
-    yield from ("--cases", AUTO) * settings.auto
-    for entry in settings.domains:
-        yield from ("--domain", entry)
-    for library in settings.libraries:
-        # One that is named from the root and lies outside the checkout belongs to this machine.
-        if not library.is_absolute() or library.resolve().is_relative_to(Path.cwd()):
-            yield from ("--library", relative(library))
-    for name in settings.actions:
-        yield from ("--action", name)
-    depth = settings.depth if settings.simulate else None
-    seed = settings.seed if settings.simulate or settings.generates else None
-    numbers = settings.simulate, depth, seed, settings.max_states, settings.generate
-    for option, number in zip(_NUMBER_OPTIONS, numbers, strict=True):
-        if number:
-            yield from (option, str(number))
-
-
-def _declaring_words(origin: Origin) -> Iterator[str]:
-    """The options for the step expressions whose values a trace holds."""
-    for option, expressions in ("--returns", origin.returns), ("--internal", origin.conditions):
-        for action, text in expressions.items():
-            yield from (option, f"{action}={text}")
-
-
-def _settings(recipe: tuple[str, ...], folder: Path) -> Settings | None:
-    """The inverse of `_recipe`; None for a recipe that it did not write."""
-    if len(recipe) % 2 == 0 or any("\0" in word for word in recipe):
-        return None
-    pairs = [*zip(recipe[1::2], recipe[2::2], strict=True)]
-    if is_auto := ("--cases", AUTO) in pairs:
-        pairs.remove(("--cases", AUTO))
-    try:
-        numbers = {option: int(word) for option, word in pairs if option in _NUMBER_OPTIONS}
-    except ValueError:
-        return None
-
-    def paths(name: str) -> list[Path]:
-        return [nearby(folder.resolve() / word) for option, word in pairs if option == name]
-
-    settings = Settings(
-        spec=nearby(folder.resolve() / recipe[0]),
-        config=next(iter(paths("--config")), None),
-        cases=next(iter(paths("--cases")), None),
-        generate=numbers.get("--generate"),
-        domains=tuple(word for option, word in pairs if option == "--domain"),
-        libraries=tuple(paths("--library")),
-        actions=tuple(word for option, word in pairs if option == "--action"),
-        simulate=numbers.get("--simulate"),
-        depth=numbers.get("--depth"),
-        seed=numbers.get("--seed", 0),
-        max_states=numbers.get("--max-states"),
-    )
-    return settings.with_cases(AUTO) if is_auto else settings
-
-
 def _module_digest(module: tree.Module) -> str:
-    forms = [f"EXTENDS {each.name}" for each in module.extends]
-    for unit in module.units:
-        if isinstance(unit, tree.Declaration):
-            forms += [f"{unit.kind} {each.name} {each.arity}" for each in unit.names]
-        elif not isinstance(unit, tree.Theorem | tree.UseOrHide):
-            forms.append(normal_form(unit))
-    return _digest(forms)
+    return _digest(unit_forms(module, module.units))
 
 
-def _algorithm_digest(algorithm: Algorithm) -> tuple[str, str]:
-    module = algorithm.module
-    words = " ".join(module.source[algorithm.comment].split())
-    return f"the algorithm of {module.name}", _digest([words])
+def _algorithm_key(algorithm: Algorithm) -> str:
+    return f"the algorithm of {algorithm.module.name}"
 
 
-def _config_digest(config: Config) -> str:
-    return _digest([f"{key} {text}" for key, text in config_entries(config).items()])
+def _algorithm_digests(algorithm: Algorithm) -> list[str]:
+    """A hash of its words without its comments, and one with them, as earlier traces hold."""
+    text = algorithm.module.source[algorithm.comment]
+    code = _PLUSCAL_COMMENT.sub(lambda found: found[1] or " ", text.removeprefix("(*"))
+    return [_digest([" ".join(each.split())]) for each in (code[code.find("--") :], text)]
+
+
+def _config_digest(config: Config | None) -> str:
+    entries = config_entries(config) if config else {}
+    return _digest([f"{key} {text}" for key, text in entries.items()])
 
 
 def _digest(lines: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,7 @@ from tlaconform.revisions.results import Comparison, Diff, Regression
 from tlaconform.revisions.runs import ComparedSuite, ModelRun, compare_runs, run_model
 from tlaconform.revisions.sources import load_modules, moved
 from tlaconform.revisions.subjects import Subjects
+from tlaconform.revisions.trees import NotInGit
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
@@ -68,7 +70,8 @@ def _check(suite: Suite, options: Options) -> SuiteResult:
     if suite.trace and suite.trace.is_file():
         with suppress(TlaconformError):  # `replay` says what is wrong with a trace
             recorded = load_trace(str(suite.trace), read_trace_text(suite.trace))
-            result.notices += filter(None, [staleness(recorded, suite.trace, suite)])
+            if stale := staleness(recorded, suite.trace, suite):  # the verdict does not rest on it
+                result.notices.append(f"{stale.headline}; {stale.fix}")
     return result
 
 
@@ -100,13 +103,19 @@ def _compare_suite(
     try:
         old = checkout.settings(then) if then else _with_old_modules(today, checkout)
         old = replace(adjust(old), modules=old.modules, jar=new.jar)
+        checkout.require_imports(load_modules(old), load_modules(new))
         models = Model(old), Model(new)
+    except NotInGit:
+        raise
     except TlaconformError as error:
         return ComparedSuite(suite, None, Comparison(errors=[error]))
     before, after = (Inventory(each.scope, each.config, each.in_effect) for each in models)
     changes = ChangeSet(before, after)
-    if not changes.may_behave_differently and _sampling(old) == _sampling(new):
-        return ComparedSuite(suite, changes, Comparison(untouched=True))
+    if not changes.may_behave_differently and _beside_text(models[0]) == _beside_text(models[1]):
+        gaps = [] if then else [*_new_files(models[1], checkout)]
+        if after.meanings.reads_outside:
+            gaps.append("the spec reads files or the environment, whose changes are not known")
+        return ComparedSuite(suite, changes, Comparison(notices=gaps, untouched=not gaps))
     if suite.logs:  # its model may be infinite, so it is not explored
         return ComparedSuite(suite, changes, Comparison(), ModelRun(Subjects(models[0])))
     runs = run_model(old), run_model(new)
@@ -116,8 +125,18 @@ def _compare_suite(
     return ComparedSuite(suite, changes, comparison, *runs)
 
 
-def _sampling(settings: Settings) -> object:
-    return settings.sampling, settings.actions, bool(settings.cases)
+def _new_files(model: Model, checkout: Checkout) -> Iterator[str]:
+    """A notice for each module of a new suite that has nothing to be compared with."""
+    for module in model.modules:
+        file = Path(module.source.name)
+        if file.is_file() and not model.is_in_library(module) and not checkout.file(file):
+            yield f"git has no {file} at {checkout.revision}, so that is not compared"
+
+
+def _beside_text(model: Model) -> object:
+    """What else decides TLC's results."""
+    settings = model.settings
+    return settings.sampling, settings.actions, bool(settings.cases), model.tools_digest
 
 
 def _with_old_modules(settings: Settings, checkout: Checkout) -> Settings:

@@ -10,7 +10,7 @@ from tlaconform.checking.check import Options, check_against, check_behaviour
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.suite import Suite
-from tlaconform.revisions.recorded import staleness
+from tlaconform.revisions.recorded import require_fresh
 from tlaconform.traces.foreign.assembly import as_recorded
 from tlaconform.traces.foreign.formats import read_any_trace
 from tlaconform.traces.foreign.recording import Recording
@@ -24,14 +24,13 @@ def check_trace(suite: Suite, trace: Path, options: Options) -> SuiteResult:
             from tlaconform.validation.recover import recover  # it needs the parser
 
             return check_against(suite, partial(recover, found, suite.settings), options)
-        behaviour = as_recorded(found) if isinstance(found, Recording) else found
+        if isinstance(found, Recording):
+            found = as_recorded(found)
+        else:
+            require_fresh(found, trace, suite)
     except TlaconformError as error:
         return SuiteResult(suite=suite, errors=[error])
-    result = check_behaviour(suite, behaviour, options)
-    if stale := staleness(behaviour, trace, suite, result.notices.append):
-        result.stale = stale
-        result.notices.append(stale)
-    return result
+    return check_behaviour(suite, found, options)
 
 
 def trace_files(paths: Iterable[Path]) -> list[Path]:

@@ -34,7 +34,7 @@ class DiffSide:
 
     def load(self, search: Search, folders: Sequence[Path]) -> Spec:
         """Load it with its imports, from beside it or from the folders as its revision has them."""
-        then = ((self.checkout and self.checkout.folder(each)) or each for each in folders)
+        then = map(self.checkout.library, folders) if self.checkout else folders
         replacements = {**search.replacements, self.name: self.source}
         search = replace(
             search, replacements=replacements, libraries=tuple(filter(Path.exists, then))

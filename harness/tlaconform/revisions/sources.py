@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from tlaconform.errors import Location
 from tlaconform.project.inputs import by_name
 from tlaconform.project.settings import Settings
 from tlaconform.syntax.config import Config
-from tlaconform.syntax.modules import Search, Spec, load_spec
+from tlaconform.syntax.modules import Search, Spec, imports, load_spec
 from tlaconform.syntax.source import Source
 
 
@@ -21,6 +22,14 @@ def load_modules(settings: Settings) -> Spec:
     places = (*([settings.spec.parent] if settings.cases else []), *settings.libraries)
     search = Search(replacements, tuple(filter(Path.exists, places)))
     return load_spec(settings.cases or settings.spec, search, strict=False)
+
+
+def missing_imports(spec: Spec) -> Iterator[tuple[str, Location]]:
+    """Each module that was not found, and where it is imported."""
+    for module in spec.modules.values():
+        for name, node in imports(module.tree):
+            if name not in spec.modules:
+                yield name, module.locate(node)
 
 
 def config_entries(config: Config) -> dict[str, str]:

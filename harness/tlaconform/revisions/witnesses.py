@@ -58,10 +58,10 @@ def add_witnesses(diff: Diff, all_revisions: Sequence[Revisions]) -> list[Compar
         changes = {pair: diff.changes[positions[_identity(pair.change())]] for pair in unsearched}
         pairs = [pair for pair, change in changes.items() if _is_open(change, revisions)]
         with ExitStack() as stack:
-            if not pairs or (search := _search(revisions, pairs, stack)) is None:
+            if not pairs or (found := search(revisions, pairs, stack)) is None:
                 continue
-            searches.append(search)
-            verdicts = {_identity(e): e for e in judge_changes([revisions.changes], [search])}
+            searches.append(found)
+            verdicts = {_identity(e): e for e in judge_changes([revisions.changes], [found])}
         for key in (_identity(changes[pair]) for pair in pairs):
             if verdicts[key].behaviour and (at := positions.pop(key, None)) is not None:
                 diff.changes[at] = _amended(diff.changes[at], verdicts[key])
@@ -89,7 +89,7 @@ def _amended(change: SpecChange, searched: SpecChange) -> SpecChange:
     return change
 
 
-def _search(
+def search(
     revisions: Revisions, pairs: Sequence[ItemPair], stack: ExitStack
 ) -> ComparedSuite | None:
     """None if no operator depends on these changes. A search that fails has only a notice.

@@ -106,11 +106,7 @@ class Meanings:
         imported = {name for module in self._modules for name, _ in imports(module.tree)}
         if (imported & COMMUNITY_MODULES) - self._spec.modules.keys():
             return True
-        return any(
-            (isinstance(node, tree.Choose) and node.bound.domain is not None)
-            or (isinstance(node, tree.Apply) and node.name in _SHOWS_ORDER)
-            for node in self._nodes()
-        )
+        return any(map(shows_order, self._units()))
 
     @property
     def choice_order(self) -> list[list[_Word]]:
@@ -151,7 +147,8 @@ class Meanings:
 
     @cached_property
     def _applied(self) -> set[str]:
-        return {node.name for node in self._nodes() if isinstance(node, tree.Apply)}
+        nodes = (node for unit in self._units() for node in tree.walk(unit))
+        return {node.name for node in nodes if isinstance(node, tree.Apply)}
 
     @cached_property
     def _strings(self) -> set[str]:
@@ -166,9 +163,9 @@ class Meanings:
         found = dependencies(self.visible, self._in_effect)
         return (each for each in found if isinstance(each, Definition) and not each.module.standard)
 
-    def _nodes(self) -> Iterator[tree.Node]:
+    def _units(self) -> Iterator[tree.Node]:
         units = (unit for module in self._modules for unit in module.tree.units)
-        return (n for unit in units if not isinstance(unit, tree.Theorem) for n in tree.walk(unit))
+        return (unit for unit in units if not isinstance(unit, tree.Theorem))
 
     @cached_property
     def _words(self) -> list[list[_Word]]:
@@ -211,9 +208,29 @@ class Meanings:
         return self._parts[binding]
 
 
+def unit_forms(module: tree.Module, units: Iterable[tree.Unit]) -> list[str]:
+    """What a module extends, and the normal forms of some of its units. Theorems do not count."""
+    forms = [f"EXTENDS {each.name}" for each in module.extends]
+    for unit in units:
+        if isinstance(unit, tree.Declaration):
+            forms += [f"{unit.kind} {each.name} {each.arity}" for each in unit.names]
+        elif not isinstance(unit, tree.Theorem | tree.UseOrHide):
+            forms.append(normal_form(unit))
+    return forms
+
+
+def shows_order(root: tree.Node) -> bool:
+    """Whether the node has something whose result depends on the order of a set."""
+    return any(
+        (isinstance(node, tree.Choose) and node.bound.domain is not None)
+        or (isinstance(node, tree.Apply) and node.name in _SHOWS_ORDER)
+        for node in tree.walk(root)
+    )
+
+
 def wording(node: tree.Node, scope: Scope) -> str:
     """The normal form of a node, and the exact form of each definition that it selects from."""
-    return " ".join([normal_form(node), *map(_exact_form, _selected(node, scope))])
+    return " ".join([normal_form(node), *map(exact_form, _selected(node, scope))])
 
 
 def text_of(binding: Binding) -> tree.Node | None:
@@ -245,7 +262,7 @@ def _selected(root: tree.Node, scope: Scope) -> Iterator[tree.Node]:
                 yield from (each for each in local if each.name == head)
 
 
-def _exact_form(node: tree.Node) -> str:
+def exact_form(node: tree.Node) -> str:
     """The normal form, with what that leaves out and a selector sees: grouping, and local names.
 
     A chain `a /\\ b /\\ c` has two parts, where a list of three bullets has three.

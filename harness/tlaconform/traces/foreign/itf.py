@@ -45,12 +45,12 @@ def write_itf(path: Path, graph: Graph) -> list[Path]:
         raise TlaconformError(message, location=Location(str(path)), fix=fix)
     module, written = graph.origin.module, []
     require_room_for_itf(path, module)
-    if _is_one_file(path):
+    if is_one_file(path):
         write_output(path, ITF_EXPORT, _file(graph, next(walks)))
         return [path]
     for number, walk in enumerate(walks, 1):
         part = subgraph_along(graph, walk)
-        part.origin = replace(part.origin, extent="sampled", recipe=())
+        part.origin = replace(part.origin, extent="sampled")
         written.append(path / f"{module}-{number:04}{_SUFFIX}")
         write_output(written[-1], ITF_EXPORT, _file(part, part.walks[0]))
     for old in set(_numbered_files(path, module)) - set(written):
@@ -62,11 +62,12 @@ def write_itf(path: Path, graph: Graph) -> list[Path]:
 
 def require_room_for_itf(path: Path, module: str, writer: str = "this command") -> None:
     """Refuse a path where `write_itf` might replace a file that is no export of ours."""
-    for file in [path] if _is_one_file(path) else _numbered_files(path, module):
+    for file in [path] if is_one_file(path) else _numbered_files(path, module):
         require_replaceable(file, ITF_EXPORT, writer)
 
 
-def _is_one_file(path: Path) -> bool:
+def is_one_file(path: Path) -> bool:
+    """Whether `write_itf` takes the path for a file, and not for a folder."""
     return not path.is_dir() and (path.suffix in (".json", ".itf") or path.exists())
 
 
