@@ -89,7 +89,7 @@ class Reports:
 
 
 def with_reports(
-    *kinds: str, error_json: Callable[[TlaconformError], object], inputs: object = ()
+    *kinds: str, error_json: Callable[[TlaconformError], object]
 ) -> Callable[[Command], Command]:
     """Give a command the options for these reports, in its parameter `reports`.
 

@@ -17,7 +17,7 @@ from tlaconform.project.inputs import (
     require_libraries,
     search_with,
 )
-from tlaconform.project.pluscal import Algorithm, untranslated, with_translations
+from tlaconform.project.pluscal import Algorithm, TranslationError, untranslated, with_translations
 from tlaconform.project.settings import Settings
 from tlaconform.syntax.ascii import to_ascii
 from tlaconform.syntax.config import Assignment, Config, Override, parse_config
@@ -223,7 +223,7 @@ class Model:
         spec = load(search)
         try:
             translated = with_translations(spec, load, search, self.tlc)
-        except TlaconformError:
+        except TranslationError:
             if settings.cases in (None, settings.spec):
                 raise
             return spec  # operators can do without an algorithm that is only a sketch

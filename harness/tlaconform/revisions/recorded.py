@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,8 +13,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.project import java_code
 from tlaconform.project.inputs import by_name, read_config
 from tlaconform.project.model import Model
-from tlaconform.project.pluscal import Algorithm
-from tlaconform.project.pluscal import untranslated as algorithms
+from tlaconform.project.pluscal import Algorithm, algorithms
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite
 from tlaconform.revisions.recipe import declaring_words, model_words, settings_of
@@ -35,8 +33,6 @@ _MEANING, _ORDER = "the meaning of ", "the order of strings in "
 """Each stands before the names of all the modules. Release a57b5d7 recorded neither."""
 _BUILT_ORDER, _JAVA = "the order of built strings in ", "the Java code in "
 """Release ab8dd56 recorded neither."""
-_PLUSCAL_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|\\\*.*|\(\*(?:(?!\(\*)[\s\S])*?\*\)')
-"""A string, which stays, or a comment with no other inside."""
 
 
 def stamp(behaviour: Behaviour, model: Model, folder: Path) -> None:
@@ -222,10 +218,9 @@ def _algorithm_key(algorithm: Algorithm) -> str:
 
 
 def _algorithm_digests(algorithm: Algorithm) -> list[str]:
-    """A hash of its words without its comments, and one with them, as earlier traces hold."""
-    text = algorithm.module.source[algorithm.comment]
-    code = _PLUSCAL_COMMENT.sub(lambda found: found[1] or " ", text.removeprefix("(*"))
-    return [_digest([" ".join(each.split())]) for each in (code[code.find("--") :], text)]
+    """A hash of its symbols, and one of its words with the comments, as earlier traces hold."""
+    words = algorithm.module.source[algorithm.comment].split()
+    return [_digest([" ".join(parts)]) for parts in (algorithm.symbols, words)]
 
 
 def _config_digest(config: Config | None) -> str:
