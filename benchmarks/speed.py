@@ -25,11 +25,11 @@ import logs
 import parsing
 import psutil
 
-import mutation
 from tlaconform.tlc.java import find_javas
 from tlaconform.tlc.locate import find_tlc
 
-MODEL = Path(__file__).parent / "commit"
+ROOT = Path(__file__).resolve().parent.parent
+MODEL = ROOT / "benchmarks" / "commit"
 TRANSITIONS = 402_305
 TLACONFORM = [sys.executable, "-m", "tlaconform"]
 _QUICK_REPEATS = 11
@@ -52,14 +52,19 @@ class Bench:
         return Cost(*map(statistics.median, zip(*self._costs[name], strict=True)))
 
     def run(
-        self, name: str, command: list[str], *, watch_memory: bool = False, **variables: str
+        self,
+        name: str,
+        command: list[str],
+        *,
+        watch_memory: bool = False,
+        folder: Path | None = None,
     ) -> None:
-        environment = os.environ | {"TLACONFORM_CACHE_DIR": str(self._cache)} | variables
+        environment = os.environ | {"TLACONFORM_CACHE_DIR": str(self._cache)}
         peak = [0]
         start = time.perf_counter()
         with subprocess.Popen(
             command,
-            cwd=self._folder,
+            cwd=folder or self._folder,
             env=environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -88,15 +93,30 @@ class Bench:
         shutil.rmtree(self._cache / "results", ignore_errors=True)
         self.run(name, [*TLACONFORM, "trace", *model, "-o", "trace.json"])
 
-    def validate(self, name: str, lines: int, checkout: Path = mutation.ROOT) -> None:
+    def validate(self, name: str, lines: int) -> None:
         """A run counts only if it explained every line."""
         log, report = self._folder / f"{lines}.jsonl", self._folder / "report.json"
         if not log.exists():
             logs.write_log(log, lines)
         command = [*TLACONFORM, "validate", log.name, logs.SPEC, "--json", str(report)]
-        self.run(name, command, watch_memory=True, PYTHONPATH=str(checkout / "harness"))
+        self.run(name, command, watch_memory=True)
         if (checked := json.loads(report.read_text())["checked"]) != lines:
             raise SystemExit(f"{name} checked {checked} lines, not {lines}")
+
+    def mutate(self, reference: Path) -> int:
+        """Check two suites and then mutate them, each from an empty cache. Count the mutants."""
+        report = self._folder / "report.json"
+        words = ["setup-steps", "setup-operators", f"--module={reference.resolve()}"]
+        for command in "check", "mutate":
+            shutil.rmtree(self._cache / "results", ignore_errors=True)
+            line = [*TLACONFORM, command, *words, f"--json={report}"]
+            self.run(f"{command} setup", line, folder=ROOT)
+        return len(json.loads(report.read_text())["mutants"])
+
+
+def _tlc_alone() -> list[str]:
+    java, jar = next(find_javas()).program, find_tlc(None).jar
+    return [str(java), "-XX:+UseParallelGC", "-cp", str(jar), "tlc2.TLC", "-workers", "1"]
 
 
 def _watch_memory(pid: int, peak: list[int]) -> None:
@@ -111,13 +131,6 @@ def _watch_memory(pid: int, peak: list[int]) -> None:
 
 
 def measure(bench: Bench, repeats: int, scale: bool) -> None:
-    tlc = [
-        str(next(find_javas()).program),
-        "-XX:+UseParallelGC",
-        "-cp",
-        str(find_tlc(None).jar),
-        "tlc2.TLC",
-    ]
     tiny = ["Commit.tla", "--config", "Tiny.cfg"]
     bench.check("warm-up", tiny, "RestoringDriver", 19, cold=True)
     for _ in range(_QUICK_REPEATS):
@@ -125,7 +138,7 @@ def measure(bench: Bench, repeats: int, scale: bool) -> None:
         bench.check("tiny", tiny, "RestoringDriver", 19, cold=False)
     for repeat in range(repeats):
         print(f"round {repeat + 1} of {repeats}", file=sys.stderr)
-        bench.run("tlc", [*tlc, "-workers", "1", "-metadir", f"states{repeat}", "Commit"])
+        bench.run("tlc", [*_tlc_alone(), "-metadir", f"states{repeat}", "Commit"])
         bench.check("cold", ["Commit.tla"], "RestoringDriver", TRANSITIONS, cold=True)
         bench.check("cached", ["Commit.tla"], "RestoringDriver", TRANSITIONS, cold=False)
         bench.check("returns", ["Commit.tla"], "ReturningDriver", TRANSITIONS, cold=True)
@@ -137,13 +150,13 @@ def measure(bench: Bench, repeats: int, scale: bool) -> None:
             bench.check(f"x{count}", copies, "CopyDriver", count * TRANSITIONS, cold=True)
 
 
-def measure_logs(bench: Bench, release: Path, repeats: int, scale: bool) -> None:
-    for checkout in mutation.ROOT, release:
-        bench.validate("warm-up", 10, checkout)
+def measure_logs(bench: Bench, repeats: int, scale: bool) -> None:
+    walk = ["-simulate", "num=1", "-depth", str(logs.LINES), logs.SPEC]
+    bench.validate("warm-up", 10)
     for repeat in range(repeats):
         print(f"logs, round {repeat + 1} of {repeats}", file=sys.stderr)
         bench.validate("log", logs.LINES)
-        bench.validate("log of the release", logs.LINES, release)
+        bench.run("walk", [*_tlc_alone(), "-metadir", f"walk{repeat}", *walk])
         if scale:
             bench.validate("tenfold log", 10 * logs.LINES)
 
@@ -168,7 +181,7 @@ class Row(NamedTuple):
         return f"{_COLUMNS.format(self.label, *cells)}  {verdict:<7}{self.raw}".rstrip()
 
 
-def rows(bench: Bench, scale: bool, examples: Path | None, reference: Path | None) -> Iterator[Row]:
+def rows(bench: Bench, scale: bool, examples: Path | None) -> Iterator[Row]:
     tlc = bench.median("tlc").seconds
     for label, name, must, aim in (
         ("Cold check with restore, against TLC", "cold", 2.5, 1.5),
@@ -193,10 +206,6 @@ def rows(bench: Bench, scale: bool, examples: Path | None, reference: Path | Non
         one, ten = bench.median("x1")[at], bench.median("x10")[at]
         raw = f"{ten:.0f} {unit} / 10 / {one:.1f} {unit}"
         yield Row(f"{what} per transition at ten times the size", ten / 10 / one, "x", 1.3, 1, raw)
-    if reference:
-        ours, theirs = mutation.measure(reference)
-        raw = f"{ours:.0f} s / {theirs:.0f} s"
-        yield Row(f"Mutation, against {mutation.RELEASE}", ours / theirs, "x", 0.5, 0.2, raw)
     if examples:
         ours, theirs = parsing.measure(examples)
         raw = f"{ours:.1f} s / {theirs:.1f} s"
@@ -205,13 +214,18 @@ def rows(bench: Bench, scale: bool, examples: Path | None, reference: Path | Non
     yield Row("Cached check of a tiny spec", bench.median("tiny").seconds, " s", 0.6)
 
 
+def mutation_row(bench: Bench, reference: Path) -> Row:
+    mutants = bench.mutate(reference)
+    whole, check = (bench.median(name).seconds for name in ("mutate setup", "check setup"))
+    raw = f"{whole:.0f} s / {mutants} / {check:.1f} s"
+    return Row("A mutant, against a cold check", 100 * whole / mutants / check, "%", raw=raw)
+
+
 def log_rows(bench: Bench, scale: bool) -> Iterator[Row]:
-    ours, theirs = bench.median("log"), bench.median("log of the release")
-    label = f"A log of {logs.LINES:,} lines, against {mutation.RELEASE}"
-    raw = f"{ours.seconds:.1f} s / {theirs.seconds:.1f} s"
-    yield Row(label, ours.seconds / theirs.seconds, "x", 1 / 3, raw=raw)
-    raw = f"{theirs.megabytes:.0f} MB in the release"
-    yield Row("Peak memory on that log", ours.megabytes, " MB", 400, raw=raw)
+    ours, tlc = bench.median("log"), bench.median("walk").seconds
+    label = f"A log of {logs.LINES:,} lines, against TLC's walk"
+    yield Row(label, ours.seconds / tlc, "x", raw=f"{ours.seconds:.1f} s / {tlc:.1f} s")
+    yield Row("Peak memory on that log", ours.megabytes, " MB", 400)
     for at, what, unit in ((0, "Time", "s"), (1, "Memory", "MB")) if scale else ():
         ten = bench.median("tenfold log")[at]
         raw = f"{ten:.0f} {unit} / {ours[at]:.1f} {unit}"
@@ -224,15 +238,16 @@ def main() -> int:
     parser.add_argument("--reference", type=Path, help="the published SetupContracts, to mutate")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--no-scale", action="store_true", help="leave out the tenfold sizes")
-    parser.add_argument("--only-logs", action="store_true", help="time nothing but `validate`")
+    parser.add_argument("--only-logs", action="store_true", help="leave out `check` and `trace`")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench, scale, table = Bench(Path(folder)), not arguments.no_scale, []
         if not arguments.only_logs:
             measure(bench, arguments.repeats, scale)
-            table += rows(bench, scale, arguments.examples, arguments.reference)
-        release = mutation.unpack_release(Path(folder))
-        measure_logs(bench, release, min(arguments.repeats, _MOST_LOG_REPEATS), scale)
+            table += rows(bench, scale, arguments.examples)
+        if arguments.reference:
+            table.append(mutation_row(bench, arguments.reference))
+        measure_logs(bench, min(arguments.repeats, _MOST_LOG_REPEATS), scale)
         table += log_rows(bench, scale)
     print(_COLUMNS.format("Measure", "Measured", "Must reach", "Aim"), *table, sep="\n")
     if not arguments.examples:

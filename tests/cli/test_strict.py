@@ -45,9 +45,9 @@ def project(tmp_path):
 
 
 def make_the_trace_stale(project):
-    assert run(project, "trace", "queue").returncode == 0
-    assert run(project, "check", "recorded").returncode == 0
     write(project, {"Queue.tla": QUEUE.read_text().replace("Tail(items)", "<<>>")})
+    assert run(project, "trace", "queue").returncode == 0
+    shutil.copy(QUEUE, project)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_under_pytest_each_test_answers_for_its_part(project):
         "test_queue[paths-1] PASSED",
         "test_queue[walks-1] PASSED",
         "test_few[paths-1] FAILED",
-        "test_recorded[paths-1] FAILED",
+        "queue.json is stale",
         "test_logic[Negate] PASSED",
         "test_logic[Keep] FAILED",
     ):
