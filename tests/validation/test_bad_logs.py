@@ -55,7 +55,13 @@ CASES = {
         [],
         "a.jsonl:1: Send raised .*unknown=redis.TimeoutError",
     ),
-    "clock goes back": (sends({"clock": [2]}, {"clock": [1]}), [], "a.jsonl:1: the clocks form"),
+    "clock goes back": (sends({"clock": [2]}, {"clock": [1]}), [], "a.jsonl:2: .*is behind"),
+    "a node's clock goes back in part": (
+        sends({"clock": {"a": 2}}, {"clock": {"a": 1, "b": 1}}),
+        [],
+        "a.jsonl:2: .*is behind",
+    ),
+    "a counter across logs": (sends({"seq": 2}), sends({"seq": 1}), "a.jsonl:1: .*like a time"),
     "each has seen the other": (
         sends({"clock": {"a": 1, "b": 2}}),
         sends({"clock": {"a": 2, "b": 1}}),

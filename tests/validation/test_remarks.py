@@ -3,6 +3,7 @@
 import pytest
 
 from logs_support import MAIL_OPTIONS, read, send, write_logs, write_mail
+from support import module, write
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.declared import declared_by
 from tlaconform.errors import TlaconformError
@@ -53,6 +54,9 @@ def read_line(tmp_path_factory):
         ({"action": "Read", "value": "n1"}, "may be the result of Read"),
         (send("n1", Refused=True), 'is it "refused"'),
         (send("n1", error="busy"), "has failed"),
+        (send("n1", result=None, error="busy"), "has failed"),
+        (send("n1", time=None, ts=7), "looks like a time"),
+        (send("n1", call=1, start=1, finish=2), "looks like the call's end"),
         (send("n1", ok=False), "has failed"),
         (send("n1", status="rejected"), "has failed"),
         ({"op": "send", "state": {"wire": []}}, "seems to name the action"),
@@ -74,12 +78,14 @@ def test_a_key_that_would_be_lost_is_an_error(read_line, line, message):
         send("n1", msg="2026-01-31 12:00:00 sent to port 10.0.0.1:80 after 1-2 tries"),
         send("n1", time=1, timestamp=7),
         send("n1", state={"inbox": []}, inbox=0, before={"inbox": []}),
+        send("n1", seq=1, step=2, item=3, backoff_ms=5),
+        send("n1", start=1, end=None, error="timeout"),
         read("n1", value=3),
         {"action": "Read", "refused": True, "error": "empty"},
     ],
 )
 def test_a_harmless_key_is_a_remark(read_line, line):
-    assert read_line(line).notices[0].startswith("these keys are not checked")
+    assert any(text.startswith("these keys are not checked") for text in read_line(line).notices)
 
 
 def test_in_format_1_a_time_or_an_outcome_is_a_remark_but_a_variable_is_not(read_line):
@@ -87,3 +93,25 @@ def test_in_format_1_a_time_or_an_outcome_is_a_remark_but_a_variable_is_not(read
     assert not read_line(line, format=1).logs[0].steps[1].is_refused
     with pytest.raises(TlaconformError, match="inbox is a variable"):
         read_line(SEND | {"inbox": []}, format=1)
+
+
+def test_the_names_of_a_spec_decide_what_a_key_may_be(tmp_path):
+    body = """
+        VARIABLE time
+        Init == time = 0
+        Set(to) == \\E luck \\in {0, 1} : time' = <<to, luck>>
+        Next == \\E pid \\in {1, 2} : Set(pid)
+    """
+    write(tmp_path, {"S.tla": module("S", body), "S.cfg": "INIT Init NEXT Next"})
+    settings = Settings(spec=tmp_path / "S.tla")
+    machine = Machine(Model(settings), offers=True)
+
+    def read_line(**keys):
+        logs = write_logs(tmp_path, run=[{"action": "Set", "args": [1], **keys}])
+        return read_logs(Suite(name="", settings=settings, impl="", logs=logs), machine, print)
+
+    assert read_line(pid=4242).notices == ["these keys are not checked: pid"]
+    with pytest.raises(TlaconformError, match="luck is a choice of Set"):
+        read_line(luck=1)
+    with pytest.raises(TlaconformError, match="or the spec's own `time`"):
+        read_line(time=1)

@@ -7,10 +7,11 @@ grows with each line, so a line comes before every other that has seen this coun
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from tlaconform.errors import TlaconformError
 from tlaconform.validation.lines import Line, Log
 from tlaconform.validation.order import Chain, Order, Position, cycle_error, split_untimed
 
@@ -22,6 +23,7 @@ class ClockOrder(Order):
         self._own_counters = [
             _own_counters(chain) if timed.count(chain.file) == 1 else [] for chain in self.chains
         ]
+        self._refuse_going_back(timed)
         if cycle := self._find_cycle():
             raise cycle_error(
                 "the clocks form a cycle",
@@ -29,6 +31,18 @@ class ClockOrder(Order):
                 "give each node its own log, in the order of its steps, and count its own entry of"
                 " the clock up before each line",
             )
+
+    def _refuse_going_back(self, timed: list[str]) -> None:
+        """`timed` has the file of each chain with clocks. Only a shared log has more than one."""
+        nodes = {node for chain in self.chains for line in chain.lines for node in _clock(line)}
+        for file in (file for file in timed if timed.count(file) > 1):
+            if len(nodes) <= len(set(timed)) or _named_nodes(file, nodes):
+                own = [c for c in self.chains if c.file == file and c.lines[0].timing]
+                raise TlaconformError(
+                    "this clock is behind that of an earlier line, though the log is one node's",
+                    location=own[1].lines[0].location,
+                    fix="let no entry of a node's clock go back, not even in a restart",
+                )
 
     def _unblocked(self, position: Position, heads: dict[int, Line]) -> list[int]:
         return [
@@ -68,8 +82,12 @@ def _own_counters(chain: Chain) -> list[str]:
     """The entries of the clock that grow with each line. The file's name may tell which it is."""
     clocks = [*map(_clock, chain.lines)]
     growing = [n for n in clocks[0] if all(old[n] < new[n] for old, new in pairwise(clocks))]
-    named = [node for node in growing if node in re.split(r"[-_.]", Path(chain.file).stem)]
-    return [node for node in named if not node.isdigit()] or growing
+    return _named_nodes(chain.file, growing) or growing
+
+
+def _named_nodes(file: str, nodes: Iterable[str]) -> list[str]:
+    words = re.split(r"[-_.]", Path(file).stem)
+    return [node for node in nodes if node in words and not node.isdigit()]
 
 
 def _clock(line: Line) -> Mapping[str, int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from functools import cache, lru_cache
+from itertools import product
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.declared import Declared
@@ -24,9 +25,13 @@ class _Unknown(Exception):
 
 
 class Names:
-    """Turns entries into lines. `values` reads the results that `returns` judges."""
+    """Turns entries into lines. `values` reads the results that `returns` judges.
 
-    def __init__(self, machine: Machine, values: JsonValues) -> None:
+    The run has one log if it `is_alone`.
+    """
+
+    def __init__(self, machine: Machine, values: JsonValues, *, is_alone: bool) -> None:
+        self._is_alone = is_alone
         self._values, self._variables = values, machine.model.variables
         self._actions = {STUTTER: Action(STUTTER)} | machine.actions
         self._action_names = tuple(self._actions)
@@ -37,7 +42,12 @@ class Names:
         """For each action, the entries of `returns` that may give its result."""
         self._not_always_judged: set[str] = set()
         """The actions with some step that no entry of `returns` covers."""
+        self._passed: dict[tuple[str, str], int] = {}
+        """By action and choice, the position of the argument that the choice is passed as."""
         for site in machine.sites:
+            for (action, slots), (choice, slot) in product(site.frames, site.choices):
+                if slot in slots:
+                    self._passed[action.name, choice] = slots.index(slot)
             chain = [action.name for action, _ in site.frames]
             choices = dict.fromkeys([*(name for name, _ in site.choices), *site.picks])
             if self._returns.keys().isdisjoint(chain):
@@ -45,6 +55,8 @@ class Names:
             for name in chain:
                 self._choices[name] |= choices
                 self._judges[name] |= self._returns.keys() & chain
+        params = (name for action in self._actions.values() for name in action.params)
+        self._has_own_time = "time" in (*self._variables, *params)
         self._calls: dict[LoggedCall, LoggedCall] = {}
         """One object for equal calls, since a long log has the same ones many times."""
         self._with_results: dict[str, None] = {}
@@ -60,7 +72,7 @@ class Names:
     def line(self, file: str, entry: Entry, *, is_initial: bool = False) -> Line:
         try:
             state, call = self._state(entry), None if is_initial else self._call(entry)
-            if entry.remarks:
+            if entry.remarks or self._has_own_time:
                 self._check_remarks(entry, call, state)
             if call is None:
                 _require_state_alone(entry)
@@ -114,22 +126,41 @@ class Names:
         """Format 1 has no key for a time or an outcome, so there less is asked of a remark."""
         shown = {part.variable for part, _ in state}
         hidden = tuple(name for name in self._variables if name not in shown)
-        omitted = Omitted(KEYS[entry.format] - entry.keys, hidden)
+        keys = KEYS[entry.format] - entry.keys
+        omitted = Omitted(keys, hidden, is_among_others=not self._is_alone)
         if call:
-            params, given = self._actions[call.action].params, dict(call.args)
-            named = {*params, *dict(call.choices)}
-            omitted = omitted._replace(
-                action=call.action,
-                params=tuple(name for at, name in enumerate(params) if at not in given),
-                choices=tuple(name for name in self._choices[call.action] if name not in named),
-                result=bool(self._judges[call.action]) and _lacks_result(entry),
-            )
+            omitted = self._with_call(omitted, entry, call)
         elif entry.action is None:
             omitted = omitted._replace(actions=self._action_names)
+        if "time" in entry.keys and "time" in (*omitted.variables, *omitted.params):
+            raise _Unknown(
+                "`time` may be when the step happened, or the spec's own `time`",
+                'give the spec\'s under "state" or "args"; or give the line a "start" and an "end"',
+            )
         refuse_misspelt(entry.remarks, omitted)
         _refuse_variables(entry, shown, self._variables)
         if entry.format > 1:
             refuse_misplaced(entry.remarks, omitted)
+
+    def _with_call(self, omitted: Omitted, entry: Entry, call: LoggedCall) -> Omitted:
+        action, given = call.action, dict(call.args)
+        params = self._actions[action].params
+        choices = (name for name in self._choices[action] if name not in dict(call.choices))
+        never_ends = bool(entry.timing and entry.timing.never_ends)
+        is_step = not (never_ends or entry.is_refused or entry.raised)
+        is_judged, has_result = bool(self._judges[action]), entry.result is not NO_RESULT
+        return omitted._replace(
+            action=action,
+            params=tuple(name for at, name in enumerate(params) if at not in given),
+            choices=tuple(
+                name
+                for name in choices
+                if name not in params and self._passed.get((action, name)) not in given
+            ),
+            end=never_ends,
+            outcome=is_step and not (is_judged and has_result),
+            result=is_step and is_judged and not has_result,
+        )
 
     def _result(self, action: str, entry: Entry, never_returned: bool) -> Loose | None:
         is_judged = bool(self._judges[action])
@@ -163,11 +194,6 @@ class Names:
                 + (f"; under choices you can name {by_name}" if by_name else ""),
             )
         return tuple(enumerate(entry.args or ()))
-
-
-def _lacks_result(entry: Entry) -> bool:
-    has_ended = not (entry.timing and entry.timing.never_ends)
-    return entry.result is NO_RESULT and has_ended and not (entry.is_refused or entry.raised)
 
 
 def _require_state_alone(entry: Entry) -> None:

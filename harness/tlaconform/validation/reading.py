@@ -45,7 +45,7 @@ class Reading(NamedTuple):
 def read_logs(suite: Suite, machine: Machine, progress: Progress) -> Reading:
     """It is an error if the logs hold nothing to check."""
     files, values = log_files(suite), JsonValues("either", suite.none)
-    names, converter = Names(machine, values), load_converter(suite)
+    names, converter = Names(machine, values, is_alone=len(files) == 1), load_converter(suite)
     readers = [LogReader(file, values, convert=converter and converter(file)) for file in files]
     logs = [_read(reader, names, progress) for reader in readers]
     _require_something_to_check(logs, sum(reader.dropped for reader in readers))

@@ -21,11 +21,14 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_TIME_WORDS = _set(
+_END_WORDS = _set("end ended finish finished stop stopped completed done")
+_TIME_WORDS = _END_WORDS | _set(
     "time times timestamp stamp ts tstamp t date datetime asctime clock vclock vc vector lamport"
-    " hlc when at now created start started begin began end ended finish finished stop completed"
-    " invoked unix utc monotonic wall nanos micros millis ns us ms tick"
+    " hlc when at now created start started begin began invoked unix utc monotonic wall tick"
 )
+_UNITS = _set("nanos micros millis secs seconds ns us ms")
+_COUNTER_WORDS = _set("seq seqno sequence order lsn")
+"""In one log these repeat the order of the file. Several logs may have no other order."""
 _DURATION_WORDS = _set("duration elapsed latency took timeout delay ttl wait cpu response")
 _ARGUMENT_WORDS = _set("arg args argv argument arguments param params parameter parameters kwargs")
 _OTHER_SPELLINGS = {"arguments": "args", "params": "args", "parameters": "args", "vars": "state"}
@@ -74,6 +77,12 @@ class Omitted(NamedTuple):
     """The line's action, which the rest are about."""
     params: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
+    is_among_others: bool = False
+    """The run has other logs, against which only a time would order it."""
+    end: bool = False
+    """Its call never returned."""
+    outcome: bool = False
+    """It counts as a step that was taken, whatever the call returned."""
     result: bool = False
     """It has no result, though `returns` would judge one."""
 
@@ -171,11 +180,17 @@ def _named_argument(key: str, omitted: Omitted) -> _Objection | None:
 
 
 def _time(key: str, words: frozenset[str], kind: _Kind, omitted: Omitted) -> _Objection | None:
+    if omitted.end and words & _END_WORDS and kind in ("number", "date"):
+        return _Objection(f"{brief(key)} looks like the call's end", 'call it "end"')
     if not omitted.keys >= TIME_KEYS:
         return None
     plain = _plain(key)[:40]
-    is_named = words & _TIME_WORDS or (
-        plain not in _LOGGING_WORDS and get_close_matches(plain, _TIME_WORDS, 1, 0.75)
+    spellings = [word for word in (*TIME_KEYS, "timestamp") if word[0] == plain[:1]]
+    is_named = (
+        words & _TIME_WORDS
+        or plain in _UNITS
+        or get_close_matches(plain, spellings, 1, 0.75)
+        or (omitted.is_among_others and words & _COUNTER_WORDS)
     )
     if kind != "date" and not (kind == "number" and is_named and not words & _DURATION_WORDS):
         return None
@@ -200,7 +215,7 @@ def _outcome(key: str, words: frozenset[str], kind: _Kind, omitted: Omitted) -> 
         or (words & _SUCCESS_WORDS and kind == "false")
         or (words & _STATUS_WORDS and kind == "failure")
     )
-    if not has_failed or not omitted.keys >= {"refused", "raised", "result"}:
+    if not (has_failed and omitted.outcome):
         return None
     return _Objection(
         f"{brief(key)} seems to say that the call has failed, but the line counts as a step",

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     """The exception that the call crashed with, if it did."""
     timing: Timing | None
     keys: frozenset[str]
-    """Those of the format's keys that it gives."""
+    """Those of the format's keys that it gives, and not as null."""
     remarks: dict[str, Any]
 
 
@@ -140,7 +140,7 @@ class LogReader:
         is_refused, raised = _failure(given)
         timing = None if TIME_KEYS.isdisjoint(stored) else _timing(stored, given)
         outcome = stored.get("result", NO_RESULT), is_refused, raised
-        rest = timing, frozenset(stored), remarks
+        rest = timing, frozenset(given), remarks
         return Entry(number, self._format, action, args, choices, state, *outcome, *rest)
 
     def _named(self, given: dict[str, Any], key: str) -> dict[str, Loose]:
