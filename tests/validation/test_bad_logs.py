@@ -39,11 +39,6 @@ CASES = {
     "a start without times": (sends({}, {"clock": [1]}), sends({"clock": [0, 1]}), "a.jsonl:1: "),
     "two units": (sends({"time": 2 * 10**9}), sends({"time": 2 * 10**12}), "in another unit"),
     "digits after a date": (sends({"time": "1712011221000Z"}), [], "a.jsonl:1: .*is no time"),
-    "late initial state": (
-        sends({"time": 1}),
-        [{"state": {"wire": []}, "time": 2}],
-        'b.jsonl:1: .*"action": "UNCHANGED"',
-    ),
     "result without an end": ([read("n1", start=1, end=None)], [], "a.jsonl:1: .*no `end`"),
     "second line without an end": (
         [send("n1", call=7, start=1), {"call": 7, "done": 2}],

@@ -90,6 +90,12 @@ def test_times_in_text_are_read_to_their_last_digit(tmp_path, validate, times):
     assert (result["checked"], result["unexplained"]["args"]) == (1, [2])
 
 
+def test_a_late_initial_line_must_also_be_the_state_at_its_time(tmp_path, validate):
+    write_logs(tmp_path, early=[acquire(1, time=1), release(1, time=2)])
+    assert validate({"state": {"holders": []}, "time": 3})["verdict"] == "agree"
+    assert '"action": "UNCHANGED"' in validate({"state": {"uses": 0}, "time": 3})["error"]
+
+
 def test_a_call_that_crashes_does_not_agree(tmp_path, validate):
     def record(error, *, is_held):
         with Recorder(tmp_path / "run.jsonl") as log:

@@ -60,10 +60,8 @@ class Log(NamedTuple):
 
     file: str
     initial: Line | None
-    """The first line, if it gives the initial state."""
+    """The first line, if it gives the initial state. It has a time only if it is a state alone."""
     steps: list[Line]
-    initial_timing: Timing | None = None
-    """That of `initial`, if that line is a state alone. It orders nothing."""
     untimed: Line | None = None
     """The first step that has no time, though its format has a key for one."""
 

@@ -30,8 +30,9 @@ from tlaconform.validation.frontier import Node
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.offers import Offers
+from tlaconform.validation.order import Order
 from tlaconform.validation.ordering import order_of
-from tlaconform.validation.reading import read_logs
+from tlaconform.validation.reading import as_steps, late_initial_lines, read_logs
 from tlaconform.validation.results import Explained, LogCount, LogSuiteResult, Validation, Waiting
 from tlaconform.validation.search import DEFAULT_MAX_STATES, Bounds, Search
 from tlaconform.validation.timed_order import TimedOrder
@@ -105,7 +106,7 @@ class _Run:
         self._logs, self._notices = self._reading.logs, self._reading.notices
         refuse_unclear_exceptions(self._lines())
         self._initial_lines = [log.initial for log in self._logs if log.initial]
-        self._order = order_of(self._logs, suite.skew)
+        self._order, self._skew = order_of(self._logs, suite.skew), suite.skew
         self._checks = Checks(self._machine, invariants=suite.invariants)
         self._has_invariants = suite.invariants
         self._notices += self._gaps(suite)
@@ -122,6 +123,7 @@ class _Run:
         if not findings:
             offers.refuse_unknown_calls()
             refuse_doubtful_agreement(self._reading)
+            self._refuse_late_initial_lines()
         if findings and machine.random_operators:
             raise TlaconformError(
                 "this line cannot be decided:"
@@ -192,12 +194,29 @@ class _Run:
         seconds = min(self._bounds.seconds, _SECONDS_WITHOUT_TIMES)
         bounds = Bounds(seconds, _STATES_WITHOUT_TIMES, self._bounds.max_internal)
         try:
-            with self._space() as space:
-                rules, order = LogRules(space, self._machine), order_of(self._logs, math.inf)
-                search = Search(rules, order, self._checks, bounds, self._progress)
-                return search.run(self._initial_states(rules)) is not None
+            return self._has_explanation(order_of(self._logs, math.inf), bounds)
         except (Undecided, TlcError):
             return False
+
+    def _refuse_late_initial_lines(self) -> None:
+        """Such a line may be meant as the state at its time, so the run must agree that way too."""
+        if not (late := late_initial_lines(self._logs)):
+            return
+        order = order_of(as_steps(late, self._logs), self._skew)
+        if not self._has_explanation(order, self._bounds):
+            raise TlaconformError(
+                "the run agrees if this line is the initial state, but not if it is the state at"
+                " its time",
+                location=late[0].location,
+                detail="\n".join(f"the cause may also be {line.location}" for line in late[1:]),
+                fix='add "action": "Init" for the first, or "action": "UNCHANGED" for the second',
+            )
+
+    def _has_explanation(self, order: Order, bounds: Bounds) -> bool:
+        with self._space() as space:
+            rules = LogRules(space, self._machine)
+            search = Search(rules, order, self._checks, bounds, self._progress)
+            return search.run(self._initial_states(rules)) is not None
 
     def _search(self, rules: LogRules, checks: Checks | None) -> tuple[Node | None, list[Finding]]:
         """Where a longest order ends, and why it goes no further if it leaves lines."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
@@ -14,10 +15,11 @@ from tlaconform.actions.machine import Machine
 from tlaconform.checking.check import Progress
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.suite import Suite
+from tlaconform.statespace.calls import STUTTER
 from tlaconform.traces.foreign.json_values import JsonValues
 from tlaconform.traces.foreign.log import SHAPE, LogReader
 from tlaconform.validation.conversion import load_converter
-from tlaconform.validation.lines import Line, Log
+from tlaconform.validation.lines import Line, Log, LoggedCall
 from tlaconform.validation.names import Names
 
 _LINES_BETWEEN_REPORTS = 4096
@@ -49,7 +51,6 @@ def read_logs(suite: Suite, machine: Machine, progress: Progress) -> Reading:
     readers = [LogReader(file, values, convert=converter and converter(file)) for file in files]
     logs = [_read(reader, names, progress) for reader in readers]
     _require_something_to_check(logs, sum(reader.dropped for reader in readers))
-    _refuse_late_initial_lines(logs)
     notices = [*_notices(logs, readers), *names.notices()]
     return Reading(logs, notices, [*names.lacking_results()])
 
@@ -74,8 +75,7 @@ def _read(reader: LogReader, names: Names, progress: Progress) -> Log:
     for entry in reader.entries():
         if not (log.initial or log.steps) and names.is_initial(entry):
             initial = names.line(reader.file, entry, is_initial=True)
-            timing = None if entry.action else entry.timing
-            log = log._replace(initial=initial, initial_timing=timing)
+            log = log._replace(initial=replace(initial, timing=None) if entry.action else initial)
             continue
         log.steps.append(line := names.line(reader.file, entry))
         if not (line.timing or log.untimed) and entry.format > 1:
@@ -123,16 +123,16 @@ def _repeats_a_clock(log: Log) -> bool:
     return any(earlier == later for earlier, later in pairwise(clocks))
 
 
-def _refuse_late_initial_lines(logs: list[Log]) -> None:
-    """A first line that is a state alone may be meant as a later state, if its time says so."""
+def late_initial_lines(logs: list[Log]) -> list[Line]:
+    """The first lines that are a state alone, and that their times put after some step."""
     ends = (line.timing.end for log in logs for line in log.steps if line.timing)
     first_end = min(ends, default=math.inf)
-    for log in logs:
-        timing = log.initial_timing
-        if log.initial and timing and (timing.start > first_end or len(timing.clock) > 1):
-            raise TlaconformError(
-                "this line would be the initial state, but by its time a step comes before it",
-                location=log.initial.location,
-                fix='add "action": "Init" if it is the initial state,'
-                ' or "action": "UNCHANGED" if it is the state at that time',
-            )
+    timed = ((log.initial, log.initial.timing) for log in logs if log.initial)
+    return [line for line, at in timed if at and (at.start > first_end or len(at.clock) > 1)]
+
+
+def as_steps(lines: list[Line], logs: list[Log]) -> list[Log]:
+    """The logs, where these initial lines also give the state at their times."""
+    stutter = LoggedCall(STUTTER, (), ())
+    steps = {line.file: [replace(line, call=stutter)] for line in lines}
+    return [log._replace(steps=[*steps.get(log.file, ()), *log.steps]) for log in logs]
