@@ -65,14 +65,13 @@ def test_a_stale_trace_is_reported_with_the_command_that_renews_it(file, text):
     assert f"`{command}`" in said(behaviour, None)
 
 
-def test_a_replaced_module_is_compared_only_with_another_replacement():
+def test_a_replaced_module_is_compared_with_a_replacement_and_the_own_one_with_itself():
     settings = replace(SETTINGS, modules=(Path("given/theirs.tla"),))
     behaviour, given = stamped(settings), replace(SUITE, settings=settings)
     assert staleness(behaviour, TRACE, SUITE) is staleness(behaviour, TRACE, given) is None
     write(Path(), {"given/theirs.tla": module("Base", "B == 2")})
     assert "--module given/theirs.tla`" in said(behaviour, given)
-    Path("specs/Base.tla").unlink()
-    write(Path(), {"specs/M.cfg": "CONSTANTS N = 2 K = 2"})
+    write(Path(), {"specs/Base.tla": module("Base", "B == 3")})
     assert "--module PATH/TO/Base.tla`" in said(behaviour, SUITE)
 
 

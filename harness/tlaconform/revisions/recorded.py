@@ -6,6 +6,7 @@ import hashlib
 import os
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,6 +44,10 @@ def stamp(behaviour: Behaviour, model: Model, folder: Path) -> None:
         # An algorithm counts as it is written, since `replay` has no Java to translate it.
         written = files.spec.modules.get(module.name, module)
         fingerprints[files.key_of(module.name)] = _module_digest(written.tree)
+    if model.replacements:  # a later edit of the project's own text makes the trace stale too
+        with suppress(TlaconformError):
+            for name, module in load_modules(replace(model.settings, modules=())).modules.items():
+                fingerprints.setdefault(name, _module_digest(module.tree))
     for algorithm in algorithms(files.spec):
         fingerprints[_algorithm_key(algorithm)] = _algorithm_digests(algorithm)[0]
     fingerprints[_MEANING + files.names] = files.meaning

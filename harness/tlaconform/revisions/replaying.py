@@ -11,7 +11,12 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.revisions.recorded import require_fresh
-from tlaconform.traces.foreign.assembly import as_recorded
+from tlaconform.traces.foreign.assembly import (
+    STOPPED,
+    as_recorded,
+    needs_spec,
+    without_stopped_steps,
+)
 from tlaconform.traces.foreign.formats import read_any_trace
 from tlaconform.traces.foreign.recording import Recording
 
@@ -25,12 +30,23 @@ def check_trace(suite: Suite, trace: Path, options: Options) -> SuiteResult:
 
             return check_against(suite, partial(recover, found, suite.settings), options)
         if isinstance(found, Recording):
-            found = as_recorded(found)
-        else:
-            require_fresh(found, trace, suite)
+            return _check_as_recorded(suite, found, options)
+        require_fresh(found, trace, suite)
     except TlaconformError as error:
         return SuiteResult(suite=suite, errors=[error])
     return check_behaviour(suite, found, options)
+
+
+def _check_as_recorded(suite: Suite, recording: Recording, options: Options) -> SuiteResult:
+    """A step that a guard may have stopped cannot be held against the code."""
+    result = check_behaviour(suite, as_recorded(recording), options)
+    stopped = next((step for step in recording.steps if step.is_stopped), None)
+    if result.mismatches and stopped:
+        result = check_behaviour(suite, as_recorded(without_stopped_steps(recording)), options)
+        if not result.mismatches:
+            lack = f"{STOPPED}, and the code does not take such a step as it is recorded"
+            result.errors.append(needs_spec(recording, lack, stopped.line))
+    return result
 
 
 def trace_files(paths: Iterable[Path]) -> list[Path]:

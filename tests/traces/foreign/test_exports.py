@@ -100,25 +100,28 @@ GUARDED = f"""11 -> 10 [label="Down{STOPPED}"];
 DRIVER = """
     class Counter:
         def __init__(self): self.n = 0
-        def up(self): self.n += 1 if self.n == 0 else 5
+        def up(self): self.n += STEP
         def down(self): pass
         def state(self): return {"n": self.n}
 """
 
 
-def test_a_step_out_of_the_model_is_replayed(tmp_path):
-    write(tmp_path, {"c.dot": DUMP.replace("GUARDED", ""), "c.py": DRIVER})
+@pytest.mark.parametrize(
+    ("step", "code"),
+    [("1", 0), ("1 if self.n == 0 else 5", 2), ("5", 1)],
+    ids=["both", "one", "none"],
+)
+def test_a_step_out_of_the_model_is_replayed_but_not_held_against_the_code(tmp_path, step, code):
+    write(tmp_path, {"c.dot": DUMP.replace("GUARDED", ""), "c.py": DRIVER.replace("STEP", step)})
     done = run_json(tmp_path, "replay", "c.dot", "--impl", "c.py")
-    (suite,) = done.json["suites"]
-    assert (done.returncode, suite["transitions"]) == (1, 3)
-    assert [each["action"] for each in suite["mismatches"]] == ["Up"]
+    assert done.returncode == code, done.output
+    assert code or done.json["suites"][0]["checked"] == 3
 
 
-def test_a_step_that_a_guard_may_stop_is_left_out_aloud_unless_the_spec_decides(tmp_path):
+def test_a_step_that_a_guard_may_stop_needs_the_spec(tmp_path):
     dump = DUMP.replace("GUARDED", GUARDED)
-    graph = load(tmp_path, dump)
-    assert (graph.transition_count, graph.origin.extent) == (3, "sampled")
-    assert any(each.startswith("1 of") and "left out" in each for each in graph.origin.notices)
+    with pytest.raises(TlaconformError, match="whether a constraint or a guard"):
+        load(tmp_path, dump)
     write(
         tmp_path, {"C.tla": module("C", COUNTER), "C.cfg": "INIT Init NEXT Next CONSTRAINT Small"}
     )

@@ -18,6 +18,7 @@ from tlaconform.values.model import Value
 
 _WHOLE_RELATION = "Next"
 """TLC's label where it cannot see the actions."""
+STOPPED = "does not say whether a constraint or a guard stops a step"
 
 
 class Assembly:
@@ -60,12 +61,11 @@ class Assembly:
 
 def as_recorded(recording: Recording) -> Graph:
     """The graph of a recording that needs no spec. Any other is an error that asks for one."""
-    recording, is_whole = _with_stopped_steps_settled(recording)
     labels = _labels(recording)
     variables = tuple(recording.states[0].values)
     value, call = cache(likeliest), cache(_call)
     constants = {name: value(each) for name, each in recording.constants.items()}
-    origin = _origin(recording, labels, "complete" if is_whole else "sampled")
+    origin = _origin(recording, labels, "complete" if _is_whole(recording) else "sampled")
     assembly = Assembly(Graph(origin, variables, constants, _actions(labels)))
     assembly.graph.sets_as_sequences = recording.sets_as_sequences
     initial = set(recording.initial)
@@ -82,50 +82,45 @@ def as_recorded(recording: Recording) -> Graph:
     return assembly.finish()
 
 
-def _with_stopped_steps_settled(recording: Recording) -> tuple[Recording, bool]:
-    """The recording with the steps to replay, and whether those are all of a model's steps.
+def without_stopped_steps(recording: Recording) -> Recording:
+    """What a dump says for certain. The states that only those steps lead to are left unreached."""
+    return replace(recording, steps=[step for step in recording.steps if not step.is_stopped])
 
-    A stopped step to a state outside the model is most likely cut off by a `CONSTRAINT`, so the
-    spec allows it. One to a state inside is as likely to have failed a guard.
-    """
-    steps = [e for e in recording.steps if not e.is_stopped or e.target in recording.outside]
-    notices, left_out = list(recording.notices), len(recording.steps) - len(steps)
-    if leaving := sum(step.is_stopped for step in steps):
-        notices.append(
-            f"{leaving} of the dump's steps end outside the model, and are taken to break only a"
-            " CONSTRAINT: if a guard of the spec stops them, give --spec"
-        )
-    if left_out:
-        notices.append(
-            f"{left_out} of the dump's steps, which an ACTION_CONSTRAINT or a guard stops, are left"
-            " out: with --spec, those that the spec allows are checked"
-        )
-    # A state without steps may be one that TLC did not get to.
+
+def needs_spec(recording: Recording, lack: str, line: int = 0) -> TlaconformError:
+    fix = "give the spec with --spec, and TLC will recover that; or give the suite a `spec`"
+    return TlaconformError(f"this trace {lack}", location=recording.locate(line), fix=fix)
+
+
+def _is_whole(recording: Recording) -> bool:
+    """A state without steps may be one that TLC did not get to."""
     known = {step.source for step in recording.steps} | recording.outside
-    is_whole = recording.is_graph and len(known) == len(recording.states) and not left_out
-    return replace(recording, steps=steps, notices=notices), is_whole
+    return recording.is_graph and len(known) == len(recording.states)
 
 
 def _labels(recording: Recording) -> list[RecordedAction]:
-    def needs_spec(lack: str, line: int = 0) -> TlaconformError:
-        fix = "give the spec with --spec, and TLC will recover that; or give the suite a `spec`"
-        return TlaconformError(f"this trace {lack}", location=recording.locate(line), fix=fix)
-
+    """A stopped step out of the model most likely breaks only a `CONSTRAINT`, so it is replayed."""
     labels = []
     results: dict[tuple[int, str], int] = {}
     tells_arguments = any(step.label and step.label.args is not None for step in recording.steps)
     for step in recording.steps:
         if step.label is None or (step.label.args is None and step.label.name == _WHOLE_RELATION):
-            raise needs_spec("does not say which action each step is", step.line)
+            raise needs_spec(recording, "does not say which action each step is", step.line)
+        if step.is_stopped and step.target not in recording.outside:
+            raise needs_spec(recording, STOPPED, step.line)
         only_result = results.setdefault((step.source, step.label.name), step.target) == step.target
         if not tells_arguments and not only_result:
-            raise needs_spec(f"does not give the arguments of {step.label.name}", step.line)
+            raise needs_spec(
+                recording, f"does not give the arguments of {step.label.name}", step.line
+            )
         labels.append(step.label)
     if recording.lacks:
-        raise needs_spec(recording.lacks)
+        raise needs_spec(recording, recording.lacks)
     for state in recording.states:
         if state.values.keys() != recording.states[0].values.keys():
-            raise needs_spec("does not give the same variables in every state", state.line)
+            raise needs_spec(
+                recording, "does not give the same variables in every state", state.line
+            )
     return labels
 
 

@@ -28,7 +28,10 @@ def read_itf(name: str, document: dict[str, Any]) -> Recording:
         raise Malformed("it has no states")
     states = [expect(each, dict, "a state") for each in listed]
     params = _names(document.get("params") or [], "params")
-    variables = _variables(_names(document.get("vars"), "vars"), params)
+    names = _names(document.get("vars"), "vars")
+    if recording.tool != "Quint" and "tlaconform" not in meta:  # only Apalache adds variables
+        names = [name for name in names if not name.startswith(_APALACHES_OWN)]
+    variables = _variables(names, params)
     recording.constants = {key: values.read(states[0][key]) for key in params if key in states[0]}
     for number, stored in enumerate(states):
         try:
@@ -54,9 +57,7 @@ def _names(data: Any, what: str) -> list[str]:
 def _variables(names: list[str], params: list[str]) -> dict[str, str]:
     """The name to use for each. Quint's `bank::balance` is `balance` if no other is."""
     kept = {
-        name: name.rpartition("::")[2]
-        for name in names
-        if name not in (*_NOT_VARIABLES, *params) and not name.startswith(_APALACHES_OWN)
+        name: name.rpartition("::")[2] for name in names if name not in (*_NOT_VARIABLES, *params)
     }
     users = Counter(kept.values())
     return {name: short if users[short] == 1 else name for name, short in kept.items()}
