@@ -87,7 +87,7 @@ def test_a_change_to_the_algorithm_is_noticed(tmp_path):
     (suite,) = run_json(tmp_path, "replay", "s.json", "--impl", "d.py").json["suites"]
     assert (suite["exhaustive"], suite["notices"]) == (True, [])
     write(tmp_path, {"S.tla": text.replace("6 ", "4 ")})
-    assert "is stale" in run(tmp_path, "replay", "s.json", "--impl", "d.py").stdout
+    assert "is stale" in run(tmp_path, "replay", "s.json", "--impl", "d.py").stderr
     done = run(tmp_path, "diff", "old/S.tla", "S.tla", "--config", "S.cfg")
     assert (done.returncode, "Use" in done.stdout) == (1, True), done.output
 
