@@ -129,22 +129,37 @@ def test_a_violation_is_shown_with_its_steps_though_the_last_crosses_a_constrain
     assert {first, second} == {f"  /\\ x = {length - 1}", "  /\\ y = 0"}
 
 
+CONDITIONAL = {
+    # Each holds if K is 3, and takes so many states to violate if K is 2.
+    "x + K = 2 => [](x < 2)": 3,
+    "[](x = K => [][x' = x]_x /\\ y < 2)": 4,
+    "\\A i \\in 0..1, <<j>> \\in {<<K>>} : [](LET k == i + j IN x = k => Forever(x <= k))": 4,
+}
+
+
+@pytest.mark.parametrize(("form", "length"), CONDITIONAL.items())
+def test_a_property_that_one_state_brings_into_force_is_violated_by_a_later(tmp_path, form, length):
+    with pytest.raises(TlaconformError, match="violates its property P1") as caught:
+        whole(with_properties(tmp_path, [form.replace("K", "3"), form.replace("K", "2")]))
+    assert f"state {length} of {length}:" in caught.value.detail
+
+
 def test_a_notice_names_only_what_is_set_aside(tmp_path):
     formulas = [
         "[](x < 9)",
         "x = 0 ~> []<>(y = 1)",
         "C(3)!Spec",
-        "[](x = 1 => [](x > 0))",
+        "\\E i \\in {1, 2} : [](x < i)",
         "[](x < 9) /\\ ([](x = 0) \\/ [](y < 2)) /\\ \\A i \\in {1} : x = 0 => <>(x = i)",
     ]
     assert Properties(Machine(with_properties(tmp_path, formulas))).notices == [
         "PROPERTY P1 is set aside: liveness is not checked",
         "PROPERTY P2 is checked without `WF_n(Up)`: liveness is not checked",
-        "PROPERTY P3 is set aside: no single state or step shows whether it holds",
+        "PROPERTY P3 is set aside: tlaconform cannot check a formula of this form",
         "PROPERTY P4 is checked without `\\A i \\in {1} : x = 0 => <>(x = i)`:"
         " liveness is not checked",
         "PROPERTY P4 is checked without `[](x = 0) \\/ [](y < 2)`:"
-        " no single state or step shows whether it holds",
+        " tlaconform cannot check a formula of this form",
     ]
 
 

@@ -15,26 +15,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Literal, NamedTuple, cast
+from typing import NamedTuple, cast
 
-from tlaconform.actions.cloning import Cloner, conjoined, copied, rebuilt_exists
+from tlaconform.actions.cloning import Cloner
 from tlaconform.actions.machine import Machine
-from tlaconform.actions.staging import Text, joined
-from tlaconform.errors import Location, suggestion
+from tlaconform.errors import suggestion
 from tlaconform.explore import temporal
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.temporal import Formula, SetAside
+from tlaconform.explore.formula_writer import MOMENTS, FormulaWriter, Moment
+from tlaconform.explore.temporal import Conditional, Formula, SetAside
+from tlaconform.project.model import Model
 from tlaconform.statespace.space import Expression, StateSpace
 from tlaconform.syntax import tree
-from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.names import Definition
 from tlaconform.syntax.printer import print_expression
 from tlaconform.tlc.messages import Failure
 
-Moment = Literal["start", "state", "step"]
-"""Whether a check is made in the initial states, in all states, or on all steps."""
-_MOMENTS: tuple[Moment, ...] = ("start", "state", "step")
 _LONGEST_QUOTE = 80
 
 
@@ -65,8 +61,8 @@ class Properties:
         cloner = Cloner(machine.staging)
         for keyword, name, formula in temporal.formulas_of(self._model):
             self._require_checkable(keyword, name, formula)
-            for moment in _MOMENTS:
-                if text := _Writer(cloner, moment).text(formula, is_always=False):
+            for moment in MOMENTS:
+                if text := FormulaWriter(cloner).demands(formula, moment):
                     definition = machine.staging.fresh("Property")
                     check = Check(keyword, name, moment, "".join(map(str, text)), definition)
                     self.checks.append(check)
@@ -96,17 +92,8 @@ class Properties:
     def reword(self, error: TlcError) -> None:
         """Call a property a property, where the error takes it for an invariant."""
         named = (check for check in self.checks if check.name == error.failure.name)
-        if error.failure.kind != "invariant" or (check := next(named, None)) is None:
-            return
-        error.location = self._location(check.name)
-        if check.keyword == "PROPERTY":
-            error.message = f"the spec violates its {check}"
-            error.fix = "correct the spec or the property; until then it judges no code"
-        else:
-            error.message = (
-                f"Init and Next allow a run that another conjunct of {check.name} forbids"
-            )
-            error.fix = "make that conjunct a part of Init and Next, as TLC follows only those"
+        if error.failure.kind == "invariant" and (check := next(named, None)):
+            as_violation_of(check.keyword, check.name, error, self._model)
 
     def _state_in(self, message: str) -> str:
         """The state that the wrapper has put in the message of its `Assert`."""
@@ -129,18 +116,26 @@ class Properties:
             message = f"{_quoted(action.expr)} in {name} is an action, and no temporal formula"
             raise self._machine.error(message, "write [][A]_vars for an action A", keyword)
         for part in temporal.walk(formula):
-            if keyword == "SPECIFICATION" and isinstance(part, SetAside) and not part.is_liveness:
+            if keyword == "SPECIFICATION" and isinstance(part, SetAside | Conditional):
+                if temporal.is_liveness(part):
+                    continue
                 raise self._machine.error(
                     f"{_quoted(part.expr)} in {name} may forbid steps, and TLC would not follow it",
                     "say it in Init and Next; or name it after PROPERTY, if they imply it",
                     keyword,
                 )
 
-    def _location(self, name: str) -> Location:
-        binding = self._model.binding_of(name)
-        if isinstance(binding, Definition):
-            return binding.module.as_written(binding.module.locate(binding.unit))
-        return Location(self._model.config.source.name)
+
+def as_violation_of(keyword: str, name: str, error: TlcError, model: Model) -> None:
+    """Reword the violation of an invariant for a `PROPERTY` or the `SPECIFICATION`."""
+    if isinstance(binding := model.binding_of(name), Definition):
+        error.location = binding.module.locate(binding.unit)
+    if keyword == "PROPERTY":
+        error.message = f"the spec violates its property {name}"
+        error.fix = "correct the spec or the property; until then it judges no code"
+    else:
+        error.message = f"Init and Next allow a run that another conjunct of {name} forbids"
+        error.fix = "make that conjunct a part of Init and Next, as TLC follows only those"
 
 
 class Checks:
@@ -155,9 +150,10 @@ class Checks:
         properties, names = Properties(machine), machine.model.config.names("INVARIANT")
         checks = [*(Check("INVARIANT", name, "state", name) for name in names), *properties.checks]
         self.all = [check for check in checks if invariants or check.keyword == "SPECIFICATION"]
-        self.notices = properties.notices if invariants else []
+        notices = [*properties.notices, *conditional_notices(machine.model, "in a log")]
+        self.notices = notices if invariants else []
         """Which parts of the properties are not checked."""
-        self._at = {moment: [c for c in self.all if c.moment == moment] for moment in _MOMENTS}
+        self._at = {moment: [c for c in self.all if c.moment == moment] for moment in MOMENTS}
         self._questions = {m: _first_false(made) for m, made in self._at.items() if made}
         self.expressions = [*self._questions.values()]
 
@@ -188,60 +184,18 @@ def _first_false(checks: Sequence[Check]) -> Expression:
     return Expression(f"{tests}{len(checks)}")
 
 
-class _Writer:
-    """Writes what a formula demands at one moment, in variants of the definitions on the way."""
-
-    def __init__(self, cloner: Cloner, moment: Moment) -> None:
-        self._cloner, self._moment = cloner, moment
-        self._arguments: dict[int, list[tuple[str, Text]]] = {}
-        """By the `id` of a callee, the parameters that its variant takes for temporal formulas."""
-
-    def text(self, formula: Formula, *, is_always: bool) -> Text | None:
-        """None if it demands nothing then."""
-        write = partial(self.text, is_always=is_always)
-        match formula:
-            case temporal.Predicate(level=level):
-                moment = "step" if level == ACTION else "state" if is_always else "start"
-                return _literal(formula) if moment == self._moment else None
-            case temporal.Conjunction(parts):
-                texts = [*filter(None, map(write, parts))]
-                return conjoined(texts) if texts else None
-            case temporal.Always(part):
-                return self.text(part, is_always=True)
-            case temporal.Unless(excuses, part) if text := write(part):
-                return ["(", *joined(" \\/ ", [*map(_literal, excuses), text]), ")"]
-            case temporal.ForAll(bounds, _, part) if text := write(part):
-                exists = tree.Quantifier("\\E", bounds, tree.Apply("TRUE"))
-                return ["(~", *rebuilt_exists(exists, ["~", *text]), ")"]
-            case temporal.InLet(let, part):
-                texts = []
-
-                def body() -> Text:
-                    texts.extend(filter(None, [write(part)]))
-                    return texts[0] if texts else ["TRUE"]
-
-                whole = self._cloner.let(let, body)
-                return whole if texts else None
-            case temporal.InCall(callee, caller, part):
-                arguments = self._arguments[id(callee)] = []
-                text = write(part)
-                return text and self._cloner.call(callee, caller, text, arguments)
-            case temporal.Argument(callee, part) if text := write(part):
-                name = self._cloner.staging.fresh()
-                self._arguments[id(callee)].append((name, text))
-                return [name]
-        return None
-
-
-def _literal(predicate: temporal.Predicate) -> Text:
-    negation, prime = "~" * predicate.is_negated, "'" * predicate.is_primed
-    return [f"({negation}", *copied(predicate.expr), f"{prime})"]
+def conditional_notices(model: Model, where: str) -> Iterator[str]:
+    """A notice for each part that only `conditional.py` checks, for a run that does without it."""
+    for _, name, formula in temporal.formulas_of(model):
+        for part in temporal.walk(formula):
+            if isinstance(part, Conditional):
+                yield f"{_quoted(part.expr)} of PROPERTY {name} is not checked {where}"
 
 
 def _notices(name: str, formula: Formula) -> Iterator[str]:
     reasons = {
         True: "liveness is not checked",
-        False: "no single state or step shows whether it holds",
+        False: "tlaconform cannot check a formula of this form",
     }
     for is_liveness, reason in reasons.items():
         parts = [

@@ -12,9 +12,11 @@ from typing import TypeVar
 
 from tlaconform.actions.machine import Machine
 from tlaconform.explore.checker import check_model, reads_level, why_checker_is_needed
+from tlaconform.explore.conditional import require_conditional_properties
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.labels import rename_false_stutters
 from tlaconform.explore.live import BOUNDS, LiveSpace, live_space
+from tlaconform.explore.properties import conditional_notices
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_DEPTH, Settings
@@ -86,6 +88,7 @@ def use_live_space(
         except UnfitJarError:
             return False
         use(space)
+    require_conditional_properties(model, space.graph)
     depends_on_the_walks = _is_drawn(machine) or reads_level(model)
     if space.is_whole and space.knows_all_initial_states and not depends_on_the_walks:
         space.graph.origin = replace(space.origin, extent="complete")
@@ -146,6 +149,11 @@ def _graph(
     if machine.model.settings.simulate or _is_drawn(machine):
         graph.origin = replace(graph.origin, extent="sampled")
     rename_false_stutters(graph)
+    try:
+        require_conditional_properties(machine.model, graph)
+    except UnfitJarError:
+        notices = *graph.origin.notices, *conditional_notices(machine.model, "with this jar")
+        graph.origin = replace(graph.origin, notices=notices)
     return graph
 
 

@@ -54,6 +54,20 @@ class Unless:
     part: Formula
 
 
+@dataclass(frozen=True, eq=False)
+class Conditional:
+    """Like `Unless`, but an excuse is about one state and the part about later ones: `P => []Q`.
+
+    So no single state or step shows that it is violated.
+    """
+
+    excuses: tuple[Predicate, ...]
+    part: Formula
+    expr: Expr
+    is_always: bool
+    """Whether any state may bring the part into force, and not only the first."""
+
+
 @dataclass(frozen=True)
 class ForAll:
     bounds: tuple[tree.Bound, ...]
@@ -84,7 +98,8 @@ class Argument:
     part: Formula
 
 
-Formula = Predicate | SetAside | Conjunction | Always | Unless | ForAll | InLet | InCall | Argument
+_Enclosing = Always | Unless | Conditional | ForAll | InLet | InCall | Argument
+Formula = Predicate | SetAside | Conjunction | _Enclosing
 NOTHING = Conjunction(())
 
 
@@ -133,7 +148,7 @@ def safety_uses(model: Model) -> Iterator[Binding]:
         match part:
             case Predicate(expr, scope):
                 yield from scope.uses(expr)
-            case Unless(excuses):
+            case Unless(excuses) | Conditional(excuses):
                 yield from (used for excuse in excuses for used in excuse.scope.uses(excuse.expr))
             case ForAll(bounds, scope):
                 yield from (used for bound in bounds for used in scope.uses(bound))
@@ -252,8 +267,12 @@ def _has_always(formula: Formula) -> bool:
     return any(isinstance(part, Always) for part in walk(formula))
 
 
+def _is_conditional(part: Formula) -> bool:
+    return isinstance(part, Conditional) or (isinstance(part, Predicate) and part.is_primed)
+
+
 def _either(expr: Expr, parts: Sequence[Formula], place: _Place) -> Formula:
-    """A disjunction. It is set aside if no single state or step shows that it is violated."""
+    """A disjunction. It is set aside if it leaves a choice between temporal formulas."""
     if any(map(is_liveness, parts)):
         return NOTHING
     predicates = [part for part in parts if isinstance(part, Predicate)]
@@ -265,7 +284,9 @@ def _either(expr: Expr, parts: Sequence[Formula], place: _Place) -> Formula:
     if varying and _has_always(part):
         kept = replace(varying[0], is_negated=not varying[0].is_negated)
         if not (place.is_always and len(varying) == 1 and part == Always(kept)):
-            return SetAside(expr, False)
+            if any(map(_is_conditional, walk(part))):
+                return SetAside(expr, False)
+            return Conditional(tuple(predicates), part, expr, place.is_always)
         # `[](P => []P)` says that no step makes P false.
         part = Always(replace(kept, level=ACTION, is_primed=True))
     return Unless(tuple(predicates), part)
