@@ -68,8 +68,8 @@ traces: $(VENV)/.base
 # The checksums let a test tell, with any compiler or none, that the classes are of these sources.
 link: $(VENV)/.base
 	find $(LINK) -name '*.class' -delete
-	javac --release 8 -Xlint:-options -cp "$$($(BIN)/python -c '$(BUNDLED_JAR)')" \
-		$(LINK)/*.java $(LINK)/tlaconform/*.java
+	javac --release 11 -XDstringConcat=inline -cp "$$($(BIN)/python -c '$(BUNDLED_JAR)')" \
+		$$(find $(LINK) -name '*.java')
 	cd $(LINK) && find . -name '*.java' -o -name '*.class' | LC_ALL=C sort | xargs sha256sum > SHA256SUMS
 
 bench: $(VENV)/.bench
