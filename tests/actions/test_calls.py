@@ -300,11 +300,11 @@ def test_actions_that_an_instance_substitutes(tmp_path):
     assert actions(graph) == ["Put", "Mark", "I!Fourth", "Clear"]
     assert graph.origin.notices == ()
     assert steps(graph, "0, 0") == {
-        "I!Next > I!Next_1 > I!First > Either > Put(1) [k=1] -> 1, 0",
-        "I!Next > I!Next_1 > I!First > Either > Mark -> 0, 1",
-        "I!Next > I!Next_2 > I!Fourth -> 4, 0",
-        "I!Next > I!Next_4 > I!Second(2) > Put(2) [i=2] [k=2] -> 2, 0",
-        "I!Next > I!Next_5 > I!Third(2) > Put(3) [i=2] [k=3] -> 3, 0",
+        "I!Next > I!First > Either > Put(1) [k=1] -> 1, 0",
+        "I!Next > I!First > Either > Mark -> 0, 1",
+        "I!Next > I!Fourth -> 4, 0",
+        "I!Next > I!Second(2) > Put(2) [i=2] [k=2] -> 2, 0",
+        "I!Next > I!Third(2) > Put(3) [i=2] [k=3] -> 3, 0",
     }
     assert_same_as_plain_tlc(graph, tmp_path)
 

@@ -86,7 +86,9 @@ def test_code_that_follows_the_graph_never_disagrees(machine, frontier, at_rando
     pick = Random(0).choice if at_random else min
     result = compare(graph, machine[1], pick=pick, wild=wild, **mode)
     assert result.mismatches == []
-    assert all("nothing was compared" in error.message for error in result.errors)
+    may_be_in_doubt = mode["hides"] and (frontier or not mode["refuses"])
+    excused = ("nothing was compared", *["undecided"] * bool(may_be_in_doubt))
+    assert all(error.message.startswith(excused) for error in result.errors)
 
 
 @given(machines(1), st.booleans(), st.booleans(), plans)
@@ -105,7 +107,7 @@ def test_a_fault_on_any_step_that_the_code_can_take_is_found(machine, mode, data
         faulty = data.draw(st.sampled_from(possible))
         result = compare(graph_of(*machine)[0], steps, faults={faulty: (9, 9)}, **mode)
         if mode["hides"] and not mode["refuses"]:  # the step may be one that is doubtful
-            assert result.mismatches or (result.doubtful and not result.exhaustive)
+            assert result.mismatches or result.errors[0].message.startswith("undecided")
         else:
             assert result.mismatches
 

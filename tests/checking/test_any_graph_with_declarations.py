@@ -104,7 +104,7 @@ def compare(machine, graph, *, shows, refuses, budget, seed=None, fault=None, li
 def test_code_that_follows_the_graph_never_disagrees(machine, mode, seed, limit):
     result, _ = compare(machine, graph_of(*machine), seed=seed, limit=limit, **mode)
     assert result.mismatches == []
-    excused = ("nothing was compared", *["undecided"] * (limit == 1))
+    excused = ("nothing was compared", *["undecided"] * (limit == 1 or not mode["refuses"]))
     assert all(error.message.startswith(excused) for error in result.errors)
     assert result.checked <= result.transitions
 

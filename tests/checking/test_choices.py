@@ -93,19 +93,21 @@ class Gambler:
 
 def test_an_exception_that_a_hidden_variable_may_excuse_is_undecided_without_rejects(check):
     suite = check(Gambler, SPECS / "Bet.tla")
-    assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)
-    assert any(gap.startswith("failures in or after Collect") for gap in suite["not_checked"])
+    (error,) = suite["errors"]
+    assert (suite["verdict"], error["detail"]) == ("error", "after Init, Toss, Collect")
+    assert 'add rejects = {"Collect": (LookupError,)}' in error["fix"]
     strict = type("Strict", (Gambler,), {"rejects": {"Collect": LookupError}})
-    assert check(strict, SPECS / "Bet.tla")["verdict"] == "agree"
+    assert "Collect was never compared" in check(strict, SPECS / "Bet.tla")["errors"][0]["message"]
 
 
-def test_a_result_that_only_an_unexplored_state_could_allow_is_named(check):
+def test_a_result_that_only_an_unexplored_state_could_allow_is_undecided(check):
     class Odd(Gambler):
         def collect(self):
             self.stage = "odd"
 
     suite = check(Odd, SPECS / "Bet.tla", max_states=2)
-    assert any(gap.startswith("results of Collect that fit no") for gap in suite["not_checked"])
+    (error,) = suite["errors"]
+    assert "a state that TLC did not explore" in error["message"] and "--budget" in error["fix"]
 
 
 @dataclass(frozen=True)

@@ -110,8 +110,9 @@ class GoesLeft:
 
 def test_a_call_that_only_a_hidden_variable_may_enable_is_no_evidence(check, tmp_path):
     suite = check(GoesLeft, model(tmp_path, "Fork", FORK))
-    assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)
-    assert any(gap.startswith("failures in or after Right") for gap in suite["not_checked"])
+    (error,) = suite["errors"]
+    assert (suite["verdict"], suite["mismatches"]) == ("error", [])
+    assert "may have disabled Right" in error["message"] and "state() give way" in error["fix"]
 
 
 @pytest.mark.parametrize("options", [{"walks": 0}, {"budget": 30, "walks": 0}])

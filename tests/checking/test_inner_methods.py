@@ -1,7 +1,5 @@
 """Drivers with methods for the author's actions, and for the definitions inside them."""
 
-import pytest
-
 import tlaconform
 from support import module, run, write
 
@@ -65,7 +63,7 @@ def test_inner_methods_take_their_steps_and_a_step_without_one_is_not_checked(tm
     members = {"fresh": Desk.add, "again": Desk.add, "drop": Desk.empty}
     suite = check(tmp_path, r"File \/ Clear", **members, rejects={"Again": OverflowError})
     assert (suite["verdict"], suite["checked"], suite["transitions"]) == ("agree", 3, 5)
-    assert "2 transitions with no change, on which no method ran: Clear 2" in suite["not_checked"]
+    assert any(gap.startswith("2 transitions with no change") for gap in suite["not_checked"])
     assert not any("did not get there" in each for each in suite["not_checked"])
     suite = check(tmp_path, r"File \/ Clear", **members | {"again": Desk.empty})
     assert [each["action"] for each in suite["mismatches"]] == ["Again"]
@@ -88,29 +86,38 @@ def test_an_inner_definition_that_is_an_action_too_does_not_hide_a_fault_in_the_
     assert (suite["exhaustive"], suite["notices"]) == (True, [])
 
 
-def test_a_method_that_is_bypassed_is_named_and_naming_its_action_has_it_called(tmp_path):
+def test_an_actions_own_method_takes_all_its_steps_beside_methods_for_its_helpers(tmp_path):
+    def wrong(self):
+        raise AssertionError
+
+    members = {"clear": Desk.empty_if_full, "drop": wrong, "fresh": wrong, "again": wrong}
+    assert check(tmp_path, r"File \/ Clear", file=Desk.add, **members)["exhaustive"]
+    members |= {"drop": Desk.empty, "fresh": Desk.add, "again": Desk.add}
+    suite = check(tmp_path, r"File \/ Clear", file=wrong, **members)
+    assert [mismatch["action"] for mismatch in suite["mismatches"]] == ["File"]
+
+
+def test_methods_inside_an_action_without_one_are_as_if_actions_named_them(tmp_path):
+    step = r"LET Wipe == open > 0 /\ Drop IN File \/ Wipe"
+    members = {"fresh": Desk.add, "again": Desk.add, "drop": Desk.empty}
+    suite = check(tmp_path, step, **members)
+    assert [row["name"] for row in suite["coverage"]] == ["Again", "Fresh", "Drop"]
+    assert suite["exhaustive"]
+    assert suite == check(tmp_path, step, ["Fresh", "Again", "Drop"], **members)
+    (error,) = check(tmp_path, step, **members, wipes=Desk.add)["errors"]
+    assert error["message"] == "Driver has no method for Wipe"
+
+
+def test_naming_the_inner_action_leaves_a_method_the_branch_without_a_name(tmp_path):
     step = r"""LET Bump == IF open = 2 THEN Drop ELSE open' = open + 1 /\ told' = TRUE
                IN Bump \/ Drop"""
-    suite = check(tmp_path, step, bump=Desk.add, drop=Desk.empty)
-    assert suite["verdict"] == "agree"
-    assert "bump is not called for the steps of Bump" in suite["notices"][0]
-    suite = check(tmp_path, step, ["Bump"], bump=Desk.add, drop=Desk.empty)
-    assert [(each["kind"], each["action"]) for each in suite["mismatches"]] == [
-        ("exception", "Bump")
-    ]
+    assert check(tmp_path, step, bump=Desk.add, drop=Desk.empty)["verdict"] == "disagree"
+    assert check(tmp_path, step, ["Drop"], bump=Desk.add, drop=Desk.empty)["exhaustive"]
 
 
-def test_beside_inner_methods_a_definitions_method_may_be_that_of_its_unnamed_branch(tmp_path):
-    step = r"""LET Sub == Drop \/ (open < 2 /\ open' = open + 1 /\ told' = TRUE)
-                       \/ UNCHANGED <<open, told>> IN Sub \/ File"""
-    suite = check(tmp_path, step, sub=Desk.add, drop=Desk.empty, file=Desk.add)
-    assert suite["verdict"] == "agree"
-
-
-@pytest.mark.parametrize("names", [("inc_and_fresh", "inc_and_again"), ("next_1", "next_2")])
-def test_joined_actions_have_a_name_and_a_number(tmp_path, names):
+def test_joined_actions_have_the_names_of_their_parts(tmp_path):
     step = r"(open < 2 /\ Inc /\ Fresh) \/ (open < 2 /\ Inc /\ Again) \/ UNCHANGED <<open, told>>"
-    suite = check(tmp_path, step, **dict.fromkeys(names, Desk.add))
+    suite = check(tmp_path, step, inc_and_fresh=Desk.add, inc_and_again=Desk.add)
     assert (suite["verdict"], suite["exhaustive"]) == ("agree", True)
 
 

@@ -59,7 +59,8 @@ def test_it_is_found_through_results_alone(spool):
         LazySpool.read(self)
         return line
 
-    outside = changed(LazySpool, state=None, returns={"Read": "Head(disk)"}, read=read)
+    members = {"returns": {"Read": "Head(disk)"}, "rejects": IndexError, "read": read}
+    outside = changed(LazySpool, state=None, **members)
     reverses = False
     assert spool(outside)["verdict"] == "agree"
     reverses = True
@@ -80,17 +81,19 @@ class Unflushed(EagerSpool):
         self.buffer.append(line if len(self.buffer) < 2 else [][0])
 
 
-def test_an_action_that_the_code_never_takes_is_named(spool):
-    suite = spool(Unflushed)
-    assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)
-    assert suite["not_checked"][-1].endswith("never took, as far as it showed: Flush")
-    assert "never took" in spool(Unflushed, strict=True)["errors"][0]["message"]
+def test_an_internal_action_must_be_taken_unless_never_names_it_too(spool):
+    for options in {}, {"budget": 600}:
+        errors = spool(Unflushed, **options)["errors"]
+        assert [error["message"].split()[0] for error in errors] == ["Flush", "Read"]
+        assert 'never = {"Flush"}' in errors[0]["fix"]
+    assert spool(changed(Unflushed, never={"Flush", "Read"}))["verdict"] == "agree"
+    assert spool(changed(EagerSpool, never={"Flush"}))["internal"] == 14
 
 
 def test_a_call_that_needs_internal_steps_may_fail_but_not_pretend(spool):
     suite = spool(changed(Unflushed, rejects=()))
-    assert suite["verdict"] == "agree"
-    assert any(each.startswith("failures in or after Read, Write") for each in suite["not_checked"])
+    assert (suite["verdict"], suite["mismatches"]) == ("error", [])
+    assert 'rejects = {"Write": (IndexError,)}' in suite["errors"][1]["fix"]
     silent = changed(
         Unflushed, read=lambda self: self.disk.pop(0) if self.disk or not self.buffer else None
     )
@@ -103,9 +106,7 @@ def test_a_call_that_is_seen_to_do_nothing_is_not_passed_over_in_silence(spool):
 
     suite = spool(changed(LazySpool, write=write))
     assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)
-    assert any(
-        "Write" in each and "returned and took no step" in each for each in suite["not_checked"]
-    )
+    assert any(gap.startswith("calls of Write that did nothing") for gap in suite["not_checked"])
 
 
 def test_a_mismatch_says_which_action_to_make_internal(spool):
@@ -179,7 +180,8 @@ def test_the_bound_makes_a_run_undecided(check, spec):
     assert check(Countdown, spec(COUNTDOWN), max_internal=5)["exhaustive"]
     suite = check(Countdown, spec(COUNTDOWN), max_internal=4)
     assert (suite["verdict"], suite["mismatches"]) == ("error", [])
-    assert suite["errors"][0]["message"].startswith("undecided: what the code does in Start")
+    assert suite["errors"][0]["message"].startswith("undecided: ")
+    assert suite["errors"][0]["detail"] == "after Init, Start"
     assert "--max-internal" in suite["errors"][0]["fix"]
 
 
@@ -217,8 +219,8 @@ def test_a_constraint_on_internal_steps_neither_blames_nor_conceals(check, spec)
     model = spec(RESENDING, "CONSTRAINT Few")
     assert check(changed(Adder, step=2), model)["verdict"] == "disagree"
     suite = check(changed(Adder, resends=2), model)
-    assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)
-    assert any("fit no explored state" in each for each in suite["not_checked"])
+    assert (suite["verdict"], suite["mismatches"]) == ("error", [])
+    assert "in place of a CONSTRAINT" in suite["errors"][0]["fix"]
 
 
 def test_shards_add_up_and_one_step_can_be_repeated(spool):

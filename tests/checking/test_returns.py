@@ -132,8 +132,8 @@ def test_none_without_a_meaning_is_a_mismatch_with_a_hint(tmp_path):
     assert done.returncode == 1 and "If None stands for Nobody, say so with --none." in done.stdout
 
 
-@pytest.mark.parametrize("members", [{"returns": 3}, {"internal": True}, {"returns": []}])
-def test_an_attribute_of_the_drivers_own_keeps_its_meaning(check, members):
+@pytest.mark.parametrize("members", [{"returns": None}, {"internal": ()}, {"blocks": 0}])
+def test_an_empty_member_declares_nothing(check, members):
     assert check(changed(QueueDriver, **members))["exhaustive"]
 
 

@@ -23,7 +23,7 @@ from tlaconform.actions.split import (
     sub_actions,
 )
 from tlaconform.syntax import tree
-from tlaconform.syntax.names import Definition, Scope
+from tlaconform.syntax.names import Definition, Namespaces, Scope
 from tlaconform.syntax.tree import Expr
 
 
@@ -52,6 +52,7 @@ class ActionRule:
         self._splitter = splitter
         self._chosen = splitter.model.chosen_actions
         self._opened: dict[Definition, bool] = {}
+        self._choosing: dict[tuple[int, Namespaces], bool] = {}
 
     def open_only_action(self, body: Expr, scope: Scope) -> None:
         """Open what would be the only action of this next-state action, if it has several in it."""
@@ -96,9 +97,34 @@ class ActionRule:
         if len(updates) == 1:
             return updates[0]
         if len(self._named_conjuncts(updates, scope)) < 2:
-            return self._splitter.naming_conjunct(items, scope)
+            return self.branching_conjunct(items, scope)
         lists = [each for each in updates if self._lists_its_own_actions(each, scope)]
         return lists[0] if len(lists) == 1 else None
+
+    def branching_conjunct(self, items: list[Expr], scope: Scope) -> Expr | None:
+        """The one conjunct that chooses among named actions, or else the one that has any."""
+        updates = self._updates(items, scope)
+        if len(updates) == 1:
+            return updates[0]
+        named = [update for update in updates if self.has_named_action(update, scope)]
+        found = [update for update in named if self._chooses(update, scope)] or named
+        return found[0] if len(found) == 1 else None
+
+    def branches_into_actions(self, callee: Callee) -> bool:
+        """Whether a definition chooses among named actions, so that a step's chain goes on in it.
+
+        Logs, `returns` and `internal` may use the names in the chain.
+        """
+        splitter = self._splitter
+        if not splitter.can_enter(callee):
+            return False
+        return splitter.is_process(callee) or self._chooses(callee.body, callee.scope)
+
+    def joins_choices(self, expr: Expr, scope: Scope) -> bool:
+        """Whether a step of its own has whole choices among named actions inside it."""
+        parts = [node for node in tree.walk(expr) if isinstance(node, Expr)]
+        is_composed = any(isinstance(part, tree.Apply) and part.name == "\\cdot" for part in parts)
+        return is_composed or any(self._chooses(part, scope) for part in parts)
 
     def joined(self, items: list[Expr], scope: Scope) -> list[Callee]:
         """The named actions that a conjunction takes together, if there are several."""
@@ -107,6 +133,24 @@ class ActionRule:
 
     def has_named_action(self, expr: Expr, scope: Scope) -> bool:
         return any(each.callee for each in self._branches(expr, scope))
+
+    def _chooses(self, expr: Expr, scope: Scope) -> bool:
+        key = id(expr), scope.spaces
+        if key not in self._choosing:
+            branches = [*self._branches(expr, scope)]
+            callees = [e.callee for e in branches if e.callee and not self._is_helper(e, branches)]
+            is_choice = len(branches) > 1 or any(branch.is_quantified for branch in branches)
+            self._choosing[key] = any(is_choice or self.branches_into_actions(e) for e in callees)
+        return self._choosing[key]
+
+    def _is_helper(self, branch: _Branch, among: list[_Branch]) -> bool:
+        """Whether a branch only uses its callee, as `\\E m \\in S : x' = m /\\ Send(m)` does."""
+        callee = branch.callee
+        if callee is None or not branch.has_unchanged_beside or self.branches_into_actions(callee):
+            return False
+        is_alone = len({other.callee.definition for other in among if other.callee}) == 1
+        is_shared = bool(callee.definition.params) and self._splitter.is_shared(callee)
+        return is_alone and (branch.has_update_beside or is_shared)
 
     def _can_open(self, callee: Callee) -> bool:
         return not self.is_chosen(callee) and self._splitter.can_enter(callee)
@@ -119,7 +163,7 @@ class ActionRule:
             return True
         if callee.is_inline:
             return self.has_named_action(callee.body, callee.scope)
-        if callee.name == "Next" and splitter.branches_into_actions(callee):
+        if callee.name == "Next" and self.branches_into_actions(callee):
             return True
         branches = [*self._branches(callee.body, callee.scope)]
         # By its text alone, `JointNext == (A /\ B) \/ (C /\ D)` could be one action with helpers.

@@ -82,8 +82,6 @@ class Instrumenter:
         if not splitter.is_action(expr, way.scope):
             return self._unnamed(expr, way)
         if callee := splitter.callee(expr, way.scope):
-            if callee.is_substituted:
-                return self._numbered(expr, way, lambda inside: self._applied(expr, callee, inside))
             return self._applied(expr, callee, way)
         if isinstance(expr, tree.Subscripted):
             return self._subscripted(expr, way)
@@ -100,17 +98,19 @@ class Instrumenter:
 
     def _conjunction(self, expr: Expr, way: Way) -> Text:
         items, rule = conjuncts(expr), self.rule
-        focus = self.splitter.naming_conjunct(items, way.scope)
-        if way.action is None or way.original:
+        if way.action is not None and not way.original:
+            lead = rule.branching_conjunct(items, way.scope)
+        else:
             lead = rule.leading_conjunct(items, way.scope, way.original)
-            if lead and lead is not focus and rule.has_named_action(lead, way.scope):
-                rewrite = partial(self._beside, items, lead)
-                return rewrite(way) if focus else self._numbered(expr, way, rewrite)
-            if not lead and way.has_siblings and (parts := rule.joined(items, way.scope)):
-                way = self._joined(expr, parts, way)
-                if focus:
-                    return self._entry(way, partial(self._beside, items, focus))
-        return self._beside(items, focus, way) if focus else self._unnamed(expr, way)
+        is_call = lead and self.splitter.callee(lead, way.scope)
+        if lead and (is_call or alternatives(lead) or rule.has_named_action(lead, way.scope)):
+            return self._beside(items, lead, way)
+        is_branch_of_list = way.action is None and way.has_siblings
+        if not lead and is_branch_of_list and (parts := rule.joined(items, way.scope)):
+            way = self._joined(expr, parts, way)
+            if inner := rule.branching_conjunct(items, way.scope):
+                return self._entry(way, partial(self._beside, items, inner))
+        return self._unnamed(expr, way)
 
     def _joined(self, expr: Expr, parts: list[Callee], way: Way) -> Way:
         """The way into a branch that takes several named actions together, which is one action."""
@@ -136,7 +136,7 @@ class Instrumenter:
             position = len(way.frames) if is_definition else len(inside.frames) - 1
             inside = replace(inside, action=position)
         goes_on = (
-            inside.action is None or inside.original or self.splitter.branches_into_actions(callee)
+            inside.action is None or inside.original or self.rule.branches_into_actions(callee)
         )
         if goes_on and self.splitter.can_enter(callee):
             text = self._entry(inside, lambda entered: self._open(callee, entered, params))
@@ -200,7 +200,7 @@ class Instrumenter:
     def _unnamed(self, expr: Expr, way: Way) -> Text:
         idle = not way.updated and not self.splitter.updates(conjuncts(expr), way.scope)
         site = self._inline_site(expr, way, idle=idle)
-        if not idle and way.action is None and self.splitter.joins_choices(expr, way.scope):
+        if not idle and way.action is None and self.rule.joins_choices(expr, way.scope):
             self.notices.append(
                 f"{site.action.name} joins actions at line {site.action.line} in a way that cannot"
                 " be split, so that is one action"
@@ -217,18 +217,6 @@ class Instrumenter:
         site = self._site(replace(way, frames=(*way.frames, (here, slots))))
         way.unnamed.append(UnnamedBranch([site], len(way.frames)))
         return site
-
-    def _numbered(self, expr: Expr, way: Way, rewrite: Callable[[Way], Text]) -> Text:
-        """Rewrite a branch that is named by an action in it, and that also counts as unnamed.
-
-        Drivers know such a branch, and those after it, by their numbers.
-        """
-        first = len(self.sites)
-        inside = replace(way, frames=(*way.frames, self._here(expr, way)), unnamed=[])
-        text = rewrite(inside)
-        self._names.number(inside.unnamed)
-        way.unnamed.append(UnnamedBranch(self.sites[first:], len(way.frames)))
-        return text
 
     def _here(self, expr: Expr, way: Way) -> SlottedFrame:
         """A frame for a branch, under the name of the definition that it is written in."""

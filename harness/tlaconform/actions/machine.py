@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from tlaconform.actions.cloning import Cloner, conjoined, copied
@@ -17,7 +16,7 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Action
 from tlaconform.statespace.declarations import (
-    INTERNAL,
+    CONDITIONAL,
     RETURNS,
     Declarations,
     expressions_of,
@@ -87,17 +86,13 @@ class Machine:
             extent,
             tuple(notices),
             returns=expressions_of(self.declarations, RETURNS),
-            conditions=expressions_of(self.declarations, INTERNAL),
+            conditions=expressions_of(self.declarations, *CONDITIONAL),
         )
 
     @property
     def actions(self) -> dict[str, Action]:
         """Every definition that a call may name, in the order of `Next`."""
-        chosen = self.model.chosen_actions
-        return {
-            name: replace(each, is_chosen=each.is_step and name.rpartition("!")[2] in chosen)
-            for name, each in actions_of(self.sites).items()
-        }
+        return actions_of(self.sites)
 
     @cached_property
     def random_operators(self) -> list[str]:

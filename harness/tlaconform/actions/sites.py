@@ -8,7 +8,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from tlaconform.actions.split import Callee
-from tlaconform.statespace.calls import Action
+from tlaconform.statespace.calls import Action, Call, Frame
 from tlaconform.syntax import tree
 from tlaconform.syntax.modules import Spec
 from tlaconform.values.names import python_name
@@ -49,6 +49,11 @@ class Site:
         return self.frames[self.position][0]
 
     @property
+    def branch(self) -> Call:
+        frames = tuple(Frame(action.name) for action, _ in self.frames)
+        return Call(frames, (), self.optional, self.below)
+
+    @property
     def outer(self) -> list[Action]:
         """The definitions above the action, outermost first."""
         return [frame for frame, _ in self.frames[: self.position]]
@@ -70,7 +75,10 @@ def actions_of(sites: Iterable[Site]) -> dict[str, Action]:
                 choices = (*known.choices, *(name for name, _ in site.choices), *site.picks)
                 optional = known.optional and site.optional and not site.below
                 choices = tuple(dict.fromkeys(choices))
-                found[each.name] = replace(known, optional=optional, choices=choices)
+                branches = (*known.branches, site.branch)
+                found[each.name] = replace(
+                    known, optional=optional, choices=choices, branches=branches
+                )
     return found
 
 

@@ -1,9 +1,4 @@
-"""How far the chain of a step goes: which definitions under `Next` branch into named actions.
-
-The chain goes on below the step's action, which `action_rule.py` picks from it. Drivers have
-methods for definitions at any depth, and the innermost one is called. So a longer or a shorter
-chain would change how they bind.
-"""
+"""Reading the expressions under `Next`: their branches, and the definitions that they call."""
 
 from __future__ import annotations
 
@@ -21,7 +16,6 @@ from tlaconform.syntax.names import (
     Definition,
     Instantiated,
     Local,
-    Namespaces,
     Reference,
     Scope,
     Substituted,
@@ -73,20 +67,6 @@ class _InlineAction(Definition):
     uses_instance_params: bool = False
 
 
-class _ActionsBelow(NamedTuple):
-    """The named actions that an expression leads to."""
-
-    chooses: bool = False
-    actions: frozenset[Definition] = frozenset()
-    plain: bool = False
-    """One of the actions is reached with no update beside it."""
-
-    @property
-    def among_actions(self) -> bool:
-        # `\E m \in S : x' = m /\ Send(m)` is one action that uses a helper.
-        return self.chooses and (self.plain or len(self.actions) > 1)
-
-
 def bare(expr: Expr) -> Expr:
     """The expression without labels, and without the bullet of a list of one."""
     while isinstance(expr, tree.Label) or (isinstance(expr, tree.Junction) and len(expr.items) < 2):
@@ -130,7 +110,7 @@ def enclosed(expr: Expr, scope: Scope) -> tuple[Expr, Scope] | None:
 
 
 class Splitter:
-    """Tells which definitions the expressions under `Next` call, and which of those branch."""
+    """Tells which definitions the expressions under `Next` call, and what those are like."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -138,7 +118,6 @@ class Splitter:
         self._users: dict[int, list[Definition]] = defaultdict(list)
         """By the `id` of a definition's tree, the action that holds each of its uses."""
         self._substitutes: dict[Substituted, Binding] = {}
-        self._known_actions: dict[tuple[int, Namespaces, bool], _ActionsBelow] = {}
         self._with_choices: dict[Definition, bool] = {}
         self._recursive: dict[Definition, bool] = {}
 
@@ -218,10 +197,6 @@ class Splitter:
             return callee if acts or whole or callee.is_replaced else None
         return None
 
-    def branches_into_actions(self, callee: Callee) -> bool:
-        """Whether the definition chooses among named actions, so that chains go on below it."""
-        return self._actions_in(callee).among_actions or self.is_process(callee)
-
     def is_process(self, callee: Callee) -> bool:
         """Whether it is a PlusCal process with one label, and so another name for that label."""
         inner = self.named_action(bare(callee.body), callee.scope)
@@ -236,28 +211,6 @@ class Splitter:
     def updates(self, items: list[Expr], scope: Scope) -> list[Expr]:
         """The conjuncts that may change a variable."""
         return [each for each in items if not is_unchanged(each) and self.is_action(each, scope)]
-
-    def naming_conjunct(self, items: list[Expr], scope: Scope) -> Expr | None:
-        """The conjunct that names the step; None if the conjunction is a step of its own."""
-        updates = self.updates(items, scope)
-        below = [(each, self._actions_below(each, scope, helpers=True)) for each in updates]
-        named = [each for each, found in below if found.actions]
-        choosing = [each for each, found in below if found.among_actions]
-        if len(updates) == 1 and (alternatives(updates[0]) or self.callee(updates[0], scope)):
-            return updates[0]
-        for candidates in (choosing, named):
-            if candidates:
-                return candidates[0] if len(candidates) == 1 else None
-        return None
-
-    def joins_choices(self, expr: Expr, scope: Scope) -> bool:
-        """Whether a step of its own has whole choices among named actions inside it."""
-        for node in tree.walk(expr):
-            if isinstance(node, tree.Apply) and node.name == "\\cdot":
-                return True
-            if isinstance(node, Expr) and self._actions_below(node, scope).among_actions:
-                return True
-        return False
 
     def has_choices(self, expr: Expr, scope: Scope) -> bool:
         """Whether an action picks a value with `\\E` on its way to the next state."""
@@ -289,53 +242,6 @@ class Splitter:
                 found = _InlineAction(unit, binding.scope, uses_instance_params=uses_params)
             self._substitutes[binding] = found
         return self._substitutes[binding]
-
-    def _actions_in(self, callee: Callee) -> _ActionsBelow:
-        if not self.can_enter(callee):
-            return _ActionsBelow()
-        return self._actions_below(callee.body, callee.scope)
-
-    def _actions_below(self, expr: Expr, scope: Scope, *, helpers: bool = False) -> _ActionsBelow:
-        """The named actions below an expression. `helpers` counts those like `Send(m)` too."""
-        key = id(expr), scope.spaces, helpers
-        if key not in self._known_actions:
-            self._known_actions[key] = _ActionsBelow()  # what a circular definition adds
-            self._known_actions[key] = self._find_actions(bare(expr), scope, helpers)
-        return self._known_actions[key]
-
-    def _find_actions(self, expr: Expr, scope: Scope, helpers: bool) -> _ActionsBelow:
-        if callee := self.named_action(expr, scope):
-            inner = self._actions_in(callee)
-            if inner.among_actions:
-                return inner._replace(plain=True)
-            return _ActionsBelow(False, frozenset([callee.definition]), True)
-        if branches := alternatives(expr):
-            found = [self._actions_below(each, scope, helpers=helpers) for each in branches]
-            actions = frozenset(action for each in found for action in each.actions)
-            return _ActionsBelow(True, actions, any(each.plain for each in found))
-        if isinstance(expr, tree.Subscripted):
-            return self._actions_below(expr.action, scope, helpers=helpers)
-        if inside := enclosed(expr, scope):
-            inner = self._actions_below(*inside, helpers=helpers)
-            return inner._replace(chooses=inner.chooses or is_exists(expr))
-        return self._below_conjunction(conjuncts(expr), scope, helpers)
-
-    def _below_conjunction(self, items: list[Expr], scope: Scope, helpers: bool) -> _ActionsBelow:
-        focus = self.naming_conjunct(items, scope) if len(items) > 1 else None
-        if focus is None:
-            return _ActionsBelow()
-        inner = self._actions_below(focus, scope, helpers=helpers)
-        beside = [each for each in items if each is not focus and self.is_action(each, scope)]
-        lists_actions = inner.plain and len(inner.actions) > 1
-        if beside and not (helpers or lists_actions) and all(map(self._is_helper, inner.actions)):
-            return _ActionsBelow()
-        joined = not inner.chooses and not all(map(keeps_variable, self.updates(beside, scope)))
-        return inner._replace(plain=inner.plain and not joined)
-
-    def _is_helper(self, definition: Definition) -> bool:
-        """Whether it looks like `Send(m)`, a part of several actions."""
-        users = {id(each) for each in self._users[id(definition.unit)]}
-        return bool(definition.params) and len(users) > 1
 
 
 def sub_actions(expr: Expr, scope: Scope) -> Iterator[tuple[Expr, Scope]]:

@@ -1,4 +1,4 @@
-"""The expressions of `returns` and `internal`, as definitions that TLC evaluates on each step.
+"""The expressions of `returns`, `internal` and `never`, which TLC evaluates on each step.
 
 They are written in the wrapper, since they speak of the root module's variables. A branch of `Next`
 leaves its label in a register, and that holds all the arguments and choices. So the wrapper turns
@@ -16,7 +16,7 @@ from tlaconform.actions.sites import Site
 from tlaconform.actions.staging import Staging
 from tlaconform.errors import ParseError, suggestion
 from tlaconform.project.model import Model
-from tlaconform.statespace.declarations import INTERNAL, Declaration, Declarations
+from tlaconform.statespace.declarations import CONDITIONAL, Declaration, Declarations
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.ascii import to_ascii
@@ -94,7 +94,7 @@ class StepExpressions:
 
     @property
     def has_conditions(self) -> bool:
-        return any(each.declaration.member == INTERNAL for each in self.by_name.values())
+        return any(each.declaration.member in CONDITIONAL for each in self.by_name.values())
 
     def of_site(self, site: Site, *, is_offer: bool = False) -> dict[str, Declaration]:
         """The declarations that a site's label has values for. An offer has only conditions."""
@@ -103,7 +103,7 @@ class StepExpressions:
             name: each.declaration
             for name, each in self.by_name.items()
             if each.declaration.action in chain
-            if not is_offer or each.declaration.member == INTERNAL
+            if not is_offer or each.declaration.member in CONDITIONAL
         }
 
     def values(self, *, is_offer: bool = False) -> str:

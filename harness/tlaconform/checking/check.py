@@ -11,8 +11,9 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from tlaconform.checking.collect import Collector
+from tlaconform.checking.declared import Declared, as_declared
 from tlaconform.checking.lost import CodeLost, step_timeout
-from tlaconform.checking.no_verdict import nothing_compared
+from tlaconform.checking.no_verdict import never_compared, nothing_compared
 from tlaconform.checking.replayer import DriverTraits
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.uncalled import note_uncalled, operator_names
@@ -23,7 +24,7 @@ from tlaconform.drivers.naming import method_names
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import Declarations
-from tlaconform.statespace.graph import EMPTY, Graph, GraphPart, GraphSize
+from tlaconform.statespace.graph import Graph, GraphPart, GraphSize
 from tlaconform.traces.evaluation import Operator
 from tlaconform.traces.format import Behaviour
 
@@ -33,8 +34,6 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
-_EARLY_STATES = 500
-"""Checking begins while TLC still explores, once it has explored this many states."""
 Progress = Callable[[str, int, int], None]
 """Told what is being counted, how many there are so far, and how many in all or else 0."""
 
@@ -50,6 +49,7 @@ class Options:
     timeout: float | None = None
     """For one step of the code; by default the suite's, or else a minute."""
     fail_fast: bool = False
+    """Look only for one mismatch."""
     progress: Progress | None = None
     fixtures: Mapping[str, object] | None = None
     """Arguments for the driver that pytest gives. They need `jobs` to be 0."""
@@ -73,6 +73,7 @@ def check_suite(suite: Suite, options: Options = Options()) -> SuiteResult:
         model = Model(settings)
         run.result.files = model.files
         with run.workers(is_machine=not settings.cases):
+            model = run.bound(model)
             run.check_model(model)
             run.shrink_cases(model)
     if run.result.behaviour:
@@ -156,9 +157,6 @@ class _SuiteRun:
         self._timeout = options.timeout or step_timeout(suite)
         self._collector: Collector | None = None
         self._space: LiveSpace | None = None
-        self._early_graph: Graph | None = None
-        """The graph that the first worker has a part of, while TLC is still exploring it."""
-        self._early_size = EMPTY
 
     @contextmanager
     def workers(self, *, is_machine: bool) -> Iterator[None]:
@@ -173,6 +171,16 @@ class _SuiteRun:
         with closing(self._pool):
             self.traits: DriverTraits = self._pool.ask("load", is_machine, self.result.files)
             yield
+
+    def bound(self, model: Model) -> Model:
+        """The model with the actions that the driver has methods for. The result gets them too."""
+        from tlaconform.checking.inner_actions import with_inner_actions
+
+        model = with_inner_actions(model, self.traits.methods, self.traits.declarations)
+        if settings := self._suite.settings:
+            settings = replace(settings, actions=model.settings.actions)
+            self.result.suite = replace(self._suite, settings=settings)
+        return model
 
     def check_model(self, model: Model) -> None:
         from tlaconform.checking.behaviour import evaluate_for, explore, follow_code
@@ -216,6 +224,8 @@ class _SuiteRun:
             shrink_mismatches(self.result, model, ask)
 
     def check_behaviour(self, behaviour: Behaviour) -> None:
+        if isinstance(behaviour, Graph):
+            behaviour = as_declared(behaviour, self.traits.declarations)
         pool, collector = self._pool, self._collect(behaviour)
         collector.plan = pool.ask("prepare", behaviour)
         if self._options.part.is_one_schedule and not self._suite.concurrent:
@@ -224,10 +234,8 @@ class _SuiteRun:
             self._spend_budget(collector)
             collector.suggest_internal_steps(behaviour)
             return
-        early = pool.ask("finish_early", only_first=True) if behaviour is self._early_graph else 0
-        _log.debug("%d states were checked while TLC was exploring", early)
         batches = () if self._options.part.is_one_schedule else collector.plan.batches
-        pool.run(("run", batch, early) for batch in range(len(batches)))
+        pool.run(("run", batch) for batch in range(len(batches)))
         if isinstance(behaviour, Graph):
             self._run_schedules(collector, None)
             collector.suggest_internal_steps(behaviour)
@@ -262,8 +270,7 @@ class _SuiteRun:
         except _Enough:
             result.part = "up to the first mismatch"
         except CodeLost as lost:
-            behaviour = result.behaviour or self._early_graph
-            error = lost.explain(self._suite.impl, behaviour, result.files, self._timeout)
+            error = lost.explain(self._suite.impl, result.behaviour, result.files, self._timeout)
             result.errors.append(error)
         except TlaconformError as error:
             result.errors.append(error)
@@ -277,6 +284,8 @@ class _SuiteRun:
         passed_by = sharded and self._collector and self._collector.checked
         if result.verdict == "agree" and not passed_by and (nothing := nothing_compared(result)):
             result.errors.append(nothing)
+        if result.verdict == "agree" and not self._options.fail_fast:
+            result.errors += never_compared(result, self._options.part)
         result.seconds = time.monotonic() - self._started
 
     def _collect(self, behaviour: Behaviour) -> Collector:
@@ -285,25 +294,14 @@ class _SuiteRun:
         return self._collector
 
     def _on_growth(self, graph: Graph) -> None:
-        """Show progress, and give a driver with `restore` the states that TLC has found so far."""
         if self._options.progress:
             self._options.progress("states found", graph.state_count, 0)
-        pool = self._pool
-        if not isinstance(pool, WorkerPool):  # in this process, the code would hold up the search
-            return
-        is_whole_run = not (str(self._options.part) or self._suite.budget or self.traits.may_wait)
-        is_large = len(graph.explored_states) >= _EARLY_STATES
-        if not (self.traits.uses_restore and is_whole_run and is_large and pool.is_free()):
-            return
-        if graph is self._early_graph:
-            pool.tell("extend_early", graph.part_since(self._early_size))
-        else:
-            pool.tell("start_early", graph.copy())
-        self._early_graph, self._early_size = graph, graph.size
 
     def _check_live(self, space: LiveSpace) -> None:
         """Let the workers lead, and answer their questions about the states that they reach."""
         self._space = space
+        if (declared := Declared.of(self.traits.declarations, space.graph)).never:
+            space.labels.is_left_out = declared.is_left_out
         collector = self._collect(space.graph)
         start = space.graph.copy()
         collector.plan = self._pool.ask("prepare_live", start, space.knows_all_initial_states)

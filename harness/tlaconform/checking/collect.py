@@ -8,13 +8,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import compress
 
+from tlaconform.checking.declared import Declared
 from tlaconform.checking.internal import due_edges
-from tlaconform.checking.mismatch import INIT, Mismatch
+from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.no_verdict import outside_annotations, undecided
 from tlaconform.checking.operators import case_offsets
-from tlaconform.checking.results import Coverage, SuiteResult, Unexercised
+from tlaconform.checking.results import NEVER_TAKEN, Coverage, SuiteResult, Unexercised
 from tlaconform.checking.suggestion import with_suggestion
-from tlaconform.checking.work import Finding, Plan, WorkLog
+from tlaconform.checking.work import Cause, Finding, Plan, Undecided, WorkLog
 from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
@@ -40,9 +41,9 @@ class Collector:
         self._outside: dict[int, str] = {}
         self._refusals: set[tuple[int, int]] = set()
         self._failed_refusals: set[tuple[int, int]] = set()
-        self._unjudged: set[int] = set()
-        self._doubtful: set[tuple[int, str]] = set()
-        self._undecided: set[int] = set()
+        self._ignored: set[int] = set()
+        self._undecided: dict[tuple[Cause, str], Undecided] = {}
+        """The shortest example for each cause and action."""
         self._resting: set[int] = set()
         self._due_refusals: set[tuple[int, int]] = set()
         self._internal: set[int] = set()
@@ -80,9 +81,11 @@ class Collector:
         self._outside.update(log.outside_annotations)
         self._refusals.update(log.refusals)
         self._failed_refusals.update(log.failed_refusals)
-        self._unjudged.update(call for _, call in log.unjudged)
-        self._doubtful.update(log.doubtful)
-        self._undecided.update(log.undecided)
+        self._ignored.update(log.ignored)
+        for failure in log.undecided:
+            key = failure.cause, failure.action
+            self._undecided[key] = min(failure, self._undecided.get(key, failure), key=_simplicity)
+        self.result.has_time_left |= any(log.finished)
         self._resting.update(log.resting)
         self._due_refusals.update(log.due_refusals)
         self._internal.update(log.internal)
@@ -130,22 +133,18 @@ class Collector:
         result.tests_refusals, result.methods = plan.tests_refusals, plan.methods
         result.restores, result.labels = plan.restores, plan.labels
         result.cancels, result.blocking = plan.cancels, plan.blocking
-        result.is_scheduled = plan.is_scheduled
+        result.is_scheduled, result.declarations = plan.is_scheduled, plan.declarations
         if isinstance(behaviour, Graph):
             self._grown_marks()
             result.states = len(behaviour.explored_states)
             result.transitions = behaviour.transition_count
-            result.declarations = plan.declarations
             result.uncompared = tuple(sorted(self._uncompared))
             if plan.internal is not None:
                 plan = self._without_internal_steps(behaviour, plan, plan.internal)
-            if self._undecided:
-                result.errors.append(undecided(result, _action_names(behaviour, self._undecided)))
+            result.errors += (undecided(result, e) for _, e in sorted(self._undecided.items()))
             result.drivers = sum(self._drivers.values())
             result.coverage = self._by_action(behaviour, plan)
-            result.unjudged = _action_names(behaviour, self._unjudged)
-            result.doubtful = _action_names(behaviour, {call for call, _ in self._doubtful})
-            result.doubtful_example = min((how for _, how in self._doubtful if how), default="")
+            result.ignored = _action_names(behaviour, self._ignored)
             result.unprobed = min(self._unprobed, default="")
             result.failed_edges = frozenset(self._failed)
         else:
@@ -204,7 +203,13 @@ class Collector:
         calls = graph.count_by_call().keys()
         occurring = {graph.calls[call].action.name for call in calls}
         internal = _TransitionCounter(graph, None).by_action(self._internal)
-        may_be_internal = _action_names(graph, calls & (plan.internal or set()))
+        declared = Declared.among(plan.declarations)
+        never = {n for n, call in enumerate(graph.calls) if declared.is_never(call)}
+        internal_calls = calls & (plan.internal or set())
+        called = (n for n in calls - never - internal_calls if not graph.calls[n].optional)
+        required = _action_names(graph, set(called))
+        required_internal = _action_names(graph, _changing(graph, internal_calls - never))
+        absent = dict.fromkeys([*declared.never, *_action_names(graph, never)], NEVER_TAKEN)
         has_toured = plan.states is None or bool(plan.states)
         return [
             Coverage(
@@ -218,11 +223,12 @@ class Collector:
                 unreached=max(0, total[name] - accounted[name]),
                 without_method=without_method[name],
                 internal=internal[name],
-                is_never_taken=name in may_be_internal and has_toured and not internal[name],
+                is_never_taken=name in required_internal and has_toured and not internal[name],
+                is_required=name in required,
                 refusals=plan.refusals.get(name, 0),
                 refusals_checked=refusals[name],
                 untried=plan.untried.get(name, ""),
-                gap="" if name in occurring else "never enabled",
+                gap="" if name in occurring else absent.get(name, "never enabled"),
             )
             for name, action in graph.actions.items()
             if name in occurring or (action.is_step and not action.optional)
@@ -242,6 +248,8 @@ class Collector:
         function = plan.functions.get(operator.name, "")
         gap = "" if function or self.plan is None else "no function"
         settings = self.result.suite.settings
+        has_written_cases = operator.params and len(operator.added) < len(operator.cases)
+        is_never = operator.name in Declared.among(plan.declarations).never
         if operator.error:
             gap = "no defined case"
         elif not operator.cases and not (gap and settings and settings.generates):
@@ -267,6 +275,7 @@ class Collector:
             outside_annotations=len(defined) - len(due),
             results=(results[FALSE], results[TRUE]) if is_predicate else None,
             undecided=operator.undecided,
+            is_required=bool(has_written_cases) and not is_never,
             gap=gap,
         )
 
@@ -294,8 +303,18 @@ class _TransitionCounter:
 
 
 def _action_names(graph: Graph, calls: set[int]) -> tuple[str, ...]:
-    """The number -1 stands for the start of a driver."""
-    return tuple(sorted({INIT if call < 0 else graph.calls[call].action.name for call in calls}))
+    return tuple(sorted({graph.calls[call].action.name for call in calls}))
+
+
+def _changing(graph: Graph, calls: set[int]) -> set[int]:
+    """Those of the calls that change the state somewhere. Nothing shows that another is taken."""
+    edges = graph.all_edges() if calls else ()
+    return {edge.call for edge in edges if edge.call in calls and edge.source != edge.target}
+
+
+def _simplicity(failure: Undecided) -> tuple[object, ...]:
+    """An exception that `rejects` would decide comes first, since that is the easiest to mend."""
+    return not failure.refusal, failure.length, failure.trace, failure.exception
 
 
 def _refusals_by_action(graph: Graph, plan: Plan, places: set[tuple[int, int]]) -> Counter[str]:

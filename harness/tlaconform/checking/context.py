@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from tlaconform.checking.declared import Declared, declared_by
 from tlaconform.checking.internal_rules import RulesWithInternalSteps
@@ -20,13 +20,13 @@ from tlaconform.drivers.context import none_value
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.heartbeat import MAKING
 from tlaconform.drivers.implementation import Implementation
-from tlaconform.drivers.members import is_declaration
+from tlaconform.drivers.members import require_no_lost_member
 from tlaconform.drivers.observer import Observer, Unreadable
 from tlaconform.drivers.results import Results
 from tlaconform.drivers.selection import implementation_for
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.declarations import BLOCKS, CANCELS, INTERNAL, RETURNS, named_actions
+from tlaconform.statespace.declarations import named_actions
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
 
@@ -95,7 +95,7 @@ def bind(
         driver = implementation.driver
         has_results = bool(declared.returns)
         observer = Observer(driver_class, graph, shown, suite.ignore, none, has_results=has_results)
-        binder = Binder(graph, driver_class, driver, none, files, declared.is_internal, labels)
+        binder = Binder(graph, driver_class, driver, none, files, declared.is_uncalled, labels)
         # A growing graph may not hold the string that `none` names yet.
         results = Results(graph, declared.returns.keys(), suite.none if none is None else none)
         parts = graph, binder, observer, results
@@ -145,32 +145,16 @@ def bind(
 
 
 def _require_members(driver_class: DriverClass, code: Implementation, graph: Graph) -> None:
-    own = getattr(code.driver, "__dict__", {})
-    for member in RETURNS, INTERNAL, BLOCKS, CANCELS:
-        is_property = isinstance(getattr(type(code.driver), member, None), property)
-        try:
-            value = getattr(code.driver, member) if is_property else own.get(member)
-        except Exception:  # so it is none of ours
-            continue
-        if is_declaration(value) and _names_actions(value, member, graph):
-            where = "a property" if is_property else "set on the instance"
-            raise driver_class.error(f"{member} is {where}", "make it a class attribute")
+    require_no_lost_member(driver_class.factory, code.driver, graph.actions)
+    if isinstance(getattr(type(code.driver), "state", None), property):
+        with suppress(Exception):  # then it is no mapping, and so the user's own
+            code.shows_state |= bool(code.driver.state.keys() & graph.variables)
     if code.shows_state and not callable(getattr(code.driver, "state", None)):
         raise driver_class.error(
             f"{driver_class.name} has no method state()",
             "add one that returns the variables by name, and keep no attribute called state;"
             " or say with `returns` what the methods must return",
         )
-    if not driver_class.rejects and own.get("rejects"):
-        raise driver_class.error("rejects is set on the instance", "make it a class attribute")
-
-
-def _names_actions(value: Any, member: str, graph: Graph) -> bool:
-    """Whether an attribute is meant for us, and is no data of the driver's own."""
-    has_form = isinstance(value, Mapping) or member != RETURNS
-    texts = value.values() if isinstance(value, Mapping) else ()
-    names_actions = all(isinstance(each, str) and each in graph.actions for each in value)
-    return has_form and names_actions and all(isinstance(each, str) and each for each in texts)
 
 
 def _cannot_start(graph: Graph, state: int, error: BaseException) -> Mismatch:

@@ -3,31 +3,42 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tlaconform.drivers.members import ALWAYS
-from tlaconform.errors import TlaconformError
+from tlaconform.drivers.members import ALWAYS, declarations_of
+from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.project.suite import Suite, locate_entry
-from tlaconform.statespace.calls import Call
+from tlaconform.statespace.calls import Action, Call
 from tlaconform.statespace.declarations import (
+    CONDITIONAL,
     INTERNAL,
+    NEVER,
     RETURNS,
     Declaration,
     Declarations,
+    is_action_name,
     resolved,
 )
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.pruning import without_calls
+from tlaconform.traces.evaluation import Evaluation
+from tlaconform.values.names import python_name
 
 
 def declared_by(suite: Suite) -> Declarations:
     """What the suite's keys and the options say. They go after a driver's, and so prevail."""
     found = []
-    for member, entries in (RETURNS, suite.returns), (INTERNAL, suite.internal):
+    for member, entries in (
+        (RETURNS, suite.returns),
+        (INTERNAL, suite.internal),
+        (NEVER, suite.never),
+    ):
         for entry in entries:
             action, _, text = entry.partition("=")
             if "\n" not in text.strip():  # else the margin aligns a list of bullets
                 text = text.strip()
-            text = "" if member == INTERNAL and text in ALWAYS else text
+            text = "" if member in CONDITIONAL and text in ALWAYS else text
             where = locate_entry(suite, member, entry)
             found.append(Declaration(member, action.strip(), text, where))
     return tuple(found)
@@ -39,6 +50,7 @@ class Declared:
 
     returns: dict[str, Declaration] = field(default_factory=dict)
     internal: dict[str, Declaration] = field(default_factory=dict)
+    never: dict[str, Declaration] = field(default_factory=dict)
 
     @classmethod
     def of(cls, declarations: Declarations, graph: Graph) -> Declared:
@@ -46,8 +58,8 @@ class Declared:
         found = resolved(declarations, graph.actions)
         for each in found:
             recorded = graph.origin.returns if each.member == RETURNS else graph.origin.conditions
-            if each.text and not _is_same(each.text, recorded.get(each.action, "")):
-                raise _not_recorded(each, recorded.get(each.action))
+            if each.text and not _is_same(each.text, recorded.get(each.key, "")):
+                raise _not_recorded(each, recorded.get(each.key))
         return cls.among(found)
 
     @classmethod
@@ -56,14 +68,54 @@ class Declared:
         return cls(
             {each.action: each for each in found if each.member == RETURNS},
             {each.action: each for each in found if each.member == INTERNAL},
+            {each.action: each for each in found if each.member == NEVER},
         )
 
+    @property
+    def entries(self) -> Declarations:
+        return *self.returns.values(), *self.internal.values(), *self.never.values()
+
     def is_internal(self, call: Call) -> bool:
-        """Whether the code takes the steps of this call by itself."""
-        if not self.internal:
-            return False
-        named = (self.internal[name] for name in call.names if name in self.internal)
-        return any(not each.text or each.action in call.conditions for each in named)
+        """Whether the code may take the steps of this call by itself."""
+        return bool(self.internal) and _covers(self.internal, call)
+
+    def is_never(self, call: Call) -> bool:
+        """Whether `never` names this call. An internal one is then allowed, but not required."""
+        return bool(self.never) and _covers(self.never, call)
+
+    def is_left_out(self, call: Call) -> bool:
+        """Whether the steps of this call are no part of the run."""
+        return self.is_never(call) and not self.is_internal(call)
+
+    def is_uncalled(self, call: Call) -> bool:
+        """Whether this call needs no method."""
+        return self.is_internal(call) or self.is_never(call)
+
+
+def as_declared(graph: Graph, declarations: Declarations) -> Graph:
+    """The part of a whole graph that is left without the steps that the code never takes."""
+    declared = Declared.of(declarations, graph)
+    return without_calls(graph, {n for n, e in enumerate(graph.calls) if declared.is_left_out(e)})
+
+
+def never_of(code: object, suite: Suite, evaluation: Evaluation) -> Declarations:
+    """The operators that the functions' module or class, or the suite, names under `never`."""
+    operators = {e.name: Action(e.name, module=e.module) for e in evaluation.operators}
+    is_constant = NEVER in map(python_name, operators)
+    own = () if is_constant else declarations_of(code, NEVER)
+    entries = [entry for entry in (*own, *declared_by(suite)) if entry.member == NEVER]
+    for entry in entries:
+        if not is_action_name(entry.action, operators):
+            fix = suggestion(entry.action, operators) or f"choose from {', '.join(operators)}"
+            raise entry.error("the spec has no such operator", fix)
+        if entry.text:
+            raise entry.error("an operator takes no condition", "give only its name")
+    return resolved(tuple(entries), operators)
+
+
+def _covers(entries: Mapping[str, Declaration], call: Call) -> bool:
+    named = (entries[name] for name in call.names if name in entries)
+    return any(not entry.text or entry.key in call.conditions for entry in named)
 
 
 def _is_same(text: str, recorded: str) -> bool:

@@ -1,24 +1,23 @@
 """When a call that fits nothing in the spec is no evidence against the code.
 
 That is so wherever the code may have been in a state, or taken a step, that the run does not know
-of. The failure is then logged for "Not checked", or as undecided, and is no mismatch.
+of. The failure is then no mismatch, but neither does it agree: it is logged as undecided.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.internal import Closure
-from tlaconform.checking.mismatch import differing
+from tlaconform.checking.mismatch import INIT, differing, trace_text
 from tlaconform.checking.tracker import Candidates, Judgement
-from tlaconform.checking.work import WorkLog
+from tlaconform.checking.work import Cause, Undecided, WorkLog
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
-
-IGNORED = "the call returned and took no step"
 
 
 class Doubts:
@@ -31,8 +30,9 @@ class Doubts:
     _doubtful_move: Move | None = None
     """The first move that the code's real state may not have enabled. After it, anything goes."""
 
-    def __init__(self, context: ReplayContext, log: WorkLog) -> None:
-        self._context, self._log = context, log
+    def __init__(self, context: ReplayContext, log: WorkLog, moves: Sequence[Move]) -> None:
+        """`moves` is the session's own list of the moves that have agreed."""
+        self._context, self._log, self._moves = context, log, moves
 
     def note_internal_steps(self, judgement: Judgement) -> None:
         """Take in the internal steps of a start, or of a call, that has agreed."""
@@ -54,39 +54,55 @@ class Doubts:
         is_early = judgement.allowed and not judgement.from_candidates(judgement.allowed)
         if is_early and not is_refused:
             rules.note_early_call(move, is_declined=not judgement.taken)
-            self._log.doubtful += [(move.call, IGNORED)] * (not judgement.taken)
+            if not judgement.taken:
+                self._log.ignored.append(move.call)
 
     def excuse(
         self, move: Move | None, before: Candidates, judgement: Judgement, observation: Observation
     ) -> bool:
         """Whether a call, or without one the start, may have failed for want of knowledge."""
-        context, call = self._context, move.call if move else -1
+        context = self._context
         may_be_internal = context.rules.internal and judgement.kind != "exception"
         closures = (judgement.before, judgement.after) if may_be_internal else ()
         if judgement.kind == "stuck" and observation.yields_to_another:
             return True
         if self._is_past_bound or (may_be_internal and _is_cut(judgement)):
-            self._log.undecided.append(call)
-        elif (move and not (self.is_sure and self._knows_all_edges(move))) or any(
-            _leads_outside(context, closure, observation) for closure in closures
-        ):
-            self._log.unjudged.append((before[0], call))
-        elif move and self._may_decline(move, before, judgement, observation):
+            return self._log_undecided("bound", move, move, observation)
+        if move and not self._knows_all_edges(move):
+            return self._log_undecided("recorded", move, move, observation)
+        has_left = any(_leads_outside(context, closure, observation) for closure in closures)
+        if has_left or (move and not self.is_sure):
+            return self._log_undecided("unexplored", move, move, observation)
+        if move and self._may_decline(move, before, judgement, observation):
             context.rules.note_early_call(move, is_declined=True)
-            return self._blame(move, observation)
-        else:
-            return move is not None and self.excuse_after_doubtful_move(observation)
-        return True
+            return self._log_undecided("internal", move, move, observation)
+        return move is not None and self.excuse_after_doubtful_move(move, observation)
 
-    def excuse_after_doubtful_move(self, failure: Observation) -> bool:
+    def excuse_after_doubtful_move(self, move: Move | None, failure: Observation) -> bool:
         """Whether a doubtful move may be the cause of a failure. If so, that is logged."""
-        return self._doubtful_move is not None and self._blame(self._doubtful_move, failure)
+        culprit = self._doubtful_move
+        return culprit is not None and self._log_undecided("hidden", culprit, move, failure)
 
-    def _blame(self, move: Move, failure: Observation) -> bool:
-        if isinstance(failure.error, NotImplementedError):
+    def _log_undecided(
+        self, cause: Cause, culprit: Move | None, move: Move | None, failure: Observation
+    ) -> bool:
+        """Log a failure unless it is that of a stub, which is a fault in any state."""
+        error = failure.error
+        if isinstance(error, NotImplementedError):
             return False
-        what = "" if failure.error is None else tracebacks.describe(failure.error)
-        self._log.doubtful.append((move.call, what))
+        moves = [*self._moves, move] if move else self._moves
+        may_be_refusal = culprit is move and error is not None and not failure.is_refusal
+        self._log.undecided.append(
+            Undecided(
+                cause,
+                culprit.frame.name if culprit else INIT,
+                len(moves),
+                trace_text([earlier.step({}) for earlier in moves]),
+                "" if error is None else tracebacks.describe(error),
+                type(error).__name__ if may_be_refusal and not failure.is_state_at_fault else "",
+                None if error is None else tracebacks.origin(error),
+            )
+        )
         return True
 
     def _knows_all_edges(self, move: Move) -> bool:

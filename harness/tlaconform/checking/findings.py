@@ -96,7 +96,7 @@ class Findings:
             self._log_failure(session, mismatch, place)
             self._channel.report(Finding(group, place))
             return
-        shortest = session if session.is_restored else self._on_shortest_path(session, mismatch)
+        shortest = self._on_shortest_path(session, mismatch)
         if shortest is None and session.has_unobserved_steps:
             # The step that shows a fault need not be the one that caused it.
             moves = with_failed_move(session, session.moves)
@@ -108,6 +108,8 @@ class Findings:
         is_repeatable = shortest is not None and self._deadline == math.inf
         if session.failed_tasks and not session.is_restored:  # any step may have been the cause
             is_repeatable = False
+        if session.is_restored and shortest is None:
+            session = self._from_initial_state(session) or session
         example = shortest if shortest and is_repeatable else self._shrunken(shortest or session)
         self._report_example(example, group, place, is_repeatable)
 
@@ -167,12 +169,31 @@ class Findings:
         return mismatch.kind, culprit, type(session.error).__name__
 
     def _on_shortest_path(self, session: Session, mismatch: Mismatch) -> Session | None:
-        """A session that fails alike at the end of the shortest path to the same state."""
-        start, moves = shortest_moves(self.context, mismatch.source)
+        """A session that fails alike at the end of the shortest path to the same state.
+
+        With `restore`, that path is the last move alone.
+        """
+        if not session.is_restored:
+            start, moves = shortest_moves(self.context, mismatch.source)
+        elif session.failed_move or not session.moves:
+            start, moves = mismatch.source, []
+        else:
+            start, moves = session.positions[-2][0], session.moves[-1:]
         is_same_path = (start, moves) == (session.start_state, session.moves)
         if is_same_path and not session.has_unobserved_steps:
             return session
-        again = run_again(self.context, start, with_failed_move(session, moves))
+        return self._failing_alike(session, start, moves, is_restored=session.is_restored)
+
+    def _from_initial_state(self, session: Session) -> Session | None:
+        """The same steps without `restore`, which shows that it is not `restore` that is wrong."""
+        start, moves = shortest_moves(self.context, session.start_state)
+        return self._failing_alike(session, start, moves + session.moves, is_restored=False)
+
+    def _failing_alike(
+        self, session: Session, start: int, moves: list[Move], *, is_restored: bool
+    ) -> Session | None:
+        moves = with_failed_move(session, moves)
+        again = run_again(self.context, start, moves, is_restored=is_restored)
         return again if self._group(again) == self._group(session) else None
 
     def _shrunken(self, session: Session) -> Session:
@@ -196,5 +217,6 @@ class Findings:
             traceback="" if session.error is None else tracebacks.cut(session.error),
             initial=graph.valuation(start),
             trace=tuple(steps),
+            steps_taken=len(session.moves) + bool(move),
             selector=text and selector(mismatch.action, text),
         )

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 
-from tlaconform.checking import restoring
-from tlaconform.checking.batches import batches_of, divide
+from tlaconform.checking.batches import Batch, batches_of, divide
 from tlaconform.checking.budget import BudgetRun
 from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.findings import Findings, step_text
 from tlaconform.checking.probes import OUT_OF_TIME, Probes
+from tlaconform.checking.restoring import RestoredTours, further_steps
 from tlaconform.checking.rules import untried_refusals
 from tlaconform.checking.tour import SEARCH_CREDIT, Detours, Tour
 from tlaconform.checking.walks import Walker, walk_count
@@ -60,13 +60,13 @@ class MachineJob:
         rules = context.rules
         rules.update()
         plan.hidden, plan.methods = context.observer.hidden, context.methods
-        plan.notices = [*context.observer.notices, *context.binder.notices]
+        plan.notices = context.observer.notices
         plan.labels, plan.cancels = context.runs_processes, tuple(sorted(context.binder.cancels))
         plan.is_scheduled = context.implementation.is_scheduled
         plan.blocking = frozenset(move.method for move in rules.own if move and move.blocks)
         plan.without_method = context.binder.without_method
         declared = context.declared
-        plan.declarations = (*declared.returns.values(), *declared.internal.values())
+        plan.declarations = declared.entries
         if self._has_internal:
             plan.internal = frozenset(
                 n for n, e in enumerate(graph.calls) if declared.is_internal(e)
@@ -80,20 +80,20 @@ class MachineJob:
             calls = (move.call for state in states for move in rules.forbidden(state))
             plan.refusals = Counter(graph.calls[call].action.name for call in calls)
         if plan.tests_refusals:
-            plan.untried = untried_refusals(graph, rules, declared.is_internal)
+            plan.untried = untried_refusals(graph, rules, declared.is_uncalled)
         if self._part.shard[1] > 1 and not self._suite.budget:
             plan.limit_to(graph, own_states)
         return plan
 
-    def run(self, number: int, early_states: int = 0) -> None:
-        """Run a batch. So many of the explored states were checked while TLC was exploring."""
+    def run(self, number: int) -> None:
+        """Run a batch."""
         batch, findings = self._batches[number], Findings(self._context, self._channel, number)
         self._context.rules.start_batch()
         with self._reporting_totals(batch.name):
             if batch.walks:
                 Walker(findings, self._suite.seed).walk(batch.walks)
             if self._restores:
-                self._restore(findings, batch.states, early_states)
+                self._restore(findings, batch)
             if number < len(self._tours):
                 self._tour(findings, self._tours[number])
             if batch.states and self._hides and not self._part.only:
@@ -109,6 +109,7 @@ class MachineJob:
             is_done = cautious.run()
             if cautious.has_held_back and not findings.has_any:
                 is_done &= BudgetRun(findings, seed, deadline, is_cautious=False).run()
+            findings.log.finished.append(is_done)
             if number > 0:
                 return
             if is_done:
@@ -125,12 +126,10 @@ class MachineJob:
         return Probes(self._context)
 
     def _toured_states(self) -> list[list[int]]:
-        """The states of each tour. The first few batches take one each.
+        """The states of each tour from an initial state. The first few batches take one each.
 
-        `restore` sets the hidden variables right before each step, so it cannot show that an
-        earlier step left them wrong. The driver therefore takes the same tours as without it.
-        They are left out only where they cost much and find little: in a large graph of which
-        the driver shows all.
+        A driver with `restore` takes them too where they cost little, and where hidden variables
+        cut its restored tours short.
         """
         if not self._restores:
             return [batch.states for batch in self._batches if batch.states]
@@ -158,17 +157,18 @@ class MachineJob:
                 self._channel.log.unscheduled.append(OLDER_THREADS)
             counts += [(f"detours {key}", e.drivers_made) for key, e in self._detours.items()]
 
-    def _restore(self, findings: Findings, states: list[int], early_states: int) -> None:
+    def _restore(self, findings: Findings, batch: Batch) -> None:
         graph = self._graph
-        done = set(graph.explored_states[:early_states])
-        for state in states:
-            if self._part.only:
-                restoring.check_moves(findings, state, self._moves(state))
-                continue
-            if graph.routes.depth[state] == 0:
-                restoring.check_start(findings, state)
-            if state not in done:
-                restoring.check_state(findings, state)
+        if not self._part.only:
+            for state in (state for state in batch.states if graph.routes.depth[state] == 0):
+                session = findings.open(state)  # to compare what `__init__` gives
+                try:
+                    session.start()
+                finally:
+                    findings.end(session)
+        further = 0 if self._tours else further_steps(graph.edge_count)
+        seed = f"{self._suite.seed} {batch.name}"
+        RestoredTours(findings, self._moves, further, seed).cover(batch.states)
 
     def _tour(self, findings: Findings, states: list[int]) -> None:
         is_whole = len(self._tours) == 1 and not str(self._part)

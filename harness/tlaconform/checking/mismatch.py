@@ -111,7 +111,9 @@ class Mismatch:
     trace: tuple[Step, ...] = ()
     """The steps from `initial`, the failing one included."""
     restored: bool = False
-    """The code did not take the earlier steps: `restore` put it in the state before the last."""
+    """The code did not take the first steps: `restore` put it in the state after those."""
+    steps_taken: int = 1
+    """If so, how many steps at the end of the trace it did take."""
     source: int = -1
     """The graph's number for the state before the failing step."""
     selector: str = ""

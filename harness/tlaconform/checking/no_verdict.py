@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 
+from tlaconform.checking.declared import Declared
 from tlaconform.checking.internal import MOST_STATES
-from tlaconform.checking.results import SuiteResult
+from tlaconform.checking.results import Coverage, SuiteResult
+from tlaconform.checking.work import Part, Undecided
+from tlaconform.drivers.naming import method_name
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
-from tlaconform.traces.evaluation import Operator
+from tlaconform.traces.evaluation import Evaluation, Operator
+from tlaconform.values.names import python_name
 
 
 def nothing_compared(result: SuiteResult) -> TlaconformError | None:
@@ -18,13 +23,7 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
         return None
     if any(each.function and (each.checked or each.refusals_checked) for each in result.coverage):
         return None
-    if result.unjudged:
-        why = "what the code does fits no state that TLC explored, and may fit one that it did not"
-        fix = "explore more of the model, or have state() give more variables"
-    elif result.doubtful:
-        why = f"only what state() leaves out decides if {', '.join(result.doubtful)} may be called"
-        fix = "have state() give more variables, or give the driver `rejects`"
-    elif result.part:
+    if result.part:
         why, fix = f"{result.part} holds no step or case", "use fewer shards"
         if "only " in result.part:
             names = ", ".join(row.name for row in result.coverage if row.function)
@@ -57,13 +56,101 @@ def outside_annotations(
     )
 
 
-def undecided(result: SuiteResult, actions: tuple[str, ...]) -> TlaconformError:
-    """The error for calls that only more internal steps than were tried might explain."""
+def never_compared(result: SuiteResult, part: Part) -> Iterator[TlaconformError]:
+    """An error for each action or operator that the run left out, though nothing cut it short."""
+    behaviour = result.behaviour
+    is_cut_short = str(part) or (result.suite.budget and not result.has_time_left)
+    if isinstance(behaviour, Evaluation):
+        rows = (row for row in result.coverage if row.is_required and not row.function)
+        asked = (row for row in rows if (part.only or row.name).partition("@")[0] == row.name)
+        yield from (_without_function(result, row) for row in asked)
+    elif behaviour and not (is_cut_short or behaviour.is_from_another_tool):
+        yield from (_never_taken(result, row) for row in result.coverage if row.is_left_out)
+
+
+def _without_function(result: SuiteResult, row: Coverage) -> TlaconformError:
+    name = python_name(row.name)
+    unbound = set(result.functions) - {other.function for other in result.coverage}
+    close = get_close_matches(name, sorted(unbound), n=1)
     return TlaconformError(
-        f"undecided: what the code does in {', '.join(actions)} fits no behaviour that was tried,"
-        " but more internal steps might explain it",
-        detail=f"The search ends at {result.suite.max_internal:,} internal steps in a row"
-        f" (max-internal), or at {MOST_STATES:,} states.",
-        fix="raise the limit with --max-internal; or give the actions under `internal` conditions"
-        " that leave fewer steps",
+        f"{row.name} has written cases, and {result.suite.impl} has no function for it",
+        location=row.location,
+        fix=(f"rename {close[0]} to {name}" if close else f"add a function {name}")
+        + f"; or, if the code is not meant to have one, add {_never(result, row)}",
+    )
+
+
+def _never_taken(result: SuiteResult, row: Coverage) -> TlaconformError:
+    fix = f"if the code is not meant to take it, add {_never(result, row)}"
+    if row.is_never_taken:
+        why = "it is internal, and the code was never seen to take it"
+        fix = f"if the code need not take it in this model, also add {_never(result, row)}"
+    elif row.unexercised:
+        why = "the code always chose another step"
+    elif row.without_method:
+        why, fix = "no method ran for it", f"add a method {method_name(row.name)}; or, {fix}"
+    else:
+        why = "the code never got to take it"
+    if result.extent != "complete":
+        fix += "; or let TLC follow the code further, with --budget SECONDS"
+    return TlaconformError(f"{row.name} was never compared: {why}", location=row.location, fix=fix)
+
+
+def _never(result: SuiteResult, row: Coverage) -> str:
+    """The line that puts an action or an operator under `never`, and where it goes."""
+    if isinstance(result.behaviour, Evaluation):
+        line = f'never = ["{row.name}"] to the suite'
+        return line if result.suite.project else f"the option `--never {row.name}`"
+    condition = Declared.among(result.declarations).internal.get(row.name)
+    if row.is_never_taken and condition and condition.text:
+        return f"never = {{{row.name!r}: {condition.text!r}}} to the driver"
+    return f'never = {{"{row.name}"}} to the driver'
+
+
+def undecided(result: SuiteResult, failure: Undecided) -> TlaconformError:
+    """The error for a failure that may be a fault, with what would decide it."""
+    action, unseen = failure.action, ", ".join([*result.hidden, *result.suite.ignore])
+    show = [f"have state() give {unseen}"] if unseen else []
+    rejects = f'rejects = {{"{action}": ({failure.refusal},)}}'
+    refuse = ["mend the code", f"if that is how it refuses {action}, add {rejects} to the driver"]
+    refuse = refuse if failure.refusal else []
+    match failure.cause:
+        case "hidden" if unseen:
+            doubt = f"a hidden variable may have disabled {action}"
+            fixes = refuse or [
+                f"have the code refuse a disabled {action}, and say how in `rejects`"
+            ]
+            fixes += show
+        case "hidden" | "internal":
+            doubt = f"only internal steps enable {action} there, and the code need not take them"
+            fixes = refuse or [f"say with `rejects` or `blocks` how the code declines {action}"]
+        case "unexplored":
+            doubt = "the code may be in a state that TLC did not explore"
+            fixes = [
+                f"in place of a CONSTRAINT, give Next a guard outside {action}: bound /\\ {action}"
+            ]
+            if result.extent != "complete" and not result.suite.budget:
+                fixes.insert(0, "let TLC follow the code, with --budget SECONDS")
+            fixes += show
+        case "recorded":
+            doubt = "the trace lacks the steps that the code may take in place of the recorded ones"
+            fixes = ["run `tlaconform check` on the spec itself"]
+        case "bound":
+            doubt = (
+                f"more than {result.suite.max_internal:,} internal steps in a row (max-internal),"
+                f" or a search of over {MOST_STATES:,} states, might explain it"
+            )
+            fixes = [
+                "raise the limit with --max-internal",
+                "give the actions under `internal` conditions that leave fewer steps",
+            ]
+    what = f"raises {failure.exception}" if failure.exception else "fits no step of the spec"
+    what = " ".join(what.split())[:300]
+    known = result.behaviour.actions.get(action) if isinstance(result.behaviour, Graph) else None
+    definition = locate(known.module, known.line, result.files) if known else None
+    return TlaconformError(
+        f"undecided: the code {what}, but {doubt}",
+        location=failure.location or definition,
+        detail=f"after {failure.trace}",
+        fix="; or ".join(fixes),
     )

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 
 from tlaconform.checking.batches import divide
 from tlaconform.checking.collect import Collector
+from tlaconform.checking.declared import as_declared
 from tlaconform.checking.explaining import explain_mismatches
 from tlaconform.checking.guard import Guard
 from tlaconform.checking.lost import CodeLost, step_timeout
 from tlaconform.checking.mismatch import Mismatch
-from tlaconform.checking.no_verdict import nothing_compared
+from tlaconform.checking.no_verdict import never_compared, nothing_compared
 from tlaconform.checking.replayer import DriverTraits, Replayer
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.smaller_cases import shrink_mismatches
 from tlaconform.checking.uncalled import note_uncalled
-from tlaconform.checking.work import Channel, Part, Plan
+from tlaconform.checking.work import Channel, Part, Plan, WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite
@@ -48,6 +50,8 @@ class Piecewise:
         self, behaviour: Behaviour, files: dict[str, str], operators: Sequence[str]
     ) -> list[str]:
         """The names of the pieces: operators, or batches of paths. The code is not called."""
+        if isinstance(behaviour, Graph):
+            behaviour = as_declared(behaviour, self.traits.declarations)
         self._behaviour, self._operators = behaviour, operators
         self._files.update(files)
         if isinstance(behaviour, Evaluation):
@@ -87,7 +91,7 @@ class Piecewise:
         result.command, result.notices = ("check", self.suite.name), [*behaviour.origin.notices]
         collector = Collector(result)
         collector.plan = plan
-        collector.add(self._channel.log.drain())
+        collector.add(log := self._channel.log.drain())
         if isinstance(behaviour, Graph):
             collector.suggest_internal_steps(behaviour)
         collector.finish()
@@ -104,7 +108,46 @@ class Piecewise:
         is_idle = not (plan.batches and plan.functions)
         if is_idle and result.verdict == "agree" and (nothing := nothing_compared(result)):
             result.errors.append(nothing)
+        if result.verdict == "agree":
+            result.errors += self._never_compared(name, result, log)
         return result
+
+    def _never_compared(
+        self, name: str, piece: SuiteResult, log: WorkLog
+    ) -> Iterable[TlaconformError]:
+        """The errors for what the whole suite leaves out, as far as this piece answers for it.
+
+        An action belongs to the first piece that has a step of it. If that piece has compared none,
+        it runs the others too, since they may run in another process or not at all.
+        """
+        graph, plan = self._behaviour, self._plan
+        if not (isinstance(graph, Graph) and plan):
+            return never_compared(piece, Part(only=name))
+        own = {action for action, owner in self._owners.items() if owner == name}
+        if not any(row.is_left_out for row in piece.coverage if row.name in own):
+            return ()
+        whole = SuiteResult(suite=self.suite, behaviour=graph, files=self._files)
+        collector = Collector(whole)
+        collector.plan = plan
+        collector.add(log)
+        with self._running_code():
+            for number in (at for at, batch in enumerate(plan.batches) if batch != name):
+                self._replayer.run(number)
+        collector.add(self._channel.log.drain())
+        collector.finish()
+        whole.coverage = [row for row in whole.coverage if row.name in own]
+        return never_compared(whole, Part()) if whole.verdict == "agree" else ()
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        """For each action, the first piece that has a step of it."""
+        graph = self._behaviour
+        owners: dict[str, str] = {}
+        assert isinstance(graph, Graph)
+        for piece, states in reversed(self._states.items()):
+            calls = set[int]().union(*map(graph.enabled_calls, states))
+            owners |= {graph.calls[call].action.name: piece for call in calls}
+        return owners
 
     def _first_mismatch(self, name: str, cases: Sequence[Case], like: Mismatch) -> Mismatch | None:
         """TLC runs between two of these calls, which is no time that the code takes."""

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tlaconform.checking.context import ReplayContext, bind
-from tlaconform.checking.declared import declared_by
-from tlaconform.checking.early import EarlyReplay
+from tlaconform.checking.declared import declared_by, never_of
 from tlaconform.checking.machine import MachineJob
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.operators import OperatorJob
@@ -22,7 +21,7 @@ from tlaconform.drivers.selection import has_markers
 from tlaconform.drivers.target import load_target
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import INTERNAL, Declarations
-from tlaconform.statespace.graph import Graph, GraphPart
+from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 
@@ -38,6 +37,8 @@ class DriverTraits(NamedTuple):
     """Those of the driver, and then those of its suite."""
     may_wait: bool = False
     """Its calls may have to run under the scheduler."""
+    methods: tuple[str, ...] = ()
+    """Those of its class. There are none for PlusCal processes, whose steps are labels."""
 
     @property
     def has_internal(self) -> bool:
@@ -54,7 +55,6 @@ class Replayer:
         self._machine: MachineJob | None = None
         self._operators: OperatorJob | None = None
         self._context: ReplayContext | None = None
-        self._early: EarlyReplay | None = None
         self._implementations: list[Implementation] = []
         self.fixtures: Mapping[str, object] = {}
 
@@ -74,6 +74,7 @@ class Replayer:
             tries_disabled_calls=bool(driver.rejects) or may_wait,
             fixtures=driver.fixtures,
             declarations=declarations,
+            methods=() if has_labels else driver.methods,
             may_wait=may_wait or bool(self._suite.concurrent),
         )
         restores = bool(driver.restore) and not (traits.has_internal or has_labels)
@@ -100,11 +101,16 @@ class Replayer:
                 self._suite, self._code, behaviour, self._files, self._part, self._channel
             )
             self._operators.plan.functions_in_module = functions_in(self._code)
+            self._operators.plan.declarations = never_of(self._code, self._suite, behaviour)
             return self._operators.plan
         plan = Plan(unimplemented=self.stubs(), tests_refusals=bool(self._code.rejects))
         plan.restores = bool(self._code.restore)
         plan.functions_in_module = functions_beside(self._code.factory)
-        self._context = context = self._bind(behaviour, self._channel)
+        self.shut_down()
+        made = self._implementations = []
+        self._context = context = bind(
+            self._suite, self._code, behaviour, self._files, self._channel, self.fixtures, made
+        )
         plan.tests_refusals |= bool(context and context.tries_disabled_calls)
         self._machine = MachineJob(context, self._suite, self._part, plan) if context else None
         self._channel.log.raw_arguments += take_raw_arguments()
@@ -118,9 +124,9 @@ class Replayer:
             self._context.knows_all_initial_states = knows_all_initial_states
         return plan
 
-    def run(self, batch: int, early_states: int = 0) -> None:
+    def run(self, batch: int) -> None:
         if self._machine:
-            self._machine.run(batch, early_states)
+            self._machine.run(batch)
         elif self._operators:
             self._operators.run(batch)
         self._channel.log.raw_arguments += take_raw_arguments()
@@ -148,25 +154,3 @@ class Replayer:
         if self._context and isinstance(self._context.graph, MirrorGraph):
             self._context.graph.catch_up()
         return self._machine.describe() if self._machine else None
-
-    def start_early(self, graph: Graph) -> None:
-        """Begin to check the part of a graph that TLC has found so far."""
-        self._early = EarlyReplay(graph, self._channel, self._bind)
-
-    def extend_early(self, part: GraphPart) -> None:
-        assert self._early is not None
-        self._early.extend(part)
-
-    def finish_early(self) -> int:
-        """After `prepare`, pass on the early results, and say how many states they cover."""
-        early, self._early = self._early, None
-        if early is None or self._context is None:
-            return 0
-        count, log = early.results_for(self._context)
-        self._channel.log.add(log)
-        return count
-
-    def _bind(self, graph: Graph, channel: Channel) -> ReplayContext | None:
-        self.shut_down()
-        made = self._implementations = []
-        return bind(self._suite, self._code, graph, self._files, channel, self.fixtures, made)

@@ -1,79 +1,86 @@
-"""Checking each transition from its own source, for a driver with `restore`."""
+"""Tours that begin with `restore`, in place of the steps that lead to their first state."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from random import Random
+
 from tlaconform.checking.findings import Findings
+from tlaconform.checking.session import Session
 from tlaconform.drivers.moves import Move
 
-
-def check_start(findings: Findings, state: int) -> None:
-    """Compare the state that `__init__` gives."""
-    session = findings.open(state)
-    try:
-        session.start()
-    finally:
-        findings.end(session)
+_FEWEST_FURTHER_STEPS, _MOST_FURTHER_STEPS = 2, 8
+_FURTHER_STEPS_IN_ALL = 100_000
+"""Roughly how many steps a run spends on going on, unless the fewest for each tour are more."""
 
 
-def check_moves(findings: Findings, state: int, moves: list[Move]) -> bool:
-    """Make each move with a driver of its own; False if none can be restored to the state."""
-    for index, move in enumerate(moves):
-        session = findings.open(state, is_restored=True)
-        try:
-            if not session.start(compare=index == 0):
-                return False
-            session.step(move)
-        finally:
-            findings.end(session)
-    return True
+def further_steps(edge_count: int) -> int:
+    """How far a tour goes on after its last new move, in a graph of this size."""
+    share = _FURTHER_STEPS_IN_ALL // max(1, edge_count)
+    return min(max(_FEWEST_FURTHER_STEPS, share), _MOST_FURTHER_STEPS)
 
 
-def check_state(findings: Findings, state: int) -> None:
-    """Make all the moves of a state, the forbidden ones too."""
-    rules = findings.context.rules
-    if findings.context.implementation.is_async or not rules.is_plain(state):
-        check_moves(findings, state, rules.all_moves(state))
-    elif _check_plain_edges(findings, state) and rules.tests_refusals:
-        check_moves(findings, state, [*rules.forbidden(state)])
+class RestoredTours:
+    """Makes each of the `moves` of some states once.
 
-
-def _check_plain_edges(findings: Findings, state: int) -> bool:
-    """Do what `check_moves` does, where each move has one edge.
-
-    Most of a large run is spent here, so a session is made only when there is something to judge.
+    A step may leave damage that only a later step shows. So a driver goes on for as long as it
+    meets new moves, and then takes some `further` steps at random, which may lead it to more.
     """
-    context = findings.context
-    graph, code, own = context.graph, context.implementation, context.rules.own
-    shows, gives, mark = context.observer.shows, context.results.shows, findings.log.checked.append
-    is_compared = False
-    edges = graph.edge_numbers(state), graph.enabled_calls(state), graph.successors(state)
-    for edge, call, target in zip(*edges, strict=True):
-        move = own[call]
-        assert move is not None
-        session = None
+
+    def __init__(
+        self, findings: Findings, moves: Callable[[int], list[Move]], further: int, seed: str
+    ) -> None:
+        self._findings, self._moves, self._further = findings, moves, further
+        self._graph, self._rules = findings.context.graph, findings.context.rules
+        self._random = Random(seed)
+        self._left: dict[int, list[Move] | None] = {}
+        """The moves still to make in each state, the next one last; None before the first visit."""
+
+    def cover(self, states: list[int]) -> None:
+        """What `restore` gives is compared once in each state that has moves."""
+        self._left = dict.fromkeys(states)
+        for state in states:
+            if self._left[state] is None and not self._moves_left(state):
+                continue
+            can_start = self._tour(state, compares_start=True)
+            while can_start and self._moves_left(state):
+                can_start = self._tour(state, compares_start=False)
+
+    def _tour(self, state: int, *, compares_start: bool) -> bool:
+        """The result is False if no driver can be restored to the state."""
+        session = self._findings.open(state, is_restored=True)
         try:
-            started = code.start(state, True) or (None if is_compared else code.observe())
-            if started and (started.error is not None or not shows(started.state, state)):
-                session = findings.open(state, is_restored=True)
-                if not session.judge_start(started):
-                    return False
-            is_compared = True
-            observation = code.call(move, state)
-            has_ended = observation.error is None and not observation.is_waiting
-            has_agreed = has_ended and shows(observation.state, target)
-            if not (has_agreed and gives(observation.result, move, call)):
-                session = findings.open(state, is_restored=True)
-                session.judge(move, observation)
-            else:
-                mark(edge)
-                if failure := code.close(target):
-                    session = findings.open(state, is_restored=True)
-                    session.advance(move, (target,))
-                    session.judge_close(failure)
-        except BaseException:
-            code.close(state)
-            raise
+            if has_started := session.start(compare=compares_start):
+                self._go_on(session)
+            return has_started
         finally:
-            if session:
-                findings.end(session)
-    return True
+            self._findings.end(session)
+
+    def _go_on(self, session: Session) -> None:
+        """It ends where hidden variables leave the state open. The tours from the start go on."""
+        further = 0
+        while session.is_going and len(session.candidates) == 1:
+            state = session.candidates[0]
+            if left := self._moves_left(state):
+                further = 0
+                session.step(left.pop())
+            elif further < self._further and (move := self._further_move(state, session.moves)):
+                further += 1
+                session.step(move)
+            else:
+                return
+
+    def _moves_left(self, state: int) -> list[Move]:
+        left = self._left.get(state, [])
+        if left is None:
+            left = self._left[state] = self._moves(state)
+        return left
+
+    def _further_move(self, state: int, made: list[Move]) -> Move | None:
+        """Half of the time it has the arguments of the last move, whose damage it would meet."""
+        if not (made and self._graph.is_explored(state)):
+            return None
+        moves = self._rules.enabled(state)
+        if self._random.random() < 0.5:
+            moves = [move for move in moves if move.args[:1] == made[-1].args[:1]] or moves
+        return self._random.choice(moves) if moves else None

@@ -18,6 +18,8 @@ from tlaconform.traces.format import Behaviour
 
 Verdict = Literal["agree", "disagree", "error"]
 EXIT_CODES: dict[Verdict, int] = {"agree": 0, "disagree": 1, "error": 2}
+NEVER_TAKEN = "named under `never`"
+"""The gap of an action of which `never` has left no step."""
 
 
 class Unexercised(NamedTuple):
@@ -49,7 +51,9 @@ class Coverage:
     internal: int = 0
     """Internal steps that the code took. They are not among the transitions above."""
     is_never_taken: bool = False
-    """The spec has internal steps of this action, and the code was seen to take none."""
+    """The code must take internal steps of this action, and was seen to take none."""
+    is_required: bool = False
+    """It has steps that need a call, or written cases, and `never` does not name them."""
     undefined: int = 0
     """Cases that TLC cannot evaluate."""
     generated: int = 0
@@ -67,6 +71,11 @@ class Coverage:
     """Why some forbidden calls are not tried, though the driver has `rejects`."""
     gap: str = ""
     """Why none of it is compared, such as `no function`."""
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the run was to compare steps of this action, and has compared none."""
+        return self.is_never_taken or (self.is_required and not (self.checked or self.internal))
 
     @property
     def only_result(self) -> bool | None:
@@ -116,16 +125,14 @@ class SuiteResult:
     """How many drivers were made, as one worker makes them."""
     restores: bool = False
     """The driver has `restore`."""
-    unjudged: tuple[str, ...] = ()
-    """Actions after which the code showed what only a state that TLC left unexplored can allow."""
-    doubtful: tuple[str, ...] = ()
-    """Actions that a hidden variable may have disabled, and after which the code fit no state."""
-    doubtful_example: str = ""
-    """One of those failures, such as an exception."""
+    ignored: tuple[str, ...] = ()
+    """Actions that did nothing where only internal steps enable them."""
+    has_time_left: bool = False
+    """The run has a budget, and had nothing left to check before that was spent."""
     uncompared: tuple[str, ...] = ()
     """The methods that returned something which was not compared."""
     declarations: Declarations = ()
-    """The entries of `returns` and `internal` that held."""
+    """The entries of `returns`, `internal` and `never` that held."""
     unprobed: str = ""
     """Why a step may have left a hidden variable wrong without that being found."""
     coverage: list[Coverage] = field(default_factory=list)
@@ -173,7 +180,7 @@ class SuiteResult:
     @property
     def is_uncertain(self) -> bool:
         """Whether what the driver hides may conceal a fault, even in a step that was checked."""
-        return bool(self.unjudged or self.doubtful or self.unprobed)
+        return bool(self.ignored or self.unprobed)
 
     @property
     def is_concurrent(self) -> bool:

@@ -35,8 +35,7 @@ class MoveRules(Rules[Move]):
         """Take in what the graph has gained."""
         self._edge_count = self._graph.edge_count
         self._observer.update()
-        if self._binder.update():
-            self._forget()
+        self._binder.update()
 
     def own_table(self, state: int) -> dict[Move, list[Edge]]:
         """For each move that a state enables, the edges that it may take."""
@@ -182,7 +181,7 @@ class MoveRules(Rules[Move]):
 
 
 def untried_refusals(
-    graph: Graph, rules: MoveRules, is_internal: Callable[[Call], bool]
+    graph: Graph, rules: MoveRules, is_uncalled: Callable[[Call], bool]
 ) -> dict[str, str]:
     """For each action, why the code is not asked to refuse it somewhere that the spec forbids."""
     names = [call.action.name for call in graph.calls]
@@ -191,7 +190,7 @@ def untried_refusals(
     reasons = {}
     disabled = set[int]().union(*map(graph.disabled_calls, graph.explored_states))
     for call in disabled:
-        if is_internal(graph.calls[call]):
+        if is_uncalled(graph.calls[call]):
             continue
         if (move := rules.own[call]) is None:
             reasons[names[call]] = "it has no method"

@@ -49,9 +49,9 @@ class Session:
         self.context, self._log = context, log
         self.start_state, self.is_restored = state, is_restored
         self._tracker = Tracker(context.rules, (state,))
-        self._doubts = Doubts(context, log)
         self.moves: list[Move] = []
         """The moves so far that agreed."""
+        self._doubts = Doubts(context, log, self.moves)
         self.positions: list[Candidates] = [(state,)]
         """The candidates at the start, and after each of those moves."""
         self.judgements: list[Judgement] = []
@@ -168,7 +168,7 @@ class Session:
 
     def judge_close(self, failure: Observation) -> None:
         """Take in an error from closing the driver, unless something has failed already."""
-        if self.mismatch is None and not self._doubts.excuse_after_doubtful_move(failure):
+        if self.mismatch is None and not self._doubts.excuse_after_doubtful_move(None, failure):
             self.failed_tasks = failure.failed_tasks
             judgement = judge_start(self.context.rules, self.candidates, failure)
             self._fail(judgement, failure, BACKGROUND if failure.failed_tasks else CLOSE)

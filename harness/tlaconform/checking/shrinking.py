@@ -15,12 +15,14 @@ _MOST_ATTEMPTS, _MOST_STEPS = 300, 500_000
 _MOST_LOOPS = 20
 
 
-def run_again(context: ReplayContext, start: int, moves: Sequence[Move]) -> Session:
+def run_again(
+    context: ReplayContext, start: int, moves: Sequence[Move], *, is_restored: bool = False
+) -> Session:
     """A closed session that has made those of the moves that could be judged, comparing each.
 
     Nothing is logged, so that the counts do not depend on the search for a short trace.
     """
-    session = Session(context, WorkLog(), start)
+    session = Session(context, WorkLog(), start, is_restored=is_restored)
     session.outlasts_waits = True
     try:
         session.follow(moves)
@@ -64,7 +66,9 @@ class Shrinker:
         """The shortest path to where the code was some steps before the end, and those steps."""
         moves, count = self.best.moves, 1
         while count < len(moves):
-            start, path = shortest_moves(self.best.context, self.best.positions[-1 - count][0])
+            state = self.best.positions[-1 - count][0]
+            is_restored = self.best.is_restored
+            start, path = (state, []) if is_restored else shortest_moves(self.best.context, state)
             yield start, path + moves[-count:]
             count *= 2
 
@@ -102,7 +106,8 @@ class Shrinker:
         if self._is_spent() or len(moves) >= len(self.best.moves):
             return False
         self._attempts, self._steps = self._attempts + 1, self._steps + len(moves)
-        session = run_again(self.best.context, start, with_failed_move(self.best, moves))
+        moves = with_failed_move(self.best, moves)
+        session = run_again(self.best.context, start, moves, is_restored=self.best.is_restored)
         is_better = self._fails_alike(session) and len(session.moves) < len(self.best.moves)
         if is_better:
             self.best = session

@@ -26,8 +26,8 @@ def with_suggestion(space: StateSpace, result: SuiteResult, mismatch: Mismatch) 
     if mismatch.restored and mismatch.kind == "init":
         return mismatch
     called = {step.action for step in mismatch.trace}
-    if mismatch.restored:  # the code made only the last call
-        called = {mismatch.action}
+    if mismatch.restored:
+        called = {step.action for step in mismatch.trace[-mismatch.steps_taken :]}
     others = [name for name, each in space.actions.items() if each.is_step and name not in called]
     with suppress(TlaconformError):  # TLC may fail in a state that the run has not asked about
         for name in others:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.drivers.heartbeat import Heartbeat
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import Location, TlaconformError
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import AskForState
@@ -114,6 +114,28 @@ class Finding(NamedTuple):
     """None if a better one is known."""
 
 
+Cause = Literal["hidden", "internal", "unexplored", "recorded", "bound"]
+"""What the run does not know: a hidden variable, whether the code takes an internal step, the steps
+of an unexplored state, those that a recorded behaviour lacks, or those past `max-internal`."""
+
+
+class Undecided(NamedTuple):
+    """A failure that the run can neither explain nor hold against the code."""
+
+    cause: Cause
+    action: str
+    """The action that the doubt is about. The failure is in its call, or in a later one."""
+    length: int
+    trace: str
+    """The `length` calls up to the failure."""
+    exception: str
+    """Empty if the failure is a state or a result."""
+    refusal: str
+    """The class of that exception, if it may be how the code refuses the action."""
+    location: Location | None
+    """Where it was raised."""
+
+
 @dataclass
 class WorkLog:
     """What a worker has done since it last reported.
@@ -130,10 +152,9 @@ class WorkLog:
     refusals: list[tuple[int, int]] = field(default_factory=list)
     """The state and the call."""
     failed_refusals: list[tuple[int, int]] = field(default_factory=list)
-    unjudged: list[tuple[int, int]] = field(default_factory=list)
-    """Steps that fit nothing known, from states among which one has no known steps."""
-    undecided: list[int] = field(default_factory=list)
-    """Calls that fit nothing within the bound on internal steps; -1 for a driver's start."""
+    undecided: list[Undecided] = field(default_factory=list)
+    finished: list[bool] = field(default_factory=list)
+    """For each worker that has spent a budget, whether nothing was left to check."""
     resting: list[int] = field(default_factory=list)
     """If steps may be internal, the states that the code may have been in between two calls."""
     due_refusals: list[tuple[int, int]] = field(default_factory=list)
@@ -142,8 +163,8 @@ class WorkLog:
     """The internal steps that explain what the code showed."""
     uncompared: list[str] = field(default_factory=list)
     """The methods that have returned something which was not compared."""
-    doubtful: list[tuple[int, str]] = field(default_factory=list)
-    """Calls that the code's real state may not have enabled, each with how the code then failed."""
+    ignored: list[int] = field(default_factory=list)
+    """Calls that only internal steps enable, and that returned without having taken a step."""
     unprobed: list[str] = field(default_factory=list)
     """Why a step may have left a hidden variable wrong without that being found."""
     raw_arguments: list[tuple[str, str]] = field(default_factory=list)

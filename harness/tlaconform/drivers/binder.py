@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Set
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Set
 from itertools import takewhile
 from typing import cast
 
 from tlaconform.drivers.callables import Parameters, is_required
-from tlaconform.drivers.chains import Chains
 from tlaconform.drivers.driver import DriverClass, Exceptions
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_name, method_names
+from tlaconform.drivers.owners import Owners
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Action, Arguments, Call, Frame, locate
 from tlaconform.statespace.declarations import named_actions
@@ -25,9 +26,6 @@ class Binder:
     """Finds each call's move. `instance` is a driver to look the methods up on.
 
     The actions that have `labels` need no method, as they let a PlusCal process run on.
-
-    Which method takes a call depends on the shapes of all the calls, and not on their arguments.
-    So in a growing graph, all calls are bound again only when a new shape turns up.
     """
 
     def __init__(
@@ -37,10 +35,10 @@ class Binder:
         instance: object,
         none: Value | None,
         files: Mapping[str, str],
-        is_internal: Callable[[Call], bool],
+        is_uncalled: Callable[[Call], bool],
         labels: Mapping[str, str],
     ) -> None:
-        self._is_internal, self._labels = is_internal, labels
+        self._is_uncalled, self._labels = is_uncalled, labels
         self._blocks = named_actions(driver.blocks, graph.actions).union(labels)
         self.cancels = named_actions(driver.cancels, graph.actions)
         self._graph, self._driver, self._files = graph, driver, files
@@ -53,93 +51,54 @@ class Binder:
             elif name := self._find(instance, action):
                 self._methods[action] = name, Parameters(getattr(instance, name), none)
         self._rejects = self._rejects_by_action()
+        self._owners = Owners(graph, self._methods.keys())
+        self._chains: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        """For each definition whose method takes steps, the chains of those steps."""
+        self._choices = {name: set(graph.actions[name].choices) for name in self._methods}
+        self._study_branches()
         self._moves: dict[object, Move] = {}
-        self._taken: set[int] = set()
-        """The calls that some edge makes, but for the internal ones."""
         self._edge_count = 0
-        self._shapes: set[object] = set()
         self.own: list[Move | None] = []
-        """By call, the move that tests it; None for an internal one, and one that needs none."""
+        """By call, the move that tests it; None for one that is not called, or has no method."""
         self.outer: dict[int, list[Move]] = {}
         """By call, the moves of definitions above its own that may result in it too."""
-        self._chains = Chains(graph, self._taken, self._methods.keys())
         self.update()
 
-    def update(self) -> bool:
-        """Bind the calls that the graph has gained, and say whether all were bound again."""
+    def update(self) -> None:
+        """Bind the calls that the graph has gained, and refuse a driver that lacks a method."""
         graph = self._graph
-        taken = graph.count_by_call(range(self._edge_count, graph.edge_count)).keys() - self._taken
-        taken = {number for number in taken if not self._is_internal(graph.calls[number])}
-        self._taken |= taken
+        taken = graph.count_by_call(range(self._edge_count, graph.edge_count))
         self._edge_count = graph.edge_count
-        shapes: set[object] = {
-            (_shape(call), self._is_internal(call)) for call in graph.calls[len(self.own) :]
-        }
-        shapes |= {("taken", _shape(graph.calls[number])) for number in taken}
-        is_new = not shapes <= self._shapes
-        if is_new:
-            self._shapes |= shapes
-            self._study_calls()
-            self.own.clear()
-            self.outer.clear()
+        unbound = (graph.calls[n] for n in taken if n >= len(self.own) or self.own[n] is None)
+        called = (call for call in unbound if not self._is_uncalled(call))
+        self._require_methods([call.action.name for call in called if not self._owners.of(call)])
         for number in range(len(self.own), len(graph.calls)):
             self._bind(number)
-        return is_new
 
     @property
     def without_method(self) -> frozenset[int]:
         """The calls on which no code runs, and which therefore do not count as checked."""
-        return frozenset(each for each in self._chains.without_method() if self.own[each])
-
-    @property
-    def notices(self) -> list[str]:
-        return [self._bypass_notice(*each) for each in self._chains.bypassed(self._taken).items()]
+        pairs = enumerate(zip(self._graph.calls, self.own, strict=True))
+        return frozenset(n for n, (call, move) in pairs if move and self._owners.runs_no_code(call))
 
     def _bind(self, number: int) -> None:
         call = self._graph.calls[number]
-        if self._is_internal(call):
-            self.own.append(None)
-            return
-        frame = self._chains.bound_frame(call)
+        frame = None if self._is_uncalled(call) else self._owners.of(call)
         self.own.append(frame and self._move(number, frame))
-        above = [each for each in call.frames if each.name in self._chains.outer and each != frame]
-        if above:
-            self.outer[number] = [self._move(number, each) for each in above]
+        if frame and (above := self._owners.outer_frames(call)):
+            self.outer[number] = [self._move(number, outer) for outer in above]
 
-    def _study_calls(self) -> None:
-        """Work out what each method stands for, and refuse a driver that lacks one."""
-        graph = self._graph
-        self._chains = Chains(graph, self._taken, self._methods.keys())
-        frames = [
-            None if self._is_internal(c) else self._chains.bound_frame(c) for c in graph.calls
-        ]
-        self._require_methods([graph.calls[n].action.name for n in self._taken if not frames[n]])
-        used = {frame.name for frame in frames if frame} & self._methods.keys()
-        self._require_own_names(used)
-
-        chains: dict[str, set[tuple[str, ...]]] = {name: set() for name in used}
-        for call, frame in zip(graph.calls, frames, strict=True):
-            if frame and frame.name in used and not call.optional:
-                chains[frame.name].add(call.names)
-        self._refusals = {name: self._refusals_of(name, each) for name, each in chains.items()}
-        self._blocking = _covered_by(self._blocks, chains)
-        self._cancellable = _covered_by(self.cancels, chains)
-
-        self._choices = {name: set(graph.actions[name].choices) for name in used}
-        self._lazy: set[tuple[str, int]] = set()
-        """The arguments that lack a value somewhere."""
-        for call in graph.calls:
-            for name, args in (frame for frame in call.frames if frame.name in used):
-                self._choices[name].update(graph.actions[call.action.name].choices)
+    def _study_branches(self) -> None:
+        """Work out what each method stands for."""
+        for branch in self._owners.branches:
+            frame = self._owners.of(branch)
+            if frame and not (branch.optional or self._is_uncalled(branch)):
+                self._chains[frame.name].add(branch.names)
+        for call in (*self._owners.branches, *self._graph.calls):
+            for name in self._choices.keys() & call.names:
+                self._choices[name].update(self._graph.actions[call.action.name].choices)
                 self._choices[name].update(choice for choice, _ in call.choices)
-                self._lazy.update((name, at) for at, arg in enumerate(args) if arg is None)
-
-    def _bypass_notice(self, action: str, inner: Iterable[str]) -> str:
-        others = ", ".join(self._methods[each][0] for each in inner)
-        return (
-            f"{self._methods[action][0]} is not called for the steps of {action} that these methods"
-            f' take: {others}; to have it take them all, give the suite actions = ["{action}"]'
-        )
+        self._require_own_names(self._chains.keys() & self._methods.keys())
 
     def _find(self, instance: object, action: str) -> str | None:
         for name in method_names(action):
@@ -173,19 +132,26 @@ class Binder:
         key = method, args, tuple(choices)
         if key not in self._moves:
             told = (arg if at in positions else None for at, arg in enumerate(frame.args))
-            self._moves[key] = Move(number, Frame(frame.name, tuple(told)), *key, parameters)
-        move = self._moves[key]
-        move.refusals, move.label = self._refusals[frame.name], self._labels.get(frame.name, "")
-        move.blocks = frame.name in self._blocking
-        move.is_cancellable = frame.name in self._cancellable
-        return move
+            move = self._moves[key] = Move(number, Frame(frame.name, tuple(told)), *key, parameters)
+            move.refusals, move.label = (
+                self._refusals_of(frame.name),
+                self._labels.get(frame.name, ""),
+            )
+            move.blocks = self._is_covered(frame.name, self._blocks)
+            move.is_cancellable = self._is_covered(frame.name, self.cancels)
+        return self._moves[key]
 
-    def _refusals_of(self, name: str, chains: set[tuple[str, ...]]) -> Exceptions:
+    def _is_covered(self, name: str, listed: Set[str]) -> bool:
+        """Whether a definition is listed itself, or through every call that it stands for."""
+        chains = self._chains[name]
+        return name in listed or (bool(chains) and not any(map(listed.isdisjoint, chains)))
+
+    def _refusals_of(self, name: str) -> Exceptions:
         """How a definition's method refuses. `rejects` must cover every call that it stands for."""
         if name in self._rejects:
             return self._rejects[name]
         found: Exceptions = ()
-        for chain in sorted(chains):
+        for chain in sorted(self._chains[name]):
             listed = (self._rejects[each] for each in (*chain[::-1], None) if each in self._rejects)
             if not (own := next(listed, ())):
                 return ()
@@ -198,9 +164,8 @@ class Binder:
         A method with fewer parameters takes the arguments of those names, or else the first ones.
         """
         method, parameters = self._methods[frame.name]
-        count = sum(parameters.at(at) is not None for at in range(len(frame.args)))
-        if all((frame.name, at) in self._lazy for at in range(count, len(frame.args))):
-            return [*range(count)]
+        if all(parameters.at(at) for at in range(len(frame.args))):
+            return [*range(len(frame.args))]
         params = self._graph.actions[frame.name].params
         choices = self._choices[frame.name].difference(params)
         own = takewhile(lambda each: not _meant(each.name, choices), parameters.positional)
@@ -231,7 +196,12 @@ class Binder:
                     suggestion(str(key), actions)
                     or f"choose from {', '.join(self._graph.actions)}",
                 )
-        return {key and actions.get(key, key): each for key, each in rejects.items()}
+        found: dict[str | None, Exceptions] = {}
+        for key, exceptions in rejects.items():
+            action = key and actions.get(key, key)
+            if found.setdefault(action, exceptions) != exceptions:
+                raise self._driver.error(f"rejects gives {action} twice", "keep one of the entries")
+        return found
 
     def _require_methods(self, names: list[str]) -> None:
         if actions := [each for name, each in self._graph.actions.items() if name in set(names)]:
@@ -240,8 +210,8 @@ class Binder:
                 location=locate(actions[0].module, actions[0].line, self._files),
                 fix=("add " if actions[0].module else f"{_GIVE_SPEC}; or add ")
                 + ", ".join(f"`{_header(each)}`" for each in actions)
-                + "; or, if the code takes all such steps by itself, put the action under"
-                " `internal` without a condition",
+                + "; or put the action under `internal` if the code takes all such steps by itself,"
+                " or under `never` if it takes none",
             )
 
     def _require_own_names(self, actions: set[str]) -> None:
@@ -257,21 +227,6 @@ class Binder:
 
 def _step_of_process(*identifier: object) -> None:
     """Has the signature of a label's step. It is never called."""
-
-
-def _covered_by(listed: Set[str], chains: Mapping[str, set[tuple[str, ...]]]) -> set[str]:
-    """The definitions that are listed themselves, or through every call that they stand for."""
-    return {
-        name
-        for name, own in chains.items()
-        if name in listed or (own and not any(map(listed.isdisjoint, own)))
-    }
-
-
-def _shape(call: Call) -> object:
-    """All about a call but the values of its arguments and choices."""
-    lacking = [tuple(arg is None for arg in frame.args) for frame in call.frames]
-    return call.names, call.below, call.optional, *lacking, *(name for name, _ in call.choices)
 
 
 def _without_needless_blanks(args: list[Value | None], parameters: Parameters) -> Arguments:

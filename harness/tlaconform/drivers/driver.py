@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
 from tlaconform.drivers.awaiting import is_async
 from tlaconform.drivers.callables import Parameters
 from tlaconform.drivers.factory import roles
-from tlaconform.drivers.members import declarations_of, listed_actions
+from tlaconform.drivers.members import EXAMPLES, REJECTS, MemberPlaces, declarations_of
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
-from tlaconform.statespace.declarations import BLOCKS, CANCELS
+from tlaconform.statespace.declarations import BLOCKS, CANCELS, INTERNAL, NEVER, RETURNS
 
 Exceptions = tuple[type[BaseException], ...]
 
@@ -33,16 +34,28 @@ class DriverClass:
                 f"{self.name}.restore is not a classmethod",
                 "put @classmethod above it; the method of an action Restore is restore_",
             )
-        declared = getattr(self.factory, "rejects", None) or {}
+        declared = inspect.getattr_static(self.factory, REJECTS, None) or {}
+        if inspect.isdatadescriptor(declared):  # an attribute of each instance
+            declared = {}
+        if declared:
+            MemberPlaces(self.factory, REJECTS).require_no_repeat()
         pairs = declared.items() if isinstance(declared, Mapping) else [(None, declared)]
         self.rejects: dict[Any, Exceptions] = {key: self._exceptions(each) for key, each in pairs}
         """By action; under None if they hold for all."""
-        self.declarations = declarations_of(self.factory)
-        """Its `returns` and `internal`."""
-        self.blocks = listed_actions(self.factory, BLOCKS)
-        self.cancels = listed_actions(self.factory, CANCELS)
+        self.declarations = declarations_of(self.factory, RETURNS, INTERNAL, NEVER)
+        self.blocks = declarations_of(self.factory, BLOCKS)
+        self.cancels = declarations_of(self.factory, CANCELS)
         self.has_process = callable(getattr(self.factory, "process", None))
         """It may run PlusCal processes. Only its markers and the spec can tell."""
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The names that may be methods of an instance; none if only an instance can tell."""
+        cls = self.factory
+        if not isinstance(cls, type) or hasattr(cls, "__getattr__"):
+            return ()
+        own = (name for name in dir(cls) if callable(getattr(cls, name, None)))
+        return *own, *_attributes_set_by(cls)
 
     @property
     def fixtures(self) -> list[str]:
@@ -58,9 +71,17 @@ class DriverClass:
         if not all(isinstance(each, type) and issubclass(each, BaseException) for each in found):
             raise self.error(
                 f"{self.name}.rejects holds something that is not an exception class",
-                'write rejects = (ValueError,), or rejects = {"Put": (queue.Full,)}',
+                EXAMPLES[REJECTS],
             )
         return tuple(found)
+
+
+def _attributes_set_by(cls: type) -> Iterator[str]:
+    """The attributes that the `__init__` of a class or its bases assigns, which may be callable."""
+    for owner in cls.__mro__:
+        if inspect.isfunction(initializer := vars(owner).get("__init__")):
+            instructions = dis.get_instructions(inspect.unwrap(initializer))
+            yield from (step.argval for step in instructions if step.opname == "STORE_ATTR")
 
 
 def _only_driver(module: ModuleType, impl: str) -> type:

@@ -1,4 +1,4 @@
-"""Reading the members of a driver that name actions, with the place of each entry."""
+"""Reading the members of a driver that name actions. One that would be lost is an error."""
 
 from __future__ import annotations
 
@@ -7,63 +7,144 @@ import inspect
 import tokenize
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from typing import Any
 
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import short_name
-from tlaconform.statespace.declarations import INTERNAL, RETURNS, Declaration, Declarations
+from tlaconform.statespace.declarations import (
+    BLOCKS,
+    CANCELS,
+    CONDITIONAL,
+    INTERNAL,
+    NEVER,
+    RETURNS,
+    Declaration,
+    Declarations,
+    given_twice,
+    is_action_name,
+)
 
+REJECTS = "rejects"
 ALWAYS = (True, None, "", "TRUE")
-"""What a mapping under `internal` may give for an action that has no condition."""
-_EXAMPLES = {
+"""What a mapping under `internal` or `never` may give for an action that has no condition."""
+EXAMPLES = {
     RETURNS: 'write returns = {"Get": "Head(items)"}',
     INTERNAL: 'write internal = {"BecomeLeader"}, or internal = {"RequestVote": "i = j"}',
+    NEVER: 'write never = {"DuplicateMessage"}, or never = {"RequestVote": "i = j"}',
+    BLOCKS: 'write blocks = {"Get"}',
+    CANCELS: 'write cancels = {"Get"}',
+    REJECTS: 'write rejects = (ValueError,), or rejects = {"Put": (queue.Full,)}',
 }
+_LIKENESS = 0.7
+"""How alike, by difflib's measure, an attribute's name is to the member that it may misspell."""
 
 
-def declarations_of(factory: object) -> Declarations:
-    """What the class attributes say. A method, a flag or a number of such a name is not ours."""
-    return tuple(each for member in _EXAMPLES for each in _declarations(factory, member))
-
-
-def is_declaration(value: object) -> bool:
-    """Whether an attribute is one that names actions, be it well formed or not."""
-    return isinstance(value, Collection) and any(isinstance(each, str) for each in value)
-
-
-def listed_actions(factory: object, member: str) -> Declarations:
-    """The entries of a member that only lists actions, as `blocks` and `cancels` do."""
-    declared: Any = inspect.getattr_static(factory, member, None)
-    if not is_declaration(declared):
-        return ()
-    places = MemberPlaces(factory, member)
-    names = [declared] if isinstance(declared, str) else sorted(map(str, declared))
-    return tuple(Declaration(member, name, "", places.of(name)) for name in names)
+def declarations_of(factory: object, *members: str) -> Declarations:
+    """What these class attributes say. A method or a property of such a name is the user's own."""
+    return tuple(entry for member in members for entry in _declarations(factory, member))
 
 
 def _declarations(factory: object, member: str) -> Iterator[Declaration]:
     declared: Any = inspect.getattr_static(factory, member, None)
-    if not is_declaration(declared):
+    if hasattr(declared, "__get__") or not declared:
         return
     places = MemberPlaces(factory, member)
     if isinstance(declared, Mapping):
-        entries = declared
-    elif member == INTERNAL:
+        entries = [*declared.items()]
+    elif isinstance(declared, Collection) and member != RETURNS:
         names = [declared] if isinstance(declared, str) else sorted(declared, key=str)
-        entries = dict.fromkeys(names, True)
+        entries = [(name, None) for name in names]
     else:
-        message = "`returns` does not map actions to expressions"
-        raise TlaconformError(message, location=places.whole, fix=_EXAMPLES[member])
-    for action, text in entries.items():
-        is_always = member == INTERNAL and text in ALWAYS
-        if not (isinstance(action, str) and (is_always or (isinstance(text, str) and text))):
+        form = "map actions to expressions" if member == RETURNS else "name actions"
+        fix = f"{EXAMPLES[member]}; or, if it is data of your own, set it in __init__"
+        raise TlaconformError(f"`{member}` does not {form}", location=places.whole, fix=fix)
+    places.require_no_repeat()
+    for action, text in entries:
+        if not isinstance(action, str):
+            message = f"`{member}` holds something that is not an action's name in a string"
+            raise TlaconformError(message, location=places.whole, fix=EXAMPLES[member])
+        takes_text = member == RETURNS or member in CONDITIONAL
+        if member != RETURNS and text in ALWAYS:
+            yield Declaration(member, action, "", places.of(action))
+        elif takes_text and isinstance(text, str) and text:
+            yield Declaration(member, action, text, places.of(action))
+        else:
+            wanted = "is no action with TLA+ in a string" if takes_text else "it cannot take"
             raise TlaconformError(
-                f"`{member}` has {action!r}: {text!r}, which is no action with TLA+ in a string",
+                f"`{member}` has {action!r}: {text!r}, which {wanted}",
                 location=places.of(action),
-                fix=_EXAMPLES[member],
+                fix=EXAMPLES[member],
             )
-        yield Declaration(member, action, "" if is_always else text, places.of(action))
+
+
+def require_no_lost_member(factory: object, driver: object, actions: Collection[str]) -> None:
+    """Refuse an attribute that has the form of a member, but not its name or its place.
+
+    `driver` is what `factory` has made.
+    """
+    cls = type(driver)
+    for member in RETURNS, INTERNAL, BLOCKS, CANCELS, REJECTS:
+        is_property = isinstance(getattr(cls, member, None), property)
+        is_own = is_property or member in getattr(driver, "__dict__", ())
+        if is_own or inspect.ismemberdescriptor(getattr(cls, member, None)):
+            value = _attribute(driver, member)
+            if _has_form_of(member, value, actions) and value != getattr(factory, member, None):
+                where = "a property" if is_property else "set on the instance"
+                message, fix = f"{member} is {where}", "make it a class attribute"
+                raise TlaconformError(message, location=file_of(cls), fix=fix)
+    for name in (name for name in dir(cls) if not name.startswith("__")):
+        value = inspect.getattr_static(cls, name, None)
+        for member in get_close_matches(name.lower().strip("_"), EXAMPLES, cutoff=_LIKENESS):
+            read = inspect.getattr_static(factory, member, None)
+            if not _has_form_of(member, value, actions):
+                continue
+            if name not in EXAMPLES and not _is_own(name, value, read):
+                message = f"{cls.__name__}.{name} looks like `{member}`, and is not read"
+                fix = f"call it {member}; or, if it is data of your own, give it another name"
+            elif name == member and not read:
+                message = f"`{member}` is read from what `impl` names, which is not {cls.__name__}"
+                fix = f"name the class {cls.__name__} itself"
+            else:
+                continue
+            raise TlaconformError(message, location=MemberPlaces(cls, name).whole, fix=fix)
+
+
+def _is_own(name: str, value: object, member: object) -> bool:
+    """Whether it is a nested class, a constant for a name, or a part of the member itself."""
+    if getattr(value, "__name__", "") == name or (isinstance(value, str) and name.isupper()):
+        return True
+    return all(item in _flattened(member) for item in _flattened(value))
+
+
+def _flattened(value: object) -> list[object]:
+    if isinstance(value, dict):
+        return _flattened([*value.items()])
+    if isinstance(value, tuple | list | set | frozenset):
+        return [item for part in value for item in _flattened(part)]
+    return [value]
+
+
+def _attribute(driver: object, name: str) -> object:
+    try:
+        return getattr(driver, name)
+    except Exception:  # a property that fails is none of ours
+        return None
+
+
+def _has_form_of(member: str, value: object, actions: Collection[str]) -> bool:
+    """Whether a value names exceptions or actions as the member would, and so is no plain data."""
+    is_plain = isinstance(value, tuple | list | set | frozenset | dict)
+    items: Any = value if is_plain else [value]
+    if member == REJECTS:
+        return any(isinstance(e, type) and issubclass(e, BaseException) for e in _flattened(items))
+    if isinstance(items, dict):
+        if not all(text is True or (isinstance(text, str) and text) for text in items.values()):
+            return False
+    elif member == RETURNS:
+        return False
+    return bool(items) and all(isinstance(e, str) and is_action_name(e, actions) for e in items)
 
 
 class MemberPlaces:
@@ -72,35 +153,53 @@ class MemberPlaces:
     def __init__(self, factory: object, member: str) -> None:
         owners = (each for each in getattr(factory, "__mro__", ()) if member in vars(each))
         owner = next(owners, factory)
-        self.whole = file_of(owner)
+        self._member = member
+        self.whole = file_of(owner) or Location(getattr(owner, "__name__", "the driver"))
         self._keys: dict[object, Location] = {}
+        self._repeat: TlaconformError | None = None
         with suppress(OSError, SyntaxError, ValueError):
-            if self.whole and isinstance(owner, type):
-                self._find(self.whole.file, owner, member)
+            if isinstance(owner, type):
+                self._find(self.whole.file, owner)
 
-    def of(self, action: object) -> Location | None:
+    def of(self, action: object) -> Location:
         return self._keys.get(action, self.whole)
 
-    def _find(self, file: str, owner: type, member: str) -> None:
+    def require_no_repeat(self) -> None:
+        """Refuse a second assignment, or a second key in a dict. Python drops the first one."""
+        if self._repeat:
+            raise self._repeat
+
+    def _find(self, file: str, owner: type) -> None:
         with tokenize.open(file) as stream:
             lines = stream.read().split("\n")
-        name = short_name(file)
+        member, written = self._member, vars(owner)[self._member]
 
         def locate(node: ast.expr) -> Location:
             line = lines[node.lineno - 1]
             column = len(line.encode()[: node.col_offset].decode()) + 1
-            return Location(name, node.lineno, column, line)
+            return Location(short_name(file), node.lineno, column, line)
 
         nodes = ast.walk(ast.parse("\n".join(lines)))
         classes = (e for e in nodes if isinstance(e, ast.ClassDef) and e.name == owner.__name__)
-        values = [value for each in classes for value in assigned_values(each.body, member)]
-        written = vars(owner)[member]
+        assigning = [values for e in classes if (values := [*assigned_values(e.body, member)])]
+        if not assigning:
+            return
         # Classes inside functions may share a name, so take the one with the most of these words.
-        words = [*written, *(written.values() if isinstance(written, Mapping) else ())]
-        for value in sorted(values, key=lambda e: -sum(s.value in words for s in _strings(e)))[:1]:
-            self.whole = locate(value)
-            for string in _strings(value):
-                self._keys.setdefault(string.value, locate(string))
+        words = [*written] if isinstance(written, Collection) else []
+        words += written.values() if isinstance(written, Mapping) else ()
+        *earlier, value = max(
+            assigning, key=lambda e: sum(s.value in words for s in _strings(e[-1]))
+        )
+        self.whole = locate(value)
+        for string in _strings(value):
+            self._keys.setdefault(string.value, locate(string))
+        names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
+        if earlier and member not in names:
+            message = f"`{member}` is given twice, and the first would be lost"
+            self._repeat = TlaconformError(message, location=self.whole, fix="join the two")
+        if key := _repeated_key(value):
+            action = str(key.value)
+            self._repeat = given_twice(Declaration(member, action, "", locate(key)), action)
 
 
 def assigned_values(statements: list[ast.stmt], name: str) -> Iterator[ast.expr]:
@@ -111,6 +210,17 @@ def assigned_values(statements: list[ast.stmt], name: str) -> Iterator[ast.expr]
                 yield value
             case ast.AnnAssign(ast.Name(target), _, ast.expr() as value) if target == name:
                 yield value
+
+
+def _repeated_key(value: ast.expr) -> ast.Constant | None:
+    """A key of a dict display that an earlier entry has with another value."""
+    if not isinstance(value, ast.Dict):
+        return None
+    seen: dict[object, str] = {}
+    for key, text in zip(value.keys, map(ast.dump, value.values), strict=True):
+        if isinstance(key, ast.Constant) and seen.setdefault(key.value, text) != text:
+            return key
+    return None
 
 
 def _strings(value: ast.expr) -> list[ast.Constant]:

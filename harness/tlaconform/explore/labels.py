@@ -30,6 +30,8 @@ class Labels(Generic[_Label]):
     def __init__(self, machine: Machine, builder: Builder, read: Callable[[_Label], Value]) -> None:
         self._sites, self._read = machine.sites, read
         self._declarations = cache(machine.expressions.of_site)
+        self.is_left_out: Callable[[Call], bool] | None = None
+        """If given, it says of each call whether its steps are kept out of the graph."""
         self.restart(builder)
 
     def restart(self, builder: Builder) -> None:
@@ -54,7 +56,11 @@ class Labels(Generic[_Label]):
             self._disabled.cache_clear()
         calls = self.taken_calls(labels)
         disabled = self._disabled(*calls) if self._offered else ()
-        self._builder.expand(state, dict.fromkeys(zip(calls, targets, strict=True)), disabled)
+        edges = dict.fromkeys(zip(calls, targets, strict=True))
+        if is_left_out := self.is_left_out:
+            known = self._builder.graph.calls
+            edges = {edge: None for edge in edges if not is_left_out(known[edge[0]])}
+        self._builder.expand(state, edges, disabled)
 
     def taken_calls(self, labels: Sequence[_Label]) -> list[int]:
         """The numbers of the calls that the labels of some steps stand for."""
@@ -134,7 +140,7 @@ def _with_values(call: Call, declarations: Iterable[Declaration], values: list[V
         if declaration.member == RETURNS:
             results.append((declaration.action, value))
         elif value is TRUE:
-            conditions.append(declaration.action)
+            conditions.append(declaration.key)
     return call._replace(results=tuple(results), conditions=tuple(conditions))
 
 

@@ -195,6 +195,15 @@ class StepOptions(TypedDict, total=False):
             repeats=True,
         ),
     ]
+    never: Annotated[
+        Mapping[str, str | bool] | Iterable[str],
+        Option(
+            CONDITION,
+            "ACTION[=EXPR]",
+            "The code never takes these steps, or has no function for this operator.",
+            repeats=True,
+        ),
+    ]
 
 
 class BoundOptions(TypedDict, total=False):
@@ -242,7 +251,7 @@ class RunOptions(BoundOptions, total=False):
     ]
     strict: Annotated[
         bool | None,
-        Option(SWITCH, None, "Exit with 2 if the run is not exhaustive, or a trace is stale."),
+        Option(SWITCH, None, "Exit with 2 if the run is not exhaustive."),
     ]
 
 

@@ -41,6 +41,8 @@ class Suite:
     """Each has the form `ACTION=EXPRESSION`."""
     internal: tuple[str, ...] = ()
     """Each has the form `ACTION` or `ACTION=CONDITION`."""
+    never: tuple[str, ...] = ()
+    """The same forms, for the steps that the code never takes, and operators that it lacks."""
     max_internal: int = 100
     project: Path | None = None
     """The `pyproject.toml` that describes it, if one does."""
@@ -54,7 +56,7 @@ class Suite:
     schedules: int | None = None
     """How many runs of such calls to try."""
     strict: bool = False
-    """A run that is not exhaustive, or a stale trace, is an error."""
+    """A run that is not exhaustive is an error."""
     logs: tuple[Path, ...] = ()
     """The files, or patterns for them, that take the place of `impl` in a suite of logs."""
     convert: str | Callable[..., object] | None = None

@@ -156,8 +156,10 @@ def _print_sides(out: Console, expected: Value | None, actual: Value | None) -> 
 
 def _print_trace(out: Console, mismatch: Mismatch, state: Valuation) -> None:
     steps = mismatch.trace
-    is_restored = mismatch.restored and len(steps) > 1
-    note = "; restore() took the place of all but the last" if is_restored else ""
+    taken = max(1, mismatch.steps_taken)
+    last = "the last" if taken == 1 else f"the last {taken}"
+    is_restored = mismatch.restored and len(steps) > taken
+    note = f"; restore() took the place of all but {last}" if is_restored else ""
     out.line(f"trace ({counted(len(steps), 'step')}{note}):", 2)
     out.line(f"{INIT}: {wording.assignments(state, 120)}", 4)
     skipped = range(_STEPS_SHOWN // 4, len(steps) - 3 * _STEPS_SHOWN // 4)

@@ -14,7 +14,7 @@ from tlaconform.drivers.results import PYTHON_NONE
 from tlaconform.report import cases, validation
 from tlaconform.report.text import counted
 from tlaconform.statespace.calls import STUTTER, Step, Valuation, call_text
-from tlaconform.statespace.declarations import INTERNAL
+from tlaconform.statespace.declarations import INTERNAL, NEVER
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import operators_in
@@ -214,6 +214,9 @@ def limits(result: SuiteResult) -> Iterator[str]:
             else "of a driver without state()"
         )
         yield f"variables {how}: {', '.join(result.hidden)}"
+    if never := [entry for entry in result.declarations if entry.member == NEVER]:
+        names = (" where ".join(filter(None, [entry.action, entry.text])) for entry in never)
+        yield f"what `never` names: {', '.join(names)}"
     if result.suite.ignore:
         yield f"ignored paths: {', '.join(result.suite.ignore)}"
 
@@ -280,21 +283,10 @@ def never_taken(actions: Iterable[str]) -> Iterator[str]:
 
 def uncertainties(result: SuiteResult) -> Iterator[str]:
     """Where a fault may be concealed by what the driver does not show."""
-    if result.unjudged:
+    if result.ignored:
         yield (
-            f"results of {', '.join(result.unjudged)} that fit no explored state: they may be"
-            " faults, but the code may also be in a state that TLC did not explore"
-        )
-    if result.doubtful:
-        cause = "a hidden variable may also have disabled the call"
-        remedy = "give the driver `rejects` or show that variable"
-        if any(each.member == INTERNAL for each in result.declarations):
-            cause = "the call may also have been disabled, as the code need take no internal step"
-            remedy = "give the driver `rejects`"
-        example = " ".join(result.doubtful_example.split())[:200]
-        yield (
-            f"failures in or after {', '.join(result.doubtful)}: they may be faults, but {cause};"
-            f" to decide them, {remedy}" + f" (one of them: {example})" * bool(example)
+            f"calls of {', '.join(result.ignored)} that did nothing where only internal steps"
+            " enable them: the driver's `rejects` would test those"
         )
     if result.unprobed:
         yield f"wrong values in the hidden parts of the state: {result.unprobed}"

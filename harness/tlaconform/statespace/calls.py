@@ -35,11 +35,21 @@ class Call(NamedTuple):
     results: tuple[tuple[str, Value], ...] = ()
     """For each definition in the chain that `returns` names, the value of its expression."""
     conditions: tuple[str, ...] = ()
-    """The definitions in the chain whose condition under `internal` holds on this step."""
+    """The keys of the conditions under `internal` and `never` that hold on this step."""
 
     @property
     def action(self) -> Frame:
         return self.frames[-1 - self.below]
+
+    @property
+    def position(self) -> int:
+        """Where the action stands among the frames."""
+        return len(self.frames) - 1 - self.below
+
+    @property
+    def branch(self) -> Call:
+        """The call without any values, which is the same for all calls of one branch of `Next`."""
+        return Call(tuple(map(Frame, self.names)), (), self.optional, self.below)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -69,7 +79,8 @@ class Action:
     choices: tuple[str, ...] = ()
     """The names of the choices that its calls may hold."""
     is_chosen: bool = False
-    """The user has named it as an action, so its method takes all its steps."""
+    branches: tuple[Call, ...] = field(default=(), compare=False)
+    """The `branch` of each call that the spec's text gives it. No trace holds them."""
     branch: tuple[int, int] | None = field(default=None, compare=False)
     """For a branch without a definition of its own, its span in the module. No trace holds it."""
 

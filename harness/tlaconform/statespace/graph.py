@@ -109,6 +109,11 @@ class Graph(StateSpace):
         )
 
     @property
+    def is_from_another_tool(self) -> bool:
+        """Such a trace has behaviours, or knows of its actions no more than their names."""
+        return bool(self.walks) or not any(action.module for action in self.actions.values())
+
+    @property
     def state_count(self) -> int:
         """How many states it has, explored or not."""
         return len(self._states)

@@ -23,4 +23,4 @@ class Origin:
     returns: dict[str, str] = field(default_factory=dict)
     """By action, the expression that TLC evaluated for the `results` of the calls."""
     conditions: dict[str, str] = field(default_factory=dict)
-    """The same for their `conditions`."""
+    """The same for their `conditions`, by the `key` of each declaration."""

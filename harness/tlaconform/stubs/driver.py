@@ -214,6 +214,9 @@ returns = {"Get": "Head(items)"}
 Name the steps that the code takes by itself inside other calls. They need no method.
 internal = {"BecomeLeader"}
 
+Name the steps of the spec that the code never takes. They need no method either.
+never = {"DuplicateMessage"}
+
 Name the calls that must wait where the spec disables them.
 blocks = {"Get"}
 

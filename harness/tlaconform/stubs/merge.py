@@ -12,7 +12,7 @@ import libcst as cst
 
 from tlaconform.drivers.members import ALWAYS, assigned_values
 from tlaconform.drivers.naming import method_names
-from tlaconform.statespace.declarations import INTERNAL, RETURNS
+from tlaconform.statespace.declarations import CONDITIONAL, RETURNS
 from tlaconform.stubs import docstrings, marks
 from tlaconform.stubs.entries import FileEntry, Statement, code_of, entries_of
 from tlaconform.stubs.imports import bound_names
@@ -200,9 +200,9 @@ class StubMerger:
 
 
 def _declared_needless(members: list[ast.stmt]) -> set[str]:
-    """The methods that a driver can do without, given its `returns` and its `internal`."""
+    """The methods that a driver can do without, given its `returns`, `internal` and `never`."""
     needless = {"state"} if any(assigned_values(members, RETURNS)) else set()
-    for value in assigned_values(members, INTERNAL):
+    for value in (value for name in CONDITIONAL for value in assigned_values(members, name)):
         with suppress(ValueError, TypeError):  # it is no literal
             declared = ast.literal_eval(value)
             names = [declared] if isinstance(declared, str) else declared

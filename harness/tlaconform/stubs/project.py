@@ -49,8 +49,6 @@ def start_project(spec: Path, overrides: Overrides) -> Scaffold:
         keys["cases"] = scaffold.relative(written) if written else AUTO
         first = first._replace(settings=replace(first.settings, auto=not written))
     evidence = _gather(first)
-    if whole := _whole_actions(evidence):
-        keys["actions"] = [*dict.fromkeys([*settings.actions, *whole])]
     if bound := first_bound(evidence):
         keys["max-states"] = bound
         scaffold.notices.append(
@@ -123,24 +121,6 @@ def _gather(first: FirstModel) -> Evidence:
         evidence = gather(with_cases_beside(machine, machine.spec), machine)
     evidence.failures = [each.replace(str(config), str(real)) for each in evidence.failures]
     return evidence
-
-
-def _whole_actions(evidence: Evidence) -> list[str]:
-    """The actions with both an unnamed branch and a branch that is another action.
-
-    Unless the suite names such an action, its method is taken for that of the unnamed branch.
-    """
-    sites = evidence.machine.sites if evidence.machine else []
-    inside: dict[str, set[str]] = {site.action.name: set() for site in sites}
-    for site in sites:
-        inside[site.action.name].update(e.name for e, _ in site.frames[site.position + 1 :])
-    # To name one that is inside another action would open that one.
-    nested = {each for name, inner in inside.items() for each in inner - {name}}
-    return [
-        name
-        for name, inner in inside.items()
-        if name in inner and name not in nested and (inner - {name}) & inside.keys()
-    ]
 
 
 def _opened_calls(evidence: Evidence) -> list[str]:

@@ -6,7 +6,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 
-from tlaconform.checking.mismatch import INIT, RESULT, Mismatch
+from tlaconform.checking.mismatch import RESULT, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.drivers.context import none_value
 from tlaconform.report.repro.concurrent import concurrent_run
@@ -80,9 +80,8 @@ class Program:
     def _steps(self, graph: Graph) -> Statements:
         mismatch = self._mismatch
         assert mismatch.initial is not None
-        at_start = mismatch.action == INIT and mismatch.function in ("__init__", "restore")
         states = [mismatch.initial, *(step.state for step in mismatch.trace)]
-        first = max(0, len(mismatch.trace) - (not at_start)) if mismatch.restored else 0
+        first = len(mismatch.trace) - mismatch.steps_taken if mismatch.restored else 0
         restore = Snippet("True") if mismatch.restored else None
         making = call("with code.start", Snippet("state"), restore=restore)
         follower = Follower(graph, self._result, mismatch)
