@@ -13,6 +13,7 @@ from types import FrameType
 from typing import NoReturn
 
 from tlaconform.checking.lost import CodeLost, users_stack
+from tlaconform.drivers.background import Watch, pending_tracebacks
 from tlaconform.drivers.heartbeat import IDLE, Heartbeat
 from tlaconform.scheduling.outside import is_in_debugger
 
@@ -31,6 +32,7 @@ class Guard:
     def __init__(self, heartbeat: Heartbeat, timeout: float) -> None:
         self._heartbeat, self._timeout = heartbeat, timeout
         self._lost: CodeLost | None = None
+        self._background = Watch()
         self._is_watching = False
         self._codes_folder: str | None = None
         """The working directory, if the code has changed it."""
@@ -40,8 +42,10 @@ class Guard:
         """The block runs the code. Afterwards the process is as it was before."""
         self._lost = None
         try:
-            with self._in_codes_folder(), self._catching_exit(), self._timing():
-                yield
+            with self._in_codes_folder(), self._background.catching():
+                with self._catching_exit(), self._timing():
+                    yield
+                self._background.require_no_failure()
         except _Stop:
             pass
         finally:
@@ -108,5 +112,5 @@ class Guard:
     def _note_loss(self, frame: FrameType | None, exit_code: int | None) -> None:
         where, what = self._heartbeat.where, self._heartbeat.what
         self._lost = self._lost or CodeLost(
-            where, what, exit_code=exit_code, stack=users_stack(frame)
+            where, what, exit_code=exit_code, stack=users_stack(frame) + pending_tracebacks()
         )

@@ -11,8 +11,8 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from typing import Any, Protocol
 
@@ -21,7 +21,9 @@ from tlaconform.checking.lost import CodeLost, users_stack
 from tlaconform.checking.replayer import Replayer
 from tlaconform.checking.work import Channel, Part, WorkLog
 from tlaconform.drivers import tracebacks
+from tlaconform.drivers.background import Watch, pending_tracebacks
 from tlaconform.drivers.heartbeat import IDLE, Heartbeat
+from tlaconform.drivers.target import imports_of
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import GraphPart, GraphSize
@@ -31,6 +33,7 @@ Order = tuple[Any, ...]
 """The name of a method of `Replayer`, and its arguments."""
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 2.0
+_SAFE_PATH, _FOR_THE_START = "PYTHONSAFEPATH", "tlaconform"
 
 
 class Listener(Protocol):
@@ -55,12 +58,13 @@ class InProcess:
 
         self._channel = channel = Channel(ask_for_state=ask_for_state)
         self._guard = Guard(channel.heartbeat, timeout)
+        self._imports = imports_of(suite.code or suite.impl, suite.root)
         channel.flush = lambda: listener.receive(channel.log.drain())
         self.replayer = Replayer(suite, part, channel)
 
     def ask(self, *order: Any, only_first: bool = False) -> Any:
         try:
-            with self._guard.watching():
+            with self._imports(), self._guard.watching():
                 return getattr(self.replayer, order[0])(*order[1:])
         finally:
             self._channel.flush()
@@ -141,7 +145,8 @@ class _Worker:
         self._seen = 0, time.monotonic()
         self._stack = ""
         self._process = context.Process(target=_serve, args=(theirs, cells, suite, part))
-        self._process.start()
+        with _without_working_directory_on_path(method):
+            self._process.start()
         theirs.close()
 
     def give(self, order: Order) -> None:
@@ -192,6 +197,19 @@ class _Worker:
             return None
 
 
+@contextmanager
+def _without_working_directory_on_path(method: str) -> Iterator[None]:
+    """A new Python would take a `socket.py` of the user's for its own, before we have a say."""
+    if method == "fork" or _SAFE_PATH in os.environ:
+        yield
+        return
+    os.environ[_SAFE_PATH] = _FOR_THE_START
+    try:
+        yield
+    finally:
+        os.environ.pop(_SAFE_PATH, None)
+
+
 def _serve(pipe: Any, cells: Any, suite: Suite, part: Part) -> None:
     """A worker's life. Ctrl-C is the parent's business.
 
@@ -201,6 +219,8 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform != "win32":
         os.setsid()
+    if os.environ.get(_SAFE_PATH) == _FOR_THE_START:
+        del os.environ[_SAFE_PATH]
     process = os.getpid()
     heartbeat = Heartbeat(memoryview(cells).cast("B").cast("q"))  # type: ignore[arg-type]
     channel, lock = Channel(heartbeat=heartbeat), threading.Lock()
@@ -222,18 +242,23 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part) -> None:
 
     channel.flush, channel.ask_for_state = send, ask_for_state
     threading.Thread(target=_keep_in_touch, args=(channel, send), daemon=True).start()
-    replayer = Replayer(suite, part, channel)
-    with suppress(EOFError, OSError):
-        while order := pipe.recv():
-            answer = _obey(replayer, order)
-            heartbeat.rest()
-            send(answer)
-    replayer.shut_down()
+    replayer, watch = Replayer(suite, part, channel), Watch()
+    with imports_of(suite.code or suite.impl, suite.root)(), watch.catching():
+        with suppress(EOFError, OSError):
+            while order := pipe.recv():
+                answer = _obey(replayer, order, heartbeat, watch)
+                heartbeat.rest()
+                send(answer)
+        replayer.shut_down()
 
 
-def _obey(replayer: Replayer, order: Order) -> tuple[str, object]:
+def _obey(
+    replayer: Replayer, order: Order, heartbeat: Heartbeat, watch: Watch
+) -> tuple[str, object]:
     try:
         answer = getattr(replayer, order[0])(*order[1:])
+        heartbeat.rest()
+        watch.require_no_failure()
     except TlaconformError as error:
         return "error", error
     except (Exception, KeyboardInterrupt) as error:
@@ -257,7 +282,7 @@ def _keep_in_touch(channel: Channel, send: Callable[..., None]) -> None:
             ticks = channel.heartbeat.count
             frame = sys._current_frames().get(main or 0)
             if still == 3 and channel.heartbeat.what != IDLE and frame:
-                send(("stack", users_stack(frame)))
+                send(("stack", users_stack(frame) + pending_tracebacks()))
             else:
                 send()
     kill_tree(os.getpid())

@@ -5,11 +5,9 @@ from __future__ import annotations
 import contextlib
 import importlib.util
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import click
@@ -48,7 +46,6 @@ def watch(suites: Callable[[], list[Suite]], run: Callable[[], int]) -> int:
             before = _stamps(places) | earlier
             if _survived(run) == INTERRUPTED:
                 break
-            _forget_modules(before)
             say("\nWatching for changes. Ctrl-C ends.")
             saved = _next_save(places, before)
             _forget_bytecode(saved)
@@ -85,18 +82,8 @@ def _next_save(places: set[_Place], before: _Stamps) -> list[str]:
         last = now
 
 
-def _forget_modules(watched: _Stamps) -> None:
-    """A converter of logs is imported in this process, and the next run must see its edits."""
-    files = {os.path.realpath(file) for file in watched if file.endswith(".py")}
-    for name, module in [*sys.modules.items()]:
-        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-        is_ours = name == "__main__" or name.partition(".")[0] == "tlaconform"
-        if file and not is_ours and os.path.realpath(file) in files:
-            del sys.modules[name]
-
-
 def _forget_bytecode(files: list[str]) -> None:
-    """Python trusts a `.pyc` if the source has the same size and was saved in the same second."""
+    """A Python that the code starts trusts a `.pyc` of the same size and second as its source."""
     for file in files:
         if file.endswith(".py"):
             with contextlib.suppress(OSError):

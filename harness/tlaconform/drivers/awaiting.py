@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tlaconform.drivers.event_loop import SteppedLoop
 
+UNAWAITABLE = -1
+"""Among the numbers of failed tasks, a thread or a callback. No later step can take its failure."""
 _loops: dict[int, SteppedLoop] = {}
 """The loop of each process that has needed one. A forked process cannot use its parent's."""
 

@@ -15,7 +15,7 @@ from collections.abc import Coroutine
 from itertools import count
 from typing import Any
 
-from tlaconform.drivers.awaiting import StillWaiting
+from tlaconform.drivers.awaiting import UNAWAITABLE, StillWaiting
 
 _MOST_PASSES = 100
 """How often the loop goes round at a driver's end, for tasks that are always ready to go on."""
@@ -29,15 +29,17 @@ class SteppedLoop:
         atexit.register(lambda: loop.is_running() or loop.close())
         self._is_interrupted = False
         loop.set_task_factory(self._new_task)
+        vars(loop)["run_in_executor"] = self._run_in_executor
         loop.set_exception_handler(self._on_exception)
         self._ready: deque[asyncio.Handle] = getattr(loop, "_ready", deque())
         self._held_back: list[asyncio.Handle] = []
         self._nothing = asyncio.Handle(lambda: None, (), loop)
         self._nothing.cancel()
         self._numbers = count()
-        self._tasks: dict[int, asyncio.Task[Any]] = {}
-        """The code's tasks that still run, or that have an exception which nothing has taken."""
-        self._failures: dict[int, BaseException] = {}
+        self._tasks: dict[int, asyncio.Future[Any]] = {}
+        """The code's tasks and executors' jobs that still run, or whose exception is not taken."""
+        self.failures: dict[int, BaseException] = {}
+        """What has failed unnoticed, by the numbers of the tasks in the order of their creation."""
 
     def run(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         """Start a coroutine before all that is ready, and stop the loop the moment that it ends."""
@@ -81,27 +83,38 @@ class SteppedLoop:
 
     def forget_tasks(self) -> None:
         """A new driver begins, which does not answer for what has been started so far."""
-        self._numbers, self._tasks, self._failures = count(), {}, {}
+        self._numbers, self._tasks, self.failures = count(), {}, {}
 
-    def note_failures(self) -> None:
+    def note_failures(self, but: tuple[type[BaseException], ...] = ()) -> None:
         """Let the tasks run until they all wait, and note those that have failed unnoticed."""
         if self._tasks or any(not handle.cancelled() for handle in self._ready):
             self.run(self._until_idle())
         for number, task in self._tasks.items():
-            if task.done() and (error := task.exception()):
-                self._failures[number] = error
+            if task.done() and (error := task.exception()) and not isinstance(error, but):
+                self.failures[number] = error
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.failures) or any(map(_is_lost, self._tasks.values()))
+
+    def waiting_for_timers(self, seconds: float) -> list[object]:
+        """The callbacks that are due so soon, and the tasks' coroutines if there are any such."""
+        timers, end = vars(self._loop)["_scheduled"], self._loop.time() + seconds
+        due = [timer._callback for timer in timers if not timer.cancelled() and timer.when() <= end]
+        tasks = (task for task in self._tasks.values() if isinstance(task, asyncio.Task))
+        return due and [*due, *(task.get_coro() for task in tasks if not task.done())]
+
+    def run_for(self, seconds: float) -> None:
+        self.run(asyncio.sleep(seconds))
 
     def end_tasks(self) -> dict[int, BaseException]:
-        """Cancel the tasks that are left, and give all that has failed since the driver began.
-
-        The tasks are numbered in the order of their creation. A callback has the number -1.
-        """
+        """Cancel the tasks that are left, and give the `failures` since the driver began."""
         if tasks := asyncio.all_tasks(self._loop):
             for task in tasks:
                 task.cancel()
             self.run(asyncio.wait(tasks))
         self.note_failures()
-        failures = self._failures
+        failures = self.failures
         self.forget_tasks()
         return failures
 
@@ -130,13 +143,18 @@ class SteppedLoop:
         task = self._tasks[next(self._numbers)] = asyncio.Task(coroutine, loop=loop, **options)
         return task
 
+    def _run_in_executor(self, *args: Any, **kwargs: Any) -> asyncio.Future[Any]:
+        future = type(self._loop).run_in_executor(self._loop, *args, **kwargs)
+        self._tasks[next(self._numbers)] = future
+        return future
+
     def _on_exception(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         if "handle" in context and "exception" in context:
-            self._failures.setdefault(-1, context["exception"])
+            self.failures.setdefault(UNAWAITABLE, context["exception"])
         else:
             loop.default_exception_handler(context)
 
 
-def _is_lost(task: asyncio.Task[Any]) -> bool:
+def _is_lost(task: asyncio.Future[Any]) -> bool:
     """Whether a finished task has an exception that nothing has taken. No public method tells."""
     return task._log_traceback

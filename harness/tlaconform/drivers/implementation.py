@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping, Sequence
-from types import CoroutineType
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
-from tlaconform.drivers.awaiting import Awaited, loop_in_use, settled
+from tlaconform.drivers import background
+from tlaconform.drivers.awaiting import UNAWAITABLE, Awaited, loop_in_use, settled
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.factory import Factory
 from tlaconform.drivers.heartbeat import CLOSING, MAKING, Heartbeat
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Unreadable
+from tlaconform.drivers.target import file_of
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
 from tlaconform.values.model import Value
+
+_GENERATORS = {GeneratorType, AsyncGeneratorType}
 
 
 class Implementation:
@@ -71,6 +76,7 @@ class Implementation:
         """Make a driver in a state. There is something to observe only if that fails."""
         self._beat(state, MAKING)
         self.drivers_made += 1
+        background.watch.begin_driver()
         try:
             driver = (self._restore if restored and self._restore else self._init).make(state)
             self._driver = settled(driver) if type(driver) is CoroutineType else driver
@@ -85,6 +91,7 @@ class Implementation:
         """The same by `__init__`. If it succeeds, give the variables that the driver has read."""
         self._beat(state, MAKING)
         self.drivers_made += 1
+        background.watch.begin_driver()
         try:
             self._driver, read = self._init.make_watched(state)
         except BaseException as error:
@@ -93,6 +100,8 @@ class Implementation:
 
     def observe(self, result: object = None) -> Observation:
         """What `state()` gives now, with the result of the call before it."""
+        if background.watch.failures:
+            return _failed_in_background({})
         if not self.shows_state:
             return Observation({}, result)
         try:
@@ -109,6 +118,8 @@ class Implementation:
             if type(result) is CoroutineType:
                 self.is_async = True
                 result = settled(result)
+            elif type(result) in _GENERATORS:
+                self._refuse_generator(move)
         except BaseException as error:
             return self._after_error(move, error)
         return self.observe(result)
@@ -127,25 +138,9 @@ class Implementation:
 
     def close(self, state: int) -> Observation | None:
         """End the driver, if there is one. There is something to observe only if that fails."""
-        driver, self._driver = self._driver, None
-        loop = loop_in_use() if self.is_async else None
-        failures = {}
-        try:
-            try:
-                if loop:
-                    self._beat(state, CLOSING)
-                    loop.note_failures()  # before `close()` cancels the tasks, which hides them
-                if (close := getattr(driver, "close", None)) is not None:
-                    self._beat(state, CLOSING)
-                    settled(close())
-            finally:
-                failures = loop.end_tasks() if loop else {}
-        except BaseException as error:
-            if not failures or isinstance(error, KeyboardInterrupt):
-                return _raised(error)
-        if failures:
-            return Observation(error=failures[min(failures)], failed_tasks=frozenset(failures))
-        return None
+        failure = self._close_driver(state)
+        background.watch.await_threads()
+        return self._end_driver(failure)
 
     def labels(self, graph: Graph, files: Mapping[str, str]) -> dict[str, str]:
         """If the driver runs PlusCal processes, the label of each action that is one's step."""
@@ -158,13 +153,62 @@ class Implementation:
     def shut_down(self) -> None:
         """Undo all that outlasts a driver. It is set up again if another is started."""
 
+    def _close_driver(self, state: int, *, lingers: bool = True) -> Observation | None:
+        """Its background work gets a moment first, since `close()` may cancel that."""
+        loop = loop_in_use() if self.is_async else None
+        background.watch.is_path_over, failures = True, {}
+        try:
+            try:
+                self._beat(state, CLOSING)
+                if not self.is_scheduled:
+                    background.watch.await_threads()
+                if loop and lingers:
+                    background.await_tasks(loop)
+                if (close := getattr(self._driver, "close", None)) is not None:
+                    self._beat(state, CLOSING)
+                    settled(close())
+            finally:
+                failures = loop.end_tasks() if loop else {}
+        except BaseException as error:
+            if not failures or isinstance(error, KeyboardInterrupt):
+                return _raised(error)
+        return _failed_in_background(failures) if failures else None
+
+    def _end_driver(self, failure: Observation | None) -> Observation | None:
+        """Let the closed driver go. A failure in its background comes before one of `close()`."""
+        watch, self._driver = background.watch, None
+        lost = watch.futures.take_lost()
+        watch.end_driver(leaves_threads=not self.is_scheduled)
+        if watch.failures or (lost and not failure):
+            return _failed_in_background(lost)
+        return failure
+
+    def _refuse_generator(self, move: Move) -> None:
+        """A method may return an iterator, but must not be one."""
+        method = getattr(self.driver, move.method)
+        if inspect.isgeneratorfunction(method) or inspect.isasyncgenfunction(method):
+            raise Unreadable(
+                f"{move.method}() has a `yield`, so a call of it runs none of its code",
+                location=file_of(method),
+                fix="give the driver a method that goes through the generator, as with list()",
+            )
+
     def _after_error(self, move: Move, error: BaseException) -> Observation:
-        if not isinstance(error, move.refusals):
+        if not isinstance(error, move.refusals) or isinstance(error, Unreadable):
             return _raised(error)
         observation = self.observe()
         if observation.error is None:
             observation.error, observation.is_refusal = error, True
         return observation
+
+
+def _failed_in_background(tasks: dict[int, BaseException]) -> Observation:
+    """The failure of a thread or a finalizer if there is one, or else that of the first task."""
+    watch = background.watch
+    if watch.failures:
+        return Observation(error=watch.take_failure(), failed_tasks=frozenset([UNAWAITABLE]))
+    watch.note_mismatch()
+    return Observation(error=tasks[min(tasks)], failed_tasks=frozenset(tasks))
 
 
 def _raised(error: BaseException, *, is_state_at_fault: bool = False) -> Observation:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import gc
 import inspect
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+from tlaconform.drivers import background
 from tlaconform.drivers.awaiting import StillWaiting, discard_loop, loop_in_use, settled
 from tlaconform.drivers.implementation import Implementation
 from tlaconform.drivers.jobs import CALLER, HOME, JobRunner, location_of
@@ -54,8 +56,9 @@ class ScheduledImplementation(Implementation):
         return self._complete(partial(super().start_watched, state), "making the driver")
 
     def observe(self, result: object = None) -> Observation:
+        self._note_dead_threads()
         if not self.shows_state:
-            return Observation({}, result)
+            return super().observe(result)
         return self._complete(partial(super().observe, result), "state()")
 
     def call(self, move: Move, state: int, *, is_disabled: bool = False) -> Observation:
@@ -118,26 +121,50 @@ class ScheduledImplementation(Implementation):
         """What fails after a waiting call was unwound is no evidence, and is passed over."""
         was_waiting = self._jobs.recover() or self._has_waiting_calls
         self._has_waiting_calls = False
-        failures = [*self._jobs.threads.scheduler.background.failures]
+        self._note_dead_threads()
+        watch = background.watch
+        earlier, watch.is_path_over = [*watch.failures], True
         with self._jobs.naming_unseen_waits():
             self._jobs.threads.abandon_jobs()
         failure = None
+        if not was_waiting:
+            self._await_timers()
         if self.is_async or hasattr(self._driver, "close"):
-            failure = self._complete(partial(super().close, state), "close()")
-        self._driver = None
+            closing = partial(self._close_driver, state, lingers=not was_waiting)
+            failure = self._complete(closing, "close()")
         if self.is_async and failure and type(failure.error) is Stalled:
             discard_loop()
         elif self.is_async and (loop := loop_in_use()):
             loop.end_executor()
-        failures += [] if was_waiting else self._jobs.threads.scheduler.background.failures
+        self._note_dead_threads()
         with self._jobs.naming_unseen_waits():
             self._jobs.threads.end_driver()
-        if failures:
-            return Observation(error=failures[0], failed_tasks=frozenset([-1]))
-        return None if was_waiting else failure
+        if was_waiting:
+            self._end_driver(failure)
+            watch.failures += earlier
+            return self._end_driver(None)
+        return self._end_driver(failure)
 
     def shut_down(self) -> None:
         self._jobs.shut_down()
+
+    def _note_dead_threads(self) -> None:
+        failures = self._jobs.threads.scheduler.background.failures
+        while failures:
+            background.watch.note_death(failures.pop(0))
+
+    def _await_timers(self) -> None:
+        """Let virtual time pass for the code's threads that are soon to wake."""
+        scheduler = self._jobs.threads.scheduler
+
+        def busy() -> list[object]:
+            end = scheduler.clock.now + background.GRACE
+            due = (actor for actor in scheduler.background.alive if actor.deadline is not None)
+            return [background.kind_of(e.thread) for e in due if (e.deadline or 0) <= end]
+
+        if busy():
+            pause = partial(time.sleep, background.GRACE / 10)
+            self._complete(partial(background.watch.linger, busy, pause), "a timer")
 
     def _observe_waiting(self, *timeline: Event) -> Observation:
         """The observation of a call that waits, with the state that the driver shows meanwhile."""
@@ -157,6 +184,8 @@ class ScheduledImplementation(Implementation):
         try:
             result = move.take(self._driver)
             self.is_async |= inspect.iscoroutine(result)
+            if inspect.isgenerator(result) or inspect.isasyncgen(result):
+                self._refuse_generator(move)
             return settled(result), None
         except (KeyboardInterrupt, StillWaiting):
             raise

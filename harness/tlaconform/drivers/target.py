@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.util
 import sys
-from functools import reduce
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial, reduce
 from pathlib import Path
 from types import ModuleType
 
 from tlaconform.drivers import tracebacks
+from tlaconform.drivers.imports import Imports
 from tlaconform.errors import Location, TlaconformError, suggestion
 
 _FORMS = "name the code as package.module:Name or as path/to/file.py:Name"
@@ -28,6 +30,16 @@ def is_in_file(impl: str, root: Path, file: Path) -> bool:
     paths = [place] if place.endswith(".py") else [f"{module}.py", f"{module}/__init__.py"]
     found = ((folder / path).resolve() for folder in (root, root / "src") for path in paths)
     return file.resolve() in found
+
+
+def imports_of(target: object, root: Path) -> Callable[[], AbstractContextManager[None]]:
+    """Gives the context in which to load a target and to run its code, which may import more.
+
+    A class or a function that is given in place of a name keeps the imports of its caller.
+    """
+    if not isinstance(target, str):
+        return nullcontext
+    return Imports(_folders(split_target(target)[0], root)).active
 
 
 def load_target(impl: str, root: Path) -> object:
@@ -57,15 +69,14 @@ def _load(place: str, root: Path) -> ModuleType:
         raise TlaconformError("this file does not exist", location=file, fix=_FORMS)
     if not is_file and not all(place.split(".")):
         raise TlaconformError(f"cannot import {place!r}", fix=_FORMS)
-    root = root.absolute()
-    for folder in (root / "src", root):
-        _search_first(folder)
-    importlib.invalidate_caches()
-    # Python trusts bytecode by size and whole seconds, so it would hide a quick second edit.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    imports, folders = Imports.current, _folders(place, root)
+    if imports is None or imports.folders != folders:
+        imports = Imports(folders)
     try:
-        return _import_file((root / place).resolve()) if is_file else _import(place, root)
-    except KeyboardInterrupt:
+        if is_file:
+            return imports.load(partial(_import_file, imports, (root / place).resolve()))
+        return imports.load(partial(imports.import_module, place))
+    except (KeyboardInterrupt, TlaconformError):
         raise
     except BaseException as error:
         where = tracebacks.origin(error)
@@ -74,53 +85,37 @@ def _load(place: str, root: Path) -> ModuleType:
         raise TlaconformError(
             f"cannot import {place}: {tracebacks.describe(error)}",
             location=where,
-            fix=fix if where else f"{_FORMS}, starting from {root}",
+            fix=fix if where else f"{_FORMS}, starting from {root.absolute()}",
         ) from None
-    finally:
-        sys.dont_write_bytecode = before
 
 
-def _search_first(folder: Path) -> None:
-    if folder.is_dir():
-        sys.path[:] = [str(folder), *(each for each in sys.path if each != str(folder))]
+def _folders(place: str, root: Path) -> list[str]:
+    """Where the code's imports are looked for first."""
+    folders = [root, root / "src"]
+    if place.endswith(".py"):
+        folders.insert(0, _module_name((root / place).resolve())[1])
+    return [*dict.fromkeys(str(folder.resolve()) for folder in folders if folder.is_dir())]
 
 
-def _import(name: str, folder: Path) -> ModuleType:
-    """The module from this folder, even if a namesake from elsewhere is imported already."""
-    top = name.partition(".")[0]
-    files = (folder / top / "__init__.py", folder / f"{top}.py")
-    own = next((file for file in files if file.is_file()), None)
-    if own and top in sys.modules and not _is_from(sys.modules[top], own):
-        if top in sys.stdlib_module_names:  # others still need the real one
-            alias = _execute(own, f"{top}_").__name__
-            return importlib.import_module(alias + name.removeprefix(top))
-        for each in [each for each in sys.modules if each.partition(".")[0] == top]:
-            del sys.modules[each]
-    return importlib.import_module(name)
+def _module_name(file: Path) -> tuple[str, Path]:
+    """A file's full name and the folder above its package, so that its relative imports work.
 
-
-def _import_file(file: Path) -> ModuleType:
-    """Under its full name if it is in a package, so that its relative imports work."""
+    The name is empty if no import statement could give it.
+    """
     names, folder = [file.stem] if file.stem != "__init__" else [], file.parent
     while (folder / "__init__.py").is_file() and folder.name.isidentifier():
         names, folder = [folder.name, *names], folder.parent
-    if names and all(name.isidentifier() for name in names):
-        _search_first(folder)
-        module = _import(".".join(names), folder)
-        if _is_from(module, file):
+    return (".".join(names), folder) if all(map(str.isidentifier, names)) else ("", file.parent)
+
+
+def _import_file(imports: Imports, file: Path) -> ModuleType:
+    if name := _module_name(file)[0]:
+        module = imports.import_module(name)
+        if Path(getattr(module, "__file__", None) or "").resolve() == file:
             return module
-    _search_first(file.parent)
-    return _execute(file, file.stem.replace(".", "_") + "_")
-
-
-def _is_from(module: ModuleType, file: Path) -> bool:
-    return Path(getattr(module, "__file__", None) or "").resolve() == file.resolve()
-
-
-def _execute(file: Path, name: str) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(name, file)
+    spec = imports.spec_of_file(file.stem.replace(".", "_") + "_", str(file))
     if spec is None or spec.loader is None:
         raise ImportError(f"{file} is not a Python module")
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

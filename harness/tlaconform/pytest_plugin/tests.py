@@ -13,6 +13,7 @@ import pytest
 from tlaconform.checking.check import Options, check_suite
 from tlaconform.checking.piecewise import Piecewise
 from tlaconform.checking.results import SuiteResult
+from tlaconform.drivers.target import imports_of
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import PROJECT_FILE, Suite, find_project, load_suites
 from tlaconform.pytest_plugin import NOTE_KEY
@@ -57,7 +58,9 @@ class SuiteTests:
                 recorded = load_recorded(trace, None)
                 is_machine = isinstance(recorded, Graph)
                 self._stale = (suite.strict and staleness(recorded, trace, suite)) or ""
-            self._run = Piecewise(suite, is_machine)
+            self._imports = imports_of(suite.impl, suite.root)
+            with self._imports():
+                self._run = Piecewise(suite, is_machine)
         except TlaconformError as error:
             self._error = error
 
@@ -116,7 +119,8 @@ class SuiteTests:
     def _result(self, piece: str, fixtures: dict[str, object]) -> SuiteResult:
         suite = self._run.suite
         if not suite.budget:
-            return self._run.run(piece, fixtures)
+            with self._imports():
+                return self._run.run(piece, fixtures)
         options = Options(jobs=0, fixtures=fixtures)
         if suite.settings:
             result = check_suite(suite, options)

@@ -14,6 +14,7 @@ from tlaconform.checking.lost import STEP_TIMEOUT
 from tlaconform.checking.mismatch import RETURNED, Mismatch, differing
 from tlaconform.checking.operators import OperatorJob
 from tlaconform.checking.work import Channel, Part
+from tlaconform.drivers.background import Watch
 from tlaconform.drivers.callables import Parameters, is_required
 from tlaconform.drivers.driver import DriverClass, Exceptions
 from tlaconform.drivers.heartbeat import Heartbeat
@@ -23,7 +24,7 @@ from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Observer, ReadingFailed
 from tlaconform.drivers.results import PYTHON_NONE, Results
 from tlaconform.drivers.selection import implementation_for
-from tlaconform.drivers.target import load_target
+from tlaconform.drivers.target import imports_of, load_target
 from tlaconform.project.suite import Suite
 from tlaconform.report import timelines
 from tlaconform.report.text import printable
@@ -55,13 +56,22 @@ class Code:
         scheduled: bool = False,
     ) -> None:
         self._is_scheduled, self._is_disabled = scheduled, False
-        self._target = load_target(impl, root)
+        self._imports, self._background = imports_of(impl, root), Watch()
+        with self._running():
+            self._target = load_target(impl, root)
         self._impl, self._ignore = impl, tuple(ignore)
         self._constants = valuation_of(constants or {})
         self._none = optional_value_of(none)
         self._initial: Valuation = {}
         self._returned: tuple[Move, object] | None = None
         """The latest call, unless it raised, with what it returned."""
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """The block runs the code, which has its own imports and answers for its threads."""
+        with self._imports(), self._background.catching():
+            yield
+            self._background.require_no_failure()
 
     @functools.cached_property
     def _driver(self) -> DriverClass:
@@ -83,6 +93,7 @@ class Code:
             step_timeout=STEP_TIMEOUT,
         )
         with ExitStack() as stack:
+            stack.enter_context(self._running())
             stack.callback(code.shut_down)
             require_success(code.start(0, restore))
             stack.callback(lambda: require_success(code.close(0)))
@@ -142,10 +153,11 @@ class Code:
         none = None if self._none is None else f"({show(self._none)})"
         suite = Suite(name="", settings=None, impl=self._impl, ignore=self._ignore, none=none)
         channel, first_case = Channel(), Part(shard=(1, 2))
-        job = OperatorJob(suite, self._target, evaluation, {}, first_case, channel)
-        if not job.plan.batches:
-            pytest.fail(f"{self._impl} has no {function}")
-        job.run(0)
+        with self._running():
+            job = OperatorJob(suite, self._target, evaluation, {}, first_case, channel)
+            if not job.plan.batches:
+                pytest.fail(f"{self._impl} has no {function}")
+            job.run(0)
         for example in (finding.example for finding in channel.log.findings):
             if not isinstance(example, Mismatch):
                 pytest.fail(printable(str(example)))

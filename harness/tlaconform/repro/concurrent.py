@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain
 from typing import Any, cast
@@ -86,14 +87,13 @@ class ConcurrentCode(Code):
             return bool(excerpt.fitting(read_state(shown.state), starts))
 
         has_run, choices = False, tuple((point, option) for point, option in schedule)
-        try:
+        with self._running(), ExitStack() as stack:
+            stack.callback(code.shut_down)
             for kind, timeline, orders in verdicts(code, arrive, caller, excerpt, choices):
                 has_run = True
                 if kind:
                     lines = [*timelines.columns(timeline), *timelines.order_lines(orders[:6])]
                     pytest.fail(printable("\n".join([MEANINGS[kind], *lines])))
-        finally:
-            code.shut_down()
         if not has_run:
             pytest.skip("the code chose another result on the way to the concurrent calls")
 

@@ -24,6 +24,7 @@ from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.session import Session
 from tlaconform.checking.work import SCHEDULE, Finding, Part, WorkLog
 from tlaconform.drivers import tracebacks
+from tlaconform.drivers.awaiting import UNAWAITABLE
 from tlaconform.drivers.moves import Move
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
@@ -193,8 +194,8 @@ def _is_plain(move: Move) -> bool:
 
 def _harmless_cause(history: History) -> str:
     """Why calls that do not overlap may raise under the scheduler, and yet be correct."""
-    if history.failure and history.failure.failed_tasks:
-        return "that leave a failed task for a later call to await"
+    if history.failure and (tasks := history.failure.failed_tasks):
+        return "" if UNAWAITABLE in tasks else "that leave a failed task for a later call to await"
     if type(history.error) is RuntimeError:
         return "that only the thread of an earlier call may make, as with an RLock"
     return ""

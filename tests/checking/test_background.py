@@ -1,0 +1,270 @@
+"""What fails beside the calls of the code: in a thread, a future, a timer or a finalizer."""
+
+import asyncio
+import gc
+import queue
+import threading
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
+
+import tlaconform
+from support import module, run, write
+from tlaconform.drivers import background
+
+SPEC = """
+    VARIABLE busy
+    Init == busy = FALSE
+    Start == ~busy /\\ busy' = TRUE
+    Finish == busy /\\ busy' = FALSE
+    Next == Start \\/ Finish
+"""
+SCHEDULED = {"concurrent": 1, "schedules": 2}
+
+
+@pytest.fixture(scope="module")
+def trace(tmp_path_factory):
+    files = {"Job.tla": module("Job", SPEC), "Job.cfg": "INIT Init NEXT Next"}
+    folder = write(tmp_path_factory.mktemp("job"), files)
+    assert run(folder, "trace", "Job.tla", "-o", "job.json").returncode == 0
+    return folder / "job.json"
+
+
+@pytest.fixture
+def check(trace, monkeypatch):
+    """However busy the machine is, the code's work has time to end."""
+    monkeypatch.setattr(background, "GRACE", 30.0)
+    monkeypatch.setattr(background, "_ALLOWANCE", 300.0)
+    return lambda impl, **options: tlaconform.replay_traces(trace, impl=impl, walks=0, **options)[
+        "suites"
+    ][0]
+
+
+def lose():
+    raise LookupError("the write was lost")
+
+
+def keep():
+    pass
+
+
+class Job:
+    """Each subclass has `work` done in another way."""
+
+    work = staticmethod(lose)
+
+    def __init__(self):
+        self.busy = False
+
+    def start(self):
+        self.busy = True
+        return self.launch()
+
+    def finish(self):
+        self.busy = False
+
+    def state(self):
+        return {"busy": self.busy}
+
+
+class Joined(Job):
+    def launch(self):
+        thread = threading.Thread(target=self.work)
+        thread.start()
+        thread.join()
+
+
+class AfterTheCall(Job):
+    def launch(self):
+        threading.Thread(target=lambda: (time.sleep(0.02), self.work())).start()
+
+
+class OnATimer(Job):
+    timer = None
+
+    def launch(self):
+        self.timer = threading.Timer(0.02, self.work)
+        self.timer.start()
+
+    def close(self):
+        if self.timer:
+            self.timer.cancel()
+
+
+class InClose(Joined):
+    close = Joined.launch
+
+    def launch(self):
+        pass
+
+
+class InAFuture(Job):
+    def launch(self):
+        with ThreadPoolExecutor(1) as pool:
+            wait([pool.submit(self.work)])
+
+
+class InAFinalizer(Job):
+    def launch(self):
+        type("Handle", (), {"__del__": lambda handle, work=self.work: work()})()
+
+
+class InACycle(Job):
+    def launch(self):
+        self.handle = type("Handle", (), {"__del__": lambda handle: self.work()})()
+
+
+class AsyncJob(Job):
+    async def start(self):
+        await super().start()
+
+
+class InATaskAfterATimer(AsyncJob):
+    async def launch(self):
+        self.task = asyncio.create_task(self.later())
+
+    async def later(self):
+        await asyncio.sleep(0.02)
+        self.work()
+
+
+class InAnExecutorOfTheLoop(AsyncJob):
+    async def launch(self):
+        await asyncio.wait([asyncio.get_running_loop().run_in_executor(None, self.work)])
+
+
+WAYS = [Joined, AfterTheCall, OnATimer, InClose, InAFuture, InAFinalizer]
+
+
+@pytest.mark.parametrize("options", [{}, SCHEDULED], ids=["plain", "scheduled"])
+@pytest.mark.parametrize("way", [*WAYS, InATaskAfterATimer, InAnExecutorOfTheLoop])
+def test_work_that_fails_in_the_background_is_a_mismatch(check, way, options):
+    mismatch = check(way, **options)["mismatches"][0]
+    assert mismatch["kind"] == "exception" and "in lose" in mismatch["traceback"]
+    suite = check(type("Correct", (way,), {"work": staticmethod(keep)}), **options)
+    assert suite["verdict"] == "agree", suite["errors"]
+
+
+def test_a_coroutine_that_is_dropped_is_a_mismatch_unless_its_task_was_cancelled(check):
+    class Forgetful(Job):
+        async def launch(self):
+            self.flush()
+
+        async def flush(self):
+            pass
+
+    class Cancelling(Forgetful):
+        async def launch(self):
+            asyncio.create_task(asyncio.wait_for(self.flush(), 60)).cancel()
+
+    (mismatch,) = check(Forgetful)["mismatches"]
+    assert "never awaited" in mismatch["traceback"] and "self.flush()" in mismatch["traceback"]
+    with warnings.catch_warnings(action="ignore"):
+        assert check(Cancelling)["verdict"] == "agree"
+        gc.collect()
+
+
+@pytest.mark.parametrize("options", [{}, SCHEDULED], ids=["plain", "scheduled"])
+def test_a_method_that_is_a_generator_is_an_error(check, options):
+    class Lazy(Job):
+        def start(self):
+            self.busy = True
+
+        def finish(self):
+            yield
+
+    (error,) = check(Lazy, **options)["errors"]
+    assert error["message"] == "finish() has a `yield`, so a call of it runs none of its code"
+
+
+def test_a_failure_of_a_future_that_the_code_takes_is_no_mismatch(check):
+    class Careful(Job):
+        def launch(self):
+            with ThreadPoolExecutor(1) as pool:
+                self.futures = [pool.submit(lose), pool.submit(lose)]
+
+        def finish(self):
+            with pytest.raises(LookupError):
+                [future.result() for future in self.futures]
+            self.busy = False
+
+    assert check(Careful)["verdict"] == "agree"
+
+
+def test_a_thread_may_give_up_waiting_for_a_call_that_its_path_lacks(check):
+    class Waiting(Job):
+        def launch(self):
+            pass
+
+        def close(self):
+            threading.Thread(target=queue.Queue().get, kwargs={"timeout": 0.01}).start()
+
+    assert check(Waiting)["verdict"] == "agree"
+
+
+def test_a_thread_that_dies_after_its_driver_has_ended_is_an_error(check, monkeypatch):
+    monkeypatch.setattr(background, "_ALLOWANCE", 0.0)
+    ended = []
+
+    class Slow(Job):
+        def launch(self):
+            threading.Thread(target=self.later).start()
+
+        def later(self):
+            while threading.current_thread() not in background._left:
+                time.sleep(0.001)
+            ended.append(self)
+            lose()
+
+    suite = check(Slow)
+    (error,) = suite["errors"]
+    assert ended and "outside any step: LookupError" in error["message"]
+    assert not suite["mismatches"]
+
+
+def test_the_threads_and_the_garbage_of_another_test_are_not_the_codes(check, monkeypatch):
+    reported, orders, done = [], queue.Queue(), queue.Queue()
+    monkeypatch.setattr(threading, "excepthook", lambda raised: reported.append("thread"))
+    monkeypatch.setattr("sys.unraisablehook", lambda raised: reported.append("garbage"))
+
+    def serve():
+        for _ in iter(orders.get, None):
+            done.put(Joined().launch())
+
+    class Bystander(Job):
+        def launch(self):
+            orders.put(True)
+            done.get()
+            held.clear()
+            gc.collect()
+
+    (other := threading.Thread(target=serve)).start()
+    held = [InACycle()]
+    held[0].launch()
+    verdict = check(Bystander)["verdict"]
+    orders.put(None)
+    other.join()
+    assert (verdict, {*reported}) == ("agree", {"thread", "garbage"})
+
+
+def test_a_worker_and_the_repro_test_show_the_traceback_of_a_thread(trace, tmp_path, pytester):
+    code = """
+        import threading
+        class Job:
+            busy = False
+            def start(self):
+                self.busy = True
+                (thread := threading.Thread(target=lambda: self.audit)).start()
+                thread.join()
+            def finish(self): self.busy = False
+            def state(self): return {"busy": self.busy}
+    """
+    write(tmp_path, {"job.py": code})
+    done = run(tmp_path, "replay", trace, "--impl", "job.py", "--repro", "repro")
+    assert done.returncode == 1 and "MISMATCH Start" in done.stdout
+    assert "lambda: self.audit" in done.stdout
+    result = pytester.runpytest_subprocess(tmp_path / "repro", "-p", "no:cacheprovider")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*has no attribute 'audit'*"])
