@@ -96,15 +96,6 @@ class WorkerPool:
         self._work(deque())
         return self._workers[0].answer
 
-    def is_free(self) -> bool:
-        """Whether the first worker has done what it was told."""
-        self._workers[0].listen(self._listener, self._timeout)
-        return not self._workers[0].is_busy
-
-    def tell(self, *order: Any) -> None:
-        """Give the first worker, which must be free, an order without waiting for it."""
-        self._workers[0].give(order)
-
     def run(self, orders: Iterable[Order]) -> None:
         """Have each order carried out by some worker."""
         shared = deque(orders)
@@ -265,7 +256,7 @@ def _obey(
         detail = traceback.format_exc() if os.environ.get("TLACONFORM_DEBUG") else ""
         message = f"the run broke off: {tracebacks.describe(error)}"
         return "error", TlaconformError(message, location=tracebacks.origin(error), detail=detail)
-    if order[0] in ("prepare", "extend_early"):
+    if order[0] == "prepare":
         gc.freeze()  # the graph stays, so the collector need not go through it again and again
     sys.stdout.flush()
     return "answer", answer

@@ -24,7 +24,7 @@ from tlaconform.report.console import Console
 from tlaconform.report.strict import enforce_strict
 from tlaconform.report.terminal import print_mismatch
 from tlaconform.report.text import printable
-from tlaconform.revisions.recorded import staleness
+from tlaconform.revisions.recorded import require_fresh
 from tlaconform.revisions.replaying import check_trace
 from tlaconform.statespace.graph import Graph
 from tlaconform.validation.recorded import load_recorded
@@ -44,7 +44,6 @@ class SuiteTests:
         self._project = (find_project(folder) or folder / PROJECT_FILE).absolute()
         self._error: TlaconformError | None = None
         self._pieces: list[str] = []
-        self._stale = ""
         self._with_logs: Suite | None = None
         try:
             (suite,) = load_suites([name], self._project)
@@ -57,7 +56,7 @@ class SuiteTests:
                 trace = suite.trace or Path()
                 recorded = load_recorded(trace, None)
                 is_machine = isinstance(recorded, Graph)
-                self._stale = (suite.strict and staleness(recorded, trace, suite)) or ""
+                require_fresh(recorded, trace, suite)
             self._imports = imports_of(suite.impl, suite.root)
             with self._imports():
                 self._run = Piecewise(suite, is_machine)
@@ -105,7 +104,7 @@ class SuiteTests:
         except TlaconformError as error:
             return printable(f"error: {error}")
         item.user_properties.append((NOTE_KEY, note(piece, result)))
-        result.part, result.stale = piece, self._stale
+        result.part = piece
         is_operator = piece != _BUDGET and not isinstance(result.behaviour, Graph)
         enforce_strict(result, only=piece if is_operator else None)
         if result.verdict != "agree":
