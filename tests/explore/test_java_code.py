@@ -80,7 +80,7 @@ def test_every_report_names_the_operators_of_a_jar_that_does_not_fit(tmp_path):
         "S.tla": module("S", body),
         "S.cfg": "INIT Init NEXT Next",
         "SCases.tla": module("SCases", "EXTENDS S\nOneCases == {<<1>>}"),
-        "log.jsonl": '{"state": {"x": 0}}',
+        "log.jsonl": '{"action": "Next", "state": {"x": 0}}',
     }
     write(tmp_path, files)
     machine = "trace S.tla -o s.json"  # the second time from the cache

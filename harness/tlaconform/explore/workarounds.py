@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from tlaconform.explore.temporal import safety_uses
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION, STATE
@@ -115,7 +116,7 @@ class Workarounds:
         model = self._model
         keywords = ("INIT", "NEXT", "SPECIFICATION", "INVARIANT", "CONSTRAINT", "ACTION_CONSTRAINT")
         roots = (model.binding_of(name) for each in keywords for name in model.config.names(each))
-        found = dependencies(filter(None, roots), model.in_effect)
+        found = dependencies([*filter(None, roots), *safety_uses(model)], model.in_effect)
         return [each for each in found if isinstance(each, Definition) and not each.module.standard]
 
     @cached_property
