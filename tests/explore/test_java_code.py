@@ -2,11 +2,13 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from explore_support import graph_of, state_text
 from support import module, run_json, write
+from tlaconform.errors import TlaconformError
 from tlaconform.tlc.locate import find_tlc
 
 pytestmark = pytest.mark.skipif(not shutil.which("javac"), reason="javac is not on the PATH")
@@ -42,12 +44,16 @@ def spoil(folder):
     return folder
 
 
-def results(folder, *libraries):
+def results(folder, *libraries, jar=None):
     names = [each.name for each in libraries]
     values = ", ".join(f"{name}Op(1)" for name in names)
     start = f"EXTENDS {', '.join(names)}\nVARIABLE x\n"
     graph = graph_of(
-        folder, f"Init == x = <<{values}>>\nNext == x' = x", start=start, libraries=libraries
+        folder,
+        f"Init == x = <<{values}>>\nNext == x' = x",
+        start=start,
+        libraries=libraries,
+        jar=jar,
     )
     return state_text(graph, 0), graph.origin.notices
 
@@ -57,36 +63,46 @@ def test_java_code_in_a_folder_is_loaded_and_is_a_part_of_the_caches_key(tmp_pat
     assert results(tmp_path, library(tmp_path / "A", "A", 2)) == ("<<2>>", ())
 
 
-def test_code_that_does_not_fit_is_named_and_costs_no_other_library_its_own(tmp_path):
-    unfit = spoil(library(tmp_path / "A", "A", 1))
+def test_code_that_does_not_fit_costs_no_other_library_its_own(tmp_path):
+    """The definitions of `Folds` are complete, so it does without its Java code."""
+    unfit = spoil(library(tmp_path / "Folds", "Folds", 1))
     value, (notice,) = results(tmp_path, unfit, library(tmp_path / "B", "B", 2, annotated=False))
     assert value == "<<0, 2>>"
-    assert "definitions of AOp, whose" in notice
+    assert "definitions of FoldsOp, and" in notice
 
 
-def test_code_that_tlc_passes_over_is_named(tmp_path):
+def test_an_operator_whose_code_tlc_passes_over_is_refused(tmp_path):
     first, second = (library(tmp_path / name, name, 1) for name in "AB")
     third = library(tmp_path / "C", "C", 1, annotated=False, params="Value n, Value m")
-    value, (shadowed, misfit) = results(tmp_path, first, second, third)
-    assert value == "<<1, 0, 0>>"
-    assert "BOp" in shadowed
-    assert "COp" in misfit
+    with pytest.raises(TlaconformError, match=r"(?s)Java code of BOp.*not that of B"):
+        results(tmp_path, first, second)
+    with pytest.raises(TlaconformError, match=r"(?s)Java code of COp.*other parameters"):
+        results(tmp_path, third)
 
 
-def test_every_report_names_the_operators_of_a_jar_that_does_not_fit(tmp_path):
+def test_every_command_refuses_the_operators_of_a_jar_that_does_not_fit(tmp_path):
     jar = shutil.make_archive(tmp_path / "lib", "zip", spoil(library(tmp_path / "A", "A", 1)))
     body = "EXTENDS A\nVARIABLE x\nOne(n) == AOp(n)\nInit == x = One(1)\nNext == x' = x"
     files = {
         "S.tla": module("S", body),
         "S.cfg": "INIT Init NEXT Next",
         "SCases.tla": module("SCases", "EXTENDS S\nOneCases == {<<1>>}"),
-        "log.jsonl": '{"action": "Next", "state": {"x": 0}}',
+        "log.jsonl": '{"state": {"x": 0}}\n{"action": "Next"}',
     }
     write(tmp_path, files)
-    machine = "trace S.tla -o s.json"  # the second time from the cache
-    for command in machine, machine, f"{machine} --cases SCases.tla", "validate log.jsonl S.tla":
+    machine = "trace S.tla -o s.json"
+    for command in machine, f"{machine} --cases SCases.tla", "validate log.jsonl S.tla":
         done = run_json(tmp_path, *command.split(), "--library", jar)
-        assert (done.returncode, "definitions of AOp, whose" in done.stdout) == (0, True), command
+        assert (done.returncode, "Java code of AOp" in done.stderr) == (2, True), command
+
+
+def test_a_jar_beside_tlc_does_not_displace_a_librarys_code(tmp_path):
+    """The manifest of TLC's jar tells Java to load a `CommunityModules.jar` beside it."""
+    other = shutil.make_archive(tmp_path / "other", "zip", library(tmp_path / "B", "B", 2))
+    (tmp_path / "tools").mkdir()
+    shutil.move(other, tmp_path / "tools/CommunityModules.jar")
+    jar = Path(shutil.copy(find_tlc().jar, tmp_path / "tools"))
+    assert results(tmp_path, library(tmp_path / "A", "A", 1), jar=jar) == ("<<1>>", ())
 
 
 MISPRINTED = """

@@ -7,7 +7,7 @@ import platform
 import sys
 import tempfile
 import textwrap
-from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -18,18 +18,25 @@ from tlaconform.errors import TlaconformError
 from tlaconform.files import read_bytes
 from tlaconform.folders import cache_folder
 from tlaconform.report.console import say
-from tlaconform.tlc.bugs import BUGS
+from tlaconform.tlc.jvm import Program
+from tlaconform.tlc.link import Link, LinkFailure
+from tlaconform.tlc.link_values import LinkValues
 from tlaconform.tlc.locate import JAR_LIMIT, Tlc, find_tlc
+from tlaconform.tlc.messages import Failure
+from tlaconform.tlc.recoding import Recoding
 from tlaconform.tlc.run import run_tlc
 
 _STATES = 3
 _TIMEOUT = 120
+_FIX = "try another jar (`tlaconform install-tlc`) or another Java (JAVA_HOME)"
+_BUGS = "those that docs/tlc.md lists are mended or refused; any TLC may have others"
 _TRIAL = {
     "Trial.tla": rf"""---- MODULE Trial ----
 EXTENDS Naturals, TLC
-VARIABLE n
-Init == n = 0
-Next == n' = (n + 1) % {_STATES} /\ PrintT(<<n'>>)
+VARIABLES own, n
+Successor(k) == (k + 1) % {_STATES}
+Init == own = 0 /\ n = 0
+Next == own' = 0 /\ n' = Successor(n) /\ PrintT(<<n'>>)
 ====
 """,
     "Trial.cfg": "INIT Init NEXT Next\n",
@@ -66,32 +73,48 @@ def _check_tlc(jar: Path | None) -> bool:
     except TlaconformError as error:
         return _fail("TLC", error)
     _show("TLC", f"{tlc.description}\n{tlc.jar}\nSHA-256 {tlc.digest}")
-    _show("Known bugs", "\n".join(_bugs(tlc)) or "none")
+    _show("TLC's bugs", _BUGS)
     if jar := tlc.community_modules:
         digest = hashlib.sha256(read_bytes(jar, limit=JAR_LIMIT)).hexdigest()
         _show("Modules", f"CommunityModules\n{jar}\nSHA-256 {digest}")
     else:
         _show("Modules", "no CommunityModules; `tlaconform install-tlc --current` fetches them")
+    label = "Trial run"
     try:
-        _try(tlc)
+        _try_checker(tlc)
+        _show(label, f"ok, {_STATES} states")
+        label = "Link"
+        _try_link(tlc)
+        _show(label, "ok")
     except TlaconformError as error:
-        return _fail("Trial run", error)
-    _show("Trial run", f"ok, {_STATES} states")
+        return _fail(label, error)
     return True
 
 
-def _bugs(tlc: Tlc) -> Iterator[str]:
-    """The bugs of this TLC that give wrong results, by their numbers in its tracker."""
-    found = [each for each in BUGS if each.is_in(tlc)]
-    for bug in found:
-        if not bug.is_avoided:
-            yield f"{bug.issue}, which cannot be avoided: {bug.effect}"
-            yield "`tlaconform install-tlc --current` fetches a TLC without it"
-    if avoided := [str(each.issue) for each in found if each.is_avoided]:
-        yield f"{', '.join(avoided)}, which tlaconform avoids"
+def _try_link(tlc: Tlc) -> None:
+    """Without the link there are no operator cases, no `validate` and no budgets."""
+    program = Program(tlc=tlc, files=_TRIAL)
+    with ExitStack() as stack:
+        try:
+            link = Link(
+                stack,
+                program,
+                LinkValues(Recoding(_TRIAL)),
+                root="Trial",
+                variables=["own", "n"],
+                seed=0,
+                timeout=_TIMEOUT,
+            )
+            link.load()
+            initial = link.initial_states()
+            (answer,) = link.evaluate("Successor", [[1]], must_succeed=True)
+        except LinkFailure as error:
+            raise _failed(error.failure) from None
+    if len(initial) != 1 or answer != 2:
+        raise TlaconformError("the link gave wrong answers about a tiny model", fix=_FIX)
 
 
-def _try(tlc: Tlc) -> None:
+def _try_checker(tlc: Tlc) -> None:
     printed: list[str] = []
 
     def keep(lines: list[str]) -> bool:
@@ -100,14 +123,16 @@ def _try(tlc: Tlc) -> None:
 
     outcome = run_tlc(tlc, _TRIAL, "Trial", on_lines=keep, marker="<<", timeout=_TIMEOUT)
     _show("Java", " ".join(filter(None, [outcome.java.version, str(outcome.java)])))
-    fix = "try another jar (`tlaconform install-tlc`) or another Java (JAVA_HOME)"
-    if failure := outcome.failure:
-        if failure.kind in ("memory", "disk"):
-            fix = failure.fix
-        raise TlaconformError("TLC failed on a tiny model", detail=failure.message, fix=fix)
+    if outcome.failure:
+        raise _failed(outcome.failure)
     if outcome.distinct_states != _STATES or len(printed) != _STATES:
         found = f"{outcome.distinct_states} states and {len(printed)} steps"
-        raise TlaconformError(f"TLC reported {found}, not {_STATES} of each", fix=fix)
+        raise TlaconformError(f"TLC reported {found}, not {_STATES} of each", fix=_FIX)
+
+
+def _failed(failure: Failure) -> TlaconformError:
+    fix = failure.fix if failure.kind in ("memory", "disk") else _FIX
+    return TlaconformError("TLC failed on a tiny model", detail=failure.message, fix=fix)
 
 
 def _fail(label: str, error: TlaconformError) -> bool:

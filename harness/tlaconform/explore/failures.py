@@ -6,9 +6,10 @@ import re
 
 from tlaconform.actions.staging import Staging
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.newer import missing_ability
 from tlaconform.project.model import Model
 from tlaconform.syntax.names import Definition
-from tlaconform.tlc.bugs import ENABLED_IN_INSTANCE
+from tlaconform.tlc.bugs import NEWEST
 from tlaconform.tlc.messages import POSITION, Failure
 
 _UNASSIGNED = re.compile(r"the identifier (\w+) is either undefined or not an operator")
@@ -65,8 +66,6 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlcError:
             if failure.states
             else f"let the initial predicate set {name} before it reads {name}"
         )
-        if location and "ENABLED" in location.excerpt and ENABLED_IN_INSTANCE.is_in(model.tlc):
-            fix += "; under ENABLED this may be a bug that `tlaconform install-tlc --current` mends"
     elif failure.kind == "invariant":
         message, detail = f"the spec violates its invariant {failure.name}", []
         fix = "correct the spec or the invariant; until then it judges no code"
@@ -75,6 +74,8 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlcError:
     else:
         message, _, rest = detail[0].partition("\n")
         detail, fix = [rest], failure.fix
+    if ability := missing_ability(failure.message, model):
+        fix += f"; only a newer TLC can {ability}: {NEWEST}"
     if model.spec.emptied and "Unknown operator" in failure.message:
         missing = " or ".join(model.spec.emptied)
         fix += f"; if the name comes with {missing}, give that module's folder with --library"

@@ -6,10 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from tlaconform.errors import Location, TlaconformError
 from tlaconform.project import java_code
 from tlaconform.project.model import Model
 from tlaconform.syntax.names import Definition, definitions, dependencies
+from tlaconform.tlc.bugs import NEWEST
 from tlaconform.tlc.messages import Failure
 
 _LINKAGE_ERROR = re.compile(
@@ -17,7 +20,12 @@ _LINKAGE_ERROR = re.compile(
     r"|IncompatibleClassChange)Error\b"
 )
 _NAMES_A_CLASS = re.compile(r"\b(?:tlc2|tla2sany|com|org)[/.]\w+[/.]\w|class file")
-_NEWEST = "`tlaconform install-tlc --current` fetches the newest TLC"
+_INDEX = "tlc2.overrides.TLCOverrides"
+_FULLY_DEFINED = frozenset(
+    """BagsExt Bitwise Combinatorics DyadicRationals FiniteSetsExt Folds Functions Graphs Relation
+    SequencesExt UndirectedGraphs""".split()  # noqa: SIM905
+)
+"""The CommunityModules whose TLA+ definitions say all that their Java code does."""
 _UNFIT_METHOD = re.compile(r"Failed to match (\S+) operator override")
 
 
@@ -44,43 +52,71 @@ def with_library_notes(
     failure: Failure, model: Model, loaded: list[Path], warnings: list[str]
 ) -> Failure:
     """The failure, with what may explain it about the libraries' Java code."""
-    notes = [*unused_java(model, loaded, warnings)]
+    notes = [f"{each}; {each.fix}" for each in _left_out(model, loaded, warnings)]
     if loaded and _LINKAGE_ERROR.search(failure.message):  # it loaded, and failed later
-        notes.append(f"A library's Java code does not fit TLC {model.tlc.version}; {_NEWEST}")
+        notes.append(f"A library's Java code does not fit TLC {model.tlc.version}; {NEWEST}")
     return replace(failure, message="\n".join([failure.message, *notes]))
 
 
-def unused_java(model: Model, loaded: list[Path], warnings: list[str]) -> Iterator[str]:
-    """A notice for each library that has Java code for the spec's operators, which TLC left out."""
+class _LeftOut(NamedTuple):
+    """Java code that TLC does not use, for operators that the spec does."""
+
+    operators: list[tuple[str, str]]
+    """The module and the name of each."""
+    why: str
+    fix: str
+
+    @property
+    def names(self) -> str:
+        return ", ".join(sorted({name for _, name in self.operators}))
+
+    def __str__(self) -> str:
+        return f"TLC used the TLA+ definitions of {self.names}, and not their Java code: {self.why}"
+
+
+def unused_java(model: Model, loaded: list[Path], warnings: list[str]) -> list[str]:
+    """Notices of Java code that only speeds operators up, and that TLC left out.
+
+    It is an error if TLC left out any other code, since a definition may be a mere placeholder.
+    """
+    found = [*_left_out(model, loaded, warnings)]
+    for each in found:
+        if needed := [op for op in each.operators if op[0] not in _FULLY_DEFINED]:
+            raise TlaconformError(
+                f"TLC cannot use the Java code of {each._replace(operators=needed).names},"
+                " and the TLA+ definition may give another result",
+                location=Location(model.spec.modules[needed[0][0]].source.name),
+                detail=each.why,
+                fix=f"{each.fix}; or, to use the definition, take the module out of that library",
+            )
+    return [*map(str, found)]
+
+
+def _left_out(model: Model, loaded: list[Path], warnings: list[str]) -> Iterator[_LeftOut]:
     indexed = next(filter(java_code.has_index, loaded), None)
     for place in model.class_path:
         if place == indexed:
             continue
-        names = java_code.overridden(place, _operators(model), only_annotated=place in loaded)
+        used, name = _operators(model), _name(place)
         if place not in loaded:
-            why = f"it does not fit TLC {model.tlc.version} or this Java; {_NEWEST}"
+            why, fix = f"{name} does not fit TLC {model.tlc.version} or this Java", NEWEST
         elif java_code.has_index(place):
-            why = f"TLC reads only one class tlc2.overrides.TLCOverrides, that of {_name(indexed)}"
+            why = f"TLC reads the class {_INDEX} of {_name(indexed)}, and not that of {name}"
+            fix = "list the classes of both libraries in the first"
         else:
-            why = "it has no class tlc2.overrides.TLCOverrides that lists it"
+            why, fix = f"{name} has no class {_INDEX} that lists it", "add that class"
+        names = java_code.overridden(place, used, only_annotated=place in loaded)
         if names:
-            yield _notice(names, f"the Java code in {_name(place)}", why)
-    if names := [found[1] for found in map(_UNFIT_METHOD.search, warnings) if found]:
-        used = {name for _, name in _operators(model)}
-        if names := [name for name in names if name in used]:
-            yield _notice(names, "their Java code", "its parameters are not those of the operator")
+            yield _LeftOut([each for each in used if each[1] in names], why, fix)
+    names = [found[1] for found in map(_UNFIT_METHOD.search, warnings) if found]
+    if names and (unfit := [each for each in _operators(model) if each[1] in names]):
+        why = "the Java method has other parameters than the operator"
+        yield _LeftOut(unfit, why, "give both the same number of parameters")
 
 
 def _name(place: Path | None) -> str:
     """Without its folders, since a notice may be stored in a trace."""
     return place.resolve().name if place else ""
-
-
-def _notice(names: list[str], code: str, why: str) -> str:
-    return (
-        f"TLC used the TLA+ definitions of {', '.join(sorted(set(names)))}, whose results may"
-        f" differ, and not {code}: {why}"
-    )
 
 
 def _operators(model: Model) -> list[tuple[str, str]]:

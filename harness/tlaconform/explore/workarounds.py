@@ -1,23 +1,35 @@
-"""Where a spec could meet one of TLC's known bugs, and what keeps it from doing so.
+"""The bugs of TLC that only the text of a spec shows, and what keeps the spec from meeting them.
 
-Each way round costs time, so it is used only where the text of the spec calls for it.
+Most bugs are mended in TLC itself (`tlc/link_classes/tlaconform/mends`). The ways round these cost
+time, so each is used only where the spec calls for it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from tlaconform.explore.rebinding import Rebinding, with_scopes
 from tlaconform.explore.temporal import safety_uses
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION, STATE
 from tlaconform.syntax.modules import LoadedModule
-from tlaconform.syntax.names import Binding, Declared, Definition, Scope, Substituted, dependencies
-from tlaconform.tlc import bugs
+from tlaconform.syntax.names import (
+    Binding,
+    Definition,
+    Scope,
+    Substituted,
+    dependencies,
+    free_names,
+)
+from tlaconform.tlc.bugs import is_older_than
 
+_BUG_798_FIXED = "2023.09.23"
+"""Until then, TLC remembers the value of an argument for longer than it holds."""
 _NO_CACHED_ARGUMENTS = "-Dtlc2.value.impl.LazyValue.off=true"
-_MAKERS_OF_FUNCTIONS = tree.FunctionOf | tree.FunctionDef
+_NOT_FOLDED = "-Dtlaconform.notFolded"
+"""Is read by Instances.java."""
 
 
 class Workarounds:
@@ -26,43 +38,24 @@ class Workarounds:
 
     @property
     def java_options(self) -> list[str]:
-        is_needed = bugs.CACHED_ARGUMENT.is_in(self._model.tlc) and self._passes_unknown_value()
-        return [_NO_CACHED_ARGUMENTS] if is_needed else []
+        """What TLC must be started with. It is an error if nothing keeps it from a wrong result."""
+        rebinding = Rebinding(self._model)
+        rebinding.refuse_captured_operators()
+        options = []
+        if names := rebinding.unfit_for_folding():
+            options.append(f"{_NOT_FOLDED}={','.join(names)}")
+        if is_older_than(self._model.tlc, _BUG_798_FIXED) and (
+            self._passes_unknown_value() or self._reads_argument_in_two_states()
+        ):
+            options.append(_NO_CACHED_ARGUMENTS)
+        return options
 
     @property
     def notices(self) -> list[str]:
-        """One for each bug that the spec could meet, and that there is no way round."""
-        bug, tlc = bugs.ENABLED_IN_INSTANCE, self._model.tlc
-        if not (bug.is_in(tlc) and self._has_primed_lambda_under_enabled()):
-            return []
-        return [
-            f"this spec may meet bug {bug.issue} of TLC {tlc.version}: {bug.effect};"
-            " `tlaconform install-tlc --current` fetches a TLC without it"
-        ]
+        return []
 
     def lazy_functions(self) -> Iterator[tuple[LoadedModule, tree.Expr]]:
-        """Each `f` in `[f EXCEPT ...]` that may be a function which TLC has not yet worked out.
-
-        TLC keeps the changes to such a function in a list, which it can lose or damage. The value
-        of a variable is safe, except while the initial predicate is still making it.
-        """
-        model = self._model
-        if not (bugs.LOST_EXCEPT.is_in(model.tlc) or bugs.SHARED_EXCEPT.is_in(model.tlc)):
-            return
-        nodes = (node for module in model.modules for node in tree.walk(module.tree))
-        if "Bags" not in model.spec.modules and not any(
-            isinstance(n, _MAKERS_OF_FUNCTIONS) for n in nodes
-        ):
-            return
-        initial = {id(each.unit) for each in self._initial}
-        for module in model.modules:
-            names = model.scope.spaces.scope(module).names
-            variables = {
-                n for n, each in names.items() if isinstance(each, Declared) and each.is_variable
-            }
-            for unit in tree.units_of(module.tree):
-                safe = set() if id(unit) in initial else variables
-                yield from ((module, base) for base in _unsafe_bases(unit, safe))
+        yield from ()
 
     def _passes_unknown_value(self) -> bool:
         """Whether an operator gets a value that TLC may still be choosing, such as `x'`.
@@ -75,7 +68,7 @@ class Workarounds:
             unknown = STATE if definition in self._initial else ACTION
             if levels.of_binding(definition) >= unknown and any(
                 levels.of(arg, scope) >= unknown
-                for node, scope in _with_scopes(definition.unit, definition.scope, _formulas_in)
+                for node, scope in with_scopes(definition.unit, definition.scope, _formulas_in)
                 for arg in self._lazy_parts(node, scope)
             ):
                 return True
@@ -94,21 +87,23 @@ class Workarounds:
                 return [arg for part in parts for arg in part.args]
         return []
 
-    def _has_primed_lambda_under_enabled(self) -> bool:
-        levels = self._model.levels
-        enabled = [
-            used
-            for definition in self._in_use
-            for node, scope in _with_scopes(definition.unit, definition.scope)
-            if isinstance(node, tree.Apply) and node.name == "ENABLED"
-            for used in scope.uses(node)
-        ]
-        return any(
-            isinstance(node, tree.Lambda) and levels.of(node, scope) == ACTION
-            for each in dependencies(enabled, self._model.in_effect)
-            if isinstance(each, Definition) and each.scope.spaces.instance
-            for node, scope in _with_scopes(each.unit, each.scope)
-        )
+    def _reads_argument_in_two_states(self) -> bool:
+        """Whether `<<A>>_e`, or `UNCHANGED e` under `ENABLED`, may have a parameter in `e`.
+
+        TLC would use the parameter's value in the first state for the second too.
+        """
+        nodes = [(node, each) for each in self._in_use for node in tree.walk(each.unit)]
+        has_enabled = any(isinstance(n, tree.Apply) and n.name == "ENABLED" for n, _ in nodes)
+        for node, definition in nodes:
+            if isinstance(node, tree.Subscripted) and (has_enabled or node.kind == "angle"):
+                operand = node.subscript
+            elif has_enabled and isinstance(node, tree.Apply) and node.name == "UNCHANGED":
+                operand = node.args[0]
+            else:
+                continue
+            if not free_names(operand) <= free_names(definition.unit):
+                return True
+        return False
 
     @cached_property
     def _in_use(self) -> list[Definition]:
@@ -138,42 +133,7 @@ class Workarounds:
         return {each for each in found if isinstance(each, Definition)}
 
 
-def _with_scopes(
-    node: tree.Node,
-    scope: Scope,
-    children: Callable[[tree.Node], Iterable[tree.Node]] = tree.children,
-) -> Iterator[tuple[tree.Node, Scope]]:
-    """Each node under this one, with the definitions of the `LET`s round it and in it."""
-    scope = scope.let(node.units) if isinstance(node, tree.Let) else scope
-    yield node, scope
-    for child in children(node):
-        yield from _with_scopes(child, scope, children)
-
-
 def _formulas_in(node: tree.Node) -> Iterable[tree.Node]:
     """The children in which TLC may give a variable its value."""
     is_comparison = isinstance(node, tree.Apply) and node.name in ("=", "#", "\\in", "\\subseteq")
     return () if is_comparison else tree.children(node)
-
-
-def _unsafe_bases(node: tree.Node, safe: set[str]) -> Iterator[tree.Expr]:
-    """What each `EXCEPT` under the node changes, unless that is a part of a safe name or `@`."""
-    if isinstance(node, tree.Except):
-        whole = node.base
-        while isinstance(whole, tree.Index | tree.FieldAccess):
-            whole = whole.function if isinstance(whole, tree.Index) else whole.record
-        name = (
-            "@"
-            if isinstance(whole, tree.At)
-            else whole.name
-            if isinstance(whole, tree.Apply)
-            else ""
-        )
-        if name not in safe:
-            yield node.base
-        yield from _unsafe_bases(node.base, safe)
-        for update in node.updates:  # `@` is a part of the base, which is worked out by now
-            yield from _unsafe_bases(update, safe | {"@"})
-    else:
-        for child in tree.children(node):
-            yield from _unsafe_bases(child, safe)

@@ -65,8 +65,10 @@ class Jvm(Generic[_T]):
         self._options = java_options(long_run=program.is_long)
         self.workspace = _workspace(stack)
         self.stage(program.files)
-        places = enumerate((program.tlc.jar, *program.class_path))
-        paths = [self._within_reach(place, number) for number, place in places]
+        paths = [
+            self._within_reach(program.tlc.jar, 0, must_copy=program.tlc.has_neighbours),
+            *(self._within_reach(place, at) for at, place in enumerate(program.class_path, 1)),
+        ]
         arguments = [
             *program.properties,
             *self._options,
@@ -109,14 +111,14 @@ class Jvm(Generic[_T]):
         self.child.end()
         self._warm_start.after_run(self.workspace, self._options)
 
-    def _within_reach(self, place: Path, number: int) -> str:
+    def _within_reach(self, place: Path, number: int, *, must_copy: bool = False) -> str:
         """The path of a jar or a folder for the class path, or that of a copy.
 
         Java splits a class path at each `:`, and reads other letters than ASCII only in some
         locales. It also follows links before it opens anything, so a link would not do.
         """
         paths = str(place.absolute()) + os.path.realpath(place)
-        if paths.isascii() and os.pathsep not in paths:
+        if paths.isascii() and os.pathsep not in paths and not must_copy:
             return str(place.absolute())
         copy = self.workspace.folder / f"{_COPY}-{number}{'.jar' * place.is_file()}"
         with _writing():

@@ -9,7 +9,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +24,7 @@ _ENTRY_LIMIT = 4 * MEGABYTE
 _MODULE = re.compile(r"(?:tla2sany/StandardModules/)?(\w+)\.tla")
 _NUMBERED = re.compile(rb"Version (\d+\.\d+) of ")
 _DATED = re.compile(rb"Build-TimeStamp: (\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)")
+_CLASS_PATH = re.compile(rb"^Class-Path: (.*)", re.MULTILINE)
 # What zipfile raises for a damaged, encrypted or oddly compressed archive.
 _BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
@@ -42,6 +43,8 @@ class Tlc:
     writes_trace_specs: bool
     """Whether it writes a spec of each counterexample unless told not to."""
     _modules: Mapping[str, str] = field(repr=False, compare=False)
+    _class_path: Sequence[str] = field(repr=False, compare=False)
+    """The files that its manifest tells Java to load with it."""
 
     @property
     def description(self) -> str:
@@ -54,6 +57,15 @@ class Tlc:
         """The jar of the CommunityModules, if `install-tlc --current` has fetched it."""
         jar = installed_community_modules()
         return jar if jar.is_file() else None
+
+    @property
+    def has_neighbours(self) -> bool:
+        """Whether Java would load other jars from beside this one, ahead of the spec's libraries.
+
+        Their code would replace operators unasked, so TLC must then run from a copy.
+        """
+        folders = {self.jar.parent, self.jar.resolve().parent}
+        return any((folder / name).exists() for folder in folders for name in self._class_path)
 
     def module_text(self, name: str) -> str | None:
         """The text of a standard module, or of a module at the root of the jar."""
@@ -96,11 +108,13 @@ def read_jar(data: bytes, jar: Path, origin: str) -> Tlc | None:
                 if (found := _MODULE.fullmatch(name))
             }
             trace_specs = b"-noGenerateSpecTE" in _entry(archive, "tlc2/TLC.class")
-            version = _version(archive)
+            manifest = _manifest(archive)
+            version = _version(archive, manifest)
     except (KeyError, *_BAD_ARCHIVE):
         return None
     digest = hashlib.sha256(data).hexdigest()
-    return Tlc(jar.absolute(), origin, digest, version, trace_specs, modules)
+    class_path = [name for line in _CLASS_PATH.findall(manifest) for name in decode(line).split()]
+    return Tlc(jar.absolute(), origin, digest, version, trace_specs, modules, class_path)
 
 
 def _bundled() -> Tlc:
@@ -131,13 +145,18 @@ def _open(jar: Path, origin: str, fix: str) -> Tlc:
     raise TlaconformError(message, location=Location(str(jar)), fix=fix)
 
 
-def _version(archive: zipfile.ZipFile) -> str:
+def _version(archive: zipfile.ZipFile, manifest: bytes) -> str:
     if numbered := _NUMBERED.search(_entry(archive, "tlc2/TLCGlobals.class")):
         return numbered[1].decode()
-    manifest = "META-INF/MANIFEST.MF"
-    if manifest in archive.namelist() and (dated := _DATED.search(_entry(archive, manifest))):
+    if dated := _DATED.search(manifest):
         return (b"%s.%s.%s.%s%s%s" % dated.groups()).decode()
     return "development"
+
+
+def _manifest(archive: zipfile.ZipFile) -> bytes:
+    """With its long lines joined again."""
+    name = "META-INF/MANIFEST.MF"
+    return re.sub(rb"\r?\n ", b"", _entry(archive, name)) if name in archive.namelist() else b""
 
 
 def _entry(archive: zipfile.ZipFile, name: str) -> bytes:

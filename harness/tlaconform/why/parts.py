@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
-from tlaconform.actions.staging import EAGER
 from tlaconform.errors import Location
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.statespace.calls import Valuation
@@ -105,10 +104,7 @@ class Formula:
             return self.evaluator.link.ask_about_part(word, numbers, lists)
 
     def part(self, fields: Sequence[Any]) -> Part:
-        """What our own ways round TLC's bugs have put around an expression is left out."""
-        part = Part(self, Description(*fields))
-        is_ours = part.name in self.evaluator.staging.stand_ins(EAGER)
-        return part.operands()[0] if is_ours else part
+        return Part(self, Description(*fields))
 
 
 class Part:

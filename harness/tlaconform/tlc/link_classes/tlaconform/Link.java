@@ -164,7 +164,11 @@ public final class Link extends IdThread {
         RandomEnumerableValues.setSeed(seed);
         spec = new Loader(module).load();
         ExprNode[] assumptions = spec.getAssumptions();
+        Set<ExprNode> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         for (int at = 0; at < assumptions.length; at++) {
+            if (!seen.add(assumptions[at])) {
+                continue; // TLC lists it again for the wrapper, which extends the spec too.
+            }
             String place = assumptions[at].toString();
             boolean holds;
             try {

@@ -1,12 +1,22 @@
 package tlaconform.mends;
 
+import java.util.*;
 import tla2sany.semantic.*;
 import tlc2.tool.*;
 import tlc2.util.Context;
 import tlc2.value.impl.*;
+import util.UniqueString;
 
 /** Names in an instantiated module that TLC takes for others. */
 public final class Instances {
+    /** explore/rebinding.py says which these are, and why. */
+    private static final List<String> NOT_FOLDED = Arrays.asList(System.getProperty("tlaconform.notFolded", "").split(","));
+
+    /** Whether TLC must not replace a definition by its value as it loads the spec. */
+    public static boolean SpecProcessor_isVetoed(Object processor, UniqueString name) {
+        return NOT_FOLDED.contains(name.toString()) || tlc_SpecProcessor_isVetoed(processor, name);
+    }
+
     /** Bug 362: a definition with the name of a variable gets that variable's value. */
     public static Object Spec_lookup(Object spec, SymbolNode symbol, Context context, TLCState state, boolean isPrimedUnderEnabled) {
         boolean isVariable = symbol.getKind() == ASTConstants.VariableDeclKind;
@@ -31,6 +41,7 @@ public final class Instances {
         return lambda.state instanceof TLCStateFun ? EvalControl.setPrimed(EvalControl.setEnabled(control)) : control;
     }
 
+    private static native boolean tlc_SpecProcessor_isVetoed(Object processor, UniqueString name);
     private static native Object tlc_Spec_lookup(Object spec, SymbolNode symbol, Context context, TLCState state, boolean isPrimedUnderEnabled);
     private static native Value tlc_OpLambdaValue_apply(OpLambdaValue lambda, Value[] arguments, int control);
     private static native Value tlc_OpLambdaValue_eval(OpLambdaValue lambda, Value[] arguments, int control);

@@ -84,7 +84,7 @@ public final class Mends {
 
     private ClassFile classOfTlc(String name) throws IOException {
         boolean isValue = name.endsWith("Value") || name.equals("FcnParams");
-        boolean isTool = name.equals("Tool") || name.equals("Spec");
+        boolean isTool = name.equals("Tool") || name.startsWith("Spec");
         return read((isValue ? "tlc2/value/impl/" : isTool ? "tlc2/tool/impl/" : "tlc2/module/") + name);
     }
 
