@@ -93,7 +93,7 @@ def test_every_command_refuses_the_operators_of_a_jar_that_does_not_fit(tmp_path
     machine = "trace S.tla -o s.json"
     for command in machine, f"{machine} --cases SCases.tla", "validate log.jsonl S.tla":
         done = run_json(tmp_path, *command.split(), "--library", jar)
-        assert (done.returncode, "Java code of AOp" in done.stderr) == (2, True), command
+        assert (done.returncode, "Java code of AOp" in done.output) == (2, True), command
 
 
 def test_a_jar_beside_tlc_does_not_displace_a_librarys_code(tmp_path):

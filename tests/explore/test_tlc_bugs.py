@@ -109,6 +109,7 @@ FACTS = r"""
     [a, b \in {1}, <<c, d>> \in {<<3, 4>>} |-> b + d] = (<<1, 1, <<3, 4>>>> :> 5)
     LET S == {3, 2, 1} IN S \ {n \in Nat : Cardinality(S) = n} = {1, 2}
     LET S == SUBSET {2} \cup SUBSET {1} IN {s \in S : Cardinality(S) > 0} = {{}, {1}, {2}}
+    Len(<<"a`", "b'">>) = 2
     BagUnion({1 :> 2, 1 :> 3}) (+) (1 :> 1) = (1 :> 6) /\ BagCardinality(<<1, 2>>) = 3
 """.strip().splitlines()
 UNDEFINED = ['<<"a">> = "a"', r'"ab" \in Seq(STRING)', "(1 :> Top) (+) (1 :> 1)"]

@@ -13,6 +13,7 @@ from tlaconform.tlc.bugs import NEWEST
 from tlaconform.tlc.messages import POSITION, Failure
 
 _UNASSIGNED = re.compile(r"the identifier (\w+) is either undefined or not an operator")
+_COMPUTED_KEY = re.compile(r"TLCGet\((diameter|distinct|queue)\) was undefined")
 _SHOWN_STATES = 30
 _HEADLINES = {
     "parse": ("TLC rejects the spec", "correct the spec there"),
@@ -74,6 +75,11 @@ def explain(failure: Failure, model: Model, staging: Staging) -> TlcError:
     else:
         message, _, rest = detail[0].partition("\n")
         detail, fix = [rest], failure.fix
+    if key := _COMPUTED_KEY.search(failure.message):
+        fix = (
+            f'write the key as a string, TLCGet("{key[1]}"); it has a value only while TLC lists'
+            " the states of a model, so not in operator cases or in `validate`"
+        )
     if ability := missing_ability(failure.message, model):
         fix += f"; only a newer TLC can {ability}: {NEWEST}"
     if model.spec.emptied and "Unknown operator" in failure.message:

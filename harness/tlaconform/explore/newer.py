@@ -51,10 +51,6 @@ def _has_table_in_config(model: Model) -> bool:
     return any("(" in each.text.partition("=")[0] for each in entries)
 
 
-def _has_backtick(model: Model) -> bool:
-    return any(isinstance(node, tree.String) and "`" in node.value for node in _nodes(model))
-
-
 _LIMITS = (
     _Limit(
         "2026.03.11",
@@ -75,10 +71,9 @@ _LIMITS = (
         _has_table_in_config,
     ),
     _Limit(
-        "2025.05.20",
-        "Lexical error",
-        "read a string with a lone backtick",
-        _has_backtick,
+        "2023.11.04",
+        "does not support action composition",
+        "try \\cdot, with TLACONFORM_JAVA_OPTIONS=-Dtlc2.tool.impl.Tool.cdot=true",
     ),
     _Limit(
         "2026.02.25",
@@ -89,7 +84,7 @@ _LIMITS = (
         "2026.04.09",
         r"TLCGet\((?!(diameter|distinct|queue|level|duration)\))\D.*\) was undefined"
         "|first argument of TLCSet should be",
-        "have other keys for TLCGet and TLCSet",
+        "take further keys in TLCGet and TLCSet",
     ),
 )
 

@@ -1,4 +1,8 @@
-"""Strings beyond Latin-1, which older TLCs cannot read, with stand-ins that they can."""
+"""Stand-ins for the characters of a string that older TLCs cannot read.
+
+Those are the letters beyond Latin-1, and the backtick, from which SANY reads on to the next `'`,
+even past the end of the string.
+"""
 
 from __future__ import annotations
 
@@ -19,20 +23,20 @@ class Recoding:
     """
 
     def __init__(self, files: Mapping[str, str]) -> None:
-        text = "\n".join(each for each in files.values() if not each.isascii())
-        wide = sorted({each for each in "".join(_STRING.findall(text)) if each > "\xff"})
+        text = "\n".join(each for each in files.values() if not each.isascii() or "`" in each)
+        letters = set("".join(_STRING.findall(text)))
+        unreadable = sorted(each for each in letters if each > "\xff" or each == "`")
         unused = (each for each in _STAND_INS if each not in text)
-        there = {ord(each): stand_in for each, stand_in in zip(wide, unused, strict=False)}
-        self._there = there
-        self.replaced = frozenset(map(chr, there))
-        self._back = {ord(stand_in): code for code, stand_in in there.items()}
-        self.files = {n: each.translate(there) for n, each in files.items()} if there else files
-
-    def from_tlc(self, text: str) -> str:
-        return text.translate(self._back) if self._back else text
+        there = dict(zip(unreadable, unused, strict=False))
+        self.replaced = frozenset(there)
+        # A string from Python may hold a stand-in, so the two change places.
+        self._swaps = str.maketrans(there | {stand_in: each for each, stand_in in there.items()})
+        self.files = {name: self.to_tlc(each) for name, each in files.items()} if there else files
 
     def to_tlc(self, text: str) -> str:
-        return text.translate(self._there)
+        return text.translate(self._swaps) if self._swaps else text
+
+    from_tlc = to_tlc
 
     def failure(self, failure: Failure) -> Failure:
         message, *states = map(self.from_tlc, [failure.message, *failure.states])

@@ -11,7 +11,8 @@ public final class Sets {
             return tlc_SetOfFcnsValue_equals(set, other);
         }
         SetOfFcnsValue second = (SetOfFcnsValue) other;
-        if (tlc_SetOfFcnsValue_equals(set, second)) {
+        boolean hasNoKeys = set.domain instanceof Reducible && isEmpty(set.domain);
+        if (!hasNoKeys && tlc_SetOfFcnsValue_equals(set, second)) {
             return true;
         }
         if (isEmpty(set.domain) || isEmpty(second.domain)) {
