@@ -14,6 +14,7 @@ from itertools import accumulate
 from typing import Any
 
 from tlaconform.checking.findings import incomparable
+from tlaconform.checking.large_cases import CostLimit
 from tlaconform.checking.mismatch import RESULT, Mismatch
 from tlaconform.checking.work import Channel, Finding, Part, Plan, selector
 from tlaconform.drivers import tracebacks
@@ -104,17 +105,23 @@ class OperatorJob:
     def _run(self, number: int, operator: Operator) -> None:
         channel, compare = self._channel, self._comparer(operator, operator.cases)
         best: dict[Hashable, tuple[int, ...]] = {}
+        costs = CostLimit(operator.large)
         for at, case in self._cases(operator):
             if time.monotonic() > self._deadline:
                 return
+            if not costs.allows(case.args):
+                continue
             channel.heartbeat.beat(number, at)
             position = self._offsets[number] + at
             try:
-                example = compare(
-                    case, bool(operator.generated) and case.args in operator.generated
-                )
+                with costs.timing(case.args):
+                    example = compare(
+                        case, bool(operator.generated) and case.args in operator.generated
+                    )
             except OutsideAnnotations as error:
                 channel.log.outside_annotations.append((position, str(error)))
+                continue
+            if costs.excuses(case.args, example):
                 continue
             if example is None or getattr(example, "kind", "") == "result":
                 channel.log.checked.append(position)

@@ -13,6 +13,7 @@ from tlaconform.drivers import tracebacks
 from tlaconform.drivers.awaiting import settled
 from tlaconform.drivers.callables import Parameters, is_required, is_stub
 from tlaconform.drivers.context import CONSTANTS, constants_for
+from tlaconform.drivers.literals import Literals, UsersCode, literals_of
 from tlaconform.drivers.naming import constant_name, function_names, function_spellings
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
@@ -31,11 +32,12 @@ NONE = Opaque("None")
 
 
 class Signature(NamedTuple):
-    """What a function's annotations say of its arguments."""
+    """What a function's annotations say of its arguments, and the constants in its code."""
 
     params: tuple[ValueType, ...]
     takes_state: bool
     is_stub: bool
+    literals: Literals
 
 
 class Signatures(NamedTuple):
@@ -60,6 +62,8 @@ class Functions:
     def __init__(self, code: Any, operators: Iterable[str]) -> None:
         self.code = code
         self.usual_names = function_names(operators)
+        module = code.__name__ if isinstance(code, ModuleType) else code.__module__
+        self._users = UsersCode(module.partition(".")[0])
 
     def find(self, name: str, has_params: bool) -> str | None:
         """A type is often named as an operator is, so a class comes last or not at all."""
@@ -89,7 +93,8 @@ class Functions:
             *taken, last = (builder_for(each, NONE).takes for each in hints)
             types.append(table_type(taken, last) if arity else last)
         takes_state = any(each.name == STATE for each in parameters.beyond(len(types)))
-        return Signature(tuple(types), takes_state, is_stub(function))
+        literals = literals_of([function], self._users)
+        return Signature(tuple(types), takes_state, is_stub(function), literals)
 
 
 def instance_of(cls: type, constants: Mapping[str, Value], none: Value | None) -> object:

@@ -9,10 +9,12 @@ from dataclasses import replace
 from random import Random
 
 from tlaconform.drivers.functions import Signatures
+from tlaconform.drivers.literals import Literals
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.garbage import collector_paused
 from tlaconform.generation.generator import Generator
+from tlaconform.generation.search import DEFAULT_CASES
 from tlaconform.generation.states import has_states, states_of, with_state
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.operators.decisions import is_measurable, undecided_parts
@@ -172,13 +174,29 @@ class _AllCases:
         signature = self._signatures.functions[subject.name] if self._signatures else None
         annotated = signature.params if signature else ()
         types = generator.types(subject, annotated, states if operator.reads_state else ())
-        found = generator.search(subject, types, seconds)
+        deadline = time.monotonic() + seconds
+        outcomes, is_everything = generator.search(subject, types, seconds * 3 / 4)
+        found, limit, large = [*outcomes], self._model.settings.generate, {}
+        if not is_everything:
+            literals = signature.literals if signature else Literals()
+            count = max(limit // 3, limit - len(found)) if limit else DEFAULT_CASES
+            seconds = deadline - time.monotonic()
+            large = generator.extremes(subject, types, found, literals, count, seconds)
+            found = found[: limit - len(large)] if limit else found
         written = {each.args for each in operator.cases}
-        new: list[Arguments] = [args for args in found if args not in written]
+        new: list[Arguments] = [args for args in (*found, *large) if args not in written]
         if not (new or written) and signature:
             self._without_cases.append(subject.name)
         cases = (*operator.cases, *(Case(args, None) for args in new))
-        return replace(operator, cases=cases, generated=frozenset(new), types=(*types,))
+        return replace(
+            operator,
+            cases=cases,
+            generated=frozenset(new),
+            types=(*types,),
+            large={args: large[args] for args in new if args in large},
+            outcomes={args: outcomes[args] for args in new if args not in large},
+            with_domain=generator.domains.positions(subject),
+        )
 
     def _with_undecided(
         self, operators: list[Operator], subjects: Sequence[Subject]

@@ -72,12 +72,12 @@ class Corpus:
         found = chain(
             self.deciding.values(),
             self._first_with.values(),
-            _in_turns(_in_turns(paths.values()) for paths in self._paths.values()),
+            in_turns(in_turns(paths.values()) for paths in self._paths.values()),
             self._undefined if self.defined < _ENOUGH_DEFINED else (),
         )
         return [*dict.fromkeys(found)]
 
 
-def _in_turns(lists: Iterable[Iterable[_T]]) -> Iterator[_T]:
+def in_turns(lists: Iterable[Iterable[_T]]) -> Iterator[_T]:
     """The first of each, then the second of each, and so on."""
     return (each for row in zip_longest(*lists) for each in row if each is not None)

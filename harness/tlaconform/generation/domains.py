@@ -97,6 +97,10 @@ class Domains:
 
         return select
 
+    def positions(self, subject: Subject) -> frozenset[int]:
+        """Those of the parameters that have a domain."""
+        return frozenset(self._of(subject))
+
     def _of(self, subject: Subject) -> dict[int, _Domain]:
         found = (
             self._by_key.get(f"{subject.name}.{name}") or self._by_key.get(name)

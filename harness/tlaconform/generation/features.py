@@ -69,6 +69,18 @@ class Features:
             found[feature] = visit
         return found
 
+    def landmark(self, feature: Feature) -> Feature:
+        """The feature with a detail only if the spec singles out a value there.
+
+        That is a number at which a comparison only just holds, or an element of a set.
+        """
+        operator, detail = self._spec.points[feature.point].operator, feature.detail
+        if feature.outcome == 1 and isinstance(detail, Distance):
+            is_last = operator != "#" and abs(detail.difference) == (operator in ("<", ">"))
+            return feature._replace(detail=Distance(detail.difference) if is_last else None)
+        is_element = (operator, feature.outcome) == ("\\in", 1) or operator == LOOKUP
+        return feature if is_element else feature._replace(detail=None)
+
     def _feature(self, visit: Visit) -> Feature:
         point, outcome = visit[:2]
         detail = self._detail(visit) if len(self._spec.points[point].operands) == 2 else None

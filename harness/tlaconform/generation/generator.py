@@ -6,17 +6,20 @@ import logging
 import math
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from random import Random
 from typing import Self
 
 from tlaconform.drivers.context import none_value
+from tlaconform.drivers.literals import Literals
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.generation.argument_types import ArgumentTypes
 from tlaconform.generation.domains import Domains
 from tlaconform.generation.draws import Draws
-from tlaconform.generation.search import Search
+from tlaconform.generation.extremes import Extremes
+from tlaconform.generation.search import Found, Search
 from tlaconform.generation.words import words_of
 from tlaconform.inference.inference import Inference, remainders
 from tlaconform.operators.cases import Subject
@@ -52,7 +55,7 @@ class Generator:
         self._values = {e.name: v for e in plain if (v := e.cases[0].result) is not None}
         self._values |= known.constants
         self._constants = known.constants
-        self._words = {each.name: words_of(model, each, self._values) for each in subjects}
+        self._words = {e.name: words_of(model, e, self._values, self._none) for e in subjects}
         self._sets = {e: reporting(e) for e in _constant_sets(model, subjects)}
         self.domains = Domains(model)
         # The order in which TLC first reads strings is the order in which it goes through a set.
@@ -78,24 +81,37 @@ class Generator:
 
     def search(
         self, subject: Subject, types: Sequence[ValueType], seconds: float = math.inf
-    ) -> list[Arguments]:
-        """The cases of one operator. Each has TLC's whole time-out to itself."""
+    ) -> Found:
+        """The cases that the spec calls for. Each operator has TLC's whole time-out to itself."""
         link, started = self.spec.evaluator.link, time.monotonic()
         link.renew_timeout()
         link.forget([])
         select = self.domains.selector(subject, self.spec.evaluator)
         search = Search(self.spec, subject, types, self.draws(subject), select)
-        try:
+        with _blaming(subject):
             found = search.cases(self._model.settings.generate, started + seconds)
-        except TlcError as error:
-            raise TlaconformError(
-                f"on a generated case of {subject.name}, {error.message}",
-                location=subject.definition.module.locate(subject.definition.unit),
-                fix="keep its arguments small with `domains`; or raise --timeout",
-            ) from None
-        spent = time.monotonic() - started
-        _log.debug("%s: %d cases of %d in %.1f s", subject.name, len(found), search.runs, spent)
+        spent, count = time.monotonic() - started, len(found.outcomes)
+        _log.debug("%s: %d cases of %d in %.1f s", subject.name, count, search.runs, spent)
         return found
+
+    def extremes(
+        self,
+        subject: Subject,
+        types: Sequence[ValueType],
+        found: Sequence[Arguments],
+        literals: Literals,
+        count: int,
+        seconds: float,
+    ) -> dict[Arguments, int]:
+        """Up to so many cases beyond those that the search has `found`, with their dimensions."""
+        started = time.monotonic()
+        select = self.domains.selector(subject, self.spec.evaluator)
+        extremes = Extremes(self.spec, subject, types, self.draws(subject), select)
+        with _blaming(subject):
+            cases = extremes.cases(found, literals, count, started + seconds)
+        spent = time.monotonic() - started
+        _log.debug("%s: %d extreme cases in %.1f s", subject.name, len(cases), spent)
+        return cases
 
     def draws(self, subject: Subject) -> Draws:
         """Each operator has random numbers of its own, so no other has a bearing on its cases."""
@@ -111,6 +127,18 @@ class Generator:
                 sets[expr] = value
         inference = Inference(self._model, self._constants, sets)
         return ArgumentTypes(inference, self._values, self._none)
+
+
+@contextmanager
+def _blaming(subject: Subject) -> Iterator[None]:
+    try:
+        yield
+    except TlcError as error:
+        raise TlaconformError(
+            f"on a generated case of {subject.name}, {error.message}",
+            location=subject.definition.module.locate(subject.definition.unit),
+            fix="keep its arguments small with `domains`; or raise --timeout",
+        ) from None
 
 
 def _constant_sets(model: Model, subjects: Sequence[Subject]) -> Iterator[tree.Expr]:

@@ -70,7 +70,7 @@ def _cases(sides: list[tuple[Generator, Subject]], states: Sequence[Value]) -> l
     found: list[Arguments] = []
     for (generator, subject), rival in zip(sides, sides[::-1], strict=True):
         types = generator.types(subject, states=states)
-        own = generator.search(subject, types)
+        own = [*generator.search(subject, types).outcomes]
         found += own
         runs = generator.spec.run(subject, [(args, None) for args in own], operands=False)
         cases = sorted((Case(e.args, e.result) for e in runs), key=lambda e: complexity(e.args))

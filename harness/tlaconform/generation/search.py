@@ -43,6 +43,15 @@ _STEPS_OF_A_RUN = 600
 _NO_FORMULAS = ("branch", "step")
 
 
+class Found(NamedTuple):
+    """What a search has found."""
+
+    outcomes: dict[Arguments, int]
+    """The cases, the most telling first, each with a bit for each landmark that it reaches."""
+    is_everything: bool
+    """The types allow no other case."""
+
+
 class _Candidate(NamedTuple):
     args: Arguments
     repairs: int = 0
@@ -80,15 +89,21 @@ class Search:
         self._corpus = Corpus()
         self.runs = self._last_news = self._last_passed = 0
 
-    def cases(self, count: int | None, deadline: float = math.inf) -> list[Arguments]:
-        """At most so many cases, the most telling first. Without a count, as many as serve."""
+    def cases(self, count: int | None, deadline: float = math.inf) -> Found:
+        """At most so many cases. Without a count, as many as serve."""
         limit = count or DEFAULT_CASES
         everything = all_values(self._type, limit)
         first = everything or [simplest(self._type, self._draws.words)]
         self._evaluate([_Candidate(cast("Arguments", each)) for each in first])
         while everything is None and self._goes_on(count or 0) and time.monotonic() < deadline:
             self._evaluate(self._next_batch())
-        return self._corpus.most_telling_first()[:limit]
+        outcomes = dict.fromkeys(self._corpus.most_telling_first()[:limit], 0)
+        bits: dict[Feature, int] = {}
+        for feature, cases in self._corpus.with_feature.items():
+            bit = 1 << bits.setdefault(self._features.landmark(feature), len(bits))
+            for args in outcomes.keys() & cases:
+                outcomes[args] |= bit
+        return Found(outcomes, everything is not None)
 
     def _goes_on(self, wanted: int) -> bool:
         """A conjunct that has never held bars the way to the rest, so it is worth more runs."""

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import cast
+from typing import TypeVar, cast
 
 from tlaconform.generation.draws import simplest
 from tlaconform.generation.generator import Generator
 from tlaconform.generation.repairs import Repairs, misses_an_index
-from tlaconform.generation.subvalues import Anatomy, Subvalue, items_of, parts_of, with_value
+from tlaconform.generation.subvalues import Anatomy, Subvalue, inner_values, items_of, parts_of, with_value
 from tlaconform.generation.words import Words
 from tlaconform.operators.cases import Subject
 from tlaconform.traces.evaluation import Arguments, Case
@@ -20,6 +20,8 @@ from tlaconform.values.types import OneOf, ValueType, admits, option_for, tuples
 _MOST_TRIES = 8000
 _CHUNK = 100
 _REPAIRS_IN_A_ROW = 3
+_LONG = 48
+_Sliced = TypeVar("_Sliced", str, list[tuple[Value, Value]])
 
 FirstFailing = Callable[[Sequence[Case]], Case | None]
 """Gives the first of some cases on which the code fails in the same way."""
@@ -75,20 +77,29 @@ def complexity(args: Arguments) -> tuple[object, ...]:
 
 def _steps(case: Anatomy, words: Words) -> Iterator[Arguments]:
     """A simpler value at one place or at all that hold the same, or one element gone from all."""
-    for old in case.subvalues:
+    subvalues = [*_outline(case.whole)]
+    for old in subvalues:
         for new in _simpler(old, words):
             everywhere: Value = case.args
             for each in case.holding(old.value):
                 everywhere = with_value(everywhere, each.path, new)
             yield cast("Arguments", everywhere)
             yield cast("Arguments", with_value(case.args, old.path, new))
-    for atom in {each.value for each in case.subvalues if not parts_of(each.value)}:
+    for atom in {each.value for each in subvalues if not parts_of(each.value)}:
         yield tuple(_without(each, atom) for each in case.args)
+
+
+def _outline(outer: Subvalue) -> Iterator[Subvalue]:
+    """The places in a value. In a long one only the ends count, or each round would take long."""
+    parts = parts_of(outer.value)
+    for inner in inner_values(outer, parts if len(parts) <= _LONG else [parts[0], parts[-1]]):
+        yield inner
+        yield from _outline(inner)
 
 
 def _simpler(old: Subvalue, words: Words) -> Iterator[Value]:
     value, parts = old.value, [*parts_of(old.value)]
-    options = [simplest(old.type, words), *items_of(value)]
+    options = [simplest(old.type, words), *items_of(value)[:_LONG]]
     if isinstance(listed := option_for(old.type, value), OneOf):
         options += sorted(listed.values[:200], key=size)[:8]
     if isinstance(value, int):
@@ -97,15 +108,19 @@ def _simpler(old: Subvalue, words: Words) -> Iterator[Value]:
             *(value - int(value / 2**bits) for bits in range(value.bit_length())),
         ]
     elif isinstance(value, str):
-        options += [value[1:], *words.names[:3]] if len(value) > 1 else words.names[:3]
-    half = len(parts) // 2
-    fewer = [
-        parts[:half],
-        parts[half:],
-        *(parts[:at] + parts[at + 1 :] for at in range(len(parts))),
-    ]
+        options += [*_shortened(value), *words.names[:3]]
+    fewer = [*_shortened(parts)]
+    if len(parts) <= _LONG:
+        fewer += (parts[:at] + parts[at + 1 :] for at in range(len(parts)))
     options += [_rebuilt(value, each) for each in fewer if parts]
     return (each for each in options if each != value and each != "" and admits(old.type, each))
+
+
+def _shortened(whole: _Sliced) -> Iterator[_Sliced]:
+    """Without a half at either end, without a quarter, and so on."""
+    for bits in range(1, len(whole).bit_length()):
+        cut = len(whole) >> bits
+        yield from (whole[cut:], whole[:-cut])
 
 
 def _without(value: Value, atom: Value) -> Value:

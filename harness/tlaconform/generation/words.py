@@ -12,6 +12,9 @@ from tlaconform.syntax import tree
 from tlaconform.syntax.names import Declared, Definition, dependencies
 from tlaconform.values.model import ModelValue, Value, leaves
 
+_LARGEST_EXPONENT = 1_000_000
+"""TLC takes `n` steps for `1 ^ n`, and no coverage point can count them."""
+
 
 class Words(NamedTuple):
     """What one operator, and all that it uses, spells out or takes from constants."""
@@ -22,26 +25,45 @@ class Words(NamedTuple):
     """Strings that mean nothing to the spec. All arguments draw on the same few."""
     has_negatives: bool
     """The spec imports `Integers`."""
+    reserved: frozenset[str]
+    """The strings that the code could not tell from a model value, or from `None`."""
+    largest: int
+    """No larger number is made up."""
 
 
-def words_of(model: Model, subject: Subject, values: Mapping[str, Value]) -> Words:
+def words_of(
+    model: Model, subject: Subject, values: Mapping[str, Value], none: Value | None
+) -> Words:
     """`values` has those of the constants, and of the definitions without parameters."""
     found: list[Value] = []
+    largest = 2**31 - 1
     for each in dependencies([subject.definition], model.in_effect):
         if isinstance(each, Definition) and not each.module.standard:
-            nodes = tree.walk(each.unit)
+            nodes = [*tree.walk(each.unit)]
+            largest = _LARGEST_EXPONENT if any(map(_is_open_power, nodes)) else largest
             found += (e.value for e in nodes if isinstance(e, tree.Number | tree.String))
         if isinstance(each, Declared | Definition):
             name = each.name if isinstance(each, Definition) else each.param.name
             found += [values[name]] if name in values else []
     atoms = set(leaves(found, set()))
-    taken = atoms | {each.name for each in model_values(values)}
+    reserved = {each.name for each in model_values(values)}
+    reserved |= {str(none)} if isinstance(none, str | ModelValue) else set()
+    taken = atoms | reserved
     return Words(
         tuple(sorted(each for each in atoms if isinstance(each, int) and abs(each) < 2**31)),
         tuple(sorted(each for each in atoms if isinstance(each, str))),
         tuple(each for each in ascii_lowercase if each not in taken),
         "Integers" in model.spec.modules,
+        frozenset(reserved),
+        largest,
     )
+
+
+def _is_open_power(node: tree.Node) -> bool:
+    match node:
+        case tree.Apply("^", (_, exponent)):
+            return not isinstance(exponent, tree.Number)
+    return False
 
 
 def model_values(values: Mapping[str, Value]) -> set[ModelValue]:

@@ -27,6 +27,8 @@ HOLDS, LOOKUP, UPDATE, CALL, SEQUENCE = "holds", "lookup", "update", "call", "se
 _COMPARISONS = ("=", "#", "<", "<=", ">", ">=", "\\in", "\\notin", "\\subseteq")
 _MEASURES = {"Len": "size", "Cardinality": "size", "DOMAIN": "domain"}
 _OF_SEQUENCES = ("Head", "Tail", "SubSeq", "Append", "\\o")
+_LISTED_AT_ONCE = ("Permutations", "SubBag", "SetToSeqs", "SetToAllKPermutations", "AllSubSeqs")
+"""TLC makes each element of these sets, and they grow exponentially."""
 
 
 class Operand(NamedTuple):
@@ -99,6 +101,26 @@ class _Placer:
         self._operator_params = {each.name for each in params if each.arity}
         self._is_entering_recursion = definition.recursive
         self._visit(definition.unit)
+        self._count_elements(definition.unit, is_listed=True)
+
+    def _count_elements(self, node: tree.Node, *, is_listed: bool) -> None:
+        """A set that grows with the arguments costs a step for each element that TLC may list."""
+        if isinstance(node, tree.Selection | tree.Instance):
+            return
+        name, args = (node.name, node.args) if isinstance(node, tree.Apply) else ("", ())
+        is_interval = name == ".." and is_listed
+        if args and (is_interval or name in _LISTED_AT_ONCE) and self._has_local_name(node):
+            self._staging.wrap(self._module, node.span, POINT, _LOOP)
+        passes_on = name in ("SUBSET", "Seq", "\\X") or isinstance(node, tree.RecordSet | tree.Field)
+        for child in tree.children(node):
+            is_tested = name in ("\\in", "\\notin", "\\subseteq") and args and child is args[-1]
+            is_range = isinstance(node, tree.FunctionSet) and child is node.codomain
+            is_unlisted = is_tested or (not is_listed and (passes_on or is_range))
+            self._count_elements(child, is_listed=not is_unlisted)
+
+    def _has_local_name(self, node: tree.Node) -> bool:
+        names = (name for name in free_names(node) if name.isidentifier())
+        return any(self._scope.lookup(name) is None for name in names)
 
     def _visit(self, node: tree.Node, role: Role | None = None) -> None:
         if isinstance(node, tree.Apply) and node.name == "ENABLED":

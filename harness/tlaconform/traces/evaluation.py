@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from tlaconform.values.types import ValueType
 Arguments = tuple[Value, ...]
 STATE = "state"
 """The last parameter of an operator that is compared on states, and that of its function."""
+SEVERAL_PLACES = 0
+"""The dimension of a large case in which any number may have grown."""
 
 
 class Case(NamedTuple):
@@ -55,6 +58,16 @@ class Operator:
     """None if that was not measured."""
     types: tuple[ValueType, ...] = field(default=(), compare=False)
     """What its cases were generated from. A trace does not hold them."""
+    large: Mapping[Arguments, int] = field(default_factory=dict, hash=False)
+    """The last of the generated cases, each with its dimension: which number or size has grown."""
+    outcomes: Mapping[Arguments, int] = field(default_factory=dict, hash=False)
+    """For the other generated cases, a bit for each branch and boundary that the case reaches."""
+    with_domain: frozenset[int] = frozenset()
+    """The positions of the parameters whose generated arguments are from a set of the user's."""
+    varies_with: str = ""
+    """An operator such as `RandomElement`, by which it may have other results than TLC's."""
+    beyond_tlc: str = ""
+    """A written case that is undefined only for a limit of TLC's, and what TLC says of it."""
 
     @property
     def added(self) -> list[Arguments]:
