@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from explore_support import HEADER, graph_of, model, steps
-from support import write
+from support import module, write
 from tlaconform.checking.behaviour import explore
 from tlaconform.explore import evaluator
 from tlaconform.project.model import Model
@@ -102,6 +102,18 @@ def test_the_jars_that_a_manifest_names_count(tmp_path):
         jar("third one.jar", code=code)
         digests.append(digest())
     assert digests[0] == digests[1] and len(set(digests)) == 3
+
+
+def test_text_that_only_orders_the_strings_counts(tmp_path):
+    def picked(first):
+        spec = f"EXTENDS Sequences\n{first} == TRUE\n"
+        spec += 'Pick(end) == CHOOSE s \\in {"a" \\o end, "b" \\o end} : TRUE'
+        cases = 'EXTENDS Ops\nPickCases == {"x"}'
+        write(tmp_path, {"Ops.tla": module("Ops", spec), "Cases.tla": module("Cases", cases)})
+        settings = Settings(spec=tmp_path / "Ops.tla", cases=tmp_path / "Cases.tla")
+        return explore(Model(settings)).operators[-1].cases[0].result
+
+    assert [picked("ax"), picked("bx")] == ["ax", "bx"]
 
 
 def test_an_old_file_that_is_no_entry_is_not_removed(tmp_path, runs):

@@ -148,17 +148,6 @@ class CasesModule:
         )
         return [n for n, each in self._visible.items() if n.endswith(SUFFIX) and each not in used]
 
-    def inputs(self, subject: Subject) -> object:
-        """All that the subject's results depend on, whatever the layout and the other operators."""
-        roots = [
-            subject.definition,
-            *filter(None, [subject.cases]),
-            *subject.named,
-            *self.model.replacing,
-        ]
-        meanings, config = self.model.meanings, [each.text for each in self.model.config.constants]
-        return subject.name, meanings.digest(roots), meanings.reading_order(roots), config
-
     def _subject(self, definition: Definition) -> Subject:
         settings, variables = self.model.settings, self.model.variables
         unit, cases = definition.unit, self._visible.get(definition.name + SUFFIX)

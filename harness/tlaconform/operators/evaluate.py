@@ -43,7 +43,6 @@ def unevaluated(subject: Subject) -> Operator:
 
 
 def _evaluate(model: Model, others: Mapping[str, Operator]) -> Evaluation:
-    """TLC runs even if every operator's results are known, since it judges the whole module."""
     module, staging = CasesModule(model), Staging(model.spec)
     added = {e.name: others[e.name] for e in module.subjects if _fits(e, others.get(e.name))}
     evaluated = [each for each in module.subjects if each.evaluated or each.name in added]
@@ -57,7 +56,7 @@ def _evaluate(model: Model, others: Mapping[str, Operator]) -> Evaluation:
     ]
     expressions += new_strings(added.values())
     with Evaluator(model, expressions, staging=staging) as evaluator:
-        operators = [_operator(each, module, evaluator, added.get(each.name)) for each in subjects]
+        operators = [_operator(each, evaluator, added.get(each.name)) for each in subjects]
         notices = (*module.notices, *evaluator.notices)
         origin = Origin(model.spec.root.name, "", notices=notices)
         return Evaluation(origin, evaluator.constants(), operators)
@@ -77,16 +76,13 @@ def _fits(subject: Subject, other: Operator | None) -> bool:
     return [arity for _, arity in own] == subject.arities
 
 
-def _operator(
-    subject: Subject, module: CasesModule, evaluator: Evaluator, other: Operator | None
-) -> Operator:
+def _operator(subject: Subject, evaluator: Evaluator, other: Operator | None) -> Operator:
     operator = unevaluated(subject)
     if not (subject.evaluated or other):
         return operator
     cases: tuple[Case, ...] = ()
     if subject.evaluated and not (other and other.reads_state):
-        entry = CacheEntry(tuple, evaluator.model, "cases", module.inputs(subject))
-        cases = entry.get(lambda: _cases(subject, _written(subject, evaluator), evaluator))
+        cases = _cases(subject, _written(subject, evaluator), evaluator)
     if other:
         written = {case.args for case in cases}
         cases += _cases(subject, [each for each in other.added if each not in written], evaluator)
