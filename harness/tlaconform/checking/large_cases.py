@@ -39,7 +39,7 @@ class CostLimit:
             yield
             spent = time.thread_time() - started
         if args not in self._large:
-            self._limit = max(self._limit, min(_SLOWDOWN * spent, 1))
+            self._limit = max(self._limit, _SLOWDOWN * min(spent, _QUICK_SECONDS))
         elif spent > self._limit:
             self._end(args)
 

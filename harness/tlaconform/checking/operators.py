@@ -9,10 +9,11 @@ import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
+from tlaconform.checking import operator_doubts as doubts
 from tlaconform.checking.findings import incomparable
 from tlaconform.checking.large_cases import CostLimit
 from tlaconform.checking.mismatch import RESULT, Mismatch
@@ -20,7 +21,7 @@ from tlaconform.checking.work import Channel, Finding, Part, Plan, selector
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.callables import is_stub
 from tlaconform.drivers.context import none_value
-from tlaconform.drivers.functions import Caller, Functions, OutsideAnnotations, instance_of
+from tlaconform.drivers.functions import Caller, Functions, Rejection, instance_of
 from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
@@ -30,7 +31,7 @@ from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.compare import differences
 from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.ignore import parse_ignores
-from tlaconform.values.model import Value
+from tlaconform.values.model import FALSE, ModelValue, Value, leaves
 from tlaconform.values.show import size
 
 _Comparer = Callable[[Case, bool], "Mismatch | TlaconformError | None"]
@@ -71,7 +72,9 @@ class OperatorJob:
             raise TlaconformError(f"cannot ignore {unknown[0]}: there is no such operator", fix=fix)
         index, count = part.shard
         if count > 1:
-            plan.scope = bytes(at % count == index - 1 for at in range(self._offsets[-1]))
+            plan.scope = bytes(key % count == index - 1 for key in _shard_keys(evaluation))
+        self._generates = bool(suite.settings and suite.settings.generates)
+        self._never = {name.partition("=")[0].strip() for name in getattr(suite, "never", ())}
         for operator in evaluation.operators:
             self._plan(operator)
         stubs = (n for n in plan.functions.values() if is_stub(getattr(self._code, n)))
@@ -96,7 +99,7 @@ class OperatorJob:
         compare = self._comparer(self._evaluation.operators[self._numbers[name]], cases)
         for case in cases:
             self._channel.heartbeat.beat(0, IMPORTING)
-            with suppress(OutsideAnnotations):
+            with suppress(Rejection):
                 found = compare(case, True)
                 if isinstance(found, Mismatch) and _way_of(found) == _way_of(like):
                     return found
@@ -105,7 +108,7 @@ class OperatorJob:
     def _run(self, number: int, operator: Operator) -> None:
         channel, compare = self._channel, self._comparer(operator, operator.cases)
         best: dict[Hashable, tuple[int, ...]] = {}
-        costs = CostLimit(operator.large)
+        costs, refused = CostLimit(operator.large), False
         for at, case in self._cases(operator):
             if time.monotonic() > self._deadline:
                 return
@@ -118,8 +121,9 @@ class OperatorJob:
                     example = compare(
                         case, bool(operator.generated) and case.args in operator.generated
                     )
-            except OutsideAnnotations as error:
-                channel.log.outside_annotations.append((position, str(error)))
+            except Rejection as rejection:
+                channel.log.outside_annotations.append((position, rejection.reason))
+                refused |= not rejection.is_misfit
                 continue
             if costs.excuses(case.args, example):
                 continue
@@ -137,6 +141,27 @@ class OperatorJob:
                 Finding(group, (number, at), rank, example if best[group] == rank else None)
             )
 
+        if refused:
+            self._require_landmarks(operator)
+
+    def _require_landmarks(self, operator: Operator) -> None:
+        """A constructor may refuse generated cases, but not all that reach some part of the spec.
+
+        The spec then singles out values that the code cannot make, so one of the two may be wrong.
+        """
+        caller = self._caller(operator, self.plan.functions[operator.name])
+        reached, refused = 0, []
+        for args, outcomes in operator.outcomes.items():
+            try:
+                caller.prepared(args, is_generated=True)
+                reached |= outcomes
+            except Rejection as rejection:
+                refused += [] if rejection.is_misfit else [(args, rejection)]
+        lost = [pair for pair in refused if operator.outcomes[pair[0]] & ~reached]
+        if lost:
+            args, cause = min(lost, key=lambda pair: size(pair[0]))
+            raise doubts.rejected(operator, self.plan.functions[operator.name], args, cause)
+
     def _plan(self, operator: Operator) -> None:
         name = self._functions.find(operator.name, bool(operator.params))
         if name:
@@ -145,17 +170,27 @@ class OperatorJob:
             return
         if name and self._cases(operator):
             self.plan.batches.append(operator.name)
-        if (
-            operator.error
-            and (name or (operator.params and not operator.generated))
-            and self._part.only in (None, operator.name)
-        ):
-            self.plan.errors[operator.name] = TlaconformError(
-                f"{operator.name} has no defined case, so it cannot be compared",
-                location=locate(operator.module, operator.line, self._files),
-                detail=operator.error,
-                fix="give it arguments on which TLC can evaluate it, as cases or as `domains`",
-            )
+        if self._part.only in (None, operator.name) and (error := self._doubt(operator, name)):
+            error.location = error.location or locate(operator.module, operator.line, self._files)
+            self.plan.errors[operator.name] = error
+
+    def _doubt(self, operator: Operator, function: str | None) -> TlaconformError | None:
+        """What keeps a run from agreeing, whatever the operator's function gives."""
+        functions, has_params = self._functions, bool(operator.params)
+        is_written = has_params and len(operator.cases) > len(operator.generated)
+        if operator.name in self._never and not function:
+            return None
+        if operator.error and (function or (has_params and not operator.generated)):
+            return doubts.undefined(operator)
+        if function and operator.beyond_tlc:
+            return doubts.beyond_tlc(operator)
+        if not (operator.cases or self._generates) or (is_written and not function):
+            return None
+        if function and functions.is_borrowed(function):
+            return doubts.borrowed(operator, function, functions.code)
+        if near := functions.near_miss(operator.name, has_params):
+            return doubts.misnamed(operator, near, functions)
+        return None
 
     def _cases(self, operator: Operator) -> list[tuple[int, Case]]:
         scope, start = self.plan.scope, self._offsets[self._numbers[operator.name]]
@@ -170,18 +205,56 @@ class OperatorJob:
         ignore, name = self._ignores.get(operator.name), self.plan.functions[operator.name]
         results = [case.result for case in cases if case.result is not None]
         reader = PythonReader(map(ignore.mask, results) if ignore else results, self._none, ignore)
-        caller = Caller(self._functions, name, operator, self._evaluation.constants, self._none)
+        namesakes = self._functions.find_all(operator.name, bool(operator.params))
+        callers = {name: self._caller(operator, name)}
+        try:
+            callers |= {other: self._caller(operator, other) for other in namesakes[1:]}
+        except TlaconformError:
+            raise doubts.two_functions(operator, namesakes, self._code) from None
 
-        def compare(case: Case, is_generated: bool) -> Mismatch | TlaconformError | None:
+        def outcome(
+            function: str, case: Case, is_generated: bool
+        ) -> Mismatch | TlaconformError | None:
             assert case.result is not None
             expected = ignore.mask(case.result) if ignore else case.result
-            call = caller.prepared(case.args, is_generated=is_generated)
+            try:
+                call, misfit = callers[function].prepared(case.args, is_generated=is_generated)
+            except Rejection as rejection:
+                if not rejection.is_users_case:
+                    raise
+                return doubts.rejected(operator, function, case.args, rejection)
             found = self._compare(operator, case, expected, call, reader)
-            return (
-                replace(found, is_generated=is_generated) if isinstance(found, Mismatch) else found
-            )
+            if found is None and misfit and not self._is_junk(case, misfit):
+                return doubts.rejected(operator, function, case.args, misfit)
+            return found
+
+        def compare(case: Case, is_generated: bool) -> Mismatch | TlaconformError | None:
+            found = outcome(name, case, is_generated)
+            for other in namesakes[1:]:
+                if (outcome(other, case, is_generated) is None) != (found is None):
+                    return doubts.two_functions(operator, [name, other], self._code, case.args)
+            if not isinstance(found, Mismatch):
+                return found
+            if operator.varies_with and found.kind == "result":
+                return doubts.may_vary(operator, case.args, found.location)
+            return replace(found, is_generated=is_generated)
 
         return compare
+
+    def _is_junk(self, case: Case, misfit: Rejection) -> bool:
+        """Whether a written case is meant to be outside the types, as the spec sees it too."""
+        is_name = isinstance(misfit.stranger, str | ModelValue)
+        return case.result is FALSE or (is_name and misfit.stranger not in self._known_values)
+
+    @cached_property
+    def _known_values(self) -> set[Value | None]:
+        """The names in the spec's constants, and in its definitions without parameters."""
+        plain = (each for each in self._evaluation.operators if not each.params)
+        results = (case.result for each in plain for case in each.cases)
+        return set(leaves([*self._evaluation.constants.values(), *results], set()))
+
+    def _caller(self, operator: Operator, function: str) -> Caller:
+        return Caller(self._functions, function, operator, self._evaluation.constants, self._none)
 
     def _compare(
         self,
@@ -234,6 +307,15 @@ class OperatorJob:
             detail=f"for {call_text(operator.name, case.args, 200)}",
             fix=error.fix,
         )
+
+
+def _shard_keys(evaluation: Evaluation) -> list[int]:
+    """An operator's large cases stay in one shard, since each warns of the cost of the next."""
+    cases = ((n, e, case) for n, e in enumerate(evaluation.operators) for case in e.cases)
+    return [
+        number if operator.large and case.args in operator.large else position
+        for position, (number, operator, case) in enumerate(cases)
+    ]
 
 
 def _way_of(mismatch: Mismatch) -> tuple[str, str]:

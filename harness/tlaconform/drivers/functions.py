@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from enum import EnumMeta
@@ -13,7 +14,7 @@ from tlaconform.drivers import tracebacks
 from tlaconform.drivers.awaiting import settled
 from tlaconform.drivers.callables import Parameters, is_required, is_stub
 from tlaconform.drivers.context import CONSTANTS, constants_for
-from tlaconform.drivers.literals import Literals, UsersCode, literals_of
+from tlaconform.drivers.literals import Literals, UsersCode, is_standard, literals_of
 from tlaconform.drivers.naming import constant_name, function_names, function_spellings
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
@@ -29,6 +30,8 @@ from tlaconform.values.types import ValueType
 
 NONE = Opaque("None")
 """Stands for Python's `None` in a signature, which is made before TLC has said what that means."""
+_LIKENESS = 0.88
+"""Two names are this much alike if they differ in about one letter of nine."""
 
 
 class Signature(NamedTuple):
@@ -49,11 +52,26 @@ class Signatures(NamedTuple):
     """The suite's key of that name."""
 
 
-class OutsideAnnotations(Exception):
-    """A generated argument is not of the annotated type, or that type's constructor refuses it.
+class Rejection(Exception):
+    """An argument is not of the annotated type, or that type's constructor refuses it."""
 
-    Its text is what the constructor raised, if anything.
-    """
+    def __init__(self, parameter: str, cause: Exception, *, is_users_case: bool) -> None:
+        self.parameter = parameter
+        self.is_users_case = is_users_case
+        """The user has written the argument, or a domain that holds it."""
+        self.is_misfit = isinstance(cause, Misfit)
+        self.stranger = cause.stranger if isinstance(cause, Misfit) else None
+        self.reason = "" if self.is_misfit else " ".join(tracebacks.describe(cause).split())[:300]
+        """What the constructor raised."""
+        self.location = None if self.is_misfit else tracebacks.origin(cause)
+
+
+class Prepared(NamedTuple):
+    """A call of a function, with its arguments made."""
+
+    call: Callable[[], object]
+    misfit: Rejection | None = None
+    """A written argument does not fit its annotation, so the call has it as a plain value."""
 
 
 class Functions:
@@ -62,21 +80,65 @@ class Functions:
     def __init__(self, code: Any, operators: Iterable[str]) -> None:
         self.code = code
         self.usual_names = function_names(operators)
-        module = code.__name__ if isinstance(code, ModuleType) else code.__module__
-        self._users = UsersCode(module.partition(".")[0])
+        self._module = code.__name__ if isinstance(code, ModuleType) else code.__module__
+        self._users = UsersCode(self._module.partition(".")[0])
 
     def find(self, name: str, has_params: bool) -> str | None:
-        """A type is often named as an operator is, so a class comes last or not at all."""
-        usual = self.usual_names.get(name) or python_name(name)
-        spellings = function_spellings(name, usual)
-        spellings += [] if has_params else [constant_name(usual)]
-        taken = self.usual_names.keys() - {name}
-        found = [each for each in spellings if each not in taken and each in dir(self.code)]
+        return next(iter(self.find_all(name, has_params)), None)
+
+    def find_all(self, name: str, has_params: bool) -> list[str]:
+        """Each spelling under which the code has something else for an operator.
+
+        A type is often named as an operator is, so a class counts only if there is nothing else.
+        """
+        found = [each for each in self._spellings(name, has_params) if each in dir(self.code)]
         things = {each: inspect.getattr_static(self.code, each, None) for each in found}
         plain = (n for n, thing in things.items() if not _is_type(thing))
-        usable = (n for n in plain if not has_params or callable(getattr(self.code, n)))
+        usable = [n for n in plain if not has_params or callable(getattr(self.code, n))]
         kind = type if has_params else EnumMeta
-        return next(usable, None) or next((n for n in found if isinstance(things[n], kind)), None)
+        usable = usable or [n for n in found if isinstance(things[n], kind)][:1]
+        first_names = {id(things[n]): n for n in reversed(usable)}
+        return [n for n in usable if n in first_names.values()]
+
+    def is_borrowed(self, function: str) -> bool:
+        """Whether it is a function of Python's own library that the code has only imported."""
+        thing = getattr(self.code, function)
+        owner = getattr(thing, "__module__", None)
+        is_ready_made = inspect.isroutine(thing) and not hasattr(thing, "__wrapped__")
+        is_ready_made = is_ready_made and getattr(thing, "__closure__", None) is None
+        return is_ready_made and is_standard(owner) and not is_standard(self._module)
+
+    def near_miss(self, name: str, has_params: bool) -> str | None:
+        """What the code has under a name that was probably meant for this operator.
+
+        If the operator's name is defined too, only an imported function leaves room for doubt.
+        """
+        found = self.find(name, has_params)
+        if found and (not isinstance(self.code, ModuleType) or not self._is_imported(found)):
+            return None
+        taken = {each for other in self.usual_names for each in self._spellings(other, False)}
+        by_letters = {}
+        for each in dir(self.code):
+            thing = inspect.getattr_static(self.code, each, None)
+            is_usable = not _is_type(thing) and (not has_params or inspect.isroutine(thing))
+            if is_usable and each not in taken and not each.startswith("_"):
+                by_letters[_letters(each)] = each
+        least = _LIKENESS if has_params and not found else 1
+        close = difflib.get_close_matches(_letters(name), by_letters, cutoff=least)
+        return next((by_letters[e] for e in close if not self._is_imported(by_letters[e])), None)
+
+    def _spellings(self, name: str, has_params: bool) -> list[str]:
+        """The names that an operator's function may have, without those of other operators."""
+        usual = self.usual_names.get(name) or python_name(name)
+        spellings = function_spellings(name, usual) + ([] if has_params else [constant_name(usual)])
+        others = (pair for pair in self.usual_names.items() if pair[0] != name)
+        taken = {each for pair in others for each in pair}
+        return [each for each in dict.fromkeys(spellings) if each not in taken]
+
+    def _is_imported(self, name: str) -> bool:
+        thing = inspect.getattr_static(self.code, name, None)
+        is_function = isinstance(self.code, ModuleType) and inspect.isroutine(thing)
+        return is_function and getattr(thing, "__module__", None) != self._module
 
     def signature(self, operator: Operator) -> Signature | None:
         """For a class, it is that of a method without its `self`."""
@@ -93,7 +155,8 @@ class Functions:
             *taken, last = (builder_for(each, NONE).takes for each in hints)
             types.append(table_type(taken, last) if arity else last)
         takes_state = any(each.name == STATE for each in parameters.beyond(len(types)))
-        literals = literals_of([function], self._users)
+        namesakes = self.find_all(operator.name, bool(operator.params))
+        literals = literals_of((getattr(self.code, each) for each in namesakes), self._users)
         return Signature(tuple(types), takes_state, is_stub(function), literals)
 
 
@@ -141,32 +204,35 @@ class Caller:
             fix += f", and then `{STATE}`" * operator.reads_state
             raise parameters.misfit(name, f"{operator.name}({own})", fix)
         self._constants = constants_for(parameters, constants)
-        self._converters: list[Callable[[Value], object]] = []
-        self._strict_converters: list[Callable[[Value], object]] = []
+        self._builders: list[tuple[str, Callable[[Value], object]]] = []
         for slot, (_, arity) in zip(filter(None, slots), params, strict=True):
             hint = parameters.types.get(slot.name)
             as_operator = partial(self._as_operator, arity, hint)
-            self._converters.append(as_operator if arity else parameters.converter(slot.name))
-            self._strict_converters.append(as_operator if arity else builder_for(hint, none).build)
+            build = as_operator if arity else builder_for(hint, none).build
+            self._builders.append((slot.name, build))
 
-    def prepared(self, args: Arguments, *, is_generated: bool) -> Callable[[], object]:
-        """The call for a case. A written argument that fits no annotation is given plain."""
+    def prepared(self, args: Arguments, *, is_generated: bool) -> Prepared:
+        """The call for a case. Raises `Rejection` if there is none."""
         if self._is_value:
             is_enum = isinstance(self._function, EnumMeta)
-            return lambda: frozenset(self._function) if is_enum else self._function
-        converters = self._strict_converters if is_generated else self._converters
-        try:
-            given = [convert(arg) for convert, arg in zip(converters, args, strict=False)]
-        except TlaconformError:
-            raise
-        except Exception as error:
-            reason = "" if isinstance(error, Misfit) else tracebacks.describe(error)
-            raise OutsideAnnotations(" ".join(reason.split())[:300]) from None
+            return Prepared(lambda: frozenset(self._function) if is_enum else self._function)
+        given, misfit = [], None
+        for at, ((name, build), arg) in enumerate(zip(self._builders, args, strict=False)):
+            try:
+                given.append(build(arg))
+            except TlaconformError:
+                raise
+            except Exception as error:
+                is_users_case = not is_generated or at in self._operator.with_domain
+                misfit = Rejection(name, error, is_users_case=is_users_case)
+                if is_generated or not misfit.is_misfit:
+                    raise misfit from None
+                given.append(self._parameters.plain(arg))
         named = {CONSTANTS: self._constants()} if self._takes_constants else {}
         if self._operator.reads_state and isinstance(state := args[-1], Fn):
             variables = {str(name): value for name, value in sorted_items(state)}
             named[STATE] = constants_for(self._parameters, variables, STATE)()
-        return lambda: settled(self._function(*given, **named))
+        return Prepared(lambda: settled(self._function(*given, **named)), misfit)
 
     def _as_operator(self, arity: int, hint: object, value: Value) -> object:
         if table := table_in(value):
@@ -210,6 +276,10 @@ def _operator_hints(hint: Any, arity: int) -> list[object]:
         case (list() | EllipsisType(), result):
             return [*[None] * arity, result]
     return [None] * (arity + 1)
+
+
+def _letters(name: str) -> str:
+    return python_name(name).replace("_", "")
 
 
 def _is_type(thing: object) -> bool:

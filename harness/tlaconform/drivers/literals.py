@@ -33,6 +33,7 @@ _TLC_STRING = re.compile(r"[ -_a-~]{0,200}")
 _CONTAINER_PACKAGES = ("builtins", "collections", "functools", "types", "typing", "annotated_types")
 """An object of these is searched. One of another library, such as a logger, leads everywhere."""
 
+_Arithmetic = ast.BinOp | ast.AugAssign
 _Operation = tuple[type[ast.operator], Fraction]
 """Arithmetic with a constant, such as `// 10`."""
 
@@ -51,7 +52,7 @@ class UsersCode:
 
     def __init__(self, package: str) -> None:
         self._package = package
-        self._trees: dict[str, list[ast.AST]] = {}
+        self._trees: dict[str, list[_Arithmetic]] = {}
 
     def has(self, module: object) -> bool:
         """Whether the module of this name is the user's."""
@@ -63,18 +64,18 @@ class UsersCode:
         """Whether a string stands in the source. One from elsewhere may be a secret."""
         return text in self._source
 
-    def nodes_of(self, code: CodeType) -> list[ast.AST]:
-        """The syntax in the lines of a function, in the order in which its parts end."""
+    def arithmetic_in(self, code: CodeType) -> list[_Arithmetic]:
+        """The arithmetic in the lines of a function, in the order in which its parts end."""
         if (file := code.co_filename) not in self._trees:
             self._trees[file] = []
             with suppress(SyntaxError, ValueError):
                 nodes = ast.walk(ast.parse("".join(linecache.getlines(file))))
                 self._trees[file] = sorted(
-                    (node for node in nodes if isinstance(node, ast.BinOp | ast.AugAssign)),
+                    (node for node in nodes if isinstance(node, _Arithmetic)),
                     key=lambda node: (node.end_lineno, node.end_col_offset, -node.col_offset),
                 )
         lines = {line for _, _, line in code.co_lines()}
-        return [node for node in self._trees[file] if getattr(node, "lineno", 0) in lines]
+        return [node for node in self._trees[file] if node.lineno in lines]
 
     @cached_property
     def _source(self) -> str:
@@ -174,7 +175,9 @@ class _Collector:
         if not self._users.has(names.get("__name__")) or code.co_name == "__repr__":
             return
         positional = reversed(code.co_varnames[: code.co_argcount])
-        yield from self._values(zip(positional, reversed(function.__defaults__ or ()), strict=False))
+        yield from self._values(
+            zip(positional, reversed(function.__defaults__ or ()), strict=False)
+        )
         yield from self._values((function.__kwdefaults__ or {}).items())
         yield from parameter_types(function).values()
         codes = [code]
@@ -221,7 +224,7 @@ class _Collector:
 
         That needs no analysis of where values flow, and a wrong guess only costs a case.
         """
-        nodes = (node for code in self._functions for node in self._users.nodes_of(code))
+        nodes = (node for code in self._functions for node in self._users.arithmetic_in(code))
         operations = [*islice(filter(None, map(self._operation, nodes)), _MOST_OPERATIONS)]
         for length in range(1, _LONGEST_CHAIN + 1):
             for target in targets:
@@ -231,9 +234,8 @@ class _Collector:
                         number = _undone(operation, number)
                     yield math.ceil(number)
 
-    def _operation(self, node: Any) -> _Operation | None:
-        is_update = isinstance(node, ast.AugAssign)
-        left, right = (node.target, node.value) if is_update else (node.left, node.right)
+    def _operation(self, node: _Arithmetic) -> _Operation | None:
+        left, _, right = ast.iter_child_nodes(node)
         constant = self._constant(right)
         if constant is None and isinstance(node.op, ast.Add | ast.Mult):
             constant = self._constant(left)

@@ -10,9 +10,9 @@ from random import Random
 
 from tlaconform.drivers.functions import Signatures
 from tlaconform.drivers.literals import Literals
-from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.garbage import collector_paused
+from tlaconform.generation.domains import Domains
 from tlaconform.generation.generator import Generator
 from tlaconform.generation.search import DEFAULT_CASES
 from tlaconform.generation.states import has_states, states_of, with_state
@@ -86,8 +86,10 @@ class _AllCases:
     @collector_paused()
     def evaluate(self) -> Evaluation:
         model = self._model
-        written = evaluate_operators(model)
-        subjects = CasesModule(model).subjects
+        module = CasesModule(model)
+        module.require_all_cases_used()
+        Domains(model)  # it refuses a bad entry, also in a run that generates nothing
+        written, subjects = evaluate_operators(model), module.subjects
         operators = {each.name: each for each in written.operators}
         states = self._states(on_states := [*filter(self._wants_states, subjects)])
         for each in on_states if states else ():
@@ -103,7 +105,10 @@ class _AllCases:
                     operators[each.name] = self._generated(generator, each, operator, states, share)
         has_more = any(each.added for each in operators.values())
         evaluation = evaluate_operators(model, [*operators.values()]) if has_more else written
-        extent = "sampled" if any(e.generated for e in evaluation.operators) else self._extent
+        is_sample = written.origin.extent == "sampled" or any(
+            e.generated for e in operators.values()
+        )
+        extent = "sampled" if is_sample else self._extent
         evaluation.operators = [
             replace(each, error=_NONE_FOUND) if each.name in self._without_cases else each
             for each in self._with_undecided(evaluation.operators, subjects)
@@ -135,20 +140,14 @@ class _AllCases:
         """The model's states as records, if any operator is to be compared on them."""
         if not subjects:
             return []
-        settings, names = self._model.settings, ", ".join(each.name for each in subjects)
+        names = ", ".join(each.name for each in subjects)
         if not has_states(self._model):
             if self._signatures is not None:
                 self._notices.append(
                     f"no config names INIT and NEXT, so no state is known for {names}"
                 )
             return []
-        try:
-            states, self._extent = states_of(self._model)
-        except TlaconformError as error:
-            if settings.generates or any(each.cases for each in subjects):
-                raise
-            self._notices.append(f"no state is known for {names}, since {error.message}")
-            return []
+        states, self._extent = states_of(self._model)
         return states
 
     def _on_states(

@@ -142,7 +142,9 @@ class Extremes:
         """First all numbers of a case grow together, which keeps their differences."""
         words = self._draws.words
         places = [[(d, place) for place in own] for d, own in self._numbers.items()]
-        together = [(SEVERAL_PLACES, _Place(run, Subvalue((), self._type, run.args))) for run in runs]
+        together = [
+            (SEVERAL_PLACES, _Place(run, Subvalue((), self._type, run.args))) for run in runs
+        ]
         together = [each for each in together if shifted(each[1].old, 1) != each[1].old.value]
         turns: dict[int, int] = defaultdict(int)
         for dimension, (run, old) in in_turns([together, *places]):
@@ -185,39 +187,39 @@ class Extremes:
         )
 
     def _sized(self, place: _Place, dimension: int, wanted: int, turn: int) -> _Trial | None:
-        run, old = place
-        new = grown(old, wanted, MANNERS[turn % len(MANNERS)], self._draws)
+        new = grown(place.old, wanted, MANNERS[turn % len(MANNERS)], self._draws)
         if new is None:
             return None
-        args = with_value(run.args, old.path, new)
-        if isinstance(old.value, str) and turn % 2:
-            args = renamed(run.args, old.value, new)
-        return _Trial(cast("Arguments", args), run, wanted, dimension, (dimension, turn))
+        args = self._with(place, new, everywhere=isinstance(new, str) and turn % 2 == 1)
+        return _Trial(args, place.run, wanted, dimension, (dimension, turn))
+
+    def _with(self, place: _Place, new: Value, *, everywhere: bool = False) -> Arguments:
+        """A case with a new value at one place, or wherever it has the old one if types allow."""
+        run, old = place
+        if everywhere and admits(self._type, args := renamed(run.args, old.value, new)):
+            return cast("Arguments", args)
+        return cast("Arguments", with_value(run.args, old.path, new))
 
     def _constants(self, numbers: Sequence[int], strings: Sequence[str]) -> Iterator[list[_Trial]]:
         """Each constant in each dimension, and then again in other cases."""
-        pairs: list[tuple[Value, dict[int, list[_Place]]]] = [
-            *in_turns(
-                [
-                    [(n, self._numbers) for n in dict.fromkeys(numbers) if self._is_allowed(n)],
-                    [(text, self._strings) for text in strings],
-                ]
-            )
+        kinds: list[list[tuple[Value, dict[int, list[_Place]]]]] = [
+            [(n, self._numbers) for n in dict.fromkeys(numbers) if self._is_allowed(n)],
+            [(text, self._strings) for text in strings],
         ]
-        # The constants that are nearest to the function get several cases before the others get one.
-        ranked = [(rank, turn) for rank in range(len(pairs)) for turn in range(_BASES_OF_A_CONSTANT)]
+        pairs = [*in_turns(kinds)]
+        # The first constants get several cases before the last ones get any.
+        ranked = [
+            (rank, turn) for rank in range(len(pairs)) for turn in range(_BASES_OF_A_CONSTANT)
+        ]
         for rank, turn in sorted(ranked, key=lambda both: (both[0] + 12) * (both[1] + 1) ** 2):
             new, places = pairs[rank]
             for dimension, own in places.items():
-                run, old = Random(f"{new} {turn} {len(own)}").choice(own)
-                if admits(old.type, new):
-                    args = with_value(run.args, old.path, new)
-                    everywhere = renamed(run.args, old.value, new)
-                    if turn % 2 and admits(self._type, everywhere):
-                        args = everywhere
+                place = Random(f"{new} {turn}").choice(own)
+                if admits(place.old.type, new):
+                    args = self._with(place, new, everywhere=turn % 2 == 1)
                     is_alone = dimension in self._with_ladder or isinstance(new, str)
                     grows = dimension if is_alone else SEVERAL_PLACES
-                    yield [_Trial(cast("Arguments", args), run, _magnitude(new), grows)]
+                    yield [_Trial(args, place.run, _magnitude(new), grows)]
 
     def _mixtures(
         self, runs: Sequence[Run], numbers: Sequence[int], strings: Sequence[str], count: int
@@ -227,13 +229,20 @@ class Extremes:
         pools: dict[type, Sequence[Value]] = {int: allowed + 4 * allowed[::3], str: strings}
         for _ in range(count if runs and (allowed or any(strings)) else 0):
             run = random.choice(runs)
-            places = [e for e in Anatomy(self._type, run.args).subvalues if pools.get(type(e.value))]
+            places = [
+                e for e in Anatomy(self._type, run.args).subvalues if pools.get(type(e.value))
+            ]
             args: Value = run.args
             magnitude = 0
             for old in random.sample(places, min(len(places), random.choice((2, 2, 3, 4)))):
                 if admits(old.type, new := random.choice(pools[type(old.value)])):
-                    args, magnitude = with_value(args, old.path, new), max(magnitude, _magnitude(new))
-            yield [_Trial(cast("Arguments", args), run, magnitude, SEVERAL_PLACES)] * (len(places) > 1)
+                    args, magnitude = (
+                        with_value(args, old.path, new),
+                        max(magnitude, _magnitude(new)),
+                    )
+            yield [_Trial(cast("Arguments", args), run, magnitude, SEVERAL_PLACES)] * (
+                len(places) > 1
+            )
 
     def _is_allowed(self, number: int) -> bool:
         words = self._draws.words

@@ -9,7 +9,14 @@ from typing import TypeVar, cast
 from tlaconform.generation.draws import simplest
 from tlaconform.generation.generator import Generator
 from tlaconform.generation.repairs import Repairs, misses_an_index
-from tlaconform.generation.subvalues import Anatomy, Subvalue, inner_values, items_of, parts_of, with_value
+from tlaconform.generation.subvalues import (
+    Anatomy,
+    Subvalue,
+    inner_values,
+    items_of,
+    parts_of,
+    with_value,
+)
 from tlaconform.generation.words import Words
 from tlaconform.operators.cases import Subject
 from tlaconform.traces.evaluation import Arguments, Case

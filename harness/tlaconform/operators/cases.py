@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby, islice
+from difflib import get_close_matches
+from itertools import chain, groupby, islice
 from operator import itemgetter
 
 from tlaconform.errors import TlaconformError
@@ -24,7 +26,11 @@ from tlaconform.values.show import show
 SUFFIX = "Cases"
 _CHUNK = 200
 """So many cases go to TLC at once. Later ones can then name the values that it has learnt."""
+_LIKENESS = 0.85
+"""So much alike are two names if one is taken for a misspelling of the other."""
 _INFINITE = ("Nat", "Int", "Seq")
+_IMPURE = {("TLC", "TLCGet"), ("TLC", "JavaTime"), ("TLCExt", "TLCGetAndSet")}
+"""They read TLC's registers or the clock."""
 
 
 @dataclass(frozen=True)
@@ -132,12 +138,32 @@ class CasesModule:
         wrappers = (self._visible.get(name.removesuffix(SUFFIX)) for name in self._unused())
         self.subjects += [self._subject(each) for each in wrappers if each and each.params]
 
-    @property
-    def notices(self) -> list[str]:
-        return [
-            f"{name} is not used: there is no operator {name.removesuffix(SUFFIX)} with parameters"
-            for name in self._unused()
-        ]
+    def require_all_cases_used(self) -> None:
+        """Refuse a definition that was meant as cases, and whose name fits no operator."""
+        if self.model.settings.auto:
+            return
+        model, own = self.model, {each.name for each in self.subjects}
+        used = {
+            other for each in self._visible.values() for other in each.uses if other is not each
+        }
+        used.update(each.cases for each in self.subjects if each.cases)
+        wanted = [each.name + SUFFIX for each in self.subjects if each.params and not each.cases]
+        by_letters = {name.lower().replace("_", ""): name for name in wanted}
+        elsewhere = " ".join([*model.config_names, *model.settings.domains])
+        for name, each in self._visible.items():
+            if each in used or each.params or name in re.findall(r"\w+", elsewhere):
+                continue
+            letters = name.lower().replace("_", "")
+            close = get_close_matches(letters, by_letters, n=1, cutoff=_LIKENESS)
+            is_misspelt = close and ("cas" in letters or name not in own)
+            is_in_library = each.module.standard or model.is_in_library(each.module)
+            if (is_misspelt or (name.endswith(SUFFIX) and name not in own)) and not is_in_library:
+                fix = f"did you mean {by_letters[close[0]]}?" if close else ""
+                raise TlaconformError(
+                    f"{name} gives cases to no operator with parameters",
+                    location=each.module.locate(each.unit),
+                    fix=fix or f"call it <Operator>{SUFFIX}, or remove it",
+                )
 
     def _unused(self) -> list[str]:
         """The definitions that look like cases and serve no operator."""
@@ -147,6 +173,13 @@ class CasesModule:
             each for one in self.subjects for each in (one.definition, one.cases) if each
         )
         return [n for n, each in self._visible.items() if n.endswith(SUFFIX) and each not in used]
+
+    def varies_with(self, roots: Iterable[Definition]) -> str:
+        """The first operator behind these definitions that is no function of its arguments."""
+        model, roots = self.model, [*roots]
+        used = (e for e in dependencies(roots, model.in_effect) if isinstance(e, Definition))
+        impure = (each.name for each in used if (each.module.name, each.name) in _IMPURE)
+        return next(chain(model.random_operators(roots), impure), "")
 
     def _subject(self, definition: Definition) -> Subject:
         settings, variables = self.model.settings, self.model.variables

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,13 +13,16 @@ from tlaconform.explore.failures import TlcError
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
-from tlaconform.statespace.origin import Origin
+from tlaconform.statespace.calls import call_text
+from tlaconform.statespace.origin import Extent, Origin
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator
 from tlaconform.values.model import Fn, Value, leaves
 from tlaconform.values.operator_tables import table_in
 from tlaconform.values.show import show, sort_key, sorted_items
+
+_LIMIT_OF_TLC = re.compile("overflow|non-enumerable|not enumerable|not finite|too big", re.I)
 
 
 def evaluate_operators(model: Model, others: Sequence[Operator] = ()) -> Evaluation:
@@ -56,9 +60,16 @@ def _evaluate(model: Model, others: Mapping[str, Operator]) -> Evaluation:
     ]
     expressions += new_strings(added.values())
     with Evaluator(model, expressions, staging=staging) as evaluator:
-        operators = [_operator(each, evaluator, added.get(each.name)) for each in subjects]
-        notices = (*module.notices, *evaluator.notices)
-        origin = Origin(model.spec.root.name, "", notices=notices)
+        operators = [
+            replace(
+                _operator(each, evaluator, added.get(each.name)),
+                varies_with=module.varies_with([each.definition, *each.named]),
+            )
+            for each in subjects
+        ]
+        is_sample = module.varies_with(each.cases for each in evaluated if each.cases)
+        extent: Extent = "sampled" if is_sample else "complete"
+        origin = Origin(model.spec.root.name, "", extent, tuple(evaluator.notices))
         return Evaluation(origin, evaluator.constants(), operators)
 
 
@@ -93,7 +104,17 @@ def _operator(subject: Subject, evaluator: Evaluator, other: Operator | None) ->
         return replace(operator, error="its cases are empty")
     if all(case.result is None for case in cases):
         return replace(operator, error=_why_undefined(subject, cases[0], evaluator))
-    return operator
+    undefined = (e for e in cases if e.result is None and e.args not in operator.generated)
+    return replace(operator, beyond_tlc=_first_beyond_tlc(subject, undefined, evaluator))
+
+
+def _first_beyond_tlc(subject: Subject, undefined: Iterable[Case], evaluator: Evaluator) -> str:
+    """The first case to which the spec may give a result that TLC cannot work out, and why."""
+    by_arguments = {subject.split(case.args)[0]: case for case in undefined}
+    for args, case in by_arguments.items():
+        if _LIMIT_OF_TLC.search(why := _why_undefined(subject, case, evaluator)):
+            return f"{call_text(subject.name, args, 200)}: {why}"
+    return ""
 
 
 def _cases(subject: Subject, cases: Sequence[Arguments], evaluator: Evaluator) -> tuple[Case, ...]:

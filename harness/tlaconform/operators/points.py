@@ -111,7 +111,9 @@ class _Placer:
         is_interval = name == ".." and is_listed
         if args and (is_interval or name in _LISTED_AT_ONCE) and self._has_local_name(node):
             self._staging.wrap(self._module, node.span, POINT, _LOOP)
-        passes_on = name in ("SUBSET", "Seq", "\\X") or isinstance(node, tree.RecordSet | tree.Field)
+        passes_on = name in ("SUBSET", "Seq", "\\X") or isinstance(
+            node, tree.RecordSet | tree.Field
+        )
         for child in tree.children(node):
             is_tested = name in ("\\in", "\\notin", "\\subseteq") and args and child is args[-1]
             is_range = isinstance(node, tree.FunctionSet) and child is node.codomain

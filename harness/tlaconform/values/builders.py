@@ -27,6 +27,10 @@ _SCALARS: dict[type, ValueType] = {
 class Misfit(Exception):
     """The value is not of the annotated type."""
 
+    def __init__(self, stranger: Value | None = None) -> None:
+        self.stranger = stranger
+        """The part of it that an enum or a `Literal` lacks, if that is the cause."""
+
 
 class Builder(NamedTuple):
     """Builds a Python object from a value, or raises."""
@@ -98,7 +102,7 @@ def one_of(members: Sequence[object], none: Value | None) -> Builder:
     def build(value: Value) -> object:
         member = find(value)
         if member is Misfit:
-            raise Misfit
+            raise Misfit(value)
         return member
 
     values = []
