@@ -224,7 +224,7 @@ def test_a_case_outside_the_annotations_is_not_held_against_the_code(tmp_path):
             return len(range(span.low, span.high))
 
         def double(self, n: Annotated[int, Field(ge=0)]):
-            return len("ab" * n)
+            return 2 * abs(n)
 
         def same(self, x: complex):
             return 0

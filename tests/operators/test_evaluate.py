@@ -40,7 +40,6 @@ CASES = r"""
     DownCases == {<<-1>>, <<2>>}
     GrowCases == {<<0>>, <<2>>, <<100000>>}
     HollowCases == {}
-    FristCases == {}
 """
 
 
@@ -90,9 +89,13 @@ def test_an_operator_with_nothing_to_compare_says_why(operators):
     assert "not finite" in operators["Endless"].error
 
 
-def test_constants_and_misspelt_cases(evaluation):
+def test_the_evaluation_has_the_constants(evaluation):
     assert evaluation.constants == {"Limit": 3}
-    assert [notice.split()[0] for notice in evaluation.origin.notices] == ["FristCases"]
+
+
+def test_a_case_that_only_a_limit_of_tlc_leaves_undefined_is_named(operators):
+    beyond = {name: each.beyond_tlc for name, each in operators.items() if each.beyond_tlc}
+    assert [text.partition(":")[0] for text in beyond.values()] == ["Down(-1)", "Grow(100000)"]
 
 
 @pytest.mark.parametrize(

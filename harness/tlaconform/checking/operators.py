@@ -112,10 +112,11 @@ class OperatorJob:
         for at, case in self._cases(operator):
             if time.monotonic() > self._deadline:
                 return
+            position = self._offsets[number] + at
             if not costs.allows(case.args):
+                channel.log.passed_over.append(position)
                 continue
             channel.heartbeat.beat(number, at)
-            position = self._offsets[number] + at
             try:
                 with costs.timing(case.args):
                     example = compare(
@@ -126,6 +127,7 @@ class OperatorJob:
                 refused |= not rejection.is_misfit
                 continue
             if costs.excuses(case.args, example):
+                channel.log.passed_over.append(position)
                 continue
             if example is None or getattr(example, "kind", "") == "result":
                 channel.log.checked.append(position)

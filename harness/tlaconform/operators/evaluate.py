@@ -22,7 +22,7 @@ from tlaconform.values.model import Fn, Value, leaves
 from tlaconform.values.operator_tables import table_in
 from tlaconform.values.show import show, sort_key, sorted_items
 
-_LIMIT_OF_TLC = re.compile("overflow|non-enumerable|not enumerable|not finite|too big", re.I)
+_LIMIT_OF_TLC = re.compile("overflow|too big|out of stack|(non-|not )enumerable|not finite", re.I)
 
 
 def evaluate_operators(model: Model, others: Sequence[Operator] = ()) -> Evaluation:

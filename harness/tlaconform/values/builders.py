@@ -116,15 +116,15 @@ def first_fit(options: Sequence[Builder]) -> Builder:
     """What the first option that fits builds."""
 
     def build(value: Value) -> object:
-        refusal = None
+        refusal, strangers = None, set()
         for option in options:
             try:
                 return option.build(value)
-            except Misfit:
-                continue
+            except Misfit as misfit:
+                strangers.add(misfit.stranger)
             except Exception as error:  # the user's constructor has refused the value
                 refusal = refusal or error
-        raise refusal or Misfit
+        raise refusal or Misfit(strangers.pop() if len(strangers) == 1 else None)
 
     builder = _shared_if(all(option.immutable for option in options), build)
     return builder._replace(takes=types.AnyOf([option.takes for option in options]))
