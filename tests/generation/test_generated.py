@@ -324,7 +324,7 @@ def test_code_without_annotations_gets_values_of_the_types_that_the_spec_suggest
             return {end for one, other in edges for end in (one, other)}
 
         def total(self, bag: dict[str, int]):
-            return len([each for each, count in bag.items() for _ in range(count)])
+            return sum(len(range(count)) for count in bag.values())
 
         def value(self, term):
             is_leaf = term["tag"] == "number"

@@ -74,7 +74,7 @@ class OperatorJob:
         if count > 1:
             plan.scope = bytes(key % count == index - 1 for key in _shard_keys(evaluation))
         self._generates = bool(suite.settings and suite.settings.generates)
-        self._never = {name.partition("=")[0].strip() for name in getattr(suite, "never", ())}
+        self._never = {name.partition("=")[0].strip() for name in suite.never}
         for operator in evaluation.operators:
             self._plan(operator)
         stubs = (n for n in plan.functions.values() if is_stub(getattr(self._code, n)))
