@@ -139,3 +139,13 @@ def test_an_internal_step_must_keep_the_properties_too(validate):
     lines = acquire(1), release(1, state={"uses": 0})
     assert validate(*lines, **options)["unexplained"]["invariant"] == "Grows"
     assert validate(*lines, **options, invariants=False)["verdict"] == "agree"
+
+
+def test_a_step_under_never_explains_no_line_unless_it_is_internal_too(validate):
+    never = {"Reset": True, "Acquire": "p = 2"}
+    failure = validate(acquire(1), release(1), acquire(2), never=never)["unexplained"]
+    assert (failure["line"], failure["kind"]) == (3, "never")
+    lines = acquire(2, refused=True), acquire(1), {"state": {"uses": 0}}
+    failure = validate(*lines, never=never)["unexplained"]
+    assert (failure["line"], failure["kind"]) == (3, "never")
+    assert validate(*lines, never=never, internal="Reset")["verdict"] == "agree"

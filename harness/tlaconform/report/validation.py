@@ -9,7 +9,13 @@ from tlaconform.report.text import counted, printable
 from tlaconform.report.why import why_lines
 from tlaconform.statespace.calls import Call, Step, Valuation, call_text
 from tlaconform.traces.foreign.loose import likeliest
-from tlaconform.validation.results import MOST_CANDIDATES, Explained, Validation, Violation
+from tlaconform.validation.results import (
+    MOST_CANDIDATES,
+    Explained,
+    NeverTaken,
+    Validation,
+    Violation,
+)
 from tlaconform.values.compare import for_reading
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
@@ -75,6 +81,8 @@ def failure_lines(result: Validation) -> Iterator[str]:
 
 def headline(mismatch: Mismatch) -> str:
     call = _call(mismatch.trace[0]) if mismatch.trace else "any step"
+    if isinstance(mismatch, NeverTaken):
+        return "only a step that is named under `never` explains this line"
     if not isinstance(mismatch, Violation):
         return _HEADLINES[mismatch.kind].format(call=call, exception=mismatch.exception[:_WIDTH])
     if not mismatch.candidates:

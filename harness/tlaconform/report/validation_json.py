@@ -9,7 +9,7 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.report.validation import as_step
 from tlaconform.report.values_json import state_data, value_data, why_data
 from tlaconform.statespace.calls import Step
-from tlaconform.validation.results import Explained, Validation
+from tlaconform.validation.results import Explained, NeverTaken, Validation
 
 FORMAT = 1
 _STORED = 1000
@@ -41,7 +41,7 @@ def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
 def _failure(failure: Mismatch) -> dict[str, Any]:
     return {
         **_place(failure.location),
-        "kind": "disabled" if failure.kind == "accepted" else failure.kind,
+        "kind": _kind(failure),
         **_call(next(iter(failure.trace), None)),
         "invariant": failure.invariant or None,
         "exception": failure.exception or None,
@@ -61,6 +61,12 @@ def _failure(failure: Mismatch) -> dict[str, Any]:
             for each in failure.alternatives[:_STORED]
         ],
     }
+
+
+def _kind(failure: Mismatch) -> str:
+    if isinstance(failure, NeverTaken):
+        return "never"
+    return "disabled" if failure.kind == "accepted" else failure.kind
 
 
 def _explained(step: Explained) -> dict[str, Any]:

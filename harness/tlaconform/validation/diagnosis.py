@@ -20,7 +20,7 @@ from tlaconform.traces.foreign.loose import likeliest
 from tlaconform.validation.doubts import advice_on_exception
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules, observation_of
-from tlaconform.validation.results import MOST_CANDIDATES, Violation
+from tlaconform.validation.results import MOST_CANDIDATES, NeverTaken, Violation
 from tlaconform.validation.rules import STUTTERING
 from tlaconform.values.compare import Difference, differences
 from tlaconform.why.explain import Question
@@ -96,10 +96,18 @@ class Diagnosis:
         if line.raised:
             self.notices.append(f"about the exception: {advice_on_exception(line)}")
             return Finding(replace(mismatch, kind="exception", exception=line.raised), None)
+        if self._rules.declared.never and self._needs_left_out_step(line, judgement):
+            return Finding(NeverTaken(**vars(mismatch)), None)
         if kind == "accepted":
             disabled = Question(replace(step, disabled=True), self._before[0]) if step else None
             return Finding(mismatch, disabled)
         return self._nearest(mismatch, line, judgement)
+
+    def _needs_left_out_step(self, line: Line, judgement: Judgement) -> bool:
+        rules, starts = self._rules, () if line.is_refused else judgement.before.arrivals
+        edges = [edge for state in starts for edge in rules.left_out_edges(state, line.call)]
+        targets = (edge.target for edge in rules.giving(line.result, line.call, edges))
+        return bool(rules.fitting(line.state, [*closure_of(rules.internal, targets).arrivals]))
 
     def _violation_on(self, path: Sequence[Edge], mismatch: Mismatch) -> Finding:
         space, checks = self._space, self._checks

@@ -68,11 +68,16 @@ class LogRules(RecordedRules[LoggedCall | None]):
         )
 
     def edges_to_try(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
-        path = (
-            (self._selector(line.call), self._guesser.of_line(line.call, line.state))
-            for line in self.likely_lines
-        )
-        return self._selected.edges(state, self._selector(recorded), path)
+        edges = self._selected_edges(state, recorded)
+        if not self.declared.never:
+            return edges
+        return [edge for edge in edges if not self.declared.is_left_out(self.call_of(edge))]
+
+    def left_out_edges(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
+        """The edges that the call might take, but for `never`."""
+        calls = ((edge, self.call_of(edge)) for edge in self._selected_edges(state, recorded))
+        is_left_out = self.declared.is_left_out
+        return [edge for edge, call in calls if is_left_out(call) and self.may_be(recorded, call)]
 
     def internal_edges(self, state: int) -> list[Edge]:
         edges = self._selected.edges(state, self._may_be_internal, [self._any_internal])
@@ -112,6 +117,13 @@ class LogRules(RecordedRules[LoggedCall | None]):
             )
             found += differences(value, read, path, variable, own_keys)
         return found
+
+    def _selected_edges(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
+        path = (
+            (self._selector(line.call), self._guesser.of_line(line.call, line.state))
+            for line in self.likely_lines
+        )
+        return self._selected.edges(state, self._selector(recorded), path)
 
     def _new_selector(self, recorded: LoggedCall | None) -> Selector:
         return partial(self._may_become, recorded)

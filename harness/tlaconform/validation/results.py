@@ -23,6 +23,11 @@ class Violation(Mismatch):
     check: Check
 
 
+@dataclass(frozen=True, kw_only=True)
+class NeverTaken(Mismatch):
+    """A line whose step the spec allows, but which is named under `never`."""
+
+
 class Explained(NamedTuple):
     """One step of an order that the spec allows."""
 
