@@ -239,6 +239,11 @@ class _Run:
     def _note_violations(self, search: Search, findings: Sequence[Finding]) -> None:
         if others := search.violated.keys() - {each.mismatch.invariant for each in findings}:
             self._notices.append(f"other explanations are ruled out by {', '.join(sorted(others))}")
+        if findings and search.violated and self._model.config.names("CONSTRAINT"):
+            self._notices.append(
+                "a run may leave the CONSTRAINT; if an invariant holds only within it, use a"
+                " config without that invariant, or --no-invariants"
+            )
 
     def _findings(self, rules: LogRules, nodes: Sequence[Node]) -> list[Finding]:
         """A call that is merely disabled comes last, since it may only be waiting for another."""
