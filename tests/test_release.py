@@ -11,8 +11,8 @@ from stubs_support import invoke
 from support import ROOT, run_json
 
 DATA = ROOT / "tests" / "data"
-COUNTS = {"restored": 48, "awaited": 48, "shelf": 48, "dice": 195, "tools": 8, "hand": 9}
-"""The transitions or cases of each suite, as release a57b5d7 counted them."""
+COUNTS = {"restored": 48, "awaited": 48, "shelf": 48, "dice": 194, "tools": 8, "hand": 9}
+"""The transitions or cases of each suite, as release a57b5d7 counted them, without `Cash`."""
 NO_TLC = {"TLA2TOOLS_JAR": "absent.jar"}
 PLANT_FAULTS = """
 import pytest

@@ -14,6 +14,7 @@ from tlaconform.checking.check import Options, check_behaviour, check_suite
 from tlaconform.checking.mismatch import MEANINGS, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
+from tlaconform.explore.states import explore_states
 from tlaconform.explore.temporal import safety_uses
 from tlaconform.mutation.dependencies import Dependencies
 from tlaconform.mutation.mutants import DefinitionKey
@@ -24,6 +25,7 @@ from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import call_text
+from tlaconform.statespace.declarations import NEVER
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
@@ -48,13 +50,17 @@ class Baseline:
         self.suite = suite
         self.settings = suite.settings
         self.model = Model(suite.settings)
-        self.dependencies = Dependencies(self.model)
         entry = CacheEntry(float, self.model, "seconds", self.model.cache_key)
         known = entry.load()
         settings = self.settings if known else replace(self.settings, cache=False)
         options = Options(progress=cancellation.raise_if_set)
         self.result = _passed(check_suite(replace(suite, settings=settings), options))
         self.behaviour = cast("Behaviour", self.result.behaviour)
+        """It lacks the steps under `never`."""
+        if (bound := self.result.suite.settings) and bound.actions != self.settings.actions:
+            self.settings = replace(self.settings, actions=bound.actions)
+            self.model = Model(self.settings)
+        self.dependencies = Dependencies(self.model)
         seconds = known or self.result.seconds
         entry.store(seconds)
         self.time_limit = self.settings.timeout or _SPARE_SECONDS + math.ceil(_SLOWDOWN * seconds)
@@ -76,6 +82,15 @@ class Baseline:
         if result.interrupted:
             raise KeyboardInterrupt
         return result
+
+    @cached_property
+    def whole_graph(self) -> Graph:
+        """The graph with the steps under `never` too, as TLC gives that of a mutant."""
+        graph, declarations = cast("Graph", self.behaviour), self.result.declarations
+        if all(declaration.member != NEVER for declaration in declarations):
+            return graph
+        refusals = graph.has_disabled_calls
+        return explore_states(self.model, refusals=refusals, declarations=declarations)
 
     @property
     def cost(self) -> int:

@@ -46,8 +46,9 @@ def judge_individually(
 
 def _rounds(baseline: Baseline) -> Iterator[tuple[int | None, bool]]:
     """How many states each round explores, and whether it is the last."""
-    spec, limit = baseline.behaviour, baseline.settings.max_states
-    if isinstance(spec, Graph):
+    limit = baseline.settings.max_states
+    if isinstance(baseline.behaviour, Graph):
+        spec = baseline.whole_graph
         if baseline.cost > _LARGE:
             yield len(spec.explored_states) // _FIRST_LOOK + 1, False
         if not baseline.settings.simulate:
@@ -124,7 +125,7 @@ class _Round:
             )
         except TlaconformError as error:
             return _failed(error, suite)
-        if isinstance(found, Graph) and graphs.is_identical(found, cast("Graph", spec)):
+        if isinstance(found, Graph) and graphs.is_identical(found, self.baseline.whole_graph):
             return Judgement("survived", graphs.SAME)
         return found
 
@@ -142,8 +143,10 @@ class _Round:
         if graph.origin.extent == "bounded" and spec.origin.extent == "complete":
             reason = f"the model grows, and the code agrees on its first {self.max_states:,} states"
         else:
-            ignores = bool(baseline.suite.ignore)
-            reason = graphs.why_unnoticed(spec, graph, result.hidden, ignores=ignores)
+            ignores, asked = bool(baseline.suite.ignore), cast("Graph", result.behaviour)
+            reason = graphs.why_unnoticed(spec, asked, result.hidden, ignores=ignores)
+            if reason == graphs.SAME and baseline.whole_graph is not spec:
+                reason += ", apart from those under `never`"
         return Judgement("survived", reason)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tlaconform.project.settings import AUTO, Settings
 from tlaconform.project.suite import nearby
-from tlaconform.statespace.declarations import RETURNS, Declaration, Declarations
+from tlaconform.statespace.declarations import RETURNS, Declaration, Declarations, condition_of
 from tlaconform.statespace.origin import Origin
 
 _NUMBER_OPTIONS = ("--simulate", "--depth", "--seed", "--max-states", "--generate")
@@ -48,7 +48,7 @@ def model_words(settings: Settings, folder: Path) -> Iterator[str]:
 def declarations_in(origin: Origin) -> Declarations:
     """The step expressions whose values a trace holds."""
     returns = (Declaration(RETURNS, *entry) for entry in origin.returns.items())
-    return (*returns, *(Declaration("internal", *entry) for entry in origin.conditions.items()))
+    return (*returns, *(condition_of(*entry) for entry in origin.conditions.items()))
 
 
 def declaring_words(origin: Origin) -> Iterator[str]:

@@ -173,8 +173,12 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
         return [each for each in result.mismatches if each.location not in places]
     if not compared.old.behaviour:
         return _touched(compared, result)
-    if compared.old.subjects and any(each.text for each in result.declarations):
-        old_graph = partial(_graph_with, compared.old.subjects.model)
+    actions = _actions(result.suite)
+    is_bound_anew = actions != _actions(compared.suite)
+    if compared.old.subjects and (is_bound_anew or any(e.text for e in result.declarations)):
+        settings = compared.old.subjects.model.settings
+        settings = replace(settings, actions=actions) if is_bound_anew else settings
+        old_graph = partial(_graph_with, settings)
         before = check_against(compared.suite, old_graph, options)
     else:
         before = check_behaviour(compared.suite, _on_same_cases(compared.old, result), options)
@@ -199,8 +203,13 @@ def _on_same_cases(old: ModelRun, result: SuiteResult) -> Behaviour:
     return run_model(old.subjects.model.settings, result.behaviour).behaviour or old.behaviour
 
 
-def _graph_with(model: Model, declarations: Declarations) -> Graph:
-    return explore_states(model, refusals=True, declarations=declarations)
+def _actions(suite: Suite) -> tuple[str, ...]:
+    """The definitions that are named as actions. A check adds the inner ones with methods."""
+    return suite.settings.actions if suite.settings else ()
+
+
+def _graph_with(settings: Settings, declarations: Declarations) -> Graph:
+    return explore_states(Model(settings), refusals=True, declarations=declarations)
 
 
 def _touched(compared: ComparedSuite, result: SuiteResult) -> list[Mismatch]:

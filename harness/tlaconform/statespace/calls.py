@@ -78,7 +78,6 @@ class Action:
     optional: bool = False
     choices: tuple[str, ...] = ()
     """The names of the choices that its calls may hold."""
-    is_chosen: bool = False
     branches: tuple[Call, ...] = field(default=(), compare=False)
     """The `branch` of each call that the spec's text gives it. No trace holds them."""
     branch: tuple[int, int] | None = field(default=None, compare=False)

@@ -119,9 +119,8 @@ def _graph_fields(graph: Graph, add: Callable[[Value | None], int | None]) -> di
 
 
 def _action_fields(action: Action) -> dict[str, Any]:
-    fields = asdict(action)
-    del fields["branch"]
-    return {key: each for key, each in fields.items() if each or key != "is_chosen"}
+    stored = "name", "params", "module", "line", "is_step", "optional", "choices"
+    return {name: getattr(action, name) for name in stored}
 
 
 def load_trace(name: str, text: str) -> Behaviour:
@@ -252,7 +251,6 @@ class _TraceLoader:
                 _typed(each["is_step"], bool),
                 _typed(each["optional"], bool),
                 _texts(each["choices"]),
-                _typed(each.get("is_chosen", False), bool),
             )
         graph.extend(self.contents(graph))
         return graph
