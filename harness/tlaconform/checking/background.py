@@ -10,6 +10,7 @@ from random import Random
 
 from tlaconform.checking.session import Session
 from tlaconform.checking.work import WorkLog
+from tlaconform.drivers.awaiting import UNAWAITABLE
 
 _ATTEMPTS, _FURTHER_STEPS = 4, 50
 
@@ -18,7 +19,7 @@ def are_awaited_later(ended: Session) -> bool:
     """Whether the session's failed tasks get awaited on random paths that go on from its end."""
     lost = ended.failed_tasks
     for attempt in range(_ATTEMPTS):
-        if lost:
+        if lost and UNAWAITABLE not in lost:
             lost &= _still_lost(ended, Random(attempt))
     return not lost
 

@@ -29,7 +29,7 @@ def explore(
     others: Sequence[Operator] = (),
 ) -> Behaviour:
     """The model's graph; or the results of its written cases, and of those added to `others`."""
-    with _refusing_deep_definitions(model):
+    with refusing_deep_definitions(model):
         if model.settings.cases:
             return evaluate_operators(model, others)
         return explore_states(
@@ -48,7 +48,7 @@ def evaluate_for(
     from tlaconform.generation.cases import candidates, evaluate_all_cases, needs_signatures
     from tlaconform.generation.domains import DomainError
 
-    with _refusing_deep_definitions(model):
+    with refusing_deep_definitions(model):
         signatures = signatures_of(candidates(model)) if needs_signatures(model) else None
         try:
             return evaluate_all_cases(model, signatures, seconds, on_progress)
@@ -65,12 +65,12 @@ def follow_code(
     declarations: Declarations,
 ) -> bool:
     """Give `use` a state space that TLC explores on demand; False if the link cannot serve."""
-    with _refusing_deep_definitions(model):
+    with refusing_deep_definitions(model):
         return use_live_space(model, refusals, budget, use, declarations)
 
 
 @contextmanager
-def _refusing_deep_definitions(model: Model) -> Iterator[None]:
+def refusing_deep_definitions(model: Model) -> Iterator[None]:
     try:
         yield
     except RecursionError:

@@ -13,6 +13,7 @@ from tlaconform.checking.internal import due_edges
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.no_verdict import outside_annotations, undecided
 from tlaconform.checking.operators import case_offsets
+from tlaconform.checking.random_outcomes import doubt_mismatches
 from tlaconform.checking.results import NEVER_TAKEN, Coverage, SuiteResult, Unexercised
 from tlaconform.checking.suggestion import with_suggestion
 from tlaconform.checking.work import Cause, Finding, Plan, Undecided, WorkLog
@@ -147,6 +148,7 @@ class Collector:
             result.ignored = _action_names(behaviour, self._ignored)
             result.unprobed = min(self._unprobed, default="")
             result.failed_edges = frozenset(self._failed)
+            doubt_mismatches(result)
         else:
             cases = (case for operator in behaviour.operators for case in operator.cases)
             result.transitions = sum(case.result is not None for case in cases) - len(self._outside)

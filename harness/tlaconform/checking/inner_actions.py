@@ -8,6 +8,7 @@ from difflib import get_close_matches
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.sites import Site
+from tlaconform.checking.behaviour import refusing_deep_definitions
 from tlaconform.drivers.naming import method_name, method_names
 from tlaconform.project.model import Model
 from tlaconform.statespace.declarations import CONDITIONAL, Declarations, is_action_name
@@ -19,8 +20,11 @@ _LIKENESS = 0.8
 
 def with_inner_actions(model: Model, methods: Collection[str], declared: Declarations) -> Model:
     """The model as it would be if `actions` named those definitions. TLC does not run."""
-    if not methods:
-        return model
+    with refusing_deep_definitions(model):
+        return _with_inner_actions(model, methods, declared) if methods else model
+
+
+def _with_inner_actions(model: Model, methods: Collection[str], declared: Declarations) -> Model:
     whole = [entry.action for entry in declared if entry.member in CONDITIONAL and not entry.text]
 
     def has_method(name: str) -> bool:

@@ -1,0 +1,28 @@
+"""A spec with `RandomElement` blames no code for taking an outcome that TLC did not draw."""
+
+from support import module, run, write
+
+SPEC = r"""
+    EXTENDS Naturals, TLC
+    VARIABLES rolls, face
+    Init == rolls = 0 /\ face = 0
+    Roll == rolls < 3 /\ rolls' = rolls + 1 /\ face' = RandomElement(1..1000)
+"""
+DRIVER = """
+    class Driver:
+        rolls = face = 0
+        def roll(self): self.rolls, self.face = self.rolls + 1, 6
+        def state(self): return {SHOWN}
+"""
+
+
+def test_a_mismatch_is_undecided_and_agreement_stands(tmp_path):
+    drivers = {
+        "shown.py": DRIVER.replace("SHOWN", '"rolls": self.rolls, "face": self.face'),
+        "hidden.py": DRIVER.replace("SHOWN", '"rolls": self.rolls'),
+    }
+    write(tmp_path, {"S.tla": module("S", SPEC), "S.cfg": "INIT Init NEXT Roll", **drivers})
+    done = run(tmp_path, "check", "S.tla", "--impl", "shown.py")
+    assert done.returncode == 2, done.output
+    assert "in place of RandomElement, choose with \\E x \\in S" in done.output
+    assert run(tmp_path, "check", "S.tla", "--impl", "hidden.py").returncode == 0
