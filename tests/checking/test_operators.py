@@ -62,8 +62,11 @@ def test_a_planted_fault_names_its_operator_and_smallest_case(compare, members, 
     assert (mismatch["action"], mismatch["args"], mismatch["path"]) == (action, args, path)
 
 
-def test_an_operator_without_a_function_is_listed_and_not_counted(compare):
-    suite = compare(pair=None)
+def test_an_operator_with_written_cases_needs_a_function_unless_never_names_it(compare):
+    (error,) = compare(pair=None)["errors"]
+    assert error["message"].startswith("Pair has written cases") and "--never Pair" in error["fix"]
+    assert "no such operator" in compare(pair=None, never={"Pear"})["errors"][0]["message"]
+    suite = compare(pair=None, never={"Pair"})
     assert (suite["verdict"], suite["checked"], suite["exhaustive"]) == ("agree", 14, False)
     assert "operators without a function: Pair" in suite["not_checked"]
 

@@ -11,7 +11,7 @@ from types import EllipsisType, ModuleType
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.awaiting import settled
+from tlaconform.drivers.background import result_of
 from tlaconform.drivers.callables import Parameters, is_required, is_stub
 from tlaconform.drivers.context import CONSTANTS, constants_for
 from tlaconform.drivers.literals import Literals, UsersCode, is_standard, literals_of
@@ -232,7 +232,7 @@ class Caller:
         if self._operator.reads_state and isinstance(state := args[-1], Fn):
             variables = {str(name): value for name, value in sorted_items(state)}
             named[STATE] = constants_for(self._parameters, variables, STATE)()
-        return Prepared(lambda: settled(self._function(*given, **named)), misfit)
+        return Prepared(partial(result_of, partial(self._function, *given, **named)), misfit)
 
     def _as_operator(self, arity: int, hint: object, value: Value) -> object:
         if table := table_in(value):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from tlaconform.statespace.origin import Origin
@@ -73,6 +73,11 @@ class Operator:
     def added(self) -> list[Arguments]:
         """The cases that the cases module does not list as they are."""
         return [e.args for e in self.cases if self.reads_state or e.args in self.generated]
+
+    def without_large_cases(self) -> Operator:
+        """For a changed spec, in which those may take TLC any time."""
+        cases = tuple(case for case in self.cases if case.args not in self.large)
+        return replace(self, cases=cases, generated=self.generated.difference(self.large), large={})
 
 
 @dataclass(eq=False)
