@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.check import Progress
+from tlaconform.drivers.target import imports_of
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import STUTTER
@@ -47,9 +48,11 @@ class Reading(NamedTuple):
 def read_logs(suite: Suite, machine: Machine, progress: Progress) -> Reading:
     """It is an error if the logs hold nothing to check."""
     files, values = log_files(suite), JsonValues("either", suite.none)
-    names, converter = Names(machine, values, is_alone=len(files) == 1), load_converter(suite)
-    readers = [LogReader(file, values, convert=converter and converter(file)) for file in files]
-    logs = [_read(reader, names, progress) for reader in readers]
+    names = Names(machine, values, is_alone=len(files) == 1)
+    with imports_of(suite.convert, suite.root)():  # a converter may import as it is called
+        converter = load_converter(suite)
+        readers = [LogReader(file, values, convert=converter and converter(file)) for file in files]
+        logs = [_read(reader, names, progress) for reader in readers]
     _require_something_to_check(logs, sum(reader.dropped for reader in readers))
     notices = [*_notices(logs, readers), *names.notices()]
     return Reading(logs, notices, [*names.lacking_results()])
