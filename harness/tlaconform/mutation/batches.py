@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 from tlaconform.actions.staging import Staging
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.workarounds import Workarounds
 from tlaconform.mutation.baseline import Baseline
 from tlaconform.mutation.copies import Copier
 from tlaconform.mutation.mutants import Mutation
@@ -49,7 +48,6 @@ class Batch:
         """The mutant in whose turn TLC died or ran out of time."""
         self._baseline = baseline
         staging = Staging(model.spec)
-        staging.evaluate_eagerly(Workarounds(model).lazy_functions())  # before the copies are made
         self._copies = {
             each.mutation: copier.copy(each.mutation, each.operators, staging) for each in requests
         }

@@ -104,7 +104,7 @@ def _renamed(unit: Unit, original: Definition, renamed: dict[Binding, str]) -> U
 
 def _stage_after(original: Definition, copy: Unit, staging: Staging) -> None:
     module = original.module
-    text = print_unit(staging.with_eager_excepts(module, copy))
+    text = print_unit(copy)
     staging.insert(module, original.unit.span.end, [text, " "])
     if original.recursive:
         declared = tree.Declaration("RECURSIVE", (tree.Param(copy.name, len(original.params)),))

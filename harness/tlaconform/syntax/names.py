@@ -237,7 +237,8 @@ class Namespaces:
     def _fill(self, module: tree.Module, scope: Scope) -> dict[str, Binding]:
         inherited: dict[str, Binding] = {}
         for extended in module.extends:
-            inherited |= self.exports(extended.name, scope)
+            for name, binding in self.exports(extended.name, scope).items():
+                inherited.setdefault(name, binding)  # as SANY does, with a warning
         scope.names.update(inherited)
         return inherited | self.define(module.units, scope)
 
