@@ -83,35 +83,25 @@ class Meanings:
             digest.update(ascii((text, [numbers[each] for each in used])).encode())
         return digest.hexdigest()
 
-    def reading_order(self, bindings: Iterable[Binding] | None = None) -> list[list[_Word]]:
-        """For the config and each module, where the strings that the bindings use first occur.
-
-        A string also counts as read where a name has its spelling. Without bindings, it is for all.
-        """
-        if bindings is None:
-            nodes: Iterable[tree.Node] = (module.tree for module in self._modules)
-        else:
-            nodes = filter(None, map(text_of, dependencies(bindings, self._in_effect)))
-        strings = {text for node in nodes for text in strings_in(node)}
-        in_config, *in_modules = self._words
-        strings.update(text for _, text in in_config)
-        if len(strings) < 2:
-            return []
-        orders = ([word for word in each if word[1] in strings] for each in in_modules)
-        return [in_config, *filter(None, orders)]
-
     @cached_property
     def follows_reading_order(self) -> bool:
-        """Whether the spec has something, such as `CHOOSE`, whose result can show that order."""
+        """Whether something in the spec, such as `CHOOSE`, can show the order of strings."""
         imported = {name for module in self._modules for name, _ in imports(module.tree)}
         if (imported & COMMUNITY_MODULES) - self._spec.modules.keys():
             return True
         return any(map(shows_order, self._units()))
 
-    @property
+    @cached_property
     def choice_order(self) -> list[list[_Word]]:
-        """The reading order of the whole spec; empty if no result depends on it."""
-        return self.reading_order() if self.follows_reading_order else []
+        """For the config and each module, where its strings first occur; empty if that cannot show.
+
+        A string also counts as read where a name has its spelling.
+        """
+        if not self.follows_reading_order or len(self._strings) < 2:
+            return []
+        in_config, *in_modules = self._words
+        orders = ([word for word in words if word[1] in self._strings] for words in in_modules)
+        return [in_config, *filter(None, orders)]
 
     @cached_property
     def built_order(self) -> list[list[_Word]]:
@@ -121,7 +111,7 @@ class Meanings:
         """
         if not (self.follows_reading_order and self._applied & _BUILDS_STRINGS):
             return []
-        strings = {*self._strings, *(text for _, text in self._words[0])}
+        strings = self._strings
         pieces = {*"".join(strings)} if self._applied & _CUTS else strings - {""}
         spelling = re.compile(f"(?:{'|'.join([r'[0-9]', *map(re.escape, pieces)])})+")
         built = {text for words in self._words for _, text in words if spelling.fullmatch(text)}
@@ -152,7 +142,9 @@ class Meanings:
 
     @cached_property
     def _strings(self) -> set[str]:
-        return {text for module in self._modules for text in strings_in(module.tree)}
+        """Those of the modules, and the strings and model values of the config."""
+        in_modules = (text for module in self._modules for text in strings_in(module.tree))
+        return {*in_modules, *(text for _, text in self._words[0])}
 
     @cached_property
     def selected(self) -> list[tree.Node]:
