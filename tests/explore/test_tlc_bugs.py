@@ -190,6 +190,17 @@ def test_a_definition_that_sets_a_register_is_evaluated_at_each_use(tmp_path):
     assert targets(graph_of(tmp_path, body, start=ONE), "1") == {"2"}
 
 
+def test_the_level_under_a_prime_is_refused_where_tlc_gets_it_wrong(tmp_path):
+    body = """Level == TLCGet("level")\nInit == x = 0\nNext == x' = Level"""
+    unprimed = model(tmp_path, body, start=ONE)
+    unprimed.tlc = replace(unprimed.tlc, version="2.19")
+    assert Workarounds(unprimed).java_options == []
+    primed = model(tmp_path, f"{body}'", start=ONE)
+    primed.tlc = unprimed.tlc
+    with pytest.raises(TlaconformError, match=r"(?s)wrong under a prime.*install-tlc"):
+        _ = Workarounds(primed).java_options
+
+
 SHARED = {
     "Base": "EXTENDS Naturals\nCONSTANT N\nDouble == 2 * N",
     "Inner": "EXTENDS Base\nLimit == Double\nAt(Op(_)) == Op(0)",

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
+from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.names import (
     Binding,
     Declared,
@@ -45,6 +46,7 @@ class Rebinding:
                 for each in self._used(self._scopes[instance.module].names.values())
                 if isinstance(each, Definition)
                 and not each.params
+                and self._model.levels.of_binding(each) == CONSTANT
                 and not self._rebound[id(instance)].isdisjoint(self._used([each]))
             }
         )

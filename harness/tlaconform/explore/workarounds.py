@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from tlaconform.errors import TlaconformError
 from tlaconform.explore.rebinding import Rebinding, with_scopes
 from tlaconform.explore.temporal import safety_uses
 from tlaconform.project.model import Model
@@ -23,10 +24,12 @@ from tlaconform.syntax.names import (
     dependencies,
     free_names,
 )
-from tlaconform.tlc.bugs import is_older_than
+from tlaconform.tlc.bugs import NEWEST, is_older_than
 
 _BUG_798_FIXED = "2023.09.23"
 """Until then, TLC remembers the value of an argument for longer than it holds."""
+_PRIMED_LEVEL_FIXED = "2021.05.08"
+_LEVEL = tree.Apply("TLCGet", (tree.String("level"),))
 _NO_CACHED_ARGUMENTS = "-Dtlc2.value.impl.LazyValue.off=true"
 _NOT_FOLDED = "-Dtlaconform.notFolded"
 """Is read by Instances.java."""
@@ -41,6 +44,7 @@ class Workarounds:
         """What TLC must be started with. It is an error if nothing keeps it from a wrong result."""
         rebinding = Rebinding(self._model)
         rebinding.refuse_captured_operators()
+        self._refuse_primed_level()
         options = []
         if names := rebinding.unfit_for_folding():
             options.append(f"{_NOT_FOLDED}={','.join(names)}")
@@ -56,6 +60,24 @@ class Workarounds:
 
     def lazy_functions(self) -> Iterator[tuple[LoadedModule, tree.Expr]]:
         yield from ()
+
+    def _refuse_primed_level(self) -> None:
+        """Older TLC gives `TLCGet("level")` the same value under a prime."""
+        model = self._model
+        is_used = any("TLCGet" in module.source.text for module in model.modules)
+        if not (is_used and is_older_than(model.tlc, _PRIMED_LEVEL_FIXED)):
+            return
+        for definition in self._in_use:
+            for node, scope in with_scopes(definition.unit, definition.scope):
+                if isinstance(node, tree.Apply) and node.name == "'":
+                    used = dependencies(scope.uses(node), model.in_effect)
+                    units = (each.unit for each in used if isinstance(each, Definition))
+                    if any(_LEVEL in tree.walk(each) for each in (node, *units)):
+                        raise TlaconformError(
+                            f'TLC {model.tlc.version} gets TLCGet("level") wrong under a prime',
+                            location=definition.module.locate(node),
+                            fix=f'write TLCGet("level") + 1, or use a newer TLC: {NEWEST}',
+                        )
 
     def _passes_unknown_value(self) -> bool:
         """Whether an operator gets a value that TLC may still be choosing, such as `x'`.

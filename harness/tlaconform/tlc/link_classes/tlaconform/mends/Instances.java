@@ -14,7 +14,8 @@ public final class Instances {
 
     /** Whether TLC must not replace a definition by its value as it loads the spec. */
     public static boolean SpecProcessor_isVetoed(Object processor, UniqueString name) {
-        return NOT_FOLDED.contains(name.toString()) || tlc_SpecProcessor_isVetoed(processor, name);
+        String withoutInstances = name.toString().substring(name.toString().lastIndexOf('!') + 1);
+        return NOT_FOLDED.contains(withoutInstances) || tlc_SpecProcessor_isVetoed(processor, name);
     }
 
     /** Bug 362: a definition with the name of a variable gets that variable's value. */
