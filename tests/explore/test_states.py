@@ -159,15 +159,6 @@ def test_an_infinite_model_ends_at_the_time_out(tmp_path):
         graph_of(tmp_path, ENDLESS, timeout=1)
 
 
-def test_k_subset_is_not_taken_from_what_tlcs_own_checker_prints(tmp_path):
-    body = """
-        kSubset(k, S) == SUBSET S
-        Next == TLCGet("distinct") < 2 /\\ x' = kSubset(2, 1..7) /\\ y' = y
-    """
-    with pytest.raises(TlaconformError, match="prints kSubset"):
-        graph_of(tmp_path, body)
-
-
 def test_a_simulation_checks_assumptions(tmp_path):
     with pytest.raises(TlaconformError, match="assumption is false"):
         graph_of(tmp_path, "ASSUME 1 > 2\nNext == UNCHANGED vars", simulate=5)

@@ -1,7 +1,7 @@
 """A whole graph from TLC's own model checker, for a jar or a spec that the link cannot serve.
 
 The wrapper prints each state, offer and step on a line of its own. That is several times as slow
-as the link, and it shares no Java code with it, so the tests compare the two.
+as the link, and it shares only the mends with it, so the tests compare the two.
 """
 
 from __future__ import annotations
@@ -34,12 +34,13 @@ _GAVE_UP = 'the spec ends the search early, as TLCSet("exit", TRUE) does'
 _QUEUE_IN_MEMORY = "-Dtlc2.tool.queue.DiskStateQueue.BufSize=2000000"
 """TLC damages letters beyond ASCII in the states that it queues on disk (its issue 1076)."""
 _DAMAGED_LETTER = re.compile("[\uff80-\uffff]")
-_MISPRINTED = "TLC's own model checker prints kSubset(k, S) as SUBSET S, so its value is not known"
 _ESCAPE = re.compile(r"\\(.)")
 _CHECKERS_KEYS = {
     "TLCGet": re.compile("diameter|distinct|queue|generated|stats|config|action|all.*"),
     "TLCSet": re.compile("exit|pause"),
 }
+_UNKNOWN = "?"
+"""Stands for a key that the spec computes."""
 _CHECKERS_OPERATORS = ("Trace", "CounterExample", "PickSuccessor", "TLCDefer")
 """The operators of TLCExt that look into the model checker."""
 
@@ -56,7 +57,7 @@ def why_checker_is_needed(model: Model) -> str:
 
 def reads_level(model: Model) -> bool:
     """Whether the model depends on the length of the path by which TLC first finds a state."""
-    return ("TLCGet", "level") in _questions_to_tlc(model)
+    return not {("TLCGet", "level"), ("TLCGet", _UNKNOWN)}.isdisjoint(_questions_to_tlc(model))
 
 
 def _questions_to_tlc(model: Model) -> Iterator[tuple[str, str]]:
@@ -80,6 +81,8 @@ def _questions_to_tlc(model: Model) -> Iterator[tuple[str, str]]:
         match node:
             case tree.Apply("TLCGet" | "TLCSet" as name, (tree.String(key), *_)):
                 yield name, key
+            case tree.Apply("TLCGet", (argument,)) if not isinstance(argument, tree.Number):
+                yield "TLCGet", _UNKNOWN
 
 
 def check_model(machine: Machine, on_growth: Callable[[Graph], None]) -> Graph:
@@ -145,10 +148,6 @@ class _LineReader:
         """The labels, targets and offers of the states that are not in the graph yet. A simulation
         may come back to a state, and with `RandomElement` find other steps there."""
         self._source = -1
-        used = dependencies(
-            filter(None, map(model.binding_of, model.config_names)), model.in_effect
-        )
-        self._may_misprint = any(isinstance(e, Definition) and e.name == "kSubset" for e in used)
 
     @property
     def state_count(self) -> int:
@@ -161,8 +160,6 @@ class _LineReader:
         for line in lines:
             if not line.endswith('>>"'):
                 raise ToolError("TLC's output is garbled", detail=line[:200], fix="run it again")
-            if self._may_misprint and "SUBSET " in line:
-                raise TlaconformError(_MISPRINTED, fix="write {s : s \\in kSubset(k, S)} for it")
             head, *fields = line[:-3].split(f', \\"{self._prefix}\\", ')
             kind = head.removesuffix('\\"').rpartition(self._prefix)[2]
             if kind == "step":

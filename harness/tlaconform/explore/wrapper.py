@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.picks import BARE_CALL_REGISTER, CALL_REGISTER
-from tlaconform.actions.staging import EAGER, POINT, Staging
+from tlaconform.actions.staging import POINT, Staging
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import explain
 from tlaconform.explore.properties import Properties
@@ -40,18 +40,12 @@ class Wrapper:
     ) -> None:
         keywords = [*keywords]
         self._properties = Properties(machine) if machine and "PROPERTY" in keywords else None
-        workarounds = Workarounds(model)
-        staging.evaluate_eagerly(workarounds.lazy_functions())
-        self.java_options = workarounds.java_options
-        self.notices = [
-            *(self._properties.notices if self._properties else ()),
-            *workarounds.notices,
-        ]
+        self.java_options = Workarounds(model).java_options
+        self.notices = [*self._properties.notices] if self._properties else []
         context |= {
             "root": model.spec.root.name,
             "machine": machine,
             "checks": self._properties.checks if self._properties else [],
-            "needs_eager": bool(staging.stand_ins(EAGER)),
             "needs_point": bool(staging.stand_ins(POINT)),
             "register": CALL_REGISTER,
             "bare_register": BARE_CALL_REGISTER,
