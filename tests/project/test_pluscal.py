@@ -24,11 +24,12 @@ end algorithm *)
 """
 LIMIT = "Limit == 1\n"
 MARKERS = "\\* BEGIN TRANSLATION\n\\* END TRANSLATION\n"
+PROSE = "(* This file has no BEGIN TRANSLATION. *)\n"
 START = "EXTENDS Naturals\n"
 
 
 @pytest.mark.parametrize(
-    "body", [LIMIT + ALGORITHM, LIMIT + ALGORITHM + MARKERS, ALGORITHM + LIMIT + MARKERS]
+    "body", [PROSE + LIMIT + ALGORITHM, LIMIT + ALGORITHM + MARKERS, ALGORITHM + LIMIT + MARKERS]
 )
 def test_the_translation_is_explored(tmp_path, body):
     graph = graph_of(

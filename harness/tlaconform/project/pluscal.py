@@ -106,11 +106,14 @@ def _algorithm_of(module: LoadedModule) -> Algorithm | None:
     )
     algorithm = next((block for block in blocks if _ALGORITHM.search(source[block])), None)
     markers = [comment for comment in comments if comment != algorithm and comment.end < span.end]
-    begin = next((marker for marker in markers if _BEGIN.search(source[marker])), None)
+    ends = [marker for marker in markers if _END.search(source[marker])]
+    # Prose that speaks of both markers is none, nor is a lone one above the algorithm.
+    begins = [m for m in markers if _BEGIN.search(source[m]) and m not in ends]
+    begin = next((m for m in reversed(begins) if ends and m < ends[-1]), None)
+    begin = begin or next((m for m in begins if algorithm and m > algorithm), None)
     if begin is None:
         return algorithm and Algorithm(module, algorithm, algorithm, is_translated=False)
-    ends = (marker.start for marker in markers if marker > begin and _END.search(source[marker]))
-    end = next(ends, span.end)
+    end = next((marker.start for marker in ends if marker > begin), span.end)
     is_translated = any(begin.end <= unit.span.start < end for unit in module.tree.units)
     if algorithm is None and is_translated:
         algorithm = next(
