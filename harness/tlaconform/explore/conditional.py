@@ -46,7 +46,7 @@ def require_conditional_properties(model: Model, graph: Graph) -> None:
         return
     machine = Machine(model, split=False)
     cloner = Cloner(machine.staging)
-    asked = [_questions(FormulaWriter(cloner), formula, part) for _, formula, part in parts]
+    asked = [questions_about(FormulaWriter(cloner), formula, part) for _, formula, part in parts]
     machine.overrides += [f"CONSTANT {entry}" for entry in cloner.overrides]
     expressions = [expression for questions in asked for expression in questions.values()]
     with Evaluator(model, expressions, machine=machine) as evaluator:
@@ -60,7 +60,9 @@ def require_conditional_properties(model: Model, graph: Graph) -> None:
                 raise error
 
 
-def _questions(writer: FormulaWriter, formula: Formula, part: Conditional) -> dict[str, Expression]:
+def questions_about(
+    writer: FormulaWriter, formula: Formula, part: Conditional
+) -> dict[str, Expression]:
     """The bindings that have no excuse, and by moment those for which the part is false."""
     claims: dict[str, Callable[[], Text | None]] = {"unexcused": partial(disjunction, part.excuses)}
     claims |= {moment: partial(writer.demands, part.part, moment) for moment in MOMENTS}

@@ -150,8 +150,7 @@ class Checks:
         properties, names = Properties(machine), machine.model.config.names("INVARIANT")
         checks = [*(Check("INVARIANT", name, "state", name) for name in names), *properties.checks]
         self.all = [check for check in checks if invariants or check.keyword == "SPECIFICATION"]
-        notices = [*properties.notices, *conditional_notices(machine.model, "in a log")]
-        self.notices = notices if invariants else []
+        self.notices = properties.notices if invariants else []
         """Which parts of the properties are not checked."""
         self._at = {moment: [c for c in self.all if c.moment == moment] for moment in MOMENTS}
         self._questions = {m: _first_false(made) for m, made in self._at.items() if made}
@@ -184,12 +183,12 @@ def _first_false(checks: Sequence[Check]) -> Expression:
     return Expression(f"{tests}{len(checks)}")
 
 
-def conditional_notices(model: Model, where: str) -> Iterator[str]:
-    """A notice for each part that only `conditional.py` checks, for a run that does without it."""
+def conditional_notices(model: Model) -> Iterator[str]:
+    """A notice for each part that only `conditional.py` checks, for a jar without the link."""
     for _, name, formula in temporal.formulas_of(model):
         for part in temporal.walk(formula):
             if isinstance(part, Conditional):
-                yield f"{_quoted(part.expr)} of PROPERTY {name} is not checked {where}"
+                yield f"{_quoted(part.expr)} of PROPERTY {name} is not checked with this jar"
 
 
 def _notices(name: str, formula: Formula) -> Iterator[str]:

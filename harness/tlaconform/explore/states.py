@@ -152,7 +152,7 @@ def _graph(
     try:
         require_conditional_properties(machine.model, graph)
     except UnfitJarError:
-        notices = *graph.origin.notices, *conditional_notices(machine.model, "with this jar")
+        notices = *graph.origin.notices, *conditional_notices(machine.model)
         graph.origin = replace(graph.origin, notices=notices)
     return graph
 
