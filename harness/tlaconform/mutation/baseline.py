@@ -64,6 +64,9 @@ class Baseline:
         seconds = known or self.result.seconds
         entry.store(seconds)
         self.time_limit = self.settings.timeout or _SPARE_SECONDS + math.ceil(_SLOWDOWN * seconds)
+        if isinstance(self.behaviour, Evaluation):
+            operators = [operator.without_large_cases() for operator in self.behaviour.operators]
+            self.behaviour = replace(self.behaviour, operators=operators)
         self.cases_module = CasesModule(self.model) if self.settings.cases else None
         self.subjects = self.cases_module.subjects if self.cases_module else []
         """The spec's operators, if this is a suite of operators."""
@@ -112,7 +115,7 @@ class Baseline:
         if not any(each.added for each in operators):
             return None
         types = [
-            (each.name, each.types if not each.reads_state else each.types[:-1])
+            (each.name, len(each.cases), each.types if not each.reads_state else each.types[:-1])
             for each in operators
         ]
         return self.model.cache_key, settings.generate, settings.domains, settings.sampling, types

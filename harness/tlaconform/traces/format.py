@@ -83,6 +83,14 @@ def _operator_fields(operator: Operator, add: Callable[[Value | None], int | Non
     fields["error"] = operator.error
     if operator.generated:  # they come after the written ones
         fields["generated"] = len(operator.generated)
+    optional = {
+        "outcomes": [f"{bits:x}" for bits in operator.outcomes.values()],
+        "large": [*operator.large.values()],
+        "with_domain": sorted(operator.with_domain),
+        "varies_with": operator.varies_with,
+        "beyond_tlc": operator.beyond_tlc,
+    }
+    fields |= {name: value for name, value in optional.items() if value}
     if operator.reads_state:
         fields["reads_state"] = True
     if operator.undecided is not None:
@@ -216,6 +224,9 @@ class _TraceLoader:
         cases = tuple(Case(tuple(map(self.value, a)), self.maybe(r)) for *a, r in stored["cases"])
         written = len(cases) - _typed(stored.get("generated", 0), int)
         undecided = stored.get("undecided")
+        generated = [case.args for case in cases[written:]]
+        outcomes = [int(bits, 16) for bits in _texts(stored.get("outcomes", []))]
+        large = _indices(stored.get("large", []), 2**31, "large")  # they are the last
         return Operator(
             _typed(stored["name"], str),
             params,
@@ -223,9 +234,14 @@ class _TraceLoader:
             _typed(stored["line"], int),
             cases,
             _typed(stored["error"], str),
-            frozenset(each.args for each in cases[written:]),
+            frozenset(generated),
             bool(params) and _typed(stored.get("reads_state", False), bool),
             None if undecided is None else tuple(map(_undecided, undecided)),
+            large=dict(zip(generated[len(generated) - len(large) :], large, strict=True)),
+            outcomes=dict(zip(generated, outcomes, strict=False)),
+            with_domain=frozenset(_indices(stored.get("with_domain", []), len(params), "domains")),
+            varies_with=_typed(stored.get("varies_with", ""), str),
+            beyond_tlc=_typed(stored.get("beyond_tlc", ""), str),
         )
 
     def call(self, stored: dict[str, Any], actions: dict[str, Action]) -> Call:
