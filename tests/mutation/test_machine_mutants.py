@@ -206,7 +206,8 @@ def test_a_run_that_judges_no_mutant_does_not_pass(lax, project):
     ],
 )
 def test_what_cannot_run(project, args, message):
-    write(project, {"Stray.tla": module("Stray", ""), "result.json": '{"verdict": "caught"}'})
+    earlier = '{"format": 1, "verdict": "caught", "error": null}'
+    write(project, {"Stray.tla": module("Stray", ""), "result.json": earlier})
     done = run_json(project, "mutate", *args)
     assert (done.returncode, done.json["verdict"]) == (2, "error")
     assert message in done.stderr

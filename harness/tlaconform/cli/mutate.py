@@ -16,7 +16,7 @@ from tlaconform.cli.options import with_options
 from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.errors import TlaconformError
 from tlaconform.mutation.results import MutationResult
-from tlaconform.project.options import BindingOptions, ModelOptions
+from tlaconform.project.options import BindingOptions, ModelOptions, StepOptions
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, selected_suites, suites_with_code
 from tlaconform.project.suite import find_project
@@ -51,7 +51,7 @@ def _error_json(error: TlaconformError) -> object:
     help=f"Run N TLCs at once.  [default: one for each core, up to {_MOST_JOBS}]",
 )
 @with_reports("json", "junit", "html", error_json=_error_json)
-@with_options("impl", BindingOptions, ModelOptions)
+@with_options("impl", BindingOptions, StepOptions, ModelOptions)
 def command(
     words: tuple[str, ...],
     only: tuple[str, ...],
