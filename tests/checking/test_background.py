@@ -32,14 +32,19 @@ def trace(tmp_path_factory):
     return folder / "job.json"
 
 
-@pytest.fixture
-def check(trace, monkeypatch):
+@pytest.fixture(autouse=True)
+def long_grace(monkeypatch):
     """However busy the machine is, the code's work has time to end."""
     monkeypatch.setattr(background, "GRACE", 30.0)
     monkeypatch.setattr(background, "_ALLOWANCE", 300.0)
-    return lambda impl, **options: tlaconform.replay_traces(trace, impl=impl, walks=0, **options)[
-        "suites"
-    ][0]
+
+
+@pytest.fixture
+def check(trace):
+    def replay(impl, **options):
+        return tlaconform.replay_traces(trace, impl=impl, walks=0, **options)["suites"][0]
+
+    return replay
 
 
 def lose():
@@ -247,6 +252,20 @@ def test_the_threads_and_the_garbage_of_another_test_are_not_the_codes(check, mo
     orders.put(None)
     other.join()
     assert (verdict, {*reported}) == ("agree", {"thread", "garbage"})
+
+
+def test_the_function_of_an_operator_answers_for_its_thread(tmp_path):
+    body = "Same(x) == x\nSameCases == {<<1>>, <<2>>, <<3>>}"
+    spec = write(tmp_path, {"O.tla": module("O", body)}) / "O.tla"
+
+    class Functions:
+        def same(self, x):
+            threading.Thread(target=lose if x == 2 else keep).start()
+            return x
+
+    (suite,) = tlaconform.check(spec, cases=spec, impl=Functions)["suites"]
+    (mismatch,) = suite["mismatches"]
+    assert (mismatch["kind"], mismatch["args"], suite["checked"]) == ("exception", [2], 2)
 
 
 def test_a_worker_and_the_repro_test_show_the_traceback_of_a_thread(trace, tmp_path, pytester):

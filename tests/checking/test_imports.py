@@ -170,6 +170,22 @@ def test_a_module_gets_the_library_that_it_or_its_neighbour_is_named_after(verdi
     assert "hides the library's module queue" in verdict("b/driver.py")
 
 
+def test_each_converter_gets_its_own_module_of_a_name(verdict, trace, tmp_path):
+    converter = """
+        def convert(line):
+            from counter import lower
+            return {"state": {"n": lower(line["next"])}}
+    """
+    log = "".join(f'{{"next": {n}}}\n' for n in (1, 2, 3))
+    write(tmp_path, {"a/counter.py": RIGHT, "b/counter.py": "def lower(n): return 3 - n"})
+    write(tmp_path, {"a/driver.py": converter, "b/driver.py": converter, "run.jsonl": log})
+    spec = trace.with_name("C.tla")
+    results = (
+        tlaconform.validate("run.jsonl", spec, convert=f"{e}/driver.py:convert") for e in "ab"
+    )
+    assert [result["verdict"] for result in results] == ["agree", "disagree"]
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_worker_runs_the_users_namesakes_and_its_own_libraries(trace, tmp_path, method):
     files = {"driver.py": driver("from queue import lower"), "queue.py": WRONG}

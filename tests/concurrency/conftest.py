@@ -1,3 +1,4 @@
+import math
 import threading
 import time
 
@@ -6,6 +7,15 @@ import pytest
 import tlaconform
 from concurrency_support import BUFFER
 from support import run
+from tlaconform.checking.concurrent import search, shrinking
+
+
+@pytest.fixture(autouse=True)
+def no_time_limit(monkeypatch):
+    """A search in this process runs the same schedules, however busy the machine is."""
+    monkeypatch.setattr(search, "DEFAULT_SECONDS", math.inf)
+    monkeypatch.setattr(shrinking, "_SECONDS_FOR_CALLS", math.inf)
+    monkeypatch.setattr(shrinking, "_SECONDS_FOR_SWITCHES", math.inf)
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,8 @@ import pytest
 
 import models
 from concurrency_support import COUNTER, MUTEX, BufferDriver, CounterDriver, agrees, kinds
+from tlaconform.drivers import jobs
+from tlaconform.scheduling import outside, threads
 
 AT_IMPORT = {
     "Lock": Lock(),
@@ -94,7 +96,8 @@ def test_a_pool_of_the_drivers_own_is_scheduled(check_counter, workers, expected
 
 
 @pytest.mark.parametrize("is_started", [False, True])
-def test_a_pool_that_outlives_the_drivers_keeps_working(check_counter, is_started):
+def test_a_pool_that_outlives_the_drivers_keeps_working(check_counter, is_started, monkeypatch):
+    monkeypatch.setattr(outside, "_LONG_GRACE", 30.0)
     with ThreadPoolExecutor(1) as pool:
 
         class Pooled(CounterDriver):
@@ -296,7 +299,15 @@ def test_code_that_works_in_one_thread_only_is_a_race(check_counter):
     assert mismatch["actual"].startswith("ProgrammingError")
 
 
-def test_a_wait_on_a_socket_is_named_with_its_line(check):
+@pytest.fixture
+def short_unseen_waits(monkeypatch):
+    """The step's own time-out stays far longer, so the two never race."""
+    monkeypatch.setattr(jobs, "_FEWEST_UNSEEN_SECONDS", 1.0)
+    monkeypatch.setattr(jobs, "_UNSEEN_SHARE", 0)
+    monkeypatch.setattr(threads, "_SECONDS_TO_END", 60)
+
+
+def test_a_wait_on_a_socket_is_named_with_its_line(check, short_unseen_waits):
     class OnSocket(BufferDriver):
         def __init__(self, constants):
             super().__init__(constants)
@@ -310,14 +321,14 @@ def test_a_wait_on_a_socket_is_named_with_its_line(check):
             self.writer.close()
             self.reader.close()
 
-    suite = check(OnSocket, timeout=3)
+    suite = check(OnSocket)
     (error,) = suite["errors"]
     assert (suite["verdict"], error["file"]) == ("error", __file__)
     assert "waits where the scheduler cannot see" in error["message"]
     assert "self.reader.recv(1)" in error["detail"]
 
 
-def test_a_task_that_waits_on_a_socket_is_named(check):
+def test_a_task_that_waits_on_a_socket_is_named(check, short_unseen_waits):
     class OnSocket(BufferDriver):
         async def get(self):
             if not self.items:
@@ -329,7 +340,7 @@ def test_a_task_that_waits_on_a_socket_is_named(check):
 
         blocks: ClassVar = {"Get"}
 
-    (error,) = check(OnSocket, timeout=3)["errors"]
+    (error,) = check(OnSocket)["errors"]
     assert "its event loop has sockets or pipes open" in error["message"]
 
 

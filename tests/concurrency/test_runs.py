@@ -5,6 +5,7 @@ import functools
 import os
 import signal
 import threading
+from types import SimpleNamespace
 from typing import ClassVar
 
 import pytest
@@ -13,6 +14,7 @@ import models
 import tlaconform
 from concurrency_support import BUFFER, COUNTER, BufferDriver, CounterDriver, kinds
 from support import module, write
+from tlaconform.checking.concurrent import search
 
 LOCK = threading.RLock()
 
@@ -32,6 +34,23 @@ class Locked(CounterDriver):
     def increment(self):
         with self.lock:
             self.add_one()
+
+
+def test_only_a_lock_may_refuse_another_thread_than_that_of_an_earlier_call(check):
+    class Bound(Locked):
+        thread, complaint = None, "there is no session in this thread"
+
+        def add_one(self):
+            self.thread = self.thread or threading.get_ident()
+            if self.thread != threading.get_ident():
+                raise RuntimeError(self.complaint)
+            super().add_one()
+
+    class Owned(Bound):
+        complaint = "cannot release un-acquired lock"
+
+    assert kinds(check(Bound, COUNTER, concurrent=2, schedules=20)) == {"race"}
+    assert not check(Owned, COUNTER, concurrent=2, schedules=5)["mismatches"]
 
 
 def test_the_same_seed_finds_the_same_failure(check):
@@ -102,7 +121,8 @@ def test_a_lock_that_stays_held_is_stuck(check):
     assert kinds(check(Leaking, COUNTER, concurrent=2)) == {"stuck"}
 
 
-def test_a_budget_follows_the_code_through_an_infinite_model(tmp_path):
+def test_a_budget_follows_the_code_through_an_infinite_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=lambda: 0))  # it ends at a race
     text = "EXTENDS Naturals\nVARIABLE count\nInit == count = 0\n"
     text += "Increment == count' = count + 1\nNext == Increment"
     write(tmp_path, {"Up.tla": module("Up", text), "Up.cfg": "INIT Init\nNEXT Next"})
@@ -111,7 +131,7 @@ def test_a_budget_follows_the_code_through_an_infinite_model(tmp_path):
         def add_one(self):
             self.count += 1
 
-    options = {"impl": Unbounded, "concurrent": 2, "budget": 2}
+    options = {"impl": Unbounded, "concurrent": 2, "budget": 1}
     (suite,) = tlaconform.check(tmp_path / "Up.tla", **options)["suites"]
     assert kinds(suite) == {"race"}
 

@@ -43,11 +43,11 @@ def test_one_that_dies_in_a_search(tmp_path, jvms):
 
 
 @pytest.mark.parametrize(
-    ("sent", "message"), [("SIGKILL", "ended by signal 9"), ("SIGSTOP", "did not finish in 15 s")]
+    ("sent", "message"), [("SIGKILL", "ended by signal 9"), ("SIGSTOP", "did not finish in 900 s")]
 )
 def test_one_that_dies_or_hangs_between_questions(tmp_path, jvms, sent, message):
-    with live_space(Machine(model(tmp_path, ENDLESS)), timeout=15) as space:
-        space.link._waited = 14.5
+    with live_space(Machine(model(tmp_path, ENDLESS)), timeout=900) as space:
+        space.link._waited = 899.5 if sent == "SIGSTOP" else 0
         os.kill(jvms[-1].pid, getattr(signal, sent))
         for _ in range(2):
             with pytest.raises(TlaconformError, match=message):

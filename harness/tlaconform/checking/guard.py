@@ -32,6 +32,8 @@ class Guard:
     def __init__(self, heartbeat: Heartbeat, timeout: float) -> None:
         self._heartbeat, self._timeout = heartbeat, timeout
         self._lost: CodeLost | None = None
+        self._overdue = -1
+        """The heartbeat's count at a step that has timed out."""
         self._background = Watch()
         self._is_watching = False
         self._codes_folder: str | None = None
@@ -101,12 +103,14 @@ class Guard:
             elif is_debugged := is_debugged or is_in_debugger(frame):
                 continue
             elif time.monotonic() - since > self._timeout:
-                self._note_loss(frame, None)
+                self._overdue = seen
                 signal.pthread_kill(main, interruption)
                 since = time.monotonic()
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
-        if self._lost:
+        """The step may have ended meanwhile. To stop what follows it could leave threads behind."""
+        if self._heartbeat.count == self._overdue:
+            self._note_loss(frame, None)
             raise _Stop
 
     def _note_loss(self, frame: FrameType | None, exit_code: int | None) -> None:

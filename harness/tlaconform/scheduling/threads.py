@@ -18,6 +18,9 @@ from tlaconform.scheduling.tracing import trace_again
 from tlaconform.scheduling.waits import release_left_locks
 
 _SECONDS_TO_UNWIND, _SECONDS_TO_END = 0.2, 2.0
+"""How long to wait for a thread that may be caught in the code."""
+_SECONDS_FOR_IDLE_THREADS = 60.0
+"""Those are sure to end, though on a busy machine they may take a while."""
 
 
 class ScheduledThreads:
@@ -85,6 +88,7 @@ class ScheduledThreads:
             scheduler.actors += self._own.values()
             scheduler.break_off()
             _join((each for each in ending if not each.is_free), _SECONDS_TO_END)
+            _join((each for each in ending if each.is_done), _SECONDS_FOR_IDLE_THREADS)
 
     def _abandon_quietly(self, actors: list[Actor]) -> None:
         """A pool's worker logs whatever ends it, which here is no news."""

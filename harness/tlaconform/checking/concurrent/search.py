@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import re
 import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -38,6 +39,8 @@ _MOST_MISSES = 500
 """After so many attempts in a row that judged nothing, the search gives up."""
 _BATCH = 10**6
 """This batch number ranks a finding of the search behind those of the ordinary check."""
+_OWNERSHIP = re.compile(r"acquir|releas|\b(un)?own(s|ed|er)?\b|\bh[eo]ld|\bunlock", re.IGNORECASE)
+"""The words with which a lock refuses a thread that does not hold it."""
 
 _Runs = Iterator[tuple[Scenario, Chooser] | None]
 
@@ -162,9 +165,10 @@ class ScheduleSearch:
             return False
         trial = ScheduleShrinker(self._trials, failed).shrink(keeps_calls=bool(self._part.only))
         if trial.history.is_sequential:
-            if self._fails_in_one_thread(trial):
+            alone = self._in_one_thread(trial)
+            if self._findings.has_any:
                 return True
-            if cause := _harmless_cause(trial.history):
+            if cause := _harmless_cause(trial.history, alone):
                 self._harmless_errors.add(described)
                 self._log.unscheduled.append(f"concurrent calls {cause} ({described})")
                 return False
@@ -172,15 +176,15 @@ class ScheduleSearch:
         self._report(mismatch_of(self._context, trial, self._count))
         return True
 
-    def _fails_in_one_thread(self, trial: Trial) -> bool:
-        """If the same calls fail without threads, that is reported as any other mismatch."""
+    def _in_one_thread(self, trial: Trial) -> Session:
+        """Make the same calls without threads. A failure is reported as any other mismatch."""
         start, moves = trial.scenario.start, distinct_moves(trial.scenario.threads)
         session = Session(self._context, WorkLog(), start.state, is_restored=start.is_restored)
         try:
             session.follow((*start.moves, *(moves[each.call] for each in trial.history.operations)))
         finally:
             self._findings.end(session)
-        return self._findings.has_any
+        return session
 
     def _report(self, example: Mismatch | TlaconformError) -> None:
         self._context.channel.report(Finding(SCHEDULE, (-1, -1), (_BATCH,), example))
@@ -192,11 +196,15 @@ def _is_plain(move: Move) -> bool:
     )
 
 
-def _harmless_cause(history: History) -> str:
-    """Why calls that do not overlap may raise under the scheduler, and yet be correct."""
+def _harmless_cause(history: History, alone: Session) -> str:
+    """Why calls that do not overlap may raise under the scheduler, and yet be correct.
+
+    `alone` has made the same calls in one thread, and has agreed.
+    """
     if history.failure and (tasks := history.failure.failed_tasks):
-        return "" if UNAWAITABLE in tasks else "that leave a failed task for a later call to await"
-    if type(history.error) is RuntimeError:
+        is_awaited = alone.failed_tasks and UNAWAITABLE not in tasks
+        return "that leave a failed task for a later call to await" if is_awaited else ""
+    if type(error := history.error) is RuntimeError and _OWNERSHIP.search(str(error)):
         return "that only the thread of an earlier call may make, as with an RLock"
     return ""
 

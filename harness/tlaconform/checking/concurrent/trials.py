@@ -22,6 +22,7 @@ from tlaconform.scheduling.timers import THOROUGH
 from tlaconform.statespace.mirror import MirrorGraph
 
 FIRST_PATIENCE = 30
+_ON_THE_CLOCK = ("times out", "sleeps", "spins")
 
 
 class Trial(NamedTuple):
@@ -90,8 +91,12 @@ class Trials:
         return Trial(scenario, chooser, history, kind, session)
 
     def is_certain(self, trial: Trial) -> bool:
-        """Whether a failure stands even if the calls that still wait get far more time."""
-        if not (trial.history.waiting or self._code.has_unscheduled_threads):
+        """Whether a failure stands even if the calls that wait or time out get far more time.
+
+        The clock may have jumped while a thread that is not scheduled was about to answer.
+        """
+        has_time_passed = any(event.what in _ON_THE_CLOCK for event in trial.history.timeline)
+        if not (trial.history.waiting or (has_time_passed and self._code.has_unscheduled_threads)):
             return True
         again = self.run(trial.scenario, Chooser(tuple(trial.chooser.taken)), THOROUGH)
         if again and not again.kind:
