@@ -1,7 +1,6 @@
 package tlaconform.mends;
 
 import java.io.*;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
 
@@ -20,7 +19,8 @@ final class ClassFile {
 
     final String name, superclass;
     final List<Method> methods = new ArrayList<>();
-    private final ByteBuffer file;
+    private final byte[] file;
+    private int position;
     /** Where each of the file's own constants starts, after its tag. */
     private final int[] constants;
     private final int constantsEnd, methodsStart, methodsEnd;
@@ -58,26 +58,26 @@ final class ClassFile {
 
     /** The class and its fields become public, so that a mend can reach them. */
     ClassFile(byte[] bytes) {
-        file = ByteBuffer.wrap(bytes);
+        file = bytes;
         skip(8);
         constants = new int[constantCount = next()];
         for (int index = 1; index < constantCount; index++) {
-            int tag = file.get();
-            constants[index] = file.position();
+            int tag = file[position++];
+            constants[index] = position;
             skip(tag == UTF8 ? next() : CONSTANT_SIZES[tag]);
             index += tag == LONG || tag == DOUBLE ? 1 : 0;
         }
-        constantsEnd = file.position();
+        constantsEnd = position;
         makePublic();
-        name = text(file.getChar(constants[next()]));
-        superclass = text(file.getChar(constants[next()]));
+        name = text(numberAt(constants[next()]));
+        superclass = text(numberAt(constants[next()]));
         skip(2 * next());
         for (int fields = next(); fields > 0; fields--) {
             makePublic();
             skip(4);
             readAttributes();
         }
-        methodsStart = file.position();
+        methodsStart = position;
         for (int count = next(); count > 0; count--) {
             Method method = new Method();
             method.access = next();
@@ -86,7 +86,7 @@ final class ClassFile {
             method.attributes = readAttributes();
             methods.add(method);
         }
-        methodsEnd = file.position();
+        methodsEnd = position;
     }
 
     /** Adds a public static copy of a method. The object of an instance method is its first parameter. */
@@ -129,39 +129,44 @@ final class ClassFile {
     }
 
     byte[] toBytes() {
-        byte[] old = file.array();
-        Bytes bytes = new Bytes().part(old, 0, 8).u2(constantCount).part(old, 10, constantsEnd);
-        bytes.all(newConstants.toByteArray()).part(old, constantsEnd, methodsStart).u2(methods.size());
+        Bytes bytes = new Bytes().part(file, 0, 8).u2(constantCount).part(file, 10, constantsEnd);
+        bytes.all(newConstants.toByteArray()).part(file, constantsEnd, methodsStart).u2(methods.size());
         for (Method method : methods) {
             bytes.u2(method.access).u2(method.nameIndex).u2(method.descriptorIndex).all(method.attributes);
         }
-        return bytes.part(old, methodsEnd, old.length).toByteArray();
+        return bytes.part(file, methodsEnd, file.length).toByteArray();
     }
 
     private int next() {
-        return file.getChar();
+        position += 2;
+        return numberAt(position - 2);
+    }
+
+    /** A ByteBuffer would do, but is slow while Java is starting. */
+    private int numberAt(int at) {
+        return (file[at] & 0xff) << 8 | file[at + 1] & 0xff;
     }
 
     private void skip(int count) {
-        file.position(file.position() + count);
+        position += count;
     }
 
     private void makePublic() {
-        int access = file.getChar(file.position());
-        file.putChar((char) (access & ~(PRIVATE | PROTECTED) | PUBLIC));
+        skip(2);
+        file[position - 1] = (byte) (file[position - 1] & ~(PRIVATE | PROTECTED) | PUBLIC);
     }
 
     private byte[] readAttributes() {
-        int start = file.position();
+        int start = position;
         for (int count = next(); count > 0; count--) {
             skip(2);
-            skip(file.getInt());
+            skip(next() << 16 | next());
         }
-        return Arrays.copyOfRange(file.array(), start, file.position());
+        return Arrays.copyOfRange(file, start, position);
     }
 
     private String text(int index) {
-        return new String(file.array(), constants[index] + 2, file.getChar(constants[index]), StandardCharsets.UTF_8);
+        return new String(file, constants[index] + 2, numberAt(constants[index]), StandardCharsets.UTF_8);
     }
 
     private int addText(String text) {
