@@ -151,7 +151,8 @@ class Collector:
             doubt_mismatches(result)
         else:
             cases = (case for operator in behaviour.operators for case in operator.cases)
-            result.transitions = sum(case.result is not None for case in cases) - len(self._outside)
+            left_out = len(self._outside) + len(self._passed_over)
+            result.transitions = sum(case.result is not None for case in cases) - left_out
             result.coverage = self._by_operator(behaviour, plan)
         result.checked = sum(each.checked for each in result.coverage)
 
@@ -244,19 +245,21 @@ class Collector:
         cases = dict(enumerate(operator.cases, start))
         inside = [at for at in cases if plan.scope is None or plan.scope[at]]
         defined = [at for at in inside if cases[at].result is not None]
-        due = [at for at in defined if at not in self._outside]
+        fitting = [at for at in defined if at not in self._outside]
+        due = [at for at in fitting if at not in self._passed_over]
         results = Counter(case.result for at, case in cases.items() if at not in self._outside)
         is_predicate = operator.params and set() < results.keys() - {None} <= {FALSE, TRUE}
         function = plan.functions.get(operator.name, "")
         gap = "" if function or self.plan is None else "no function"
         settings = self.result.suite.settings
-        has_written_cases = operator.params and len(operator.added) < len(operator.cases)
+        has_params = len(operator.params) > operator.reads_state
+        has_written_cases = has_params and len(operator.generated) < len(operator.cases)
         is_never = operator.name in Declared.among(plan.declarations).never
         if operator.error:
             gap = "no defined case"
         elif not operator.cases and not (gap and settings and settings.generates):
             gap = "no cases"
-        elif defined and not due and not self.result.part:
+        elif defined and not fitting and not self.result.part:
             self.result.errors.append(outside_annotations(operator, function, self.result.files))
         if refused := [at for at in defined if self._outside.get(at)]:
             call, reason = (
@@ -274,7 +277,8 @@ class Collector:
             unreached=sum(not (self._checked[at] or at in self._failed) for at in due),
             undefined=len(inside) - len(defined),
             generated=sum(cases[at].args in operator.generated for at in due),
-            outside_annotations=len(defined) - len(due),
+            outside_annotations=len(defined) - len(fitting),
+            too_costly=len(fitting) - len(due),
             results=(results[FALSE], results[TRUE]) if is_predicate else None,
             undecided=operator.undecided,
             is_required=bool(has_written_cases) and not is_never,

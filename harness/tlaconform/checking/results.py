@@ -60,6 +60,8 @@ class Coverage:
     """Those of the defined cases that nobody wrote."""
     outside_annotations: int = 0
     """Generated cases that do not fit the function's annotations. They are not among the total."""
+    too_costly: int = 0
+    """Large generated cases that the function is too slow for. Nor are they among the total."""
     results: tuple[int, int] | None = None
     """For a predicate with parameters, how many of its cases are FALSE and how many TRUE."""
     undecided: tuple[Undecided, ...] | None = None

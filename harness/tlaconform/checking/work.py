@@ -146,7 +146,7 @@ class WorkLog:
     checked: list[int] = field(default_factory=list)
     failed: list[int] = field(default_factory=list)
     passed_over: list[int] = field(default_factory=list)
-    """Allowed results of a call for which the code took another."""
+    """Allowed results of a call for which the code took another, or cases too costly for it."""
     outside_annotations: list[tuple[int, str]] = field(default_factory=list)
     """Generated cases that the function was not called for, each with the reason."""
     refusals: list[tuple[int, int]] = field(default_factory=list)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tlaconform.errors import TlaconformError
+from tlaconform.project.option_types import DOMAIN
 from tlaconform.project.options import OPTIONS, declared
 from tlaconform.project.settings import Settings
 
@@ -69,7 +70,12 @@ def read_option(name: str, value: object, *, label: str, root: Path = Path()) ->
     if option.type.by_action and isinstance(value, Mapping):
         value = [_entry(action, text) for action, text in value.items()]
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
-        return tuple(map(read, value))
+        entries = tuple(map(read, value))
+        keys = [str(e).partition("=")[0].strip() for e in dict.fromkeys(entries)]
+        if option.type is DOMAIN and (twice := next((k for k in keys if keys.count(k) > 1), "")):
+            message = f"{label} gives {twice} twice, and one set would be lost"
+            raise TlaconformError(message, fix="keep one of them; or join them with \\cup")
+        return entries
     return (read(value),)
 
 

@@ -100,6 +100,7 @@ def _of_operator(result: SuiteResult, row: Coverage) -> dict[str, Any]:
     return {
         "generated": row.generated,
         "outside_annotations": row.outside_annotations,
+        "too_costly": row.too_costly,
         "results": row.results and dict(zip(("false", "true"), row.results, strict=True)),
         "undecided": None if row.undecided is None else undecided,
         "covered": is_whole and not row.is_thin,

@@ -245,6 +245,8 @@ def standing_gaps(result: SuiteResult) -> Iterator[str]:
     yield from _by_name([(r.name, r.undefined) for r in rows], "case", "undefined in the spec")
     outside = [(row.name, row.outside_annotations) for row in rows]
     yield from _by_name(outside, "generated case", "outside the function's annotations")
+    costly = [(row.name, row.too_costly) for row in rows]
+    yield from _by_name(costly, "generated case", "too large for the function's time or stack")
     yield from cases.thin_operators(result)
     if isinstance(result.behaviour, Graph) and not result.tests_refusals:
         yield "any calls that the spec disables: the driver's `rejects` would test those"
