@@ -1,5 +1,8 @@
 """Code is never compared with a trace that its spec has left behind."""
 
+import subprocess
+import sys
+
 import pytest
 
 import tlaconform
@@ -60,6 +63,15 @@ def test_a_stale_trace_is_an_error_by_each_way_in(project, monkeypatch):
         assert (done.returncode, "is stale" in done.stderr) == (2, True), done.output
     monkeypatch.chdir(project)
     assert tlaconform.replay_traces("traces/c.json", impl="stairs.py")["verdict"] == "error"
+
+
+def test_a_stale_trace_fails_a_test_though_the_suite_is_not_strict(project):
+    edit(project, "n' = n - 1", "n' = 0")
+    tests = 'from tlaconform.pytest_plugin import suite_tests\ntest_alone = suite_tests("alone")'
+    write(project, {"test_alone.py": tests})
+    command = [sys.executable, "-m", "pytest", "-q"]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True)
+    assert (done.returncode, "is stale" in done.stdout) == (1, True), done.stdout
 
 
 def test_code_that_has_followed_the_spec_is_not_blamed_by_the_old_trace(project):
