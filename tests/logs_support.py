@@ -8,10 +8,10 @@ from support import module, write
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.declared import declared_by
 from tlaconform.explore.live import live_space
-from tlaconform.explore.properties import Checks
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite
+from tlaconform.validation.demands import Demands
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.ordering import order_of
 from tlaconform.validation.reading import read_logs
@@ -63,12 +63,12 @@ def searcher(spec, **options):
     """Gives a function that says whether the spec allows some logs, without saying why not."""
     suite = Suite(name="", settings=Settings(spec=spec), impl="", **options)
     machine = Machine(Model(suite.settings), offers=True, declarations=declared_by(suite))
-    checks = Checks(machine, invariants=False)
+    demands = Demands(machine, invariants=False)
 
     def allows(files, skew=0, max_internal=100):
         logs = read_logs(replace(suite, logs=tuple(files)), machine, lambda *_: None).logs
         bounds = Bounds(600, 1_000_000, max_internal)
-        search = Search(rules, order_of(logs, skew), checks, bounds, lambda *_: None)
+        search = Search(rules, order_of(logs, skew), demands, bounds, lambda *_: None)
         return search.run(space.initial) is not None
 
     with live_space(machine) as space:

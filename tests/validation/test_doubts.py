@@ -19,6 +19,7 @@ LOCK = """
     Next == Reset \\/ (\\E p \\in 1..2 : Acquire(p)) \\/ \\E p \\in holders : Release(p)
     Grows == [][uses' >= uses]_uses
     Rare == [](uses < 2)
+    Served == \\A p \\in 1..2 : [](p \\in holders => [](holders \\subseteq {p}))
     Used == uses = 1
 """
 
@@ -131,6 +132,13 @@ def test_a_run_that_violates_a_safety_property_disagrees(validate, name, line):
     lines = [*lines[:3], lines[3] | {"state": {"uses": 1 if name == "Grows" else 2}}]
     failure = validate(*lines, config=f"PROPERTY {name}")["unexplained"]
     assert (failure["line"], failure["kind"], failure["invariant"]) == (line, "invariant", name)
+
+
+def test_a_property_that_one_state_brings_into_force_binds_the_later_ones(validate):
+    lines = {"action": "Acquire"}, {"action": "Release"}, acquire(2)
+    assert validate(*lines, config="PROPERTY Served")["verdict"] == "agree"
+    failure = validate(*lines, release(2), acquire(1), config="PROPERTY Served")["unexplained"]
+    assert (failure["line"], failure["invariant"]) == (5, "Served")
 
 
 def test_an_internal_step_must_keep_the_properties_too(validate):

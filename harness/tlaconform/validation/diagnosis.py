@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,13 +10,14 @@ from typing import NamedTuple
 from tlaconform.checking.explaining import question_about
 from tlaconform.checking.internal import InternalSteps, closure_of
 from tlaconform.checking.mismatch import RESULT, RETURNED, Alternative, Kind, Mismatch
-from tlaconform.checking.tracker import Candidates, Judgement, judge
+from tlaconform.checking.tracker import Judgement, judge
 from tlaconform.errors import Location
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.properties import Check, Checks
+from tlaconform.explore.properties import Check
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.loose import likeliest
+from tlaconform.validation.demands import Demands, InForce
 from tlaconform.validation.doubts import advice_on_exception
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules, observation_of
@@ -32,7 +33,7 @@ class Finding(NamedTuple):
     """What TLC is to be asked for the rule that it breaks."""
 
 
-def initial_finding(rules: LogRules, checks: Checks, lines: Sequence[Line], file: str) -> Finding:
+def initial_finding(rules: LogRules, demands: Demands, lines: Sequence[Line], file: str) -> Finding:
     """Why no initial state will do. The `lines` give one, and `file` is the first log."""
     space, states = rules.space, rules.space.initial
     for line in lines:
@@ -52,8 +53,10 @@ def initial_finding(rules: LogRules, checks: Checks, lines: Sequence[Line], file
         return Finding(mismatch, Question(None, nearest, found))
     where = lines[0].location if lines else Location(file)
     start = Mismatch(kind="invariant", action="", location=where)
-    check = checks.violated_in(space, states[0]) or checks.violated_at_start(space, states[0])
-    return _violation(start, check, space.valuation(states[0])) if check else Finding(start, None)
+    check = demands.after(space, frozenset(), None, states[0])
+    if isinstance(check, Check):
+        return _violation(start, check, space.valuation(states[0]))
+    return Finding(start, None)
 
 
 def _violation(mismatch: Mismatch, check: Check, state: Valuation) -> Finding:
@@ -67,10 +70,14 @@ class Diagnosis:
     """Has the tracker judge single lines in the `candidates`, with internal steps round each."""
 
     def __init__(
-        self, rules: LogRules, checks: Checks, candidates: Candidates, max_internal: int
+        self,
+        rules: LogRules,
+        demands: Demands,
+        candidates: Mapping[int, InForce],
+        max_internal: int,
     ) -> None:
-        self._rules, self._space, self._checks = rules, rules.space, checks
-        self._candidates = candidates[:MOST_CANDIDATES]
+        self._rules, self._space, self._demands = rules, rules.space, demands
+        self._candidates, self._in_force = tuple(candidates)[:MOST_CANDIDATES], candidates
         self._before = tuple(map(self._space.valuation, self._candidates))
         self.notices: list[str] = []
         if rules.declared.internal:
@@ -92,7 +99,7 @@ class Diagnosis:
             alternatives=tuple(allowed),
         )
         if kind == "invariant":
-            return self._violation_on(judgement.path_to(judgement.candidates[0])[1], mismatch)
+            return self._violation_on(*judgement.path_to(judgement.candidates[0]), mismatch)
         if line.raised:
             self.notices.append(f"about the exception: {advice_on_exception(line)}")
             return Finding(replace(mismatch, kind="exception", exception=line.raised), None)
@@ -109,14 +116,15 @@ class Diagnosis:
         targets = (edge.target for edge in rules.giving(line.result, line.call, edges))
         return bool(rules.fitting(line.state, [*closure_of(rules.internal, targets).arrivals]))
 
-    def _violation_on(self, path: Sequence[Edge], mismatch: Mismatch) -> Finding:
-        space, checks = self._space, self._checks
+    def _violation_on(self, start: int, path: Sequence[Edge], mismatch: Mismatch) -> Finding:
+        space, in_force = self._space, self._in_force[start]
         for edge in path:
-            check = checks.violated_in(space, edge.target)
-            if not check and (check := checks.violated_by_step(space, edge.source, edge.target)):
-                mismatch = replace(mismatch, candidates=(space.valuation(edge.source),))
-            if check:
-                return _violation(mismatch, check, space.valuation(edge.target))
+            found = self._demands.after(space, in_force, edge.source, edge.target)
+            if isinstance(found, Check):
+                if found.moment == "step":
+                    mismatch = replace(mismatch, candidates=(space.valuation(edge.source),))
+                return _violation(mismatch, found, space.valuation(edge.target))
+            in_force = found
         return Finding(mismatch, None)
 
     def _nearest(self, mismatch: Mismatch, line: Line, judgement: Judgement) -> Finding:

@@ -15,6 +15,7 @@ from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from tlaconform.statespace.calls import Call
+from tlaconform.validation.demands import InForce
 from tlaconform.validation.lines import Line
 from tlaconform.validation.order import Position
 
@@ -45,12 +46,14 @@ class Node:
     cost: int = 0
     """How many steps on the way here no line demands: internal ones, and optional ones."""
     order: Taken | None = None
+    in_force: InForce = frozenset()
     is_covered: bool = False
     """A node that covers it has been found since, so it need not be tried further."""
 
     def covers(self, other: Node) -> bool:
         """Whether all can follow here that can at another node with this position and state."""
-        return not self.optional & ~other.optional and self.in_a_row <= other.in_a_row
+        is_freer = self.in_a_row <= other.in_a_row and self.in_force <= other.in_force
+        return is_freer and not self.optional & ~other.optional
 
 
 @dataclass(slots=True)

@@ -18,12 +18,12 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace, live_space
-from tlaconform.explore.properties import Checks
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.origin import Origin
 from tlaconform.syntax.config import CHECK_KEYWORDS
+from tlaconform.validation.demands import Demands
 from tlaconform.validation.diagnosis import Diagnosis, Finding, initial_finding
 from tlaconform.validation.doubts import refuse_doubtful_agreement, refuse_unclear_exceptions
 from tlaconform.validation.frontier import Node
@@ -107,8 +107,7 @@ class _Run:
         refuse_unclear_exceptions(self._lines())
         self._initial_lines = [log.initial for log in self._logs if log.initial]
         self._order, self._skew = order_of(self._logs, suite.skew), suite.skew
-        self._checks = Checks(self._machine, invariants=suite.invariants)
-        self._has_invariants = suite.invariants
+        self._demands = Demands(self._machine, invariants=suite.invariants)
         self._notices += self._gaps(suite)
         limits = [each for each in (suite.budget, model.settings.timeout) if each]
         seconds = min(limits, default=DEFAULT_TIMEOUT)
@@ -119,7 +118,7 @@ class _Run:
     def validation(self) -> Validation:
         machine, model = self._machine, self._model
         offers = Offers(machine, self._lines())
-        origin, end, findings = self._quick_outcome(offers) or self._outcome(offers, self._checks)
+        origin, end, findings = self._quick_outcome(offers) or self._outcome(offers, self._demands)
         if not findings:
             offers.refuse_unknown_calls()
             refuse_doubtful_agreement(self._reading)
@@ -152,11 +151,11 @@ class _Run:
         )
 
     def _quick_outcome(self, offers: Offers) -> _Outcome | None:
-        """The outcome if TLC, making the checks as it finds states, meets no violation.
+        """The outcome if TLC, checking the demands as it finds states, meets no violation.
 
         That is the usual case, and it saves a question for each state.
         """
-        if not (self._has_invariants and self._checks.all):
+        if not self._demands.are_tlcs_own:
             return None
         start = time.monotonic()
         try:
@@ -168,14 +167,14 @@ class _Run:
         self._waiting.clear()
         return None
 
-    def _outcome(self, offers: Offers, checks: Checks | None) -> _Outcome:
-        with self._space(() if checks else CHECK_KEYWORDS) as space:
-            end, findings = self._search(LogRules(space, self._machine, offers.note), checks)
+    def _outcome(self, offers: Offers, demands: Demands | None) -> _Outcome:
+        with self._space(() if demands else CHECK_KEYWORDS) as space:
+            end, findings = self._search(LogRules(space, self._machine, offers.note), demands)
         return _Outcome(space.origin, end, findings)
 
     def _space(self, keywords: Sequence[str] = ()) -> AbstractContextManager[LiveSpace]:
         timeout = self._model.settings.timeout or max(self._bounds.seconds, _SECONDS_TO_START)
-        expressions = self._checks.expressions
+        expressions = self._demands.expressions
         return live_space(
             self._machine, keywords=keywords, expressions=expressions, timeout=timeout
         )
@@ -215,12 +214,14 @@ class _Run:
     def _has_explanation(self, order: Order, bounds: Bounds) -> bool:
         with self._space() as space:
             rules = LogRules(space, self._machine)
-            search = Search(rules, order, self._checks, bounds, self._progress)
+            search = Search(rules, order, self._demands, bounds, self._progress)
             return search.run(self._initial_states(rules)) is not None
 
-    def _search(self, rules: LogRules, checks: Checks | None) -> tuple[Node | None, list[Finding]]:
+    def _search(
+        self, rules: LogRules, demands: Demands | None
+    ) -> tuple[Node | None, list[Finding]]:
         """Where a longest order ends, and why it goes no further if it leaves lines."""
-        search = Search(rules, self._order, checks, self._bounds, self._progress)
+        search = Search(rules, self._order, demands, self._bounds, self._progress)
         try:
             if end := search.run(self._initial_states(rules)):
                 self._note_violations(search, [])
@@ -231,7 +232,7 @@ class _Run:
         rules.space.link.renew_timeout()
         if not (nodes := search.frontier.deepest_nodes()):
             lines, file = self._initial_lines, self._logs[0].file
-            return None, [initial_finding(rules, self._checks, lines, file)]
+            return None, [initial_finding(rules, self._demands, lines, file)]
         findings = self._findings(rules, nodes)
         self._note_violations(search, findings)
         return nodes[0], findings
@@ -248,8 +249,8 @@ class _Run:
     def _findings(self, rules: LogRules, nodes: Sequence[Node]) -> list[Finding]:
         """A call that is merely disabled comes last, since it may only be waiting for another."""
         order, position = self._order, nodes[0].position
-        states = tuple(dict.fromkeys(node.state for node in nodes if node.position == position))
-        diagnosis = Diagnosis(rules, self._checks, states, self._bounds.max_internal)
+        states = {node.state: node.in_force for node in nodes if node.position == position}
+        diagnosis = Diagnosis(rules, self._demands, states, self._bounds.max_internal)
         heads = order.heads(position)
         ready = [heads[chain] for chain in order.ready(position)]
         shown: list[Line] = []
@@ -311,4 +312,4 @@ class _Run:
             yield "the skew has no effect, as no line has a `time`, or a `start` and an `end`"
         if not suite.invariants and any(map(self._model.config.names, CHECK_KEYWORDS)):
             yield "the config's invariants and properties are not checked, as they are turned off"
-        yield from self._checks.notices
+        yield from self._demands.notices

@@ -20,9 +20,10 @@ from functools import lru_cache
 from tlaconform.checking.check import Progress
 from tlaconform.checking.tracker import judge
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.properties import Check, Checks
+from tlaconform.explore.properties import Check
 from tlaconform.statespace.calls import Call
 from tlaconform.traces.foreign.loose import Loose
+from tlaconform.validation.demands import Demands, InForce
 from tlaconform.validation.frontier import Frontier, Node, Taken
 from tlaconform.validation.lines import Line, LoggedCall
 from tlaconform.validation.log_rules import LogRules, observation_of
@@ -50,19 +51,19 @@ class Bounds:
 class Search:
     """After `run`, the `frontier` holds how far it got.
 
-    `checks` is None if TLC makes them itself as it finds states. It then fails on a whole question
-    for one bad state, so its first error ends the search.
+    `demands` is None if TLC checks them itself as it finds states. It then fails on a whole
+    question for one bad state, so its first error ends the search.
     """
 
     def __init__(
         self,
         rules: LogRules,
         order: Order,
-        checks: Checks | None,
+        demands: Demands | None,
         bounds: Bounds,
         progress: Progress,
     ) -> None:
-        self._rules, self._order, self._checks = rules, order, checks
+        self._rules, self._order, self._demands = rules, order, demands
         self._bounds, self._progress = bounds, progress
         self._deadline = time.monotonic() + bounds.seconds - bounds.spent
         self.frontier = Frontier(bounds.max_internal)
@@ -74,7 +75,7 @@ class Search:
         self._size_to_forget_at = _FEWEST_TO_FORGET
         self._optional = _alike_calls(order.optional)
         self._ends = lru_cache(_REMEMBERED_JUDGEMENTS)(self._judge)
-        self._violation = lru_cache(_REMEMBERED_JUDGEMENTS)(self._first_violated)
+        self._after = lru_cache(_REMEMBERED_JUDGEMENTS)(self._ask_demands)
 
     def run(self, initial: Iterable[int]) -> Node | None:
         """A node at which all lines are explained, or None if there is none.
@@ -153,7 +154,7 @@ class Search:
             return
         for state, call in ends:
             order, cost = Taken(node.order, line, call), node.cost + is_optional
-            self._arrive(depth, node.state, Node(position, state, optional, line, 0, cost, order))
+            self._arrive(depth, node, Node(position, state, optional, line, 0, cost, order))
 
     def _take_internal_steps(self, depth: int, node: Node) -> None:
         if not self._rules.declared.internal:
@@ -167,40 +168,38 @@ class Search:
             order = Taken(node.order, None, self._rules.call_of(edge))
             counts = node.in_a_row + 1, node.cost + 1
             after = Node(node.position, edge.target, node.optional, node.unshown, *counts, order)
-            self._arrive(depth, node.state, after)
+            self._arrive(depth, node, after)
 
-    def _arrive(self, depth: int, source: int | None, node: Node) -> None:
+    def _arrive(self, depth: int, before: Node | None, node: Node) -> None:
         """A line is explained once its step is taken and a state fits it."""
         if (line := node.unshown) and self._rules.fits(line.state, node.state):
             node.unshown, depth = None, depth + (not line.never_returned)
         if node.unshown and not self._rules.declared.internal:
             return
-        if self._checks and self._checks.all and not self._passes_checks(source, node):
+        if self._demands and self._demands.expressions and not self._meets_demands(before, node):
             return
         if depth == self._order.length and node.in_a_row <= self._bounds.max_internal:
             self._found = self._found or node
         else:
             self.frontier.add(depth, node)
 
-    def _passes_checks(self, source: int | None, node: Node) -> bool:
+    def _meets_demands(self, before: Node | None, node: Node) -> bool:
+        """If it does, the node is given what is in force there."""
+        in_force, source = (before.in_force, before.state) if before else (frozenset(), None)
         try:
-            check = self._violation(source, node.state)
+            found = self._after(in_force, source, node.state)
         except TlcError as error:
             self._note(error, node.order and node.order.line)
             return False
-        if check:
-            self.violated[check.name] = None
-        return check is None
+        if isinstance(found, Check):
+            self.violated[found.name] = None
+            return False
+        node.in_force = found
+        return True
 
-    def _first_violated(self, source: int | None, state: int) -> Check | None:
-        """`source` is the state before; None for an initial state."""
-        checks, space = self._checks, self._rules.space
-        assert checks is not None
-        if source is None:
-            return checks.violated_in(space, state) or checks.violated_at_start(space, state)
-        if source == state:
-            return None
-        return checks.violated_in(space, state) or checks.violated_by_step(space, source, state)
+    def _ask_demands(self, in_force: InForce, source: int | None, state: int) -> Check | InForce:
+        assert self._demands is not None
+        return self._demands.after(self._rules.space, in_force, source, state)
 
     def _judge(
         self, state: int, call: LoggedCall | None, result: Loose | None, is_refused: bool
@@ -217,7 +216,7 @@ class Search:
             raise Undecided.out_of_time(self._bounds.seconds)
         if line:
             error.message += f", in checking {line.location}"
-        if not error.is_about_spec or self._checks is None:
+        if not error.is_about_spec or self._demands is None:
             raise error
         self._error = self._error or error
 
@@ -243,7 +242,7 @@ class Search:
             self._rules.forget(kept)
             self.frontier.renumber(kept)
             self._ends.cache_clear()
-            self._violation.cache_clear()
+            self._after.cache_clear()
         self._size_to_forget_at = max(_FEWEST_TO_FORGET, 2 * self._size_of_space())
 
 
