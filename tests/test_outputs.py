@@ -89,7 +89,7 @@ def test_a_suite_s_trace_and_the_files_of_a_folder_are_guarded_too(project):
     for command, message in (
         ("trace", "traces/fees.json holds a log"),
         ("trace tally fees -o traces/", "traces/fees.json holds a log"),
-        ("trace tally --itf -o behaviours", "does not know behaviours/Tally-0001.itf.json"),
+        ("trace tally --itf -o behaviours", "Tally-0001.itf.json is something else"),
         ("trace tally -o new.json --json new.json", "both the trace and a report"),
     ):
         done = invoke(project, *command.split())

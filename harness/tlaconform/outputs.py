@@ -146,9 +146,9 @@ def require_replaceable(path: Path, kind: FileKind, writer: str = "this command"
         if file.is_empty or kind.matches(file):
             return
         other = next((known.name for known in _KINDS if known.matches(file)), None)
-    found = f"{path} holds {other}" if other else f"tlaconform does not know {path} as one"
+    found = f"{path} holds {other}" if other else f"{path} is something else"
     raise TlaconformError(
-        f"{writer} would replace a file with {kind.name}, and {found}",
+        f"{writer} would replace this file with {kind.name}, but {found}",
         location=Location(str(path)),
         fix="name another file to write; or delete this one, if you mean to lose it",
     )
