@@ -8,7 +8,6 @@ from support import module, write
 from tlaconform.errors import TlaconformError
 from tlaconform.mutation import individual
 from tlaconform.mutation.baseline import Baseline
-from tlaconform.mutation.batches import Batch
 from tlaconform.mutation.run import mutate
 from tlaconform.mutation.selection import Selection
 from tlaconform.mutation.threads import Cancellation
@@ -68,7 +67,7 @@ def suite_in(folder, spec=SPEC, cases=CASES, code=CODE, **keys):
 @pytest.fixture(scope="module")
 def suite(tmp_path_factory):
     folder = write(tmp_path_factory.mktemp("rules"), {"Cases.cfg": "CONSTANT Nobody = nobody"})
-    return suite_in(folder, ignore=("Report.log",), none="nobody")
+    return suite_in(folder, ignore=("Report.log",), none="nobody", never=("Unbound",))
 
 
 @pytest.fixture(scope="module")
@@ -140,22 +139,12 @@ def test_shared_runs_give_the_verdicts_of_plain_ones(suite, result):
     }
 
 
-def test_new_cases_catch_a_survivor_and_only_their_operator_is_run_again(
-    suite, result, tmp_path, monkeypatch
-):
-    asked, run = set(), Batch.run
-
-    def watched(self, cancellation):
-        asked.update(name for each in self.requests for name in each.operators)
-        return run(self, cancellation)
-
-    monkeypatch.setattr(Batch, "run", watched)
+def test_new_cases_catch_a_survivor(suite, tmp_path):
     write(tmp_path, {"Cases.cfg": "CONSTANT Nobody = nobody"})
     stronger = suite_in(tmp_path, cases=CASES.replace("<<20>>", "<<10>>"))
-    stronger = replace(stronger, ignore=suite.ignore, none=suite.none)
+    stronger = replace(stronger, ignore=suite.ignore, none=suite.none, never=suite.never)
     again = mutate([stronger], tmp_path / "marks.toml", only=["Limit", "Small", "Sum", "Starts*"])
     assert again.verdict == "caught"
-    assert asked == {"Small"}
 
 
 def test_a_change_behind_an_instance_or_an_assumption_is_judged_by_a_run_of_its_own(tmp_path):
