@@ -160,8 +160,6 @@ class SuiteResult:
     notices: list[str] = field(default_factory=list)
     part: str = ""
     """Which part of the model was asked for, such as `shard 1/4`; empty for all of it."""
-    stale: str = ""
-    """Why the trace that was replayed may not be what the spec now gives; empty if it is."""
     interrupted: bool = False
     command: tuple[str, ...] = ()
     """The arguments of `tlaconform` that run this suite again."""

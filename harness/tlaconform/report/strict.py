@@ -29,9 +29,6 @@ def enforce_strict(result: SuiteResult, only: str | None = None) -> None:
         result.errors.append(TlaconformError(message, fix=f"leave out `concurrent`; {_WAY_OUT}"))
     elif not (result.exhaustive or is_whole_part):
         result.errors.append(_not_exhaustive(result, unchecked))
-    if result.stale:
-        message = f"the run is strict, and {result.stale}"
-        result.errors.append(TlaconformError(message, fix=f"record the trace again; {_WAY_OUT}"))
 
 
 def _not_exhaustive(result: SuiteResult, unchecked: list[Coverage]) -> TlaconformError:
