@@ -13,6 +13,7 @@ from explore_support import (
     state_text,
     steps,
 )
+from support import run, write
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.workarounds import Workarounds
@@ -110,6 +111,7 @@ FACTS = r"""
     LET S == {3, 2, 1} IN S \ {n \in Nat : Cardinality(S) = n} = {1, 2}
     LET S == SUBSET {2} \cup SUBSET {1} IN {s \in S : Cardinality(S) > 0} = {{}, {1}, {2}}
     Len(<<"a`", "b'">>) = 2
+    [a |-> 1, b |-> 1] # [a |-> TRUE, c |-> 1] /\ (1 :> TRUE @@ 3 :> TRUE) # <<1, 2>>
     BagUnion({1 :> 2, 1 :> 3}) (+) (1 :> 1) = (1 :> 6) /\ BagCardinality(<<1, 2>>) = 3
 """.strip().splitlines()
 UNDEFINED = ['<<"a">> = "a"', r'"ab" \in Seq(STRING)', "(1 :> Top) (+) (1 :> 1)"]
@@ -242,3 +244,21 @@ def test_a_spec_that_only_a_newer_tlc_accepts_is_told_so(tmp_path, step):
 )
 def test_the_date_of_a_jar_tells_its_bugs(version, has_bug):
     assert is_older_than(replace(find_tlc(), version=version), "2023.09.23") == has_bug
+
+
+KEEPER = """
+class Keeper:
+    def __init__(self): self.held = {{1, 2}}
+    def evict(self): self.held.{change}
+    def state(self): return {{"held": self.held}}
+"""
+
+
+@pytest.mark.parametrize(("change", "code"), [("discard(1)", 0), ("add(3)", 1)])
+def test_code_is_judged_by_an_action_that_chooses_a_subset(tmp_path, change, code):
+    body = "Init == held = {1, 2}\nEvict == held' \\subseteq held\nNext == Evict"
+    model(tmp_path, body, start="VARIABLE held\n")
+    write(tmp_path, {"keeper.py": KEEPER.format(change=change)})
+    done = run(tmp_path, "check", "S.tla", "--impl", "keeper.py")
+    assert done.returncode == code
+    assert ("held' \\subseteq held" in done.output) == bool(code)

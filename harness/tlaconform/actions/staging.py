@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from itertools import accumulate, count
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tlaconform.errors import Location
 from tlaconform.syntax import tree
@@ -20,10 +19,9 @@ from tlaconform.values.show import show
 Text = list[str | Span]
 """Generated TLA+. A span stands for that text of the module, which keeps its columns."""
 
-EAGER, POINT = "Eager", "Point"
-"""The operators of the wrapper that can be put round an expression of the user's."""
+POINT = "Point"
+"""The operator of the wrapper that can be put round an expression of the user's."""
 
-_Unit = TypeVar("_Unit", bound=tree.Unit)
 _ASSUME = re.compile("ASSUMPTION|ASSUME")
 
 
@@ -106,23 +104,6 @@ class Staging:
     def stand_ins(self, operator: str) -> list[str]:
         """The names by which the modules apply an operator of the wrapper."""
         return [name for (_, own), name in self._stand_ins.items() if own == operator]
-
-    def evaluate_eagerly(self, functions: Iterable[tuple[LoadedModule, tree.Expr]]) -> None:
-        """Have TLC work out the whole value of these expressions."""
-        for module, expr in functions:
-            self.wrap(module, expr.span, EAGER)
-
-    def with_eager_excepts(self, module: LoadedModule, unit: _Unit) -> _Unit:
-        """The same for a definition that is to be added to the module, on each `EXCEPT` in it."""
-        if (name := self._stand_ins.get((module.name, EAGER))) is None:
-            return unit
-
-        def eager(node: tree.Node) -> tree.Node:
-            if isinstance(node, tree.Except):
-                return replace(node, base=tree.Apply(name, (node.base,)))
-            return node
-
-        return tree.rewritten(unit, eager)
 
     def export(self, names: Collection[str]) -> None:
         """Drop `LOCAL` from these definitions of the root, so that the wrapper sees them."""

@@ -60,8 +60,8 @@ _LIMITS = (
     ),
     _Limit(
         "2021.07.30",
-        "Attempted to (check equality of|compare) ",
-        "tell records apart by their fields before it compares their values",
+        "Attempted to compare ",
+        "keep records in one set that differ in their fields and in the type of a common one",
         _has_similar_records,
     ),
     _Limit(

@@ -6,7 +6,7 @@ time, so each is used only where the spec calls for it.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from tlaconform.errors import TlaconformError
@@ -15,7 +15,6 @@ from tlaconform.explore.temporal import safety_uses
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION, STATE
-from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.names import (
     Binding,
     Definition,
@@ -53,13 +52,6 @@ class Workarounds:
         ):
             options.append(_NO_CACHED_ARGUMENTS)
         return options
-
-    @property
-    def notices(self) -> list[str]:
-        return []
-
-    def lazy_functions(self) -> Iterator[tuple[LoadedModule, tree.Expr]]:
-        yield from ()
 
     def _refuse_primed_level(self) -> None:
         """Older TLC gives `TLCGet("level")` the same value under a prime."""

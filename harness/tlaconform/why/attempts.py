@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations, islice
 
 from tlaconform.statespace.calls import Valuation
 from tlaconform.values.model import FALSE, TRUE, Value
@@ -18,6 +19,7 @@ from tlaconform.why.parts import Part, State, values_of
 from tlaconform.why.trail import Stop, Trail
 
 _Branch = tuple[Part, Trail]
+_MOST_SUBSETS = 1024
 
 
 @dataclass(frozen=True)
@@ -199,7 +201,7 @@ class Search:
         """The ways in which a conjunct gives variables their values."""
         if part.builtin == parts.UNCHANGED:
             return [{name: state.before[name] for name in _variables_in(part.operands()[0])}]
-        if part.builtin not in ("=", "\\in"):
+        if part.builtin not in ("=", "\\in", "\\subseteq"):
             return [{}]
         left, right = part.operands()
         name, value = self._variable(left), right.value(state)
@@ -208,6 +210,13 @@ class Search:
         if part.builtin == "=":
             return [{name: value}]
         elements: list[Value] = sorted(value, key=sort_key) if type(value) is frozenset else []
+        if part.builtin == "\\subseteq" and type(value) is frozenset:
+            if self._goal:
+                wanted = self._goal[name]
+                return [{name: wanted}] if type(wanted) is frozenset and wanted <= value else []
+            sizes = range(len(elements) + 1)
+            subsets = (frozenset(each) for size in sizes for each in combinations(elements, size))
+            return [{name: each} for each in islice(subsets, _MOST_SUBSETS)]
         if self._goal and self._goal[name] in elements:
             return [{name: self._goal[name]}]
         return [{name: each} for each in elements] if type(value) is frozenset else [{}]

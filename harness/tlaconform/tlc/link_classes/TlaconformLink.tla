@@ -5,6 +5,5 @@
 TlaconformSet(TlaconformRegister, TlaconformValue) == FALSE
 TlaconformGet(TlaconformRegister) == FALSE
 TlaconformOffer(TlaconformValue) == FALSE
-TlaconformEager(TlaconformValue) == FALSE
 TlaconformPoint(TlaconformRegister, TlaconformValue) == FALSE
 =============================================================================

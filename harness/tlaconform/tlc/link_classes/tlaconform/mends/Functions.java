@@ -51,6 +51,35 @@ public final class Functions {
         return copy.intv != null ? copy : new FcnRcdValue(copy.domain.clone(), copy.values, copy.isNormalized());
     }
 
+    /** Bug 652: older TLC fails on the values of two functions that differ in their keys. */
+    public static boolean FcnRcdValue_equals(FcnRcdValue function, Object other) {
+        try {
+            return tlc_FcnRcdValue_equals(function, other);
+        } catch (RuntimeException error) {
+            return falseIfKeysDiffer(function, other, error);
+        }
+    }
+
+    public static boolean RecordValue_equals(RecordValue record, Object other) {
+        try {
+            return tlc_RecordValue_equals(record, other);
+        } catch (RuntimeException error) {
+            return falseIfKeysDiffer(record, other, error);
+        }
+    }
+
+    private static boolean falseIfKeysDiffer(Value function, Object other, RuntimeException error) {
+        boolean isTable = other instanceof FcnRcdValue || other instanceof RecordValue || other instanceof TupleValue;
+        if (isTable && !keys(function).equals(keys((Value) other))) {
+            return false;
+        }
+        throw error;
+    }
+
+    private static Value keys(Value function) {
+        return ((FcnRcdValue) function.toFcnRcd()).getDomain();
+    }
+
     /** TLC mixes up the sets of [a, b \in S, <<c, d>> \in T |-> e]. */
     public static ValueEnumeration FcnParams_elements(FcnParams parameters) {
         List<Value> sets = new ArrayList<>();
@@ -66,5 +95,7 @@ public final class Functions {
     private static native Value tlc_FcnLambdaValue_toFcnRcd(FcnLambdaValue function);
     private static native Value tlc_FcnRcdValue_takeExcept(FcnRcdValue function, ValueExcept except);
     private static native IValue tlc_FcnRcdValue_deepCopy(FcnRcdValue function);
+    private static native boolean tlc_FcnRcdValue_equals(FcnRcdValue function, Object other);
+    private static native boolean tlc_RecordValue_equals(RecordValue record, Object other);
     private static native ValueEnumeration tlc_FcnParams_elements(FcnParams parameters);
 }
