@@ -55,7 +55,7 @@ def rejected(
     detail = ""
     remedy = "leave it out of the cases and the domains"
     if not rejection.is_users_case:
-        detail = "The spec singles this case out: no case that the code can make is like it."
+        detail = "The spec singles this case out, by a comparison or in one of its sets."
         remedy = f"say which values there are under `domains`, as in {_domain_key(operator)}=SET"
     return TlaconformError(
         f"the spec defines {call}, but {cause}",

@@ -27,7 +27,7 @@ from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Step, call_text, locate
-from tlaconform.traces.evaluation import Case, Evaluation, Operator
+from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator
 from tlaconform.values.compare import differences
 from tlaconform.values.from_python import NoMeaning, PythonReader
 from tlaconform.values.ignore import parse_ignores
@@ -144,25 +144,32 @@ class OperatorJob:
             )
 
         if refused:
-            self._require_landmarks(operator)
+            self._require_meant_cases(operator)
 
-    def _require_landmarks(self, operator: Operator) -> None:
-        """A constructor may refuse generated cases, but not all that reach some part of the spec.
+    def _require_meant_cases(self, operator: Operator) -> None:
+        """A constructor may refuse generated cases, but none that the spec singles out.
 
-        The spec then singles out values that the code cannot make, so one of the two may be wrong.
+        Such a case reaches a part of the operator that no accepted case does. Or its argument is
+        in one of the spec's sets, as an accepted argument is.
         """
-        caller = self._caller(operator, self.plan.functions[operator.name])
-        reached, refused = 0, []
-        for args, outcomes in operator.outcomes.items():
+        function = self.plan.functions[operator.name]
+        caller, reached = self._caller(operator, function), 0
+        accepted: list[Arguments] = []
+        refused: list[tuple[Arguments, Rejection]] = []
+        for args in (e.args for e in operator.cases if e.result is not None):
             try:
-                caller.prepared(args, is_generated=True)
-                reached |= outcomes
+                caller.prepared(args, is_generated=args in operator.generated)
+                reached |= operator.outcomes.get(args, 0)
+                accepted.append(args)
             except Rejection as rejection:
                 refused += [] if rejection.is_misfit else [(args, rejection)]
-        lost = [pair for pair in refused if operator.outcomes[pair[0]] & ~reached]
-        if lost:
-            args, cause = min(lost, key=lambda pair: size(pair[0]))
-            raise doubts.rejected(operator, self.plan.functions[operator.name], args, cause)
+        sets = [value for value in self._named_values if type(value) is frozenset]
+        for args, cause in sorted(refused, key=lambda pair: size(pair[0])):
+            at = cause.position
+            around = (whole for whole in sets if args[at] in whole)
+            is_listed = any(other[at] in whole for whole in around for other in accepted)
+            if is_listed or operator.outcomes.get(args, 0) & ~reached:
+                raise doubts.rejected(operator, function, args, cause)
 
     def _plan(self, operator: Operator) -> None:
         name = self._functions.find(operator.name, bool(operator.params))
@@ -246,14 +253,18 @@ class OperatorJob:
     def _is_junk(self, case: Case, misfit: Rejection) -> bool:
         """Whether a written case is meant to be outside the types, as the spec sees it too."""
         is_name = isinstance(misfit.stranger, str | ModelValue)
-        return case.result is FALSE or (is_name and misfit.stranger not in self._known_values)
+        return case.result is FALSE or (is_name and misfit.stranger not in self._known_names)
 
     @cached_property
-    def _known_values(self) -> set[Value | None]:
-        """The names in the spec's constants, and in its definitions without parameters."""
+    def _named_values(self) -> list[Value | None]:
+        """Those of the spec's constants, and of its definitions without parameters."""
         plain = (each for each in self._evaluation.operators if not each.params)
         results = (case.result for each in plain for case in each.cases)
-        return set(leaves([*self._evaluation.constants.values(), *results], set()))
+        return [*self._evaluation.constants.values(), *results]
+
+    @cached_property
+    def _known_names(self) -> set[Value | None]:
+        return set(leaves(self._named_values, set()))
 
     def _caller(self, operator: Operator, function: str) -> Caller:
         return Caller(self._functions, function, operator, self._evaluation.constants, self._none)

@@ -55,8 +55,8 @@ class Signatures(NamedTuple):
 class Rejection(Exception):
     """An argument is not of the annotated type, or that type's constructor refuses it."""
 
-    def __init__(self, parameter: str, cause: Exception, *, is_users_case: bool) -> None:
-        self.parameter = parameter
+    def __init__(self, at: int, parameter: str, cause: Exception, *, is_users_case: bool) -> None:
+        self.position, self.parameter = at, parameter
         self.is_users_case = is_users_case
         """The user has written the argument, or a domain that holds it."""
         self.is_misfit = isinstance(cause, Misfit)
@@ -80,7 +80,8 @@ class Functions:
     def __init__(self, code: Any, operators: Iterable[str]) -> None:
         self.code = code
         self.usual_names = function_names(operators)
-        self._module = code.__name__ if isinstance(code, ModuleType) else code.__module__
+        is_module = isinstance(code, ModuleType)
+        self._module: str = code.__name__ if is_module else getattr(code, "__module__", "")
         self._users = UsersCode(self._module.partition(".")[0])
 
     def find(self, name: str, has_params: bool) -> str | None:
@@ -156,7 +157,8 @@ class Functions:
             types.append(table_type(taken, last) if arity else last)
         takes_state = any(each.name == STATE for each in parameters.beyond(len(types)))
         namesakes = self.find_all(operator.name, bool(operator.params))
-        literals = literals_of((getattr(self.code, each) for each in namesakes), self._users)
+        roots = (getattr(self.code, each) for each in namesakes)
+        literals = literals_of(roots, self._users, self.code)
         return Signature(tuple(types), takes_state, is_stub(function), literals)
 
 
@@ -224,7 +226,7 @@ class Caller:
                 raise
             except Exception as error:
                 is_users_case = not is_generated or at in self._operator.with_domain
-                misfit = Rejection(name, error, is_users_case=is_users_case)
+                misfit = Rejection(at, name, error, is_users_case=is_users_case)
                 if is_generated or not misfit.is_misfit:
                     raise misfit from None
                 given.append(self._parameters.plain(arg))

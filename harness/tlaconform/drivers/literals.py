@@ -10,11 +10,12 @@ import ast
 import dis
 import gc
 import importlib.util
+import inspect
 import linecache
 import math
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
@@ -98,16 +99,20 @@ def _file_of(module: object) -> str:
     return str(getattr(sys.modules.get(str(module)), "__dict__", {}).get("__file__") or "")
 
 
-def literals_of(roots: Iterable[object], users: UsersCode) -> Literals:
-    """The constants that these functions or objects can reach."""
-    return _Collector(users).collect([*roots])
+def literals_of(roots: Iterable[object], users: UsersCode, owner: object = None) -> Literals:
+    """The constants that these functions can reach. `owner` is the class or object of methods."""
+    classes = inspect.getmro(owner if isinstance(owner, type) else type(owner))
+    members = [vars(cls) for cls in classes if users.has(cls.__module__)]
+    constructors = [space["__init__"] for space in members if "__init__" in space]
+    members += [vars(owner)] if members and hasattr(owner, "__dict__") else []
+    return _Collector(users, members).collect([*roots, *constructors])
 
 
 class _Collector:
     """Goes breadth first from object to object, and calls none of them."""
 
-    def __init__(self, users: UsersCode) -> None:
-        self._users = users
+    def __init__(self, users: UsersCode, members: Sequence[Mapping[str, object]]) -> None:
+        self._users, self._members = users, members
         self._numbers: dict[Fraction, int] = {}
         """Each with its distance from the function, as are the strings."""
         self._strings: dict[str, int] = {}
@@ -191,7 +196,8 @@ class _Collector:
             yield from (op.argval for op in dis.get_instructions(inner) if "SMALL_INT" in op.opname)
         self._functions += codes
         used = [*dict.fromkeys(name for inner in codes for name in inner.co_names)]
-        spaces = [names, *(vars(e) for inner in codes for e in self._imported(inner, names))]
+        imported = (vars(module) for inner in codes for module in self._imported(inner, names))
+        spaces = [names, *self._members, *imported]
         for space in spaces:
             found = self._values((name, space[name]) for name in used if name in space)
             yield from found

@@ -53,6 +53,8 @@ _VALUES_OF_A_CASE = 12
 """A larger case counts as several against the limit."""
 _LARGEST_RESULT = 40_000
 _REPAIRS_IN_A_ROW = 3
+_ODD_STRINGS = ("", " Aa ")
+"""Code may take the first for false, and strip the second or fold its case."""
 
 
 class _Place(NamedTuple):
@@ -104,7 +106,9 @@ class Extremes:
             self._note_places(run, Subvalue((), self._type, run.args), ())
         words = self._draws.words
         numbers = sorted(literals.numbers, key=lambda number: number in words.numbers)
-        strings = [text for text in (*literals.strings, "") if text not in words.reserved]
+        strings = [
+            text for text in (*literals.strings, *_ODD_STRINGS) if text not in words.reserved
+        ]
         strings.sort(key=lambda text: text in words.strings)
         near = [n + step for n in numbers for step in (0, 1, -1) if abs(n) > _SMALL or n < 0]
         sizes = [n for n in (*near, *literals.preimages[:12]) if _SMALL < n <= _LONGEST]
@@ -134,7 +138,7 @@ class Extremes:
                 places[dimension].append(_Place(run, outer))
         parts = [*parts_of(outer.value)]
         has_fields = isinstance(type_, Records) and (len(parts) <= 8 or 1 not in type_.fields)
-        chosen = parts if has_fields else self._random.sample(parts, min(len(parts), 1))
+        chosen = parts if has_fields or not parts else [parts[self._random.choice((0, -1))]]
         for inner in inner_values(outer, chosen):
             self._note_places(run, inner, (*route, inner.path[-1] if has_fields else None))
 
@@ -187,10 +191,16 @@ class Extremes:
         )
 
     def _sized(self, place: _Place, dimension: int, wanted: int, turn: int) -> _Trial | None:
-        new = grown(place.old, wanted, MANNERS[turn % len(MANNERS)], self._draws)
+        manner = MANNERS[turn % len(MANNERS)]
+        new = grown(place.old, wanted, manner, self._draws)
         if new is None:
             return None
         args = self._with(place, new, everywhere=isinstance(new, str) and turn % 2 == 1)
+        if manner == "repeated":  # another argument may be an index or a count
+            places = inner_values(Subvalue((), self._type, args), parts_of(args))
+            args = tuple(
+                shifted(e, wanted) if isinstance(e.value, int) else e.value for e in places
+            )
         return _Trial(args, place.run, wanted, dimension, (dimension, turn))
 
     def _with(self, place: _Place, new: Value, *, everywhere: bool = False) -> Arguments:
