@@ -12,8 +12,10 @@ from support import module, write
 
 SPEC = """
     EXTENDS Naturals, TLC
+    Cards == [rank : 1..13]
     Suits == {"hearts", "spades"}
     Points(card) == IF card.rank = 13 THEN 10 ELSE card.rank
+    Value(card) == card.rank + 0
     Weight(suit) == IF suit = "hearts" THEN 2 ELSE 1
     TotalPrice(n) == 3 * n
     Gcd(a, b) == CHOOSE d \\in 1..a : a % d = 0 /\\ b % d = 0 /\\ d * d > a
@@ -75,6 +77,11 @@ def test_a_constructor_may_not_reject_a_case_that_is_meant(compare, cases, optio
         " ValueError: bad rank"
     ]
     assert compare(cases, points=points_up_to(13), options=options)["verdict"] == "agree"
+
+
+def test_a_constructor_may_not_reject_an_element_of_a_set_of_the_spec(compare):
+    (message,) = messages(compare(value=points_up_to(12)))
+    assert message.startswith("the spec defines Value([rank |-> 13]), but making `card`")
 
 
 def test_an_enum_may_lack_a_written_argument_only_if_the_spec_does_not_know_it(compare):

@@ -60,6 +60,9 @@ class Faulty:
     def deposits(self, before: Account, after: Account, n: int):
         return 0 < n <= 10_000 and after.balance == before.balance + n
 
+    def is_even(self, n: int):
+        return self.is_even(n) if n > 500 else n % 2 == 0
+
 
 class Slow:
     """It is correct, and would hang or run out of stack or memory on the largest cases."""
@@ -90,6 +93,7 @@ def test_a_fault_beyond_the_numbers_and_strings_of_the_spec_is_found_and_shrunk(
     found = {each["action"]: each["args"] for each in suite["mismatches"]}
     assert (found["Fee"], found["Scaled"], found["Price"]) == ([260], [1832], ["moon", 701])
     assert abs(found["Sum"][0]) >= 10**7 and found["Deposits"][2] == 10_001
+    assert found["IsEven"] == [501]
     sizes = [len(found[name][0]) for name in ("Contains", "Count", "Greeting")]
     assert sizes == [101, 256, 81]
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from tlaconform.checking import operator_doubts as doubts
 from tlaconform.checking.findings import incomparable
-from tlaconform.checking.large_cases import CostLimit
+from tlaconform.checking.large_cases import CostLimit, TooCostly, is_exhaustion
 from tlaconform.checking.mismatch import RESULT, Mismatch
 from tlaconform.checking.work import Channel, Finding, Part, Plan, selector
 from tlaconform.drivers import tracebacks
@@ -99,7 +99,7 @@ class OperatorJob:
         compare = self._comparer(self._evaluation.operators[self._numbers[name]], cases)
         for case in cases:
             self._channel.heartbeat.beat(0, IMPORTING)
-            with suppress(Rejection):
+            with suppress(Rejection, TooCostly):
                 found = compare(case, True)
                 if isinstance(found, Mismatch) and _way_of(found) == _way_of(like):
                     return found
@@ -113,9 +113,6 @@ class OperatorJob:
             if time.monotonic() > self._deadline:
                 return
             position = self._offsets[number] + at
-            if not costs.allows(case.args):
-                channel.log.passed_over.append(position)
-                continue
             channel.heartbeat.beat(number, at)
             try:
                 with costs.timing(case.args):
@@ -126,7 +123,7 @@ class OperatorJob:
                 channel.log.outside_annotations.append((position, rejection.reason))
                 refused |= not rejection.is_misfit
                 continue
-            if costs.excuses(case.args, example):
+            except TooCostly:
                 channel.log.passed_over.append(position)
                 continue
             if example is None or getattr(example, "kind", "") == "result":
@@ -285,6 +282,8 @@ class OperatorJob:
             message = f"in what it gives, at {RESULT}{error.path}: {error.message}"
             return self._error(operator, case, TlaconformError(message, fix=error.fix))
         except BaseException as error:
+            if case.args in operator.large and is_exhaustion(error):
+                raise TooCostly from None
             return replace(
                 self._mismatch(operator, case, expected),
                 kind="unimplemented" if isinstance(error, NotImplementedError) else "exception",

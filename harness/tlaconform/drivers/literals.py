@@ -102,7 +102,7 @@ def _file_of(module: object) -> str:
 def literals_of(roots: Iterable[object], users: UsersCode, owner: object = None) -> Literals:
     """The constants that these functions can reach. `owner` is the class or object of methods."""
     classes = inspect.getmro(owner if isinstance(owner, type) else type(owner))
-    members = [vars(cls) for cls in classes if users.has(cls.__module__)]
+    members: list[Mapping[str, object]] = [vars(c) for c in classes if users.has(c.__module__)]
     constructors = [space["__init__"] for space in members if "__init__" in space]
     members += [vars(owner)] if members and hasattr(owner, "__dict__") else []
     return _Collector(users, members).collect([*roots, *constructors])

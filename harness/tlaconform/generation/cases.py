@@ -13,8 +13,8 @@ from tlaconform.drivers.literals import Literals
 from tlaconform.explore.failures import TlcError
 from tlaconform.garbage import collector_paused
 from tlaconform.generation.domains import Domains
+from tlaconform.generation.extremes import DEFAULT_EXTREMES
 from tlaconform.generation.generator import Generator
-from tlaconform.generation.search import DEFAULT_CASES
 from tlaconform.generation.states import has_states, states_of, with_state
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.operators.decisions import is_measurable, undecided_parts
@@ -178,7 +178,7 @@ class _AllCases:
         found, limit, large = [*outcomes], self._model.settings.generate, {}
         if not is_everything:
             literals = signature.literals if signature else Literals()
-            count = max(limit // 3, limit - len(found)) if limit else DEFAULT_CASES
+            count = max(limit // 3, limit - len(found)) if limit else DEFAULT_EXTREMES
             seconds = deadline - time.monotonic()
             large = generator.extremes(subject, types, found, literals, count, seconds)
             found = found[: limit - len(large)] if limit else found

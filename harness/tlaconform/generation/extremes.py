@@ -39,18 +39,18 @@ from tlaconform.values.types import (
     tuples_of,
 )
 
+DEFAULT_EXTREMES = 1500
+"""The most such cases of one operator, unless `generate` says otherwise."""
 _NUMBER_RUNGS = (8, 11, 14, 17, 20, 23, 26, 30, 36, 48, 70, 110, *(180 * 3**n for n in range(15)))
 _SIZE_RUNGS = (6, 7, 8, 9, 10, 12, 14, 17, 20, 24, 28, 33, 45, 65, 101, 150, 257, 520, 1100)
 """The low rungs are close, since a cost may grow exponentially."""
 _LONGEST = 12_000
-"""A constant of the code is tried as a size up to this."""
+"""A constant is tried as a size up to this. So is it as a number, if there is no ladder."""
 _SMALL = 5
 """The search has tried numbers and sizes up to this."""
 _EXPLOSIVE = 64
 """If a magnitude up to this is too costly at a place, no larger one is tried there in any case."""
 _BASES, _BASES_OF_A_CONSTANT = 60, 12
-_VALUES_OF_A_CASE = 12
-"""A larger case counts as several against the limit."""
 _LARGEST_RESULT = 40_000
 _REPAIRS_IN_A_ROW = 3
 _ODD_STRINGS = ("", " Aa ")
@@ -92,7 +92,7 @@ class Extremes:
         self._strings: dict[int, list[_Place]] = defaultdict(list)
         self._sizes: dict[int, list[_Place]] = defaultdict(list)
         self._dimensions: dict[object, int] = {}
-        self._with_ladder = {SEVERAL_PLACES}
+        self._with_ladder: set[int] = set()
 
     def cases(
         self, found: Sequence[Arguments], literals: Literals, count: int, deadline: float
@@ -102,6 +102,10 @@ class Extremes:
         bases = [*found[: _BASES // 2], *self._random.sample(rest, min(len(rest), _BASES // 2))]
         runs = [run for run in self._run(bases) if self._is_usable(run)]
         self._random.shuffle(runs)
+        paths: dict[object, list[Run]] = defaultdict(list)
+        for run in runs:
+            paths[frozenset(tuple(visit[:2]) for visit in run.visits)].append(run)
+        runs = [*in_turns(paths.values())]
         for run in runs:
             self._note_places(run, Subvalue((), self._type, run.args), ())
         words = self._draws.words
@@ -113,13 +117,14 @@ class Extremes:
         near = [n + step for n in numbers for step in (0, 1, -1) if abs(n) > _SMALL or n < 0]
         sizes = [n for n in (*near, *literals.preimages[:12]) if _SMALL < n <= _LONGEST]
         preimages = [*literals.preimages, *(n + d for n in literals.preimages for d in (-1, 1))]
+        # Each kind has a share of the cases, and the size that one may have on average.
         trials = [
-            *_within(self._number_ladders(runs), 0.3 * count),
-            *_within(self._size_ladders(), 0.15 * count, 10),
-            *_within(self._constants(near, strings), 0.25 * count, 4),
-            *_within(self._constants(preimages, ()), 0.15 * count),
-            *_within(self._constant_sizes(sizes), 0.05 * count, 60),
-            *_within(self._mixtures(runs, near[:18], strings[:6], count), 0.1 * count),
+            *_within(self._number_ladders(runs), 0.4 * count, 7),
+            *_within(self._size_ladders(), 0.15 * count, 70),
+            *_within(self._constants(near, strings), 0.2 * count, 25),
+            *_within(self._constants(preimages, ()), 0.12 * count, 7),
+            *_within(self._constant_sizes(sizes), 0.05 * count, 400),
+            *_within(self._mixtures(runs, near[:18], strings[:6], count), 0.08 * count, 7),
         ]
         kept = self._evaluated(sorted(trials, key=lambda trial: trial.magnitude), deadline)
         known = set(found)
@@ -151,9 +156,9 @@ class Extremes:
         ]
         together = [each for each in together if shifted(each[1].old, 1) != each[1].old.value]
         turns: dict[int, int] = defaultdict(int)
-        for dimension, (run, old) in in_turns([together, *places]):
+        for dimension, (run, old) in in_turns([together[::2], *places, together[1::2]]):
             turns[dimension] += 1
-            sign = -1 if words.has_negatives and turns[dimension] % 3 == 2 else 1
+            sign = -1 if words.has_negatives and turns[dimension] % 4 == 0 else 1
             rungs = [rung + self._random.randrange(rung // 8 + 1) for rung in _NUMBER_RUNGS]
             rungs = [*(n for n in rungs if n < words.largest), words.largest]
             ladder = []
@@ -197,10 +202,9 @@ class Extremes:
             return None
         args = self._with(place, new, everywhere=isinstance(new, str) and turn % 2 == 1)
         if manner == "repeated":  # another argument may be an index or a count
-            places = inner_values(Subvalue((), self._type, args), parts_of(args))
-            args = tuple(
-                shifted(e, wanted) if isinstance(e.value, int) else e.value for e in places
-            )
+            for old in inner_values(Subvalue((), self._type, args), parts_of(args)):
+                if isinstance(old.value, int) and admits(old.type, old.value + wanted):
+                    args = cast("Arguments", with_value(args, old.path, old.value + wanted))
         return _Trial(args, place.run, wanted, dimension, (dimension, turn))
 
     def _with(self, place: _Place, new: Value, *, everywhere: bool = False) -> Arguments:
@@ -256,7 +260,8 @@ class Extremes:
 
     def _is_allowed(self, number: int) -> bool:
         words = self._draws.words
-        return abs(number) <= words.largest and (number >= 0 or words.has_negatives)
+        largest = words.largest if SEVERAL_PLACES in self._with_ladder else _LONGEST
+        return abs(number) <= largest and (number >= 0 or words.has_negatives)
 
     def _evaluated(self, trials: Sequence[_Trial], deadline: float) -> dict[Arguments, int]:
         """TLC takes those of about one magnitude at a time, so that it can stop in good time."""
@@ -300,16 +305,16 @@ class Extremes:
         return run.result is not None and not misses_an_index(self._spec, run)
 
 
-def _within(groups: Iterator[list[_Trial]], limit: float, scale: int = 1) -> list[_Trial]:
-    """The first whole groups, up to about so many trials. `scale` allows for larger ones."""
+def _within(groups: Iterator[list[_Trial]], limit: float, usual_size: int) -> list[_Trial]:
+    """The first whole groups, up to about so many trials, or fewer that are larger than usual."""
     taken: list[list[_Trial]] = []
-    room, values = limit, limit * _VALUES_OF_A_CASE * scale
+    room, values = limit, limit * usual_size
     for group in groups:
         if room < len(group) / 2 or values < 0:
             break
         taken.append(group)
         room -= len(group)
-        values -= sum(size(trial.args) + trial.magnitude * (scale > 4) // 8 for trial in group)
+        values -= sum(size(trial.args) for trial in group)
     return [*chain.from_iterable(taken)]
 
 

@@ -51,7 +51,7 @@ def grown(old: Subvalue, size: int, manner: Manner, draws: Draws) -> Value | Non
 def shifted(whole: Subvalue, step: int) -> Value:
     """A value with the same added to each of its numbers whose type allows that."""
     value = whole.value
-    for old in whole, *below(whole):
+    for old in below(whole):
         if isinstance(old.value, int) and admits(old.type, old.value + step):
             value = with_value(value, old.path, old.value + step)
     return value
