@@ -126,9 +126,9 @@ def check_against(
     return run.result
 
 
-def declarations_of(suite: Suite) -> Declarations:
-    """What a suite and its driver declare. The driver is imported in a worker."""
-    return _ask_code(suite, lambda run: run.traits.declarations, is_machine=True)
+def traits_of(suite: Suite) -> DriverTraits:
+    """What a suite's driver has and declares. The driver is imported in a worker."""
+    return _ask_code(suite, lambda run: run.traits, is_machine=True)
 
 
 def signatures_of(suite: Suite, operators: Sequence[Operator]) -> Signatures:

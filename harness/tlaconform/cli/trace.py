@@ -10,9 +10,10 @@ from pathlib import Path
 import click
 
 from tlaconform.checking.behaviour import evaluate_for, explore
-from tlaconform.checking.check import declarations_of, signatures_of
+from tlaconform.checking.check import signatures_of, traits_of
 from tlaconform.checking.collect import Collector
 from tlaconform.checking.declared import declared_by
+from tlaconform.checking.inner_actions import with_inner_actions
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.cli.options import with_options
 from tlaconform.cli.reports import Reports, with_reports
@@ -51,7 +52,7 @@ def command(
     """Record what TLC makes of a spec, for `replay`. It needs no Python code.
 
     For a suite, PATH is by default its `trace`. Without arguments it records each suite with one.
-    A driver is imported, if it can be, for its `returns` and `internal`. Functions are imported for
+    A driver is imported, if it can be, for its actions and expressions. Functions are imported for
     their annotations, if cases are generated.
     """
     suites = suites_with_code(selected_suites(words, overrides), are_named=bool(words))
@@ -93,9 +94,9 @@ def _record(suite: Suite, path: Path, itf: bool) -> SuiteResult:
     try:
         if suite.settings is None:
             raise TlaconformError(f"the suite {suite.name} has no spec", fix='add spec = "..."')
-        model = Model(suite.settings)
+        model, declarations = _bound(suite, Model(suite.settings), out)
         with closing(ProgressLine(suite.name)) as progress:
-            behaviour = _behaviour(suite, model, out, progress)
+            behaviour = _behaviour(suite, model, declarations, out, progress)
         stamp(behaviour, model, path if itf and not is_one_file(path) else path.parent)
         written = _write(path, behaviour, itf)
     except TlaconformError as error:
@@ -114,11 +115,13 @@ def _record(suite: Suite, path: Path, itf: bool) -> SuiteResult:
     return result
 
 
-def _behaviour(suite: Suite, model: Model, out: Console, progress: ProgressLine) -> Behaviour:
+def _behaviour(
+    suite: Suite, model: Model, declarations: Declarations, out: Console, progress: ProgressLine
+) -> Behaviour:
     if model.settings.cases:
         return evaluate_for(suite, model, partial(_signatures, suite, out))
     show = partial(_show_growth, progress)
-    return explore(model, declarations=_declarations(suite, out), on_growth=show)
+    return explore(model, declarations=declarations, on_growth=show)
 
 
 def _signatures(suite: Suite, out: Console, operators: Sequence[Operator]) -> Signatures | None:
@@ -130,15 +133,18 @@ def _signatures(suite: Suite, out: Console, operators: Sequence[Operator]) -> Si
         return None
 
 
-def _declarations(suite: Suite, out: Console) -> Declarations:
-    """A trace holds the values of the driver's expressions, but can do without a driver."""
-    if suite.impl:
+def _bound(suite: Suite, model: Model, out: Console) -> tuple[Model, Declarations]:
+    """A trace has the driver's actions and the values of its expressions, but needs no driver."""
+    if suite.impl and not model.settings.cases:
         try:
-            return declarations_of(suite)
+            traits = traits_of(suite)
         except TlaconformError as error:
             cause = error.headline
             out.line(f"notice: the trace is without the driver's `returns` and `internal`: {cause}")
-    return declared_by(suite)
+        else:
+            declared = traits.declarations
+            return with_inner_actions(model, traits.methods, declared), declared
+    return model, declared_by(suite)
 
 
 def _show_growth(progress: ProgressLine, graph: Graph) -> None:
