@@ -1,5 +1,7 @@
 """With a budget, TLC follows the code through a model of any size."""
 
+import textwrap
+
 import pytest
 
 import tlaconform
@@ -62,13 +64,30 @@ def folder(tmp_path):
     )
 
 
+CLOCK = """
+import time
+
+class Ticking({}):
+    '''Time passes only as the code is looked at, so a budget is a number of steps.'''
+
+    now = time.monotonic()
+
+    def state(self):
+        Ticking.now += 0.02
+        return super().state()
+
+time.monotonic = lambda: Ticking.now
+"""
+
+
 def check(folder, driver, *options):
     return run_json(folder, "check", "Ledger.tla", "--impl", f"ledger.py:{driver}", *options)
 
 
 @pytest.mark.parametrize("jobs", [0, 2])
 def test_code_that_chooses_for_itself_agrees_with_an_infinite_model(folder, jobs):
-    done = check(folder, "Ledger", "--budget", 2, "--jobs", jobs)
+    write(folder, {"ledger.py": textwrap.dedent(CODE) + CLOCK.format("Ledger")})
+    done = check(folder, "Ticking", "--budget", 2, "--jobs", jobs)
     (suite,) = done.json["suites"]
     assert (done.returncode, suite["exhaustive"], suite["extent"]) == (0, False, "sampled")
     assert "agree, not exhaustive" in done.stdout.replace(" (", ", ")
@@ -77,7 +96,8 @@ def test_code_that_chooses_for_itself_agrees_with_an_infinite_model(folder, jobs
 
 
 def test_strict_does_not_accept_that(folder):
-    done = check(folder, "Ledger", "--budget", 1, "--strict")
+    write(folder, {"ledger.py": textwrap.dedent(CODE) + CLOCK.format("Ledger")})
+    done = check(folder, "Ticking", "--budget", 1, "--strict")
     assert done.returncode == 2 and "larger budget" in done.stderr
 
 
@@ -128,21 +148,19 @@ def test_refusals_that_the_budget_leaves_untried_make_it_not_exhaustive(tmp_path
         Next == \E n \in 1..500 : Take(n)
     """
     code = """
-        import time
-
         class Slow:
             rejects = ValueError
 
             def take(self, n):
-                time.sleep(0.05)
                 if n > 1:
                     raise ValueError
 
             def state(self):
                 return {"x": 0}
     """
+    code = textwrap.dedent(code) + CLOCK.format("Slow")
     write(tmp_path, {"S.tla": module("S", body), "S.cfg": "INIT Init NEXT Next", "s.py": code})
-    done = run_json(tmp_path, "check", "S.tla", "--impl", "s.py", "--budget", 1, "--strict")
+    done = run_json(tmp_path, "check", "S.tla", "--impl", "s.py:Ticking", "--budget", 1, "--strict")
     assert done.returncode == 2 and "refusals went unchecked" in done.output
     assert not done.json["suites"][0]["exhaustive"]
 

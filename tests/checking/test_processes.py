@@ -15,7 +15,7 @@ from support import ROOT, run, run_json, write
 
 LONG = [QUEUE, "--config", SPECS / "LongQueue.cfg"]
 CODE = """
-    import os, pathlib, time
+    import os, pathlib, time, traceback
     from models import QueueDriver, Refusing, Restoring, Stack
 
     class Good(QueueDriver, Refusing): ...
@@ -36,8 +36,16 @@ CODE = """
 
     class Hanging(QueueDriver):
         def get(self):
-            pathlib.Path("hanging").write_text(str(os.getpid()))
+            pathlib.Path("draft").write_text(str(os.getpid()))
+            os.rename("draft", "hanging")
             time.sleep(999)
+
+    class HangingLater(Hanging):
+        # The run has heard of the first batch before it gives the order for the second.
+        def get(self):
+            frames = traceback.walk_stack(None)
+            is_later = any(frame.f_locals.get("order") == ("run", 1) for frame, _ in frames)
+            return super().get() if is_later else QueueDriver.get(self)
 
     class WrongThenDying(Dying):
         def put(self, item):
@@ -106,9 +114,9 @@ def test_what_was_found_before_a_death_still_disagrees(folder):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_reports_what_was_checked_and_leaves_no_worker(folder):
-    command = ["-m", "tlaconform", "check", QUEUE, "--impl", "drivers.py:Hanging", "--json", "out"]
+    command = ["-m", "tlaconform", "check", QUEUE, "--impl", "drivers.py:HangingLater"]
     process = subprocess.Popen(
-        [sys.executable, *command],
+        [sys.executable, *command, "--json", "out"],
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -118,11 +126,10 @@ def test_ctrl_c_reports_what_was_checked_and_leaves_no_worker(folder):
     while not (folder / "hanging").exists():
         assert process.poll() is None
         time.sleep(0.05)
-    time.sleep(1)
     os.killpg(process.pid, signal.SIGINT)
     output = process.communicate()[0]
     assert process.returncode == 2 and "interrupted" in output and "Traceback" not in output
     (suite,) = json.loads((folder / "out").read_text())["suites"]
-    assert 0 < suite["checked"] < suite["transitions"]
+    assert suite["checked"] and not suite["exhaustive"]
     with pytest.raises(ProcessLookupError):
         os.kill(int((folder / "hanging").read_text()), 0)

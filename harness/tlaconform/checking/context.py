@@ -10,7 +10,6 @@ from functools import cached_property
 
 from tlaconform.checking.declared import Declared, declared_by
 from tlaconform.checking.internal_rules import RulesWithInternalSteps
-from tlaconform.checking.lost import step_timeout
 from tlaconform.checking.mismatch import INIT, Mismatch
 from tlaconform.checking.rules import MoveRules
 from tlaconform.checking.work import Channel, Finding
@@ -86,7 +85,7 @@ def bind(
         fixtures,
         channel.heartbeat,
         may_wait=bool(blocks or suite.concurrent),
-        step_timeout=step_timeout(suite),
+        step_timeout=channel.step_timeout,
     )
     cleanup.append(implementation)
     labels = implementation.labels(graph, files)

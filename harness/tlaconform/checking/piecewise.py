@@ -36,10 +36,10 @@ class Piecewise:
 
     def __init__(self, suite: Suite, is_machine: bool) -> None:
         self.suite = suite
-        self._channel = Channel()
+        self._channel = Channel(step_timeout=step_timeout(suite))
         self._files: dict[str, str] = {}
         self._replayer = Replayer(suite, Part(), self._channel)
-        self._guard = Guard(self._channel.heartbeat, step_timeout(suite))
+        self._guard = Guard(self._channel.heartbeat, self._channel.step_timeout)
         self._behaviour: Behaviour | None = None
         with self._running_code():
             self.traits: DriverTraits = self._replayer.load(is_machine, self._files)
@@ -162,7 +162,7 @@ class Piecewise:
             with self._guard.watching():
                 yield
         except CodeLost as lost:
-            timeout = step_timeout(self.suite)
+            timeout = self._channel.step_timeout
             raise lost.explain(self.suite.impl, self._behaviour, self._files, timeout) from None
         finally:
             self._replayer.shut_down()

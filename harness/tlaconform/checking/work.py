@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from tlaconform.checking.lost import STEP_TIMEOUT
 from tlaconform.checking.mismatch import Mismatch
 from tlaconform.drivers.heartbeat import Heartbeat
 from tlaconform.errors import Location, TlaconformError
@@ -200,6 +201,8 @@ class Channel:
 
     log: WorkLog = field(default_factory=WorkLog)
     heartbeat: Heartbeat = field(default_factory=Heartbeat)
+    step_timeout: float = STEP_TIMEOUT
+    """After how many seconds whoever watches the heartbeat ends a step."""
     flush: Callable[[], None] = lambda: None
     """Passes the log on at once, since the process may not survive the next step."""
 

@@ -56,7 +56,7 @@ class InProcess:
             channel.heartbeat.rest()
             return listener.explore(state, size)
 
-        self._channel = channel = Channel(ask_for_state=ask_for_state)
+        self._channel = channel = Channel(step_timeout=timeout, ask_for_state=ask_for_state)
         self._guard = Guard(channel.heartbeat, timeout)
         self._imports = imports_of(suite.code or suite.impl, suite.root)
         channel.flush = lambda: listener.receive(channel.log.drain())
@@ -85,7 +85,7 @@ class WorkerPool:
     ) -> None:
         self._suite, self._part, self._listener = suite, part, listener
         self.size, self._timeout = size, timeout
-        self._workers = [_Worker(suite, part)]
+        self._workers = [_Worker(suite, part, timeout)]
         self._first_orders: list[Order] = []
 
     def ask(self, *order: Any, only_first: bool = False) -> Any:
@@ -100,7 +100,7 @@ class WorkerPool:
         """Have each order carried out by some worker."""
         shared = deque(orders)
         while len(self._workers) < min(self.size, len(shared)):
-            self._workers.append(_Worker(self._suite, self._part))
+            self._workers.append(_Worker(self._suite, self._part, self._timeout))
             self._workers[-1].orders.extend(self._first_orders)
         self._work(shared)
 
@@ -122,7 +122,7 @@ class WorkerPool:
 
 
 class _Worker:
-    def __init__(self, suite: Suite, part: Part) -> None:
+    def __init__(self, suite: Suite, part: Part, timeout: float) -> None:
         # Forking is far quicker, but safe only on Linux and with one thread.
         forks = sys.platform == "linux" and threading.active_count() == 1
         method = os.environ.get("TLACONFORM_START_METHOD") or ("fork" if forks else "spawn")
@@ -135,7 +135,7 @@ class _Worker:
         self._heartbeat = Heartbeat(cells)
         self._seen = 0, time.monotonic()
         self._stack = ""
-        self._process = context.Process(target=_serve, args=(theirs, cells, suite, part))
+        self._process = context.Process(target=_serve, args=(theirs, cells, suite, part, timeout))
         with _without_working_directory_on_path(method):
             self._process.start()
         theirs.close()
@@ -201,7 +201,7 @@ def _without_working_directory_on_path(method: str) -> Iterator[None]:
         os.environ.pop(_SAFE_PATH, None)
 
 
-def _serve(pipe: Any, cells: Any, suite: Suite, part: Part) -> None:
+def _serve(pipe: Any, cells: Any, suite: Suite, part: Part, timeout: float) -> None:
     """A worker's life. Ctrl-C is the parent's business.
 
     It leads a group of processes, so that those which the code starts can be ended with it.
@@ -214,7 +214,7 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part) -> None:
         del os.environ[_SAFE_PATH]
     process = os.getpid()
     heartbeat = Heartbeat(memoryview(cells).cast("B").cast("q"))  # type: ignore[arg-type]
-    channel, lock = Channel(heartbeat=heartbeat), threading.Lock()
+    channel, lock = Channel(heartbeat=heartbeat, step_timeout=timeout), threading.Lock()
 
     def send(*messages: tuple[str, object], with_log: bool = True) -> None:
         if os.getpid() != process:  # the code has forked, and this is the copy

@@ -92,6 +92,9 @@ def label_actions(
 def _declared_markers(factory: object) -> Iterator[tuple[str, Marker]]:
     declared = inspect.getattr_static(factory, LABELS, None)
     if not isinstance(declared, Mapping):
+        if {*map(callable, _parts(declared))} == {True, False}:
+            where = MemberPlaces(factory, LABELS).whole
+            raise TlaconformError("`labels` is not a mapping", location=where, fix=_FORM)
         return
     entries = {
         label: [value] if _is_entry(value) else value if isinstance(value, list | tuple) else []
@@ -100,6 +103,7 @@ def _declared_markers(factory: object) -> Iterator[tuple[str, Marker]]:
     if not any(callable(part) for each in declared.values() for part in _parts(each)):
         return  # it is data of the driver's own
     places = MemberPlaces(factory, LABELS)
+    places.require_no_repeat()
     for label, listed in entries.items():
         location = places.of(label) or Location(str(factory))
         if not (isinstance(label, str) and listed and all(map(_is_entry, listed))):
