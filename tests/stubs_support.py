@@ -13,8 +13,8 @@ from support import ROOT, module, write
 from tlaconform.cli import main
 from tlaconform.project.settings import Settings
 from tlaconform.stubs.evidence import gather
-from tlaconform.stubs.forms import plan_for
-from tlaconform.stubs.update import read_python, updated
+from tlaconform.stubs.plan import plan_stubs
+from tlaconform.stubs.update import read_python, record_classes, updated
 
 
 def invoke(folder, *args):
@@ -33,7 +33,7 @@ def generate(folder, body, *, tlc=False, files=None):
     cases = folder / "MCases.tla"
     operators = Settings(spec=machine.spec, cases=cases if cases.exists() else None)
     existing = read_python(folder / "m.py")
-    plan = plan_for(existing, gather(operators, machine, tlc=tlc))
+    plan = plan_stubs(gather(operators, machine, tlc=tlc), record_classes(existing))
     update = updated(existing, plan)
     (folder / "m.py").write_bytes(update.content)
     return update, update.content.decode(errors="replace")

@@ -6,10 +6,6 @@ import pytest
 
 from stubs_support import assert_clean, generate, imported, invoke, signatures
 from support import module, write
-from tlaconform.project.settings import Settings
-from tlaconform.stubs.evidence import gather
-from tlaconform.stubs.plan import plan_stubs
-from tlaconform.stubs.update import updated
 
 SHOP = r"""
 EXTENDS Naturals, Sequences
@@ -97,20 +93,11 @@ def test_labels_keep_their_methods_without_an_algorithm_or_beside_an_action_proc
     assert '# blocks = {"Get"}' in text
 
 
-def test_a_driver_with_a_method_for_each_label_keeps_that_form(tmp_path):
-    write(tmp_path, {"M.tla": module("M", SPEC)})
-    settings = Settings(spec=tmp_path / "M.tla")
-    plan = plan_stubs(gather(settings, settings, tlc=False), processes=False)
-    old = updated(None, plan).content.decode() + "\n    def process(self): ...\n"
-    (tmp_path / "m.py").write_text(old)
-    assert generate(tmp_path, SPEC)[1] == old
-    _, text = generate(tmp_path, SPEC.replace("Get", "Take"))
-    assert "take" in signatures(text) and not markers(text)
-
-    moved = old.replace("process(self): ...", "process(self, id):\n        pass  # tla: Put")
-    (tmp_path / "m.py").write_text(moved)
-    update, text = generate(tmp_path, SPEC)
-    assert (update.notes, markers(text)) == ([], ["Put"]) and "put" in signatures(text)
+def test_an_update_leaves_the_methods_of_labels_alone(tmp_path):
+    method = "    def put(self, id):\n        return 1\n"
+    write(tmp_path, {"m.py": f"class MDriver:\n{method}\n    def state(self): ...\n"})
+    _, text = generate(tmp_path, SPEC)
+    assert method in text and "removed" not in text and not markers(text)
 
 
 @pytest.mark.parametrize("has_markers", [True, False])

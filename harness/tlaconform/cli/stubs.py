@@ -15,9 +15,9 @@ from tlaconform.project.overrides import Overrides, read_option
 from tlaconform.report.console import complain, say
 from tlaconform.report.text import counted
 from tlaconform.stubs.evidence import driver_names, gather, settings_for_stubs
-from tlaconform.stubs.forms import plan_for
 from tlaconform.stubs.markers import marker_notices
-from tlaconform.stubs.update import FileUpdate, read_python, suite_driver, updated
+from tlaconform.stubs.plan import plan_stubs
+from tlaconform.stubs.update import FileUpdate, read_python, record_classes, suite_driver, updated
 
 _LISTED = 12
 
@@ -41,7 +41,7 @@ def command(spec: Path, output: Path, check: bool, cases: str | None, overrides:
     for notice in evidence.notices:
         complain(f"note: {notice}")
     driver = suite_driver(existing, driver_names(spec, output))
-    plan = plan_for(existing, evidence, driver)
+    plan = plan_stubs(evidence, record_classes(existing), driver_name=driver)
     for notice in marker_notices(existing, plan.labels):
         complain(f"note: {notice}")
     update = updated(existing, plan)

@@ -38,12 +38,10 @@ def plan_stubs(
     *,
     values: bool = True,
     driver_name: str | None = None,
-    processes: bool = True,
 ) -> StubPlan:
     """`classes` has the names that records have so far, by their attributes in snake_case.
 
-    With `values` false, no constant is given TLC's value: it is left to write. With
-    `processes` false, the driver of a PlusCal algorithm gets a method for each label.
+    With `values` false, no constant is given TLC's value: it is left to write.
     """
     model = evidence.model
     module = model.settings.spec.stem
@@ -51,7 +49,7 @@ def plan_stubs(
     known = {name: value for name, value in evidence.constants.items() if is_writable(value)}
     inference = Inference(model, known)
     shapes.is_partial = bool(evidence.graph and evidence.graph.origin.extent != "complete")
-    algorithm = process_algorithm(evidence.machine) if processes else None
+    algorithm = process_algorithm(evidence.machine)
     driver = DriverSkeleton(evidence, inference, shapes, algorithm) if model.variables else None
     shapes.is_partial = False
     operators = OperatorStubs(evidence, inference, shapes, values=values)
