@@ -58,7 +58,7 @@ class Bill:
 
 
 @pytest.mark.parametrize("annotation", [Bill, Bill | None])
-def test_an_argument_that_its_constructor_refuses_is_named(check, bank, annotation):
+def test_an_argument_that_its_constructor_refuses_is_an_error(check, bank, annotation):
     class Driver:
         balance = 2
 
@@ -68,6 +68,25 @@ def test_an_argument_that_its_constructor_refuses_is_named(check, bank, annotati
         def state(self):
             return {"balance": self.balance}
 
-    (notice,) = check(Driver, bank / "Bank.tla")["notices"]
-    assert "`bill` of pay() got a plain value" in notice
-    assert "ValueError: a bill is for something" in notice
+    (error,) = check(Driver, bank / "Bank.tla")["errors"]
+    assert "`bill` of pay() rejects a value" in error["message"]
+    assert "ValueError: a bill is for something" in error["message"]
+
+
+def test_a_constructor_may_refuse_the_argument_of_a_disabled_call(check, bank):
+    class Driver:
+        balance, rejects = 2, ValueError
+
+        def pay(self, bill: Bill):
+            if not isinstance(bill, Bill) or bill.amount > self.balance:
+                raise ValueError
+            self.balance -= bill.amount
+
+        def state(self):
+            return {"balance": self.balance}
+
+    write(
+        bank,
+        {"Bank.tla": module("Bank", BANK.replace("balance >= b", "balance \\in 1..2 /\\ 0 < b"))},
+    )
+    assert check(Driver, bank / "Bank.tla")["exhaustive"]

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import compress, starmap
 
 from tlaconform.checking.declared import Declared
 from tlaconform.checking.internal import due_edges
 from tlaconform.checking.mismatch import Mismatch
-from tlaconform.checking.no_verdict import outside_annotations, undecided
+from tlaconform.checking.no_verdict import outside_annotations, rejected_argument, undecided
 from tlaconform.checking.operators import case_offsets
 from tlaconform.checking.random_outcomes import doubt_mismatches
 from tlaconform.checking.results import NEVER_TAKEN, Coverage, SuiteResult, Unexercised
@@ -125,10 +125,7 @@ class Collector:
                 result.errors.append(finding.example)
         result.errors += plan.errors.values()
         result.notices += plan.notices
-        result.notices += (
-            f"{parameter} got a plain value, as making one of its annotated type raises {reason}"
-            for parameter, reason in sorted(self._raw_arguments.items())
-        )
+        result.errors += starmap(rejected_argument, sorted(self._raw_arguments.items()))
         result.functions = plan.functions_in_module
         result.hidden, result.unimplemented = plan.hidden, plan.unimplemented
         result.tests_refusals, result.methods = plan.tests_refusals, plan.methods

@@ -56,6 +56,14 @@ def outside_annotations(
     )
 
 
+def rejected_argument(parameter: str, exception: str) -> TlaconformError:
+    """The error for a class of the user's that cannot hold a value which the spec allows."""
+    return TlaconformError(
+        f"the annotated type of {parameter} rejects a value that the spec allows: {exception}",
+        fix="correct the class; or add `| Any` to the annotation, to get such a value as it is",
+    )
+
+
 def never_compared(result: SuiteResult, part: Part) -> Iterator[TlaconformError]:
     """An error for each action or operator that the run left out, though nothing cut it short."""
     behaviour = result.behaviour

@@ -74,6 +74,8 @@ class Binder:
         self._require_methods([call.action.name for call in called if not self._owners.of(call)])
         for number in range(len(self.own), len(graph.calls)):
             self._bind(number)
+        for move in filter(None, map(self.own.__getitem__, taken)):
+            move.mark_enabled()
 
     @property
     def without_method(self) -> frozenset[int]:

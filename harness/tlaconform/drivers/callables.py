@@ -43,7 +43,7 @@ class Parameters:
         self._rest = [each for each in found if each.kind is Parameter.VAR_POSITIONAL]
         self._keyword_only = [each for each in found if each.kind is Parameter.KEYWORD_ONLY]
         self._none = none
-        self._converters: dict[str, Callable[[Value], object]] = {}
+        self._converters: dict[tuple[str, bool], Callable[[Value], object]] = {}
 
     def at(self, index: int) -> Parameter | None:
         """The parameter that takes the argument in that position."""
@@ -53,11 +53,13 @@ class Parameters:
         """The parameters that are left after so many arguments by position."""
         return self.positional[count:] + self._keyword_only
 
-    def converter(self, name: str) -> Callable[[Value], object]:
-        if name not in self._converters:
-            on_refusal = partial(self._note_raw_argument, name)
-            self._converters[name] = converter(self.types.get(name), self._none, on_refusal)
-        return self._converters[name]
+    def converter(self, name: str, *, is_allowed: bool = True) -> Callable[[Value], object]:
+        """Unless the spec allows the values, a constructor is right to reject them."""
+        key = name, is_allowed
+        if key not in self._converters:
+            on_refusal = partial(self._note_raw_argument, name) if is_allowed else lambda _: None
+            self._converters[key] = converter(self.types.get(name), self._none, on_refusal)
+        return self._converters[key]
 
     def misfit(self, name: str, subject: str, fix: str) -> TlaconformError:
         """The error for a function whose parameters are not those of its action or operator."""

@@ -39,6 +39,8 @@ class Move:
     blocks: bool = False
     """Where the spec disables it, the code must wait, unless it refuses."""
     is_cancellable: bool = False
+    is_enabled: bool = False
+    """The spec enables it in some state."""
     label: str = ""
     """If it lets a PlusCal process run on, the label that the process starts from."""
 
@@ -69,6 +71,11 @@ class Move:
             return methodcaller(self.method, *args, **kwargs)
         return self._take_afresh
 
+    def mark_enabled(self) -> None:
+        if not self.is_enabled:
+            self.is_enabled = True
+            vars(self).pop("take", None)  # its arguments were made as those of a disabled call
+
     def step(self, state: Valuation, disabled: bool = False) -> Step:
         """The move as a step of a trace that ends in this state."""
         return Step(*self.frame, self.method, self.choices, disabled, state, self.args)
@@ -80,7 +87,8 @@ class Move:
 
     def _arguments(self, parameters: Parameters) -> tuple[list[object], dict[str, object]]:
         def convert(name: str, value: Value | None) -> object:
-            return None if value is None else parameters.converter(name)(value)
+            to_python = parameters.converter(name, is_allowed=self.is_enabled)
+            return None if value is None else to_python(value)
 
         names = (getattr(parameters.at(index), "name", "") for index in range(len(self.args)))
         return [*map(convert, names, self.args)], {n: convert(n, v) for n, v in self.choices}
