@@ -121,6 +121,30 @@ class InACycle(Job):
         self.handle = type("Handle", (), {"__del__": lambda handle: self.work()})()
 
 
+class InACallback(Job):
+    def launch(self):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(int).add_done_callback(lambda future: self.work())
+
+
+class InALoopOfItsOwn(Job):
+    def launch(self):
+        async def main():
+            async def task():
+                self.work()
+
+            await asyncio.wait([asyncio.create_task(task())])
+
+        asyncio.run(main())
+
+
+class BehindAHookOfItsOwn(Joined):
+    def launch(self):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(threading, "excepthook", lambda raised: None)
+            super().launch()
+
+
 class AsyncJob(Job):
     async def start(self):
         await super().start()
@@ -140,11 +164,12 @@ class InAnExecutorOfTheLoop(AsyncJob):
         await asyncio.wait([asyncio.get_running_loop().run_in_executor(None, self.work)])
 
 
-WAYS = [Joined, AfterTheCall, OnATimer, InClose, InAFuture, InAFinalizer]
+WAYS = [Joined, AfterTheCall, OnATimer, InClose, InAFuture, InACallback, InAFinalizer]
+WAYS += [BehindAHookOfItsOwn, InALoopOfItsOwn, InATaskAfterATimer, InAnExecutorOfTheLoop]
 
 
 @pytest.mark.parametrize("options", [{}, SCHEDULED], ids=["plain", "scheduled"])
-@pytest.mark.parametrize("way", [*WAYS, InATaskAfterATimer, InAnExecutorOfTheLoop])
+@pytest.mark.parametrize("way", WAYS)
 def test_work_that_fails_in_the_background_is_a_mismatch(check, way, options):
     mismatch = check(way, **options)["mismatches"][0]
     assert mismatch["kind"] == "exception" and "in lose" in mismatch["traceback"]

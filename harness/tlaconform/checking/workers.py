@@ -233,7 +233,7 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part, timeout: float) -> N
 
     channel.flush, channel.ask_for_state = send, ask_for_state
     threading.Thread(target=_keep_in_touch, args=(channel, send), daemon=True).start()
-    replayer, watch = Replayer(suite, part, channel), Watch()
+    replayer, watch = Replayer(suite, part, channel), Watch(owns_process=True)
     with imports_of(suite.code or suite.impl, suite.root)(), watch.catching():
         with suppress(EOFError, OSError):
             while order := pipe.recv():

@@ -6,6 +6,7 @@ or the operator's function that is running answers for them.
 
 from __future__ import annotations
 
+import logging
 import sys
 import threading
 import time
@@ -18,7 +19,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.awaiting import loop_in_use, settled
-from tlaconform.drivers.finalizers import Finalizers, replaced
+from tlaconform.drivers.finalizers import Finalizers, is_fault, replaced
 from tlaconform.drivers.futures import TIME_OUTS, Futures
 from tlaconform.errors import TlaconformError
 from tlaconform.scheduling import real
@@ -31,6 +32,8 @@ GRACE = 1.0
 _ALLOWANCE, _RENEWALS = 2.0, 10
 """A run spends so many seconds on such waits. Its first failures add some, to be shrunk."""
 PAUSE = 0.002
+_FAILED_CALLBACK = ("Exception in callback", "exception calling callback")
+_LOST = "Task exception was never retrieved"
 _WAITS = {
     "threading": ("wait", "join", "_wait_for_tstate_lock"),
     "selectors": ("select",),
@@ -50,7 +53,9 @@ _endless: set[object] = set()
 class Watch:
     """Keeps the failures of one suite's code."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, owns_process: bool = False) -> None:
+        self._owns_process = owns_process
+        """Nothing else runs here, so any thread is the code's."""
         self.failures: list[BaseException] = []
         """Those that nothing has answered for yet."""
         self.futures = Futures()
@@ -130,49 +135,71 @@ class Watch:
 
     @contextmanager
     def _hooks(self) -> Iterator[None]:
-        runner, make, report = (
-            threading.get_ident(),
-            threading.Thread.__init__,
-            threading.excepthook,
-        )
+        runner, make = threading.get_ident(), threading.Thread.__init__
 
         def is_in_code() -> bool:
-            return threading.get_ident() == runner or threading.current_thread() in _threads
+            if self._owns_process or threading.get_ident() == runner:
+                return True
+            return threading.current_thread() in _threads
 
         @wraps(make)
         def make_thread(thread: threading.Thread, /, *args: Any, **kwargs: Any) -> None:
             make(thread, *args, **kwargs)
             if not isinstance(thread, threading._DummyThread) and is_in_code():
-                _threads.add(thread)
+                _adopt(thread)
                 if owner := _left.get(threading.current_thread()):
                     _left[thread] = owner
                 elif not sys._getframe(1).f_globals.get("__name__", "").startswith("tlaconform."):
                     self._started.append(thread)
 
-        def on_exception(raised: threading.ExceptHookArgs) -> None:
-            thread, error = raised.thread, raised.exc_value
-            if thread is None or thread not in _threads or error is None:
-                report(raised)
-            elif not isinstance(error, SystemExit):
-                self.note_death(error, _left.get(thread))
+        def is_logged(record: logging.LogRecord) -> bool:
+            """An executor, and an event loop of the code's own, only log what fails in them."""
+            error, text = record.exc_info and record.exc_info[1], str(record.msg)
+            # At the end of a path, a later call might still have awaited the task.
+            is_dropped = not (self.is_path_over or self._finalizers.is_collecting)
+            is_lost = text.startswith(_FAILED_CALLBACK) or (is_dropped and text.startswith(_LOST))
+            if is_lost and error and is_fault(error) and is_in_code():
+                self.note_death(
+                    error, _left.get(threading.current_thread()), "a task or a callback"
+                )
+                return False
+            return True
 
         with ExitStack() as stack:
             stack.enter_context(replaced(threading.Thread, "__init__", make_thread))
-            stack.enter_context(replaced(threading, "excepthook", on_exception))
+            for logger in map(logging.getLogger, ["asyncio", "concurrent.futures"]):
+                logger.addFilter(is_logged)
+                stack.callback(logger.removeFilter, is_logged)
             stack.enter_context(self.futures.watching(is_in_code))
             stack.enter_context(self._finalizers.watching(is_in_code))
             yield
 
-    def note_death(self, error: BaseException, owner: Watch | None = None) -> None:
-        """An exception has ended a thread. `owner` is given if its driver had ended before."""
+    def note_death(
+        self, error: BaseException, owner: Watch | None = None, work: str = "a thread"
+    ) -> None:
+        """An exception has ended some work. `owner` is given if its driver had ended before."""
         if isinstance(error, TIME_OUTS) and (owner or self.is_path_over):
             return
-        error.add_note("This has ended a thread of the code.")
+        error.add_note(f"This has ended {work} of the code.")
         (owner._late if owner else self.failures).append(error)
 
 
-watch = Watch()
+watch = _IDLE = Watch()
 """The one that is catching, if any is."""
+
+
+def _adopt(thread: threading.Thread) -> None:
+    """`threading.excepthook` would not do, since the code may put a hook of its own there."""
+    report = vars(thread)["_invoke_excepthook"]
+
+    def on_exception(thread: threading.Thread) -> None:
+        if watch is _IDLE or (error := sys.exception()) is None:
+            report(thread)
+        elif not isinstance(error, SystemExit):
+            watch.note_death(error, _left.get(thread))
+
+    vars(thread)["_invoke_excepthook"] = on_exception
+    _threads.add(thread)
 
 
 def result_of(function: Callable[[], Any]) -> Any:

@@ -99,21 +99,25 @@ class SteppedLoop:
 
     def waiting_for_timers(self, seconds: float) -> list[object]:
         """The callbacks that are due so soon, and the tasks' coroutines if there are any such."""
-        timers, end = vars(self._loop)["_scheduled"], self._loop.time() + seconds
-        due = [timer._callback for timer in timers if not timer.cancelled() and timer.when() <= end]
+        end = self._loop.time() + seconds
+        timers: list[Any] = [timer for timer in self._timers if timer.when() <= end]
+        due = [timer._callback for timer in timers if not timer.cancelled()]
         tasks = (task for task in self._tasks.values() if isinstance(task, asyncio.Task))
         return due and [*due, *(task.get_coro() for task in tasks if not task.done())]
 
     def run_for(self, seconds: float) -> None:
         self.run(asyncio.sleep(seconds))
+        self.run(self._until_idle())
 
     def end_tasks(self) -> dict[int, BaseException]:
-        """Cancel the tasks that are left, and give the `failures` since the driver began."""
+        """Cancel the tasks and timers that are left, and give the driver's `failures`."""
         if tasks := asyncio.all_tasks(self._loop):
             for task in tasks:
                 task.cancel()
             self.run(asyncio.wait(tasks))
         self.note_failures()
+        for timer in [*self._timers]:
+            timer.cancel()
         failures = self.failures
         self.forget_tasks()
         return failures
@@ -138,6 +142,11 @@ class SteppedLoop:
             await asyncio.sleep(0)
             if not self._ready:
                 return
+
+    @property
+    def _timers(self) -> list[asyncio.TimerHandle]:
+        timers: list[asyncio.TimerHandle] = vars(self._loop)["_scheduled"]
+        return timers
 
     def _new_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, /, **options: Any) -> Any:
         task = self._tasks[next(self._numbers)] = asyncio.Task(coroutine, loop=loop, **options)

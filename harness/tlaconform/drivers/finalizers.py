@@ -25,7 +25,7 @@ class Finalizers:
 
     def __init__(self, note: Callable[[BaseException], None]) -> None:
         self._note, self._collections_left = note, _COLLECTIONS
-        self._is_collecting = self._wants_full_collection = False
+        self.is_collecting = self._wants_full_collection = False
         self._may_have_older_garbage = True
         """The collector may still come upon what another test has left."""
 
@@ -36,9 +36,9 @@ class Finalizers:
 
         def on_unraisable(raised: sys.UnraisableHookArgs) -> None:
             error = raised.exc_value
-            if not (error and _is_fault(error, raised.object) and is_in_code()):
+            if not (error and is_fault(error, raised.object) and is_in_code()):
                 report(raised)
-            elif self._is_collecting and self._may_have_older_garbage:
+            elif self.is_collecting and self._may_have_older_garbage:
                 self._wants_full_collection = True
                 report(raised)
             else:
@@ -71,7 +71,7 @@ class Finalizers:
             gc.collect(0)
 
     def _on_collection(self, phase: str, info: dict[str, int]) -> None:
-        self._is_collecting = phase == "start"
+        self.is_collecting = phase == "start"
 
 
 @contextmanager
@@ -85,7 +85,7 @@ def replaced(owner: object, name: str, value: object) -> Iterator[None]:
         setattr(owner, name, earlier)
 
 
-def _is_fault(error: BaseException, source: object) -> bool:
+def is_fault(error: BaseException, source: object = None) -> bool:
     """A coroutine that the check has given up may fail as it goes, and so may asyncio itself."""
     if isinstance(error, Warning) or not isinstance(error, Exception):
         return False

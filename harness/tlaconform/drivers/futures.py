@@ -5,7 +5,7 @@ from __future__ import annotations
 import queue
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any
@@ -39,24 +39,28 @@ class _WatchedFuture(Future[Any]):
 
 
 class Futures:
-    """Those that the code has got from a `ThreadPoolExecutor` since a driver last ended."""
+    """Those that the code has got from a pool of threads or processes since a driver last ended."""
 
     def __init__(self) -> None:
         self._futures: list[_WatchedFuture] = []
 
     @contextmanager
     def watching(self, is_in_code: Callable[[], bool]) -> Iterator[None]:
-        submit: Any = ThreadPoolExecutor.submit
+        def watched(submit: Any) -> Callable[..., Any]:
+            @wraps(submit)
+            def watched_submit(pool: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
+                future = submit(pool, work, *args, **kwargs)
+                if _is_plain(future) and is_in_code():
+                    future.__class__, future.work = _WatchedFuture, work
+                    self._futures.append(future)
+                return future
 
-        @wraps(submit)
-        def watched_submit(pool: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
-            future = submit(pool, work, *args, **kwargs)
-            if _is_plain(future) and is_in_code():
-                future.__class__, future.work = _WatchedFuture, work
-                self._futures.append(future)
-            return future
+            return watched_submit
 
-        with replaced(ThreadPoolExecutor, "submit", watched_submit):
+        with (
+            replaced(ThreadPoolExecutor, "submit", watched(ThreadPoolExecutor.submit)),
+            replaced(ProcessPoolExecutor, "submit", watched(ProcessPoolExecutor.submit)),
+        ):
             yield
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 from collections.abc import Mapping, Sequence
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
@@ -20,7 +21,13 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
 from tlaconform.values.model import Value
 
-_GENERATORS = {GeneratorType, AsyncGeneratorType}
+UNSTARTED = {
+    GeneratorType,
+    AsyncGeneratorType,
+    contextlib._GeneratorContextManager,
+    contextlib._AsyncGeneratorContextManager,
+}
+"""What a call gives in place of running a function that has a `yield`."""
 
 
 class Implementation:
@@ -118,7 +125,7 @@ class Implementation:
             if type(result) is CoroutineType:
                 self.is_async = True
                 result = settled(result)
-            elif type(result) in _GENERATORS:
+            elif type(result) in UNSTARTED:
                 self._refuse_generator(move)
         except BaseException as error:
             return self._after_error(move, error)
@@ -185,12 +192,12 @@ class Implementation:
 
     def _refuse_generator(self, move: Move) -> None:
         """A method may return an iterator, but must not be one."""
-        method = getattr(self.driver, move.method)
+        method = inspect.unwrap(getattr(self.driver, move.method))
         if inspect.isgeneratorfunction(method) or inspect.isasyncgenfunction(method):
             raise Unreadable(
                 f"{move.method}() has a `yield`, so a call of it runs none of its code",
                 location=file_of(method),
-                fix="give the driver a method that goes through the generator, as with list()",
+                fix="give the driver a plain method that runs it, with list() or a `with`",
             )
 
     def _after_error(self, move: Move, error: BaseException) -> Observation:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from tlaconform.drivers import background
 from tlaconform.drivers.awaiting import StillWaiting, discard_loop, loop_in_use, settled
-from tlaconform.drivers.implementation import Implementation
+from tlaconform.drivers.implementation import UNSTARTED, Implementation
 from tlaconform.drivers.jobs import CALLER, HOME, JobRunner, location_of
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
@@ -184,7 +184,7 @@ class ScheduledImplementation(Implementation):
         try:
             result = move.take(self._driver)
             self.is_async |= inspect.iscoroutine(result)
-            if inspect.isgenerator(result) or inspect.isasyncgen(result):
+            if type(result) in UNSTARTED:
                 self._refuse_generator(move)
             return settled(result), None
         except (KeyboardInterrupt, StillWaiting):
