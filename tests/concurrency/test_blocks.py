@@ -196,9 +196,13 @@ def test_a_misspelt_action_is_an_error_with_its_line(check):
     assert '"Gett"' in open(__file__).read().splitlines()[error["line"] - 1]  # noqa: SIM115
 
 
-def test_an_attribute_that_names_no_action_stays_the_drivers_own(check):
+def test_an_attribute_of_the_instance_that_names_no_action_stays_the_drivers_own(check):
     class OwnData(BufferDriver):
-        blocks = ("genesis", "0x1f")
+        blocks = ()
+
+        def __init__(self, constants):
+            super().__init__(constants)
+            self.blocks = ("genesis", "0x1f")
 
     suite = check(OwnData)
     assert agrees(suite)

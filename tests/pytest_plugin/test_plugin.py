@@ -17,6 +17,7 @@ PROJECT = """
     spec = "specs/Arith.tla"
     cases = "specs/ArithCases.tla"
     impl = "arith"
+    never = ["Twice", "Pair"]
 """
 FILES = {
     "drivers.py": """

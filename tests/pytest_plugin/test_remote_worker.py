@@ -35,6 +35,7 @@ FILES = {
         spec = "specs/Arith.tla"
         cases = "specs/ArithCases.tla"
         impl = "arith"
+    never = ["Share", "Twice", "Pair"]
     """,
     "models.py": (ROOT / "tests" / "models.py").read_text(),
     "arith.py": "def is_even(n):\n    return n % 2 == 0\n",
