@@ -293,22 +293,32 @@ def test_the_function_of_an_operator_answers_for_its_thread(tmp_path):
     assert (mismatch["kind"], mismatch["args"], suite["checked"]) == ("exception", [2], 2)
 
 
-def test_a_worker_and_the_repro_test_show_the_traceback_of_a_thread(trace, tmp_path, pytester):
-    code = """
-        import threading
+def test_a_thread_from_an_import_fails_the_command_the_repro_test_and_the_suite(
+    trace, tmp_path, pytester
+):
+    auditor = """
+        import queue, threading
+        orders = queue.Queue()
+        (thread := threading.Thread(target=lambda: orders.get().audit, daemon=True)).start()
+    """
+    job = """
+        import auditor
         class Job:
             busy = False
             def start(self):
                 self.busy = True
-                (thread := threading.Thread(target=lambda: self.audit)).start()
-                thread.join()
+                auditor.orders.put(self)
+                auditor.thread.join()
             def finish(self): self.busy = False
             def state(self): return {"busy": self.busy}
     """
-    write(tmp_path, {"job.py": code})
-    done = run(tmp_path, "replay", trace, "--impl", "job.py", "--repro", "repro")
+    suite = f'[tool.tlaconform.suites.job]\ntrace = "{trace.as_posix()}"\nimpl = "job.py"'
+    test = "import auditor, tlaconform.pytest_plugin as p\ntest_job = p.suite_tests('job')"
+    files = {"auditor.py": auditor, "job.py": job, "pyproject.toml": suite, "test_job.py": test}
+    done = run(write(tmp_path, files), "check", "--repro", "repro")
     assert done.returncode == 1 and "MISMATCH Start" in done.stdout
-    assert "lambda: self.audit" in done.stdout
-    result = pytester.runpytest_subprocess(tmp_path / "repro", "-p", "no:cacheprovider")
-    result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines(["*has no attribute 'audit'*"])
+    assert "orders.get().audit" in done.stdout
+    for tests in "repro", "test_job.py":
+        result = pytester.runpytest_subprocess(tmp_path / tests, "-p", "no:cacheprovider")
+        assert result.parseoutcomes()["failed"] == 1
+        result.stdout.fnmatch_lines(["*has no attribute 'audit'*"])

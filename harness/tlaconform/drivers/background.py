@@ -1,7 +1,7 @@
 """Failures that no call of the code raises: those of its threads, futures and finalizers.
 
-Python only prints these, or says nothing. A `Watch` keeps them, and the driver
-or the operator's function that is running answers for them.
+Python only prints these, or says nothing. A `Watch` keeps them, and the driver or the operator's
+function that is running answers for them.
 """
 
 from __future__ import annotations
@@ -63,7 +63,9 @@ class Watch:
         self._started: list[threading.Thread] = []
         """The threads that have been made since the present driver began."""
         self._late: list[BaseException] = []
-        self._allowance, self._failures_taken = _ALLOWANCE, 0
+        self._allowance, self._renewals = _ALLOWANCE, _RENEWALS
+        self._has_mismatch = False
+        """A driver has answered for one of the `failures`, so later ones are no news."""
         self.is_path_over = False
         """The driver gets no further call."""
 
@@ -86,20 +88,21 @@ class Watch:
             self._allowance = allowance
         unanswered, self._late = [*self._late, *self.failures], []
         self.failures.clear()
-        if unanswered and not self._failures_taken:
+        if unanswered and not self._has_mismatch:
             raise _unanswered(unanswered[0])
 
     def take_failure(self) -> BaseException:
         """The first of the `failures`. The others may follow from it, and are dropped."""
         failure = self.failures[0]
         self.failures.clear()
-        self.note_mismatch()
+        self._has_mismatch = True
+        self.renew_allowance()
         return failure
 
-    def note_mismatch(self) -> None:
-        """A driver has answered for a failure. Its path will be run again, with the same waits."""
-        self._failures_taken += 1
-        if self._failures_taken <= _RENEWALS:
+    def renew_allowance(self) -> None:
+        """Something has failed in the background. Its path will be run again, with these waits."""
+        if self._renewals:
+            self._renewals -= 1
             self._allowance += GRACE
 
     def linger(self, busy: Callable[[], Iterable[object]], pause: Callable[[], object]) -> None:
@@ -186,6 +189,18 @@ class Watch:
 
 watch = _IDLE = Watch()
 """The one that is catching, if any is."""
+
+
+def adopt_threads(is_codes_file: Callable[[str], bool]) -> None:
+    """Count the running threads whose functions are in the code's files among the code's."""
+    for thread in threading.enumerate():
+        code = kind_of(thread)
+        if (
+            thread not in _threads
+            and isinstance(code, CodeType)
+            and is_codes_file(code.co_filename)
+        ):
+            _adopt(thread)
 
 
 def _adopt(thread: threading.Thread) -> None:

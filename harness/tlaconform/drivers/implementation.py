@@ -214,7 +214,7 @@ def _failed_in_background(tasks: dict[int, BaseException]) -> Observation:
     watch = background.watch
     if watch.failures:
         return Observation(error=watch.take_failure(), failed_tasks=frozenset([UNAWAITABLE]))
-    watch.note_mismatch()
+    watch.renew_allowance()
     return Observation(error=tasks[min(tasks)], failed_tasks=frozenset(tasks))
 
 

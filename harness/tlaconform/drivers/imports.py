@@ -51,6 +51,8 @@ class Imports:
         self._own: _Packages = {}
         """The user's modules, as they were when the code last ran."""
         self._hidden: _Packages = {}
+        self._target = ""
+        """The top-level name of the module that was loaded."""
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -85,7 +87,18 @@ class Imports:
                         raise
                 else:
                     if sys.path == path or not self._hide_wrong_modules(before):
+                        self._target = module.__name__.partition(".")[0]
                         return module
+
+    def leads_to(self, file: str) -> bool:
+        """Whether the module that was loaded imports this file of the user's, in any way."""
+        packages = _users(_packages())
+        tops = {
+            top
+            for top, modules in packages.items()
+            if any(_spec(module).origin == file for module in modules.values())
+        }
+        return self._target in self._with_importers(tops, packages)
 
     def import_module(self, name: str) -> ModuleType:
         """A module of the user's, even if a library has one of that name."""

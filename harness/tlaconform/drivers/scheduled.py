@@ -140,9 +140,10 @@ class ScheduledImplementation(Implementation):
         with self._jobs.naming_unseen_waits():
             self._jobs.threads.end_driver()
         if was_waiting:
-            self._end_driver(failure)
-            watch.failures += earlier
-            return self._end_driver(None)
+            self._driver = failure = None
+            watch.futures.take_lost()
+            watch.end_driver(leaves_threads=False)
+            watch.failures[:] = earlier
         return self._end_driver(failure)
 
     def shut_down(self) -> None:

@@ -13,6 +13,8 @@ import pytest
 from tlaconform.checking.check import Options, check_suite
 from tlaconform.checking.piecewise import Piecewise
 from tlaconform.checking.results import SuiteResult
+from tlaconform.drivers.background import adopt_threads
+from tlaconform.drivers.imports import Imports
 from tlaconform.drivers.target import imports_of
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import PROJECT_FILE, Suite, find_project, load_suites
@@ -60,6 +62,8 @@ class SuiteTests:
             self._imports = imports_of(suite.impl, suite.root)
             with self._imports():
                 self._run = Piecewise(suite, is_machine)
+                if Imports.current:  # no test has run yet, so an import has started these
+                    adopt_threads(Imports.current.leads_to)
         except TlaconformError as error:
             self._error = error
 
