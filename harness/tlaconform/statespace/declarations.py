@@ -97,6 +97,8 @@ def _meant_actions(declaration: Declaration, actions: Mapping[str, Action]) -> l
     is_from_spec = any(action.module for action in actions.values())
     if not found and is_from_spec:  # another tool's trace names only the actions that it takes
         fix = suggestion(word, actions) or f"choose from {', '.join(actions)}"
+        if declaration.member in (BLOCKS, CANCELS):
+            fix += "; or, if it is data of your own, set it in __init__"
         raise declaration.error("the spec has no such action", fix)
     return found
 
