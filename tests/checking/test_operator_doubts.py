@@ -128,6 +128,7 @@ def test_each_spelling_of_a_function_is_compared(compare):
 def test_a_function_of_the_standard_library_does_not_stand_for_the_code(compare):
     (message,) = messages(compare("GcdCases == {<<2, 4>>}", gcd=math.gcd))
     assert message == "gcd stands for Gcd, but it is only imported from Python's math"
+    assert compare("GcdCases == {<<2, 4>>}", Gcd=math.gcd)["verdict"] == "agree"
 
 
 @pytest.mark.parametrize("name", ["totalPrice", "total_prise"])

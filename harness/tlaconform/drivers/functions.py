@@ -104,10 +104,9 @@ class Functions:
     def is_borrowed(self, function: str) -> bool:
         """Whether it is a function of Python's own library that the code has only imported."""
         thing = getattr(self.code, function)
-        owner = getattr(thing, "__module__", None)
-        is_ready_made = inspect.isroutine(thing) and not hasattr(thing, "__wrapped__")
-        is_ready_made = is_ready_made and getattr(thing, "__closure__", None) is None
-        return is_ready_made and is_standard(owner) and not is_standard(self._module)
+        if not self._is_imported(function) or getattr(thing, "__name__", "") != function:
+            return False  # an alias such as `size = len` is deliberate
+        return is_standard(getattr(thing, "__module__", "")) and not is_standard(self._module)
 
     def near_miss(self, name: str, has_params: bool) -> str | None:
         """What the code has under a name that was probably meant for this operator.

@@ -124,7 +124,7 @@ class _Collector:
         seen: dict[int, object] = {}
         distance = 0
         while level and len(seen) < _MOST_OBJECTS:
-            new = {id(thing): thing for thing in level if id(thing) not in seen}
+            new = {id(thing): thing for thing in level[:_MOST_OBJECTS] if id(thing) not in seen}
             seen |= new
             distance += 1
             level = [inner for thing in new.values() for inner in self._inside(thing, distance)]
