@@ -26,7 +26,7 @@ OPTIONS = {
 def misnamed(text, known):
     """The options that are not known, or that the command in their backquotes lacks."""
     wrong = set(OPTION.findall(re.sub(r"`[^`]*`", "", text))) - known
-    for quoted in re.findall(r"`([^`]*)`", text):
+    for quoted in re.findall(r"`([^`]*)`", re.sub(r"`git [^`]*`", "", text)):
         command = quoted.removeprefix("tlaconform ").partition(" ")[0]
         wrong |= set(OPTION.findall(quoted)) - OPTIONS.get(command, known)
     return wrong

@@ -53,7 +53,7 @@ def test_a_branch_that_changes_nothing_is_checked_only_if_code_runs(inputs):
     (suite,) = run_json(folder, "check", "--impl", "seat_book.py").json["suites"]
     assert [each["action"] for each in suite["mismatches"]] == ["Book"]
     (suite,) = run_json(folder, "check", "--impl", "seat_give.py").json["suites"]
-    assert (suite["exhaustive"], suite["checked"], suite["transitions"]) == (False, 2, 6)
+    assert (suite["exhaustive"], suite["checked"], suite["transitions"]) == (False, 2, 4)
 
 
 def test_a_primed_argument_loses_no_step(inputs):

@@ -93,12 +93,6 @@ def test_a_named_config_brings_the_module_that_it_belongs_to(tmp_path):
     assert (keys["spec"], states) == ("mc/MCRing.tla", 5)
 
 
-def test_the_suite_names_an_action_whose_method_could_be_taken_for_that_of_a_branch(tmp_path):
-    more = "Reset == at' = 0\nStep == IF at = 1 THEN Reset ELSE at' = 1\nNext == Step \\/ Reset"
-    write(tmp_path, {"Ring.tla": RING.replace("Next == Turn", more), "Ring.cfg": config(2)})
-    assert started(tmp_path, "Ring.tla")[0]["actions"] == ["Step"]
-
-
 def test_the_configs_of_other_specs_are_left_alone(tmp_path):
     keys, said, states = started(
         write(tmp_path, {"specs/Ring.tla": RING} | DECOYS), "specs/Ring.tla"

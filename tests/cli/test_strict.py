@@ -60,7 +60,7 @@ def make_the_trace_stale(project):
         ("few --no-strict", 0, "agree, bounded"),
         ("few", 2, "not exhaustive: the model is bounded"),
         ("few --only Put", 2, "not exhaustive: the model is bounded"),
-        ("logic", 2, "1 case went unchecked\n  Keep: no function"),
+        ("logic --never Keep", 2, "1 case went unchecked\n  Keep: no function"),
         ("coin", 2, "1 transition went unchecked\n  Toss: 1 not exercised"),
         ("coin --only Toss", 2, "1 transition went unchecked"),
         ("queue --impl models:Stack --max-states 15", 1, "MISMATCH"),

@@ -170,10 +170,9 @@ def test_a_mutant_that_hangs_tlc_is_counted_apart_and_the_others_go_on(tmp_path)
     """
     cases = "EXTENDS Rules\nFoundCases == {<<TRUE>>}"
     suite = suite_in(tmp_path, spec, cases, "def found(n): return n")
-    mutations, _ = Selection([baseline := Baseline(suite, Cancellation())]).chosen(())
+    mutations, _ = Selection([Baseline(suite, Cancellation())]).chosen(())
     ids = [each.mutant.id for each in mutations if each.mutant.kind == "drop a disjunct"]
-    ample = 2 + 4 * baseline.result.seconds  # for the other mutant, however slow the machine is
-    suite = replace(suite, settings=replace(suite.settings, timeout=ample))
+    suite = replace(suite, settings=replace(suite.settings, timeout=8))
     result = mutate([suite], tmp_path / "marks.toml", only=ids)
     assert [each.status for each in result.judgements.values()] == ["timeout", "survived"]
 

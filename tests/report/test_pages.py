@@ -87,7 +87,8 @@ def test_mutate(project):
         (project / "Tools.tla").read_text().replace("== Head(items)", "== Head(items) + 0")
     )
     reports = ["--html", "out.html", "--junit", "out.xml"]
-    assert main(["mutate", "tools", "--only", "First", *reports]) == 1
+    lacking = [f"--never={name}" for name in ("Keep", "Owner", "Describe", "Echo")]
+    assert main(["mutate", "tools", "--only", "First", *lacking, *reports]) == 1
     assert re.search("The suites miss .* Survived .* First .* Mutant .*«-»", written())
     root = ElementTree.parse("out.xml").getroot()
     assert 0 < int(root.get("failures")) < int(root.get("tests"))

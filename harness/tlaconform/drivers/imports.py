@@ -19,12 +19,14 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
+from typing import cast
 
 from tlaconform.drivers.namesakes import (
     ALIAS_SUFFIX,
     RESERVED,
     NamesakeLoader,
     aliased,
+    module_names_in,
     namesakes_in,
     redirecting,
 )
@@ -222,15 +224,28 @@ class Imports:
 
 
 def _packages() -> _Packages:
-    """The modules that were imported from files, but for those with a reserved name."""
+    """The modules that were imported from files and that a suite may have its own of.
+
+    That leaves out reserved names, and the many libraries that no file of the user's is named like.
+    """
+    folders = filter(is_users_file, map(os.path.abspath, sys.path))
+    on_path, modules = module_names_in(folders), dict(sys.modules)
+    is_wanted: dict[str, bool] = dict.fromkeys([*RESERVED, "__main__"], False)
     found: _Packages = {}
-    for name, module in [*sys.modules.items()]:
+    for name, module in modules.items():
         top = name.partition(".")[0]
-        if top not in RESERVED and top != "__main__" and issubclass(type(module), ModuleType):
+        if top not in is_wanted:
+            is_wanted[top] = top in on_path or not _is_library(modules.get(top))
+        if is_wanted[top] and issubclass(type(module), ModuleType):
             spec = _spec(module)
             if getattr(spec, "name", None) == name and _locations(spec):
                 found.setdefault(top, {})[name] = module
     return found
+
+
+def _is_library(module: object) -> bool:
+    spec = _spec(cast("ModuleType", module)) if issubclass(type(module), ModuleType) else None
+    return bool(spec and spec.has_location and not is_users_file(spec.origin))
 
 
 def _spec(module: ModuleType) -> ModuleSpec:

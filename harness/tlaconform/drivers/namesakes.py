@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import builtins
 import importlib
+import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.machinery import BuiltinImporter, FrozenImporter, PathFinder
 from pathlib import Path
@@ -28,14 +29,18 @@ ALIAS_SUFFIX = "__local"
 
 def namesakes_in(folders: Sequence[str]) -> dict[str, str]:
     """The file of each module in these folders that has a reserved name."""
-    names = {entry.name.partition(".")[0] for folder in folders for entry in _entries(folder)}
-    specs = (PathFinder.find_spec(name, folders) for name in names & RESERVED)
+    specs = (PathFinder.find_spec(name, folders) for name in module_names_in(folders) & RESERVED)
     return {
         spec.name: spec.origin
         for spec in specs
         if spec and spec.origin and is_users_file(spec.origin)
         if getattr(sys.modules.get(spec.name), "__file__", None) != spec.origin
     }
+
+
+def module_names_in(folders: Iterable[str]) -> set[str]:
+    """The top-level names that these folders may have modules or packages for."""
+    return {entry.partition(".")[0] for folder in folders for entry in _entries(folder)}
 
 
 def aliased(name: str) -> str:
@@ -112,8 +117,8 @@ def _may_import(importer: Mapping[str, Any], namesake: str) -> bool:
     return path.parents[path.stem == "__init__"] not in packages
 
 
-def _entries(folder: str) -> list[Path]:
+def _entries(folder: str) -> list[str]:
     try:
-        return [*Path(folder).iterdir()]
+        return os.listdir(folder)
     except OSError:
         return []

@@ -96,10 +96,10 @@ def _meant_actions(declaration: Declaration, actions: Mapping[str, Action]) -> l
     found = [name for name in actions if word in _other_spellings(name)]
     is_from_spec = any(action.module for action in actions.values())
     if not found and is_from_spec:  # another tool's trace names only the actions that it takes
-        fix = suggestion(word, actions) or f"choose from {', '.join(actions)}"
+        fix = f"choose from {', '.join(actions)}"
         if declaration.member in (BLOCKS, CANCELS):
             fix += "; or, if it is data of your own, set it in __init__"
-        raise declaration.error("the spec has no such action", fix)
+        raise declaration.error("the spec has no such action", suggestion(word, actions) or fix)
     return found
 
 
