@@ -8,6 +8,7 @@ import tokenize
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 from tlaconform.drivers.target import file_of
@@ -171,7 +172,8 @@ class MemberPlaces:
 
     def _find(self, file: str, owner: type) -> None:
         with tokenize.open(file) as stream:
-            lines = stream.read().split("\n")
+            text = stream.read()
+        lines = text.split("\n")
         member, written = self._member, vars(owner)[self._member]
 
         def locate(node: ast.expr) -> Location:
@@ -179,8 +181,7 @@ class MemberPlaces:
             column = len(line.encode()[: node.col_offset].decode()) + 1
             return Location(short_name(file), node.lineno, column, line)
 
-        nodes = ast.walk(ast.parse("\n".join(lines)))
-        classes = (e for e in nodes if isinstance(e, ast.ClassDef) and e.name == owner.__name__)
+        classes = (node for node in _classes_in(text) if node.name == owner.__name__)
         assigning = [values for e in classes if (values := [*assigned_values(e.body, member)])]
         if not assigning:
             return
@@ -200,6 +201,11 @@ class MemberPlaces:
         if key := _repeated_key(value):
             action = str(key.value)
             self._repeat = given_twice(Declaration(member, action, "", locate(key)), action)
+
+
+@lru_cache(8)
+def _classes_in(source: str) -> list[ast.ClassDef]:
+    return [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ClassDef)]
 
 
 def assigned_values(statements: list[ast.stmt], name: str) -> Iterator[ast.expr]:
