@@ -13,7 +13,7 @@ from tlaconform.checking.budget import BudgetRun
 from tlaconform.checking.context import ReplayContext
 from tlaconform.checking.findings import Findings, step_text
 from tlaconform.checking.probes import OUT_OF_TIME, Probes
-from tlaconform.checking.restoring import RestoredTours, further_steps
+from tlaconform.checking.restoring import RestoredTours, share_going_further
 from tlaconform.checking.rules import untried_refusals
 from tlaconform.checking.tour import SEARCH_CREDIT, Detours, Tour
 from tlaconform.checking.walks import Walker, walk_count
@@ -166,9 +166,9 @@ class MachineJob:
                     session.start()
                 finally:
                     findings.end(session)
-        further = 0 if self._tours else further_steps(graph.edge_count)
+        share = 0 if self._tours else share_going_further(graph.edge_count)
         seed = f"{self._suite.seed} {batch.name}"
-        RestoredTours(findings, self._moves, further, seed).cover(batch.states)
+        RestoredTours(findings, self._moves, share, seed).cover(batch.states)
 
     def _tour(self, findings: Findings, states: list[int]) -> None:
         is_whole = len(self._tours) == 1 and not str(self._part)

@@ -9,28 +9,28 @@ from tlaconform.checking.findings import Findings
 from tlaconform.checking.session import Session
 from tlaconform.drivers.moves import Move
 
-_FEWEST_FURTHER_STEPS, _MOST_FURTHER_STEPS = 2, 8
-_FURTHER_STEPS_IN_ALL = 100_000
-"""Roughly how many steps a run spends on going on, unless the fewest for each tour are more."""
+_FURTHER_STEPS = 8
+_EDGES_WITH_FURTHER_STEPS = 20_000
+"""In a larger graph only some tours take further steps, so that those add a bounded cost."""
+_LEAST_SHARE = 0.05
 
 
-def further_steps(edge_count: int) -> int:
-    """How far a tour goes on after its last new move, in a graph of this size."""
-    share = _FURTHER_STEPS_IN_ALL // max(1, edge_count)
-    return min(max(_FEWEST_FURTHER_STEPS, share), _MOST_FURTHER_STEPS)
+def share_going_further(edge_count: int) -> float:
+    """The share of the tours that go on after their last new move, in a graph of this size."""
+    return max(_LEAST_SHARE, _EDGES_WITH_FURTHER_STEPS / max(1, edge_count))
 
 
 class RestoredTours:
     """Makes each of the `moves` of some states once.
 
     A step may leave damage that only a later step shows. So a driver goes on for as long as it
-    meets new moves, and then takes some `further` steps at random, which may lead it to more.
+    meets new moves, and on a `share` of the tours it then takes some further steps at random.
     """
 
     def __init__(
-        self, findings: Findings, moves: Callable[[int], list[Move]], further: int, seed: str
+        self, findings: Findings, moves: Callable[[int], list[Move]], share: float, seed: str
     ) -> None:
-        self._findings, self._moves, self._further = findings, moves, further
+        self._findings, self._moves, self._share = findings, moves, share
         self._graph, self._rules = findings.context.graph, findings.context.rules
         self._random = Random(seed)
         self._left: dict[int, list[Move] | None] = {}
@@ -59,12 +59,13 @@ class RestoredTours:
     def _go_on(self, session: Session) -> None:
         """It ends where hidden variables leave the state open. The tours from the start go on."""
         further = 0
+        most = _FURTHER_STEPS if self._random.random() < self._share else 0
         while session.is_going and len(session.candidates) == 1:
             state = session.candidates[0]
             if left := self._moves_left(state):
                 further = 0
                 session.step(left.pop())
-            elif further < self._further and (move := self._further_move(state, session.moves)):
+            elif further < most and (move := self._further_move(state, session.moves)):
                 further += 1
                 session.step(move)
             else:
