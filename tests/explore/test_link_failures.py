@@ -49,6 +49,7 @@ def test_one_that_dies_or_hangs_between_questions(tmp_path, jvms, sent, message)
     with live_space(Machine(model(tmp_path, ENDLESS)), timeout=900) as space:
         space.link._waited = 899.5 if sent == "SIGSTOP" else 0
         os.kill(jvms[-1].pid, getattr(signal, sent))
+        os.waitid(os.P_PID, jvms[-1].pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         for _ in range(2):
             with pytest.raises(TlaconformError, match=message):
                 space.edges_from(0)

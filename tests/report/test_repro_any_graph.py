@@ -84,7 +84,7 @@ def fails(test):
 
 
 def test_only_the_faulty_code_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr("tlaconform.report.repro.files.ATTEMPTS", 5)  # most picks here are fixed
+    monkeypatch.setattr("tlaconform.report.repro.files.ATTEMPTS", 10)  # most picks here are fixed
     monkeypatch.setitem(sys.modules, "any_graph", module := ModuleType("any_graph"))
     suite = Suite(name="any", settings=None, impl="any_graph:Driver", root=tmp_path, walks=3)
     kinds = set()

@@ -50,6 +50,7 @@ class Imports:
         self._namesakes = namesakes_in(folders)
         self._first, self._last = [*folders], list[str]()
         """What comes before and after the process's own path, with what the code has added."""
+        self._process_path: list[str] = []
         self._own: _Packages = {}
         """The user's modules, as they were when the code last ran."""
         self._hidden: _Packages = {}
@@ -64,7 +65,7 @@ class Imports:
                 yield
                 return
             Imports.current, path = self, [*sys.path]
-            rest = [entry for entry in path if entry not in self._first]
+            rest = self._process_path = [entry for entry in path if entry not in self._first]
             sys.path[:] = [*self._first, *rest, *self._last]
             sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
             try:
@@ -183,10 +184,16 @@ class Imports:
         self._hidden = hidden | self._hidden
 
     def _wrong(self, packages: _Packages) -> set[str]:
-        """The packages that the code would not get if it imported them now."""
+        """The packages that the code would not get if it imported them now.
+
+        That takes a module of the same name in the code's part of the path, or a suite's loader.
+        """
+        own_path = [entry for entry in sys.path if entry not in self._process_path]
+        own_names = module_names_in([*self.folders, *own_path])
         return {
             top
             for top, modules in packages.items()
+            if top in own_names or self._namesakes or _is_ours(modules)
             if any(self._is_wrong(name, module) for name, module in modules.items())
         }
 

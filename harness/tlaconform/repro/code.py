@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,22 @@ __tracebackhide__ = True
 _ORIGIN = Origin("", "")
 
 
+_Imports = Callable[[], AbstractContextManager[None]]
+_attempts: list[tuple[ExitStack, dict[tuple[str, Path], _Imports]]] = []
+"""While a test is repeated, what ends with its last attempt, and the imports that it entered."""
+
+
+def _held_imports(impl: str, root: Path) -> _Imports:
+    """The attempts of one test share their imports, which take longer to enter than most steps."""
+    if not _attempts:
+        return imports_of(impl, root)
+    stack, entered = _attempts[-1]
+    if (impl, root) not in entered:
+        entered[impl, root] = imports_of(impl, root)
+        stack.enter_context(entered[impl, root]())
+    return entered[impl, root]
+
+
 class Code:
     """The implementation, with the settings of its suite."""
 
@@ -56,7 +72,7 @@ class Code:
         scheduled: bool = False,
     ) -> None:
         self._is_scheduled, self._is_disabled = scheduled, False
-        self._imports, self._background = imports_of(impl, root), Watch()
+        self._imports, self._background = _held_imports(impl, root), Watch()
         with self._running():
             self._target = load_target(impl, root)
         self._impl, self._ignore = impl, tuple(ignore)
@@ -232,11 +248,14 @@ def attempts(count: int) -> Callable[[Callable[[], None]], Callable[[], None]]:
         @functools.wraps(test)
         def repeated() -> None:
             skips = []
-            for _ in range(count):
-                try:
-                    test()
-                except pytest.skip.Exception as skip:
-                    skips.append(skip)
+            with ExitStack() as stack:
+                _attempts.append((stack, {}))
+                stack.callback(_attempts.pop)
+                for _ in range(count):
+                    try:
+                        test()
+                    except pytest.skip.Exception as skip:
+                        skips.append(skip)
             if len(skips) == count:
                 raise skips[0]
 
