@@ -3,10 +3,12 @@
 import asyncio
 import gc
 import queue
+import sys
 import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 
 import pytest
 
@@ -164,8 +166,19 @@ class InAnExecutorOfTheLoop(AsyncJob):
         await asyncio.wait([asyncio.get_running_loop().run_in_executor(None, self.work)])
 
 
+class InAGather(InATaskAfterATimer):
+    async def launch(self):
+        self.task = asyncio.gather(self.later(), self.later())
+
+
+class BehindAShield(InATaskAfterATimer):
+    async def launch(self):
+        self.task = asyncio.shield(self.later())
+
+
 WAYS = [Joined, AfterTheCall, OnATimer, InClose, InAFuture, InACallback, InAFinalizer]
 WAYS += [BehindAHookOfItsOwn, InALoopOfItsOwn, InATaskAfterATimer, InAnExecutorOfTheLoop]
+WAYS += [InAGather, BehindAShield]
 
 
 @pytest.mark.parametrize("options", [{}, SCHEDULED], ids=["plain", "scheduled"])
@@ -175,6 +188,20 @@ def test_work_that_fails_in_the_background_is_a_mismatch(check, way, options):
     assert mismatch["kind"] == "exception" and "in lose" in mismatch["traceback"]
     suite = check(type("Correct", (way,), {"work": staticmethod(keep)}), **options)
     assert suite["verdict"] == "agree", suite["errors"]
+
+
+def test_a_thread_that_exits_with_an_error_is_a_mismatch(check):
+    for code, verdict in (0, "agree"), ("fatal", "disagree"):
+        driver = type("Exiting", (Joined,), {"work": staticmethod(partial(sys.exit, code))})
+        assert check(driver)["verdict"] == verdict
+
+
+def test_a_call_from_inside_an_event_loop_is_an_error_and_no_mismatch(check):
+    async def main():
+        return check(type("Correct", (InAGather,), {"work": staticmethod(keep)}))
+
+    suite = asyncio.run(main())
+    assert suite["verdict"] == "error" and "asyncio.to_thread" in suite["errors"][0]["fix"]
 
 
 def test_a_coroutine_that_is_dropped_is_a_mismatch_unless_its_task_was_cancelled(check):

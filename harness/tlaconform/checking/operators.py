@@ -74,7 +74,7 @@ class OperatorJob:
         if count > 1:
             plan.scope = bytes(key % count == index - 1 for key in _shard_keys(evaluation))
         self._generates = bool(suite.settings and suite.settings.generates)
-        self._never = {name.partition("=")[0].strip() for name in suite.never}
+        self._never = set(suite.never)
         for operator in evaluation.operators:
             self._plan(operator)
         stubs = (n for n in plan.functions.values() if is_stub(getattr(self._code, n)))
@@ -169,6 +169,8 @@ class OperatorJob:
                 raise doubts.rejected(operator, function, args, cause)
 
     def _plan(self, operator: Operator) -> None:
+        if operator.name in self._never:
+            return
         name = self._functions.find(operator.name, bool(operator.params))
         if name:
             self.plan.functions[operator.name] = name
@@ -184,8 +186,6 @@ class OperatorJob:
         """What keeps a run from agreeing, whatever the operator's function gives."""
         functions, has_params = self._functions, bool(operator.params)
         is_written = has_params and len(operator.cases) > len(operator.generated)
-        if operator.name in self._never and not function:
-            return None
         if operator.error and (function or (has_params and not operator.generated)):
             return doubts.undefined(operator)
         if function and operator.beyond_tlc:

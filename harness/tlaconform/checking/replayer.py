@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tlaconform.checking.context import ReplayContext, bind
@@ -12,6 +13,7 @@ from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.operators import OperatorJob
 from tlaconform.checking.uncalled import functions_beside, functions_in
 from tlaconform.checking.work import Channel, Part, Plan
+from tlaconform.drivers.awaiting import is_in_event_loop
 from tlaconform.drivers.callables import stubs_in, take_raw_arguments
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.functions import Functions, Signatures
@@ -67,6 +69,11 @@ class Replayer:
         if not is_machine:
             return DriverTraits()
         self._code = driver = DriverClass(self._code, self._suite.impl)
+        if driver.is_async and is_in_event_loop():
+            raise driver.error(
+                "an async driver needs an event loop of its own, and this call is inside another",
+                "pass jobs=1; or make the call with `await asyncio.to_thread(...)`",
+            )
         declarations = driver.declarations + declared_by(self._suite)
         has_labels = has_markers(driver)
         may_wait = bool(driver.blocks) or has_labels
@@ -97,11 +104,13 @@ class Replayer:
     def prepare(self, behaviour: Graph | Evaluation) -> Plan:
         """Bind the code to all that is known of the spec."""
         if isinstance(behaviour, Evaluation):
+            never = never_of(self._code, self._suite, behaviour)
+            suite = replace(self._suite, never=tuple(entry.action for entry in never))
             self._operators = OperatorJob(
-                self._suite, self._code, behaviour, self._files, self._part, self._channel
+                suite, self._code, behaviour, self._files, self._part, self._channel
             )
             self._operators.plan.functions_in_module = functions_in(self._code)
-            self._operators.plan.declarations = never_of(self._code, self._suite, behaviour)
+            self._operators.plan.declarations = never
             return self._operators.plan
         plan = Plan(unimplemented=self.stubs(), tests_refusals=bool(self._code.rejects))
         plan.restores = bool(self._code.restore)

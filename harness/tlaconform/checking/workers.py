@@ -21,9 +21,10 @@ from tlaconform.checking.lost import CodeLost, users_stack
 from tlaconform.checking.replayer import Replayer
 from tlaconform.checking.work import Channel, Part, WorkLog
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.background import Watch, pending_tracebacks
+from tlaconform.drivers.background import Watch, adopt_threads, pending_tracebacks
 from tlaconform.drivers.heartbeat import IDLE, Heartbeat
-from tlaconform.drivers.target import imports_of
+from tlaconform.drivers.imports import Imports
+from tlaconform.drivers.target import file_of, imports_of
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import GraphPart, GraphSize
@@ -58,16 +59,27 @@ class InProcess:
 
         self._channel = channel = Channel(step_timeout=timeout, ask_for_state=ask_for_state)
         self._guard = Guard(channel.heartbeat, timeout)
-        self._imports = imports_of(suite.code or suite.impl, suite.root)
+        self._code, self._imports = suite.code, imports_of(suite.code or suite.impl, suite.root)
         channel.flush = lambda: listener.receive(channel.log.drain())
         self.replayer = Replayer(suite, part, channel)
 
     def ask(self, *order: Any, only_first: bool = False) -> Any:
         try:
             with self._imports(), self._guard.watching():
-                return getattr(self.replayer, order[0])(*order[1:])
+                answer = getattr(self.replayer, order[0])(*order[1:])
+                if order[0] == "load":  # the caller may have imported the code before
+                    adopt_threads(self._is_codes_file)
+                return answer
         finally:
             self._channel.flush()
+
+    def _is_codes_file(self, file: str) -> bool:
+        """The file that makes the call, such as a test's, may have threads of its own."""
+        if any(frame.f_code.co_filename == file for frame, _ in traceback.walk_stack(None)):
+            return False
+        if Imports.current and self._code is None:
+            return Imports.current.leads_to(file)
+        return (place := file_of(self._code)) is not None and place.file == file
 
     def run(self, orders: Iterable[Order]) -> None:
         for order in orders:

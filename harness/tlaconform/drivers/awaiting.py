@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from types import CoroutineType
@@ -28,6 +29,11 @@ class StillWaiting(BaseException):
 def loop_in_use() -> SteppedLoop | None:
     """The event loop, if any code has been awaited so far."""
     return _loops.get(os.getpid()) if _loops else None
+
+
+def is_in_event_loop() -> bool:
+    asyncio = sys.modules.get("asyncio")
+    return asyncio is not None and asyncio._get_running_loop() is not None
 
 
 def discard_loop(*, only_if_running: bool = False) -> None:

@@ -210,7 +210,7 @@ def _adopt(thread: threading.Thread) -> None:
     def on_exception(thread: threading.Thread) -> None:
         if watch is _IDLE or (error := sys.exception()) is None:
             report(thread)
-        elif not isinstance(error, SystemExit):
+        elif not isinstance(error, SystemExit) or error.code:
             watch.note_death(error, _left.get(thread))
 
     vars(thread)["_invoke_excepthook"] = on_exception

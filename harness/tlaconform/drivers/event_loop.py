@@ -10,13 +10,16 @@ from __future__ import annotations
 
 import asyncio
 import atexit
+import sys
 from collections import deque
 from collections.abc import Coroutine
 from itertools import count
 from typing import Any
 
 from tlaconform.drivers.awaiting import UNAWAITABLE, StillWaiting
+from tlaconform.drivers.finalizers import replaced
 
+_GATHERING_FUTURE = vars(asyncio.tasks)["_GatheringFuture"]
 _MOST_PASSES = 100
 """How often the loop goes round at a driver's end, for tasks that are always ready to go on."""
 
@@ -30,6 +33,7 @@ class SteppedLoop:
         self._is_interrupted = False
         loop.set_task_factory(self._new_task)
         vars(loop)["run_in_executor"] = self._run_in_executor
+        vars(loop)["create_future"] = self._new_future
         loop.set_exception_handler(self._on_exception)
         self._ready: deque[asyncio.Handle] = getattr(loop, "_ready", deque())
         self._held_back: list[asyncio.Handle] = []
@@ -47,7 +51,8 @@ class SteppedLoop:
         self._ready.rotate()
         try:
             while not task.done():
-                self._loop.run_forever()
+                with replaced(asyncio.tasks, "_GatheringFuture", self._gathering):
+                    self._loop.run_forever()
                 self._ready.extendleft(reversed(self._held_back))
                 self._held_back.clear()
                 if self._is_interrupted:
@@ -90,7 +95,8 @@ class SteppedLoop:
         if self._tasks or any(not handle.cancelled() for handle in self._ready):
             self.run(self._until_idle())
         for number, task in self._tasks.items():
-            if task.done() and (error := task.exception()) and not isinstance(error, but):
+            error = task.exception() if task.done() else None
+            if error and not isinstance(error, (asyncio.CancelledError, *but)):
                 self.failures[number] = error
 
     @property
@@ -152,14 +158,33 @@ class SteppedLoop:
         task = self._tasks[next(self._numbers)] = asyncio.Task(coroutine, loop=loop, **options)
         return task
 
+    def _gathering(self, *args: Any, **kwargs: Any) -> asyncio.Future[Any]:
+        """The future of `gather` takes over its tasks' exceptions, so it is watched like a task."""
+        future: asyncio.Future[Any] = _GATHERING_FUTURE(*args, **kwargs)
+        self._watch(future)
+        return future
+
+    def _new_future(self) -> asyncio.Future[Any]:
+        """So is the future of `shield`. Other futures may be meant for a waiter that has gone."""
+        future: asyncio.Future[Any] = asyncio.Future(loop=self._loop)
+        if sys._getframe(1).f_code is asyncio.shield.__code__:
+            self._watch(future)
+        return future
+
+    def _watch(self, future: asyncio.Future[Any]) -> None:
+        if future.get_loop() is self._loop:
+            self._tasks[next(self._numbers)] = future
+
     def _run_in_executor(self, *args: Any, **kwargs: Any) -> asyncio.Future[Any]:
-        future = type(self._loop).run_in_executor(self._loop, *args, **kwargs)
-        self._tasks[next(self._numbers)] = future
+        self._watch(future := type(self._loop).run_in_executor(self._loop, *args, **kwargs))
         return future
 
     def _on_exception(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        if "handle" in context and "exception" in context:
-            self.failures.setdefault(UNAWAITABLE, context["exception"])
+        """A callback has failed, or the handler of a connection. A lost connection is no fault."""
+        error = context.get("exception")
+        is_of_handler = "protocol" in context or "transport" in context
+        if error and ("handle" in context or (is_of_handler and not isinstance(error, OSError))):
+            self.failures.setdefault(UNAWAITABLE, error)
         else:
             loop.default_exception_handler(context)
 

@@ -90,6 +90,7 @@ class Futures:
         }
         for error in lost.values():
             error.add_note("This has ended a future, and nothing has asked for its result.")
+            error.add_note("If the code expects that, have it call the future's exception().")
         return lost
 
 
