@@ -9,6 +9,7 @@ import itertools
 import json
 import math
 import os
+import sys
 import threading
 import time
 import traceback
@@ -310,7 +311,11 @@ def _leaves_outcome_open(error: BaseException, unknown: _Exceptions) -> bool:
 def _described(error: BaseException) -> str:
     """Its type, with its module unless it is built in, and its message."""
     lines = traceback.format_exception_only(error)
-    return next(line for line in lines if not line.startswith(" ")).strip()[:_LONGEST_EXCEPTION]
+    text = next(line for line in lines if not line.startswith(" "))
+    # A class of a C module such as `_queue` is known by the public module.
+    if type(error).__module__ in sys.stdlib_module_names:
+        text = text.removeprefix("_")
+    return text.strip()[:_LONGEST_EXCEPTION]
 
 
 def _required_keywords(signature: inspect.Signature) -> list[str]:

@@ -31,6 +31,7 @@ class RepeatedMember(QueueDriver):
         (RepeatedKey, "Get is given twice"),
         (RepeatedMember, "`internal` is given twice"),
         (changed(rejects={"Get": KeyError, "get": IndexError}), "rejects gives Get twice"),
+        (changed(__annotations__={"returns": RESULT}), "`returns` is only annotated"),
         (changed(internal=True), "`internal` does not name actions"),
         (changed(returns=3), "`returns` does not map actions to expressions"),
         (changed(never=[len]), "not an action's name in a string"),

@@ -95,6 +95,16 @@ def require_no_lost_member(factory: object, driver: object, actions: Collection[
                 where = "a property" if is_property else "set on the instance"
                 message, fix = f"{member} is {where}", "make it a class attribute"
                 raise TlaconformError(message, location=file_of(cls), fix=fix)
+    with suppress(NameError):  # an annotation need not be defined
+        for member, value in inspect.get_annotations(cls).items():
+            is_lost = member in EXAMPLES and not hasattr(cls, member)
+            if (
+                is_lost
+                and not isinstance(value, type | str)
+                and _has_form_of(member, value, actions)
+            ):
+                message = f"`{member}` is only annotated, and has no value"
+                raise TlaconformError(message, location=file_of(cls), fix="write = in place of :")
     for name in (name for name in dir(cls) if not name.startswith("__")):
         value = inspect.getattr_static(cls, name, None)
         for member in get_close_matches(name.lower().strip("_"), EXAMPLES, cutoff=_LIKENESS):

@@ -110,8 +110,9 @@ class Graph(StateSpace):
 
     @property
     def is_from_another_tool(self) -> bool:
-        """Such a trace has behaviours, or knows of its actions no more than their names."""
-        return bool(self.walks) or not any(action.module for action in self.actions.values())
+        """Such a trace has only some behaviours, or knows of its actions only their names."""
+        is_sample = bool(self.walks) and self.origin.extent != "complete"
+        return is_sample or not any(action.module for action in self.actions.values())
 
     @property
     def state_count(self) -> int:

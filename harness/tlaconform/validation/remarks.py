@@ -43,7 +43,7 @@ _LOGGING_WORDS = _set(
     "level levelname levelno lvl severity msg message text note comment remark description logger"
     " log logging pid ppid tid thread goroutine task host hostname file filename path pathname line"
     " lineno func function module caller source trace span request correlation service app env"
-    " version seq number tag tags debug info event"
+    " version seq number tag tags debug info event stat stats reused"
 )
 """What logging libraries add to a line. Only its exact name makes such a key more than a remark."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -91,7 +91,10 @@ def refuse_misspelt(remarks: Mapping[str, Any], omitted: Omitted) -> None:
     """Raise `Malformed` if a remark is spelt almost like a key that the line leaves out."""
     for key in remarks:
         if meant := _misspelt(key, omitted.keys):
-            raise Malformed(f"{brief(key)} is not a key of a log; is it {brief(meant)}?")
+            raise Malformed(
+                f"{brief(key)} is not a key of a log; is it {brief(meant)}?",
+                fix=f"call it {brief(meant)}; {_KEEP}",
+            )
 
 
 def refuse_misplaced(remarks: Mapping[str, Any], omitted: Omitted) -> None:
@@ -189,7 +192,7 @@ def _time(key: str, words: frozenset[str], kind: _Kind, omitted: Omitted) -> _Ob
     is_named = (
         words & _TIME_WORDS
         or plain in _UNITS
-        or get_close_matches(plain, spellings, 1, 0.75)
+        or (plain not in _LOGGING_WORDS and get_close_matches(plain, spellings, 1, 0.75))
         or (omitted.is_among_others and words & _COUNTER_WORDS)
     )
     if kind != "date" and not (kind == "number" and is_named and not words & _DURATION_WORDS):

@@ -153,6 +153,8 @@ class LogReader:
 def _failure(given: dict[str, Any]) -> tuple[bool, str]:
     """Whether the call was refused, and what it crashed with."""
     is_refused, raised = given.get("refused", False), expect(given.get("raised", ""), str, "raised")
+    if "raised" in given and not raised:
+        raise Malformed("`raised` is empty", fix="name the exception, or leave that key out")
     if not isinstance(is_refused, bool):
         raise Malformed(f"refused must be true or false, not {brief(is_refused)}")
     if is_refused and raised:
