@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from support import module, write
 from tlaconform.actions.machine import Machine
-from tlaconform.checking.declared import declared_by
+from tlaconform.driving.declared import declared_by
 from tlaconform.explore.live import live_space
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings

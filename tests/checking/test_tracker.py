@@ -2,9 +2,9 @@
 
 import pytest
 
-from tlaconform.checking import tracker
-from tlaconform.checking.tracker import Tracker, judge
 from tlaconform.drivers.observation import Observation
+from tlaconform.judging import judge as tracker
+from tlaconform.judging.judge import Tracker, judge
 from tlaconform.statespace.space import Edge
 
 ENABLING, INDIFFERENT, FORBIDDING, LEFT, RIGHT = range(5)

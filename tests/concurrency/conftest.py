@@ -7,7 +7,7 @@ import pytest
 import tlaconform
 from concurrency_support import BUFFER
 from support import run
-from tlaconform.checking.concurrent import search, shrinking
+from tlaconform.driving.concurrent import search, shrinking
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ import models
 import tlaconform
 from concurrency_support import BUFFER, COUNTER, BufferDriver, CounterDriver, kinds
 from support import module, write
-from tlaconform.checking.concurrent import search
+from tlaconform.driving.concurrent import search
 
 LOCK = threading.RLock()
 

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.cli import main
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
 from tlaconform.report.html.marks import marked
 from tlaconform.report.html.pages import page

@@ -5,7 +5,7 @@ import pytest
 from logs_support import MAIL_OPTIONS, read, send, write_logs, write_mail
 from support import module, write
 from tlaconform.actions.machine import Machine
-from tlaconform.checking.declared import declared_by
+from tlaconform.driving.declared import declared_by
 from tlaconform.errors import TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tlaconform.checking.walks import walk_count
-from tlaconform.checking.work import Part
+from tlaconform.driving.part import Part
+from tlaconform.driving.strategies.walks import walk_count
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
 

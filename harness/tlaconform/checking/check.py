@@ -11,16 +11,17 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from tlaconform.checking.collect import Collector
-from tlaconform.checking.declared import Declared, as_declared
 from tlaconform.checking.lost import CodeLost, step_timeout
 from tlaconform.checking.no_verdict import never_compared, nothing_compared
 from tlaconform.checking.replayer import DriverTraits
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.uncalled import note_uncalled, operator_names
-from tlaconform.checking.work import Part, WorkLog
 from tlaconform.checking.workers import InProcess, WorkerPool
 from tlaconform.drivers.functions import Signatures
 from tlaconform.drivers.naming import method_names
+from tlaconform.driving.declared import Declared, as_declared
+from tlaconform.driving.part import Part
+from tlaconform.driving.work import WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import Declarations

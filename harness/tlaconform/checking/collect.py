@@ -8,15 +8,17 @@ from dataclasses import replace
 from functools import partial
 from itertools import compress, starmap
 
-from tlaconform.checking.declared import Declared
-from tlaconform.checking.internal import due_edges
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.no_verdict import outside_annotations, rejected_argument, undecided
 from tlaconform.checking.operators import case_offsets
+from tlaconform.checking.plan import Plan
 from tlaconform.checking.random_outcomes import doubt_mismatches
 from tlaconform.checking.results import NEVER_TAKEN, Coverage, SuiteResult, Unexercised
 from tlaconform.checking.suggestion import with_suggestion
-from tlaconform.checking.work import Cause, Finding, Plan, Undecided, WorkLog
+from tlaconform.driving.declared import Declared
+from tlaconform.driving.work import Cause, Finding, Undecided, WorkLog
+from tlaconform.judging.gap import Gap, Reason
+from tlaconform.judging.internal import due_edges
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
@@ -42,14 +44,12 @@ class Collector:
         self._outside: dict[int, str] = {}
         self._refusals: set[tuple[int, int]] = set()
         self._failed_refusals: set[tuple[int, int]] = set()
-        self._ignored: set[int] = set()
+        self._gaps: dict[Gap, None] = {}
         self._undecided: dict[tuple[Cause, str], Undecided] = {}
         """The shortest example for each cause and action."""
         self._resting: set[int] = set()
         self._due_refusals: set[tuple[int, int]] = set()
         self._internal: set[int] = set()
-        self._uncompared: set[str] = set()
-        self._unprobed: set[str] = set()
         self._raw_arguments: dict[str, str] = {}
         self._places: dict[Hashable, set[tuple[int, int]]] = {}
         self._examples: dict[Hashable, Finding] = {}
@@ -82,7 +82,7 @@ class Collector:
         self._outside.update(log.outside_annotations)
         self._refusals.update(log.refusals)
         self._failed_refusals.update(log.failed_refusals)
-        self._ignored.update(log.ignored)
+        self._gaps.update(dict.fromkeys(log.gaps))
         for failure in log.undecided:
             key = failure.cause, failure.action
             self._undecided[key] = min(failure, self._undecided.get(key, failure), key=_simplicity)
@@ -90,14 +90,11 @@ class Collector:
         self._resting.update(log.resting)
         self._due_refusals.update(log.due_refusals)
         self._internal.update(log.internal)
-        self._uncompared.update(log.uncompared)
-        self._unprobed.update(log.unprobed)
         for parameter, reason in log.raw_arguments:
             self._raw_arguments[parameter] = min(reason, self._raw_arguments.get(parameter, reason))
         self.result.walks += len(log.walks)
         self.result.schedules += len(log.schedules)
         self.result.scheduled_states.update(log.schedules)
-        self.result.unscheduled.update(dict.fromkeys(log.unscheduled))
         for name, count in log.drivers:
             self._drivers[name] = max(count, self._drivers.get(name, 0))
         for finding in log.findings:
@@ -136,14 +133,15 @@ class Collector:
             self._grown_marks()
             result.states = len(behaviour.explored_states)
             result.transitions = behaviour.transition_count
-            result.uncompared = tuple(sorted(self._uncompared))
+            result.uncompared = self._subjects(Reason.UNCOMPARED_RESULT)
+            result.unscheduled = dict.fromkeys(self._subjects(Reason.UNSCHEDULED))
             if plan.internal is not None:
                 plan = self._without_internal_steps(behaviour, plan, plan.internal)
             result.errors += (undecided(result, e) for _, e in sorted(self._undecided.items()))
             result.drivers = sum(self._drivers.values())
             result.coverage = self._by_action(behaviour, plan)
-            result.ignored = _action_names(behaviour, self._ignored)
-            result.unprobed = min(self._unprobed, default="")
+            result.ignored = self._subjects(Reason.IGNORED_CALL)
+            result.unprobed = min(self._subjects(Reason.UNPROBED), default="")
             result.failed_edges = frozenset(self._failed)
             doubt_mismatches(result)
         else:
@@ -161,6 +159,9 @@ class Collector:
         for transition in _TransitionCounter(self._behaviour, None).transitions(edges):
             digits[-1 - transition] = ord("1")
         return int(digits, 2)
+
+    def _subjects(self, reason: Reason) -> tuple[str, ...]:
+        return tuple(sorted(gap.subject for gap in self._gaps if gap.reason is reason))
 
     def _grown_marks(self) -> bytearray:
         self._checked += bytes(self.size - len(self._checked))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tlaconform.checking.declared import Declared
-from tlaconform.checking.mismatch import RETURNED, STARTING, Mismatch
 from tlaconform.checking.results import SuiteResult
+from tlaconform.driving.declared import Declared
+from tlaconform.judging.mismatch import RETURNED, STARTING, Mismatch
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.values.compare import Difference, value_at

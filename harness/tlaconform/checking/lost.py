@@ -9,17 +9,15 @@ from contextlib import suppress
 from itertools import takewhile
 from types import FrameType
 
-from tlaconform.checking.mismatch import INIT, trace_text
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.heartbeat import CLOSING, IDLE, IMPORTING, MAKING
+from tlaconform.drivers.heartbeat import CLOSING, IDLE, IMPORTING, MAKING, STEP_TIMEOUT
 from tlaconform.errors import StepTimeoutError, TlaconformError
+from tlaconform.judging.mismatch import INIT, trace_text
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Step, call_text, locate
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour
-
-STEP_TIMEOUT = 60.0
 
 
 def step_timeout(suite: Suite) -> float:

@@ -9,23 +9,23 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 
 from tlaconform.checking.batches import Batch, batches_of, divide
-from tlaconform.checking.budget import BudgetRun
-from tlaconform.checking.context import ReplayContext
-from tlaconform.checking.findings import Findings, step_text
-from tlaconform.checking.probes import OUT_OF_TIME, Probes
-from tlaconform.checking.restoring import RestoredTours, share_going_further
-from tlaconform.checking.rules import untried_refusals
-from tlaconform.checking.tour import SEARCH_CREDIT, Detours, Tour
-from tlaconform.checking.walks import Walker, walk_count
-from tlaconform.checking.work import Channel, Part, Plan
+from tlaconform.checking.plan import Plan
 from tlaconform.drivers.moves import Move
+from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.findings import Findings, step_text
+from tlaconform.driving.part import Part
+from tlaconform.driving.rules import untried_refusals
+from tlaconform.driving.strategies.budget import BudgetRun
+from tlaconform.driving.strategies.probes import OUT_OF_TIME, Probes
+from tlaconform.driving.strategies.restoring import RestoredTours, share_going_further
+from tlaconform.driving.strategies.tour import SEARCH_CREDIT, Detours, Tour
+from tlaconform.driving.strategies.walks import Walker, walk_count
+from tlaconform.driving.work import Channel
+from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
 from tlaconform.project.suite import Suite
 
 _SECONDS_TO_SHRINK = 10.0
 _MOST_EDGES_ALWAYS_TOURED = 2000
-OLDER_THREADS = (
-    "the schedules of threads that were started before the driver, and that it waits for"
-)
 
 
 class MachineJob:
@@ -118,7 +118,7 @@ class MachineJob:
             if is_done and self._hides:
                 self._probes.run(findings, self._graph.explored_states, deadline)
             elif self._hides:
-                findings.log.unprobed.append(OUT_OF_TIME)
+                findings.log.gaps.append(Gap(Reason.UNPROBED, OUT_OF_TIME))
 
     @cached_property
     def _probes(self) -> Probes:
@@ -151,10 +151,10 @@ class MachineJob:
         finally:
             counts.append((name, made_outside_detours() - before))
             uncompared = self._context.results.uncompared
-            self._channel.log.uncompared += uncompared
+            self._channel.log.gaps += (Gap(Reason.UNCOMPARED_RESULT, name) for name in uncompared)
             uncompared.clear()
             if self._context.implementation.has_unscheduled_threads:
-                self._channel.log.unscheduled.append(OLDER_THREADS)
+                self._channel.log.gaps.append(OLDER_THREADS)
             counts += [(f"detours {key}", e.drivers_made) for key, e in self._detours.items()]
 
     def _restore(self, findings: Findings, batch: Batch) -> None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
-from tlaconform.checking.declared import Declared
-from tlaconform.checking.internal import MOST_STATES
 from tlaconform.checking.results import Coverage, SuiteResult
-from tlaconform.checking.work import Part, Undecided
 from tlaconform.drivers.naming import method_name
+from tlaconform.driving.declared import Declared
+from tlaconform.driving.part import Part
+from tlaconform.driving.work import Undecided
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.internal import MOST_STATES
 from tlaconform.statespace.calls import call_text, locate
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation, Operator

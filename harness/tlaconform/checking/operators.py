@@ -14,17 +14,19 @@ from itertools import accumulate
 from typing import Any
 
 from tlaconform.checking import operator_doubts as doubts
-from tlaconform.checking.findings import incomparable
 from tlaconform.checking.large_cases import CostLimit, TooCostly, is_exhaustion
-from tlaconform.checking.mismatch import RESULT, Mismatch
-from tlaconform.checking.work import Channel, Finding, Part, Plan, selector
+from tlaconform.checking.plan import Plan
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.callables import is_stub
 from tlaconform.drivers.context import none_value
 from tlaconform.drivers.functions import Caller, Functions, Rejection, instance_of
 from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.target import file_of
+from tlaconform.driving.findings import incomparable
+from tlaconform.driving.part import Part, selector
+from tlaconform.driving.work import Channel, Finding
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.mismatch import RESULT, Mismatch
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Step, call_text, locate
 from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator

@@ -9,18 +9,20 @@ from functools import cached_property
 
 from tlaconform.checking.batches import divide
 from tlaconform.checking.collect import Collector
-from tlaconform.checking.declared import as_declared
 from tlaconform.checking.explaining import explain_mismatches
 from tlaconform.checking.guard import Guard
 from tlaconform.checking.lost import CodeLost, step_timeout
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.no_verdict import never_compared, nothing_compared
+from tlaconform.checking.plan import Plan
 from tlaconform.checking.replayer import DriverTraits, Replayer
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.smaller_cases import shrink_mismatches
 from tlaconform.checking.uncalled import note_uncalled
-from tlaconform.checking.work import Channel, Part, Plan, WorkLog
+from tlaconform.driving.declared import as_declared
+from tlaconform.driving.part import Part
+from tlaconform.driving.work import Channel, WorkLog
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import re
 
-from tlaconform.checking.mismatch import Mismatch, trace_text
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.mismatch import Mismatch, trace_text
 from tlaconform.statespace.graph import Graph
 
 _NOTICE = re.compile(r"TLC follows only some outcomes of (\w+)")

@@ -6,13 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tlaconform.checking.context import ReplayContext, bind
-from tlaconform.checking.declared import declared_by, never_of
 from tlaconform.checking.machine import MachineJob
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.operators import OperatorJob
+from tlaconform.checking.plan import Plan
 from tlaconform.checking.uncalled import functions_beside, functions_in
-from tlaconform.checking.work import Channel, Part, Plan
 from tlaconform.drivers.awaiting import is_in_event_loop
 from tlaconform.drivers.callables import stubs_in, take_raw_arguments
 from tlaconform.drivers.driver import DriverClass
@@ -21,6 +18,11 @@ from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.implementation import Implementation
 from tlaconform.drivers.selection import has_markers
 from tlaconform.drivers.target import load_target
+from tlaconform.driving.context import ReplayContext, bind
+from tlaconform.driving.declared import declared_by, never_of
+from tlaconform.driving.part import Part
+from tlaconform.driving.work import Channel
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import INTERNAL, Declarations
 from tlaconform.statespace.graph import Graph
@@ -147,7 +149,7 @@ class Replayer:
 
     def run_schedules(self, seconds: float | None) -> None:
         """Make concurrent calls. `seconds` is what is left of a budget."""
-        from tlaconform.checking.concurrent.search import ScheduleSearch
+        from tlaconform.driving.concurrent.search import ScheduleSearch
 
         if self._context:
             ScheduleSearch(self._context, self._suite, self._part).run(seconds)

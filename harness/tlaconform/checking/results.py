@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.declarations import Declarations

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from tlaconform.checking.declared import Declared
-from tlaconform.checking.internal import MOST_STATES, InternalSteps
-from tlaconform.checking.mismatch import RETURNED, Mismatch
 from tlaconform.checking.results import SuiteResult
-from tlaconform.checking.tracker import Rules
 from tlaconform.drivers.observation import Observation
+from tlaconform.driving.declared import Declared
+from tlaconform.judging.internal import MOST_STATES, InternalSteps
+from tlaconform.judging.judge import Rules
+from tlaconform.judging.mismatch import RETURNED, Mismatch
 from tlaconform.statespace.calls import Call, Step, Valuation
 from tlaconform.statespace.space import Edge, StateSpace
 from tlaconform.values.ignore import parse_ignores

@@ -6,11 +6,11 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.generation.generator import Generator
 from tlaconform.generation.shrinking import shrunk
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model

@@ -5,12 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from tlaconform.checking.declared import Declared
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.retrace import StepRules, as_observation
-from tlaconform.checking.tracker import judge, judge_start
+from tlaconform.driving.declared import Declared
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.judge import judge, judge_start
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.statespace.space import StateSpace
 
 _STATES_FOR_ONE_ACTION, _STATES_FOR_ALL = 200, 1000

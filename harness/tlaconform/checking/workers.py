@@ -19,12 +19,13 @@ from typing import Any, Protocol
 from tlaconform.checking.guard import Guard
 from tlaconform.checking.lost import CodeLost, users_stack
 from tlaconform.checking.replayer import Replayer
-from tlaconform.checking.work import Channel, Part, WorkLog
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.background import Watch, adopt_threads, pending_tracebacks
 from tlaconform.drivers.heartbeat import IDLE, Heartbeat
 from tlaconform.drivers.imports import Imports
 from tlaconform.drivers.target import file_of, imports_of
+from tlaconform.driving.part import Part
+from tlaconform.driving.work import Channel, WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import GraphPart, GraphSize

@@ -12,12 +12,12 @@ import click
 from tlaconform.checking.behaviour import evaluate_for, explore
 from tlaconform.checking.check import signatures_of, traits_of
 from tlaconform.checking.collect import Collector
-from tlaconform.checking.declared import declared_by
 from tlaconform.checking.inner_actions import with_inner_actions
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.cli.options import with_options
 from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.drivers.functions import Signatures
+from tlaconform.driving.declared import declared_by
 from tlaconform.errors import TlaconformError
 from tlaconform.outputs import TRACE, require_replaceable
 from tlaconform.project.model import Model

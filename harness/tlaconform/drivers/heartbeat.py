@@ -9,6 +9,8 @@ from weakref import WeakSet
 
 MAKING, CLOSING, IMPORTING, IDLE = -1, -2, -3, -4
 """What the code is doing when it is not in a call or a case."""
+STEP_TIMEOUT = 60.0
+"""For how many seconds the heartbeat may stand still, unless the user says otherwise."""
 
 
 class Heartbeat:

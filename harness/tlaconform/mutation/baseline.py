@@ -11,11 +11,11 @@ from functools import cached_property
 from typing import cast
 
 from tlaconform.checking.check import Options, check_behaviour, check_suite
-from tlaconform.checking.mismatch import MEANINGS, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.states import explore_states
 from tlaconform.explore.temporal import safety_uses
+from tlaconform.judging.mismatch import MEANINGS, Mismatch
 from tlaconform.mutation.dependencies import Dependencies
 from tlaconform.mutation.mutants import DefinitionKey
 from tlaconform.mutation.threads import Cancellation

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from tlaconform.checking.mismatch import INIT, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.judging.mismatch import INIT, Mismatch
 from tlaconform.report import wording
 from tlaconform.report.sources import Sources, spec_file
 from tlaconform.report.terminal import mismatch_text

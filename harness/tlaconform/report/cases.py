@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.operators.cases import SUFFIX
 from tlaconform.report.text import counted
 from tlaconform.statespace.calls import locate

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tlaconform.checking.concurrent.evidence import ConcurrentCalls
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import short_name
+from tlaconform.judging.evidence import ConcurrentCalls
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import timelines, wording
 from tlaconform.report.cases import as_written_case
 from tlaconform.report.validation_json import validation_data

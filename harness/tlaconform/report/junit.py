@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree as xml
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.mutation.results import STATUSES, MutationResult
 from tlaconform.report import wording
 from tlaconform.report.terminal import mismatch_text

@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 
-from tlaconform.checking.mismatch import INIT, Mismatch, differing
 from tlaconform.checking.results import SuiteResult, overall
+from tlaconform.judging.mismatch import INIT, Mismatch, differing
 from tlaconform.report import cases, timelines, validation, wording
 from tlaconform.report.console import Console, complain
 from tlaconform.report.text import counted

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tlaconform.checking.concurrent.evidence import ConcurrentCalls, RuledOut
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.files import short_name
+from tlaconform.judging.evidence import ConcurrentCalls, RuledOut
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report.text import counted, printable
 from tlaconform.report.wording import assignments
 from tlaconform.scheduling.timeline import Event, Place

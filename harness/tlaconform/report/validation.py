@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from tlaconform.checking.mismatch import Alternative, Mismatch
+from tlaconform.judging.mismatch import Alternative, Mismatch
 from tlaconform.report.text import counted, printable
 from tlaconform.report.why import why_lines
 from tlaconform.statespace.calls import Call, Step, Valuation, call_text

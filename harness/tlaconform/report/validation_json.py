@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report.validation import as_step
 from tlaconform.report.values_json import state_data, value_data, why_data
 from tlaconform.statespace.calls import Step

@@ -8,9 +8,9 @@ import shlex
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.drivers.results import PYTHON_NONE
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import cases, validation
 from tlaconform.report.text import counted
 from tlaconform.statespace.calls import STUTTER, Step, Valuation, call_text

@@ -10,14 +10,11 @@ from typing import Any
 
 import pytest
 
-from tlaconform.checking.lost import STEP_TIMEOUT
-from tlaconform.checking.mismatch import RETURNED, Mismatch, differing
 from tlaconform.checking.operators import OperatorJob
-from tlaconform.checking.work import Channel, Part
 from tlaconform.drivers.background import Watch
 from tlaconform.drivers.callables import Parameters, is_required
 from tlaconform.drivers.driver import DriverClass, Exceptions
-from tlaconform.drivers.heartbeat import Heartbeat
+from tlaconform.drivers.heartbeat import STEP_TIMEOUT, Heartbeat
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_names
 from tlaconform.drivers.observation import Observation
@@ -25,6 +22,9 @@ from tlaconform.drivers.observer import Observer, ReadingFailed
 from tlaconform.drivers.results import PYTHON_NONE, Results
 from tlaconform.drivers.selection import implementation_for
 from tlaconform.drivers.target import imports_of, load_target
+from tlaconform.driving.part import Part
+from tlaconform.driving.work import Channel
+from tlaconform.judging.mismatch import RETURNED, Mismatch, differing
 from tlaconform.project.suite import Suite
 from tlaconform.report import timelines
 from tlaconform.report.text import printable

@@ -10,14 +10,14 @@ from typing import Any, cast
 
 import pytest
 
-from tlaconform.checking.concurrent.excerpt import INTERNAL_CALL, Excerpt, ExcerptStep
-from tlaconform.checking.concurrent.history import ConcurrentCaller
-from tlaconform.checking.concurrent.repetition import verdicts
-from tlaconform.checking.mismatch import MEANINGS
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observer import Observer
 from tlaconform.drivers.results import Results
 from tlaconform.drivers.scheduled import ScheduledImplementation
+from tlaconform.driving.concurrent.history import ConcurrentCaller
+from tlaconform.driving.concurrent.repetition import verdicts
+from tlaconform.judging.excerpt import INTERNAL_CALL, Excerpt, ExcerptStep
+from tlaconform.judging.mismatch import MEANINGS
 from tlaconform.report import timelines
 from tlaconform.report.text import printable
 from tlaconform.repro.code import Code, require_success

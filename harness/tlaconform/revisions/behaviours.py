@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
-from tlaconform.checking.mismatch import INIT
 from tlaconform.generation.shrinking import complexity
+from tlaconform.judging.mismatch import INIT
 from tlaconform.revisions.results import Comparison, OtherWitness, ResultWitness, StepWitness
 from tlaconform.statespace.calls import Step, Valuation, call_text
 from tlaconform.statespace.difference import Surplus, compare_graphs

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from tlaconform.checking.check import Options, check_against, check_behaviour, check_suite
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.states import explore_states
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import PROJECT_FILE, Suite, read_suites

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.origin import Extent
 from tlaconform.values.model import Value

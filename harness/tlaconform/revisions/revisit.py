@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tlaconform.checking.mismatch import INIT
 from tlaconform.drivers.naming import constant_name, function_names, method_name, method_names
 from tlaconform.errors import Location
+from tlaconform.judging.mismatch import INIT
 from tlaconform.project.suite import Suite
 from tlaconform.revisions.changes import ChangeSet
 from tlaconform.revisions.python_file import read_python_file

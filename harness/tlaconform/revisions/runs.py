@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tlaconform.checking.behaviour import explore
-from tlaconform.checking.mismatch import INIT
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
+from tlaconform.judging.mismatch import INIT
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite

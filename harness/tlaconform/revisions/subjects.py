@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tlaconform.actions.machine import Machine
-from tlaconform.checking.mismatch import INIT
+from tlaconform.judging.mismatch import INIT
 from tlaconform.operators.cases import CasesModule
 from tlaconform.project.model import Model
 from tlaconform.revisions.behaviours import BOUNDS

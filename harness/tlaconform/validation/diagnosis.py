@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tlaconform.checking.explaining import question_about
-from tlaconform.checking.internal import InternalSteps, closure_of
-from tlaconform.checking.mismatch import RESULT, RETURNED, Alternative, Kind, Mismatch
-from tlaconform.checking.tracker import Judgement, judge
 from tlaconform.errors import Location
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.properties import Check
+from tlaconform.judging.internal import InternalSteps, closure_of
+from tlaconform.judging.judge import Judgement, Kind, judge
+from tlaconform.judging.mismatch import RESULT, RETURNED, Alternative, Mismatch
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.loose import likeliest

@@ -7,8 +7,8 @@ from functools import cache, partial
 from typing import Any
 
 from tlaconform.actions.machine import Machine
-from tlaconform.checking.declared import Declared
 from tlaconform.drivers.observation import Observation
+from tlaconform.driving.declared import Declared
 from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.selected import SelectedSteps, Selector
 from tlaconform.statespace.calls import Call, Frame, Valuation

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.check import Options, Progress
-from tlaconform.checking.declared import declared_by
 from tlaconform.checking.results import SuiteResult
+from tlaconform.driving.declared import declared_by
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace, live_space

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from itertools import product
 
 from tlaconform.actions.machine import Machine
-from tlaconform.checking.declared import Declared
+from tlaconform.driving.declared import Declared
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.statespace.calls import STUTTER, Action
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed

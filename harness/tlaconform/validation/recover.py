@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import cache
 
 from tlaconform.actions.machine import Machine
-from tlaconform.checking.tracker import Tracker
 from tlaconform.drivers.observation import Observation
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.live import LiveSpace, live_space
+from tlaconform.judging.judge import Tracker
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.statespace.calls import STUTTER, Call, Frame

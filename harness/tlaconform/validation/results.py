@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location
 from tlaconform.explore.properties import Check
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.statespace.calls import Call
 from tlaconform.validation.lines import Line
 

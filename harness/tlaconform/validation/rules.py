@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from tlaconform.checking.tracker import Rules
 from tlaconform.explore.live import LiveSpace
+from tlaconform.judging.judge import Rules
 from tlaconform.statespace.calls import STUTTER, Call, Frame
 from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.loose import Loose

@@ -18,9 +18,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from tlaconform.checking.check import Progress
-from tlaconform.checking.tracker import judge
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.properties import Check
+from tlaconform.judging.judge import judge
 from tlaconform.statespace.calls import Call
 from tlaconform.traces.foreign.loose import Loose
 from tlaconform.validation.demands import Demands, InForce

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge

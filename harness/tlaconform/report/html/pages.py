@@ -14,10 +14,10 @@ import jinja2
 from markupsafe import Markup
 
 from tlaconform._version import __version__
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import MEGABYTE
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.mutation.results import STATUSES, MutationResult
 from tlaconform.report import cases, revisions, timelines, validation, why, wording
 from tlaconform.report.html import drawing, marks, rules, steps, tables

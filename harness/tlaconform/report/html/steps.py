@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from tlaconform.checking.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
 from tlaconform.checking.results import SuiteResult
+from tlaconform.judging.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
 from tlaconform.report import wording
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.html.tables import Column, StateTable, side_by_side

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tlaconform.checking.concurrent.evidence import ConcurrentCalls
-from tlaconform.checking.concurrent.excerpt import INTERNAL_CALL, Excerpt
+from tlaconform.judging.evidence import ConcurrentCalls
+from tlaconform.judging.excerpt import INTERNAL_CALL, Excerpt
 from tlaconform.report.repro.literals import Snippet, call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import chain_of
 from tlaconform.statespace.calls import Step

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tlaconform.checking.mismatch import Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.files import MEGABYTE, read_text, write_atomically
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import wording
 from tlaconform.report.repro.literals import WIDTH
 from tlaconform.report.repro.program import Program

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tlaconform.checking.internal import closure_of
-from tlaconform.checking.mismatch import RETURNED, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.retrace import StepRules, as_observation, is_made_by
-from tlaconform.checking.tracker import Tracker, outcomes
+from tlaconform.judging.internal import closure_of
+from tlaconform.judging.judge import Tracker, outcomes
+from tlaconform.judging.mismatch import RETURNED, Mismatch
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value

@@ -6,9 +6,9 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 
-from tlaconform.checking.mismatch import RESULT, Mismatch
 from tlaconform.checking.results import SuiteResult
 from tlaconform.drivers.context import none_value
+from tlaconform.judging.mismatch import RESULT, Mismatch
 from tlaconform.report.repro.concurrent import concurrent_run
 from tlaconform.report.repro.literals import Snippet, call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of

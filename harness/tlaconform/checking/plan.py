@@ -1,0 +1,59 @@
+"""What the process that runs the code says once it is bound to the spec."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from tlaconform.errors import TlaconformError
+from tlaconform.statespace.declarations import Declarations
+from tlaconform.statespace.graph import Graph
+
+
+@dataclass
+class Plan:
+    """How the code is bound, and the batches of work. The same in every process."""
+
+    batches: list[str] = field(default_factory=list)
+    """A name for each. A batch finds the same whichever others run, and in whatever order."""
+    functions: dict[str, str] = field(default_factory=dict)
+    """The Python name of each action or operator that has one."""
+    scope: bytes | None = None
+    """For each edge or case, whether it is in this shard; None if all are."""
+    states: frozenset[int] | None = None
+    """The states of this shard; None for all."""
+    refusals: dict[str, int] = field(default_factory=dict)
+    """By action, how many calls the code must refuse."""
+    untried: dict[str, str] = field(default_factory=dict)
+    """By action, why calls that the spec forbids are not tried, though the driver has `rejects`."""
+    without_method: frozenset[int] = frozenset()
+    """The calls on which no code runs, and which therefore do not count as checked."""
+    internal: frozenset[int] | None = None
+    """The calls that the code takes by itself; None if it declares no internal steps."""
+    declarations: Declarations = ()
+    """Those that hold, under the spec's names for the actions."""
+    methods: tuple[str, ...] = ()
+    """All the driver's names."""
+    functions_in_module: tuple[str, ...] = ()
+    """All the functions of the code's module, whether they are bound to anything or not."""
+    tests_refusals: bool = False
+    restores: bool = False
+    labels: bool = False
+    """The driver runs PlusCal processes."""
+    is_scheduled: bool = False
+    """The code runs under the scheduler."""
+    blocking: frozenset[str] = frozenset()
+    """The methods that must wait where the spec disables them."""
+    cancels: tuple[str, ...] = ()
+    """The actions whose calls may be cancelled."""
+    hidden: tuple[str, ...] = ()
+    unimplemented: tuple[str, ...] = ()
+    notices: list[str] = field(default_factory=list)
+    errors: dict[str, TlaconformError] = field(default_factory=dict)
+    """By operator, what keeps it from being compared; under "" what concerns them all."""
+
+    def limit_to(self, graph: Graph, states: list[int]) -> None:
+        """Count only the edges out of these states."""
+        scope = bytearray(graph.edge_count)
+        for edges in map(graph.edge_numbers, states):
+            scope[edges.start : edges.stop] = b"\1" * len(edges)
+        self.scope, self.states = bytes(scope), frozenset(states)

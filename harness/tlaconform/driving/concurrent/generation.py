@@ -1,0 +1,149 @@
+"""Choosing scenarios: first small ones of each sort, then larger ones at random."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations_with_replacement, permutations
+from random import Random
+
+from tlaconform.drivers.moves import Move
+from tlaconform.driving.concurrent.history import distinct_moves
+from tlaconform.driving.concurrent.scenarios import Scenario, Start, scenario_of
+from tlaconform.driving.concurrent.trials import Trials
+
+_STATES_FOR_PAIRS, _MOVES_FOR_PAIRS = 150, 10
+_MOST_EXTRA_CALLS, _ATTEMPTS = 3, 5
+_REFUSAL_SHARE, _RELATED_SHARE = 0.2, 0.4
+
+
+class ScenarioSource:
+    """The same seed gives the same scenarios."""
+
+    def __init__(self, trials: Trials, most_threads: int, random: Random) -> None:
+        self._trials, self._most_threads, self._random = trials, most_threads, random
+        self._context, self._rules = trials.context, trials.context.rules
+        graph = self._context.graph
+        self._states = [state for state in graph.routes.order if graph.is_explored(state)]
+        by_depth = defaultdict(list)
+        for state in self._states:
+            by_depth[graph.routes.depth[state]].append(state)
+        self._by_depth = [*by_depth.values()]
+        self._telling_starts: list[Start] = []
+        """Those in which a new sort of pair was found, such as a buffer with one free place."""
+
+    def small_scenarios(self) -> Iterator[Scenario]:
+        """A pair of calls for each way in which two actions can meet, and their wake-ups."""
+        woken: set[tuple[str, str]] = set()
+        for pair in self._pairs():
+            yield pair
+            for (waiter,), (waker,) in permutations(pair.threads):
+                if (waiter.method, waker.method) not in woken and _wakes(pair, waker, waiter):
+                    woken.add((waiter.method, waker.method))
+                    yield from self._wakeups(pair.start, waiter, waker)
+
+    def _wakeups(self, start: Start, waiter: Move, waker: Move) -> Iterator[Scenario]:
+        """A call that overtakes the woken one, and two waiters with one or two wake-ups."""
+        for threads in (
+            [[waiter], [waker, waiter]],
+            [[waiter], [waiter], [waker]],
+            [[waiter], [waiter], [waker, waker]],
+        ):
+            fits = len(threads) <= self._most_threads
+            if fits and (scenario := scenario_of(self._context, start, threads)):
+                yield scenario
+
+    def _pairs(self) -> Iterator[Scenario]:
+        if self._most_threads < 2 or not self._states:
+            return
+        nearest = self._states[: _STATES_FOR_PAIRS // 3]
+        others = (self._random_state() for _ in range(_STATES_FOR_PAIRS - len(nearest)))
+        sorts = set()
+        for start in filter(None, map(self._trials.start_near, dict.fromkeys([*nearest, *others]))):
+            for pair in combinations_with_replacement(self._some_moves(start.candidates[0]), 2):
+                scenario = scenario_of(self._context, start, [[move] for move in pair])
+                if scenario and (sort := _sort_of(scenario)) not in sorts:
+                    sorts.add(sort)
+                    self._telling_starts.append(start)
+                    yield scenario
+
+    def random_scenario(self) -> Scenario | None:
+        """Each has its own favourite actions, so that some have many calls of one kind."""
+        random = self._random
+        if self._telling_starts and random.random() < 0.5:
+            start: Start | None = random.choice(self._telling_starts)
+        else:
+            start = self._trials.start_near(self._random_state()) if self._states else None
+        if start is None:
+            return None
+        count = max(random.randint(1, self._most_threads), random.randint(1, self._most_threads))
+        count = max(count, min(2, self._most_threads))
+        extra = random.choices(range(count), k=random.randint(0, _MOST_EXTRA_CALLS))
+        weights: dict[str, float] = defaultdict(lambda: random.random() + 0.1)
+        threads: dict[int, list[Move]] = {}
+        scenario = None
+        for thread in [*range(count), *extra]:
+            for _ in range(_ATTEMPTS):
+                states = [*scenario.excerpt.visible] if scenario else start.candidates
+                move = self._random_move(random.choice(states), weights, threads)
+                longer = threads | {thread: [*threads.get(thread, ()), move]} if move else {}
+                if longer and (found := scenario_of(self._context, start, [*longer.values()])):
+                    threads, scenario = longer, found
+                    break
+        return scenario if len(threads) >= min(2, self._most_threads) else None
+
+    def _random_state(self) -> int:
+        """Most states are deep, so every other one is chosen by its depth."""
+        random = self._random
+        return random.choice(
+            random.choice(self._by_depth) if random.random() < 0.5 else self._states
+        )
+
+    def _moves(self, state: int) -> list[Move]:
+        return [move for move in self._rules.all_moves(state) if move.method]
+
+    def _some_moves(self, state: int) -> list[Move]:
+        moves = self._moves(state)
+        if len(moves) <= _MOVES_FOR_PAIRS:
+            return moves
+        shuffled = self._random.sample(moves, len(moves))
+        one_of_each = [*{move.method: move for move in shuffled}.values()]
+        return [*dict.fromkeys([*one_of_each, *shuffled])][:_MOVES_FOR_PAIRS]
+
+    def _random_move(
+        self, state: int, weights: dict[str, float], threads: dict[int, list[Move]]
+    ) -> Move | None:
+        random, moves, enabled = self._random, self._moves(state), self._rules.table(state)
+        if random.random() > _REFUSAL_SHARE:
+            moves = [move for move in moves if move in enabled or move.blocks] or moves
+        if not moves:
+            return None
+        methods = [*dict.fromkeys(move.method for move in moves)]
+        (method,) = random.choices(methods, [weights[each] for each in methods])
+        moves = [move for move in moves if move.method == method]
+        if random.random() < _RELATED_SHARE:  # calls about one key meet most often
+            used = {arg for each in threads.values() for move in each for arg in move.args}
+            moves = [move for move in moves if not used.isdisjoint(move.args)] or moves
+        return random.choice(moves)
+
+
+def _wakes(pair: Scenario, waker: Move, waiter: Move) -> bool:
+    """Whether one call of a pair must wait at first, and the other enables it."""
+    excerpt, moves = pair.excerpt, distinct_moves(pair.threads)
+    start, waiting = excerpt.starts[0], moves.index(waiter)
+    targets = (edge.target for edge in excerpt.edges_of(start, moves.index(waker)))
+    must_wait = waiter.blocks and not excerpt.edges_of(start, waiting)
+    return must_wait and any(excerpt.edges_of(each, waiting) for each in targets)
+
+
+def _sort_of(pair: Scenario) -> object:
+    """Which methods meet, which of their arguments are equal, and how each affects the other."""
+    moves, excerpt = [move for each in pair.threads for move in each], pair.excerpt
+    args = [arg for move in moves for arg in move.args]
+    start, visible = excerpt.starts[0], excerpt.visible
+    changed = {n for each in visible.values() for n in each if each[n] != visible[start][n]}
+    steps = sorted(
+        (e.call, e.edge.source == start, e.edge.source == e.edge.target) for e in excerpt.steps
+    )
+    methods = tuple(move.method for move in moves)
+    return methods, tuple(map(args.index, args)), frozenset(changed), tuple(steps), len(visible)

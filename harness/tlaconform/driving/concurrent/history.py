@@ -1,0 +1,144 @@
+"""Running concurrent calls once, and reading what they showed as values of the spec."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.observation import Observation
+from tlaconform.drivers.observer import ReadingFailed
+from tlaconform.drivers.results import Results
+from tlaconform.drivers.scheduled import ScheduledImplementation
+from tlaconform.judging.excerpt import Excerpt
+from tlaconform.scheduling.calls import MadeCall
+from tlaconform.scheduling.choosers import Chooser
+from tlaconform.scheduling.timeline import Event
+from tlaconform.statespace.calls import Valuation
+from tlaconform.values.model import Opaque, Value
+
+Threads = tuple[tuple[Move, ...], ...]
+"""The moves that each thread or task makes."""
+
+
+def distinct_moves(threads: Threads) -> list[Move]:
+    """An excerpt numbers the calls by their positions in this list."""
+    return [*dict.fromkeys(move for moves in threads for move in moves)]
+
+
+class Operation(NamedTuple):
+    """One call that has begun, and has not ended cancelled."""
+
+    call: int
+    """Its number in the excerpt."""
+    name: str
+    """Its text, with the thread that made it."""
+    observation: Observation
+    began: int
+    ended: int | None
+
+    def follows(self, other: Operation) -> bool:
+        """Whether every order must have the other call first."""
+        return other.ended is not None and other.ended < self.began
+
+
+@dataclass
+class History:
+    """All that one run of concurrent calls showed."""
+
+    made: list[MadeCall]
+    timeline: list[Event]
+    operations: list[Operation] = field(default_factory=list)
+    state: Valuation | None = None
+    """What `state()` gave at the end; None if it failed."""
+    failure: Observation | None = None
+    """What went wrong outside the calls: in `state()`, `close()` or the background."""
+
+    @property
+    def waiting(self) -> list[Operation]:
+        return [each for each in self.operations if each.ended is None]
+
+    @property
+    def error(self) -> BaseException | None:
+        """The first exception that is no refusal."""
+        seen = [*(each.observation for each in self.operations), self.failure]
+        return next((e.error for e in seen if e and e.error and not e.is_refusal), None)
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether each call ended, uncancelled, before the next began."""
+        calls = self.operations
+        has_gaps = all(map(Operation.follows, calls[1:], calls))
+        return has_gaps and len(calls) == len(self.made) and not self.waiting
+
+
+class ConcurrentCaller:
+    """Makes the same concurrent calls on one driver after another."""
+
+    def __init__(
+        self,
+        threads: Threads,
+        excerpt: Excerpt,
+        results: Results,
+        read_state: Callable[[object], Valuation],
+        texts: Sequence[str] = (),
+    ) -> None:
+        """`texts` are what to call the distinct moves, if not as the spec does."""
+        self._threads, self._results, self._read_state = threads, results, read_state
+        self._numbers = {move: number for number, move in enumerate(distinct_moves(threads))}
+        texts = texts or [move.step({}).text(40) for move in self._numbers]
+        self._texts = dict(zip(self._numbers, texts, strict=True))
+        self._readers = {
+            move: partial(self._read, move, excerpt.results_of(number))
+            for move, number in self._numbers.items()
+        }
+
+    def run(self, code: ScheduledImplementation, chooser: Chooser, patience: int) -> History:
+        """Make the calls on the driver that the code has now, and close that."""
+        planned = {m: code.planned(m, text, self._readers[m]) for m, text in self._texts.items()}
+        try:
+            plan = [[planned[move] for move in moves] for moves in self._threads]
+            log = code.call_concurrently(plan, chooser, patience)
+            history = History(log.calls, log.timeline)
+            history.operations = [
+                self._operation(each, log.names) for each in log.calls if not each.is_cancelled
+            ]
+            self._observe(code, history)
+        finally:
+            failure = code.close(0)
+        history.failure = history.failure or failure
+        return history
+
+    def _observe(self, code: ScheduledImplementation, history: History) -> None:
+        observation = code.observe()
+        try:
+            if observation.error is None:
+                history.state = self._read_state(observation.state)
+            else:
+                history.failure = observation
+        except ReadingFailed as failure:
+            history.failure = Observation(error=failure.args[0], is_state_at_fault=True)
+
+    def _operation(self, made: MadeCall, names: Sequence[str]) -> Operation:
+        """A call that gives up after a time-out must have been disabled then, or later.
+
+        Else a lost wake-up would pass for a refusal at the call's beginning.
+        """
+        move = self._threads[made.thread][made.position]
+        is_refusal = isinstance(made.error, move.refusals)
+        observation = Observation(
+            None, made.result, made.error, is_refusal, is_waiting=made.ended is None
+        )
+        began = max(made.began, made.timed_out) if is_refusal and move.blocks else made.began
+        name = f"{self._texts[move]} of {names[made.thread]}"
+        return Operation(self._numbers[move], name, observation, began, made.ended)
+
+    def _read(self, move: Move, expected: set[Value], result: object) -> Value | None:
+        if not expected:
+            return None
+        try:
+            return self._results.read(result, move, expected)
+        except ReadingFailed:  # so it is none of the results that single calls have had
+            return Opaque(f"a {type(result).__name__}")

@@ -1,0 +1,61 @@
+"""Making the concurrent calls of a repro test again, with no spec but the excerpt that it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+from random import Random
+from typing import NamedTuple
+
+from tlaconform.drivers.scheduled import ScheduledImplementation
+from tlaconform.driving.concurrent.history import ConcurrentCaller
+from tlaconform.driving.concurrent.orders import judge_history
+from tlaconform.driving.concurrent.reasons import refutations, timeline_of
+from tlaconform.driving.concurrent.trials import FIRST_PATIENCE
+from tlaconform.judging.evidence import RuledOut
+from tlaconform.judging.excerpt import Excerpt
+from tlaconform.judging.judge import Kind
+from tlaconform.scheduling.choosers import Chooser, Schedule, varied_choosers
+from tlaconform.scheduling.timeline import Event
+from tlaconform.scheduling.timers import THOROUGH
+
+_OTHER_SCHEDULES = 1000
+
+
+class Verdict(NamedTuple):
+    """What one run came to. Without a kind, it has agreed."""
+
+    kind: Kind | None
+    timeline: tuple[Event, ...] = ()
+    orders: tuple[RuledOut, ...] = ()
+
+
+def repeating_choosers(schedule: Schedule) -> Iterator[Chooser]:
+    """A recorded schedule, and then others, since any edit of the code changes what it means."""
+    return chain([Chooser(schedule)], varied_choosers(3, _OTHER_SCHEDULES, Random(0)))
+
+
+def verdicts(
+    code: ScheduledImplementation,
+    arrive: Callable[[], bool],
+    caller: ConcurrentCaller,
+    excerpt: Excerpt,
+    schedule: Schedule,
+) -> Iterator[Verdict]:
+    """One for each run in which `arrive` has brought a new driver to the excerpt's start."""
+
+    def run(chooser: Chooser, patience: int) -> Verdict | None:
+        if not arrive():
+            code.close(0)
+            return None
+        history = caller.run(code, chooser, patience)
+        if not (kind := judge_history(excerpt, history)):
+            return Verdict(None)
+        if history.waiting and patience < THOROUGH:
+            again = run(Chooser(tuple(chooser.taken)), THOROUGH)
+            if not (again and again.kind):
+                return again
+        orders = tuple(each.ruled_out for each in refutations(excerpt, history, kind))
+        return Verdict(kind, timeline_of(history), orders)
+
+    return filter(None, (run(each, FIRST_PATIENCE) for each in repeating_choosers(schedule)))

@@ -1,0 +1,232 @@
+"""The search for a schedule on which concurrent calls disagree with the spec."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import re
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from random import Random
+
+from tlaconform.drivers import tracebacks
+from tlaconform.drivers.awaiting import UNAWAITABLE
+from tlaconform.drivers.moves import Move
+from tlaconform.driving.concurrent.generation import ScenarioSource
+from tlaconform.driving.concurrent.history import History, distinct_moves
+from tlaconform.driving.concurrent.mismatches import mismatch_of
+from tlaconform.driving.concurrent.repetition import repeating_choosers
+from tlaconform.driving.concurrent.scenarios import Scenario
+from tlaconform.driving.concurrent.selectors import selected
+from tlaconform.driving.concurrent.shrinking import ScheduleShrinker
+from tlaconform.driving.concurrent.trials import Trial, Trials
+from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.findings import Findings
+from tlaconform.driving.part import SCHEDULE, Part
+from tlaconform.driving.session import Session
+from tlaconform.driving.work import Finding, WorkLog
+from tlaconform.errors import TlaconformError
+from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
+from tlaconform.judging.mismatch import Mismatch
+from tlaconform.project.suite import Suite
+from tlaconform.scheduling.choosers import Chooser, random_choosers, systematic_choosers
+
+DEFAULT_SCHEDULES, DEFAULT_SECONDS = 20_000, 20.0
+_SHARE_OF_SMALL = 1 / 3
+_SCHEDULES_IF_SMALL, _SCHEDULES_IF_RANDOM = 200, 12
+_SCHEDULES_TO_OVERLAP = 300
+_MOST_MISSES = 500
+"""After so many attempts in a row that judged nothing, the search gives up."""
+_BATCH = 10**6
+"""This batch number ranks a finding of the search behind those of the ordinary check."""
+_OWNERSHIP = re.compile(r"acquir|releas|\b(un)?own(s|ed|er)?\b|\bh[eo]ld|\bunlock", re.IGNORECASE)
+"""The words with which a lock refuses a thread that does not hold it."""
+
+_Runs = Iterator[tuple[Scenario, Chooser] | None]
+
+
+class ScheduleSearch:
+    """Runs scenarios on many schedules up to the first failure, which it shrinks and reports."""
+
+    def __init__(self, context: ReplayContext, suite: Suite, part: Part) -> None:
+        self._context, self._suite, self._part = context, suite, part
+        self._findings = Findings(context, context.channel, _BATCH)
+        self._trials, self._log = Trials(self._findings), context.channel.log
+        self._random = Random(f"{suite.seed} {part.shard}")
+        self._count, self._has_overlapped = 0, False
+        self._methods: set[str] = set()
+        """The methods that have been called beside another call."""
+        self._harmless_errors: set[str] = set()
+        """The exceptions that have turned out to be no sign of a race."""
+
+    def run(self, seconds: float | None) -> None:
+        """Without a budget's `seconds` or the option `schedules`, both defaults hold."""
+        most = self._suite.schedules or (math.inf if seconds else DEFAULT_SCHEDULES)
+        seconds = seconds or (math.inf if self._suite.schedules else DEFAULT_SECONDS)
+        self._most, self._seconds, self._started = most, seconds, time.monotonic()
+        self._require_a_fit_driver()
+        has_failed = self._search(
+            self._one_scenario() if self._part.only else self._many_scenarios()
+        )
+        self._context.channel.heartbeat.rest()
+        if self._context.implementation.has_unscheduled_threads:
+            self._log.gaps.append(OLDER_THREADS)
+        if not has_failed:
+            self._say_what_was_not_compared()
+
+    def _say_what_was_not_compared(self) -> None:
+        if not self._count:
+            self._report(_nothing_concurrent())
+        elif self._part.only:
+            return
+        elif self._cannot_overlap():
+            self._report(_only_plain_methods())
+        elif left := sorted({move.method for move in self._bound_moves()} - self._methods):
+            self._log.gaps.append(
+                Gap(
+                    Reason.UNSCHEDULED,
+                    f"concurrent calls of {', '.join(left)}: none was made, as a call is made"
+                    " only if no order disables it, or it is under `rejects` or `blocks`",
+                )
+            )
+
+    def _bound_moves(self) -> Iterator[Move]:
+        return (move for move in self._context.rules.own if move and move.method)
+
+    def _require_a_fit_driver(self) -> None:
+        context = self._context
+        if context.binder.cancels and not context.implementation.is_async:
+            names = ", ".join(sorted(context.binder.cancels))
+            message = f"`cancels` names {names}, and only an `async` method can be cancelled"
+            raise TlaconformError(message, fix="leave `cancels` out")
+        if context.graph.walks and context.graph.origin.extent != "complete":
+            raise TlaconformError(
+                "a trace of single behaviours lacks the other orders of concurrent calls",
+                fix="check against the spec, or against a trace of the whole model",
+            )
+
+    def _cannot_overlap(self) -> bool:
+        """Whether the calls come from tasks, and none of them has anything to await."""
+        is_async = self._context.implementation.is_async
+        return is_async and not self._has_overlapped and all(map(_is_plain, self._bound_moves()))
+
+    def _spent(self) -> float:
+        """The share of the allowance that has been used."""
+        return max(self._count / self._most, (time.monotonic() - self._started) / self._seconds)
+
+    def _many_scenarios(self) -> _Runs:
+        source = ScenarioSource(self._trials, self._suite.concurrent or 1, self._random)
+        for small in source.small_scenarios():
+            for chooser in islice(systematic_choosers(1), _SCHEDULES_IF_SMALL):
+                yield small, chooser
+            if self._spent() >= _SHARE_OF_SMALL:
+                break
+        while True:
+            if scenario := source.random_scenario():
+                choosers = islice(random_choosers(self._random), _SCHEDULES_IF_RANDOM)
+                yield from ((scenario, chooser) for chooser in choosers)
+            else:
+                yield None
+
+    def _one_scenario(self) -> _Runs:
+        if found := selected(self._trials, self._part.only or ""):
+            scenario, schedule = found
+            yield from ((scenario, chooser) for chooser in repeating_choosers(schedule))
+
+    def _search(self, runs: Iterable[tuple[Scenario, Chooser] | None]) -> bool:
+        """Say whether something has failed."""
+        misses = 0
+        for run in runs:
+            trial = run and self._trials.run(*run)
+            if trial and not trial.kind:
+                self._note(trial)
+                misses = 0
+            elif trial and self._reports(trial):
+                return True
+            else:
+                misses += 1
+            if self._findings.has_any:
+                return True
+            if self._count == _SCHEDULES_TO_OVERLAP and self._cannot_overlap():
+                break
+            if misses >= _MOST_MISSES or (self._count and self._spent() >= 1):
+                break
+        return self._findings.has_any
+
+    def _note(self, trial: Trial) -> None:
+        self._count += 1
+        self._has_overlapped = self._has_overlapped or not trial.history.is_sequential
+        self._log.schedules.append(trial.scenario.start.candidates[0])
+        threads = trial.scenario.threads
+        self._methods.update(threads[e.thread][e.position].method for e in trial.history.made)
+
+    def _reports(self, failed: Trial) -> bool:
+        """Report a failure, unless it turns out to be no evidence against the code."""
+        error = failed.history.error
+        described = " ".join(tracebacks.describe(error).split())[:200] if error else ""
+        if described in self._harmless_errors or not self._trials.is_certain(failed):
+            return False
+        trial = ScheduleShrinker(self._trials, failed).shrink(keeps_calls=bool(self._part.only))
+        if trial.history.is_sequential:
+            alone = self._in_one_thread(trial)
+            if self._findings.has_any:
+                return True
+            if cause := _harmless_cause(trial.history, alone):
+                self._harmless_errors.add(described)
+                self._log.gaps.append(
+                    Gap(Reason.UNSCHEDULED, f"concurrent calls {cause} ({described})")
+                )
+                return False
+        self._note(failed)
+        self._report(mismatch_of(self._context, trial, self._count))
+        return True
+
+    def _in_one_thread(self, trial: Trial) -> Session:
+        """Make the same calls without threads. A failure is reported as any other mismatch."""
+        start, moves = trial.scenario.start, distinct_moves(trial.scenario.threads)
+        session = Session(self._context, WorkLog(), start.state, is_restored=start.is_restored)
+        try:
+            session.follow((*start.moves, *(moves[each.call] for each in trial.history.operations)))
+        finally:
+            self._findings.end(session)
+        return session
+
+    def _report(self, example: Mismatch | TlaconformError) -> None:
+        self._context.channel.report(Finding(SCHEDULE, (-1, -1), (_BATCH,), example))
+
+
+def _is_plain(move: Move) -> bool:
+    return not (
+        move.label or inspect.iscoroutinefunction(move.parameters and move.parameters.function)
+    )
+
+
+def _harmless_cause(history: History, alone: Session) -> str:
+    """Why calls that do not overlap may raise under the scheduler, and yet be correct.
+
+    `alone` has made the same calls in one thread, and has agreed.
+    """
+    if history.failure and (tasks := history.failure.failed_tasks):
+        is_awaited = alone.failed_tasks and UNAWAITABLE not in tasks
+        return "that leave a failed task for a later call to await" if is_awaited else ""
+    if type(error := history.error) is RuntimeError and _OWNERSHIP.search(str(error)):
+        return "that only the thread of an earlier call may make, as with an RLock"
+    return ""
+
+
+def _nothing_concurrent() -> TlaconformError:
+    return TlaconformError(
+        "no concurrent calls were compared: each pair has an order in which the spec disables one,"
+        " or leaves the model",
+        fix="say with `rejects` or `blocks` what the code does with a disabled call;"
+        " or make the model larger",
+    )
+
+
+def _only_plain_methods() -> TlaconformError:
+    return TlaconformError(
+        "no concurrent calls were compared: a driver with an `async` member is called from tasks,"
+        " and the methods of its actions never await",
+        fix="to have threads call it, move the `async` members out of the driver's class",
+    )

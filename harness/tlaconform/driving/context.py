@@ -1,0 +1,168 @@
+"""The user's code bound to a graph: all that the sessions of one process share."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from tlaconform.drivers import tracebacks
+from tlaconform.drivers.binder import Binder
+from tlaconform.drivers.context import none_value
+from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.heartbeat import MAKING
+from tlaconform.drivers.implementation import Implementation
+from tlaconform.drivers.members import require_no_lost_member
+from tlaconform.drivers.observer import Observer, Unreadable
+from tlaconform.drivers.results import Results
+from tlaconform.drivers.selection import implementation_for
+from tlaconform.driving.declared import Declared, declared_by
+from tlaconform.driving.internal_rules import RulesWithInternalSteps
+from tlaconform.driving.rules import MoveRules
+from tlaconform.driving.work import Channel, Finding
+from tlaconform.errors import TlaconformError
+from tlaconform.judging.mismatch import INIT, Mismatch
+from tlaconform.project.suite import Suite
+from tlaconform.statespace.declarations import named_actions
+from tlaconform.statespace.graph import Graph
+from tlaconform.values.model import Value
+
+
+@dataclass(kw_only=True)
+class ReplayContext:
+    """Use `bind` to make one."""
+
+    graph: Graph
+    files: Mapping[str, str]
+    """The file of each module, where it is known."""
+    none: Value | None
+    implementation: Implementation
+    methods: tuple[str, ...]
+    """All the driver's names."""
+    binder: Binder
+    observer: Observer
+    results: Results
+    declared: Declared
+    rules: MoveRules
+    channel: Channel
+    tries_disabled_calls: bool
+    """The driver says what the code must do where the spec disables a call."""
+    runs_processes: bool
+    knows_all_initial_states: bool = True
+
+    @cached_property
+    def look_alikes(self) -> dict[int, list[int]]:
+        """For an initial state that `state()` cannot tell from others, all of those."""
+        groups = defaultdict(list)
+        for state in self.graph.initial:
+            groups[tuple(self.observer.visible[state])].append(state)
+        return {state: group for group in groups.values() if group[1:] for state in group}
+
+
+def bind(
+    suite: Suite,
+    driver_class: DriverClass,
+    graph: Graph,
+    files: Mapping[str, str],
+    channel: Channel,
+    fixtures: Mapping[str, object],
+    cleanup: list[Implementation],
+) -> ReplayContext | None:
+    """Learn the methods and the variables from a first driver.
+
+    The implementation is added to `cleanup`, to be shut down when the run is over.
+    If none can be made in any initial state, that is reported as a mismatch and the result is None.
+    """
+    none = none_value(suite.none, graph)
+    declared = Declared.of(driver_class.declarations + declared_by(suite), graph)
+    blocks = named_actions(driver_class.blocks, graph.actions)
+    implementation = implementation_for(
+        driver_class,
+        graph,
+        none,
+        fixtures,
+        channel.heartbeat,
+        may_wait=bool(blocks or suite.concurrent),
+        step_timeout=channel.step_timeout,
+    )
+    cleanup.append(implementation)
+    labels = implementation.labels(graph, files)
+
+    def context_of(shown: object) -> ReplayContext:
+        driver = implementation.driver
+        has_results = bool(declared.returns)
+        observer = Observer(driver_class, graph, shown, suite.ignore, none, has_results=has_results)
+        binder = Binder(graph, driver_class, driver, none, files, declared.is_uncalled, labels)
+        # A growing graph may not hold the string that `none` names yet.
+        results = Results(graph, declared.returns.keys(), suite.none if none is None else none)
+        parts = graph, binder, observer, results
+        refuses = bool(driver_class.rejects or blocks or labels)
+        rules = (
+            RulesWithInternalSteps(*parts, refuses=refuses, limit=suite.max_internal)
+            if declared.internal
+            else MoveRules(*parts, refuses=refuses)
+        )
+        return ReplayContext(
+            graph=graph,
+            files=files,
+            none=none,
+            implementation=implementation,
+            methods=tuple(dir(driver)),
+            binder=binder,
+            observer=observer,
+            results=results,
+            declared=declared,
+            rules=rules,
+            channel=channel,
+            tries_disabled_calls=refuses,
+            runs_processes=bool(labels),
+        )
+
+    failures = []
+    for state in graph.initial:
+        try:
+            observation = implementation.start(state)
+            if observation is None:
+                needs_state = not (declared.returns or labels)
+                implementation.shows_state = implementation.has_state_method or needs_state
+                _require_members(driver_class, implementation, graph)
+                observation = implementation.observe()
+            channel.heartbeat.rest()
+            if observation.error is None:
+                return context_of(observation.state)
+            failures.append((state, observation.error))
+        finally:
+            implementation.close(state)  # if that fails, the sessions report it
+            channel.heartbeat.rest()
+    for state, error in failures[:1]:
+        if isinstance(error, Unreadable) and error.location:
+            raise TlaconformError(error.message, location=error.location, fix=error.fix)
+        channel.report(Finding(INIT, (state, MAKING), (0,), _cannot_start(graph, state, error)))
+    return None
+
+
+def _require_members(driver_class: DriverClass, code: Implementation, graph: Graph) -> None:
+    require_no_lost_member(driver_class.factory, code.driver, graph.actions)
+    if isinstance(getattr(type(code.driver), "state", None), property):
+        with suppress(Exception):  # then it is no mapping, and so the user's own
+            code.shows_state |= bool(code.driver.state.keys() & graph.variables)
+    if code.shows_state and not callable(getattr(code.driver, "state", None)):
+        raise driver_class.error(
+            f"{driver_class.name} has no method state()",
+            "add one that returns the variables by name, and keep no attribute called state;"
+            " or say with `returns` what the methods must return",
+        )
+
+
+def _cannot_start(graph: Graph, state: int, error: BaseException) -> Mismatch:
+    return Mismatch(
+        kind="unimplemented" if isinstance(error, NotImplementedError) else "exception",
+        action=INIT,
+        function="__init__",
+        exception=tracebacks.describe(error),
+        traceback=tracebacks.cut(error),
+        initial=graph.valuation(state),
+        source=state,
+    )

@@ -1,0 +1,209 @@
+"""What the spec allows and forbids in each state, in terms of a driver's moves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from tlaconform.drivers.binder import Binder
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.observer import Observer
+from tlaconform.drivers.results import Results
+from tlaconform.judging.judge import Rules
+from tlaconform.statespace.calls import Call
+from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.space import Edge
+from tlaconform.values.model import Fn, Value, entries
+
+_REMEMBERED_EDGES = 50_000
+
+
+class MoveRules(Rules[Move]):
+    """The tracker's rules for a driver. The graph may grow as it is asked about its states."""
+
+    def __init__(
+        self, graph: Graph, binder: Binder, observer: Observer, results: Results, *, refuses: bool
+    ) -> None:
+        self._graph, self._binder, self._observer, self._results = graph, binder, observer, results
+        self.own, self._outer = binder.own, binder.outer
+        self.tests_refusals = refuses and graph.has_disabled_calls
+        self._tables: dict[int, dict[Move, list[Edge]]] = {}
+        self._forbidden: dict[int, dict[Move, None]] = {}
+        self._remembered = 0
+        self._edge_count = graph.edge_count
+
+    def update(self) -> None:
+        """Take in what the graph has gained."""
+        self._edge_count = self._graph.edge_count
+        self._observer.update()
+        self._binder.update()
+
+    def own_table(self, state: int) -> dict[Move, list[Edge]]:
+        """For each move that a state enables, the edges that it may take."""
+        table = self._tables.get(state)
+        if table is None:
+            if self._remembered > _REMEMBERED_EDGES:
+                self._forget()
+            table = self._new_table(state)
+            self._tables[state] = table
+        return table
+
+    table = own_table
+    """What the plans go by. With internal steps, it also has the moves that those enable."""
+
+    def edges_of(self, state: int, move: Move) -> Sequence[Edge]:
+        return self.own_table(state).get(move, ())
+
+    def forbids(self, state: int, move: Move) -> bool:
+        return move in self.forbidden(state)
+
+    def may_wait(self, move: Move) -> bool:
+        return move.blocks
+
+    def may_idle(self, move: Move) -> bool:
+        """A process that spins comes back to its label."""
+        return bool(move.label)
+
+    def fitting(self, shown: object, states: Sequence[int]) -> Sequence[int]:
+        return self._observer.fitting(shown, states)
+
+    def result_of(self, move: Move, edge: Edge) -> Value | None:
+        return self._results.expected(move, edge.call)
+
+    def giving(self, result: object, move: Move, edges: Sequence[Edge]) -> Sequence[Edge]:
+        return self._results.giving(result, move, edges)
+
+    def note_early_call(self, move: Move, *, is_declined: bool) -> None:
+        """Take in what the code made of a move that only internal steps enable."""
+
+    def start_batch(self) -> None:
+        """Forget what was learnt of the code, so that a batch does not depend on earlier ones."""
+
+    def can_judge(self, candidates: Sequence[int], move: Move) -> bool:
+        """Whether some candidate enables the move, or all of them forbid it."""
+        for state in candidates:
+            if move in self.table(state):
+                return True
+        return all(self.forbids(state, move) for state in candidates)
+
+    def is_doubtful(self, candidates: Sequence[int], move: Move) -> bool:
+        """Whether the code may be in a state where the spec says nothing about the move.
+
+        That is so if some candidate neither enables it nor demands a refusal. Code may do anything
+        with such a call, so what it does is no evidence against it.
+        """
+        if len(candidates) == 1 or not move.method:
+            return False
+        return not all(move in self.table(each) or self.forbids(each, move) for each in candidates)
+
+    def is_plain(self, state: int) -> bool:
+        """Whether each move there has one edge, and each edge one move."""
+        calls = self._graph.enabled_calls(state)
+        return not self._outer and len({*map(self.own.__getitem__, calls)}) == len(calls)
+
+    def sole_results(self, state: int) -> Iterable[tuple[Move, int]]:
+        """Each move that has only one edge from a state, with the target of that edge."""
+        graph = self._graph
+        if state not in self._tables and self.is_plain(state):  # that needs no table
+            moves = map(self.own.__getitem__, graph.enabled_calls(state))
+            return zip(moves, graph.successors(state), strict=True)  # type: ignore[arg-type]
+        return [
+            (move, edges[0].target) for move, edges in self.table(state).items() if not edges[1:]
+        ]
+
+    def tested(self, move: Move, edges: Iterable[Edge]) -> list[int]:
+        """The numbers of those edges of a move that no inner method answers for."""
+        return [edge.number for edge in edges if self.own[edge.call] is move]
+
+    def enabled(self, state: int) -> list[Move]:
+        """The moves that test some edge of a state."""
+        table = self.table(state)
+        return [m for m in table if self.tested(m, table[m])] if self._outer else [*table]
+
+    def all_moves(self, state: int) -> list[Move]:
+        """The moves that a check makes in a state: those enabled, then those forbidden."""
+        return [*self.enabled(state), *self.forbidden(state)]
+
+    def forbidden(self, state: int) -> dict[Move, None]:
+        """The moves that the code must refuse in a state."""
+        if not self.tests_refusals:
+            return {}
+        if state not in self._forbidden:
+            found = dict.fromkeys(self._find_forbidden(state))
+            self._forbidden[state] = found
+            self._remembered += len(found)
+        return self._forbidden[state]
+
+    def processes_at(self, state: int, move: Move) -> list[Value]:
+        """The process that is at a move's label and is meant by it, if there is one.
+
+        `Next` offers every label to every process, which can only try the one that it is at.
+        """
+        pc = self._graph.valuation(state).get("pc")
+        own = move.frame.args[0] if move.frame.args else None
+        if pc is None:
+            return [move.label if own is None else own]
+        labels = entries(pc) if isinstance(pc, Fn | tuple) else [("", pc)]
+        return [key for key, label in labels if label == move.label and own in (None, key)]
+
+    def _new_table(self, state: int) -> dict[Move, list[Edge]]:
+        edges, own = self._graph.edges_from(state), self.own
+        if self._edge_count != self._graph.edge_count or len(own) != len(self._graph.calls):
+            self.update()
+        self._remembered += 1 + len(edges)
+        table: dict[Move | None, list[Edge]] = {own[edge.call]: [edge] for edge in edges}
+        if self._outer or len(table) < len(edges):
+            table = {}
+            for edge in edges:
+                for move in (own[edge.call], *self._outer.get(edge.call, ())):
+                    table.setdefault(move, []).append(edge)
+        table.pop(None, None)  # the internal steps
+        return table  # type: ignore[return-value]
+
+    def _find_forbidden(self, state: int) -> list[Move]:
+        choices_made: dict[object, list[set[object]]] = {}
+        for move in self.own_table(state):
+            choices_made.setdefault((move.method, move.args), []).append({*move.choices})
+
+        def is_enabled(move: Move) -> bool:
+            """With a choice left open, the code may make it, and then the call is enabled."""
+            made = choices_made.get((move.method, move.args), ())
+            return any(each.issuperset(move.choices) for each in made)
+
+        offered = dict.fromkeys(self.own[call] for call in self._graph.disabled_calls(state))
+        refusable = (move for move in offered if move and move.is_refusable)
+        due = (move for move in refusable if not move.label or self.processes_at(state, move))
+        return [move for move in due if not is_enabled(move)]
+
+    def _forget(self) -> None:
+        self._tables.clear()
+        self._forbidden.clear()
+        self._remembered = 0
+
+
+def untried_refusals(
+    graph: Graph, rules: MoveRules, is_uncalled: Callable[[Call], bool]
+) -> dict[str, str]:
+    """For each action, why the code is not asked to refuse it somewhere that the spec forbids."""
+    names = [call.action.name for call in graph.calls]
+    if not graph.has_disabled_calls:
+        return dict.fromkeys(names, "the trace holds no disabled calls")
+    reasons = {}
+    disabled = set[int]().union(*map(graph.disabled_calls, graph.explored_states))
+    for call in disabled:
+        if is_uncalled(graph.calls[call]):
+            continue
+        if (move := rules.own[call]) is None:
+            reasons[names[call]] = "it has no method"
+        elif not move.is_tested:
+            left_out = "it" if move.frame.name == names[call] else move.frame.name
+            reasons[names[call]] = f"`rejects` leaves {left_out} out"
+        elif not move.is_refusable:
+            reasons[names[call]] = "its method requires a choice; give that parameter a default"
+    guarded = {names[call] for call in disabled}
+    moves = zip(names, graph.calls, rules.own, strict=True)
+    unguarded = {n for n, call, m in moves if m and m.is_tested and not call.optional} - guarded
+    for state in graph.explored_states if unguarded else ():
+        absent = unguarded - {names[call] for call in graph.enabled_calls(state)}
+        reasons |= dict.fromkeys(absent, "Next offers it only where it is enabled")
+        unguarded -= absent
+    return reasons

@@ -1,0 +1,1 @@
+"""What the spec makes of observations: the rule for one, and the search through a history."""
