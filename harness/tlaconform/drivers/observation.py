@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tlaconform.scheduling.timeline import Event
+from tlaconform.scheduling.timeline import Entry
 
 
 @dataclass(slots=True)
@@ -27,5 +27,5 @@ class Observation:
     """The call has not ended, and nothing can run any more. `state` is what shows meanwhile."""
     yields_to_another: bool = False
     """The process that waits may be behind another, which has been woken and is held."""
-    timeline: tuple[Event, ...] = ()
+    timeline: tuple[Entry, ...] = ()
     """Where the call waits, or how the processes have got here."""

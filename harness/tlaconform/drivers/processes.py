@@ -21,7 +21,7 @@ from tlaconform.drivers.scheduled import (
 )
 from tlaconform.scheduling.calls import PlannedCall
 from tlaconform.scheduling.processes import LineHook, Pause, TaskProcess, ThreadProcess
-from tlaconform.scheduling.timeline import Event, last_place
+from tlaconform.scheduling.timeline import Entry, last_place
 from tlaconform.scheduling.timers import THOROUGH
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Fn, Value, entries, function
@@ -41,7 +41,7 @@ class ProcessImplementation(ScheduledImplementation):
         super().__init__(*parts, step_timeout=step_timeout)
         self.markers = markers
         self._processes: dict[Value | None, ThreadProcess] = {}
-        self._timeline: list[Event] = []
+        self._timeline: list[Entry] = []
 
     def labels(self, graph: Graph, files: Mapping[str, str]) -> dict[str, str]:
         return label_actions(self._driver_class.factory, self.markers, graph, files)
@@ -145,10 +145,10 @@ class ProcessImplementation(ScheduledImplementation):
             return failure
         process = self._processes[key]
         name = process.actor.name
-        self._timeline.append(Event(name, "takes", text=move.label))
+        self._timeline.append(Entry(name, "takes", text=move.label))
         if process.actor.is_done or self._advance(process, _patience(is_disabled)):
             return None if process.error is None else self._after_error(move, process.error)
-        waits = Event(name, "still waits", last_place(self._timeline, process.actor.name))
+        waits = Entry(name, "still waits", last_place(self._timeline, process.actor.name))
         observation = self._observe_waiting(*self._timeline, waits)
         others = (each for each in self._processes.values() if each is not process)
         observation.yields_to_another = any(each.is_woken for each in others)
@@ -156,7 +156,7 @@ class ProcessImplementation(ScheduledImplementation):
 
     def _advance(self, process: ThreadProcess, patience: int) -> bool:
         """Say whether the process has got to a label or to its end."""
-        self._jobs.threads.scheduler.timeline = events = list[Event]()
+        self._jobs.threads.scheduler.timeline = events = list[Entry]()
         if isinstance(process, TaskProcess):
             self._jobs.attempt(lambda: settled(process.advance()), HOME, patience)
         else:

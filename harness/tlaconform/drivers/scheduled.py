@@ -20,7 +20,7 @@ from tlaconform.scheduling.actor import Abandoned, current_actor
 from tlaconform.scheduling.calls import CallLog, Plan, PlannedCall, call_in_threads
 from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.tasks import TaskDirector
-from tlaconform.scheduling.timeline import Event, Place
+from tlaconform.scheduling.timeline import Entry, Place
 from tlaconform.scheduling.timers import THOROUGH
 
 _Result = TypeVar("_Result")
@@ -70,7 +70,7 @@ class ScheduledImplementation(Implementation):
         self._jobs.threads.scheduler.timeline = []
         outcome = self._jobs.attempt(partial(self._take, move), number, patience)
         if isinstance(outcome, Place):
-            return self._observe_waiting(Event(CALLER, "still waits", outcome))
+            return self._observe_waiting(Entry(CALLER, "still waits", outcome))
         result, error = outcome
         return self.observe(result) if error is None else self._after_error(move, error)
 
@@ -86,7 +86,7 @@ class ScheduledImplementation(Implementation):
                 self._let_background_run()
 
         if isinstance(place := self._jobs.attempt(take_all), Place):
-            return len(outcomes), self._observe_waiting(Event(CALLER, "still waits", place))
+            return len(outcomes), self._observe_waiting(Entry(CALLER, "still waits", place))
         if outcomes and (error := outcomes[-1]) is not None:
             return len(outcomes) - 1, self._after_error(moves[len(outcomes) - 1], error)
         return None
@@ -167,7 +167,7 @@ class ScheduledImplementation(Implementation):
             pause = partial(time.sleep, background.GRACE / 10)
             self._complete(partial(background.watch.linger, busy, pause), "a timer")
 
-    def _observe_waiting(self, *timeline: Event) -> Observation:
+    def _observe_waiting(self, *timeline: Entry) -> Observation:
         """The observation of a call that waits, with the state that the driver shows meanwhile."""
         self._has_waiting_calls = True
         observation = self.observe()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tlaconform.errors import Location
 from tlaconform.judging.evidence import ConcurrentCalls
 from tlaconform.judging.judge import Kind
-from tlaconform.scheduling.timeline import Event
+from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Arguments, Call, Step, Valuation
 from tlaconform.values.compare import Difference, differences
 from tlaconform.why.reasons import UNKNOWN, Why
@@ -119,7 +119,7 @@ class Mismatch:
     """The rule of the spec that is broken. It takes TLC, so it is added when the run is over."""
     if_internal: tuple[str, ...] = ()
     """Actions that would explain what the code did, if they were internal."""
-    timeline: tuple[Event, ...] = ()
+    timeline: tuple[Entry, ...] = ()
     """What the threads or tasks did, if the failure has several or a call waits."""
     concurrent: ConcurrentCalls | None = None
     """If calls were made side by side, which they were. `trace` ends in their nearest order."""

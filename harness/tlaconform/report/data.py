@@ -14,7 +14,7 @@ from tlaconform.report import timelines, wording
 from tlaconform.report.cases import as_written_case
 from tlaconform.report.validation_json import validation_data
 from tlaconform.report.values_json import place_data, state_data, value_data, why_data
-from tlaconform.scheduling.timeline import Event
+from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Step, locate
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.validation.results import LogSuiteResult
@@ -158,7 +158,7 @@ def _concurrent(calls: ConcurrentCalls) -> dict[str, Any]:
     }
 
 
-def _event(event: Event) -> dict[str, Any]:
+def _event(event: Entry) -> dict[str, Any]:
     return {
         "thread": event.thread,
         "event": event.what,

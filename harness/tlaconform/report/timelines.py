@@ -13,7 +13,7 @@ from tlaconform.judging.evidence import ConcurrentCalls, RuledOut
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report.text import counted, printable
 from tlaconform.report.wording import assignments
-from tlaconform.scheduling.timeline import Event, Place
+from tlaconform.scheduling.timeline import Entry, Place
 
 _EVENTS_SHOWN = 60
 _TABLE_WIDTH, _NARROWEST_COLUMN = 110, 30
@@ -40,7 +40,7 @@ class Table(NamedTuple):
     skipped: int
 
 
-def table_of(events: Sequence[Event]) -> Table:
+def table_of(events: Sequence[Entry]) -> Table:
     names = dict.fromkeys(each.thread for each in events)
     callers = {each.thread for each in events if each.what in ("calls", "takes")}
     threads = sorted(names, key=lambda name: (name not in callers, len(name), name))
@@ -97,14 +97,14 @@ def order_lines(orders: Sequence[RuledOut]) -> Iterator[str]:
         yield f"    {order.reason}"
 
 
-def _summary(event: Event) -> str:
+def _summary(event: Entry) -> str:
     path = Path(event.place.file)
     name = f"{path.parent.name}/{path.name}" if path.stem == "__init__" else path.name
     place = f"at {name}:{event.place.line}" if name else ""
     return " ".join(filter(None, [event.what, event.text, place]))
 
 
-def columns(events: Sequence[Event]) -> Iterator[str]:
+def columns(events: Sequence[Entry]) -> Iterator[str]:
     """A timeline as text."""
     table = table_of(events)
     most = max(_NARROWEST_COLUMN, _TABLE_WIDTH // len(table.threads) - 3)

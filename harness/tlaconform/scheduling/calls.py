@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tlaconform.scheduling.actor import Abandoned, Actor, current_actor
 from tlaconform.scheduling.threads import ScheduledThreads
-from tlaconform.scheduling.timeline import Event, last_place
+from tlaconform.scheduling.timeline import Entry, last_place
 
 
 class PlannedCall(NamedTuple):
@@ -60,7 +60,7 @@ class CallLog:
         """A thread is about to make one of its calls."""
         self.calls.append(call := MadeCall(thread, position, len(self.timeline)))
         text = self.plan[thread][position].text
-        self.timeline.append(Event(self.names[thread], "calls", text=text))
+        self.timeline.append(Entry(self.names[thread], "calls", text=text))
         self._scheduler.note_progress()
         return call
 
@@ -74,16 +74,16 @@ class CallLog:
                 call.result = self.plan[call.thread][call.position].read(result)
         name = self.names[call.thread]
         if call.is_cancelled:
-            self.timeline.append(Event(name, "ends cancelled"))
+            self.timeline.append(Entry(name, "ends cancelled"))
         else:
-            self.timeline.append(Event(name, "returns" if error is None else "raises"))
+            self.timeline.append(Entry(name, "returns" if error is None else "raises"))
         self._scheduler.note_progress()
 
     def close(self) -> None:
         """End the run, and note where the calls that have not ended still wait."""
         self.is_over = True
         for name in (self.names[each.thread] for each in self.calls if each.ended is None):
-            self.timeline.append(Event(name, "still waits", last_place(self.timeline, name)))
+            self.timeline.append(Entry(name, "still waits", last_place(self.timeline, name)))
         self._scheduler.timeline = []
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from tlaconform.scheduling.actor import Abandoned, current_actor
 from tlaconform.scheduling.tasks import place_of_await
 from tlaconform.scheduling.threads import ScheduledThreads
-from tlaconform.scheduling.timeline import Event
+from tlaconform.scheduling.timeline import Entry
 
 DONE = "Done"
 """The label of a process that has ended."""
@@ -146,7 +146,7 @@ class TaskProcess(ThreadProcess):
                 awaited = yield from self._in_own_thread(resume)
             except StopAsyncIteration:
                 return
-            self._scheduler.timeline.append(Event(self.actor.name, "waits", place_of_await(body)))
+            self._scheduler.timeline.append(Entry(self.actor.name, "waits", place_of_await(body)))
             if self._owes_cancellation and awaited is not None:
                 self._owes_cancellation = not awaited.cancel()
             try:

@@ -31,7 +31,7 @@ from tlaconform.scheduling.outside import (
     is_in_debugger,
 )
 from tlaconform.scheduling.switch_points import place_of
-from tlaconform.scheduling.timeline import Event, Happening
+from tlaconform.scheduling.timeline import Entry, Happening
 from tlaconform.scheduling.timers import THOROUGH, Timers
 from tlaconform.scheduling.tracing import (
     LINES_OF_A_SPIN,
@@ -54,7 +54,7 @@ class Scheduler:
         self.timers, self.background = Timers(self.actors, self.clock), Background(self)
         self.chooser = Chooser()
         self.is_preemptive = False
-        self.timeline: list[Event] = []
+        self.timeline: list[Entry] = []
         self.is_broken = False
         self._unseen_seconds = unseen_seconds
         self._controllers_turn = _thread.allocate_lock()
@@ -294,7 +294,7 @@ class Scheduler:
     def _note(self, actor: Actor, what: Happening, frame: FrameType | None = None) -> None:
         if actor.name:
             self.timeline.append(
-                Event(actor.name, what, place_of(frame, is_exact=what == "is preempted"))
+                Entry(actor.name, what, place_of(frame, is_exact=what == "is preempted"))
             )
 
 

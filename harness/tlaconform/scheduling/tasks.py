@@ -17,7 +17,7 @@ from tlaconform.scheduling.calls import CallLog, MadeCall, Plan
 from tlaconform.scheduling.choosers import CLOCK
 from tlaconform.scheduling.switch_points import place_of
 from tlaconform.scheduling.threads import ScheduledThreads
-from tlaconform.scheduling.timeline import LOOP, Event, Place
+from tlaconform.scheduling.timeline import LOOP, Entry, Place
 
 _NOTHING, _YIELD, _FIRST_CANCEL = -2, -3, -4
 """Options: to leave an idle loop alone, to let others run between two calls, to cancel task 0."""
@@ -117,11 +117,11 @@ class TaskDirector:
             self._gates.pop(option).set_result(None)
         elif option == CLOCK:
             self._scheduler.clock.advance_to(self._near_timer)
-            self.log.timeline.append(Event(LOOP, "lets a timer fire"))
+            self.log.timeline.append(Entry(LOOP, "lets a timer fire"))
         elif option <= _FIRST_CANCEL:
             self._cancellable.remove(number := _FIRST_CANCEL - option)
             self._cancelled.add(number)
-            self.log.timeline.append(Event(self.log.names[number], "is cancelled"))
+            self.log.timeline.append(Entry(self.log.names[number], "is cancelled"))
             self._tasks[number].cancel()
 
     async def _make_calls_of(self, number: int) -> None:
@@ -171,13 +171,13 @@ def _noting_waits(
         except StopIteration as end:
             return end.value
         if not log.is_over:
-            log.timeline.append(Event(name, "waits", place_of_await(call)))
+            log.timeline.append(Entry(name, "waits", place_of_await(call)))
         try:
             resume, value = call.send, (yield awaited)
         except BaseException as error:
             resume, value = call.throw, error
         if not log.is_over:
-            log.timeline.append(Event(name, "goes on"))
+            log.timeline.append(Entry(name, "goes on"))
 
 
 def _sleeps(task: asyncio.Task[Any]) -> bool:

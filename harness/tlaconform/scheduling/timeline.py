@@ -37,7 +37,7 @@ class Place(NamedTuple):
     line: int = 0
 
 
-class Event(NamedTuple):
+class Entry(NamedTuple):
     """One entry of a timeline."""
 
     thread: str
@@ -48,10 +48,10 @@ class Event(NamedTuple):
     """The call, its result or its exception."""
 
 
-def condensed(events: Iterable[Event]) -> tuple[Event, ...]:
+def condensed(events: Iterable[Entry]) -> tuple[Entry, ...]:
     """A timeline for reading, without the event loop's own waits and most rounds of a poll."""
-    kept: list[Event] = []
-    rounds: dict[str, Counter[Event]] = {}
+    kept: list[Entry] = []
+    rounds: dict[str, Counter[Entry]] = {}
     for event in events:
         seen = rounds.setdefault(event.thread, Counter())
         if event.what in _ROUTINE:
@@ -65,7 +65,7 @@ def condensed(events: Iterable[Event]) -> tuple[Event, ...]:
     return tuple(kept)
 
 
-def last_place(events: Sequence[Event], thread: str) -> Place:
+def last_place(events: Sequence[Entry], thread: str) -> Place:
     """The last line at which a thread is known to have been."""
     places = (each.place for each in reversed(events) if each.thread == thread and each.place.file)
     return next(places, Place())

@@ -15,7 +15,7 @@ from tlaconform.drivers.scheduled import ScheduledImplementation
 from tlaconform.judging.excerpt import Excerpt
 from tlaconform.scheduling.calls import MadeCall
 from tlaconform.scheduling.choosers import Chooser
-from tlaconform.scheduling.timeline import Event
+from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Valuation
 from tlaconform.values.model import Opaque, Value
 
@@ -49,7 +49,7 @@ class History:
     """All that one run of concurrent calls showed."""
 
     made: list[MadeCall]
-    timeline: list[Event]
+    timeline: list[Entry]
     operations: list[Operation] = field(default_factory=list)
     state: Valuation | None = None
     """What `state()` gave at the end; None if it failed."""

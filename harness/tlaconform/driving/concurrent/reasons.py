@@ -13,7 +13,7 @@ from tlaconform.judging.evidence import RuledOut
 from tlaconform.judging.excerpt import Excerpt
 from tlaconform.judging.judge import Kind
 from tlaconform.judging.mismatch import RETURNED, differing
-from tlaconform.scheduling.timeline import Event, condensed
+from tlaconform.scheduling.timeline import Entry, condensed
 from tlaconform.statespace.calls import Valuation
 from tlaconform.values.compare import Difference, for_reading
 from tlaconform.values.model import Value
@@ -52,7 +52,7 @@ def refutations(excerpt: Excerpt, history: History, kind: Kind) -> list[Refutati
     return sorted((_refutation(excerpt, history, each) for each in orders), key=distance)
 
 
-def timeline_of(history: History) -> tuple[Event, ...]:
+def timeline_of(history: History) -> tuple[Entry, ...]:
     """The timeline to show, with what each call returned or raised."""
     events = [*history.timeline]
     for call in history.made:

@@ -16,7 +16,7 @@ from tlaconform.judging.evidence import RuledOut
 from tlaconform.judging.excerpt import Excerpt
 from tlaconform.judging.judge import Kind
 from tlaconform.scheduling.choosers import Chooser, Schedule, varied_choosers
-from tlaconform.scheduling.timeline import Event
+from tlaconform.scheduling.timeline import Entry
 from tlaconform.scheduling.timers import THOROUGH
 
 _OTHER_SCHEDULES = 1000
@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
     """What one run came to. Without a kind, it has agreed."""
 
     kind: Kind | None
-    timeline: tuple[Event, ...] = ()
+    timeline: tuple[Entry, ...] = ()
     orders: tuple[RuledOut, ...] = ()
 
 
