@@ -5,15 +5,13 @@ from __future__ import annotations
 import _thread
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from threading import Thread
+from types import FrameType
+from typing import Any, Literal, Protocol
 
-if TYPE_CHECKING:
-    from threading import Thread
-    from types import FrameType
-
-    from tlaconform.scheduling.scheduler import Scheduler
+from tlaconform.scheduling.clock import VirtualClock
 
 Reason = Literal["waits", "sleeps", "spins", "listens", "pauses"]
 """Why an actor cannot go on.
@@ -28,6 +26,27 @@ class Abandoned(BaseException):
 
 class SetFree(BaseException):
     """Ends a wait of a thread that is to go on without the scheduler. The code never sees it."""
+
+
+class SchedulerView(Protocol):
+    """The part of `Scheduler` that an actor's own thread uses, from its tracer and the patches."""
+
+    clock: VirtualClock
+    is_preemptive: bool
+
+    def wait(
+        self,
+        actor: Actor,
+        can_go_on: Callable[[], bool],
+        timeout: float | None = None,
+        reason: Reason = "waits",
+    ) -> bool: ...
+    def switch_point(self, actor: Actor, frame: FrameType) -> None: ...
+    def spin(self, actor: Actor, frame: FrameType) -> None: ...
+    def note_lock(self, actor: Actor, lock: object) -> None: ...
+    def last_holder(self, lock: object) -> Actor | None: ...
+    def adopting(self, thread: Thread) -> AbstractContextManager[None]: ...
+    def actor_of(self, thread: Thread) -> Actor | None: ...
 
 
 class LoopDirector(Protocol):
@@ -50,7 +69,7 @@ def _locked() -> _thread.LockType:
 class Actor:
     """What the scheduler knows of one thread."""
 
-    scheduler: Scheduler
+    scheduler: SchedulerView
     number: int
     """What a schedule calls it."""
     name: str

@@ -6,16 +6,9 @@ They may belong to a pool that the next driver uses too, and nothing tells those
 
 from __future__ import annotations
 
-import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-from tlaconform.scheduling.actor import Actor, unscheduled
-
-if TYPE_CHECKING:
-    from tlaconform.scheduling.scheduler import Scheduler
+from tlaconform.scheduling.actor import Actor
 
 _FIRST_NUMBER = 10_000
 """Our own threads have lower numbers."""
@@ -28,59 +21,23 @@ def is_background(actor: Actor) -> bool:
 
 
 class Background:
-    """Makes actors of such threads, and keeps the dormant ones."""
+    """Moves such threads between the current driver's `actors` and the dormant ones."""
 
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler = scheduler
+    def __init__(self, actors: list[Actor]) -> None:
+        self._actors = actors
         self.dormant: list[Actor] = []
         self.failures: list[BaseException] = []
         """The exceptions that have ended threads of the current driver."""
-        self._ended: threading.Thread | None = None
 
     @property
     def alive(self) -> list[Actor]:
         """The current driver's threads that have not ended."""
-        return [each for each in self._scheduler.actors if is_background(each) and not each.is_done]
+        return [each for each in self._actors if is_background(each) and not each.is_done]
 
-    def actor_of(self, thread: threading.Thread) -> Actor | None:
-        actors = (*self._scheduler.actors, *self.dormant)
-        return next((each for each in actors if each.thread is thread), None)
-
-    @contextmanager
-    def adopting(self, thread: threading.Thread) -> Iterator[None]:
-        """The block starts a thread of the code's, which is to run only when it has the turn."""
-        scheduler, count, run = self._scheduler, self._count(), thread.run
-        actor = Actor(scheduler, _FIRST_NUMBER + count, f"background {count + 1}", thread)
-
-        def run_scheduled() -> None:
-            vars(thread).pop("run", None)
-            try:
-                with scheduler.life_of(actor):
-                    scheduler.await_turn(actor)
-                    run()
-            except BaseException as error:
-                if actor.is_free:
-                    raise
-                if not (actor.is_abandoned or isinstance(error, SystemExit)):
-                    self.failures.append(error)
-            if not actor.is_free:
-                self._ended = thread
-                scheduler.finish(actor)
-
-        vars(thread)["run"] = run_scheduled
-        try:
-            yield
-        except BaseException:
-            vars(thread).pop("run", None)
-            raise
-        scheduler.actors.append(actor)
-
-    def let_ended_thread_go(self) -> None:
-        """Wait out the last moments of a thread, so that `is_alive` does not depend on luck."""
-        if ended := self._ended:
-            self._ended = None
-            with unscheduled():
-                ended.join(1)
+    def next_identity(self) -> tuple[int, str]:
+        """The number and the name for a thread that the code is about to start."""
+        count = self._count()
+        return _FIRST_NUMBER + count, f"background {count + 1}"
 
     def end_driver(self) -> list[Actor]:
         """Let some of the driver's threads become dormant, and give the others."""
@@ -111,10 +68,10 @@ class Background:
     def _wake(self, actor: Actor) -> None:
         actor.number, actor.wakeups = _FIRST_NUMBER + self._count(), 0
         self.dormant.remove(actor)
-        self._scheduler.actors.append(actor)
+        self._actors.append(actor)
 
     def _count(self) -> int:
-        return sum(map(is_background, self._scheduler.actors))
+        return sum(map(is_background, self._actors))
 
 
 def _kind(actor: Actor) -> object:

@@ -115,7 +115,7 @@ def _method_of_its_lock(name: str) -> property:
 def _start(start: Callable[..., None], actor: Actor, thread: threading.Thread) -> None:
     if thread.ident is not None:
         return start(thread)  # it raises, as the thread has been started already
-    with unscheduled(), actor.scheduler.background.adopting(thread):
+    with unscheduled(), actor.scheduler.adopting(thread):
         start(thread)
 
 
@@ -123,7 +123,7 @@ def _join(
     join: Callable[..., None], actor: Actor, thread: threading.Thread, timeout: float | None = None
 ) -> None:
     if thread.is_alive() and thread is not actor.thread:
-        other = actor.scheduler.background.actor_of(thread)
+        other = actor.scheduler.actor_of(thread)
         has_ended = (lambda: other.is_done) if other else (lambda: not thread.is_alive())
         if not actor.scheduler.wait(actor, has_ended, timeout and max(timeout, 0)):
             return

@@ -15,11 +15,12 @@ import _thread
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from threading import Thread
 from types import FrameType
 from typing import NoReturn
 
 from tlaconform.scheduling import real
-from tlaconform.scheduling.actor import ACTORS, Abandoned, Actor, Reason, SetFree
+from tlaconform.scheduling.actor import ACTORS, Abandoned, Actor, Reason, SetFree, unscheduled
 from tlaconform.scheduling.background import Background, is_background
 from tlaconform.scheduling.choosers import CLOCK, Chooser
 from tlaconform.scheduling.clock import VirtualClock
@@ -51,7 +52,7 @@ class Scheduler:
         self.clock, self.outside = VirtualClock(), Outside(unseen_seconds)
         self.actors: list[Actor] = []
         """Those of the current driver."""
-        self.timers, self.background = Timers(self.actors, self.clock), Background(self)
+        self.timers, self.background = Timers(self.actors, self.clock), Background(self.actors)
         self.chooser = Chooser()
         self.is_preemptive = False
         self.timeline: list[Entry] = []
@@ -63,6 +64,7 @@ class Scheduler:
         self._is_finished: Callable[[], bool] = bool
         self._turns = 0
         self._holders: dict[int, Actor] = {}
+        self._ended: Thread | None = None
 
     # What the controller calls.
 
@@ -87,7 +89,7 @@ class Scheduler:
 
     def abandon(self, actors: list[Actor]) -> None:
         """Unwind these actors, one after the other, while all others stay where they are."""
-        held = {each: each.is_held for each in (*self.actors, *self.background.dormant)}
+        held = {each: each.is_held for each in self._all_actors()}
         for each in held:
             each.is_held = True
         for actor in actors:
@@ -100,7 +102,7 @@ class Scheduler:
     def break_off(self) -> None:
         """Let all threads unwind side by side, since one of them may never give the turn back."""
         self.is_broken, self.is_preemptive = True, False
-        for each in (*self.actors, *self.background.dormant):
+        for each in self._all_actors():
             each.is_abandoned, each.lines = not each.is_free, LINES_OF_A_SPIN
             with suppress(RuntimeError):
                 each.turn.release()
@@ -179,6 +181,38 @@ class Scheduler:
     def last_holder(self, lock: object) -> Actor | None:
         return self._holders.get(id(lock))
 
+    def actor_of(self, thread: Thread) -> Actor | None:
+        return next((actor for actor in self._all_actors() if actor.thread is thread), None)
+
+    @contextmanager
+    def adopting(self, thread: Thread) -> Iterator[None]:
+        """The block starts a thread of the code's, which is to run only when it has the turn."""
+        number, name = self.background.next_identity()
+        actor, run = Actor(self, number, name, thread), thread.run
+
+        def run_scheduled() -> None:
+            vars(thread).pop("run", None)
+            try:
+                with self.life_of(actor):
+                    self.await_turn(actor)
+                    run()
+            except BaseException as error:
+                if actor.is_free:
+                    raise
+                if not (actor.is_abandoned or isinstance(error, SystemExit)):
+                    self.background.failures.append(error)
+            if not actor.is_free:
+                self._ended = thread
+                self.finish(actor)
+
+        vars(thread)["run"] = run_scheduled
+        try:
+            yield
+        except BaseException:
+            vars(thread).pop("run", None)
+            raise
+        self.actors.append(actor)
+
     @contextmanager
     def life_of(self, actor: Actor) -> Iterator[None]:
         """The current thread is this actor until the end of the block."""
@@ -192,7 +226,7 @@ class Scheduler:
     def await_turn(self, actor: Actor) -> None:
         """Sleep until the actor is given the turn."""
         real.acquire(actor.turn)
-        self.background.let_ended_thread_go()
+        self._let_ended_thread_go()
         self._check(actor)
 
     def finish(self, actor: Actor) -> None:
@@ -282,7 +316,17 @@ class Scheduler:
             stopwatch.sample(None if is_listening else (self._turns, actor.lines))
             if stopwatch.seconds >= self._unseen_seconds and not _is_debugged(actor):
                 raise UnseenWait(actor, self._unseen_seconds)
-        self.background.let_ended_thread_go()
+        self._let_ended_thread_go()
+
+    def _let_ended_thread_go(self) -> None:
+        """Wait out the last moments of a thread, so that `is_alive` does not depend on luck."""
+        if ended := self._ended:
+            self._ended = None
+            with unscheduled():
+                ended.join(1)
+
+    def _all_actors(self) -> list[Actor]:
+        return [*self.actors, *self.background.dormant]
 
     def _check(self, actor: Actor) -> None:
         if actor.is_free:
