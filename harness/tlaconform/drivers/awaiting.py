@@ -10,20 +10,14 @@ from functools import partial
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
+from tlaconform.drivers.failures import UNAWAITABLE as UNAWAITABLE
+from tlaconform.drivers.failures import StillWaiting as StillWaiting
+
+if TYPE_CHECKING:  # it imports asyncio, which a driver without `async` need not wait for
     from tlaconform.drivers.event_loop import SteppedLoop
 
-UNAWAITABLE = -1
-"""Among the numbers of failed tasks, a thread or a callback. No later step can take its failure."""
 _loops: dict[int, SteppedLoop] = {}
 """The loop of each process that has needed one. A forked process cannot use its parent's."""
-
-
-class StillWaiting(BaseException):
-    """Ends the wait for a coroutine that cannot go on. That stays in the loop, as a task."""
-
-    def __init__(self, coroutine: object) -> None:
-        self.coroutine = coroutine
 
 
 def loop_in_use() -> SteppedLoop | None:

@@ -19,8 +19,9 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.awaiting import loop_in_use, settled
-from tlaconform.drivers.finalizers import Finalizers, is_fault, replaced
+from tlaconform.drivers.finalizers import Finalizers, is_fault
 from tlaconform.drivers.futures import TIME_OUTS, Futures
+from tlaconform.drivers.replacing import replaced
 from tlaconform.errors import TlaconformError
 from tlaconform.scheduling import real
 

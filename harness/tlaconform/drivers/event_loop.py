@@ -16,8 +16,8 @@ from collections.abc import Coroutine
 from itertools import count
 from typing import Any
 
-from tlaconform.drivers.awaiting import UNAWAITABLE, StillWaiting
-from tlaconform.drivers.finalizers import replaced
+from tlaconform.drivers.failures import UNAWAITABLE, StillWaiting
+from tlaconform.drivers.replacing import replaced
 
 _GATHERING_FUTURE = vars(asyncio.tasks)["_GatheringFuture"]
 _MOST_PASSES = 100

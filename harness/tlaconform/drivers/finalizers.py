@@ -12,6 +12,7 @@ from types import CoroutineType, FrameType, TracebackType
 from typing import Any
 
 from tlaconform.drivers import tracebacks
+from tlaconform.drivers.replacing import replaced
 from tlaconform.drivers.sources import is_users_file
 
 _COLLECTIONS = 100
@@ -72,17 +73,6 @@ class Finalizers:
 
     def _on_collection(self, phase: str, info: dict[str, int]) -> None:
         self.is_collecting = phase == "start"
-
-
-@contextmanager
-def replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    """An attribute has another value for the length of the block."""
-    earlier = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, earlier)
 
 
 def is_fault(error: BaseException, source: object = None) -> bool:

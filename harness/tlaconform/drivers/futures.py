@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
-from tlaconform.drivers.finalizers import replaced
+from tlaconform.drivers.replacing import replaced
 
 TIME_OUTS = (TimeoutError, queue.Empty, queue.Full, threading.BrokenBarrierError)
 """How work may give up waiting for a call that never came, as its driver's path had ended."""

@@ -9,7 +9,8 @@ from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.awaiting import StillWaiting, discard_loop, loop_in_use
+from tlaconform.drivers.awaiting import discard_loop, loop_in_use
+from tlaconform.drivers.failures import StillWaiting
 from tlaconform.drivers.heartbeat import Heartbeat
 from tlaconform.errors import Location, StepTimeoutError
 from tlaconform.scheduling.outside import UnseenWait

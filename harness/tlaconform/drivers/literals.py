@@ -25,6 +25,7 @@ from itertools import islice
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from tlaconform.drivers.sources import is_installed
 from tlaconform.values.to_python import parameter_types
 
 _MOST_OBJECTS, _MOST_OF_A_KIND = 20_000, 400
@@ -58,7 +59,7 @@ class UsersCode:
     def has(self, module: object) -> bool:
         """Whether the module of this name is the user's."""
         top = str(module).partition(".")[0]
-        is_library = top == "tlaconform" or is_standard(module) or _is_installed(_file_of(module))
+        is_library = top == "tlaconform" or is_standard(module) or is_installed(_file_of(module))
         return top == self._package or not is_library
 
     def spells(self, text: str) -> bool:
@@ -89,10 +90,6 @@ def is_standard(module: object) -> bool:
     has_such_name = str(module).partition(".")[0] in sys.stdlib_module_names
     file = _file_of(module)
     return has_such_name and (not file or file.startswith((sys.base_prefix, sys.base_exec_prefix)))
-
-
-def _is_installed(file: str) -> bool:
-    return "site-packages" in file or "dist-packages" in file
 
 
 def _file_of(module: object) -> str:
@@ -213,7 +210,7 @@ class _Collector:
                     relative = "." * level.argval + op.argval
                     name = importlib.util.resolve_name(relative, names.get("__package__"))
                     top = importlib.util.find_spec(name.partition(".")[0])
-                    if top and not (is_standard(name) or _is_installed(top.origin or "")):
+                    if top and not (is_standard(name) or is_installed(top.origin or "")):
                         yield importlib.import_module(name)
 
     def _values(self, named: Iterable[tuple[object, object]]) -> list[object]:

@@ -85,6 +85,13 @@ def require_no_lost_member(factory: object, driver: object, actions: Collection[
 
     `driver` is what `factory` has made.
     """
+    _refuse_member_of_instance(factory, driver, actions)
+    _refuse_annotated_member(type(driver), actions)
+    _refuse_unread_attribute(factory, type(driver), actions)
+
+
+def _refuse_member_of_instance(factory: object, driver: object, actions: Collection[str]) -> None:
+    """Members are read from the class, so a property or an instance's attribute would be lost."""
     cls = type(driver)
     for member in RETURNS, INTERNAL, BLOCKS, CANCELS, REJECTS:
         is_property = isinstance(getattr(cls, member, None), property)
@@ -95,16 +102,23 @@ def require_no_lost_member(factory: object, driver: object, actions: Collection[
                 where = "a property" if is_property else "set on the instance"
                 message, fix = f"{member} is {where}", "make it a class attribute"
                 raise TlaconformError(message, location=file_of(cls), fix=fix)
-    with suppress(NameError):  # an annotation need not be defined
-        for member, value in inspect.get_annotations(cls).items():
-            is_lost = member in EXAMPLES and not hasattr(cls, member)
-            if (
-                is_lost
-                and not isinstance(value, type | str)
-                and _has_form_of(member, value, actions)
-            ):
-                message = f"`{member}` is only annotated, and has no value"
-                raise TlaconformError(message, location=file_of(cls), fix="write = in place of :")
+
+
+def _refuse_annotated_member(cls: type, actions: Collection[str]) -> None:
+    """`blocks: {"Get"}` is an annotation, and assigns nothing."""
+    try:
+        annotations = inspect.get_annotations(cls)
+    except NameError:  # an annotation need not be defined
+        return
+    for member, value in annotations.items():
+        is_lost = member in EXAMPLES and not hasattr(cls, member)
+        if is_lost and not isinstance(value, type | str) and _has_form_of(member, value, actions):
+            message = f"`{member}` is only annotated, and has no value"
+            raise TlaconformError(message, location=file_of(cls), fix="write = in place of :")
+
+
+def _refuse_unread_attribute(factory: object, cls: type, actions: Collection[str]) -> None:
+    """A class attribute is not read if it is misspelt, or if `factory` is not that class."""
     for name in (name for name in dir(cls) if not name.startswith("__")):
         value = inspect.getattr_static(cls, name, None)
         for member in get_close_matches(name.lower().strip("_"), EXAMPLES, cutoff=_LIKENESS):

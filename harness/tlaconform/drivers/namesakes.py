@@ -17,6 +17,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
+from tlaconform.drivers.failures import Unreadable
+from tlaconform.drivers.replacing import replaced
 from tlaconform.drivers.sources import SourceLoader, is_users_file
 from tlaconform.errors import Location
 
@@ -76,11 +78,11 @@ def redirecting(namesakes: Mapping[str, str]) -> Iterator[None]:
     def import_module(name: str, package: str | None = None) -> ModuleType:
         return function(meant(name, sys._getframe(1).f_globals), package)
 
-    builtins.__import__, importlib.import_module = import_statement, import_module
-    try:
+    with (
+        replaced(builtins, "__import__", import_statement),
+        replaced(importlib, "import_module", import_module),
+    ):
         yield
-    finally:
-        builtins.__import__, importlib.import_module = statement, function
 
 
 class NamesakeLoader(SourceLoader):
@@ -88,14 +90,11 @@ class NamesakeLoader(SourceLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        if not hasattr(
-            module, "__path__"
-        ):  # a package is asked for modules that it has yet to load
+        # A package is asked for modules that it has yet to load.
+        if not hasattr(module, "__path__"):
             vars(module).setdefault("__getattr__", self._refuse)
 
     def _refuse(self, attribute: str) -> NoReturn:
-        from tlaconform.drivers.observer import Unreadable
-
         name = self.name.removesuffix(ALIAS_SUFFIX)
         if attribute.startswith("_") or not hasattr(sys.modules.get(name), attribute):
             raise AttributeError(f"module {name!r} has no attribute {attribute!r}")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.failures import Unreadable as Unreadable
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.graph import EMPTY, Graph
@@ -17,10 +18,6 @@ from tlaconform.values.records import Field, fields_of, pair_fields
 
 VisibleState = list[Value]
 """The values of the variables that are compared, without their ignored parts."""
-
-
-class Unreadable(TlaconformError):
-    """What the code did cannot be compared. That is no disagreement."""
 
 
 class ReadingFailed(Exception):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.moves import Move
-from tlaconform.drivers.observer import ReadingFailed, Unreadable
+from tlaconform.drivers.observer import ReadingFailed
 from tlaconform.drivers.target import file_of
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge

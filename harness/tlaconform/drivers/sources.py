@@ -16,7 +16,12 @@ def is_users_file(file: object) -> bool:
     """Whether it is a path outside Python's library, the installed packages and tlaconform."""
     if not isinstance(file, str) or not os.path.isabs(file) or file.startswith(_LIBRARIES):
         return False
-    return _INSTALLED.isdisjoint(file.split(os.sep))
+    return not is_installed(file)
+
+
+def is_installed(file: str) -> bool:
+    """Whether the file belongs to a package that pip or the system has installed."""
+    return not _INSTALLED.isdisjoint(file.split(os.sep))
 
 
 class SourceLoader(SourceFileLoader):

@@ -1,0 +1,19 @@
+"""Ways in which a call of the code goes wrong, other than by raising an exception of its own."""
+
+from __future__ import annotations
+
+from tlaconform.errors import TlaconformError
+
+UNAWAITABLE = -1
+"""Among the numbers of failed tasks, a thread or a callback. No later step can take its failure."""
+
+
+class Unreadable(TlaconformError):
+    """What the code did cannot be compared. That is no disagreement."""
+
+
+class StillWaiting(BaseException):
+    """Ends the wait for a coroutine that cannot go on. That stays in the loop, as a task."""
+
+    def __init__(self, coroutine: object) -> None:
+        self.coroutine = coroutine
