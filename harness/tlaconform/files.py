@@ -18,8 +18,9 @@ import webencodings
 from tlaconform.errors import Location, TlaconformError, ToolError
 
 MEGABYTE = 1 << 20
+MOST_LINKS = 40
+"""How many symbolic links a path may lead through, as on Linux. More are taken for a loop."""
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
-_MOST_LINKS = 40
 _LATIN_1 = "tlaconform-latin-1"
 """The name of the error handler that reads a byte as Latin-1."""
 
@@ -93,7 +94,7 @@ def is_stream(path: Path) -> bool:
 def _descriptor(path: Path) -> int | None:
     """The open file of this process that a path names, directly or through links."""
     name = os.path.abspath(path)
-    for _ in range(_MOST_LINKS):
+    for _ in range(MOST_LINKS):
         if found := _DESCRIPTOR.fullmatch(name):
             return int(found[1])
         if not os.path.islink(name):

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from tlaconform._version import __version__
 from tlaconform.errors import TlaconformError
@@ -22,14 +22,20 @@ from tlaconform.folders import cache_folder
 from tlaconform.project.java_code import options_in_environment
 from tlaconform.values.model import Boolean
 
-if TYPE_CHECKING:
-    from tlaconform.project.model import Model
-
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 _KEPT_SECONDS = 30 * 24 * 3600
 _ENTRY_NAME = re.compile(r"\w+-[0-9a-f]{40}(\.lock)?")
 _PLAIN_CLASSES = {("array", "array"), ("array", "_array_reconstructor")}
+
+
+class CachedModel(Protocol):
+    """What the cache needs to know of a `Model`, which itself uses the cache while it loads."""
+
+    @property
+    def is_cached(self) -> bool: ...
+    @property
+    def tools_digest(self) -> str: ...
 
 
 class CacheEntry(Generic[_T]):
@@ -39,7 +45,7 @@ class CacheEntry(Generic[_T]):
     that it depends on, besides the model's TLC, its Java code and Java's options.
     """
 
-    def __init__(self, result_type: type[_T], model: Model | None, *inputs: object) -> None:
+    def __init__(self, result_type: type[_T], model: CachedModel | None, *inputs: object) -> None:
         self._type = result_type
         self._is_enabled = model is None or model.is_cached
         key = ascii((_own_digest(), model and model.tools_digest, options_in_environment(), inputs))

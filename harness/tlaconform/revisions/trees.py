@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.files import MEGABYTE, read_bytes, short_name
+from tlaconform.files import MEGABYTE, MOST_LINKS, read_bytes, short_name
 
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
 """With `GIT_DIR` set, git takes any folder that it is run in for the top of the working tree."""
 _FOLDER, _LINK, _SUBMODULE = "040000", "120000", "160000"
-_MOST_LINKS = 40
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S*\s.*?oid sha256:([0-9a-f]{64})", re.DOTALL)
 _MAX_BYTES = 512 * MEGABYTE
 
@@ -78,7 +77,7 @@ class Revision:
         Where the revision has no entry, as outside the repository, today's links are followed.
         """
         place, parts, links = Path(), [*reversed(path.absolute().parts)], 0
-        while parts and links < _MOST_LINKS:
+        while parts and links < MOST_LINKS:
             part = parts.pop()
             place = place.parent if part == ".." else place / part
             entry = self._entry(place)

@@ -150,6 +150,11 @@ class Graph(StateSpace):
         source = self._explored[bisect_right(self._explored, number, key=self._last.__getitem__)]
         return Edge(number, source, self._edge_calls[number], self._edge_targets[number])
 
+    def edge_between(self, source: int, target: int) -> Edge:
+        """The first edge from one state to another. There must be one."""
+        number = self._edge_targets.index(target, self._first[source], self._last[source])
+        return Edge(number, source, self._edge_calls[number], target)
+
     def all_edges(self) -> Iterator[Edge]:
         """Every edge, in the order of their numbers."""
         for state in self._explored:

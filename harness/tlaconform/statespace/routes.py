@@ -4,19 +4,28 @@ from __future__ import annotations
 
 from array import array
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from tlaconform.statespace.space import Edge
 
-if TYPE_CHECKING:
-    from tlaconform.statespace.graph import Graph
+
+class Digraph(Protocol):
+    """What a search for paths needs of a `Graph`."""
+
+    initial: list[int]
+
+    @property
+    def state_count(self) -> int: ...
+    def successors(self, state: int) -> Sequence[int]: ...
+    def edge_between(self, source: int, target: int) -> Edge: ...
 
 
 class Routes:
     """A shortest path to each state from an initial one."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Digraph) -> None:
         self._graph = graph
         self._last_edges: dict[int, Edge] = {}
         """The last edge of each path that has been asked for."""
@@ -39,7 +48,7 @@ class Routes:
         edges = []
         while self.parent[state] >= 0:
             if state not in self._last_edges:
-                self._last_edges[state] = self._edge(self.parent[state], state)
+                self._last_edges[state] = self._graph.edge_between(self.parent[state], state)
             edges.append(self._last_edges[state])
             state = self.parent[state]
         return state, edges[::-1]
@@ -68,12 +77,6 @@ class Routes:
         if state not in onward:
             return None
         while onward[state] != state:
-            edges.append(self._edge(state, onward[state]))
+            edges.append(self._graph.edge_between(state, onward[state]))
             state = onward[state]
         return state, edges
-
-    def _edge(self, source: int, target: int) -> Edge:
-        graph = self._graph
-        position = graph.successors(source).index(target)
-        call = graph.enabled_calls(source)[position]
-        return Edge(graph.edge_numbers(source)[position], source, call, target)
