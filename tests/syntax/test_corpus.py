@@ -17,23 +17,25 @@ from tlaconform.syntax.source import Source
 
 CASE = re.compile(r"(?ms)^=+\|\|\|\n(.*?)\n=+\|\|\|\n(.*?)^-+\|\|\|\n(.*?)(?=^=+\|\|\||\Z)")
 
-# SANY does the opposite of what these cases say; docs/syntax.md lists them.
+# SANY does the opposite of what these cases say, in TLC 2.15, 2.19 and current. We follow SANY.
 SANY_DIFFERS = {
-    "Cartesian Product as Parameter",
-    "Conjunct Inside Ambiguous Case",
+    # Marked valid, and rejected:
+    "Cartesian Product as Parameter",  # `\X` passed as an argument
+    "Conjunct Inside Ambiguous Case",  # an arm of a CASE after a list item that ends in another
+    "Unicode Conjunct Inside Ambiguous Case",
     "Decimal No Leading Zero",
-    "Empty Tuple Quantification",
+    "Named Theorem After Submodule",
+    "Negative Prefix Op on RHS of Infix",  # a minus sign after an operator that binds tighter
+    "Nonfix Minus",  # `-` called with two arguments in parentheses
+    "Nonfix Double Exclamation Operator",  # the operator `!!` selected from an instance
+    "Nonfix Submodule Excl",
+    "Step Expression Requiring Lookahead",  # an action in `[...]_v` that starts with `x \in`
+    "String with comment start",
+    # Marked invalid, and accepted:
+    "Empty Tuple Quantification",  # `<<>>` as a bound pattern
     "Invalid Use of LOCAL in LET/IN",
     "Invalid Use of LOCAL in Proof",
-    "Label with Subexpression Prefix",
-    "Named Theorem After Submodule",
-    "Negative Prefix Op on RHS of Infix",
-    "Nonfix Double Exclamation Operator",
-    "Nonfix Minus",
-    "Nonfix Submodule Excl",
-    "Step Expression Requiring Lookahead",
-    "String with comment start",
-    "Unicode Conjunct Inside Ambiguous Case",
+    "Label with Subexpression Prefix",  # a label behind `!`
 }
 OPEN_ENDED = {
     "if_then_else": tree.If,

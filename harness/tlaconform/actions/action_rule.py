@@ -2,6 +2,24 @@
 
 The actions are those that the spec's author would list. A definition that only lists other actions
 is *opened*, and the first one that is not opened is the action, however it branches inside.
+
+A definition is opened if it
+- is called `Next`, also in an instance;
+- is a disjunction of named actions, perhaps under `\\E` and `LET`, with only guards and `UNCHANGED`
+  beside them;
+- would be the only action, and has several actions inside it;
+- quantifies over one named action, as `Crash == \\E n \\in Node : Restart(n)` does, unless
+  `Restart` looks like a helper: other definitions use it too, or `UNCHANGED` has to complete it.
+
+It is an action if it
+- has an update of its own, a branch that is no named action, or an `IF` or `CASE` above its
+  branches;
+- merely calls a helper that branches, as `Receive(m) == Handle(m)` does;
+- completes helpers that other definitions use too, as `(Send(m) \\/ Drop(m)) /\\ UNCHANGED x` does;
+- is recursive.
+
+A disjunction whose branches each join several actions, as `A /\\ B` does, is opened only if its
+name starts or ends with `Next`.
 """
 
 from __future__ import annotations

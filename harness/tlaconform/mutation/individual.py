@@ -1,4 +1,10 @@
-"""Judging mutants one by one: the suite is run with the mutant in place of the spec."""
+"""Judging mutants one by one: the suite is run with the mutant in place of the spec.
+
+TLC explores a state machine afresh for each mutant, and only then is the code asked. One JVM loads
+mutant after mutant. A new one starts after a time-out, for a spec with Java code of its own, and
+after a mutant that may have built new strings: a JVM keeps the order of its strings, and `CHOOSE`
+follows that order.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""Judging mutants by a suite of operators, with as few runs of TLC as will do."""
+"""Judging mutants by a suite of operators, with as few runs of TLC as will do.
+
+One run holds many mutants, each as renamed copies of the changed definition and of those that use
+it. TLC gets a mutant's cases in growing chunks, up to the first case with another result. It gets
+the remaining cases only if the code does not disagree there.
+
+A mutant needs a run of its own if it changes the cases, bears on an assumption, or reaches an
+operator through an instance, the config or `TLCEvalDefinition`. So does one on which a shared run
+hangs or runs out of memory.
+"""
 
 from __future__ import annotations
 

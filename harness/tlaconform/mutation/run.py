@@ -1,4 +1,8 @@
-"""A whole mutation run: each suite in turn judges the mutants that are not yet caught."""
+"""A whole mutation run: each suite in turn judges the mutants that are not yet caught.
+
+The suites of operators go first, and then the state machines from the smallest up, so that the
+costly suites get the fewest mutants.
+"""
 
 from __future__ import annotations
 
