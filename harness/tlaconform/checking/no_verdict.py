@@ -79,7 +79,9 @@ def never_compared(result: SuiteResult, part: Part) -> Iterator[TlaconformError]
 
 def _without_function(result: SuiteResult, row: Coverage) -> TlaconformError:
     name = python_name(row.name)
-    unbound = set(result.functions) - {other.function for other in result.coverage}
+    unbound = set(result.binding.functions_in_module) - {
+        other.function for other in result.coverage
+    }
     close = get_close_matches(name, sorted(unbound), n=1)
     return TlaconformError(
         f"{row.name} has written cases, and {result.suite.impl} has no function for it",
@@ -110,7 +112,7 @@ def _never(result: SuiteResult, row: Coverage) -> str:
     if isinstance(result.behaviour, Evaluation):
         line = f'never = ["{row.name}"] to the suite'
         return line if result.suite.project else f"the option `--never {row.name}`"
-    condition = Declared.among(result.declarations).internal.get(row.name)
+    condition = Declared.among(result.binding.declarations).internal.get(row.name)
     if row.is_never_taken and condition and condition.text:
         return f"never = {{{row.name!r}: {condition.text!r}}} to the driver"
     return f'never = {{"{row.name}"}} to the driver'
@@ -118,7 +120,7 @@ def _never(result: SuiteResult, row: Coverage) -> str:
 
 def undecided(result: SuiteResult, failure: Undecided) -> TlaconformError:
     """The error for a failure that may be a fault, with what would decide it."""
-    action, unseen = failure.action, ", ".join([*result.hidden, *result.suite.ignore])
+    action, unseen = failure.action, ", ".join([*result.binding.hidden, *result.suite.ignore])
     show = [f"have state() give {unseen}"] if unseen else []
     rejects = f'rejects = {{"{action}": ({failure.refusal},)}}'
     refuse = ["mend the code", f"if that is how it refuses {action}, add {rejects} to the driver"]

@@ -10,13 +10,39 @@ from tlaconform.statespace.graph import Graph
 
 
 @dataclass
-class Plan:
-    """How the code is bound, and the batches of work. The same in every process."""
+class Binding:
+    """What the code has and declares, in the terms of the spec. A result keeps it for reports."""
+
+    functions: dict[str, str] = field(default_factory=dict)
+    """The Python name of each action or operator that has one."""
+    declarations: Declarations = ()
+    """The entries of `returns`, `internal` and `never` that hold, under the spec's names."""
+    methods: tuple[str, ...] = ()
+    """All the driver's names."""
+    functions_in_module: tuple[str, ...] = ()
+    """All the functions of the code's module, whether they are bound to anything or not."""
+    unimplemented: tuple[str, ...] = ()
+    """The methods and functions that only raise `NotImplementedError`."""
+    hidden: tuple[str, ...] = ()
+    """The variables that `state()` leaves out."""
+    blocking: frozenset[str] = frozenset()
+    """The methods that must wait where the spec disables them."""
+    tests_refusals: bool = False
+    """The driver has `rejects`, `blocks` or `process`."""
+    restores: bool = False
+    """The run starts drivers with `restore`."""
+    is_scheduled: bool = False
+    """The code runs under the scheduler."""
+    labels: bool = False
+    cancels: tuple[str, ...] = ()
+
+
+@dataclass
+class Plan(Binding):
+    """How the code is bound, and the work that is due. The same in every process."""
 
     batches: list[str] = field(default_factory=list)
     """A name for each. A batch finds the same whichever others run, and in whatever order."""
-    functions: dict[str, str] = field(default_factory=dict)
-    """The Python name of each action or operator that has one."""
     scope: bytes | None = None
     """For each edge or case, whether it is in this shard; None if all are."""
     states: frozenset[int] | None = None
@@ -29,27 +55,13 @@ class Plan:
     """The calls on which no code runs, and which therefore do not count as checked."""
     internal: frozenset[int] | None = None
     """The calls that the code takes by itself; None if it declares no internal steps."""
-    declarations: Declarations = ()
-    """Those that hold, under the spec's names for the actions."""
-    methods: tuple[str, ...] = ()
-    """All the driver's names."""
-    functions_in_module: tuple[str, ...] = ()
-    """All the functions of the code's module, whether they are bound to anything or not."""
-    tests_refusals: bool = False
-    restores: bool = False
-    labels: bool = False
-    """The driver runs PlusCal processes."""
-    is_scheduled: bool = False
-    """The code runs under the scheduler."""
-    blocking: frozenset[str] = frozenset()
-    """The methods that must wait where the spec disables them."""
-    cancels: tuple[str, ...] = ()
-    """The actions whose calls may be cancelled."""
-    hidden: tuple[str, ...] = ()
-    unimplemented: tuple[str, ...] = ()
     notices: list[str] = field(default_factory=list)
     errors: dict[str, TlaconformError] = field(default_factory=dict)
     """By operator, what keeps it from being compared; under "" what concerns them all."""
+
+    @property
+    def binding(self) -> Binding:
+        return self
 
     def limit_to(self, graph: Graph, states: list[int]) -> None:
         """Count only the edges out of these states."""

@@ -17,12 +17,11 @@ _NOTICE = re.compile(r"TLC follows only some outcomes of (\w+)")
 """How `Machine` says so. Nothing else in a stored trace tells."""
 
 
-def doubt_mismatches(result: SuiteResult) -> None:
+def doubt_mismatches(result: SuiteResult, graph: Graph) -> None:
     """Turn the mismatches of such a run into errors, but for those that no draw would explain."""
-    graph = result.behaviour
-    notices = graph.origin.notices if isinstance(graph, Graph) else ()
+    notices = graph.origin.notices
     if found := next(filter(None, map(_NOTICE.match, notices)), None):
-        knows_state = not (result.hidden or result.suite.ignore)
+        knows_state = not (result.binding.hidden or result.suite.ignore)
         certain = ("unimplemented", "exception", "changed") if knows_state else ("unimplemented",)
         doubtful = [mismatch for mismatch in result.mismatches if mismatch.kind not in certain]
         result.errors += (_undecided(mismatch, found[1]) for mismatch in doubtful)

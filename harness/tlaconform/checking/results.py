@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from tlaconform.checking.plan import Binding
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.judging.gap import Gap, Kind, in_order
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent
@@ -18,15 +19,6 @@ from tlaconform.traces.format import Behaviour
 
 Verdict = Literal["agree", "disagree", "error"]
 EXIT_CODES: dict[Verdict, int] = {"agree": 0, "disagree": 1, "error": 2}
-NEVER_TAKEN = "named under `never`"
-"""The gap of an action of which `never` has left no step."""
-
-
-class Unexercised(NamedTuple):
-    """An allowed result that the code did not choose."""
-
-    call: str
-    changes: Valuation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +64,6 @@ class Coverage:
     untried: str = ""
     """Why some forbidden calls are not tried, though the driver has `rejects`."""
     gap: str = ""
-    """Why none of it is compared, such as `no function`."""
 
     @property
     def is_left_out(self) -> bool:
@@ -104,66 +95,42 @@ class SuiteResult:
     """None if TLC or the trace could not give it."""
     files: dict[str, str] = field(default_factory=dict)
     """The file of each module, where it is known."""
+    binding: Binding = field(default_factory=Binding)
+    part: str = ""
+    """Which part of the model was asked for, such as `shard 1/4`; empty for all of it."""
+    command: tuple[str, ...] = ()
+    """The arguments of `tlaconform` that run this suite again."""
+
+    # What it has found
+
+    mismatches: list[Mismatch] = field(default_factory=list)
+    errors: list[TlaconformError] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    """All that the verdict says nothing about, in the order in which to show it."""
+    notices: list[str] = field(default_factory=list)
+    failed_edges: frozenset[int] = frozenset()
+
+    # How much it has done
+
+    coverage: list[Coverage] = field(default_factory=list)
     states: int = 0
     transitions: int = 0
     """For operators, the defined cases. With internal steps, those of the code's resting states."""
     checked: int = 0
+    checked_transitions: int | None = None
+    """For a piece of a run, a bit for each transition that it checked, even one of other pieces."""
     walks: int = 0
     schedules: int = 0
     """How many runs of concurrent calls were judged."""
-    scheduled_states: set[int] = field(default_factory=set)
-    """The states in which those calls began."""
-    unscheduled: dict[str, None] = field(default_factory=dict)
-    """What the runs under the scheduler leave out."""
-    labels: bool = False
-    """The driver runs PlusCal processes."""
-    is_scheduled: bool = False
-    """The code ran under the scheduler."""
-    blocking: frozenset[str] = frozenset()
-    """The methods that must wait where the spec disables them."""
-    cancels: tuple[str, ...] = ()
-    """The actions whose calls may be cancelled."""
     drivers: int = 0
     """How many drivers were made, as one worker makes them."""
-    restores: bool = False
-    """The driver has `restore`."""
-    ignored: tuple[str, ...] = ()
-    """Actions that did nothing where only internal steps enable them."""
     has_time_left: bool = False
     """The run has a budget, and had nothing left to check before that was spent."""
-    uncompared: tuple[str, ...] = ()
-    """The methods that returned something which was not compared."""
-    declarations: Declarations = ()
-    """The entries of `returns`, `internal` and `never` that held."""
-    unprobed: str = ""
-    """Why a step may have left a hidden variable wrong without that being found."""
-    coverage: list[Coverage] = field(default_factory=list)
-    mismatches: list[Mismatch] = field(default_factory=list)
-    errors: list[TlaconformError] = field(default_factory=list)
-    failed_edges: frozenset[int] = frozenset()
-    hidden: tuple[str, ...] = ()
-    """The variables that `state()` leaves out."""
-    unexercised: list[Unexercised] = field(default_factory=list)
-    """Some examples."""
-    unimplemented: tuple[str, ...] = ()
-    """The methods and functions that only raise `NotImplementedError`."""
-    methods: tuple[str, ...] = ()
-    """All the driver's names."""
-    functions: tuple[str, ...] = ()
-    """All the functions of the code's module."""
-    uncalled: tuple[str, ...] = ()
-    """Those of them that stand for an operator of the spec, and that the run does not compare."""
-    checked_transitions: int | None = None
-    """For a piece of a run, a bit for each transition that it checked, even one of other pieces."""
-    tests_refusals: bool = False
-    """The driver has `rejects`, `blocks` or `process`."""
-    notices: list[str] = field(default_factory=list)
-    part: str = ""
-    """Which part of the model was asked for, such as `shard 1/4`; empty for all of it."""
     interrupted: bool = False
-    command: tuple[str, ...] = ()
-    """The arguments of `tlaconform` that run this suite again."""
     seconds: float = 0.0
+
+    def add_gaps(self, gaps: Iterable[Gap]) -> None:
+        self.gaps = in_order([*self.gaps, *gaps])
 
     @property
     def name(self) -> str:
@@ -178,9 +145,19 @@ class SuiteResult:
         return "disagree" if self.mismatches else "error" if self.errors else "agree"
 
     @property
-    def is_uncertain(self) -> bool:
-        """Whether what the driver hides may conceal a fault, even in a step that was checked."""
-        return bool(self.ignored or self.unprobed)
+    def exhaustive(self) -> bool:
+        """Whether every transition or case of the whole model was compared, beyond doubt.
+
+        Other gaps may remain, such as the calls that the spec disables.
+        """
+        falls_short = any(gap.shortfall for gap in self.gaps)
+        return not (falls_short or self.errors) and 0 < self.checked == self.transitions
+
+    @property
+    def not_compared(self) -> dict[str, str]:
+        """For each action or operator of which nothing is compared, why: `no function`, say."""
+        whole = (gap for gap in self.gaps if gap.kind is Kind.NOT_COMPARED)
+        return {gap.subject: gap.reason.value.beside_name for gap in whole}
 
     @property
     def is_concurrent(self) -> bool:
@@ -188,13 +165,32 @@ class SuiteResult:
         return bool(self.suite.concurrent) and isinstance(self.behaviour, Graph)
 
     @property
-    def exhaustive(self) -> bool:
-        whole = self.extent == "complete" and not (self.part or self.errors or self.is_uncertain)
-        is_cut_short = self.suite.budget and any(
-            row.refusals_checked < row.refusals for row in self.coverage
-        )
-        whole = whole and not (self.is_concurrent or any(e.is_never_taken for e in self.coverage))
-        return whole and not is_cut_short and 0 < self.checked == self.transitions
+    def declarations(self) -> Declarations:
+        return self.binding.declarations
+
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        return self.binding.hidden
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return self.binding.methods
+
+    @property
+    def blocking(self) -> frozenset[str]:
+        return self.binding.blocking
+
+    @property
+    def tests_refusals(self) -> bool:
+        return self.binding.tests_refusals
+
+    @property
+    def restores(self) -> bool:
+        return self.binding.restores
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.binding.is_scheduled
 
 
 def overall(results: Iterable[SuiteResult]) -> Verdict:

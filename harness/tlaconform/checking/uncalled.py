@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.drivers.naming import function_names, function_spellings
+from tlaconform.judging.gap import Gap, Reason
 from tlaconform.syntax.levels import CONSTANT, STATE
 from tlaconform.syntax.names import definitions
 
@@ -38,11 +39,11 @@ def operator_names(model: Model) -> list[str]:
 
 
 def note_uncalled(result: SuiteResult, operators: Iterable[str]) -> None:
-    """Add to a result the functions for these operators that have no row in its coverage."""
+    """Add a gap for each function of these operators that has no row in the coverage."""
     covered = {row.name for row in result.coverage}
-    result.uncalled = tuple(
-        function
+    result.add_gaps(
+        Gap(Reason.UNCALLED_FUNCTION, function)
         for operator, usual in function_names(operators).items()
         for function in function_spellings(operator, usual)
-        if operator not in covered and function in result.functions
+        if operator not in covered and function in result.binding.functions_in_module
     )

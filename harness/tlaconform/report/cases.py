@@ -2,43 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.operators.cases import SUFFIX
 from tlaconform.report.text import counted
-from tlaconform.statespace.calls import locate
-from tlaconform.traces.evaluation import Undecided
 from tlaconform.traces.format import operators_in
 from tlaconform.values.model import ModelValue, leaves
 from tlaconform.values.show import show
-
-_PARTS_SHOWN = 12
-_TEXT_WIDTH = 60
-
-
-def thin_operators(result: SuiteResult) -> Iterator[str]:
-    """A line for each way in which the cases of operators that were compared fall short."""
-    rows = [row for row in result.coverage if row.is_thin]
-    for outcome in False, True:
-        if names := ", ".join(row.name for row in rows if row.only_result is outcome):
-            yield f"operators that were only ever {str(outcome).upper()}: {names}"
-    if names := ", ".join(row.name for row in rows if row.is_mostly_undefined):
-        yield f"operators that are mostly undefined on their cases: {names}"
-    for row in rows:
-        parts = row.undecided or ()
-        yield from (f"{row.name}: {undecided_text(result, each)}" for each in parts[:_PARTS_SHOWN])
-        if more := parts[_PARTS_SHOWN:]:
-            lines = ", ".join(map(str, dict.fromkeys(each.line for each in more)))
-            yield f"{row.name}: {len(more)} more conjuncts and branches, in the lines {lines}"
-
-
-def undecided_text(result: SuiteResult, part: Undecided) -> str:
-    text = part.text if len(part.text) <= _TEXT_WIDTH else f"{part.text[: _TEXT_WIDTH - 3]}..."
-    what = f"the {part.kind} {text}" if text else f"the {part.kind} at column {part.column}"
-    verb = "takes" if part.kind == "branch" else "is decided by"
-    return f"{locate(part.module, part.line, result.files)}: no case {verb} {what}"
 
 
 def row_gaps(row: Coverage) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from tlaconform.judging.mismatch import Alternative, Mismatch
+from tlaconform.report.gaps import gap_lines
 from tlaconform.report.text import counted, printable
 from tlaconform.report.why import why_lines
 from tlaconform.statespace.calls import Call, Step, Valuation, call_text
@@ -61,8 +62,7 @@ def _hidden_variables(result: Validation) -> list[str]:
 
 
 def not_checked(result: Validation) -> list[str]:
-    hidden = f"variables that no line gives: {', '.join(result.hidden)}"
-    return [*[hidden] * bool(result.hidden), "any other run of the code"]
+    return gap_lines(result.gaps)
 
 
 def failure_lines(result: Validation) -> Iterator[str]:

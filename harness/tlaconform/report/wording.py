@@ -6,36 +6,22 @@ import json
 import os
 import shlex
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.drivers.results import PYTHON_NONE
+from tlaconform.judging.gap import Gap, Kind, Reason
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import cases, validation
+from tlaconform.report.gaps import gap_lines
 from tlaconform.report.text import counted
-from tlaconform.statespace.calls import STUTTER, Step, Valuation, call_text
-from tlaconform.statespace.declarations import INTERNAL, NEVER
+from tlaconform.statespace.calls import Step, Valuation, call_text
+from tlaconform.statespace.declarations import INTERNAL
 from tlaconform.statespace.graph import Graph
-from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import operators_in
 from tlaconform.validation.results import LogSuiteResult
 from tlaconform.values.model import ModelValue
 from tlaconform.values.show import show
-
-_EXTENTS = {
-    "sampled": "the model is sampled: transitions outside the sample are unknown",
-    "bounded": "the model is bounded: transitions beyond the bound on states are unknown",
-}
-_EXTENTS_OF_CASES = {
-    "sampled": "the cases are a sample: the results for other arguments are unknown",
-    "bounded": "the model is bounded: the results in states beyond the bound are unknown",
-}
-_GAPS = {
-    "never enabled": "actions that are never enabled",
-    "no function": "operators without a function",
-    "no cases": "operators without cases",
-    "no defined case": "operators without a defined case",
-}
 
 
 def unit(result: SuiteResult) -> str:
@@ -166,10 +152,11 @@ def assignments(state: Valuation, limit: int | None = None) -> str:
 
 
 def not_checked(result: SuiteResult) -> list[str]:
-    """One line for each thing that the verdict says nothing about."""
-    if isinstance(result, LogSuiteResult):
-        return validation.not_checked(result.validation)
-    return [] if result.behaviour is None else [*standing_gaps(result), *_shortfalls(result)]
+    return gap_lines(result.gaps)
+
+
+def limits(result: SuiteResult) -> list[str]:
+    return gap_lines(gap for gap in result.gaps if gap.kind is Kind.LIMIT)
 
 
 def row_gaps(row: Coverage) -> list[str]:
@@ -188,113 +175,14 @@ def row_gaps(row: Coverage) -> list[str]:
     return [*filter(None, gaps), *cases.row_gaps(row)]
 
 
-def limits(result: SuiteResult) -> Iterator[str]:
-    """What is left out of all actions or operators alike."""
-    if isinstance(result.behaviour, Evaluation):
-        yield from filter(None, [_EXTENTS_OF_CASES.get(result.behaviour.origin.extent)])
-    elif result.suite.budget and result.extent != "complete":
-        yield f"all that the code did not reach within the budget of {result.suite.budget:g} s"
-    elif result.extent in _EXTENTS:
-        yield _EXTENTS[result.extent]
-    elif isinstance(graph := result.behaviour, Graph) and (
-        beyond := graph.state_count - len(graph.explored_states)
-    ):
-        yield f"steps from {counted(beyond, 'state')} where the config ends the search"
-    if result.schedules:
-        yield (
-            f"other concurrent calls and schedules than the {result.schedules:,} that ran, from"
-            f" {counted(len(result.scheduled_states), 'state')}"
-        )
-    if result.part:
-        yield f"all that is outside this part of the run ({result.part})"
-    if result.hidden:
-        how = (
-            "that state() leaves out"
-            if "state" in result.methods
-            else "of a driver without state()"
-        )
-        yield f"variables {how}: {', '.join(result.hidden)}"
-    if never := [entry for entry in result.declarations if entry.member == NEVER]:
-        names = (" where ".join(filter(None, [entry.action, entry.text])) for entry in never)
-        yield f"what `never` names: {', '.join(names)}"
-    if result.suite.ignore:
-        yield f"ignored paths: {', '.join(result.suite.ignore)}"
+def standing_gaps(result: SuiteResult) -> list[str]:
+    shown = (gap for gap in result.gaps if gap.kind is not Kind.PROGRESS)
+    return gap_lines(gap for gap in shown if gap.reason is not Reason.INTERNAL_NEVER_TAKEN)
 
 
-def standing_gaps(result: SuiteResult) -> Iterator[str]:
-    """What the model and the binding leave out, however far the run gets."""
-    rows = result.coverage
-    yield from limits(result)
-    if result.unimplemented:
-        yield f"still unimplemented: {', '.join(result.unimplemented)}"
-    yield from result.unscheduled
-    if result.labels and not result.is_concurrent:
-        yield "switches inside the code of a label: that takes --concurrent"
-    if result.cancels and not result.is_concurrent:
-        yield f"cancelling {', '.join(result.cancels)}: that takes --concurrent"
-    if result.uncompared:
-        yield (
-            f"what these methods return: {', '.join(result.uncompared)};"
-            " the driver's `returns` would compare that"
-        )
-    if result.uncalled:
-        yield f"functions for operators that this run does not call: {', '.join(result.uncalled)}"
-    for gap, label in _GAPS.items():
-        if names := [row.name for row in rows if row.gap == gap]:
-            yield f"{label}: {', '.join(names)}"
-    yield from _by_name([(r.name, r.undefined) for r in rows], "case", "undefined in the spec")
-    outside = [(row.name, row.outside_annotations) for row in rows]
-    yield from _by_name(outside, "generated case", "outside the function's annotations")
-    costly = [(row.name, row.too_costly) for row in rows]
-    yield from _by_name(costly, "generated case", "too large for the function's time or stack")
-    yield from cases.thin_operators(result)
-    if isinstance(result.behaviour, Graph) and not result.tests_refusals:
-        yield "any calls that the spec disables: the driver's `rejects` would test those"
-    idle = [row.name for row in rows if row.checked and not row.function and row.name != STUTTER]
-    # An error may end a budget before the workers have said which methods they found.
-    if idle and not (result.suite.budget and result.errors):
-        yield f"the code for {', '.join(idle)}: such a step changes nothing, and has no method"
-    counts = [(row.name, row.without_method) for row in rows]
-    yield from _by_name(counts, "transition", "with no change, on which no method ran")
-    for reason in dict.fromkeys(row.untried for row in rows if row.untried):
-        names = [row.name for row in rows if row.untried == reason]
-        yield f"refusals of {', '.join(names)}: {reason}"
+def uncertainties(result: SuiteResult) -> list[str]:
+    return []
 
 
-def _shortfalls(result: SuiteResult) -> Iterator[str]:
-    rows, noun = result.coverage, unit(result)
-    if result.is_concurrent and not result.schedules:
-        yield "concurrent calls, which are made only after the whole ordinary check has agreed"
-    others = [(row.name, row.unexercised) for row in rows]
-    yield from _by_name(others, "allowed result", "not exercised, as the code chose another")
-    for call, changes in result.unexercised:
-        yield f"not exercised: {call} giving {assignments(changes, 80) or 'no change'}"
-    yield from uncertainties(result)
-    yield from never_taken(row.name for row in rows if row.is_never_taken)
-    left = [(r.name, r.unreached) for r in rows if not r.gap]
-    yield from _by_name(left, noun, "unchecked, as the run did not get there")
-    left = [(row.name, row.refusals - row.refusals_checked) for row in rows]
-    yield from _by_name(left, "refusal", "unchecked")
-
-
-def never_taken(actions: Iterable[str]) -> Iterator[str]:
-    """The line for these internal actions, if there are any."""
-    if names := ", ".join(actions):
-        yield f"internal actions that the code never took, as far as it showed: {names}"
-
-
-def uncertainties(result: SuiteResult) -> Iterator[str]:
-    """Where a fault may be concealed by what the driver does not show."""
-    if result.ignored:
-        yield (
-            f"calls of {', '.join(result.ignored)} that did nothing where only internal steps"
-            " enable them: the driver's `rejects` would test those"
-        )
-    if result.unprobed:
-        yield f"wrong values in the hidden parts of the state: {result.unprobed}"
-
-
-def _by_name(counts: Sequence[tuple[str, int]], noun: str, what: str) -> Iterator[str]:
-    if total := sum(count for _, count in counts if count > 0):
-        listed = ", ".join(f"{name} {count:,}" for name, count in counts if count > 0)
-        yield f"{counted(total, noun)} {what}: {listed}"
+def never_taken(actions: Iterable[str]) -> list[str]:
+    return gap_lines(Gap(Reason.INTERNAL_NEVER_TAKEN, name) for name in actions)

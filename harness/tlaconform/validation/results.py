@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location
 from tlaconform.explore.properties import Check
+from tlaconform.judging.gap import Gap, Reason
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.statespace.calls import Call
 from tlaconform.validation.lines import Line
@@ -74,12 +75,16 @@ class Validation:
         return "disagree" if self.mismatches else "agree"
 
     @property
+    def gaps(self) -> list[Gap]:
+        return [*(Gap(Reason.UNLOGGED, name) for name in self.hidden), Gap(Reason.OTHER_RUNS)]
+
+    @property
     def lines(self) -> int:
-        return sum(each.lines for each in self.logs)
+        return sum(log.lines for log in self.logs)
 
     @property
     def checked(self) -> int:
-        return sum(each.checked for each in self.logs)
+        return sum(log.checked for log in self.logs)
 
 
 @dataclass(kw_only=True)
@@ -87,3 +92,6 @@ class LogSuiteResult(SuiteResult):
     """The result of a suite with `logs`, among those of other suites."""
 
     validation: Validation
+
+    def __post_init__(self) -> None:
+        self.gaps = self.validation.gaps

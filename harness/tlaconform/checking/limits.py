@@ -1,0 +1,58 @@
+"""The gaps that follow from the model, the settings and the binding, whatever the code does.
+
+The gaps of single actions and operators come with their coverage, and a worker logs its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tlaconform.checking.results import SuiteResult
+from tlaconform.judging.gap import Gap, Reason
+from tlaconform.statespace.declarations import NEVER
+from tlaconform.statespace.graph import Graph
+
+
+def limits_of_run(result: SuiteResult) -> Iterator[Gap]:
+    """What the user has left out of a run, of a state machine and of operators alike."""
+    if result.part:
+        yield Gap(Reason.OTHER_PARTS, result.part)
+    for entry in result.binding.declarations:
+        if entry.member == NEVER:
+            condition = f" where {entry.text}" if entry.text else ""
+            yield Gap(Reason.NEVER, entry.action + condition)
+    yield from (Gap(Reason.IGNORED_PATH, path) for path in result.suite.ignore)
+    yield from (Gap(Reason.UNIMPLEMENTED, name) for name in result.binding.unimplemented)
+
+
+def limits_of_cases(result: SuiteResult) -> Iterator[Gap]:
+    if result.extent == "bounded":
+        yield Gap(Reason.BOUNDED_CASES)
+    elif result.extent == "sampled":
+        has_generated = any(row.generated for row in result.coverage)
+        yield Gap(Reason.GENERATED_CASES if has_generated else Reason.SAMPLED_CASES)
+
+
+def limits_of_machine(result: SuiteResult, graph: Graph, scheduled_states: int) -> Iterator[Gap]:
+    """`scheduled_states` is the number of states in which concurrent calls began."""
+    suite, binding = result.suite, result.binding
+    if result.extent != "complete" and suite.budget:
+        yield Gap(Reason.BUDGET, f"{suite.budget:g}")
+    elif result.extent != "complete":
+        yield Gap(Reason.SAMPLED_MODEL if result.extent == "sampled" else Reason.BOUNDED_MODEL)
+    elif unexplored := graph.state_count - len(graph.explored_states):
+        yield Gap(Reason.CONSTRAINT, count=unexplored)
+
+    if result.schedules:
+        yield Gap(Reason.OTHER_SCHEDULES, f"{result.schedules:,}", scheduled_states)
+    elif suite.concurrent:
+        yield Gap(Reason.NO_SCHEDULES)
+    if not suite.concurrent:
+        if binding.labels:
+            yield Gap(Reason.INSIDE_LABELS)
+        yield from (Gap(Reason.CANCELLING, action) for action in binding.cancels)
+
+    hidden = Reason.HIDDEN if "state" in binding.methods else Reason.NO_STATE
+    yield from (Gap(hidden, variable) for variable in binding.hidden)
+    if not binding.tests_refusals:
+        yield Gap(Reason.DISABLED_CALLS)
