@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.gap import Gap
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 
@@ -55,6 +56,8 @@ class Plan(Binding):
     """The calls on which no code runs, and which therefore do not count as checked."""
     internal: frozenset[int] | None = None
     """The calls that the code takes by itself; None if it declares no internal steps."""
+    gaps: list[Gap] = field(default_factory=list)
+    """What the binding leaves out, however far the run gets."""
     notices: list[str] = field(default_factory=list)
     errors: dict[str, TlaconformError] = field(default_factory=dict)
     """By operator, what keeps it from being compared; under "" what concerns them all."""

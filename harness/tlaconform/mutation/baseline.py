@@ -89,7 +89,7 @@ class Baseline:
     @cached_property
     def whole_graph(self) -> Graph:
         """The graph with the steps under `never` too, as TLC gives that of a mutant."""
-        graph, declarations = cast("Graph", self.behaviour), self.result.declarations
+        graph, declarations = cast("Graph", self.behaviour), self.result.binding.declarations
         if all(declaration.member != NEVER for declaration in declarations):
             return graph
         refusals = graph.has_disabled_calls
@@ -136,7 +136,9 @@ class Baseline:
         """The definitions that say what the code must do."""
         operators = [each.definition for each in self.compared.values()]
         roots = operators if self.cases_module else self.dependencies.named(*BEHAVIOUR_KEYWORDS)
-        words = (w for each in self.result.declarations for w in re.findall(r"\w+", each.text))
+        words = (
+            w for each in self.result.binding.declarations for w in re.findall(r"\w+", each.text)
+        )
         declared = filter(None, map(self.model.scope.lookup, words))
         return self.dependencies.behind([*roots, *declared], constants=False)
 
@@ -183,7 +185,7 @@ class Baseline:
     @cached_property
     def uncompared(self) -> dict[DefinitionKey, str]:
         """For a definition behind an operator that is not compared, why that is so."""
-        gaps = {each.name: each.gap for each in self.result.coverage if each.gap}
+        gaps = self.result.not_compared
         found: dict[DefinitionKey, str] = {}
         for each in self.subjects:  # a definition comes before those that use it
             if each.name in gaps and self.model.levels.of_binding(each.definition) == CONSTANT:

@@ -80,7 +80,9 @@ class _Round:
         """What TLC alone decides is cached. What the code decides is asked again in each run."""
         baseline, suite = self.baseline, self.baseline.suite.name
         limits = self.max_states, baseline.time_limit, self._refusals
-        declared = [(each.member, each.action, each.text) for each in baseline.result.declarations]
+        declared = [
+            (each.member, each.action, each.text) for each in baseline.result.binding.declarations
+        ]
         key = (
             baseline.model.cache_key,
             suite,
@@ -125,7 +127,7 @@ class _Round:
             found = explore(
                 model,
                 refusals=self._refusals,
-                declarations=self.baseline.result.declarations,
+                declarations=self.baseline.result.binding.declarations,
                 on_growth=cancellation.raise_if_set,
                 others=operators_in(spec),
             )
@@ -150,7 +152,7 @@ class _Round:
             reason = f"the model grows, and the code agrees on its first {self.max_states:,} states"
         else:
             ignores, asked = bool(baseline.suite.ignore), cast("Graph", result.behaviour)
-            reason = graphs.why_unnoticed(spec, asked, result.hidden, ignores=ignores)
+            reason = graphs.why_unnoticed(spec, asked, result.binding.hidden, ignores=ignores)
             if reason == graphs.SAME and baseline.whole_graph is not spec:
                 reason += ", apart from those under `never`"
         return Judgement("survived", reason)

@@ -175,7 +175,9 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
         return _touched(compared, result)
     actions = _actions(result.suite)
     is_bound_anew = actions != _actions(compared.suite)
-    if compared.old.subjects and (is_bound_anew or any(e.text for e in result.declarations)):
+    if compared.old.subjects and (
+        is_bound_anew or any(e.text for e in result.binding.declarations)
+    ):
         settings = compared.old.subjects.model.settings
         settings = replace(settings, actions=actions) if is_bound_anew else settings
         old_graph = partial(_graph_with, settings)
