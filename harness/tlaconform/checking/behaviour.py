@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
+from tlaconform.checking.host import DriverTraits
 from tlaconform.drivers.functions import Signatures
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.live import LiveSpace
@@ -13,11 +15,33 @@ from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite, locate_entry
 from tlaconform.statespace.declarations import Declarations
+from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation, Operator
 from tlaconform.traces.format import Behaviour
 
 SignaturesOf = Callable[[Sequence[Operator]], Signatures | None]
 """Asks the code what its functions for some operators take; None if there is no code."""
+
+
+def behaviour_for(
+    suite: Suite,
+    model: Model,
+    traits: DriverTraits,
+    signatures_of: SignaturesOf,
+    seconds: float | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> Behaviour:
+    """What a suite's code is compared with. `seconds` limits the search for generated cases."""
+    if model.settings.cases:
+        on_progress = partial(progress, "operators given cases") if progress else None
+        return _evaluate_all(suite, model, signatures_of, seconds, on_progress)
+
+    def on_growth(graph: Graph) -> None:
+        if progress:
+            progress("states found", graph.state_count, 0)
+
+    refusals, declarations = traits.tries_disabled_calls, traits.declarations
+    return explore(model, refusals=refusals, declarations=declarations, on_growth=on_growth)
 
 
 def explore(
@@ -37,12 +61,12 @@ def explore(
         )
 
 
-def evaluate_for(
+def _evaluate_all(
     suite: Suite,
     model: Model,
     signatures_of: SignaturesOf,
-    seconds: float | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
+    seconds: float | None,
+    on_progress: Callable[[int, int], None] | None,
 ) -> Evaluation:
     """The operators' results on all of a suite's cases, written or not, and what those decide."""
     from tlaconform.generation.cases import candidates, evaluate_all_cases, needs_signatures
@@ -58,15 +82,11 @@ def evaluate_for(
 
 
 def follow_code(
-    model: Model,
-    refusals: bool,
-    budget: float,
-    use: Callable[[LiveSpace], None],
-    declarations: Declarations,
+    model: Model, traits: DriverTraits, budget: float, use: Callable[[LiveSpace], None]
 ) -> bool:
     """Give `use` a state space that TLC explores on demand; False if the link cannot serve."""
     with refusing_deep_definitions(model):
-        return use_live_space(model, refusals, budget, use, declarations)
+        return use_live_space(model, traits.tries_disabled_calls, budget, use, traits.declarations)
 
 
 @contextmanager

@@ -7,14 +7,18 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
 from tlaconform.checking.lost import CodeLost, users_stack
-from tlaconform.drivers.background import Watch, pending_tracebacks
+from tlaconform.drivers.background import Watch, adopt_threads, pending_tracebacks
 from tlaconform.drivers.heartbeat import IDLE, Heartbeat
+from tlaconform.drivers.imports import Imports
+from tlaconform.drivers.target import file_of, imports_of
 from tlaconform.scheduling.outside import is_in_debugger
 
 _POLL_SECONDS = 0.1
@@ -27,9 +31,15 @@ class _Stop(KeyboardInterrupt):
 
 
 class Guard:
-    """Turns a hang or a call of `os._exit` into `CodeLost`, and keeps the code's folder apart."""
+    """Whoever runs the code in this process does so inside `loading` or `running`.
 
-    def __init__(self, heartbeat: Heartbeat, timeout: float) -> None:
+    There the code has its own imports and working directory, and answers for what fails in its
+    background. A hang or a call of `os._exit` becomes `CodeLost`.
+    """
+
+    def __init__(self, target: object, root: Path, heartbeat: Heartbeat, timeout: float) -> None:
+        """`target` names the code, starting from `root`, or is the class or the module itself."""
+        self._target, self._imports = target, imports_of(target, root)
         self._heartbeat, self._timeout = heartbeat, timeout
         self._lost: CodeLost | None = None
         self._overdue = -1
@@ -40,11 +50,19 @@ class Guard:
         """The working directory, if the code has changed it."""
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
+    def loading(self) -> Iterator[None]:
+        """The block imports the code. Threads that an earlier import has started count as its."""
+        with self.running():
+            yield
+            callers = _calling_files()
+            adopt_threads(lambda file: file not in callers and self._is_codes_file(file))
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
         """The block runs the code. Afterwards the process is as it was before."""
         self._lost = None
         try:
-            with self._in_codes_folder(), self._background.catching():
+            with self._imports(), self._in_codes_folder(), self._background.catching():
                 with self._catching_exit(), self._timing():
                     yield
                 self._background.require_no_failure()
@@ -54,6 +72,11 @@ class Guard:
             self._heartbeat.rest()
         if self._lost:
             raise self._lost
+
+    def _is_codes_file(self, file: str) -> bool:
+        if Imports.current and isinstance(self._target, str):
+            return Imports.current.leads_to(file)
+        return (place := file_of(self._target)) is not None and place.file == file
 
     @contextmanager
     def _in_codes_folder(self) -> Iterator[None]:
@@ -118,3 +141,16 @@ class Guard:
         self._lost = self._lost or CodeLost(
             where, what, exit_code=exit_code, stack=users_stack(frame) + pending_tracebacks()
         )
+
+
+def _calling_files() -> set[str]:
+    """The files that ask for this check, such as a test's, which may have threads of their own.
+
+    A file that is still being imported has run no test, so it is not among them.
+    """
+    files, being_imported = set(), set()
+    for frame, _ in traceback.walk_stack(None):
+        files.add(frame.f_code.co_filename)
+        if frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__":
+            being_imported.add(frame.f_code.co_filename)
+    return files - being_imported

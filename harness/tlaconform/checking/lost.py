@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import takewhile
 from types import FrameType
 
+from tlaconform.checking import host
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.heartbeat import CLOSING, IDLE, IMPORTING, MAKING, STEP_TIMEOUT
 from tlaconform.errors import StepTimeoutError, TlaconformError
@@ -70,7 +71,7 @@ class CodeLost(Exception):
 def users_stack(frame: FrameType | None) -> str:
     """The user's part of the stack that ends in this frame, from where the check called it."""
     inward = reversed(traceback.extract_stack(frame))
-    frames = takewhile(lambda each: not each.filename.endswith("replayer.py"), inward)
+    frames = takewhile(lambda summary: summary.filename != host.__file__, inward)
     return "".join(tracebacks.users_frames([*frames][::-1]).format())
 
 

@@ -11,19 +11,19 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from multiprocessing.connection import wait
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar, assert_never, cast
 
 from tlaconform.checking.guard import Guard
+from tlaconform.checking.host import CodeHost, DriverTraits, Request
 from tlaconform.checking.lost import CodeLost, users_stack
-from tlaconform.checking.replayer import Replayer
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.background import Watch, adopt_threads, pending_tracebacks
+from tlaconform.drivers.background import Watch, pending_tracebacks
 from tlaconform.drivers.heartbeat import IDLE, Heartbeat
-from tlaconform.drivers.imports import Imports
-from tlaconform.drivers.target import file_of, imports_of
+from tlaconform.drivers.target import imports_of
 from tlaconform.driving.part import Part
 from tlaconform.driving.work import Channel, WorkLog
 from tlaconform.errors import TlaconformError
@@ -31,11 +31,41 @@ from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import GraphPart, GraphSize
 from tlaconform.tlc.watchdog import kill_tree
 
-Order = tuple[Any, ...]
-"""The name of a method of `Replayer`, and its arguments."""
+_T = TypeVar("_T")
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 2.0
 _SAFE_PATH, _FOR_THE_START = "PYTHONSAFEPATH", "tlaconform"
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """What the method of a `Request` has returned."""
+
+    value: object
+
+
+@dataclass(frozen=True)
+class _Question:
+    """Asks for a state's edges. The worker waits for the `GraphPart` that holds them."""
+
+    state: int
+    size: GraphSize
+
+
+@dataclass(frozen=True)
+class _Stack:
+    """Where the code stands still, in case it turns out to hang."""
+
+    text: str
+
+
+_FromWorker = _Answer | TlaconformError | WorkLog | _Question | _Stack
+"""An answer or an error ends a request. Any number of the others may come before it."""
+
+
+class _Send(Protocol):
+    def __call__(self, *messages: _FromWorker) -> None:
+        """Send what the worker's log holds, and then these."""
 
 
 class Listener(Protocol):
@@ -59,73 +89,81 @@ class InProcess:
             return listener.explore(state, size)
 
         self._channel = channel = Channel(step_timeout=timeout, ask_for_state=ask_for_state)
-        self._guard = Guard(channel.heartbeat, timeout)
-        self._code, self._imports = suite.code, imports_of(suite.code or suite.impl, suite.root)
+        self._guard = Guard(suite.code or suite.impl, suite.root, channel.heartbeat, timeout)
         channel.flush = lambda: listener.receive(channel.log.drain())
-        self.replayer = Replayer(suite, part, channel)
+        self._host = CodeHost(suite, part, channel)
 
-    def ask(self, *order: Any, only_first: bool = False) -> Any:
+    def load(self, *, is_machine: bool) -> DriverTraits:
+        with self._guard.loading():
+            return self._host.load(is_machine=is_machine)
+
+    def ask(self, request: Request[_T]) -> _T:
         try:
-            with self._imports(), self._guard.watching():
-                answer = getattr(self.replayer, order[0])(*order[1:])
-                if order[0] == "load":  # the caller may have imported the code before
-                    adopt_threads(self._is_codes_file)
-                return answer
+            with self._guard.running():
+                return request.put_to(self._host)
         finally:
             self._channel.flush()
 
-    def _is_codes_file(self, file: str) -> bool:
-        """The file that makes the call, such as a test's, may have threads of its own."""
-        if any(frame.f_code.co_filename == file for frame, _ in traceback.walk_stack(None)):
-            return False
-        if Imports.current and self._code is None:
-            return Imports.current.leads_to(file)
-        return (place := file_of(self._code)) is not None and place.file == file
+    set_up = ask
 
-    def run(self, orders: Iterable[Order]) -> None:
-        for order in orders:
-            self.ask(*order)
+    def share(self, requests: Iterable[Request[None]]) -> None:
+        for request in requests:
+            self.ask(request)
 
     def close(self) -> None:
-        self.replayer.shut_down()
+        """The code stays loaded and bound, and can be run again."""
+        self._host.shut_down()
 
 
 class WorkerPool:
-    """Processes that each have a `Replayer`. All but the first start only when there is work."""
+    """Processes that each have a `CodeHost`. They start only when there is work for them."""
 
     def __init__(
         self, suite: Suite, part: Part, listener: Listener, size: int, timeout: float
     ) -> None:
         self._suite, self._part, self._listener = suite, part, listener
         self.size, self._timeout = size, timeout
-        self._workers = [_Worker(suite, part, timeout)]
-        self._first_orders: list[Order] = []
+        self._workers: list[_Worker] = []
+        self._set_up: list[Request[object]] = []
 
-    def ask(self, *order: Any, only_first: bool = False) -> Any:
-        """Have the first worker do something, which by default the others do when they start."""
-        if not only_first:
-            self._first_orders.append(order)
-        self._workers[0].orders.append(order)
+    def load(self, *, is_machine: bool) -> DriverTraits:
+        """Start the first worker, and have it import the code."""
+        self._start_worker()
+        return self.set_up(Request(CodeHost.load, is_machine=is_machine))
+
+    def ask(self, request: Request[_T]) -> _T:
+        """The first worker's answer."""
+        self._workers[0].requests.append(request)
         self._work(deque())
-        return self._workers[0].answer
+        return cast("_T", self._workers[0].answer)
 
-    def run(self, orders: Iterable[Order]) -> None:
-        """Have each order carried out by some worker."""
-        shared = deque(orders)
+    def set_up(self, request: Request[_T]) -> _T:
+        """The first worker's answer to a request that the others get too, when they start."""
+        self._set_up.append(request)
+        return self.ask(request)
+
+    def share(self, requests: Iterable[Request[None]]) -> None:
+        """Have each request carried out by some worker."""
+        shared = deque[Request[object]](requests)
         while len(self._workers) < min(self.size, len(shared)):
-            self._workers.append(_Worker(self._suite, self._part, self._timeout))
-            self._workers[-1].orders.extend(self._first_orders)
+            self._start_worker()
         self._work(shared)
 
     def close(self) -> None:
-        for worker in self._workers:
+        """End the processes. The pool can then begin again with `load`."""
+        workers, self._workers, self._set_up = self._workers, [], []
+        for worker in workers:
             worker.stop()
 
-    def _work(self, shared: deque[Order]) -> None:
+    def _start_worker(self) -> None:
+        self._workers.append(_Worker(self._suite, self._part, self._timeout))
+        self._workers[-1].requests.extend(self._set_up)
+
+    def _work(self, shared: deque[Request[object]]) -> None:
         while True:
             for worker in self._workers:
-                if not worker.is_busy and (orders := worker.orders or shared):
-                    worker.give(orders.popleft())
+                if not worker.is_busy and (requests := worker.requests or shared):
+                    worker.give(requests.popleft())
             busy = [worker for worker in self._workers if worker.is_busy]
             if not busy:
                 return
@@ -141,9 +179,9 @@ class _Worker:
         method = os.environ.get("TLACONFORM_START_METHOD") or ("fork" if forks else "spawn")
         context: Any = multiprocessing.get_context(method)
         self.pipe, theirs = context.Pipe()
-        self.orders: deque[Order] = deque()
+        self.requests: deque[Request[object]] = deque()
         self.is_busy = False
-        self.answer: Any = None
+        self.answer: object = None
         cells = context.RawArray("q", [0, 0, IDLE])
         self._heartbeat = Heartbeat(cells)
         self._seen = 0, time.monotonic()
@@ -153,27 +191,30 @@ class _Worker:
             self._process.start()
         theirs.close()
 
-    def give(self, order: Order) -> None:
+    def give(self, message: Request[object] | GraphPart) -> None:
         self.is_busy, self._seen = True, (-1, time.monotonic())
         with suppress(OSError):  # `listen` finds it dead
-            self.pipe.send(order)
+            self.pipe.send(message)
 
     def listen(self, listener: Listener, timeout: float) -> None:
         """Take in what the worker has sent, and raise `CodeLost` if it hangs or has died."""
         is_alive = self._process.is_alive()
-        while self.is_busy and (message := self._next()):
-            kind, content = message
-            if kind == "log":
-                listener.receive(content)
-            elif kind == "stack":
-                self._stack = content
-            elif kind == "question":
-                self.give(listener.explore(*content))
-                return  # it asks again at once, and the other workers would never have a turn
-            else:
-                self.is_busy, self.answer = False, content
-                if kind == "error":
-                    raise content
+        while self.is_busy and (message := self._next()) is not None:
+            match message:
+                case WorkLog():
+                    listener.receive(message)
+                case _Stack(text):
+                    self._stack = text
+                case _Question(state, size):
+                    self.give(listener.explore(state, size))
+                    return  # it asks again at once, and the other workers would never have a turn
+                case _Answer(value):
+                    self.is_busy, self.answer = False, value
+                case TlaconformError():
+                    self.is_busy = False
+                    raise message
+                case _:
+                    assert_never(message)
         heartbeat, now = self._heartbeat, time.monotonic()
         if heartbeat.count != self._seen[0] or heartbeat.what == IDLE:
             self._seen, self._stack = (heartbeat.count, now), ""
@@ -193,7 +234,7 @@ class _Worker:
         self._process.join()
         self.pipe.close()
 
-    def _next(self) -> tuple[str, Any] | None:
+    def _next(self) -> _FromWorker | None:
         try:
             return self.pipe.recv() if self.pipe.poll() else None
         except (EOFError, OSError):
@@ -229,53 +270,53 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part, timeout: float) -> N
     heartbeat = Heartbeat(memoryview(cells).cast("B").cast("q"))  # type: ignore[arg-type]
     channel, lock = Channel(heartbeat=heartbeat, step_timeout=timeout), threading.Lock()
 
-    def send(*messages: tuple[str, object], with_log: bool = True) -> None:
+    def send(*messages: _FromWorker, with_log: bool = True) -> None:
         if os.getpid() != process:  # the code has forked, and this is the copy
             os._exit(0)
         with lock:
             if with_log and (log := channel.log.drain()):
-                pipe.send(("log", log))
+                pipe.send(log)
             for message in messages:
                 pipe.send(message)
 
     def ask_for_state(state: int, size: GraphSize) -> GraphPart:
         heartbeat.rest()
-        send(("question", (state, size)), with_log=False)
+        send(_Question(state, size), with_log=False)
         answer: GraphPart = pipe.recv()
         return answer
 
     channel.flush, channel.ask_for_state = send, ask_for_state
     threading.Thread(target=_keep_in_touch, args=(channel, send), daemon=True).start()
-    replayer, watch = Replayer(suite, part, channel), Watch(owns_process=True)
+    host, watch = CodeHost(suite, part, channel), Watch(owns_process=True)
     with imports_of(suite.code or suite.impl, suite.root)(), watch.catching():
         with suppress(EOFError, OSError):
-            while order := pipe.recv():
-                answer = _obey(replayer, order, heartbeat, watch)
+            while request := pipe.recv():
+                answer = _answer(request, host, heartbeat, watch)
                 heartbeat.rest()
                 send(answer)
-        replayer.shut_down()
+        host.shut_down()
 
 
-def _obey(
-    replayer: Replayer, order: Order, heartbeat: Heartbeat, watch: Watch
-) -> tuple[str, object]:
+def _answer(
+    request: Request[object], host: CodeHost, heartbeat: Heartbeat, watch: Watch
+) -> _Answer | TlaconformError:
     try:
-        answer = getattr(replayer, order[0])(*order[1:])
+        value = request.put_to(host)
         heartbeat.rest()
         watch.require_no_failure()
     except TlaconformError as error:
-        return "error", error
+        return error
     except (Exception, KeyboardInterrupt) as error:
         detail = traceback.format_exc() if os.environ.get("TLACONFORM_DEBUG") else ""
         message = f"the run broke off: {tracebacks.describe(error)}"
-        return "error", TlaconformError(message, location=tracebacks.origin(error), detail=detail)
-    if order[0] == "prepare":
+        return TlaconformError(message, location=tracebacks.origin(error), detail=detail)
+    if request.method is CodeHost.bind:
         gc.freeze()  # the graph stays, so the collector need not go through it again and again
     sys.stdout.flush()
-    return "answer", answer
+    return _Answer(value)
 
 
-def _keep_in_touch(channel: Channel, send: Callable[..., None]) -> None:
+def _keep_in_touch(channel: Channel, send: _Send) -> None:
     """Pass on what is done, say where the code is if it stands still, and end with the parent."""
     parent, main = multiprocessing.parent_process(), threading.main_thread().ident
     born_of, ticks, still = os.getppid(), -1, 0
@@ -286,7 +327,7 @@ def _keep_in_touch(channel: Channel, send: Callable[..., None]) -> None:
             ticks = channel.heartbeat.count
             frame = sys._current_frames().get(main or 0)
             if still == 3 and channel.heartbeat.what != IDLE and frame:
-                send(("stack", users_stack(frame) + pending_tracebacks()))
+                send(_Stack(users_stack(frame) + pending_tracebacks()))
             else:
                 send()
     kill_tree(os.getpid())

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import click
 
-from tlaconform.checking.behaviour import evaluate_for, explore
+from tlaconform.checking.behaviour import behaviour_for
 from tlaconform.checking.check import signatures_of, traits_of
 from tlaconform.checking.collect import Collector
+from tlaconform.checking.host import DriverTraits
 from tlaconform.checking.inner_actions import with_inner_actions
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.cli.options import with_options
@@ -31,7 +32,6 @@ from tlaconform.report.html.pages import TracedSuites
 from tlaconform.report.text import counted
 from tlaconform.report.wording import unit
 from tlaconform.revisions.recorded import stamp
-from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Operator
 from tlaconform.traces.foreign.itf import is_one_file, require_room_for_itf, write_itf
@@ -94,9 +94,12 @@ def _record(suite: Suite, path: Path, itf: bool) -> SuiteResult:
     try:
         if suite.settings is None:
             raise TlaconformError(f"the suite {suite.name} has no spec", fix='add spec = "..."')
-        model, declarations = _bound(suite, Model(suite.settings), out)
+        model = Model(suite.settings)
+        traits = _traits(suite, model, out)
+        model = with_inner_actions(model, traits.methods, traits.declarations)
+        signatures = partial(_signatures, suite, out)
         with closing(ProgressLine(suite.name)) as progress:
-            behaviour = _behaviour(suite, model, declarations, out, progress)
+            behaviour = behaviour_for(suite, model, traits, signatures, progress=progress)
         stamp(behaviour, model, path if itf and not is_one_file(path) else path.parent)
         written = _write(path, behaviour, itf)
     except TlaconformError as error:
@@ -115,15 +118,6 @@ def _record(suite: Suite, path: Path, itf: bool) -> SuiteResult:
     return result
 
 
-def _behaviour(
-    suite: Suite, model: Model, declarations: Declarations, out: Console, progress: ProgressLine
-) -> Behaviour:
-    if model.settings.cases:
-        return evaluate_for(suite, model, partial(_signatures, suite, out))
-    show = partial(_show_growth, progress)
-    return explore(model, declarations=declarations, on_growth=show)
-
-
 def _signatures(suite: Suite, out: Console, operators: Sequence[Operator]) -> Signatures | None:
     """Without the code, the types of generated cases come from the spec alone."""
     try:
@@ -133,22 +127,16 @@ def _signatures(suite: Suite, out: Console, operators: Sequence[Operator]) -> Si
         return None
 
 
-def _bound(suite: Suite, model: Model, out: Console) -> tuple[Model, Declarations]:
+def _traits(suite: Suite, model: Model, out: Console) -> DriverTraits:
     """A trace has the driver's actions and the values of its expressions, but needs no driver."""
+    traits = DriverTraits(declarations=declared_by(suite))
     if suite.impl and not model.settings.cases:
         try:
             traits = traits_of(suite)
         except TlaconformError as error:
             cause = error.headline
             out.line(f"notice: the trace is without the driver's `returns` and `internal`: {cause}")
-        else:
-            declared = traits.declarations
-            return with_inner_actions(model, traits.methods, declared), declared
-    return model, declared_by(suite)
-
-
-def _show_growth(progress: ProgressLine, graph: Graph) -> None:
-    progress("states found", graph.state_count)
+    return traits._replace(tries_disabled_calls=True)  # a later driver may have `rejects`
 
 
 def _write(path: Path, behaviour: Behaviour, itf: bool) -> str:

@@ -16,7 +16,7 @@ __all__ = ["assert_logs_agree", "suite_tests"]
 
 _SUITE = "tlaconform_suite"
 _PIECE = "tlaconform_piece"
-NOTE_KEY = "tlaconform"
+_NOTE_KEY = "tlaconform"
 """The user property under which each test leaves a note for the summary."""
 
 
@@ -28,7 +28,7 @@ def suite_tests(name: str) -> Callable[..., None]:
     from tlaconform.pytest_plugin.tests import SuiteTests
 
     tests = SuiteTests(name, _callers_folder())
-    function = tests.function(_PIECE)
+    function = tests.function(_PIECE, _NOTE_KEY)
     setattr(function, _SUITE, tests)
     return function
 
@@ -77,7 +77,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
         if getattr(report, "when", "") == "call"
         for entry in _properties(report)
         if isinstance(entry, tuple | list) and len(entry) == 2
-        if isinstance(entry[0], str) and entry[0] == NOTE_KEY and isinstance(entry[1], str)
+        if isinstance(entry[0], str) and entry[0] == _NOTE_KEY and isinstance(entry[1], str)
     ]
     if notes:
         from tlaconform.pytest_plugin.summary import summary

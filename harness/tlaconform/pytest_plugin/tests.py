@@ -5,22 +5,19 @@ from __future__ import annotations
 import inspect
 import io
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from tlaconform.checking.check import Options, check_suite
-from tlaconform.checking.piecewise import Piecewise
+from tlaconform.checking.pieces import Pieces
 from tlaconform.checking.results import SuiteResult
-from tlaconform.drivers.background import adopt_threads
-from tlaconform.drivers.imports import Imports
-from tlaconform.drivers.target import imports_of
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import PROJECT_FILE, Suite, find_project, load_suites
-from tlaconform.pytest_plugin import NOTE_KEY
 from tlaconform.pytest_plugin.logs import problem_of_suite
-from tlaconform.pytest_plugin.sharing import behaviour_of
+from tlaconform.pytest_plugin.sharing import ask_spec
 from tlaconform.pytest_plugin.summary import note
 from tlaconform.report.console import Console
 from tlaconform.report.strict import enforce_strict
@@ -45,7 +42,7 @@ class SuiteTests:
     def __init__(self, name: str, folder: Path) -> None:
         self._project = (find_project(folder) or folder / PROJECT_FILE).absolute()
         self._error: TlaconformError | None = None
-        self._pieces: list[str] = []
+        self._names: list[str] = []
         self._with_logs: Suite | None = None
         try:
             (suite,) = load_suites([name], self._project)
@@ -59,24 +56,24 @@ class SuiteTests:
                 recorded = load_recorded(trace, None)
                 is_machine = isinstance(recorded, Graph)
                 require_fresh(recorded, trace, suite)
-            self._imports = imports_of(suite.impl, suite.root)
-            with self._imports():
-                self._run = Piecewise(suite, is_machine)
-                if Imports.current:  # no test has run yet, so an import has started these
-                    adopt_threads(Imports.current.leads_to)
+            self._pieces = Pieces(suite, is_machine=is_machine)
         except TlaconformError as error:
             self._error = error
 
-    def function(self, piece: str) -> Callable[..., None]:
-        """A test function whose parameters are the piece and the driver's fixtures."""
+    def function(self, piece: str, note_key: str) -> Callable[..., None]:
+        """A test function that takes the parameter named `piece`, and the driver's fixtures.
+
+        It leaves its note for the summary under the user property `note_key`.
+        """
 
         def test(*_: object, **given: Any) -> None:
             __tracebackhide__ = True
             fixtures = {name: given["request"].getfixturevalue(name) for name in wanted}
-            if problem := self._test(given[piece], fixtures, given["request"].node):
+            leave_note = partial(_add_property, given["request"].node, note_key)
+            if problem := self._test(given[piece], fixtures, leave_note):
                 pytest.fail(problem, pytrace=False)
 
-        wanted = [] if self._error or self._with_logs else self._run.traits.fixtures
+        wanted = [] if self._error or self._with_logs else self._pieces.traits.fixtures
         # In a test class, pytest takes the first parameter for `self`.
         names = dict.fromkeys(["pytestconfig", piece, "request", *wanted])
         parameters = [inspect.Parameter(n, inspect.Parameter.POSITIONAL_OR_KEYWORD) for n in names]
@@ -84,30 +81,33 @@ class SuiteTests:
         return test
 
     def pieces(self, config: pytest.Config) -> list[str]:
+        """The name of each test."""
         if self._with_logs:
             return [_LOGS]
-        if not self._error and self._run.suite.budget:
+        if self._error:
+            return [_WHOLE]
+        pieces = self._pieces
+        if pieces.suite.budget:
             return [_BUDGET]
-        if not self._pieces and not self._error:
-            run = self._run
-            try:
-                found = behaviour_of(run.suite, self._project, run.traits, config)
-                self._pieces = run.divide(*found)
-            except TlaconformError as error:
-                self._error = error
-        return self._pieces or [_WHOLE]
+        if not self._names:
+            ask = partial(ask_spec, pieces.suite, self._project, pieces.traits, config)
+            self._names = pieces.divide(ask) or [_WHOLE]
+        return self._names
 
-    def _test(self, piece: str, fixtures: dict[str, object], item: pytest.Item) -> str:
+    def _test(
+        self, piece: str, fixtures: dict[str, object], leave_note: Callable[[str], None]
+    ) -> str:
         """What is wrong, if anything is."""
         if self._error:
             return printable(f"error: {self._error}")
         if self._with_logs:
             return problem_of_suite(self._with_logs)
-        try:
-            result = self._result(piece, fixtures)
-        except TlaconformError as error:
-            return printable(f"error: {error}")
-        item.user_properties.append((NOTE_KEY, note(piece, result)))
+        result = self._result(piece, fixtures)
+        if result.interrupted:
+            raise KeyboardInterrupt
+        if result.behaviour:
+            leave_note(note(piece, result))
+        result.command = "check", result.name
         result.part = piece
         is_operator = piece != _BUDGET and not isinstance(result.behaviour, Graph)
         enforce_strict(result, only=piece if is_operator else None)
@@ -120,19 +120,17 @@ class SuiteTests:
         return ""
 
     def _result(self, piece: str, fixtures: dict[str, object]) -> SuiteResult:
-        suite = self._run.suite
+        suite = self._pieces.suite
         if not suite.budget:
-            with self._imports():
-                return self._run.run(piece, fixtures)
+            return self._pieces.run(piece, fixtures)
         options = Options(jobs=0, fixtures=fixtures)
         if suite.settings:
-            result = check_suite(suite, options)
-        else:
-            result = check_trace(suite, suite.trace or Path(), options)
-        if result.interrupted:
-            raise KeyboardInterrupt
-        result.command = "check", suite.name
-        return result
+            return check_suite(suite, options)
+        return check_trace(suite, suite.trace or Path(), options)
+
+
+def _add_property(item: pytest.Item, key: str, text: str) -> None:
+    item.user_properties.append((key, text))
 
 
 def _problems(result: SuiteResult) -> str:

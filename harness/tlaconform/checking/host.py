@@ -1,10 +1,10 @@
-"""The side of a run that has the user's code: in a worker process, or in this one."""
+"""The side of a check that has the user's code: in a worker process, or in this one."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
 
 from tlaconform.checking.machine import MachineJob
 from tlaconform.checking.operators import OperatorJob
@@ -29,6 +29,9 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 
+_P = ParamSpec("_P")
+_T = TypeVar("_T", covariant=True)
+
 
 class DriverTraits(NamedTuple):
     """What must be known of the code before TLC starts."""
@@ -46,25 +49,26 @@ class DriverTraits(NamedTuple):
 
     @property
     def has_internal(self) -> bool:
-        return any(each.member == INTERNAL for each in self.declarations)
+        return any(entry.member == INTERNAL for entry in self.declarations)
 
 
-class Replayer:
-    """Call `load`, then `prepare`, then `run` for any of the plan's batches."""
+class CodeHost:
+    """Holds the user's code, and runs it on the `Request`s of a `Runner`.
+
+    First comes `load`, then `bind`, and then `run_batch` for any of the plan's batches. What the
+    code does goes into the channel's log, which the worker passes on.
+    """
 
     def __init__(self, suite: Suite, part: Part, channel: Channel) -> None:
         self._suite, self._part, self._channel = suite, part, channel
         self._code: Any = None
-        self._files: Mapping[str, str] = {}
         self._machine: MachineJob | None = None
         self._operators: OperatorJob | None = None
         self._context: ReplayContext | None = None
         self._implementations: list[Implementation] = []
-        self.fixtures: Mapping[str, object] = {}
 
-    def load(self, is_machine: bool, files: Mapping[str, str]) -> DriverTraits:
-        """Import the code. `files` says where the spec's modules are."""
-        self._files = files
+    def load(self, *, is_machine: bool) -> DriverTraits:
+        """Import the driver of a state machine, or else the functions for operators."""
         take_raw_arguments()  # those are not this code's
         self._channel.heartbeat.beat(0, IMPORTING)
         self._code = self._suite.code or load_target(self._suite.impl, self._suite.root)
@@ -95,21 +99,28 @@ class Replayer:
 
     def signatures(self, operators: Sequence[Operator]) -> Signatures:
         """What the functions for these operators take."""
-        functions = Functions(self._code, (each.name for each in operators))
-        found = ((each.name, functions.signature(each)) for each in operators)
-        return Signatures({name: each for name, each in found if each}, self._suite.none)
+        functions = Functions(self._code, (operator.name for operator in operators))
+        found = {operator.name: functions.signature(operator) for operator in operators}
+        known = {name: signature for name, signature in found.items() if signature}
+        return Signatures(known, self._suite.none)
 
     def first_mismatch(self, name: str, cases: Sequence[Case], like: Mismatch) -> Mismatch | None:
+        """The first of these cases of an operator that fails as `like` does."""
         assert self._operators is not None
         return self._operators.first_mismatch(name, cases, like)
 
-    def prepare(self, behaviour: Graph | Evaluation) -> Plan:
-        """Bind the code to all that is known of the spec."""
+    def bind(
+        self,
+        behaviour: Graph | Evaluation,
+        files: Mapping[str, str],
+        fixtures: Mapping[str, object],
+    ) -> Plan:
+        """Find the code for each call or case. `files` says where the spec's modules are."""
         if isinstance(behaviour, Evaluation):
             never = never_of(self._code, self._suite, behaviour)
             suite = replace(self._suite, never=tuple(entry.action for entry in never))
             self._operators = OperatorJob(
-                suite, self._code, behaviour, self._files, self._part, self._channel
+                suite, self._code, behaviour, files, self._part, self._channel
             )
             self._operators.plan.functions_in_module = functions_in(self._code)
             self._operators.plan.declarations = never
@@ -120,22 +131,29 @@ class Replayer:
         self.shut_down()
         made = self._implementations = []
         self._context = context = bind(
-            self._suite, self._code, behaviour, self._files, self._channel, self.fixtures, made
+            self._suite, self._code, behaviour, files, self._channel, fixtures, made
         )
         plan.tests_refusals |= bool(context and context.tries_disabled_calls)
         self._machine = MachineJob(context, self._suite, self._part, plan) if context else None
         self._channel.log.raw_arguments += take_raw_arguments()
         return plan
 
-    def prepare_live(self, graph: Graph, knows_all_initial_states: bool) -> Plan:
-        """The same for the start of a graph, of which TLC tells more as the code gets there."""
+    def bind_live(
+        self,
+        graph: Graph,
+        knows_all_initial_states: bool,
+        files: Mapping[str, str],
+        fixtures: Mapping[str, object],
+    ) -> Plan:
+        """Bind to the start of a graph, of which TLC tells more as the code gets there."""
         assert self._channel.ask_for_state is not None
-        plan = self.prepare(MirrorGraph(graph, self._channel.ask_for_state))
+        plan = self.bind(MirrorGraph(graph, self._channel.ask_for_state), files, fixtures)
         if self._context:
             self._context.knows_all_initial_states = knows_all_initial_states
         return plan
 
-    def run(self, batch: int) -> None:
+    def run_batch(self, batch: int) -> None:
+        """Compare the code on the batch with this number in the plan."""
         if self._machine:
             self._machine.run(batch)
         elif self._operators:
@@ -143,6 +161,7 @@ class Replayer:
         self._channel.log.raw_arguments += take_raw_arguments()
 
     def run_for(self, number: int, seconds: float) -> None:
+        """Spend a budget, as the worker with this number."""
         if self._machine:
             self._machine.run_for(number, seconds)
         self._channel.log.raw_arguments += take_raw_arguments()
@@ -165,3 +184,16 @@ class Replayer:
         if self._context and isinstance(self._context.graph, MirrorGraph):
             self._context.graph.catch_up()
         return self._machine.describe() if self._machine else None
+
+
+class Request(Generic[_T]):
+    """A call of a method of `CodeHost`, as a message. mypy checks its arguments and its answer."""
+
+    def __init__(
+        self, method: Callable[Concatenate[CodeHost, _P], _T], *args: _P.args, **kwargs: _P.kwargs
+    ) -> None:
+        self.method: Callable[..., _T] = method
+        self._args, self._kwargs = args, kwargs
+
+    def put_to(self, host: CodeHost) -> _T:
+        return self.method(host, *self._args, **self._kwargs)

@@ -1,0 +1,367 @@
+"""The stages of a check, on the side that has TLC and the result.
+
+The user's code is on the other side, in the `CodeHost` of each worker. The stages that read a spec
+import what they need late, so that the replay of a trace starts without the parser.
+"""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from tlaconform.checking.collect import Collector
+from tlaconform.checking.host import CodeHost, DriverTraits, Request
+from tlaconform.checking.lost import CodeLost, step_timeout
+from tlaconform.checking.no_verdict import never_compared, nothing_compared
+from tlaconform.checking.plan import Plan
+from tlaconform.checking.results import SuiteResult
+from tlaconform.checking.workers import InProcess, WorkerPool
+from tlaconform.drivers.functions import Signatures
+from tlaconform.driving.declared import Declared, as_declared
+from tlaconform.driving.part import Part
+from tlaconform.driving.work import WorkLog
+from tlaconform.errors import TlaconformError
+from tlaconform.judging.mismatch import Mismatch
+from tlaconform.project.suite import Suite
+from tlaconform.statespace.graph import Graph, GraphPart, GraphSize
+from tlaconform.traces.evaluation import Case, Operator
+from tlaconform.traces.format import Behaviour
+
+if TYPE_CHECKING:
+    from tlaconform.explore.live import LiveSpace
+    from tlaconform.project.model import Model
+
+_log = logging.getLogger(__name__)
+Progress = Callable[[str, int, int], None]
+"""Told what is being counted, how many there are so far, and how many in all or else 0."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How a suite is run, as opposed to what it says."""
+
+    jobs: int = 1
+    """How many worker processes run the code. With 0 it runs in this one."""
+    shard: tuple[int, int] | None = None
+    only: str | None = None
+    timeout: float | None = None
+    """For one step of the code; by default the suite's, or else a minute."""
+    fail_fast: bool = False
+    """Look only for one mismatch."""
+    progress: Progress | None = None
+    fixtures: Mapping[str, object] | None = None
+    """Arguments for the driver that pytest gives. They need `jobs` to be 0."""
+
+    @property
+    def part(self) -> Part:
+        return Part(self.shard or (1, 1), self.only)
+
+
+class Piece(NamedTuple):
+    """A batch that has a result of its own, as it has under pytest."""
+
+    name: str
+    states: list[int]
+    """The states whose transitions its result counts."""
+
+
+class _FirstMismatch(Exception):
+    """Ends a run that looks only for one mismatch."""
+
+
+class Runner:
+    """One suite's code and spec. The methods are the stages of a check, in their order."""
+
+    def __init__(self, suite: Suite, options: Options) -> None:
+        self.suite, self._options = suite, options
+        self.files: dict[str, str] = {}
+        """The file of each module of the spec, where it is known."""
+        self.traits = DriverTraits()
+        self._timeout = options.timeout or step_timeout(suite)
+        self._workers: WorkerPool | InProcess
+        if options.jobs:
+            self._workers = WorkerPool(suite, options.part, self, options.jobs, self._timeout)
+        else:
+            self._workers = InProcess(suite, options.part, self, self._timeout)
+        self._behaviour: Behaviour | None = None
+        self._live_space: LiveSpace | None = None
+        self._plan = Plan()
+        self.start_result(None, options.fixtures or {})
+
+    def start_result(self, piece: Piece | None, fixtures: Mapping[str, object]) -> None:
+        """Begin the result of a piece or of the whole suite. The next stage may be `bind`."""
+        self.result = SuiteResult(suite=self.suite, files=self.files, part=str(self._options.part))
+        self.has_passed_over = False
+        """Whether the code has chosen one allowed result of a call and left another unchecked."""
+        self._piece, self._fixtures = piece, fixtures
+        self._started = time.monotonic()
+        self._collector: Collector | None = None
+        self._is_added_up = False
+
+    # The blocks in which the stages stand.
+
+    @contextmanager
+    def keeping_errors(self) -> Iterator[None]:
+        """Put whatever ends the block early in the result. What was found until then is kept."""
+        try:
+            yield
+        except _FirstMismatch:
+            self.result.part = "up to the first mismatch"
+        except TlaconformError as error:
+            self.result.errors.append(error)
+        except KeyboardInterrupt:
+            self.result.interrupted = True
+            self.result.errors.append(TlaconformError("interrupted: the rest is not checked"))
+
+    @contextmanager
+    def running_code(self) -> Iterator[None]:
+        """Stop the workers at the end of the block. Code that hangs or dies in it is an error."""
+        try:
+            with closing(self._workers):
+                yield
+        except CodeLost as lost:
+            behaviour = self.result.behaviour
+            raise lost.explain(self.suite.impl, behaviour, self.files, self._timeout) from None
+
+    @contextmanager
+    def asking_spec(self) -> Iterator[None]:
+        """Every error that TLC finds in the spec passes here, with a budget or under pytest too."""
+        try:
+            yield
+        except TlaconformError:
+            is_bound = self._collector is not None
+            if not is_bound and (stubs := self._workers.ask(Request(CodeHost.stubs))):
+                self.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
+            raise
+
+    # 1. Load the code.
+
+    def load(self, *, is_machine: bool) -> None:
+        """Have a worker import the driver of a state machine, or else the operators' functions."""
+        self.traits = self._workers.load(is_machine=is_machine)
+
+    def choose_actions(self, model: Model) -> Model:
+        """The model with the actions that the driver has methods for. The result gets them too."""
+        from tlaconform.checking.inner_actions import with_inner_actions
+
+        model = with_inner_actions(model, self.traits.methods, self.traits.declarations)
+        if settings := self.suite.settings:
+            settings = replace(settings, actions=model.settings.actions)
+            self.result.suite = replace(self.suite, settings=settings)
+        return model
+
+    def signatures(self, operators: Sequence[Operator]) -> Signatures:
+        """What the functions for these operators take."""
+        return self._workers.ask(Request(CodeHost.signatures, operators))
+
+    # 2. Get the spec's behaviour.
+
+    def ask_tlc(self, model: Model) -> Behaviour:
+        """The model's whole graph, or the results of its operators on all cases."""
+        from tlaconform.checking.behaviour import behaviour_for
+
+        seconds = self.suite.budget and self.suite.budget / 2
+        progress = self._options.progress
+        behaviour = behaviour_for(
+            self.suite, model, self.traits, self.signatures, seconds, progress
+        )
+        _log.debug("TLC is done after %.1f s", time.monotonic() - self._started)
+        return behaviour
+
+    def set_behaviour(self, behaviour: Behaviour) -> Behaviour:
+        """Keep and give what the code is compared with, which lacks the steps under `never`."""
+        if isinstance(behaviour, Graph):
+            behaviour = as_declared(behaviour, self.traits.declarations)
+        self._behaviour, self._plan = behaviour, Plan()
+        return behaviour
+
+    # 3. Bind the code to the behaviour.
+
+    def bind(self) -> list[str]:
+        """Have the workers find the code for each call or case. Gives the names of the batches."""
+        behaviour = self._behaviour
+        assert behaviour is not None
+        collector = self._start_collecting(behaviour)
+        # An earlier piece's binding serves, unless it has failed or its drivers hold fixtures.
+        if not self._plan.batches or self._fixtures:
+            request = Request(CodeHost.bind, behaviour, self.files, self._fixtures)
+            self._plan = self._workers.set_up(request)
+        collector.plan = self._plan
+        if self._piece:
+            collector.plan = _plan_of_piece(self._plan, behaviour, self._piece)
+        return self._plan.batches
+
+    def _start_collecting(self, behaviour: Behaviour) -> Collector:
+        self.result.behaviour, self.result.notices = behaviour, [*behaviour.origin.notices]
+        self._collector = Collector(self.result)
+        return self._collector
+
+    # 4. Compare them.
+
+    def compare_all(self) -> None:
+        """Do all the work that the suite and the options ask for."""
+        is_one_schedule = self._options.part.is_one_schedule
+        if is_one_schedule and not self.suite.concurrent:
+            raise TlaconformError("a schedule needs threads", fix="add --concurrent N")
+        if self.suite.budget and isinstance(self._behaviour, Graph):
+            self._spend_budget(self.suite.budget)
+        else:
+            self.run_batches(() if is_one_schedule else self._plan.batches)
+            self.run_schedules(None)
+        self.suggest_internal_steps()
+
+    def run_batches(self, names: Iterable[str]) -> None:
+        """Share these batches out among the workers."""
+        numbers = {name: number for number, name in enumerate(self._plan.batches)}
+        self._workers.share(Request(CodeHost.run_batch, numbers[name]) for name in names)
+
+    def run_schedules(self, seconds: float | None) -> None:
+        """Make concurrent calls, unless one call alone has failed: then they would show little."""
+        assert self._collector is not None
+        part = self._options.part
+        is_wanted = self.result.is_concurrent and (part.only is None or part.is_one_schedule)
+        if is_wanted and not self._collector.has_failures:
+            self._workers.ask(Request(CodeHost.run_schedules, seconds))
+
+    def suggest_internal_steps(self) -> None:
+        """Note on each mismatch which actions would explain it, if they were internal."""
+        if self._collector and isinstance(self._behaviour, Graph):
+            self._collector.suggest_internal_steps(self._live_space or self._behaviour)
+
+    def compare_while_tlc_follows(self, model: Model) -> bool:
+        """Stages 2 to 4 at once, for a state machine with a budget. False if that is not possible.
+
+        The workers lead, and TLC explores each state that they ask about in `explore`.
+        """
+        from tlaconform.checking.behaviour import follow_code
+
+        budget = self.suite.budget
+        if not budget or model.settings.cases:
+            return False
+
+        def compare(space: LiveSpace) -> None:
+            self._live_space, self._behaviour = space, space.graph
+            if (declared := Declared.of(self.traits.declarations, space.graph)).never:
+                space.labels.is_left_out = declared.is_left_out
+            collector = self._start_collecting(space.graph)
+            start, is_whole = space.graph.copy(), space.knows_all_initial_states
+            request = Request(CodeHost.bind_live, start, is_whole, self.files, self._fixtures)
+            collector.plan = self._workers.set_up(request)
+            self._spend_budget(budget)
+            self.suggest_internal_steps()
+
+        return follow_code(model, self.traits, budget, compare)
+
+    def _spend_budget(self, budget: float) -> None:
+        """TLC's start is part of the budget, but the code gets at least half of it."""
+        collector, workers = self._collector, self._workers
+        assert collector is not None
+        is_one_schedule = self._options.part.is_one_schedule
+        if self._options.only and not is_one_schedule:
+            fix = "leave out one of them; a budget's seed repeats its walks"
+            raise TlaconformError("--only cannot go with a budget", fix=fix)
+        seconds = max(budget - (time.monotonic() - self._started), budget / 2)
+        end = time.monotonic() + seconds
+        if not is_one_schedule:
+            for_walks = seconds / 2 if self.suite.concurrent else seconds
+            workers.share(Request(CodeHost.run_for, n, for_walks) for n in range(workers.size))
+        self.run_schedules(max(end - time.monotonic(), seconds / 4))
+        collector.plan = workers.ask(Request(CodeHost.describe)) or collector.plan
+
+    # What the workers call meanwhile.
+
+    def receive(self, log: WorkLog) -> None:
+        """Take in what a worker has checked and found."""
+        collector, progress = self._collector, self._options.progress
+        if collector is None or not log:
+            return
+        collector.add(log)
+        self.has_passed_over |= bool(log.passed_over)
+        if progress and log.schedules:
+            progress("schedules run", self.result.schedules, 0)
+        elif progress and collector.plan:
+            what = "steps checked" if isinstance(self._behaviour, Graph) else "cases checked"
+            scope = collector.plan.scope
+            total = collector.size if scope is None else scope.count(1)
+            progress(what, min(collector.checked, total), 0 if self.suite.budget else total)
+        if self._options.fail_fast and collector.disagrees:
+            raise _FirstMismatch
+
+    def explore(self, state: int, size: GraphSize) -> GraphPart:
+        """Have TLC find a state's edges, for a worker whose copy of the graph has this size."""
+        space = self._live_space
+        assert space is not None
+        space.link.renew_timeout()
+        space.edges_from(state)
+        return space.graph.part_since(size)
+
+    # 5. Conclude.
+
+    def add_up(self) -> SuiteResult:
+        """Fill in the result from what the workers have sent, also after a run was cut short."""
+        if self._collector and not self._is_added_up:
+            self._is_added_up = True
+            self._collector.finish()
+            if self._piece and isinstance(self._behaviour, Graph):
+                self.result.checked_transitions = self._collector.checked_transitions()
+        return self.result
+
+    def shrink_cases(self, model: Model) -> None:
+        """Look for smaller generated cases that fail as the mismatches do."""
+        if not (model.settings.generates and self.add_up().mismatches):
+            return
+        from tlaconform.checking.smaller_cases import shrink_mismatches
+
+        def first_mismatch(name: str, cases: Sequence[Case], like: Mismatch) -> Mismatch | None:
+            return self._workers.ask(Request(CodeHost.first_mismatch, name, cases, like))
+
+        with suppress(CodeLost):  # on a case that the run itself did not have
+            shrink_mismatches(self.result, model, first_mismatch)
+
+    def conclude(self) -> SuiteResult:
+        """The result. A run without a mismatch that has compared too little gets an error."""
+        result = self.add_up()
+        is_agreed = result.verdict == "agree"
+        if is_agreed and not self._may_count_nothing() and (nothing := nothing_compared(result)):
+            result.errors.append(nothing)
+        elif is_agreed and not self._options.fail_fast:
+            part = Part(only=self._piece.name) if self._piece else self._options.part
+            result.errors += never_compared(result, part)
+        result.seconds = time.monotonic() - self._started
+        return result
+
+    def _may_count_nothing(self) -> bool:
+        """The code may choose none of the results that belong to one piece or one shard."""
+        if self._piece:
+            return bool(self._plan.batches and self._plan.functions)
+        is_shard = self._options.part.shard[1] > 1 and not self._options.only
+        return is_shard and self._collector is not None and self._collector.checked > 0
+
+    def explain(self, model: Model) -> None:
+        """Give each mismatch its place in the spec, and ask TLC which rule it breaks."""
+        result = self.result
+        result.mismatches = [
+            mismatch if mismatch.location else replace(mismatch, location=model.start_location)
+            for mismatch in result.mismatches
+        ]
+        if result.mismatches and not result.interrupted:
+            from tlaconform.checking.explaining import explain_mismatches
+
+            try:
+                explain_mismatches(result, model)
+            except KeyboardInterrupt:
+                result.interrupted = True
+
+
+def _plan_of_piece(plan: Plan, behaviour: Behaviour, piece: Piece) -> Plan:
+    """The plan with only the errors and the transitions that the piece answers for."""
+    errors = {name: error for name, error in plan.errors.items() if name in (piece.name, "")}
+    own = replace(plan, errors=errors)
+    if isinstance(behaviour, Graph):
+        own.limit_to(behaviour, piece.states)
+        own.refusals = {}
+    return own
