@@ -22,7 +22,7 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
     """The error for a run that ended without calling the code for any step or case."""
     if result.schedules:
         return None
-    if any(each.function and (each.checked or each.refusals_checked) for each in result.coverage):
+    if any(row.function and (row.checked or row.refusals_checked) for row in result.coverage):
         return None
     if result.part:
         why, fix = f"{result.part} holds no step or case", "use fewer shards"
@@ -36,10 +36,8 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
         why = f"{result.suite.impl} has no function for any operator with cases"
         fix = "name each function as its operator, or as its snake_case"
     else:
-        why, fix = (
-            "no operator has a case",
-            "define <Operator>Cases in the cases module; or use --cases auto",
-        )
+        why = "no operator has a case"
+        fix = "define <Operator>Cases in the cases module; or use --cases auto"
     return TlaconformError(f"nothing was compared: {why}", fix=fix)
 
 
@@ -47,7 +45,7 @@ def outside_annotations(
     operator: Operator, function: str, files: Mapping[str, str]
 ) -> TlaconformError:
     """The error for an operator whose function could take none of the generated cases."""
-    example = next(each.args for each in operator.cases if each.result is not None)
+    example = next(case.args for case in operator.cases if case.result is not None)
     return TlaconformError(
         f"no generated case of {operator.name} fits the annotations of {function}()",
         location=locate(operator.module, operator.line, files),
@@ -123,8 +121,8 @@ def undecided(result: SuiteResult, failure: Undecided) -> TlaconformError:
     action, unseen = failure.action, ", ".join([*result.binding.hidden, *result.suite.ignore])
     show = [f"have state() give {unseen}"] if unseen else []
     rejects = f'rejects = {{"{action}": ({failure.refusal},)}}'
-    refuse = ["mend the code", f"if that is how it refuses {action}, add {rejects} to the driver"]
-    refuse = refuse if failure.refusal else []
+    declare = f"if that is how it refuses {action}, add {rejects} to the driver"
+    refuse = ["mend the code", declare] if failure.refusal else []
     match failure.cause:
         case "hidden" if unseen:
             doubt = f"a hidden variable may have disabled {action}"

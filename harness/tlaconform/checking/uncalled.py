@@ -34,8 +34,8 @@ def operator_names(model: Model) -> list[str]:
     A run with cases accounts for every operator that reads no variable.
     """
     levels = (STATE,) if model.settings.cases else (CONSTANT, STATE)
-    own = (each for each in definitions(model.scope) if not each.module.standard)
-    return [each.name for each in own if model.levels.of_binding(each) in levels]
+    own = (definition for definition in definitions(model.scope) if not definition.module.standard)
+    return [definition.name for definition in own if model.levels.of_binding(definition) in levels]
 
 
 def note_uncalled(result: SuiteResult, operators: Iterable[str]) -> None:
