@@ -17,7 +17,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.recorder import Recorder
 from tlaconform.traces.foreign.json_values import JsonValues
 from tlaconform.traces.foreign.log import LogReader
-from tlaconform.traces.foreign.matching import Matcher
+from tlaconform.values.matching import Matcher
 from tlaconform.values.read import read_value
 
 

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tlaconform.values import from_python
-from tlaconform.values.from_python import NoMeaning, PythonReader
+from tlaconform.values.from_python import PythonReader
 from tlaconform.values.frozen import FrozenMap
+from tlaconform.values.matching import NoMeaning
 from tlaconform.values.model import ModelValue
 from tlaconform.values.read import read_value
 from tlaconform.values.snapshot import recognise

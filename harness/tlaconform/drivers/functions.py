@@ -20,7 +20,8 @@ from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 from tlaconform.traces.evaluation import STATE, Arguments, Operator
 from tlaconform.values.builders import Misfit
-from tlaconform.values.from_python import NoMeaning, PythonReader
+from tlaconform.values.from_python import PythonReader
+from tlaconform.values.matching import NoMeaning
 from tlaconform.values.model import Fn, Opaque, Value
 from tlaconform.values.names import python_name
 from tlaconform.values.operator_tables import OperatorTable, table_in, table_type

@@ -10,9 +10,9 @@ from tlaconform.drivers.failures import Unreadable as Unreadable
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.graph import EMPTY, Graph
-from tlaconform.values.compare import resembles
-from tlaconform.values.from_python import NoMeaning, PythonReader
+from tlaconform.values.from_python import PythonReader
 from tlaconform.values.ignore import parse_ignores
+from tlaconform.values.matching import NoMeaning, resembles
 from tlaconform.values.model import ModelValue, Value, leaves
 from tlaconform.values.records import Field, fields_of, pair_fields
 

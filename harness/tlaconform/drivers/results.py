@@ -10,7 +10,8 @@ from tlaconform.drivers.observer import ReadingFailed
 from tlaconform.drivers.target import file_of
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
-from tlaconform.values.from_python import NoMeaning, PythonReader
+from tlaconform.values.from_python import PythonReader
+from tlaconform.values.matching import NoMeaning
 from tlaconform.values.model import Opaque, Value
 
 PYTHON_NONE = Opaque("None")

@@ -13,9 +13,9 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.statespace.calls import STUTTER, Action
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed
 from tlaconform.traces.foreign.log import KEYS, NO_RESULT, Entry, unreadable
-from tlaconform.traces.foreign.loose import Loose
 from tlaconform.validation.lines import Line, LoggedCall, Part, ShownState
 from tlaconform.validation.remarks import Omitted, refuse_misplaced, refuse_misspelt
+from tlaconform.values.loose import Loose
 from tlaconform.values.names import python_name
 from tlaconform.values.paths import parse_path
 

@@ -12,9 +12,9 @@ from collections.abc import Iterable
 from tlaconform.actions.machine import Machine
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import Call
-from tlaconform.traces.foreign.loose import Loose, likeliest
-from tlaconform.traces.foreign.matching import Matcher
 from tlaconform.validation.lines import Line, LoggedCall
+from tlaconform.values.loose import Loose, likeliest
+from tlaconform.values.matching import Matcher
 from tlaconform.values.model import Fn, ModelValue, Value
 from tlaconform.values.show import show, sort_key
 

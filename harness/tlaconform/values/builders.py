@@ -8,8 +8,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tlaconform.values import types
-from tlaconform.values.from_python import NoMeaning, PythonReader
+from tlaconform.values.from_python import PythonReader
 from tlaconform.values.frozen import FrozenMap
+from tlaconform.values.matching import NoMeaning
 from tlaconform.values.model import FALSE, TRUE, Boolean, Fn, ModelValue, Value
 from tlaconform.values.records import Field, pair_fields
 from tlaconform.values.show import sorted_items

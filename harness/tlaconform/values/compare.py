@@ -59,17 +59,6 @@ def value_at(value: Value | None, keys: Iterable[Value | None]) -> Value | None:
     return value
 
 
-def resembles(written: Value, actual: Value) -> bool:
-    """Whether the two are equal if any sequence in `written` may stand for a set."""
-    if isinstance(written, tuple) and type(actual) is frozenset:
-        found = (any(resembles(each, element) for element in actual) for each in written)
-        return len(set(written)) == len(written) == len(actual) and all(found)
-    if isinstance(written, tuple | Fn) and isinstance(actual, tuple | Fn):
-        left, right = dict(entries(written)), dict(entries(actual))
-        return left.keys() == right.keys() and all(resembles(left[k], right[k]) for k in left)
-    return written == actual
-
-
 def _walk(place: Difference) -> Iterator[Difference]:
     expected, actual = place.expected, place.actual
     if expected == actual:

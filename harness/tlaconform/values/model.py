@@ -116,8 +116,8 @@ def function(mapping: Mapping[Any, Value]) -> Value:
     """The canonical form of a function: a tuple if its domain is `1..n`, else an `Fn`."""
     if not mapping or 1 in mapping:
         indices = range(1, len(mapping) + 1)
-        if all(index in mapping for index in indices):
-            return tuple([mapping[index] for index in indices])
+        if all(map(mapping.__contains__, indices)):
+            return tuple(map(mapping.__getitem__, indices))
     return Fn([None, *mapping.items()])
 
 

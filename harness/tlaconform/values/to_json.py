@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence, Set
-from enum import Enum
-from numbers import Integral
+from collections.abc import Iterable
 from typing import Any
 
 from tlaconform.errors import TlaconformError
+from tlaconform.values.kinds import Kind, kind_of
 from tlaconform.values.model import MAX_DEPTH, ModelValue, Opaque
-from tlaconform.values.records import fields_of, is_root_model
+from tlaconform.values.records import fields_of
 
 _MEANINGS = "give integers, booleans, strings, sets, sequences, mappings or dataclasses of them"
 
@@ -20,11 +19,13 @@ def tagged_json(obj: Any, path: str, depth: int = 0, *, keeps_json: bool = False
 
     With `keeps_json`, what is JSON data already stays as it is, so a list may stand for a set.
     """
-    if isinstance(obj, Enum):
+    cls: Any = type(obj)
+    kind = kind_of(cls)
+    if kind == "enum":
         return tagged_json(obj.value, path, depth, keeps_json=keeps_json)
-    if obj is None or isinstance(obj, bool | str) or (keeps_json and isinstance(obj, float)):
+    if obj is None or cls is bool or kind == "string" or (keeps_json and isinstance(obj, float)):
         return obj
-    if isinstance(obj, Integral):
+    if kind == "integer":
         return int(obj)
     if isinstance(obj, ModelValue | Opaque):
         return (
@@ -33,7 +34,7 @@ def tagged_json(obj: Any, path: str, depth: int = 0, *, keeps_json: bool = False
     if depth >= MAX_DEPTH:
         message = f"{path[:60]} contains itself, or is nested more than {MAX_DEPTH} deep"
         raise TlaconformError(message, fix=_MEANINGS)
-    return _compound(obj, path, depth + 1, keeps_json)
+    return _compound(obj, kind, path, depth + 1, keeps_json)
 
 
 def attributes_of(obj: Any) -> list[tuple[str, Any]] | None:
@@ -46,27 +47,29 @@ def attributes_of(obj: Any) -> list[tuple[str, Any]] | None:
     return [*((field.name, getattr(obj, field.name)) for field in fields), *extra.items()]
 
 
-def _compound(obj: Any, path: str, depth: int, keeps_json: bool) -> Any:
+def _compound(obj: Any, kind: Kind | None, path: str, depth: int, keeps_json: bool) -> Any:
     def inner(item: object, place: str) -> Any:
         return tagged_json(item, place, depth, keeps_json=keeps_json)
 
     def fields(pairs: Iterable[tuple[str, object]]) -> dict[str, Any]:
         return {name: inner(item, f"{path}.{name}") for name, item in pairs}
 
-    if isinstance(obj, Mapping):
-        if all(type(key) is str and (keeps_json or key.isidentifier()) for key in obj):
-            return fields(obj.items())
-        pairs = [(inner(key, f"a key of {path}"), item) for key, item in obj.items()]
-        return {"#map": [[key, inner(item, f"{path}[{key}]")] for key, item in pairs]}
-    if isinstance(obj, Set | range):  # sorted, so that the same run gives the same log
-        return {"#set": sorted((inner(item, f"{path}[*]") for item in obj), key=json.dumps)}
-    if is_root_model(type(obj)):
-        return inner(obj.root, path)
-    if (attributes := attributes_of(obj)) is not None:
-        return {"#namedtuple" if isinstance(obj, tuple) else "#object": fields(attributes)}
-    if isinstance(obj, Sequence) and not isinstance(obj, bytes | bytearray | memoryview):
-        items = [inner(item, f"{path}[{n}]") for n, item in enumerate(obj, 1)]
-        return items if keeps_json and isinstance(obj, list) else {"#tup": items}
+    match kind:
+        case "mapping":
+            if all(type(key) is str and (keeps_json or key.isidentifier()) for key in obj):
+                return fields(obj.items())
+            pairs = [(inner(key, f"a key of {path}"), item) for key, item in obj.items()]
+            return {"#map": [[key, inner(item, f"{path}[{key}]")] for key, item in pairs]}
+        case "set":  # sorted, so that the same run gives the same log
+            return {"#set": sorted((inner(item, f"{path}[*]") for item in obj), key=json.dumps)}
+        case "root model":
+            return inner(obj.root, path)
+        case "record":
+            tag = "#namedtuple" if isinstance(obj, tuple) else "#object"
+            return {tag: fields(attributes_of(obj) or ())}
+        case "sequence":
+            items = [inner(item, f"{path}[{n}]") for n, item in enumerate(obj, 1)]
+            return items if keeps_json and isinstance(obj, list) else {"#tup": items}
     raise TlaconformError(
         f"{path} is a {type(obj).__name__}, which has no TLA+ meaning", fix=_MEANINGS
     )

@@ -9,8 +9,8 @@ from tlaconform.errors import TlaconformError
 from tlaconform.project.settings import Settings
 from tlaconform.statespace.calls import call_text
 from tlaconform.traces.foreign.formats import read_any_trace
-from tlaconform.traces.foreign.loose import likeliest
 from tlaconform.validation.recorded import load_recorded
+from tlaconform.values.loose import likeliest
 from tlaconform.values.read import read_value
 
 SAMPLES = ROOT / "tests" / "data" / "tool-output"

@@ -13,9 +13,9 @@ from tlaconform.errors import TlaconformError
 from tlaconform.traces.foreign.itf import write_itf
 from tlaconform.traces.foreign.json_values import JsonValues
 from tlaconform.traces.foreign.log import LogReader
-from tlaconform.traces.foreign.matching import Matcher
 from tlaconform.traces.format import dump_trace
 from tlaconform.validation.recorded import load_recorded
+from tlaconform.values.matching import Matcher
 from tlaconform.values.read import read_value
 
 SAMPLES = ROOT / "tests" / "data" / "tool-output"

@@ -12,8 +12,8 @@ from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import Action, Call, Frame
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.origin import Extent, Origin
-from tlaconform.traces.foreign.loose import likeliest
 from tlaconform.traces.foreign.recording import RecordedAction, Recording
+from tlaconform.values.loose import likeliest
 from tlaconform.values.model import Value
 
 _WHOLE_RELATION = "Next"

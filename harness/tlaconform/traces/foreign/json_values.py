@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from typing import Any, Literal
 
 from tlaconform.errors import TlaconformError
-from tlaconform.traces.foreign.loose import Items, Loose, OneOf, Pairs
+from tlaconform.values.loose import Items, Loose, OneOf, Pairs, exactly
 from tlaconform.values.model import FALSE, MAX_DEPTH, TRUE, ModelValue, Opaque, Value
 from tlaconform.values.read import Reader
 
@@ -84,8 +84,10 @@ class JsonValues:
         self._none: Loose | None = None
         if none is not None:
             value = self._parsed(none)
-            is_name = value is None or isinstance(value, ModelValue)
-            self._none = self._text(none) if is_name else value
+            if value is None or isinstance(value, ModelValue):
+                self._none = self._text(none)
+            else:
+                self._none = self._exact(value)
 
     def read(self, data: Any, depth: int = 0) -> Loose:
         if type(data) is str:
@@ -126,7 +128,7 @@ class JsonValues:
             return ModelValue(content)
         if tag == "#unserializable":
             parsed = self._parsed(expect(content, str, tag))
-            return Opaque(content) if parsed is None else parsed
+            return Opaque(content) if parsed is None else self._exact(parsed)
         if tag == "#unknown":
             raise Malformed(expect(content, str, tag), fix=_NO_MEANING_FIX)
         raise Malformed(f"the tag {brief(tag)} is unknown")
@@ -168,6 +170,9 @@ class JsonValues:
             readings = (text, *(each for each in reversed(others) if each is not None))
             known = self._known["key", text] = OneOf(readings)
         return known
+
+    def _exact(self, value: Value) -> Loose:
+        return self._known.setdefault(("exact", value), exactly(value))
 
     def _parsed(self, text: str) -> Value | None:
         try:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed, brief, expect, parse_json
 from tlaconform.traces.foreign.log_times import TIME_KEYS, Timing, read_timing
-from tlaconform.traces.foreign.loose import Loose
 from tlaconform.traces.format import read_trace_text
+from tlaconform.values.loose import Loose
 
 SHAPE = 'write one object a line, such as {"action": "Put", "args": [1], "state": {"size": 1}}'
 NO_RESULT = object()

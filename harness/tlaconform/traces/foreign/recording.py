@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tlaconform.errors import Location
-from tlaconform.traces.foreign.loose import Loose, likeliest
+from tlaconform.values.loose import Loose, likeliest
 from tlaconform.values.show import show
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed, expect
-from tlaconform.traces.foreign.loose import Items, Loose, OneOf, parts
 from tlaconform.traces.foreign.recording import RecordedAction, RecordedState, Recording
+from tlaconform.values.loose import Items, Loose, OneOf, parts
 from tlaconform.values.model import ModelValue
 
 
@@ -70,7 +70,7 @@ def _label(action: dict[str, Any], values: JsonValues) -> RecordedAction | None:
 
 def _has_unclear_key(loose: Loose) -> bool:
     if isinstance(loose, OneOf):
-        return not isinstance(loose.readings[-1], str | ModelValue)
+        return len(loose.readings) > 1 and not isinstance(loose.readings[-1], str | ModelValue)
     return any(map(_has_unclear_key, parts(loose)))
 
 

@@ -6,8 +6,8 @@ import re
 
 from tlaconform.errors import TlaconformError
 from tlaconform.traces.foreign.json_values import Malformed
-from tlaconform.traces.foreign.loose import Loose
 from tlaconform.traces.foreign.recording import RecordedAction, RecordedState, Recording
+from tlaconform.values.loose import Loose
 from tlaconform.values.read import Reader
 
 _HEADER = re.compile(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tlaconform.traces.foreign.loose import Items, Loose, OneOf, Pairs
+from tlaconform.values.loose import Items, Loose, OneOf, Pairs
 from tlaconform.values.model import Fn, Opaque
 
 
@@ -33,7 +33,7 @@ class Digests:
             return hash(loose)
         if isinstance(loose, OneOf):
             return self.of(loose.readings[0])
-        if isinstance(loose, Items | Pairs | tuple | frozenset):
+        if isinstance(loose, (Items, Pairs, tuple, frozenset)):
             return hash(tuple(sorted(map(self.of, _contents(loose)))))
         return hash(_plain_name(loose.text if isinstance(loose, Opaque) else str(loose)))
 
