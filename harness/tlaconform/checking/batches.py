@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tlaconform.driving.part import Part
-from tlaconform.driving.strategies.walks import walk_count
+from tlaconform.driving.strategies.walk import walk_count
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
 

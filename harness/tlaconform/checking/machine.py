@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 
 from tlaconform.checking.batches import Batch, batches_of, divide
 from tlaconform.checking.plan import Plan
+from tlaconform.drivers.events import Run, Start
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import ReplayContext
 from tlaconform.driving.findings import Findings, step_text
+from tlaconform.driving.loop import Strategy
 from tlaconform.driving.part import Part
 from tlaconform.driving.rules import untried_refusals
-from tlaconform.driving.strategies.budget import BudgetRun
-from tlaconform.driving.strategies.probes import OUT_OF_TIME, Probes
-from tlaconform.driving.strategies.restoring import RestoredTours, share_going_further
-from tlaconform.driving.strategies.tour import SEARCH_CREDIT, Detours, Tour
-from tlaconform.driving.strategies.walks import Walker, walk_count
+from tlaconform.driving.session import Session
+from tlaconform.driving.strategies.budget import Budget
+from tlaconform.driving.strategies.detours import Detours
+from tlaconform.driving.strategies.probe import probes
+from tlaconform.driving.strategies.probe_plan import OUT_OF_TIME, ProbePlan
+from tlaconform.driving.strategies.repeat import Repeat
+from tlaconform.driving.strategies.restored_tour import restored_tours, share_going_further
+from tlaconform.driving.strategies.tour import SEARCH_CREDIT, TourPlanner
+from tlaconform.driving.strategies.walk import walk_count, walks
+from tlaconform.driving.strategies.worklist import Worklist
 from tlaconform.driving.work import Channel
 from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
 from tlaconform.project.suite import Suite
@@ -36,22 +43,24 @@ class MachineJob:
         self._graph, self._channel = context.graph, context.channel
         self._has_internal = has_internal = context.rules.internal is not None
         # The code need not be able to stand in a state that internal steps only pass through.
-        self._restores = plan.restores = context.implementation.can_restore and not has_internal
+        self._restores = plan.restores = context.world.can_restore and not has_internal
         self._hides = bool(context.observer.hidden or suite.ignore)
-        self._batches, self._tours = [], []
+        self._batches, self._toured = [], []
         if not suite.budget:
             self._batches = divide(
                 context.graph, suite, part, restores=self._restores, has_internal=has_internal
             )
-            self._tours = self._toured_states()
+            self._toured = self._toured_states()
         plan.batches = [batch.name for batch in self._batches]
         # What lies on the way is not part of a run that is about one action or step.
         on_the_way = Channel() if part.only else context.channel
         self._detours = {
-            is_cautious: Detours(Findings(context, on_the_way, -1), is_cautious=is_cautious)
+            is_cautious: Detours(
+                context, Findings(context, on_the_way, -1).run_all, is_cautious=is_cautious
+            )
             for is_cautious in (True, False)
         }
-        self._channel.log.drivers.append(("binding", context.implementation.drivers_made))
+        self._channel.log.drivers.append(("binding", context.world.drivers_made))
         self.describe()
 
     def describe(self) -> Plan:
@@ -62,7 +71,7 @@ class MachineJob:
         plan.hidden, plan.methods = context.observer.hidden, context.methods
         plan.notices = context.observer.notices
         plan.labels, plan.cancels = context.runs_processes, tuple(sorted(context.binder.cancels))
-        plan.is_scheduled = context.implementation.is_scheduled
+        plan.is_scheduled = context.world.is_scheduled
         plan.blocking = frozenset(move.method for move in rules.own if move and move.blocks)
         plan.without_method = context.binder.without_method
         declared = context.declared
@@ -87,43 +96,79 @@ class MachineJob:
 
     def run(self, number: int) -> None:
         """Run a batch."""
-        batch, findings = self._batches[number], Findings(self._context, self._channel, number)
         self._context.rules.start_batch()
-        with self._reporting_totals(batch.name):
-            if batch.walks:
-                Walker(findings, self._suite.seed).walk(batch.walks)
-            if self._restores:
-                self._restore(findings, batch)
-            if number < len(self._tours):
-                self._tour(findings, self._tours[number])
-            if batch.states and self._hides and not self._part.only:
-                self._probes.run(findings, batch.states)
+        with self._reporting_totals(self._batches[number].name):
+            Findings(self._context, self._channel, number).run_all(self._strategies(number))
 
     def run_for(self, number: int, seconds: float) -> None:
         """Spend a budget. Each worker, and each shard, has a number and so takes other walks."""
         deadline = time.monotonic() + seconds
         findings = Findings(self._context, self._channel, number, deadline + _SECONDS_TO_SHRINK)
-        seed = f"{self._suite.seed} {self._part.shard} {number}"
         with self._reporting_totals(f"budget-{number}"):
-            cautious = BudgetRun(findings, seed, deadline, is_cautious=True)
-            is_done = cautious.run()
-            if cautious.has_held_back and not findings.has_any:
-                is_done &= BudgetRun(findings, seed, deadline, is_cautious=False).run()
-            findings.log.finished.append(is_done)
-            if number > 0:
+            findings.run_all(self._strategies_until(deadline, number, lambda: findings.has_any))
+
+    def _strategies(self, number: int) -> Iterator[Strategy[Session]]:
+        """All the ways in which a batch drives the code. Each strategy gets a driver of its own."""
+        context, batch = self._context, self._batches[number]
+        yield from walks(context, batch.walks, self._suite.seed)
+        if self._restores:
+            yield from self._restored_tours(batch)
+        if number < len(self._toured):
+            yield from self._tours(self._toured[number])
+        if batch.states and self._hides and not self._part.only:
+            yield from probes(context, self._probe_plan, batch.states)
+
+    def _strategies_until(
+        self, deadline: float, number: int, has_failures: Callable[[], bool]
+    ) -> Iterator[Strategy[Session]]:
+        """The same for a budget. If time is left, the first worker adds walks and probes."""
+        context, log = self._context, self._channel.log
+        seed, is_done = f"{self._suite.seed} {self._part.shard} {number}", True
+        for is_cautious in True, False:
+            budget = Budget(context, seed, deadline, is_cautious=is_cautious)
+            yield from budget.walks(has_failures)
+            is_done &= budget.is_done
+            if has_failures() or not budget.has_held_back:
+                break
+        log.finished.append(is_done)
+        if number > 0:
+            return
+        if is_done:
+            numbers = range(walk_count(self._graph, self._suite.walks))
+            yield from walks(context, numbers, self._suite.seed, deadline)
+        if is_done and self._hides:
+            yield from probes(context, self._probe_plan, self._graph.explored_states, deadline)
+        elif self._hides:
+            log.gaps.append(Gap(Reason.UNPROBED, OUT_OF_TIME))
+
+    def _restored_tours(self, batch: Batch) -> Iterator[Strategy[Session]]:
+        graph = self._graph
+        if not self._part.only:  # compare what `__init__` gives, too
+            initial = (state for state in batch.states if graph.routes.depth[state] == 0)
+            yield from (Repeat(Run(Start(state))) for state in initial)
+        share = 0 if self._toured else share_going_further(graph.edge_count)
+        seed = f"{self._suite.seed} {batch.name}"
+        yield from restored_tours(batch.states, self._moves, share, seed)
+
+    def _tours(self, states: list[int]) -> Iterator[Strategy[Session]]:
+        """Doubtful moves get tours of their own, after all else: no failure counts after one."""
+        is_whole = len(self._toured) == 1 and not str(self._part)
+        is_whole |= self._has_internal and not self._part.only  # a shard counts only its own part
+        own, credit = None if is_whole else set(states), SEARCH_CREDIT / len(self._toured)
+        for is_cautious in True, False:
+            worklist = Worklist(self._context, self._moves, own, is_cautious=is_cautious)
+            planner = TourPlanner(self._context, worklist, credit)
+            if is_whole:
+                yield from planner.everywhere()
+            else:
+                yield from planner.through(states, self._detours[is_cautious])
+            if not worklist.navigator.has_held_back:
                 return
-            if is_done:
-                walks = range(walk_count(self._graph, self._suite.walks))
-                Walker(findings, self._suite.seed, deadline).walk(walks)
-            if is_done and self._hides:
-                self._probes.run(findings, self._graph.explored_states, deadline)
-            elif self._hides:
-                findings.log.gaps.append(Gap(Reason.UNPROBED, OUT_OF_TIME))
 
     @cached_property
-    def _probes(self) -> Probes:
+    def _probe_plan(self) -> ProbePlan:
         self._channel.heartbeat.rest()
-        return Probes(self._context)
+        return ProbePlan(self._context)
 
     def _toured_states(self) -> list[list[int]]:
         """The states of each tour from an initial state. The first few batches take one each.
@@ -143,7 +188,7 @@ class MachineJob:
 
         def made_outside_detours() -> int:
             on_detours = sum(each.drivers_made for each in self._detours.values())
-            return self._context.implementation.drivers_made - on_detours
+            return self._context.world.drivers_made - on_detours
 
         before, counts = made_outside_detours(), self._channel.log.drivers
         try:
@@ -153,39 +198,13 @@ class MachineJob:
             uncompared = self._context.results.uncompared
             self._channel.log.gaps += (Gap(Reason.UNCOMPARED_RESULT, name) for name in uncompared)
             uncompared.clear()
-            if self._context.implementation.has_unscheduled_threads:
+            if self._context.world.has_unscheduled_threads:
                 self._channel.log.gaps.append(OLDER_THREADS)
             counts += [(f"detours {key}", e.drivers_made) for key, e in self._detours.items()]
 
-    def _restore(self, findings: Findings, batch: Batch) -> None:
-        graph = self._graph
-        if not self._part.only:
-            for state in (state for state in batch.states if graph.routes.depth[state] == 0):
-                session = findings.open(state)  # to compare what `__init__` gives
-                try:
-                    session.start()
-                finally:
-                    findings.end(session)
-        share = 0 if self._tours else share_going_further(graph.edge_count)
-        seed = f"{self._suite.seed} {batch.name}"
-        RestoredTours(findings, self._moves, share, seed).cover(batch.states)
-
-    def _tour(self, findings: Findings, states: list[int]) -> None:
-        is_whole = len(self._tours) == 1 and not str(self._part)
-        is_whole |= self._has_internal and not self._part.only  # a shard counts only its own part
-        own, credit = None if is_whole else set(states), SEARCH_CREDIT / len(self._tours)
-        for is_cautious in True, False:
-            tour = Tour(findings, self._moves, own, credit, is_cautious=is_cautious)
-            if is_whole:
-                tour.cover_all()
-            else:
-                tour.cover(states, self._detours[is_cautious])
-            if not tour.navigator.has_held_back:
-                return
-
     def _moves(self, state: int) -> list[Move]:
         """The moves of a state that this run is to check."""
-        moves, part = self._context.rules.all_moves(state), self._part
+        moves, part = self._context.world.events(state), self._part
         if part.only is None:
             return moves
         text = partial(step_text, self._graph, state)

@@ -10,9 +10,6 @@ from functools import partial
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
-from tlaconform.drivers.failures import UNAWAITABLE as UNAWAITABLE
-from tlaconform.drivers.failures import StillWaiting as StillWaiting
-
 if TYPE_CHECKING:  # it imports asyncio, which a driver without `async` need not wait for
     from tlaconform.drivers.event_loop import SteppedLoop
 

@@ -1,21 +1,22 @@
-"""The code under test. This is the one place that calls a driver's methods."""
+"""The world of a driver whose calls all end. Only worlds call a driver's methods."""
 
 from __future__ import annotations
 
 import contextlib
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import Any
+from typing import Any, Protocol
 
 from tlaconform.drivers import background
-from tlaconform.drivers.awaiting import UNAWAITABLE, Awaited, loop_in_use, settled
+from tlaconform.drivers.awaiting import Awaited, loop_in_use, settled
 from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.events import AgreedMoves, ConcurrentMoves, Event, Start
 from tlaconform.drivers.factory import Factory
+from tlaconform.drivers.failures import UNAWAITABLE, Unreadable
 from tlaconform.drivers.heartbeat import CLOSING, MAKING, Heartbeat
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
-from tlaconform.drivers.observer import Unreadable
 from tlaconform.drivers.target import file_of
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
@@ -30,8 +31,18 @@ UNSTARTED = {
 """What a call gives in place of running a function that has a `yield`."""
 
 
-class Implementation:
-    """One driver at a time: start it, make calls, close it.
+class MoveTable(Protocol):
+    """The moves of a driver in each state of the spec."""
+
+    def table(self, state: int, /) -> Container[Move]:
+        """Those that the spec enables."""
+
+    def all_moves(self, state: int, /) -> list[Move]:
+        """Those, and the ones that the code must refuse."""
+
+
+class World:
+    """The user's code, one driver at a time: it lists events, performs one, and shows the outcome.
 
     Whatever the code raises ends up in an observation, except for Ctrl-C.
     """
@@ -59,6 +70,35 @@ class Implementation:
         """The driver may start tasks. For a plain method that gives a coroutine, a call tells."""
         if loop := loop_in_use():
             loop.forget_tasks()
+        self._moves: MoveTable | None = None
+        self._look_alikes: Container[int] = ()
+
+    def bind(self, moves: MoveTable, look_alikes: Container[int]) -> None:
+        """Take in what a first driver has taught about its methods and the variables it shows.
+
+        `look_alikes` are the initial states that `state()` cannot tell from another.
+        """
+        self._moves, self._look_alikes = moves, look_alikes
+
+    def events(self, state: int) -> list[Move]:
+        """What can happen to a driver that is in a state of the spec."""
+        return self._moves.all_moves(state) if self._moves else []
+
+    def perform(self, event: Event, candidates: Sequence[int]) -> Observation:
+        """Make an event happen to a driver that is in one of the states. Only the loop does so."""
+        if type(event) is Move:
+            must_wait = event.blocks and not self._is_enabled(event, candidates)
+            return self._call(event, candidates[0], must_wait)
+        if type(event) is Start:
+            return self._perform_start(event)
+        if type(event) is AgreedMoves:
+            failure = self._call_agreed(event.moves, event.positions[-1][0])
+            made, observation = failure or (len(event.moves), Observation())
+            observation.moves_made = made
+            return observation
+        assert type(event) is ConcurrentMoves
+        self._beat(candidates[0], event.threads[0][0].move.call)
+        return self._call_concurrently(event)
 
     @property
     def can_restore(self) -> bool:
@@ -79,32 +119,6 @@ class Implementation:
         """Whether the driver at hand has a `state()`, even one that an attribute hides."""
         return any(callable(getattr(e, "state", None)) for e in (self.driver, type(self.driver)))
 
-    def start(self, state: int, restored: bool = False) -> Observation | None:
-        """Make a driver in a state. There is something to observe only if that fails."""
-        self._beat(state, MAKING)
-        self.drivers_made += 1
-        background.watch.begin_driver()
-        try:
-            driver = (self._restore if restored and self._restore else self._init).make(state)
-            self._driver = settled(driver) if type(driver) is CoroutineType else driver
-        except BaseException as error:
-            return _raised(error)
-        if self._driver is None:
-            fix = "have restore() return the driver"
-            return _raised(Unreadable("the driver is None", fix=fix))
-        return None
-
-    def start_watched(self, state: int) -> Observation | list[str]:
-        """The same by `__init__`. If it succeeds, give the variables that the driver has read."""
-        self._beat(state, MAKING)
-        self.drivers_made += 1
-        background.watch.begin_driver()
-        try:
-            self._driver, read = self._init.make_watched(state)
-        except BaseException as error:
-            return _raised(error)
-        return read
-
     def observe(self, result: object = None) -> Observation:
         """What `state()` gives now, with the result of the call before it."""
         if background.watch.failures:
@@ -116,32 +130,6 @@ class Implementation:
             return Observation(settled(shown) if type(shown) is CoroutineType else shown, result)
         except BaseException as error:
             return _raised(error, is_state_at_fault=True)
-
-    def call(self, move: Move, state: int, *, is_disabled: bool = False) -> Observation:
-        """Make a move, and observe the state after it. `state` is only for the heartbeat."""
-        self._beat(state, move.call)
-        try:
-            result = move.take(self._driver)
-            if type(result) is CoroutineType:
-                self.is_async = True
-                result = settled(result)
-            elif type(result) in UNSTARTED:
-                self._refuse_generator(move)
-        except BaseException as error:
-            return self._after_error(move, error)
-        return self.observe(result)
-
-    def call_unobserved(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
-        """Make moves that are known to agree. If one raises, give its position and its outcome."""
-        driver, beat = self._driver, self._beat
-        for index, move in enumerate(moves):
-            beat(state, move.call)
-            try:
-                if (result := move.take(driver)) is not None:
-                    settled(result)
-            except BaseException as error:
-                return index, self._after_error(move, error)
-        return None
 
     def close(self, state: int) -> Observation | None:
         """End the driver, if there is one. There is something to observe only if that fails."""
@@ -159,6 +147,78 @@ class Implementation:
 
     def shut_down(self) -> None:
         """Undo all that outlasts a driver. It is set up again if another is started."""
+
+    def _is_enabled(self, move: Move, candidates: Sequence[int]) -> bool:
+        moves = self._moves
+        return moves is not None and any(move in moves.table(state) for state in candidates)
+
+    def _perform_start(self, start: Start) -> Observation:
+        variables_read = None
+        if start.is_restored or start.state not in self._look_alikes:
+            if failure := self._start(start.state, start.is_restored):
+                return failure
+        elif isinstance(outcome := self._start_watched(start.state), Observation):
+            return outcome
+        else:
+            variables_read = outcome
+        observation = self.observe() if start.is_compared else Observation()
+        observation.variables_read = variables_read
+        return observation
+
+    def _start(self, state: int, restored: bool = False) -> Observation | None:
+        """Make a driver in a state. There is something to observe only if that fails."""
+        self._beat(state, MAKING)
+        self.drivers_made += 1
+        background.watch.begin_driver()
+        try:
+            driver = (self._restore if restored and self._restore else self._init).make(state)
+            self._driver = settled(driver) if type(driver) is CoroutineType else driver
+        except BaseException as error:
+            return _raised(error)
+        if self._driver is None:
+            fix = "have restore() return the driver"
+            return _raised(Unreadable("the driver is None", fix=fix))
+        return None
+
+    def _start_watched(self, state: int) -> Observation | list[str]:
+        """The same by `__init__`. If it succeeds, give the variables that the driver has read."""
+        self._beat(state, MAKING)
+        self.drivers_made += 1
+        background.watch.begin_driver()
+        try:
+            self._driver, read = self._init.make_watched(state)
+        except BaseException as error:
+            return _raised(error)
+        return read
+
+    def _call(self, move: Move, state: int, must_wait: bool) -> Observation:
+        """Make a move, and observe the state after it. `state` is only for the heartbeat."""
+        self._beat(state, move.call)
+        try:
+            result = move.take(self._driver)
+            if type(result) is CoroutineType:
+                self.is_async = True
+                result = settled(result)
+            elif type(result) in UNSTARTED:
+                self._refuse_generator(move)
+        except BaseException as error:
+            return self._after_error(move, error)
+        return self.observe(result)
+
+    def _call_agreed(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
+        """Make moves that are known to agree. If one raises, give its position and its outcome."""
+        driver, beat = self._driver, self._beat
+        for index, move in enumerate(moves):
+            beat(state, move.call)
+            try:
+                if (result := move.take(driver)) is not None:
+                    settled(result)
+            except BaseException as error:
+                return index, self._after_error(move, error)
+        return None
+
+    def _call_concurrently(self, event: ConcurrentMoves) -> Observation:
+        raise NotImplementedError("only a `ScheduledWorld` has threads")
 
     def _close_driver(self, state: int, *, lingers: bool = True) -> Observation | None:
         """Its background work gets a moment first, since `close()` may cancel that."""
@@ -222,3 +282,6 @@ def _raised(error: BaseException, *, is_state_at_fault: bool = False) -> Observa
     if isinstance(error, KeyboardInterrupt):
         raise error
     return Observation(error=error, is_state_at_fault=is_state_at_fault)
+
+
+Implementation = World

@@ -45,6 +45,11 @@ class Move:
     """If it lets a PlusCal process run on, the label that the process starts from."""
 
     @property
+    def touches(self) -> Arguments:
+        """What the call is about, such as a key. Calls that share nothing seldom meet."""
+        return self.args
+
+    @property
     def is_tested(self) -> bool:
         """Whether the driver says what the code must do where the spec disables it."""
         return bool(self.refusals) or self.blocks

@@ -1,4 +1,4 @@
-"""What a call of the code showed."""
+"""What an event showed of the code."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from tlaconform.scheduling.timeline import Entry
 
 @dataclass(slots=True)
 class Observation:
-    """The outcome of one call, as a driver shows it or as a line of a log tells it."""
+    """The outcome of one event, as a driver shows it or as a line of a log tells it."""
 
     state: object = None
     """All or part of the state after the call, not yet read as TLA+ values."""
     result: object = None
-    """What the call returned."""
+    """What the call returned. For concurrent calls, it is the log of them all."""
     error: BaseException | None = None
     """What the code raised instead."""
     is_refusal: bool = False
@@ -29,3 +29,7 @@ class Observation:
     """The process that waits may be behind another, which has been woken and is held."""
     timeline: tuple[Entry, ...] = ()
     """Where the call waits, or how the processes have got here."""
+    variables_read: list[str] | None = None
+    """Those that a new driver has read, if `state()` cannot tell its initial state from another."""
+    moves_made: int = 0
+    """How many of some `AgreedMoves` were made before one raised or waited; all, if none did."""

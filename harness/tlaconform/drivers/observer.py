@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tlaconform.drivers.driver import DriverClass
-from tlaconform.drivers.failures import Unreadable as Unreadable
+from tlaconform.drivers.failures import Unreadable
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.graph import EMPTY, Graph

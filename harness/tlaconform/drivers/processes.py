@@ -1,14 +1,15 @@
-"""The code under test as PlusCal processes: a step lets one of them run on to its next label."""
+"""The world of PlusCal processes: a step lets one of them run on to its next label."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
 from tlaconform.drivers.awaiting import settled
 from tlaconform.drivers.callables import Parameters
+from tlaconform.drivers.events import ConcurrentMove
 from tlaconform.drivers.jobs import HOME, location_of
 from tlaconform.drivers.labels import PC, PROCESS, Markers, label_actions
 from tlaconform.drivers.markers import line_hook
@@ -16,7 +17,7 @@ from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.scheduled import (
     PATIENCE_OF_A_DISABLED_CALL,
-    ScheduledImplementation,
+    ScheduledWorld,
     Stalled,
 )
 from tlaconform.scheduling.calls import PlannedCall
@@ -31,7 +32,7 @@ from tlaconform.values.show import show, sort_key
 _FIRST_THREAD = HOME + 1000
 
 
-class ProcessImplementation(ScheduledImplementation):
+class ProcessWorld(ScheduledWorld):
     """A process that waits is held where it is, so the driver can be used on after that.
 
     A process goes by its identifier in `pc`, or by None if the algorithm has only one.
@@ -56,11 +57,11 @@ class ProcessImplementation(ScheduledImplementation):
         """No thread can be put in the middle of a function."""
         return False
 
-    def start(self, state: int, restored: bool = False) -> Observation | None:
-        return super().start(state) or self._start_processes(state)
+    def _start(self, state: int, restored: bool = False) -> Observation | None:
+        return super()._start(state) or self._start_processes(state)
 
-    def start_watched(self, state: int) -> Observation | list[str]:
-        read = super().start_watched(state)
+    def _start_watched(self, state: int) -> Observation | list[str]:
+        read = super()._start_watched(state)
         return (isinstance(read, list) and self._start_processes(state)) or read
 
     def observe(self, result: object = None) -> Observation:
@@ -77,25 +78,26 @@ class ProcessImplementation(ScheduledImplementation):
             observation.state = {**shown, PC: labels[None] if None in labels else function(labels)}
         return observation
 
-    def call(self, move: Move, state: int, *, is_disabled: bool = False) -> Observation:
+    def _call(self, move: Move, state: int, must_wait: bool) -> Observation:
         if not move.label:
-            return super().call(move, state, is_disabled=is_disabled)
+            return super()._call(move, state, must_wait)
         self._beat(state, move.call)
-        return self._step(move, is_disabled) or self.observe()
+        return self._step(move, must_wait) or self.observe()
 
-    def call_unobserved(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
+    def _call_agreed(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
         for index, move in enumerate(moves):
             self._beat(state, move.call)
             if move.label and (failure := self._step(move, False)):
                 return index, failure
-            if not move.label and (raised := super().call_unobserved([move], state)):
+            if not move.label and (raised := super()._call_agreed([move], state)):
                 return index, raised[1]
         return None
 
-    def planned(self, move: Move, text: str, read: Callable[[Any], Any]) -> PlannedCall:
+    def _planned(self, call: ConcurrentMove) -> PlannedCall:
         """A thread or a task of ours stands for the process: it lets it go on, and waits for it."""
+        move, text, read = call
         if not move.label:
-            return super().planned(move, text, read)
+            return super()._planned(call)
         if (key := self._key_of(move)) not in self._processes:
             self._start_process(key)
         name = self._processes[key].actor.name
@@ -138,7 +140,7 @@ class ProcessImplementation(ScheduledImplementation):
             return Observation(error=Stalled(message, location=where, fix=fix))
         return None if process.error is None else Observation(error=process.error)
 
-    def _step(self, move: Move, is_disabled: bool) -> Observation | None:
+    def _step(self, move: Move, must_wait: bool) -> Observation | None:
         """Let a process go on. There is something to observe only if it waits or raises."""
         key = self._key_of(move)
         if key not in self._processes and (failure := self._start_process(key)):
@@ -146,7 +148,7 @@ class ProcessImplementation(ScheduledImplementation):
         process = self._processes[key]
         name = process.actor.name
         self._timeline.append(Entry(name, "takes", text=move.label))
-        if process.actor.is_done or self._advance(process, _patience(is_disabled)):
+        if process.actor.is_done or self._advance(process, _patience(must_wait)):
             return None if process.error is None else self._after_error(move, process.error)
         waits = Entry(name, "still waits", last_place(self._timeline, process.actor.name))
         observation = self._observe_waiting(*self._timeline, waits)
@@ -185,5 +187,5 @@ class ProcessImplementation(ScheduledImplementation):
         return False
 
 
-def _patience(is_disabled: bool) -> int:
-    return PATIENCE_OF_A_DISABLED_CALL if is_disabled else THOROUGH
+def _patience(must_wait: bool) -> int:
+    return PATIENCE_OF_A_DISABLED_CALL if must_wait else THOROUGH

@@ -1,4 +1,4 @@
-"""The code under test, where it may wait: each use of the driver runs under the scheduler."""
+"""The world of code that may wait: each use of the driver runs under the scheduler."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tlaconform.drivers import background
-from tlaconform.drivers.awaiting import StillWaiting, discard_loop, loop_in_use, settled
-from tlaconform.drivers.implementation import UNSTARTED, Implementation
+from tlaconform.drivers.awaiting import discard_loop, loop_in_use, settled
+from tlaconform.drivers.events import ConcurrentMove, ConcurrentMoves
+from tlaconform.drivers.failures import StillWaiting, Unreadable
+from tlaconform.drivers.implementation import UNSTARTED, World
 from tlaconform.drivers.jobs import CALLER, HOME, JobRunner, location_of
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
-from tlaconform.drivers.observer import Unreadable
 from tlaconform.scheduling.actor import Abandoned, current_actor
-from tlaconform.scheduling.calls import CallLog, Plan, PlannedCall, call_in_threads
+from tlaconform.scheduling.calls import PlannedCall, call_in_threads
 from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.tasks import TaskDirector
 from tlaconform.scheduling.timeline import Entry, Place
@@ -35,7 +36,7 @@ class Stalled(Unreadable):
     """A part of the driver that must end, such as `state()`, waits for ever."""
 
 
-class ScheduledImplementation(Implementation):
+class ScheduledWorld(World):
     """Knows from the scheduler that a call waits. After such a call, close the driver."""
 
     is_scheduled = True
@@ -49,11 +50,11 @@ class ScheduledImplementation(Implementation):
     def has_unscheduled_threads(self) -> bool:
         return self._jobs.threads.scheduler.outside.has_answered
 
-    def start(self, state: int, restored: bool = False) -> Observation | None:
-        return self._complete(partial(super().start, state, restored), "making the driver")
+    def _start(self, state: int, restored: bool = False) -> Observation | None:
+        return self._complete(partial(super()._start, state, restored), "making the driver")
 
-    def start_watched(self, state: int) -> Observation | list[str]:
-        return self._complete(partial(super().start_watched, state), "making the driver")
+    def _start_watched(self, state: int) -> Observation | list[str]:
+        return self._complete(partial(super()._start_watched, state), "making the driver")
 
     def observe(self, result: object = None) -> Observation:
         self._note_dead_threads()
@@ -61,10 +62,9 @@ class ScheduledImplementation(Implementation):
             return super().observe(result)
         return self._complete(partial(super().observe, result), "state()")
 
-    def call(self, move: Move, state: int, *, is_disabled: bool = False) -> Observation:
+    def _call(self, move: Move, state: int, must_wait: bool) -> Observation:
         """A call that must wait comes from another thread, which a reentrant lock keeps out."""
         self._beat(state, move.call)
-        must_wait = is_disabled and move.blocks
         number = HOME + 1 if must_wait and not self.is_async else HOME
         patience = PATIENCE_OF_A_DISABLED_CALL if must_wait else THOROUGH
         self._jobs.threads.scheduler.timeline = []
@@ -74,7 +74,7 @@ class ScheduledImplementation(Implementation):
         result, error = outcome
         return self.observe(result) if error is None else self._after_error(move, error)
 
-    def call_unobserved(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
+    def _call_agreed(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
         outcomes: list[BaseException | None] = []
 
         def take_all() -> None:
@@ -91,14 +91,17 @@ class ScheduledImplementation(Implementation):
             return len(outcomes) - 1, self._after_error(moves[len(outcomes) - 1], error)
         return None
 
-    def planned(self, move: Move, text: str, read: Callable[[Any], Any]) -> PlannedCall:
-        """A move as one of the concurrent calls on the present driver."""
+    def _planned(self, call: ConcurrentMove) -> PlannedCall:
+        """One of the concurrent calls, on the present driver."""
+        move, text, read = call
         return PlannedCall(text, partial(move.take, self.driver), read, move.is_cancellable)
 
-    def call_concurrently(self, plan: Plan, chooser: Chooser, patience: int) -> CallLog:
+    def _call_concurrently(self, event: ConcurrentMoves) -> Observation:
         """Make each list of calls in a thread of its own, or in a task if the driver is `async`."""
+        plan = [[*map(self._planned, calls)] for calls in event.threads]
+        patience = event.patience
         scheduler, collects = self._jobs.threads.scheduler, gc.isenabled()
-        scheduler.chooser, scheduler.is_preemptive = chooser, True
+        scheduler.chooser, scheduler.is_preemptive = event.chooser, True
         gc.disable()  # a finaliser that ran now and then would keep a schedule from repeating
         try:
             if self.is_async:
@@ -115,7 +118,9 @@ class ScheduledImplementation(Implementation):
             if collects:
                 gc.enable()
         self._has_waiting_calls |= any(each.ended is None for each in log.calls)
-        return log
+        observation = self.observe()
+        observation.result = log
+        return observation
 
     def close(self, state: int) -> Observation | None:
         """What fails after a waiting call was unwound is no evidence, and is passed over."""

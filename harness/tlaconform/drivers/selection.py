@@ -1,4 +1,4 @@
-"""Which kind of `Implementation` a driver needs. The scheduler is imported only if it is one."""
+"""Which kind of `World` a driver needs. The scheduler is imported only if it is one."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from collections.abc import Mapping
 
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.heartbeat import Heartbeat
-from tlaconform.drivers.implementation import Implementation
+from tlaconform.drivers.implementation import World
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
 
 
-def implementation_for(
+def world_for(
     driver_class: DriverClass,
     graph: Graph,
     none: Value | None,
@@ -20,21 +20,21 @@ def implementation_for(
     *,
     may_wait: bool,
     step_timeout: float,
-) -> Implementation:
+) -> World:
     """Calls are scheduled if they `may_wait`, or if the driver runs PlusCal processes."""
     parts = driver_class, graph, none, fixtures, heartbeat
     if driver_class.has_process:
         from tlaconform.drivers.labels import markers_of, runs_processes
-        from tlaconform.drivers.processes import ProcessImplementation
+        from tlaconform.drivers.processes import ProcessWorld
 
         markers = markers_of(driver_class.factory)
         if runs_processes(driver_class.factory, markers, graph):
-            return ProcessImplementation(*parts, step_timeout=step_timeout, markers=markers)
+            return ProcessWorld(*parts, step_timeout=step_timeout, markers=markers)
     if may_wait:
-        from tlaconform.drivers.scheduled import ScheduledImplementation
+        from tlaconform.drivers.scheduled import ScheduledWorld
 
-        return ScheduledImplementation(*parts, step_timeout=step_timeout)
-    return Implementation(*parts)
+        return ScheduledWorld(*parts, step_timeout=step_timeout)
+    return World(*parts)
 
 
 def has_markers(driver_class: DriverClass) -> bool:

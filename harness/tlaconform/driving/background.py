@@ -8,34 +8,20 @@ from __future__ import annotations
 
 from random import Random
 
-from tlaconform.drivers.awaiting import UNAWAITABLE
-from tlaconform.driving.session import Session
-from tlaconform.driving.work import WorkLog
+from tlaconform.drivers.failures import UNAWAITABLE
+from tlaconform.driving.session import Session, run_session
+from tlaconform.driving.strategies.continuation import Continuation
 
 _ATTEMPTS, _FURTHER_STEPS = 4, 50
 
 
-def are_awaited_later(ended: Session) -> bool:
-    """Whether the session's failed tasks get awaited on random paths that go on from its end."""
-    lost = ended.failed_tasks
+def are_awaited_later(ended: Session, tasks: frozenset[int]) -> bool:
+    """Whether a session's failed tasks get awaited on random paths that go on from its end."""
+    lost = tasks
     for attempt in range(_ATTEMPTS):
         if lost and UNAWAITABLE not in lost:
-            lost &= _still_lost(ended, Random(attempt))
+            continuation = Continuation(ended.agreed_run, _FURTHER_STEPS, Random(attempt))
+            failure = run_session(ended.context, continuation).failure
+            if continuation.has_agreed:
+                lost &= failure.failed_tasks if failure else frozenset()
     return not lost
-
-
-def _still_lost(ended: Session, random: Random) -> frozenset[int]:
-    rules = ended.context.rules
-    session = Session(ended.context, WorkLog(), ended.start_state, is_restored=ended.is_restored)
-    try:
-        session.follow(ended.moves)
-        for _ in range(_FURTHER_STEPS):
-            moves = rules.enabled(session.candidates[0]) if session.is_going else []
-            moves = [move for move in moves if not rules.is_doubtful(session.candidates, move)]
-            if not moves:
-                break
-            session.step(random.choice(moves))
-        has_agreed = session.is_going
-    finally:
-        session.close()
-    return session.failed_tasks if has_agreed else ended.failed_tasks

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,17 +12,21 @@ from tlaconform.drivers import tracebacks
 from tlaconform.drivers.binder import Binder
 from tlaconform.drivers.context import none_value
 from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.events import Run, Start
+from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.heartbeat import MAKING
-from tlaconform.drivers.implementation import Implementation
+from tlaconform.drivers.implementation import World
 from tlaconform.drivers.members import require_no_lost_member
-from tlaconform.drivers.observer import Observer, Unreadable
+from tlaconform.drivers.observer import Observer
 from tlaconform.drivers.results import Results
-from tlaconform.drivers.selection import implementation_for
+from tlaconform.drivers.selection import world_for
 from tlaconform.driving.declared import Declared, declared_by
 from tlaconform.driving.internal_rules import RulesWithInternalSteps
+from tlaconform.driving.loop import Stepper
 from tlaconform.driving.rules import MoveRules
 from tlaconform.driving.work import Channel, Finding
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.judge import Candidates
 from tlaconform.judging.mismatch import INIT, Mismatch
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import named_actions
@@ -38,7 +42,7 @@ class ReplayContext:
     files: Mapping[str, str]
     """The file of each module, where it is known."""
     none: Value | None
-    implementation: Implementation
+    world: World
     methods: tuple[str, ...]
     """All the driver's names."""
     binder: Binder
@@ -60,6 +64,33 @@ class ReplayContext:
             groups[tuple(self.observer.visible[state])].append(state)
         return {state: group for group in groups.values() if group[1:] for state in group}
 
+    @property
+    def implementation(self) -> World:
+        return self.world
+
+    def start(self, state: int, *, is_restored: bool = False, has_agreed: bool = False) -> Start:
+        """The start of a driver. One that `has_agreed` before need not be compared again.
+
+        With internal steps it must be, since only its state tells which of them it has taken.
+        """
+        return Start(state, is_restored, is_compared=not has_agreed or bool(self.rules.internal))
+
+    def starts_like(self, state: int, variables_read: Collection[str]) -> Candidates:
+        """The initial states that a driver may be in. It chooses what it does not show or read."""
+        graph = self.graph
+        columns = [at for at, name in enumerate(graph.variables) if name in variables_read]
+
+        def read_in(initial: int) -> list[Value]:
+            return [graph.values_of(initial)[at] for at in columns]
+
+        others = (other for other in self.look_alikes[state] if other != state)
+        return (state, *(other for other in others if read_in(other) == read_in(state)))
+
+    def shortest_run(self, state: int) -> Run:
+        """The spec's shortest path to a state, as moves from an initial state."""
+        initial, edges = self.graph.routes.path_to(state)
+        return Run(Start(initial), [move for edge in edges if (move := self.rules.own[edge.call])])
+
 
 def bind(
     suite: Suite,
@@ -68,17 +99,17 @@ def bind(
     files: Mapping[str, str],
     channel: Channel,
     fixtures: Mapping[str, object],
-    cleanup: list[Implementation],
+    cleanup: list[World],
 ) -> ReplayContext | None:
     """Learn the methods and the variables from a first driver.
 
-    The implementation is added to `cleanup`, to be shut down when the run is over.
+    The world is added to `cleanup`, to be shut down when the run is over.
     If none can be made in any initial state, that is reported as a mismatch and the result is None.
     """
     none = none_value(suite.none, graph)
     declared = Declared.of(driver_class.declarations + declared_by(suite), graph)
     blocks = named_actions(driver_class.blocks, graph.actions)
-    implementation = implementation_for(
+    world = world_for(
         driver_class,
         graph,
         none,
@@ -87,11 +118,11 @@ def bind(
         may_wait=bool(blocks or suite.concurrent),
         step_timeout=channel.step_timeout,
     )
-    cleanup.append(implementation)
-    labels = implementation.labels(graph, files)
+    cleanup.append(world)
+    labels = world.labels(graph, files)
 
     def context_of(shown: object) -> ReplayContext:
-        driver = implementation.driver
+        driver = world.driver
         has_results = bool(declared.returns)
         observer = Observer(driver_class, graph, shown, suite.ignore, none, has_results=has_results)
         binder = Binder(graph, driver_class, driver, none, files, declared.is_uncalled, labels)
@@ -108,7 +139,7 @@ def bind(
             graph=graph,
             files=files,
             none=none,
-            implementation=implementation,
+            world=world,
             methods=tuple(dir(driver)),
             binder=binder,
             observer=observer,
@@ -122,20 +153,24 @@ def bind(
 
     failures = []
     for state in graph.initial:
-        try:
-            observation = implementation.start(state)
-            if observation is None:
-                needs_state = not (declared.returns or labels)
-                implementation.shows_state = implementation.has_state_method or needs_state
-                _require_members(driver_class, implementation, graph)
-                observation = implementation.observe()
+        # If closing fails, the sessions report it.
+        with Stepper(world, state) as first_driver:
+            observation = first_driver.step(Start(state, is_compared=False))
+            if observation.error is None:
+                world.shows_state = world.has_state_method or not (declared.returns or labels)
+                _require_members(driver_class, world, graph)
+                observation = world.observe()
             channel.heartbeat.rest()
             if observation.error is None:
-                return context_of(observation.state)
+                context = context_of(observation.state)
+                break
             failures.append((state, observation.error))
-        finally:
-            implementation.close(state)  # if that fails, the sessions report it
-            channel.heartbeat.rest()
+    else:
+        context = None
+    channel.heartbeat.rest()
+    if context:
+        world.bind(context.rules, context.look_alikes)
+        return context
     for state, error in failures[:1]:
         if isinstance(error, Unreadable) and error.location:
             raise TlaconformError(error.message, location=error.location, fix=error.fix)
@@ -143,12 +178,12 @@ def bind(
     return None
 
 
-def _require_members(driver_class: DriverClass, code: Implementation, graph: Graph) -> None:
-    require_no_lost_member(driver_class.factory, code.driver, graph.actions)
-    if isinstance(getattr(type(code.driver), "state", None), property):
+def _require_members(driver_class: DriverClass, world: World, graph: Graph) -> None:
+    require_no_lost_member(driver_class.factory, world.driver, graph.actions)
+    if isinstance(getattr(type(world.driver), "state", None), property):
         with suppress(Exception):  # then it is no mapping, and so the user's own
-            code.shows_state |= bool(code.driver.state.keys() & graph.variables)
-    if code.shows_state and not callable(getattr(code.driver, "state", None)):
+            world.shows_state |= bool(world.driver.state.keys() & graph.variables)
+    if world.shows_state and not callable(getattr(world.driver, "state", None)):
         raise driver_class.error(
             f"{driver_class.name} has no method state()",
             "add one that returns the variables by name, and keep no attribute called state;"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tlaconform.drivers.binder import Binder
 from tlaconform.drivers.moves import Move
+from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Observer
 from tlaconform.drivers.results import Results
 from tlaconform.judging.judge import Rules
@@ -18,7 +19,7 @@ _REMEMBERED_EDGES = 50_000
 
 
 class MoveRules(Rules[Move]):
-    """The tracker's rules for a driver. The graph may grow as it is asked about its states."""
+    """The rules by which `judge` reads a driver's moves. The graph may grow as it is asked."""
 
     def __init__(
         self, graph: Graph, binder: Binder, observer: Observer, results: Results, *, refuses: bool
@@ -71,6 +72,10 @@ class MoveRules(Rules[Move]):
 
     def giving(self, result: object, move: Move, edges: Sequence[Edge]) -> Sequence[Edge]:
         return self._results.giving(result, move, edges)
+
+    def plainly_fits(self, observation: Observation, move: Move, edge: Edge) -> bool:
+        shows_target = self._observer.shows(observation.state, edge.target)
+        return shows_target and self._results.shows(observation.result, move, edge.call)
 
     def note_early_call(self, move: Move, *, is_declined: bool) -> None:
         """Take in what the code made of a move that only internal steps enable."""

@@ -3,42 +3,24 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
+from tlaconform.drivers.events import Run, Start
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
-from tlaconform.driving.session import Session
-from tlaconform.driving.work import WorkLog
+from tlaconform.driving.session import Session, run_session
+from tlaconform.driving.strategies.repeat import Repeat
 
 _MOST_ATTEMPTS, _MOST_STEPS = 300, 500_000
 """How many drivers, and how many steps, may go into shrinking one failure."""
 _MOST_LOOPS = 20
 
 
-def run_again(
-    context: ReplayContext, start: int, moves: Sequence[Move], *, is_restored: bool = False
-) -> Session:
-    """A closed session that has made those of the moves that could be judged, comparing each.
+def run_again(failed: Session, run: Run) -> Session:
+    """A new driver that takes a run, and then the move in which an earlier one has failed.
 
     Nothing is logged, so that the counts do not depend on the search for a short trace.
     """
-    session = Session(context, WorkLog(), start, is_restored=is_restored)
-    session.outlasts_waits = True
-    try:
-        session.follow(moves)
-    finally:
-        session.close()
-    return session
-
-
-def shortest_moves(context: ReplayContext, state: int) -> tuple[int, list[Move]]:
-    """The initial state and the moves of the spec's shortest path to a state."""
-    start, edges = context.graph.routes.path_to(state)
-    return start, [move for edge in edges if (move := context.rules.own[edge.call])]
-
-
-def with_failed_move(session: Session, moves: Sequence[Move]) -> list[Move]:
-    return [*moves, session.failed_move] if session.failed_move else [*moves]
+    return run_session(failed.context, Repeat(failed.with_failed_move(run), outlasts_waits=True))
 
 
 class Shrinker:
@@ -57,27 +39,28 @@ class Shrinker:
         while len(self.best.moves) < length:
             length = len(self.best.moves)
             for proposals in self._shortcuts, self._without_an_action, self._without_a_loop:
-                while any(self._improves(*each) for each in proposals()):
+                while any(map(self._improves, proposals())):
                     pass
             self._leave_out_stretches()
         return self.best
 
-    def _shortcuts(self) -> Iterator[tuple[int, list[Move]]]:
+    def _shortcuts(self) -> Iterator[Run]:
         """The shortest path to where the code was some steps before the end, and those steps."""
         moves, count = self.best.moves, 1
         while count < len(moves):
             state = self.best.positions[-1 - count][0]
-            is_restored = self.best.is_restored
-            start, path = (state, []) if is_restored else shortest_moves(self.best.context, state)
-            yield start, path + moves[-count:]
+            if self.best.start.is_restored:
+                yield Run(Start(state, is_restored=True), moves[-count:])
+            else:
+                yield self.best.context.shortest_run(state).then(*moves[-count:])
             count *= 2
 
-    def _without_an_action(self) -> Iterator[tuple[int, list[Move]]]:
+    def _without_an_action(self) -> Iterator[Run]:
         moves = self.best.moves
         for name in dict.fromkeys(move.frame.name for move in moves):
-            yield self.best.start_state, [move for move in moves if move.frame.name != name]
+            yield self._with_moves([move for move in moves if move.frame.name != name])
 
-    def _without_a_loop(self) -> Iterator[tuple[int, list[Move]]]:
+    def _without_a_loop(self) -> Iterator[Run]:
         """The path with each of a few of its longest loops left out in turn."""
         visits: dict[tuple[int, ...], list[int]] = {}
         loops = []
@@ -87,7 +70,7 @@ class Shrinker:
             earlier.append(end)
         moves = self.best.moves
         for start, end in sorted(loops, key=lambda loop: loop[0] - loop[1])[:_MOST_LOOPS]:
-            yield self.best.start_state, moves[:start] + moves[end:]
+            yield self._with_moves(moves[:start] + moves[end:])
 
     def _leave_out_stretches(self) -> None:
         """Try without each half of the path, then without each quarter, down to single steps."""
@@ -95,19 +78,21 @@ class Shrinker:
         for size in (2**power for power in reversed(range(length.bit_length()))):
             start = 0
             while start < len(moves := self.best.moves) and not self._is_spent():
-                if not self._improves(self.best.start_state, moves[:start] + moves[start + size :]):
+                if not self._improves(self._with_moves(moves[:start] + moves[start + size :])):
                     start += size
+
+    def _with_moves(self, moves: list[Move]) -> Run:
+        return self.best.agreed_run._replace(moves=moves)
 
     def _is_spent(self) -> bool:
         is_late = time.monotonic() > self._deadline
         return is_late or self._attempts >= _MOST_ATTEMPTS or self._steps >= _MOST_STEPS
 
-    def _improves(self, start: int, moves: list[Move]) -> bool:
-        if self._is_spent() or len(moves) >= len(self.best.moves):
+    def _improves(self, run: Run) -> bool:
+        if self._is_spent() or len(run.moves) >= len(self.best.moves):
             return False
-        self._attempts, self._steps = self._attempts + 1, self._steps + len(moves)
-        moves = with_failed_move(self.best, moves)
-        session = run_again(self.best.context, start, moves, is_restored=self.best.is_restored)
+        self._attempts, self._steps = self._attempts + 1, self._steps + len(run.moves)
+        session = run_again(self.best, run)
         is_better = self._fails_alike(session) and len(session.moves) < len(self.best.moves)
         if is_better:
             self.best = session

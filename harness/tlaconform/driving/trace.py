@@ -18,8 +18,8 @@ def trace_of(session: Session) -> tuple[int, list[Step]]:
 
     Internal steps of the driver's start are shown as a part of its first call.
     """
-    nearest, failed = session.nearest, session.failed_move
-    assert nearest is not None
+    assert session.failure is not None
+    nearest, failed = session.failure.nearest, session.failure.move
     return trace_through(session, nearest.start, [failed] if failed else [], [nearest.path])
 
 
@@ -31,7 +31,7 @@ def trace_through(
     start, (opening, *own_paths) = session.paths_to(end)
     moves: list[Move | None] = [*session.moves, *further]
     paths = [*own_paths, *further_paths[: len(further)]]
-    if session.is_restored:  # the way to the restored state is the spec's, not the code's
+    if session.start.is_restored:  # the way to the restored state is the spec's, not the code's
         start, edges = context.graph.routes.path_to(start)
         moves[:0] = [context.rules.own[edge.call] for edge in edges]
         paths[:0] = [[edge] for edge in edges]

@@ -14,14 +14,16 @@ from tlaconform.checking.operators import OperatorJob
 from tlaconform.drivers.background import Watch
 from tlaconform.drivers.callables import Parameters, is_required
 from tlaconform.drivers.driver import DriverClass, Exceptions
+from tlaconform.drivers.events import Start
 from tlaconform.drivers.heartbeat import STEP_TIMEOUT, Heartbeat
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_names
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Observer, ReadingFailed
 from tlaconform.drivers.results import PYTHON_NONE, Results
-from tlaconform.drivers.selection import implementation_for
+from tlaconform.drivers.selection import world_for
 from tlaconform.drivers.target import imports_of, load_target
+from tlaconform.driving.loop import Stepper
 from tlaconform.driving.part import Part
 from tlaconform.driving.work import Channel
 from tlaconform.judging.mismatch import RETURNED, Mismatch, differing
@@ -99,7 +101,7 @@ class Code:
         driver, self._initial = self._driver, valuation_of(state)
         if restore and driver.restore is None:
             pytest.skip(f"{driver.name} no longer has restore()")
-        self._code = code = implementation_for(
+        self._world = world = world_for(
             driver,
             self._graph([{}]),
             self._none,
@@ -110,11 +112,13 @@ class Code:
         )
         with ExitStack() as stack:
             stack.enter_context(self._running())
-            stack.callback(code.shut_down)
-            require_success(code.start(0, restore))
-            stack.callback(lambda: require_success(code.close(0)))
-            code.shows_state, self._returned = code.has_state_method, None
-            require_success(code.observe())
+            stack.callback(world.shut_down)
+            self._stepper = stepper = Stepper(world)
+            stack.callback(lambda: require_success(stepper.close_failure))
+            stack.enter_context(stepper)
+            require_success(stepper.step(Start(0, restore, is_compared=False)))
+            world.shows_state, self._returned = world.has_state_method, None
+            require_success(world.observe())
             yield _Methods(self._take)
 
     @contextmanager
@@ -186,8 +190,8 @@ class Code:
         return next(filter(None, map(self._driver.rejects.get, [*keys, None])), ())
 
     def _move(self, method: str, args: Sequence[object], choices: State) -> Move:
-        driver, values = self._code.driver, [*map(optional_value_of, args)]
-        if self._code.is_step_of_process(method):
+        driver, values = self._world.driver, [*map(optional_value_of, args)]
+        if self._world.is_step_of_process(method):
             return Move(0, Frame(method, tuple(values)), method, label=method.rpartition("!")[2])
         if not callable(getattr(driver, method, None)):  # it must not pass for a refusal
             pytest.fail(f"{self._driver.name} has no method {method}")
@@ -200,7 +204,7 @@ class Code:
     def _take(self, method: str, /, *args: object, **choices: object) -> None:
         move = self._move(method, args, choices)
         move.blocks = self._is_disabled
-        observation = self._code.call(move, 0, is_disabled=self._is_disabled)
+        observation = self._stepper.step(move)
         self._returned = None if observation.error else (move, observation.result)
         if observation.is_state_at_fault:
             raise pytest.fail.Exception("state() raises an exception") from observation.error
@@ -214,7 +218,7 @@ class Code:
     def _differences(self, states: Sequence[State], unlike: State | None) -> list[Difference]:
         allowed = [*map(valuation_of, states)]
         graph = self._graph([*allowed, valuation_of(unlike or {})])
-        observation = self._code.observe()
+        observation = self._world.observe()
         require_success(observation)
         shown, results = observation.state, [e[RETURNED] for e in allowed if RETURNED in e]
         observer = Observer(self._driver, graph, shown, self._ignore, self._none, has_results=True)

@@ -6,22 +6,24 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain
-from typing import Any, cast
+from typing import Any
 
 import pytest
 
+from tlaconform.drivers.events import AgreedMoves, Start
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observer import Observer
 from tlaconform.drivers.results import Results
-from tlaconform.drivers.scheduled import ScheduledImplementation
-from tlaconform.driving.concurrent.history import ConcurrentCaller
+from tlaconform.driving.concurrent.history import ConcurrentCaller, History
 from tlaconform.driving.concurrent.repetition import verdicts
+from tlaconform.driving.loop import Stepper
 from tlaconform.judging.excerpt import INTERNAL_CALL, Excerpt, ExcerptStep
 from tlaconform.judging.mismatch import MEANINGS
 from tlaconform.report import timelines
 from tlaconform.report.text import printable
 from tlaconform.repro.code import Code, require_success
 from tlaconform.repro.literals import State, valuation_of, value_of
+from tlaconform.scheduling.choosers import Chooser
 from tlaconform.statespace.calls import Frame, Valuation
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
@@ -77,19 +79,25 @@ class ConcurrentCode(Code):
         excerpt.must_end.update((state, names.index(name)) for state, name in must_end)
         lanes = tuple(tuple(moves[name] for name in each) for each in threads)
         caller = ConcurrentCaller(lanes, excerpt, Results(graph, (), self._none), read_state, names)
-        code = cast("ScheduledImplementation", self._code)
+        world, start = self._world, Start(0, restore, is_compared=False)
+        prelude = AgreedMoves([moves[name] for name in before], [(0,)] * len(before))
 
-        def arrive() -> bool:
-            require_success(code.start(0, restore))
-            failure = code.call_unobserved([moves[name] for name in before], 0)
-            require_success(failure[1] if failure else None)
-            require_success(shown := code.observe())
-            return bool(excerpt.fitting(read_state(shown.state), starts))
+        def history_on(chooser: Chooser, patience: int) -> History | None:
+            with Stepper(world) as driver:
+                require_success(driver.step(start))
+                if before:
+                    require_success(driver.step(prelude))
+                require_success(shown := world.observe())
+                if not excerpt.fitting(read_state(shown.state), starts):
+                    return None
+                history = caller.history_of(driver.step(caller.event(chooser, patience)))
+            history.failure = history.failure or driver.close_failure
+            return history
 
         has_run, choices = False, tuple((point, option) for point, option in schedule)
         with self._running(), ExitStack() as stack:
-            stack.callback(code.shut_down)
-            for kind, timeline, orders in verdicts(code, arrive, caller, excerpt, choices):
+            stack.callback(world.shut_down)
+            for kind, timeline, orders in verdicts(history_on, excerpt, choices):
                 has_run = True
                 if kind:
                     lines = [*timelines.columns(timeline), *timelines.order_lines(orders[:6])]
@@ -106,7 +114,7 @@ class ConcurrentCode(Code):
         return move
 
     def _state_reader(self, graph: Graph) -> Callable[[object], Valuation]:
-        shown, states = self._code.observe().state, range(graph.state_count)
+        shown, states = self._world.observe().state, range(graph.state_count)
         observer = Observer(self._driver, graph, shown, self._ignore, self._none, has_results=True)
         return lambda each: observer.valuation(observer.read(each, states, to_show=True))
 

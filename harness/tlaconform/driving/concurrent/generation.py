@@ -9,8 +9,9 @@ from random import Random
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.history import distinct_moves
-from tlaconform.driving.concurrent.scenarios import Scenario, Start, scenario_of
+from tlaconform.driving.concurrent.scenarios import Scenario, scenario_of
 from tlaconform.driving.concurrent.trials import Trials
+from tlaconform.driving.strategies.schedule import Prelude
 
 _STATES_FOR_PAIRS, _MOVES_FOR_PAIRS = 150, 10
 _MOST_EXTRA_CALLS, _ATTEMPTS = 3, 5
@@ -29,7 +30,7 @@ class ScenarioSource:
         for state in self._states:
             by_depth[graph.routes.depth[state]].append(state)
         self._by_depth = [*by_depth.values()]
-        self._telling_starts: list[Start] = []
+        self._telling_starts: list[Prelude] = []
         """Those in which a new sort of pair was found, such as a buffer with one free place."""
 
     def small_scenarios(self) -> Iterator[Scenario]:
@@ -42,7 +43,7 @@ class ScenarioSource:
                     woken.add((waiter.method, waker.method))
                     yield from self._wakeups(pair.start, waiter, waker)
 
-    def _wakeups(self, start: Start, waiter: Move, waker: Move) -> Iterator[Scenario]:
+    def _wakeups(self, start: Prelude, waiter: Move, waker: Move) -> Iterator[Scenario]:
         """A call that overtakes the woken one, and two waiters with one or two wake-ups."""
         for threads in (
             [[waiter], [waker, waiter]],
@@ -71,7 +72,7 @@ class ScenarioSource:
         """Each has its own favourite actions, so that some have many calls of one kind."""
         random = self._random
         if self._telling_starts and random.random() < 0.5:
-            start: Start | None = random.choice(self._telling_starts)
+            start: Prelude | None = random.choice(self._telling_starts)
         else:
             start = self._trials.start_near(self._random_state()) if self._states else None
         if start is None:
@@ -100,7 +101,7 @@ class ScenarioSource:
         )
 
     def _moves(self, state: int) -> list[Move]:
-        return [move for move in self._rules.all_moves(state) if move.method]
+        return [move for move in self._context.world.events(state) if move.method]
 
     def _some_moves(self, state: int) -> list[Move]:
         moves = self._moves(state)
@@ -122,8 +123,8 @@ class ScenarioSource:
         (method,) = random.choices(methods, [weights[each] for each in methods])
         moves = [move for move in moves if move.method == method]
         if random.random() < _RELATED_SHARE:  # calls about one key meet most often
-            used = {arg for each in threads.values() for move in each for arg in move.args}
-            moves = [move for move in moves if not used.isdisjoint(move.args)] or moves
+            used = {key for made in threads.values() for move in made for key in move.touches}
+            moves = [move for move in moves if not used.isdisjoint(move.touches)] or moves
         return random.choice(moves)
 
 

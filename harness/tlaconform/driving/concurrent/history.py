@@ -1,19 +1,19 @@
-"""Running concurrent calls once, and reading what they showed as values of the spec."""
+"""What one run of concurrent calls showed, read as values of the spec."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from tlaconform.drivers.events import ConcurrentMove, ConcurrentMoves
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
 from tlaconform.drivers.results import Results
-from tlaconform.drivers.scheduled import ScheduledImplementation
 from tlaconform.judging.excerpt import Excerpt
-from tlaconform.scheduling.calls import MadeCall
+from tlaconform.scheduling.calls import CallLog, MadeCall
 from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Valuation
@@ -75,7 +75,7 @@ class History:
 
 
 class ConcurrentCaller:
-    """Makes the same concurrent calls on one driver after another."""
+    """Makes an event of some concurrent calls, and a history of what that event has shown."""
 
     def __init__(
         self,
@@ -90,29 +90,23 @@ class ConcurrentCaller:
         self._numbers = {move: number for number, move in enumerate(distinct_moves(threads))}
         texts = texts or [move.step({}).text(40) for move in self._numbers]
         self._texts = dict(zip(self._numbers, texts, strict=True))
-        self._readers = {
-            move: partial(self._read, move, excerpt.results_of(number))
+        calls = {
+            move: ConcurrentMove(
+                move, self._texts[move], partial(self._read, move, excerpt.results_of(number))
+            )
             for move, number in self._numbers.items()
         }
+        self._calls = [[calls[move] for move in moves] for moves in threads]
 
-    def run(self, code: ScheduledImplementation, chooser: Chooser, patience: int) -> History:
-        """Make the calls on the driver that the code has now, and close that."""
-        planned = {m: code.planned(m, text, self._readers[m]) for m, text in self._texts.items()}
-        try:
-            plan = [[planned[move] for move in moves] for moves in self._threads]
-            log = code.call_concurrently(plan, chooser, patience)
-            history = History(log.calls, log.timeline)
-            history.operations = [
-                self._operation(each, log.names) for each in log.calls if not each.is_cancelled
-            ]
-            self._observe(code, history)
-        finally:
-            failure = code.close(0)
-        history.failure = history.failure or failure
-        return history
+    def event(self, chooser: Chooser, patience: int) -> ConcurrentMoves:
+        return ConcurrentMoves(self._calls, chooser, patience)
 
-    def _observe(self, code: ScheduledImplementation, history: History) -> None:
-        observation = code.observe()
+    def history_of(self, observation: Observation) -> History:
+        """What that event has shown. Ask before the driver is closed, which may alter it."""
+        log = cast("CallLog", observation.result)
+        history = History(log.calls, log.timeline)
+        uncancelled = (call for call in log.calls if not call.is_cancelled)
+        history.operations = [self._operation(call, log.names) for call in uncancelled]
         try:
             if observation.error is None:
                 history.state = self._read_state(observation.state)
@@ -120,6 +114,7 @@ class ConcurrentCaller:
                 history.failure = observation
         except ReadingFailed as failure:
             history.failure = Observation(error=failure.args[0], is_state_at_fault=True)
+        return history
 
     def _operation(self, made: MadeCall, names: Sequence[str]) -> Operation:
         """A call that gives up after a time-out must have been disabled then, or later.

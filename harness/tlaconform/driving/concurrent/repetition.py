@@ -7,8 +7,7 @@ from itertools import chain
 from random import Random
 from typing import NamedTuple
 
-from tlaconform.drivers.scheduled import ScheduledImplementation
-from tlaconform.driving.concurrent.history import ConcurrentCaller
+from tlaconform.driving.concurrent.history import History
 from tlaconform.driving.concurrent.orders import judge_history
 from tlaconform.driving.concurrent.reasons import refutations, timeline_of
 from tlaconform.driving.concurrent.trials import FIRST_PATIENCE
@@ -36,19 +35,13 @@ def repeating_choosers(schedule: Schedule) -> Iterator[Chooser]:
 
 
 def verdicts(
-    code: ScheduledImplementation,
-    arrive: Callable[[], bool],
-    caller: ConcurrentCaller,
-    excerpt: Excerpt,
-    schedule: Schedule,
+    history_on: Callable[[Chooser, int], History | None], excerpt: Excerpt, schedule: Schedule
 ) -> Iterator[Verdict]:
-    """One for each run in which `arrive` has brought a new driver to the excerpt's start."""
+    """One for each schedule on which `history_on` has brought a new driver to the calls."""
 
     def run(chooser: Chooser, patience: int) -> Verdict | None:
-        if not arrive():
-            code.close(0)
+        if (history := history_on(chooser, patience)) is None:
             return None
-        history = caller.run(code, chooser, patience)
         if not (kind := judge_history(excerpt, history)):
             return Verdict(None)
         if history.waiting and patience < THOROUGH:

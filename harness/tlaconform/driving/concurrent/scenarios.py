@@ -8,41 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.history import ConcurrentCaller, Threads, distinct_moves
 from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.strategies.schedule import Prelude
 from tlaconform.judging.excerpt import INTERNAL_CALL, Excerpt, ExcerptStep
-from tlaconform.judging.judge import Candidates
 from tlaconform.statespace.calls import Valuation
 from tlaconform.values.model import Value
 
 _MOST_POSITIONS = 5000
 
 
-class Start(NamedTuple):
-    """How a driver is brought to where the concurrent calls begin."""
-
-    state: int
-    """What the driver is made for."""
-    is_restored: bool
-    moves: tuple[Move, ...]
-    positions: tuple[Candidates, ...]
-    """The candidates at first, and after each move."""
-    is_foretold: bool
-    """Each move has one result, so they need not be compared again."""
-
-    @property
-    def candidates(self) -> Candidates:
-        return self.positions[-1]
-
-
 class Scenario:
     """Use `scenario_of` to make one."""
 
     def __init__(
-        self, context: ReplayContext, start: Start, threads: Threads, excerpt: Excerpt
+        self, context: ReplayContext, start: Prelude, threads: Threads, excerpt: Excerpt
     ) -> None:
         self._context, self.start, self.threads, self.excerpt = context, start, threads, excerpt
 
@@ -62,7 +44,7 @@ class Scenario:
 
 
 def scenario_of(
-    context: ReplayContext, start: Start, threads: Sequence[Sequence[Move]]
+    context: ReplayContext, start: Prelude, threads: Sequence[Sequence[Move]]
 ) -> Scenario | None:
     """None if some order of the calls leads to one that the spec says nothing about."""
     rules, graph, lanes = context.rules, context.graph, tuple(map(tuple, threads))

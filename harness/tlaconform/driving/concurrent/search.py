@@ -1,4 +1,10 @@
-"""The search for a schedule on which concurrent calls disagree with the spec."""
+"""The search for a schedule on which concurrent calls disagree with the spec.
+
+First come pairs of calls, one for each way in which two actions meet, with a second waiter where
+one of a pair waits for the other. They run on their schedules with at most one preemption or
+cancellation, for at most a third of the run. The rest is random calls, from random states, with a
+few random preemptions.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +17,7 @@ from itertools import islice
 from random import Random
 
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.awaiting import UNAWAITABLE
+from tlaconform.drivers.failures import UNAWAITABLE
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.generation import ScenarioSource
 from tlaconform.driving.concurrent.history import History, distinct_moves
@@ -24,8 +30,9 @@ from tlaconform.driving.concurrent.trials import Trial, Trials
 from tlaconform.driving.context import ReplayContext
 from tlaconform.driving.findings import Findings
 from tlaconform.driving.part import SCHEDULE, Part
-from tlaconform.driving.session import Session
-from tlaconform.driving.work import Finding, WorkLog
+from tlaconform.driving.session import Session, run_session
+from tlaconform.driving.strategies.repeat import Repeat
+from tlaconform.driving.work import Finding
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
 from tlaconform.judging.mismatch import Mismatch
@@ -70,7 +77,7 @@ class ScheduleSearch:
             self._one_scenario() if self._part.only else self._many_scenarios()
         )
         self._context.channel.heartbeat.rest()
-        if self._context.implementation.has_unscheduled_threads:
+        if self._context.world.has_unscheduled_threads:
             self._log.gaps.append(OLDER_THREADS)
         if not has_failed:
             self._say_what_was_not_compared()
@@ -96,7 +103,7 @@ class ScheduleSearch:
 
     def _require_a_fit_driver(self) -> None:
         context = self._context
-        if context.binder.cancels and not context.implementation.is_async:
+        if context.binder.cancels and not context.world.is_async:
             names = ", ".join(sorted(context.binder.cancels))
             message = f"`cancels` names {names}, and only an `async` method can be cancelled"
             raise TlaconformError(message, fix="leave `cancels` out")
@@ -108,7 +115,7 @@ class ScheduleSearch:
 
     def _cannot_overlap(self) -> bool:
         """Whether the calls come from tasks, and none of them has anything to await."""
-        is_async = self._context.implementation.is_async
+        is_async = self._context.world.is_async
         return is_async and not self._has_overlapped and all(map(_is_plain, self._bound_moves()))
 
     def _spent(self) -> float:
@@ -185,11 +192,9 @@ class ScheduleSearch:
     def _in_one_thread(self, trial: Trial) -> Session:
         """Make the same calls without threads. A failure is reported as any other mismatch."""
         start, moves = trial.scenario.start, distinct_moves(trial.scenario.threads)
-        session = Session(self._context, WorkLog(), start.state, is_restored=start.is_restored)
-        try:
-            session.follow((*start.moves, *(moves[each.call] for each in trial.history.operations)))
-        finally:
-            self._findings.end(session)
+        run = start.run.then(*(moves[operation.call] for operation in trial.history.operations))
+        session = run_session(self._context, Repeat(run))
+        self._findings.take_in(session)
         return session
 
     def _report(self, example: Mismatch | TlaconformError) -> None:
@@ -208,7 +213,7 @@ def _harmless_cause(history: History, alone: Session) -> str:
     `alone` has made the same calls in one thread, and has agreed.
     """
     if history.failure and (tasks := history.failure.failed_tasks):
-        is_awaited = alone.failed_tasks and UNAWAITABLE not in tasks
+        is_awaited = alone.failure and alone.failure.failed_tasks and UNAWAITABLE not in tasks
         return "that leave a failed task for a later call to await" if is_awaited else ""
     if type(error := history.error) is RuntimeError and _OWNERSHIP.search(str(error)):
         return "that only the thread of an earlier call may make, as with an RLock"

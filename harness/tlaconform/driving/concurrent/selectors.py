@@ -44,7 +44,7 @@ def selected(trials: Trials, selector: str) -> tuple[Scenario, Schedule] | None:
     )
     if not (parts := _FORM.fullmatch(selector)):
         raise unknown
-    is_restored = bool(parts["restored"]) and context.implementation.can_restore
+    is_restored = bool(parts["restored"]) and context.world.can_restore
     states = graph.explored_states if is_restored else graph.initial
     state = next((e for e in states if _state_digest(context, e) == parts["state"]), None)
     before = [*filter(None, parts["before"].split("."))]

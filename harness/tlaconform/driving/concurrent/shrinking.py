@@ -8,14 +8,15 @@ from itertools import chain, islice, permutations
 from random import Random
 
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.concurrent.scenarios import Scenario, Start, scenario_of
+from tlaconform.driving.concurrent.scenarios import Scenario, scenario_of
 from tlaconform.driving.concurrent.trials import Trial, Trials
+from tlaconform.driving.strategies.schedule import Prelude
 from tlaconform.scheduling.choosers import Chooser, systematic_choosers, varied_choosers
 
 _SCHEDULES_PER_SCENARIO, _SCHEDULES_FOR_SWITCHES = 240, 1500
 _SECONDS_FOR_CALLS, _SECONDS_FOR_SWITCHES = 8.0, 3.0
 
-_Proposal = tuple[Start | None, Sequence[Sequence[Move]]]
+_Proposal = tuple[Prelude | None, Sequence[Sequence[Move]]]
 
 
 class ScheduleShrinker:
@@ -61,7 +62,7 @@ class ScheduleShrinker:
         for earlier in self._earlier_starts(start):
             yield earlier, threads
 
-    def _earlier_starts(self, start: Start) -> Iterator[Start | None]:
+    def _earlier_starts(self, start: Prelude) -> Iterator[Prelude | None]:
         """The nearest states of all, the states on the way here, and the way with a gap in it."""
         trials, routes = self._trials, self._trials.context.graph.routes
         _, path = routes.path_to(state := start.candidates[0])
@@ -71,7 +72,7 @@ class ScheduleShrinker:
             moves = start.moves[:at] + start.moves[at + 1 :]
             yield trials.start_after(start.state, start.is_restored, moves)
 
-    def _improves(self, start: Start | None, threads: Sequence[Sequence[Move]]) -> bool:
+    def _improves(self, start: Prelude | None, threads: Sequence[Sequence[Move]]) -> bool:
         busy = tuple(tuple(moves) for moves in threads if moves)
         if not (start and busy) or (start, busy) in self._tried:
             return False

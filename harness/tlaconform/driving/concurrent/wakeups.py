@@ -12,10 +12,11 @@ from itertools import islice
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.history import History, Operation, distinct_moves
 from tlaconform.driving.concurrent.orders import FailedOrder, failed_orders
-from tlaconform.driving.concurrent.scenarios import Scenario, Start
+from tlaconform.driving.concurrent.scenarios import Scenario
 from tlaconform.driving.context import ReplayContext
-from tlaconform.driving.session import Session
-from tlaconform.driving.work import WorkLog
+from tlaconform.driving.session import run_session
+from tlaconform.driving.strategies.repeat import Repeat
+from tlaconform.driving.strategies.schedule import Prelude
 
 _MOST_ORDERS = 24
 
@@ -25,7 +26,7 @@ class EndingCalls:
 
     def __init__(self, context: ReplayContext) -> None:
         self._context = context
-        self._known: dict[tuple[Start, tuple[Move, ...]], bool] = {}
+        self._known: dict[tuple[Prelude, tuple[Move, ...]], bool] = {}
 
     def learn_from(self, scenario: Scenario, history: History) -> bool:
         """Tell the excerpt where the calls that wait in an agreeing run must end, if anywhere."""
@@ -47,13 +48,7 @@ class EndingCalls:
             self._known[key] = self._last_ends(*key)
         return self._known[key]
 
-    def _last_ends(self, start: Start, moves: tuple[Move, ...]) -> bool:
-        rules = self._context.rules
-        session = Session(self._context, WorkLog(), start.state, is_restored=start.is_restored)
-        try:
-            return session.start() and all(
-                rules.can_judge(session.candidates, move) and session.step(move)
-                for move in (*start.moves, *moves)
-            )
-        finally:
-            session.close()
+    def _last_ends(self, prelude: Prelude, moves: tuple[Move, ...]) -> bool:
+        run = prelude.run.then(*moves)
+        session = run_session(self._context, Repeat(run))
+        return len(session.moves) == len(run.moves) and session.stopped_at is None

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from tlaconform.drivers.events import AgreedMoves, Event
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import ReplayContext
 from tlaconform.driving.session import Session
@@ -38,7 +39,7 @@ def position_of(candidates: Candidates) -> Position:
 
 
 class Navigator:
-    """Plans paths, and takes sessions along them.
+    """Plans paths by what the code has done so far, and gives the events that follow them.
 
     A move with one allowed result is expected to have it, until it has failed. Any other move is
     expected to do what it did last time.
@@ -64,20 +65,24 @@ class Navigator:
             return False
         return True
 
-    def step(self, session: Session, move: Move) -> bool:
-        """Make a move and compare it, and remember where it led."""
-        edge = session.sole_edge(move)
-        if edge and session.step_along(move, edge):
-            self._agreed[move].add(edge.source)
-            return True
-        before = position_of(session.candidates)
-        is_going = not edge and session.step(move)
-        after = position_of(session.candidates) if is_going else None
-        self._outcomes.setdefault(before, {})[move] = after
-        return is_going
+    def note_move(self, session: Session, before: Position) -> None:
+        """Remember where the session's latest move has led, which has agreed."""
+        move = session.moves[-1]
+        if session.was_foretold:
+            self._agreed[move].add(before[0])
+        else:
+            self._outcomes.setdefault(before, {})[move] = position_of(session.candidates)
 
-    def follow(self, session: Session, path: PlannedPath, deadline: float | None = None) -> bool:
-        """Take a path, and say whether the code got to its end.
+    def note_end(self, session: Session) -> None:
+        """Remember the move that has stopped a session, so that no later path has it."""
+        if session.stopped_at:
+            before, move = session.stopped_at
+            self._outcomes.setdefault(position_of(before), {})[move] = None
+
+    def follow(
+        self, session: Session, path: PlannedPath, deadline: float | None = None
+    ) -> Generator[Event, None, bool]:
+        """The events that take a driver along a path. The result says whether it got to the end.
 
         Moves that have agreed before are not compared again. The last of the path is, unless a new
         driver takes it that does just what an earlier one did.
@@ -85,21 +90,26 @@ class Navigator:
         moves, positions, done = path.moves, path.positions, 0
         is_new_driver = not session.moves and len(session.candidates) == 1
         if is_new_driver and path.is_proven and not deadline:
-            return self._repeat(session, moves, positions)
+            yield AgreedMoves(moves, positions)
+            return True
         while done < len(moves):
             if deadline and time.monotonic() > deadline:
                 return False
-            end = self._end_of_agreed(path, done, session.candidates)
+            before = position_of(session.candidates)
+            end = self._end_of_agreed(path, done, before)
             if deadline:
                 end = min(end, done + 1)
             if end > done:
-                if not self._repeat(session, moves[done:end], positions[done:end]):
-                    return False
+                yield AgreedMoves(moves[done:end], positions[done:end])
                 done = end
-            elif self._arrives(session, moves[done], positions[done]):
-                done += 1
-            else:
+                continue
+            if not self.may_make(before, moves[done]):
                 return False
+            yield moves[done]
+            self.note_move(session, before)
+            if not set(positions[done]).issubset(session.candidates):
+                return False
+            done += 1
         if is_new_driver and path.agreed == len(moves) - 1:
             path.is_proven = session.positions[-2][0] in self._agreed[moves[-1]]
         return True
@@ -152,19 +162,6 @@ class Navigator:
         if start == 0:
             path.agreed = end
         return end
-
-    def _repeat(self, session: Session, moves: list[Move], positions: list[Position]) -> bool:
-        if session.repeat(moves, positions):
-            return True
-        if session.failed_move:
-            position = position_of(session.candidates)
-            self._outcomes.setdefault(position, {})[session.failed_move] = None
-        return False
-
-    def _arrives(self, session: Session, move: Move, after: Position) -> bool:
-        if not (self.may_make(session.candidates, move) and self.step(session, move)):
-            return False
-        return after == session.candidates or set(after).issubset(session.candidates)
 
     def _onward(self, position: Position) -> list[tuple[Move, Position]]:
         known = self._outcomes.get(position, {})

@@ -1,4 +1,4 @@
-"""Probes: further calls that show whether a step left the hidden variables right.
+"""Planning probes: further calls that show whether a step left the hidden variables right.
 
 A step that gives a hidden variable the wrong value looks right at first. The code is then in a
 *look-alike*: a state that `state()` cannot tell from the right one. Only later calls can show the
@@ -9,18 +9,13 @@ The literature on testing state machines calls these separating sequences.
 
 from __future__ import annotations
 
-import math
-import time
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import ReplayContext
-from tlaconform.driving.findings import Findings
-from tlaconform.driving.shrinking import shortest_moves
-from tlaconform.judging.gap import Gap, Reason
 from tlaconform.values.model import Value
 
 _MOST_PROBES = 2000
@@ -32,8 +27,7 @@ TOO_LARGE = "the model is too large to follow each step with calls that would sh
 OPEN_CHOICE = "the spec leaves the code a choice, so no fixed calls are sure to show them"
 OUT_OF_TIME = "the budget ended before each step was followed with calls that would show them"
 
-Probe = tuple[Move, ...]
-"""A step, and the calls that follow it."""
+_Moves = tuple[Move, ...]
 
 
 class _TooLarge(Exception):
@@ -56,11 +50,11 @@ class _Guess(Enum):
     DOES_NOTHING = auto()
 
 
-class Probes:
+class ProbePlan:
     """The probes of a graph. They are the same in every process."""
 
     def __init__(self, context: ReplayContext) -> None:
-        self._context, self._graph, self._rules = context, context.graph, context.rules
+        self._graph, self._rules = context.graph, context.rules
         self._work = 0
         self._explored = set(self._graph.explored_states)
         """To ask about any other state would make a live graph grow."""
@@ -69,48 +63,23 @@ class Probes:
         """For each state, a number that it shares with its look-alikes."""
         self._futures = self._looks
         """For each state, a number that it shares with those from which no calls can tell it."""
-        self._by_source: dict[int, list[Probe]] = {}
-        self._gap = ""
+        self.by_source: dict[int, list[_Moves]] = {}
+        """For each state, its probes: a step from there, and the calls that follow it."""
+        self.doubt = ""
         """Why the probes cannot show every wrong step; empty if they can."""
         if self._rules.internal:
-            self._gap = OPEN_CHOICE if len(set(self._looks)) < len(self._looks) else ""
+            self.doubt = OPEN_CHOICE if len(set(self._looks)) < len(self._looks) else ""
             return
         try:
             self._find_futures()
             if self._futures != self._looks:
                 self._plan()
         except _TooLarge:
-            self._by_source, self._gap = {}, TOO_LARGE
+            self.by_source, self.doubt = {}, TOO_LARGE
 
-    def run(self, findings: Findings, states: Iterable[int], deadline: float = math.inf) -> None:
-        """Probe the steps from these states, and log why if that leaves some in doubt."""
-        gap = self._gap
-        for state in (each for each in states if each in self._by_source):
-            start, path = shortest_moves(self._context, state)
-            for probe in self._by_source[state]:
-                if time.monotonic() > deadline:
-                    findings.log.gaps.append(Gap(Reason.UNPROBED, OUT_OF_TIME))
-                    return
-                if not self._take(findings, start, [*path, *probe]):
-                    gap = OPEN_CHOICE
-        if gap:
-            findings.log.gaps.append(Gap(Reason.UNPROBED, gap))
-
-    def _take(self, findings: Findings, start: int, moves: Sequence[Move]) -> bool:
-        """Make the moves with a new driver. The result is False if its state became uncertain."""
-        session = findings.open(start)
-        try:
-            session.start()
-            for move in moves:
-                if not session.is_going:
-                    break
-                is_certain = len({self._futures[each] for each in session.candidates}) == 1
-                if not (is_certain and self._rules.can_judge(session.candidates, move)):
-                    return False
-                session.step(move)
-            return True
-        finally:
-            findings.end(session)
+    def behave_alike(self, states: Iterable[int]) -> bool:
+        """Whether no calls can tell these states apart."""
+        return len({self._futures[state] for state in states}) == 1
 
     def _find_futures(self) -> None:
         """Split the look-alikes until the states of each group behave alike."""
@@ -139,11 +108,11 @@ class Probes:
             look_alikes[self._looks[state]].append(state)
         count = 0
         for source in self._graph.explored_states:
-            probes = self._by_source[source] = []
+            probes = self.by_source[source] = []
             for move in self._rules.all_moves(source):
                 target = source if self._rules.forbids(source, move) else self._target(source, move)
                 if target is None:
-                    self._gap = OPEN_CHOICE
+                    self.doubt = OPEN_CHOICE
                 elif move.method:
                     faults = (_WrongStep(source, move, e) for e in look_alikes[self._looks[target]])
                     probes += [(move, *calls) for calls in self._separating_all(target, faults)]
@@ -152,9 +121,9 @@ class Probes:
             if count > _MOST_PROBES:
                 raise _TooLarge
 
-    def _separating_all(self, right: int, faults: Iterable[_WrongStep]) -> list[Probe]:
+    def _separating_all(self, right: int, faults: Iterable[_WrongStep]) -> list[_Moves]:
         """A few series of calls from the right state, such that each fault fails one of them."""
-        found: list[Probe] = []
+        found: list[_Moves] = []
         for fault in faults:
             self._spend(1)
             if right not in self._explored or self._futures[fault.target] == self._futures[right]:
@@ -169,16 +138,16 @@ class Probes:
         starts = {calls[:length] for calls in found for length in range(len(calls))}
         return [calls for calls in dict.fromkeys(found) if calls not in starts]
 
-    def _separates(self, calls: Probe, right: int, fault: _WrongStep) -> bool:
+    def _separates(self, calls: _Moves, right: int, fault: _WrongStep) -> bool:
         pair: tuple[int, int] | bool = right, fault.target
         for move in calls:
             if isinstance(pair, tuple):
                 pair = self._after(pair, move, fault, _Guess.UNKNOWN)
         return pair is True
 
-    def _separating(self, right: int, fault: _WrongStep, guess: _Guess) -> Probe:
+    def _separating(self, right: int, fault: _WrongStep, guess: _Guess) -> _Moves:
         """The fewest calls on which code with this fault disagrees; none if there are none."""
-        paths: dict[tuple[int, int], Probe] = {(right, fault.target): ()}
+        paths: dict[tuple[int, int], _Moves] = {(right, fault.target): ()}
         queue = [*paths]
         for pair in queue:
             for move in self._rules.all_moves(pair[0]):

@@ -1,0 +1,71 @@
+"""What can happen to the user's code. A strategy picks events, and a world performs them.
+
+The usual event is a `Move`: one call of one of the driver's methods.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tlaconform.drivers.moves import Move
+
+if TYPE_CHECKING:
+    from tlaconform.scheduling.choosers import Chooser
+
+
+class Start(NamedTuple):
+    """A new driver is made for a state of the spec. It is the first event of every run."""
+
+    state: int
+    is_restored: bool = False
+    """`restore` makes it, and not `__init__`."""
+    is_compared: bool = True
+    """False saves the time for that, where a driver that was made in the same way has agreed."""
+
+
+class AgreedMoves(NamedTuple):
+    """Moves that each have one allowed result, and have had it before.
+
+    They only bring a driver to where there is something to check, so no state is read meanwhile.
+    """
+
+    moves: Sequence[Move]
+    positions: Sequence[tuple[int, ...]]
+    """The state of the spec after each move, as the only candidate."""
+
+
+class ConcurrentMove(NamedTuple):
+    """One of the calls of `ConcurrentMoves`."""
+
+    move: Move
+    text: str
+    """What the timeline calls it."""
+    read_result: Callable[[Any], Any]
+    """Turns its result into something that no later call can change."""
+
+
+class ConcurrentMoves(NamedTuple):
+    """Several threads or tasks each make some calls, on the schedule that a chooser picks.
+
+    The turns of the threads are not events of their own. The thread that has the turn asks the
+    chooser, since a trip to the loop's thread at every line of the code would be far slower.
+    """
+
+    threads: Sequence[Sequence[ConcurrentMove]]
+    chooser: Chooser
+    patience: int
+    """How often time may pass before the calls that still wait count as waiting for ever."""
+
+
+Event = Start | Move | AgreedMoves | ConcurrentMoves
+
+
+class Run(NamedTuple):
+    """The events of one driver's life, from which another driver can live it again."""
+
+    start: Start
+    moves: Sequence[Move] = ()
+
+    def then(self, *moves: Move) -> Run:
+        return Run(self.start, [*self.moves, *moves])

@@ -1,0 +1,105 @@
+"""The one loop that drives the user's code.
+
+A `Strategy` picks an event, the `World` performs it, and a `Referee` holds what the code then shows
+against the spec. Nothing else performs an event, so a new way to pick them is only a new strategy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Protocol, Self, TypeVar
+
+from tlaconform.drivers.events import Event, Start
+from tlaconform.drivers.implementation import World
+from tlaconform.drivers.observation import Observation
+from tlaconform.judging.judge import Candidates
+
+
+class Referee(Protocol):
+    """Follows one driver through the spec. For calls that come one at a time, it is a `Session`."""
+
+    @property
+    def candidates(self) -> Candidates:
+        """The states of the spec that the code may be in."""
+
+    def judge(self, event: Event, observation: Observation, /) -> bool:
+        """Take in what an event showed, and say whether the driver can go on."""
+
+    def judge_close(self, failure: Observation, /) -> None:
+        """Take in that closing the driver has failed."""
+
+
+_Referee = TypeVar("_Referee", bound=Referee)
+_Referee_contra = TypeVar("_Referee_contra", bound=Referee, contravariant=True)
+
+
+class Strategy(Protocol[_Referee_contra]):
+    """Picks the events of one driver, from its start to its end."""
+
+    start: Start
+    outlasts_waits: bool = False
+    """Go on after a process has waited. Code may then keep a queue that the spec does not have."""
+
+    def events(self, referee: _Referee_contra, /) -> Iterable[Event]:
+        """The events after the start. The next is asked for only if the last one has agreed."""
+
+    def learn(self, referee: _Referee_contra, /) -> None:
+        """Take in how the driver has ended, for the sake of the drivers after it."""
+        return
+
+
+def drive(world: World, strategy: Strategy[_Referee], referee: _Referee) -> None:
+    """Make a driver, perform the strategy's events until one disagrees, and close the driver."""
+    try:
+        _perform(world, chain([strategy.start], strategy.events(referee)), referee)
+    finally:
+        _close(world, referee)
+    strategy.learn(referee)
+
+
+def _perform(world: World, events: Iterable[Event], referee: Referee) -> None:
+    for event in events:
+        observation = world.perform(event, referee.candidates)
+        if not referee.judge(event, observation):
+            return
+
+
+def _close(world: World, referee: Referee) -> None:
+    if failure := world.close(referee.candidates[0]):
+        referee.judge_close(failure)
+
+
+class Stepper(Referee):
+    """The loop for a caller that picks and judges each event itself, as a repro test's lines do.
+
+    It is a context manager, which closes the driver.
+    """
+
+    close_failure: Observation | None = None
+
+    def __init__(self, world: World, state: int = 0) -> None:
+        """An error about code that hangs names the `state`."""
+        self._world, self._state = world, state
+        self._observation = Observation()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _close(self._world, self)
+
+    def step(self, event: Event) -> Observation:
+        _perform(self._world, [event], self)
+        return self._observation
+
+    @property
+    def candidates(self) -> Candidates:
+        return (self._state,)
+
+    def judge(self, event: Event, observation: Observation) -> bool:
+        self._observation = observation
+        return True
+
+    def judge_close(self, failure: Observation) -> None:
+        self.close_failure = failure

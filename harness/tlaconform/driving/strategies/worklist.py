@@ -1,0 +1,86 @@
+"""The moves that are still to be made in each position, which tours and budgeted walks share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from tlaconform.drivers.moves import Move
+from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.strategies.navigator import Navigator, PlannedPath, Position
+
+MOST_POSITIONS = 8
+"""In how many different sets of candidates the moves of a state are made."""
+
+
+class Route(NamedTuple):
+    """How a new driver gets to a position."""
+
+    state: int
+    """The initial state that it is made for."""
+    path: PlannedPath
+    end: Position
+
+
+class Worklist:
+    """Has the moves that `moves_of` gives for some `states`, or for all states if that is None."""
+
+    def __init__(
+        self,
+        context: ReplayContext,
+        moves_of: Callable[[int], list[Move]],
+        states: Collection[int] | None,
+        *,
+        is_cautious: bool,
+    ) -> None:
+        self._rules, self._moves_of, self._states = context.rules, moves_of, states
+        self.navigator = Navigator(context, is_cautious=is_cautious)
+        self.starts: dict[Position, int] = {}
+        """For each position in which a driver has started, the state that it was made for."""
+        self._left: dict[Position, list[Move]] = {}
+        self._positions_of: Counter[int] = Counter()
+
+    def left(self, position: Position) -> list[Move]:
+        """The moves still to be made in a position, the next one last. Remove one to make it."""
+        moves = self._left.get(position)
+        if moves is None:
+            own = [state for state in position if self._states is None or state in self._states]
+            if not own:
+                return []
+            if len(position) > 1:
+                if all(self._positions_of[state] >= MOST_POSITIONS for state in own):
+                    return []
+                self._positions_of.update(own)
+            moves = self._left[position] = self._new_moves(position)
+        return moves
+
+    def add(self, position: Position) -> None:
+        """List the moves of a position, however many others have its states."""
+        self._left.setdefault(position, self._new_moves(position))
+
+    def routes(self, is_wanted: Callable[[Position], object]) -> Iterator[Route]:
+        """The shortest known route to each wanted position that the code can reach."""
+        for position, path_to in self.navigator.search(self.starts):
+            if is_wanted(position):
+                start, path = path_to(position)
+                yield Route(self.starts[start], path, position)
+
+    def _new_moves(self, position: Position) -> list[Move]:
+        """First come the moves that stay in the position, then those that lead to more work."""
+        rules, states = self._rules, self._states
+        urgency: dict[Move, int] = {}
+        for state in position:
+            if states is not None and state not in states:
+                continue
+            table = rules.table(state)
+            for move in self._moves_of(state):
+                if move in table:
+                    target = table[move][0].target
+                    urgency[move] = 2 if target == state else states is None or target in states
+                elif all(rules.forbids(candidate, move) for candidate in position):
+                    urgency[move] = 2
+        moves = sorted(urgency, key=urgency.__getitem__)
+        if len(position) == 1:
+            return moves
+        return [move for move in moves if self.navigator.may_make(position, move)]
