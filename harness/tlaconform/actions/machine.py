@@ -87,6 +87,7 @@ class Machine:
             tuple(notices),
             returns=expressions_of(self.declarations, RETURNS),
             conditions=expressions_of(self.declarations, *CONDITIONAL),
+            varies_with=next(iter(self.random_operators), ""),
         )
 
     @property

@@ -6,26 +6,20 @@ and is right all the same. So agreement counts, but a mismatch is no evidence ag
 
 from __future__ import annotations
 
-import re
-
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.mismatch import Mismatch, trace_text
 from tlaconform.statespace.graph import Graph
 
-_NOTICE = re.compile(r"TLC follows only some outcomes of (\w+)")
-"""How `Machine` says so. Nothing else in a stored trace tells."""
-
 
 def doubt_mismatches(result: SuiteResult, graph: Graph) -> None:
     """Turn the mismatches of such a run into errors, but for those that no draw would explain."""
-    notices = graph.origin.notices
-    if found := next(filter(None, map(_NOTICE.match, notices)), None):
+    if operator := graph.origin.varies_with:
         knows_state = not (result.binding.hidden or result.suite.ignore)
         certain = ("unimplemented", "exception", "changed") if knows_state else ("unimplemented",)
         doubtful = [mismatch for mismatch in result.mismatches if mismatch.kind not in certain]
-        result.errors += (_undecided(mismatch, found[1]) for mismatch in doubtful)
-        result.mismatches = [m for m in result.mismatches if m.kind in certain]
+        result.errors += (_undecided(mismatch, operator) for mismatch in doubtful)
+        result.mismatches = [mismatch for mismatch in result.mismatches if mismatch.kind in certain]
 
 
 def _undecided(mismatch: Mismatch, operator: str) -> TlaconformError:

@@ -24,3 +24,5 @@ class Origin:
     """By action, the expression that TLC evaluated for the `results` of the calls."""
     conditions: dict[str, str] = field(default_factory=dict)
     """The same for their `conditions`, by the `key` of each declaration."""
+    varies_with: str = ""
+    """An operator such as `RandomElement`, of which the graph holds only the outcomes drawn."""

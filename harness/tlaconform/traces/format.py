@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import json
+import re
 import zlib
 from array import array
 from collections.abc import Callable, Iterable
@@ -62,10 +63,13 @@ def dump_trace(behaviour: Behaviour) -> str:
     def add(value: Value | None) -> int | None:
         return None if value is None else table.add(value)
 
+    origin = asdict(behaviour.origin)
+    if not behaviour.origin.varies_with:
+        del origin["varies_with"]
     document: dict[str, Any] = {
         "type": "tlaconform-trace",
         "format": FORMAT,
-        "origin": asdict(behaviour.origin),
+        "origin": origin,
         "constants": {name: add(value) for name, value in behaviour.constants.items()},
     }
     if isinstance(behaviour, Graph):
@@ -164,6 +168,13 @@ def _typed(item: object, kind: type[_T]) -> _T:
     return item
 
 
+def _varies_with(origin: dict[str, Any]) -> str:
+    """A trace that an earlier release recorded tells it only in a notice."""
+    notices = "\n".join(_texts(origin["notices"]))
+    found = re.search(r"^TLC follows only some outcomes of (\w+)", notices, re.MULTILINE)
+    return _typed(origin.get("varies_with", found[1] if found else ""), str)
+
+
 def _texts(items: object) -> tuple[str, ...]:
     return tuple(_typed(item, str) for item in _typed(items, list))
 
@@ -211,6 +222,7 @@ class _TraceLoader:
             _texts_by_name(stored["fingerprints"]),
             _texts_by_name(stored.get("returns", {})),
             _texts_by_name(stored.get("conditions", {})),
+            _varies_with(stored),
         )
         constants = {name: self.value(each) for name, each in self.document["constants"].items()}
         if "operators" in self.document:
