@@ -15,7 +15,7 @@ from tlaconform.validation.demands import Demands
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.ordering import order_of
 from tlaconform.validation.reading import read_logs
-from tlaconform.validation.search import Bounds, Search
+from tlaconform.validation.search import Bounds, LogSearch
 
 MAIL = """
     EXTENDS Naturals, Sequences
@@ -65,12 +65,12 @@ def searcher(spec, **options):
     machine = Machine(Model(suite.settings), offers=True, declarations=declared_by(suite))
     demands = Demands(machine, invariants=False)
 
-    def allows(files, skew=0, max_internal=100):
+    def allows(files, skew=0):
         logs = read_logs(replace(suite, logs=tuple(files)), machine, lambda *_: None).logs
-        bounds = Bounds(600, 1_000_000, max_internal)
-        search = Search(rules, order_of(logs, skew), demands, bounds, lambda *_: None)
+        bounds = Bounds(600, 1_000_000)
+        search = LogSearch(rules, order_of(logs, skew), demands, bounds, lambda *_: None)
         return search.run(space.initial) is not None
 
     with live_space(machine) as space:
-        rules = LogRules(space, machine)
+        rules = LogRules(space, machine, suite.max_internal)
         yield allows

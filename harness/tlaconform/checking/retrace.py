@@ -18,7 +18,7 @@ from tlaconform.values.names import python_name
 
 
 class StepRules(Rules[Step]):
-    """The tracker's rules for the steps of a trace. An observation holds values of the spec.
+    """The rules for the steps of a trace. An observation holds values of the spec.
 
     The steps are internal that the run took for internal, and those that are `also_internal`.
     """
@@ -34,7 +34,9 @@ class StepRules(Rules[Step]):
         self._space, self._declared = space, Declared.among(result.declarations)
         self._also_internal = also_internal
         self._ignores = parse_ignores(result.suite.ignore)
-        self._compared = [n for each in mismatch.allowed[:1] for n in each if n != RETURNED]
+        self._compared = [
+            name for shown in mismatch.allowed[:1] for name in shown if name != RETURNED
+        ]
         if self._declared.internal or also_internal:
             limit = result.suite.max_internal
             self.internal = InternalSteps(self._internal_edges, limit, most_states)
@@ -79,7 +81,9 @@ def as_observation(shown: Valuation) -> Observation:
 def is_made_by(space: StateSpace, number: int, step: Step) -> bool:
     """Whether the step's method, with what it is given, may make the call of this number."""
     call = space.calls[number]
-    for frame in (each for each in call.frames if each.name == step.action):
+    for frame in call.frames:
+        if frame.name != step.action:
+            continue
         chosen = dict(call.choices) | {
             name: arg
             for name, arg, given in zip(

@@ -27,7 +27,7 @@ class ExcerptStep(NamedTuple):
 
 
 class Excerpt(Rules[int]):
-    """The tracker's rules for concurrent calls. Wherever one is disabled, it is forbidden.
+    """The rules for concurrent calls. Wherever one is disabled, it is forbidden.
 
     Only the last observation of a run shows a state. That of the others is None.
     """
@@ -46,10 +46,10 @@ class Excerpt(Rules[int]):
         """States and calls that may not wait there, since they do not when made one at a time."""
         self.starts, self.visible, self.steps, self.blocking = starts, visible, [*steps], blocking
         self._edges: dict[tuple[int, int], list[Edge]] = {}
-        self._results = {(each.call, each.edge): each.result for each in self.steps}
+        self._results = {(step.call, step.edge): step.result for step in self.steps}
         for call, edge, _ in self.steps:
             self._edges.setdefault((edge.source, call), []).append(edge)
-        if any(each.call == INTERNAL_CALL for each in self.steps):
+        if any(step.call == INTERNAL_CALL for step in self.steps):
             self.internal = InternalSteps(lambda s: self.edges_of(s, INTERNAL_CALL), MOST_STATES)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -58,7 +58,7 @@ class Excerpt(Rules[int]):
 
     def results_of(self, call: int) -> set[Value]:
         """All that a call may have to return."""
-        return {e.result for e in self.steps if e.call == call and e.result is not None}
+        return {step.result for step in self.steps if step.call == call and step.result is not None}
 
     def edges_of(self, state: int, call: int) -> Sequence[Edge]:
         return self._edges.get((state, call), ())
@@ -73,7 +73,9 @@ class Excerpt(Rules[int]):
         return call in self._labels
 
     def fitting(self, shown: Valuation | None, states: Sequence[int]) -> Sequence[int]:
-        return states if shown is None else [e for e in states if self.visible[e] == shown]
+        if shown is None:
+            return states
+        return [state for state in states if self.visible[state] == shown]
 
     def result_of(self, call: int, edge: Edge) -> Value | None:
         return self._results[call, edge]

@@ -38,7 +38,7 @@ class InternalSteps:
     def __init__(
         self, edges_of: Callable[[int], Sequence[Edge]], limit: int, most_states: int = MOST_STATES
     ) -> None:
-        self.edges_of, self._limit, self._most_states = edges_of, limit, most_states
+        self.edges_of, self.limit, self._most_states = edges_of, limit, most_states
         self.closure = lru_cache(_REMEMBERED_SEARCHES)(self._search)
 
     def leading_to(self, ends: Iterable[int], within: Closure) -> set[int]:
@@ -65,7 +65,7 @@ class InternalSteps:
             for edge in self.edges_of(state):
                 if edge.target in arrivals:
                     continue
-                if depth == self._limit:
+                if depth == self.limit:
                     cut.append(state)
                     break
                 arrivals[edge.target] = edge

@@ -12,6 +12,7 @@ from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from tlaconform.drivers.observation import Observation
 from tlaconform.judging.internal import Closure, InternalSteps, closure_of
+from tlaconform.statespace.calls import Call
 from tlaconform.statespace.space import Edge
 from tlaconform.values.model import Value
 
@@ -69,6 +70,10 @@ class Rules(Protocol[_Asked_contra]):
     def plainly_fits(self, observation: Observation, call: _Asked_contra, edge: Edge, /) -> bool:
         """A quick test that `fitting` and `giving` would accept the edge. False says nothing."""
         return False
+
+    def call_of(self, edge: Edge, /) -> Call | None:
+        """The spec's call on an edge, if the explanation of a history is to name it."""
+        return None
 
 
 class Judgement(NamedTuple):
@@ -128,37 +133,11 @@ def judge(
     They may also follow, so what they lead to from the table's candidates is a candidate too.
     """
     before = closure_of(rules.internal, candidates)
-    allowed: list[Edge] = []
-    disabling = []
-    for state in before.arrivals:
-        if edges := rules.edges_of(state, call):
-            allowed += edges
-        else:
-            disabling.append(state)
-    resting = (state for state in disabling if before.arrivals[state] is None)
-    indifferent = [state for state in resting if not rules.forbids(state, call)]
-    is_forbidden = not allowed and not indifferent
-
-    kind: Kind
-    moving: Sequence[Edge] = ()
-    staying: list[int] = []
-    if observation.is_waiting:
-        staying = disabling if rules.may_wait(call) else []
-        kind = "changed" if staying else "stuck"
-    elif observation.error is None:
-        moving = rules.giving(observation.result, call, allowed)
-        kind = "state" if moving else "returned" if allowed else "accepted"
-        staying = disabling if rules.may_idle(call) else indifferent
-        if (
-            rules.internal
-            and observation.result is not None
-            and _may_end(rules, allowed, observation)
-        ):
-            staying = [state for state in indifferent if not _has_result(rules, state, call)]
-    elif observation.is_refusal:
-        staying, kind = disabling, "changed" if disabling else "refused"
-    else:
-        kind = "exception"
+    allowed, moving, staying, indifferent, kind = _look_up(rules, before, call, observation)
+    has_returned = observation.error is None and not observation.is_waiting
+    gave_result = has_returned and observation.result is not None
+    if rules.internal and gave_result and _may_end(rules, allowed, observation):
+        staying = [state for state in indifferent if not _has_result(rules, state, call)]
 
     after = closure_of(rules.internal, [*(edge.target for edge in moving), *staying])
     fitting = tuple(rules.fitting(observation.state, [*after.arrivals]) if after.arrivals else ())
@@ -167,7 +146,19 @@ def judge(
     on_the_way = rules.internal.leading_to(fitting, after) if rules.internal else set(fitting)
     taken = [edge for edge in moving if edge.target in on_the_way]
     verdict = None if fitting else kind
+    is_forbidden = not allowed and not indifferent
     return Judgement(fitting, verdict, allowed, taken, is_forbidden, before, after)
+
+
+def judge_step(
+    rules: Rules[_Asked], state: int, call: _Asked, observation: Observation
+) -> Sequence[Edge | None]:
+    """The edges that the table of `judge` lets a call take from one state; None is to stay there.
+
+    This is for a search, which takes the internal steps and compares the observed state itself.
+    """
+    _, moving, staying, _, _ = _look_up(rules, Closure({state: None}, []), call, observation)
+    return (None,) if staying else moving
 
 
 def judge_quickly(
@@ -194,6 +185,41 @@ def judge_start(rules: Rules[Any], starts: Candidates, observation: Observation)
     return Judgement(fitting, None if fitting else "init", (), (), False, states, states)
 
 
+def _look_up(
+    rules: Rules[_Asked], before: Closure, call: _Asked, observation: Observation
+) -> tuple[list[Edge], Sequence[Edge], list[int], list[int], Kind]:
+    """The table of `judge`, before any state is compared with the observation.
+
+    It gives the call's edges, those that it may have taken, the states where it may have taken
+    none, the candidates where the spec says nothing about it, and the kind if no state fits.
+    """
+    allowed: list[Edge] = []
+    disabling, indifferent = [], []
+    for state, arrival in before.arrivals.items():
+        if edges := rules.edges_of(state, call):
+            allowed += edges
+        else:
+            disabling.append(state)
+            if arrival is None and not rules.forbids(state, call):
+                indifferent.append(state)
+
+    kind: Kind
+    moving: Sequence[Edge] = ()
+    staying: list[int] = []
+    if observation.is_waiting:
+        staying = disabling if rules.may_wait(call) else []
+        kind = "changed" if staying else "stuck"
+    elif observation.error is None:
+        moving = rules.giving(observation.result, call, allowed)
+        kind = "state" if moving else "returned" if allowed else "accepted"
+        staying = disabling if rules.may_idle(call) else indifferent
+    elif observation.is_refusal:
+        staying, kind = disabling, "changed" if disabling else "refused"
+    else:
+        kind = "exception"
+    return allowed, moving, staying, indifferent, kind
+
+
 def _may_end(rules: Rules[Any], edges: Sequence[Edge], observation: Observation) -> bool:
     """Whether one of the edges leads to a state that fits, whatever its result is."""
     ends = closure_of(rules.internal, (edge.target for edge in edges)).arrivals
@@ -203,7 +229,7 @@ def _may_end(rules: Rules[Any], edges: Sequence[Edge], observation: Observation)
 def _has_result(rules: Rules[_Asked], state: int, call: _Asked) -> bool:
     """Whether internal steps enable the call with a result. Code that gives one has taken them."""
     states = closure_of(rules.internal, [state]).arrivals
-    edges = (edge for each in states for edge in rules.edges_of(each, call))
+    edges = (edge for source in states for edge in rules.edges_of(source, call))
     return any(rules.result_of(call, edge) is not None for edge in edges)
 
 

@@ -70,9 +70,9 @@ def _chains(log: Log) -> Iterator[Chain]:
     yield Chain(log.file, untimed)
     chains: list[list[Line]] = []
     for line in timed:
-        fitting = [each for each in chains if _is_at_most(_clock(each[-1]), _clock(line))]
+        fitting = [chain for chain in chains if _is_at_most(_clock(chain[-1]), _clock(line))]
         if fitting:
-            max(fitting, key=lambda each: sum(_clock(each[-1]).values())).append(line)
+            max(fitting, key=lambda chain: sum(_clock(chain[-1]).values())).append(line)
         else:
             chains.append([line])
     yield from (Chain(log.file, lines) for lines in chains)

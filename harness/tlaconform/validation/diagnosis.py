@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,17 +11,19 @@ from tlaconform.checking.explaining import question_about
 from tlaconform.errors import Location
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.properties import Check
-from tlaconform.judging.internal import InternalSteps, closure_of
-from tlaconform.judging.judge import Judgement, Kind, judge
+from tlaconform.judging.internal import closure_of
+from tlaconform.judging.judge import Judgement, Kind
 from tlaconform.judging.mismatch import RESULT, RETURNED, Alternative, Mismatch
+from tlaconform.judging.search import Furthest
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.loose import likeliest
-from tlaconform.validation.demands import Demands, InForce
+from tlaconform.validation.demands import Demands
 from tlaconform.validation.doubts import advice_on_exception
 from tlaconform.validation.lines import Line
-from tlaconform.validation.log_rules import LogRules, observation_of
-from tlaconform.validation.results import MOST_CANDIDATES, NeverTaken, Violation
+from tlaconform.validation.log_rules import LogRules
+from tlaconform.validation.order import Position
+from tlaconform.validation.results import NeverTaken, Violation
 from tlaconform.validation.rules import STUTTERING
 from tlaconform.values.compare import Difference, differences
 from tlaconform.why.explain import Question
@@ -41,14 +43,14 @@ def initial_finding(rules: LogRules, demands: Demands, lines: Sequence[Line], fi
             states = fitting
             continue
         initial = [*map(space.valuation, states)]
-        pairs = ((rules.differences(line.state, each), each) for each in initial)
+        pairs = ((rules.differences(line.state, state), state) for state in initial)
         found, nearest = min(pairs, key=lambda pair: len(pair[0]))
         mismatch = Mismatch(
             kind="init",
             action="",
             location=line.location,
             differences=tuple(found),
-            alternatives=tuple(Alternative(None, each) for each in initial),
+            alternatives=tuple(Alternative(None, state) for state in initial),
         )
         return Finding(mismatch, Question(None, nearest, found))
     where = lines[0].location if lines else Location(file)
@@ -67,26 +69,20 @@ def _violation(mismatch: Mismatch, check: Check, state: Valuation) -> Finding:
 
 
 class Diagnosis:
-    """Has the tracker judge single lines in the `candidates`, with internal steps round each."""
+    """Makes a mismatch of the judgement of each line that cannot go at the furthest position."""
 
     def __init__(
-        self,
-        rules: LogRules,
-        demands: Demands,
-        candidates: Mapping[int, InForce],
-        max_internal: int,
+        self, rules: LogRules, demands: Demands, furthest: Furthest[Position, Line]
     ) -> None:
         self._rules, self._space, self._demands = rules, rules.space, demands
-        self._candidates, self._in_force = tuple(candidates)[:MOST_CANDIDATES], candidates
-        self._before = tuple(map(self._space.valuation, self._candidates))
+        self._furthest = furthest
+        self._before = tuple(map(self._space.valuation, furthest.candidates))
         self.notices: list[str] = []
-        if rules.declared.internal:
-            rules.internal = InternalSteps(rules.internal_edges, max_internal)
 
     def finding(self, line: Line) -> Finding:
+        """A line that the judgement lets go has been stopped by an invariant or a property."""
         self._rules.likely_lines = [line]
-        observation = observation_of(line.state, line.result, line.is_refused)
-        judgement = judge(self._rules, self._candidates, line.call, observation)
+        judgement = self._furthest.judge(line)
         step, kind = self._as_logged(line), judgement.kind or "invariant"
         allowed = [*self._alternatives(judgement.allowed), *self._other_steps(line)]
         mismatch = Mismatch(
@@ -117,7 +113,7 @@ class Diagnosis:
         return bool(rules.fitting(line.state, [*closure_of(rules.internal, targets).arrivals]))
 
     def _violation_on(self, start: int, path: Sequence[Edge], mismatch: Mismatch) -> Finding:
-        space, in_force = self._space, self._in_force[start]
+        space, in_force = self._space, self._furthest.nodes[start].in_force
         for edge in path:
             found = self._demands.after(space, in_force, edge.source, edge.target)
             if isinstance(found, Check):
@@ -140,7 +136,7 @@ class Diagnosis:
             judgement = judgement._replace(after=after)
         valuations = {end: self._space.valuation(end) for end in judgement.after.arrivals}
         compared = {end: self._rules.differences(line.state, valuations[end]) for end in valuations}
-        end = min(compared, key=lambda each: len(compared[each]))
+        end = min(compared, key=lambda state: len(compared[state]))
         start, path = judgement.path_to(end, edges)
         own = next((edge for edge in path if edge in edges), None)
         found = compared[end] if kind != "refused" else []
@@ -149,7 +145,7 @@ class Diagnosis:
         mismatch = replace(mismatch, differences=tuple(found))
 
         steps = [self._step(edge, is_internal=edge is not own) for edge in path]
-        steps = [each for each in steps if each.call != STUTTERING]
+        steps = [step for step in steps if step.call != STUTTERING]
         if own is None or not steps:
             return Finding(mismatch, None)
         call = self._step(own, is_internal=False)
@@ -175,17 +171,17 @@ class Diagnosis:
         return Step(*call.action, state=after, call=call, is_internal=is_internal)
 
     def _other_steps(self, line: Line) -> Iterator[Alternative]:
-        steps = self._all_steps
-        return (
-            each for each in steps if each.call and not self._rules.may_be(line.call, each.call)
-        )
+        for step in self._all_steps:
+            if step.call and not self._rules.may_be(line.call, step.call):
+                yield step
 
     @cached_property
     def _all_steps(self) -> list[Alternative]:
         rules = self._rules
         rules.likely_lines = ()
         try:
-            edges = [edge for state in self._candidates for edge in rules.edges_to_try(state, None)]
+            states = self._furthest.candidates
+            edges = [edge for state in states for edge in rules.edges_to_try(state, None)]
         except TlcError:
             self.notices.append("TLC cannot list the other calls that the spec allows there")
             return []
@@ -205,5 +201,5 @@ class Diagnosis:
         action, given = line.call.action, dict(line.call.args)
         count = len(self._space.actions[action].params) if given else 0
         args = (likeliest(given[at]) if at in given else None for at in range(count))
-        choices = tuple((name, likeliest(each)) for name, each in line.call.choices)
+        choices = tuple((name, likeliest(value)) for name, value in line.call.choices)
         return Step(action, tuple(args), choices=choices)

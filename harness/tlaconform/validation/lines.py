@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from tlaconform.drivers.observation import Observation
 from tlaconform.errors import Location
 from tlaconform.traces.foreign.log_times import Timing
 from tlaconform.traces.foreign.loose import Loose
 from tlaconform.values.model import Value
+
+_REFUSAL = Exception("the log says that the call was refused")
 
 
 class LoggedCall(NamedTuple):
@@ -45,6 +48,12 @@ class Line:
     timing: Timing | None = None
     raised: str = ""
     """What the call crashed with. The search takes it for refused, the only excuse there can be."""
+
+    @property
+    def observation(self) -> Observation:
+        if self.is_refused:
+            return Observation(self.state, error=_REFUSAL, is_refusal=True)
+        return Observation(self.state, self.result)
 
     @property
     def location(self) -> Location:

@@ -7,10 +7,10 @@ from functools import cache, partial
 from typing import Any
 
 from tlaconform.actions.machine import Machine
-from tlaconform.drivers.observation import Observation
 from tlaconform.driving.declared import Declared
 from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.selected import SelectedSteps, Selector
+from tlaconform.judging.internal import InternalSteps
 from tlaconform.statespace.calls import Call, Frame, Valuation
 from tlaconform.statespace.space import Edge
 from tlaconform.traces.foreign.loose import Loose
@@ -23,23 +23,15 @@ from tlaconform.values.model import Value
 from tlaconform.values.paths import part_at
 from tlaconform.values.show import show_step
 
-_REFUSAL = Exception("the log says that the call was refused")
-
-
-def observation_of(state: ShownState, result: Loose | None, is_refused: bool) -> Observation:
-    """What a line shows of its call."""
-    if is_refused:
-        return Observation(state, error=_REFUSAL, is_refusal=True)
-    return Observation(state, result)
-
 
 class LogRules(RecordedRules[LoggedCall | None]):
-    """The tracker's rules for logs. TLC is asked only about the call that a line names."""
+    """The rules for logs. TLC is asked only about the call that a line names."""
 
     def __init__(
         self,
         space: LiveSpace,
         machine: Machine,
+        max_internal: int,
         note_offer: Callable[[Call], None] = lambda _: None,
     ) -> None:
         super().__init__(space)
@@ -53,12 +45,16 @@ class LogRules(RecordedRules[LoggedCall | None]):
         self._guesser = Guesser(machine, self._picked)
         self._any_internal = self._may_be_internal, self._guesser.of_actions(self.declared.internal)
         self._selected = SelectedSteps(space, note_offer)
+        if self.declared.internal:
+            self.internal = InternalSteps(self._internal_edges, max_internal)
 
     def forget(self, kept: Iterable[int]) -> None:
         """Free the memory of all states but some, which are numbered from 0 in their order."""
         self._selected.forget(kept)
         self._selector.cache_clear()
         self.matcher = Matcher()
+        if self.internal:
+            self.internal.closure.cache_clear()
 
     def may_be(self, recorded: LoggedCall | None, call: Call) -> bool:
         if recorded is None:
@@ -78,10 +74,6 @@ class LogRules(RecordedRules[LoggedCall | None]):
         calls = ((edge, self.call_of(edge)) for edge in self._selected_edges(state, recorded))
         is_left_out = self.declared.is_left_out
         return [edge for edge, call in calls if is_left_out(call) and self.may_be(recorded, call)]
-
-    def internal_edges(self, state: int) -> list[Edge]:
-        edges = self._selected.edges(state, self._may_be_internal, [self._any_internal])
-        return [edge for edge in edges if self.declared.is_internal(self.call_of(edge))]
 
     def result_of(self, recorded: LoggedCall | None, edge: Edge) -> Value | None:
         return recorded and self.call_of(edge).result(recorded.action, self.declared.returns)
@@ -117,6 +109,10 @@ class LogRules(RecordedRules[LoggedCall | None]):
             )
             found += differences(value, read, path, variable, own_keys)
         return found
+
+    def _internal_edges(self, state: int) -> list[Edge]:
+        edges = self._selected.edges(state, self._may_be_internal, [self._any_internal])
+        return [edge for edge in edges if self.declared.is_internal(self.call_of(edge))]
 
     def _selected_edges(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
         path = (

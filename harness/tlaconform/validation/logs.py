@@ -18,6 +18,7 @@ from tlaconform.driving.declared import declared_by
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace, live_space
+from tlaconform.judging.search import Furthest
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.project.suite import Suite
@@ -26,15 +27,21 @@ from tlaconform.syntax.config import CHECK_KEYWORDS
 from tlaconform.validation.demands import Demands
 from tlaconform.validation.diagnosis import Diagnosis, Finding, initial_finding
 from tlaconform.validation.doubts import refuse_doubtful_agreement, refuse_unclear_exceptions
-from tlaconform.validation.frontier import Node
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.offers import Offers
-from tlaconform.validation.order import Order
+from tlaconform.validation.order import Order, Position
 from tlaconform.validation.ordering import order_of
 from tlaconform.validation.reading import as_steps, late_initial_lines, read_logs
-from tlaconform.validation.results import Explained, LogCount, LogSuiteResult, Validation, Waiting
-from tlaconform.validation.search import DEFAULT_MAX_STATES, Bounds, Search
+from tlaconform.validation.results import (
+    MOST_CANDIDATES,
+    Explained,
+    LogCount,
+    LogSuiteResult,
+    Validation,
+    Waiting,
+)
+from tlaconform.validation.search import DEFAULT_MAX_STATES, Bounds, LogNode, LogSearch
 from tlaconform.validation.timed_order import TimedOrder
 from tlaconform.validation.undecided import Undecided
 from tlaconform.why.explain import explain
@@ -90,7 +97,7 @@ def check_logs(suite: Suite, options: Options) -> SuiteResult:
 
 class _Outcome(NamedTuple):
     origin: Origin
-    end: Node | None
+    end: LogNode | None
     """Where a longest order ends."""
     findings: list[Finding]
     """Why it goes no further, if it leaves lines."""
@@ -112,7 +119,8 @@ class _Run:
         limits = [each for each in (suite.budget, model.settings.timeout) if each]
         seconds = min(limits, default=DEFAULT_TIMEOUT)
         max_states = model.settings.max_states or DEFAULT_MAX_STATES
-        self._bounds, self._progress = Bounds(seconds, max_states, suite.max_internal), progress
+        self._bounds, self._progress = Bounds(seconds, max_states), progress
+        self._max_internal = suite.max_internal
         self._waiting: list[Waiting] = []
 
     def validation(self) -> Validation:
@@ -169,7 +177,8 @@ class _Run:
 
     def _outcome(self, offers: Offers, demands: Demands | None) -> _Outcome:
         with self._space(() if demands else CHECK_KEYWORDS) as space:
-            end, findings = self._search(LogRules(space, self._machine, offers.note), demands)
+            rules = LogRules(space, self._machine, self._max_internal, offers.note)
+            end, findings = self._search(rules, demands)
         return _Outcome(space.origin, end, findings)
 
     def _space(self, keywords: Sequence[str] = ()) -> AbstractContextManager[LiveSpace]:
@@ -191,7 +200,7 @@ class _Run:
         if not isinstance(order, TimedOrder) or len({chain.file for chain in order.chains}) < 2:
             return False
         seconds = min(self._bounds.seconds, _SECONDS_WITHOUT_TIMES)
-        bounds = Bounds(seconds, _STATES_WITHOUT_TIMES, self._bounds.max_internal)
+        bounds = Bounds(seconds, _STATES_WITHOUT_TIMES)
         try:
             return self._has_explanation(order_of(self._logs, math.inf), bounds)
         except (Undecided, TlcError):
@@ -213,15 +222,15 @@ class _Run:
 
     def _has_explanation(self, order: Order, bounds: Bounds) -> bool:
         with self._space() as space:
-            rules = LogRules(space, self._machine)
-            search = Search(rules, order, self._demands, bounds, self._progress)
+            rules = LogRules(space, self._machine, self._max_internal)
+            search = LogSearch(rules, order, self._demands, bounds, self._progress)
             return search.run(self._initial_states(rules)) is not None
 
     def _search(
         self, rules: LogRules, demands: Demands | None
-    ) -> tuple[Node | None, list[Finding]]:
+    ) -> tuple[LogNode | None, list[Finding]]:
         """Where a longest order ends, and why it goes no further if it leaves lines."""
-        search = Search(rules, self._order, demands, self._bounds, self._progress)
+        search = LogSearch(rules, self._order, demands, self._bounds, self._progress)
         try:
             if end := search.run(self._initial_states(rules)):
                 self._note_violations(search, [])
@@ -230,14 +239,14 @@ class _Run:
             self._say_how_far(error, search)
             raise
         rules.space.link.renew_timeout()
-        if not (nodes := search.frontier.deepest_nodes()):
+        if not (furthest := search.furthest(MOST_CANDIDATES)):
             lines, file = self._initial_lines, self._logs[0].file
             return None, [initial_finding(rules, self._demands, lines, file)]
-        findings = self._findings(rules, nodes)
+        findings = self._findings(rules, furthest)
         self._note_violations(search, findings)
-        return nodes[0], findings
+        return furthest.end, findings
 
-    def _note_violations(self, search: Search, findings: Sequence[Finding]) -> None:
+    def _note_violations(self, search: LogSearch, findings: Sequence[Finding]) -> None:
         if others := search.violated.keys() - {each.mismatch.invariant for each in findings}:
             self._notices.append(f"other explanations are ruled out by {', '.join(sorted(others))}")
         if findings and search.violated and self._model.config.names("CONSTRAINT"):
@@ -246,18 +255,15 @@ class _Run:
                 " config without that invariant, or --no-invariants"
             )
 
-    def _findings(self, rules: LogRules, nodes: Sequence[Node]) -> list[Finding]:
+    def _findings(self, rules: LogRules, furthest: Furthest[Position, Line]) -> list[Finding]:
         """A call that is merely disabled comes last, since it may only be waiting for another."""
-        order, position = self._order, nodes[0].position
-        states = {node.state: node.in_force for node in nodes if node.position == position}
-        diagnosis = Diagnosis(rules, self._demands, states, self._bounds.max_internal)
-        heads = order.heads(position)
-        ready = [heads[chain] for chain in order.ready(position)]
+        order, position = self._order, furthest.position
+        diagnosis = Diagnosis(rules, self._demands, furthest)
+        heads, ready = order.heads(position), order.next_lines(position)
         shown: list[Line] = []
         for log in self._logs:
-            shown += (
-                own := [line for line in ready if line.file == log.file][:_MOST_LINES_OF_A_LOG]
-            )
+            own = [line for line in ready if line.file == log.file]
+            shown += own[:_MOST_LINES_OF_A_LOG]
             waiting = [] if own else [line for line in heads.values() if line.file == log.file]
             for line in sorted(waiting, key=lambda each: each.number)[:1]:
                 obstacle = order.obstacle(position, line) or line
@@ -266,25 +272,21 @@ class _Run:
         self._notices += diagnosis.notices
         return sorted(findings, key=lambda each: each.mismatch.kind == "accepted")
 
-    def _say_how_far(self, error: Undecided, search: Search) -> None:
+    def _say_how_far(self, error: Undecided, search: LogSearch) -> None:
         frontier, order = search.frontier, self._order
         error.detail = (
             f"the spec explains an order of {frontier.deepest:,} of {order.length:,} steps"
         )
-        for node in frontier.deepest_nodes()[:1]:
-            heads = order.heads(node.position)
-            places = [heads[chain].location for chain in order.ready(node.position)]
+        if furthest := search.furthest():
+            places = [line.location for line in order.next_lines(furthest.position)]
             error.detail += f", after which comes {' or '.join(map(str, places[:5]))}"
             error.location = places[0] if places else None
         if any(each.member == "internal" for each in self._machine.declarations):
             error.add_hint_on_internal_steps()
 
-    def _explained(self, end: Node) -> list[Explained]:
-        steps, taken = [], end.order
-        while taken:
-            steps.append(Explained(taken.line, taken.call))
-            taken = taken.earlier
-        return [*(Explained(line, None) for line in self._initial_lines), *reversed(steps)]
+    def _explained(self, end: LogNode) -> list[Explained]:
+        steps = (Explained(step.entry, step.call) for step in end.order())
+        return [*(Explained(line, None) for line in self._initial_lines), *steps]
 
     def _counts(self, order: Sequence[Explained] | None) -> tuple[LogCount, ...]:
         """Without an `order`, all lines are explained."""

@@ -7,10 +7,13 @@ way. `timed_order.py` and `clock_order.py` say what holds between the heads.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.search import PartialOrder
 from tlaconform.traces.foreign.log_times import IF_REMARKS
 from tlaconform.validation.lines import Line, Log
 
@@ -24,15 +27,19 @@ class Chain(NamedTuple):
     lines: Sequence[Line]
 
 
-class Order:
+class Order(PartialOrder[Position, Line]):
     """The order of logs without times: each file keeps its own, and nothing else holds."""
 
     def __init__(self, chains: Sequence[Chain], optional: Sequence[Line] = ()) -> None:
-        self.chains = [each for each in chains if each.lines]
+        self.chains = [chain for chain in chains if chain.lines]
         self.optional = optional
         """The calls that never returned, by their starts. They are in no chain."""
         self.start: Position = (0,) * len(self.chains)
-        self.length = sum(len(each.lines) for each in self.chains)
+        self.length = sum(len(chain.lines) for chain in self.chains)
+        self._alike_optional = _alike_calls(optional)
+
+    def depth(self, position: Position) -> int:
+        return sum(position)
 
     def ready(self, position: Position) -> list[int]:
         """The chains whose heads may go next, the likeliest first."""
@@ -41,9 +48,23 @@ class Order:
         ready = self._unblocked(position, self.heads(position))
         return sorted(ready, key=lambda chain: self._urgency(chain, position[chain]))
 
-    def has_begun(self, position: Position, optional: Sequence[Line]) -> list[bool]:
-        """For some calls that never returned, whether each may go next."""
-        return [self.obstacle(position, line) is None for line in optional]
+    def advance(self, position: Position, chain: int) -> tuple[Line, Position]:
+        """The head of a chain, and the position after it has gone."""
+        gone = position[chain]
+        return self.chains[chain].lines[gone], (*position[:chain], gone + 1, *position[chain + 1 :])
+
+    def next_lines(self, position: Position) -> list[Line]:
+        """The lines that may go next, the likeliest first."""
+        return [self.chains[chain].lines[position[chain]] for chain in self.ready(position)]
+
+    def ready_optional(self, position: Position, taken: int) -> list[int]:
+        """Of the calls that never returned and are alike, only the earliest need be tried."""
+        unused = (group & ~taken for group in reversed(self._alike_optional))
+        earliest = [(group & -group).bit_length() - 1 for group in unused if group]
+        if not earliest:
+            return []
+        have_begun = self._have_begun(position, [self.optional[index] for index in earliest])
+        return [*compress(earliest, have_begun)]
 
     def heads(self, position: Position) -> dict[int, Line]:
         """The next line of each chain that has one."""
@@ -58,8 +79,12 @@ class Order:
     def likely_lines(self, position: Position) -> Iterator[Line]:
         """The rest of the lines, if the likeliest always goes next."""
         while ready := self.ready(position):
-            yield self.chains[ready[0]].lines[position[ready[0]]]
-            position = advanced(position, ready[0])
+            line, position = self.advance(position, ready[0])
+            yield line
+
+    def _have_begun(self, position: Position, optional: Sequence[Line]) -> list[bool]:
+        """For some calls that never returned, whether each may go next."""
+        return [self.obstacle(position, line) is None for line in optional]
 
     def _unblocked(self, position: Position, heads: dict[int, Line]) -> list[int]:
         return [*heads]
@@ -91,13 +116,16 @@ class Order:
                     line = self.obstacle(position, line) or firsts[line.file][1]
                 return waiting[waiting.index(line) :]
             for chain in going:
-                position = advanced(position, chain)
+                _, position = self.advance(position, chain)
         return []
 
 
-def advanced(position: Position, chain: int) -> Position:
-    """The position after the head of a chain has gone."""
-    return (*position[:chain], position[chain] + 1, *position[chain + 1 :])
+def _alike_calls(lines: Iterable[Line]) -> list[int]:
+    """For each group of lines of one log that say the same, a bit for each line's index."""
+    groups: dict[object, int] = defaultdict(int)
+    for index, line in enumerate(lines):
+        groups[line.file, line.call, line.state, line.result, line.is_refused] |= 1 << index
+    return [*groups.values()]
 
 
 def split_untimed(log: Log) -> tuple[list[Line], list[Line]]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from tlaconform.actions.machine import Machine
 from tlaconform.drivers.observation import Observation
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.live import LiveSpace, live_space
-from tlaconform.judging.judge import Tracker
+from tlaconform.judging.search import PartialOrder, Search
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.statespace.calls import STUTTER, Call, Frame
@@ -89,6 +90,33 @@ class _TraceRules(RecordedRules[RecordedStep]):
         return len(given) > len(frame.args) or all(fits)
 
 
+class _Entry(NamedTuple):
+    number: int
+    call: RecordedStep
+    observation: Observation
+
+
+class _TraceOrder(PartialOrder[int, _Entry]):
+    """A position is a node of the file. A dump has cycles, so all count as equally deep."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.length, self._recording = 0, recording
+        self._leaving: dict[int, list[int]] = defaultdict(list)
+        for number, step in enumerate(recording.steps):
+            self._leaving[step.source].append(number)
+
+    def depth(self, node: int) -> int:
+        return 0
+
+    def ready(self, node: int) -> list[int]:
+        return self._leaving[node]
+
+    def advance(self, node: int, number: int) -> tuple[_Entry, int]:
+        step = self._recording.steps[number]
+        shown = Observation(self._recording.states[step.target].values)
+        return _Entry(number, step, shown), step.target
+
+
 class _Recovery:
     """Pairs the states of the file, its nodes, with those of the spec that they can be."""
 
@@ -101,7 +129,7 @@ class _Recovery:
         self._rules, self._space = rules, rules.space
         self._states: dict[int, dict[int, None]] = defaultdict(dict)
         """By node, the states that it can be."""
-        self._explained: dict[int, list[tuple[int, Call, int]]] = defaultdict(list)
+        self._explained: list[list[tuple[int, Call, int]]] = [[] for _ in recording.steps]
         """By the number of a step in the file, the transitions that it can be."""
 
     def graph(self) -> Graph:
@@ -127,19 +155,13 @@ class _Recovery:
         return self._assemble(origin, taken, walks)
 
     def _pair(self) -> None:
-        recording = self._recording
-        leaving = defaultdict(list)
-        for number, step in enumerate(recording.steps):
-            leaving[step.source].append((number, step))
-        waiting = self._starts()
-        for node, state in waiting:
-            for number, step in leaving[node]:
-                observation = Observation(recording.states[step.target].values)
-                for edge in Tracker(self._rules, [state]).observe(step, observation).taken:
-                    self._explained[number].append((state, self._rules.call_of(edge), edge.target))
-                    if edge.target not in self._states[step.target]:
-                        self._states[step.target][edge.target] = None
-                        waiting.append((step.target, edge.target))
+        search = Search(self._rules, _TraceOrder(self._recording))
+        for before, after in search.steps(self._starts()):
+            self._states[after.position][after.state] = None
+            if before and after.taken:
+                _, entry, call = after.taken
+                assert entry is not None and call is not None
+                self._explained[entry.number].append((before.state, call, after.state))
 
     def _steps(self, state: int) -> list[tuple[Call, int]]:
         return [(self._rules.call_of(edge), edge.target) for edge in self._space.edges_from(state)]
@@ -185,7 +207,7 @@ class _Recovery:
 
     def _taken(self) -> dict[int, set[Frame]]:
         taken = defaultdict(set)
-        for ways in self._explained.values():
+        for ways in self._explained:
             for source, call, _ in ways:
                 taken[source].add(call.action)
         return taken

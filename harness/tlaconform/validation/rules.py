@@ -21,7 +21,7 @@ _NOT_IN_NEXT = -1
 
 
 class RecordedRules(Rules[_Recorded], ABC):
-    """The tracker's rules for a log or a trace. Every recorded step did happen, so none is refused.
+    """The rules for a log or a trace. Every recorded step did happen, so none is refused.
 
     The state of an observation is a mapping from some variables to their values as JSON holds them.
     """
@@ -46,7 +46,8 @@ class RecordedRules(Rules[_Recorded], ABC):
         return True
 
     def fitting(self, shown: Mapping[str, Loose], states: Sequence[int]) -> list[int]:
-        return [each for each in states if self.matcher.all_fit(shown, self.space.valuation(each))]
+        valuation = self.space.valuation
+        return [state for state in states if self.matcher.all_fit(shown, valuation(state))]
 
     def stutter(self, state: int) -> Edge:
         return Edge(_NOT_IN_NEXT, state, _NOT_IN_NEXT, state)

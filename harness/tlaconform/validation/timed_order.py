@@ -46,7 +46,7 @@ class TimedOrder(Order):
                 "raise --skew to cover that; or give each line its `start` and `end`",
             )
 
-    def has_begun(self, position: Position, optional: Sequence[Line]) -> list[bool]:
+    def _have_begun(self, position: Position, optional: Sequence[Line]) -> list[bool]:
         limits = self._limits(position, {line.file for line in optional})
         return [_start(line) <= limits[line.file] for line in optional]
 
@@ -124,7 +124,7 @@ def _chains_of_intervals(log: Log) -> Iterator[Chain]:
     yield Chain(log.file, untimed)
     chains: list[list[Line]] = []
     ends: list[tuple[float, int]] = []
-    for line in sorted((each for each in timed if not each.never_returned), key=_start):
+    for line in sorted((line for line in timed if not line.never_returned), key=_start):
         if ends and ends[0][0] < _start(line):
             chain = heapq.heappop(ends)[1]
         else:

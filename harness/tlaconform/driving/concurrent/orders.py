@@ -6,7 +6,7 @@ calls that still wait have taken no step, so the spec must disable them where th
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tlaconform.drivers.observation import Observation
@@ -14,6 +14,29 @@ from tlaconform.drivers.scheduled import Stalled
 from tlaconform.driving.concurrent.history import History, Operation
 from tlaconform.judging.excerpt import Excerpt
 from tlaconform.judging.judge import Candidates, Judgement, Kind, judge, judge_start
+from tlaconform.judging.search import PartialOrder, Search, follow
+
+
+class _EndedCalls(PartialOrder[int, Operation]):
+    """A position has a bit for each of the calls that has gone."""
+
+    def __init__(self, history: History) -> None:
+        self._calls = [call for call in history.operations if call.ended is not None]
+        self._earlier = [
+            sum(1 << at for at, other in enumerate(self._calls) if call.follows(other))
+            for call in self._calls
+        ]
+        self.length = len(self._calls)
+
+    def depth(self, gone: int) -> int:
+        return gone.bit_count()
+
+    def ready(self, gone: int) -> list[int]:
+        numbered = enumerate(self._earlier)
+        return [at for at, earlier in numbered if not (gone >> at & 1 or earlier & ~gone)]
+
+    def advance(self, gone: int, number: int) -> tuple[Operation, int]:
+        return self._calls[number], gone | 1 << number
 
 
 def judge_history(excerpt: Excerpt, history: History) -> Kind | None:
@@ -22,42 +45,33 @@ def judge_history(excerpt: Excerpt, history: History) -> Kind | None:
         return "stuck"
     if history.error:
         return "race"
-    if not (ends := _ends(excerpt, history)):
+    ends: dict[int, None] = {}
+    for end in Search(excerpt, _EndedCalls(history)).explanations(0, excerpt.starts):
+        ends[end.state] = None
+        # One end that agrees is enough, unless a call must end: that is asked of all together.
+        fitting = () if excerpt.must_end else excerpt.fitting(history.state, (end.state,))
+        if fitting and not _stuck_call(excerpt, history, (end.state,)):
+            return None
+    if not ends:
         return "race"
-    fitting = judge_start(excerpt, ends, Observation(history.state)).candidates
-    if fitting and _may_all_wait(excerpt, history, fitting):
-        return None
+    if fitting := tuple(excerpt.fitting(history.state, [*ends])):
+        return "stuck" if _stuck_call(excerpt, history, fitting) else None
     # Threads in a deadlock may have done half of their steps, and then no state fits.
-    return "stuck" if fitting or not _may_all_wait(excerpt, history, ends) else "race"
+    return "stuck" if _stuck_call(excerpt, history, tuple(ends)) else "race"
 
 
-def _ends(excerpt: Excerpt, history: History) -> Candidates:
-    """The states in which an order may end, as far as the results and refusals tell."""
-    ended = [each for each in history.operations if each.ended is not None]
-    earlier = [sum(1 << at for at, other in enumerate(ended) if e.follows(other)) for e in ended]
-    layer = {0: set(excerpt.starts)}
-    for _ in ended:
-        following: dict[int, set[int]] = {}
-        for done, states in layer.items():
-            for at, each in enumerate(ended):
-                if not done >> at & 1 and not earlier[at] & ~done:
-                    after = judge(excerpt, tuple(states), each.call, each.observation).candidates
-                    if after:
-                        following.setdefault(done | 1 << at, set()).update(after)
-        layer = following
-    return tuple(state for states in layer.values() for state in states)
-
-
-def _may_all_wait(excerpt: Excerpt, history: History, states: Candidates) -> bool:
-    for each in history.waiting:
-        states = _judge_waiting(excerpt, states, each).candidates
-    return bool(states)
-
-
-def _judge_waiting(excerpt: Excerpt, states: Candidates, waiting: Operation) -> Judgement:
-    judgement = judge(excerpt, states, waiting.call, waiting.observation)
-    must_end = states and all((state, waiting.call) in excerpt.must_end for state in states)
-    return judgement._replace(candidates=(), kind="stuck") if must_end else judgement
+def _stuck_call(
+    excerpt: Excerpt, history: History, states: Candidates
+) -> tuple[Operation, Judgement] | None:
+    """The first of the waiting calls that may not wait where an order ends in these states."""
+    waiting = history.waiting
+    for operation, judgement in zip(waiting, follow(excerpt, states, waiting), strict=True):
+        if all((state, operation.call) in excerpt.must_end for state in states):
+            return operation, judgement._replace(candidates=(), kind="stuck")
+        if judgement.kind:
+            return operation, judgement
+        states = judgement.candidates
+    return None
 
 
 class FailedOrder(NamedTuple):
@@ -68,41 +82,30 @@ class FailedOrder(NamedTuple):
     """One for each of those. If the last agrees, it is the final state that does not."""
     final: Judgement | None = None
 
+    def followed_by(self, operation: Operation, judgement: Judgement) -> FailedOrder:
+        return FailedOrder((*self.operations, operation), (*self.judgements, judgement))
+
 
 def failed_orders(excerpt: Excerpt, history: History) -> Iterator[FailedOrder]:
-    """Every way to begin an order. In a run that agrees, the `final` of some has candidates."""
-    ended = [each for each in history.operations if each.ended is not None]
-    return _continuations(excerpt, history, FailedOrder((), ()), excerpt.starts, ended)
+    """Every way to begin an order. In a run that agrees, the `final` of some has candidates.
 
+    The search cannot list them, since it takes orders that reach the same state for one. A reader
+    wants to see each ruled out. There may be very many, so they are judged as they are asked for.
+    """
+    calls = _EndedCalls(history)
 
-def _continuations(
-    excerpt: Excerpt,
-    history: History,
-    order: FailedOrder,
-    states: Candidates,
-    left: Sequence[Operation],
-) -> Iterator[FailedOrder]:
-    if not left:
-        yield _ending(excerpt, history, order, states)
-    for each in left:
-        others = [other for other in left if other is not each]
-        if not any(map(each.follows, others)):
-            judgement = judge(excerpt, states, each.call, each.observation)
-            longer = FailedOrder((*order.operations, each), (*order.judgements, judgement))
+    def continuations(order: FailedOrder, gone: int, states: Candidates) -> Iterator[FailedOrder]:
+        if calls.depth(gone) == calls.length:
+            final = judge_start(excerpt, states, Observation(history.state))
+            stuck = _stuck_call(excerpt, history, final.candidates or states)
+            yield order.followed_by(*stuck) if stuck else order._replace(final=final)
+        for number in calls.ready(gone):
+            operation, position = calls.advance(gone, number)
+            judgement = judge(excerpt, states, operation.call, operation.observation)
+            longer = order.followed_by(operation, judgement)
             if judgement.kind:
                 yield longer
             else:
-                yield from _continuations(excerpt, history, longer, judgement.candidates, others)
+                yield from continuations(longer, position, judgement.candidates)
 
-
-def _ending(
-    excerpt: Excerpt, history: History, order: FailedOrder, states: Candidates
-) -> FailedOrder:
-    final = judge_start(excerpt, states, Observation(history.state))
-    states = final.candidates or states
-    for each in history.waiting:
-        judgement = _judge_waiting(excerpt, states, each)
-        if judgement.kind:
-            return FailedOrder((*order.operations, each), (*order.judgements, judgement))
-        states = judgement.candidates
-    return order._replace(final=final)
+    return continuations(FailedOrder((), ()), 0, excerpt.starts)

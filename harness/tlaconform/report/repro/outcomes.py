@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.retrace import StepRules, as_observation, is_made_by
+from tlaconform.drivers.observation import Observation
 from tlaconform.judging.internal import closure_of
-from tlaconform.judging.judge import Tracker, outcomes
+from tlaconform.judging.judge import outcomes
 from tlaconform.judging.mismatch import RETURNED, Mismatch
+from tlaconform.judging.search import follow
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
@@ -29,8 +31,13 @@ class Outcomes(NamedTuple):
     """What a refusal may show, which is `before` unless internal steps change that."""
 
 
+class _Entry(NamedTuple):
+    call: Step
+    observation: Observation
+
+
 class Follower:
-    """Tracks a trace through the graph as the run did."""
+    """Follows a trace through the graph, with the candidates that the run had."""
 
     def __init__(self, graph: Graph, result: SuiteResult, mismatch: Mismatch) -> None:
         self._graph, self._mismatch = graph, mismatch
@@ -48,14 +55,14 @@ class Follower:
             return found
         if not mismatch.restored:
             wider = self._from(rules.fitting(rules.visible(start), graph.initial), start, steps)
-            found = found if self._was_told(found[-1], wider[-1]) else wider
+            found = found if self._started_in_own_state(found[-1], wider[-1]) else wider
         last = found[-1]
         if mismatch.is_after_trace:
             return found
         if last.step.disabled:
             found[-1] = last._replace(results=[])
         elif mismatch.kind != "changed":
-            others = (each for each in last.results if each != mismatch.actual)
+            others = (result for result in last.results if result != mismatch.actual)
             found[-1] = last._replace(results=_distinct([*mismatch.allowed, *others]))
         return found
 
@@ -64,19 +71,22 @@ class Follower:
         states = range(graph.state_count) if self._mismatch.restored else graph.initial
         return [state for state in states if graph.valuation(state) == start]
 
-    def _was_told(self, own: Outcomes, wider: Outcomes) -> bool:
-        """Whether the run ruled out initial states that look alike, as the code read its own."""
+    def _started_in_own_state(self, own: Outcomes, wider: Outcomes) -> bool:
+        """Whether the run knew which of several initial states that look alike the driver was in.
+
+        It knows that if the driver has read the hidden variables as it started. The mismatch does
+        not record this, but it then lists only the results of that one state, and not the `wider`.
+        """
         listed = self._mismatch.allowed
         return self._mismatch.kind != "changed" and (
             len(own.results) == len(listed) < len(wider.results)
         )
 
     def _from(self, starts: list[int], start: Valuation, steps: Sequence[Step]) -> list[Outcomes]:
-        rules, found = self._rules, []
-        tracker, before = Tracker(rules, starts), rules.visible(start)
-        for step in steps:
-            after = self._shown(step.state, step.result)
-            judgement = tracker.observe(step, as_observation(after))
+        rules, found, before = self._rules, [], self._rules.visible(start)
+        shown = [self._shown(step.state, step.result) for step in steps]
+        judgements = follow(rules, tuple(starts), map(_Entry, steps, map(as_observation, shown)))
+        for step, after, judgement in zip(steps, shown, judgements, strict=True):
             ways = outcomes(rules, judgement, step)
             reached = (self._shown(self._graph.valuation(way.end), way.result) for way in ways)
             results = _distinct([*([] if step.disabled else [after]), *reached])
@@ -100,7 +110,7 @@ def chain_of(graph: Graph, step: Step) -> list[str]:
     """The step's action, and then the definitions around it from the inside out."""
     calls = (call for number, call in enumerate(graph.calls) if is_made_by(graph, number, step))
     frames = next((call.frames for call in calls), ())
-    return [*dict.fromkeys([step.action, *(each.name for each in reversed(frames))])]
+    return [*dict.fromkeys([step.action, *(frame.name for frame in reversed(frames))])]
 
 
 def _distinct(states: Iterable[Valuation]) -> list[Valuation]:

@@ -1,17 +1,19 @@
-"""Each row of the tracker's decision table."""
+"""Each row of the decision table of `judge`."""
+
+from types import SimpleNamespace
 
 import pytest
 
 from tlaconform.drivers.observation import Observation
-from tlaconform.judging import judge as tracker
-from tlaconform.judging.judge import Tracker, judge
+from tlaconform.judging.judge import Rules, judge
+from tlaconform.judging.search import follow
 from tlaconform.statespace.space import Edge
 
 ENABLING, INDIFFERENT, FORBIDDING, LEFT, RIGHT = range(5)
 ERROR = ValueError()
 
 
-class Rules(tracker.Rules):
+class TwoResults(Rules):
     """One call, with two results. An observation's state is the set of the states that fit it."""
 
     def edges_of(self, state, call):
@@ -21,7 +23,7 @@ class Rules(tracker.Rules):
         return state == FORBIDDING
 
     def fitting(self, shown, states):
-        return [each for each in states if each in shown]
+        return [state for state in states if state in shown]
 
 
 def returned(*fitting):
@@ -55,12 +57,15 @@ def refused(*fitting):
     ],
 )
 def test_the_table(before, observation, after, kind):
-    judgement = judge(Rules(), tuple(before), "call", observation)
+    judgement = judge(TwoResults(), tuple(before), "call", observation)
     assert (judgement.candidates, judgement.kind) == (after, kind)
 
 
 def test_a_disagreement_leaves_the_candidates_as_they_were():
-    tracker = Tracker(Rules(), [ENABLING])
-    assert tracker.observe("call", returned()).kind == "state"
-    assert [edge.target for edge in tracker.observe("call", returned(LEFT)).taken] == [LEFT]
-    assert tracker.candidates == (LEFT,)
+    entries = [
+        SimpleNamespace(call="call", observation=seen) for seen in (returned(), returned(LEFT))
+    ]
+    first, second = follow(TwoResults(), (ENABLING,), entries)
+    assert first.kind == "state"
+    assert [edge.target for edge in second.taken] == [LEFT]
+    assert second.candidates == (LEFT,)
