@@ -31,7 +31,7 @@ class StepRules(Rules[Step]):
         also_internal: Callable[[Call], bool] | None = None,
         most_states: int = MOST_STATES,
     ) -> None:
-        self._space, self._declared = space, Declared.among(result.declarations)
+        self._space, self._declared = space, Declared.among(result.binding.declarations)
         self._also_internal = also_internal
         self._ignores = parse_ignores(result.suite.ignore)
         self._compared = [

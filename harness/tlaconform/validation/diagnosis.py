@@ -17,7 +17,6 @@ from tlaconform.judging.mismatch import RESULT, RETURNED, Alternative, Mismatch
 from tlaconform.judging.search import Furthest
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.space import Edge
-from tlaconform.traces.foreign.loose import likeliest
 from tlaconform.validation.demands import Demands
 from tlaconform.validation.doubts import advice_on_exception
 from tlaconform.validation.lines import Line
@@ -26,6 +25,7 @@ from tlaconform.validation.order import Position
 from tlaconform.validation.results import NeverTaken, Violation
 from tlaconform.validation.rules import STUTTERING
 from tlaconform.values.compare import Difference, differences
+from tlaconform.values.loose import likeliest
 from tlaconform.why.explain import Question
 
 

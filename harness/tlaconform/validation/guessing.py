@@ -8,8 +8,8 @@ from functools import lru_cache
 from tlaconform.actions.machine import Machine
 from tlaconform.tlc import guesses
 from tlaconform.tlc.guesses import Guess
-from tlaconform.traces.foreign.loose import Items, Loose, OneOf, Pairs, parts
 from tlaconform.validation.lines import LoggedCall, ShownState
+from tlaconform.values.loose import Items, Loose, OneOf, Pairs, parts
 from tlaconform.values.model import Fn
 
 _REMEMBERED = 4096

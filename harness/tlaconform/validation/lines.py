@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from tlaconform.drivers.observation import Observation
 from tlaconform.errors import Location
 from tlaconform.traces.foreign.log_times import Timing
-from tlaconform.traces.foreign.loose import Loose
+from tlaconform.values.loose import Loose
 from tlaconform.values.model import Value
 
 _REFUSAL = Exception("the log says that the call was refused")

@@ -13,12 +13,12 @@ from tlaconform.explore.selected import SelectedSteps, Selector
 from tlaconform.judging.internal import InternalSteps
 from tlaconform.statespace.calls import Call, Frame, Valuation
 from tlaconform.statespace.space import Edge
-from tlaconform.traces.foreign.loose import Loose
-from tlaconform.traces.foreign.matching import Matcher
 from tlaconform.validation.guessing import Guesser
 from tlaconform.validation.lines import Line, LoggedCall, ShownState
 from tlaconform.validation.rules import RecordedRules
 from tlaconform.values.compare import Difference, differences
+from tlaconform.values.loose import Loose
+from tlaconform.values.matching import Matcher
 from tlaconform.values.model import Value
 from tlaconform.values.paths import part_at
 from tlaconform.values.show import show_step

@@ -10,8 +10,8 @@ from tlaconform.explore.live import LiveSpace
 from tlaconform.judging.judge import Rules
 from tlaconform.statespace.calls import STUTTER, Call, Frame
 from tlaconform.statespace.space import Edge
-from tlaconform.traces.foreign.loose import Loose
-from tlaconform.traces.foreign.matching import Matcher
+from tlaconform.values.loose import Loose
+from tlaconform.values.matching import Matcher
 
 STUTTERING = Call((Frame(STUTTER),), optional=True)
 """The step that every spec allows, whether or not `Next` does."""
