@@ -10,6 +10,7 @@ from tlaconform.actions.machine import Machine
 from tlaconform.actions.sites import Site
 from tlaconform.checking.behaviour import refusing_deep_definitions
 from tlaconform.drivers.naming import method_name, method_names
+from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.statespace.declarations import CONDITIONAL, Declarations, is_action_name
 from tlaconform.syntax.tree import OperatorDef, walk
@@ -20,12 +21,19 @@ _LIKENESS = 0.8
 
 def with_inner_actions(model: Model, methods: Collection[str], declared: Declarations) -> Model:
     """The model as it would be if `actions` named those definitions. TLC does not run."""
-    with refusing_deep_definitions(model):
-        return _with_inner_actions(model, methods, declared) if methods else model
-
-
-def _with_inner_actions(model: Model, methods: Collection[str], declared: Declarations) -> Model:
+    if not methods:
+        return model
     whole = [entry.action for entry in declared if entry.member in CONDITIONAL and not entry.text]
+    # The choice is cached, since splitting `Next` is a large part of a run whose graph is cached.
+    entry = CacheEntry(set, model, "actions", model.cache_key, sorted(methods), whole)
+    with refusing_deep_definitions(model):
+        if (actions := entry.load()) is None:
+            entry.store(actions := _actions_to_name(model, methods, whole))
+        return _naming(model, actions) if actions else model
+
+
+def _actions_to_name(model: Model, methods: Collection[str], whole: Collection[str]) -> set[str]:
+    """Empty if the model's actions will do. Those in `whole` are declared to need no method."""
 
     def has_method(name: str) -> bool:
         return any(method in methods for method in method_names(name))
@@ -41,12 +49,12 @@ def _with_inner_actions(model: Model, methods: Collection[str], declared: Declar
     sites = Machine(model).sites
     lacking = {site.action.name for site in sites if not is_settled(site)}
     if not lacking:
-        return model
+        return set()
     nodes = (node for module in model.modules for node in walk(module.tree))
     defined = {node.name for node in nodes if isinstance(node, OperatorDef)}
     spare = set(methods).difference(*map(method_names, defined))
     if any(get_close_matches(method_name(name), spare, cutoff=_LIKENESS) for name in lacking):
-        return model  # to pass over a misspelt method would leave it unchecked
+        return set()  # to pass over a misspelt method would leave it unchecked
 
     settled = {site.action.name for site in sites} - lacking
     instances = {name.rpartition("!")[0] for name in lacking}
@@ -55,8 +63,8 @@ def _with_inner_actions(model: Model, methods: Collection[str], declared: Declar
     trial = Machine(_naming(model, ((named - above) | set(map(_bare, settled))) & defined))
     steps = {site.action.name for site in trial.sites}
     if not settled <= steps or _places(trial.sites) == _places(sites):
-        return model
-    return _naming(model, set(map(_bare, steps)) & trial.model.chosen_actions)
+        return set()
+    return set(map(_bare, steps)) & trial.model.chosen_actions
 
 
 def _naming(model: Model, actions: set[str]) -> Model:
