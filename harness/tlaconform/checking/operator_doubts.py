@@ -13,6 +13,7 @@ from tlaconform.traces.evaluation import Arguments, Operator
 
 
 def undefined(operator: Operator) -> TlaconformError:
+    """TLC can evaluate the operator on none of its cases."""
     return TlaconformError(
         f"{operator.name} has no defined case, so it cannot be compared",
         detail=operator.error,
@@ -21,6 +22,7 @@ def undefined(operator: Operator) -> TlaconformError:
 
 
 def beyond_tlc(operator: Operator) -> TlaconformError:
+    """A written case is undefined only for a limit of TLC's."""
     return TlaconformError(
         f"a case of {operator.name} is beyond what TLC can work out, so it cannot be compared",
         detail=operator.beyond_tlc,
@@ -45,10 +47,8 @@ def rejected(
     operator: Operator, function: str, args: Arguments, rejection: Rejection
 ) -> TlaconformError:
     """The function cannot be given a case in the form that its annotations ask for."""
-    call, parameter = (
-        call_text(operator.name, args, 200),
-        f"`{rejection.parameter}` of {function}()",
-    )
+    call = call_text(operator.name, args, 200)
+    parameter = f"`{rejection.parameter}` of {function}()"
     cause = f"making {parameter} raises {rejection.reason}"
     if rejection.is_misfit:
         cause = f"it does not fit the annotation of {parameter}"
@@ -80,6 +80,7 @@ def two_functions(
 
 
 def borrowed(operator: Operator, function: str, code: Any) -> TlaconformError:
+    """The name belongs to a function of Python's library, which is not the code to check."""
     library = getattr(code, function).__module__.removeprefix("_")
     return TlaconformError(
         f"{function} stands for {operator.name}, but it is only imported from Python's {library}",

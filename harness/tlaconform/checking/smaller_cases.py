@@ -29,29 +29,30 @@ def shrink_mismatches(result: SuiteResult, model: Model, first_mismatch: FirstMi
     evaluation = result.behaviour
     if not isinstance(evaluation, Evaluation):
         return
-    operators = {each.name: each for each in evaluation.operators}
-    failing = {
-        at: each
-        for at, each in enumerate(result.mismatches[:_MOST_SHRUNK])
-        if each.args in operators[each.action].generated and operators[each.action].types
-    }
-    names = {each.action for each in failing.values()}
-    subjects = {e.name: e for e in CasesModule(model).subjects if e.name in names} if names else {}
+    operators = {operator.name: operator for operator in evaluation.operators}
+    failing: dict[int, Mismatch] = {}
+    for at, mismatch in enumerate(result.mismatches[:_MOST_SHRUNK]):
+        operator = operators[mismatch.action]
+        if operator.types and mismatch.args in operator.generated:
+            failing[at] = mismatch
+    if not failing:
+        return
+    names = {mismatch.action for mismatch in failing.values()}
+    subjects = {sub.name: sub for sub in CasesModule(model).subjects if sub.name in names}
     if not subjects:
         return
+    smallest: list[tuple[str, Arguments]] = []
     try:
         with Generator(model, [*subjects.values()], evaluation, result.suite.none) as generator:
-            smallest = {
-                at: _smallest(generator, subjects[e.action], operators[e.action], e, first_mismatch)
-                for at, e in failing.items()
-            }
-        results = _results(
-            model, operators, [(failing[at].action, e) for at, e in smallest.items()]
-        )
+            for mismatch in failing.values():
+                subject, operator = subjects[mismatch.action], operators[mismatch.action]
+                args = _smallest(generator, subject, operator, mismatch, first_mismatch)
+                smallest.append((operator.name, args))
+        cases = _evaluated(model, operators, smallest)
     except TlaconformError as error:  # the mismatches stand as they were found
         _log.debug("a mismatch cannot be shrunk: %s", error)
         return
-    for (at, old), case in zip(failing.items(), results, strict=True):
+    for (at, old), case in zip(failing.items(), cases, strict=True):
         if case.result is not None and (new := first_mismatch(old.action, [case], old)):
             result.mismatches[at] = replace(new, count=old.count, selector=old.selector)
     result.mismatches = _merged(result.mismatches)
@@ -59,11 +60,12 @@ def shrink_mismatches(result: SuiteResult, model: Model, first_mismatch: FirstMi
 
 def _merged(mismatches: Sequence[Mismatch]) -> list[Mismatch]:
     """Mismatches that have shrunk to the same case are one."""
-    found: dict[object, Mismatch] = {}
-    for each in mismatches:
-        first = found.setdefault((each.action, each.args), replace(each, count=0))
-        found[each.action, each.args] = replace(first, count=first.count + each.count)
-    return [*found.values()]
+    by_case: dict[object, Mismatch] = {}
+    for mismatch in mismatches:
+        case = mismatch.action, mismatch.args
+        first = by_case.get(case)
+        by_case[case] = replace(first, count=first.count + mismatch.count) if first else mismatch
+    return [*by_case.values()]
 
 
 def _smallest(
@@ -75,20 +77,21 @@ def _smallest(
 ) -> Arguments:
     def first_failing(cases: Sequence[Case]) -> Case | None:
         found = first_mismatch(subject.name, cases, mismatch) if cases else None
-        return next((each for each in cases if found and each.args == found.args), None)
+        return next((case for case in cases if found and case.args == found.args), None)
 
-    start = next(each for each in operator.cases if each.args == mismatch.args)
+    start = next(case for case in operator.cases if case.args == mismatch.args)
     return shrunk(generator, subject, operator.types, start, first_failing)
 
 
-def _results(
+def _evaluated(
     model: Model, operators: dict[str, Operator], cases: Sequence[tuple[str, Arguments]]
 ) -> list[Case]:
-    """What the spec as it is written gives for these cases."""
+    """These cases, each with the result that the spec as it is written gives."""
     asked = []
     for name in dict(cases):
         own = [*dict.fromkeys(args for operator, args in cases if operator == name)]
         unknown = tuple(Case(args, None) for args in own)
         asked.append(replace(operators[name], cases=unknown, generated=frozenset(own)))
-    found = {each.name: dict(each.cases) for each in evaluate_operators(model, asked).operators}
+    evaluated = evaluate_operators(model, asked).operators
+    found = {operator.name: dict(operator.cases) for operator in evaluated}
     return [Case(args, found[name][args]) for name, args in cases]
