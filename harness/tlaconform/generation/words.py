@@ -1,4 +1,8 @@
-"""The numbers and strings of a spec, from which arguments are made."""
+"""The numbers and strings of a spec, from which arguments are made.
+
+All arguments share the same few strings, so that a key is often in a table. Unless the spec imports
+`Integers`, a number is negative only to fail a test such as `n >= 0`.
+"""
 
 from __future__ import annotations
 

@@ -13,6 +13,7 @@ from tlaconform.actions.split import alternatives
 from tlaconform.inference import terms
 from tlaconform.inference.standard import standard_term
 from tlaconform.inference.terms import Part, Slot, Term, Trait
+from tlaconform.inference.usage import Usage
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION
@@ -63,6 +64,10 @@ class Inference:
             term.unify(self._work_out(binding))
             self._unfinished.remove(binding)
         return self._terms[binding]
+
+    def usage(self, constant: Declared) -> Usage:
+        """What the assumptions say of a constant, and then each of its uses."""
+        return Usage([self.of(constant), *self.uses[constant]])
 
     def parameters(self, definition: Definition, term: Term, count: int) -> list[Term]:
         """The term of each parameter, within that of a definition or of one use of it."""

@@ -5,7 +5,7 @@ TLA+ has no types, so unifying never fails: a term simply holds all that was sai
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value, entries
@@ -160,20 +160,6 @@ def _clash(one: Term, other: Term) -> bool:
     return False
 
 
-def parts_at(terms: Iterable[Term], part: Part) -> list[Term]:
-    """That part of each of the terms that has it."""
-    return [term.root.parts[part] for term in terms if part in term.root.parts]
-
-
-def numbered_parts(terms: Iterable[Term]) -> list[Term]:
-    return [inner for term in terms for at, inner in term.root.parts.items() if isinstance(at, int)]
-
-
-def names_in(terms: Iterable[Term]) -> tuple[str, ...]:
-    """The fields that any of the terms has, in alphabetical order."""
-    return tuple(sorted({at for term in terms for at in term.root.parts if isinstance(at, str)}))
-
-
 def with_parts(parts: dict[Part, Term], *traits: Trait) -> Term:
     term = Term(*traits)
     term.parts = parts
@@ -240,7 +226,8 @@ def term_of(value: Value) -> Term:
         if isinstance(value, Fn) and all(isinstance(key, str) for key, _ in pairs):
             return with_parts({str(key): term_of(item) for key, item in pairs})
         keys, items = (either([term_of(pair[side]) for pair in pairs]) for side in (0, 1))
-        return function_of(keys, items, *[Trait.SEQUENCE] * isinstance(value, tuple))
+        traits = [Trait.SEQUENCE] if isinstance(value, tuple) else []
+        return function_of(keys, items, *traits)
     if isinstance(value, frozenset):
         return constant_set(set_of(either([term_of(each) for each in value])), value)
     if isinstance(value, Opaque):

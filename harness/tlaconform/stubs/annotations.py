@@ -11,12 +11,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from tlaconform.stubs.layout import Code, UnionCode, brackets, laid_out, quoted
+from tlaconform.inference.usage import Layout
 from tlaconform.stubs.shapes import Shape, Shapes
-from tlaconform.stubs.stub import BUILTINS, IMPORTS, Stub, render
+from tlaconform.stubs.stub import BUILTINS, IMPORTS, Stub, laid_out, render
 from tlaconform.stubs.type_names import TypeNames, pascal_case, singular, usable_names
-from tlaconform.stubs.vocabulary import Layout
 from tlaconform.values.names import python_name
+from tlaconform.values.python_source import Snippet, brackets, quoted, union
 
 _LONGEST_INLINE = 44
 _MOST_LITERALS = 64
@@ -66,9 +66,9 @@ class Annotations:
         options = self._options(shape, hint, hashed)
         if not options or "Any" in shape.scalars:
             return self.spelled("Any")
-        return self.brief(options[0] if len(options) == 1 else UnionCode(tuple(options)), hint)
+        return self.brief(union(options), hint)
 
-    def brief(self, code: Code, hint: str) -> str:
+    def brief(self, code: Snippet, hint: str) -> str:
         """The annotation, or a name for it if it is long."""
         return self._alias(code, hint) if len(str(code)) > _LONGEST_INLINE else str(code)
 
@@ -92,7 +92,7 @@ class Annotations:
         else:
             pairs = (f"{quoted(field)}: {quoted(each)}" for field, each in types.items())
             call = brackets(f"{base}(", [quoted(name), brackets("{", pairs, "}")], ")")
-            self._classes.append(Stub("type", name, laid_out(call, f"{name} = "), text))
+            self._classes.append(Stub("type", name, laid_out(call.after(f"{name} = ")), text))
 
     def frozen_dict(self) -> str:
         if not self._frozen_dict:
@@ -112,19 +112,19 @@ class Annotations:
         text = "A record of the spec that can be in a set, or be a key."
         self._classes.append(Stub("type", name, head, text, block))
 
-    def _options(self, shape: Shape, hint: str, hashed: bool) -> list[Code]:
+    def _options(self, shape: Shape, hint: str, hashed: bool) -> list[Snippet]:
         """The members of a shape's union, in the order in which a value is tried against them."""
         part = singular(hint)
 
-        def generic(name: str, *args: str) -> Code:
+        def generic(name: str, *args: str) -> Snippet:
             return brackets(f"{self.spelled(name)}[", args, "]")
 
         scalars = shape.scalars | {"str"} if len(shape.strings) > _MOST_LITERALS else shape.scalars
-        options: list[Code] = [self.spelled(name) for name in sorted(scalars)]
+        options = [Snippet(self.spelled(name)) for name in sorted(scalars)]
         if shape.strings and "str" not in scalars:
             literal = generic("Literal", *map(quoted, sorted(shape.strings)))
             named = self._named_sets.get(shape.strings)
-            options.append(self._alias(literal, singular(named)) if named else literal)
+            options.append(Snippet(self._alias(literal, singular(named))) if named else literal)
         if shape.elements:
             options.append(generic("frozenset", self.of(shape.elements, part, hashed=True)))
         if shape.items:
@@ -134,7 +134,7 @@ class Annotations:
             options.append(generic("tuple", *items))
         # A record that may have further fields fits no dataclass.
         named_records = [e for e in sorted(shape.records) if not hashed or e in self.frozen]
-        options += map(self.record, named_records)
+        options += (Snippet(self.record(layout)) for layout in named_records)
         if shape.entries:
             keys = self.of(shape.entries[0], f"{hint}Key", hashed=True)
             options.append(generic("Mapping", keys, self.of(shape.entries[1], part, hashed=hashed)))
@@ -142,11 +142,11 @@ class Annotations:
             options.append(generic("Mapping", self.spelled("str"), self.spelled("Any")))
         return options
 
-    def _alias(self, code: Code, hint: str) -> str:
+    def _alias(self, code: Snippet, hint: str) -> str:
         if str(code) not in self._aliases:
             word = next(iter(usable_names(Counter([hint]))), "Value")
             name = self.names.take(word, f"{word}Type")
-            head = laid_out(code, f"{name} = ")
+            head = laid_out(code.after(f"{name} = "))
             self._aliases[str(code)] = Stub("type", name, head, "A type of the spec's values.")
         return self._aliases[str(code)].name
 

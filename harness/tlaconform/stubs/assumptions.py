@@ -1,4 +1,7 @@
-"""Changing guessed constants until they meet the spec's assumptions. TLC judges every candidate."""
+"""Changing guessed constants until they meet the spec's assumptions. TLC judges every candidate.
+
+One constant is changed at a time, so values that fit only together can be missed.
+"""
 
 from __future__ import annotations
 

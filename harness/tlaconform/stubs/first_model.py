@@ -90,7 +90,11 @@ def model_of_config(scaffold: Scaffold, settings: Settings, model: Model) -> Fir
 
 
 def first_bound(evidence: Evidence) -> int | None:
-    """How many states a suite should explore; None if TLC gets through the whole model."""
+    """How many states a suite should explore; None if TLC gets through the whole model.
+
+    A large model gets `FIRST_BOUND`. One in which TLC is slow gets only as many states as it found
+    in time.
+    """
     if evidence.ran_out_of_time:
         return _BOUND_OF_A_SLOW_MODEL
     sample = evidence.graph

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tlaconform.stubs.annotations import Annotations, attributes_of
-from tlaconform.stubs.layout import Code, brackets, prefixed, quoted
 from tlaconform.stubs.shapes import Shape
 from tlaconform.values.model import Boolean, Fn, ModelValue, Value, entries, is_finite
+from tlaconform.values.python_source import Snippet, brackets, quoted
 from tlaconform.values.show import size, sort_key, sorted_items
 
 _MOST_PARTS = 2000
@@ -16,7 +16,9 @@ def is_writable(value: Value) -> bool:
     return size(value) <= _MOST_PARTS and is_finite(value)
 
 
-def python_value(value: Value, shape: Shape, types: Annotations, *, hashed: bool = False) -> Code:
+def python_value(
+    value: Value, shape: Shape, types: Annotations, *, hashed: bool = False
+) -> Snippet:
     if isinstance(value, Fn) or (isinstance(value, tuple) and not (shape.items or shape.positions)):
         return _function(value, shape, types, hashed)
     if isinstance(value, tuple):
@@ -27,27 +29,27 @@ def python_value(value: Value, shape: Shape, types: Annotations, *, hashed: bool
     if isinstance(value, frozenset):
         return _set(value, shape.elements or Shape(), types)
     if isinstance(value, ModelValue) and value.name in types.shapes.vocabulary.all_strings:
-        return f"{types.spelled('ModelValue')}({quoted(value.name)})"
+        return Snippet(f"{types.spelled('ModelValue')}({quoted(value.name)})")
     if isinstance(value, str | ModelValue):
-        return quoted(str(value))
-    return str(bool(value) if isinstance(value, Boolean) else value)
+        return Snippet(quoted(str(value)))
+    return Snippet(str(bool(value) if isinstance(value, Boolean) else value))
 
 
-def _set(value: frozenset[Value], shape: Shape, types: Annotations) -> Code:
+def _set(value: frozenset[Value], shape: Shape, types: Annotations) -> Snippet:
     name = types.spelled("frozenset")
     elements = sorted(value, key=sort_key)
     if len(elements) > 3 and isinstance(low := elements[0], int):
         interval = range(low, low + len(elements))
         if elements == [*interval]:
             bounds = f"{low}, {interval.stop}" if low else interval.stop
-            return f"{name}({types.spelled('range')}({bounds}))"
+            return Snippet(f"{name}({types.spelled('range')}({bounds}))")
     items = [python_value(each, shape, types, hashed=True) for each in elements]
     return brackets(f"{name}(", [brackets("{", items, "}")] if items else [], ")")
 
 
 def _function(
     value: Fn | tuple[Value, ...], shape: Shape, types: Annotations, hashed: bool
-) -> Code:
+) -> Snippet:
     pairs = sorted_items(value) if isinstance(value, Fn) else list(entries(value))
     layout = tuple(key for key, _ in pairs if isinstance(key, str))
     is_record = len(layout) == len(pairs) and layout in shape.records
@@ -61,8 +63,8 @@ def _function(
     ]
     if is_record and layout in types.frozen:
         names = attributes_of(layout).values()
-        arguments = (prefixed(f"{name}=", item) for name, item in zip(names, items, strict=True))
+        arguments = (item.after(f"{name}=") for name, item in zip(names, items, strict=True))
         return brackets(f"{types.record(layout)}(", arguments, ")")
     labels = (f"{python_value(key, keys, types, hashed=True)}: " for key, _ in pairs)
-    mapping = brackets("{", map(prefixed, labels, items), "}")
+    mapping = brackets("{", map(Snippet.after, items, labels), "}")
     return brackets(f"{types.frozen_dict()}(", [mapping], ")") if hashed else mapping

@@ -15,16 +15,16 @@ from tlaconform.drivers.naming import (
 )
 from tlaconform.inference.inference import Inference
 from tlaconform.inference.terms import Slot, Term
+from tlaconform.inference.usage import Usage
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.formulas import initial_predicate
-from tlaconform.stubs.layout import laid_out
 from tlaconform.stubs.literals import is_writable, python_value
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import AMBIGUOUS, Parameter, Signature
-from tlaconform.stubs.stub import Stub
+from tlaconform.stubs.stub import Stub, laid_out
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT, STATE
 from tlaconform.syntax.names import Declared, Definition, dependencies
@@ -46,7 +46,7 @@ class Constant:
 
     def stub(self, types: Annotations) -> Stub:
         before = f"{self.name}: {types.of(self.shape, self.subject)} = "
-        head = laid_out(python_value(self.value, self.shape, types), before)
+        head = laid_out(python_value(self.value, self.shape, types).after(before))
         return Stub("constant", self.name, head, self.text, other_names=self.other_names)
 
 
@@ -180,7 +180,7 @@ class OperatorStubs:
         values = {case.args[position] for case in cases}
         accepted = {case.args[position] for case in cases if case.result is not FALSE}
         records = (each for each in values - accepted if isinstance(each, Fn))
-        has_fields = any(isinstance(part, str) for part in terms[0].root.parts)
+        has_fields = Usage(terms).own.fields
         malformed = set(filter(terms[0].clashes_with, records)) if has_fields else set()
         shape = self._shapes.of(values - malformed, terms)
         return replace(shape, is_guess=False) | _ANY_MAPPING if malformed else shape

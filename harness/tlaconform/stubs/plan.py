@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tlaconform.drivers.naming import constant_name
 from tlaconform.inference.inference import Inference
+from tlaconform.inference.usage import Layout
 from tlaconform.stubs.algorithm import process_algorithm
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.driver import DriverSkeleton
@@ -16,7 +17,7 @@ from tlaconform.stubs.operators import OperatorStubs
 from tlaconform.stubs.shapes import Shapes
 from tlaconform.stubs.stub import Stub
 from tlaconform.stubs.type_names import pascal_case
-from tlaconform.stubs.vocabulary import Layout, vocabulary_of
+from tlaconform.stubs.vocabulary import vocabulary_of
 from tlaconform.syntax.names import definitions
 from tlaconform.values.names import python_name
 

@@ -12,16 +12,16 @@ from tlaconform.stubs.algorithm_text import routine_text
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import fitted, source_of
 from tlaconform.stubs.evidence import Evidence
-from tlaconform.stubs.layout import INDENT, Code, brackets, laid_out, prefixed, quoted
 from tlaconform.stubs.literals import python_value
 from tlaconform.stubs.markers import PROCESS, as_comments, marker
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import defined
-from tlaconform.stubs.stub import Stub
+from tlaconform.stubs.stub import Stub, laid_out
 from tlaconform.syntax import tree
 from tlaconform.syntax.printer import print_expression
 from tlaconform.values.model import Fn, Value, entries
 from tlaconform.values.names import python_name
+from tlaconform.values.python_source import INDENT, Snippet, brackets, quoted
 from tlaconform.values.show import sort_key
 
 _UNWRITTEN = "raise NotImplementedError"
@@ -104,32 +104,35 @@ class ProcessSkeleton:
         # A set of processes is what grows with the model, so it takes the ids that remain.
         sets = [each for each in processes if getattr(each.guard, "name", "") != "="]
         rest = (unknown or sets or processes)[-1]
-        for at, each in enumerate(each for each in processes if each is not rest):
-            yield from laid_out(tests[each] or "", "elif " if at else "if ", ":", 2).split("\n")
-            yield INDENT + calls[each]
+        keyword = "if "
+        for process, test in tests.items():
+            if test and process is not rest:
+                yield from laid_out(test.after(keyword).before(":"), 2).split("\n")
+                yield INDENT + calls[process]
+                keyword = "elif "
         yield from ("else:", INDENT + calls[rest])
 
     def _test(
         self, process: Routine, types: Annotations, constants: Mapping[str, str]
-    ) -> Code | None:
+    ) -> Snippet | None:
         """The test for a declaration's ids. It names a constant of the file where it can."""
         ids = {each for each, label in self._start_labels.items() if label == process.start}
         match process.guard:
             case tree.Apply("=", (_, tree.Number(number))):
-                return f"id == {number}"
+                return Snippet(f"id == {number}")
             case tree.Apply("=", (_, tree.String(text))):
-                return f"id == {quoted(text)}"
+                return Snippet(f"id == {quoted(text)}")
             case tree.Apply("=", (_, tree.Apply(name, ()))) if name in constants:
                 if self._agrees({self._values.get(name)}, ids):
-                    return f"id == {constants[name]}"
+                    return Snippet(f"id == {constants[name]}")
             case tree.Apply("\\in", (_, tree.Apply(name, ()))) if name in constants:
                 if self._agrees(self._values.get(name), ids):
-                    return f"id in {constants[name]}"
+                    return Snippet(f"id in {constants[name]}")
         if not self._start_labels:
             return None
         values = [python_value(each, self.id_shape, types) for each in sorted(ids, key=sort_key)]
         if len(values) == 1:
-            return prefixed("id == ", values[0])
+            return values[0].after("id == ")
         return brackets("id in (", values, ")")
 
     def _agrees(self, named: object, ids: Collection[Value]) -> bool:

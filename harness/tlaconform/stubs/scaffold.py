@@ -9,9 +9,9 @@ from pathlib import Path
 from tlaconform.files import write_atomically
 from tlaconform.project.editing import with_suites
 from tlaconform.project.suite import PROJECT_FILE, Suite, read_suites
-from tlaconform.stubs.layout import quoted
 from tlaconform.stubs.stub import render
 from tlaconform.values.names import python_name
+from tlaconform.values.python_source import quoted
 
 
 class Scaffold:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from tlaconform.stubs.annotations import Annotations
-from tlaconform.stubs.layout import brackets, laid_out
 from tlaconform.stubs.shapes import Shape
-from tlaconform.stubs.stub import Stub
+from tlaconform.stubs.stub import Stub, laid_out
 from tlaconform.values.names import python_name
+from tlaconform.values.python_source import brackets
 
 AMBIGUOUS = frozenset("lIO")
 """Linters refuse these names."""
@@ -68,7 +68,7 @@ class Signature:
 
 
 def defined(name: str, params: Iterable[str], result: str, text: str, *, is_method: bool) -> Stub:
-    head = laid_out(brackets(f"def {name}(", params, ")"), "", f" -> {result}:", int(is_method))
+    head = laid_out(brackets(f"def {name}(", params, f") -> {result}:"), int(is_method))
     return Stub("function", name, head, text)
 
 

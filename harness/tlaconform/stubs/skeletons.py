@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from tlaconform.inference.inference import Inference
-from tlaconform.inference.terms import Part, Slot, Term, Trait
+from tlaconform.inference.terms import Trait
+from tlaconform.inference.usage import Usage
 from tlaconform.project.model import Model
 from tlaconform.stubs.assumptions import SMALL_NUMBER, claims_of
 from tlaconform.stubs.drafts import ModelDraft
@@ -53,58 +54,58 @@ def define_structures(model: Model, draft: ModelDraft) -> None:
     for name in [*draft.unknown]:
         constant = model.scope.lookup(name)
         if isinstance(constant, Declared) and not constant.param.arity:
-            text = _small_value([inference.of(constant), *inference.uses[constant]])
+            text = _small_value(inference.usage(constant))
             if _ANYTHING in text:
                 draft.definitions[_ANYTHING] = f"{_TLC} == INSTANCE TLC"
             draft.guesses[name] = f"<- {draft.define(name, parse_expression(Source(name, text)))}"
             draft.unknown.remove(name)
 
 
-def _small_value(terms: list[Term], depth: int = 0) -> str:
-    """TLA+ for a value of the kind that these uses suggest."""
-    roots = [each.root for each in terms] if depth < _MAX_DEPTH else []
-    traits = {trait for each in roots for trait in each.traits}
-    parts = dict.fromkeys(part for each in roots for part in each.parts)
+def _small_value(usage: Usage, depth: int = 0) -> str:
+    """TLA+ for a value of the kind that the usage suggests."""
+    if depth >= _MAX_DEPTH:
+        return str(SMALL_NUMBER)
 
-    def inner(part: Part) -> str:
-        return _small_value([each.parts[part] for each in roots if part in each.parts], depth + 1)
+    def inner(part: Usage) -> str:
+        return _small_value(part, depth + 1)
 
-    if fields := [each for each in parts if isinstance(each, str) and each.isidentifier()]:
-        return f"[{', '.join(f'{each} |-> {inner(each)}' for each in fields)}]"
-    if Trait.SEQUENCE in traits:
-        return f"<<{inner(Slot.VALUE)}, {inner(Slot.VALUE)}>>"
-    if Slot.ELEMENT in parts:
-        return f"{{{inner(Slot.ELEMENT)}}}"
-    if parts:
-        return f"[MCKey{depth} \\in {_ANYTHING} |-> {inner(Slot.VALUE)}]"
-    if strings := sorted(text for each in roots for text in each.strings):
-        return show(strings[0])
-    return "TRUE" if Trait.BOOLEAN in traits else str(SMALL_NUMBER)
+    if fields := [part for part in usage.parts if isinstance(part, str) and part.isidentifier()]:
+        return f"[{', '.join(f'{name} |-> {inner(usage.at(name))}' for name in fields)}]"
+    if usage.has(Trait.SEQUENCE):
+        return f"<<{inner(usage.looked_up)}, {inner(usage.looked_up)}>>"
+    if usage.elements:
+        return f"{{{inner(usage.elements)}}}"
+    if usage.parts:
+        return f"[MCKey{depth} \\in {_ANYTHING} |-> {inner(usage.looked_up)}]"
+    if usage.strings:
+        return show(min(usage.strings))
+    return "TRUE" if usage.has(Trait.BOOLEAN) else str(SMALL_NUMBER)
 
 
 def _guess(constant: Declared, inference: Inference) -> str | None:
     """Something small of the right kind; None where a config cannot write such a value."""
     name = constant.param.name
-    uses = [each.root for each in (inference.of(constant), *inference.uses[constant])]
+    usage = inference.usage(constant)
     if constant.param.arity:
         return None
     if _NOTHING.fullmatch(name):
         return name
-    if elements := [use.parts[Slot.ELEMENT].root for use in uses if Slot.ELEMENT in use.parts]:
-        if any(Trait.INTEGER in each.traits for each in elements):
+    if usage.elements:
+        if usage.elements.has(Trait.INTEGER):
             return "{1, 2}"
         base = _base(inference.model, name) or name
         first, second = _member(base, 1), _member(base, 2)
-        if any(Slot.ELEMENT in each.parts for each in elements):
+        if usage.elements.elements:
             return f"{{{{{first}, {second}}}}}"
         return f"{{{first}, {second}}}" if base == name else f"{{{first}}}"
-    if any(Trait.INTEGER in use.traits for use in uses):
+    if usage.has(Trait.INTEGER):
         return str(SMALL_NUMBER)
-    if any(Trait.BOOLEAN in use.traits for use in uses):
+    if usage.has(Trait.BOOLEAN):
         return "TRUE"
     if owner := _base(inference.model, name):
         return _member(owner, 1)
-    return None if all(use.parts for use in uses[1:] or uses) else name
+    uses = inference.uses[constant] or usage.terms
+    return None if all(use.root.parts for use in uses) else name
 
 
 def _member(name: str, number: int) -> str:

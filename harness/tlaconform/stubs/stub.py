@@ -10,9 +10,11 @@ from typing import Literal
 import jinja2
 
 from tlaconform.stubs.docstrings import Stamp
+from tlaconform.values.python_source import INDENT, Snippet
 
 Kind = Literal["type", "constant", "function", "driver"]
 
+_WIDTH = 88
 IMPORTS = {
     "Callable": "collections.abc",
     "Mapping": "collections.abc",
@@ -83,3 +85,8 @@ class Stub:
     @cached_property
     def stamp(self) -> Stamp:
         return Stamp.of(self.source, self.text)
+
+
+def laid_out(code: Snippet, depth: int = 0) -> str:
+    """The lines that the usual formatters would leave at this depth, without that indentation."""
+    return "\n".join(code.lines(width=_WIDTH - len(INDENT * depth), fills=False))

@@ -12,6 +12,7 @@ import libcst as cst
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, read_bytes
+from tlaconform.inference.usage import Layout
 from tlaconform.stubs.constructions import misfits
 from tlaconform.stubs.entries import FileEntry, code_of, entries_of
 from tlaconform.stubs.imports import bound_names, used_names, with_imports
@@ -19,7 +20,6 @@ from tlaconform.stubs.marks import mark_in
 from tlaconform.stubs.merge import StubEdit, StubMerger
 from tlaconform.stubs.plan import StubPlan
 from tlaconform.stubs.stub import render
-from tlaconform.stubs.vocabulary import Layout
 from tlaconform.values.names import python_name
 
 

@@ -7,12 +7,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from tlaconform.inference.usage import Layout
 from tlaconform.project.model import Model
 from tlaconform.syntax import tree
 from tlaconform.syntax.modules import LoadedModule
-
-Layout = tuple[str, ...]
-"""The names of a record's fields, sorted. Records with the same fields are one type."""
 
 
 @dataclass(frozen=True)

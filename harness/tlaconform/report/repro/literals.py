@@ -1,57 +1,19 @@
-"""Values and calls as Python source, broken into lines where they are long."""
+"""Values and calls as the Python source of a repro test."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
-from tlaconform.stubs.layout import quoted
 from tlaconform.values.model import Boolean, Fn, Value
+from tlaconform.values.python_source import WIDTH, Snippet, quoted
 from tlaconform.values.show import show, sort_key, sorted_items
 
-WIDTH = 100
-INDENT = "    "
-
-
-class Snippet(NamedTuple):
-    """An expression: its parts stand between `opener` and `closer`, with commas."""
-
-    opener: str
-    parts: tuple[Snippet, ...] = ()
-    closer: str = ""
-
-    def after(self, prefix: str) -> Snippet:
-        return self._replace(opener=prefix + self.opener)
-
-    def before(self, suffix: str) -> Snippet:
-        return self._replace(closer=self.closer + suffix)
-
-    def flat(self) -> str:
-        return self.opener + ", ".join(part.flat() for part in self.parts) + self.closer
-
-    def lines(self, depth: int = 0) -> list[str]:
-        margin = INDENT * depth
-        if len(line := margin + self.flat()) <= WIDTH or not self.parts:
-            return [line]
-        inner = [line for part in self.parts for line in part.before(",").lines(depth + 1)]
-        if not any(part.parts for part in self.parts) and len(self.parts) > 8:
-            inner = _filled(inner)
-        return [margin + self.opener, *inner, margin + self.closer]
-
-
-def _filled(lines: list[str]) -> list[str]:
-    filled = lines[:1]
-    for line in lines[1:]:
-        if len(longer := f"{filled[-1]} {line.lstrip()}") <= WIDTH:
-            filled[-1] = longer
-        else:
-            filled.append(line)
-    return filled
+__all__ = ["WIDTH", "Snippet", "call", "listed", "literal", "named_values"]
 
 
 def call(function: str, /, *args: Snippet, **keywords: Snippet | None) -> Snippet:
     """A keyword whose value is None is left out."""
-    named = (each.after(f"{name}=") for name, each in keywords.items() if each)
+    named = (value.after(f"{name}=") for name, value in keywords.items() if value)
     return Snippet(f"{function}(", (*args, *named), ")")
 
 
@@ -70,7 +32,7 @@ def literal(value: Value | None) -> Snippet:
     if isinstance(value, tuple):
         return listed(map(literal, value))
     if isinstance(value, frozenset):
-        elements = tuple(Snippet(_key(each)) for each in sorted(value, key=sort_key))
+        elements = tuple(Snippet(_key(element)) for element in sorted(value, key=sort_key))
         return Snippet("{", elements, "}") if value else Snippet("set()")
     return Snippet(repr(bool(value)) if isinstance(value, Boolean) else _key(value))
 
