@@ -349,3 +349,29 @@ def test_a_thread_from_an_import_fails_the_command_the_repro_test_and_the_suite(
         result = pytester.runpytest_subprocess(tmp_path / tests, "-p", "no:cacheprovider")
         assert result.parseoutcomes()["failed"] == 1
         result.stdout.fnmatch_lines(["*has no attribute 'audit'*"])
+
+
+def test_a_thread_of_a_test_file_that_holds_the_driver_fails_its_suite(trace, tmp_path, pytester):
+    test = """
+        import queue, threading
+        from tlaconform.pytest_plugin import suite_tests
+
+        orders = queue.Queue()
+        (thread := threading.Thread(target=lambda: orders.get().audit, daemon=True)).start()
+
+        class Job:
+            busy = False
+            def start(self):
+                self.busy = True
+                orders.put(self)
+                thread.join()
+            def finish(self): self.busy = False
+            def state(self): return {"busy": self.busy}
+
+        test_job = suite_tests("job")
+    """
+    suite = f'[tool.tlaconform.suites.job]\ntrace = "{trace.as_posix()}"\nimpl = "test_job:Job"'
+    write(tmp_path, {"pyproject.toml": suite, "test_job.py": test})
+    result = pytester.runpytest_subprocess(tmp_path / "test_job.py", "-p", "no:cacheprovider")
+    assert result.parseoutcomes()["failed"] == 1
+    assert "MISMATCH Start" in result.stdout.str()

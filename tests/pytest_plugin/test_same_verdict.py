@@ -59,15 +59,19 @@ VERDICTS = {"NeverResets": "error", "Declared": "agree", "NeverTidies": "error",
 def project(tmp_path_factory):
     machine = '[tool.tlaconform.suites.{0}]\nspec = "M.tla"\nimpl = "subject.py:{0}"\n'
     suites = "".join(map(machine.format, VERDICTS))
+    suites += '[tool.tlaconform.suites.NoNext]\nspec = "M.tla"\nconfig = "NoNext.cfg"\n'
+    suites += 'impl = "subject.py:Declared"\n'
     suites += '[tool.tlaconform.suites.Lacks]\nspec = "O.tla"\ncases = "O.tla"\nimpl = "subject.py"'
+    expected = VERDICTS | {"NoNext": "error", "Lacks": "error"}
     tests = "from tlaconform.pytest_plugin import suite_tests\n"
-    tests += "".join(f"test_{name} = suite_tests('{name}')\n" for name in [*VERDICTS, "Lacks"])
+    tests += "".join(f"test_{name} = suite_tests('{name}')\n" for name in expected)
     files = {"M.tla": module("M", SPEC), "M.cfg": "INIT Init NEXT Next", "subject.py": CODE}
     files |= {"O.tla": module("O", OPERATORS), "pyproject.toml": suites, "test_all.py": tests}
+    files["NoNext.cfg"] = "INIT Init"
     folder = write(tmp_path_factory.mktemp("project"), files)
     done = run_json(folder, "check")
     verdicts = {suite["name"]: suite["verdict"] for suite in done.json["suites"]}
-    assert verdicts == VERDICTS | {"Lacks": "error"}, done.output
+    assert verdicts == expected, done.output
     return folder, done.json["suites"]
 
 
