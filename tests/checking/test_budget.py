@@ -114,9 +114,9 @@ def test_a_rare_action_is_taken(folder):
     assert mismatch["action"] == "Audit" and mismatch["trace"][-1]["state"]["total"] == 49
 
 
-def test_an_invariant_of_the_spec_still_counts(folder):
+def test_an_invariant_that_the_spec_violates_within_a_budget_is_confirmed(folder):
     done = check(folder, "Ledger", "--budget", 120, "--config", "Low.cfg")
-    assert done.returncode == 2 and "violates its invariant Low" in done.stderr
+    assert done.returncode == 1 and "both violate the invariant Low" in done.stdout
 
 
 def test_a_worker_that_dies_is_reported_with_its_step(folder):

@@ -38,13 +38,15 @@ __all__ = [
 
 def check_suite(suite: Suite, options: Options) -> SuiteResult:
     """Compare the code with what TLC makes of the spec."""
+    from tlaconform.checking.counterexample import finding_counterexample  # needs the parser
+
     run = Runner(suite, options)
     with run.keeping_errors(), run.running_code():
         model = _model_of(suite)
         run.files.update(model.files)
         run.load(is_machine=not model.settings.cases)
         model = run.choose_actions(model)
-        with run.asking_spec():
+        with run.asking_spec(), finding_counterexample(model, run.traits):
             # With a budget there is no graph at first: TLC follows the code while that runs.
             if not run.compare_while_tlc_follows(model):
                 run.set_behaviour(run.ask_tlc(model))

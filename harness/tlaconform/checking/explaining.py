@@ -16,7 +16,7 @@ from tlaconform.why.explain import Question, explain
 
 def explain_mismatches(result: SuiteResult, model: Model) -> None:
     """Give each mismatch of a result its `why`."""
-    declared = Declared.among(result.declarations)
+    declared = Declared.among(result.binding.declarations)
     answers = explain(model, [question_about(each, declared) for each in result.mismatches])
     pairs = zip(result.mismatches, answers, strict=True)
     result.mismatches = [replace(mismatch, why=why) for mismatch, why in pairs]

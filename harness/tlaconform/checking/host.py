@@ -15,13 +15,19 @@ from tlaconform.drivers.callables import stubs_in, take_raw_arguments
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.functions import Functions, Signatures
 from tlaconform.drivers.heartbeat import IMPORTING
-from tlaconform.drivers.implementation import Implementation
+from tlaconform.drivers.implementation import World
 from tlaconform.drivers.selection import has_markers
 from tlaconform.drivers.target import load_target
 from tlaconform.driving.context import ReplayContext, bind
 from tlaconform.driving.declared import declared_by, never_of
 from tlaconform.driving.part import Part
-from tlaconform.driving.work import Channel
+from tlaconform.driving.session import run_session
+from tlaconform.driving.strategies.counterexample import (
+    Counterexample,
+    CounterexampleWalk,
+    Departure,
+)
+from tlaconform.driving.work import Channel, Finding, WorkLog
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import INTERNAL, Declarations
@@ -65,7 +71,7 @@ class CodeHost:
         self._machine: MachineJob | None = None
         self._operators: OperatorJob | None = None
         self._context: ReplayContext | None = None
-        self._implementations: list[Implementation] = []
+        self._worlds: list[World] = []
 
     def load(self, *, is_machine: bool) -> DriverTraits:
         """Import the driver of a state machine, or else the functions for operators."""
@@ -129,7 +135,7 @@ class CodeHost:
         plan.restores = bool(self._code.restore)
         plan.functions_in_module = functions_beside(self._code.factory)
         self.shut_down()
-        made = self._implementations = []
+        made = self._worlds = []
         self._context = context = bind(
             self._suite, self._code, behaviour, files, self._channel, fixtures, made
         )
@@ -173,11 +179,26 @@ class CodeHost:
         if self._context:
             ScheduleSearch(self._context, self._suite, self._part).run(seconds)
 
+    def replay(self, counterexample: Counterexample) -> Departure | None:
+        """Take the driver along the spec's counterexample. If it follows, that is a finding."""
+        if (context := self._context) is None:
+            return Departure("no driver can be made to try that path")
+        log = WorkLog()
+        for walk in CounterexampleWalk.attempts(context, counterexample):
+            run_session(context, walk, log := WorkLog())
+        if isinstance(walk.outcome, Departure):
+            return walk.outcome
+        self._channel.log.checked += log.checked
+        self._channel.report(
+            Finding(walk.outcome.kind, (walk.outcome.source, -1), (), walk.outcome)
+        )
+        return None
+
     def shut_down(self) -> None:
         """Leave no thread and no patch behind. The code can still be run again."""
         self._channel.heartbeat.rest()
-        for implementation in self._implementations:
-            implementation.shut_down()
+        for world in self._worlds:
+            world.shut_down()
 
     def describe(self) -> Plan | None:
         """The plan once more, after a budget is spent, for all that any worker has reached."""

@@ -43,7 +43,7 @@ class MachineJob:
         self._graph, self._channel = context.graph, context.channel
         self._has_internal = has_internal = context.rules.internal is not None
         # The code need not be able to stand in a state that internal steps only pass through.
-        self._restores = plan.restores = context.world.can_restore and not has_internal
+        self._restores = plan.binding.restores = context.world.can_restore and not has_internal
         self._hides = bool(context.observer.hidden or suite.ignore)
         self._batches, self._toured = [], []
         if not suite.budget:
@@ -68,28 +68,34 @@ class MachineJob:
         plan, graph, context = self.plan, self._graph, self._context
         rules = context.rules
         rules.update()
-        plan.hidden, plan.methods = context.observer.hidden, context.methods
+        plan.binding.hidden, plan.binding.methods = context.observer.hidden, context.methods
         plan.notices = context.observer.notices
-        plan.labels, plan.cancels = context.runs_processes, tuple(sorted(context.binder.cancels))
-        plan.is_scheduled = context.world.is_scheduled
-        plan.blocking = frozenset(move.method for move in rules.own if move and move.blocks)
+        plan.gaps = []
+        if not self._suite.concurrent:
+            if context.runs_processes:
+                plan.gaps.append(Gap(Reason.INSIDE_LABELS))
+            plan.gaps += (Gap(Reason.CANCELLING, name) for name in sorted(context.binder.cancels))
+        plan.binding.is_scheduled = context.world.is_scheduled
+        plan.binding.blocking = frozenset(move.method for move in rules.own if move and move.blocks)
         plan.without_method = context.binder.without_method
         declared = context.declared
-        plan.declarations = declared.entries
+        plan.binding.declarations = declared.entries
         if self._has_internal:
             plan.internal = frozenset(
                 n for n, e in enumerate(graph.calls) if declared.is_internal(e)
             )
         for call, move in zip(graph.calls, rules.own, strict=True):
             if move and move.method:
-                plan.functions.setdefault(call.action.name, move.method)
+                plan.binding.functions.setdefault(call.action.name, move.method)
         own_states = [state for batch in self._batches for state in batch.states]
         states = graph.explored_states if self._suite.budget else own_states
         if rules.tests_refusals and not self._has_internal:
             calls = (move.call for state in states for move in rules.forbidden(state))
             plan.refusals = Counter(graph.calls[call].action.name for call in calls)
-        if plan.tests_refusals:
-            plan.untried = untried_refusals(graph, rules, declared.is_uncalled)
+        if plan.binding.tests_refusals:
+            causes = untried_refusals(graph, rules, declared.is_uncalled)
+            untried = (name for name in graph.actions if name in causes)
+            plan.gaps += (Gap(Reason.UNTRIED_REFUSALS, n, cause=causes[n]) for n in untried)
         if self._part.shard[1] > 1 and not self._suite.budget:
             plan.limit_to(graph, own_states)
         return plan

@@ -19,10 +19,12 @@ from tlaconform.checking.lost import CodeLost, step_timeout
 from tlaconform.checking.no_verdict import never_compared, nothing_compared
 from tlaconform.checking.plan import Plan
 from tlaconform.checking.results import SuiteResult
+from tlaconform.checking.violated import SpecViolated
 from tlaconform.checking.workers import InProcess, WorkerPool
 from tlaconform.drivers.functions import Signatures
 from tlaconform.driving.declared import Declared, as_declared
 from tlaconform.driving.part import Part
+from tlaconform.driving.strategies.counterexample import Departure
 from tlaconform.driving.work import WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.mismatch import Mismatch
@@ -132,6 +134,10 @@ class Runner:
         """Every error that TLC finds in the spec passes here, with a budget or under pytest too."""
         try:
             yield
+        except SpecViolated as violated:
+            if self._collector and self._collector.has_failures:  # found within a budget
+                raise
+            self.replay_counterexample(violated)
         except TlaconformError:
             is_bound = self._collector is not None
             if not is_bound and (stubs := self._workers.ask(Request(CodeHost.stubs))):
@@ -272,6 +278,27 @@ class Runner:
         self.run_schedules(max(end - time.monotonic(), seconds / 4))
         collector.plan = workers.ask(Request(CodeHost.describe)) or collector.plan
 
+    def replay_counterexample(self, violated: SpecViolated) -> None:
+        """In place of stages 3 and 4, see whether the code follows the spec to its violation.
+
+        If it does, that is a mismatch. If not, the error is the spec's alone.
+        """
+        if self._live_space:  # a worker may still be waiting for TLC's answer
+            self._live_space = None
+            self._workers.close()
+            self.load(is_machine=True)
+        self._piece, self._plan = None, Plan()
+        self._behaviour = violated.counterexample.graph
+        try:
+            self.bind()
+            departure = self._workers.ask(Request(CodeHost.replay, violated.counterexample))
+        except TlaconformError as error:
+            departure = Departure("the driver cannot try that path", str(error))
+        if departure:
+            self._collector = self.result.behaviour = None
+            raise violated.unconfirmed(departure)
+        self.result.part = "the spec's counterexample"
+
     # What the workers call meanwhile.
 
     def receive(self, log: WorkLog) -> None:
@@ -348,7 +375,8 @@ class Runner:
             mismatch if mismatch.location else replace(mismatch, location=model.start_location)
             for mismatch in result.mismatches
         ]
-        if result.mismatches and not result.interrupted:
+        is_unexplained = any(not mismatch.violation for mismatch in result.mismatches)
+        if is_unexplained and not result.interrupted:
             from tlaconform.checking.explaining import explain_mismatches
 
             try:

@@ -47,7 +47,7 @@ class Factory:
             )
         self._space, self._plain = space, parameters.plain
         hint = parameters.types.get(state or "")
-        self._given = taken_names(hint, space.variables) if state else []
+        self.given = taken_names(hint, space.variables) if state else []
         """The variables that the code is told."""
         self._convert = None if is_plain(hint) else parameters.converter(state or "")
         self._converted: dict[int, object] = {}
@@ -70,19 +70,19 @@ class Factory:
         self._turn_to(state)
         argument = self._new_argument()
         if not isinstance(argument, dict) or not argument.keys() <= set(self._space.variables):
-            return settled(self._call(argument)), self._given
+            return settled(self._call(argument)), self.given
         read: list[str] = []
         watched = _Watched(argument)
         watched.read, kept = read, weakref.ref(watched)
         driver = settled(self._call(watched))
         del watched
-        return driver, read if kept() is None else self._given
+        return driver, read if kept() is None else self.given
 
     def _turn_to(self, state: int) -> None:
         space, self._state = self._space, state
         if self._convert:
             valuation = space.valuation(state)
-            record = function({name: valuation[name] for name in self._given})
+            record = function({name: valuation[name] for name in self.given})
             self._new_argument = partial(self._convert, record)
         else:
             values = map(self._immutable, space.values_of(state))

@@ -105,6 +105,11 @@ class World:
         return self._restore is not None
 
     @property
+    def given(self) -> Sequence[str]:
+        """The variables of an initial state that `__init__` is told."""
+        return self._init.given
+
+    @property
     def has_unscheduled_threads(self) -> bool:
         """Whether scheduled code has waited for a thread that is older than the driver."""
         return False
@@ -282,6 +287,3 @@ def _raised(error: BaseException, *, is_state_at_fault: bool = False) -> Observa
     if isinstance(error, KeyboardInterrupt):
         raise error
     return Observation(error=error, is_state_at_fault=is_state_at_fault)
-
-
-Implementation = World

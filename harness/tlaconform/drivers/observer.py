@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tlaconform.drivers.driver import DriverClass
@@ -103,6 +103,10 @@ class Observer:
             if name in self._ignores
             for path in self._ignores[name].unused(self._graph.column(variables.index(name)))
         ]
+
+    def shows_whole(self, names: Iterable[str]) -> bool:
+        """Whether `state()` gives these variables, and no part of them is ignored."""
+        return all(name in self.names and name not in self._ignores for name in names)
 
     def shows(self, shown: Any, state: int) -> bool:
         """A quick test for the usual case. If it fails, `fitting` has the last word."""

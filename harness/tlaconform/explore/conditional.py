@@ -22,7 +22,6 @@ from tlaconform.explore.properties import as_violation_of
 from tlaconform.explore.temporal import Conditional, Formula
 from tlaconform.project.model import Model
 from tlaconform.statespace.graph import Graph
-from tlaconform.statespace.routes import Routes
 from tlaconform.statespace.space import Expression
 from tlaconform.tlc.messages import Failure
 from tlaconform.values.model import Value
@@ -81,7 +80,7 @@ def _bindings(
 
 def _violating_run(graph: Graph, part: Conditional, bindings: _Bindings) -> list[int]:
     """The states from an initial one to a violation; none if there is no violation."""
-    routes = Routes(graph)
+    routes = graph.routes
     before: dict[_Visit, _Visit | None] = {}
 
     def run_to(visit: _Visit) -> list[int]:

@@ -50,7 +50,7 @@ class LiveSpace(StateSpace):
 
     def __init__(self, machine: Machine, evaluator: Evaluator, most_initial: int) -> None:
         model = machine.model
-        self._evaluator, self.link = evaluator, evaluator.link
+        self.evaluator, self.link = evaluator, evaluator.link
         self.origin = machine.origin("sampled", [*machine.notices, *evaluator.notices])
         self.variables, self.actions = model.variables, machine.actions
         self.constants = evaluator.constants()
@@ -115,7 +115,7 @@ class LiveSpace(StateSpace):
         arguments: Sequence[Value] = (),
     ) -> Value:
         after = () if target is None else self.values_of(target)
-        return self._evaluator.value(expression, arguments, self.values_of(state), after)
+        return self.evaluator.value(expression, arguments, self.values_of(state), after)
 
     @property
     def is_whole(self) -> bool:
@@ -124,7 +124,7 @@ class LiveSpace(StateSpace):
 
     def search(self, limit: int = NO_LIMIT) -> Iterator[None]:
         """Explore so many states breadth first, and pause whenever the graph has grown."""
-        with self._evaluator.explaining():
+        with self.evaluator.explaining():
             for found in self.link.search(limit):
                 self._learn_states()
                 for steps in found:
@@ -148,7 +148,7 @@ class LiveSpace(StateSpace):
     @contextmanager
     def _asking(self) -> Iterator[None]:
         try:
-            with self._evaluator.explaining():
+            with self.evaluator.explaining():
                 yield
         finally:
             self._learn_states()

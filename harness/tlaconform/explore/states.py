@@ -32,8 +32,8 @@ OnGrowth = Callable[[Graph], None]
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 _SECONDS_FOR_A_STATE = 60.0
-_MOST_INITIAL = 100_000
-"""With a budget, TLC lists no more initial states than this."""
+MOST_INITIAL = 100_000
+"""Where TLC only follows the code, it lists no more initial states than this."""
 _SET_ASIDE = {
     "SYMMETRY": "SYMMETRY is set aside, since it puts steps in TLC's graph that cannot happen",
     "POSTCONDITION": "POSTCONDITION is set aside, since it is about TLC's own search",
@@ -79,12 +79,12 @@ def use_live_space(
 
         def start(machine: Machine) -> tuple[Machine, LiveSpace]:
             space = live_space(
-                machine, keywords=BOUNDS, most_initial=_MOST_INITIAL, timeout=timeout, is_long=True
+                machine, keywords=BOUNDS, most_initial=MOST_INITIAL, timeout=timeout, is_long=True
             )
             return machine, stack.enter_context(space)
 
         try:
-            machine, space = _with_machine(model, refusals, declarations, start)
+            machine, space = with_machine(model, refusals, declarations, start)
         except UnfitJarError:
             return False
         use(space)
@@ -103,10 +103,10 @@ def checkers_graph(
 ) -> Graph:
     """The same graph as `explore_states` gives, found by TLC's own model checker."""
     search = partial(_graph, check_model, on_growth)
-    return _with_machine(model, refusals, declarations, search)
+    return with_machine(model, refusals, declarations, search)
 
 
-def _with_machine(
+def with_machine(
     model: Model, refusals: bool, declarations: Declarations, use: Callable[[Machine], _T]
 ) -> _T:
     """Use the model with `Next` split into its actions, or whole if TLC trips on the split."""
@@ -132,7 +132,7 @@ def _explore(
     else:
         try:
             search = partial(_graph, _ask_link, on_growth)
-            return _with_machine(model, refusals, declarations, search)
+            return with_machine(model, refusals, declarations, search)
         except UnfitJarError as error:
             _log.debug("the link cannot run: %s", error)
             reason = "this jar cannot answer questions while it runs"

@@ -67,6 +67,22 @@ class Alternative(NamedTuple):
     """The variables that the step changes."""
 
 
+class Violation(NamedTuple):
+    """The values that make a conjunct of an invariant, or of a safety property, false."""
+
+    keyword: str
+    """`invariant` or `property`."""
+    name: str
+    before: Valuation
+    """If it is about a step, the variables that it reads in the state before that."""
+    after: Valuation
+    """The variables that it reads in the last state."""
+
+    @property
+    def variables(self) -> list[str]:
+        return [*self.before | self.after]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Mismatch:
     """The smallest example of one kind of disagreement."""
@@ -114,7 +130,9 @@ class Mismatch:
     alternatives: tuple[Alternative, ...] = ()
     """For a log, all that the spec allows there, the results of the logged call first."""
     invariant: str = ""
-    """For a log, the invariant that is false in the state `actual`."""
+    """The invariant or property that is false in the state `actual`."""
+    violation: Violation | None = None
+    """For a driver that has followed the spec there, the values that make it false."""
     why: Why = UNKNOWN
     """The rule of the spec that is broken. It takes TLC, so it is added when the run is over."""
     if_internal: tuple[str, ...] = ()
@@ -132,6 +150,9 @@ class Mismatch:
     @property
     def meaning(self) -> str:
         """What the code did wrong, in a clause."""
+        if violation := self.violation:
+            rule = f"{violation.keyword} {violation.name}"
+            return f"the code follows the spec, and both violate the {rule}"
         is_silent = self.kind == "changed" and self.is_waiting
         return "the code waits, but changes its state" if is_silent else MEANINGS[self.kind]
 

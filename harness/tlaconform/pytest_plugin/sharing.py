@@ -86,6 +86,7 @@ def _answer(config: pytest.Config, channel: Any, question: _Question) -> None:
 def _ask_here(suite: Suite, traits: DriverTraits) -> SpecAnswer:
     from tlaconform.checking.behaviour import behaviour_for
     from tlaconform.checking.check import signatures_of
+    from tlaconform.checking.counterexample import finding_counterexample
     from tlaconform.checking.inner_actions import with_inner_actions
     from tlaconform.checking.pieces import SpecAnswer
     from tlaconform.checking.uncalled import operator_names
@@ -95,5 +96,6 @@ def _ask_here(suite: Suite, traits: DriverTraits) -> SpecAnswer:
     if suite.settings is None:
         return SpecAnswer(load_recorded(suite.trace or Path(), None), {}, [])
     model = with_inner_actions(Model(suite.settings), traits.methods, traits.declarations)
-    behaviour = behaviour_for(suite, model, traits, partial(signatures_of, suite))
+    with finding_counterexample(model, traits):
+        behaviour = behaviour_for(suite, model, traits, partial(signatures_of, suite))
     return SpecAnswer(behaviour, model.files, operator_names(model))

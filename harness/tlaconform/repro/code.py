@@ -63,6 +63,10 @@ def _held_imports(impl: str, root: Path) -> _Imports:
 class Code:
     """The implementation, with the settings of its suite."""
 
+    _may_wait = _was_at_source = False
+    _unexplained: Exception | None = None
+    """What the code has raised on the way through a counterexample, if that is no refusal."""
+
     def __init__(
         self,
         impl: str,
@@ -149,6 +153,36 @@ class Code:
         if self._differences([state], None):
             pytest.skip("the code chose another result on the way to the mismatch")
 
+    @contextmanager
+    def may_refuse(self, *actions: str) -> Iterator[None]:
+        """The block follows the spec's counterexample, which mended code may refuse or wait in.
+
+        After an exception that `rejects` does not name, the test can fail or be skipped, not pass.
+        """
+        refusals = tuple(error for action in actions for error in self._refusals([action]))
+        self._may_wait = True
+        try:
+            yield
+        except Exception as error:
+            self._unexplained = None if isinstance(error, (_Waits, *refusals)) else error
+        finally:
+            self._may_wait = False
+
+    def note_source(self, state: State) -> None:
+        """Note whether the driver shows these variables, from which the forbidden step sets out."""
+        self._was_at_source = not self._differences([state], None)
+
+    def forbid(self, state: State, rule: str, *, is_step: bool = False) -> None:
+        """Fail if the driver shows these variables, which violate a rule of the spec.
+
+        A rule about a step is violated only if the driver was at the source that was noted.
+        """
+        if (self._was_at_source or not is_step) and not self._differences([state], None):
+            values = ", ".join(f"{n} = {show(v, 400)}" for n, v in valuation_of(state).items())
+            pytest.fail(printable(f"the code violates {rule}: {values}"))
+        if error := self._unexplained:
+            pytest.skip(f"the code raises {error!r}; if that is a refusal, add it to `rejects`")
+
     def rejects(self, *actions: str) -> Exceptions:
         """How the driver refuses an action, named with the definitions above it."""
         found = self._refusals(actions)
@@ -209,6 +243,8 @@ class Code:
         if observation.is_state_at_fault:
             raise pytest.fail.Exception("state() raises an exception") from observation.error
         require_success(observation)
+        if observation.is_waiting and self._may_wait:
+            raise _Waits
         if observation.is_waiting and not self._is_disabled:
             lines = ["the call waits for ever", *timelines.columns(observation.timeline)]
             pytest.fail(printable("\n".join(lines)))
@@ -266,6 +302,10 @@ def attempts(count: int) -> Callable[[Callable[[], None]], Callable[[], None]]:
         return repeated
 
     return decorate
+
+
+class _Waits(Exception):
+    """A call on the way through a counterexample waits, so the rest is not made."""
 
 
 class _Methods:

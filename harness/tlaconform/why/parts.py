@@ -143,7 +143,13 @@ class Part:
             self.definition or self.description.definition == "LAMBDA"
         ):
             return None
-        return self._formula.part(self._formula.ask("opened", [self.description.number]))
+        return self._opened()
+
+    @property
+    def inside_variant(self) -> Part | None:
+        """The body of the definition that it applies, if that is our variant of a property."""
+        is_ours = self.kind == "definition" and self._formula.evaluator.staging.prefix in self.name
+        return self._opened() if is_ours and not self.definition else None
 
     @property
     def unfolded(self) -> Part:
@@ -185,6 +191,9 @@ class Part:
             else:
                 choices += [[((name, each),) for each in elements] for name in names]
         return (sum(each, ()) for each in product(*choices))
+
+    def _opened(self) -> Part:
+        return self._formula.part(self._formula.ask("opened", [self.description.number]))
 
     @property
     def _bounds(self) -> int:

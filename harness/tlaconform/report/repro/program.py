@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.drivers.context import none_value
-from tlaconform.judging.mismatch import RESULT, Mismatch
+from tlaconform.judging.mismatch import RESULT, Mismatch, Violation
 from tlaconform.report.repro.concurrent import concurrent_run
 from tlaconform.report.repro.literals import Snippet, call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of
@@ -36,6 +36,8 @@ class Program:
         """The class that loads the code."""
         if mismatch.concurrent and isinstance(graph := result.behaviour, Graph):
             self.statements = [(0, concurrent_run(graph, mismatch.concurrent, mismatch.restored))]
+        elif mismatch.violation and isinstance(graph := result.behaviour, Graph):
+            self.statements = [*self._counterexample(graph, mismatch.violation)]
         elif isinstance(result.behaviour, Graph):
             self.statements = [*self._steps(result.behaviour)]
         else:
@@ -45,7 +47,7 @@ class Program:
         """The statement that loads the code."""
         suite = self._result.suite
         none = none_value(suite.none, self._behaviour)
-        is_scheduled = self._result.is_scheduled and not self._mismatch.concurrent
+        is_scheduled = self._result.binding.is_scheduled and not self._mismatch.concurrent
         return call(
             f"code = {self.maker}",
             literal(suite.impl),
@@ -97,6 +99,27 @@ class Program:
         else:
             yield 1, Snippet("pass")
 
+    def _counterexample(self, graph: Graph, violation: Violation) -> Statements:
+        """Code that is mended may refuse any of the calls, or end in any other state."""
+        mismatch = self._mismatch
+        assert mismatch.initial is not None
+        self.has_choices = _leaves_choices(graph, mismatch.trace)
+        yield 0, named_values(mismatch.initial).after("state = ")
+        making = call("with code.start", Snippet("state"))
+        yield 0, making.before(" as driver:" if any(s.method for s in mismatch.trace) else ":")
+        if mismatch.trace:
+            actions = dict.fromkeys(a for step in mismatch.trace for a in chain_of(graph, step))
+            yield 1, call("with code.may_refuse", *map(literal, actions)).before(":")
+        for step in mismatch.trace[:-1]:
+            yield 2, _call(step)
+        if violation.before:
+            yield 2, call("code.note_source", named_values(violation.before))
+        for step in mismatch.trace[-1:]:
+            yield 2, _call(step)
+        rule = literal(f"the {violation.keyword} {violation.name}")
+        is_step = Snippet("True") if violation.before else None
+        yield 1, call("code.forbid", named_values(violation.after), rule, is_step=is_step)
+
     def _on_the_way(self, outcomes: Outcomes) -> Statements:
         step, results = outcomes.step, outcomes.results
         if not results:
@@ -138,7 +161,7 @@ class Program:
 
     def _disabled(self, step: Step) -> Snippet:
         """The opening of the block around a call that must be refused, or must wait."""
-        if step.method in self._result.blocking:
+        if step.method in self._result.binding.blocking:
             return self._rejects(step)._replace(opener="with code.disabled(").before(":")
         return self._rejects(step).after("with pytest.raises(").before("):")
 
@@ -171,6 +194,13 @@ class Program:
 def _varying(results: list[Valuation]) -> list[str]:
     names = dict.fromkeys(name for each in results for name in each)
     return [name for name in names if len({each.get(name) for each in results}) > 1]
+
+
+def _leaves_choices(graph: Graph, trace: Sequence[Step]) -> bool:
+    """Whether the code has a say in where these calls lead."""
+    calls = {(edge.source, graph.calls[edge.call].action) for edge in graph.all_edges()}
+    has_several_results = len(calls) < graph.edge_count
+    return has_several_results or any(step.parts or step.all_args != step.args for step in trace)
 
 
 def _call(step: Step) -> Snippet:
