@@ -55,7 +55,10 @@ class Departure(NamedTuple):
 
 
 class CounterexampleWalk(Strategy[Session]):
-    """Makes the calls of the path. When it has ended, `outcome` says what that has shown."""
+    """Makes the calls of the path. When it has ended, `outcome` says what that has shown.
+
+    It goes on after the code has made another choice, which may have no bearing on the invariant.
+    """
 
     outlasts_waits = True
     outcome: Mismatch | Departure
@@ -65,6 +68,7 @@ class CounterexampleWalk(Strategy[Session]):
         self.start = Start(counterexample.initial)
         self._where = "as it starts"
         self._outcome: Mismatch | Departure | None = None
+        self._first_choice: Departure | None = None
 
     @classmethod
     def attempts(
@@ -81,8 +85,7 @@ class CounterexampleWalk(Strategy[Session]):
         for number, edge in enumerate(edges, 1):
             call = context.graph.calls[edge.call]
             if not (rules.internal or edge.source in session.candidates):
-                self._outcome = self._other_choice(session, edge.source)
-                return
+                self._first_choice = self._other_choice(session, edge.source)
             self._where = f"at step {number} of {len(edges)}, {call_text(*call.action, 80)}"
             if context.declared.is_left_out(call):
                 self._outcome = Departure(
@@ -102,7 +105,7 @@ class CounterexampleWalk(Strategy[Session]):
         self._outcome = self._at_the_end(session, edges[-1].target if edges else self.start.state)
 
     def learn(self, session: Session) -> None:
-        self.outcome = self._outcome or self._disagreement(session)
+        self.outcome = self._outcome or self._first_choice or self._disagreement(session)
 
     def _at_the_end(self, session: Session, end: int) -> Mismatch | Departure:
         observer, found = self._context.observer, self._counterexample.violations
@@ -151,6 +154,9 @@ class CounterexampleWalk(Strategy[Session]):
         return mismatch
 
     def _other_choice(self, session: Session, expected: int) -> Departure:
+        """The first place at which the code has left the path, which is here if not earlier."""
+        if self._first_choice:
+            return self._first_choice
         found = differing(self._context.graph.valuation(expected), self._shown(session))
         sides = [*map(_sides, found[:_DIFFERENCES_SHOWN])] or ["the spec allows several results"]
         return Departure(
