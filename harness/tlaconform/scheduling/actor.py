@@ -66,6 +66,50 @@ def _locked() -> _thread.LockType:
 
 
 @dataclass(eq=False, slots=True)
+class Wait:
+    """The state of an actor that has given up the turn until something is true or time is up."""
+
+    can_go_on: Callable[[], bool]
+    reason: Reason
+    deadline: float | None
+    """On the virtual clock. None if there is no time-out, or if it has passed."""
+    has_timed_out: bool = False
+
+
+State = Literal["ready", "between calls", "done"] | Wait
+"""Where an actor is in its work. It goes from `ready` to any other state, and back.
+
+    ready           It runs, or would if it had the turn.
+    between calls   The same, but time may pass before it makes its next call.
+    a `Wait`        It waits.
+    done            It has ended. A thread of ours is ready again once it has a new job.
+"""
+
+Fate = Literal["scheduled", "abandoned", "free"]
+"""What becomes of an actor when it next has the turn.
+
+    scheduled   It goes on.
+    abandoned   Its driver has ended, so `Abandoned` unwinds it.
+    free        The scheduler has ended, and it goes on as an ordinary thread.
+"""
+
+
+@dataclass(eq=False, slots=True)
+class Tracing:
+    """What the trace function keeps for one thread."""
+
+    function: Any = None
+    atomic: int = 0
+    """While this is above 0, the functions that the thread calls are not traced."""
+    lines: int = 0
+    """How many lines it has run since its call began, or since it last spun."""
+    driver_frame: FrameType | None = None
+    """The frame of the driver's method, while the rest of its line is not to be interrupted."""
+    on_frame: Callable[[FrameType], Callable[[FrameType], None] | None] | None = None
+    """Gives what is to be called at each line of a frame that begins, if anything is."""
+
+
+@dataclass(eq=False, slots=True)
 class Actor:
     """What the scheduler knows of one thread."""
 
@@ -77,50 +121,47 @@ class Actor:
     thread: Thread
     turn: _thread.LockType = field(default_factory=_locked)
     """It is released to let the thread run."""
-    is_done: bool = False
-    """It has ended, or if it is one of ours, it has no job."""
+
+    state: State = "ready"
+    fate: Fate = "scheduled"
+    is_held: bool = False
+    """It gets no turn, whatever its state."""
+    is_shared: bool = False
+    """One driver has started it, and another has given it work."""
+
     job: Callable[[], None] | None = None
     """What a thread of ours is to do next."""
-
-    can_go_on: Callable[[], bool] | None = None
-    """What it waits for; None if it does not wait."""
-    reason: Reason = "waits"
-    deadline: float | None = None
-    has_timed_out: bool = False
+    director: LoopDirector | None = None
+    tracing: Tracing = field(default_factory=Tracing)
+    locks: dict[int, Any] = field(default_factory=dict)
+    """The locks that it has taken in its current call, by their `id`."""
     timed_out_at: int = -1
     """The length of the timeline when a wait for a lock last timed out."""
     wakeups: int = 0
     """How often the clock has woken it since a call last began or ended."""
-    is_between_calls: bool = False
-    is_held: bool = False
-    """It gets no turn, even if it could go on."""
-
-    is_abandoned: bool = False
     unwindings: int = 0
     """How often `Abandoned` has been raised in it."""
-    is_shared: bool = False
-    """One driver has started it, and another has given it work."""
-    is_free: bool = False
-    """It is no longer scheduled."""
-    locks: dict[int, Any] = field(default_factory=dict)
-    """The locks that it has taken in its current call, by their `id`."""
 
-    trace_function: Any = None
-    atomic: int = 0
-    """While this is above 0, the functions that it calls are not traced."""
-    lines: int = 0
-    """How many lines it has run since its call began, or since it last spun."""
-    driver_frame: FrameType | None = None
-    """The frame of the driver's method, while the rest of its line is not to be interrupted."""
-    on_frame: Callable[[FrameType], Callable[[FrameType], None] | None] | None = None
-    """Gives what is to be called at each line of a frame that begins, if anything is."""
-    director: LoopDirector | None = None
+    @property
+    def is_done(self) -> bool:
+        return self.state == "done"
+
+    @property
+    def reason(self) -> Reason | None:
+        """Why it waits, if it does."""
+        return state.reason if isinstance(state := self.state, Wait) else None
+
+    @property
+    def deadline(self) -> float | None:
+        return state.deadline if isinstance(state := self.state, Wait) else None
 
     def can_run(self) -> bool:
         """Whether it would get anywhere, if it had the turn."""
-        if self.is_done or self.is_held:
+        if self.is_held:
             return False
-        return self.can_go_on is None or self.has_timed_out or self.can_go_on()
+        if isinstance(state := self.state, Wait):
+            return state.has_timed_out or state.can_go_on()
+        return state != "done"
 
 
 ACTORS: dict[int, Actor] = {}

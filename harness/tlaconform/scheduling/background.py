@@ -51,7 +51,9 @@ class Background:
 
     def wake_those_with_work(self, *, only_shared: bool = False) -> bool:
         """Give the current driver the dormant threads that can run, and say whether any can."""
-        woken = [e for e in self.dormant if (e.is_shared or not only_shared) and e.can_run()]
+        woken = [
+            each for each in self.dormant if (each.is_shared or not only_shared) and each.can_run()
+        ]
         for each in woken:
             each.is_shared = True
             self._wake(each)

@@ -92,11 +92,11 @@ def untraced() -> Iterator[None]:
     """No switch comes in the functions that the block calls."""
     actor = current_actor()
     assert actor is not None
-    actor.atomic += 1
+    actor.tracing.atomic += 1
     try:
         yield
     finally:
-        actor.atomic -= 1
+        actor.tracing.atomic -= 1
 
 
 def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> CallLog:
@@ -112,7 +112,7 @@ def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> Cal
         for position, planned in enumerate(plan[number]):
             if position:
                 threads.scheduler.between_calls(actor)
-            actor.is_between_calls, actor.lines, actor.timed_out_at = False, 0, -1
+            actor.state, actor.tracing.lines, actor.timed_out_at = "ready", 0, -1
             actor.locks.clear()
             call = log.begin(number, position)
             try:
@@ -128,7 +128,7 @@ def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> Cal
 
     for number in range(len(plan)):
         actors.append(threads.give(number + 1, log.names[number], partial(make_calls, number)))
-        actors[-1].is_between_calls = True
+        actors[-1].state = "between calls"
     threads.run(lambda: all(each.is_done for each in actors), patience)
     log.close()
     return log

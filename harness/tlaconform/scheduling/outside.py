@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 
 from tlaconform.scheduling import real
-from tlaconform.scheduling.actor import ACTORS, Actor
+from tlaconform.scheduling.actor import ACTORS, Actor, Wait
 from tlaconform.scheduling.switch_points import place_of
 
 SAMPLE_SECONDS = 0.1
@@ -31,7 +31,7 @@ class UnseenWait(Exception):
         frame = sys._current_frames().get(actor.thread.ident or 0)
         self.thread, self.seconds, self.place = actor.name, seconds, place_of(frame)
         self.stack = traceback.extract_stack(frame) if frame else traceback.StackSummary()
-        self.is_event_loop = actor.can_go_on is not None
+        self.is_event_loop = isinstance(actor.state, Wait)
         """It is an event loop that has sockets or pipes open."""
 
 

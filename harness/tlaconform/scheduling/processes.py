@@ -9,7 +9,7 @@ from functools import partial
 from types import FrameType, coroutine
 from typing import Any
 
-from tlaconform.scheduling.actor import Abandoned, current_actor
+from tlaconform.scheduling.actor import Abandoned, Wait, current_actor
 from tlaconform.scheduling.tasks import place_of_await
 from tlaconform.scheduling.threads import ScheduledThreads
 from tlaconform.scheduling.timeline import Entry
@@ -41,13 +41,13 @@ class ThreadProcess:
         self.error: BaseException | None = None
         self.actor = threads.give(number, name, self._live)
         self.actor.is_held = True
-        self.actor.on_frame = lambda frame: find_labels(frame, self._pause)
+        self.actor.tracing.on_frame = lambda frame: find_labels(frame, self._pause)
 
     @property
     def is_woken(self) -> bool:
         """Whether it has waited on its way to a label, and could now go on."""
-        can_go_on = self.actor.can_go_on
-        return not self.has_arrived and can_go_on is not None and can_go_on()
+        state = self.actor.state
+        return not self.has_arrived and isinstance(state, Wait) and state.can_go_on()
 
     def release(self) -> None:
         """Let it run on, in the scheduler's next run."""
@@ -79,7 +79,7 @@ class ThreadProcess:
         self.label, self.has_arrived = DONE, True
 
     def _pause(self, label: str, frame: FrameType) -> None:
-        if current_actor() is self.actor and not self.actor.is_abandoned:
+        if current_actor() is self.actor and self.actor.fate != "abandoned":
             self.label, self.has_arrived = label, True
             self._scheduler.wait(self.actor, self._may_leave_label, None, "pauses", frame)
 

@@ -20,7 +20,7 @@ from types import FrameType
 from typing import NoReturn
 
 from tlaconform.scheduling import real
-from tlaconform.scheduling.actor import ACTORS, Abandoned, Actor, Reason, SetFree, unscheduled
+from tlaconform.scheduling.actor import ACTORS, Abandoned, Actor, Reason, SetFree, Wait, unscheduled
 from tlaconform.scheduling.background import Background, is_background
 from tlaconform.scheduling.choosers import CLOCK, Chooser
 from tlaconform.scheduling.clock import VirtualClock
@@ -79,7 +79,9 @@ class Scheduler:
             if first := self._next(None):
                 self._hand_over(first)
                 self._watch()
-            listening = (e for e in self.actors if e.reason == "listens" and not e.is_held)
+            listening = (
+                each for each in self.actors if each.reason == "listens" and not each.is_held
+            )
             if not is_finished() and (loop := next(listening, None)):
                 raise UnseenWait(loop, self._unseen_seconds)
         except BaseException:
@@ -94,7 +96,7 @@ class Scheduler:
             each.is_held = True
         for actor in actors:
             if not actor.is_done:
-                actor.is_abandoned, actor.is_held, actor.can_go_on = True, False, None
+                actor.state, actor.fate, actor.is_held = "ready", "abandoned", False
                 self.run(lambda: True)
         for each, was_held in held.items():
             each.is_held = was_held and not each.is_done
@@ -103,7 +105,9 @@ class Scheduler:
         """Let all threads unwind side by side, since one of them may never give the turn back."""
         self.is_broken, self.is_preemptive = True, False
         for each in self._all_actors():
-            each.is_abandoned, each.lines = not each.is_free, LINES_OF_A_SPIN
+            if each.fate != "free":
+                each.fate = "abandoned"
+            each.tracing.lines = LINES_OF_A_SPIN  # so that its next line asks the scheduler
             with suppress(RuntimeError):
                 each.turn.release()
 
@@ -126,31 +130,32 @@ class Scheduler:
     ) -> bool:
         """Give up the turn until something is true. The result is False after a time-out."""
         self._check(actor)
-        actor.can_go_on, actor.reason, actor.has_timed_out = can_go_on, reason, False
-        actor.deadline = None if timeout is None else self.clock.now + timeout
+        deadline = None if timeout is None else self.clock.now + timeout
+        actor.state = wait = Wait(can_go_on, reason, deadline)
         self._note(actor, reason, frame or sys._getframe(1))
         try:
             self._give_way(actor)
         finally:
-            actor.can_go_on, actor.deadline, actor.reason = None, None, "waits"
-        has_timed_out, actor.has_timed_out = actor.has_timed_out, False
+            actor.state = "ready"
         self._note(actor, "goes on")
-        return not has_timed_out
+        return not wait.has_timed_out
 
     def between_calls(self, actor: Actor) -> None:
         """Let any actor go next, or let time pass, before this one makes its next call."""
-        actor.is_between_calls = True
+        actor.state = "between calls"
         try:
             self._give_way(actor)
         finally:
-            actor.is_between_calls = False
+            actor.state = "ready"
 
     def switch_point(self, actor: Actor, frame: FrameType) -> None:
         """The actor is about to use something that threads can share."""
         if not (self.is_preemptive and len(self.actors) > 1 and self.chooser.may_preempt()):
             return
         self._check(actor)
-        others = {e.number: e for e in self.actors if e is not actor and e.can_run()}
+        others = {
+            other.number: other for other in self.actors if other is not actor and other.can_run()
+        }
         if (option := self.chooser.preempt([*others])) is not None:
             self._note(actor, "is preempted", frame)
             self._switch(actor, others[option])
@@ -158,10 +163,11 @@ class Scheduler:
 
     def spin(self, actor: Actor, frame: FrameType) -> None:
         """The actor has run many lines, and may be waiting for another thread in a loop."""
-        actor.lines = 0
+        actor.tracing.lines = 0
         with suppress(SetFree):
             self.wait(actor, bool, _SPIN_SECONDS, "spins", frame)
-        actor.lines = actor.wakeups % 11  # else each spin of a loop might end with its lock held
+        # Spins differ in length, or else each might end while the loop holds its lock.
+        actor.tracing.lines = actor.wakeups % 11
 
     def is_all_seen(self) -> bool:
         """Whether nothing but the current actors may be about to end a wait."""
@@ -197,11 +203,11 @@ class Scheduler:
                     self.await_turn(actor)
                     run()
             except BaseException as error:
-                if actor.is_free:
+                if actor.fate == "free":
                     raise
-                if not (actor.is_abandoned or isinstance(error, SystemExit)):
+                if actor.fate == "scheduled" and not isinstance(error, SystemExit):
                     self.background.failures.append(error)
-            if not actor.is_free:
+            if actor.fate != "free":
                 self._ended = thread
                 self.finish(actor)
 
@@ -231,23 +237,23 @@ class Scheduler:
 
     def finish(self, actor: Actor) -> None:
         """The actor has nothing more to do, and passes the turn on."""
-        actor.is_done = True
+        actor.state = "done"
         if not self.is_broken:
-            actor.atomic += 1
+            actor.tracing.atomic += 1
             following = self._next(None)
-            actor.atomic -= 1
+            actor.tracing.atomic -= 1
             self._hand_over(following)
 
     # The choice of the next actor.
 
     def _give_way(self, actor: Actor) -> None:
         self._check(actor)
-        actor.atomic += 1
+        actor.tracing.atomic += 1
         try:
             if (following := self._next(actor)) is not actor:
                 self._switch(actor, following)
         finally:
-            actor.atomic -= 1
+            actor.tracing.atomic -= 1
 
     def _next(self, current: Actor | None) -> Actor | None:
         """The actor that gets the turn; None if that is the controller."""
@@ -284,9 +290,9 @@ class Scheduler:
 
     def _may_let_time_pass(self, ready: Iterable[Actor]) -> bool:
         """Whether only calls that have not begun can run, while another call waits."""
-        if not all(each.is_between_calls for each in ready):
+        if not all(each.state == "between calls" for each in ready):
             return False
-        is_any_waiting = any(each.can_go_on and not is_background(each) for each in self.actors)
+        is_any_waiting = any(each.reason and not is_background(each) for each in self.actors)
         return is_any_waiting and self.is_all_seen()
 
     def _fire(self, timer: Actor) -> None:
@@ -313,7 +319,7 @@ class Scheduler:
             if (actor := self._running) is None:
                 continue
             is_listening = any(each.reason == "listens" for each in self.actors)
-            stopwatch.sample(None if is_listening else (self._turns, actor.lines))
+            stopwatch.sample(None if is_listening else (self._turns, actor.tracing.lines))
             if stopwatch.seconds >= self._unseen_seconds and not _is_debugged(actor):
                 raise UnseenWait(actor, self._unseen_seconds)
         self._let_ended_thread_go()
@@ -329,10 +335,10 @@ class Scheduler:
         return [*self.actors, *self.background.dormant]
 
     def _check(self, actor: Actor) -> None:
-        if actor.is_free:
+        if actor.fate == "free":
             ACTORS.pop(_thread.get_ident(), None)
             raise SetFree
-        if actor.is_abandoned:
+        if actor.fate == "abandoned":
             _unwind(actor)
 
     def _note(self, actor: Actor, what: Happening, frame: FrameType | None = None) -> None:
@@ -346,7 +352,7 @@ def _unwind(actor: Actor) -> NoReturn:
     """Code that catches everything is also unwound from line after line, until one is out."""
     actor.unwindings += 1
     if actor.unwindings > _GENTLE_UNWINDINGS:
-        actor.lines = LINES_OF_A_SPIN - actor.unwindings % 101
+        actor.tracing.lines = LINES_OF_A_SPIN - actor.unwindings % 101
         trace_again(actor)
     stop_reporting_opcodes()
     raise Abandoned

@@ -67,9 +67,10 @@ class TaskDirector:
         if self._gates and self._busy_callbacks > _MOST_BUSY_CALLBACKS:
             self._act(chooser.choose(sorted(self._gates)))
         while chooser.may_preempt():
-            timer = [CLOCK] * (self._near_timer > self._scheduler.clock.now)
-            option = chooser.preempt([*sorted(self._gates), *self._cancellations(), *timer])
-            if option is None:
+            options = [*sorted(self._gates), *self._cancellations()]
+            if self._near_timer > self._scheduler.clock.now:
+                options.append(CLOCK)
+            if (option := chooser.preempt(options)) is None:
                 return
             self._act(option)
 
@@ -96,7 +97,8 @@ class TaskDirector:
         if may_cancel and (cancellation := chooser.preempt(self._cancellations())) is not None:
             return cancellation
         options = sorted(self._gates) or [_NOTHING]
-        is_quiet = sum(e.can_run() for e in scheduler.actors) == 1 and scheduler.is_all_seen()
+        is_alone = sum(actor.can_run() for actor in scheduler.actors) == 1
+        is_quiet = is_alone and scheduler.is_all_seen()
         has_rival = self._gates or self._cancellable
         if timeout is not None and self._calling and is_quiet and has_rival:
             options.append(CLOCK)
@@ -136,7 +138,8 @@ class TaskDirector:
     async def _make(self, call: MadeCall) -> None:
         planned, number = self._plan[call.thread][call.position], call.thread
         self._calling[number], self._idle_rounds = call, 0
-        self._cancellable.update([number] * planned.is_cancellable)
+        if planned.is_cancellable:
+            self._cancellable.add(number)
         result, error = None, None
         try:
             result = planned.make()

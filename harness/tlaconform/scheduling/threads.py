@@ -38,8 +38,8 @@ class ScheduledThreads:
         actor = self._own.get(number) or self._new_actor(number)
         assert actor.is_done
         actor.job, actor.name = job, name
-        actor.is_done = actor.is_held = actor.is_abandoned = False
-        actor.lines = actor.unwindings = 0
+        actor.state, actor.fate, actor.is_held = "ready", "scheduled", False
+        actor.tracing.lines = actor.unwindings = 0
         actor.locks.clear()
         self.scheduler.actors.append(actor)
         return actor
@@ -58,7 +58,7 @@ class ScheduledThreads:
 
     def abandon_jobs(self, but: Collection[int] = ()) -> None:
         """Unwind the jobs that still wait, except in the threads with these numbers."""
-        busy = [e for e in self._own.values() if not e.is_done and e.number not in but]
+        busy = [own for own in self._own.values() if not own.is_done and own.number not in but]
         if busy:
             self.scheduler.abandon(busy)
 
@@ -84,10 +84,11 @@ class ScheduledThreads:
                     scheduler.actors += unwanted
                     self._abandon_quietly(unwanted)
             for actor in ending:
-                actor.is_free = actor.is_shared and not scheduler.is_broken
+                if actor.is_shared and not scheduler.is_broken:
+                    actor.fate = "free"
             scheduler.actors += self._own.values()
             scheduler.break_off()
-            _join((each for each in ending if not each.is_free), _SECONDS_TO_END)
+            _join((each for each in ending if each.fate != "free"), _SECONDS_TO_END)
             _join((each for each in ending if each.is_done), _SECONDS_FOR_IDLE_THREADS)
 
     def _abandon_quietly(self, actors: list[Actor]) -> None:
@@ -107,7 +108,7 @@ class ScheduledThreads:
             name=f"tlaconform-{number}",
             daemon=True,
         )
-        actor = self._own[number] = Actor(self.scheduler, number, "", thread, is_done=True)
+        actor = self._own[number] = Actor(self.scheduler, number, "", thread, state="done")
         thread.start()
         return actor
 
@@ -122,11 +123,12 @@ class ScheduledThreads:
                 except Abandoned:
                     pass
                 except BaseException as error:
-                    self._error = None if actor.is_abandoned else error
-                if actor.is_abandoned:
+                    self._error = None if actor.fate == "abandoned" else error
+                if actor.fate == "abandoned":
                     release_left_locks(actor)
-                actor.job = actor.on_frame = actor.director = actor.driver_frame = None
-                actor.atomic = 0
+                actor.job = actor.director = None
+                actor.tracing.on_frame = actor.tracing.driver_frame = None
+                actor.tracing.atomic = 0
                 trace_again(actor)
                 if not scheduler.is_broken:
                     scheduler.actors.remove(actor)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tlaconform.scheduling.actor import Actor
+from tlaconform.scheduling.actor import Actor, Wait
 from tlaconform.scheduling.clock import VirtualClock
 
 THOROUGH = 2000
@@ -66,5 +66,7 @@ class Timers:
 
 
 def _wake(actor: Actor) -> None:
-    actor.has_timed_out, actor.deadline = True, None
+    wait = actor.state
+    assert isinstance(wait, Wait)
+    wait.has_timed_out, wait.deadline = True, None
     actor.wakeups += 1

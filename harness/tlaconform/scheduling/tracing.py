@@ -33,18 +33,18 @@ def traced(actor: Actor) -> Iterator[None]:
     other: Any = sys.gettrace()
 
     def on_call(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
-        if id(frame.f_code) in _untraced or actor.atomic or actor.is_free:
+        if id(frame.f_code) in _untraced or actor.tracing.atomic or actor.fate == "free":
             return None
         treatment = treatment_of(frame)
         if treatment is Treatment.ATOMIC:
-            actor.atomic += 1
+            actor.tracing.atomic += 1
             frame.f_trace_lines = False
             return _end_atomic
         if treatment is not Treatment.TRACED:
             _untraced.add(id(frame.f_code))
             return None
         tracer = _line_tracers.get(id(frame.f_code)) or _new_tracer(frame)
-        if actor.on_frame and (on_line := actor.on_frame(frame)):
+        if actor.tracing.on_frame and (on_line := actor.tracing.on_frame(frame)):
             tracer = _with_line_hook(tracer, on_line)
         if other:
             tracer = _chained(tracer, other(frame, event, argument))
@@ -57,7 +57,7 @@ def traced(actor: Actor) -> Iterator[None]:
     # Python 3.12 reports opcodes only if some frame, which need never run, has asked before.
     idle: Any = (None for _ in ())
     idle.gi_frame.f_trace_opcodes = True
-    actor.trace_function = on_call
+    actor.tracing.function = on_call
     sys.settrace(on_call)
     try:
         yield
@@ -76,8 +76,8 @@ def stop_reporting_opcodes() -> None:
 
 def trace_again(actor: Actor) -> None:
     """Python stops tracing a thread, and one of its frames, when a trace function raises."""
-    if sys.gettrace() is not actor.trace_function:
-        sys.settrace(actor.trace_function)
+    if sys.gettrace() is not actor.tracing.function:
+        sys.settrace(actor.tracing.function)
         for frame, _ in traceback.walk_stack(sys._getframe()):
             frame.f_trace = frame.f_trace or _line_tracers.get(id(frame.f_code))
 
@@ -93,20 +93,20 @@ def _new_tracer(first: FrameType) -> TraceFunction:
         if event == "return":  # a generator may go on in a thread that is not traced
             frame.f_trace_opcodes = False
         actor = ACTORS.get(get_ident())
-        if actor is None or actor.atomic:
+        if actor is None or (tracing := actor.tracing).atomic:
             return
         if event == "opcode":
-            if frame is not actor.driver_frame:
+            if frame is not tracing.driver_frame:
                 actor.scheduler.switch_point(actor, frame)
         elif event == "line":
-            actor.driver_frame = None
-            actor.lines += 1
-            if actor.lines >= LINES_OF_A_SPIN:
+            tracing.driver_frame = None
+            tracing.lines += 1
+            if tracing.lines >= LINES_OF_A_SPIN:
                 actor.scheduler.spin(actor, frame)
             if actor.scheduler.is_preemptive and not frame.f_trace_opcodes:
                 frame.f_trace_opcodes = True  # a worker's loop has begun before the calls
         elif event == "return" and _returns_to_driver(code, frame.f_back):
-            actor.driver_frame = frame.f_back
+            tracing.driver_frame = frame.f_back
 
     _line_tracers[id(code)] = tracer
     return tracer
@@ -125,7 +125,7 @@ def _returns_to_driver(code: CodeType, caller: FrameType | None) -> bool:
 
 def _end_atomic(frame: FrameType, event: str, argument: Any) -> None:
     if event == "return" and (actor := ACTORS.get(get_ident())):
-        actor.atomic -= 1
+        actor.tracing.atomic -= 1
         frame.f_trace = None  # a generator may be resumed where it does not begin an atomic call
 
 
