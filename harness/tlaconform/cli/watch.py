@@ -95,14 +95,14 @@ def _places(suite: Suite) -> Iterator[_Place]:
     files = [suite.trace]
     if settings := suite.settings:
         files += [settings.spec, settings.cases, settings.config, settings.jar]
-        files += [each for each in settings.modules if isinstance(each, Path)]
+        files += [module for module in settings.modules if isinstance(module, Path)]
         for folder in settings.folders:
             yield _Place(folder.absolute(), _SPEC_SUFFIXES)
     yield from (_Place(file.absolute()) for file in files if file)
     for log in suite.logs:  # it may be a pattern
         yield _Place(log.parent.absolute(), (log.suffix,))
     root = suite.root.resolve()
-    outside = (each for each in _code(suite) if not each.resolve().is_relative_to(root))
+    outside = (place for place in _code(suite) if not place.resolve().is_relative_to(root))
     for code in root, *outside:
         yield _Place(code.absolute(), (".py",), deep=True)
 

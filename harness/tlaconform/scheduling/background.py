@@ -32,7 +32,7 @@ class Background:
     @property
     def alive(self) -> list[Actor]:
         """The current driver's threads that have not ended."""
-        return [each for each in self._actors if is_background(each) and not each.is_done]
+        return [actor for actor in self._actors if is_background(actor) and not actor.is_done]
 
     def next_identity(self) -> tuple[int, str]:
         """The number and the name for a thread that the code is about to start."""
@@ -52,19 +52,21 @@ class Background:
     def wake_those_with_work(self, *, only_shared: bool = False) -> bool:
         """Give the current driver the dormant threads that can run, and say whether any can."""
         woken = [
-            each for each in self.dormant if (each.is_shared or not only_shared) and each.can_run()
+            actor
+            for actor in self.dormant
+            if (actor.is_shared or not only_shared) and actor.can_run()
         ]
-        for each in woken:
-            each.is_shared = True
-            self._wake(each)
+        for actor in woken:
+            actor.is_shared = True
+            self._wake(actor)
         return bool(woken)
 
     def wake_those_that_poll(self, patience: int) -> bool:
         """The same for those with a deadline, as a last resort: they may look for work."""
-        woken = [each for each in self.dormant if each.deadline is not None]
-        for each in woken:
-            self._wake(each)
-            each.wakeups = patience - _WAKEUPS_OF_A_DORMANT_THREAD
+        woken = [actor for actor in self.dormant if actor.deadline is not None]
+        for actor in woken:
+            self._wake(actor)
+            actor.wakeups = patience - _WAKEUPS_OF_A_DORMANT_THREAD
         return bool(woken)
 
     def _wake(self, actor: Actor) -> None:

@@ -82,7 +82,7 @@ class CallLog:
     def close(self) -> None:
         """End the run, and note where the calls that have not ended still wait."""
         self.is_over = True
-        for name in (self.names[each.thread] for each in self.calls if each.ended is None):
+        for name in (self.names[call.thread] for call in self.calls if call.ended is None):
             self.timeline.append(Entry(name, "still waits", last_place(self.timeline, name)))
         self._scheduler.timeline = []
 
@@ -129,6 +129,6 @@ def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> Cal
     for number in range(len(plan)):
         actors.append(threads.give(number + 1, log.names[number], partial(make_calls, number)))
         actors[-1].state = "between calls"
-    threads.run(lambda: all(each.is_done for each in actors), patience)
+    threads.run(lambda: all(actor.is_done for actor in actors), patience)
     log.close()
     return log

@@ -58,7 +58,7 @@ class Chooser:
 
     def _pick(self, others: Sequence[int], *, is_preemption: bool) -> int | None:
         if self._lists_branches:
-            self.branches += (Branch(self.point, each, is_preemption) for each in others)
+            self.branches += (Branch(self.point, option, is_preemption) for option in others)
         wanted = self._wanted.get(self.point)
         return wanted if wanted in others else None
 

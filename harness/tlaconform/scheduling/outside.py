@@ -57,7 +57,9 @@ class Outside:
 
     def __init__(self, seconds_for_sockets: float) -> None:
         self._seconds_for_sockets = seconds_for_sockets
-        self._threads = [each for each in threading.enumerate() if _may_work_for_the_code(each)]
+        self._threads = [
+            thread for thread in threading.enumerate() if _may_work_for_the_code(thread)
+        ]
         self.has_answered = False
         """A thread that is not scheduled has ended a wait of the code's."""
         self._vain_waits = 0
@@ -69,12 +71,12 @@ class Outside:
 
         Such threads are mostly idle, so until one has answered, only a thorough run waits for them.
         """
-        waiting = [each for each in actors if not (each.is_done or each.is_held)]
+        waiting = [actor for actor in actors if not (actor.is_done or actor.is_held)]
         seconds = self._grace(waiting, until_timer, is_thorough)
         if not seconds:
             return False
-        has_answer = _poll(lambda: any(each.can_run() for each in waiting), seconds)
-        if not any(each.reason == "listens" for each in waiting):
+        has_answer = _poll(lambda: any(actor.can_run() for actor in waiting), seconds)
+        if not any(actor.reason == "listens" for actor in waiting):
             self.has_answered |= has_answer
             self._vain_waits += not has_answer
         return has_answer
@@ -83,14 +85,14 @@ class Outside:
         self, waiting: Sequence[Actor], until_timer: float | None, is_thorough: bool
     ) -> float:
         longest = _LONG_GRACE if until_timer is None else min(until_timer, _LONG_GRACE)
-        if any(each.reason == "listens" for each in waiting):
+        if any(actor.reason == "listens" for actor in waiting):
             return self._seconds_for_sockets if until_timer is None else longest
-        if not any(each.is_alive() for each in self._threads):
+        if not any(thread.is_alive() for thread in self._threads):
             return 0
         if self.has_answered:
             return longest if is_thorough else min(longest, _SHORT_GRACE)
         is_worth_it = until_timer is None or self._vain_waits < _MOST_VAIN_WAITS
-        is_for_a_lock = any(each.reason == "waits" for each in waiting)
+        is_for_a_lock = any(actor.reason == "waits" for actor in waiting)
         return longest if is_thorough and is_worth_it and is_for_a_lock else 0
 
 
@@ -102,7 +104,7 @@ def is_in_debugger(frame: FrameType | None) -> bool:
 def _packages(frame: FrameType | None) -> list[str]:
     """The package of each frame of a stack, from the innermost outward."""
     frames = traceback.walk_stack(frame) if frame else ()
-    return [str(each.f_globals.get("__name__")).partition(".")[0] for each, _ in frames]
+    return [str(outer.f_globals.get("__name__")).partition(".")[0] for outer, _ in frames]
 
 
 def _poll(has_happened: Callable[[], bool], seconds: float) -> bool:
@@ -118,5 +120,5 @@ def _may_work_for_the_code(thread: threading.Thread) -> bool:
     if thread in (threading.main_thread(), threading.current_thread()) or thread.ident in ACTORS:
         return False
     packages = _packages(sys._current_frames().get(thread.ident or 0))
-    outermost = next((each for each in reversed(packages) if each != "threading"), "")
+    outermost = next((package for package in reversed(packages) if package != "threading"), "")
     return not outermost.lstrip("_").startswith(_BYSTANDERS)

@@ -69,12 +69,12 @@ def _install(undo: ExitStack) -> None:
         (threading.Thread, ("join",), partial(_join, threading.Thread.join)),
         (asyncio.Handle, ("_run",), partial(_run_callback, asyncio.Handle._run)),
     ):
-        for name in (each for each in names if hasattr(owner, each)):
+        for name in (name for name in names if hasattr(owner, name)):
             patch(owner, name, _method(getattr(owner, name), scheduled))
     patch(selectors.DefaultSelector, "select", _select(selectors.DefaultSelector.select))
     for name in "acquire", "_acquire_restore":
         patch(threading.Condition, name, _method_of_its_lock(name))
-    pairs = [(each.original, each) for each in _time_functions()]
+    pairs = [(function.original, function) for function in _time_functions()]
     undo.callback(replace_everywhere, [(new, old) for old, new in pairs])
     replace_everywhere(pairs)
 

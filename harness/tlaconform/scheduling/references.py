@@ -34,10 +34,10 @@ def replace_everywhere(pairs: Sequence[tuple[Any, Any]]) -> None:
         if type(module) is ModuleType:
             replace_values(vars(module))
     holders = gc.get_referrers(*(old for old, _ in pairs))
-    containers = [each for each in holders if type(each) in (tuple, dict)]
+    containers = [holder for holder in holders if type(holder) in (tuple, dict)]
     for owner in gc.get_referrers(*containers):
         if type(owner) is FunctionType and owner.__defaults__:
-            owner.__defaults__ = tuple(replacements.get(id(e), e) for e in owner.__defaults__)
+            owner.__defaults__ = tuple(replacements.get(id(old), old) for old in owner.__defaults__)
         elif issubclass(type(owner), type):  # a class must be told that its attribute changes
             replace_attributes(owner)
     for holder in holders:

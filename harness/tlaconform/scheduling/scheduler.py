@@ -80,7 +80,7 @@ class Scheduler:
                 self._hand_over(first)
                 self._watch()
             listening = (
-                each for each in self.actors if each.reason == "listens" and not each.is_held
+                actor for actor in self.actors if actor.reason == "listens" and not actor.is_held
             )
             if not is_finished() and (loop := next(listening, None)):
                 raise UnseenWait(loop, self._unseen_seconds)
@@ -91,25 +91,25 @@ class Scheduler:
 
     def abandon(self, actors: list[Actor]) -> None:
         """Unwind these actors, one after the other, while all others stay where they are."""
-        held = {each: each.is_held for each in self._all_actors()}
-        for each in held:
-            each.is_held = True
+        held = {known: known.is_held for known in self._all_actors()}
+        for known in held:
+            known.is_held = True
         for actor in actors:
             if not actor.is_done:
                 actor.state, actor.fate, actor.is_held = "ready", "abandoned", False
                 self.run(lambda: True)
-        for each, was_held in held.items():
-            each.is_held = was_held and not each.is_done
+        for known, was_held in held.items():
+            known.is_held = was_held and not known.is_done
 
     def break_off(self) -> None:
         """Let all threads unwind side by side, since one of them may never give the turn back."""
         self.is_broken, self.is_preemptive = True, False
-        for each in self._all_actors():
-            if each.fate != "free":
-                each.fate = "abandoned"
-            each.tracing.lines = LINES_OF_A_SPIN  # so that its next line asks the scheduler
+        for actor in self._all_actors():
+            if actor.fate != "free":
+                actor.fate = "abandoned"
+            actor.tracing.lines = LINES_OF_A_SPIN  # so that its next line asks the scheduler
             with suppress(RuntimeError):
-                each.turn.release()
+                actor.turn.release()
 
     def forget_driver(self) -> None:
         """Start afresh. The caller has seen to the threads that the last driver left."""
@@ -171,14 +171,14 @@ class Scheduler:
 
     def is_all_seen(self) -> bool:
         """Whether nothing but the current actors may be about to end a wait."""
-        is_listening = any(each.reason == "listens" for each in self.actors)
-        has_work = any(each.can_run() for each in self.background.dormant)
+        is_listening = any(actor.reason == "listens" for actor in self.actors)
+        has_work = any(actor.can_run() for actor in self.background.dormant)
         return not (is_listening or has_work or self.outside.has_answered)
 
     def note_progress(self) -> None:
         """A call has begun or ended, so an actor that polls may find something new."""
-        for each in self.actors:
-            each.wakeups = 0
+        for actor in self.actors:
+            actor.wakeups = 0
 
     def note_lock(self, actor: Actor, lock: object) -> None:
         """The actor has taken a plain lock, which does not know who holds it."""
@@ -259,7 +259,7 @@ class Scheduler:
         """The actor that gets the turn; None if that is the controller."""
         while True:
             self.background.wake_those_with_work(only_shared=True)
-            ready = {each.number: each for each in self.actors if each.can_run()}
+            ready = {actor.number: actor for actor in self.actors if actor.can_run()}
             if not ready:
                 if self._end_a_wait():
                     continue
@@ -290,16 +290,16 @@ class Scheduler:
 
     def _may_let_time_pass(self, ready: Iterable[Actor]) -> bool:
         """Whether only calls that have not begun can run, while another call waits."""
-        if not all(each.state == "between calls" for each in ready):
+        if not all(actor.state == "between calls" for actor in ready):
             return False
-        is_any_waiting = any(each.reason and not is_background(each) for each in self.actors)
+        is_any_waiting = any(actor.reason and not is_background(actor) for actor in self.actors)
         return is_any_waiting and self.is_all_seen()
 
     def _fire(self, timer: Actor) -> None:
-        for each in self.timers.fire(timer):
-            if each.reason == "waits":
-                each.timed_out_at = len(self.timeline)
-                self._note(each, "times out")
+        for actor in self.timers.fire(timer):
+            if actor.reason == "waits":
+                actor.timed_out_at = len(self.timeline)
+                self._note(actor, "times out")
 
     # Passing the turn.
 
@@ -318,7 +318,7 @@ class Scheduler:
         while not real.acquire(self._controllers_turn, True, SAMPLE_SECONDS):
             if (actor := self._running) is None:
                 continue
-            is_listening = any(each.reason == "listens" for each in self.actors)
+            is_listening = any(actor.reason == "listens" for actor in self.actors)
             stopwatch.sample(None if is_listening else (self._turns, actor.tracing.lines))
             if stopwatch.seconds >= self._unseen_seconds and not _is_debugged(actor):
                 raise UnseenWait(actor, self._unseen_seconds)

@@ -88,7 +88,7 @@ def switch_points(code: CodeType, global_values: Mapping[str, object]) -> frozen
             if (is_read or _is_use(instruction)) and not is_chained:
                 found.update(prefix)
             follows_read, prefix = is_read, []
-        if not found and any(each.opname.startswith(_INSPECTIONS) for each in line):
+        if not found and any(instruction.opname.startswith(_INSPECTIONS) for instruction in line):
             found = {line[0].offset}
         points |= found
     return frozenset(points)

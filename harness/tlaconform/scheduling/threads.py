@@ -80,7 +80,9 @@ class ScheduledThreads:
             with suppress(UnseenWait):
                 if not scheduler.is_broken:
                     self.end_driver()
-                    unwanted = [each for each in scheduler.background.dormant if not each.is_shared]
+                    unwanted = [
+                        actor for actor in scheduler.background.dormant if not actor.is_shared
+                    ]
                     scheduler.actors += unwanted
                     self._abandon_quietly(unwanted)
             for actor in ending:
@@ -88,8 +90,8 @@ class ScheduledThreads:
                     actor.fate = "free"
             scheduler.actors += self._own.values()
             scheduler.break_off()
-            _join((each for each in ending if each.fate != "free"), _SECONDS_TO_END)
-            _join((each for each in ending if each.is_done), _SECONDS_FOR_IDLE_THREADS)
+            _join((actor for actor in ending if actor.fate != "free"), _SECONDS_TO_END)
+            _join((actor for actor in ending if actor.is_done), _SECONDS_FOR_IDLE_THREADS)
 
     def _abandon_quietly(self, actors: list[Actor]) -> None:
         """A pool's worker logs whatever ends it, which here is no news."""

@@ -48,24 +48,26 @@ class Entry(NamedTuple):
     """The call, its result or its exception."""
 
 
-def condensed(events: Iterable[Entry]) -> tuple[Entry, ...]:
+def condensed(entries: Iterable[Entry]) -> tuple[Entry, ...]:
     """A timeline for reading, without the event loop's own waits and most rounds of a poll."""
     kept: list[Entry] = []
     rounds: dict[str, Counter[Entry]] = {}
-    for event in events:
-        seen = rounds.setdefault(event.thread, Counter())
-        if event.what in _ROUTINE:
-            seen[event] += 1
+    for entry in entries:
+        seen = rounds.setdefault(entry.thread, Counter())
+        if entry.what in _ROUTINE:
+            seen[entry] += 1
         else:
             seen.clear()
-        is_loop = event.thread == LOOP and event.what in _ROUTINE and not event.place.file
-        is_obvious = event.what == "goes on" and bool(kept) and kept[-1].thread == event.thread
-        if not (is_loop or is_obvious or seen[event] > _MOST_ROUNDS):
-            kept.append(event)
+        is_loop = entry.thread == LOOP and entry.what in _ROUTINE and not entry.place.file
+        is_obvious = entry.what == "goes on" and bool(kept) and kept[-1].thread == entry.thread
+        if not (is_loop or is_obvious or seen[entry] > _MOST_ROUNDS):
+            kept.append(entry)
     return tuple(kept)
 
 
-def last_place(events: Sequence[Entry], thread: str) -> Place:
+def last_place(entries: Sequence[Entry], thread: str) -> Place:
     """The last line at which a thread is known to have been."""
-    places = (each.place for each in reversed(events) if each.thread == thread and each.place.file)
+    places = (
+        entry.place for entry in reversed(entries) if entry.thread == thread and entry.place.file
+    )
     return next(places, Place())

@@ -30,8 +30,8 @@ class Timers:
 
     def next_due(self) -> Actor | None:
         """The actor with the earliest deadline, of those that are not taken to poll."""
-        patient = (each for each in self._pending() if each.wakeups < self._patience_with(each))
-        return min(patient, key=lambda each: each.deadline or 0, default=None)
+        patient = (actor for actor in self._pending() if actor.wakeups < self._patience_with(actor))
+        return min(patient, key=lambda actor: actor.deadline or 0, default=None)
 
     def seconds_until(self, actor: Actor | None) -> float | None:
         return None if actor is None else max(0.0, (actor.deadline or 0) - self._clock.now)
@@ -40,25 +40,25 @@ class Timers:
         """Move the clock to an actor's deadline, and give all whose waits that ends."""
         instant, fired = (first.deadline or 0) + _SAME_INSTANT, []
         may_bring_news = 2 * first.wakeups < self.patience
-        for each in self._pending():
-            if each is not first and may_bring_news:  # so one that polls gets another look
-                each.wakeups = min(each.wakeups, self._patience_with(each) - 1)
-            if (each.deadline or 0) <= instant and each.wakeups < self._patience_with(each):
-                self._clock.advance_to(each.deadline or 0)
-                _wake(each)
-                fired.append(each)
+        for actor in self._pending():
+            if actor is not first and may_bring_news:  # so one that polls gets another look
+                actor.wakeups = min(actor.wakeups, self._patience_with(actor) - 1)
+            if (actor.deadline or 0) <= instant and actor.wakeups < self._patience_with(actor):
+                self._clock.advance_to(actor.deadline or 0)
+                _wake(actor)
+                fired.append(actor)
         return fired
 
     def resume_computation(self) -> bool:
         """Wake a thread that may only have looked as if it spun, and say whether there is one."""
-        for each in self._pending():
-            if each.reason == "spins" and each.wakeups < _SPINS_AFTER_THE_END:
-                _wake(each)
+        for actor in self._pending():
+            if actor.reason == "spins" and actor.wakeups < _SPINS_AFTER_THE_END:
+                _wake(actor)
                 return True
         return False
 
     def _pending(self) -> list[Actor]:
-        return [each for each in self._actors if each.deadline is not None and not each.is_held]
+        return [actor for actor in self._actors if actor.deadline is not None and not actor.is_held]
 
     def _patience_with(self, actor: Actor) -> int:
         may_compute = actor.reason == "spins" and self.is_thorough

@@ -50,7 +50,7 @@ def assemble(name: str, pieces: list[LooseUnit]) -> str:
     parts = [_header(name, _standard_modules(used, by_name))]
     if recursive:
         parts.append(print_unit(tree.Declaration("RECURSIVE", tuple(recursive))))
-    for piece in (by_name[each] for each in _in_order(graph, pieces)):
+    for piece in (by_name[name] for name in _in_order(graph, pieces)):
         parts.append(piece.text[piece.unit.span.start : piece.text.rindex("\n")])
     return "\n\n".join([*parts, "====\n"])
 
@@ -99,7 +99,7 @@ def _cut_cycles(graph: _Graph, pieces: dict[str, LooseUnit]) -> list[tree.Param]
     declared = []
     while cycle := _cycle(graph):
         units = (pieces[name].unit for name in cycle)
-        unit = next((each for each in units if isinstance(each, tree.OperatorDef)), None)
+        unit = next((found for found in units if isinstance(found, tree.OperatorDef)), None)
         if unit is None:
             message = f"these need each other: {', '.join(cycle[1:])}"
             raise ParseError(message, location=pieces[cycle[0]].where)
@@ -121,11 +121,11 @@ def _in_order(graph: _Graph, pieces: list[LooseUnit]) -> list[str]:
 
 def _bound_names(unit: tree.Unit) -> set[str]:
     names: set[str] = set()
-    for each in tree.walk(unit):
-        if isinstance(each, tree.Bound):
-            names.update(each.names)
-        elif isinstance(each, tree.Param | tree.OperatorDef | tree.FunctionDef):
-            names.add(each.name)
+    for node in tree.walk(unit):
+        if isinstance(node, tree.Bound):
+            names.update(node.names)
+        elif isinstance(node, tree.Param | tree.OperatorDef | tree.FunctionDef):
+            names.add(node.name)
     return names
 
 

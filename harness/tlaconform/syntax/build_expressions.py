@@ -24,7 +24,7 @@ def covering(symbols: Symbols) -> Span:
     """From the first of the symbols to the last that is present."""
     first, last = symbols[0], symbols[-1]
     if last is None:
-        last = next(each for each in reversed(symbols) if each is not None)
+        last = next(symbol for symbol in reversed(symbols) if symbol is not None)
     if type(first) is list:
         first = first[0]
     if type(last) is list:

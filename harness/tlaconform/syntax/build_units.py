@@ -24,7 +24,7 @@ class UnitBuilder(ExpressionBuilder):
                 raise unreadable(unit.span.start, what, "put a line of `----` between them")
         return tree.Module(
             name.text,
-            tuple(tree.Apply(each.text, span=each.span) for each in extends or ()),
+            tuple(tree.Apply(token.text, span=token.span) for token in extends or ()),
             tuple(unit for unit in units or () if isinstance(unit, Unit)),
             span=covering(s),
         )

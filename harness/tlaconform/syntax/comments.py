@@ -20,7 +20,7 @@ def comment_of(source: Source, module: Module, unit: Unit) -> str:
     That is the first there is of: the comment right above it, the one after its `==`, the one
     that ends its last line or is indented under it, and one above it across a blank line.
     """
-    index = next((n for n, each in enumerate(module.units) if each.span == unit.span), None)
+    index = next((n for n, other in enumerate(module.units) if other.span == unit.span), None)
     if index is None:
         return ""
     above = _above(source, module, index)

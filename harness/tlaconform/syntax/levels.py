@@ -38,22 +38,22 @@ class Levels:
         level = CONSTANT
         stack = [node]
         while stack:
-            each = stack.pop()
-            inner = tree.children(each)
-            if isinstance(each, tree.Apply) and each.name == "ENABLED":
+            current = stack.pop()
+            inner = tree.children(current)
+            if isinstance(current, tree.Apply) and current.name == "ENABLED":
                 level = max(level, STATE)
                 continue
-            if isinstance(each, tree.Subscripted):
-                level = max(level, TEMPORAL if each.kind in ("WF", "SF") else ACTION)
-            elif isinstance(each, tree.Quantifier) and each.kind in ("\\AA", "\\EE"):
+            if isinstance(current, tree.Subscripted):
+                level = max(level, TEMPORAL if current.kind in ("WF", "SF") else ACTION)
+            elif isinstance(current, tree.Quantifier) and current.kind in ("\\AA", "\\EE"):
                 level = TEMPORAL
-            elif isinstance(each, tree.Let) and tree.Instance in map(type, each.units):
-                level = max(level, self.of(each.body, scope.let(each.units)))
-            elif isinstance(each, tree.Apply | tree.Selection):
-                parts = each.parts if isinstance(each, tree.Selection) else (each,)
+            elif isinstance(current, tree.Let) and tree.Instance in map(type, current.units):
+                level = max(level, self.of(current.body, scope.let(current.units)))
+            elif isinstance(current, tree.Apply | tree.Selection):
+                parts = current.parts if isinstance(current, tree.Selection) else (current,)
                 inner = (arg for part in parts for arg in part.args)
                 if isinstance(parts[0], tree.Apply) and parts[0].name in free:
-                    named = self.of_binding(scope.binding_of(each))
+                    named = self.of_binding(scope.binding_of(current))
                     level = max(level, named, _OPERATORS.get(parts[0].name, CONSTANT))
             stack.extend(inner)
         return level

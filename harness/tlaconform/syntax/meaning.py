@@ -57,16 +57,16 @@ class Meanings:
     ) -> None:
         self._scope, self._config, self._in_effect = scope, config, in_effect
         self._spec = scope.spaces.spec
-        self._modules = [each for each in self._spec.modules.values() if not each.standard]
+        self._modules = [module for module in self._spec.modules.values() if not module.standard]
         self._parts: dict[Binding, tuple[str, list[Binding]]] = {}
 
     @cached_property
     def visible(self) -> list[Binding]:
         """All that the root module can name, also inside instances, in the order of the names."""
-        found = [each for _, each in sorted(self._scope.names.items())]
+        found = [named for _, named in sorted(self._scope.names.items())]
         for binding in found:
             if isinstance(binding, Instantiated):
-                found += (each for _, each in sorted(binding.members.items()))
+                found += (named for _, named in sorted(binding.members.items()))
         return found
 
     def digest(self, bindings: Iterable[Binding]) -> str:
@@ -76,11 +76,11 @@ class Meanings:
         digest = hashlib.sha256()
         for binding in queue:
             text, used = self._part(binding)
-            for each in used:
-                if each not in numbers:
-                    numbers[each] = len(queue)
-                    queue.append(each)
-            digest.update(ascii((text, [numbers[each] for each in used])).encode())
+            for dependency in used:
+                if dependency not in numbers:
+                    numbers[dependency] = len(queue)
+                    queue.append(dependency)
+            digest.update(ascii((text, [numbers[dependency] for dependency in used])).encode())
         return digest.hexdigest()
 
     @cached_property
@@ -149,11 +149,19 @@ class Meanings:
     @cached_property
     def selected(self) -> list[tree.Node]:
         """The definitions of which some definition takes a part, as in `Op!1`."""
-        return [e for each in self._definitions() for e in _selected(each.unit, each.scope)]
+        return [
+            part
+            for definition in self._definitions()
+            for part in _selected(definition.unit, definition.scope)
+        ]
 
     def _definitions(self) -> Iterator[Definition]:
         found = dependencies(self.visible, self._in_effect)
-        return (each for each in found if isinstance(each, Definition) and not each.module.standard)
+        return (
+            binding
+            for binding in found
+            if isinstance(binding, Definition) and not binding.module.standard
+        )
 
     def _units(self) -> Iterator[tree.Node]:
         units = (unit for module in self._modules for unit in module.tree.units)
@@ -163,7 +171,7 @@ class Meanings:
     def _words(self) -> list[list[_Word]]:
         """The names and strings of the config's values and of each module, each word once."""
         entries = self._config.constants if self._config else ()
-        values = " ".join(each.text.partition("=")[2] for each in entries)
+        values = " ".join(entry.text.partition("=")[2] for entry in entries)
         texts = [scan(values, 0, len(values))]
         texts += [scan(module.source.text, *module.tree.span) for module in self._modules]
         return [
@@ -190,7 +198,7 @@ class Meanings:
                 text, used = wording(binding.unit, binding.scope), binding.uses
             elif isinstance(binding, Substituted):
                 text = wording(binding.value, binding.scope)
-                text += ascii([each.name for each in binding.statement.params])
+                text += ascii([param.name for param in binding.statement.params])
                 used = dict.fromkeys(binding.scope.uses(binding.value))
             elif isinstance(binding, Declared):
                 text = ascii((binding.is_variable, binding.param.name, binding.param.arity))
@@ -202,10 +210,10 @@ class Meanings:
 
 def unit_forms(module: tree.Module, units: Iterable[tree.Unit]) -> list[str]:
     """What a module extends, and the normal forms of some of its units. Theorems do not count."""
-    forms = [f"EXTENDS {each.name}" for each in module.extends]
+    forms = [f"EXTENDS {extended.name}" for extended in module.extends]
     for unit in units:
         if isinstance(unit, tree.Declaration):
-            forms += [f"{unit.kind} {each.name} {each.arity}" for each in unit.names]
+            forms += [f"{unit.kind} {param.name} {param.arity}" for param in unit.names]
         elif not isinstance(unit, tree.Theorem | tree.UseOrHide):
             forms.append(normal_form(unit))
     return forms
@@ -250,8 +258,8 @@ def _selected(root: tree.Node, scope: Scope) -> Iterator[tree.Node]:
                 yield target.unit
             elif target is None:  # it is in a `LET`
                 head = getattr(node.parts[0], "name", "")
-                local = (each for each in tree.walk(root) if isinstance(each, tree.OperatorDef))
-                yield from (each for each in local if each.name == head)
+                local = (inner for inner in tree.walk(root) if isinstance(inner, tree.OperatorDef))
+                yield from (inner for inner in local if inner.name == head)
 
 
 def exact_form(node: tree.Node) -> str:
@@ -260,11 +268,11 @@ def exact_form(node: tree.Node) -> str:
     A chain `a /\\ b /\\ c` has two parts, where a list of three bullets has three.
     """
     shape: list[object] = []
-    for each in tree.walk(node):
-        if isinstance(each, tree.Junction):
-            shape.append((len(each.items), each.bulleted and len(each.items) > 2))
-        elif isinstance(each, tree.OperatorDef | tree.FunctionDef):
-            shape.append(each.name)
+    for inner in tree.walk(node):
+        if isinstance(inner, tree.Junction):
+            shape.append((len(inner.items), inner.bulleted and len(inner.items) > 2))
+        elif isinstance(inner, tree.OperatorDef | tree.FunctionDef):
+            shape.append(inner.name)
         else:
-            shape.append(len(each.names) if isinstance(each, tree.Bound) else 0)
+            shape.append(len(inner.names) if isinstance(inner, tree.Bound) else 0)
     return normal_form(node) + ascii(shape)

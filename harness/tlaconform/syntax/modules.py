@@ -61,7 +61,7 @@ class LoadedModule:
         at = place.column - 1
         pieces = SequenceMatcher(None, place.excerpt, line, autojunk=False).get_opcodes()
         columns = (
-            new + (at - old) * (kind == "equal") + 1
+            new + (at - old if kind == "equal" else 0) + 1
             for kind, old, end, new, _ in pieces
             if old <= at < end
         )
@@ -100,8 +100,8 @@ class Spec:
     def with_imports(self, name: str) -> list[str]:
         """The names of this module and of all that it imports, directly or not."""
         names = [name]
-        for each in names:
-            names += [new for new in dict(imports(self.modules[each].tree)) if new not in names]
+        for imported in names:
+            names += [new for new in dict(imports(self.modules[imported].tree)) if new not in names]
         return names
 
 
@@ -118,13 +118,13 @@ def load_spec(path: Path, search: Search, *, strict: bool = True) -> Spec:
 
 def imports(module: Module) -> Iterator[tuple[str, Node]]:
     """Each top-level module that this one extends or instantiates, and where it does so."""
-    found = [each for each in walk(module) if isinstance(each, Module | Instance)]
-    nested = {each.name for each in found[1:] if isinstance(each, Module)}
-    for each in found:
-        if isinstance(each, Module):
-            yield from ((name.name, name) for name in each.extends if name.name not in nested)
-        elif each.module not in nested:
-            yield each.module, each
+    found = [node for node in walk(module) if isinstance(node, Module | Instance)]
+    nested = {node.name for node in found[1:] if isinstance(node, Module)}
+    for node in found:
+        if isinstance(node, Module):
+            yield from ((name.name, name) for name in node.extends if name.name not in nested)
+        elif node.module not in nested:
+            yield node.module, node
 
 
 def missing_module(name: str, location: Location) -> TlaconformError:

@@ -75,9 +75,9 @@ class Instantiated:
         inside = Namespaces(self.scope.spaces.spec, self)
         exported = inside.exports(self.unit.module, self.scope)
         return {
-            name: self._member(each) if isinstance(each, Definition) else each
-            for name, each in exported.items()
-            if not isinstance(each, Substituted)
+            name: self._member(binding) if isinstance(binding, Definition) else binding
+            for name, binding in exported.items()
+            if not isinstance(binding, Substituted)
         }
 
     def _member(self, definition: Definition) -> Definition:
@@ -155,13 +155,13 @@ class Scope:
     def uses(self, node: Node) -> Iterator[Binding]:
         """What the node refers to directly, outside itself."""
         free = free_names(node)
-        for each in _name_uses(tree.walk(node)):
-            if isinstance(each, tree.Instance):
-                yield from _members_in_use(Instantiated(each, self), node)
-            elif _head(each) in free and (binding := self.binding_of(each)):
+        for use in _name_uses(tree.walk(node)):
+            if isinstance(use, tree.Instance):
+                yield from _members_in_use(Instantiated(use, self), node)
+            elif _head(use) in free and (binding := self.binding_of(use)):
                 yield binding
-            if isinstance(each, Apply) and each.name == BY_NAME:
-                yield from self._named_by(each)
+            if isinstance(use, Apply) and use.name == BY_NAME:
+                yield from self._named_by(use)
 
     def _named_by(self, use: Apply) -> Iterator[Definition]:
         """The definition that a string names, or all that it can name if it is computed."""
@@ -246,8 +246,8 @@ class Namespaces:
         if self.instance is None or isinstance(self.instance.unit, tree.Module):
             return Declared(param, unit.kind == "VARIABLE", scope.module)
         statement = self.instance.unit
-        given = {each.name: each.value for each in statement.substitutions}
-        outer = self.instance.scope.bind({each.name: Local() for each in statement.params})
+        given = {substitution.name: substitution.value for substitution in statement.substitutions}
+        outer = self.instance.scope.bind({param.name: Local() for param in statement.params})
         return Substituted(given.get(param.name, Apply(param.name)), outer, statement)
 
 
@@ -258,7 +258,11 @@ def root_scope(spec: Spec) -> Scope:
 def definitions(scope: Scope) -> list[Definition]:
     """The definitions that a module passes on, its own and inherited, but for standard ones."""
     exported = scope.spaces.exports(scope.module.name, scope).values()
-    return [each for each in exported if isinstance(each, Definition) and not each.module.standard]
+    return [
+        binding
+        for binding in exported
+        if isinstance(binding, Definition) and not binding.module.standard
+    ]
 
 
 def dependencies(
@@ -278,10 +282,10 @@ def dependencies(
             used = binding.scope.uses(binding.value)
         else:
             continue
-        for each in map(in_effect, used):
-            if each not in found:
-                found[each] = None
-                queue.append(each)
+        for dependency in map(in_effect, used):
+            if dependency not in found:
+                found[dependency] = None
+                queue.append(dependency)
     return queue
 
 
@@ -291,12 +295,12 @@ def free_names(node: Node) -> set[str]:
     TLA+ lets no name hide another, so a name bound anywhere in the node is free nowhere in it.
     """
     nodes = list(tree.walk(node))
-    used = {_head(each) for each in _name_uses(nodes) if not isinstance(each, tree.Instance)}
-    for each in nodes:
-        if isinstance(each, tree.Bound):
-            used.difference_update(each.names)
-        elif isinstance(each, tree.Param) or (each is not node and isinstance(each, _DEFINING)):
-            used.discard(each.name)
+    used = {_head(inner) for inner in _name_uses(nodes) if not isinstance(inner, tree.Instance)}
+    for inner in nodes:
+        if isinstance(inner, tree.Bound):
+            used.difference_update(inner.names)
+        elif isinstance(inner, tree.Param) or (inner is not node and isinstance(inner, _DEFINING)):
+            used.discard(inner.name)
     return used
 
 
@@ -306,16 +310,16 @@ _DEFINING = tree.OperatorDef | tree.FunctionDef | tree.Instance
 def _name_uses(nodes: Iterable[Node]) -> Iterator[Apply | Selection | tree.Instance]:
     """Of nodes that come parents first, those that name something. `I!Op` is one use."""
     parts: set[int] = set()
-    for each in nodes:
-        if isinstance(each, Selection):
-            parts.update(map(id, each.parts))
-        if isinstance(each, Apply | Selection | tree.Instance) and id(each) not in parts:
-            yield each
+    for inner in nodes:
+        if isinstance(inner, Selection):
+            parts.update(map(id, inner.parts))
+        if isinstance(inner, Apply | Selection | tree.Instance) and id(inner) not in parts:
+            yield inner
 
 
 def _members_in_use(instance: Instantiated, node: Node) -> Iterator[Binding]:
     """The members of an instance in a `LET` whose names occur in the node."""
-    names = {each.name for each in tree.walk(node) if isinstance(each, Apply)}
+    names = {inner.name for inner in tree.walk(node) if isinstance(inner, Apply)}
     return (binding for name, binding in instance.members.items() if name in names)
 
 

@@ -48,7 +48,7 @@ def _form(value: object, scope: _Scope) -> str:
         case tree.Lambda(params, body):
             return _list("Lambda", str(len(params)), _form(body, scope + _names(params)))
         case tree.Label(name, labelled, body):
-            names = (_name(each, scope) for each in labelled)
+            names = (_name(word, scope) for word in labelled)
             return _list("Label", json.dumps(name), *names, _form(body, scope))
         case tree.Let(units, body):
             return _let(units, body, scope)
@@ -72,12 +72,12 @@ def _unit(unit: tree.Unit, scope: _Scope) -> str:
         case tree.FunctionDef(name, bounds, body):
             return _list("Function", *local, _name(name, scope), *_binding(bounds, body, scope))
         case tree.Declaration(kind, declared):
-            names = (_name(each, scope) for each in _names(declared))
+            names = (_name(word, scope) for word in _names(declared))
             return _list(kind, *names, _arities(declared))
         case tree.Instance(module, substitutions, name, params):
             # The instantiated module picks up names by their spelling, so here it does count.
             inside = scope + _names(params)
-            visible = [each for each in inside if each != name]
+            visible = [word for word in inside if word != name]
             texts = map(json.dumps, [module, visible])
             replaced = sorted(_forms(substitutions, inside))
             signature = _name(name, scope), _arities(params)

@@ -49,7 +49,7 @@ def outline(module: tree.Module, source: Source) -> Outline:
     ]
     own = {*constants, *variables, *(unit.name for unit in defined)}
     entries = [_entry(unit, source, own) for unit in defined]
-    extends = [each.name for each in module.extends]
+    extends = [extended.name for extended in module.extends]
     return Outline(module.name, extends, constants, variables, entries)
 
 

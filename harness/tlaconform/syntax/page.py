@@ -160,9 +160,9 @@ def _top_level(entries: list[_PageEntry]) -> list[LooseUnit]:
         _wording(piece.text, unit.span)
         for _, piece in parsed
         if isinstance(piece, LooseUnit)
-        for each in tree.walk(piece.unit)
-        if isinstance(each, tree.Let)
-        for unit in each.units
+        for node in tree.walk(piece.unit)
+        if isinstance(node, tree.Let)
+        for unit in node.units
         if getattr(unit, "name", "") in names
     }
     repeats = {e for e in entries if _wording(e.text, Span(0, len(e.text))) in nested}

@@ -78,8 +78,8 @@ def _parse(rule: str, tokens: list[Token], source: Source) -> Any:
 
 
 def _imports(module: Module) -> Iterator[str]:
-    for each in walk(module):
-        if isinstance(each, Module):
-            yield from (extended.name for extended in each.extends)
-        elif isinstance(each, Instance):
-            yield each.module
+    for node in walk(module):
+        if isinstance(node, Module):
+            yield from (extended.name for extended in node.extends)
+        elif isinstance(node, Instance):
+            yield node.module

@@ -36,7 +36,10 @@ def print_unit(unit: Unit) -> str:
         case tree.Module(name, extends, units):
             imports = [f"EXTENDS {_commas(extends)}"] if extends else []
             # Without the dashes, SANY could not read a named theorem after a nested module.
-            texts = [_text(each) + "\n----" * isinstance(each, tree.Module) for each in units]
+            texts = [
+                _text(inner) + ("\n----" if isinstance(inner, tree.Module) else "")
+                for inner in units
+            ]
             return "\n\n".join([f"---- MODULE {name} ----", *imports, *texts, "===="])
         case tree.Declaration(kind, names):
             return f"{kind} {_commas(names)}"
@@ -224,7 +227,7 @@ def _operation(node: Apply | tree.Junction) -> str:
     nests_left = operator.chains and operator == _operator_of(first)
     flattens = isinstance(node, tree.Junction) or operator.name == "\\X"
     texts = [_text(first) if nests_left and not flattens else _operand(first, operator)]
-    texts += [_operand(each, operator) for each in operands[1:]]
+    texts += [_operand(operand, operator) for operand in operands[1:]]
     if operator.name == "-.":
         return _beside("-", texts[0])
     return _symbolic(operator, texts, " " if operator.name.isalpha() else "")

@@ -81,7 +81,7 @@ def comment_end(text: str, start: int, end: int) -> int | None:
 
 def words(source: Source, span: Span) -> list[str]:
     """The identifiers and the values of the strings in the span, in order."""
-    return [each.text for each in scan(source.text, *span) if each.type in ("NAME", "STRING")]
+    return [token.text for token in scan(source.text, *span) if token.type in ("NAME", "STRING")]
 
 
 def _string(literal: str, span: Span) -> Token:

@@ -79,7 +79,10 @@ _SPELLINGS = {
 }
 
 FIXED: dict[str, tuple[str, str]] = {
-    **{spelling: (each.fixity.upper(), each.name) for spelling, each in OPERATORS.items()},
+    **{
+        spelling: (operator.fixity.upper(), operator.name)
+        for spelling, operator in OPERATORS.items()
+    },
     **{word: (word, word) for word in _KEYWORDS.split()},
     **{
         spelling: (kind, entry.split()[0])

@@ -31,8 +31,10 @@ def node(cls: type[_N]) -> type[_N]:
     """Declare a node class. Nodes share their methods, as generating them would slow the start."""
     cls.__doc__ = cls.__doc__ or cls.__name__
     made: Any = dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
-    _FIELD_NAMES[made] = tuple(each.name for each in fields(made) if each.name != "span")
-    _MEANINGS[made] = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
+    _FIELD_NAMES[made] = tuple(member.name for member in fields(made) if member.name != "span")
+    _MEANINGS[made] = attrgetter(
+        "__class__", *(member.name for member in fields(made) if member.compare)
+    )
     return cast(type[_N], made)
 
 

@@ -120,7 +120,8 @@ class Jvm(Generic[_T]):
         paths = str(place.absolute()) + os.path.realpath(place)
         if paths.isascii() and os.pathsep not in paths and not must_copy:
             return str(place.absolute())
-        copy = self.workspace.folder / f"{_COPY}-{number}{'.jar' * place.is_file()}"
+        suffix = ".jar" if place.is_file() else ""
+        copy = self.workspace.folder / f"{_COPY}-{number}{suffix}"
         with _writing():
             if place.is_dir():
                 for file in place.rglob("*.class"):

@@ -159,7 +159,7 @@ class Link:
 
         The path ends where no state fits, and before a step on which TLC fails.
         """
-        answer = self._ask("follow", [state, *(word for each in path for word in each.words())])
+        answer = self._ask("follow", [state, *(word for guess in path for word in guess.words())])
         steps = _steps_of([row for row, _ in answer])
         return [*zip(steps, (tried for _, tried in answer), strict=True)]
 
@@ -208,7 +208,7 @@ class Link:
         most_steps: int,
     ) -> list[Any]:
         """What `Points.java` notes for each case: a forced point, a state and arguments."""
-        lists = self.values.encode_lists(each for _, *both in cases for each in both)
+        lists = self.values.encode_lists(part for _, *both in cases for part in both)
         forced = (point for point, _, _ in cases)
         words = [int(operands), most_steps, len(cases), *forced, *lists]
         return list(self._ask(f"observe {name}", words))

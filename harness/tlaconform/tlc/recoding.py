@@ -23,15 +23,21 @@ class Recoding:
     """
 
     def __init__(self, files: Mapping[str, str]) -> None:
-        text = "\n".join(each for each in files.values() if not each.isascii() or "`" in each)
+        text = "\n".join(
+            content for content in files.values() if not content.isascii() or "`" in content
+        )
         letters = set("".join(_STRING.findall(text)))
-        unreadable = sorted(each for each in letters if each > "\xff" or each == "`")
-        unused = (each for each in _STAND_INS if each not in text)
+        unreadable = sorted(letter for letter in letters if letter > "\xff" or letter == "`")
+        unused = (letter for letter in _STAND_INS if letter not in text)
         there = dict(zip(unreadable, unused, strict=False))
         self.replaced = frozenset(there)
         # A string from Python may hold a stand-in, so the two change places.
-        self._swaps = str.maketrans(there | {stand_in: each for each, stand_in in there.items()})
-        self.files = {name: self.to_tlc(each) for name, each in files.items()} if there else files
+        self._swaps = str.maketrans(
+            there | {stand_in: letter for letter, stand_in in there.items()}
+        )
+        self.files = (
+            {name: self.to_tlc(content) for name, content in files.items()} if there else files
+        )
 
     def to_tlc(self, text: str) -> str:
         return text.translate(self._swaps) if self._swaps else text

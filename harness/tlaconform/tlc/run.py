@@ -64,6 +64,7 @@ def run_tlc(
 
 
 def _tlc_options(tlc: Tlc, options: Sequence[str]) -> list[str]:
+    """One worker and fixed seeds make a run repeatable."""
     defaults = {
         "-workers": "1",
         "-fp": "0",

@@ -29,7 +29,8 @@ class RejectedAlgorithm(Exception):
 def translate(tlc: Tlc, source: Source, timeout: float, *, adds_labels: bool) -> str:
     """The TLA+ for a source that holds nothing but an algorithm and its options."""
     file, text = "Algorithm.tla", f"{source.text}\n\\* BEGIN TRANSLATION\n\\* END TRANSLATION\n"
-    arguments = ["pcal.trans", "-nocfg", *["-label"] * adds_labels, file]
+    options = ["-nocfg", "-label"] if adds_labels else ["-nocfg"]
+    arguments = ["pcal.trans", *options, file]
     program = Program(tlc=tlc, files={file: text}, arguments=arguments)
     with ExitStack() as stack:
         jvm = Jvm(stack, program, partial(_read_all, timeout))
