@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 
 from tlaconform.scheduling import real
-from tlaconform.scheduling.actor import ACTORS, Actor, Wait
+from tlaconform.scheduling.actor import ACTORS, Actor, Reason, Wait
 from tlaconform.scheduling.switch_points import place_of
 
 SAMPLE_SECONDS = 0.1
@@ -71,28 +71,28 @@ class Outside:
 
         Such threads are mostly idle, so until one has answered, only a thorough run waits for them.
         """
-        waiting = [actor for actor in actors if not (actor.is_done or actor.is_held)]
-        seconds = self._grace(waiting, until_timer, is_thorough)
+        waiting = [actor for actor in actors if actor.state != "done" and not actor.is_held]
+        reasons = {actor.state.reason for actor in waiting if isinstance(actor.state, Wait)}
+        seconds = self._grace(reasons, until_timer, is_thorough)
         if not seconds:
             return False
         has_answer = _poll(lambda: any(actor.can_run() for actor in waiting), seconds)
-        if not any(actor.reason == "listens" for actor in waiting):
+        if "listens" not in reasons:
             self.has_answered |= has_answer
             self._vain_waits += not has_answer
         return has_answer
 
-    def _grace(
-        self, waiting: Sequence[Actor], until_timer: float | None, is_thorough: bool
-    ) -> float:
+    def _grace(self, reasons: set[Reason], until_timer: float | None, is_thorough: bool) -> float:
+        """How many real seconds to wait, for actors that wait for these reasons."""
         longest = _LONG_GRACE if until_timer is None else min(until_timer, _LONG_GRACE)
-        if any(actor.reason == "listens" for actor in waiting):
+        if "listens" in reasons:
             return self._seconds_for_sockets if until_timer is None else longest
         if not any(thread.is_alive() for thread in self._threads):
             return 0
         if self.has_answered:
             return longest if is_thorough else min(longest, _SHORT_GRACE)
         is_worth_it = until_timer is None or self._vain_waits < _MOST_VAIN_WAITS
-        is_for_a_lock = any(actor.reason == "waits" for actor in waiting)
+        is_for_a_lock = "waits" in reasons
         return longest if is_thorough and is_worth_it and is_for_a_lock else 0
 
 

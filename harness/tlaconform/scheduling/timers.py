@@ -30,8 +30,12 @@ class Timers:
 
     def next_due(self) -> Actor | None:
         """The actor with the earliest deadline, of those that are not taken to poll."""
-        patient = (actor for actor in self._pending() if actor.wakeups < self._patience_with(actor))
-        return min(patient, key=lambda actor: actor.deadline or 0, default=None)
+        first, earliest = None, 0.0
+        for actor, wait, deadline in self._pending():
+            is_earlier = first is None or deadline < earliest
+            if is_earlier and actor.wakeups < self._patience_with(wait):
+                first, earliest = actor, deadline
+        return first
 
     def seconds_until(self, actor: Actor | None) -> float | None:
         return None if actor is None else max(0.0, (actor.deadline or 0) - self._clock.now)
@@ -40,33 +44,38 @@ class Timers:
         """Move the clock to an actor's deadline, and give all whose waits that ends."""
         instant, fired = (first.deadline or 0) + _SAME_INSTANT, []
         may_bring_news = 2 * first.wakeups < self.patience
-        for actor in self._pending():
+        for actor, wait, deadline in self._pending():
+            patience = self._patience_with(wait)
             if actor is not first and may_bring_news:  # so one that polls gets another look
-                actor.wakeups = min(actor.wakeups, self._patience_with(actor) - 1)
-            if (actor.deadline or 0) <= instant and actor.wakeups < self._patience_with(actor):
-                self._clock.advance_to(actor.deadline or 0)
-                _wake(actor)
+                actor.wakeups = min(actor.wakeups, patience - 1)
+            if deadline <= instant and actor.wakeups < patience:
+                self._clock.advance_to(deadline)
+                _wake(actor, wait)
                 fired.append(actor)
         return fired
 
     def resume_computation(self) -> bool:
         """Wake a thread that may only have looked as if it spun, and say whether there is one."""
-        for actor in self._pending():
-            if actor.reason == "spins" and actor.wakeups < _SPINS_AFTER_THE_END:
-                _wake(actor)
+        for actor, wait, _ in self._pending():
+            if wait.reason == "spins" and actor.wakeups < _SPINS_AFTER_THE_END:
+                _wake(actor, wait)
                 return True
         return False
 
-    def _pending(self) -> list[Actor]:
-        return [actor for actor in self._actors if actor.deadline is not None and not actor.is_held]
+    def _pending(self) -> list[tuple[Actor, Wait, float]]:
+        """Each actor that the clock may wake, with its wait and the deadline of that."""
+        return [
+            (actor, wait, wait.deadline)
+            for actor in self._actors
+            if isinstance(wait := actor.state, Wait) and wait.deadline is not None
+            if not actor.is_held
+        ]
 
-    def _patience_with(self, actor: Actor) -> int:
-        may_compute = actor.reason == "spins" and self.is_thorough
+    def _patience_with(self, wait: Wait) -> int:
+        may_compute = wait.reason == "spins" and self.is_thorough
         return self.patience * (_SPINS_PER_WAKEUP if may_compute else 1)
 
 
-def _wake(actor: Actor) -> None:
-    wait = actor.state
-    assert isinstance(wait, Wait)
+def _wake(actor: Actor, wait: Wait) -> None:
     wait.has_timed_out, wait.deadline = True, None
     actor.wakeups += 1
