@@ -39,8 +39,8 @@ class Guard:
 
     def __init__(self, target: object, root: Path, heartbeat: Heartbeat, timeout: float) -> None:
         """`target` names the code, starting from `root`, or is the class or the module itself."""
-        self._target, self._imports = target, imports_of(target, root)
-        self._heartbeat, self._timeout = heartbeat, timeout
+        self._target, self.imports = target, imports_of(target, root)
+        self.heartbeat, self._timeout = heartbeat, timeout
         self._lost: CodeLost | None = None
         self._overdue = -1
         """The heartbeat's count at a step that has timed out."""
@@ -62,14 +62,14 @@ class Guard:
         """The block runs the code. Afterwards the process is as it was before."""
         self._lost = None
         try:
-            with self._imports(), self._in_codes_folder(), self._background.catching():
+            with self.imports(), self._in_codes_folder(), self._background.catching():
                 with self._catching_exit(), self._timing():
                     yield
                 self._background.require_no_failure()
         except _Stop:
             pass
         finally:
-            self._heartbeat.rest()
+            self.heartbeat.rest()
         if self._lost:
             raise self._lost
 
@@ -117,7 +117,7 @@ class Guard:
             yield
 
     def _watch(self, is_over: threading.Event, interruption: signal.Signals) -> None:
-        heartbeat, main = self._heartbeat, threading.main_thread().ident or 0
+        heartbeat, main = self.heartbeat, threading.main_thread().ident or 0
         seen, since, is_debugged = -1, 0.0, False
         while not is_over.wait(_POLL_SECONDS):
             frame = sys._current_frames().get(main)
@@ -132,12 +132,12 @@ class Guard:
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         """The step may have ended meanwhile. To stop what follows it could leave threads behind."""
-        if self._heartbeat.count == self._overdue:
+        if self.heartbeat.count == self._overdue:
             self._note_loss(frame, None)
             raise _Stop
 
     def _note_loss(self, frame: FrameType | None, exit_code: int | None) -> None:
-        where, what = self._heartbeat.where, self._heartbeat.what
+        where, what = self.heartbeat.where, self.heartbeat.what
         self._lost = self._lost or CodeLost(
             where, what, exit_code=exit_code, stack=users_stack(frame) + pending_tracebacks()
         )

@@ -3,8 +3,9 @@
 Values are written as Python literals. The code gets and gives them as it does under `check`.
 """
 
-from tlaconform.repro.code import Code, attempts
+from tlaconform.repro.code import Code
 from tlaconform.repro.concurrent import Call, ConcurrentCode
+from tlaconform.repro.repeating import attempts
 from tlaconform.values.read import read_value as tla
 
 __all__ = ["Call", "Code", "ConcurrentCode", "attempts", "tla"]

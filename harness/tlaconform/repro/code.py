@@ -4,33 +4,32 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from tlaconform.checking.operators import OperatorJob
-from tlaconform.drivers.background import Watch
+from tlaconform.checking.check import Options, check_behaviour
+from tlaconform.checking.lost import CodeLost
 from tlaconform.drivers.callables import Parameters, is_required
 from tlaconform.drivers.driver import DriverClass, Exceptions
 from tlaconform.drivers.events import Start
-from tlaconform.drivers.heartbeat import STEP_TIMEOUT, Heartbeat
+from tlaconform.drivers.heartbeat import STEP_TIMEOUT
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_names
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Observer, ReadingFailed
 from tlaconform.drivers.results import PYTHON_NONE, Results
 from tlaconform.drivers.selection import world_for
-from tlaconform.drivers.target import imports_of, load_target
+from tlaconform.drivers.target import load_target
 from tlaconform.driving.loop import Stepper
-from tlaconform.driving.part import Part
-from tlaconform.driving.work import Channel
-from tlaconform.judging.mismatch import RETURNED, Mismatch, differing
+from tlaconform.judging.mismatch import RETURNED, differing
 from tlaconform.project.suite import Suite
 from tlaconform.report import timelines
 from tlaconform.report.text import printable
 from tlaconform.repro.literals import State, optional_value_of, valuation_of, value_of
+from tlaconform.repro.repeating import guard_for
 from tlaconform.statespace.calls import Frame, Valuation
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.origin import Origin
@@ -42,22 +41,6 @@ from tlaconform.values.show import show
 __tracebackhide__ = True
 
 _ORIGIN = Origin("", "")
-
-
-_Imports = Callable[[], AbstractContextManager[None]]
-_attempts: list[tuple[ExitStack, dict[tuple[str, Path], _Imports]]] = []
-"""While a test is repeated, what ends with its last attempt, and the imports that it entered."""
-
-
-def _held_imports(impl: str, root: Path) -> _Imports:
-    """The attempts of one test share their imports, which take longer to enter than most steps."""
-    if not _attempts:
-        return imports_of(impl, root)
-    stack, entered = _attempts[-1]
-    if (impl, root) not in entered:
-        entered[impl, root] = imports_of(impl, root)
-        stack.enter_context(entered[impl, root]())
-    return entered[impl, root]
 
 
 class Code:
@@ -78,10 +61,10 @@ class Code:
         scheduled: bool = False,
     ) -> None:
         self._is_scheduled, self._is_disabled = scheduled, False
-        self._imports, self._background = _held_imports(impl, root), Watch()
-        with self._running():
+        self._guard = guard_for(impl, root)
+        with _failing_if_lost(), self._guard.loading():
             self._target = load_target(impl, root)
-        self._impl, self._ignore = impl, tuple(ignore)
+        self._impl, self._root, self._ignore = impl, root, tuple(ignore)
         self._constants = valuation_of(constants or {})
         self._none = optional_value_of(none)
         self._initial: Valuation = {}
@@ -90,10 +73,8 @@ class Code:
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        """The block runs the code, which has its own imports and answers for its threads."""
-        with self._imports(), self._background.catching():
+        with _failing_if_lost(), self._guard.running():
             yield
-            self._background.require_no_failure()
 
     @functools.cached_property
     def _driver(self) -> DriverClass:
@@ -110,7 +91,7 @@ class Code:
             self._graph([{}]),
             self._none,
             {},
-            Heartbeat(),
+            self._guard.heartbeat,
             may_wait=self._is_scheduled,
             step_timeout=STEP_TIMEOUT,
         )
@@ -123,6 +104,7 @@ class Code:
             require_success(stepper.step(Start(0, restore, is_compared=False)))
             world.shows_state, self._returned = world.has_state_method, None
             require_success(world.observe())
+            self._guard.heartbeat.rest()
             yield _Methods(self._take)
 
     @contextmanager
@@ -205,19 +187,23 @@ class Code:
         operator = Operator(function, params, "", 0, cases, reads_state=state is not None)
         evaluation = Evaluation(_ORIGIN, self._constants, [operator])
         none = None if self._none is None else f"({show(self._none)})"
-        suite = Suite(name="", settings=None, impl=self._impl, ignore=self._ignore, none=none)
-        channel, first_case = Channel(), Part(shard=(1, 2))
-        with self._running():
-            job = OperatorJob(suite, self._target, evaluation, {}, first_case, channel)
-            if not job.plan.batches:
-                pytest.fail(f"{self._impl} has no {function}")
-            job.run(0)
-        for example in (finding.example for finding in channel.log.findings):
-            if not isinstance(example, Mismatch):
-                pytest.fail(printable(str(example)))
+        suite = Suite(
+            name="", settings=None, impl=self._impl, root=self._root, ignore=self._ignore, none=none
+        )
+        with self._guard.imports():
+            # The first of two shards has the first case. The other only tells names apart.
+            found = check_behaviour(suite, evaluation, Options(jobs=0, shard=(1, 2)))
+        if found.interrupted:
+            raise KeyboardInterrupt
+        for mismatch in found.mismatches:
+            heading = mismatch.traceback or "the spec gives another result"
+            pytest.fail(_explain(heading, mismatch.differences))
+        if not any(row.function for row in found.coverage):
             pytest.fail(
-                _explain(example.traceback or "the spec gives another result", example.differences)
+                printable("\n".join([f"{self._impl} has no {function}", *map(str, found.errors)]))
             )
+        for error in found.errors:
+            pytest.fail(printable(str(error)))
 
     def _refusals(self, actions: Sequence[str]) -> Exceptions:
         keys = [key for action in actions for key in (action, *method_names(action))]
@@ -239,6 +225,7 @@ class Code:
         move = self._move(method, args, choices)
         move.blocks = self._is_disabled
         observation = self._stepper.step(move)
+        self._guard.heartbeat.rest()
         self._returned = None if observation.error else (move, observation.result)
         if observation.is_state_at_fault:
             raise pytest.fail.Exception("state() raises an exception") from observation.error
@@ -281,29 +268,6 @@ class Code:
         return builder.graph
 
 
-def attempts(count: int) -> Callable[[Callable[[], None]], Callable[[], None]]:
-    """Run a test several times, for code that may choose at random. Skip it if each run skips."""
-
-    def decorate(test: Callable[[], None]) -> Callable[[], None]:
-        @functools.wraps(test)
-        def repeated() -> None:
-            skips = []
-            with ExitStack() as stack:
-                _attempts.append((stack, {}))
-                stack.callback(_attempts.pop)
-                for _ in range(count):
-                    try:
-                        test()
-                    except pytest.skip.Exception as skip:
-                        skips.append(skip)
-            if len(skips) == count:
-                raise skips[0]
-
-        return repeated
-
-    return decorate
-
-
 class _Waits(Exception):
     """A call on the way through a counterexample waits, so the rest is not made."""
 
@@ -316,6 +280,15 @@ class _Methods:
 
     def __getattr__(self, method: str) -> Callable[..., None]:
         return functools.partial(self.__take, method)
+
+
+@contextmanager
+def _failing_if_lost() -> Iterator[None]:
+    try:
+        yield
+    except CodeLost as lost:
+        what = "hangs" if lost.exit_code is None else "ends its process"
+        raise pytest.fail.Exception(printable(f"the code {what}\n{lost.stack}")) from None
 
 
 def require_success(observation: Observation | None) -> None:
