@@ -64,7 +64,8 @@ class Node(Generic[_Position, _Entry]):
         while step:
             steps.append(step)
             step = step.earlier
-        return steps[::-1]
+        steps.reverse()
+        return steps
 
 
 class _Layer(Generic[_Position, _Entry]):

@@ -1,14 +1,14 @@
-"""Keeping track of the states of the spec that fit all that the code has shown.
+"""The rule for one observation: which states of the spec fit all that the code has shown.
 
 The code may show only a part of its state, and a call may have several results. So at any time
 there is a set of *candidates*: the states that the code may be in. It disagrees with the spec when
-a call leaves none.
+a call leaves none. `search.py` applies the rule to a history whose order is not known.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from tlaconform.drivers.observation import Observation
 from tlaconform.judging.internal import Closure, InternalSteps, closure_of
@@ -254,19 +254,3 @@ def outcomes(rules: Rules[_Asked], judgement: Judgement, call: _Asked) -> Iterat
         with_result = judgement._replace(after=after)
         for end in after.arrivals:
             yield Outcome(*with_result.path_to(end, edges), end, result)
-
-
-class Tracker(Generic[_Asked]):
-    """The states of the spec that fit all observations so far."""
-
-    __slots__ = ("_rules", "candidates")
-
-    def __init__(self, rules: Rules[_Asked], candidates: Iterable[int]) -> None:
-        self._rules = rules
-        self.candidates: Candidates = tuple(candidates)
-
-    def observe(self, call: _Asked, observation: Observation) -> Judgement:
-        """Take in what a call showed. After a disagreement, the candidates stay as they were."""
-        judgement = judge(self._rules, self.candidates, call, observation)
-        self.candidates = judgement.candidates or self.candidates
-        return judgement

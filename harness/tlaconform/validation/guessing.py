@@ -28,7 +28,7 @@ class Guesser:
     def of_actions(self, names: Container[str]) -> Guess:
         """Any call of these definitions."""
         chains = enumerate(self._chains)
-        return Guess([site for site, chain in chains if any(each in names for each in chain)])
+        return Guess([site for site, chain in chains if any(name in names for name in chain)])
 
     def of_line(self, call: LoggedCall | None, state: ShownState) -> Guess:
         sites, arguments, _ = self._of_call(call)
@@ -41,8 +41,8 @@ class Guesser:
     def _guess_of_call(self, call: LoggedCall | None) -> Guess:
         if call is None:
             return Guess(range(len(self._chains)))
-        offered = [each for name, each in call.choices if name not in self._picked]
-        given = [*(each for _, each in call.args), *offered]
+        offered = [value for name, value in call.choices if name not in self._picked]
+        given = [*(value for _, value in call.args), *offered]
         return Guess(self.of_actions([call.action]).sites, [*map(self._sketch, given)])
 
     def _new_sketch(self, loose: Loose) -> int:

@@ -131,7 +131,7 @@ class LogRules(RecordedRules[LoggedCall | None]):
         if not self._names(recorded, offered):
             return False
         made = {name: value for name, value in offered.choices if name not in self._picked}
-        logged = {name: each for name, each in recorded.choices if name in made}
+        logged = {name: value for name, value in recorded.choices if name in made}
         return self.matcher.all_fit(logged, made)
 
     def _may_be_internal(self, offered: Call) -> bool:

@@ -18,6 +18,7 @@ from tlaconform.driving.declared import declared_by
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace, live_space
+from tlaconform.judging.mismatch import Mismatch
 from tlaconform.judging.search import Furthest
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
@@ -104,6 +105,8 @@ class _Outcome(NamedTuple):
 
 
 class _Run:
+    """One validation: the logs are read as it is made, and `validation` decides them."""
+
     def __init__(self, suite: Suite, progress: Progress) -> None:
         if suite.settings is None:
             raise TlaconformError(f"{suite.name} has no spec", fix='add spec = "..."')
@@ -116,7 +119,7 @@ class _Run:
         self._order, self._skew = order_of(self._logs, suite.skew), suite.skew
         self._demands = Demands(self._machine, invariants=suite.invariants)
         self._notices += self._gaps(suite)
-        limits = [each for each in (suite.budget, model.settings.timeout) if each]
+        limits = filter(None, (suite.budget, model.settings.timeout))
         seconds = min(limits, default=DEFAULT_TIMEOUT)
         max_states = model.settings.max_states or DEFAULT_MAX_STATES
         self._bounds, self._progress = Bounds(seconds, max_states), progress
@@ -140,8 +143,6 @@ class _Run:
             )
         if findings and self._agrees_without_times():
             self._notices.append(_ONLY_TIMES)
-        answers = explain(model, [each.question for each in findings]) if findings else []
-        pairs = zip(findings, answers, strict=True)
         order = self._explained(end) if end else []
         given = {part.variable for line in self._lines() for part, _ in line.state}
         return Validation(
@@ -152,10 +153,15 @@ class _Run:
             notices=tuple(dict.fromkeys([*origin.notices, *self._notices])),
             order=tuple(order),
             has_other_orders=len(self._order.chains) + len(self._order.optional) > 1,
-            mismatches=tuple(
-                replace(each.mismatch, why=why, is_of_log=True) for each, why in pairs
-            ),
+            mismatches=self._with_broken_rules(findings) if findings else (),
             waiting=tuple(self._waiting),
+        )
+
+    def _with_broken_rules(self, findings: Sequence[Finding]) -> tuple[Mismatch, ...]:
+        answers = explain(self._model, [finding.question for finding in findings])
+        return tuple(
+            replace(finding.mismatch, why=why, is_of_log=True)
+            for finding, why in zip(findings, answers, strict=True)
         )
 
     def _quick_outcome(self, offers: Offers) -> _Outcome | None:
@@ -247,7 +253,8 @@ class _Run:
         return furthest.end, findings
 
     def _note_violations(self, search: LogSearch, findings: Sequence[Finding]) -> None:
-        if others := search.violated.keys() - {each.mismatch.invariant for each in findings}:
+        reported = {finding.mismatch.invariant for finding in findings}
+        if others := search.violated.keys() - reported:
             self._notices.append(f"other explanations are ruled out by {', '.join(sorted(others))}")
         if findings and search.violated and self._model.config.names("CONSTRAINT"):
             self._notices.append(
@@ -264,13 +271,13 @@ class _Run:
         for log in self._logs:
             own = [line for line in ready if line.file == log.file]
             shown += own[:_MOST_LINES_OF_A_LOG]
-            waiting = [] if own else [line for line in heads.values() if line.file == log.file]
-            for line in sorted(waiting, key=lambda each: each.number)[:1]:
-                obstacle = order.obstacle(position, line) or line
-                self._waiting.append(Waiting(line.location, obstacle.location))
+            if not own and (waiting := [line for line in heads.values() if line.file == log.file]):
+                first = min(waiting, key=lambda line: line.number)
+                obstacle = order.obstacle(position, first) or first
+                self._waiting.append(Waiting(first.location, obstacle.location))
         findings = [diagnosis.finding(line) for line in ready if line in shown]
         self._notices += diagnosis.notices
-        return sorted(findings, key=lambda each: each.mismatch.kind == "accepted")
+        return sorted(findings, key=lambda finding: finding.mismatch.kind == "accepted")
 
     def _say_how_far(self, error: Undecided, search: LogSearch) -> None:
         frontier, order = search.frontier, self._order
@@ -281,7 +288,7 @@ class _Run:
             places = [line.location for line in order.next_lines(furthest.position)]
             error.detail += f", after which comes {' or '.join(map(str, places[:5]))}"
             error.location = places[0] if places else None
-        if any(each.member == "internal" for each in self._machine.declarations):
+        if any(declared.member == "internal" for declared in self._machine.declarations):
             error.add_hint_on_internal_steps()
 
     def _explained(self, end: LogNode) -> list[Explained]:
@@ -290,7 +297,7 @@ class _Run:
 
     def _counts(self, order: Sequence[Explained] | None) -> tuple[LogCount, ...]:
         """Without an `order`, all lines are explained."""
-        checked = Counter(each.line.file for each in order or () if each.line)
+        checked = Counter(step.line.file for step in order or () if step.line)
         totals = {log.file: len(log.lines) for log in self._logs}
         return tuple(
             LogCount(file, total, total if order is None else checked[file])

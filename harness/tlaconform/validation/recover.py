@@ -36,7 +36,7 @@ def recover(recording: Recording, settings: Settings, declarations: Declarations
     machine = Machine(model, declarations=declarations)
     recording = _in_specs_variables(recording, model)
     with live_space(machine) as space:
-        declared = {each.action for each in machine.declarations}
+        declared = {declaration.action for declaration in machine.declarations}
         return _Recovery(recording, model, _TraceRules(space), declared).graph()
 
 
@@ -86,7 +86,7 @@ class _TraceRules(RecordedRules[RecordedStep]):
         # The arguments of an instance come first in a frame, and an operator is left out of it.
         given = label.args or ()
         pairs = zip(reversed(given), reversed(frame.args), strict=False)
-        fits = (arg is None or self.matcher.fits(each, arg) for each, arg in pairs)
+        fits = (arg is None or self.matcher.fits(recorded, arg) for recorded, arg in pairs)
         return len(given) > len(frame.args) or all(fits)
 
 
@@ -213,13 +213,16 @@ class _Recovery:
         return taken
 
     def _is_whole(self, taken: dict[int, set[Frame]]) -> bool:
-        states = {state for each in self._states.values() for state in each}
-        inside = (
-            each for node, each in self._states.items() if node not in self._recording.outside
-        )
+        """Whether the dump has all initial states, and all steps from its states in the model."""
+        states: set[int] = set()
+        inside: set[int] = set()
+        for node, paired in self._states.items():
+            states.update(paired)
+            if node not in self._recording.outside:
+                inside.update(paired)
         return states.issuperset(self._space.initial) and all(
             call.action in taken[state] and target in states
-            for state in {state for each in inside for state in each}
+            for state in inside
             for call, target in self._steps(state)
         )
 
@@ -242,7 +245,8 @@ class _Recovery:
             assembly.walk([*map(number, states)], [call for call, _ in real])
         named = {frame.name for call in graph.calls for frame in call.frames}
         named |= self._declared
-        graph.actions = {name: each for name, each in self._space.actions.items() if name in named}
+        definitions = self._space.actions.items()
+        graph.actions = {name: action for name, action in definitions if name in named}
         return assembly.finish()
 
     def _not_allowed(self, step: RecordedStep) -> TlaconformError:
@@ -263,8 +267,8 @@ class _Recovery:
         given = self._recording.states[node].values
         differences = self._rules.matcher.nearest(given, map(self._space.valuation, states))
         return "\n".join(
-            f"{each.path}: the trace has {_shown(each.actual)}, the spec {_shown(each.expected)}"
-            for each in differences[:10]
+            f"{part.path}: the trace has {_shown(part.actual)}, the spec {_shown(part.expected)}"
+            for part in differences[:10]
         )
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from tlaconform.drivers import tracebacks
 from tlaconform.driving.concurrent.history import distinct_moves
-from tlaconform.driving.concurrent.orders import FailedOrder
 from tlaconform.driving.concurrent.reasons import Refutation, refutations, timeline_of
 from tlaconform.driving.concurrent.selectors import selector_of
 from tlaconform.driving.concurrent.trials import Trial
@@ -26,7 +25,7 @@ def mismatch_of(context: ReplayContext, trial: Trial, found_after: int) -> Misma
     found = refutations(scenario.excerpt, history, trial.kind)
     nearest, moves = found[0], distinct_moves(scenario.threads)
     source, paths = _paths(trial, nearest)
-    made = [moves[each.call] for each in nearest.order.operations]
+    made = [moves[operation.call] for operation in nearest.order.operations]
     initial, steps = trace_through(trial.session, source, made, paths)
     cancelled = [scenario.threads[e.thread][e.position] for e in history.made if e.is_cancelled]
     culprit = (cancelled + made[::-1] + moves)[0] if nearest.order.final else made[-1]
@@ -53,14 +52,14 @@ def mismatch_of(context: ReplayContext, trial: Trial, found_after: int) -> Misma
             start=graph.valuation(scenario.start.state),
             before=tuple(move.step({}) for move in scenario.start.moves),
             state=graph.valuation(source),
-            threads=tuple(tuple(map(moves.index, each)) for each in scenario.threads),
+            threads=tuple(tuple(map(moves.index, thread)) for thread in scenario.threads),
             calls=tuple(move.step({}) for move in moves),
             cancellable=frozenset(n for n, move in enumerate(moves) if move.is_cancellable),
             is_async=context.implementation.is_async,
             schedule=schedule,
             preemptions=trial.chooser.preemptions,
             found_after=found_after,
-            orders=tuple(each.ruled_out for each in found[:_ORDERS_SHOWN]),
+            orders=tuple(refutation.ruled_out for refutation in found[:_ORDERS_SHOWN]),
             other_orders=len(found[_ORDERS_SHOWN:]),
             excerpt=scenario.excerpt,
             depends_on_thread=history.is_sequential and not context.runs_processes,
@@ -70,7 +69,7 @@ def mismatch_of(context: ReplayContext, trial: Trial, found_after: int) -> Misma
 
 def _paths(trial: Trial, nearest: Refutation) -> tuple[int, list[list[Edge]]]:
     """The state in which an order begins, and the steps of the spec for each of its calls."""
-    state, last = _last_path(trial, nearest.order, nearest)
+    state, last = _last_path(trial, nearest)
     agreed = nearest.order.judgements[: None if nearest.order.final else -1]
     paths = [] if nearest.order.final else [last]
     for judgement in reversed(agreed):
@@ -82,8 +81,9 @@ def _paths(trial: Trial, nearest: Refutation) -> tuple[int, list[list[Edge]]]:
     return state if state in candidates else candidates[0], paths
 
 
-def _last_path(trial: Trial, order: FailedOrder, nearest: Refutation) -> tuple[int, list[Edge]]:
-    excerpt = trial.scenario.excerpt
+def _last_path(trial: Trial, nearest: Refutation) -> tuple[int, list[Edge]]:
+    """What the spec allows where the order fails: a state before that point, and steps from it."""
+    excerpt, order = trial.scenario.excerpt, nearest.order
     if order.final:
         ends = [*order.final.after.arrivals]
         fitting = excerpt.fitting(nearest.allowed[0], ends) if nearest.allowed else ends
@@ -91,5 +91,5 @@ def _last_path(trial: Trial, order: FailedOrder, nearest: Refutation) -> tuple[i
     judgement = order.judgements[-1]
     result = nearest.allowed[0][RETURNED] if nearest.allowed else None
     ways = outcomes(excerpt, judgement, order.operations[-1].call)
-    way = next((each for each in ways if result in (None, each.result)), None)
+    way = next((way for way in ways if result in (None, way.result)), None)
     return (way.start, way.path) if way else (next(iter(judgement.before.arrivals)), [])

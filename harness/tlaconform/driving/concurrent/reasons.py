@@ -37,19 +37,20 @@ class Refutation(NamedTuple):
 
     @property
     def ruled_out(self) -> RuledOut:
-        return RuledOut(tuple(each.name for each in self.order.operations), self.reason)
+        return RuledOut(tuple(call.name for call in self.order.operations), self.reason)
 
 
 def refutations(excerpt: Excerpt, history: History, kind: Kind) -> list[Refutation]:
     """One for each way to begin an order. The first is that which gets furthest."""
 
-    def distance(each: Refutation) -> tuple[bool, int, int]:
-        last = each.order.judgements[-1].kind if each.order.judgements else None
-        is_the_point = last == ("stuck" if kind == "stuck" else "exception")
-        return not is_the_point, -len(each.order.operations), len(each.differences)
+    def distance(refutation: Refutation) -> tuple[bool, int, int]:
+        operations, judgements, _ = refutation.order
+        last = judgements[-1].kind if judgements else None
+        shows_the_failure = last == ("stuck" if kind == "stuck" else "exception")
+        return not shows_the_failure, -len(operations), len(refutation.differences)
 
     orders = islice(failed_orders(excerpt, history), _MOST_ORDERS)
-    return sorted((_refutation(excerpt, history, each) for each in orders), key=distance)
+    return sorted((_refutation(excerpt, history, order) for order in orders), key=distance)
 
 
 def timeline_of(history: History) -> tuple[Entry, ...]:
@@ -65,7 +66,7 @@ def timeline_of(history: History) -> tuple[Entry, ...]:
 
 def _refutation(excerpt: Excerpt, history: History, order: FailedOrder) -> Refutation:
     if order.final:
-        states = [excerpt.visible[each] for each in order.final.after.arrivals]
+        states = [excerpt.visible[state] for state in order.final.after.arrivals]
         return _of_final_state(history, order, states)
     operation, judgement = order.operations[-1], order.judgements[-1]
     observation = operation.observation
@@ -74,7 +75,7 @@ def _refutation(excerpt: Excerpt, history: History, order: FailedOrder) -> Refut
         returned = cast("Value", observation.result)
         results = dict.fromkeys(excerpt.result_of(operation.call, e) for e in judgement.allowed)
         reason = f"must return {_either(results)}, and it returned {_either([returned])}"
-        allowed = tuple({RETURNED: each} for each in results if each is not None)
+        allowed = tuple({RETURNED: result} for result in results if result is not None)
         return Refutation(order, f"the last call {reason}", allowed, {RETURNED: returned})
     reasons = {
         "accepted": "the spec disables the last call, and it returned",
@@ -97,13 +98,13 @@ def _of_final_state(history: History, order: FailedOrder, states: list[Valuation
             order, f"then {where} fails: {tracebacks.describe(history.failure.error)}"
         )
     actual = history.state or {}
-    states.sort(key=lambda each: len(differing(each, actual)))
+    states.sort(key=lambda state: len(differing(state, actual)))
     parts = [
-        f"{each.path} must be {_either([each.expected])}, and it is {_either([each.actual])}"
-        for each in for_reading(differing(states[0], actual))[:2]
+        f"{part.path} must be {_either([part.expected])}, and it is {_either([part.actual])}"
+        for part in for_reading(differing(states[0], actual))[:2]
     ]
     return Refutation(order, f"in the end, {'; '.join(parts)}", tuple(states), actual)
 
 
 def _either(values: Iterable[Value | None]) -> str:
-    return " or ".join("absent" if each is None else show(each, _WIDTH) for each in values)
+    return " or ".join("absent" if value is None else show(value, _WIDTH) for value in values)
