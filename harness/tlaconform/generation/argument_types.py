@@ -55,8 +55,8 @@ class ArgumentTypes:
     ) -> None:
         self._inference, self._none = inference, none
         trees = [module.tree for module in inference.model.modules]
-        self._field_names = sorted({name for each in trees for name in strings_in(each)})
-        nodes = (node for each in trees for node in tree.walk(each))
+        self._field_names = sorted({name for module in trees for name in strings_in(module)})
+        nodes = (node for module in trees for node in tree.walk(module))
         strings = {node.value for node in nodes if isinstance(node, tree.String)}
         self._meanings: dict[Value, Value | None] = {NONE: none}
         """What the members of enums and literals stand for, if that is not themselves."""

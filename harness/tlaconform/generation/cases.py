@@ -63,7 +63,7 @@ def candidates(model: Model) -> list[Operator]:
     """The operators, without cases, that the code may have functions for."""
     level = model.levels.of_binding
     subjects = CasesModule(model).subjects
-    return [unevaluated(each) for each in subjects if level(each.definition) <= STATE]
+    return [unevaluated(subject) for subject in subjects if level(subject.definition) <= STATE]
 
 
 class _AllCases:
@@ -90,28 +90,28 @@ class _AllCases:
         module.require_all_cases_used()
         Domains(model)  # it refuses a bad entry, also in a run that generates nothing
         written, subjects = evaluate_operators(model), module.subjects
-        operators = {each.name: each for each in written.operators}
+        operators = {operator.name: operator for operator in written.operators}
         states = self._states(on_states := [*filter(self._wants_states, subjects)])
-        for each in on_states if states else ():
-            operators[each.name] = self._on_states(operators.get(each.name), each, states)
+        for subject in on_states if states else ():
+            operators[subject.name] = self._on_states(operators.get(subject.name), subject, states)
         wanted = [e for e in subjects if e.name in operators and self._wants_cases(e, operators)]
         if wanted:
             none = self._signatures.none if self._signatures else None
             with Generator(model, wanted, written, none) as generator:
-                for done, each in enumerate(wanted):
+                for done, subject in enumerate(wanted):
                     self._on_progress(done, len(wanted))
                     share = (self._deadline - time.monotonic()) / (len(wanted) - done)
-                    operator = operators[each.name]
-                    operators[each.name] = self._generated(generator, each, operator, states, share)
-        has_more = any(each.added for each in operators.values())
+                    operator = operators[subject.name]
+                    operators[subject.name] = self._generated(generator, subject, operator, states, share)
+        has_more = any(operator.added for operator in operators.values())
         evaluation = evaluate_operators(model, [*operators.values()]) if has_more else written
         is_sample = written.origin.extent == "sampled" or any(
             e.generated for e in operators.values()
         )
         extent = "sampled" if is_sample else self._extent
         evaluation.operators = [
-            replace(each, error=_NONE_FOUND) if each.name in self._without_cases else each
-            for each in self._with_undecided(evaluation.operators, subjects)
+            replace(operator, error=_NONE_FOUND) if operator.name in self._without_cases else operator
+            for operator in self._with_undecided(evaluation.operators, subjects)
         ]
         notices = (*evaluation.origin.notices, *self._notices)
         evaluation.origin = replace(evaluation.origin, extent=extent, notices=notices)
@@ -140,7 +140,7 @@ class _AllCases:
         """The model's states as records, if any operator is to be compared on them."""
         if not subjects:
             return []
-        names = ", ".join(each.name for each in subjects)
+        names = ", ".join(subject.name for subject in subjects)
         if not has_states(self._model):
             if self._signatures is not None:
                 self._notices.append(
@@ -182,7 +182,7 @@ class _AllCases:
             seconds = deadline - time.monotonic()
             large = generator.extremes(subject, types, found, literals, count, seconds)
             found = found[: limit - len(large)] if limit else found
-        written = {each.args for each in operator.cases}
+        written = {case.args for case in operator.cases}
         new: list[Arguments] = [args for args in (*found, *large) if args not in written]
         if not (new or written) and signature:
             self._without_cases.append(subject.name)
@@ -201,12 +201,12 @@ class _AllCases:
         self, operators: list[Operator], subjects: Sequence[Subject]
     ) -> list[Operator]:
         defined = {
-            each.name: [case.args for case in each.cases if case.result is not None]
-            for each in operators
-            if each.params
+            operator.name: [case.args for case in operator.cases if case.result is not None]
+            for operator in operators
+            if operator.params
         }
-        cases = [(each, defined[each.name]) for each in subjects if defined.get(each.name)]
-        unmeasured = [each.name for each, _ in cases if not is_measurable(self._model, each)]
+        cases = [(subject, defined[subject.name]) for subject in subjects if defined.get(subject.name)]
+        unmeasured = [subject.name for subject, _ in cases if not is_measurable(self._model, subject)]
         if unmeasured:
             names = ", ".join(unmeasured)
             self._notices.append(f"`!` keeps what the cases decide from being measured in {names}")
@@ -216,7 +216,7 @@ class _AllCases:
         except TlcError as error:  # the results stand all the same
             self._notices.append(f"what the cases decide could not be measured: {error.message}")
             return operators
-        measured = {each.name for each in operators if each.cases and each.name not in unmeasured}
+        measured = {operator.name for operator in operators if operator.cases and operator.name not in unmeasured}
         return [
             replace(e, undecided=found.get(e.name, ())) if e.name in measured else e
             for e in operators

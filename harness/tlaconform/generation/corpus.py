@@ -46,7 +46,7 @@ class Corpus:
         """A near miss is one change away from a case whose result is TRUE."""
         args, result = run.args, run.result
         kind = result if isinstance(result, Boolean | ModelValue | None) else type(result).__name__
-        path = frozenset([(each.point, each.outcome) for each in features])
+        path = frozenset([(feature.point, feature.outcome) for feature in features])
         if result is None:
             self._undefined.append(args)
         else:
@@ -54,8 +54,8 @@ class Corpus:
             self._paths[kind, is_near_miss and result is FALSE].setdefault(path, []).append(args)
             for feature in features:
                 self.with_feature[feature].append(args)
-        outcomes = [(each, kind) for each in path if (each, kind) not in self._first_with]
-        details = [(each, kind) for each in features if (each, kind) not in self._first_with]
+        outcomes = [(outcome, kind) for outcome in path if (outcome, kind) not in self._first_with]
+        details = [(feature, kind) for feature in features if (feature, kind) not in self._first_with]
         self._first_with |= dict.fromkeys([*outcomes, *details], args)
         return Novelty(bool(outcomes), bool(outcomes or details))
 
@@ -80,4 +80,4 @@ class Corpus:
 
 def in_turns(lists: Iterable[Iterable[_T]]) -> Iterator[_T]:
     """The first of each, then the second of each, and so on."""
-    return (each for row in zip_longest(*lists) for each in row if each is not None)
+    return (args for row in zip_longest(*lists) for args in row if args is not None)

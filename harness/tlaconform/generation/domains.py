@@ -52,10 +52,10 @@ class Domains:
 
     def __init__(self, model: Model) -> None:
         subjects, element = CasesModule(model).subjects, f"{Staging(model.spec).prefix}x"
-        keys = [k for each in subjects for n, _ in each.params for k in (n, f"{each.name}.{n}")]
+        keys = [k for subject in subjects for n, _ in subject.params for k in (n, f"{subject.name}.{n}")]
         self._by_key: dict[str, _Domain] = {}
         for entry in model.settings.domains:
-            key, _, text = (each.strip() for each in entry.partition("="))
+            key, _, text = (side.strip() for side in entry.partition("="))
             if key not in keys:
                 fix = suggestion(key, keys) or "name a parameter, as in n or Share.n"
                 raise DomainError(entry, "no operator has such a parameter", fix)
@@ -66,7 +66,7 @@ class Domains:
     @property
     def expressions(self) -> list[Expression]:
         """What TLC must be told of."""
-        return [e for each in self._by_key.values() for e in (each.report, each.membership)]
+        return [e for domain in self._by_key.values() for e in (domain.report, domain.membership)]
 
     def types(self, subject: Subject, spec: InstrumentedSpec) -> dict[int, ValueType]:
         """By the position of each parameter that has a domain, the type of its elements."""
@@ -90,8 +90,8 @@ class Domains:
             inside = [*cases]
             for at, domain in domains.items():
                 new = [*dict.fromkeys(args[at] for args in inside if args[at] not in known[at])]
-                answers = evaluator.results(domain.membership, ([each] for each in new))
-                known[at].update(zip(new, (each is TRUE for each in answers), strict=True))
+                answers = evaluator.results(domain.membership, ([args] for args in new))
+                known[at].update(zip(new, (answer is TRUE for answer in answers), strict=True))
                 inside = [args for args in inside if known[at][args[at]]]
             return set(inside)
 

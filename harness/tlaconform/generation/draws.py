@@ -39,7 +39,7 @@ class Draws:
 
     def __init__(self, random: Random, words: Words) -> None:
         self.random, self.words = random, words
-        self._sizes = [each for each in words.numbers if 0 <= each <= _LARGEST_DRAWN_SIZE]
+        self._sizes = [number for number in words.numbers if 0 <= number <= _LARGEST_DRAWN_SIZE]
         self._recursions_left = 0
         self._drawn: dict[type, list[Value]] = defaultdict(list)
 
@@ -59,13 +59,13 @@ class Draws:
         """So many different values that are not among those known, as far as the type has them."""
         found, taken = [], set(known)
         for attempt in range(8 * count):
-            each = self._fresh(type_, 1)
-            if each in taken and attempt >= 2 * count:  # the usual few are used up
+            value = self._fresh(type_, 1)
+            if value in taken and attempt >= 2 * count:  # the usual few are used up
                 is_number = isinstance(type_, Integers)
-                each = self.random.randint(0, 3 * len(taken)) if is_number else self._any_name()
-            if each not in taken and admits(type_, each):
-                taken.add(each)
-                found.append(each)
+                value = self.random.randint(0, 3 * len(taken)) if is_number else self._any_name()
+            if value not in taken and admits(type_, value):
+                taken.add(value)
+                found.append(value)
             if len(found) == count:
                 break
         return found
@@ -98,7 +98,7 @@ class Draws:
                 return function({k: self._shared(item, inner) for k in self._keys(type_, inner)})
             case Records(fields, optional):
                 chance = 0.7 if self._recursions_left > 0 else 0
-                keys = [each for each in fields if each not in optional or random.random() < chance]
+                keys = [key for key in fields if key not in optional or random.random() < chance]
                 return function({key: self._shared(fields[key], inner) for key in keys})
             case AnyOf([itself]):  # it stands for a type that it is a part of
                 self._recursions_left -= 1
@@ -177,11 +177,11 @@ def simplest(type_: ValueType, words: Words, around: tuple[ValueType, ...] = ())
         case Tables():
             return ()
         case Records(fields, optional):
-            needed = (k for k, each in fields.items() if k not in optional and each not in around)
+            needed = (k for k, inner in fields.items() if k not in optional and inner not in around)
             return function({key: simplest(fields[key], words, around) for key in needed})
         case AnyOf(options):
-            values = tuple(simplest(each, words, around) for each in options if each not in around)
-            return next((each for each in values if admits(type_, each)), ())
+            values = tuple(simplest(option, words, around) for option in options if option not in around)
+            return next((value for value in values if admits(type_, value)), ())
     return (*words.names, "")[0]
 
 
@@ -194,8 +194,8 @@ def all_values(type_: ValueType, limit: int, depth: int = 0) -> list[Value] | No
             return [*values]
         case Integers() if type_.high - type_.low < limit:
             return [*range(type_.low, type_.high + 1)]
-        case Sets(element) if each := all_values(element, limit.bit_length() - 1, depth + 1):
-            return [frozenset(e) for n in range(len(each) + 1) for e in combinations(each, n)]
+        case Sets(element) if elements := all_values(element, limit.bit_length() - 1, depth + 1):
+            return [frozenset(e) for n in range(len(elements) + 1) for e in combinations(elements, n)]
         case Tables(OneOf(keys), item, is_total=True):
             return all_values(Records(dict.fromkeys(keys, item)), limit, depth)
         case Records(fields, optional) if not optional:
@@ -203,15 +203,15 @@ def all_values(type_: ValueType, limit: int, depth: int = 0) -> list[Value] | No
             if lists is not None and prod(map(len, lists)) <= limit:
                 return [function(dict(zip(fields, row, strict=True))) for row in product(*lists)]
         case AnyOf(options) if (lists := _each_listed(options, limit, depth)) is not None:
-            found = [*dict.fromkeys(value for each in lists for value in each)]
+            found = [*dict.fromkeys(value for listed in lists for value in listed)]
             return found if len(found) <= limit else None
     return None
 
 
 def _each_listed(types: list[ValueType], limit: int, depth: int) -> list[list[Value]] | None:
     lists = []
-    for each in types:
-        if (values := all_values(each, limit, depth + 1)) is None:
+    for type_ in types:
+        if (values := all_values(type_, limit, depth + 1)) is None:
             return None
         lists.append(values)
     return lists

@@ -20,7 +20,7 @@ from tlaconform.generation.corpus import in_turns
 from tlaconform.generation.domains import Selector
 from tlaconform.generation.draws import Draws
 from tlaconform.generation.growth import MANNERS, grown, renamed, shifted
-from tlaconform.generation.repairs import Repairs, misses_an_index
+from tlaconform.generation.repairs import REPAIRS_OF_A_CHANGE, Repairs, misses_an_index
 from tlaconform.generation.subvalues import Anatomy, Subvalue, inner_values, parts_of, with_value
 from tlaconform.operators.cases import Subject
 from tlaconform.operators.instrumented import InstrumentedSpec, Run
@@ -52,7 +52,6 @@ _EXPLOSIVE = 64
 """If a magnitude up to this is too costly at a place, no larger one is tried there in any case."""
 _BASES, _BASES_OF_A_CONSTANT = 60, 12
 _LARGEST_RESULT = 40_000
-_REPAIRS_IN_A_ROW = 3
 _ODD_STRINGS = ("", " Aa ")
 """Code may take the first for false, and strip the second or fold its case."""
 
@@ -154,7 +153,7 @@ class Extremes:
         together = [
             (SEVERAL_PLACES, _Place(run, Subvalue((), self._type, run.args))) for run in runs
         ]
-        together = [each for each in together if shifted(each[1].old, 1) != each[1].old.value]
+        together = [place for place in together if shifted(place[1].old, 1) != place[1].old.value]
         turns: dict[int, int] = defaultdict(int)
         for dimension, (run, old) in in_turns([together[::2], *places, together[1::2]]):
             turns[dimension] += 1
@@ -180,7 +179,7 @@ class Extremes:
         places = [*self._size_places()]
         for turn in range(len(MANNERS)):
             for wanted in dict.fromkeys(sizes):
-                for _, dimension, place in (each for each in places if each[0] == turn):
+                for _, dimension, place in (place for place in places if place[0] == turn):
                     is_safe = dimension in self._with_ladder or wanted <= _EXPLOSIVE
                     if is_safe and (trial := self._sized(place, dimension, wanted, turn)):
                         yield [trial]
@@ -250,13 +249,10 @@ class Extremes:
             magnitude = 0
             for old in random.sample(places, min(len(places), random.choice((2, 2, 3, 4)))):
                 if admits(old.type, new := random.choice(pools[type(old.value)])):
-                    args, magnitude = (
-                        with_value(args, old.path, new),
-                        max(magnitude, _magnitude(new)),
-                    )
-            yield [_Trial(cast("Arguments", args), run, magnitude, SEVERAL_PLACES)] * (
-                len(places) > 1
-            )
+                    args = with_value(args, old.path, new)
+                    magnitude = max(magnitude, _magnitude(new))
+            trial = _Trial(cast("Arguments", args), run, magnitude, SEVERAL_PLACES)
+            yield [trial] if len(places) > 1 else []
 
     def _is_allowed(self, number: int) -> bool:
         words = self._draws.words
@@ -270,7 +266,7 @@ class Extremes:
         """The ladders and the dimensions that have become too costly."""
         for _, band in groupby(trials, lambda trial: _band(trial.magnitude)):
             batch = [t for t in band if t.ladder not in ended and t.dimension not in ended]
-            for _ in range(_REPAIRS_IN_A_ROW + 1):
+            for _ in range(REPAIRS_OF_A_CHANGE + 1):
                 if not batch or time.monotonic() > deadline:
                     break
                 by_args = {t.args: t for t in batch if t.args not in kept}

@@ -52,7 +52,7 @@ class Features:
         found = {}
         branch = element = None
         for visit in run.visits:
-            key = tuple([None if type(each) is list else each for each in visit])
+            key = tuple([None if type(part) is list else part for part in visit])
             if (feature := self._known.get(key)) is None:
                 feature = self._known[key] = self._feature(visit)
             point = self._spec.points[feature.point]
@@ -131,8 +131,8 @@ def _only_misfit(value: Value, type_: ValueType) -> Hashable:
                 (_if_named(wrong[0]), type(table[wrong[0]]).__name__) if len(wrong) == 1 else None
             )
         case OneOf(members):
-            alike = (each for each in members if len(parts_of(each)) == len(table))
-            return next(filter(None, (_only_difference(value, each) for each in alike)), None)
+            alike = (member for member in members if len(parts_of(member)) == len(table))
+            return next(filter(None, (_only_difference(value, other) for other in alike)), None)
     return None
 
 

@@ -51,7 +51,7 @@ class Generator:
         self._model, self._none = model, none_value(none, known)
         if self._none is None and none in {s for e in model.modules for s in strings_in(e.tree)}:
             self._none = none
-        plain = (each for each in known.operators if each.cases and not each.params)
+        plain = (operator for operator in known.operators if operator.cases and not operator.params)
         self._values = {e.name: v for e in plain if (v := e.cases[0].result) is not None}
         self._values |= known.constants
         self._constants = known.constants
@@ -59,7 +59,7 @@ class Generator:
         self._sets = {e: reporting(e) for e in _constant_sets(model, subjects)}
         self.domains = Domains(model)
         # The order in which TLC first reads strings is the order in which it goes through a set.
-        names = sorted({name for each in self._words.values() for name in each.names})
+        names = sorted({name for words in self._words.values() for name in words.names})
         expressions = [Expression(show((*names,))), *self._sets.values(), *self.domains.expressions]
         self.spec = InstrumentedSpec(model, subjects, expressions)
 
@@ -76,7 +76,7 @@ class Generator:
         """A domain prevails over an annotation, and that over what the spec suggests."""
         given = self.domains.types(subject, self.spec)
         found = self._argument_types.of(subject, annotated)
-        own = [given.get(position, each) for position, each in enumerate(found)]
+        own = [given.get(position, type_) for position, type_ in enumerate(found)]
         return [*own, OneOf((*states,))] if states else own
 
     def search(
@@ -144,7 +144,7 @@ def _blaming(subject: Subject) -> Iterator[None]:
 def _constant_sets(model: Model, subjects: Sequence[Subject]) -> Iterator[tree.Expr]:
     """The sets such as `1..N` and `{"a", "b"}` in the operators that the wrapper can evaluate."""
     visible = model.scope.spaces.exports(model.spec.root.name, model.scope)
-    for definition in definitions_behind(model, (each.definition for each in subjects)):
+    for definition in definitions_behind(model, (subject.definition for subject in subjects)):
         for node in tree.walk(definition.unit):
             if isinstance(node, tree.Apply) and node.name == "%" and node.args:
                 node = remainders(node.args[1])

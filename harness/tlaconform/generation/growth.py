@@ -83,6 +83,6 @@ def _others(type_: ValueType, known: list[Value], wanted: int, draws: Draws) -> 
                 fresh = map("k{}".format, count())
             case _:
                 continue
-        values = (with_value(sample.value, leaf.path, each) for each in fresh)
+        values = (with_value(sample.value, leaf.path, value) for value in fresh)
         return [*islice((value for value in values if value not in taken), wanted)]
     return found

@@ -23,6 +23,8 @@ from tlaconform.values.model import FALSE, TRUE, Value
 from tlaconform.values.operator_tables import ROWS
 from tlaconform.values.types import Integers, OneOf, Sets, ValueType, admits, option_for, tuples_of
 
+REPAIRS_OF_A_CHANGE = 3
+"""How many repairs in a row may follow when a good case is made larger or simpler."""
 _ORDERS: dict[str, Callable[[int, int], bool]] = {
     "=": operator.eq,
     "<": operator.lt,
@@ -39,8 +41,8 @@ def sides_of(spec: InstrumentedSpec, visit: Visit) -> list[Side]:
     """The sides of a comparison, or the operands of a step."""
     operands, reported = spec.points[visit[0]].operands, [*map(spec.operand, visit[2:])]
     if not operands:
-        return [Side(Operand(), each) for each in reported if each is not None]
-    return [Side(each, *reported[2 * at : 2 * at + 2]) for at, each in enumerate(operands)]
+        return [Side(Operand(), values) for values in reported if values is not None]
+    return [Side(operand, *reported[2 * at : 2 * at + 2]) for at, operand in enumerate(operands)]
 
 
 def misses_an_index(spec: InstrumentedSpec, run: Run) -> bool:
@@ -49,7 +51,7 @@ def misses_an_index(spec: InstrumentedSpec, run: Run) -> bool:
         if visit[1] != UNFINISHED:
             break
         is_update = spec.points[visit[0]].operator == points.UPDATE
-        if is_update and any(isinstance(each.value, int) for each in sides_of(spec, visit)):
+        if is_update and any(isinstance(side.value, int) for side in sides_of(spec, visit)):
             return True
     return False
 
@@ -68,11 +70,11 @@ class Repairs:
         forced = run.force.point if run.force else None
         visits = [e for e in run.visits if self._spec.points[e[0]].operator and e[0] != forced]
         if run.result is not None and not misses_an_index(self._spec, run):
-            visits = [each for each in visits if each[1] != UNFINISHED]
+            visits = [visit for visit in visits if visit[1] != UNFINISHED]
             if run.result is TRUE or not visits or (run.result is not FALSE and visits[-1][1]):
                 return None
         latest = visits[-4:]
-        if run.result is None and all(each[1] != UNFINISHED for each in latest):
+        if run.result is None and all(visit[1] != UNFINISHED for visit in latest):
             self._random.shuffle(latest)  # any arm would do for a `CASE` that has none to take
         for visit in reversed(latest):
             if self._random.random() < 0.9 and (changed := self.aimed(case, visit, visit[1] != 1)):
@@ -87,7 +89,7 @@ class Repairs:
             return self._with_row(case, point, sides)
         if point.operator == points.LOOKUP and len(sides) == 2:
             return self._with_key(assign, *sides)
-        if visit[1] == UNFINISHED or any(each.value is None for each in sides):
+        if visit[1] == UNFINISHED or any(side.value is None for side in sides):
             return self._varied(assign, sides)
         if point.operator == points.HOLDS:
             return assign.exact(sides[0], TRUE if wanted else FALSE)
@@ -113,7 +115,7 @@ class Repairs:
             targets = []
         self._random.shuffle(targets)
         for way in assign.exact, assign.indirect:
-            if changed := next(filter(None, (way(*each) for each in targets)), None):
+            if changed := next(filter(None, (way(*target) for target in targets)), None):
                 return changed
         return self._varied(assign, [left, right])
 
@@ -121,14 +123,14 @@ class Repairs:
         self, holds: Callable[[int, int], bool], left: Side, right: Side, wanted: bool
     ) -> Targets:
         """Either side goes to the other one or next to it. Only a literal takes it below zero."""
-        step = self._random.choice([each for each in (-1, 0, 1) if holds(each, 0) == wanted])
+        step = self._random.choice([step for step in (-1, 0, 1) if holds(step, 0) == wanted])
         targets: Targets = []
         for side, other, signed in (left, right, step), (right, left, -step):
             assert isinstance(other.value, int)
             number = other.value + signed
             is_plain = other.operand.is_literal and not side.operand.measure
             targets.append((side, number if is_plain else self._variations.natural(number)))
-        return [each for each in targets if not each[0].operand.is_literal]
+        return [target for target in targets if not target[0].operand.is_literal]
 
     def _membership(self, assign: Assignments, left: Side, right: Side, wanted: bool) -> Targets:
         element, whole = _listed(left), right.value
@@ -147,12 +149,13 @@ class Repairs:
         targets: Targets = []
         if wanted:
             type_ = type_of_set(whole)
-            kept = [each for each in items_of(part) if admits(type_, each)]
+            kept = [element for element in items_of(part) if admits(type_, element)]
             kept += self._draws.others(type_, kept, len(part) - len(kept))
             targets.append((left, frozenset(kept)))
             if is_set(whole):
                 targets.append((right, whole | part))
-                targets += [(right, part), (left, whole)] * (self._random.random() < 0.25)
+                if self._random.random() < 0.25:
+                    targets += [(right, part), (left, whole)]
             return targets
         if part and is_set(whole):
             targets.append((right, whole - {self._random.choice(items_of(part))}))
@@ -195,7 +198,7 @@ class Repairs:
     def _with_key(self, assign: Assignments, table: Side, key: Side) -> Arguments | None:
         """A look-up has failed. Either the key becomes one of the table's, or the table gets it."""
         missing = _listed(key)
-        keys = [each for each, _ in parts_of(table.value)] if is_function(table.value) else []
+        keys = [key for key, _ in parts_of(table.value)] if is_function(table.value) else []
         if missing is None:
             return None
         targets: Targets = [(key, self._random.choice(keys))] if keys else []
@@ -203,15 +206,15 @@ class Repairs:
             targets.append((Side(Operand("size"), table.value), missing))
         targets.append((Side(Operand("domain"), table.value), frozenset([*keys, missing])))
         self._random.shuffle(targets)
-        changes = (assign.exact(*each) for each in targets)
+        changes = (assign.exact(*target) for target in targets)
         return next(filter(None, changes), None) or self._varied(assign, [table, key])
 
     def _with_row(self, case: Anatomy, point: points.Point, sides: list[Side]) -> Arguments | None:
         """An operator that is an argument gets a result of its own for what it was applied to."""
         name = getattr(point.node, "name", "")
         names = [name] if name in self._operators else sorted(self._operators)
-        paths = [(self._params.index(each) + 1, ROWS) for each in names]
-        for rows in (each for each in case.subvalues if each.path in paths):
+        paths = [(self._params.index(name) + 1, ROWS) for name in names]
+        for rows in (subvalue for subvalue in case.subvalues if subvalue.path in paths):
             row = self._variations.resized(rows._replace(value=()), 1)
             drawn = items_of(items_of(row)[0]) if row else []
             args = [value for value in map(_listed, sides) if value is not None]
@@ -224,7 +227,7 @@ class Repairs:
         places = [old for side in sides for old in assign.places(side)[:1]]
         if not places:
             wholes = (side.whole for side in sides if is_function(side.whole))
-            places = [old for each in wholes for old in assign.case.holding(each)]
+            places = [old for whole in wholes for old in assign.case.holding(whole)]
         if not places:
             return None
         old = self._random.choice(places)
@@ -236,9 +239,9 @@ def _just_outside(type_: ValueType) -> list[int]:
     """The numbers that are not of a type, and are next to one that is."""
     numbers = [type_.low, type_.high] if isinstance(type_, Integers) else []
     if isinstance(type_, OneOf):
-        numbers = [each for each in type_.values if isinstance(each, int)]
-    near = (each + step for each in numbers for step in (-1, 1) if abs(each) < 2**31 - 1)
-    return [each for each in near if not admits(type_, each)]
+        numbers = [value for value in type_.values if isinstance(value, int)]
+    near = (number + step for number in numbers for step in (-1, 1) if abs(number) < 2**31 - 1)
+    return [number for number in near if not admits(type_, number)]
 
 
 def _listed(side: Side) -> Value | None:

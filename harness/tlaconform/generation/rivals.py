@@ -28,9 +28,9 @@ def comparable(old: Model, new: Model) -> dict[str, tuple[Subject, Subject]]:
 
     before = subjects(old)
     return {
-        name: (before[name], each)
-        for name, each in subjects(new).items()
-        if name in before and before[name].arities == each.arities
+        name: (before[name], subject)
+        for name, subject in subjects(new).items()
+        if name in before and before[name].arities == subject.arities
     }
 
 
@@ -82,7 +82,7 @@ def _cases(sides: list[tuple[Generator, Subject]], states: Sequence[Value]) -> l
 
 
 def _first_differing(rival: Generator, subject: Subject, cases: Sequence[Case]) -> Case | None:
-    runs = rival.spec.run(subject, [(each.args, None) for each in cases], operands=False)
+    runs = rival.spec.run(subject, [(case.args, None) for case in cases], operands=False)
     pairs = zip(cases, runs, strict=True)
     return next(
         (c for c, run in pairs if None not in (c.result, run.result) and c.result != run.result),

@@ -94,7 +94,7 @@ class Search:
         limit = count or DEFAULT_CASES
         everything = all_values(self._type, limit)
         first = everything or [simplest(self._type, self._draws.words)]
-        self._evaluate([_Candidate(cast("Arguments", each)) for each in first])
+        self._evaluate([_Candidate(cast("Arguments", args)) for args in first])
         while everything is None and self._goes_on(count or 0) and time.monotonic() < deadline:
             self._evaluate(self._next_batch())
         outcomes = dict.fromkeys(self._corpus.most_telling_first()[:limit], 0)
@@ -142,12 +142,12 @@ class Search:
         return _Candidate(varied, random.choice((0, 2, _REPAIRS_IN_A_ROW)))
 
     def _evaluate(self, candidates: list[_Candidate]) -> None:
-        new = {(each.args, each.goal): each for each in candidates}
+        new = {(candidate.args, candidate.goal): candidate for candidate in candidates}
         inside = self._select(args for args, _ in new)
-        batch = [each for key, each in new.items() if key not in self._seen and each.args in inside]
+        batch = [candidate for key, candidate in new.items() if key not in self._seen and candidate.args in inside]
         self.runs += len(candidates)
         evaluate = partial(self._spec.run, self._subject, operands=True)
-        runs = evaluate([(each.args, None) for each in batch])
+        runs = evaluate([(candidate.args, None) for candidate in batch])
         trials = []
         for candidate, run in zip(batch, runs, strict=True):
             features = self._features.of(run)

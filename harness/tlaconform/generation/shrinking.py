@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 
 from tlaconform.generation.draws import simplest
 from tlaconform.generation.generator import Generator
-from tlaconform.generation.repairs import Repairs, misses_an_index
+from tlaconform.generation.repairs import REPAIRS_OF_A_CHANGE, Repairs, misses_an_index
 from tlaconform.generation.subvalues import (
     Anatomy,
     Subvalue,
@@ -26,7 +26,6 @@ from tlaconform.values.types import OneOf, ValueType, admits, option_for, tuples
 
 _MOST_TRIES = 8000
 _CHUNK = 100
-_REPAIRS_IN_A_ROW = 3
 _LONG = 48
 _Sliced = TypeVar("_Sliced", str, list[tuple[Value, Value]])
 
@@ -66,7 +65,7 @@ def shrunk(
         )
         bound, smaller = complexity(case.args), None
         while smaller is None and (chunk := [*islice(steps, _CHUNK)]):
-            cases = sorted(evaluated(chunk, _REPAIRS_IN_A_ROW), key=lambda e: complexity(e.args))
+            cases = sorted(evaluated(chunk, REPAIRS_OF_A_CHANGE), key=lambda e: complexity(e.args))
             smaller = first_failing([each for each in cases if complexity(each.args) < bound])
         if smaller is None:
             break

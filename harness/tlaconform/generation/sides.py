@@ -48,14 +48,14 @@ class Side:
         if self.subject is None or isinstance(self.subject, SetFormula):
             return ()
         if self.key is not None and is_function(self.whole):
-            entry = [each for each in parts_of(self.whole) if each[0] == self.key]
+            entry = [part for part in parts_of(self.whole) if part[0] == self.key]
             around = case.holding(self.whole)
-            if found := [each for outer in around for each in inner_values(outer, entry)]:
+            if found := [inner for outer in around for inner in inner_values(outer, entry)]:
                 return found
         found = case.holding(self.subject)
         if self.operand.name in params:
             path = (params.index(self.operand.name) + 1,)
-            return [each for each in found if each.path == path] or found
+            return [subvalue for subvalue in found if subvalue.path == path] or found
         return found
 
     def _measured(self) -> Reported:
@@ -128,7 +128,7 @@ class Assignments:
     ) -> Iterator[tuple[Subvalue, Value | None]]:
         """First a function with just those items, and then a set or sequence with some of them."""
         missing, extra = sorted(target - value, key=sort_key), value - target
-        subvalues = [each for each in self.case.subvalues if not isinstance(each.value, int | str)]
+        subvalues = [subvalue for subvalue in self.case.subvalues if not isinstance(subvalue.value, int | str)]
         self._variations.random.shuffle(subvalues)
         for old in subvalues:
             type_, items = option_for(old.type, old.value), items_of(old.value)
@@ -141,5 +141,5 @@ class Assignments:
                     yield old, function({key: wanted[at % len(wanted)] for at, key in keys})
         for old in subvalues:
             if isinstance(option_for(old.type, old.value), Sets | Sequences):
-                items = [*(each for each in items_of(old.value) if each not in extra), *missing]
+                items = [*(item for item in items_of(old.value) if item not in extra), *missing]
                 yield old, frozenset(items) if is_set(old.value) else tuple(items)

@@ -50,9 +50,9 @@ class Anatomy:
         found: list[Subvalue] = []
         around = [self.whole]
         for outer in around:
-            parts = [each for each in parts_of(outer.value) if value in _contents(each[1])]
-            for each in inner_values(outer, parts):
-                (found if each.value == value else around).append(each)
+            parts = [part for part in parts_of(outer.value) if value in _contents(part[1])]
+            for inner in inner_values(outer, parts):
+                (found if inner.value == value else around).append(inner)
         return found
 
     def replaced(self, old: Subvalue, new: Value | None) -> Arguments | None:
@@ -63,10 +63,10 @@ class Anatomy:
 
 
 def below(outer: Subvalue) -> Iterator[Subvalue]:
-    for each in inner_values(outer, parts_of(outer.value)):
-        yield each
-        if isinstance(each.value, tuple | frozenset):
-            yield from below(each)
+    for inner in inner_values(outer, parts_of(outer.value)):
+        yield inner
+        if isinstance(inner.value, tuple | frozenset):
+            yield from below(inner)
 
 
 def somewhere_in(outer: Subvalue, random: Random) -> Subvalue:
@@ -109,7 +109,7 @@ def parts_of(value: Value) -> Sequence[tuple[Value, Value]]:
     if isinstance(value, Fn):
         return sorted_items(value)
     if isinstance(value, frozenset):
-        return [(each, each) for each in sorted(value, key=sort_key)]
+        return [(element, element) for element in sorted(value, key=sort_key)]
     return [*enumerate(value, 1)] if isinstance(value, tuple) else []
 
 

@@ -63,7 +63,7 @@ class Variations:
     def with_keys(self, old: Subvalue, keys: Sequence[Value]) -> Value | None:
         """A function on these keys. A new key often gets the same item as another has."""
         table, type_ = dict(parts_of(old.value)), option_for(old.type, old.value)
-        for key in (each for each in keys if each not in table):
+        for key in (key for key in keys if key not in table):
             match type_:
                 case Records(fields) if key in fields:
                     table[key] = self._draws.value(fields[key])
@@ -82,7 +82,7 @@ class Variations:
         items = items_of(value)
         self.random.shuffle(items)
         forms: list[Value] = [tuple(items), frozenset(items)]
-        return next((each for each in forms if admits(type_, each)), None)
+        return next((form for form in forms if admits(type_, form)), None)
 
     def _changed(self, case: Anatomy, old: Subvalue) -> Value | None:
         random, chance = self.random, self.random.random()
@@ -102,7 +102,7 @@ class Variations:
                     size = len(parts_of(old.value)) + random.choice((-1, 1))
                     return self.resized(old, self._draws.size() if chance < 0.48 else size)
                 case Records(fields, optional) if optional:
-                    toggled = random.choice([each for each in fields if each in optional])
+                    toggled = random.choice([name for name in fields if name in optional])
                     present = dict(parts_of(old.value))
                     return self.with_keys(
                         old, [k for k in fields if (k in present) != (k == toggled)]

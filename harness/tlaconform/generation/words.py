@@ -41,22 +41,22 @@ def words_of(
     """`values` has those of the constants, and of the definitions without parameters."""
     found: list[Value] = []
     largest = 2**31 - 1
-    for each in dependencies([subject.definition], model.in_effect):
-        if isinstance(each, Definition) and not each.module.standard:
-            nodes = [*tree.walk(each.unit)]
+    for binding in dependencies([subject.definition], model.in_effect):
+        if isinstance(binding, Definition) and not binding.module.standard:
+            nodes = [*tree.walk(binding.unit)]
             largest = _LARGEST_EXPONENT if any(map(_is_open_power, nodes)) else largest
             found += (e.value for e in nodes if isinstance(e, tree.Number | tree.String))
-        if isinstance(each, Declared | Definition):
-            name = each.name if isinstance(each, Definition) else each.param.name
+        if isinstance(binding, Declared | Definition):
+            name = binding.name if isinstance(binding, Definition) else binding.param.name
             found += [values[name]] if name in values else []
     atoms = set(leaves(found, set()))
-    reserved = {each.name for each in model_values(values)}
+    reserved = {value.name for value in model_values(values)}
     reserved |= {str(none)} if isinstance(none, str | ModelValue) else set()
     taken = atoms | reserved
     return Words(
-        tuple(sorted(each for each in atoms if isinstance(each, int) and abs(each) < 2**31)),
-        tuple(sorted(each for each in atoms if isinstance(each, str))),
-        tuple(each for each in ascii_lowercase if each not in taken),
+        tuple(sorted(atom for atom in atoms if isinstance(atom, int) and abs(atom) < 2**31)),
+        tuple(sorted(atom for atom in atoms if isinstance(atom, str))),
+        tuple(letter for letter in ascii_lowercase if letter not in taken),
         "Integers" in model.spec.modules,
         frozenset(reserved),
         largest,
@@ -71,4 +71,4 @@ def _is_open_power(node: tree.Node) -> bool:
 
 
 def model_values(values: Mapping[str, Value]) -> set[ModelValue]:
-    return {each for each in leaves(values.values(), set()) if isinstance(each, ModelValue)}
+    return {leaf for leaf in leaves(values.values(), set()) if isinstance(leaf, ModelValue)}

@@ -130,7 +130,7 @@ class Inference:
                 terms.constant_set(terms.set_of(term), self._sets[known])
                 term.root.traits.add(Trait.BOUND)
             case tree.Index(function, (key,)) if isinstance(table := self._sets.get(function), Fn):
-                keys = terms.term_of(frozenset(each for each, _ in table.items()))
+                keys = terms.term_of(frozenset(argument for argument, _ in table.items()))
                 self._infer(key, scope).unify(keys.part(Slot.ELEMENT))
         return terms.constant_set(term, self._sets.get(expr))
 
@@ -163,9 +163,9 @@ class Inference:
             case tree.Label():
                 return self._infer(expr.body, scope)
             case tree.Lambda():
-                params = {each.name: self._new(each.name, each, scope) for each in expr.params}
+                params = {param.name: self._new(param.name, param, scope) for param in expr.params}
                 result = self._infer(expr.body, scope.bind(params))
-                return terms.operator_of([each.term for each in params.values()], result)
+                return terms.operator_of([param.term for param in params.values()], result)
         return self._structure(expr, scope)
 
     def _structure(self, expr: tree.Expr, scope: Scope) -> Term:
@@ -181,7 +181,7 @@ class Inference:
                 traits = _sequence_on(expr.bounds[0].domain) if len(keys) == 1 else []
                 return terms.function_of(_one(keys), self._infer(expr.body, inner), *traits)
             case tree.FunctionSet():
-                key, value = (self._element(each, scope) for each in (expr.domain, expr.codomain))
+                key, value = (self._element(side, scope) for side in (expr.domain, expr.codomain))
                 traits = [Trait.DOMAIN, *_sequence_on(expr.domain)]
                 return terms.set_of(terms.function_of(key, value, *traits))
             case tree.RecordOf():
@@ -242,7 +242,7 @@ class Inference:
         drawn = []
         for bound in bounds:
             names = {name: self._new(name, bound, scope) for name in bound.names}
-            own = [each.term for each in names.values()]
+            own = [local.term for local in names.values()]
             for term in [terms.tuple_of(own)] if bound.is_tuple else own:
                 drawn.append(term.unify(self._element(bound.domain, scope)))
                 if term.root.members:
@@ -260,7 +260,7 @@ class Inference:
         return self._infer(expr, scope).part(Slot.ELEMENT) if expr else Term(Trait.OPEN)
 
     def _either(self, exprs: Iterable[tree.Expr], scope: Scope) -> Term:
-        return terms.either([self._infer(each, scope) for each in exprs])
+        return terms.either([self._infer(expr, scope) for expr in exprs])
 
     def _test(self, expr: tree.Expr, scope: Scope) -> Term:
         self._infer(expr, scope).unify(Term(Trait.BOOLEAN))

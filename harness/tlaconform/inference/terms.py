@@ -204,11 +204,11 @@ def constant_set(term: Term, value: Value | None) -> Term:
     """Note in the term of a set which elements it has, if they are numbers, strings or the like."""
     if type(value) is frozenset:
         element = term.part(Slot.ELEMENT).root
-        for each in value:
-            if isinstance(each, int | str | ModelValue):
-                _sampled(element, each).members.add(each)
+        for member in value:
+            if isinstance(member, int | str | ModelValue):
+                _sampled(element, member).members.add(member)
             else:
-                constant_set(element, each)
+                constant_set(element, member)
     return term
 
 
@@ -229,7 +229,7 @@ def term_of(value: Value) -> Term:
         traits = [Trait.SEQUENCE] if isinstance(value, tuple) else []
         return function_of(keys, items, *traits)
     if isinstance(value, frozenset):
-        return constant_set(set_of(either([term_of(each) for each in value])), value)
+        return constant_set(set_of(either([term_of(element) for element in value])), value)
     if isinstance(value, Opaque):
         return Term(Trait.OPEN)
     if isinstance(value, Boolean):

@@ -53,7 +53,7 @@ def process_algorithm(machine: Machine | None) -> ProcessAlgorithm | None:
     """The algorithm whose processes the machine runs, if there is exactly one."""
     if machine is None or PC not in machine.model.variables:
         return None
-    steps = [each for each in machine.actions.values() if each.is_step]
+    steps = [action for action in machine.actions.values() if action.is_step]
     found = [*filter(None, (_algorithm_in(module, steps) for module in machine.model.modules))]
     return found[0] if len(found) == 1 else None
 
@@ -68,9 +68,9 @@ def _algorithm_in(module: LoadedModule, steps: list[Action]) -> ProcessAlgorithm
         return None
     starts = _starts(module.tree)
     routines = [*_routines(module.tree, starts)]
-    labels = Counter(label.name for each in routines for label in each.labels)
+    labels = Counter(label.name for routine in routines for label in routine.labels)
     actions = tuple(e for e in steps if e.module == module.name and label_of(e) in labels)
-    processes = tuple(each for each in routines if each.start)
+    processes = tuple(routine for routine in routines if routine.start)
     # A process can pause only at a label that is a step of its own, and of one instance.
     if not processes or Counter(map(label_of, actions)) != labels:
         return None
@@ -91,9 +91,9 @@ def _starts(module: tree.Module) -> dict[str, tree.Expr | None]:
 def _routines(module: tree.Module, starts: dict[str, tree.Expr | None]) -> Iterator[Routine]:
     """The translator follows the labels of a routine with their disjunction, under its name."""
     pending: dict[str, tree.OperatorDef] = {}
-    for unit in (each for each in module.units if isinstance(each, tree.OperatorDef)):
+    for unit in (unit for unit in module.units if isinstance(unit, tree.OperatorDef)):
         body = bare(unit.body)
-        listed = {getattr(each, "name", "") for each in alternatives(body) or [body]}
+        listed = {getattr(branch, "name", "") for branch in alternatives(body) or [body]}
         if _is_label(unit):
             pending[unit.name] = unit
         elif listed == pending.keys():

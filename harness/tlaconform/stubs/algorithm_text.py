@@ -44,14 +44,14 @@ def routine_text(module: LoadedModule, name: str, labels: Sequence[str]) -> Rout
     code = _code_of(text)
     # The `process` of `end process` declares nothing.
     declarations = _DECLARATION.finditer(_END.sub(lambda end: " " * len(end[0]), code))
-    starts = {each[1]: each.start() for each in declarations}
+    starts = {declaration[1]: declaration.start() for declaration in declarations}
     start = starts.get(_as_written(name, [*starts]))
     if start is None:
         return RoutineText("", {})
-    limit = min((each for each in starts.values() if each > start), default=len(code))
-    written = {each[1]: each.start(1) for each in _LABEL.finditer(code, start, limit)}
+    limit = min((other for other in starts.values() if other > start), default=len(code))
+    written = {match[1]: match.start(1) for match in _LABEL.finditer(code, start, limit)}
     spellings = {_as_written(label, [*written]): label for label in labels}
-    places = sorted((written[each], label) for each, label in spellings.items() if each)
+    places = sorted((written[spelling], label) for spelling, label in spellings.items() if spelling)
     if len(places) < len(labels):
         return RoutineText("", {})
     ends = [*places, (_end(code, start, places[-1][0], limit), "")]
@@ -64,7 +64,7 @@ def routine_text(module: LoadedModule, name: str, labels: Sequence[str]) -> Rout
 
 def _as_written(name: str, written: list[str]) -> str:
     """The author's spelling of a name. In a clash, the translator makes `a_` or `a_p` of `a`."""
-    return max((each for each in written if f"{name}_".startswith(f"{each}_")), key=len, default="")
+    return max((label for label in written if f"{name}_".startswith(f"{label}_")), key=len, default="")
 
 
 def _code_of(text: str) -> str:

@@ -87,10 +87,10 @@ class Annotations:
         types = {field: self.of(shape, field) for field, shape in fields.items()}
         base = self.spelled("TypedDict")
         if all(map(_is_attribute, fields)):
-            block = tuple(f"{field}: {each}" for field, each in types.items())
+            block = tuple(f"{field}: {annotation}" for field, annotation in types.items())
             self._classes.append(Stub("type", name, f"class {name}({base}):", text, block))
         else:
-            pairs = (f"{quoted(field)}: {quoted(each)}" for field, each in types.items())
+            pairs = (f"{quoted(field)}: {quoted(annotation)}" for field, annotation in types.items())
             call = brackets(f"{base}(", [quoted(name), brackets("{", pairs, "}")], ")")
             self._classes.append(Stub("type", name, laid_out(call.after(f"{name} = ")), text))
 
@@ -130,7 +130,7 @@ class Annotations:
         if shape.items:
             options.append(generic("tuple", self.of(shape.items, part, hashed=hashed), "..."))
         if shape.positions:
-            items = (self.of(each, part, hashed=hashed) for each in shape.positions)
+            items = (self.of(position, part, hashed=hashed) for position in shape.positions)
             options.append(generic("tuple", *items))
         # A record that may have further fields fits no dataclass.
         named_records = [e for e in sorted(shape.records) if not hashed or e in self.frozen]
@@ -171,11 +171,11 @@ class Annotations:
 
     def _candidate_names(self, layout: Layout) -> list[str]:
         mentions = self.shapes.vocabulary.fields
-        fields = [pascal_case(each) for each in sorted(layout, key=lambda name: -mentions[name])]
+        fields = [pascal_case(field) for field in sorted(layout, key=lambda name: -mentions[name])]
         told = usable_names(self._hints[layout])
-        words = told or [f"{each}Record" for each in fields]
-        candidates = [*words, *(f"{each}Record" for each in told[:1])]
-        candidates += [f"{words[0]}With{each}" for each in fields[::-1]]
+        words = told or [f"{field}Record" for field in fields]
+        candidates = [*words, *(f"{word}Record" for word in told[:1])]
+        candidates += [f"{words[0]}With{field}" for field in fields[::-1]]
         tags = sorted(self.shapes.vocabulary.tags.get(layout, ()))
         tag = re.sub(r"\W", "", "Or".join(e[:1].upper() + e[1:] for e in tags), flags=re.ASCII)
         if layout in self._variants and 0 < len(tag) < 20:

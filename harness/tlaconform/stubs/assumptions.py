@@ -43,14 +43,14 @@ class _Question(NamedTuple):
 def claims_of(model: Model) -> list[Expr]:
     """The conjuncts of all assumptions, with each name for a formula replaced by its conjuncts."""
     units = (unit for module in model.modules for unit in module.tree.units)
-    assumed = (each.body for each in units if isinstance(each, tree.Assume))
-    claims = [part for each in assumed for part in conjuncts(each)]
+    assumed = (unit.body for unit in units if isinstance(unit, tree.Assume))
+    claims = [part for claim in assumed for part in conjuncts(claim)]
     for claim in claims:
         named = model.scope.lookup(claim.name) if isinstance(claim, Apply) else None
         if isinstance(named, Definition) and not named.params:
-            claims += [each for each in conjuncts(named.unit.body) if each not in claims]
+            claims += [conjunct for conjunct in conjuncts(named.unit.body) if conjunct not in claims]
     # What only an instance or another module can see is beyond the guesses of this model.
-    return [each for each in dict.fromkeys(claims) if _is_in_sight(each, model)]
+    return [claim for claim in dict.fromkeys(claims) if _is_in_sight(claim, model)]
 
 
 def meet_assumptions(model: Model, draft: ModelDraft) -> None:
@@ -66,7 +66,7 @@ def meet_assumptions(model: Model, draft: ModelDraft) -> None:
 class _GuessSearch:
     def __init__(self, model: Model, draft: ModelDraft) -> None:
         self._model, self._draft = model, draft
-        self._constants = [each for each in (*draft.guesses, *draft.unknown) if each.isidentifier()]
+        self._constants = [name for name in (*draft.guesses, *draft.unknown) if name.isidentifier()]
         self.claims = claims_of(model) if self._constants else []
         self._resized = {
             f"Guess__Sizes{name}": (name, sizes)
@@ -75,19 +75,19 @@ class _GuessSearch:
         }
         """Constants for the sets like a guessed one, since only a config makes model values."""
         self._bound = "value"
-        while any(self._bound in each.source.text for each in model.modules):
+        while any(self._bound in module.source.text for module in model.modules):
             self._bound += "_"
 
     def evaluate(self, questions: list[_Question]) -> tuple[dict[Expr, bool], list[Value | None]]:
         """Whether each claim holds with the present guesses, and the answer to each question."""
         formulas = [*self.claims, *map(self._fitting, questions)]
-        units = [tree.OperatorDef(f"Guess__{n}", (), each) for n, each in enumerate(formulas)]
+        units = [tree.OperatorDef(f"Guess__{n}", (), formula) for n, formula in enumerate(formulas)]
         model_values = self._draft.model_values if self._draft.definitions else []
         declared = [f"CONSTANT {name}" for name in (*model_values, *self._resized)]
         sizes = [f"{name} = {text}" for name, (_, text) in self._resized.items()]
         added = [*_INSTANCES, *declared, *self._draft.definitions.values(), *map(print_unit, units)]
         values = values_of(self._model, [*self._draft.entries, *sizes], added)
-        results = [values.get(each.name) for each in units]
+        results = [values.get(unit.name) for unit in units]
         holds = {claim: result is TRUE for claim, result in zip(self.claims, results, strict=False)}
         return holds, results[len(self.claims) :]
 
@@ -112,11 +112,11 @@ class _GuessSearch:
                         met.setdefault((question.candidates, value), []).append(question.claim)
             ranked = sorted(met, key=lambda key: _preference(key[1]))
             best = max(ranked, key=lambda key: self._merit(met[key]), default=None)
-            present = self._merit([each for each in about[name] if holds[each]])
+            present = self._merit([claim for claim in about[name] if holds[claim]])
             if best and self._merit(met[best]) > present and settled.isdisjoint(about[name]):
                 self._assign(name, *best, met[best])
                 settled.update(about[name])
-                holds |= {each: each in met[best] for each in about[name]}
+                holds |= {claim: claim in met[best] for claim in about[name]}
         return bool(settled) and not all(holds.values())
 
     def _sizes_of(self, constant: str) -> list[Expr]:
@@ -124,7 +124,7 @@ class _GuessSearch:
 
     def _merit(self, met: list[Expr]) -> tuple[int, int]:
         """Claims about one constant alone come first, since no other constant can mend them."""
-        alone = sum(len(free_names(each).intersection(self._constants)) == 1 for each in met)
+        alone = sum(len(free_names(claim).intersection(self._constants)) == 1 for claim in met)
         return alone, len(met)
 
     def _can_be_written(self, value: Value) -> bool:
@@ -134,11 +134,11 @@ class _GuessSearch:
     def _assign(self, name: str, candidates: Expr, value: Value, claims: list[Expr]) -> None:
         draft = self._draft
         draft.definitions.pop(name, None)
-        draft.unknown = [each for each in draft.unknown if each != name]
+        draft.unknown = [other for other in draft.unknown if other != name]
         if _fits_a_config(value):
             draft.guesses[name] = f"= {show(value)}"
         else:
-            parts = tuple(self._about_bound(each, name) for each in claims)
+            parts = tuple(self._about_bound(claim, name) for claim in claims)
             body = tree.Junction("/\\", parts) if parts[1:] else parts[0]
             choice = tree.Choose(tree.Bound((self._bound,), candidates), body)
             draft.guesses[name] = f"<- {draft.define(name, choice)}"
@@ -160,7 +160,7 @@ def _candidate_sets(name: str, claims: list[Expr]) -> Iterator[Expr]:
     """The sets of values that the claims name for a constant, and numbers near those in them."""
     numbers = set(range(1, 11))
     for claim in claims:
-        inner = {each for node in tree.walk(claim) for each in getattr(node, "names", ())}
+        inner = {name for node in tree.walk(claim) for name in getattr(node, "names", ())}
         for node in tree.walk(claim):
             if isinstance(node, tree.Number):
                 numbers.update(range(max(0, node.value - 1), min(node.value + 1, _MAX_INTEGER) + 1))
@@ -186,7 +186,7 @@ def _in_other_sizes(entry: str) -> str | None:
 
 def _is_in_sight(claim: Expr, model: Model) -> bool:
     """Whether the root module knows every name in the claim that some module defines."""
-    scopes = [model.scope.spaces.scope(each) for each in model.spec.modules.values()]
+    scopes = [model.scope.spaces.scope(module) for module in model.spec.modules.values()]
     unknown = (name for name in free_names(claim) if name not in model.scope.names)
     return not any(name in scope.names for name in unknown for scope in scopes)
 

@@ -10,8 +10,8 @@ from tlaconform.stubs.imports import bound_names
 
 def misfits(module: ast.Module) -> set[tuple[str, str]]:
     """Each statement that would fail in this way, by the name that it binds, with the class."""
-    classes = {each.name: each for each in module.body if isinstance(each, ast.ClassDef)}
-    functions = {each.name: each for each in module.body if isinstance(each, ast.FunctionDef)}
+    classes = {statement.name: statement for statement in module.body if isinstance(statement, ast.ClassDef)}
+    functions = {statement.name: statement for statement in module.body if isinstance(statement, ast.FunctionDef)}
     return {
         (min(bound_names([statement]), default=""), name)
         for statement in module.body
@@ -28,24 +28,24 @@ def _calls(node: ast.AST, functions: Mapping[str, ast.FunctionDef]) -> Iterator[
     elif isinstance(node, ast.Call):
         yield node
         if called := functions.get(ast.unparse(node.func)):
-            functions = {name: each for name, each in functions.items() if each is not called}
+            functions = {name: function for name, function in functions.items() if function is not called}
             inside += called.body
-    for each in inside:
-        yield from _calls(each, functions)
+    for inner in inside:
+        yield from _calls(inner, functions)
 
 
 def _fits(call: ast.Call, record: ast.ClassDef) -> bool:
     """Whether the call gives the fields of the class. What the text cannot tell is taken to."""
-    is_dataclass = any("dataclass" in ast.unparse(each) for each in record.decorator_list)
-    is_spread = any(isinstance(each, ast.Starred) for each in call.args)
-    is_spread |= any(each.arg is None for each in call.keywords)
+    is_dataclass = any("dataclass" in ast.unparse(decorator) for decorator in record.decorator_list)
+    is_spread = any(isinstance(arg, ast.Starred) for arg in call.args)
+    is_spread |= any(keyword.arg is None for keyword in call.keywords)
     if is_spread or not is_dataclass or record.bases or "__init__" in bound_names(record.body):
         return True
     fields = {
-        ast.unparse(each.target): each.value is None
-        for each in record.body
-        if isinstance(each, ast.AnnAssign) and "ClassVar" not in ast.unparse(each.annotation)
+        ast.unparse(statement.target): statement.value is None
+        for statement in record.body
+        if isinstance(statement, ast.AnnAssign) and "ClassVar" not in ast.unparse(statement.annotation)
     }
-    given = {*list(fields)[: len(call.args)], *(str(each.arg) for each in call.keywords)}
+    given = {*list(fields)[: len(call.args)], *(str(keyword.arg) for keyword in call.keywords)}
     required = {name for name, is_required in fields.items() if is_required}
     return len(call.args) <= len(fields) and required <= given <= fields.keys()

@@ -34,19 +34,19 @@ class Repository:
     def __init__(self, model: Model, settings: Settings, project: Path) -> None:
         self._model, self._settings = model, settings
         self._spec = spec = settings.spec.resolve()
-        top = next((each for each in spec.parents if (each / ".git").exists()), None)
+        top = next((parent for parent in spec.parents if (parent / ".git").exists()), None)
         inside = project.resolve() if spec.is_relative_to(project.resolve()) else spec.parent
         self._files = sorted(_files_under(top or inside), key=self._distance)
 
     @property
     def launches(self) -> list[Path]:
         """The Toolbox models, nearest first."""
-        return [nearby(each) for each in self._files if each.suffix == ".launch"]
+        return [nearby(file) for file in self._files if file.suffix == ".launch"]
 
     def models(self, configs: list[Path] | None = None) -> Iterator[Settings]:
         """Each config that fits the spec, or a module that only adds a model to it; best first."""
         if configs is None:
-            configs = [each for each in self._files if each.suffix == ".cfg"][:MAX_CONFIGS]
+            configs = [file for file in self._files if file.suffix == ".cfg"][:MAX_CONFIGS]
             configs += [e for e in self._wrappers if config_block(Source.read(e), e.stem)]
         pairs = [(module, config) for config in configs for module in self._modules_for(config)]
         pairs.sort(key=lambda pair: (not _is_named_after(*pair), pair[0] != self._spec))
@@ -63,12 +63,12 @@ class Repository:
         ours = [self._spec, *self._wrappers]
         if (beside := config.with_suffix(".tla")).is_file():
             return [beside] if beside in ours else []
-        modules = (each for each in self._files if each.suffix == ".tla")
-        owners = [each for each in modules if _is_named_after(each, config)]
-        longest = max((len(each.stem) for each in owners), default=0)
-        owners = [each for each in owners if len(each.stem) == longest]
+        modules = (file for file in self._files if file.suffix == ".tla")
+        owners = [module for module in modules if _is_named_after(module, config)]
+        longest = max((len(owner.stem) for owner in owners), default=0)
+        owners = [owner for owner in owners if len(owner.stem) == longest]
         # Of namesakes, the nearest to the config is meant.
-        owners.sort(key=lambda each: -len(os.path.commonpath([each, config])))
+        owners.sort(key=lambda owner: -len(os.path.commonpath([owner, config])))
         if owners and owners[0] not in ours:
             return []
         return [*dict.fromkeys([*owners[:1], *ours])]
@@ -78,7 +78,7 @@ class Repository:
         """The other modules that import this very spec, and have no variable of their own."""
         if not self._model.variables:
             return []
-        others = (each for each in self._files if each.suffix == ".tla" and each != self._spec)
+        others = (file for file in self._files if file.suffix == ".tla" and file != self._spec)
         return [*filter(self._is_wrapper, others)]
 
     def _is_wrapper(self, file: Path) -> bool:
@@ -105,9 +105,9 @@ class Repository:
             return bool(config.constants)
         roots = (model.binding_of(name) for key in BEHAVIOUR_KEYWORDS for name in config.names(key))
         used = {
-            (each.module.name, each.name)
-            for each in dependencies(filter(None, roots))
-            if isinstance(each, Definition)
+            (binding.module.name, binding.name)
+            for binding in dependencies(filter(None, roots))
+            if isinstance(binding, Definition)
         }
         # A module may extend the spec only to define another machine on its variables.
         step = next_state_action(self._model)

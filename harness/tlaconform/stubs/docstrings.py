@@ -33,7 +33,7 @@ class Stamp(NamedTuple):
         node = ast.parse(code).body[0]
         params = ""
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            params = " ".join(each.arg for each in (*node.args.posonlyargs, *node.args.args))
+            params = " ".join(arg.arg for arg in (*node.args.posonlyargs, *node.args.args))
             code = f"({ast.unparse(node.args)}) {node.returns and ast.unparse(node.returns)}"
         else:
             if isinstance(node, ast.ClassDef) and ast.get_docstring(node) is not None:
@@ -75,13 +75,16 @@ def fitted(text: str) -> str:
 def refreshed(docstring: str, text: str, stamp: Stamp) -> str:
     """A stamped docstring with our new text and stamp, and every line that the user wrote."""
     lines = inspect.cleandoc(docstring).split("\n")
-    at, found = next((n, each) for n, each in enumerate(map(_STAMP.fullmatch, lines)) if each)
+    at, found = next((n, match) for n, match in enumerate(map(_STAMP.fullmatch, lines)) if match)
     old = Stamp(*found.groups())
     lines[at] = str(stamp)
     if old.text != stamp.text:
         # If the user wrote in the midst of our text, all of it stays.
         ours = _find(lines[:at], old.text)
-        lines[ours or slice(at, at)] = text.split("\n") + [""] * (not ours)
+        if ours:
+            lines[ours] = text.split("\n")
+        else:
+            lines[at:at] = [*text.split("\n"), ""]
     return "\n".join(lines)
 
 
@@ -92,7 +95,7 @@ def is_all_ours(docstring: str) -> bool:
 
 def literal(docstring: str, indent: str) -> str:
     """Python source for the docstring, which holds no character that could end it."""
-    is_plain = all(each == "\n" or each.isprintable() for each in docstring)
+    is_plain = all(character == "\n" or character.isprintable() for character in docstring)
     is_raw = "\\" in docstring and '"""' not in docstring and is_plain
     if not is_raw:
         lines = docstring.replace("\\", "\\\\").replace('"""', r"\"\"\"").split("\n")
@@ -127,12 +130,12 @@ def _digest(text: str, length: int) -> str:
 
 
 def _visible(line: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
 
 
 def _wrapped(line: str) -> list[str]:
     line = line.rstrip()
-    wide = sum(unicodedata.east_asian_width(each) in "WF" for each in line)
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in line)
     if len(line) + wide <= _WIDTH:
         return [line]
     width = max(_WIDTH // 2, _WIDTH - wide)

@@ -40,7 +40,7 @@ class ModelDraft:
 
     def define(self, purpose: str, body: tree.Expr, params: tuple[tree.Param, ...] = ()) -> str:
         """Add a definition to the model's module, and give its name."""
-        name = "MC" + "".join(each for each in purpose if each.isalnum() or each == "_")
+        name = "MC" + "".join(character for character in purpose if character.isalnum() or character == "_")
         while name in self.taken:
             name += "_"
         self.taken.add(name)

@@ -45,26 +45,26 @@ class DriverSkeleton:
             name: self._shape_of(name, graph.column(at) if graph else [])
             for at, name in enumerate(model.variables)
         }
-        declared = [name for name, each in model.scope.names.items() if _is_constant(each)]
+        declared = [name for name, binding in model.scope.names.items() if _is_constant(binding)]
         known = graph.constants if graph else evidence.constants
         self.constants = {
             name: self._shape_of(name, [known[name]] if name in known else [])
             for name in (known if graph else dict.fromkeys([*declared, *model.constants]))
         }
-        actions = [each for each in self._actions() if each.is_step and not each.optional]
+        actions = [action for action in self._actions() if action.is_step and not action.optional]
         self.processes: ProcessSkeleton | None = None
         self._hidden: tuple[str, ...] = ()
         """The variables that `state` does not show."""
         self._whole_state = ""
-        labels = {each.name for each in algorithm.actions} if algorithm else set()
-        others = [each for each in actions if each.name not in labels]
+        labels = {action.name for action in algorithm.actions} if algorithm else set()
+        others = [action for action in actions if action.name not in labels]
         # An action that was written by hand keeps its method, even if that is `process`.
-        if algorithm and not any(method_name(each.name) == PROCESS for each in others):
+        if algorithm and not any(method_name(other.name) == PROCESS for other in others):
             ids = self._terms([*algorithm.actions], "self")
             self.processes = ProcessSkeleton(algorithm, evidence, shapes, ids)
             actions, self._hidden = others, algorithm.control_variables
         # Two actions with one Python name can still each have the name that the spec gives them.
-        usual = [method_name(each.name) for each in actions]
+        usual = [method_name(action.name) for action in actions]
         self.methods = [
             self._method(action, name if usual.count(name) == 1 else _own_name(action))
             for action, name in zip(actions, usual, strict=True)
@@ -85,7 +85,7 @@ class DriverSkeleton:
             constants = types.names.take("Constants", "ModelConstants")
             types.typed_dict(constants, self.constants, "The constants of the model.")
             params.append(f"constants: {constants}")
-        shown = {each: shape for each, shape in self.variables.items() if each not in self._hidden}
+        shown = {variable: shape for variable, shape in self.variables.items() if variable not in self._hidden}
         without = f", without {' and '.join(self._hidden)}" if self._hidden else ""
         types.typed_dict(state, shown, f"The variables of the spec{without}.")
         text = "Start the code in this initial state of the spec."
@@ -95,7 +95,7 @@ class DriverSkeleton:
         methods = (
             defined("__init__", params, "None", text, is_method=True),
             *([self.processes.stub(types, names)] if self.processes else []),
-            *(each.stub(types, state, is_method=True) for each in self.methods),
+            *(method.stub(types, state, is_method=True) for method in self.methods),
             defined("state", ["self"], state, _STATE + local_variables, is_method=True),
         )
         stub = Stub(
@@ -136,7 +136,7 @@ class DriverSkeleton:
             return list(self._evidence.machine.actions.values())
         levels = self._model.levels
         found = [e for e in definitions(self._model.scope) if levels.of_binding(e) == ACTION]
-        helpers = {used for each in found for used in dependencies([each])[1:]}
+        helpers = {used for action in found for used in dependencies([action])[1:]}
         return [
             action_at(e.name, tuple(p.name for p in e.params if not p.arity), e.scope, e.unit)
             for e in found
@@ -154,16 +154,16 @@ class DriverSkeleton:
             if site not in entries and not site.optional
         ]
         inner = [frame for branch in branches for frame in branch]
-        calls = [each for each in (graph.calls if graph else ()) if each.action.name == action.name]
+        calls = [call for call in (graph.calls if graph else ()) if call.action.name == action.name]
         params = [
             Parameter(param, self._shapes.of(_arguments(calls, at), self._terms([action], param)))
             for at, param in enumerate(action.params)
         ]
         passed = {n for s in sites for n, slot in s.choices if slot in s.frames[s.position][1]}
         choices = []
-        for choice in (each for each in action.choices if each not in {*passed, *action.params}):
+        for choice in (choice for choice in action.choices if choice not in {*passed, *action.params}):
             made = [dict(call.choices).get(choice) for call in calls]
-            values = {each for each in made if each is not None}
+            values = {value for value in made if value is not None}
             terms = self._terms([action], choice) or self._terms([*outer, *inner], choice)
             # A call that the spec refuses has made no choice inside the action.
             is_optional = not all(choice in dict(site.choices) for site in sites)
@@ -248,4 +248,4 @@ def _own_name(action: Action) -> str:
 
 def _arguments(calls: list[Call], position: int) -> set[Value]:
     given = (call.action.args[position : position + 1] for call in calls)
-    return {value for each in given for value in each if value is not None}
+    return {value for arguments in given for value in arguments if value is not None}

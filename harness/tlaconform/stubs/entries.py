@@ -92,7 +92,7 @@ class FileEntry:
         if not isinstance(self.node, cst.FunctionDef) or self.block is None:
             return False
         rest = self.block.body[bool(self._docstring_line) :]
-        return [code_of(each).strip() for each in rest] == ["raise NotImplementedError"]
+        return [code_of(statement).strip() for statement in rest] == ["raise NotImplementedError"]
 
     @property
     def _has_comments(self) -> bool:
@@ -103,8 +103,8 @@ class FileEntry:
             parts = [node.whitespace_before_params, node.params]
         elif isinstance(node, cst.SimpleStatementLine):
             parts = node.body
-        found = (each for part in parts for each in m.findall(part, m.Comment()))
-        return any(code_of(each) != "# type: ignore[override]" for each in found)
+        found = (comment for part in parts for comment in m.findall(part, m.Comment()))
+        return any(code_of(comment) != "# type: ignore[override]" for comment in found)
 
     @property
     def comments_above(self) -> list[str]:
@@ -113,7 +113,7 @@ class FileEntry:
     @property
     def end_comments(self) -> list[cst.Comment]:
         """The comments that end the lines of an assignment and of its docstring."""
-        lines = (each for each in self.statements if isinstance(each, cst.SimpleStatementLine))
+        lines = (statement for statement in self.statements if isinstance(statement, cst.SimpleStatementLine))
         return [*filter(None, (line.trailing_whitespace.comment for line in lines))]
 
     @property
@@ -127,7 +127,7 @@ class FileEntry:
         comments = [line.comment.value if line.comment else "" for line in lines]
         kept = [lines[position] for position in marks.without_marks(comments)]
         added = marks.comments_of(mark, code) if mark else []
-        kept += [cst.EmptyLine(comment=cst.Comment(each)) for each in added]
+        kept += [cst.EmptyLine(comment=cst.Comment(text)) for text in added]
         return replace(self, node=self.node.with_changes(leading_lines=kept))
 
     def with_docstring(self, source: str) -> FileEntry:
@@ -150,7 +150,7 @@ class FileEntry:
             return FileEntry(old.with_changes(**{part: getattr(new, part) for part in parts}))
         if isinstance(old, cst.SimpleStatementLine) and isinstance(new, cst.SimpleStatementLine):
             return replace(self, node=old.with_changes(body=new.body))
-        ends = (cst.EmptyLine(comment=each) for each in self.end_comments)
+        ends = (cst.EmptyLine(comment=comment) for comment in self.end_comments)
         return replace(other, node=new.with_changes(leading_lines=[*old.leading_lines, *ends]))
 
     @property

@@ -57,30 +57,30 @@ class Evidence:
         found = [*dict.fromkeys(self.failures)]
         if found:
             found.append("where TLC gave no values, types come from the text of the spec alone")
-        if names := ", ".join(each.param.name for each in unassigned(self.model)):
+        if names := ", ".join(constant.param.name for constant in unassigned(self.model)):
             found.append(f"no config gives a value to {names}; with one, types would be more exact")
         return found
 
 
 def settings_for_stubs(spec: Path) -> tuple[Settings, Settings]:
     """The settings for the operators and for the state machine: a suite's, or the files beside."""
-    own = [each.settings for each in _suites_of(spec) if each.settings]
+    own = [suite.settings for suite in _suites_of(spec) if suite.settings]
     plain = replace(own[0], cases=None) if own else Settings(spec=spec)
-    machine = next((each for each in own if not each.cases), replace(plain, config=None))
-    return next((each for each in own if each.cases), with_cases_beside(machine, spec)), machine
+    machine = next((settings for settings in own if not settings.cases), replace(plain, config=None))
+    return next((settings for settings in own if settings.cases), with_cases_beside(machine, spec)), machine
 
 
 def driver_names(spec: Path, file: Path) -> list[str]:
     """The names in this Python file that suites give as the driver for the spec."""
-    machines = (each for each in _suites_of(spec) if each.settings and not each.settings.cases)
-    named = (each for each in machines if is_in_file(each.impl, each.root, file))
-    return [split_target(each.impl)[1] for each in named]
+    machines = (suite for suite in _suites_of(spec) if suite.settings and not suite.settings.cases)
+    named = (suite for suite in machines if is_in_file(suite.impl, suite.root, file))
+    return [split_target(suite.impl)[1] for suite in named]
 
 
 def _suites_of(spec: Path) -> list[Suite]:
     project = find_project() or find_project(spec.parent)
     suites = read_suites(project) if project else ()
-    models = (each for each in suites if not each.logs)  # that of some logs may be infinite
+    models = (suite for suite in suites if not suite.logs)  # that of some logs may be infinite
     return [e for e in models if e.settings and e.settings.spec.resolve() == spec.resolve()]
 
 
@@ -122,9 +122,9 @@ def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evide
                 evidence.graph = explore_states(evidence.machine.model, refusals=False)
                 evidence.constants = dict(evidence.graph.constants)
     # Cases that lag behind a revision need not cost the constants their values.
-    for each in dict.fromkeys([evidence.model, model] if tlc else []):
-        with _noting_failure(evidence, f"evaluate {each.spec.root.name}"):
-            _evaluate(evidence, each)
+    for candidate in dict.fromkeys([evidence.model, model] if tlc else []):
+        with _noting_failure(evidence, f"evaluate {candidate.spec.root.name}"):
+            _evaluate(evidence, candidate)
             break
     return evidence
 
@@ -147,7 +147,7 @@ def _evaluate(evidence: Evidence, model: Model) -> None:
         return
     missing = unassigned(model)
     evaluation = evaluate_operators(_with_placeholders(model) if missing else model)
-    unknown = {each.param.name for each in missing}
+    unknown = {constant.param.name for constant in missing}
     evidence.constants |= {n: v for n, v in evaluation.constants.items() if n not in unknown}
     for operator in evaluation.operators:
         roots = map(model.scope.lookup, (operator.name, operator.name + SUFFIX))
@@ -158,7 +158,7 @@ def _evaluate(evidence: Evidence, model: Model) -> None:
 def _needs(model: Model, bindings: list[Binding]) -> list[Binding]:
     """All that the bindings depend on, after the config's substitutions."""
     found = dependencies(bindings)
-    replacing = [each for each in map(model.in_effect, found) if each not in found]
+    replacing = [binding for binding in map(model.in_effect, found) if binding not in found]
     return _needs(model, found + replacing) if replacing else found
 
 
@@ -167,7 +167,7 @@ def _noting_failure(evidence: Evidence, attempt: str) -> Iterator[None]:
     try:
         yield
     except TlaconformError as error:
-        if not any(each.endswith(str(error)) for each in evidence.failures):
+        if not any(failure.endswith(str(error)) for failure in evidence.failures):
             evidence.failures.append(f"TLC could not {attempt}: {error}")
         evidence.ran_out_of_time |= attempt == _EXPLORE and is_timeout(error)
 
@@ -192,9 +192,9 @@ def values_of(model: Model, entries: list[str], added: list[str]) -> dict[str, V
 
     `entries` give values to constants, and `added` are more lines for the end of the spec.
     """
-    model = _configured(model, model.settings, [f"CONSTANT {each}" for each in entries])
+    model = _configured(model, model.settings, [f"CONSTANT {entry}" for entry in entries])
     operators = evaluate_operators(_with_placeholders(model, added)).operators
-    return {each.name: each.cases[0].result for each in operators if each.cases}
+    return {operator.name: operator.cases[0].result for operator in operators if operator.cases}
 
 
 def _with_placeholders(model: Model, more: Sequence[str] = ()) -> Model:

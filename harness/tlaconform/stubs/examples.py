@@ -35,10 +35,10 @@ def start_example(name: str) -> Scaffold:
     present = {suite.name for suite in scaffold.suites}
     for suite, keys in examples[name].items():
         if suite not in present:
-            scaffold.add_suite(suite, {key: each for key, each in keys.items() if key != "trace"})
+            scaffold.add_suite(suite, {key: value for key, value in keys.items() if key != "trace"})
     scaffold.add_tests(name, examples[name])
     code = "".join(
-        read_text(each, limit=_LIMIT) for each in (home / _FOLDERS[1] / name).glob("*.py")
+        read_text(file, limit=_LIMIT) for file in (home / _FOLDERS[1] / name).glob("*.py")
     )
     scaffold.next_steps += [
         f"install the library that it checks: pip install {requirement}"
@@ -56,7 +56,7 @@ def _home() -> Path:
     """A wheel has the examples inside the package; a checkout has them at its top."""
     package = Path(__file__).parent.parent
     for home in (package / "examples", package.parent.parent):
-        if all((home / each).exists() for each in (PROJECT_FILE, *_FOLDERS)):
+        if all((home / part).exists() for part in (PROJECT_FILE, *_FOLDERS)):
             return home
     raise TlaconformError("this installation has no examples", fix="install tlaconform again")
 
@@ -66,6 +66,6 @@ def _examples(home: Path, project: dict[str, Any]) -> dict[str, dict[str, dict[s
     suites = project["tool"]["tlaconform"]["suites"]
     found = {
         name: {s: keys for s, keys in suites.items() if f"{s}-".startswith(f"{name}-")}
-        for name in sorted(each.name for each in (home / _FOLDERS[0]).iterdir())
+        for name in sorted(folder.name for folder in (home / _FOLDERS[0]).iterdir())
     }
     return {name: own for name, own in found.items() if own}

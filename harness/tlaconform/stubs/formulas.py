@@ -13,9 +13,9 @@ def unassigned(model: Model) -> list[Declared]:
     """The constants to which the config gives no value."""
     assigned = {entry.name for entry in model.config.constants}
     return [
-        each
-        for name, each in model.scope.names.items()
-        if isinstance(each, Declared) and not each.is_variable and name not in assigned
+        binding
+        for name, binding in model.scope.names.items()
+        if isinstance(binding, Declared) and not binding.is_variable and name not in assigned
     ]
 
 
@@ -26,35 +26,35 @@ def behaviour_lines(model: Model) -> list[str]:
         return given
     formulas = _at_level(model, TEMPORAL)
     # `Init /\ [][Next]_vars` has a conjunct on the first state, which a mere property lacks.
-    specifications = [each for each in formulas if _is_specification(model, each)]
+    specifications = [formula for formula in formulas if _is_specification(model, formula)]
     if specification := _called("spec", specifications) or next(iter(specifications), None):
         return [f"SPECIFICATION {specification.name}"]
     init, step = initial_predicate(model), next_state_action(model)
-    return [f"{word} {each.name}" for word, each in (("INIT", init), ("NEXT", step)) if each]
+    return [f"{word} {definition.name}" for word, definition in (("INIT", init), ("NEXT", step)) if definition]
 
 
 def next_state_action(model: Model) -> Definition | None:
     """The action that is called so, or else the one that is built from the most others."""
     actions = _at_level(model, ACTION)
-    largest = max(actions, key=lambda each: len(dependencies([each])), default=None)
+    largest = max(actions, key=lambda definition: len(dependencies([definition])), default=None)
     return _called("next", actions) or largest
 
 
 def initial_predicate(model: Model) -> Definition | None:
     predicates = _at_level(model, STATE)
-    named = [each for each in predicates if each.name in model.config.names("INIT")]
+    named = [predicate for predicate in predicates if predicate.name in model.config.names("INIT")]
     return next(iter(named), None) or _called("init", predicates)
 
 
 def _at_level(model: Model, level: int) -> list[Definition]:
     found = definitions(model.scope)
-    return [each for each in found if not each.params and model.levels.of_binding(each) == level]
+    return [definition for definition in found if not definition.params and model.levels.of_binding(definition) == level]
 
 
 def _called(word: str, candidates: list[Definition]) -> Definition | None:
     """The definition of that name, or else the last that has the word in its name."""
-    fitting = [each for each in reversed(candidates) if word in each.name.lower()]
-    return min(fitting, key=lambda each: each.name.lower() != word, default=None)
+    fitting = [candidate for candidate in reversed(candidates) if word in candidate.name.lower()]
+    return min(fitting, key=lambda definition: definition.name.lower() != word, default=None)
 
 
 def _is_specification(model: Model, definition: Definition) -> bool:

@@ -53,9 +53,9 @@ def used_names(root: ast.AST) -> set[str]:
 def _quoted_types(node: ast.AST) -> list[ast.Constant]:
     places = [getattr(node, "annotation", None), getattr(node, "returns", None)]
     if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("TypedDict"):
-        places += [each for arg in node.args if isinstance(arg, ast.Dict) for each in arg.values]
-    inside = (each for place in places if place for each in ast.walk(place))
-    return [each for each in inside if isinstance(each, ast.Constant)]
+        places += [value for arg in node.args if isinstance(arg, ast.Dict) for value in arg.values]
+    inside = (inner for place in places if place for inner in ast.walk(place))
+    return [inner for inner in inside if isinstance(inner, ast.Constant)]
 
 
 def with_imports(module: cst.Module, before: ast.Module) -> cst.Module:
@@ -71,7 +71,7 @@ def with_imports(module: cst.Module, before: ast.Module) -> cst.Module:
     for name in sorted(missing & _MODULES.keys()):
         _insert(body, f"import {_MODULES[name]}")
     for source in dict.fromkeys(_SOURCES.values()):
-        own = {name for name, each in _SOURCES.items() if each == source}
+        own = {name for name, origin in _SOURCES.items() if origin == source}
         _edit(body, source, missing & own, (was_used - used) & own)
     return module.with_changes(body=body)
 
@@ -84,8 +84,8 @@ def _edit(body: list[Statement], source: str, added: set[str], dropped: Collecti
             wanted = names.difference(dropped) | added
             if wanted != names:
                 new = [cst.parse_statement(_from(source, wanted))] if wanted else []
-                if new or not any(each.comment for each in line.leading_lines):
-                    body[at : at + 1] = [line.with_changes(body=each.body) for each in new]
+                if new or not any(leading.comment for leading in line.leading_lines):
+                    body[at : at + 1] = [line.with_changes(body=statement.body) for statement in new]
             return
     if added:
         _insert(body, _from(source, added))
@@ -108,7 +108,7 @@ def _insert(body: list[Statement], code: str) -> None:
     if at < len(body):
         lines, after = list(body[at].leading_lines), _rank(body[at])
         if after and after[:1] == rank[:1]:
-            lines = [each for each in lines if each.comment]
+            lines = [line for line in lines if line.comment]
         elif not lines:
             lines = [cst.EmptyLine()]
         body[at] = body[at].with_changes(leading_lines=lines)

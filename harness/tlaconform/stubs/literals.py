@@ -43,7 +43,7 @@ def _set(value: frozenset[Value], shape: Shape, types: Annotations) -> Snippet:
         if elements == [*interval]:
             bounds = f"{low}, {interval.stop}" if low else interval.stop
             return Snippet(f"{name}({types.spelled('range')}({bounds}))")
-    items = [python_value(each, shape, types, hashed=True) for each in elements]
+    items = [python_value(element, shape, types, hashed=True) for element in elements]
     return brackets(f"{name}(", [brackets("{", items, "}")] if items else [], ")")
 
 

@@ -34,9 +34,9 @@ def as_comments(text: str) -> list[str]:
 def marked_labels(module: cst.Module) -> list[str]:
     """The labels that the file marks, with comments or in the `labels` of a class."""
     comments = map(code_of, m.findall(module, m.Comment()))
-    names = [name for each in comments for name in _MARKER.findall(each)]
-    classes = (each for each in ast.parse(module.code).body if isinstance(each, ast.ClassDef))
-    for value in (value for each in classes for value in assigned_values(each.body, LABELS)):
+    names = [name for comment in comments for name in _MARKER.findall(comment)]
+    classes = (statement for statement in ast.parse(module.code).body if isinstance(statement, ast.ClassDef))
+    for value in (value for cls in classes for value in assigned_values(cls.body, LABELS)):
         pairs = zip(value.keys, value.values, strict=True) if isinstance(value, ast.Dict) else ()
         names += [
             str(key.value)
@@ -50,11 +50,11 @@ def marker_notices(module: cst.Module | None, labels: Sequence[str]) -> list[str
     """Where the file's markers and the spec's labels differ. Other files may have more markers."""
     marked = marked_labels(module) if module and labels else []
     notices = []
-    if marked and (missing := [each for each in labels if each not in marked]):
+    if marked and (missing := [label for label in labels if label not in marked]):
         notices.append(
             f"this file has no marker for {', '.join(missing)}; unless another file has one, put"
             f" a comment such as `{marker(missing[0])}` before the code of each label"
         )
-    if unknown := [each for each in marked if each not in labels]:
+    if unknown := [label for label in marked if label not in labels]:
         notices.append(f"this file marks {', '.join(unknown)}, but the spec has no such label")
     return notices

@@ -24,13 +24,13 @@ _LONGEST_EXCERPT = 40
 def comments_of(mark: str, code: str = "") -> list[str]:
     """The lines of a mark, which shows the beginning of this code."""
     lines = code.splitlines()
-    shown = lines[:_LONGEST_EXCERPT] + [_CUT] * (len(lines) > _LONGEST_EXCERPT)
+    shown = [*lines[:_LONGEST_EXCERPT], _CUT] if len(lines) > _LONGEST_EXCERPT else lines
     return [_START + mark, *(_MORE + part for line in shown for part in textwrap.wrap(line, 90))]
 
 
 def mark_in(comment: str) -> str:
     """What the comment says, if it is word for word the first line of a mark."""
-    return next((each for each in (REMOVED, *_WITH_CODE) if comment.rstrip() == _START + each), "")
+    return next((mark for mark in (REMOVED, *_WITH_CODE) if comment.rstrip() == _START + mark), "")
 
 
 def without_marks(comments: Sequence[str]) -> list[int]:
@@ -48,8 +48,8 @@ def without_marks(comments: Sequence[str]) -> list[int]:
 
 def _excerpt_length(comments: Sequence[str]) -> int:
     """How many of these comments show one definition. Any that follow are not ours."""
-    count = next((n for n, each in enumerate(comments) if not each.startswith(_MORE)), None)
-    lines = [each.removeprefix(_MORE) for each in comments[:count]]
+    count = next((n for n, comment in enumerate(comments) if not comment.startswith(_MORE)), None)
+    lines = [comment.removeprefix(_MORE) for comment in comments[:count]]
     if _CUT in lines[_LONGEST_EXCERPT:]:
         return lines.index(_CUT, _LONGEST_EXCERPT) + 1
     lengths = range(len(lines), 0, -1)

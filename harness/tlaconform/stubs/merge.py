@@ -52,7 +52,7 @@ class StubMerger:
     ) -> list[FileEntry]:
         """The entries of a block with the stubs merged in. `bound` has all the block's names."""
         entries = list(entries)
-        position = next((n for n, each in enumerate(entries) if not each.is_preamble), len(entries))
+        position = next((n for n, other in enumerate(entries) if not other.is_preamble), len(entries))
         matched: list[FileEntry] = []
         for stub in stubs:
             at = position_of(entries, stub, stubs)
@@ -80,10 +80,10 @@ class StubMerger:
     def _new(self, stub: Stub, depth: int) -> FileEntry:
         entry = self._documented(self._parsed(stub), stub.docstring, depth)
         if entry.block and stub.methods:
-            methods = [node for each in stub.methods for node in self._new_methods(each, depth + 1)]
+            methods = [node for method in stub.methods for node in self._new_methods(method, depth + 1)]
             advice = [cst.Comment(f"# {line}".rstrip()) for line in stub.advice.splitlines()]
             blank_line = cst.EmptyLine(indent=False)
-            lines = [blank_line, *(cst.EmptyLine(comment=each) for each in advice), blank_line]
+            lines = [blank_line, *(cst.EmptyLine(comment=line) for line in advice), blank_line]
             methods[0] = methods[0].with_changes(leading_lines=lines)
             entry = entry.with_block([*entry.block.body, *methods])
         blank = [cst.EmptyLine(indent=False)] * (1 if depth else 2)
@@ -156,7 +156,7 @@ class StubMerger:
         bound = bound_names(members) | _declared_needless(members) | stub.spared
         entries = entries_of(entry.block.body)
         methods = self.merge(entries, stub.methods, bound, depth + 1, stub.spared)
-        return entry.with_block([line for each in methods for line in each.statements])
+        return entry.with_block([line for method in methods for line in method.statements])
 
     def _members(
         self, node: cst.ClassDef, seen: tuple[cst.ClassDef, ...] = ()
@@ -164,10 +164,10 @@ class StubMerger:
         """The statements in a class, and in those of its bases that this file defines."""
         tree = ast.parse(code_of(node)).body[0]
         yield from tree.body if isinstance(tree, ast.ClassDef) else []
-        bases = {code_of(each.value) for each in node.bases}
-        for each in self._module.body:
-            if isinstance(each, cst.ClassDef) and each.name.value in bases and each not in seen:
-                yield from self._members(each, (*seen, each))
+        bases = {code_of(base.value) for base in node.bases}
+        for statement in self._module.body:
+            if isinstance(statement, cst.ClassDef) and statement.name.value in bases and statement not in seen:
+                yield from self._members(statement, (*seen, statement))
 
     def _left_over(self, entry: FileEntry) -> FileEntry:
         """Mark a definition that the spec has lost. A type stays, as the user may need it."""
@@ -207,8 +207,8 @@ def _declared_needless(members: list[ast.stmt]) -> set[str]:
             declared = ast.literal_eval(value)
             names = [declared] if isinstance(declared, str) else declared
             conditions = declared if isinstance(declared, dict) else {}
-            always = (each for each in names if conditions.get(each) in ALWAYS)
-            needless.update(method for each in always for method in method_names(each))
+            always = (name for name in names if conditions.get(name) in ALWAYS)
+            needless.update(method for name in always for method in method_names(name))
     return needless
 
 
@@ -223,8 +223,8 @@ def _marked_as_other_kind(entry: FileEntry, stub: Stub) -> FileEntry:
 
 def position_of(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> int | None:
     """The position of the stub's definition. Of several with one name, the last counts."""
-    places = {each.name: at for at, each in enumerate(entries) if each.name}
-    others = set(stub.other_names) - {each.name for each in stubs}
+    places = {entry.name: at for at, entry in enumerate(entries) if entry.name}
+    others = set(stub.other_names) - {other.name for other in stubs}
     for name in (stub.name, *sorted(others)):
         if name in places:
             return places[name]
@@ -233,11 +233,11 @@ def position_of(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> 
 
 def _find_driver(entries: list[FileEntry], stub: Stub) -> int | None:
     """The position of a driver that the user renamed, or wrote without us."""
-    actions = {name for each in stub.methods for name in each.other_names} - {"__init__", "state"}
+    actions = {name for method in stub.methods for name in method.other_names} - {"__init__", "state"}
     likely = []
     for at, entry in enumerate(entries):
         body = entry.block.body if entry.block and isinstance(entry.node, cst.ClassDef) else ()
-        methods = {each.name: each for each in entries_of(body)}
+        methods = {entry.name: entry for entry in entries_of(body)}
         shows = methods.get("state") or methods.get(RETURNS)
         if shows and (shows.stamp or "Driver" in entry.name):
             return at
@@ -254,10 +254,10 @@ def _can_be_called(entry: FileEntry, stub: Stub) -> bool:
     wanted = ast.arguments([], [], None, [], [], None, [])
     if isinstance(new, ast.FunctionDef):
         wanted = new.args
-    choices = {each.arg for each in wanted.kwonlyargs}
-    most = sum(each.arg not in choices for each in (*own.args.posonlyargs, *own.args.args))
+    choices = {arg.arg for arg in wanted.kwonlyargs}
+    most = sum(arg.arg not in choices for arg in (*own.args.posonlyargs, *own.args.args))
     least = most - len(own.args.defaults)
-    is_method = any(each.arg == "self" for each in wanted.args[:1])
+    is_method = any(arg.arg == "self" for arg in wanted.args[:1])
     takes_all = len(wanted.args) <= most or own.args.vararg is not None
     return least <= len(wanted.args) and (takes_all or is_method)
 

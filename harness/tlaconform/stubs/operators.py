@@ -63,22 +63,22 @@ class OperatorStubs:
         subjects = [e for e in everything if e.definition is not init and self._has_a_value(e)]
         subjects = [e for e in subjects if e.cases or not model.is_in_library(e.definition.module)]
         passed = self._passed(subjects)
-        declared = self._declared([each.definition for each in subjects] + [*passed])
-        self._functions = function_names(each.name for each in everything)
-        others = [each.name for each in passed] + [each.param.name for each in declared]
+        declared = self._declared([subject.definition for subject in subjects] + [*passed])
+        self._functions = function_names(subject.name for subject in everything)
+        others = [definition.name for definition in passed] + [constant.param.name for constant in declared]
         self._functions = function_names([*self._functions, *others]) | self._functions
         self._capitals = Counter(map(constant_name, self._functions.values()))
-        self.constants = [self._given(each) for each in declared]
+        self.constants = [self._given(constant) for constant in declared]
         found: dict[str, Signature] = {}
         # What the cases show of a value also goes for the operators that have none.
-        for subject in sorted(subjects, key=lambda each: not self._cases(each)):
+        for subject in sorted(subjects, key=lambda subject: not self._cases(subject)):
             cases = self._cases(subject)
             value = cases[0].result if cases and not subject.params else None
             if values and value is not None and is_writable(value):
                 self.constants.append(self._constant(subject.definition, value))
             else:
                 found[subject.name] = self._signature(subject)
-        self.functions = [found[each.name] for each in subjects if each.name in found]
+        self.functions = [found[subject.name] for subject in subjects if subject.name in found]
         for definition, (user, position) in passed.items():
             if definition.name not in found:
                 self.functions.append(self._argument(definition, found[user].params[position]))
@@ -107,9 +107,9 @@ class OperatorStubs:
         """The constants of the config that the functions will need."""
         used, known = set(dependencies(definitions)), self._evidence.constants
         return [
-            each
-            for name, each in self._model.scope.names.items()
-            if isinstance(each, Declared) and each in used
+            binding
+            for name, binding in self._model.scope.names.items()
+            if isinstance(binding, Declared) and binding in used
             if name in known and is_writable(known[name])
         ]
 
@@ -146,8 +146,9 @@ class OperatorStubs:
     def _other_names(self, operator: str, *, is_constant: bool) -> tuple[str, ...]:
         function = self._functions[operator]
         capitals = constant_name(function)
+        spellings = tuple(function_spellings(operator, function))
         has_capitals = is_constant and self._capitals[capitals] == 1
-        return *function_spellings(operator, function), *[capitals] * has_capitals
+        return (*spellings, capitals) if has_capitals else spellings
 
     def _signature(self, subject: Subject) -> Signature:
         definition, cases = subject.definition, self._cases(subject)
@@ -179,7 +180,7 @@ class OperatorStubs:
         """The malformed records that a type test rejects must not spoil the record's type."""
         values = {case.args[position] for case in cases}
         accepted = {case.args[position] for case in cases if case.result is not FALSE}
-        records = (each for each in values - accepted if isinstance(each, Fn))
+        records = (value for value in values - accepted if isinstance(value, Fn))
         has_fields = Usage(terms).own.fields
         malformed = set(filter(terms[0].clashes_with, records)) if has_fields else set()
         shape = self._shapes.of(values - malformed, terms)
@@ -193,7 +194,7 @@ class OperatorStubs:
             return [], own
         if isinstance(definition.unit, tree.FunctionDef):
             keys = self._inference.parameters(definition, own, count)
-            return [[each] for each in keys], own.part(Slot.VALUE)
+            return [[key] for key in keys], own.part(Slot.VALUE)
 
         def parameter(position: int) -> Iterator[Term]:
             yield (term := own.part(Slot.ARGUMENTS).part(position))
@@ -205,12 +206,12 @@ class OperatorStubs:
 
     def _operator(self, name: str, arity: int, term: Term) -> Parameter:
         arguments = (term.part(Slot.ARGUMENTS).part(at + 1) for at in range(arity))
-        takes = tuple(self._shapes.of((), [each]) for each in arguments)
+        takes = tuple(self._shapes.of((), [argument]) for argument in arguments)
         return Parameter(name, self._shapes.of((), [term.part(Slot.RESULT)]), takes)
 
     def _argument(self, definition: Definition, parameter: Parameter) -> Signature:
         """A definition of the cases module, which the code gets for that parameter."""
-        names = (each.name for each in definition.params)
+        names = (param.name for param in definition.params)
         result = self._inference.of(definition).part(Slot.RESULT)
         return Signature(
             self._function_name(definition.name),
@@ -228,7 +229,7 @@ def _lists_variables(definition: Definition, around: tuple[Definition, ...] = ()
     def is_listing(part: tree.Expr) -> bool:
         match part:
             case tree.TupleOf(items):
-                return all(is_listing(each) or is_variable(each) for each in items)
+                return all(is_listing(item) or is_variable(item) for item in items)
             case tree.Apply("\\o", args):
                 return all(map(is_listing, args))
             case tree.Apply(name, ()):

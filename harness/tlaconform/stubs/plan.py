@@ -56,16 +56,16 @@ def plan_stubs(
     operators = OperatorStubs(evidence, inference, shapes, values=values)
 
     functions = [*operators.functions, *(driver.methods if driver else ())]
-    members = [each.name for each in operators.constants] + [each.name for each in functions]
+    members = [constant.name for constant in operators.constants] + [function.name for function in functions]
     # The runner looks for the spec's own spelling first, so no type may have such a name.
-    spec_names = [each.name for each in definitions(model.scope)]
-    places = [(each.subject, each.shape) for each in operators.constants]
+    spec_names = [definition.name for definition in definitions(model.scope)]
+    places = [(constant.subject, constant.shape) for constant in operators.constants]
     places += driver.places if driver else ()
-    places += (place for each in operators.functions for place in each.places)
+    places += (place for function in operators.functions for place in function.places)
     named_sets = {
-        elements.strings: each.subject
-        for each in reversed(operators.constants)
-        if (elements := each.shape.elements) and elements.strings == each.value
+        elements.strings: constant.subject
+        for constant in reversed(operators.constants)
+        if (elements := constant.shape.elements) and elements.strings == constant.value
     }
     types = Annotations(shapes, places, named_sets, {*spec_names, *members, driver_name or ""})
     state = types.names.take("State", "SpecState") if model.variables else ""
@@ -73,14 +73,14 @@ def plan_stubs(
     drivers = []
     if driver:
         name = driver_name or types.names.take(f"{pascal_case(module)}Driver")
-        constants = {each.subject: each.name for each in operators.constants}
+        constants = {constant.subject: constant.name for constant in operators.constants}
         drivers.append(driver.stub(name, types, state, constants))
-    code = [each.stub(types) for each in operators.constants]
-    for each in operators.functions:
-        if driver and driver.hides_state_from(each.subject):
-            code.append(each.stub(types, driver.whole_state(types)))
+    code = [constant.stub(types) for constant in operators.constants]
+    for signature in operators.functions:
+        if driver and driver.hides_state_from(signature.subject):
+            code.append(signature.stub(types, driver.whole_state(types)))
         else:
-            code.append(each.stub(types, state))
+            code.append(signature.stub(types, state))
     usual = [python_name(name) for name in model.scope.names]
     unsure = frozenset([*usual, *map(constant_name, usual)]) if evidence.failures else None
     labels = driver.processes.labels if driver and driver.processes else ()

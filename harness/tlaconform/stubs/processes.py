@@ -49,8 +49,8 @@ class ProcessSkeleton:
         params = ["self", f"id: {types.of(self.id_shape, 'ProcessId')}"]
         processes = self.algorithm.processes
         helpers = [
-            self._method(each, self._method_names[each.name], params, _PROCEDURE.format(each.name))
-            for each in self.algorithm.procedures
+            self._method(procedure, self._method_names[procedure.name], params, _PROCEDURE.format(procedure.name))
+            for procedure in self.algorithm.procedures
         ]
         if len(processes) == 1:
             stub = self._method(processes[0], PROCESS, params, _PROCESS)
@@ -77,8 +77,8 @@ class ProcessSkeleton:
     def _method(self, routine: Routine, name: str, params: list[str], summary: str) -> Stub:
         """A method with a marker for each label. Its TLA+ is quoted if its PlusCal is not found."""
         module = self.algorithm.module
-        written = routine_text(module, routine.name, [each.name for each in routine.labels])
-        texts = written.labels or {each.name: source_of(module, each) for each in routine.labels}
+        written = routine_text(module, routine.name, [label.name for label in routine.labels])
+        texts = written.labels or {label.name: source_of(module, label) for label in routine.labels}
         lines = [
             line
             for label, text in texts.items()
@@ -91,18 +91,18 @@ class ProcessSkeleton:
     def _dispatch(self, types: Annotations, constants: Mapping[str, str]) -> Iterable[str]:
         """The statement that calls the method of the declaration to which `id` belongs."""
         processes = self.algorithm.processes
-        calls = {each: f"self.{self._method_names[each.name]}(id)" for each in processes}
-        tests = {each: self._test(each, types, constants) for each in processes}
-        unknown = [each for each in processes if tests[each] is None]
+        calls = {process: f"self.{self._method_names[process.name]}(id)" for process in processes}
+        tests = {process: self._test(process, types, constants) for process in processes}
+        unknown = [process for process in processes if tests[process] is None]
         if len(unknown) > 1:
             yield "# Call the method for this id."
-            for each in processes:
-                guard = " ".join(print_expression(each.guard).split()) if each.guard else each.name
-                yield from as_comments(f"{guard}: {calls[each]}")
+            for process in processes:
+                guard = " ".join(print_expression(process.guard).split()) if process.guard else process.name
+                yield from as_comments(f"{guard}: {calls[process]}")
             yield _UNWRITTEN
             return
         # A set of processes is what grows with the model, so it takes the ids that remain.
-        sets = [each for each in processes if getattr(each.guard, "name", "") != "="]
+        sets = [process for process in processes if getattr(process.guard, "name", "") != "="]
         rest = (unknown or sets or processes)[-1]
         keyword = "if "
         for process, test in tests.items():
@@ -116,7 +116,7 @@ class ProcessSkeleton:
         self, process: Routine, types: Annotations, constants: Mapping[str, str]
     ) -> Snippet | None:
         """The test for a declaration's ids. It names a constant of the file where it can."""
-        ids = {each for each, label in self._start_labels.items() if label == process.start}
+        ids = {id_ for id_, label in self._start_labels.items() if label == process.start}
         match process.guard:
             case tree.Apply("=", (_, tree.Number(number))):
                 return Snippet(f"id == {number}")
@@ -130,7 +130,7 @@ class ProcessSkeleton:
                     return Snippet(f"id in {constants[name]}")
         if not self._start_labels:
             return None
-        values = [python_value(each, self.id_shape, types) for each in sorted(ids, key=sort_key)]
+        values = [python_value(id_, self.id_shape, types) for id_ in sorted(ids, key=sort_key)]
         if len(values) == 1:
             return values[0].after("id == ")
         return brackets("id in (", values, ")")

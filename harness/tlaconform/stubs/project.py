@@ -56,7 +56,7 @@ def start_project(spec: Path, overrides: Overrides) -> Scaffold:
             " remove it once the constants or a CONSTRAINT keep the model small"
         )
     plan = _plan(evidence)
-    driver = next((each.name for each in plan.stubs if each.kind == "driver"), None)
+    driver = next((stub.name for stub in plan.stubs if stub.kind == "driver"), None)
     # The ending keeps `Queue.tla` from hiding Python's own `queue`.
     stubs = scaffold.root / f"{python_name(name)}_{'driver' if driver else 'impl'}.py"
     scaffold.add_file(stubs, updated(None, plan).content)
@@ -81,7 +81,7 @@ def start_project(spec: Path, overrides: Overrides) -> Scaffold:
 def _unused(name: str, scaffold: Scaffold) -> str:
     taken = {suite.name for suite in scaffold.suites}
     names = chain([name], (f"{name}_{number}" for number in count(2)))
-    return next(each for each in names if each not in taken)
+    return next(name for name in names if name not in taken)
 
 
 def _is_checked(scaffold: Scaffold, settings: Settings) -> bool:
@@ -119,7 +119,7 @@ def _gather(first: FirstModel) -> Evidence:
     with config_file(first.config, real.name) as config:
         machine = replace(machine, config=config) if first.config else machine
         evidence = gather(with_cases_beside(machine, machine.spec), machine)
-    evidence.failures = [each.replace(str(config), str(real)) for each in evidence.failures]
+    evidence.failures = [failure.replace(str(config), str(real)) for failure in evidence.failures]
     return evidence
 
 
@@ -132,7 +132,7 @@ def _opened_calls(evidence: Evidence) -> list[str]:
             if frame.params not in ((), ("self",)):
                 listed.setdefault(frame.name, set()).add(site.action.name)
     # Of two names for one list, as an instance's substitution gives, the later is its own.
-    names = [*{frozenset(each): name for name, each in listed.items() if len(each) > 1}.values()]
+    names = [*{frozenset(value): name for name, value in listed.items() if len(value) > 1}.values()]
     return [
         f"{name} only lists other actions, so each of those has a method; for one method in their"
         f' place, give the suite actions = ["{name}"]'
@@ -145,9 +145,9 @@ def _plan(evidence: Evidence) -> StubPlan:
     model = evidence.model
     has_cases = model.settings.cases != model.settings.spec
     compared = (
-        each.cases if has_cases else each.name.isidentifier()
-        for each in CasesModule(model).subjects
-        if each.params
+        subject.cases if has_cases else subject.name.isidentifier()
+        for subject in CasesModule(model).subjects
+        if subject.params
     )
     plan = plan_stubs(evidence, values=bool(model.variables) or any(compared))
     if not plan.stubs:

@@ -40,7 +40,7 @@ class Scaffold:
 
     def add_tests(self, name: str, suites: Iterable[str]) -> None:
         folder = self.root / "tests" if (self.root / "tests").is_dir() else self.root
-        tests = [(_identifier(each), quoted(each)) for each in suites]
+        tests = [(_identifier(suite), quoted(suite)) for suite in suites]
         file = folder / f"test_{_identifier(name)}_conformance.py"
         self.add_file(file, render("test_suites.py", tests=tests))
 

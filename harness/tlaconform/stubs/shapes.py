@@ -34,20 +34,20 @@ class Shape:
     """No value was seen there, so it gives way to a shape that has some."""
 
     def __or__(self, other: Shape) -> Shape:
-        both = [each for each in (self, other) if each != Shape()]
-        both = [each for each in both if not each.is_guess] or both
+        both = [shape for shape in (self, other) if shape != Shape()]
+        both = [shape for shape in both if not shape.is_guess] or both
         if len(both) < 2:
             return both[0] if both else self
-        items = [each.items for each in both if each.items]
-        rows = [each.positions for each in both if each.positions]
+        items = [shape.items for shape in both if shape.items]
+        rows = [shape.positions for shape in both if shape.positions]
         if items or len(set(map(len, rows))) > 1:
             items, rows = [*items, *(shape for row in rows for shape in row)], []
-        pairs = [each.entries for each in both if each.entries]
+        pairs = [shape.entries for shape in both if shape.entries]
         # A function on integers is a sequence now and then, and the empty one always is.
         if pairs and items and (union(items) == Shape() or "int" in pairs[0][0].scalars):
             keys = Shape() if union(items) == Shape() else Shape(frozenset(["int"]))
             items, pairs = [], [*pairs, (keys, union(items))]
-        elements = [each.elements for each in both if each.elements]
+        elements = [shape.elements for shape in both if shape.elements]
         return Shape(
             self.scalars | other.scalars,
             self.strings | other.strings,

@@ -27,7 +27,7 @@ class Parameter:
     def annotation(self, types: Annotations) -> str:
         own = types.of(self.shape, self.name)
         if self.takes:
-            takes = brackets("[", (types.of(each, "") for each in self.takes), "]")
+            takes = brackets("[", (types.of(shape, "") for shape in self.takes), "]")
             callable_ = brackets(f"{types.spelled('Callable')}[", [takes, own], "]")
             return str(callable_) if len(str(callable_)) < 64 else types.brief(callable_, self.name)
         return f"{own} | None = None" if self.is_optional else own
@@ -51,17 +51,20 @@ class Signature:
     def places(self) -> Iterator[tuple[str, Shape]]:
         for param in (*self.params, *self.keywords):
             yield param.name, param.shape
-            yield from (("", each) for each in param.takes)
+            yield from (("", shape) for shape in param.takes)
         if self.result:
             yield "" if self.params else self.subject, self.result
 
     def stub(self, types: Annotations, state: str, *, is_method: bool = False) -> Stub:
-        reserved = ["self"] * is_method + ["state"] * self.reads_state
+        items = ["self"] if is_method else []
+        reserved = [*items, "state"] if self.reads_state else [*items]
         keywords = _declared(self.keywords, types, reserved)
         reserved += AMBIGUOUS
-        params = _declared(self.params, types, reserved)
-        keywords += [f"state: {state}"] * self.reads_state
-        items = ["self"] * is_method + params + ["*"] * bool(keywords) + keywords
+        items += _declared(self.params, types, reserved)
+        if self.reads_state:
+            keywords.append(f"state: {state}")
+        if keywords:
+            items += ["*", *keywords]
         result = types.of(self.result, f"{self.subject}Result") if self.result else "None"
         stub = defined(self.name, items, result, self.text, is_method=is_method)
         return replace(stub, other_names=self.other_names, outer=self.outer, inner=self.inner)

@@ -36,11 +36,11 @@ def add_guesses(model: Model, draft: ModelDraft) -> None:
         else:
             draft.unknown.append(name)
     # TLC cannot evaluate `CHOOSE x : x \notin S`, which stands for any value unlike the others.
-    for each in definitions(model.scope):
-        body = each.unit.body
-        is_open = isinstance(body, tree.Choose) and body.bound.domain is None and not each.params
-        if is_open and each.name not in draft.given:
-            draft.guesses[each.name] = f"= {each.name}"
+    for definition in definitions(model.scope):
+        body = definition.unit.body
+        is_open = isinstance(body, tree.Choose) and body.bound.domain is None and not definition.params
+        if is_open and definition.name not in draft.given:
+            draft.guesses[definition.name] = f"= {definition.name}"
     if model.variables and not any(line.startswith(BEHAVIOUR_KEYWORDS) for line in draft.lines):
         draft.lines[:0] = behaviour_lines(model)
 
@@ -122,6 +122,6 @@ def _base(model: Model, name: str) -> str | None:
                 case tree.Bound(names, tree.Apply(domain)) if domain == name:
                     drawn.update(names)
                 case tree.Apply("\\in" | "\\subseteq", (tree.Apply(left), right)) if left in drawn:
-                    others = free_names(right) & {each.param.name for each in unassigned(model)}
+                    others = free_names(right) & {constant.param.name for constant in unassigned(model)}
                     return min(others - {name}, default=None)
     return None

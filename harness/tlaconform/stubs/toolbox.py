@@ -36,8 +36,8 @@ class ToolboxModel:
         except (ElementTree.ParseError, ValueError, LookupError) as error:
             where = Location(str(file), getattr(error, "position", [0])[0])
             raise TlaconformError(f"this is not valid XML: {error}", location=where) from None
-        self._texts = {each.get("key"): each.get("value", "") for each in root}
-        self._lists = {each.get("key"): [e.get("value", "") for e in each] for each in root}
+        self._texts = {child.get("key"): child.get("value", "") for child in root}
+        self._lists = {child.get("key"): [e.get("value", "") for e in child] for child in root}
 
     @property
     def spec(self) -> str:
@@ -49,13 +49,13 @@ class ToolboxModel:
         origin = " ".join(self.file.name.split())
         draft = ModelDraft(self.spec, set(model.scope.names), origin)
         keys = ("modelParameterConstants", "modelParameterDefinitions")
-        entries = [_LaunchValue(each) for key in keys for each in self._lists.get(key, ())]
+        entries = [_LaunchValue(entry) for key in keys for entry in self._lists.get(key, ())]
         # The Toolbox keeps the value of a constant that the spec has dropped since.
-        entries = [each for each in entries if each.text and model.binding_of(each.name)]
-        sets = [each.text for each in entries if each.is_model_value]
+        entries = [entry for entry in entries if entry.text and model.binding_of(entry.name)]
+        sets = [entry.text for entry in entries if entry.is_model_value]
         sets.insert(0, self._texts.get("modelParameterModelValues", ""))
         names = re.findall(r"\w+", " ".join(sets))
-        draft.model_values = [each for each in dict.fromkeys(names) if each not in draft.taken]
+        draft.model_values = [name for name in dict.fromkeys(names) if name not in draft.taken]
         draft.taken.update(names)
         for unit in self._units(self._texts.get("modelParameterNewDefinitions", "")):
             draft.definitions[f"definition {len(draft.definitions)}"] = print_unit(unit)
@@ -65,7 +65,7 @@ class ToolboxModel:
         formulas = _FORMULAS.get(self._texts.get("modelBehaviorSpecType", ""), {}) | _BOUNDS
         texts = [(keyword, self._texts.get(key, "")) for keyword, key in formulas.items()]
         invariants = self._lists.get("modelCorrectnessInvariants", ())
-        texts += [("INVARIANT", each[1:]) for each in invariants if each.startswith("1")]
+        texts += [("INVARIANT", invariant[1:]) for invariant in invariants if invariant.startswith("1")]
         for keyword, text in texts:
             if text.strip() and (name := self._named(draft, keyword, self._expression(text))):
                 draft.lines.append(f"{keyword} {name}")
@@ -110,7 +110,7 @@ class _LaunchValue:
 
 def _fits_a_config(value: tree.Expr, model_values: set[str]) -> bool:
     if isinstance(value, tree.SetOf):
-        return all(_fits_a_config(each, model_values) for each in value.items)
+        return all(_fits_a_config(item, model_values) for item in value.items)
     if isinstance(value, tree.Apply):
         return not value.args and value.name in {"TRUE", "FALSE", *model_values}
     return value.value.isalnum() if isinstance(value, tree.String) else type(value) is tree.Number

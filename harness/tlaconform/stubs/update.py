@@ -62,17 +62,17 @@ def updated(existing: cst.Module | None, plan: StubPlan) -> FileUpdate:
         before = ast.parse(module.code)
         merger, entries = _merged(module, before, plan)
         # A type of ours stays while anything uses it, or the spec has it and the file had it too.
-        wanted = {each.name for each in plan.stubs} & bound_names(before.body)
+        wanted = {stub.name for stub in plan.stubs} & bound_names(before.body)
         entries = _without_unused_types(entries, wanted)
         result = _with_entries(module, entries)
         if result.code != module.code:
             result = _with_entries(module, _spaced(entries)).with_changes(has_trailing_newline=True)
             result = with_imports(result, before)
-    kept = {each.name for each in entries}
+    kept = {entry.name for entry in entries}
     return FileUpdate(
         result.code.encode(result.encoding, errors="backslashreplace"),
         existing is None or result.code != module.code,
-        [each for each in merger.changes if each.kind != "type" or each.stub in kept],
+        [change for change in merger.changes if change.kind != "type" or change.stub in kept],
         merger.notes,
         merger.unchecked,
     )
@@ -84,7 +84,7 @@ def suite_driver(module: cst.Module | None, names: Iterable[str]) -> str | None:
     That rules out a function that makes the driver, and a subclass of a class in the file.
     """
     body = ast.parse(module.code).body if module else []
-    classes = {each.name: each for each in body if isinstance(each, ast.ClassDef)}
+    classes = {statement.name: statement for statement in body if isinstance(statement, ast.ClassDef)}
     for name in names:
         if name in classes and classes.keys().isdisjoint(map(ast.unparse, classes[name].bases)):
             return name
@@ -98,7 +98,7 @@ def record_classes(module: cst.Module | None) -> dict[Layout, str]:
     classes = {}
     for entry in entries_of(module.body if module else ()):
         if entry.block and entry.stamp and isinstance(entry.node, cst.ClassDef):
-            fields = (each.name for each in entries_of(entry.block.body) if each.is_assignment)
+            fields = (member.name for member in entries_of(entry.block.body) if member.is_assignment)
             classes[tuple(sorted(map(python_name, fields)))] = entry.name
     return classes
 
@@ -111,7 +111,7 @@ def _merged(
     while True:
         merger = StubMerger(module, plan.unsure, held)
         entries = merger.merge(entries_of(module.body), plan.stubs, bound_names(before.body))
-        changed = {each.stub for each in merger.changes if each.verb in ("added", "updated")}
+        changed = {change.stub for change in merger.changes if change.verb in ("added", "updated")}
         broken = misfits(ast.parse(_with_entries(module, entries).code)) if changed else set()
         culprits = {user if user in changed else record for user, record in broken} & changed
         if culprits <= held:
@@ -129,26 +129,26 @@ def _with_first_mark_in_place(module: cst.Module) -> cst.Module:
 
 
 def _with_entries(module: cst.Module, entries: list[FileEntry]) -> cst.Module:
-    return module.with_changes(body=[line for each in entries for line in each.statements])
+    return module.with_changes(body=[line for entry in entries for line in entry.statements])
 
 
 def _spaced(entries: list[FileEntry]) -> list[FileEntry]:
     """Linters want one blank line between the imports and an assignment."""
-    first = next((each for each in entries if not each.is_preamble), None)
+    first = next((entry for entry in entries if not entry.is_preamble), None)
     if first is None or not first.stamp or first.comments_above:
         return entries
     blank = [cst.EmptyLine()] * (1 if first.is_assignment else 2)
     spaced = replace(first, node=first.node.with_changes(leading_lines=blank))
-    return [spaced if each is first else each for each in entries]
+    return [spaced if entry is first else entry for entry in entries]
 
 
 def _without_unused_types(entries: list[FileEntry], wanted: set[str]) -> list[FileEntry]:
     spare = {e.name: e for e in entries if e.name not in wanted and e.is_bare_type}
-    needed = [each for each in entries if spare.get(each.name) is not each]
+    needed = [entry for entry in entries if spare.get(entry.name) is not entry]
     for entry in needed if spare else ():
         names = used_names(ast.parse(code_of(entry.node)))
         needed += [spare.pop(name) for name in names if name in spare]
-    return [each for each in entries if spare.get(each.name) is not each]
+    return [entry for entry in entries if spare.get(entry.name) is not entry]
 
 
 def _unusable(message: str, where: Location) -> TlaconformError:

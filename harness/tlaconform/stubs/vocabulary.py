@@ -29,7 +29,7 @@ class Vocabulary:
 def _spec_modules(model: Model) -> list[LoadedModule]:
     """The spec and what it imports, without the cases."""
     names = model.spec.with_imports(model.settings.spec.stem)
-    return [each for each in map(model.spec.modules.__getitem__, names) if not each.standard]
+    return [module for module in map(model.spec.modules.__getitem__, names) if not module.standard]
 
 
 def vocabulary_of(model: Model) -> Vocabulary:
@@ -44,7 +44,7 @@ def vocabulary_of(model: Model) -> Vocabulary:
         for node in tree.walk(module.tree)
         if isinstance(node, tree.Field | tree.FieldAccess | tree.Key)
     )
-    configured = re.findall(r'"(\w+)"', " ".join(each.text for each in model.config.constants))
+    configured = re.findall(r'"(\w+)"', " ".join(entry.text for entry in model.config.constants))
     return Vocabulary(strings(own), fields, _tags(own), strings(model.modules).union(configured))
 
 
@@ -53,9 +53,9 @@ def _tags(modules: list[LoadedModule]) -> dict[Layout, frozenset[str]]:
     tags: dict[Layout, frozenset[str]] = {}
     for node in (node for module in modules for node in tree.walk(module.tree)):
         if isinstance(node, tree.RecordOf | tree.RecordSet):
-            given = (each.value for each in node.fields)
-            values = (each.items if isinstance(each, tree.SetOf) else [each] for each in given)
-            found = ({e.value for e in each if isinstance(e, tree.String)} for each in values)
-            layout = tuple(sorted(each.name for each in node.fields))
+            given = (field.value for field in node.fields)
+            values = (value.items if isinstance(value, tree.SetOf) else [value] for value in given)
+            found = ({e.value for e in items if isinstance(e, tree.String)} for items in values)
+            layout = tuple(sorted(field.name for field in node.fields))
             tags[layout] = tags.get(layout, frozenset()) | next(filter(None, found), set())
     return tags

@@ -75,9 +75,9 @@ def dump_trace(behaviour: Behaviour) -> str:
     if isinstance(behaviour, Graph):
         document |= _graph_fields(behaviour, add)
     else:
-        document["operators"] = [_operator_fields(each, add) for each in behaviour.operators]
+        document["operators"] = [_operator_fields(operator, add) for operator in behaviour.operators]
     document["values"] = table.rows
-    lines = (f'"{key}":{json.dumps(each, separators=(",", ":"))}' for key, each in document.items())
+    lines = (f'"{key}":{json.dumps(content, separators=(",", ":"))}' for key, content in document.items())
     return "{" + ",\n".join(lines) + "}\n"
 
 
@@ -98,7 +98,7 @@ def _operator_fields(operator: Operator, add: Callable[[Value | None], int | Non
     if operator.reads_state:
         fields["reads_state"] = True
     if operator.undecided is not None:
-        fields["undecided"] = [each[:-1] for each in operator.undecided]
+        fields["undecided"] = [part[:-1] for part in operator.undecided]
     return fields
 
 
@@ -180,7 +180,7 @@ def _texts(items: object) -> tuple[str, ...]:
 
 
 def _texts_by_name(items: dict[str, object]) -> dict[str, str]:
-    return {name: _typed(each, str) for name, each in items.items()}
+    return {name: _typed(text, str) for name, text in items.items()}
 
 
 def _indices(items: Iterable[int], count: int, what: str) -> array[int]:
@@ -192,7 +192,7 @@ def _indices(items: Iterable[int], count: int, what: str) -> array[int]:
 
 def _undecided(fields: list[object]) -> Undecided:
     kind, module = _texts(fields[:2])
-    line, column, last_line, last_column = (_typed(each, int) for each in fields[2:])
+    line, column, last_line, last_column = (_typed(field, int) for field in fields[2:])
     return Undecided(kind, module, line, column, last_line, last_column)
 
 
@@ -224,7 +224,7 @@ class _TraceLoader:
             _texts_by_name(stored.get("conditions", {})),
             _varies_with(stored),
         )
-        constants = {name: self.value(each) for name, each in self.document["constants"].items()}
+        constants = {name: self.value(number) for name, number in self.document["constants"].items()}
         if "operators" in self.document:
             return Evaluation(origin, constants, [*map(self.operator, self.document["operators"])])
         return self.graph(Graph(origin, _texts(self.document["variables"]), constants))
@@ -260,7 +260,7 @@ class _TraceLoader:
         frames = tuple(Frame(name, (*map(self.maybe, args),)) for name, *args in stored["chain"])
         if not frames or any(frame.name not in actions for frame in frames):
             raise ValueError("a call names no known action")
-        choices = tuple((name, self.value(each)) for name, each in stored["choices"].items())
+        choices = tuple((name, self.value(choice)) for name, choice in stored["choices"].items())
         below = _typed(stored.get("below", 0), int)
         if not 0 <= below < len(frames):
             raise ValueError("a call's action is not in its chain")
@@ -270,15 +270,15 @@ class _TraceLoader:
 
     def graph(self, graph: Graph) -> Graph:
         document = self.document
-        for each in document["actions"]:
-            graph.actions[each["name"]] = Action(
-                _typed(each["name"], str),
-                _texts(each["params"]),
-                _typed(each["module"], str),
-                _typed(each["line"], int),
-                _typed(each["is_step"], bool),
-                _typed(each["optional"], bool),
-                _texts(each["choices"]),
+        for stored in document["actions"]:
+            graph.actions[stored["name"]] = Action(
+                _typed(stored["name"], str),
+                _texts(stored["params"]),
+                _typed(stored["module"], str),
+                _typed(stored["line"], int),
+                _typed(stored["is_step"], bool),
+                _typed(stored["optional"], bool),
+                _texts(stored["choices"]),
             )
         graph.extend(self.contents(graph))
         return graph
@@ -286,7 +286,7 @@ class _TraceLoader:
     def contents(self, graph: Graph) -> GraphPart:
         """The states and edges for an empty graph that has its variables and actions."""
         document = self.document
-        calls = [self.call(each, graph.actions) for each in document["calls"]]
+        calls = [self.call(call, graph.actions) for call in document["calls"]]
         values = [*map(self.value, document["state_values"])]
         count, width = _typed(document["state_count"], int), len(graph.variables)
         flat = _indices(document["states"], len(values), "states")
@@ -301,7 +301,7 @@ class _TraceLoader:
         degrees = _indices(document["degrees"], len(edge_calls) + 1, "degrees")
         if not sum(degrees) == len(edge_calls) == len(targets):
             raise ValueError("the edges do not add up")
-        if any(len(set(each)) < len(each) for each in (explored, initial)):
+        if any(len(set(states)) < len(states) for states in (explored, initial)):
             raise ValueError("a state is listed twice")
         if (disabled := document["disabled"]) is not None:
             _indices([*chain.from_iterable(disabled)], len(calls), "disabled")

@@ -97,7 +97,7 @@ def _type_parameters(owner: object) -> dict[str, Any]:
     """The `T` of `class Box[T]` or `def first[T]`, by name."""
     declared = getattr(owner, "__type_params__", ())
     # On the class of all functions, that attribute is only the descriptor for its instances.
-    return {each.__name__: each for each in declared} if isinstance(declared, tuple) else {}
+    return {variable.__name__: variable for variable in declared} if isinstance(declared, tuple) else {}
 
 
 def module_names(module: str) -> dict[str, Any]:
@@ -118,8 +118,8 @@ def field_types(cls: Any, variables: Mapping[object, Any]) -> dict[str, tuple[ob
             types.update({name: (hint, scope) for name, hint in annotations.items()})
     scope = Scope(_class_names(cls), variables)
     if is_pydantic(cls):
-        for name, each in cls.model_fields.items():  # its metadata has bounds such as `ge`
-            types[name] = Annotated[each.annotation, each], scope
+        for name, info in cls.model_fields.items():  # its metadata has bounds such as `ge`
+            types[name] = Annotated[info.annotation, info], scope
     for attribute in getattr(cls, "__attrs_attrs__", ()):
         types.setdefault(attribute.name, (attribute.type or Any, scope))
     return types

@@ -172,7 +172,7 @@ def fixed_tuple(make: Callable[[Any], Any], elements: Sequence[Builder]) -> Buil
             raise Misfit
         return tuple([part.build(item) for part, item in zip(elements, value, strict=True)])
 
-    takes = types.tuples_of(each.takes for each in elements)
+    takes = types.tuples_of(element.takes for element in elements)
     return _container(make, contents, elements)._replace(takes=takes)
 
 

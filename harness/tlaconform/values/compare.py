@@ -48,7 +48,7 @@ def differences(
 
 def for_reading(found: Iterable[Difference]) -> list[Difference]:
     """The same differences, with each short sequence once in place of its elements."""
-    return [*dict.fromkeys(each.sequence or each for each in found)]
+    return [*dict.fromkeys(difference.sequence or difference for difference in found)]
 
 
 def value_at(value: Value | None, keys: Iterable[Value | None]) -> Value | None:

@@ -108,9 +108,9 @@ def admits(type_: ValueType, value: Value) -> bool:
         case AnyOf():
             return any(admits(option, value) for option in type_.options)
         case Sets() if type(value) is frozenset:
-            return all(admits(type_.element, each) for each in value)
+            return all(admits(type_.element, element) for element in value)
         case Sequences() if isinstance(value, tuple):
-            return all(admits(type_.item, each) for each in value)
+            return all(admits(type_.item, item) for item in value)
         case Tables() if isinstance(value, Fn) or (
             type(value) is tuple and not type_.is_unannotated
         ):
@@ -130,5 +130,5 @@ def option_for(type_: ValueType, value: Value) -> ValueType:
     """The option of a union that the value is of, or else the type itself."""
     if not isinstance(type_, AnyOf):
         return type_
-    fitting = (each for each in type_.options if len(type_.options) == 1 or admits(each, value))
+    fitting = (option for option in type_.options if len(type_.options) == 1 or admits(option, value))
     return option_for(next(fitting, Anything()), value)

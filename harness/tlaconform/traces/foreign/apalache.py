@@ -27,11 +27,11 @@ def read_apalache_module(name: str, text: str) -> Recording:
 
     source = Source(name, _VIOLATION.sub("", text))
     units = parse_module(source).units
-    definitions = {each.name: each for each in units if isinstance(each, tree.OperatorDef)}
+    definitions = {unit.name: unit for unit in units if isinstance(unit, tree.OperatorDef)}
     start = definitions.get("ConstInit")
     constants = list(_equations(start.body, source)) if start else []
     numbered = {
-        int(n[1]): each for key, each in definitions.items() if (n := _STATE.fullmatch(key))
+        int(n[1]): definition for key, definition in definitions.items() if (n := _STATE.fullmatch(key))
     }
     states: list[dict[str, Any]] = []
     lines = []
@@ -47,7 +47,7 @@ def read_apalache_module(name: str, text: str) -> Recording:
     document = {"#meta": meta, "params": constants, "vars": variables, "states": states}
     recording = read_itf(name, document)
     recording.states = [e._replace(line=n) for e, n in zip(recording.states, lines, strict=True)]
-    recording.steps = [each._replace(line=lines[each.target]) for each in recording.steps]
+    recording.steps = [step._replace(line=lines[step.target]) for step in recording.steps]
     return recording
 
 
@@ -58,7 +58,7 @@ def _equations(body: tree.Expr, source: Source) -> dict[str, Any]:
         case tree.Apply("=", (tree.Apply(name, ()), value)):
             return {name: _as_itf(value, source)}
         case tree.Junction("/\\", items):
-            return {k: v for each in items for k, v in _equations(each, source).items()}
+            return {k: v for item in items for k, v in _equations(item, source).items()}
     raise Malformed("expected `variable = value`", source.line_of(body.span.start))
 
 

@@ -64,7 +64,7 @@ def as_recorded(recording: Recording) -> Graph:
     labels = _labels(recording)
     variables = tuple(recording.states[0].values)
     value, call = cache(likeliest), cache(_call)
-    constants = {name: value(each) for name, each in recording.constants.items()}
+    constants = {name: value(loose) for name, loose in recording.constants.items()}
     origin = _origin(recording, labels, "complete" if _is_whole(recording) else "sampled")
     assembly = Assembly(Graph(origin, variables, constants, _actions(labels)))
     assembly.graph.sets_as_sequences = recording.sets_as_sequences
@@ -126,7 +126,7 @@ def _labels(recording: Recording) -> list[RecordedAction]:
 
 def _call(label: RecordedAction) -> Call:
     frame = Frame(label.name, tuple(map(likeliest, label.args or ())))
-    return Call((frame,), tuple((name, likeliest(each)) for name, each in label.choices))
+    return Call((frame,), tuple((name, likeliest(loose)) for name, loose in label.choices))
 
 
 def _actions(labels: list[RecordedAction]) -> dict[str, Action]:

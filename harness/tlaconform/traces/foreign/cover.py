@@ -22,9 +22,9 @@ def covering_walks(graph: Graph) -> Iterator[Walk]:
     for state in reversed(routes.order):
         while (edge := fresh_edge(state)) is not None:
             start, path = routes.path_to(state)
-            edges = [each.number for each in path]
-            for each in edges:
-                taken[each] = True
+            edges = [edge.number for edge in path]
+            for step in edges:
+                taken[step] = True
             while edge is not None:
                 taken[edge] = True
                 edges.append(edge)

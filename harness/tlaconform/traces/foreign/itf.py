@@ -91,7 +91,7 @@ def embedded_graph(name: str, document: dict[str, Any]) -> Graph | None:
         raise Malformed(f"the behaviour in #meta.{_OURS} is not one of its graph")
     graph.walks = [(start, edges)]
     shown = _behaviour(graph, graph.walks[0], _text if as_text else lambda data: data)
-    same = all(_text(document.get(key)) == _text(each) for key, each in shown.items())
+    same = all(_text(document.get(key)) == _text(value) for key, value in shown.items())
     return graph if same else None
 
 

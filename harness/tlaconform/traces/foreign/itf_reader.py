@@ -26,7 +26,7 @@ def read_itf(name: str, document: dict[str, Any]) -> Recording:
     listed = expect(document["states"], list, "states")
     if not listed:
         raise Malformed("it has no states")
-    states = [expect(each, dict, "a state") for each in listed]
+    states = [expect(item, dict, "a state") for item in listed]
     params = _names(document.get("params") or [], "params")
     names = _names(document.get("vars"), "vars")
     if recording.tool != "Quint" and "tlaconform" not in meta:  # only Apalache adds variables
@@ -51,7 +51,7 @@ def read_itf(name: str, document: dict[str, Any]) -> Recording:
 
 
 def _names(data: Any, what: str) -> list[str]:
-    return [expect(each, str, f"a name in {what}") for each in expect(data, list, what)]
+    return [expect(item, str, f"a name in {what}") for item in expect(data, list, what)]
 
 
 def _variables(names: list[str], params: list[str]) -> dict[str, str]:
@@ -78,7 +78,7 @@ def _label(stored: dict[str, Any], values: JsonValues) -> RecordedAction | None:
     meta = expect(stored.get("#meta", {}), dict, "#meta")
     if isinstance(meta.get("action"), str) and isinstance(args := unpacked(meta.get("args")), list):
         choices = expect(unpacked(meta.get("choices", {})), dict, "choices").items()
-        chosen = tuple((name, values.read(each)) for name, each in choices)
+        chosen = tuple((name, values.read(value)) for name, value in choices)
         return RecordedAction(meta["action"], tuple(map(values.read, args)), chosen)
     name = next((stored[key] for key in _ACTION if key in stored), "")
     if not expect(name, str, "the action"):

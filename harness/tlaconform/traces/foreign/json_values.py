@@ -167,7 +167,7 @@ class JsonValues:
         """JSON's keys are strings, so any other key is written as its TLA+ text."""
         if (known := self._known.get(("key", text))) is None:
             others = [{"true": TRUE, "false": FALSE}.get(text), self._parsed(text)]
-            readings = (text, *(each for each in reversed(others) if each is not None))
+            readings = (text, *(other for other in reversed(others) if other is not None))
             known = self._known["key", text] = OneOf(readings)
         return known
 

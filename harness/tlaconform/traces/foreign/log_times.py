@@ -102,7 +102,7 @@ def _instant(data: object, key: str) -> tuple[str, float]:
 
 
 def _clock(data: object) -> dict[str, int]:
-    counts = {str(at): each for at, each in enumerate(data)} if isinstance(data, list) else data
+    counts = {str(at): count for at, count in enumerate(data)} if isinstance(data, list) else data
     if not isinstance(counts, dict) or any(type(n) is not int or n < 0 for n in counts.values()):
         raise Malformed(
             "its `clock` is no vector clock",

@@ -34,8 +34,8 @@ def read_tlc_json(name: str, document: dict[str, Any]) -> Recording:
             raise Malformed(f"a step leads from state {source} to state {target}")
         if source != target:  # else it is stuttering
             recording.extend(states[target], label, closes_loop=True)
-    every = [each for state in recording.states for each in state.values.values()]
-    every += [each for step in recording.steps if step.label for each in step.label.args or ()]
+    every = [loose for state in recording.states for loose in state.values.values()]
+    every += [loose for step in recording.steps if step.label for loose in step.label.args or ()]
     if any(map(_has_unclear_key, every)):
         recording.lacks = "does not tell numbers and other values from strings in keys"
     recording.sets_as_sequences = any(map(_has_list, every))
@@ -46,7 +46,7 @@ def _states(example: dict[str, Any], values: JsonValues) -> dict[int, RecordedSt
     states = {}
     for entry in expect(example.get("state"), list, "state"):
         number, variables = _number(entry), expect(entry[1], dict, "a state")
-        states[number] = RecordedState({key: values.read(each) for key, each in variables.items()})
+        states[number] = RecordedState({key: values.read(data) for key, data in variables.items()})
     if not states or sorted(states) != [*range(1, len(states) + 1)]:
         raise Malformed("its states are not numbered from 1 on")
     return states
@@ -62,10 +62,10 @@ def _label(action: dict[str, Any], values: JsonValues) -> RecordedAction | None:
     name = expect(action.get("name", ""), str, "an action's name")
     context = action.get("context") or {}
     listed = expect(action.get("parameters", []), list, "parameters")
-    names = [expect(each, str, "a parameter") for each in listed]
+    names = [expect(parameter, str, "a parameter") for parameter in listed]
     if name in ("", "UnnamedAction") or not set(names) <= expect(context, dict, "context").keys():
         return None
-    return RecordedAction(name, tuple(values.read(context[each]) for each in names) or None)
+    return RecordedAction(name, tuple(values.read(context[parameter]) for parameter in names) or None)
 
 
 def _has_unclear_key(loose: Loose) -> bool:

@@ -39,7 +39,7 @@ def read_toolbox_trace(name: str, text: str) -> Recording:
         if not isinstance(record, Fn):
             raise Malformed("each of its states must be a record")
         states.append(RecordedState({str(key): value for key, value in sorted_items(record)}))
-    if any("_TEAction" in each.values for each in states) or len(headers) not in (0, len(states)):
+    if any("_TEAction" in state.values for state in states) or len(headers) not in (0, len(states)):
         raise Malformed("the _TEAction of a state is missing or damaged")
     if not states:
         raise Malformed("it is no sequence of states")
