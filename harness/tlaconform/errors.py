@@ -100,14 +100,22 @@ def _is_usable(clause: str) -> bool:
     return not _commands_options or _commands_options[-1].issuperset(named)
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A fix that names the closest known word, or nothing if none is close."""
+def closest(word: str, known: Iterable[str]) -> str:
+    """The known word that was probably meant, or nothing if none is close.
+
+    This is generous, since it only words a hint. A check that refuses a name for being like
+    another decides an exit code, and so has a stricter measure that suits its own names.
+    """
     import difflib
 
     words = list(known)
-    close = [each for each in words if each.lower() == word.lower() and each != word]
-    close = close or difflib.get_close_matches(word, words, n=1)
-    return f"did you mean {close[0]}?" if close else ""
+    close = [other for other in words if other.lower() == word.lower() and other != word]
+    return next(iter(close or difflib.get_close_matches(word, words, n=1)), "")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A fix that names the closest known word, or nothing if none is close."""
+    return f"did you mean {meant}?" if (meant := closest(word, known)) else ""
 
 
 def _caret(where: Location) -> list[str]:

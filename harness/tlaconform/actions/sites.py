@@ -42,7 +42,7 @@ class Site:
     @property
     def position(self) -> int:
         """Where the action stands among the frames."""
-        return len(self.frames) - 1 - self.below
+        return self.branch.position
 
     @property
     def action(self) -> Action:

@@ -39,7 +39,10 @@ EXAMPLES = {
     REJECTS: 'write rejects = (ValueError,), or rejects = {"Put": (queue.Full,)}',
 }
 _LIKENESS = 0.7
-"""How alike, by difflib's measure, an attribute's name is to the member that it may misspell."""
+"""How alike, by difflib's measure, an attribute's name is to the member that it may misspell.
+
+It is low, so that `blocking` counts for `blocks`. The value must also have the member's form.
+"""
 
 
 def declarations_of(factory: object, *members: str) -> Declarations:

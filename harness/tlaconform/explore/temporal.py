@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from tlaconform.actions.split import Callee, Splitter, bare
-from tlaconform.project.model import Model
+from tlaconform.project.model import Model, name_as_expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import ACTION, CONSTANT, STATE, TEMPORAL
 from tlaconform.syntax.names import Binding, Scope
@@ -103,17 +104,18 @@ Formula = Predicate | SetAside | Conjunction | _Enclosing
 NOTHING = Conjunction(())
 
 
-def formulas_of(model: Model) -> Iterator[tuple[str, str, Formula]]:
+@lru_cache(maxsize=1)  # several stages of one run ask
+def formulas_of(model: Model) -> Sequence[tuple[str, str, Formula]]:
     """The keyword, the name and the formula of each `PROPERTY`, and of the `SPECIFICATION`.
 
     The latter comes without its initial predicate and its `[][Next]_vars`.
     """
+    formulas = []
     for keyword in ("SPECIFICATION", "PROPERTY"):
         place = _Place(model.scope, is_machine=keyword == "SPECIFICATION")
         for name in dict.fromkeys(model.config.names(keyword)):
-            parts = tuple(map(tree.Apply, name.split("!")))
-            expr = tree.Selection(parts) if parts[1:] else parts[0]
-            yield keyword, name, _Reader(model).read(expr, place)
+            formulas.append((keyword, name, _Reader(model).read(name_as_expression(name), place)))
+    return tuple(formulas)
 
 
 def walk(formula: Formula) -> Iterator[Formula]:

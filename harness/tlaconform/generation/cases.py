@@ -102,7 +102,9 @@ class _AllCases:
                     self._on_progress(done, len(wanted))
                     share = (self._deadline - time.monotonic()) / (len(wanted) - done)
                     operator = operators[subject.name]
-                    operators[subject.name] = self._generated(generator, subject, operator, states, share)
+                    operators[subject.name] = self._generated(
+                        generator, subject, operator, states, share
+                    )
         has_more = any(operator.added for operator in operators.values())
         evaluation = evaluate_operators(model, [*operators.values()]) if has_more else written
         is_sample = written.origin.extent == "sampled" or any(
@@ -110,7 +112,9 @@ class _AllCases:
         )
         extent = "sampled" if is_sample else self._extent
         evaluation.operators = [
-            replace(operator, error=_NONE_FOUND) if operator.name in self._without_cases else operator
+            replace(operator, error=_NONE_FOUND)
+            if operator.name in self._without_cases
+            else operator
             for operator in self._with_undecided(evaluation.operators, subjects)
         ]
         notices = (*evaluation.origin.notices, *self._notices)
@@ -205,8 +209,12 @@ class _AllCases:
             for operator in operators
             if operator.params
         }
-        cases = [(subject, defined[subject.name]) for subject in subjects if defined.get(subject.name)]
-        unmeasured = [subject.name for subject, _ in cases if not is_measurable(self._model, subject)]
+        cases = [
+            (subject, defined[subject.name]) for subject in subjects if defined.get(subject.name)
+        ]
+        unmeasured = [
+            subject.name for subject, _ in cases if not is_measurable(self._model, subject)
+        ]
         if unmeasured:
             names = ", ".join(unmeasured)
             self._notices.append(f"`!` keeps what the cases decide from being measured in {names}")
@@ -216,7 +224,11 @@ class _AllCases:
         except TlcError as error:  # the results stand all the same
             self._notices.append(f"what the cases decide could not be measured: {error.message}")
             return operators
-        measured = {operator.name for operator in operators if operator.cases and operator.name not in unmeasured}
+        measured = {
+            operator.name
+            for operator in operators
+            if operator.cases and operator.name not in unmeasured
+        }
         return [
             replace(e, undecided=found.get(e.name, ())) if e.name in measured else e
             for e in operators

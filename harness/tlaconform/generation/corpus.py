@@ -55,7 +55,9 @@ class Corpus:
             for feature in features:
                 self.with_feature[feature].append(args)
         outcomes = [(outcome, kind) for outcome in path if (outcome, kind) not in self._first_with]
-        details = [(feature, kind) for feature in features if (feature, kind) not in self._first_with]
+        details = [
+            (feature, kind) for feature in features if (feature, kind) not in self._first_with
+        ]
         self._first_with |= dict.fromkeys([*outcomes, *details], args)
         return Novelty(bool(outcomes), bool(outcomes or details))
 

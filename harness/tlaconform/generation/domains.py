@@ -52,7 +52,9 @@ class Domains:
 
     def __init__(self, model: Model) -> None:
         subjects, element = CasesModule(model).subjects, f"{Staging(model.spec).prefix}x"
-        keys = [k for subject in subjects for n, _ in subject.params for k in (n, f"{subject.name}.{n}")]
+        keys = [
+            k for subject in subjects for n, _ in subject.params for k in (n, f"{subject.name}.{n}")
+        ]
         self._by_key: dict[str, _Domain] = {}
         for entry in model.settings.domains:
             key, _, text = (side.strip() for side in entry.partition("="))

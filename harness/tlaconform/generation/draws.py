@@ -180,7 +180,9 @@ def simplest(type_: ValueType, words: Words, around: tuple[ValueType, ...] = ())
             needed = (k for k, inner in fields.items() if k not in optional and inner not in around)
             return function({key: simplest(fields[key], words, around) for key in needed})
         case AnyOf(options):
-            values = tuple(simplest(option, words, around) for option in options if option not in around)
+            values = tuple(
+                simplest(option, words, around) for option in options if option not in around
+            )
             return next((value for value in values if admits(type_, value)), ())
     return (*words.names, "")[0]
 
@@ -195,7 +197,9 @@ def all_values(type_: ValueType, limit: int, depth: int = 0) -> list[Value] | No
         case Integers() if type_.high - type_.low < limit:
             return [*range(type_.low, type_.high + 1)]
         case Sets(element) if elements := all_values(element, limit.bit_length() - 1, depth + 1):
-            return [frozenset(e) for n in range(len(elements) + 1) for e in combinations(elements, n)]
+            return [
+                frozenset(e) for n in range(len(elements) + 1) for e in combinations(elements, n)
+            ]
         case Tables(OneOf(keys), item, is_total=True):
             return all_values(Records(dict.fromkeys(keys, item)), limit, depth)
         case Records(fields, optional) if not optional:

@@ -144,7 +144,11 @@ class Search:
     def _evaluate(self, candidates: list[_Candidate]) -> None:
         new = {(candidate.args, candidate.goal): candidate for candidate in candidates}
         inside = self._select(args for args, _ in new)
-        batch = [candidate for key, candidate in new.items() if key not in self._seen and candidate.args in inside]
+        batch = [
+            candidate
+            for key, candidate in new.items()
+            if key not in self._seen and candidate.args in inside
+        ]
         self.runs += len(candidates)
         evaluate = partial(self._spec.run, self._subject, operands=True)
         runs = evaluate([(candidate.args, None) for candidate in batch])

@@ -128,7 +128,11 @@ class Assignments:
     ) -> Iterator[tuple[Subvalue, Value | None]]:
         """First a function with just those items, and then a set or sequence with some of them."""
         missing, extra = sorted(target - value, key=sort_key), value - target
-        subvalues = [subvalue for subvalue in self.case.subvalues if not isinstance(subvalue.value, int | str)]
+        subvalues = [
+            subvalue
+            for subvalue in self.case.subvalues
+            if not isinstance(subvalue.value, int | str)
+        ]
         self._variations.random.shuffle(subvalues)
         for old in subvalues:
             type_, items = option_for(old.type, old.value), items_of(old.value)

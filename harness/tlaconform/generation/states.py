@@ -26,7 +26,9 @@ def states_of(model: Model) -> tuple[list[Value], Extent]:
     settings = model.settings
     bound = settings.max_states or (None if settings.simulate else _MOST_STATES)
     graph = explore_states(Model(replace(settings, max_states=bound)), refusals=False)
-    return [function(graph.valuation(state)) for state in graph.explored_states], graph.origin.extent
+    return [
+        function(graph.valuation(state)) for state in graph.explored_states
+    ], graph.origin.extent
 
 
 def with_state(subject: Subject) -> Operator:

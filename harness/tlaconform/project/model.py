@@ -211,11 +211,11 @@ class Model:
 
     def named(self, keyword: str) -> Apply | Selection | None:
         """The one name that the config gives after a keyword such as `INIT`."""
-        return next(map(_as_expression, self.config.names(keyword)), None)
+        return next(map(name_as_expression, self.config.names(keyword)), None)
 
     def binding_of(self, name: str) -> Binding | None:
-        """What a name in the config stands for. It may reach into instances: `Inner!Limit`."""
-        return self.scope.binding_of(_as_expression(name))
+        """What a name in the config stands for."""
+        return self.scope.binding_of(name_as_expression(name))
 
     def _load(self) -> Spec:
         settings, search = self.settings, self._search()
@@ -293,6 +293,7 @@ class Model:
                 self._replaced_in_text[id(binding.unit)] = target
 
 
-def _as_expression(name: str) -> Apply | Selection:
+def name_as_expression(name: str) -> Apply | Selection:
+    """A name from a config, which may reach into instances: `Inner!Limit`."""
     parts = tuple(map(Apply, name.split("!")))
     return parts[0] if len(parts) == 1 else Selection(parts)

@@ -64,7 +64,9 @@ def routine_text(module: LoadedModule, name: str, labels: Sequence[str]) -> Rout
 
 def _as_written(name: str, written: list[str]) -> str:
     """The author's spelling of a name. In a clash, the translator makes `a_` or `a_p` of `a`."""
-    return max((label for label in written if f"{name}_".startswith(f"{label}_")), key=len, default="")
+    return max(
+        (label for label in written if f"{name}_".startswith(f"{label}_")), key=len, default=""
+    )
 
 
 def _code_of(text: str) -> str:

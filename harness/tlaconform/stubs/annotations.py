@@ -90,7 +90,9 @@ class Annotations:
             block = tuple(f"{field}: {annotation}" for field, annotation in types.items())
             self._classes.append(Stub("type", name, f"class {name}({base}):", text, block))
         else:
-            pairs = (f"{quoted(field)}: {quoted(annotation)}" for field, annotation in types.items())
+            pairs = (
+                f"{quoted(field)}: {quoted(annotation)}" for field, annotation in types.items()
+            )
             call = brackets(f"{base}(", [quoted(name), brackets("{", pairs, "}")], ")")
             self._classes.append(Stub("type", name, laid_out(call.after(f"{name} = ")), text))
 

@@ -48,7 +48,9 @@ def claims_of(model: Model) -> list[Expr]:
     for claim in claims:
         named = model.scope.lookup(claim.name) if isinstance(claim, Apply) else None
         if isinstance(named, Definition) and not named.params:
-            claims += [conjunct for conjunct in conjuncts(named.unit.body) if conjunct not in claims]
+            claims += [
+                conjunct for conjunct in conjuncts(named.unit.body) if conjunct not in claims
+            ]
     # What only an instance or another module can see is beyond the guesses of this model.
     return [claim for claim in dict.fromkeys(claims) if _is_in_sight(claim, model)]
 

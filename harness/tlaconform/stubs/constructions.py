@@ -10,8 +10,16 @@ from tlaconform.stubs.imports import bound_names
 
 def misfits(module: ast.Module) -> set[tuple[str, str]]:
     """Each statement that would fail in this way, by the name that it binds, with the class."""
-    classes = {statement.name: statement for statement in module.body if isinstance(statement, ast.ClassDef)}
-    functions = {statement.name: statement for statement in module.body if isinstance(statement, ast.FunctionDef)}
+    classes = {
+        statement.name: statement
+        for statement in module.body
+        if isinstance(statement, ast.ClassDef)
+    }
+    functions = {
+        statement.name: statement
+        for statement in module.body
+        if isinstance(statement, ast.FunctionDef)
+    }
     return {
         (min(bound_names([statement]), default=""), name)
         for statement in module.body
@@ -28,7 +36,9 @@ def _calls(node: ast.AST, functions: Mapping[str, ast.FunctionDef]) -> Iterator[
     elif isinstance(node, ast.Call):
         yield node
         if called := functions.get(ast.unparse(node.func)):
-            functions = {name: function for name, function in functions.items() if function is not called}
+            functions = {
+                name: function for name, function in functions.items() if function is not called
+            }
             inside += called.body
     for inner in inside:
         yield from _calls(inner, functions)
@@ -44,7 +54,8 @@ def _fits(call: ast.Call, record: ast.ClassDef) -> bool:
     fields = {
         ast.unparse(statement.target): statement.value is None
         for statement in record.body
-        if isinstance(statement, ast.AnnAssign) and "ClassVar" not in ast.unparse(statement.annotation)
+        if isinstance(statement, ast.AnnAssign)
+        and "ClassVar" not in ast.unparse(statement.annotation)
     }
     given = {*list(fields)[: len(call.args)], *(str(keyword.arg) for keyword in call.keywords)}
     required = {name for name, is_required in fields.items() if is_required}

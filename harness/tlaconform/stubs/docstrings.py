@@ -130,7 +130,9 @@ def _digest(text: str, length: int) -> str:
 
 
 def _visible(line: str) -> str:
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
+    return "".join(
+        character if character.isprintable() else ascii(character)[1:-1] for character in line
+    )
 
 
 def _wrapped(line: str) -> list[str]:

@@ -40,7 +40,9 @@ class ModelDraft:
 
     def define(self, purpose: str, body: tree.Expr, params: tuple[tree.Param, ...] = ()) -> str:
         """Add a definition to the model's module, and give its name."""
-        name = "MC" + "".join(character for character in purpose if character.isalnum() or character == "_")
+        name = "MC" + "".join(
+            character for character in purpose if character.isalnum() or character == "_"
+        )
         while name in self.taken:
             name += "_"
         self.taken.add(name)

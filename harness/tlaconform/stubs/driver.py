@@ -85,7 +85,11 @@ class DriverSkeleton:
             constants = types.names.take("Constants", "ModelConstants")
             types.typed_dict(constants, self.constants, "The constants of the model.")
             params.append(f"constants: {constants}")
-        shown = {variable: shape for variable, shape in self.variables.items() if variable not in self._hidden}
+        shown = {
+            variable: shape
+            for variable, shape in self.variables.items()
+            if variable not in self._hidden
+        }
         without = f", without {' and '.join(self._hidden)}" if self._hidden else ""
         types.typed_dict(state, shown, f"The variables of the spec{without}.")
         text = "Start the code in this initial state of the spec."
@@ -161,7 +165,9 @@ class DriverSkeleton:
         ]
         passed = {n for s in sites for n, slot in s.choices if slot in s.frames[s.position][1]}
         choices = []
-        for choice in (choice for choice in action.choices if choice not in {*passed, *action.params}):
+        for choice in (
+            choice for choice in action.choices if choice not in {*passed, *action.params}
+        ):
             made = [dict(call.choices).get(choice) for call in calls]
             values = {value for value in made if value is not None}
             terms = self._terms([action], choice) or self._terms([*outer, *inner], choice)

@@ -113,7 +113,11 @@ class FileEntry:
     @property
     def end_comments(self) -> list[cst.Comment]:
         """The comments that end the lines of an assignment and of its docstring."""
-        lines = (statement for statement in self.statements if isinstance(statement, cst.SimpleStatementLine))
+        lines = (
+            statement
+            for statement in self.statements
+            if isinstance(statement, cst.SimpleStatementLine)
+        )
         return [*filter(None, (line.trailing_whitespace.comment for line in lines))]
 
     @property

@@ -66,8 +66,12 @@ def settings_for_stubs(spec: Path) -> tuple[Settings, Settings]:
     """The settings for the operators and for the state machine: a suite's, or the files beside."""
     own = [suite.settings for suite in _suites_of(spec) if suite.settings]
     plain = replace(own[0], cases=None) if own else Settings(spec=spec)
-    machine = next((settings for settings in own if not settings.cases), replace(plain, config=None))
-    return next((settings for settings in own if settings.cases), with_cases_beside(machine, spec)), machine
+    machine = next(
+        (settings for settings in own if not settings.cases), replace(plain, config=None)
+    )
+    return next(
+        (settings for settings in own if settings.cases), with_cases_beside(machine, spec)
+    ), machine
 
 
 def driver_names(spec: Path, file: Path) -> list[str]:

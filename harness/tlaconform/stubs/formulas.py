@@ -30,7 +30,11 @@ def behaviour_lines(model: Model) -> list[str]:
     if specification := _called("spec", specifications) or next(iter(specifications), None):
         return [f"SPECIFICATION {specification.name}"]
     init, step = initial_predicate(model), next_state_action(model)
-    return [f"{word} {definition.name}" for word, definition in (("INIT", init), ("NEXT", step)) if definition]
+    return [
+        f"{word} {definition.name}"
+        for word, definition in (("INIT", init), ("NEXT", step))
+        if definition
+    ]
 
 
 def next_state_action(model: Model) -> Definition | None:
@@ -48,7 +52,11 @@ def initial_predicate(model: Model) -> Definition | None:
 
 def _at_level(model: Model, level: int) -> list[Definition]:
     found = definitions(model.scope)
-    return [definition for definition in found if not definition.params and model.levels.of_binding(definition) == level]
+    return [
+        definition
+        for definition in found
+        if not definition.params and model.levels.of_binding(definition) == level
+    ]
 
 
 def _called(word: str, candidates: list[Definition]) -> Definition | None:

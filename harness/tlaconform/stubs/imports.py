@@ -85,7 +85,9 @@ def _edit(body: list[Statement], source: str, added: set[str], dropped: Collecti
             if wanted != names:
                 new = [cst.parse_statement(_from(source, wanted))] if wanted else []
                 if new or not any(leading.comment for leading in line.leading_lines):
-                    body[at : at + 1] = [line.with_changes(body=statement.body) for statement in new]
+                    body[at : at + 1] = [
+                        line.with_changes(body=statement.body) for statement in new
+                    ]
             return
     if added:
         _insert(body, _from(source, added))

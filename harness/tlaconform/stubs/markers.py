@@ -35,7 +35,11 @@ def marked_labels(module: cst.Module) -> list[str]:
     """The labels that the file marks, with comments or in the `labels` of a class."""
     comments = map(code_of, m.findall(module, m.Comment()))
     names = [name for comment in comments for name in _MARKER.findall(comment)]
-    classes = (statement for statement in ast.parse(module.code).body if isinstance(statement, ast.ClassDef))
+    classes = (
+        statement
+        for statement in ast.parse(module.code).body
+        if isinstance(statement, ast.ClassDef)
+    )
     for value in (value for cls in classes for value in assigned_values(cls.body, LABELS)):
         pairs = zip(value.keys, value.values, strict=True) if isinstance(value, ast.Dict) else ()
         names += [

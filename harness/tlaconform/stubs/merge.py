@@ -52,7 +52,9 @@ class StubMerger:
     ) -> list[FileEntry]:
         """The entries of a block with the stubs merged in. `bound` has all the block's names."""
         entries = list(entries)
-        position = next((n for n, other in enumerate(entries) if not other.is_preamble), len(entries))
+        position = next(
+            (n for n, other in enumerate(entries) if not other.is_preamble), len(entries)
+        )
         matched: list[FileEntry] = []
         for stub in stubs:
             at = position_of(entries, stub, stubs)
@@ -80,7 +82,9 @@ class StubMerger:
     def _new(self, stub: Stub, depth: int) -> FileEntry:
         entry = self._documented(self._parsed(stub), stub.docstring, depth)
         if entry.block and stub.methods:
-            methods = [node for method in stub.methods for node in self._new_methods(method, depth + 1)]
+            methods = [
+                node for method in stub.methods for node in self._new_methods(method, depth + 1)
+            ]
             advice = [cst.Comment(f"# {line}".rstrip()) for line in stub.advice.splitlines()]
             blank_line = cst.EmptyLine(indent=False)
             lines = [blank_line, *(cst.EmptyLine(comment=line) for line in advice), blank_line]
@@ -166,7 +170,11 @@ class StubMerger:
         yield from tree.body if isinstance(tree, ast.ClassDef) else []
         bases = {code_of(base.value) for base in node.bases}
         for statement in self._module.body:
-            if isinstance(statement, cst.ClassDef) and statement.name.value in bases and statement not in seen:
+            if (
+                isinstance(statement, cst.ClassDef)
+                and statement.name.value in bases
+                and statement not in seen
+            ):
                 yield from self._members(statement, (*seen, statement))
 
     def _left_over(self, entry: FileEntry) -> FileEntry:
@@ -233,7 +241,10 @@ def position_of(entries: list[FileEntry], stub: Stub, stubs: Sequence[Stub]) -> 
 
 def _find_driver(entries: list[FileEntry], stub: Stub) -> int | None:
     """The position of a driver that the user renamed, or wrote without us."""
-    actions = {name for method in stub.methods for name in method.other_names} - {"__init__", "state"}
+    actions = {name for method in stub.methods for name in method.other_names} - {
+        "__init__",
+        "state",
+    }
     likely = []
     for at, entry in enumerate(entries):
         body = entry.block.body if entry.block and isinstance(entry.node, cst.ClassDef) else ()

@@ -65,7 +65,9 @@ class OperatorStubs:
         passed = self._passed(subjects)
         declared = self._declared([subject.definition for subject in subjects] + [*passed])
         self._functions = function_names(subject.name for subject in everything)
-        others = [definition.name for definition in passed] + [constant.param.name for constant in declared]
+        others = [definition.name for definition in passed] + [
+            constant.param.name for constant in declared
+        ]
         self._functions = function_names([*self._functions, *others]) | self._functions
         self._capitals = Counter(map(constant_name, self._functions.values()))
         self.constants = [self._given(constant) for constant in declared]

@@ -56,7 +56,9 @@ def plan_stubs(
     operators = OperatorStubs(evidence, inference, shapes, values=values)
 
     functions = [*operators.functions, *(driver.methods if driver else ())]
-    members = [constant.name for constant in operators.constants] + [function.name for function in functions]
+    members = [constant.name for constant in operators.constants] + [
+        function.name for function in functions
+    ]
     # The runner looks for the spec's own spelling first, so no type may have such a name.
     spec_names = [definition.name for definition in definitions(model.scope)]
     places = [(constant.subject, constant.shape) for constant in operators.constants]

@@ -49,7 +49,12 @@ class ProcessSkeleton:
         params = ["self", f"id: {types.of(self.id_shape, 'ProcessId')}"]
         processes = self.algorithm.processes
         helpers = [
-            self._method(procedure, self._method_names[procedure.name], params, _PROCEDURE.format(procedure.name))
+            self._method(
+                procedure,
+                self._method_names[procedure.name],
+                params,
+                _PROCEDURE.format(procedure.name),
+            )
             for procedure in self.algorithm.procedures
         ]
         if len(processes) == 1:
@@ -97,7 +102,11 @@ class ProcessSkeleton:
         if len(unknown) > 1:
             yield "# Call the method for this id."
             for process in processes:
-                guard = " ".join(print_expression(process.guard).split()) if process.guard else process.name
+                guard = (
+                    " ".join(print_expression(process.guard).split())
+                    if process.guard
+                    else process.name
+                )
                 yield from as_comments(f"{guard}: {calls[process]}")
             yield _UNWRITTEN
             return

@@ -38,7 +38,9 @@ def add_guesses(model: Model, draft: ModelDraft) -> None:
     # TLC cannot evaluate `CHOOSE x : x \notin S`, which stands for any value unlike the others.
     for definition in definitions(model.scope):
         body = definition.unit.body
-        is_open = isinstance(body, tree.Choose) and body.bound.domain is None and not definition.params
+        is_open = (
+            isinstance(body, tree.Choose) and body.bound.domain is None and not definition.params
+        )
         if is_open and definition.name not in draft.given:
             draft.guesses[definition.name] = f"= {definition.name}"
     if model.variables and not any(line.startswith(BEHAVIOUR_KEYWORDS) for line in draft.lines):
@@ -122,6 +124,8 @@ def _base(model: Model, name: str) -> str | None:
                 case tree.Bound(names, tree.Apply(domain)) if domain == name:
                     drawn.update(names)
                 case tree.Apply("\\in" | "\\subseteq", (tree.Apply(left), right)) if left in drawn:
-                    others = free_names(right) & {constant.param.name for constant in unassigned(model)}
+                    others = free_names(right) & {
+                        constant.param.name for constant in unassigned(model)
+                    }
                     return min(others - {name}, default=None)
     return None

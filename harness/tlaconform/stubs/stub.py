@@ -71,7 +71,9 @@ class Stub:
         """Whether the runner would find all that it needs among these names."""
         if any(name in bound for name in (self.name, *self.other_names, *self.outer)):
             return True
-        return bool(self.inner) and all(any(name in bound for name in names) for names in self.inner)
+        return bool(self.inner) and all(
+            any(name in bound for name in names) for names in self.inner
+        )
 
     @cached_property
     def source(self) -> str:

@@ -65,7 +65,9 @@ class ToolboxModel:
         formulas = _FORMULAS.get(self._texts.get("modelBehaviorSpecType", ""), {}) | _BOUNDS
         texts = [(keyword, self._texts.get(key, "")) for keyword, key in formulas.items()]
         invariants = self._lists.get("modelCorrectnessInvariants", ())
-        texts += [("INVARIANT", invariant[1:]) for invariant in invariants if invariant.startswith("1")]
+        texts += [
+            ("INVARIANT", invariant[1:]) for invariant in invariants if invariant.startswith("1")
+        ]
         for keyword, text in texts:
             if text.strip() and (name := self._named(draft, keyword, self._expression(text))):
                 draft.lines.append(f"{keyword} {name}")

@@ -43,6 +43,8 @@ class TypeNames:
 
     def take(self, *candidates: str) -> str:
         numbered = (f"{candidates[0]}{number}" for number in count(2))
-        name = next(candidate for candidate in chain(candidates, numbered) if candidate not in self._taken)
+        name = next(
+            candidate for candidate in chain(candidates, numbered) if candidate not in self._taken
+        )
         self._taken.add(name)
         return name

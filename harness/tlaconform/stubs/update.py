@@ -84,7 +84,9 @@ def suite_driver(module: cst.Module | None, names: Iterable[str]) -> str | None:
     That rules out a function that makes the driver, and a subclass of a class in the file.
     """
     body = ast.parse(module.code).body if module else []
-    classes = {statement.name: statement for statement in body if isinstance(statement, ast.ClassDef)}
+    classes = {
+        statement.name: statement for statement in body if isinstance(statement, ast.ClassDef)
+    }
     for name in names:
         if name in classes and classes.keys().isdisjoint(map(ast.unparse, classes[name].bases)):
             return name
@@ -98,7 +100,9 @@ def record_classes(module: cst.Module | None) -> dict[Layout, str]:
     classes = {}
     for entry in entries_of(module.body if module else ()):
         if entry.block and entry.stamp and isinstance(entry.node, cst.ClassDef):
-            fields = (member.name for member in entries_of(entry.block.body) if member.is_assignment)
+            fields = (
+                member.name for member in entries_of(entry.block.body) if member.is_assignment
+            )
             classes[tuple(sorted(map(python_name, fields)))] = entry.name
     return classes
 

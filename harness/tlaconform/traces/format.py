@@ -75,9 +75,13 @@ def dump_trace(behaviour: Behaviour) -> str:
     if isinstance(behaviour, Graph):
         document |= _graph_fields(behaviour, add)
     else:
-        document["operators"] = [_operator_fields(operator, add) for operator in behaviour.operators]
+        document["operators"] = [
+            _operator_fields(operator, add) for operator in behaviour.operators
+        ]
     document["values"] = table.rows
-    lines = (f'"{key}":{json.dumps(content, separators=(",", ":"))}' for key, content in document.items())
+    lines = (
+        f'"{key}":{json.dumps(content, separators=(",", ":"))}' for key, content in document.items()
+    )
     return "{" + ",\n".join(lines) + "}\n"
 
 
@@ -224,7 +228,9 @@ class _TraceLoader:
             _texts_by_name(stored.get("conditions", {})),
             _varies_with(stored),
         )
-        constants = {name: self.value(number) for name, number in self.document["constants"].items()}
+        constants = {
+            name: self.value(number) for name, number in self.document["constants"].items()
+        }
         if "operators" in self.document:
             return Evaluation(origin, constants, [*map(self.operator, self.document["operators"])])
         return self.graph(Graph(origin, _texts(self.document["variables"]), constants))

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from itertools import product
 
 from tlaconform.actions.machine import Machine
 from tlaconform.driving.declared import Declared
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, TlaconformError, closest
 from tlaconform.statespace.calls import STUTTER, Action
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed
 from tlaconform.traces.foreign.log import KEYS, NO_RESULT, Entry, unreadable
@@ -275,10 +274,10 @@ def _one(word: str, names: tuple[str, ...], kind: str, owner: str) -> str:
         raise _Unknown(f"{word} may be {' or '.join(meant)}", "use the spec's own spelling")
     if not meant:
         known = [name for name in names if name != STUTTER]
-        near = get_close_matches(word[:100], known, 1)
+        near = closest(word[:100], known)
         listed = f"its {kind}s are {', '.join(known)}" if known else "leave it out"
         raise _Unknown(
-            f"{owner} has no {kind} {word[:100]!r}", f"is it {near[0]}?" if near else listed
+            f"{owner} has no {kind} {word[:100]!r}", f"is it {near}?" if near else listed
         )
     return meant[0]
 

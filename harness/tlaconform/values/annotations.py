@@ -97,7 +97,11 @@ def _type_parameters(owner: object) -> dict[str, Any]:
     """The `T` of `class Box[T]` or `def first[T]`, by name."""
     declared = getattr(owner, "__type_params__", ())
     # On the class of all functions, that attribute is only the descriptor for its instances.
-    return {variable.__name__: variable for variable in declared} if isinstance(declared, tuple) else {}
+    return (
+        {variable.__name__: variable for variable in declared}
+        if isinstance(declared, tuple)
+        else {}
+    )
 
 
 def module_names(module: str) -> dict[str, Any]:

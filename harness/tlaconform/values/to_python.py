@@ -203,9 +203,13 @@ class _Compiler:
 
 def _bounded(takes: ValueType, metadata: Iterable[object]) -> ValueType:
     """Integers within the bounds of an `Annotated`, as annotated-types and pydantic write them."""
-    for constraint in (inner for outer in metadata for inner in getattr(outer, "metadata", [outer])):
+    for constraint in (
+        inner for outer in metadata for inner in getattr(outer, "metadata", [outer])
+    ):
         for name, (side, step) in _BOUNDS.items():
-            if isinstance(takes, Integers) and isinstance(bound := getattr(constraint, name, None), int):
+            if isinstance(takes, Integers) and isinstance(
+                bound := getattr(constraint, name, None), int
+            ):
                 limits: dict[str, Any] = {side: bound + step}
                 takes = replace(takes, **limits)
     return takes

@@ -130,5 +130,7 @@ def option_for(type_: ValueType, value: Value) -> ValueType:
     """The option of a union that the value is of, or else the type itself."""
     if not isinstance(type_, AnyOf):
         return type_
-    fitting = (option for option in type_.options if len(type_.options) == 1 or admits(option, value))
+    fitting = (
+        option for option in type_.options if len(type_.options) == 1 or admits(option, value)
+    )
     return option_for(next(fitting, Anything()), value)

@@ -31,7 +31,9 @@ def read_apalache_module(name: str, text: str) -> Recording:
     start = definitions.get("ConstInit")
     constants = list(_equations(start.body, source)) if start else []
     numbered = {
-        int(n[1]): definition for key, definition in definitions.items() if (n := _STATE.fullmatch(key))
+        int(n[1]): definition
+        for key, definition in definitions.items()
+        if (n := _STATE.fullmatch(key))
     }
     states: list[dict[str, Any]] = []
     lines = []

@@ -65,7 +65,9 @@ def _label(action: dict[str, Any], values: JsonValues) -> RecordedAction | None:
     names = [expect(parameter, str, "a parameter") for parameter in listed]
     if name in ("", "UnnamedAction") or not set(names) <= expect(context, dict, "context").keys():
         return None
-    return RecordedAction(name, tuple(values.read(context[parameter]) for parameter in names) or None)
+    return RecordedAction(
+        name, tuple(values.read(context[parameter]) for parameter in names) or None
+    )
 
 
 def _has_unclear_key(loose: Loose) -> bool:
