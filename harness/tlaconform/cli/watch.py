@@ -1,4 +1,8 @@
-"""`check --watch`: run again whenever a file that the run depends on is saved."""
+"""`check --watch`: run again whenever a file that the run depends on is saved.
+
+It polls. A watcher of the system's events, such as watchfiles, cannot watch a folder that does not
+exist yet, and spends a watch on every folder of a virtual environment inside the project.
+"""
 
 from __future__ import annotations
 

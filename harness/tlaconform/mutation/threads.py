@@ -29,6 +29,7 @@ def as_completed(tasks: Iterable[Task[_T]], jobs: int) -> Iterator[_T]:
     """Each task's result as it comes. A task is made only when there is room to run it.
 
     The threads are daemons, so Ctrl-C need not wait for a silent TLC; its watchdog ends that.
+    A `ThreadPoolExecutor` would not do, since Python waits for its threads before it exits.
     """
     cancellation = Cancellation()
     if jobs == 1:

@@ -1,7 +1,10 @@
 """Having lark compile the grammar to LALR tables, which the package holds ready made.
 
-Compiling takes longer than all the rest of a cached check. After a change to `tla.lark`, run
-`python -m tlaconform.syntax.tables`; a test fails until that is done.
+After a change to `tla.lark`, run `python -m tlaconform.syntax.tables`; a test fails until then.
+
+Lark's own cache would not do. Each new machine would compile the grammar, which takes half as long
+as a small cached check, and the cache is a pickle that may run any code. The tables are plain JSON,
+and the same for each version of lark.
 """
 
 from __future__ import annotations
