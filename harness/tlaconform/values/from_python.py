@@ -12,8 +12,6 @@ from tlaconform.values.place import Place
 from tlaconform.values.show import size
 from tlaconform.values.snapshot import PLAIN_DATA_TAKERS, TAKERS
 
-__all__ = ["NoMeaning", "PythonReader"]
-
 _MEMO_BYTES = 8_000_000
 """Roughly the most that one `PythonReader` remembers; then it starts afresh."""
 _MOST_SAMPLES = 500
