@@ -46,7 +46,6 @@ def cover_actions(result: SuiteResult, graph: Graph, plan: Plan, marks: Marks) -
             is_required=name in demands.called,
             refusals=plan.refusals.get(name, 0),
             refusals_checked=counts.refusals[name],
-            untried=plan.untried.get(name, ""),
         )
         for name, action in graph.actions.items()
         if name in demands.occurring or (action.is_step and not action.optional)
@@ -182,8 +181,6 @@ def _gaps_of(result: SuiteResult, row: Coverage) -> Iterator[Gap]:
     yield from (Gap(reason, row.name, count) for reason, count in counts.items() if count > 0)
     if row.is_never_taken:
         yield Gap(Reason.INTERNAL_NEVER_TAKEN, row.name)
-    if row.untried:
-        yield Gap(Reason.UNTRIED_REFUSALS, row.name, cause=row.untried)
     # An error may end a budget before the workers have said which methods they found.
     knows_methods = not (budget and result.errors)
     if knows_methods and row.checked and not row.function and row.name != STUTTER:

@@ -121,5 +121,5 @@ def _note_unused_methods(result: SuiteResult, model: Model) -> None:
         return
     used = {name for action in graph.actions for name in method_names(action)}
     for action in model.unused_actions(graph.actions):
-        for name in set(method_names(action)).intersection(result.methods) - used:
+        for name in set(method_names(action)).intersection(result.binding.methods) - used:
             result.notices.append(f"{name}() is never called: Next does not use {action}")

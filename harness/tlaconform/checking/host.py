@@ -8,7 +8,7 @@ from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
 
 from tlaconform.checking.machine import MachineJob
 from tlaconform.checking.operators import OperatorJob
-from tlaconform.checking.plan import Plan
+from tlaconform.checking.plan import Binding, Plan
 from tlaconform.checking.uncalled import functions_beside, functions_in
 from tlaconform.drivers.awaiting import is_in_event_loop
 from tlaconform.drivers.callables import stubs_in, take_raw_arguments
@@ -128,18 +128,22 @@ class CodeHost:
             self._operators = OperatorJob(
                 suite, self._code, behaviour, files, self._part, self._channel
             )
-            self._operators.plan.functions_in_module = functions_in(self._code)
-            self._operators.plan.declarations = never
+            self._operators.plan.binding.functions_in_module = functions_in(self._code)
+            self._operators.plan.binding.declarations = never
             return self._operators.plan
-        plan = Plan(unimplemented=self.stubs(), tests_refusals=bool(self._code.rejects))
-        plan.restores = bool(self._code.restore)
-        plan.functions_in_module = functions_beside(self._code.factory)
+        binding = Binding(
+            functions_in_module=functions_beside(self._code.factory),
+            unimplemented=self.stubs(),
+            tests_refusals=bool(self._code.rejects),
+            restores=bool(self._code.restore),
+        )
+        plan = Plan(binding)
         self.shut_down()
         made = self._worlds = []
         self._context = context = bind(
             self._suite, self._code, behaviour, files, self._channel, fixtures, made
         )
-        plan.tests_refusals |= bool(context and context.tries_disabled_calls)
+        binding.tests_refusals |= bool(context and context.tries_disabled_calls)
         self._machine = MachineJob(context, self._suite, self._part, plan) if context else None
         self._channel.log.raw_arguments += take_raw_arguments()
         return plan

@@ -47,10 +47,6 @@ def limits_of_machine(result: SuiteResult, graph: Graph, scheduled_states: int) 
         yield Gap(Reason.OTHER_SCHEDULES, f"{result.schedules:,}", scheduled_states)
     elif suite.concurrent:
         yield Gap(Reason.NO_SCHEDULES)
-    if not suite.concurrent:
-        if binding.labels:
-            yield Gap(Reason.INSIDE_LABELS)
-        yield from (Gap(Reason.CANCELLING, action) for action in binding.cancels)
 
     hidden = Reason.HIDDEN if "state" in binding.methods else Reason.NO_STATE
     yield from (Gap(hidden, variable) for variable in binding.hidden)

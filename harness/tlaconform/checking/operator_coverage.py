@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from tlaconform.checking.marks import Marks
 from tlaconform.checking.no_verdict import outside_annotations
-from tlaconform.checking.operators import case_offsets
+from tlaconform.checking.operators import case_offsets, has_written_cases
 from tlaconform.checking.plan import Plan
 from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.driving.declared import Declared
@@ -58,8 +58,6 @@ def _row(result: SuiteResult, operator: Operator, start: int, plan: Plan, marks:
 
     results = Counter(case.result for at, case in cases.items() if at not in outside)
     is_predicate = operator.params and set() < results.keys() - {None} <= {FALSE, TRUE}
-    has_params = len(operator.params) > operator.reads_state
-    has_written_cases = has_params and len(operator.generated) < len(operator.cases)
     is_never = operator.name in Declared.among(plan.binding.declarations).never
     return Coverage(
         name=operator.name,
@@ -75,7 +73,7 @@ def _row(result: SuiteResult, operator: Operator, start: int, plan: Plan, marks:
         too_costly=len(fitting) - len(due),
         results=(results[FALSE], results[TRUE]) if is_predicate else None,
         undecided=operator.undecided,
-        is_required=has_written_cases and not is_never,
+        is_required=has_written_cases(operator) and not is_never,
     )
 
 

@@ -34,14 +34,13 @@ class Binding:
     """The run starts drivers with `restore`."""
     is_scheduled: bool = False
     """The code runs under the scheduler."""
-    labels: bool = False
-    cancels: tuple[str, ...] = ()
 
 
 @dataclass
-class Plan(Binding):
+class Plan:
     """How the code is bound, and the work that is due. The same in every process."""
 
+    binding: Binding = field(default_factory=Binding)
     batches: list[str] = field(default_factory=list)
     """A name for each. A batch finds the same whichever others run, and in whatever order."""
     scope: bytes | None = None
@@ -50,8 +49,6 @@ class Plan(Binding):
     """The states of this shard; None for all."""
     refusals: dict[str, int] = field(default_factory=dict)
     """By action, how many calls the code must refuse."""
-    untried: dict[str, str] = field(default_factory=dict)
-    """By action, why calls that the spec forbids are not tried, though the driver has `rejects`."""
     without_method: frozenset[int] = frozenset()
     """The calls on which no code runs, and which therefore do not count as checked."""
     internal: frozenset[int] | None = None
@@ -61,10 +58,6 @@ class Plan(Binding):
     notices: list[str] = field(default_factory=list)
     errors: dict[str, TlaconformError] = field(default_factory=dict)
     """By operator, what keeps it from being compared; under "" what concerns them all."""
-
-    @property
-    def binding(self) -> Binding:
-        return self
 
     def limit_to(self, graph: Graph, states: list[int]) -> None:
         """Count only the edges out of these states."""

@@ -169,14 +169,6 @@ class SuiteResult:
         return self.binding.declarations
 
     @property
-    def hidden(self) -> tuple[str, ...]:
-        return self.binding.hidden
-
-    @property
-    def methods(self) -> tuple[str, ...]:
-        return self.binding.methods
-
-    @property
     def blocking(self) -> frozenset[str]:
         return self.binding.blocking
 
@@ -187,10 +179,6 @@ class SuiteResult:
     @property
     def restores(self) -> bool:
         return self.binding.restores
-
-    @property
-    def is_scheduled(self) -> bool:
-        return self.binding.is_scheduled
 
 
 def overall(results: Iterable[SuiteResult]) -> Verdict:

@@ -364,7 +364,7 @@ class Runner:
     def _may_count_nothing(self) -> bool:
         """The code may choose none of the results that belong to one piece or one shard."""
         if self._piece:
-            return bool(self._plan.batches and self._plan.functions)
+            return bool(self._plan.batches and self._plan.binding.functions)
         is_shard = self._options.part.shard[1] > 1 and not self._options.only
         return is_shard and self._collector is not None and self._collector.checked > 0
 
