@@ -22,7 +22,7 @@ def comparable(text):
     ("page", "expected_codes"),
     [
         ("tutorial.md", [0, 1, 0, 0, 0, 1]),
-        ("concepts.md", [1]),
+        ("concepts.md", [1, 1]),
         ("operators.md", [0]),
         ("concurrency.md", [1]),
         ("validate.md", [1]),

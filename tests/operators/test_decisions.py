@@ -49,9 +49,8 @@ CODE = """
 def done(tmp_path_factory):
     files = {"Rules.tla": module("Rules", RULES), "Cases.tla": module("Cases", CASES), "r.py": CODE}
     folder = write(tmp_path_factory.mktemp("rules"), files)
-    done = run_json(
-        folder, "check", "Rules.tla", "--cases=Cases.tla", "--impl=r.py", "--html=r.html"
-    )
+    options = "--cases=Cases.tla", "--impl=r.py", "--html=r.html", "--full"
+    done = run_json(folder, "check", "Rules.tla", *options)
     done.page = (folder / "r.html").read_text(encoding="utf-8")
     return done
 

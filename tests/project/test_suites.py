@@ -28,7 +28,7 @@ def project(tmp_path):
 def test_paths_and_imports_start_from_the_project_wherever_the_command_runs(project):
     done = run(project / "specs é", "check")
     assert done.returncode == 0
-    assert "queue: agree, exhaustive: 36 of 36 transitions checked, 21 states" in done.stdout
+    assert "agree, exhaustive over transitions: 36 of 36 transitions checked, 21 st" in done.stdout
 
 
 def test_a_trace_is_reproducible_and_replays_without_java(project):

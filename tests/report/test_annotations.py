@@ -3,6 +3,7 @@ import pytest
 from tlaconform.cli import main
 from tlaconform.errors import TlaconformError
 from tlaconform.report.annotations import github_annotations
+from tlaconform.report.document import Document, Problem
 
 
 @pytest.fixture
@@ -68,6 +69,7 @@ def test_none_on_agreement_or_outside_github(check, commands, monkeypatch):
 
 
 def test_no_more_errors_than_github_shows_for_a_step(commands):
-    lines = github_annotations([], [TlaconformError(f"error {n}") for n in range(13)])
+    problems = [Problem(TlaconformError(f"error {n}")) for n in range(13)]
+    lines = github_annotations(Document(title="", tone="error", verdict="", overview=problems))
     assert [line.split()[0] for line in lines] == ["::error"] * 10 + ["::notice"]
     assert "3 more" in lines[-1]

@@ -33,7 +33,7 @@ def test_colour(project, monkeypatch, stream, env, coloured):
 
 def test_a_narrow_window_loses_nothing(check, monkeypatch, capsys):
     monkeypatch.setenv("COLUMNS", "32")
-    check("state", "shelf")
+    check("state", "shelf", "--full")
     lines = capsys.readouterr().out.splitlines()
     copied = ("  repeat:", "  spec Shelf.tla")
     assert max(len(line) for line in lines if not line.startswith(copied)) <= 32

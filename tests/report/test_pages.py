@@ -12,6 +12,7 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.cli import main
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
+from tlaconform.report.content.suites import suites_document
 from tlaconform.report.html.marks import marked
 from tlaconform.report.html.pages import page
 from tlaconform.statespace.calls import Call, Frame, Step
@@ -51,13 +52,14 @@ def test_marks_only_what_differs(value, other, expected):
 @pytest.mark.parametrize(
     ("suite", "fault", "expected"),
     [
-        ("shelf", "init", "Init the code starts in another state"),
+        ("shelf", "init", "Init : the code starts in another state"),
         ("shelf", "unmade", "The code raises OSError: no shelf"),
+        ("shelf", "exception", "The code raises ValueError: stuck Field Before After, in the spec"),
         ("shelf", "close", "In close(), after this: OSError: books are left"),
         ("shelf", "accepted", "the code must refuse it and keep its state"),
         ("shelf", "changed", "lent «Nothing» «b1»"),
         ("shelf", "float", "The check could not be finished"),
-        ("restored", "restore", "the code started from restore()"),
+        ("restored", "restore", "restore() took the place of all of them"),
         ("dice", "roll", "Some other results that the spec allows"),
         ("dice", "score", "bias not compared"),
         ("dice", "tip", "State graph around the failure"),
@@ -89,7 +91,7 @@ def test_mutate(project):
     reports = ["--html", "out.html", "--junit", "out.xml"]
     lacking = [f"--never={name}" for name in ("Keep", "Owner", "Describe", "Echo")]
     assert main(["mutate", "tools", "--only", "First", *lacking, *reports]) == 1
-    assert re.search("The suites miss .* Survived .* First .* Mutant .*«-»", written())
+    assert re.search("The suites miss .* Survived .* First .* After .*«-»", written())
     root = ElementTree.parse("out.xml").getroot()
     assert 0 < int(root.get("failures")) < int(root.get("tests"))
 
@@ -139,7 +141,7 @@ def large():
 
 
 def test_a_large_run_stays_small_and_keeps_the_failure(large):
-    markup = page([large, replace(large, mismatches=large.mismatches[:1])])
+    markup = page(suites_document([large, replace(large, mismatches=large.mismatches[:1])]))
     assert len(markup.encode()) < 5_000_000
     assert 'class="edge fails trace' in markup
     for expected in "Step 1000", "steps left out", "around the failure", "To keep this page small":

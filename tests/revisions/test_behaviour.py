@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, module, run_json, write
-from tlaconform.report.revisions import diff_text
+from tlaconform.report.content.revisions import diff_document
+from tlaconform.report.document import View
+from tlaconform.report.terminal import document_text
 from tlaconform.revisions.diff import diff_modules
 
 RULES = """
@@ -66,6 +68,10 @@ def verdicts(diff):
     return {each.name: each.behaviour for each in diff.changes}
 
 
+def diff_text(diff):
+    return document_text(diff_document(diff), View.BRIEF)
+
+
 def witnesses(diff):
     return diff.comparisons[0].witnesses
 
@@ -89,8 +95,8 @@ def test_each_changed_operator_is_sorted_by_what_the_cases_show():
     found = {each.subject: (each.args, each.old, each.new) for each in witnesses(diff)}
     assert found == {"Clip": ((3,), 3, 2), "Share": ((0,), 1, None)}
     text = diff_text(diff)
-    assert "new: undefined" in text
-    assert "clip  Clip differs" in text
+    assert "The new revision leaves this case undefined." in text
+    assert "clip Clip differs" in " ".join(text.split())
 
 
 def test_rewritten_actions_are_the_same_only_where_tlc_went():

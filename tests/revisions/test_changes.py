@@ -151,7 +151,7 @@ def test_the_command_without_a_suite(tmp_path):
     (search,) = done.json["suites"]
     assert [(each["old"], each["new"]) for each in search["witnesses"]] == [(1, 2)]
     assert [each["python"] for each in done.json["revisit"]] == ["max_size", "put_item"]
-    assert "- MaxSize == 1\n    + MaxSize == 2" in done.output
+    assert "- MaxSize == 1\n  + MaxSize == 2" in done.output
     assert run(tmp_path, "diff", "N.tla", "N.tla").returncode == 0
     assert run(tmp_path, "diff", "N.tla", "Absent.tla").returncode == 2
 

@@ -102,8 +102,8 @@ def test_a_hand_of_six_cards_and_a_new_layout(tmp_path, commit):
     assert (done.returncode, diff["changed"]) == (1, ["HandSize"])
     assert diff["suites"][0]["witnesses"][0]["trace"][-2]["state"]["setup"]["stage"] == "DrawHands"
     assert {caused for _, caused in failures(done)} == {True}
-    for said in "SetupStandardNext differs", '"DrawHands"', "setup_standard_next  (python_impl":
-        assert said in done.output
+    for said in '"DrawHands"', "setup_standard_next SetupStandardNext differs python_impl":
+        assert said in " ".join(done.output.split())
 
 
 def test_in_a_hook_of_a_linked_worktree_the_change_is_seen(tmp_path, commit):

@@ -288,5 +288,5 @@ def test_an_operator_shows_its_arguments_by_name_and_a_short_sequence_whole(tmp_
     done = run(
         write(tmp_path, files), "check", "Lists.tla", "--cases", "Cases.tla", "--impl", "lists.py"
     )
-    assert "  first = 1\n  last = 2\n" in done.stdout
+    assert "    first = 1\n    last = 2\n" in done.stdout
     assert "  at result\n    spec: <<1, 0, 2>>\n    code: <<2, 0, 1>>\n" in done.stdout

@@ -21,14 +21,16 @@ _MOST_STEPS_OF_SEVERAL = 4
 
 def with_suggestion(space: StateSpace, result: SuiteResult, mismatch: Mismatch) -> Mismatch:
     """The mismatch with its `if_internal`. An action that its trace calls is never one of them."""
-    if mismatch.actual is None or mismatch.kind == "changed":
+    if mismatch.actual is None or mismatch.kind in ("changed", "invariant"):
         return mismatch
     if mismatch.restored and mismatch.kind == "init":
         return mismatch
     called = {step.action for step in mismatch.trace}
     if mismatch.restored:
         called = {step.action for step in mismatch.trace[-mismatch.steps_taken :]}
-    others = [name for name, each in space.actions.items() if each.is_step and name not in called]
+    others = [
+        name for name, action in space.actions.items() if action.is_step and name not in called
+    ]
     with suppress(TlaconformError):  # TLC may fail in a state that the run has not asked about
         for name in others:
             if _explaining(space, result, mismatch, {name}, _STATES_FOR_ONE_ACTION):
@@ -56,7 +58,7 @@ def _explaining(
         judgement = judge(rules, start, mismatch.trace[-1], observation)
     else:
         judgement = judge_start(rules, start, observation)
-    declared = Declared.among(result.declarations)
+    declared = Declared.among(result.binding.declarations)
     for state in judgement.candidates:
         _, path = judgement.path_to(state)
         if mismatch.trace and not set(path).intersection(judgement.taken):

@@ -48,7 +48,7 @@ _VERBOSE = click.Option(
     is_flag=True,
     expose_value=False,
     callback=_be_verbose,
-    help="Say on standard error what is being done.",
+    help="Print the whole report, and say on standard error what is being done.",
 )
 
 

@@ -37,7 +37,7 @@ def command(
 
     def run() -> int:
         flags = ["--recorded"] if recorded else []
-        return run_and_report(_tasks(words, recorded, overrides), overrides, reports, *flags)
+        return run_and_report([*_tasks(words, recorded, overrides)], overrides, reports, *flags)
 
     if not watch:
         return run()

@@ -9,9 +9,8 @@ from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.errors import TlaconformError
 from tlaconform.project.options import ModelOptions
 from tlaconform.project.overrides import Overrides
-from tlaconform.report.console import say
+from tlaconform.report.content.revisions import diff_document
 from tlaconform.report.data import error_data
-from tlaconform.report.revisions import diff_text
 from tlaconform.report.revisions_json import FORMAT, diff_data
 from tlaconform.revisions.diff import diff_modules
 
@@ -35,6 +34,7 @@ def command(old: str, new: str, overrides: Overrides, reports: Reports) -> int:
     The exit code is 0 for no change, 1 for a change, and 2 if something could not run.
     """
     diff = diff_modules(old, new, overrides.apply)
-    say(diff_text(diff))
-    reports.write(diff, lambda: diff_data(diff))
+    document = diff_document(diff)
+    reports.terminal.document(document)
+    reports.write(document, lambda: diff_data(diff))
     return diff.exit_code

@@ -20,7 +20,7 @@ from tlaconform.project.options import BindingOptions, ModelOptions, StepOptions
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, selected_suites, suites_with_code
 from tlaconform.project.suite import find_project
-from tlaconform.report.console import Console, ProgressLine, say
+from tlaconform.report.console import Console, ProgressLine
 from tlaconform.report.text import counted
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _MOST_JOBS = 4
 
 
 def _error_json(error: TlaconformError) -> object:
-    from tlaconform.report.mutation import mutation_data
+    from tlaconform.report.mutation_json import mutation_data
 
     return mutation_data(MutationResult(suites=(), error=error))
 
@@ -65,7 +65,8 @@ def command(
     """
     from tlaconform.mutation.marks import FILE_NAME
     from tlaconform.mutation.run import mutate
-    from tlaconform.report.mutation import mutation_data, mutation_text
+    from tlaconform.report.content.mutation import mutation_document
+    from tlaconform.report.mutation_json import mutation_data
 
     _start_workers_quickly()
     project = find_project()
@@ -82,8 +83,9 @@ def command(
             jobs=jobs or min(os.cpu_count() or 1, _MOST_JOBS),
             progress=progress.show,
         )
-    say(mutation_text(result))
-    reports.write(result, lambda: mutation_data(result))
+    document = mutation_document(result)
+    reports.terminal.document(document)
+    reports.write(document, lambda: mutation_data(result))
     return INTERRUPTED if result.interrupted else _EXIT_CODES[result.verdict]
 
 

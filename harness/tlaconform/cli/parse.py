@@ -54,7 +54,7 @@ def command(
             say("\n".join(listing(result)))
         for warning in result.warnings:
             complain(f"warning: {warning}")
-    reports.write(results, lambda: surveys_data(results))
+    reports.write(None, lambda: surveys_data(results))
     errors = [result.error for result in results if result.error]
     if len(files) > 1:
         say(f"{len(files) - len(errors)} of {len(files)} files are valid")

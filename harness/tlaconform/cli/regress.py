@@ -14,12 +14,11 @@ from tlaconform.project.options import TlcOptions
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, selected_suites
 from tlaconform.project.suite import load_suites
-from tlaconform.report.console import ProgressLine, say
+from tlaconform.report.console import ProgressLine
+from tlaconform.report.content.revisions import regression_document
 from tlaconform.report.data import failure_data
-from tlaconform.report.revisions import regression_text
 from tlaconform.report.revisions_json import regression_data
 from tlaconform.report.strict import enforce_strict
-from tlaconform.report.terminal import print_results
 from tlaconform.revisions.regress import regress
 
 
@@ -41,7 +40,7 @@ def command(base: str, names: tuple[str, ...], overrides: Overrides, reports: Re
     for result in regression.results:
         result.command = ("check", result.name, *repeated_options())
         enforce_strict(result)
-    say(regression_text(regression) + "\n")
-    print_results(regression.results)
-    reports.write(regression, lambda: regression_data(regression), regression.results)
+    document = regression_document(regression)
+    reports.terminal.document(document)
+    reports.write(document, lambda: regression_data(regression), regression.results)
     return EXIT_CODES[overall(regression.results)]

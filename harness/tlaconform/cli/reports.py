@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -24,7 +25,12 @@ from tlaconform.outputs import (
     require_replaceable,
     write_output,
 )
+from tlaconform.report.annotations import github_annotations
 from tlaconform.report.console import complain, say
+from tlaconform.report.content.errors import error_document
+from tlaconform.report.document import Document, View
+from tlaconform.report.terminal import Terminal
+from tlaconform.report.verbose import VERBOSE_VARIABLE
 
 if TYPE_CHECKING:
     from tlaconform.checking.results import SuiteResult
@@ -39,6 +45,14 @@ ALL_REPORTS = tuple(_HELP)
 _FILE_KINDS = {"json": JSON_REPORT, "junit": JUNIT_REPORT, "html": HTML_REPORT}
 _SOURCES = (".tla", ".cfg", ".py", ".toml")
 _log = logging.getLogger(__name__)
+full_option = click.option(
+    "--full", is_flag=True, help="Print the whole report, as --verbose does, but no debug records."
+)
+
+
+def terminal_for(*, full: bool) -> Terminal:
+    """`full` is the value of `full_option`."""
+    return Terminal(View.FULL if full or os.environ.get(VERBOSE_VARIABLE) else View.BRIEF)
 
 
 @dataclass
@@ -49,23 +63,27 @@ class Reports:
     """Where each goes, by the name of its option."""
     error_json: Callable[[TlaconformError], object]
     """Gives the command's JSON for an error that kept it from having a result."""
+    terminal: Terminal
     failed: bool = False
     """Some report could not be written."""
 
     def write(
-        self, subject: object, json: Callable[[], object], results: Sequence[SuiteResult] = ()
+        self,
+        document: Document | None,
+        json: Callable[[], object],
+        results: Sequence[SuiteResult] = (),
     ) -> None:
-        """Write them all. `subject` is the command's result, and `results` are its suites'."""
-        errors = [subject] if isinstance(subject, TlaconformError) else []
-        if results or errors:
-            from tlaconform.report.annotations import github_annotations
+        """Write all the files. A command that has only JSON needs no `document`.
 
-            for line in github_annotations(results, errors):
+        The `results` of its suites give the repro tests.
+        """
+        if document:
+            for line in github_annotations(document):
                 click.echo(line)  # not through `Console`, which would disarm it
         for kind, path in self.paths.items():
             _log.debug("writing --%s %s", kind, path)
             try:
-                _write(kind, path, subject, json, results)
+                _write(kind, path, document, json, results)
             except TlaconformError as error:
                 complain(f"error: {error}")
                 self.failed = True
@@ -77,14 +95,15 @@ class Reports:
         A run that is killed can write nothing, so earlier reports are replaced before it begins.
         """
         unfinished = TlaconformError("the run has not finished", fix="wait, or run it again")
+        document = error_document(unfinished)
         for kind, path in self.paths.items():
             if path.is_file() and not is_stream(path):
                 with suppress(TlaconformError):  # that comes up again at the end
-                    _write(kind, path, unfinished, lambda: self.error_json(unfinished), ())
+                    _write(kind, path, document, lambda: self.error_json(unfinished), ())
         try:
             yield
         except TlaconformError as error:
-            self.write(error, functools.partial(self.error_json, error))
+            self.write(error_document(error), functools.partial(self.error_json, error))
             raise
 
 
@@ -103,14 +122,14 @@ def with_reports(
             for kind, path in paths.items():
                 if kind in _FILE_KINDS:
                     require_replaceable(path, _FILE_KINDS[kind], f"--{kind}")
-            reports = Reports(paths, error_json)
+            reports = Reports(paths, error_json, terminal_for(full=params.pop("full", False)))
             with reports.on_error():
                 code = command(**params, reports=reports)
             return code or (ERROR if reports.failed else 0)
 
         for kind in reversed(kinds):
             _click_option(kind)(run)
-        return run
+        return full_option(run) if "html" in kinds else run
 
     return decorate
 
@@ -118,21 +137,21 @@ def with_reports(
 def _write(
     kind: str,
     path: Path,
-    subject: object,
+    document: Document | None,
     json: Callable[[], object],
     results: Sequence[SuiteResult],
 ) -> None:
     if kind == "json":
         write_output(path, JSON_REPORT, json_text(json()))
-    elif kind == "junit":
+    elif kind == "junit" and document:
         from tlaconform.report.junit import junit_xml
 
-        write_output(path, JUNIT_REPORT, junit_xml(subject))
-    elif kind == "html":
+        write_output(path, JUNIT_REPORT, junit_xml(document))
+    elif kind == "html" and document:
         from tlaconform.report.html.pages import page
 
-        write_output(path, HTML_REPORT, page(subject))
-    else:
+        write_output(path, HTML_REPORT, page(document))
+    elif kind == "repro":
         from tlaconform.report.repro.files import write_repros
 
         for file in write_repros(path, results):

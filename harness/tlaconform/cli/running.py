@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -16,10 +16,10 @@ from tlaconform.cli.options import repeated_options
 from tlaconform.cli.reports import Reports
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.suite import Suite
-from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.console import ProgressLine
+from tlaconform.report.content.suites import suite_chapter, suites_document
 from tlaconform.report.data import results_data
 from tlaconform.report.strict import enforce_strict
-from tlaconform.report.terminal import print_result, print_total
 
 _log = logging.getLogger(__name__)
 
@@ -35,23 +35,22 @@ class Task(NamedTuple):
 
 
 def run_and_report(
-    tasks: Iterable[Task], overrides: Overrides, reports: Reports, *flags: str
+    tasks: Sequence[Task], overrides: Overrides, reports: Reports, *flags: str
 ) -> int:
     """Give the exit code. The command that repeats a mismatch gets the `flags` too."""
     name = click.get_current_context().info_name or "check"
     repeated = (*repeated_options(without=("shard", "jobs", "only")), *flags)
     results: list[SuiteResult] = []
     for task in tasks:
-        if results:
-            Console().line()
         result = _run(task, overrides)
         result.command = (name, task.word, *repeated)
         results.append(result)
-        print_result(result)
+        reports.terminal.chapter(suite_chapter(result, is_alone=len(tasks) == 1))
         if result.interrupted:
             break
-    print_total(results)
-    reports.write(results, lambda: results_data(results), results)
+    document = suites_document(results)
+    reports.terminal.ending(document)
+    reports.write(document, lambda: results_data(results), results)
     return EXIT_CODES[overall(results)]
 
 

@@ -26,11 +26,11 @@ from tlaconform.project.options import ModelOptions, NoneOptions, StepOptions
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, selected_suites, suites_with_code
 from tlaconform.project.suite import Suite
-from tlaconform.report.console import Console, ProgressLine, complain
+from tlaconform.report.console import Console, ProgressLine
+from tlaconform.report.content.recordings import recording, recordings_document
 from tlaconform.report.data import failure_data, results_data
-from tlaconform.report.html.pages import TracedSuites
+from tlaconform.report.terminal import Terminal
 from tlaconform.report.text import counted
-from tlaconform.report.wording import unit
 from tlaconform.revisions.recorded import stamp
 from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Operator
@@ -64,8 +64,11 @@ def command(
         raise click.UsageError("for several suites, -o takes a folder, as in -o traces/")
     require_modules_used(suites, overrides)
     targets = [_target(suite, output, itf, reports) for suite in suites]
-    results = [_record(suite, *target) for suite, target in zip(suites, targets, strict=True)]
-    reports.write(TracedSuites(results), lambda: results_data(results), results)
+    results = [
+        _record(suite, *target, reports.terminal)
+        for suite, target in zip(suites, targets, strict=True)
+    ]
+    reports.write(recordings_document(results), lambda: results_data(results), results)
     return EXIT_CODES[overall(results)]
 
 
@@ -89,7 +92,7 @@ def _target(suite: Suite, output: str | None, itf: bool, reports: Reports) -> tu
     return path, itf
 
 
-def _record(suite: Suite, path: Path, itf: bool) -> SuiteResult:
+def _record(suite: Suite, path: Path, itf: bool, terminal: Terminal) -> SuiteResult:
     result, out = SuiteResult(suite=suite), Console()
     try:
         if suite.settings is None:
@@ -103,17 +106,13 @@ def _record(suite: Suite, path: Path, itf: bool) -> SuiteResult:
         stamp(behaviour, model, path if itf and not is_one_file(path) else path.parent)
         written = _write(path, behaviour, itf)
     except TlaconformError as error:
-        complain(f"error: {error}")
         result.errors.append(error)
+        terminal.blocks(recording(result))
         return result
     result.behaviour, result.files = behaviour, model.files
     result.notices = [*behaviour.origin.notices]
     Collector(result).finish()
-    for notice in result.notices:
-        out.line(f"notice: {notice}")
-    found = [counted(result.states, "state")] if isinstance(behaviour, Graph) else []
-    found += [counted(result.transitions, unit(result))]
-    out.line(f"{suite.name}: {result.extent}, {', '.join(found)}, by {behaviour.origin.tool}")
+    terminal.blocks(recording(result))
     out.line(written)
     return result
 

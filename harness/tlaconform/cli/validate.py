@@ -12,8 +12,8 @@ from tlaconform.cli.reports import Reports, with_reports
 from tlaconform.project.options import ValidateOptions
 from tlaconform.project.overrides import Overrides
 from tlaconform.project.selection import require_modules_used, suite_of_logs
-from tlaconform.report.console import ProgressLine, say
-from tlaconform.report.validation import validation_text
+from tlaconform.report.console import ProgressLine
+from tlaconform.report.content.logs import logs_document
 from tlaconform.report.validation_json import validation_data
 from tlaconform.validation.logs import validate_logs
 
@@ -34,6 +34,7 @@ def command(words: tuple[str, ...], overrides: Overrides, reports: Reports) -> i
     require_modules_used([suite], overrides)
     with closing(ProgressLine("validate")) as progress:
         result = validate_logs(suite, progress)
-    say(validation_text(result))
-    reports.write(result, lambda: validation_data(result))
+    document = logs_document(result)
+    reports.terminal.document(document)
+    reports.write(document, lambda: validation_data(result))
     return EXIT_CODES[result.verdict]

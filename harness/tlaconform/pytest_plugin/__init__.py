@@ -83,7 +83,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
         from tlaconform.pytest_plugin.summary import summary
 
         terminalreporter.section("tlaconform")
-        for line in summary(notes):
+        for line in summary(notes, full=terminalreporter.verbosity > 0):
             terminalreporter.line(line)
 
 

@@ -9,8 +9,10 @@ from tlaconform.errors import TlaconformError
 from tlaconform.project.options import File
 from tlaconform.project.selection import suite_of_call
 from tlaconform.project.suite import Suite, find_project
+from tlaconform.report.content.logs import logs_document
+from tlaconform.report.document import View
+from tlaconform.report.terminal import document_text
 from tlaconform.report.text import printable
-from tlaconform.report.validation import validation_text
 from tlaconform.validation.logs import validate_logs
 
 
@@ -27,4 +29,4 @@ def problem_of_suite(suite: Suite) -> str:
         result = validate_logs(suite)
     except TlaconformError as error:
         return printable(f"error: {error}")
-    return validation_text(result) if result.mismatches else ""
+    return document_text(logs_document(result), View.BRIEF) if result.mismatches else ""

@@ -12,7 +12,10 @@ from operator import or_
 from typing import Any
 
 from tlaconform.checking.results import SuiteResult
+from tlaconform.judging.gap import Gap, Kind, Reason, in_order
 from tlaconform.report import wording
+from tlaconform.report.content.notices import caveat_line, caveats
+from tlaconform.report.gaps import gap_lines, gap_summary
 from tlaconform.report.text import counted, printable
 
 
@@ -29,30 +32,46 @@ def note(piece: str, result: SuiteResult) -> str:
             "schedules": result.schedules,
             "unit": wording.unit(result),
             "extent": result.extent,
-            "not_checked": [*wording.standing_gaps(result), *wording.uncertainties(result)],
-            "never_taken": [row.name for row in result.coverage if row.is_never_taken],
+            "gaps": [
+                [gap.reason.name, gap.subject, gap.count, gap.cause]
+                for gap in result.gaps
+                if gap.kind is not Kind.PROGRESS
+            ],
             "notices": result.notices,
         }
     )
 
 
-def summary(notes: Iterable[str]) -> Iterator[str]:
+def summary(notes: Iterable[str], *, full: bool) -> Iterator[str]:
+    """For each suite its counts, and what was not checked: in one line, unless it is `full`."""
     suites: dict[str, list[dict[str, Any]]] = {}
     for text in notes:
         with suppress(ValueError, TypeError, KeyError):  # a test of the user's may use our key
-            each = json.loads(text)
-            suites.setdefault(each["suite"], []).append(each)
+            piece = json.loads(text)
+            suites.setdefault(piece["suite"], []).append(piece)
     for name, pieces in sorted(suites.items()):
         first = pieces[0]
         extent = "" if first["extent"] == "complete" else f" ({first['extent']})"
         total = counted(_total(pieces), first["unit"])
-        if schedules := sum(each.get("schedules", 0) for each in pieces):
+        if schedules := sum(piece.get("schedules", 0) for piece in pieces):
             extent += f", {counted(schedules, 'schedule')}"
         yield printable(f"{name}: {_checked(pieces):,} of {total} checked{extent}")
-        first["not_checked"] += wording.never_taken(n for e in pieces for n in e["never_taken"])
-        for key, label in ("not_checked", "not checked"), ("notices", "note"):
-            lines = dict.fromkeys(line for each in pieces for line in each[key])
-            yield from (printable(f"  {label}: {line}") for line in lines)
+        gaps = _gaps(pieces)
+        notices = dict.fromkeys(notice for piece in pieces for notice in piece["notices"])
+        if full:
+            yield from (printable(f"  not checked: {line}") for line in gap_lines(gaps))
+            yield from (printable(f"  notice: {notice}") for notice in notices)
+        elif line := caveats(gap_summary(gaps), notices, option="-v"):
+            yield printable(f"  {caveat_line(line)}")
+
+
+def _gaps(pieces: list[dict[str, Any]]) -> list[Gap]:
+    """Most gaps are in every piece. Each is counted once."""
+    gaps: dict[tuple[str, str, str], Gap] = {}
+    for piece in pieces:
+        for reason, subject, count, cause in piece["gaps"]:
+            gaps.setdefault((reason, subject, cause), Gap(Reason[reason], subject, count, cause))
+    return in_order(gaps.values())
 
 
 def _checked(pieces: list[dict[str, Any]]) -> int:

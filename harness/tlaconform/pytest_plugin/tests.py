@@ -20,8 +20,10 @@ from tlaconform.pytest_plugin.logs import problem_of_suite
 from tlaconform.pytest_plugin.sharing import ask_spec
 from tlaconform.pytest_plugin.summary import note
 from tlaconform.report.console import Console
+from tlaconform.report.content.suites import failures
+from tlaconform.report.document import View
 from tlaconform.report.strict import enforce_strict
-from tlaconform.report.terminal import print_mismatch
+from tlaconform.report.terminal import Terminal
 from tlaconform.report.text import printable
 from tlaconform.revisions.recorded import require_fresh
 from tlaconform.revisions.replaying import check_trace
@@ -134,10 +136,5 @@ def _add_property(item: pytest.Item, key: str, text: str) -> None:
 
 
 def _problems(result: SuiteResult) -> str:
-    out = Console(stream := io.StringIO())
-    for mismatch in result.mismatches:
-        print_mismatch(out, result, mismatch)
-        out.line()
-    for error in result.errors:
-        out.line(f"error: {error}", wrap=False)
+    Terminal(View.FULL, Console(stream := io.StringIO())).blocks(failures(result))
     return stream.getvalue().rstrip()

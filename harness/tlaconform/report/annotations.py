@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator
 from pathlib import Path
 
-from tlaconform.checking.results import SuiteResult
-from tlaconform.errors import Location, TlaconformError
-from tlaconform.judging.mismatch import INIT, Mismatch
-from tlaconform.report import wording
-from tlaconform.report.sources import Sources, spec_file
-from tlaconform.report.terminal import mismatch_text
+from tlaconform.errors import Location
+from tlaconform.report.document import (
+    Document,
+    Finding,
+    Findings,
+    Problem,
+    View,
+    plain,
+    shown,
+)
+from tlaconform.report.terminal import as_text
 from tlaconform.report.text import printable
 
 _MOST = 10
@@ -22,36 +26,34 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def github_annotations(
-    results: Sequence[SuiteResult], errors: Sequence[TlaconformError] = ()
-) -> list[str]:
+def github_annotations(document: Document) -> list[str]:
     """The lines to print; none outside GitHub Actions."""
     if os.environ.get("GITHUB_ACTIONS") != "true":
         return []
-    count = len(errors) + sum(len(each.mismatches) + len(each.errors) for each in results)
-    rest = f"::notice title=tlaconform::{count - _MOST} more failures are in the log of this step"
-    return [*islice(_lines(results, errors), _MOST), *[rest] * (count > _MOST)]
+    failures = sorted(_failures(document), key=lambda pair: isinstance(pair[1], Problem))
+    lines = [_annotation(suite, failure) for suite, failure in failures[:_MOST]]
+    if rest := len(failures[_MOST:]):
+        lines.append(f"::notice title=tlaconform::{rest} more failures are in the log of this step")
+    return lines
 
 
-def _lines(results: Sequence[SuiteResult], errors: Sequence[TlaconformError]) -> Iterator[str]:
-    for result in results:
-        for mismatch in result.mismatches:
-            title = f"{result.name}: {wording.headline(mismatch)}"
-            yield _command(_place(result, mismatch), title, mismatch_text(result, mismatch))
-    for result in results:
-        yield from (_command(each.location, result.name, str(each)) for each in result.errors)
-    yield from (_command(each.location, "tlaconform", str(each)) for each in errors)
+def _failures(document: Document) -> Iterator[tuple[str, Finding | Problem]]:
+    """Each failure, with the name of its suite."""
+    parts = [(chapter.title, chapter.blocks) for chapter in document.chapters]
+    for suite, blocks in *parts, ("tlaconform", document.overview):
+        for block in shown(blocks, View.BRIEF):
+            if isinstance(block, Problem):
+                yield suite, block
+            elif isinstance(block, Findings):
+                yield from ((suite, finding) for finding in block.items if finding.locate)
 
 
-def _place(result: SuiteResult, mismatch: Mismatch) -> Location | None:
-    if mismatch.is_of_log:
-        return mismatch.location
-    if mismatch.location:
-        file = spec_file(result, mismatch.location)
-        return Location(str(file), mismatch.location.line) if file else None
-    if found := Sources(result).definition(INIT, None):
-        return Location(found.file, found.line)
-    return Location(str(result.suite.settings.spec)) if result.suite.settings else None
+def _annotation(suite: str, failure: Finding | Problem) -> str:
+    if isinstance(failure, Problem):
+        return _command(failure.error.location, suite, str(failure.error))
+    place = failure.locate() if failure.locate else None
+    text = as_text([Findings([failure], "failure")], View.BRIEF)
+    return _command(place, f"{suite}: {plain(failure.headline)}", text)
 
 
 def _command(place: Location | None, title: str, message: str) -> str:

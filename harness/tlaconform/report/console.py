@@ -8,6 +8,7 @@ import shutil
 import sys
 import textwrap
 import time
+from itertools import accumulate
 from typing import TextIO
 
 from tlaconform.files import write_error
@@ -68,18 +69,33 @@ class Console:
         except OSError as error:
             raise write_error(error, getattr(self._stream, "name", "<output>"), "output") from None
 
-    def table(self, rows: list[list[str]], indent: int = 0) -> None:
-        """The first row is the heading, and the first column holds names."""
+    def table(
+        self, rows: list[list[str]], numbers: list[bool], styles: list[str], indent: int = 0
+    ) -> None:
+        """The first row is the heading. `numbers` is by column, and `styles` by row.
+
+        If the table is too wide, a last column of text goes under its rows. If that is not enough,
+        the table becomes a list.
+        """
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        if self.width and indent + sum(widths) + 2 * (len(widths) - 1) > self.width:
-            for name, *cells in rows[1:]:
-                labelled = zip(cells, rows[0][1:], strict=True)
-                pairs = (f"{cell} {label}" for cell, label in labelled if cell)
-                self.line(f"{name}: {', '.join(pairs)}", indent)
-            return
-        for number, (name, *cells) in enumerate(rows):
-            padded = [name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]
-            self.line("  ".join(padded), indent, "" if number else "dim")
+        ends = [indent + end - 2 for end in accumulate(width + 2 for width in widths)]
+        fitting = sum(self.width is None or end <= self.width for end in ends)
+        is_list = fitting < len(widths) - (0 if numbers[-1] else 1)
+        headings = rows[0]
+        for row, style in zip(rows, styles, strict=True):
+            if not is_list:
+                cells = zip(row[:fitting], widths, numbers, strict=False)
+                padded = (c.rjust(width) if right else c.ljust(width) for c, width, right in cells)
+                self.line("  ".join(padded).rstrip(), indent, style)
+                if fitting < len(row) and row[-1] and row is not headings:
+                    self.line(f"{headings[-1]}: {row[-1]}", indent + 2, "dim")
+            elif row is not headings:
+                labelled = [
+                    f"{cell} {heading}" if is_number else f"{heading}: {cell}"
+                    for cell, heading, is_number in zip(row, headings, numbers, strict=True)
+                    if cell
+                ]
+                self.line(f"{row[0]}: {', '.join(labelled[1:])}", indent, style)
 
 
 def say(text: str) -> None:

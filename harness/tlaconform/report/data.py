@@ -11,9 +11,10 @@ from tlaconform.files import short_name
 from tlaconform.judging.evidence import ConcurrentCalls
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import timelines, wording
-from tlaconform.report.cases import as_written_case
+from tlaconform.report.gaps import gap_lines
 from tlaconform.report.validation_json import validation_data
 from tlaconform.report.values_json import place_data, state_data, value_data, why_data
+from tlaconform.report.written_case import as_written_case
 from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Step, locate
 from tlaconform.traces.evaluation import Evaluation
@@ -65,9 +66,9 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "internal": sum(row.internal for row in result.coverage),
         "drivers": result.drivers,
         "schedules": result.schedules,
-        "mismatches": [_mismatch(result, each) for each in result.mismatches],
+        "mismatches": [_mismatch(result, mismatch) for mismatch in result.mismatches],
         "coverage": [_coverage(result, row) for row in result.coverage],
-        "not_checked": wording.not_checked(result),
+        "not_checked": gap_lines(result.gaps),
         "notices": result.notices,
         "errors": [*map(error_data, result.errors)],
     }
@@ -93,8 +94,12 @@ def _coverage(result: SuiteResult, row: Coverage) -> dict[str, Any]:
 
 def _of_operator(result: SuiteResult, row: Coverage) -> dict[str, Any]:
     undecided = [
-        {"kind": e.kind, **place_data(locate(e.module, e.line, result.files)), "text": e.text}
-        for e in row.undecided or ()
+        {
+            "kind": part.kind,
+            **place_data(locate(part.module, part.line, result.files)),
+            "text": part.text,
+        }
+        for part in row.undecided or ()
     ]
     is_whole = row.checked == row.total > 0 and row.undecided is not None
     return {
@@ -130,9 +135,10 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
         "message": wording.headline(mismatch),
         **place_data(mismatch.location),
         "function": mismatch.function,
+        "invariant": mismatch.invariant or None,
         "differences": [
-            {"path": each.path, "expected": _text(each.expected), "actual": _text(each.actual)}
-            for each in mismatch.differences
+            {"path": place.path, "expected": _text(place.expected), "actual": _text(place.actual)}
+            for place in mismatch.differences
         ],
         **why_data(mismatch.why),
         "if_internal": [*mismatch.if_internal],
@@ -151,10 +157,10 @@ def _concurrent(calls: ConcurrentCalls) -> dict[str, Any]:
 
     return {
         "state": state_data(calls.state),
-        "threads": [[call(calls.calls[number]) for number in each] for each in calls.threads],
+        "threads": [[call(calls.calls[number]) for number in own] for own in calls.threads],
         "preemptions": calls.preemptions,
         "found_after": calls.found_after,
-        "orders": [{"calls": [*each.calls], "reason": each.reason} for each in calls.orders],
+        "orders": [{"calls": [*order.calls], "reason": order.reason} for order in calls.orders],
     }
 
 

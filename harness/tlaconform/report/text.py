@@ -18,3 +18,14 @@ def counted(number: int, noun: str) -> str:
     """`1 state`, `1,200 states`, `2 mismatches`."""
     ending = "" if number == 1 else "es" if noun.endswith(("ch", "s")) else "s"
     return f"{number:,} {noun}{ending}"
+
+
+def shortened(text: str, width: int, start: int = 0) -> str:
+    """No more than `width` characters from `start`, with dots where some are left out."""
+    end = start + width
+    return f"{'...' if start else ''}{text[start:end]}{'...' if end < len(text) else ''}"
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]

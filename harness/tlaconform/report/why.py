@@ -24,17 +24,18 @@ def why_lines(why: Why) -> Iterator[str]:
     yield f"why: {place(last)}: {headline(last)}"
     lines = aligned_text(last).split("\n")
     yield from (f"  | {line}" for line in lines[:_TEXT_LINES])
-    yield from ["  | ..."] * (len(lines) > _TEXT_LINES)
+    if len(lines) > _TEXT_LINES:
+        yield "  | ..."
     values = [*islice(_values(last), _VALUES)]
     is_short = sum(map(len, values)) + 2 * len(values) <= _LINE_WIDTH
-    yield from (f"  {each}" for each in (["; ".join(values)] if is_short else values) if each)
-    for branch in [each for each in above if each.has_condition and each.values][-1:]:
+    yield from (f"  {line}" for line in (["; ".join(values)] if is_short else values) if line)
+    for branch in [reason for reason in above if reason.has_condition and reason.values][-1:]:
         condition, value = branch.values[0]
         yield f"  in the branch where {condition} is {show(value, _VALUE_WIDTH)}"
-    for cause in (each for each in above if each.is_aside):
+    for cause in (reason for reason in above if reason.is_aside):
         text = textwrap.shorten(cause.text, _VALUE_WIDTH, placeholder=" ...")
         yield f"  since {place(cause)} {cause.role}: {text}"
-    names = [*dict.fromkeys(each.definition for each in above if each.definition)]
+    names = [*dict.fromkeys(reason.definition for reason in above if reason.definition)]
     if len(names) > _DEFINITIONS:
         names[1 : 1 - _DEFINITIONS] = ["..."]
     if names[1:]:

@@ -1,27 +1,19 @@
-"""The words for what a run covered and for what it did not, shared by all reports."""
+"""The words for a suite's verdict and for a mismatch, which the document and the JSON share."""
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import subprocess
-from collections.abc import Iterable, Iterator
 
-from tlaconform.checking.results import Coverage, SuiteResult
-from tlaconform.drivers.results import PYTHON_NONE
-from tlaconform.judging.gap import Gap, Kind, Reason
+from tlaconform.checking.results import SuiteResult
 from tlaconform.judging.mismatch import Mismatch
-from tlaconform.report import cases, validation
-from tlaconform.report.gaps import gap_lines
+from tlaconform.report import validation
+from tlaconform.report.states import assignments as assignments
 from tlaconform.report.text import counted
-from tlaconform.statespace.calls import Step, Valuation, call_text
-from tlaconform.statespace.declarations import INTERNAL
+from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.graph import Graph
-from tlaconform.traces.format import operators_in
 from tlaconform.validation.results import LogSuiteResult
-from tlaconform.values.model import ModelValue
-from tlaconform.values.show import show
 
 
 def unit(result: SuiteResult) -> str:
@@ -32,6 +24,9 @@ def scope(result: SuiteResult) -> str:
     """How much of the model the verdict is about."""
     if result.suite.logs:
         return "logged"
+    if result.exhaustive and result.gaps:
+        is_machine = isinstance(result.behaviour, Graph)
+        return f"exhaustive over {'transitions' if is_machine else 'defined cases'}"
     if result.exhaustive:
         return "exhaustive"
     extent = result.extent if result.extent != "complete" else ""
@@ -41,18 +36,26 @@ def scope(result: SuiteResult) -> str:
     return ", ".join(filter(None, limits)) or "not exhaustive"
 
 
+def share(result: SuiteResult) -> str:
+    """How much was checked, such as `42 of 48 transitions`; empty if TLC gave nothing."""
+    if not (result.behaviour or isinstance(result, LogSuiteResult)):
+        return ""
+    noun = "line" if result.suite.logs else unit(result)
+    return f"{result.checked:,} of {counted(result.transitions, noun)}"
+
+
 def verdict_line(result: SuiteResult) -> str:
     """What follows the suite's name and its verdict."""
     if isinstance(result, LogSuiteResult):
         return validation.summary(result.validation)
     if result.behaviour is None:
         return "the logs are undecided" if result.suite.logs else "nothing was compared"
-    parts = [f"{result.checked:,} of {counted(result.transitions, unit(result))} checked"]
+    parts = [f"{share(result)} checked"]
     if isinstance(result.behaviour, Graph):
-        refusals = sum(each.refusals_checked for each in result.coverage)
+        refusals = sum(row.refusals_checked for row in result.coverage)
         parts += [counted(result.states, "state")]
-        drivers = 0 if result.restores else result.drivers
-        internal = sum(each.internal for each in result.coverage)
+        drivers = 0 if result.binding.restores else result.drivers
+        internal = sum(row.internal for row in result.coverage)
         counts = {
             "internal step": internal,
             "refusal": refusals,
@@ -62,11 +65,11 @@ def verdict_line(result: SuiteResult) -> str:
         }
         parts += [counted(count, noun) for noun, count in counts.items() if count]
     else:
-        parts += [counted(sum(bool(each.checked) for each in result.coverage), "operator")]
-        if thin := sum(each.is_thin for each in result.coverage):
+        parts += [counted(sum(bool(row.checked) for row in result.coverage), "operator")]
+        if thin := sum(row.is_thin for row in result.coverage):
             parts += [f"{thin:,} of them not covered"]
     if result.mismatches:
-        parts.insert(0, counted(sum(each.count for each in result.mismatches), "mismatch"))
+        parts.insert(0, counted(sum(found.count for found in result.mismatches), "mismatch"))
     return f"{scope(result)}: {', '.join(parts)}"
 
 
@@ -78,62 +81,14 @@ def headline(mismatch: Mismatch) -> str:
 
 def failing_call(mismatch: Mismatch) -> str:
     if (concurrent := mismatch.concurrent) and mismatch.kind == "race":
-        threads = ([concurrent.calls[call].text(40) for call in e] for e in concurrent.threads)
-        return " || ".join("; ".join(each) for each in threads)
+        threads = ([concurrent.calls[call].text(40) for call in own] for own in concurrent.threads)
+        return " || ".join("; ".join(calls) for calls in threads)
     failing = (
         mismatch.trace[-1]
         if mismatch.trace and mismatch.trace[-1].action == mismatch.action
         else None
     )
     return failing.text(80) if failing else call_text(mismatch.action, mismatch.args, 80)
-
-
-def step_text(step: Step, limit: int) -> str:
-    """A step, with the arguments that the code is taken to have chosen."""
-    if step.all_args == step.args:
-        return step.text(limit)
-    return f"{step.text(limit)} as {call_text(step.action, step.all_args, limit)}"
-
-
-def named_arguments(result: SuiteResult, mismatch: Mismatch) -> Valuation:
-    """The arguments of an operator's failing case, by the names of its parameters."""
-    operators = operators_in(result.behaviour)
-    params = next((each.params for each in operators if each.name == mismatch.action), ())
-    pairs = zip(params, mismatch.args, strict=False)
-    return {name: arg for (name, _), arg in pairs if arg is not None}
-
-
-def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
-    """What may be wrong with the driver, if the code is right."""
-    if names := mismatch.if_internal:
-        steps, listed = " and ".join(names), ", ".join(map(json.dumps, names))
-        has_condition = any(e.member == INTERNAL and e.action in names for e in result.declarations)
-        advice = (
-            "widen the condition under `internal`"
-            if has_condition
-            else f"declare internal = {{{listed}}}"
-        )
-        yield f"If the code is meant to take {steps} by itself, {advice}."
-    is_undeclared = mismatch.kind == "stuck" and mismatch.function not in result.blocking
-    if is_undeclared and mismatch.trace and mismatch.trace[-1].disabled:
-        yield "The spec disables this call. If the code is meant to wait there, add it to `blocks`."
-    if mismatch.kind == "race" and any(each.what == "ends cancelled" for each in mismatch.timeline):
-        yield "A call that ends cancelled is in no order: it must have taken no step."
-    if mismatch.concurrent and mismatch.concurrent.depends_on_thread:
-        yield "These calls do not overlap, so the code depends on which thread calls it."
-    parts = mismatch.trace[-1].parts if mismatch.trace else ()
-    if mismatch.kind == "returned" and parts and parts[0].is_internal and not result.tests_refusals:
-        yield "If the code declines this call here, have the method raise, and add `rejects`."
-    for each in mismatch.differences:
-        if each.actual == PYTHON_NONE and isinstance(each.expected, str | ModelValue):
-            yield f"If None stands for {show(each.expected, 80)}, say so with --none."
-            return
-
-
-def spread(mismatch: Mismatch) -> str:
-    """How many fail as this one does; empty if it is the only one."""
-    noun = "case" if mismatch.initial is None else "step" if mismatch.trace else "state"
-    return f"{counted(mismatch.count, noun)} fail in this way" if mismatch.count > 1 else ""
 
 
 def repeat_command(result: SuiteResult, mismatch: Mismatch) -> str:
@@ -145,44 +100,3 @@ def repeat_command(result: SuiteResult, mismatch: Mismatch) -> str:
     ]
     quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return quote(words) if result.command else ""
-
-
-def assignments(state: Valuation, limit: int | None = None) -> str:
-    return ", ".join(f"{name} = {show(value, limit)}" for name, value in state.items())
-
-
-def not_checked(result: SuiteResult) -> list[str]:
-    return gap_lines(result.gaps)
-
-
-def limits(result: SuiteResult) -> list[str]:
-    return gap_lines(gap for gap in result.gaps if gap.kind is Kind.LIMIT)
-
-
-def row_gaps(row: Coverage) -> list[str]:
-    """What was not compared of one action or operator."""
-    counts = {
-        "not reached": 0 if row.gap else row.unreached,
-        "not exercised": row.unexercised,
-        "without a method": row.without_method,
-        "undefined": row.undefined,
-    }
-    gaps = [row.gap, *(f"{count:,} {what}" for what, count in counts.items() if count > 0)]
-    if (refusals := row.refusals - row.refusals_checked) > 0:
-        gaps.append(counted(refusals, "refusal"))
-    gaps.append("internal, and never taken" * row.is_never_taken)
-    gaps.append(row.untried and f"refusals: {row.untried}")
-    return [*filter(None, gaps), *cases.row_gaps(row)]
-
-
-def standing_gaps(result: SuiteResult) -> list[str]:
-    shown = (gap for gap in result.gaps if gap.kind is not Kind.PROGRESS)
-    return gap_lines(gap for gap in shown if gap.reason is not Reason.INTERNAL_NEVER_TAKEN)
-
-
-def uncertainties(result: SuiteResult) -> list[str]:
-    return []
-
-
-def never_taken(actions: Iterable[str]) -> list[str]:
-    return gap_lines(Gap(Reason.INTERNAL_NEVER_TAKEN, name) for name in actions)

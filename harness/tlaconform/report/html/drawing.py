@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tlaconform.report import wording
-from tlaconform.report.html.graph import REFUSAL, Arrow, Subgraph
+from tlaconform.report.document import REFUSAL, Arrow, StateGraph
 from tlaconform.report.html.marks import shown
+from tlaconform.report.states import assignments
 
 HEIGHT = 24
 _ROW, _MARGIN, _GAP, _LETTER = 46, 44, 132, 6.7
@@ -39,7 +39,6 @@ class DrawnArrow(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    whole: bool
     width: float
     height: float
     node_width: float
@@ -50,13 +49,13 @@ class Drawing(NamedTuple):
         return any(kind in each.classes for some in (self.nodes, self.curves) for each in some)
 
 
-def draw(part: Subgraph, value_limit: int) -> Drawing:
+def draw(part: StateGraph, value_limit: int) -> Drawing:
     labels = _labels(part)
     width = round(max(HEIGHT, 16 + _LETTER * max(map(len, labels.values()), default=0)))
     rows = max(map(len, part.columns))
     places: _Places = {}
     for number, column in enumerate(part.columns):
-        if part.whole:
+        if part.is_whole:
             column = sorted(column, key=lambda state: _mean_source_height(part, places, state))
         for row, state in enumerate(column):
             x = _MARGIN + width / 2 + number * (width + _GAP)
@@ -66,10 +65,10 @@ def draw(part: Subgraph, value_limit: int) -> Drawing:
     arrows = sorted(part.arrows.items(), key=lambda pair: (pair[1].on_trace, pair[1].fails))
     curves = [_curve(ends, arrow, places, width / 2, few) for ends, arrow in arrows]
     right = max(x for x, _ in places.values()) + width / 2 + 2 * _MARGIN
-    return Drawing(part.whole, right, 2 * _MARGIN + _ROW * (rows - 1), width, nodes, curves)
+    return Drawing(right, 2 * _MARGIN + _ROW * (rows - 1), width, nodes, curves)
 
 
-def _labels(part: Subgraph) -> dict[int, str]:
+def _labels(part: StateGraph) -> dict[int, str]:
     """The values that tell the states apart, if they are all short."""
     graph = part.graph
     states = {s: graph.valuation(s) for column in part.columns for s in column if s != REFUSAL}
@@ -84,13 +83,15 @@ def _labels(part: Subgraph) -> dict[int, str]:
     return {}
 
 
-def _mean_source_height(part: Subgraph, places: _Places, state: int) -> float:
+def _mean_source_height(part: StateGraph, places: _Places, state: int) -> float:
     """The mean height of what leads to a state. Ordering by it keeps crossings few."""
     heights = [places[one][1] for one, other in part.arrows if other == state and one in places]
     return sum(heights) / len(heights) if heights else 0
 
 
-def _node(part: Subgraph, state: int, places: _Places, label: str | None, limit: int) -> DrawnState:
+def _node(
+    part: StateGraph, state: int, places: _Places, label: str | None, limit: int
+) -> DrawnState:
     if state == REFUSAL:
         description = "The spec disables this call."
         return DrawnState(state, *places[state], "×", description, ["faulty"], [])
@@ -103,7 +104,7 @@ def _node(part: Subgraph, state: int, places: _Places, label: str | None, limit:
         "faulty": state == part.faulty,
         "open": beyond or not graph.is_explored(state),
     }
-    description = wording.assignments(graph.valuation(state), min(limit, 400))
+    description = assignments(graph.valuation(state), min(limit, 400))
     label = label or (str(steps[0]) if steps else "")
     return DrawnState(state, *places[state], label, description, _classes(flags), steps[-100:])
 
@@ -122,7 +123,7 @@ def _curve(
         "refusal": ends[1] == REFUSAL,
         "labelled": few or arrow.on_trace,
     }
-    description = ", ".join([first, *others[:7], *["…"] * (len(others) > 7)])
+    description = ", ".join([first, *others[:7]]) + (", …" if others[7:] else "")
     label += f" +{len(others)}" if others else ""
     return DrawnArrow(ends[0], path, (x, y - 5), label, description, _classes(flags))
 

@@ -9,17 +9,13 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from tlaconform.report.document import Segment
 from tlaconform.values.model import Fn, Value
 from tlaconform.values.show import is_field, show, sort_key, sorted_items
 
 _ALIGNED = 2000
 """Longer sequences are compared by position, since aligning them takes quadratic time."""
 _LEFT_OUT = "…"
-
-
-class Segment(NamedTuple):
-    text: str
-    marked: bool = False
 
 
 shown = lru_cache(maxsize=4096)(show)

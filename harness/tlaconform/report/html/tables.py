@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from tlaconform.report.document import Differences, Segment, Side
 from tlaconform.report.html.limits import Limits
-from tlaconform.report.html.marks import Segment, marked, shown
+from tlaconform.report.html.marks import marked, shown
+from tlaconform.report.text import capital
 from tlaconform.statespace.calls import Valuation
-from tlaconform.values.compare import Difference, for_reading
+from tlaconform.values.compare import for_reading
 from tlaconform.values.model import Fn, Value, entries
 from tlaconform.values.show import show_step, sort_key
 
@@ -17,11 +19,6 @@ _SHORT = 56
 _MOST_FIELDS, _DEEPEST = 32, 3
 
 _Values = Sequence["Value | None"]
-
-
-class Column(NamedTuple):
-    heading: str
-    state: Valuation
 
 
 class Cell(NamedTuple):
@@ -48,14 +45,14 @@ class StateTable(NamedTuple):
 def side_by_side(
     limits: Limits,
     before: Valuation | None,
-    sides: Sequence[Column],
+    sides: Sequence[Side],
     hidden: Collection[str] = (),
 ) -> StateTable:
     """The first side is marked against `before`, and a second against the first.
 
     The rows that differ come first. The second side says nothing about the `hidden` variables.
     """
-    columns = [*([] if before is None else [Column("Before", before)]), *sides]
+    columns = [*([] if before is None else [Side("before", before)]), *sides]
     found: list[tuple[str, _Values, bool]] = []
     for name in dict.fromkeys(name for column in columns for name in column.state):
         own = columns[:-1] if name in hidden and len(sides) > 1 else columns
@@ -74,18 +71,16 @@ def side_by_side(
         path, values, compared = found[at]
         cells = _cells(values if tones[at] else values[:1], tones[at], limits)
         rows.append(Row(path, cells, tones[at], compared))
-    return StateTable([column.heading for column in columns], rows, len(found) - len(rows))
+    return StateTable([capital(column.name) for column in columns], rows, len(found) - len(rows))
 
 
-def of_differences(
-    limits: Limits, found: Sequence[Difference], headings: Sequence[str]
-) -> StateTable:
-    found = for_reading(found)
+def of_differences(limits: Limits, block: Differences) -> StateTable:
+    found = for_reading(block.places)
     rows = [
-        Row(each.path, _cells([each.expected, each.actual], "wrong", limits), "wrong")
-        for each in found[: limits.fields // 4]
+        Row(place.path, _cells([place.expected, place.actual], "wrong", limits), "wrong")
+        for place in found[: limits.fields // 4]
     ]
-    return StateTable([*headings], rows, len(found) - len(rows))
+    return StateTable([*map(capital, block.sides)], rows, len(found) - len(rows))
 
 
 def _cells(values: _Values, tone: str, limits: Limits) -> list[Cell]:

@@ -4,21 +4,31 @@ from __future__ import annotations
 
 import ast
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.report.document import Segment, Source, Span
 from tlaconform.revisions.python_file import read_python_file
+from tlaconform.statespace.calls import locate
+from tlaconform.traces.evaluation import Undecided
+
+_LINES_BEFORE, _LINES_AFTER = 6, 2
 
 
 class Excerpt(NamedTuple):
     file: str
     line: int
     text: str
+
+    def as_source(self, label: str) -> Source:
+        place = Span(f"{self.file}:{self.line}", tone="quiet")
+        return Source([f"{label} ", place], [Segment(self.text)])
 
 
 def spec_file(result: SuiteResult, location: Location) -> Path | None:
@@ -45,8 +55,10 @@ class Sources:
             if file not in self._units:
                 self._units[file] = [*_definitions(file)]
             units = self._units[file]
-            named = (each for own, each in units if own == name.rpartition("!")[2])
-            around = (e for _, e in units if 0 <= place.line - e.line <= e.text.count("\n"))
+            named = (unit for own, unit in units if own == name.rpartition("!")[2])
+            around = (
+                unit for _, unit in units if 0 <= place.line - unit.line <= unit.text.count("\n")
+            )
             if found := next(named, None) or next(around, None):
                 return found
         return None
@@ -60,10 +72,10 @@ class Sources:
     def _functions(self) -> dict[str, list[Excerpt]]:
         code = read_python_file(self._result.suite)
         found: dict[str, list[Excerpt]] = {}
-        for each in *code.top, *code.members:
-            if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef):
-                own = textwrap.dedent("\n".join(code.lines[each.lineno - 1 : each.end_lineno]))
-                found.setdefault(each.name, []).append(Excerpt(code.file, each.lineno, own))
+        for node in *code.top, *code.members:
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                own = textwrap.dedent("\n".join(code.lines[node.lineno - 1 : node.end_lineno]))
+                found.setdefault(node.name, []).append(Excerpt(code.file, node.lineno, own))
         return found
 
 
@@ -79,3 +91,38 @@ def _definitions(file: Path) -> Iterator[tuple[str, Excerpt]]:
                 line = source.line_of(unit.span.start)
                 text = source.text[source.line_starts[line - 1] : unit.span.end]
                 yield unit.name, Excerpt(str(file), line, text)
+
+
+def marked_parts(result: SuiteResult, parts: Sequence[Undecided]) -> Iterator[Source]:
+    """The lines around some conjuncts and branches, for each module that can still be read."""
+    from tlaconform.project.inputs import read_module
+
+    known = (part for part in parts if part.text)  # a trace may be of another text
+    in_order = sorted(known, key=lambda part: (part.module, part.line, part.column))
+    for module, group in groupby(in_order, lambda part: part.module):
+        own = [*group]
+        place = locate(module, own[0].line, result.files)
+        with suppress(TlaconformError):
+            if place and (file := spec_file(result, place)):
+                lines = read_module(file).text.split("\n")
+                first = max(1, own[0].line - _LINES_BEFORE)
+                last = min(len(lines), max(part.last_line for part in own) + _LINES_AFTER)
+                segments = [
+                    segment
+                    for number in range(first, last + 1)
+                    for segment in _marked_line(lines[number - 1], number, own)
+                ]
+                yield Source([Span(place.file, tone="quiet")], segments)
+
+
+def _marked_line(text: str, line: int, parts: Sequence[Undecided]) -> Iterator[Segment]:
+    indent = len(text) - len(text.lstrip())
+    spans = [((part.line, part.column), (part.last_line, part.last_column)) for part in parts]
+
+    def is_marked(column: int) -> bool:
+        return column > indent and any(first <= (line, column) <= last for first, last in spans)
+
+    yield Segment(f"{line:4}  ")
+    for marked, run in groupby(enumerate(text, 1), lambda pair: is_marked(pair[0])):
+        yield Segment("".join(character for _, character in run), marked)
+    yield Segment("\n")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import islice
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.judging.mismatch import Mismatch
+from tlaconform.report.document import REFUSAL, Arrow, StateGraph
 from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
@@ -15,35 +15,9 @@ from tlaconform.statespace.space import Edge
 _SMALL_STATES, _SMALL_EDGES = 48, 200
 _STEPS_BEFORE = 3
 _COLUMNS, _PER_COLUMN, _BESIDE_TRACE = 5, 8, 4
-REFUSAL = -1
-"""In place of the target of a call that the spec disables."""
 
 
-@dataclass
-class Arrow:
-    """All the transitions from one state to another."""
-
-    calls: dict[str, None] = field(default_factory=dict)
-    """The failing ones first."""
-    fails: bool = False
-    on_trace: bool = False
-
-
-@dataclass
-class Subgraph:
-    """The states to draw, in columns from left to right, and the arrows between them."""
-
-    graph: Graph
-    whole: bool
-    columns: list[list[int]]
-    arrows: dict[tuple[int, int], Arrow]
-    trace: list[int]
-    """The state after each step, from the initial one on."""
-    faulty: int | None
-    """The state of a mismatch that is at no call."""
-
-
-def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> Subgraph | None:
+def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> StateGraph | None:
     graph = result.behaviour
     if not isinstance(graph, Graph) or not graph.initial:
         return None
@@ -55,7 +29,7 @@ def part_to_draw(result: SuiteResult, mismatch: Mismatch | None) -> Subgraph | N
     else:
         columns = _around(graph, trace[-_STEPS_BEFORE - 1 :], result.failed_edges)
     arrows = _arrows(graph, {state for column in columns for state in column}, result.failed_edges)
-    part = Subgraph(graph, whole, columns, arrows, trace, None)
+    part = StateGraph(graph, whole, columns, arrows, trace)
     if mismatch and trace:
         _mark_trace(part, mismatch)
     return part
@@ -98,22 +72,22 @@ def _arrows(graph: Graph, states: set[int], failed: frozenset[int]) -> dict[tupl
     for state in sorted(states):
         for edge in _failed_first(graph, [state], failed):
             if edge.target in states:
-                arrow = arrows.setdefault((state, edge.target), Arrow())
+                arrow = arrows.setdefault((state, edge.target), Arrow({}))
                 arrow.fails |= edge.number in failed
                 arrow.calls[call_text(*graph.calls[edge.call].action, 40)] = None
     return arrows
 
 
-def _mark_trace(part: Subgraph, mismatch: Mismatch) -> None:
+def _mark_trace(part: StateGraph, mismatch: Mismatch) -> None:
     at_call = bool(mismatch.trace) and not (
-        mismatch.function == "restore" or mismatch.is_after_trace
+        mismatch.function == "restore" or mismatch.is_after_trace or mismatch.kind == "invariant"
     )
     drawn = {state for column in part.columns for state in column}
     for number, step in enumerate(mismatch.trace, 1):
         ends = part.trace[number - 1], part.trace[number]
         fails = at_call and number == len(mismatch.trace)
         if fails and step.disabled and ends[0] in drawn:
-            ends, part.arrows[ends[0], REFUSAL] = (ends[0], REFUSAL), Arrow()
+            ends, part.arrows[ends[0], REFUSAL] = (ends[0], REFUSAL), Arrow({})
             after = next(at for at, column in enumerate(part.columns) if ends[0] in column) + 1
             if after == len(part.columns):
                 part.columns.append([])

@@ -1,0 +1,1 @@
+"""What the reports say: for each kind of result, the blocks of its `Document`."""
