@@ -92,8 +92,6 @@ class Collector:
             cover_operators(result, behaviour, self.plan, self._marks)
             result.add_gaps(limits_of_cases(result))
         result.add_gaps([*limits_of_run(result), *plan.gaps, *_logged(self._gaps)])
-        why = result.not_compared
-        result.coverage = [replace(row, gap=why.get(row.name, "")) for row in result.coverage]
         result.checked = sum(row.checked for row in result.coverage)
 
     def checked_transitions(self) -> int:

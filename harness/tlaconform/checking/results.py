@@ -11,7 +11,6 @@ from tlaconform.errors import Location, TlaconformError
 from tlaconform.judging.gap import Gap, Kind, in_order
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent
 from tlaconform.traces.evaluation import Undecided
@@ -61,9 +60,6 @@ class Coverage:
     refusals: int = 0
     """Disabled calls that the code must refuse."""
     refusals_checked: int = 0
-    untried: str = ""
-    """Why some forbidden calls are not tried, though the driver has `rejects`."""
-    gap: str = ""
 
     @property
     def is_left_out(self) -> bool:
@@ -163,22 +159,6 @@ class SuiteResult:
     def is_concurrent(self) -> bool:
         """Whether the run is to make concurrent calls, of which it can only try a sample."""
         return bool(self.suite.concurrent) and isinstance(self.behaviour, Graph)
-
-    @property
-    def declarations(self) -> Declarations:
-        return self.binding.declarations
-
-    @property
-    def blocking(self) -> frozenset[str]:
-        return self.binding.blocking
-
-    @property
-    def tests_refusals(self) -> bool:
-        return self.binding.tests_refusals
-
-    @property
-    def restores(self) -> bool:
-        return self.binding.restores
 
 
 def overall(results: Iterable[SuiteResult]) -> Verdict:

@@ -117,7 +117,7 @@ class SuiteTests:
             return _problems(result)
         has_compared = result.checked or result.walks or result.schedules
         if not (has_compared or any(row.refusals_checked for row in result.coverage)):
-            gap = next((row.gap for row in result.coverage if row.name == piece), "")
+            gap = result.not_compared.get(piece)
             pytest.skip(f"nothing was compared: {gap or 'the code does not reach these steps'}")
         return ""
 
