@@ -15,10 +15,9 @@ from tlaconform.drivers.callables import stubs_in, take_raw_arguments
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.functions import Functions, Signatures
 from tlaconform.drivers.heartbeat import IMPORTING
-from tlaconform.drivers.implementation import World
-from tlaconform.drivers.selection import has_markers
 from tlaconform.drivers.target import load_target
-from tlaconform.driving.context import ReplayContext, bind
+from tlaconform.driving.binding import bind
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.declared import declared_by, never_of
 from tlaconform.driving.part import Part
 from tlaconform.driving.session import run_session
@@ -34,6 +33,8 @@ from tlaconform.statespace.declarations import INTERNAL, Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
+from tlaconform.worlds.selection import has_markers
+from tlaconform.worlds.world import World
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T", covariant=True)
@@ -70,7 +71,7 @@ class CodeHost:
         self._code: Any = None
         self._machine: MachineJob | None = None
         self._operators: OperatorJob | None = None
-        self._context: ReplayContext | None = None
+        self._context: DriverContext | None = None
         self._worlds: list[World] = []
 
     def load(self, *, is_machine: bool) -> DriverTraits:

@@ -10,9 +10,8 @@ from functools import cached_property, partial
 
 from tlaconform.checking.batches import Batch, batches_of, divide
 from tlaconform.checking.plan import Plan
-from tlaconform.drivers.events import Run, Start
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.findings import Findings, step_text
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.part import Part
@@ -30,6 +29,7 @@ from tlaconform.driving.strategies.worklist import Worklist
 from tlaconform.driving.work import Channel
 from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
 from tlaconform.project.suite import Suite
+from tlaconform.worlds.events import Run, Start
 
 _SECONDS_TO_SHRINK = 10.0
 _MOST_EDGES_ALWAYS_TOURED = 2000
@@ -38,7 +38,7 @@ _MOST_EDGES_ALWAYS_TOURED = 2000
 class MachineJob:
     """The batches of one suite, of which a process runs any."""
 
-    def __init__(self, context: ReplayContext, suite: Suite, part: Part, plan: Plan) -> None:
+    def __init__(self, context: DriverContext, suite: Suite, part: Part, plan: Plan) -> None:
         self._context, self._suite, self._part, self.plan = context, suite, part, plan
         self._graph, self._channel = context.graph, context.channel
         self._has_internal = has_internal = context.rules.internal is not None

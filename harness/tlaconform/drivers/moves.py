@@ -65,7 +65,7 @@ class Move:
         return len(self.args) + len(self.choices) < len(self.frame.args) and bool(self.method)
 
     @cached_property
-    def take(self) -> Callable[[Any], Any]:
+    def call_on(self) -> Callable[[Any], Any]:
         """Calls the method of a driver."""
         if self.parameters is None:
             return lambda driver: None
@@ -74,18 +74,18 @@ class Move:
         pairs = zip([*args, *kwargs.values()], [*again, *more.values()], strict=True)
         if all(one is other for one, other in pairs):  # only what cannot change is shared
             return methodcaller(self.method, *args, **kwargs)
-        return self._take_afresh
+        return self._call_afresh
 
     def mark_enabled(self) -> None:
         if not self.is_enabled:
             self.is_enabled = True
-            vars(self).pop("take", None)  # its arguments were made as those of a disabled call
+            vars(self).pop("call_on", None)  # its arguments were made as those of a disabled call
 
     def step(self, state: Valuation, disabled: bool = False) -> Step:
         """The move as a step of a trace that ends in this state."""
         return Step(*self.frame, self.method, self.choices, disabled, state, self.args)
 
-    def _take_afresh(self, driver: Any) -> Any:
+    def _call_afresh(self, driver: Any) -> Any:
         assert self.parameters is not None
         args, kwargs = self._arguments(self.parameters)
         return getattr(driver, self.method)(*args, **kwargs)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.judging.internal import MOST_STATES
 from tlaconform.judging.judge import Judgement, Kind, Outcome, outcomes
 from tlaconform.judging.mismatch import RETURNED, differing
@@ -31,7 +31,7 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    context: ReplayContext,
+    context: DriverContext,
     kind: Kind,
     observation: Observation,
     judgement: Judgement,
@@ -62,7 +62,7 @@ def _distance(kind: Kind, found: list[Difference]) -> tuple[bool, int]:
 
 
 def _outcomes(
-    context: ReplayContext, kind: Kind, judgement: Judgement, move: Move | None
+    context: DriverContext, kind: Kind, judgement: Judgement, move: Move | None
 ) -> list[Outcome]:
     most = MOST_STATES if context.rules.internal else _MOST_COMPARED
     if move and judgement.allowed and kind != "changed":
@@ -75,7 +75,7 @@ def _outcomes(
 
 
 def _actual(
-    context: ReplayContext, observation: Observation, ways: Sequence[Outcome], move: Move | None
+    context: DriverContext, observation: Observation, ways: Sequence[Outcome], move: Move | None
 ) -> Valuation | None:
     observer, results = context.observer, {way.result for way in ways if way.result is not None}
     try:

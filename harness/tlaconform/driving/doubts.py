@@ -13,7 +13,7 @@ from tlaconform.drivers import tracebacks
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.work import Cause, Undecided, WorkLog
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.judging.internal import Closure
@@ -31,7 +31,7 @@ class Doubts:
     _doubtful_move: Move | None = None
     """The first move that the code's real state may not have enabled. After it, anything goes."""
 
-    def __init__(self, context: ReplayContext, log: WorkLog, moves: Sequence[Move]) -> None:
+    def __init__(self, context: DriverContext, log: WorkLog, moves: Sequence[Move]) -> None:
         """`moves` is the session's own list of the moves that have agreed."""
         self._context, self._log, self._moves = context, log, moves
 
@@ -131,7 +131,7 @@ def _is_cut(judgement: Judgement) -> bool:
     return bool(judgement.before.cut or judgement.after.cut)
 
 
-def _leads_outside(context: ReplayContext, closure: Closure, observation: Observation) -> bool:
+def _leads_outside(context: DriverContext, closure: Closure, observation: Observation) -> bool:
     """Whether the code's internal steps may have gone through a state whose steps are unknown.
 
     A step like resending can be repeated until it leaves any model, and would excuse every fault.

@@ -9,11 +9,10 @@ from dataclasses import replace
 from itertools import chain
 
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.events import Run, Start
 from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.background import are_awaited_later
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.part import selector
 from tlaconform.driving.session import Failure, Session, run_session
@@ -27,6 +26,7 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.values.compare import Difference
 from tlaconform.values.model import Opaque, function
 from tlaconform.values.show import show
+from tlaconform.worlds.events import Run, Start
 
 _SHRUNK_PER_GROUP = 2
 
@@ -54,7 +54,7 @@ class Findings:
     """
 
     def __init__(
-        self, context: ReplayContext, channel: Channel, batch: int, deadline: float = math.inf
+        self, context: DriverContext, channel: Channel, batch: int, deadline: float = math.inf
     ) -> None:
         self.context, self._channel, self._batch = context, channel, batch
         self.log, self._deadline = channel.log, deadline

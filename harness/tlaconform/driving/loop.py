@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Protocol, Self, TypeVar
 
-from tlaconform.drivers.events import Event, Start
-from tlaconform.drivers.implementation import World
 from tlaconform.drivers.observation import Observation
 from tlaconform.judging.judge import Candidates
+from tlaconform.worlds.events import Event, Start
+from tlaconform.worlds.world import World
 
 
 class Referee(Protocol):

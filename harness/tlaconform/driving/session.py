@@ -7,12 +7,11 @@ from functools import partial
 from typing import NamedTuple
 
 from tlaconform.drivers import tracebacks
-from tlaconform.drivers.events import AgreedMoves, Event, Run, Start
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
 from tlaconform.driving.comparison import compare
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.doubts import Doubts
 from tlaconform.driving.loop import Referee, Strategy, drive
 from tlaconform.driving.work import WorkLog
@@ -26,12 +25,13 @@ from tlaconform.judging.judge import (
 )
 from tlaconform.judging.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
 from tlaconform.statespace.space import Edge
+from tlaconform.worlds.events import AgreedMoves, Event, Run, Start
 
 _RESULTS_SHOWN = 5
 
 
 def run_session(
-    context: ReplayContext, strategy: Strategy[Session], log: WorkLog | None = None
+    context: DriverContext, strategy: Strategy[Session], log: WorkLog | None = None
 ) -> Session:
     """Take a new driver through a strategy's events. Without a log, nothing counts as checked."""
     session = Session(context, WorkLog() if log is None else log, strategy)
@@ -73,7 +73,7 @@ class Session(Referee):
     """The spec allowed the latest move only one result."""
     has_unobserved_steps = False
 
-    def __init__(self, context: ReplayContext, log: WorkLog, strategy: Strategy[Session]) -> None:
+    def __init__(self, context: DriverContext, log: WorkLog, strategy: Strategy[Session]) -> None:
         self.context, self._log, self._rules = context, log, context.rules
         self.start, self._outlasts_waits = strategy.start, strategy.outlasts_waits
         self.candidates = (self.start.state,)

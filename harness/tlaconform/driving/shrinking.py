@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 
-from tlaconform.drivers.events import Run, Start
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.session import Session, run_session
 from tlaconform.driving.strategies.repeat import Repeat
+from tlaconform.worlds.events import Run, Start
 
 _MOST_ATTEMPTS, _MOST_STEPS = 300, 500_000
 """How many drivers, and how many steps, may go into shrinking one failure."""

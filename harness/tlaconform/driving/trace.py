@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.session import Session
 from tlaconform.judging.mismatch import STARTING
 from tlaconform.statespace.calls import Step
@@ -45,7 +45,7 @@ def trace_through(
 
 
 def _step(
-    context: ReplayContext, move: Move, opening: Sequence[Edge], path: Sequence[Edge], end: int
+    context: DriverContext, move: Move, opening: Sequence[Edge], path: Sequence[Edge], end: int
 ) -> Step:
     graph, rules = context.graph, context.rules
     own = next((edge for edge in path if rules.own[edge.call]), None)

@@ -14,14 +14,12 @@ from tlaconform.checking.check import Options, check_behaviour
 from tlaconform.checking.lost import CodeLost
 from tlaconform.drivers.callables import Parameters, is_required
 from tlaconform.drivers.driver import DriverClass, Exceptions
-from tlaconform.drivers.events import Start
 from tlaconform.drivers.heartbeat import STEP_TIMEOUT
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_names
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Observer, ReadingFailed
 from tlaconform.drivers.results import PYTHON_NONE, Results
-from tlaconform.drivers.selection import world_for
 from tlaconform.drivers.target import load_target
 from tlaconform.driving.loop import Stepper
 from tlaconform.judging.mismatch import RETURNED, differing
@@ -37,6 +35,8 @@ from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.compare import Difference, for_reading
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
+from tlaconform.worlds.events import Start
+from tlaconform.worlds.selection import world_for
 
 __tracebackhide__ = True
 

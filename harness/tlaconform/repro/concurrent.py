@@ -10,7 +10,6 @@ from typing import Any
 
 import pytest
 
-from tlaconform.drivers.events import AgreedMoves, Start
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observer import Observer
 from tlaconform.drivers.results import Results
@@ -27,6 +26,7 @@ from tlaconform.scheduling.choosers import Chooser
 from tlaconform.statespace.calls import Frame, Valuation
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
+from tlaconform.worlds.events import AgreedMoves, Start
 
 __tracebackhide__ = True
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, cast
 
-from tlaconform.drivers.events import ConcurrentMove, ConcurrentMoves
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
@@ -18,6 +17,7 @@ from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Valuation
 from tlaconform.values.model import Opaque, Value
+from tlaconform.worlds.events import ConcurrentMove, ConcurrentMoves
 
 Threads = tuple[tuple[Move, ...], ...]
 """The moves that each thread or task makes."""

@@ -7,7 +7,7 @@ from tlaconform.driving.concurrent.history import distinct_moves
 from tlaconform.driving.concurrent.reasons import Refutation, refutations, timeline_of
 from tlaconform.driving.concurrent.selectors import selector_of
 from tlaconform.driving.concurrent.trials import Trial
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.trace import trace_through
 from tlaconform.judging.evidence import ConcurrentCalls
 from tlaconform.judging.judge import outcomes
@@ -18,7 +18,7 @@ from tlaconform.statespace.space import Edge
 _ORDERS_SHOWN, _RESULTS_SHOWN = 6, 5
 
 
-def mismatch_of(context: ReplayContext, trial: Trial, found_after: int) -> Mismatch:
+def mismatch_of(context: DriverContext, trial: Trial, found_after: int) -> Mismatch:
     """Its trace is the way to the scenario's start, and then the order that gets furthest."""
     scenario, history, graph = trial.scenario, trial.history, context.graph
     assert trial.kind is not None
@@ -55,7 +55,7 @@ def mismatch_of(context: ReplayContext, trial: Trial, found_after: int) -> Misma
             threads=tuple(tuple(map(moves.index, thread)) for thread in scenario.threads),
             calls=tuple(move.step({}) for move in moves),
             cancellable=frozenset(n for n, move in enumerate(moves) if move.is_cancellable),
-            is_async=context.implementation.is_async,
+            is_async=context.world.is_async,
             schedule=schedule,
             preemptions=trial.chooser.preemptions,
             found_after=found_after,

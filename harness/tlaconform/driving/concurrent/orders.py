@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tlaconform.drivers.observation import Observation
-from tlaconform.drivers.scheduled import Stalled
 from tlaconform.driving.concurrent.history import History, Operation
 from tlaconform.judging.excerpt import Excerpt
 from tlaconform.judging.judge import Candidates, Judgement, Kind, judge, judge_start
 from tlaconform.judging.search import PartialOrder, Search, follow
+from tlaconform.worlds.scheduled import Stalled
 
 
 class _EndedCalls(PartialOrder[int, Operation]):

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.history import ConcurrentCaller, Threads, distinct_moves
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.strategies.schedule import Prelude
 from tlaconform.judging.excerpt import INTERNAL_CALL, Excerpt, ExcerptStep
 from tlaconform.statespace.calls import Valuation
@@ -24,7 +24,7 @@ class Scenario:
     """Use `scenario_of` to make one."""
 
     def __init__(
-        self, context: ReplayContext, start: Prelude, threads: Threads, excerpt: Excerpt
+        self, context: DriverContext, start: Prelude, threads: Threads, excerpt: Excerpt
     ) -> None:
         self._context, self.start, self.threads, self.excerpt = context, start, threads, excerpt
 
@@ -44,7 +44,7 @@ class Scenario:
 
 
 def scenario_of(
-    context: ReplayContext, start: Prelude, threads: Sequence[Sequence[Move]]
+    context: DriverContext, start: Prelude, threads: Sequence[Sequence[Move]]
 ) -> Scenario | None:
     """None if some order of the calls leads to one that the spec says nothing about."""
     rules, graph, lanes = context.rules, context.graph, tuple(map(tuple, threads))

@@ -27,7 +27,7 @@ from tlaconform.driving.concurrent.scenarios import Scenario
 from tlaconform.driving.concurrent.selectors import selected
 from tlaconform.driving.concurrent.shrinking import ScheduleShrinker
 from tlaconform.driving.concurrent.trials import Trial, Trials
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.findings import Findings
 from tlaconform.driving.part import SCHEDULE, Part
 from tlaconform.driving.session import Session, run_session
@@ -56,7 +56,7 @@ _Runs = Iterator[tuple[Scenario, Chooser] | None]
 class ScheduleSearch:
     """Runs scenarios on many schedules up to the first failure, which it shrinks and reports."""
 
-    def __init__(self, context: ReplayContext, suite: Suite, part: Part) -> None:
+    def __init__(self, context: DriverContext, suite: Suite, part: Part) -> None:
         self._context, self._suite, self._part = context, suite, part
         self._findings = Findings(context, context.channel, _BATCH)
         self._trials, self._log = Trials(self._findings), context.channel.log

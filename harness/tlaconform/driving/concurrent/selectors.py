@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.scenarios import Scenario, scenario_of
 from tlaconform.driving.concurrent.trials import Trials
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.part import SCHEDULE, digest
 from tlaconform.errors import TlaconformError
 from tlaconform.scheduling.choosers import Schedule
@@ -27,7 +27,7 @@ _FORM = re.compile(
 _MOST_STATES = 5000
 
 
-def selector_of(context: ReplayContext, scenario: Scenario, schedule: Schedule) -> str:
+def selector_of(context: DriverContext, scenario: Scenario, schedule: Schedule) -> str:
     start = scenario.start
     calls = (".".join(map(_move_digest, moves)) for moves in (start.moves, *scenario.threads))
     choices = ",".join(f"{point}={option}" for point, option in schedule)
@@ -60,7 +60,7 @@ def selected(trials: Trials, selector: str) -> tuple[Scenario, Schedule] | None:
     return scenario, tuple((int(point), int(option)) for point, option in pairs)
 
 
-def _moves_near(context: ReplayContext, start: int, wanted: set[str]) -> dict[str, Move]:
+def _moves_near(context: DriverContext, start: int, wanted: set[str]) -> dict[str, Move]:
     """The moves with these digests. A growing graph knows one only once a state has offered it."""
     rules, found = context.rules, dict[str, Move]()
     queue, seen = [start], {start}
@@ -79,5 +79,5 @@ def _move_digest(move: Move) -> str:
     return digest(move.step({}).text(), 6)
 
 
-def _state_digest(context: ReplayContext, state: int) -> str:
+def _state_digest(context: DriverContext, state: int) -> str:
     return digest(show(function(context.graph.valuation(state))), 8)

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tlaconform.drivers.events import ConcurrentMoves, Event, Run, Start
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.driving.concurrent.history import ConcurrentCaller, History
 from tlaconform.driving.concurrent.orders import judge_history
 from tlaconform.driving.concurrent.scenarios import Scenario
 from tlaconform.driving.concurrent.wakeups import EndingCalls
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.findings import Findings
 from tlaconform.driving.loop import Strategy, drive
 from tlaconform.driving.session import Session, run_session
@@ -23,6 +22,7 @@ from tlaconform.judging.judge import Kind
 from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.timers import THOROUGH
 from tlaconform.statespace.mirror import MirrorGraph
+from tlaconform.worlds.events import ConcurrentMoves, Event, Run, Start
 
 FIRST_PATIENCE = 30
 _ON_THE_CLOCK = ("times out", "sleeps", "spins")
@@ -50,7 +50,7 @@ class ConcurrentSession(Session):
     history: History | None = None
 
     def __init__(
-        self, context: ReplayContext, strategy: Strategy[Session], caller: ConcurrentCaller
+        self, context: DriverContext, strategy: Strategy[Session], caller: ConcurrentCaller
     ) -> None:
         super().__init__(context, WorkLog(), strategy)
         self._caller = caller

@@ -13,7 +13,7 @@ from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.history import History, Operation, distinct_moves
 from tlaconform.driving.concurrent.orders import FailedOrder, failed_orders
 from tlaconform.driving.concurrent.scenarios import Scenario
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.session import run_session
 from tlaconform.driving.strategies.repeat import Repeat
 from tlaconform.driving.strategies.schedule import Prelude
@@ -24,7 +24,7 @@ _MOST_ORDERS = 24
 class EndingCalls:
     """Tries waiting calls one at a time, and remembers what came of each try."""
 
-    def __init__(self, context: ReplayContext) -> None:
+    def __init__(self, context: DriverContext) -> None:
         self._context = context
         self._known: dict[tuple[Prelude, tuple[Move, ...]], bool] = {}
 

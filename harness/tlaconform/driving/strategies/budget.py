@@ -12,13 +12,13 @@ from collections.abc import Callable, Iterator
 from itertools import count, islice
 from random import Random
 
-from tlaconform.drivers.events import Event, Start
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
 from tlaconform.driving.strategies.navigator import PlannedPath, Position, position_of
 from tlaconform.driving.strategies.worklist import Route, Worklist
+from tlaconform.worlds.events import Event, Start
 
 _SHORTEST_WALK = 100
 _MOST_SEARCHED = 5000
@@ -41,7 +41,7 @@ class Budget:
     """Nothing was left to check before the deadline."""
 
     def __init__(
-        self, context: ReplayContext, seed: str, deadline: float, *, is_cautious: bool
+        self, context: DriverContext, seed: str, deadline: float, *, is_cautious: bool
     ) -> None:
         self.deadline, self._graph, self._rules = deadline, context.graph, context.rules
         self.worklist = Worklist(context, context.world.events, None, is_cautious=is_cautious)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from random import Random
 
-from tlaconform.drivers.events import Event, Run
 from tlaconform.driving.session import Session
 from tlaconform.driving.strategies.repeat import Repeat
+from tlaconform.worlds.events import Event, Run
 
 
 class Continuation(Repeat):

@@ -11,8 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tlaconform.drivers.events import Event, Start
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
 from tlaconform.driving.trace import trace_through
@@ -24,6 +23,7 @@ from tlaconform.statespace.space import Edge
 from tlaconform.values.compare import Difference
 from tlaconform.values.show import show
 from tlaconform.why.reasons import Why
+from tlaconform.worlds.events import Event, Start
 
 _DIFFERENCES_SHOWN = 4
 _ATTEMPTS = 20
@@ -63,7 +63,7 @@ class CounterexampleWalk(Strategy[Session]):
     outlasts_waits = True
     outcome: Mismatch | Departure
 
-    def __init__(self, context: ReplayContext, counterexample: Counterexample) -> None:
+    def __init__(self, context: DriverContext, counterexample: Counterexample) -> None:
         self._context, self._counterexample = context, counterexample
         self.start = Start(counterexample.initial)
         self._where = "as it starts"
@@ -72,7 +72,7 @@ class CounterexampleWalk(Strategy[Session]):
 
     @classmethod
     def attempts(
-        cls, context: ReplayContext, counterexample: Counterexample
+        cls, context: DriverContext, counterexample: Counterexample
     ) -> Iterator[CounterexampleWalk]:
         for _ in range(_ATTEMPTS):
             yield (walk := cls(context, counterexample))

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.strategies.tour import SEARCH_CREDIT, Tour, TourPlanner
 from tlaconform.driving.strategies.worklist import MOST_POSITIONS, Route, Worklist
 
@@ -27,7 +27,7 @@ class Detours:
 
     def __init__(
         self,
-        context: ReplayContext,
+        context: DriverContext,
         run_all: Callable[[Iterable[Tour]], None],
         *,
         is_cautious: bool,

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from tlaconform.drivers.events import AgreedMoves, Event
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.session import Session
 from tlaconform.judging.judge import Candidates
 from tlaconform.statespace.space import Edge
+from tlaconform.worlds.events import AgreedMoves, Event
 
 Position = Candidates
 """The candidates of a session, in ascending order."""
@@ -48,7 +48,7 @@ class Navigator:
     `is_cautious` and makes none. If that one `has_held_back`, another goes over the graph again.
     """
 
-    def __init__(self, context: ReplayContext, *, is_cautious: bool) -> None:
+    def __init__(self, context: DriverContext, *, is_cautious: bool) -> None:
         self._graph, self._rules = context.graph, context.rules
         self.is_cautious, self.has_held_back = is_cautious, False
         self._outcomes: dict[Position, dict[Move, Position | None]] = {}

@@ -6,16 +6,16 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 
-from tlaconform.drivers.events import Event, Run
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
 from tlaconform.driving.strategies.probe_plan import OPEN_CHOICE, OUT_OF_TIME, ProbePlan
 from tlaconform.judging.gap import Gap, Reason
+from tlaconform.worlds.events import Event, Run
 
 
 def probes(
-    context: ReplayContext, plan: ProbePlan, states: Iterable[int], deadline: float = math.inf
+    context: DriverContext, plan: ProbePlan, states: Iterable[int], deadline: float = math.inf
 ) -> Iterator[Probe]:
     """The probes of the steps from some states. If they leave a step in doubt, that is logged."""
     doubt, gaps = plan.doubt, context.channel.log.gaps

@@ -15,7 +15,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.values.model import Value
 
 _MOST_PROBES = 2000
@@ -53,7 +53,7 @@ class _Guess(Enum):
 class ProbePlan:
     """The probes of a graph. They are the same in every process."""
 
-    def __init__(self, context: ReplayContext) -> None:
+    def __init__(self, context: DriverContext) -> None:
         self._graph, self._rules = context.graph, context.rules
         self._work = 0
         self._explored = set(self._graph.explored_states)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tlaconform.drivers.events import Event, Run
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
+from tlaconform.worlds.events import Event, Run
 
 
 class Repeat(Strategy[Session]):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from random import Random
 
-from tlaconform.drivers.events import Event, Start
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
+from tlaconform.worlds.events import Event, Start
 
 _FURTHER_STEPS = 8
 _EDGES_WITH_FURTHER_STEPS = 20_000

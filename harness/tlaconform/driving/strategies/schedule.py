@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tlaconform.drivers.events import AgreedMoves, ConcurrentMoves, Event, Run, Start
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
 from tlaconform.judging.judge import Candidates
+from tlaconform.worlds.events import AgreedMoves, ConcurrentMoves, Event, Run, Start
 
 
 class Prelude(NamedTuple):
@@ -55,7 +55,7 @@ class Rehearsal(Strategy[Session]):
 class OneSchedule(Strategy[Session]):
     """Takes a prelude, and then makes concurrent calls, unless the code has gone another way."""
 
-    def __init__(self, context: ReplayContext, prelude: Prelude, calls: ConcurrentMoves) -> None:
+    def __init__(self, context: DriverContext, prelude: Prelude, calls: ConcurrentMoves) -> None:
         self.start = context.start(prelude.state, is_restored=prelude.is_restored, has_agreed=True)
         self._prelude, self._calls = prelude, calls
 

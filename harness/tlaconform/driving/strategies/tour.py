@@ -11,12 +11,12 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from tlaconform.drivers.events import Event, Start
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
 from tlaconform.driving.strategies.navigator import PlannedPath, Position, position_of
 from tlaconform.driving.strategies.worklist import Route, Worklist
+from tlaconform.worlds.events import Event, Start
 
 _ATTEMPTS = 4
 """How often to try to get code that chooses at random along a path that it has taken before."""
@@ -50,7 +50,7 @@ class _Errand:
 class TourPlanner:
     """Gives one tour after another, until the code can get to no move of the worklist."""
 
-    def __init__(self, context: ReplayContext, worklist: Worklist, credit: float) -> None:
+    def __init__(self, context: DriverContext, worklist: Worklist, credit: float) -> None:
         self.graph, self.worklist, self.credit = context.graph, worklist, credit
         self._context = context
         self._dead_ends: set[Position] = set()

@@ -7,13 +7,13 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
-from tlaconform.drivers.events import Event, Start
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
+from tlaconform.worlds.events import Event, Start
 
 _FEWEST, _MOST = 10, 50
 _SHORTEST, _LONGEST = 60, 500
@@ -33,7 +33,7 @@ def walk_count(graph: Graph, asked: int | None) -> int:
 
 
 def walks(
-    context: ReplayContext, numbers: Iterable[int], seed: int, deadline: float = math.inf
+    context: DriverContext, numbers: Iterable[int], seed: int, deadline: float = math.inf
 ) -> Iterator[Strategy[Session]]:
     """The walks with these numbers. Each has a new driver, since a fault may show only in one."""
     graph = context.graph
@@ -73,7 +73,7 @@ class RandomWalk(Strategy[Session]):
 
     outlasts_waits = True
 
-    def __init__(self, context: ReplayContext, number: int, seed: int, deadline: float) -> None:
+    def __init__(self, context: DriverContext, number: int, seed: int, deadline: float) -> None:
         self._context, self._graph, self._rules = context, context.graph, context.rules
         self._number, self._deadline = number, deadline
         self._random = Random(f"{seed} {number}")

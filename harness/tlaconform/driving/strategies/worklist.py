@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.context import ReplayContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.strategies.navigator import Navigator, PlannedPath, Position
 
 MOST_POSITIONS = 8
@@ -28,7 +28,7 @@ class Worklist:
 
     def __init__(
         self,
-        context: ReplayContext,
+        context: DriverContext,
         moves_of: Callable[[int], list[Move]],
         states: Collection[int] | None,
         *,

@@ -11,7 +11,6 @@ from typing import Any, Protocol
 from tlaconform.drivers import background
 from tlaconform.drivers.awaiting import Awaited, loop_in_use, settled
 from tlaconform.drivers.driver import DriverClass
-from tlaconform.drivers.events import AgreedMoves, ConcurrentMoves, Event, Start
 from tlaconform.drivers.factory import Factory
 from tlaconform.drivers.failures import UNAWAITABLE, Unreadable
 from tlaconform.drivers.heartbeat import CLOSING, MAKING, Heartbeat
@@ -21,6 +20,7 @@ from tlaconform.drivers.target import file_of
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
 from tlaconform.values.model import Value
+from tlaconform.worlds.events import AgreedMoves, ConcurrentMoves, Event, Start
 
 UNSTARTED = {
     GeneratorType,
@@ -200,7 +200,7 @@ class World:
         """Make a move, and observe the state after it. `state` is only for the heartbeat."""
         self._beat(state, move.call)
         try:
-            result = move.take(self._driver)
+            result = move.call_on(self._driver)
             if type(result) is CoroutineType:
                 self.is_async = True
                 result = settled(result)
@@ -216,7 +216,7 @@ class World:
         for index, move in enumerate(moves):
             beat(state, move.call)
             try:
-                if (result := move.take(driver)) is not None:
+                if (result := move.call_on(driver)) is not None:
                     settled(result)
             except BaseException as error:
                 return index, self._after_error(move, error)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.heartbeat import Heartbeat
-from tlaconform.drivers.implementation import World
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
+from tlaconform.worlds.world import World
 
 
 def world_for(
@@ -25,13 +25,13 @@ def world_for(
     parts = driver_class, graph, none, fixtures, heartbeat
     if driver_class.has_process:
         from tlaconform.drivers.labels import markers_of, runs_processes
-        from tlaconform.drivers.processes import ProcessWorld
+        from tlaconform.worlds.processes import ProcessWorld
 
         markers = markers_of(driver_class.factory)
         if runs_processes(driver_class.factory, markers, graph):
             return ProcessWorld(*parts, step_timeout=step_timeout, markers=markers)
     if may_wait:
-        from tlaconform.drivers.scheduled import ScheduledWorld
+        from tlaconform.worlds.scheduled import ScheduledWorld
 
         return ScheduledWorld(*parts, step_timeout=step_timeout)
     return World(*parts)

@@ -9,17 +9,10 @@ from typing import Any, cast
 
 from tlaconform.drivers.awaiting import settled
 from tlaconform.drivers.callables import Parameters
-from tlaconform.drivers.events import ConcurrentMove
-from tlaconform.drivers.jobs import HOME, location_of
 from tlaconform.drivers.labels import PC, PROCESS, Markers, label_actions
 from tlaconform.drivers.markers import line_hook
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
-from tlaconform.drivers.scheduled import (
-    PATIENCE_OF_A_DISABLED_CALL,
-    ScheduledWorld,
-    Stalled,
-)
 from tlaconform.scheduling.calls import PlannedCall
 from tlaconform.scheduling.processes import LineHook, Pause, TaskProcess, ThreadProcess
 from tlaconform.scheduling.timeline import Entry, last_place
@@ -28,6 +21,13 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Fn, Value, entries, function
 from tlaconform.values.records import fields_of
 from tlaconform.values.show import show, sort_key
+from tlaconform.worlds.events import ConcurrentMove
+from tlaconform.worlds.jobs import HOME, location_of
+from tlaconform.worlds.scheduled import (
+    PATIENCE_OF_A_DISABLED_CALL,
+    ScheduledWorld,
+    Stalled,
+)
 
 _FIRST_THREAD = HOME + 1000
 

@@ -11,10 +11,7 @@ from typing import Any, TypeVar
 
 from tlaconform.drivers import background
 from tlaconform.drivers.awaiting import discard_loop, loop_in_use, settled
-from tlaconform.drivers.events import ConcurrentMove, ConcurrentMoves
 from tlaconform.drivers.failures import StillWaiting, Unreadable
-from tlaconform.drivers.implementation import UNSTARTED, World
-from tlaconform.drivers.jobs import CALLER, HOME, JobRunner, location_of
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.scheduling.actor import Abandoned, current_actor
@@ -23,6 +20,9 @@ from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.tasks import TaskDirector
 from tlaconform.scheduling.timeline import Entry, Place
 from tlaconform.scheduling.timers import THOROUGH
+from tlaconform.worlds.events import ConcurrentMove, ConcurrentMoves
+from tlaconform.worlds.jobs import CALLER, HOME, JobRunner, location_of
+from tlaconform.worlds.world import UNSTARTED, World
 
 _Result = TypeVar("_Result")
 
@@ -94,7 +94,7 @@ class ScheduledWorld(World):
     def _planned(self, call: ConcurrentMove) -> PlannedCall:
         """One of the concurrent calls, on the present driver."""
         move, text, read = call
-        return PlannedCall(text, partial(move.take, self.driver), read, move.is_cancellable)
+        return PlannedCall(text, partial(move.call_on, self.driver), read, move.is_cancellable)
 
     def _call_concurrently(self, event: ConcurrentMoves) -> Observation:
         """Make each list of calls in a thread of its own, or in a task if the driver is `async`."""
@@ -188,7 +188,7 @@ class ScheduledWorld(World):
 
     def _take(self, move: Move) -> tuple[object, BaseException | None]:
         try:
-            result = move.take(self._driver)
+            result = move.call_on(self._driver)
             self.is_async |= inspect.iscoroutine(result)
             if type(result) in UNSTARTED:
                 self._refuse_generator(move)
