@@ -29,7 +29,7 @@ def limits_of_cases(result: SuiteResult) -> Iterator[Gap]:
     if result.extent == "bounded":
         yield Gap(Reason.BOUNDED_CASES)
     elif result.extent == "sampled":
-        has_generated = any(row.generated for row in result.coverage)
+        has_generated = any(row.generated for row in result.operators)
         yield Gap(Reason.GENERATED_CASES if has_generated else Reason.SAMPLED_CASES)
 
 

@@ -9,7 +9,7 @@ from tlaconform.checking.marks import Marks
 from tlaconform.checking.no_verdict import outside_annotations
 from tlaconform.checking.operators import case_offsets, has_written_cases
 from tlaconform.checking.plan import Plan
-from tlaconform.checking.results import Coverage, SuiteResult
+from tlaconform.checking.results import OperatorCoverage, SuiteResult
 from tlaconform.driving.declared import Declared
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.statespace.calls import call_text, locate
@@ -42,7 +42,9 @@ def cover_operators(
     result.add_gaps(gaps)
 
 
-def _row(result: SuiteResult, operator: Operator, start: int, plan: Plan, marks: Marks) -> Coverage:
+def _row(
+    result: SuiteResult, operator: Operator, start: int, plan: Plan, marks: Marks
+) -> OperatorCoverage:
     """`start` is the position of the operator's first case among the cases of all."""
     outside, function = marks.outside_annotations, plan.binding.functions.get(operator.name, "")
     cases = dict(enumerate(operator.cases, start))
@@ -59,7 +61,7 @@ def _row(result: SuiteResult, operator: Operator, start: int, plan: Plan, marks:
     results = Counter(case.result for at, case in cases.items() if at not in outside)
     is_predicate = operator.params and set() < results.keys() - {None} <= {FALSE, TRUE}
     is_never = operator.name in Declared.among(plan.binding.declarations).never
-    return Coverage(
+    return OperatorCoverage(
         name=operator.name,
         location=locate(operator.module, operator.line, result.files),
         function=function,
@@ -89,7 +91,7 @@ def _why_not_compared(
     return None if operator.cases else Reason.NO_CASES
 
 
-def _untried(row: Coverage, files: Mapping[str, str]) -> Iterator[Gap]:
+def _untried(row: OperatorCoverage, files: Mapping[str, str]) -> Iterator[Gap]:
     """The cases that were left out, and the parts of the operator that the others do not test."""
     counts = {
         Reason.UNDEFINED_CASES: row.undefined,

@@ -47,6 +47,20 @@ class Coverage:
     """It has steps that need a call, or written cases, and `never` does not name them."""
     undefined: int = 0
     """Cases that TLC cannot evaluate."""
+    refusals: int = 0
+    """Disabled calls that the code must refuse."""
+    refusals_checked: int = 0
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the run was to compare steps of this action, and has compared none."""
+        return self.is_never_taken or (self.is_required and not (self.checked or self.internal))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OperatorCoverage(Coverage):
+    """The same for an operator, with how well its cases test it."""
+
     generated: int = 0
     """Those of the defined cases that nobody wrote."""
     outside_annotations: int = 0
@@ -57,14 +71,6 @@ class Coverage:
     """For a predicate with parameters, how many of its cases are FALSE and how many TRUE."""
     undecided: tuple[Undecided, ...] | None = None
     """The operator's conjuncts and branches that no case decides; None if that is unknown."""
-    refusals: int = 0
-    """Disabled calls that the code must refuse."""
-    refusals_checked: int = 0
-
-    @property
-    def is_left_out(self) -> bool:
-        """Whether the run was to compare steps of this action, and has compared none."""
-        return self.is_never_taken or (self.is_required and not (self.checked or self.internal))
 
     @property
     def only_result(self) -> bool | None:
@@ -135,6 +141,11 @@ class SuiteResult:
     @property
     def extent(self) -> Extent | None:
         return self.behaviour.origin.extent if self.behaviour else None
+
+    @property
+    def operators(self) -> list[OperatorCoverage]:
+        """The rows of the coverage, if they are those of operators."""
+        return [row for row in self.coverage if isinstance(row, OperatorCoverage)]
 
     @property
     def verdict(self) -> Verdict:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tlaconform.checking.results import Coverage, SuiteResult, overall
+from tlaconform.checking.results import Coverage, OperatorCoverage, SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import short_name
 from tlaconform.judging.evidence import ConcurrentCalls
@@ -17,7 +17,6 @@ from tlaconform.report.values_json import place_data, state_data, value_data, wh
 from tlaconform.report.written_case import as_written_case
 from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Step, locate
-from tlaconform.traces.evaluation import Evaluation
 from tlaconform.validation.results import LogSuiteResult
 from tlaconform.values.model import Value
 from tlaconform.values.show import show, to_plain
@@ -89,10 +88,10 @@ def _coverage(result: SuiteResult, row: Coverage) -> dict[str, Any]:
         "refusals": row.refusals_checked,
         "internal": row.internal,
     }
-    return data | _of_operator(result, row) if isinstance(result.behaviour, Evaluation) else data
+    return data | _of_operator(result, row) if isinstance(row, OperatorCoverage) else data
 
 
-def _of_operator(result: SuiteResult, row: Coverage) -> dict[str, Any]:
+def _of_operator(result: SuiteResult, row: OperatorCoverage) -> dict[str, Any]:
     undecided = [
         {
             "kind": part.kind,

@@ -66,7 +66,7 @@ def verdict_line(result: SuiteResult) -> str:
         parts += [counted(count, noun) for noun, count in counts.items() if count]
     else:
         parts += [counted(sum(bool(row.checked) for row in result.coverage), "operator")]
-        if thin := sum(row.is_thin for row in result.coverage):
+        if thin := sum(row.is_thin for row in result.operators):
             parts += [f"{thin:,} of them not covered"]
     if result.mismatches:
         parts.insert(0, counted(sum(found.count for found in result.mismatches), "mismatch"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from tlaconform.checking.results import Coverage, SuiteResult
+from tlaconform.checking.results import Coverage, OperatorCoverage, SuiteResult
 from tlaconform.report.content.sources import marked_parts
 from tlaconform.report.document import (
     Bar,
@@ -66,14 +66,15 @@ def coverage_table(result: SuiteResult) -> Section:
 def _bar(row: Coverage, failed: int, *, is_compared: bool) -> Bar:
     left = row.unreached + row.unexercised if is_compared else row.total
     agreed = row.total + row.internal + row.refusals_checked - failed - left
-    doubtful = row.undefined + (row.total if row.is_thin else 0)
+    is_thin = isinstance(row, OperatorCoverage) and row.is_thin
+    doubtful = row.undefined + (row.total if is_thin else 0)
     return Bar(agreed, failed, left + doubtful + row.refusals - row.refusals_checked)
 
 
 def undecided_parts(result: SuiteResult) -> Iterator[Block]:
     """The source of each operator, with the parts marked that no case decided."""
     findings: list[Finding] = []
-    for row in result.coverage:
+    for row in result.operators:
         if row.checked and row.undecided:
             missing = Paragraph("The text of the spec is not at hand.", "quiet")
             blocks: list[Block] = [*marked_parts(result, row.undecided)] or [missing]

@@ -161,7 +161,7 @@ def state_graph(result: SuiteResult, *, is_open: bool) -> Iterator[Block]:
 
 
 def _is_partial(result: SuiteResult) -> bool:
-    is_thin = any(row.is_thin for row in result.coverage)
+    is_thin = any(row.is_thin for row in result.operators)
     return not result.exhaustive or is_thin or bool(_limits(result))
 
 
