@@ -17,7 +17,7 @@ from tlaconform.why.explain import Question, explain
 def explain_mismatches(result: SuiteResult, model: Model) -> None:
     """Give each mismatch of a result its `why`."""
     declared = Declared.among(result.binding.declarations)
-    answers = explain(model, [question_about(each, declared) for each in result.mismatches])
+    answers = explain(model, [question_about(mismatch, declared) for mismatch in result.mismatches])
     pairs = zip(result.mismatches, answers, strict=True)
     result.mismatches = [replace(mismatch, why=why) for mismatch, why in pairs]
 
@@ -47,7 +47,7 @@ def question_about(mismatch: Mismatch, declared: Declared) -> Question | None:
     if mismatch.concurrent:  # any call of the order may have given the variable its value
         count = len(mismatch.concurrent.orders[0].calls)
         steps = _with_states_before(mismatch.trace, mismatch.initial)[-count:]
-        steps = [(each, before) for each, before in steps if not each.disabled] or [own]
+        steps = [(made, before) for made, before in steps if not made.disabled] or [own]
         own = steps[-1]
     in_call = (pair for pair in steps if pair[0].method != STARTING)
     changing = [pair for pair in in_call if _changes(place, pair[1], pair[0].state)]
@@ -55,14 +55,16 @@ def question_about(mismatch: Mismatch, declared: Declared) -> Question | None:
         *(changing[-1] if changing else own),
         differences,
         {name: value for name, value in (mismatch.actual or {}).items() if name != RETURNED},
-        internal=[name for name, each in declared.internal.items() if not each.text],
+        internal=[name for name, entry in declared.internal.items() if not entry.text],
         end=step.state,
     )
 
 
 def _most_telling(found: Sequence[Difference]) -> Sequence[Difference]:
     """A wrong value says more than a missing entry, which is often only its consequence."""
-    return [each for each in found if None not in (each.expected, each.actual)] or found
+    return [
+        difference for difference in found if None not in (difference.expected, difference.actual)
+    ] or found
 
 
 def _changes(place: Difference, before: Valuation, after: Valuation) -> bool:
@@ -70,4 +72,4 @@ def _changes(place: Difference, before: Valuation, after: Valuation) -> bool:
 
 
 def _with_states_before(steps: Sequence[Step], start: Valuation) -> list[tuple[Step, Valuation]]:
-    return [*zip(steps, [start, *(each.state for each in steps)], strict=False)]
+    return [*zip(steps, [start, *(step.state for step in steps)], strict=False)]

@@ -193,7 +193,7 @@ class MachineJob:
         """Log how many drivers a batch makes, and which methods' results it does not compare."""
 
         def made_outside_detours() -> int:
-            on_detours = sum(each.drivers_made for each in self._detours.values())
+            on_detours = sum(detours.drivers_made for detours in self._detours.values())
             return self._context.world.drivers_made - on_detours
 
         before, counts = made_outside_detours(), self._channel.log.drivers

@@ -48,17 +48,19 @@ def compare(
     allowed = [*by_look.values()]
     actual = _actual(context, observation, ways, move) if kind in _KINDS_THAT_SHOW_A_STATE else None
     if actual is None:
-        return Comparison(allowed[0][1], [each for each, _ in allowed], None, [])
+        return Comparison(allowed[0][1], [shown for shown, _ in allowed], None, [])
     if len(allowed) > 1:
-        allowed.sort(key=lambda each: _distance(kind, differing(each[0], actual or {})))
+        allowed.sort(key=lambda pair: _distance(kind, differing(pair[0], actual or {})))
     nearest, way = allowed[0]
     actual = {name: value for name, value in actual.items() if name in nearest}
-    return Comparison(way, [each for each, _ in allowed], actual, differing(nearest, actual))
+    return Comparison(way, [shown for shown, _ in allowed], actual, differing(nearest, actual))
 
 
 def _distance(kind: Kind, found: list[Difference]) -> tuple[bool, int]:
     """An outcome is nearer if it differs only as the kind says: in its result, or in its state."""
-    return any((each.name == RETURNED) != (kind == "returned") for each in found), len(found)
+    return any((difference.name == RETURNED) != (kind == "returned") for difference in found), len(
+        found
+    )
 
 
 def _outcomes(
@@ -70,7 +72,7 @@ def _outcomes(
     before = judgement.before
     states = [*before.arrivals]
     if move:  # a refusal is right only where the spec disables the call
-        states = [each for each in states if not context.rules.edges_of(each, move)]
+        states = [state for state in states if not context.rules.edges_of(state, move)]
     return [Outcome(*before.path_to(state), state, None) for state in states[:most]]
 
 

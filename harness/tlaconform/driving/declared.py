@@ -56,19 +56,19 @@ class Declared:
     def of(cls, declarations: Declarations, graph: Graph) -> Declared:
         """It is an error if the graph, as a trace may, lacks the values of an expression."""
         found = resolved(declarations, graph.actions)
-        for each in found:
-            recorded = graph.origin.returns if each.member == RETURNS else graph.origin.conditions
-            if each.text and not _is_same(each.text, recorded.get(each.key, "")):
-                raise _not_recorded(each, recorded.get(each.key))
+        for entry in found:
+            recorded = graph.origin.returns if entry.member == RETURNS else graph.origin.conditions
+            if entry.text and not _is_same(entry.text, recorded.get(entry.key, "")):
+                raise _not_recorded(entry, recorded.get(entry.key))
         return cls.among(found)
 
     @classmethod
     def among(cls, found: Declarations) -> Declared:
         """The same for declarations that have the spec's names already."""
         return cls(
-            {each.action: each for each in found if each.member == RETURNS},
-            {each.action: each for each in found if each.member == INTERNAL},
-            {each.action: each for each in found if each.member == NEVER},
+            {entry.action: entry for entry in found if entry.member == RETURNS},
+            {entry.action: entry for entry in found if entry.member == INTERNAL},
+            {entry.action: entry for entry in found if entry.member == NEVER},
         )
 
     @property

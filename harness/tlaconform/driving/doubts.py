@@ -123,7 +123,9 @@ class Doubts:
         )
         if not (rules.internal and has_declined):
             return False
-        return not all(rules.edges_of(each, move) or rules.forbids(each, move) for each in before)
+        return not all(
+            rules.edges_of(state, move) or rules.forbids(state, move) for state in before
+        )
 
 
 def _is_cut(judgement: Judgement) -> bool:

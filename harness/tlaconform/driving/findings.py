@@ -38,7 +38,7 @@ def step_text(graph: Graph, state: int, move: Move) -> str:
 
 def incomparable(found: Sequence[Difference]) -> TlaconformError | None:
     """The error if two values differ only where TLC gives no more than a name, such as `Nat`."""
-    if found and all(isinstance(each.expected, Opaque) for each in found):
+    if found and all(isinstance(difference.expected, Opaque) for difference in found):
         return TlaconformError(
             f"cannot compare {found[0].path}: TLC cannot list {show(found[0].expected or ())}",
             fix="make it finite in the model; or leave it out with --ignore",

@@ -76,8 +76,8 @@ class RulesWithInternalSteps(MoveRules):
     def _wide_table(self, state: int) -> dict[Move, list[Edge]]:
         if state not in self._wide_tables:
             table: dict[Move, list[Edge]] = {}
-            for each in self.internal.closure((state,)).arrivals:
-                for move, edges in self.own_table(each).items():
+            for source in self.internal.closure((state,)).arrivals:
+                for move, edges in self.own_table(source).items():
                     table.setdefault(move, []).extend(edges)
                     self._remembered += len(edges)
             self._wide_tables[state] = table

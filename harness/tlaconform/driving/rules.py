@@ -98,7 +98,9 @@ class MoveRules(Rules[Move]):
         """
         if len(candidates) == 1 or not move.method:
             return False
-        return not all(move in self.table(each) or self.forbids(each, move) for each in candidates)
+        return not all(
+            move in self.table(state) or self.forbids(state, move) for state in candidates
+        )
 
     def is_plain(self, state: int) -> bool:
         """Whether each move there has one edge, and each edge one move."""
@@ -172,7 +174,7 @@ class MoveRules(Rules[Move]):
         def is_enabled(move: Move) -> bool:
             """With a choice left open, the code may make it, and then the call is enabled."""
             made = choices_made.get((move.method, move.args), ())
-            return any(each.issuperset(move.choices) for each in made)
+            return any(choices.issuperset(move.choices) for choices in made)
 
         offered = dict.fromkeys(self.own[call] for call in self._graph.disabled_calls(state))
         refusable = (move for move in offered if move and move.is_refusable)

@@ -145,7 +145,7 @@ class Mismatch:
     @property
     def is_waiting(self) -> bool:
         """Whether some call of the code has not ended."""
-        return any(each.what == "still waits" for each in self.timeline)
+        return any(entry.what == "still waits" for entry in self.timeline)
 
     @property
     def meaning(self) -> str:

@@ -9,7 +9,6 @@ import subprocess
 from tlaconform.checking.results import SuiteResult
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import validation
-from tlaconform.report.states import assignments as assignments
 from tlaconform.report.text import counted
 from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.graph import Graph

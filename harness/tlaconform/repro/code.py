@@ -125,7 +125,7 @@ class Code:
         The name "return value" stands for what the latest call returned.
         `unlike` holds strings that must not be taken for the model values of the same names.
         """
-        if found := self._differences([{**state, **each} for each in one_of], unlike):
+        if found := self._differences([{**state, **alternative} for alternative in one_of], unlike):
             what = "result" if found[0].name == RETURNED else "state"
             closest = f", against the closest of {len(one_of)} results" if one_of[1:] else ""
             pytest.fail(_explain(f"the spec does not allow this {what}{closest}", found))
@@ -183,7 +183,9 @@ class Code:
         """Fail unless the function gives this result. `operators` are positions in `args`."""
         values = tuple(map(value_of, args if state is None else [*args, state]))
         params = tuple((f"arg{at + 1}", int(at in operators)) for at in range(len(values)))
-        cases = tuple(Case(values, value_of(each)) for each in (result, unlike) if each is not None)
+        cases = tuple(
+            Case(values, value_of(literal)) for literal in (result, unlike) if literal is not None
+        )
         operator = Operator(function, params, "", 0, cases, reads_state=state is not None)
         evaluation = Evaluation(_ORIGIN, self._constants, [operator])
         none = None if self._none is None else f"({show(self._none)})"
@@ -218,7 +220,7 @@ class Code:
         parameters = Parameters(getattr(driver, method), self._none)
         while values and _is_left_out(parameters, values):
             values.pop()
-        named = tuple((name, optional_value_of(each)) for name, each in choices.items())
+        named = tuple((name, optional_value_of(literal)) for name, literal in choices.items())
         return Move(0, Frame(method), method, tuple(values), named, parameters)
 
     def _take(self, method: str, /, *args: object, **choices: object) -> None:
@@ -257,7 +259,7 @@ class Code:
             raise failure.args[0] from None
         if missing := sorted(allowed[0].keys() - actual.keys()):
             pytest.fail(f"state() no longer gives {', '.join(missing)}")
-        return min((differing(each, actual) for each in allowed), key=len)
+        return min((differing(valuation, actual) for valuation in allowed), key=len)
 
     def _graph(self, states: Sequence[Valuation]) -> Graph:
         """A graph of these states. What they leave out is as it was at the start."""
@@ -304,9 +306,10 @@ def _is_left_out(parameters: Parameters, values: list[Value | None]) -> bool:
 
 def _explain(heading: str, found: Sequence[Difference]) -> str:
     lines = [heading]
-    for each in for_reading(found)[:20]:
+    for difference in for_reading(found)[:20]:
         sides = (
-            "nothing there" if v is None else show(v, 400) for v in (each.expected, each.actual)
+            "nothing there" if v is None else show(v, 400)
+            for v in (difference.expected, difference.actual)
         )
-        lines += ["at {}\n  spec: {}\n  code: {}".format(each.path, *sides)]
+        lines += ["at {}\n  spec: {}\n  code: {}".format(difference.path, *sides)]
     return printable("\n".join(lines))

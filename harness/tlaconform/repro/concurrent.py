@@ -77,7 +77,7 @@ class ConcurrentCode(Code):
         table = (_excerpt_step(number, step, names) for number, step in enumerate(steps))
         excerpt = Excerpt(tuple(starts), dict(enumerate(visible)), table, blocking, labels)
         excerpt.must_end.update((state, names.index(name)) for state, name in must_end)
-        lanes = tuple(tuple(moves[name] for name in each) for each in threads)
+        lanes = tuple(tuple(moves[name] for name in thread) for thread in threads)
         caller = ConcurrentCaller(lanes, excerpt, Results(graph, (), self._none), read_state, names)
         world, start = self._world, Start(0, restore, is_compared=False)
         prelude = AgreedMoves([moves[name] for name in before], [(0,)] * len(before))
@@ -116,7 +116,7 @@ class ConcurrentCode(Code):
     def _state_reader(self, graph: Graph) -> Callable[[object], Valuation]:
         shown, states = self._world.observe().state, range(graph.state_count)
         observer = Observer(self._driver, graph, shown, self._ignore, self._none, has_results=True)
-        return lambda each: observer.valuation(observer.read(each, states, to_show=True))
+        return lambda later: observer.valuation(observer.read(later, states, to_show=True))
 
 
 def _excerpt_step(number: int, step: Sequence[Any], names: list[str]) -> ExcerptStep:

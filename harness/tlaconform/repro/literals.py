@@ -20,4 +20,4 @@ def optional_value_of(literal: object) -> Value | None:
 
 
 def valuation_of(state: State) -> Valuation:
-    return {name: value_of(each) for name, each in state.items()}
+    return {name: value_of(literal) for name, literal in state.items()}

@@ -109,7 +109,7 @@ def _unseen(wait: UnseenWait) -> StepTimeoutError:
     what = f"{wait.thread} has stood still for {wait.seconds:g} s"
     if wait.is_event_loop:
         what = f"its event loop has sockets or pipes open, and was idle for {wait.seconds:g} s"
-    frames = (each for each in wait.stack if each.filename != threading.__file__)
+    frames = (frame for frame in wait.stack if frame.filename != threading.__file__)
     return StepTimeoutError(
         f"the code waits where the scheduler cannot see, as on a socket or in C code: {what}",
         location=location_of(wait.place),

@@ -48,7 +48,7 @@ class ProcessWorld(ScheduledWorld):
         return label_actions(self._driver_class.factory, self.markers, graph, files)
 
     def is_step_of_process(self, action: str) -> bool:
-        marked = (marker.label for each in self.markers.values() for marker in each)
+        marked = (marker.label for in_file in self.markers.values() for marker in in_file)
         has_method = PC in self._space.variables and hasattr(self.driver, action)
         return action.rpartition("!")[2] in marked or not has_method
 
@@ -72,9 +72,9 @@ class ProcessWorld(ScheduledWorld):
             return observation
         shown: Any = observation.state
         if (fields := fields_of(cast("Any", type(shown)))) is not None:
-            shown = {each.name: getattr(shown, each.name) for each in fields}
+            shown = {field.name: getattr(shown, field.name) for field in fields}
         if isinstance(shown, Mapping):
-            labels = {key: each.label for key, each in self._processes.items()}
+            labels = {key: process.label for key, process in self._processes.items()}
             observation.state = {**shown, PC: labels[None] if None in labels else function(labels)}
         return observation
 
@@ -113,7 +113,7 @@ class ProcessWorld(ScheduledWorld):
     def _start_processes(self, state: int) -> Observation | None:
         self._processes, self._timeline = {}, []
         pc = self._space.valuation(state).get(PC)
-        keys: list[Value | None] = [None] * (pc is not None)
+        keys: list[Value | None] = [] if pc is None else [None]
         if isinstance(pc, Fn | tuple):
             keys = [*sorted((key for key, _ in entries(pc)), key=sort_key)]
         return next(filter(None, map(self._start_process, keys)), None)
@@ -152,8 +152,8 @@ class ProcessWorld(ScheduledWorld):
             return None if process.error is None else self._after_error(move, process.error)
         waits = Entry(name, "still waits", last_place(self._timeline, process.actor.name))
         observation = self._observe_waiting(*self._timeline, waits)
-        others = (each for each in self._processes.values() if each is not process)
-        observation.yields_to_another = any(each.is_woken for each in others)
+        others = (other for other in self._processes.values() if other is not process)
+        observation.yields_to_another = any(other.is_woken for other in others)
         return observation
 
     def _advance(self, process: ThreadProcess, patience: int) -> bool:
@@ -176,7 +176,7 @@ class ProcessWorld(ScheduledWorld):
             return move.frame.args[0]
         if PC not in self._space.variables:
             return move.label
-        there = (key for key, each in self._processes.items() if each.label == move.label)
+        there = (key for key, process in self._processes.items() if process.label == move.label)
         return next(there, next(iter(self._processes)))
 
     def _find_labels(self, frame: Any, pause: Pause) -> LineHook | None:

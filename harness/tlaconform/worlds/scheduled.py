@@ -117,7 +117,7 @@ class ScheduledWorld(World):
             scheduler.chooser, scheduler.is_preemptive = Chooser(), False
             if collects:
                 gc.enable()
-        self._has_waiting_calls |= any(each.ended is None for each in log.calls)
+        self._has_waiting_calls |= any(call.ended is None for call in log.calls)
         observation = self.observe()
         observation.result = log
         return observation

@@ -120,7 +120,7 @@ class ScenarioSource:
         if not moves:
             return None
         methods = [*dict.fromkeys(move.method for move in moves)]
-        (method,) = random.choices(methods, [weights[each] for each in methods])
+        (method,) = random.choices(methods, [weights[name] for name in methods])
         moves = [move for move in moves if move.method == method]
         if random.random() < _RELATED_SHARE:  # calls about one key meet most often
             used = {key for made in threads.values() for move in made for key in move.touches}
@@ -134,15 +134,15 @@ def _wakes(pair: Scenario, waker: Move, waiter: Move) -> bool:
     start, waiting = excerpt.starts[0], moves.index(waiter)
     targets = (edge.target for edge in excerpt.edges_of(start, moves.index(waker)))
     must_wait = waiter.blocks and not excerpt.edges_of(start, waiting)
-    return must_wait and any(excerpt.edges_of(each, waiting) for each in targets)
+    return must_wait and any(excerpt.edges_of(target, waiting) for target in targets)
 
 
 def _sort_of(pair: Scenario) -> object:
     """Which methods meet, which of their arguments are equal, and how each affects the other."""
-    moves, excerpt = [move for each in pair.threads for move in each], pair.excerpt
+    moves, excerpt = [move for thread in pair.threads for move in thread], pair.excerpt
     args = [arg for move in moves for arg in move.args]
     start, visible = excerpt.starts[0], excerpt.visible
-    changed = {n for each in visible.values() for n in each if each[n] != visible[start][n]}
+    changed = {n for shown in visible.values() for n in shown if shown[n] != visible[start][n]}
     steps = sorted(
         (e.call, e.edge.source == start, e.edge.source == e.edge.target) for e in excerpt.steps
     )

@@ -58,12 +58,12 @@ class History:
 
     @property
     def waiting(self) -> list[Operation]:
-        return [each for each in self.operations if each.ended is None]
+        return [operation for operation in self.operations if operation.ended is None]
 
     @property
     def error(self) -> BaseException | None:
         """The first exception that is no refusal."""
-        seen = [*(each.observation for each in self.operations), self.failure]
+        seen = [*(operation.observation for operation in self.operations), self.failure]
         return next((e.error for e in seen if e and e.error and not e.is_refusal), None)
 
     @property

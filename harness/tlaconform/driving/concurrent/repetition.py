@@ -48,7 +48,7 @@ def verdicts(
             again = run(Chooser(tuple(chooser.taken)), THOROUGH)
             if not (again and again.kind):
                 return again
-        orders = tuple(each.ruled_out for each in refutations(excerpt, history, kind))
+        orders = tuple(refutation.ruled_out for refutation in refutations(excerpt, history, kind))
         return Verdict(kind, timeline_of(history), orders)
 
-    return filter(None, (run(each, FIRST_PATIENCE) for each in repeating_choosers(schedule)))
+    return filter(None, (run(chooser, FIRST_PATIENCE) for chooser in repeating_choosers(schedule)))

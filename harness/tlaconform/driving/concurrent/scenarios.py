@@ -67,15 +67,15 @@ def scenario_of(
             if not (edges or rules.forbids(state, move)):
                 return None
             if move.label:
-                processes.update((thread, each) for each in rules.processes_at(state, move))
+                processes.update((thread, process) for process in rules.processes_at(state, move))
             for edge in edges:
                 steps[ExcerptStep(numbers[move], edge, rules.result_of(move, edge))] = None
                 onward.append((after, edge.target))
             if (move.refusals or move.label) and not edges:
                 onward.append((after, state))
-        queue += (new := [each for each in dict.fromkeys(onward) if each not in seen])
+        queue += (new := [position for position in dict.fromkeys(onward) if position not in seen])
         seen.update(new)
-    if not len(processes) == len(dict(processes)) == len({each for _, each in processes}):
+    if not len(processes) == len(dict(processes)) == len({process for _, process in processes}):
         return None  # each thread must stand for one process of its own
     observer = context.observer
     states = dict.fromkeys(state for _, state in queue)

@@ -48,11 +48,11 @@ def selected(trials: Trials, selector: str) -> tuple[Scenario, Schedule] | None:
     states = graph.explored_states if is_restored else graph.initial
     state = next((e for e in states if _state_digest(context, e) == parts["state"]), None)
     before = [*filter(None, parts["before"].split("."))]
-    threads = [each.split(".") for each in parts["threads"].split("/")[1:]]
-    wanted = {*before, *(each for digests in threads for each in digests)}
+    threads = [thread.split(".") for thread in parts["threads"].split("/")[1:]]
+    wanted = {*before, *(word for digests in threads for word in digests)}
     if state is None or len(moves := _moves_near(context, state, wanted)) < len(wanted):
         raise unknown
-    if not (start := trials.start_after(state, is_restored, [moves[each] for each in before])):
+    if not (start := trials.start_after(state, is_restored, [moves[word] for word in before])):
         return None
     if not (scenario := scenario_of(context, start, [[moves[e] for e in t] for t in threads])):
         raise unknown

@@ -32,7 +32,7 @@ class ScheduleShrinker:
         """The smallest failing run that it finds, which may be the first."""
         self._deadline = time.monotonic() + _SECONDS_FOR_CALLS
         self._drop_choices()
-        while not keeps_calls and any(self._improves(*each) for each in self._proposals()):
+        while not keeps_calls and any(self._improves(*proposal) for proposal in self._proposals()):
             pass
         self._deadline = time.monotonic() + _SECONDS_FOR_SWITCHES
         self._drop_choices()
@@ -66,8 +66,8 @@ class ScheduleShrinker:
         """The nearest states of all, the states on the way here, and the way with a gap in it."""
         trials, routes = self._trials, self._trials.context.graph.routes
         _, path = routes.path_to(state := start.candidates[0])
-        for each in dict.fromkeys([*routes.order[:6], *(e.source for e in path[-6:]), state]):
-            yield trials.start_near(each)
+        for nearby in dict.fromkeys([*routes.order[:6], *(e.source for e in path[-6:]), state]):
+            yield trials.start_near(nearby)
         for at in range(len(start.moves))[-8:]:
             moves = start.moves[:at] + start.moves[at + 1 :]
             yield trials.start_after(start.state, start.is_restored, moves)

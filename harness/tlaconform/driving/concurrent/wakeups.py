@@ -33,17 +33,22 @@ class EndingCalls:
         moves, excerpt = distinct_moves(scenario.threads), scenario.excerpt
         suspects = [e for e in history.waiting if moves[e.call].refusals or excerpt.internal]
         tried = islice(failed_orders(excerpt, history), _MOST_ORDERS) if suspects else ()
-        orders = [each for each in tried if each.final and each.final.candidates]
+        orders = [order for order in tried if order.final and order.final.candidates]
         for suspect in suspects if orders else ():
             if all(self._ends_after(scenario, order, suspect) for order in orders):
-                ends = (state for each in orders if each.final for state in each.final.candidates)
+                ends = (
+                    state for order in orders if order.final for state in order.final.candidates
+                )
                 excerpt.must_end.update((state, suspect.call) for state in ends)
                 return True
         return False
 
     def _ends_after(self, scenario: Scenario, order: FailedOrder, waiting: Operation) -> bool:
         moves = distinct_moves(scenario.threads)
-        key = scenario.start, tuple(moves[each.call] for each in (*order.operations, waiting))
+        key = (
+            scenario.start,
+            tuple(moves[operation.call] for operation in (*order.operations, waiting)),
+        )
         if key not in self._known:
             self._known[key] = self._last_ends(*key)
         return self._known[key]

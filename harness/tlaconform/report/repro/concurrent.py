@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from tlaconform.judging.evidence import ConcurrentCalls
 from tlaconform.judging.excerpt import INTERNAL_CALL, Excerpt
-from tlaconform.report.repro.literals import Snippet, call, listed, literal, named_values
+from tlaconform.report.repro.literals import call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import chain_of
 from tlaconform.statespace.calls import Step
 from tlaconform.statespace.graph import Graph
-from tlaconform.stubs.layout import quoted
+from tlaconform.values.python_source import Snippet, quoted
 
 _TRUE = Snippet("True")
 

@@ -16,11 +16,11 @@ from tlaconform.errors import TlaconformError
 from tlaconform.files import MEGABYTE, read_text, write_atomically
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import wording
-from tlaconform.report.repro.literals import WIDTH
 from tlaconform.report.repro.program import Program
+from tlaconform.report.states import assignments
 from tlaconform.report.text import printable
-from tlaconform.stubs.layout import quoted
 from tlaconform.values.names import snake_case
+from tlaconform.values.python_source import WIDTH, quoted
 
 FORMAT = 1
 ATTEMPTS = 50
@@ -52,22 +52,23 @@ def _text(result: SuiteResult, mismatch: Mismatch, root: str) -> str:
     openers = " ".join(each.opener.partition('"')[0] for _, each in statements) + f" {root}"
     body = [line for depth, each in statements for line in each.lines(depth + 1)]
     body += ["\n", *program.constants.lines()] if program.constants else []
-    ours = [
-        *["Call"] * bool(mismatch.concurrent),
-        program.maker,
-        *["attempts"] * program.has_choices,
-    ]
-    ours += ["tla"] * any("tla(" in line for line in body)
+    needed = {
+        "Call": mismatch.concurrent,
+        program.maker: True,
+        "attempts": program.has_choices,
+        "tla": any("tla(" in line for line in body),
+    }
+    ours = [name for name, is_needed in needed.items() if is_needed]
     return "\n".join(
         [
             _docstring(result, mismatch),
             "",
             *(line for name, line in _IMPORTS.items() if f" {name}(" in openers),
             "",
-            *["import pytest"] * (" pytest." in openers),
+            *(["import pytest"] if " pytest." in openers else []),
             f"from tlaconform.repro import {', '.join(ours)}",
             "\n",
-            *[f"@attempts({ATTEMPTS})"] * program.has_choices,
+            *([f"@attempts({ATTEMPTS})"] if program.has_choices else []),
             f"def test_{_words(mismatch.action)}() -> None:",
             *body,
             "",
@@ -98,8 +99,9 @@ def _root(root: Path, folder: Path) -> str:
 
 def _id(result: SuiteResult, mismatch: Mismatch) -> str:
     place = mismatch.differences[0].pattern if mismatch.differences else ""
-    steps = [wording.assignments(mismatch.initial or {}), *(each.text() for each in mismatch.trace)]
-    steps += [wording.failing_call(mismatch)] * bool(mismatch.concurrent)
+    steps = [assignments(mismatch.initial or {}), *(each.text() for each in mismatch.trace)]
+    if mismatch.concurrent:
+        steps.append(wording.failing_call(mismatch))
     error = mismatch.exception.partition(":")[0]
     parts = result.name, result.suite.impl, mismatch.kind, mismatch.function, place, error, steps
     return _digest(ascii(parts))

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from tlaconform.values.model import Boolean, Fn, Value
-from tlaconform.values.python_source import WIDTH, Snippet, quoted
+from tlaconform.values.python_source import Snippet, quoted
 from tlaconform.values.show import show, sort_key, sorted_items
-
-__all__ = ["WIDTH", "Snippet", "call", "listed", "literal", "named_values"]
 
 
 def call(function: str, /, *args: Snippet, **keywords: Snippet | None) -> Snippet:

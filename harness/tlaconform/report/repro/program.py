@@ -10,13 +10,13 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.drivers.context import none_value
 from tlaconform.judging.mismatch import RESULT, Mismatch, Violation
 from tlaconform.report.repro.concurrent import concurrent_run
-from tlaconform.report.repro.literals import Snippet, call, listed, literal, named_values
+from tlaconform.report.repro.literals import call, listed, literal, named_values
 from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
-from tlaconform.stubs.layout import quoted
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.values.from_python import PythonReader
+from tlaconform.values.python_source import Snippet, quoted
 
 Statements = Iterator[tuple[int, Snippet]]
 """Statements, each with its depth in the test's body."""

@@ -1,5 +1,0 @@
-"""Moved to `values/python_source.py`."""
-
-from tlaconform.values.python_source import quoted
-
-__all__ = ["quoted"]
