@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import logging
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -30,7 +29,7 @@ from tlaconform.report.console import complain, say
 from tlaconform.report.content.errors import error_document
 from tlaconform.report.document import Document, View
 from tlaconform.report.terminal import Terminal
-from tlaconform.report.verbose import VERBOSE_VARIABLE
+from tlaconform.report.verbose import is_verbose
 
 if TYPE_CHECKING:
     from tlaconform.checking.results import SuiteResult
@@ -52,7 +51,7 @@ full_option = click.option(
 
 def terminal_for(*, full: bool) -> Terminal:
     """`full` is the value of `full_option`."""
-    return Terminal(View.FULL if full or os.environ.get(VERBOSE_VARIABLE) else View.BRIEF)
+    return Terminal(View.FULL if full or is_verbose() else View.BRIEF)
 
 
 @dataclass

@@ -81,9 +81,10 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     ]
     if notes:
         from tlaconform.pytest_plugin.summary import summary
+        from tlaconform.report.verbose import is_verbose
 
         terminalreporter.section("tlaconform")
-        for line in summary(notes, full=terminalreporter.verbosity > 0):
+        for line in summary(notes, full=terminalreporter.verbosity > 0 or is_verbose()):
             terminalreporter.line(line)
 
 

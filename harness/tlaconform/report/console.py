@@ -57,10 +57,10 @@ class Console:
                     subsequent_indent=margin + "  ",
                     break_on_hyphens=False,
                 )
-            for each in map(_inert, lines):
+            for line in map(_inert, lines):
                 if self._colours and style:
-                    each = f"\x1b[{_CODES[style]}m{each}\x1b[0m"
-                shown.append(each.rstrip() + "\n")
+                    line = f"\x1b[{_CODES[style]}m{line}\x1b[0m"
+                shown.append(line.rstrip() + "\n")
         try:
             self._stream.write("".join(shown))
             self._stream.flush()

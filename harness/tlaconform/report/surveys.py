@@ -34,7 +34,7 @@ def listing(result: Survey) -> Iterator[str]:
             if names:
                 yield f"  {keyword} {', '.join(names)}"
         for entry in module.definitions:
-            yield f"  {entry.line:>5}  {'LOCAL ' * entry.local}{entry.signature}"
+            yield f"  {entry.line:>5}  {'LOCAL ' if entry.local else ''}{entry.signature}"
 
 
 def _as_json(result: Survey) -> dict[str, object]:

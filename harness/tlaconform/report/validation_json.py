@@ -24,7 +24,9 @@ def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
         "format": FORMAT,
         "verdict": result.verdict,
         "log": blocked[0]["log"] if blocked else result.logs[0].file,
-        "logs": [{"log": e.file, "lines": e.lines, "checked": e.checked} for e in result.logs],
+        "logs": [
+            {"log": log.file, "lines": log.lines, "checked": log.checked} for log in result.logs
+        ],
         "module": result.module,
         "tool": result.tool,
         "lines": result.lines,
@@ -33,7 +35,7 @@ def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
         "notices": list(result.notices),
         "unexplained": blocked[0] if blocked else None,
         "blocked": blocked,
-        "waiting": [_place(each.line) | {"for": _place(each.obstacle)} for each in result.waiting],
+        "waiting": [_place(line) | {"for": _place(obstacle)} for line, obstacle in result.waiting],
         "order": [*map(_explained, result.order)] if blocked else None,
     }
 
@@ -47,18 +49,18 @@ def _failure(failure: Mismatch) -> dict[str, Any]:
         "exception": failure.exception or None,
         "differences": [
             {
-                "path": each.path,
-                "expected": value_data(each.expected),
-                "actual": value_data(each.actual),
+                "path": place.path,
+                "expected": value_data(place.expected),
+                "actual": value_data(place.actual),
             }
-            for each in failure.differences
+            for place in failure.differences
         ],
         **why_data(failure.why),
         "before": [*map(state_data, failure.candidates)],
         "allowed_count": len(failure.alternatives),
         "allowed": [
-            _call(each.call and as_step(each.call)) | {"state": state_data(each.state)}
-            for each in failure.alternatives[:_STORED]
+            _call(call and as_step(call)) | {"state": state_data(state)}
+            for call, state, _ in failure.alternatives[:_STORED]
         ],
     }
 

@@ -22,8 +22,12 @@ def state_data(state: Mapping[str, Value]) -> dict[str, Any]:
 
 def why_data(why: Why) -> dict[str, Any]:
     reasons = [
-        {**place_data(each.location), "text": each.text, "values": state_data(dict(each.values))}
-        for each in why.reasons
+        {
+            **place_data(reason.location),
+            "text": reason.text,
+            "values": state_data(dict(reason.values)),
+        }
+        for reason in why.reasons
     ]
     return {"why": reasons, "other_branches": why.other_branches}
 

@@ -27,6 +27,10 @@ class _ConsoleHandler(logging.Handler):
 _HANDLER = _ConsoleHandler()
 
 
+def is_verbose() -> bool:
+    return bool(os.environ.get(VERBOSE_VARIABLE))
+
+
 def show_debug_records() -> None:
     """Write them to standard error, and not to the handlers that the user's code sets up."""
     _LOGGER.addHandler(_HANDLER)
@@ -37,7 +41,7 @@ def show_debug_records() -> None:
 @contextmanager
 def verbose() -> Iterator[None]:
     """Show them for a while, also those of the processes that start meanwhile."""
-    if os.environ.get(VERBOSE_VARIABLE):
+    if is_verbose():
         yield
         return
     os.environ[VERBOSE_VARIABLE] = "1"

@@ -87,7 +87,7 @@ def explanation(result: Validation) -> Iterator[Block]:
         yield only(View.TEXT, Section(title, [_listed_order(result)]))
     first, *others = result.mismatches
     findings = [_finding(first, *_surroundings(first)), *map(_finding, others)]
-    yield Findings(findings, "line")
+    yield Findings(findings, "line", "lines that cannot follow")
     for line, obstacle in result.waiting:
         yield only(View.TEXT, Code(f"{line}: {_waits_for(obstacle)}"))
 

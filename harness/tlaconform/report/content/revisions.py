@@ -163,7 +163,9 @@ def _changes(diff: Diff) -> Iterator[Block]:
     ]
     yield Findings(findings, "change") if findings else Paragraph("No definition has changed.")
     if diff.affected:
-        yield Paragraph([f"{'affected':9}", code(", ".join(diff.affected))])
+        names = code(", ".join(diff.affected))
+        yield only(View.TEXT, Paragraph(["affected ", names]))
+        yield only(View.PAGE, Paragraph(["Unchanged, but depending on a change: ", names]))
 
 
 def _change(change: SpecChange, are_few: bool) -> Finding:

@@ -129,7 +129,7 @@ def failures(
                 finding = findings[position]
                 findings[position] = finding._replace(badges=[tag, *finding.badges])
         findings[0] = findings[0]._replace(is_open=is_first)
-        yield Findings(findings, "mismatch", "mismatches", are_long=True)
+        yield Findings(findings, "kind", "mismatches", are_long=True)
     yield from map(Problem, result.errors)
 
 
@@ -225,7 +225,7 @@ def _test_suite(result: SuiteResult) -> TestSuite:
     cases = []
     for action, pairs in failing.items():
         (first, shown), findings = pairs[0], [finding for _, finding in pairs]
-        text = [Findings(findings, "mismatch", are_long=True)]
+        text = [Findings(findings, "kind", are_long=True)]
         cases.append(TestCase(action, "failure", plain(shown.headline), text, first.location))
     for row in result.coverage:
         if row.name not in failing:
