@@ -63,6 +63,7 @@ def test_a_suite_is_ordinary_tests_under_coverage_and_junit(pytest_with, tmp_pat
     assert done.returncode == 0, done.stdout
     for line in ("test_queue[paths-1] PASSED", "test_arith[Pair] SKIPPED", "1,524 of 1,524"):
         assert line in done.stdout
+    assert "  not checked: what `never` names: Twice, Pair\n" in done.stdout  # in full, under -v
     assert 'name="test_arith[IsEven]"' in (tmp_path / "out.xml").read_text()
     command = [sys.executable, "-m", "coverage", "report", "--include=arith.py", "--fail-under=100"]
     assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0
@@ -121,7 +122,7 @@ def test_the_summary_counts_what_check_counts(pytester, strict):
     assert "4 of 4 transitions checked" in run(write(pytester.path, files), "check").stdout
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=2)
-    result.stdout.fnmatch_lines(["p: 4 of 4 transitions checked"])
+    result.stdout.fnmatch_lines(["p: 4 of 4 transitions checked", "  not checked: disabled calls"])
 
 
 def test_other_tests_may_keep_anything_in_their_user_properties(pytester):

@@ -28,29 +28,29 @@ def diff_data(diff: Diff) -> dict[str, Any]:
         "behaviour": diff.behaviour,
         "changes": [
             {
-                "name": each.name,
-                "status": each.status,
-                "kind": each.kind,
-                "file": each.location.file,
-                "line": each.location.line,
-                "old": each.old,
-                "new": each.new,
-                "behaviour": each.behaviour,
-                "reason": each.reason,
+                "name": change.name,
+                "status": change.status,
+                "kind": change.kind,
+                "file": change.location.file,
+                "line": change.location.line,
+                "old": change.old,
+                "new": change.new,
+                "behaviour": change.behaviour,
+                "reason": change.reason,
             }
-            for each in diff.changes
+            for change in diff.changes
         ],
         "suites": [*map(_comparison, diff.comparisons)],
         "revisit": [
             {
-                "name": each.name,
-                "python": each.python,
-                "suite": each.suite or None,
-                "file": each.location and each.location.file,
-                "line": each.location and each.location.line,
-                "behaviour": each.behaviour,
+                "name": entry.name,
+                "python": entry.python,
+                "suite": entry.suite or None,
+                "file": entry.location and entry.location.file,
+                "line": entry.location and entry.location.line,
+                "behaviour": entry.behaviour,
             }
-            for each in diff.revisit
+            for entry in diff.revisit
         ],
         "notices": diff.notices,
     }

@@ -46,7 +46,7 @@ class Drawing(NamedTuple):
     curves: list[DrawnArrow]
 
     def has(self, kind: str) -> bool:
-        return any(kind in each.classes for some in (self.nodes, self.curves) for each in some)
+        return any(kind in item.classes for some in (self.nodes, self.curves) for item in some)
 
 
 def draw(part: StateGraph, value_limit: int) -> Drawing:
@@ -72,13 +72,13 @@ def _labels(part: StateGraph) -> dict[int, str]:
     """The values that tell the states apart, if they are all short."""
     graph = part.graph
     states = {s: graph.valuation(s) for column in part.columns for s in column if s != REFUSAL}
-    names = [n for n in graph.variables if len({each[n] for each in states.values()}) > 1]
+    names = [n for n in graph.variables if len({values[n] for values in states.values()}) > 1]
     for form in "{}={}", "{1}":
         labels = {
             state: " ".join(form.format(name, shown(values[name], 40)) for name in names)
             for state, values in states.items()
         }
-        if names and all(len(each) <= _LONGEST_LABEL for each in labels.values()):
+        if names and all(len(label) <= _LONGEST_LABEL for label in labels.values()):
             return labels
     return {}
 
@@ -96,7 +96,7 @@ def _node(
         description = "The spec disables this call."
         return DrawnState(state, *places[state], "×", description, ["faulty"], [])
     graph = part.graph
-    steps = [number for number, each in enumerate(part.trace) if each == state]
+    steps = [number for number, reached in enumerate(part.trace) if reached == state]
     beyond = any(target not in places for target in graph.successors(state))
     flags = {
         "trace": bool(steps),

@@ -32,7 +32,7 @@ def marked(value: Value, other: Value | None, limit: int) -> list[Segment]:
 
 def marked_text(text: str, other: str) -> list[Segment]:
     """A text with the words marked that the other text lacks."""
-    words, others = (re.findall(r"\w+|\s+|.", each) for each in (text, other))
+    words, others = (re.findall(r"\w+|\s+|.", own) for own in (text, other))
     kept = _common(words, others)
     return _joined(Segment(w, at not in kept and not w.isspace()) for at, w in enumerate(words))
 
@@ -81,7 +81,7 @@ def _parts(value: Value, other: Value | None) -> tuple[Sequence[str], Iterable[_
         if len(value) == len(other):
             return ("<<", ", ", ">>"), (_Item("", *pair) for pair in zip(value, other, strict=True))
         kept = _common(value, other)
-        parts = (_Item("", each, each if at in kept else None) for at, each in enumerate(value))
+        parts = (_Item("", item, item if at in kept else None) for at, item in enumerate(value))
         return ("<<", ", ", ">>"), parts
     assert isinstance(value, frozenset) and isinstance(other, frozenset)
     elements = sorted(value, key=sort_key)
@@ -108,5 +108,7 @@ def _within(segments: Iterable[Segment], limit: int) -> list[Segment]:
 
 
 def _joined(segments: Iterable[Segment]) -> list[Segment]:
-    runs = groupby((each for each in segments if each.text), lambda each: each.marked)
-    return [Segment("".join(each.text for each in run), mark) for mark, run in runs]
+    runs = groupby(
+        (segment for segment in segments if segment.text), lambda segment: segment.marked
+    )
+    return [Segment("".join(segment.text for segment in run), mark) for mark, run in runs]

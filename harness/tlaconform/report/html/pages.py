@@ -85,4 +85,4 @@ def _as_text(context: jinja2.runtime.Context, value: object) -> object:
     if isinstance(value, Markup):
         return value
     text, limit = str(value), context["limits"].text
-    return printable(text[:limit]) + "…" * (len(text) > limit)
+    return printable(text[:limit]) + ("…" if len(text) > limit else "")

@@ -95,11 +95,13 @@ def _cells(values: _Values, tone: str, limits: Limits) -> list[Cell]:
 
 
 def _fields(path: str, values: _Values, depth: int = 0) -> Iterator[tuple[str, _Values]]:
-    functions = [each for each in values if isinstance(each, Fn | tuple)]
+    functions = [value for value in values if isinstance(value, Fn | tuple)]
     if len(functions) == len(values) and depth < _DEEPEST and _deserve_rows(functions):
-        tables = [dict(entries(each)) for each in functions]
-        for key in sorted({key for each in tables for key in each}, key=sort_key):
-            yield from _fields(path + show_step(key), [e.get(key) for e in tables], depth + 1)
+        tables = [dict(entries(function)) for function in functions]
+        for key in sorted({key for table in tables for key in table}, key=sort_key):
+            yield from _fields(
+                path + show_step(key), [table.get(key) for table in tables], depth + 1
+            )
     else:
         yield path, values
 
@@ -109,7 +111,9 @@ def _deserve_rows(functions: list[Fn | tuple[Value, ...]]) -> bool:
     if max(map(len, functions)) > _MOST_FIELDS or len(set(map(type, functions))) > 1:
         return False
     if isinstance(functions[0], tuple):
-        nested = all(isinstance(part, tuple | frozenset) for each in functions for part in each)
+        nested = all(
+            isinstance(part, tuple | frozenset) for function in functions for part in function
+        )
         if not nested or len(set(map(len, functions))) > 1:
             return False
-    return any(len(shown(each, 2 * _SHORT)) > _SHORT for each in functions)
+    return any(len(shown(function, 2 * _SHORT)) > _SHORT for function in functions)
