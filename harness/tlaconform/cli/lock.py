@@ -7,10 +7,11 @@ from pathlib import Path
 import click
 
 from tlaconform.cli.options import FILE
-from tlaconform.cli.reports import full_option, terminal_for
+from tlaconform.cli.reports import full_option
 from tlaconform.outputs import LOCK, require_replaceable
 from tlaconform.report.console import say
-from tlaconform.report.content.locks import comparison_with_lock
+from tlaconform.report.locks import comparison_with_lock
+from tlaconform.report.verbose import is_verbose
 from tlaconform.revisions.lock import lock_of, read_lock, write_lock
 from tlaconform.syntax.page import is_page, module_from_page
 from tlaconform.syntax.source import Source
@@ -37,7 +38,7 @@ def command(module: Path, output: Path | None, against: Path | None, full: bool)
     locked = read_lock(against) if against else None
     say(f"Using {current.module} from {'the definition page ' if page else ''}{module}")
     if against and locked:
-        terminal_for(full=full).blocks(comparison_with_lock(locked, current, against))
+        say(comparison_with_lock(locked, current, against, full=full or is_verbose()))
     if output:
         write_lock(output, current)
         say(f"Wrote {output} (definitions: {len(current.definitions)})")

@@ -1,4 +1,7 @@
-"""The options that ask for reports, and the one way in which every command writes them."""
+"""The options that ask for reports, and the one way in which every command writes them.
+
+A format is imported only when it is used, so that `parse` and `lock` start quickly.
+"""
 
 from __future__ import annotations
 
@@ -24,15 +27,13 @@ from tlaconform.outputs import (
     require_replaceable,
     write_output,
 )
-from tlaconform.report.annotations import github_annotations
 from tlaconform.report.console import complain, say
-from tlaconform.report.content.errors import error_document
-from tlaconform.report.document import Document, View
-from tlaconform.report.terminal import Terminal
 from tlaconform.report.verbose import is_verbose
 
 if TYPE_CHECKING:
     from tlaconform.checking.results import SuiteResult
+    from tlaconform.report.document import Document
+    from tlaconform.report.terminal import Terminal
 
 _HELP = {
     "json": "Write the results here as JSON.",
@@ -45,13 +46,10 @@ _FILE_KINDS = {"json": JSON_REPORT, "junit": JUNIT_REPORT, "html": HTML_REPORT}
 _SOURCES = (".tla", ".cfg", ".py", ".toml")
 _log = logging.getLogger(__name__)
 full_option = click.option(
-    "--full", is_flag=True, help="Print the whole report, as --verbose does, but no debug records."
+    "--full",
+    is_flag=True,
+    help="Print the whole report, as --verbose does, but no debug records.",
 )
-
-
-def terminal_for(*, full: bool) -> Terminal:
-    """`full` is the value of `full_option`."""
-    return Terminal(View.FULL if full or is_verbose() else View.BRIEF)
 
 
 @dataclass
@@ -62,9 +60,17 @@ class Reports:
     """Where each goes, by the name of its option."""
     error_json: Callable[[TlaconformError], object]
     """Gives the command's JSON for an error that kept it from having a result."""
-    terminal: Terminal
+    full: bool
+    """`--full` was given."""
     failed: bool = False
     """Some report could not be written."""
+
+    @functools.cached_property
+    def terminal(self) -> Terminal:
+        from tlaconform.report.document import View
+        from tlaconform.report.terminal import Terminal
+
+        return Terminal(View.FULL if self.full or is_verbose() else View.BRIEF)
 
     def write(
         self,
@@ -77,6 +83,8 @@ class Reports:
         The `results` of its suites give the repro tests.
         """
         if document:
+            from tlaconform.report.annotations import github_annotations
+
             for line in github_annotations(document):
                 click.echo(line)  # not through `Console`, which would disarm it
         for kind, path in self.paths.items():
@@ -94,15 +102,15 @@ class Reports:
         A run that is killed can write nothing, so earlier reports are replaced before it begins.
         """
         unfinished = TlaconformError("the run has not finished", fix="wait, or run it again")
-        document = error_document(unfinished)
         for kind, path in self.paths.items():
             if path.is_file() and not is_stream(path):
                 with suppress(TlaconformError):  # that comes up again at the end
+                    document = _error_document(unfinished)
                     _write(kind, path, document, lambda: self.error_json(unfinished), ())
         try:
             yield
         except TlaconformError as error:
-            self.write(error_document(error), functools.partial(self.error_json, error))
+            self.write(_error_document(error), functools.partial(self.error_json, error))
             raise
 
 
@@ -121,7 +129,7 @@ def with_reports(
             for kind, path in paths.items():
                 if kind in _FILE_KINDS:
                     require_replaceable(path, _FILE_KINDS[kind], f"--{kind}")
-            reports = Reports(paths, error_json, terminal_for(full=params.pop("full", False)))
+            reports = Reports(paths, error_json, params.pop("full", False))
             with reports.on_error():
                 code = command(**params, reports=reports)
             return code or (ERROR if reports.failed else 0)
@@ -131,6 +139,12 @@ def with_reports(
         return full_option(run) if "html" in kinds else run
 
     return decorate
+
+
+def _error_document(error: TlaconformError) -> Document:
+    from tlaconform.report.content.errors import error_document
+
+    return error_document(error)
 
 
 def _write(

@@ -1,19 +1,18 @@
-"""The report of `lock`: how a module compares with its lock file."""
+"""How a module compares with its lock file. `lock` writes no report file, so it is plain text."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
 
-from tlaconform.report.document import Block, Lines, Paragraph, Section, View, only
 from tlaconform.revisions.lock import Lock, compare
 
 
-def comparison_with_lock(locked: Lock, current: Lock, path: Path) -> list[Block]:
+def comparison_with_lock(locked: Lock, current: Lock, path: Path, *, full: bool) -> str:
     """In brief it is one line, which counts the definitions that the full report names."""
     has_other_context = locked.context not in ("", current.context)
     if replace(locked, context="") == replace(current, context="") and not has_other_context:
-        return [Paragraph(f"It matches {path} (definitions: {len(locked.definitions)})")]
+        return f"It matches {path} (definitions: {len(locked.definitions)})"
     facts = []
     if locked.module != current.module:
         facts.append(f"the lock is of another module, {locked.module}")
@@ -31,7 +30,6 @@ def comparison_with_lock(locked: Lock, current: Lock, path: Path) -> list[Block]
     counts = {f"{len(names)} {label}": names for label, names in groups.items() if names}
     listed = [f"{count}: {', '.join(names)}" for count, names in counts.items()]
     notice = f"Notice: its text differs from {path}, which alone says nothing about behaviour"
-    return [
-        only(View.BRIEF, Paragraph(f"{notice}: {'; '.join([*facts, *counts])}")),
-        only(View.FULL, Section(notice, [Lines([*facts, *listed])])),
-    ]
+    if full:
+        return "\n  ".join([f"{notice}:", *facts, *listed])
+    return f"{notice}: {'; '.join([*facts, *counts])}"
