@@ -5,7 +5,7 @@ import ast
 from support import ROOT
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.driving.binding import bind
-from tlaconform.driving.findings import Findings
+from tlaconform.driving.findings import FailureFinder
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.work import Channel
 from tlaconform.project.suite import Suite
@@ -37,13 +37,13 @@ def test_only_a_world_calls_a_method_of_the_driver():
 
 
 class Backwards(Strategy):
-    """Always picks the last event that the world lists."""
+    """Always picks the last of the moves that can come next."""
 
     start = Start(0)
 
     def events(self, session):
         for _ in range(10):
-            yield session.context.world.events(session.candidates[0])[-1]
+            yield from session.next_moves()[-1:]
 
 
 class Counter:
@@ -77,7 +77,7 @@ def counter_graph():
 def test_a_new_strategy_gets_its_failures_judged_shortened_and_reported():
     suite, channel = Suite(name="counter", settings=None, impl="counter"), Channel()
     context = bind(suite, DriverClass(Counter, "counter"), counter_graph(), {}, channel, {}, [])
-    Findings(context, channel, 0).run_all([Backwards()])
+    FailureFinder(context, channel, 0).run_all([Backwards()])
     (finding,) = channel.log.findings
     assert [step.text() for step in finding.example.trace] == ["Add(2)"] * 3
     assert (finding.example.kind, finding.example.actual) == ("state", {"n": 7})

@@ -14,7 +14,7 @@ def test_shards_share_out_the_states_and_none_is_idle_without_need(degrees, coun
         builder.start(state := builder.state((number,)))
         builder.expand(state, [(call, state) for call in range(degree)])
     shards = [
-        [state for batch in batches_of(graph, (index + 1, count)) for state in batch]
+        [state for batch in batches_of(graph, (index + 1, count), restores=True) for state in batch]
         for index in range(count)
     ]
     assert sorted(state for shard in shards for state in shard) == list(range(len(degrees)))

@@ -92,18 +92,18 @@ class _Counts:
         failed = set(counter.transitions(marks.failed))
         idle = set(counter.transitions(idle_edges))
         self.passed_over = set(counter.transitions(marks.passed_over)) - failed
-        if idle or self.passed_over:
+        compared: set[int] = set()
+        if idle or self.passed_over or failed:  # a transition is checked if any of its edges is
             compared = set(counter.transitions(marks.checked_numbers()))
-            idle -= compared
-            self.passed_over -= compared
+        idle -= compared
+        self.passed_over -= compared
 
         self.total = self.checked = counter.by_action(range(graph.edge_count))
         if 0 in is_checked:
             self.checked = counter.by_action(marks.checked_numbers())
         self.unexercised = counter.by_action(self.passed_over)
         self.without_method = counter.by_action(idle)
-        uncompared = counter.transitions(edge for edge in marks.failed if not is_checked[edge])
-        broken = counter.by_action(edge for edge in uncompared if not is_checked[edge])
+        broken = counter.by_action(failed - compared)
         self.unreached = self.total - self.checked - self.unexercised - self.without_method - broken
         self.refusals = _refusals_by_action(graph, plan, marks.refusals)
         self.failed = counter.by_action(failed)

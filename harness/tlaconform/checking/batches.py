@@ -23,6 +23,8 @@ class Batch(NamedTuple):
     name: str
     states: list[int]
     walks: list[int]
+    toured: list[int]
+    """The states that it tours from an initial state. Only a bound driver tells which."""
 
 
 def divide(
@@ -39,12 +41,12 @@ def divide(
     if has_internal:
         paths = [[state for states in paths for state in states]]
     return [
-        *(Batch(f"paths-{number}", states, []) for number, states in enumerate(paths, 1)),
-        *(Batch(f"walks-{number}", [], group) for number, group in enumerate(groups, 1)),
+        *(Batch(f"paths-{number}", states, [], []) for number, states in enumerate(paths, 1)),
+        *(Batch(f"walks-{number}", [], group, []) for number, group in enumerate(groups, 1)),
     ]
 
 
-def batches_of(graph: Graph, shard: tuple[int, int], *, restores: bool = True) -> list[list[int]]:
+def batches_of(graph: Graph, shard: tuple[int, int], *, restores: bool) -> list[list[int]]:
     """The shard's states in batches of about equal work. Each is a few subtrees of the routes."""
     index, count = shard
     states = _divided(graph, _depth_first(graph), count)[index - 1]

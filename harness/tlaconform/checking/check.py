@@ -46,9 +46,10 @@ def check_suite(suite: Suite, options: Options) -> SuiteResult:
         run.files.update(model.files)
         run.load(is_machine=not model.settings.cases)
         model = run.choose_actions(model)
-        with run.asking_spec(), finding_counterexample(model, run.traits):
-            # With a budget there is no graph at first: TLC follows the code while that runs.
-            if not run.compare_while_tlc_follows(model):
+        with run.handling_spec_errors(), finding_counterexample(model, run.traits):
+            # With a budget, the next three stages run side by side, if this TLC can do that.
+            has_spent_budget = suite.budget and run.compare_while_tlc_follows(model)
+            if not has_spent_budget:
                 run.set_behaviour(run.ask_tlc(model))
                 run.bind()
                 run.compare_all()

@@ -16,7 +16,7 @@ from tlaconform.checking.plan import Plan
 from tlaconform.checking.random_outcomes import doubt_mismatches
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.suggestion import with_suggestion
-from tlaconform.driving.work import Cause, Finding, Undecided, WorkLog
+from tlaconform.driving.work import Cause, Finding, UndecidedFailure, WorkLog
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.statespace.graph import Graph
@@ -106,7 +106,7 @@ class _Failures:
     def __init__(self) -> None:
         self.best: dict[Hashable, Finding] = {}
         self._places: dict[Hashable, set[tuple[int, int]]] = {}
-        self._undecided: dict[tuple[Cause, str], Undecided] = {}
+        self._undecided: dict[tuple[Cause, str], UndecidedFailure] = {}
         self._raw_arguments: dict[str, str] = {}
 
     def add(self, log: WorkLog) -> None:
@@ -135,7 +135,7 @@ class _Failures:
             result.errors.append(undecided(result, failure))
 
 
-def _simplicity(failure: Undecided) -> tuple[object, ...]:
+def _simplicity(failure: UndecidedFailure) -> tuple[object, ...]:
     """An exception that `rejects` would decide comes first, since that is the easiest to mend."""
     return not failure.refusal, failure.length, failure.trace, failure.exception
 

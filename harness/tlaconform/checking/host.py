@@ -188,9 +188,9 @@ class CodeHost:
         """Take the driver along the spec's counterexample. If it follows, that is a finding."""
         if (context := self._context) is None:
             return Departure("no driver can be made to try that path")
-        log = WorkLog()
         for walk in CounterexampleWalk.attempts(context, counterexample):
-            run_session(context, walk, log := WorkLog())
+            log = WorkLog()  # only the last attempt counts
+            run_session(context, walk, log)
         if isinstance(walk.outcome, Departure):
             return walk.outcome
         self._channel.log.checked += log.checked
@@ -205,11 +205,11 @@ class CodeHost:
         for world in self._worlds:
             world.shut_down()
 
-    def describe(self) -> Plan | None:
+    def final_plan(self) -> Plan | None:
         """The plan once more, after a budget is spent, for all that any worker has reached."""
         if self._context and isinstance(self._context.graph, MirrorGraph):
             self._context.graph.catch_up()
-        return self._machine.describe() if self._machine else None
+        return self._machine.fill_plan() if self._machine else None
 
 
 class Request(Generic[_T]):

@@ -12,7 +12,7 @@ from tlaconform.checking.batches import Batch, batches_of, divide
 from tlaconform.checking.plan import Plan
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import DriverContext
-from tlaconform.driving.findings import Findings, step_text
+from tlaconform.driving.findings import FailureFinder, step_text
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.part import Part
 from tlaconform.driving.rules import untried_refusals
@@ -45,25 +45,21 @@ class MachineJob:
         # The code need not be able to stand in a state that internal steps only pass through.
         self._restores = plan.binding.restores = context.world.can_restore and not has_internal
         self._hides = bool(context.observer.hidden or suite.ignore)
-        self._batches, self._toured = [], []
-        if not suite.budget:
-            self._batches = divide(
-                context.graph, suite, part, restores=self._restores, has_internal=has_internal
-            )
-            self._toured = self._toured_states()
+        self._batches = [] if suite.budget else self._divide()
+        self._touring_batches = sum(bool(batch.toured) for batch in self._batches)
         plan.batches = [batch.name for batch in self._batches]
         # What lies on the way is not part of a run that is about one action or step.
         on_the_way = Channel() if part.only else context.channel
         self._detours = {
             is_cautious: Detours(
-                context, Findings(context, on_the_way, -1).run_all, is_cautious=is_cautious
+                context, FailureFinder(context, on_the_way, -1).run_all, is_cautious=is_cautious
             )
             for is_cautious in (True, False)
         }
         self._channel.log.drivers.append(("binding", context.world.drivers_made))
-        self.describe()
+        self.fill_plan()
 
-    def describe(self) -> Plan:
+    def fill_plan(self) -> Plan:
         """Put in the plan how the code is bound to the graph as it is now."""
         plan, graph, context = self.plan, self._graph, self._context
         rules = context.rules
@@ -76,7 +72,9 @@ class MachineJob:
                 plan.gaps.append(Gap(Reason.INSIDE_LABELS))
             plan.gaps += (Gap(Reason.CANCELLING, name) for name in sorted(context.binder.cancels))
         plan.binding.is_scheduled = context.world.is_scheduled
-        plan.binding.blocking = frozenset(move.method for move in rules.own if move and move.blocks)
+        plan.binding.blocking = frozenset(
+            move.method for move in rules.move_of_call if move and move.blocks
+        )
         plan.without_method = context.binder.without_method
         declared = context.declared
         plan.binding.declarations = declared.entries
@@ -84,7 +82,7 @@ class MachineJob:
             plan.internal = frozenset(
                 n for n, e in enumerate(graph.calls) if declared.is_internal(e)
             )
-        for call, move in zip(graph.calls, rules.own, strict=True):
+        for call, move in zip(graph.calls, rules.move_of_call, strict=True):
             if move and move.method:
                 plan.binding.functions.setdefault(call.action.name, move.method)
         own_states = [state for batch in self._batches for state in batch.states]
@@ -104,25 +102,28 @@ class MachineJob:
         """Run a batch."""
         self._context.rules.start_batch()
         with self._reporting_totals(self._batches[number].name):
-            Findings(self._context, self._channel, number).run_all(self._strategies(number))
+            FailureFinder(self._context, self._channel, number).run_all(self._strategies(number))
 
     def run_for(self, number: int, seconds: float) -> None:
         """Spend a budget. Each worker, and each shard, has a number and so takes other walks."""
         deadline = time.monotonic() + seconds
-        findings = Findings(self._context, self._channel, number, deadline + _SECONDS_TO_SHRINK)
+        finder = FailureFinder(self._context, self._channel, number, deadline + _SECONDS_TO_SHRINK)
         with self._reporting_totals(f"budget-{number}"):
-            findings.run_all(self._strategies_until(deadline, number, lambda: findings.has_any))
+            finder.run_all(self._strategies_until(deadline, number, lambda: finder.has_any))
 
     def _strategies(self, number: int) -> Iterator[Strategy[Session]]:
-        """All the ways in which a batch drives the code. Each strategy gets a driver of its own."""
+        """All the ways in which a batch drives the code. Each strategy gets a driver of its own.
+
+        A batch has either states, whose moves are all to be made, or the numbers of some walks.
+        """
         context, batch = self._context, self._batches[number]
-        yield from walks(context, batch.walks, self._suite.seed)
         if self._restores:
             yield from self._restored_tours(batch)
-        if number < len(self._toured):
-            yield from self._tours(self._toured[number])
+        if batch.toured:
+            yield from self._tours(batch.toured)
         if batch.states and self._hides and not self._part.only:
             yield from probes(context, self._probe_plan, batch.states)
+        yield from walks(context, batch.walks, self._suite.seed)
 
     def _strategies_until(
         self, deadline: float, number: int, has_failures: Callable[[], bool]
@@ -152,17 +153,17 @@ class MachineJob:
         if not self._part.only:  # compare what `__init__` gives, too
             initial = (state for state in batch.states if graph.routes.depth[state] == 0)
             yield from (Repeat(Run(Start(state))) for state in initial)
-        share = 0 if self._toured else share_going_further(graph.edge_count)
+        share = 0 if self._touring_batches else share_going_further(graph.edge_count)
         seed = f"{self._suite.seed} {batch.name}"
         yield from restored_tours(batch.states, self._moves, share, seed)
 
     def _tours(self, states: list[int]) -> Iterator[Strategy[Session]]:
         """Doubtful moves get tours of their own, after all else: no failure counts after one."""
-        is_whole = len(self._toured) == 1 and not str(self._part)
+        is_whole = self._touring_batches == 1 and self._part.is_everything
         is_whole |= self._has_internal and not self._part.only  # a shard counts only its own part
-        own, credit = None if is_whole else set(states), SEARCH_CREDIT / len(self._toured)
+        wanted, credit = None if is_whole else set(states), SEARCH_CREDIT / self._touring_batches
         for is_cautious in True, False:
-            worklist = Worklist(self._context, self._moves, own, is_cautious=is_cautious)
+            worklist = Worklist(self._context, self._moves, wanted, is_cautious=is_cautious)
             planner = TourPlanner(self._context, worklist, credit)
             if is_whole:
                 yield from planner.everywhere()
@@ -176,17 +177,22 @@ class MachineJob:
         self._channel.heartbeat.rest()
         return ProbePlan(self._context)
 
-    def _toured_states(self) -> list[list[int]]:
-        """The states of each tour from an initial state. The first few batches take one each.
+    def _divide(self) -> list[Batch]:
+        """The batches, each with the states that it tours from an initial state.
 
-        A driver with `restore` takes them too where they cost little, and where hidden variables
-        cut its restored tours short.
+        A driver with `restore` takes such tours too where they cost little, and where hidden
+        variables cut its restored tours short. They are longer, so only the first batches get one.
         """
-        if not self._restores:
-            return [batch.states for batch in self._batches if batch.states]
-        if self._hides or self._part.only or self._graph.edge_count <= _MOST_EDGES_ALWAYS_TOURED:
-            return batches_of(self._graph, self._part.shard, restores=False)
-        return []
+        graph, part, restores = self._graph, self._part, self._restores
+        batches = divide(
+            graph, self._suite, part, restores=restores, has_internal=self._has_internal
+        )
+        if not restores:
+            return [batch._replace(toured=batch.states) for batch in batches]
+        if self._hides or part.only or graph.edge_count <= _MOST_EDGES_ALWAYS_TOURED:
+            for number, states in enumerate(batches_of(graph, part.shard, restores=False)):
+                batches[number] = batches[number]._replace(toured=states)
+        return batches
 
     @contextmanager
     def _reporting_totals(self, name: str) -> Iterator[None]:

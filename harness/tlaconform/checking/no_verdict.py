@@ -9,7 +9,7 @@ from tlaconform.checking.results import Coverage, SuiteResult
 from tlaconform.drivers.naming import method_name
 from tlaconform.driving.declared import Declared
 from tlaconform.driving.part import Part
-from tlaconform.driving.work import Undecided
+from tlaconform.driving.work import UndecidedFailure
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.internal import MOST_STATES
 from tlaconform.statespace.calls import call_text, locate
@@ -116,7 +116,7 @@ def _never(result: SuiteResult, row: Coverage) -> str:
     return f'never = {{"{row.name}"}} to the driver'
 
 
-def undecided(result: SuiteResult, failure: Undecided) -> TlaconformError:
+def undecided(result: SuiteResult, failure: UndecidedFailure) -> TlaconformError:
     """The error for a failure that may be a fault, with what would decide it."""
     action, unseen = failure.action, ", ".join([*result.binding.hidden, *result.suite.ignore])
     show = [f"have state() give {unseen}"] if unseen else []

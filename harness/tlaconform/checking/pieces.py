@@ -78,7 +78,7 @@ class Pieces:
         """The counts in the result are those of the steps or cases that belong to this piece."""
         run = self._runner
         run.start_result(Piece(name, self._states.get(name, [])), fixtures)
-        with run.keeping_errors(), run.running_code(), run.asking_spec():
+        with run.keeping_errors(), run.running_code(), run.handling_spec_errors():
             if self._spec_error:
                 raise self._spec_error
             self._compare(name, run.bind())

@@ -8,7 +8,7 @@ from typing import Literal
 
 from tlaconform.checking.plan import Binding
 from tlaconform.errors import Location, TlaconformError
-from tlaconform.judging.gap import Gap, Kind, in_order
+from tlaconform.judging.gap import Gap, GapKind, in_order
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
@@ -32,7 +32,7 @@ class Coverage:
     """Transitions, or defined cases. In a shard, those of the shard."""
     checked: int = 0
     failed: int = 0
-    """Refusals too."""
+    """The transitions and the refusals on which the code disagrees."""
     unexercised: int = 0
     """Transitions where the code took another allowed result."""
     unreached: int = 0
@@ -163,7 +163,7 @@ class SuiteResult:
     @property
     def not_compared(self) -> dict[str, str]:
         """For each action or operator of which nothing is compared, why: `no function`, say."""
-        whole = (gap for gap in self.gaps if gap.kind is Kind.NOT_COMPARED)
+        whole = (gap for gap in self.gaps if gap.kind is GapKind.NOT_COMPARED)
         return {gap.subject: gap.reason.value.beside_name for gap in whole}
 
     @property

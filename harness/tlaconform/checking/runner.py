@@ -130,8 +130,8 @@ class Runner:
             raise lost.explain(self.suite.impl, behaviour, self.files, self._timeout) from None
 
     @contextmanager
-    def asking_spec(self) -> Iterator[None]:
-        """Every error that TLC finds in the spec passes here, with a budget or under pytest too."""
+    def handling_spec_errors(self) -> Iterator[None]:
+        """Every error that TLC finds in the spec passes here. A violated invariant is replayed."""
         try:
             yield
         except SpecViolated as violated:
@@ -276,7 +276,7 @@ class Runner:
             for_walks = seconds / 2 if self.suite.concurrent else seconds
             workers.share(Request(CodeHost.run_for, n, for_walks) for n in range(workers.size))
         self.run_schedules(max(end - time.monotonic(), seconds / 4))
-        collector.plan = workers.ask(Request(CodeHost.describe)) or collector.plan
+        collector.plan = workers.ask(Request(CodeHost.final_plan)) or collector.plan
 
     def replay_counterexample(self, violated: SpecViolated) -> None:
         """In place of stages 3 and 4, see whether the code follows the spec to its violation.

@@ -309,7 +309,8 @@ def _answer(
     except (Exception, KeyboardInterrupt) as error:
         detail = traceback.format_exc() if os.environ.get("TLACONFORM_DEBUG") else ""
         message = f"the run broke off: {tracebacks.describe(error)}"
-        return TlaconformError(message, location=tracebacks.origin(error), detail=detail)
+        fix = "" if detail else "TLACONFORM_DEBUG=1 shows where"
+        return TlaconformError(message, location=tracebacks.origin(error), detail=detail, fix=fix)
     if request.method is CodeHost.bind:
         gc.freeze()  # the graph stays, so the collector need not go through it again and again
     sys.stdout.flush()

@@ -58,7 +58,8 @@ class Binder:
         self._study_branches()
         self._moves: dict[object, Move] = {}
         self._edge_count = 0
-        self.own: list[Move | None] = []
+        self.move_of_call: list[Move | None] = []
+        """By call, the move that makes it; None if it is internal or never taken."""
         """By call, the move that tests it; None for one that is not called, or has no method."""
         self.outer: dict[int, list[Move]] = {}
         """By call, the moves of definitions above its own that may result in it too."""
@@ -69,24 +70,28 @@ class Binder:
         graph = self._graph
         taken = graph.count_by_call(range(self._edge_count, graph.edge_count))
         self._edge_count = graph.edge_count
-        unbound = (graph.calls[n] for n in taken if n >= len(self.own) or self.own[n] is None)
+        unbound = (
+            graph.calls[n]
+            for n in taken
+            if n >= len(self.move_of_call) or self.move_of_call[n] is None
+        )
         called = (call for call in unbound if not self._is_uncalled(call))
         self._require_methods([call.action.name for call in called if not self._owners.of(call)])
-        for number in range(len(self.own), len(graph.calls)):
+        for number in range(len(self.move_of_call), len(graph.calls)):
             self._bind(number)
-        for move in filter(None, map(self.own.__getitem__, taken)):
+        for move in filter(None, map(self.move_of_call.__getitem__, taken)):
             move.mark_enabled()
 
     @property
     def without_method(self) -> frozenset[int]:
         """The calls on which no code runs, and which therefore do not count as checked."""
-        pairs = enumerate(zip(self._graph.calls, self.own, strict=True))
+        pairs = enumerate(zip(self._graph.calls, self.move_of_call, strict=True))
         return frozenset(n for n, (call, move) in pairs if move and self._owners.runs_no_code(call))
 
     def _bind(self, number: int) -> None:
         call = self._graph.calls[number]
         frame = None if self._is_uncalled(call) else self._owners.of(call)
-        self.own.append(frame and self._move(number, frame))
+        self.move_of_call.append(frame and self._move(number, frame))
         if frame and (above := self._owners.outer_frames(call)):
             self.outer[number] = [self._move(number, outer) for outer in above]
 

@@ -30,6 +30,6 @@ class Observation:
     timeline: tuple[Entry, ...] = ()
     """Where the call waits, or how the processes have got here."""
     variables_read: list[str] | None = None
-    """Those that a new driver has read, if `state()` cannot tell its initial state from another."""
+    """The variables that `__init__` has read, if `state()` cannot tell its state from another."""
     moves_made: int = 0
     """How many of some `AgreedMoves` were made before one raised or waited; all, if none did."""

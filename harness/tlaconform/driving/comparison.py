@@ -30,14 +30,17 @@ class Comparison(NamedTuple):
     differences: list[Difference]
 
 
-def compare(
+def nearest_allowed(
     context: DriverContext,
     kind: Kind,
     observation: Observation,
     judgement: Judgement,
     move: Move | None,
 ) -> Comparison:
-    """Without a move, it is the start or the end of a driver that has failed."""
+    """The two sides for a report, once `judge` has found the mismatch.
+
+    Without a move, it is the start or the end of a driver that has failed.
+    """
     observer = context.observer
     ways = _outcomes(context, kind, judgement, move)
     by_look: dict[object, tuple[Valuation, Outcome]] = {}

@@ -71,4 +71,6 @@ class DriverContext:
     def shortest_run(self, state: int) -> Run:
         """The spec's shortest path to a state, as moves from an initial state."""
         initial, edges = self.graph.routes.path_to(state)
-        return Run(Start(initial), [move for edge in edges if (move := self.rules.own[edge.call])])
+        return Run(
+            Start(initial), [move for edge in edges if (move := self.rules.move_of_call[edge.call])]
+        )

@@ -14,7 +14,7 @@ from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
 from tlaconform.driving.context import DriverContext
-from tlaconform.driving.work import Cause, Undecided, WorkLog
+from tlaconform.driving.work import Cause, UndecidedFailure, WorkLog
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.judging.internal import Closure
 from tlaconform.judging.judge import Candidates, Judgement
@@ -95,7 +95,7 @@ class Doubts:
         moves = [*self._moves, move] if move else self._moves
         may_be_refusal = culprit is move and error is not None and not failure.is_refusal
         self._log.undecided.append(
-            Undecided(
+            UndecidedFailure(
                 cause,
                 culprit.frame.name if culprit else INIT,
                 len(moves),

@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.moves import Move
-from tlaconform.driving.background import are_awaited_later
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
+from tlaconform.driving.lost_tasks import are_awaited_later
 from tlaconform.driving.part import selector
 from tlaconform.driving.session import Failure, Session, run_session
 from tlaconform.driving.shrinking import Shrinker, run_again
@@ -29,6 +30,7 @@ from tlaconform.values.show import show
 from tlaconform.worlds.events import Run, Start
 
 _SHRUNK_PER_GROUP = 2
+"""Shrinking takes many drivers, and a report shows only one example of each group."""
 
 
 def step_text(graph: Graph, state: int, move: Move) -> str:
@@ -46,8 +48,18 @@ def incomparable(found: Sequence[Difference]) -> TlaconformError | None:
     return None
 
 
-class Findings:
-    """Runs the strategies of one batch, and reports their mismatches to a channel.
+class _Rank(NamedTuple):
+    """The least is the best example of a group. All but the length only break ties."""
+
+    length: int
+    source: int
+    call: int
+    is_restored: bool
+    batch: int
+
+
+class FailureFinder:
+    """Runs the strategies of one batch, and reports each failure to a channel as a `Finding`.
 
     A `deadline` for shrinking says that the graph is only the part of the model that the code has
     reached. Its shortest paths may then be far from the shortest of the spec.
@@ -58,7 +70,7 @@ class Findings:
     ) -> None:
         self.context, self._channel, self._batch = context, channel, batch
         self.log, self._deadline = channel.log, deadline
-        self._best: dict[Hashable, tuple[int, ...]] = {}
+        self._best: dict[Hashable, _Rank] = {}
         """For each group, the rank of its best example so far."""
         self._shrunk: Counter[Hashable] = Counter()
         self._resting: set[int] = set()
@@ -91,13 +103,18 @@ class Findings:
         _, (opening, *paths) = session.paths_to(session.candidates[0])
         for move, path in zip(session.moves, paths, strict=True):
             log.checked += rules.tested(move, path)
-        log.internal += {e.number for e in chain(opening, *paths) if not rules.own[e.call]}
+        log.internal += {e.number for e in chain(opening, *paths) if not rules.move_of_call[e.call]}
 
     def _report(self, session: Session, failure: Failure) -> None:
+        """Report a failure, with a short trace if it may be the best example of its group.
+
+        Usually the spec's shortest path to the failing step fails alike, and that is the trace.
+        Only if the fault depends on history is the session's own path shrunk.
+        """
         source, group = failure.mismatch.source, self._group(session)
         place = source, failure.move.call if failure.move else -1
-        best = self._best.get(group)
-        if best and best < (self.context.graph.routes.depth[source], *place):
+        best, depth = self._best.get(group), self.context.graph.routes.depth[source]
+        if best and (best.length, best.source, best.call) < (depth, *place):
             self._log_failure(failure, place)
             self._channel.report(Finding(group, place))
             return
@@ -110,22 +127,22 @@ class Findings:
                 return
         self._log_failure(failure, place)
         is_restored = session.start.is_restored
-        is_repeatable = shortest is not None and self._deadline == math.inf
+        needs_no_history = shortest is not None and self._deadline == math.inf
         if failure.failed_tasks and not is_restored:  # any step may have been the cause
-            is_repeatable = False
+            needs_no_history = False
         if is_restored and shortest is None:
             session = self._from_initial_state(session) or session
-        example = shortest if shortest and is_repeatable else self._shrunken(shortest or session)
-        self._report_example(example, group, place, is_repeatable)
+        example = shortest if shortest and needs_no_history else self._shrunken(shortest or session)
+        self._report_example(example, group, place, needs_no_history)
 
     def _report_example(
-        self, session: Session, group: Hashable, place: tuple[int, int], is_repeatable: bool
+        self, session: Session, group: Hashable, place: tuple[int, int], needs_no_history: bool
     ) -> None:
         failure = session.failure
         assert failure is not None
-        mismatch = self._with_trace(session, failure, is_repeatable)
+        mismatch = self._with_trace(session, failure, needs_no_history)
         length = len(mismatch.trace) - bool(failure.move)
-        rank = (length, mismatch.source, place[1], mismatch.restored, self._batch)
+        rank = _Rank(length, mismatch.source, place[1], mismatch.restored, self._batch)
         self._best[group] = min(rank, self._best.get(group, rank))
         example: Mismatch | TlaconformError = mismatch
         if error := self._obstacle(failure):
@@ -135,6 +152,10 @@ class Findings:
         self._channel.report(Finding(group, place, rank, example))
 
     def _log_failure(self, failure: Failure, place: tuple[int, int]) -> None:
+        """Mark the edges that the move should have taken as failed.
+
+        They count as checked too if they have one target, since the code was compared with that.
+        """
         move, log = failure.move, self.log
         if move is None or self._obstacle(failure):
             return
@@ -208,13 +229,13 @@ class Findings:
             return session
         return Shrinker(session, lambda other: self._group(other) == group, self._deadline).shrink()
 
-    def _with_trace(self, session: Session, failure: Failure, is_repeatable: bool) -> Mismatch:
+    def _with_trace(self, session: Session, failure: Failure, needs_no_history: bool) -> Mismatch:
         graph, mismatch, move = self.context.graph, failure.mismatch, failure.move
         start, steps = trace_of(session)
         if mismatch.is_after_trace and steps:
             mismatch = replace(mismatch, action=steps[-1].action, args=steps[-1].args)
         action = graph.actions.get(mismatch.action)
-        text = step_text(graph, mismatch.source, move) if move and is_repeatable else ""
+        text = step_text(graph, mismatch.source, move) if move and needs_no_history else ""
         return replace(
             mismatch,
             location=locate(action.module, action.line, self.context.files) if action else None,

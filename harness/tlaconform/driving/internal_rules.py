@@ -86,7 +86,7 @@ class RulesWithInternalSteps(MoveRules):
     def _internal_edges(self, state: int) -> list[Edge]:
         edges = self._graph.edges_from(state)
         self.update()
-        return [edge for edge in edges if self.own[edge.call] is None]
+        return [edge for edge in edges if self.move_of_call[edge.call] is None]
 
     def _forget(self) -> None:
         super()._forget()

@@ -35,7 +35,14 @@ _Referee_contra = TypeVar("_Referee_contra", bound=Referee, contravariant=True)
 
 
 class Strategy(Protocol[_Referee_contra]):
-    """Picks the events of one driver, from its start to its end."""
+    """Picks the events of one driver, from its start to its end.
+
+    - Pick only moves that the spec has a verdict on, or correct code may be blamed.
+      `Session.next_moves` lists some, and `MoveRules` knows the rest.
+    - Come to an end. Nothing else limits the number of events.
+    - Seed all chance, and keep nothing from one batch to the next, so that a check repeats.
+    - Call the heartbeat's `rest` before planning for long, or that counts as code that hangs.
+    """
 
     start: Start
     outlasts_waits: bool = False
@@ -71,9 +78,9 @@ def _close(world: World, referee: Referee) -> None:
 
 
 class Stepper(Referee):
-    """The loop for a caller that picks and judges each event itself, as a repro test's lines do.
+    """The loop for a caller that picks and judges each event itself. It closes the driver on exit.
 
-    It is a context manager, which closes the driver.
+    A repro test's lines do that, and so does binding, which has nothing to judge by yet.
     """
 
     close_failure: Observation | None = None

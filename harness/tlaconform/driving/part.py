@@ -23,6 +23,10 @@ class Part:
         return ", ".join(filter(None, [shard, self.only and f"only {self.only}"]))
 
     @property
+    def is_everything(self) -> bool:
+        return self.shard[1] == 1 and not self.only
+
+    @property
     def is_one_schedule(self) -> bool:
         """Whether it names one run of concurrent calls."""
         return (self.only or "").startswith(f"{SCHEDULE}@") and "/" in (self.only or "")

@@ -25,7 +25,7 @@ class MoveRules(Rules[Move]):
         self, graph: Graph, binder: Binder, observer: Observer, results: Results, *, refuses: bool
     ) -> None:
         self._graph, self._binder, self._observer, self._results = graph, binder, observer, results
-        self.own, self._outer = binder.own, binder.outer
+        self.move_of_call, self._outer = binder.move_of_call, binder.outer
         self.tests_refusals = refuses and graph.has_disabled_calls
         self._tables: dict[int, dict[Move, list[Edge]]] = {}
         self._forbidden: dict[int, dict[Move, None]] = {}
@@ -49,7 +49,7 @@ class MoveRules(Rules[Move]):
         return table
 
     table = own_table
-    """What the plans go by. With internal steps, it also has the moves that those enable."""
+    """The table that strategies pick from. With internal steps, it has what those enable too."""
 
     def edges_of(self, state: int, move: Move) -> Sequence[Edge]:
         return self.own_table(state).get(move, ())
@@ -105,13 +105,13 @@ class MoveRules(Rules[Move]):
     def is_plain(self, state: int) -> bool:
         """Whether each move there has one edge, and each edge one move."""
         calls = self._graph.enabled_calls(state)
-        return not self._outer and len({*map(self.own.__getitem__, calls)}) == len(calls)
+        return not self._outer and len({*map(self.move_of_call.__getitem__, calls)}) == len(calls)
 
     def sole_results(self, state: int) -> Iterable[tuple[Move, int]]:
         """Each move that has only one edge from a state, with the target of that edge."""
         graph = self._graph
         if state not in self._tables and self.is_plain(state):  # that needs no table
-            moves = map(self.own.__getitem__, graph.enabled_calls(state))
+            moves = map(self.move_of_call.__getitem__, graph.enabled_calls(state))
             return zip(moves, graph.successors(state), strict=True)  # type: ignore[arg-type]
         return [
             (move, edges[0].target) for move, edges in self.table(state).items() if not edges[1:]
@@ -119,7 +119,7 @@ class MoveRules(Rules[Move]):
 
     def tested(self, move: Move, edges: Iterable[Edge]) -> list[int]:
         """The numbers of those edges of a move that no inner method answers for."""
-        return [edge.number for edge in edges if self.own[edge.call] is move]
+        return [edge.number for edge in edges if self.move_of_call[edge.call] is move]
 
     def enabled(self, state: int) -> list[Move]:
         """The moves that test some edge of a state."""
@@ -153,7 +153,7 @@ class MoveRules(Rules[Move]):
         return [key for key, label in labels if label == move.label and own in (None, key)]
 
     def _new_table(self, state: int) -> dict[Move, list[Edge]]:
-        edges, own = self._graph.edges_from(state), self.own
+        edges, own = self._graph.edges_from(state), self.move_of_call
         if self._edge_count != self._graph.edge_count or len(own) != len(self._graph.calls):
             self.update()
         self._remembered += 1 + len(edges)
@@ -176,7 +176,9 @@ class MoveRules(Rules[Move]):
             made = choices_made.get((move.method, move.args), ())
             return any(choices.issuperset(move.choices) for choices in made)
 
-        offered = dict.fromkeys(self.own[call] for call in self._graph.disabled_calls(state))
+        offered = dict.fromkeys(
+            self.move_of_call[call] for call in self._graph.disabled_calls(state)
+        )
         refusable = (move for move in offered if move and move.is_refusable)
         due = (move for move in refusable if not move.label or self.processes_at(state, move))
         return [move for move in due if not is_enabled(move)]
@@ -199,7 +201,7 @@ def untried_refusals(
     for call in disabled:
         if is_uncalled(graph.calls[call]):
             continue
-        if (move := rules.own[call]) is None:
+        if (move := rules.move_of_call[call]) is None:
             reasons[names[call]] = "it has no method"
         elif not move.is_tested:
             left_out = "it" if move.frame.name == names[call] else move.frame.name
@@ -207,7 +209,7 @@ def untried_refusals(
         elif not move.is_refusable:
             reasons[names[call]] = "its method requires a choice; give that parameter a default"
     guarded = {names[call] for call in disabled}
-    moves = zip(names, graph.calls, rules.own, strict=True)
+    moves = zip(names, graph.calls, rules.move_of_call, strict=True)
     unguarded = {n for n, call, m in moves if m and m.is_tested and not call.optional} - guarded
     for state in graph.explored_states if unguarded else ():
         absent = unguarded - {names[call] for call in graph.enabled_calls(state)}

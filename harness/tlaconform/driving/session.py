@@ -10,7 +10,7 @@ from tlaconform.drivers import tracebacks
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
-from tlaconform.driving.comparison import compare
+from tlaconform.driving.comparison import nearest_allowed
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.doubts import Doubts
 from tlaconform.driving.loop import Referee, Strategy, drive
@@ -63,7 +63,7 @@ class Session(Referee):
     `Doubts` finds that the event is no evidence against the code.
     """
 
-    candidates: Candidates = ()
+    candidates: Candidates
     failure: Failure | None = None
     is_going = True
     """False once the code has failed, or has done what cannot be judged."""
@@ -90,6 +90,13 @@ class Session(Referee):
         """The start, and the moves that agreed."""
         return Run(Start(self.start.state, self.start.is_restored), [*self.moves])
 
+    def next_moves(self) -> list[Move]:
+        """The world's moves on which the spec has a verdict, whichever candidate the code is in."""
+        rules, candidates = self._rules, self.candidates
+        moves = self.context.world.events(candidates[0])
+        judged = (move for move in moves if rules.can_judge(candidates, move))
+        return [move for move in judged if not rules.is_doubtful(candidates, move)]
+
     def with_failed_move(self, run: Run) -> Run:
         """A run that goes on to the move in which this session has failed, if it was a move."""
         return run.then(self.failure.move) if self.failure and self.failure.move else run
@@ -97,7 +104,7 @@ class Session(Referee):
     def judge(self, event: Event, observation: Observation) -> bool:
         if type(event) is Move:
             if edge := judge_quickly(self._rules, self.candidates, event, observation):
-                if self._rules.own[edge.call] is event:
+                if self._rules.move_of_call[edge.call] is event:
                     self._log.checked.append(edge.number)
                 self._advance(event, (edge.target,))
                 self.was_foretold = True
@@ -213,7 +220,7 @@ class Session(Referee):
 
         def steps_taken(state: int) -> int:
             _, paths = self.paths_to(state)
-            return sum(bool(rules.own[edge.call]) for path in paths for edge in path)
+            return sum(bool(rules.move_of_call[edge.call]) for path in paths for edge in path)
 
         counts = {state: steps_taken(state) for state in self.candidates}
         most = max(counts.values())
@@ -229,7 +236,7 @@ class Session(Referee):
         kind = judgement.kind or "exception"
         if kind == "exception" and isinstance(error, NotImplementedError):
             kind = "unimplemented"
-        comparison = compare(self.context, kind, observation, judgement, move)
+        comparison = nearest_allowed(self.context, kind, observation, judgement, move)
         last = move or (self.moves[-1] if ending and self.moves else None)
         making = "restore" if self.start.is_restored else "__init__"
         mismatch = Mismatch(

@@ -18,7 +18,7 @@ _MOST_LOOPS = 20
 def run_again(failed: Session, run: Run) -> Session:
     """A new driver that takes a run, and then the move in which an earlier one has failed.
 
-    Nothing is logged, so that the counts do not depend on the search for a short trace.
+    Nothing is logged, so the search for a short trace checks no transition.
     """
     return run_session(failed.context, Repeat(failed.with_failed_move(run), outlasts_waits=True))
 

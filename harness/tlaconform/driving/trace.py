@@ -33,7 +33,7 @@ def trace_through(
     paths = [*own_paths, *further_paths[: len(further)]]
     if session.start.is_restored:  # the way to the restored state is the spec's, not the code's
         start, edges = context.graph.routes.path_to(start)
-        moves[:0] = [context.rules.own[edge.call] for edge in edges]
+        moves[:0] = [context.rules.move_of_call[edge.call] for edge in edges]
         paths[:0] = [[edge] for edge in edges]
     steps, state = [], start
     for move, path in zip(moves, paths, strict=True):
@@ -48,7 +48,7 @@ def _step(
     context: DriverContext, move: Move, opening: Sequence[Edge], path: Sequence[Edge], end: int
 ) -> Step:
     graph, rules = context.graph, context.rules
-    own = next((edge for edge in path if rules.own[edge.call]), None)
+    own = next((edge for edge in path if rules.move_of_call[edge.call]), None)
     step = move.step(graph.valuation(end), disabled=own is None)
     if own:
         step = replace(step, result=rules.result_of(move, own), call=graph.calls[own.call])

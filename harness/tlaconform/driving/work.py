@@ -31,7 +31,7 @@ Cause = Literal["hidden", "internal", "unexplored", "recorded", "bound"]
 of an unexplored state, those that a recorded behaviour lacks, or those past `max-internal`."""
 
 
-class Undecided(NamedTuple):
+class UndecidedFailure(NamedTuple):
     """A failure that the run can neither explain nor hold against the code."""
 
     cause: Cause
@@ -64,7 +64,7 @@ class WorkLog:
     refusals: list[tuple[int, int]] = field(default_factory=list)
     """The state and the call."""
     failed_refusals: list[tuple[int, int]] = field(default_factory=list)
-    undecided: list[Undecided] = field(default_factory=list)
+    undecided: list[UndecidedFailure] = field(default_factory=list)
     finished: list[bool] = field(default_factory=list)
     """For each worker that has spent a budget, whether nothing was left to check."""
     resting: list[int] = field(default_factory=list)
@@ -101,14 +101,17 @@ class WorkLog:
 
 @dataclass
 class Channel:
-    """Where a job writes what it does."""
+    """Where a job writes what it does, for the runner to read.
+
+    A worker passes the log on several times a second, and at once on `flush`.
+    """
 
     log: WorkLog = field(default_factory=WorkLog)
     heartbeat: Heartbeat = field(default_factory=Heartbeat)
     step_timeout: float = STEP_TIMEOUT
     """After how many seconds whoever watches the heartbeat ends a step."""
     flush: Callable[[], None] = lambda: None
-    """Passes the log on at once, since the process may not survive the next step."""
+    """Set by the worker. A finding is sent at once, since the next step may end the process."""
 
     ask_for_state: AskForState | None = None
     """Has TLC explore one more state, in a run in which it follows the code."""

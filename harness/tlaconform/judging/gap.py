@@ -1,7 +1,7 @@
 """The one record of something that a run did not check, from where it arises to every report.
 
 To add a reason, give `Reason` an entry, and log a `Gap` of it. The reports, `--strict` and
-`exhaustive` take all that they need from that entry.
+`exhaustive` take what they say of the gap from that entry.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from enum import Enum, auto, unique
 from typing import NamedTuple
 
 
-class Kind(Enum):
+class GapKind(Enum):
     """What a gap depends on, which decides where the reports of a part of a run put it."""
 
     LIMIT = auto()
@@ -43,7 +43,7 @@ class Wording(NamedTuple):
     for each gap if it has `{subject}`.
     """
 
-    kind: Kind
+    kind: GapKind
     sentence: str
     """For the full list of what was not checked."""
     brief: str
@@ -67,20 +67,24 @@ _CONCEALED = Shortfall(
     "have state() give the variables on which the spec's steps depend",
 )
 _SAMPLED_CASES = Wording(
-    Kind.LIMIT,
+    GapKind.LIMIT,
     "the cases are a sample: the results for other arguments are unknown",
     "other arguments",
     shortfall=_SAMPLED,
 )
 _UNREACHED = Wording(
-    Kind.PROGRESS,
+    GapKind.PROGRESS,
     "{total} unchecked, as the run did not get there: {counts}",
     "{total} that the run did not get to",
     beside_name="{number} not reached",
     shortfall=_UNCHECKED,
 )
 _UNREACHED_REFUSALS = Wording(
-    Kind.PROGRESS, "{total} unchecked: {counts}", "{total}", beside_name="{total}", noun="refusal"
+    GapKind.PROGRESS,
+    "{total} unchecked: {counts}",
+    "{total}",
+    beside_name="{total}",
+    noun="refusal",
 )
 
 
@@ -91,13 +95,13 @@ class Reason(Enum):
     # How much of the model the run had
 
     SAMPLED_MODEL = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "the model is sampled: transitions outside the sample are unknown",
         "transitions outside the sample",
         shortfall=_SAMPLED,
     )
     BOUNDED_MODEL = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "the model is bounded: transitions beyond the bound on states are unknown",
         "transitions beyond the bound",
         shortfall=_BOUNDED,
@@ -107,13 +111,13 @@ class Reason(Enum):
         shortfall=Shortfall("generated cases are a sample", "check written cases alone")
     )
     BOUNDED_CASES = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "the model is bounded: the results in states beyond the bound are unknown",
         "states beyond the bound",
         shortfall=_BOUNDED,
     )
     BUDGET = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "all that the code did not reach within the budget of {subject} s",
         "what lies beyond the budget",
         shortfall=Shortfall(
@@ -121,20 +125,20 @@ class Reason(Enum):
         ),
     )
     CONSTRAINT = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "steps from {total} where the config ends the search",
         "steps from {total} where the config ends the search",
         noun="state",
     )
     OTHER_SCHEDULES = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "other concurrent calls and schedules than the {subject} that ran, from {total}",
         "other schedules",
         noun="state",
         shortfall=Shortfall("its schedules are a sample", "leave out `concurrent`"),
     )
     OTHER_PARTS = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "all that is outside this part of the run ({subject})",
         "the other parts of the run",
         shortfall=Shortfall("it is only a part", "run all of it"),
@@ -143,37 +147,40 @@ class Reason(Enum):
     # What the user has left out
 
     HIDDEN = Wording(
-        Kind.LIMIT, "variables that state() leaves out: {names}", "{noun} {names}", noun="variable"
+        GapKind.LIMIT,
+        "variables that state() leaves out: {names}",
+        "{noun} {names}",
+        noun="variable",
     )
     NO_STATE = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "variables of a driver without state(): {names}",
         "{noun} {names}",
         noun="variable",
     )
-    NEVER = Wording(Kind.LIMIT, "what `never` names: {names}", "what `never` names")
-    NEVER_ANY_STEP = Wording(Kind.NOT_COMPARED, "", "", beside_name="named under `never`")
-    IGNORED_PATH = Wording(Kind.LIMIT, "ignored paths: {names}", "{noun} {names}", noun="path")
+    NEVER = Wording(GapKind.LIMIT, "what `never` names: {names}", "what `never` names")
+    NEVER_ANY_STEP = Wording(GapKind.NOT_COMPARED, "", "", beside_name="named under `never`")
+    IGNORED_PATH = Wording(GapKind.LIMIT, "ignored paths: {names}", "{noun} {names}", noun="path")
     UNIMPLEMENTED = Wording(
-        Kind.STANDING, "still unimplemented: {names}", "{names} (unimplemented)"
+        GapKind.STANDING, "still unimplemented: {names}", "{names} (unimplemented)"
     )
-    UNSCHEDULED = Wording(Kind.STANDING, "{subject}", "some schedules")
+    UNSCHEDULED = Wording(GapKind.STANDING, "{subject}", "some schedules")
     INSIDE_LABELS = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "switches inside the code of a label: that takes --concurrent",
         "switches inside a label",
     )
     CANCELLING = Wording(
-        Kind.STANDING, "cancelling {names}: that takes --concurrent", "cancelling {names}"
+        GapKind.STANDING, "cancelling {names}: that takes --concurrent", "cancelling {names}"
     )
     UNCOMPARED_RESULT = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "what these methods return: {names}; the driver's `returns` would compare that",
         "the {noun} of {names}",
         noun="result",
     )
     UNCALLED_FUNCTION = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "functions for operators that this run does not call: {names}",
         "{noun} {names}",
         noun="function",
@@ -182,13 +189,13 @@ class Reason(Enum):
     # Whole actions and operators
 
     NEVER_ENABLED = Wording(
-        Kind.NOT_COMPARED,
+        GapKind.NOT_COMPARED,
         "actions that are never enabled: {names}",
         "{names} (never enabled)",
         beside_name="never enabled",
     )
     NO_FUNCTION = Wording(
-        Kind.NOT_COMPARED,
+        GapKind.NOT_COMPARED,
         "operators without a function: {names}",
         "{names} (no function)",
         beside_name="no function",
@@ -196,13 +203,13 @@ class Reason(Enum):
         shortfall=_UNCHECKED,
     )
     NO_CASES = Wording(
-        Kind.NOT_COMPARED,
+        GapKind.NOT_COMPARED,
         "operators without cases: {names}",
         "{names} (no cases)",
         beside_name="no cases",
     )
     NO_DEFINED_CASE = Wording(
-        Kind.NOT_COMPARED,
+        GapKind.NOT_COMPARED,
         "operators without a defined case: {names}",
         "{names} (no defined case)",
         beside_name="no defined case",
@@ -211,45 +218,45 @@ class Reason(Enum):
     # What the cases of an operator leave untried
 
     UNDEFINED_CASES = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "{total} undefined in the spec: {counts}",
         "{total} undefined in the spec",
         beside_name="{number} undefined",
         noun="case",
     )
     OUTSIDE_ANNOTATIONS = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "{total} outside the function's annotations: {counts}",
         "{total} outside the annotations",
         beside_name="{number} outside the annotations",
         noun="generated case",
     )
     TOO_COSTLY = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "{total} too large for the function's time or stack: {counts}",
         "{total} too large for the function",
         noun="generated case",
     )
     ONLY_FALSE = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "operators that were only ever FALSE: {names}",
         "a TRUE result of {names}",
         beside_name="only ever FALSE",
     )
     ONLY_TRUE = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "operators that were only ever TRUE: {names}",
         "a FALSE result of {names}",
         beside_name="only ever TRUE",
     )
     MOSTLY_UNDEFINED = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "operators that are mostly undefined on their cases: {names}",
         "",
         beside_name="mostly undefined",
     )
     UNDECIDED_PART = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "{subject}: {cause}",
         "{total} of {names} that no case decides",
         beside_name="{total} undecided",
@@ -259,17 +266,17 @@ class Reason(Enum):
     # Calls that the driver gives no way to test
 
     DISABLED_CALLS = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "any calls that the spec disables: the driver's `rejects` would test those",
         "disabled calls",
     )
     IDLE_ACTION = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "the code for {names}: such a step changes nothing, and has no method",
         "{names} (no method)",
     )
     WITHOUT_METHOD = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "{total} with no change, on which no method ran: {counts}",
         "{total} without a method",
         beside_name="{number} without a method",
@@ -277,7 +284,7 @@ class Reason(Enum):
         shortfall=_UNCHECKED,
     )
     UNTRIED_REFUSALS = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "refusals of {names}: {cause}",
         "refusals of {names}",
         beside_name="refusals: {cause}",
@@ -286,13 +293,13 @@ class Reason(Enum):
     # What the run did not get to, or could not see
 
     NO_SCHEDULES = Wording(
-        Kind.PROGRESS,
+        GapKind.PROGRESS,
         "concurrent calls, which are made only after the whole ordinary check has agreed",
         "concurrent calls",
         shortfall=Shortfall("it made no concurrent calls", "leave out `concurrent`"),
     )
     UNEXERCISED = Wording(
-        Kind.PROGRESS,
+        GapKind.PROGRESS,
         "{number} allowed result{s} not exercised, as the code chose another: {counts}",
         "{total} that the code did not choose",
         beside_name="{number} not exercised",
@@ -301,22 +308,22 @@ class Reason(Enum):
             remedy="have the driver's methods take the spec's choices as parameters"
         ),
     )
-    UNEXERCISED_EXAMPLE = Wording(Kind.PROGRESS, "not exercised: {subject} giving {cause}", "")
+    UNEXERCISED_EXAMPLE = Wording(GapKind.PROGRESS, "not exercised: {subject} giving {cause}", "")
     IGNORED_CALL = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "calls of {names} that did nothing where only internal steps enable them:"
         " the driver's `rejects` would test those",
         "calls of {names} that did nothing",
         shortfall=_CONCEALED,
     )
     UNPROBED = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "wrong values in the hidden parts of the state: {subject}",
         "wrong values in the hidden state",
         shortfall=_CONCEALED,
     )
     INTERNAL_NEVER_TAKEN = Wording(
-        Kind.STANDING,
+        GapKind.STANDING,
         "internal actions that the code never took, as far as it showed: {names}",
         "{names} (internal, and never taken)",
         beside_name="internal, and never taken",
@@ -333,10 +340,10 @@ class Reason(Enum):
     # Logs
 
     UNLOGGED = Wording(
-        Kind.LIMIT, "variables that no line gives: {names}", "{noun} {names}", noun="variable"
+        GapKind.LIMIT, "variables that no line gives: {names}", "{noun} {names}", noun="variable"
     )
     OTHER_RUNS = Wording(
-        Kind.LIMIT,
+        GapKind.LIMIT,
         "any other run of the code",
         "any other run of the code",
         shortfall=Shortfall("logs are a sample", "check the code with a driver"),
@@ -356,7 +363,7 @@ class Gap:
     """What its sentence says besides."""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> GapKind:
         return self.reason.value.kind
 
     @property

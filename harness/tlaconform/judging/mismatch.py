@@ -114,7 +114,7 @@ class Mismatch:
     restored: bool = False
     """The code did not take the first steps: `restore` put it in the state after those."""
     steps_taken: int = 1
-    """If so, how many steps at the end of the trace it did take."""
+    """How many steps at the end of the trace a restored driver has taken itself."""
     source: int = -1
     """The graph's number for the state before the failing step."""
     selector: str = ""

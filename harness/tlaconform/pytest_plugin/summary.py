@@ -12,7 +12,7 @@ from operator import or_
 from typing import Any
 
 from tlaconform.checking.results import SuiteResult
-from tlaconform.judging.gap import Gap, Kind, Reason, in_order
+from tlaconform.judging.gap import Gap, GapKind, Reason, in_order
 from tlaconform.report import wording
 from tlaconform.report.content.notices import caveat_line, caveats
 from tlaconform.report.gaps import gap_lines, gap_summary
@@ -35,7 +35,7 @@ def note(piece: str, result: SuiteResult) -> str:
             "gaps": [
                 [gap.reason.name, gap.subject, gap.count, gap.cause]
                 for gap in result.gaps
-                if gap.kind is not Kind.PROGRESS
+                if gap.kind is not GapKind.PROGRESS
             ],
             "notices": result.notices,
         }

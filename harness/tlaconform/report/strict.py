@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
-from tlaconform.judging.gap import LARGER_BUDGET, Gap, Kind, Reason, Shortfall
+from tlaconform.judging.gap import LARGER_BUDGET, Gap, GapKind, Reason, Shortfall
 from tlaconform.report.gaps import filled_in, gap_lines, row_gaps
 
 _NO_TRANSITION = Shortfall("it checked no transition", "check Next, and the constants")
@@ -43,11 +43,13 @@ def _not_exhaustive(result: SuiteResult, gaps: list[Gap]) -> TlaconformError:
     if alike:
         why = filled_in(why, [gap for gap in alike if gap.noun == alike[0].noun])
     remedy = shortfall.remedy
-    if result.suite.budget and gaps and gaps[0].kind is Kind.PROGRESS:
+    if result.suite.budget and gaps and gaps[0].kind is GapKind.PROGRESS:
         remedy = LARGER_BUDGET
     names = dict.fromkeys(gap.subject for gap in gaps if _is_of_row(gap))
     detail = [f"{name}: {', '.join(row_gaps(result.gaps, name))}" for name in names]
-    detail += gap_lines(gap for gap in gaps if not _is_of_row(gap) and gap.kind is not Kind.LIMIT)
+    detail += gap_lines(
+        gap for gap in gaps if not _is_of_row(gap) and gap.kind is not GapKind.LIMIT
+    )
     return TlaconformError(
         f"the run is strict, and it is not exhaustive: {why}",
         detail="\n".join(detail),

@@ -21,7 +21,7 @@ class Start(NamedTuple):
     is_restored: bool = False
     """`restore` makes it, and not `__init__`."""
     is_compared: bool = True
-    """False saves the time for that, where a driver that was made in the same way has agreed."""
+    """Whether its state is read. It need not be if a driver made in the same way has agreed."""
 
 
 class AgreedMoves(NamedTuple):

@@ -28,7 +28,7 @@ from tlaconform.driving.concurrent.selectors import selected
 from tlaconform.driving.concurrent.shrinking import ScheduleShrinker
 from tlaconform.driving.concurrent.trials import Trial, Trials
 from tlaconform.driving.context import DriverContext
-from tlaconform.driving.findings import Findings
+from tlaconform.driving.findings import FailureFinder
 from tlaconform.driving.part import SCHEDULE, Part
 from tlaconform.driving.session import Session, run_session
 from tlaconform.driving.strategies.repeat import Repeat
@@ -58,8 +58,8 @@ class ScheduleSearch:
 
     def __init__(self, context: DriverContext, suite: Suite, part: Part) -> None:
         self._context, self._suite, self._part = context, suite, part
-        self._findings = Findings(context, context.channel, _BATCH)
-        self._trials, self._log = Trials(self._findings), context.channel.log
+        self._finder = FailureFinder(context, context.channel, _BATCH)
+        self._trials, self._log = Trials(self._finder), context.channel.log
         self._random = Random(f"{suite.seed} {part.shard}")
         self._count, self._has_overlapped = 0, False
         self._methods: set[str] = set()
@@ -99,7 +99,7 @@ class ScheduleSearch:
             )
 
     def _bound_moves(self) -> Iterator[Move]:
-        return (move for move in self._context.rules.own if move and move.method)
+        return (move for move in self._context.rules.move_of_call if move and move.method)
 
     def _require_a_fit_driver(self) -> None:
         context = self._context
@@ -153,13 +153,13 @@ class ScheduleSearch:
                 return True
             else:
                 misses += 1
-            if self._findings.has_any:
+            if self._finder.has_any:
                 return True
             if self._count == _SCHEDULES_TO_OVERLAP and self._cannot_overlap():
                 break
             if misses >= _MOST_MISSES or (self._count and self._spent() >= 1):
                 break
-        return self._findings.has_any
+        return self._finder.has_any
 
     def _note(self, trial: Trial) -> None:
         self._count += 1
@@ -177,7 +177,7 @@ class ScheduleSearch:
         trial = ScheduleShrinker(self._trials, failed).shrink(keeps_calls=bool(self._part.only))
         if trial.history.is_sequential:
             alone = self._in_one_thread(trial)
-            if self._findings.has_any:
+            if self._finder.has_any:
                 return True
             if cause := _harmless_cause(trial.history, alone):
                 self._harmless_errors.add(described)
@@ -194,7 +194,7 @@ class ScheduleSearch:
         start, moves = trial.scenario.start, distinct_moves(trial.scenario.threads)
         run = start.run.then(*(moves[operation.call] for operation in trial.history.operations))
         session = run_session(self._context, Repeat(run))
-        self._findings.take_in(session)
+        self._finder.take_in(session)
         return session
 
     def _report(self, example: Mismatch | TlaconformError) -> None:

@@ -65,7 +65,10 @@ def _moves_near(context: DriverContext, start: int, wanted: set[str]) -> dict[st
     rules, found = context.rules, dict[str, Move]()
     queue, seen = [start], {start}
     for state in queue:
-        known: Iterable[Move | None] = [*rules.all_moves(state), *rules.own * (state == start)]
+        known: Iterable[Move | None] = [
+            *rules.all_moves(state),
+            *rules.move_of_call * (state == start),
+        ]
         found |= {d: move for move in known if move and (d := _move_digest(move)) in wanted}
         if len(found) == len(wanted) or len(seen) > _MOST_STATES:
             break

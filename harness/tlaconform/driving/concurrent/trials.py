@@ -13,7 +13,7 @@ from tlaconform.driving.concurrent.orders import judge_history
 from tlaconform.driving.concurrent.scenarios import Scenario
 from tlaconform.driving.concurrent.wakeups import EndingCalls
 from tlaconform.driving.context import DriverContext
-from tlaconform.driving.findings import Findings
+from tlaconform.driving.findings import FailureFinder
 from tlaconform.driving.loop import Strategy, drive
 from tlaconform.driving.session import Session, run_session
 from tlaconform.driving.strategies.schedule import OneSchedule, Prelude, Rehearsal
@@ -69,10 +69,10 @@ class ConcurrentSession(Session):
 
 
 class Trials:
-    """A mismatch in the calls that come one at a time goes to `findings`, as in any session."""
+    """A mismatch in the calls that come one at a time goes to the `finder`, as in any session."""
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings, self.context = findings, findings.context
+    def __init__(self, finder: FailureFinder) -> None:
+        self._finder, self.context = finder, finder.context
         self._world = self.context.world
         # A selector could not name a state of a growing graph that no path has led to yet.
         is_growing = isinstance(self.context.graph, MirrorGraph)
@@ -84,7 +84,7 @@ class Trials:
         """Where a driver is after those of the moves that the spec enables; None if it fails."""
         strategy = Rehearsal(Run(Start(state, is_restored), moves))
         session = run_session(self.context, strategy)
-        self._findings.take_in(session)
+        self._finder.take_in(session)
         made, positions = tuple(session.moves), tuple(session.positions)
         prelude = Prelude(state, is_restored, made, positions, strategy.is_foretold)
         return prelude if strategy.has_agreed else None
@@ -96,7 +96,7 @@ class Trials:
         session = ConcurrentSession(self.context, strategy, scenario.caller)
         drive(self._world, strategy, session)
         if (history := session.history) is None:
-            self._findings.take_in(session)
+            self._finder.take_in(session)
             return None
         kind = judge_history(scenario.excerpt, history)
         if kind is None and self._ending_calls.learn_from(scenario, history):

@@ -22,8 +22,8 @@ class Continuation(Repeat):
         yield from super().events(session)
         rules = session.context.rules
         for _ in range(self._further_steps):
-            enabled = rules.enabled(session.candidates[0])
-            moves = [move for move in enabled if not rules.is_doubtful(session.candidates, move)]
+            enabled = rules.table(session.candidates[0])
+            moves = [move for move in session.next_moves() if move in enabled]
             if not moves:
                 break
             yield self._random.choice(moves)

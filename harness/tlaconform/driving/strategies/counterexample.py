@@ -92,7 +92,7 @@ class CounterexampleWalk(Strategy[Session]):
                     f"the code never takes {call.action.name}", self._at("`never` names that step")
                 )
                 return
-            if (move := rules.own[edge.call]) is None:  # an internal step
+            if (move := rules.move_of_call[edge.call]) is None:  # an internal step
                 continue
             if not rules.can_judge(session.candidates, move):
                 self._outcome = self._other_choice(session, edge.source)

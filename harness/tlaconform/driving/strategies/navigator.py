@@ -120,7 +120,7 @@ class Navigator:
             return None
         path = PlannedPath()
         for edge in edges:
-            move, after = self._rules.own[edge.call], (edge.target,)
+            move, after = self._rules.move_of_call[edge.call], (edge.target,)
             assert move is not None
             known = self._outcomes.get((edge.source,))
             if known and edge.target not in (known.get(move, after) or ()):

@@ -138,9 +138,14 @@ def _from_scratch(state: int) -> _Errand:
 
 
 class Tour(Strategy[Session]):
-    """One driver. It runs further errands for as long as it can get back to where they begin."""
+    """One driver. It runs further errands for as long as it can get back to where they begin.
+
+    All tours draw on the planner's one series of errands, which is made as they go: the next errand
+    depends on what is left, and on whether the last one `has_arrived`.
+    """
 
     errand_for_next_driver: _Errand | None = None
+    """One that this tour has drawn, and could not begin."""
 
     def __init__(
         self, planner: TourPlanner, start: Start, first: _Errand, further: Iterator[_Errand]

@@ -59,7 +59,7 @@ class RecordedWalk(Strategy[Session]):
     def events(self, session: Session) -> Iterator[Event]:
         rules = session.context.rules
         for edge in self._edges:
-            if (move := rules.own[edge.call]) is None:  # an internal step
+            if (move := rules.move_of_call[edge.call]) is None:  # an internal step
                 continue
             if not rules.can_judge(session.candidates, move):
                 return

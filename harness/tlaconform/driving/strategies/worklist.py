@@ -12,6 +12,8 @@ from tlaconform.driving.strategies.navigator import Navigator, PlannedPath, Posi
 
 MOST_POSITIONS = 8
 """In how many different sets of candidates the moves of a state are made."""
+_AWAY, _TO_WORK, _STAYS = range(3)
+"""Where a move leads, the least urgent first."""
 
 
 class Route(NamedTuple):
@@ -67,7 +69,7 @@ class Worklist:
                 yield Route(self.starts[start], path, position)
 
     def _new_moves(self, position: Position) -> list[Move]:
-        """First come the moves that stay in the position, then those that lead to more work."""
+        """Those that stay in the position are to be made first, so they are listed last."""
         rules, states = self._rules, self._states
         urgency: dict[Move, int] = {}
         for state in position:
@@ -77,9 +79,10 @@ class Worklist:
             for move in self._moves_of(state):
                 if move in table:
                     target = table[move][0].target
-                    urgency[move] = 2 if target == state else states is None or target in states
+                    is_ours = states is None or target in states
+                    urgency[move] = _STAYS if target == state else _TO_WORK if is_ours else _AWAY
                 elif all(rules.forbids(candidate, move) for candidate in position):
-                    urgency[move] = 2
+                    urgency[move] = _STAYS
         moves = sorted(urgency, key=urgency.__getitem__)
         if len(position) == 1:
             return moves

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 from tlaconform.checking.results import SuiteResult, Verdict, overall
-from tlaconform.judging.gap import Kind, Reason
+from tlaconform.judging.gap import GapKind, Reason
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import wording
 from tlaconform.report.content import coverage, logs
@@ -166,7 +166,7 @@ def _is_partial(result: SuiteResult) -> bool:
 
 
 def _limits(result: SuiteResult) -> list[str]:
-    return gap_lines(gap for gap in result.gaps if gap.kind is Kind.LIMIT)
+    return gap_lines(gap for gap in result.gaps if gap.kind is GapKind.LIMIT)
 
 
 def _verdict_line(result: SuiteResult) -> str:
