@@ -19,9 +19,8 @@ from tlaconform.worlds.world import World
 class Referee(Protocol):
     """Follows one driver through the spec. For calls that come one at a time, it is a `Session`."""
 
-    @property
-    def candidates(self) -> Candidates:
-        """The states of the spec that the code may be in."""
+    candidates: Candidates
+    """The states of the spec that the code may be in."""
 
     def judge(self, event: Event, observation: Observation, /) -> bool:
         """Take in what an event showed, and say whether the driver can go on."""
@@ -87,7 +86,7 @@ class Stepper(Referee):
 
     def __init__(self, world: World, state: int = 0) -> None:
         """An error about code that hangs names the `state`."""
-        self._world, self._state = world, state
+        self._world, self.candidates = world, (state,)
         self._observation = Observation()
 
     def __enter__(self) -> Self:
@@ -99,10 +98,6 @@ class Stepper(Referee):
     def step(self, event: Event) -> Observation:
         _perform(self._world, [event], self)
         return self._observation
-
-    @property
-    def candidates(self) -> Candidates:
-        return (self._state,)
 
     def judge(self, event: Event, observation: Observation) -> bool:
         self._observation = observation

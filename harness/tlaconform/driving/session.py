@@ -63,7 +63,6 @@ class Session(Referee):
     `Doubts` finds that the event is no evidence against the code.
     """
 
-    candidates: Candidates
     failure: Failure | None = None
     is_going = True
     """False once the code has failed, or has done what cannot be judged."""
