@@ -75,7 +75,7 @@ class Session(Referee):
     def __init__(self, context: DriverContext, log: WorkLog, strategy: Strategy[Session]) -> None:
         self.context, self._log, self._rules = context, log, context.rules
         self.start, self._outlasts_waits = strategy.start, strategy.outlasts_waits
-        self.candidates = (self.start.state,)
+        self.candidates: Candidates = (self.start.state,)
         self.moves: list[Move] = []
         """The moves so far that agreed."""
         self.positions: list[Candidates] = [self.candidates]
