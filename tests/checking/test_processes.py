@@ -41,10 +41,11 @@ CODE = """
             time.sleep(999)
 
     class HangingLater(Hanging):
-        # The run has heard of the first batch before it gives the order for the second.
+        # The run has heard of the first batch before it sends the request for the second.
         def get(self):
             frames = traceback.walk_stack(None)
-            is_later = any(frame.f_locals.get("order") == ("run", 1) for frame, _ in frames)
+            batches = [f.f_locals["batch"] for f, _ in frames if f.f_code.co_name == "run_batch"]
+            is_later = batches == [1]
             return super().get() if is_later else QueueDriver.get(self)
 
     class WrongThenDying(Dying):

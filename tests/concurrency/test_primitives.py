@@ -17,8 +17,8 @@ import pytest
 
 import models
 from concurrency_support import COUNTER, MUTEX, BufferDriver, CounterDriver, agrees, kinds
-from tlaconform.drivers import jobs
 from tlaconform.scheduling import outside, threads
+from tlaconform.worlds import jobs
 
 AT_IMPORT = {
     "Lock": Lock(),

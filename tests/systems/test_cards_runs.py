@@ -84,11 +84,7 @@ def test_a_seeded_game_is_allowed(tmp_path):
     game, result = play(tmp_path, seed=3, turns=30)
     actions = {action for action, _ in game.steps}
     assert actions == {"Generate", "Move", "Copy", "Spawn", "Transform"}
-    assert (result.verdict, result.checked, result.binding.hidden) == (
-        "agree",
-        len(game.steps) + 1,
-        (),
-    )
+    assert (result.verdict, result.checked, result.hidden) == ("agree", len(game.steps) + 1, ())
 
 
 def test_a_leader_with_stealth_is_found_where_it_is_generated(tmp_path, monkeypatch):

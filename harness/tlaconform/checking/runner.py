@@ -133,16 +133,22 @@ class Runner:
     def handling_spec_errors(self) -> Iterator[None]:
         """Every error that TLC finds in the spec passes here. A violated invariant is replayed."""
         try:
-            yield
-        except SpecViolated as violated:
-            if self._collector and self._collector.has_failures:  # found within a budget
-                raise
-            self.replay_counterexample(violated)
+            with self._replaying_violation():
+                yield
         except TlaconformError:
             is_bound = self._collector is not None
             if not is_bound and (stubs := self._workers.ask(Request(CodeHost.stubs))):
                 self.result.notices.append(f"still unimplemented: {', '.join(stubs)}")
             raise
+
+    @contextmanager
+    def _replaying_violation(self) -> Iterator[None]:
+        try:
+            yield
+        except SpecViolated as violated:
+            if self._collector and self._collector.has_failures:  # found within a budget
+                raise
+            self.replay_counterexample(violated)
 
     # 1. Load the code.
 
