@@ -119,12 +119,11 @@ class Watch:
 
     def await_threads(self) -> None:
         """Give the threads and futures that the present driver has started the time to end."""
-
-        def busy() -> list[object]:
-            return [*_kinds_at_work(self._started), *map(kind_of, self.futures.unfinished())]
-
         if self._started or self.futures.are_any:
-            self.linger(busy, partial(real.sleep, PAUSE))
+            self.linger(self._kinds_unfinished, partial(real.sleep, PAUSE))
+
+    def _kinds_unfinished(self) -> list[object]:
+        return [*_kinds_at_work(self._started), *map(kind_of, self.futures.unfinished())]
 
     def begin_driver(self) -> None:
         """A thread that is older, as from an import, works for all drivers."""

@@ -109,7 +109,7 @@ class Observer:
         return all(name in self.names and name not in self._ignores for name in names)
 
     def shows(self, shown: Any, state: int) -> bool:
-        """A quick test for the usual case. If it fails, `fitting` has the last word."""
+        """A quick test for the usual case. If it fails, `read` has the last word."""
         if type(shown) is not dict or len(shown) != len(self._all_keys) or self.has_namesakes:
             return False
         values = []
@@ -122,6 +122,8 @@ class Observer:
 
     def fitting(self, shown: object, states: Sequence[int]) -> list[int]:
         """Those of the states that the driver's state can stand for."""
+        if len(states) == 1 and self.shows(shown, states[0]):
+            return [*states]
         values = self.read(shown, states)
         return [state for state in states if self.visible[state] == values]
 

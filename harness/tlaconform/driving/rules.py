@@ -52,7 +52,7 @@ class MoveRules(Rules[Move]):
     """The table that strategies pick from. With internal steps, it has what those enable too."""
 
     def edges_of(self, state: int, move: Move) -> Sequence[Edge]:
-        return self.own_table(state).get(move, ())
+        return (self._tables.get(state) or self.own_table(state)).get(move, ())
 
     def forbids(self, state: int, move: Move) -> bool:
         return move in self.forbidden(state)

@@ -64,13 +64,8 @@ class Session(Referee):
     """
 
     failure: Failure | None = None
-    is_going = True
-    """False once the code has failed, or has done what cannot be judged."""
     stopped_at: tuple[Candidates, Move] | None = None
     """The move after which it could not go on, with the candidates before that move."""
-    was_foretold = False
-    """The spec allowed the latest move only one result."""
-    has_unobserved_steps = False
 
     def __init__(self, context: DriverContext, log: WorkLog, strategy: Strategy[Session]) -> None:
         self.context, self._log, self._rules = context, log, context.rules
@@ -82,6 +77,11 @@ class Session(Referee):
         """The candidates at the start, and after each of those moves."""
         self.judgements: list[Judgement] = []
         """If steps may be internal, the judgement of the start and of each of those moves."""
+        self.is_going = True
+        """False once the code has failed, or has done what cannot be judged."""
+        self.was_foretold = False
+        """The spec allowed the latest move only one result."""
+        self.has_unobserved_steps = False
         self._doubts = Doubts(context, log, self.moves)
 
     @property

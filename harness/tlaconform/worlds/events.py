@@ -6,6 +6,7 @@ The usual event is a `Move`: one call of one of the driver's methods.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tlaconform.drivers.moves import Move
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     from tlaconform.scheduling.choosers import Chooser
 
 
-class Start(NamedTuple):
+@dataclass(slots=True)
+class Start:
     """A new driver is made for a state of the spec. It is the first event of every run."""
 
     state: int
@@ -24,7 +26,8 @@ class Start(NamedTuple):
     """Whether its state is read. It need not be if a driver made in the same way has agreed."""
 
 
-class AgreedMoves(NamedTuple):
+@dataclass(slots=True)
+class AgreedMoves:
     """Moves that each have one allowed result, and have had it before.
 
     They only bring a driver to where there is something to check, so no state is read meanwhile.

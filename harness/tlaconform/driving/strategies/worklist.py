@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import DriverContext
@@ -16,7 +16,8 @@ _AWAY, _TO_WORK, _STAYS = range(3)
 """Where a move leads, the least urgent first."""
 
 
-class Route(NamedTuple):
+@dataclass(slots=True)
+class Route:
     """How a new driver gets to a position."""
 
     state: int
