@@ -105,6 +105,7 @@ def test_a_shared_bug_is_a_mismatch_whose_repro_fails_until_the_code_is_mended(
     assert f"both violate the {config.lower().split()[0]} {config.split()[1]}" in done.stdout
     assert (mismatch["trace"][-1]["action"], mismatch["trace"][-1]["args"]) == ("Withdraw", [2])
     assert mismatch["invariant"] == config.split()[1] and ", in the spec:" not in done.stdout
+    assert mismatch["actual"]["balance"] == mismatch["trace"][-1]["state"]["balance"]
     assert re.search(rf"\| .*{re.escape(conjunct)}", done.stdout), done.stdout
     expected = {"": "failed", "too late": "failed", "cap": "passed", "crash": "skipped"}
     for mend, outcome in (expected | {"raise": after_raising}).items():

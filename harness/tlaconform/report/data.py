@@ -117,6 +117,8 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
     actual: Any = "no refusal" if mismatch.kind == "accepted" else mismatch.exception
     if mismatch.kind == "stuck":
         expected, actual = "an end of the call", "it still waits"
+    if mismatch.violation:
+        actual = state_data(mismatch.violation.after)
     if first:
         expected, actual = value_data(first.expected), value_data(first.actual)
     elif expected is None:
