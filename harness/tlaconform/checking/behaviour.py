@@ -9,6 +9,7 @@ from functools import partial
 from tlaconform.checking.host import DriverTraits
 from tlaconform.drivers.functions import Signatures
 from tlaconform.errors import Location, TlaconformError
+from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.states import OnGrowth, explore_states, use_live_space
 from tlaconform.operators.evaluate import evaluate_operators
@@ -99,3 +100,18 @@ def refusing_deep_definitions(model: Model) -> Iterator[None]:
             location=Location(model.spec.root.source.name),
             fix="keep each chain of definitions that use one another under 100",
         ) from None
+
+
+@contextmanager
+def finding_counterexample(model: Model, traits: DriverTraits) -> Iterator[None]:
+    """If TLC finds the spec violated in the block, raise that as `SpecViolated`, where possible."""
+    try:
+        yield
+    except TlcError as error:
+        if error.failure.kind != "invariant":
+            raise
+        from tlaconform.checking.counterexample import with_counterexample  # few runs need it
+
+        if violated := with_counterexample(error, model, traits):
+            raise violated from None
+        raise

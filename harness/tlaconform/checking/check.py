@@ -38,7 +38,7 @@ __all__ = [
 
 def check_suite(suite: Suite, options: Options) -> SuiteResult:
     """Compare the code with what TLC makes of the spec."""
-    from tlaconform.checking.counterexample import finding_counterexample  # needs the parser
+    from tlaconform.checking.behaviour import finding_counterexample  # needs the parser
 
     run = Runner(suite, options)
     with run.keeping_errors(), run.running_code():

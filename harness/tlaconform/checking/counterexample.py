@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 
 from tlaconform.actions.machine import Machine
@@ -36,27 +36,23 @@ _MOST_NEARBY = 100
 """How many other states than the path's own are explored for each of its steps."""
 
 
-@contextmanager
-def finding_counterexample(model: Model, traits: DriverTraits) -> Iterator[None]:
-    """If TLC finds the spec violated in the block, raise that as `SpecViolated`, where possible."""
+def with_counterexample(error: TlcError, model: Model, traits: DriverTraits) -> SpecViolated | None:
+    """TLC's report of a violation, with the path for the code to try; None if there is none."""
+    if why_checker_is_needed(model):
+        return None
     try:
-        yield
-    except TlcError as error:
-        if error.failure.kind != "invariant" or why_checker_is_needed(model):
-            raise
-        try:
-            refusals, declarations = traits.tries_disabled_calls, traits.declarations
-            found = with_machine(model, refusals, declarations, partial(_find, error, traits))
-        except (TlaconformError, UnfitJarError, TooManyQuestions) as obstacle:
-            _log.debug("the counterexample cannot be replayed: %s", obstacle)
-            found = None
-        if found is None:
-            raise
-        violated = SpecViolated(
-            error.message, location=error.location, detail=error.detail, fix=error.fix
-        )
-        violated.counterexample = found
-        raise violated from None
+        refusals, declarations = traits.tries_disabled_calls, traits.declarations
+        found = with_machine(model, refusals, declarations, partial(_find, error, traits))
+    except (TlaconformError, UnfitJarError, TooManyQuestions) as obstacle:
+        _log.debug("the counterexample cannot be replayed: %s", obstacle)
+        return None
+    if found is None:
+        return None
+    violated = SpecViolated(
+        error.message, location=error.location, detail=error.detail, fix=error.fix
+    )
+    violated.counterexample = found
+    return violated
 
 
 def _find(error: TlcError, traits: DriverTraits, machine: Machine) -> Counterexample | None:
@@ -85,10 +81,10 @@ def _path(space: LiveSpace, printed: Sequence[str]) -> tuple[int, list[Edge]] | 
     reader = TlcText()
     valuations = (reader.state(text, 0).values for text in printed)
     wanted = [tuple(valuation.get(name) for name in space.variables) for valuation in valuations]
-    state = initial = next((s for s in space.initial if [space.values_of(s)] == wanted[:1]), None)
-    if state is None or initial is None:
+    initial = next((s for s in space.initial if [space.values_of(s)] == wanted[:1]), None)
+    if initial is None:
         return None
-    edges = []
+    state, edges = initial, []
     for values in wanted[1:]:
         edge = next(
             (e for e in space.edges_from(state) if space.values_of(e.target) == values), None

@@ -59,7 +59,6 @@ class Binder:
         self._moves: dict[object, Move] = {}
         self._edge_count = 0
         self.move_of_call: list[Move | None] = []
-        """By call, the move that makes it; None if it is internal or never taken."""
         """By call, the move that tests it; None for one that is not called, or has no method."""
         self.outer: dict[int, list[Move]] = {}
         """By call, the moves of definitions above its own that may result in it too."""

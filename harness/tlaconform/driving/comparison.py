@@ -61,9 +61,8 @@ def nearest_allowed(
 
 def _distance(kind: Kind, found: list[Difference]) -> tuple[bool, int]:
     """An outcome is nearer if it differs only as the kind says: in its result, or in its state."""
-    return any((difference.name == RETURNED) != (kind == "returned") for difference in found), len(
-        found
-    )
+    differs_elsewhere = any((place.name == RETURNED) != (kind == "returned") for place in found)
+    return differs_elsewhere, len(found)
 
 
 def _outcomes(

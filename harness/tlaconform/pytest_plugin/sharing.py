@@ -84,9 +84,8 @@ def _answer(config: pytest.Config, channel: Any, question: _Question) -> None:
 
 
 def _ask_here(suite: Suite, traits: DriverTraits) -> SpecAnswer:
-    from tlaconform.checking.behaviour import behaviour_for
+    from tlaconform.checking.behaviour import behaviour_for, finding_counterexample
     from tlaconform.checking.check import signatures_of
-    from tlaconform.checking.counterexample import finding_counterexample
     from tlaconform.checking.inner_actions import with_inner_actions
     from tlaconform.checking.pieces import SpecAnswer
     from tlaconform.checking.uncalled import operator_names

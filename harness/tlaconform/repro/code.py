@@ -25,6 +25,7 @@ from tlaconform.driving.loop import Stepper
 from tlaconform.judging.mismatch import RETURNED, differing
 from tlaconform.project.suite import Suite
 from tlaconform.report import timelines
+from tlaconform.report.states import assignments
 from tlaconform.report.text import printable
 from tlaconform.repro.literals import State, optional_value_of, valuation_of, value_of
 from tlaconform.repro.repeating import guard_for
@@ -160,7 +161,7 @@ class Code:
         A rule about a step is violated only if the driver was at the source that was noted.
         """
         if (self._was_at_source or not is_step) and not self._differences([state], None):
-            values = ", ".join(f"{n} = {show(v, 400)}" for n, v in valuation_of(state).items())
+            values = assignments(valuation_of(state), 400)
             pytest.fail(printable(f"the code violates {rule}: {values}"))
         if error := self._unexplained:
             pytest.skip(f"the code raises {error!r}; if that is a refusal, add it to `rejects`")

@@ -24,9 +24,9 @@ from tlaconform.values.show import show, sort_key
 from tlaconform.worlds.events import ConcurrentMove
 from tlaconform.worlds.jobs import HOME, location_of
 from tlaconform.worlds.scheduled import (
-    PATIENCE_OF_A_DISABLED_CALL,
     ScheduledWorld,
     Stalled,
+    patience_of_call,
 )
 
 _FIRST_THREAD = HOME + 1000
@@ -148,7 +148,7 @@ class ProcessWorld(ScheduledWorld):
         process = self._processes[key]
         name = process.actor.name
         self._timeline.append(Entry(name, "takes", text=move.label))
-        if process.actor.is_done or self._advance(process, _patience(must_wait)):
+        if process.actor.is_done or self._advance(process, patience_of_call(must_wait)):
             return None if process.error is None else self._after_error(move, process.error)
         waits = Entry(name, "still waits", last_place(self._timeline, process.actor.name))
         observation = self._observe_waiting(*self._timeline, waits)
@@ -185,7 +185,3 @@ class ProcessWorld(ScheduledWorld):
 
     def _may_unwind_calls(self) -> bool:
         return False
-
-
-def _patience(must_wait: bool) -> int:
-    return PATIENCE_OF_A_DISABLED_CALL if must_wait else THOROUGH

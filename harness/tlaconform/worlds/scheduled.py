@@ -29,7 +29,12 @@ _Result = TypeVar("_Result")
 _SPARE = 999
 """The thread that stands in while `HOME` waits."""
 _UNWINDINGS = (Abandoned, StillWaiting)
-PATIENCE_OF_A_DISABLED_CALL = 300
+_PATIENCE_OF_A_DISABLED_CALL = 300
+
+
+def patience_of_call(must_wait: bool) -> int:
+    """How often time may pass before a call counts as waiting for ever."""
+    return _PATIENCE_OF_A_DISABLED_CALL if must_wait else THOROUGH
 
 
 class Stalled(Unreadable):
@@ -66,7 +71,7 @@ class ScheduledWorld(World):
         """A call that must wait comes from another thread, which a reentrant lock keeps out."""
         self._beat(state, move.call)
         number = HOME + 1 if must_wait and not self.is_async else HOME
-        patience = PATIENCE_OF_A_DISABLED_CALL if must_wait else THOROUGH
+        patience = patience_of_call(must_wait)
         self._jobs.threads.scheduler.timeline = []
         outcome = self._jobs.attempt(partial(self._take, move), number, patience)
         if isinstance(outcome, Place):

@@ -66,7 +66,7 @@ class CounterexampleWalk(Strategy[Session]):
     def __init__(self, context: DriverContext, counterexample: Counterexample) -> None:
         self._context, self._counterexample = context, counterexample
         self.start = Start(counterexample.initial)
-        self._where = "as it starts"
+        self._where = "As it starts"
         self._outcome: Mismatch | Departure | None = None
         self._first_choice: Departure | None = None
 
@@ -86,7 +86,7 @@ class CounterexampleWalk(Strategy[Session]):
             call = context.graph.calls[edge.call]
             if not (rules.internal or edge.source in session.candidates):
                 self._first_choice = self._other_choice(session, edge.source)
-            self._where = f"at step {number} of {len(edges)}, {call_text(*call.action, 80)}"
+            self._where = f"At step {number} of {len(edges)}, {call_text(*call.action, 80)}"
             if context.declared.is_left_out(call):
                 self._outcome = Departure(
                     f"the code never takes {call.action.name}", self._at("`never` names that step")
@@ -149,9 +149,10 @@ class CounterexampleWalk(Strategy[Session]):
             violation=violation,
             why=why,
         )
-        for last in steps[-1:]:
-            return replace(mismatch, action=last.action, args=last.args, function=last.method)
-        return mismatch
+        if not steps:
+            return mismatch
+        last = steps[-1]
+        return replace(mismatch, action=last.action, args=last.args, function=last.method)
 
     def _other_choice(self, session: Session, expected: int) -> Departure:
         """The first place at which the code has left the path, which is here if not earlier."""
@@ -182,7 +183,7 @@ class CounterexampleWalk(Strategy[Session]):
         )
 
     def _at(self, what: str) -> str:
-        return f"{self._where[0].upper()}{self._where[1:]}: {what}."
+        return f"{self._where}: {what}."
 
 
 def _sides(difference: Difference) -> str:
