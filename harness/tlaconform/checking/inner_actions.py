@@ -69,7 +69,7 @@ def _actions_to_name(model: Model, methods: Collection[str], whole: Collection[s
 
 def _naming(model: Model, actions: set[str]) -> Model:
     names = tuple(dict.fromkeys([*model.settings.actions, *sorted(actions)]))
-    return Model(replace(model.settings, actions=names), model.links)
+    return Model(replace(model.settings, actions=names), model.variants)
 
 
 def _places(sites: list[Site]) -> set[tuple[str, int]]:

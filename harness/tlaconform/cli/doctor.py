@@ -96,16 +96,8 @@ def _try_link(tlc: Tlc) -> None:
     program = Program(tlc=tlc, files=_TRIAL)
     with ExitStack() as stack:
         try:
-            link = Link(
-                stack,
-                program,
-                LinkValues(Recoding(_TRIAL)),
-                root="Trial",
-                variables=["own", "n"],
-                seed=0,
-                timeout=_TIMEOUT,
-            )
-            link.load()
+            link = Link(stack, program, LinkValues(Recoding(_TRIAL)), timeout=_TIMEOUT)
+            link.load("Trial", ["own", "n"])
             initial = link.initial_states()
             (answer,) = link.evaluate("Successor", [[1]], must_succeed=True)
         except LinkFailure as error:

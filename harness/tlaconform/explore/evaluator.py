@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.staging import Staging
 from tlaconform.explore import libraries
 from tlaconform.explore.wrapper import Wrapper
+from tlaconform.project.java_code import options_name_files
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.statespace.space import Expression
@@ -21,7 +22,7 @@ from tlaconform.values.model import Value
 
 
 class Evaluator:
-    """Evaluates expressions over the link. Use it in a `with` block, at whose end TLC is gone.
+    """Evaluates expressions over the link. Use it in a `with` block, at whose end TLC is let go.
 
     TLC parses only once, so it must be told all the `expressions` at the start. With a `machine`,
     its link also answers about states, under those entries of the config that `keywords` name.
@@ -62,8 +63,8 @@ class Evaluator:
                         raise
             return self._load(last)
 
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
+    def __exit__(self, *exception: Any) -> None:
+        self._stack.__exit__(*exception)
 
     @property
     def notices(self) -> list[str]:
@@ -128,19 +129,15 @@ class Evaluator:
             properties=wrapper.java_options,
             class_path=class_path,
             is_long=self._is_long,
+            # Java code of the user's may leave anything behind, or be changed between two specs.
+            is_reusable=not (class_path or options_name_files()),
         )
         with ExitStack() as stack:
-            self.link = (model.links.link if model.links else Link)(
-                stack,
-                program,
-                LinkValues(wrapper.recoding),
-                root=staging.root,
-                variables=[f"{staging.prefix}last", *model.variables],
-                seed=model.settings.seed if model.settings.simulate else 0,
-                timeout=self._timeout,
-            )
+            values = LinkValues(wrapper.recoding)
+            self.link = Link(stack, program, values, timeout=self._timeout, variants=model.variants)
             try:
-                self.link.load()
+                seed = model.settings.seed if model.settings.simulate else 0
+                self.link.load(staging.root, [f"{staging.prefix}last", *model.variables], seed)
             finally:
                 self._warnings = self.link.warnings
             self._stack = stack.pop_all()

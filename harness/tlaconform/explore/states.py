@@ -168,7 +168,7 @@ def _is_drawn(machine: Machine) -> bool:
 def _ask_link(machine: Machine, on_growth: OnGrowth) -> Graph:
     settings = machine.model.settings
     keywords = BOUNDS if settings.simulate else [*BOUNDS, "VIEW"]
-    is_one_of_many = machine.model.links is not None
+    is_one_of_many = machine.model.variants is not None
     with live_space(machine, keywords=keywords, is_long=not is_one_of_many) as space:
         if settings.simulate:
             _simulate(space, settings, bool(machine.random_operators), on_growth)

@@ -25,7 +25,7 @@ from tlaconform.mutation.verdicts import OperatorJudge, caught_by_code, code_fai
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.statespace.graph import Graph
-from tlaconform.tlc.link_pool import LinkPool
+from tlaconform.tlc.link_pool import Variants
 from tlaconform.traces.evaluation import Evaluation
 from tlaconform.traces.format import Behaviour, operators_in
 
@@ -39,15 +39,15 @@ _DETAIL_SHOWN = 200
 def judge_individually(
     baseline: Baseline, mutations: Sequence[Mutation], jobs: int
 ) -> Iterator[tuple[Mutation, Judgement]]:
-    with LinkPool() as links:
-        for max_states, is_last in _rounds(baseline):
-            tasks = map(_Round(baseline, links, max_states, is_last).task, mutations)
-            mutations = []
-            for mutation, judgement in as_completed(tasks, jobs):
-                if is_last or judgement.status != "survived":
-                    yield mutation, judgement
-                else:
-                    mutations.append(mutation)
+    variants = Variants()
+    for max_states, is_last in _rounds(baseline):
+        tasks = map(_Round(baseline, variants, max_states, is_last).task, mutations)
+        mutations = []
+        for mutation, judgement in as_completed(tasks, jobs):
+            if is_last or judgement.status != "survived":
+                yield mutation, judgement
+            else:
+                mutations.append(mutation)
 
 
 def _rounds(baseline: Baseline) -> Iterator[tuple[int | None, bool]]:
@@ -67,7 +67,7 @@ class _Round:
     """The trial of mutants on at most so many states each."""
 
     baseline: Baseline
-    links: LinkPool
+    variants: Variants
     max_states: int | None
     is_last: bool
 
@@ -100,10 +100,10 @@ class _Round:
             max_states=self.max_states,
             timeout=baseline.time_limit,
         )
-        # A JVM would keep the order of this mutant's strings for the next mutant.
-        links = None if mutation.target.key in baseline.may_build_strings else self.links
+        # TLC's classes would keep the order of this mutant's strings for the next mutant.
+        builds_strings = mutation.target.key in baseline.may_build_strings
         try:
-            model = Model(settings, links)
+            model = Model(settings, Variants() if builds_strings else self.variants)
         except TlaconformError as error:
             broken = Judgement("invalid", f"it does not parse: {error.message}", suite)
             return lambda _: (mutation, broken)

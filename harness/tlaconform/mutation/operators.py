@@ -23,7 +23,7 @@ from tlaconform.mutation.threads import as_completed
 from tlaconform.mutation.verdicts import OperatorJudge
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
-from tlaconform.tlc.link_pool import LinkPool
+from tlaconform.tlc.link_pool import Variants
 
 _BATCH_SIZE = 120
 """Mutants in one run: enough to make TLC's start cheap, and few enough for steady progress."""
@@ -34,8 +34,7 @@ def judge_operators(
 ) -> Iterator[tuple[Mutation, Judgement]]:
     batched = _BatchJudge(baseline)
     yield from batched.judge_or_queue(mutations)
-    with LinkPool() as links:
-        yield from batched.run_queue(Model(baseline.settings, links), jobs)
+    yield from batched.run_queue(Model(baseline.settings, Variants()), jobs)
     yield from judge_individually(baseline, batched.left_over, jobs)
 
 

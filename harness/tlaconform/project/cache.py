@@ -19,7 +19,7 @@ from tlaconform._version import __version__
 from tlaconform.errors import TlaconformError
 from tlaconform.files import write_atomically
 from tlaconform.folders import cache_folder
-from tlaconform.project.java_code import options_in_environment
+from tlaconform.tlc.java import options_in_environment
 from tlaconform.values.model import Boolean
 
 _T = TypeVar("_T")

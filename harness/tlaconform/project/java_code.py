@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -11,23 +10,17 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from tlaconform.files import MEGABYTE, decode, read_bytes
-from tlaconform.tlc.java import OPTIONS_VARIABLE
+from tlaconform.tlc.java import options_in_environment
 
 _INDEX = "tlc2/overrides/TLCOverrides.class"
 """The class that lists a library's annotated classes. TLC reads only the first that it finds."""
 _PACKAGES = ("*.class", "tlc2/module/*.class", "tlc2/overrides/*.class")
 _MAX_BYTES = 512 * MEGABYTE
-_OPTION_VARIABLES = (OPTIONS_VARIABLE, "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 _NAMES_A_FILE = re.compile(
     r"(?<![^\s\"'])(@|-XX:(Flags|VMOptionsFile)=|-javaagent|-agent|-Xbootclasspath|--patch-module"
     r"|--(upgrade-)?module-path|-Djava\.ext\.dirs)"
 )
 _CLASS_PATH = re.compile(r"^Class-Path: (.*)", re.IGNORECASE | re.MULTILINE)
-
-
-def options_in_environment() -> list[str]:
-    """What each variable that gives Java its options says. TLC and a spec can both read those."""
-    return [os.environ.get(name, "") for name in _OPTION_VARIABLES]
 
 
 def options_name_files() -> bool:

@@ -39,7 +39,7 @@ from tlaconform.tlc.java import find_javas
 from tlaconform.tlc.locate import find_tlc
 
 if TYPE_CHECKING:
-    from tlaconform.tlc.link_pool import LinkPool
+    from tlaconform.tlc.link_pool import Variants
 
 _READERS = frozenset(("IOUtils", "Json", "CSV"))
 _NO_VALUE = "defaultInitValue"
@@ -49,11 +49,11 @@ _NO_VALUE = "defaultInitValue"
 class Model:
     """Reads and resolves everything up front, so that bad input is refused before TLC starts."""
 
-    def __init__(self, settings: Settings, links: LinkPool | None = None) -> None:
+    def __init__(self, settings: Settings, variants: Variants | None = None) -> None:
         settings.require_what_tlc_takes()
         self.settings = settings
-        self.links = links
-        """Where TLC is already running for variants of this model, if anywhere."""
+        self.variants = variants
+        """The specs that it may share TLC's classes with."""
         self.tlc = find_tlc(settings.jar)
         self.replacements = by_name(settings.modules)
         self.algorithms: list[Algorithm] = []

@@ -23,6 +23,8 @@ _ALWAYS = (
     "-XX:-UsePerfData",  # a killed JVM would leave that file behind
     "-XX:-OmitStackTraceInFastThrow",  # an error keeps its text however often it was thrown
     "-XX:MaxJavaStackTraceDepth=3",  # each undefined case costs an exception; this makes it cheap
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",  # verifying TLC's classes takes longer than a small spec
     "--add-opens=java.base/java.lang=ALL-UNNAMED",  # for Mends.java
     "-Dfile.encoding=UTF-8",
     "-Dstdout.encoding=UTF-8",
@@ -78,6 +80,11 @@ def java_options(*, long_run: bool) -> list[str]:
     if not _COLLECTOR.search(" ".join([*own, *(os.environ.get(v, "") for v in _READ_BY_JAVA)])):
         options.append("-XX:+UseSerialGC")
     return [*options, *own]
+
+
+def options_in_environment() -> list[str]:
+    """What each variable that gives Java its options says. TLC and a spec can both read those."""
+    return [os.environ.get(name, "") for name in (OPTIONS_VARIABLE, *_READ_BY_JAVA)]
 
 
 def _folders() -> Iterator[tuple[str, str | None]]:

@@ -26,7 +26,7 @@ START = "tlaconform.Start"
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 # No module can have a hyphen in its name, so these cannot clash with a staged file.
-_HOME, _TEMPORARY, _COPY = "java-home", "java-temp", "java-code"
+_HOME, _TEMPORARY, _COPY = _OWN = "java-home", "java-temp", "java-code"
 
 
 class CannotStart(Exception):
@@ -52,6 +52,8 @@ class Program:
     is_long: bool = False
     """Whether to trade a slower start for a faster run."""
     is_interactive: bool = False
+    is_reusable: bool = False
+    """Whether its JVM may run other specs before and after it."""
 
 
 class Jvm(Generic[_T]):
@@ -94,17 +96,31 @@ class Jvm(Generic[_T]):
             return
         raise _no_java(program.tlc, list(refusals.values()))
 
+    @property
+    def lists_classes(self) -> bool:
+        """Whether an archive is to be made of the classes that it loads, when it has ended."""
+        return self._warm_start.is_due
+
     def stage(self, files: Mapping[str, str]) -> None:
-        """Write files into the working folder, in place of any that have these names."""
+        """Write files into the working folder."""
         with _writing():
-            for name in files:
+            for name, text in files.items():
                 if Path(name).name != name:
                     raise ValueError(f"{name!r} is not a plain file name")
-                (self.workspace.folder / name).unlink(missing_ok=True)
-            for name, text in files.items():
                 # With "x", two names that differ only in case cannot become one file unnoticed.
                 with (self.workspace.folder / name).open("xb") as stream:
                     stream.write(text.encode(errors="replace"))
+
+    def unstage(self) -> None:
+        """Remove the staged files, and all that the program has written beside them."""
+        with _writing():
+            for path in self.workspace.folder.iterdir():
+                if path.name.startswith(_OWN):
+                    continue
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
 
     def finish(self) -> None:
         """End a run that went well. It counts towards a quicker start of later ones."""

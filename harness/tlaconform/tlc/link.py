@@ -5,7 +5,7 @@ word and numbers, and its answer is a line of JSON:
 
 | Question | Answer |
 |---|---|
-| `load` | Nothing, once the spec is parsed and its assumptions hold |
+| `load MODULE SEED VARIABLE...` | Nothing, once the spec is parsed and its assumptions hold |
 | `initial LIMIT` | The initial states |
 | `steps STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those with these labels |
 | `follow STATE GUESS...` | `Steps` along a path, each with the labels that were tried |
@@ -16,7 +16,7 @@ word and numbers, and its answer is a line of JSON:
 | `body NAME ARGUMENTS` | A description of the body of a definition, which is a *part* |
 | `operands PART VALUES`, `opened PART` | The same of the parts inside a part; see `why/parts.py` |
 | `value PART STATE STATE` | The value of a part. Each state is some variables and their values. |
-| `restart` | Nothing, once all is forgotten and `load` may come again; or else the JVM ends |
+| `rest`, then `wake` or `wake variant` | Nothing. `load` may then come again; see `link_pool.py`. |
 
 Values and states go by numbers. Each answer brings those that are new, so each crosses only once.
 """
@@ -24,23 +24,22 @@ Values and states go by numbers. Each answer brings those that are new, so each 
 from __future__ import annotations
 
 import json
-import os
 import time
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from tlaconform.errors import ToolError
 from tlaconform.tlc.guesses import Guess
-from tlaconform.tlc.jvm import CLASSES, START, Jvm, NoJavaError, Program, silent_exit
+from tlaconform.tlc.jvm import CLASSES, Program
+from tlaconform.tlc.link_pool import Variants, borrowed_jvm
+from tlaconform.tlc.link_process import LinkFailure, LinkProcess, UnfitJarError
 from tlaconform.tlc.link_values import LinkValues
 from tlaconform.tlc.messages import Failure, read_failure, read_warnings
-from tlaconform.tlc.output import Output
-from tlaconform.tlc.process import Child, TimedOut
 from tlaconform.values.model import Value
+
+__all__ = ["MODULE", "NO_LIMIT", "Link", "LinkFailure", "Steps", "UnfitJarError"]
 
 MODULE = "TlaconformLink"
 """The module whose operators talk to the link. Its text and its class are among the classes."""
@@ -67,22 +66,10 @@ def _steps_of(rows: list[list[Any]]) -> list[Steps]:
     return [*map(Steps._make, rows)]
 
 
-class LinkFailure(Exception):
-    """TLC could not answer. It can be asked again only if the spec was at fault."""
-
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
-
-
-class UnfitJarError(ToolError):
-    """The link cannot run on this TLC jar."""
-
-
 class Link:
-    """A JVM that runs until `stack` is closed. `program` has the staged files and the jar.
+    """Has a JVM to itself until `stack` is closed. `program` has the staged files and the jar.
 
-    Of the `variables`, the first is the wrapper's own. TLC may keep us waiting for `timeout`
-    seconds in all, counted afresh after `renew_timeout`.
+    TLC may keep us waiting for `timeout` seconds in all, counted afresh after `renew_timeout`.
     """
 
     def __init__(
@@ -91,61 +78,31 @@ class Link:
         program: Program,
         values: LinkValues,
         *,
-        root: str,
-        variables: Sequence[str],
-        seed: int,
         timeout: float,
+        variants: Variants | None = None,
     ) -> None:
         self.values = values
         self.new_states: list[int] = []
         """The values of each new state's variables, one after another. Its reader clears it."""
         self.admitted: list[int] = []
         """The states found so far that are within the constraints, and whose view was new."""
-        self._timeout, self._waited = timeout, 0.0
-        self._marker = f"tlaconform-{os.urandom(6).hex()}:"
-        self._answers: deque[str] = deque()
-        self._unanswered = 0
-        self._was_restarted = False
-        self._end: Failure | None = None
-        """Why the JVM answers no more."""
         module = f"{MODULE}.tla"
-        program = replace(
-            program,
-            files={**program.files, module: (CLASSES / module).read_text(encoding="utf-8")},
-            arguments=[START, "link", self._marker, root, str(seed % 2**63), *variables],
-            class_path=[CLASSES, *program.class_path],
-            is_interactive=True,
-        )
-        try:
-            self._jvm = Jvm(stack, program, self._greet)
-        except NoJavaError as error:
-            raise UnfitJarError(error.message, detail=error.detail, fix=error.fix) from None
-        stack.callback(self._close)
+        files = {**program.files, module: (CLASSES / module).read_text(encoding="utf-8")}
+        borrowing = borrowed_jvm(replace(program, files=files), timeout, variants)
+        self._borrowed: LinkProcess | None = stack.enter_context(borrowing)
+        self._output = self._borrowed.output
+        stack.callback(self._give_back)
 
     @property
     def warnings(self) -> list[str]:
         return read_warnings(self._output)
 
     def renew_timeout(self) -> None:
-        self._waited = 0.0
+        self._process.waited = 0.0
 
-    def restart(self, files: Mapping[str, str], values: LinkValues) -> bool:
-        """Be a new link with these files. If the JVM cannot, it is of no more use."""
-        self.renew_timeout()
-        try:
-            self._send("restart")
-            while self._unanswered:  # a search that broke off has asked ahead
-                self._next_line()
-        except LinkFailure:
-            return False
-        self._jvm.stage(files)
-        self.values, self.new_states, self.admitted = values, [], []
-        self._output = Output(self._marker, stops_at_error=False)
-        self._was_restarted = True
-        return True
-
-    def load(self) -> None:
-        self._ask("load")
+    def load(self, root: str, variables: Sequence[str], seed: int = 0) -> None:
+        """Of the `variables`, the first is the wrapper's own."""
+        self._ask(" ".join(["load", root, str(seed % 2**63), *variables]))
 
     def initial_states(self, limit: int = NO_LIMIT) -> list[int]:
         return list(self._ask("initial", [limit]))
@@ -173,12 +130,12 @@ class Link:
 
         TLC goes on while the caller works, so that time counts towards the time-out too.
         """
-        start = time.monotonic() - self._waited
+        start = time.monotonic() - self._process.waited
         for _ in range(_QUESTIONS_AHEAD):
-            self._send(f"search {limit}")
+            self._process.send(f"search {limit}")
         while rows := self._ask("search", [limit]):
             yield _steps_of(rows)
-            self._waited = time.monotonic() - start
+            self._process.waited = time.monotonic() - start
         for _ in range(_QUESTIONS_AHEAD):
             self._receive()
 
@@ -218,21 +175,25 @@ class Link:
     ) -> Any:
         return self._ask(word, [*numbers, *self.values.encode_lists(lists)])
 
+    @property
+    def _process(self) -> LinkProcess:
+        assert self._borrowed, "the JVM may have another spec by now"
+        return self._borrowed
+
+    def _give_back(self) -> None:
+        self._borrowed = None
+
     def _ask(self, word: str, numbers: Iterable[int] = ()) -> Any:
-        self._send(" ".join([word, *map(str, numbers)]))
+        self._process.send(" ".join([word, *map(str, numbers)]))
         return self._receive()
 
-    def _send(self, question: str) -> None:
-        self._unanswered += 1
-        self._child.send(question)
-
     def _receive(self) -> Any:
-        answer = json.loads(self._next_line())
+        answer = json.loads(self._process.next_answer())
         self.values.learn(answer["values"])
         self.new_states += answer.get("states", ())
         self.admitted += answer.get("admitted", ())
         if "unfit" in answer:
-            self._end = Failure("internal", answer["unfit"])
+            self._process.failure = Failure("internal", answer["unfit"])
             fix = "use another jar: see `tlaconform install-tlc`"
             raise UnfitJarError("this TLC jar lacks what we use", detail=answer["unfit"], fix=fix)
         if "failure" in answer:
@@ -241,43 +202,3 @@ class Link:
             assert failure is not None
             raise LinkFailure(replace(failure, states=answer["failure"]))
         return answer.get("answer")
-
-    def _next_line(self) -> str:
-        if self._end is None and not self._answers:
-            self._end = self._wait_for_answer()
-        if self._end:
-            raise LinkFailure(self._end)
-        self._unanswered -= 1
-        return self._answers.popleft().removeprefix(self._marker)
-
-    def _wait_for_answer(self) -> Failure | None:
-        """Read on until there is an answer; or else say why none will come."""
-        start = time.monotonic()
-        try:
-            for chunk in self._child.output(self._timeout - self._waited):
-                self._answers += self._output.feed(chunk)
-                if self._answers:
-                    return None
-        except TimedOut:
-            self._child.end()
-            return Failure("timeout", f"TLC did not finish in {self._timeout:g} s")
-        finally:
-            self._waited += time.monotonic() - start
-        self._output.close()
-        return read_failure(self._output, self._child.process.returncode)
-
-    def _greet(self, child: Child) -> None:
-        """Our class sends an empty answer as soon as it runs."""
-        self._child, self._output = child, Output(self._marker, stops_at_error=False)
-        self._unanswered = 1
-        failure = self._wait_for_answer()
-        if failure and failure.kind == "timeout":
-            raise LinkFailure(failure)
-        if failure:
-            raise silent_exit(self._output.other_lines, child)
-        self._receive()
-
-    def _close(self) -> None:
-        """A JVM that has served several specs would gain little from a quicker start."""
-        if self._end is None and self._output.parser_lines and not self._was_restarted:
-            self._jvm.finish()

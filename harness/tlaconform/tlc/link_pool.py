@@ -1,60 +1,108 @@
-"""Links that are kept running between the variants of one spec.
+"""The JVMs that rest between two specs.
 
-Most of the time that TLC takes on a small model goes into starting Java and into warming up the
-parser. A JVM that has done so loads the next text several times as fast.
+Most of the time that TLC takes on a small model goes into starting Java. So a JVM whose spec is
+done is kept for the next, for a minute at most, and never for longer than this process lives.
 """
 
 from __future__ import annotations
 
+import atexit
+import os
+import tempfile
 import threading
-from contextlib import ExitStack
-from typing import Any, Self
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
+from tlaconform.tlc.java import find_javas, options_in_environment
 from tlaconform.tlc.jvm import Program
-from tlaconform.tlc.link import Link
-from tlaconform.tlc.link_values import LinkValues
+from tlaconform.tlc.link_process import LinkProcess
 
 
-class LinkPool:
-    """Lends links to any number of threads. At the end of its `with` block the idle ones end.
+class Variants:
+    """Stands for some specs that may share TLC's classes, and so load several times as fast.
 
-    TLC orders strings by when it first met them, and a JVM keeps that order. So the specs that
-    share a pool must have their words in the same order, and must build the same strings in the
-    constant definitions that TLC evaluates as it loads them.
+    TLC orders strings by when it first met them, and its classes keep that order. So these specs
+    must have their words in the same order, and must build the same strings in the constant
+    definitions that TLC evaluates as it loads them.
     """
 
-    def __init__(self) -> None:
-        self._idle: list[tuple[object, Link, ExitStack]] = []
-        """Each link, after what it was started with and before the stack that ends it."""
-        self._is_open = True
-        self._lock = threading.Lock()
 
-    def __enter__(self) -> Self:
-        return self
+class _Resting(NamedTuple):
+    process: LinkProcess
+    setup: object
+    """All that it was started with, but for `is_long`."""
+    is_long: bool
+    variants: Variants | None
+    """Those that its last spec is one of."""
 
-    def __exit__(self, *_: object) -> None:
-        with self._lock, ExitStack() as ending:
-            self._is_open = False
-            while self._idle:
-                ending.push(self._idle.pop()[2])
 
-    def link(self, stack: ExitStack, program: Program, values: LinkValues, **options: Any) -> Link:
-        """Takes what `Link` takes. The link comes back to the pool when `stack` is closed."""
-        if program.class_path:  # the user's Java code may keep what it likes between calls
-            return Link(stack, program, values, **options)
-        setup = program.tlc, program.properties, program.is_long, options
-        with self._lock:
-            known, link, ending = self._idle.pop() if self._idle else (None, None, ExitStack())
-        with ending:
-            if not (link and known == setup and link.restart(program.files, values)):
-                ending.close()
-                link = Link(ending, program, values, **options)
-            stack.callback(self._take_back, setup, link, ending.pop_all())
-        return link
+_resting: list[_Resting] = []
+_disowned: list[_Resting] = []
+"""In a fork, those of the parent. They are kept, since their finalizers would remove its files."""
+_lock = threading.Lock()
 
-    def _take_back(self, setup: object, link: Link, ending: ExitStack) -> None:
-        with self._lock:
-            if self._is_open:
-                self._idle.append((setup, link, ending))
-                return
-        ending.close()
+
+@contextmanager
+def borrowed_jvm(
+    program: Program, timeout: float, variants: Variants | None
+) -> Iterator[LinkProcess]:
+    """A JVM with the program's files, which no other spec has left a trace in.
+
+    Any number of threads may borrow one. There are never more JVMs than were in use at once.
+    """
+    java = next(find_javas(), None)
+    setup = program.tlc, program.properties, java, options_in_environment(), tempfile.gettempdir()
+    with ExitStack() as ending:
+        kept = _woken(program, setup, timeout, variants) if program.is_reusable else None
+        kept = kept or _Resting(LinkProcess(program, timeout), setup, program.is_long, None)
+        ending.callback(kept.process.end)
+        is_interrupted = False
+        try:
+            yield kept.process
+        except (KeyboardInterrupt, SystemExit):
+            is_interrupted = True
+            raise
+        finally:
+            if program.is_reusable and not is_interrupted and kept.process.rest():
+                with _lock:
+                    _resting.append(kept._replace(variants=variants))
+                ending.pop_all()
+
+
+@atexit.register
+def end_resting_jvms() -> None:
+    with _lock, ExitStack() as ending:
+        while _resting:
+            ending.callback(_resting.pop().process.end)
+
+
+def _woken(
+    program: Program, setup: object, timeout: float, variants: Variants | None
+) -> _Resting | None:
+    """The JVM that has rested least, if it fits. One that is set up for long runs fits any."""
+    with _lock:
+        if not _resting:
+            return None
+        kept = _resting.pop()
+    with ExitStack() as ending:
+        ending.callback(kept.process.end)
+        fits = kept.setup == setup and (kept.is_long or not program.is_long)
+        is_variant = variants is not None and variants is kept.variants
+        if not (fits and kept.process.wake(program.files, timeout, is_variant=is_variant)):
+            return None
+        ending.pop_all()
+    return kept
+
+
+def _after_fork() -> None:
+    global _lock
+    _lock = threading.Lock()
+    for each in _resting:
+        each.process.disown()
+    _disowned.extend(_resting)
+    _resting.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -56,8 +56,10 @@ class Child:
             os.close(sink)
         self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._taken = 0
-        self._ended = False
-        threading.Thread(target=self._collect, args=(source, capacity), daemon=True).start()
+        self._ended = self._is_paused = False
+        self._collected, self._capacity = 0, capacity
+        self._source = open(source, "rb", buffering=0)  # noqa: SIM115
+        self.resume()
 
     def send(self, line: str) -> None:
         """Write a line to the process. If it has died, reading its output tells."""
@@ -83,6 +85,27 @@ class Child:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(_TICK)
 
+    def pause(self, line: str, timeout: float) -> bool:
+        """Send a line that the process answers, and end our thread. False if no answer comes.
+
+        A Python with a second thread cannot fork safely. The output waits until `resume`.
+        """
+        self._is_paused = True
+        self.send(line)
+        self._collector.join(timeout)
+        return not (self._collector.is_alive() or self._source.closed)
+
+    def resume(self) -> None:
+        self._is_paused = False
+        self._collector = threading.Thread(target=self._collect, daemon=True)
+        self._collector.start()
+
+    def disown(self) -> None:
+        """In a fork of this Python, close the pipes of a paused process."""
+        assert self.process.stdin is not None
+        self.process.stdin.close()
+        self._source.close()
+
     def end(self) -> None:
         """Kill the process if it still runs."""
         self._ended = True
@@ -93,26 +116,30 @@ class Child:
         if self.process.stdin:
             with contextlib.suppress(OSError):
                 self.process.stdin.close()
+        self._collector.join(_TICK)
+        if not self._collector.is_alive():
+            self._source.close()
 
     def _check(self, deadline: float | None) -> None:
         if deadline is not None and time.monotonic() > deadline and self.process.poll() is None:
             raise TimedOut
 
-    def _collect(self, source: int, capacity: int) -> None:
-        buffer = memoryview(bytearray(capacity))
-        collected = 0
-        try:
-            with open(source, "rb", buffering=0) as pipe:
-                while not self._ended and (size := pipe.readinto(buffer)):
-                    self._chunks.put(bytes(buffer[:size]))
-                    collected += size
-                    if not self._is_interactive:
-                        # TLC writes each line alone, and to wake for each costs more than it saves.
-                        time.sleep(capacity / _FASTEST_OUTPUT)
-                    while collected - self._taken > _BACKLOG and not self._ended:
-                        time.sleep(_TICK)
-        finally:
-            self._chunks.put(b"")
+    def _collect(self) -> None:
+        buffer = memoryview(bytearray(self._capacity))
+        with contextlib.suppress(OSError):
+            while not self._ended and (size := self._source.readinto(buffer)):
+                is_last = self._is_paused  # read first, since whoever gets the chunk may pause
+                self._chunks.put(bytes(buffer[:size]))
+                self._collected += size
+                if is_last:
+                    return
+                if not self._is_interactive:
+                    # TLC writes each line alone, and to wake for each costs more than it saves.
+                    time.sleep(self._capacity / _FASTEST_OUTPUT)
+                while self._collected - self._taken > _BACKLOG and not self._ended:
+                    time.sleep(_TICK)
+        self._source.close()
+        self._chunks.put(b"")
 
 
 class Workspace:
@@ -149,6 +176,11 @@ class Workspace:
         finally:
             child.end()
             self._tell_watchdog("")
+
+    def disown(self) -> None:
+        """In a fork of this Python, close the pipe by which the watchdog sees the parent end."""
+        assert self._watchdog.stdin is not None
+        self._watchdog.stdin.close()
 
     def _tell_watchdog(self, line: str) -> None:
         assert self._watchdog.stdin is not None

@@ -41,16 +41,17 @@ class WarmStart:
         self._archive = cache_folder() / "java" / f"{name}.jsa"
         self._tally = self._archive.with_suffix(".runs")
         """A byte for each finished run."""
-        self._due = False
+        self.is_due = False
+        """The next run is to list the classes for the archive."""
         with contextlib.suppress(OSError):
-            self._due = self._tally.stat().st_size == RUNS_BEFORE_ARCHIVE - 1
+            self.is_due = self._tally.stat().st_size == RUNS_BEFORE_ARCHIVE - 1
 
     @property
     def options(self) -> list[str]:
         """For the JVM of the next run."""
         if os.path.isfile(self._archive):
             return [f"-XX:SharedArchiveFile={self._archive}", "-XX:+VerifySharedSpaces"]
-        return [f"-XX:DumpLoadedClassList={_CLASS_LIST}"] if self._due else []
+        return [f"-XX:DumpLoadedClassList={_CLASS_LIST}"] if self.is_due else []
 
     def discard(self) -> None:
         """Remove an archive that keeps Java from starting, as a truncated one does Java 17."""
@@ -67,7 +68,7 @@ class WarmStart:
                 tally.write(b".")
                 tally.flush()
                 first = tally.tell() == RUNS_BEFORE_ARCHIVE  # others may run beside us
-            if self._due and first:
+            if self.is_due and first:
                 self._make(workspace, java_options)
             elif first:
                 self._tally.unlink()  # this run listed no classes, so count again

@@ -3,6 +3,7 @@ package tlaconform;
 import java.io.*;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
 import tla2sany.semantic.*;
 import tlc2.TLCGlobals;
@@ -26,14 +27,12 @@ import util.UniqueString;
  * A question is a line on standard input. Its answer is a line on standard output, with a marker
  * and then JSON. A failure is printed before the answer as TLC itself would print it.
  */
-public final class Link extends IdThread {
+public final class Link extends IdThread implements BooleanSupplier {
     private static final long SEARCH_NANOSECONDS = 100_000_000;
-    private static final BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
 
-    private final String[] arguments;
-    private final String marker, module;
-    private final long seed;
-    private final List<String> variables;
+    private final String marker;
+    private final BufferedReader input;
+    private List<String> variables;
     private Values values = new Values();
     private Sketches sketches = new Sketches(values);
     private Tool spec;
@@ -53,18 +52,10 @@ public final class Link extends IdThread {
         }
     }
 
-    /** The arguments are the marker, the root module, the seed and the variables. */
-    public static void main(String[] arguments) {
-        new Link(arguments).start();
-    }
-
-    private Link(String[] arguments) {
+    public Link(String marker, BufferedReader input) {
         super(0); // TLC keeps the registers of TLCSet in a thread of this class.
-        this.arguments = arguments;
-        marker = arguments[0];
-        module = arguments[1];
-        seed = Long.parseLong(arguments[2]);
-        variables = Arrays.asList(arguments).subList(3, arguments.length);
+        this.marker = marker;
+        this.input = input;
     }
 
     @Override
@@ -72,10 +63,8 @@ public final class Link extends IdThread {
         try {
             send("");
             for (String line = input.readLine(); line != null; line = input.readLine()) {
-                if (line.equals("restart")) {
-                    if (!restart()) {
-                        break;
-                    }
+                if (line.equals("rest")) {
+                    send("");
                     return;
                 }
                 send(answerOrFailure(line.split(" ")));
@@ -87,10 +76,11 @@ public final class Link extends IdThread {
     }
 
     /**
-     * Hands over to a new link, which can load the files afresh. TLC's table of strings outlives a
-     * spec, and decides what CHOOSE picks. So there is no restart if the spec has built new strings.
+     * Gets these classes ready for a variant of the spec, which has its words in the same order.
+     * That is not possible if the spec has built new strings, since TLC would keep their order.
      */
-    private boolean restart() {
+    @Override
+    public boolean getAsBoolean() {
         Collection<UniqueString> strings = UniqueString.internTbl.toMap().values();
         if (states == null || strings.size() != stringsAfterLoad) {
             return false;
@@ -98,7 +88,6 @@ public final class Link extends IdThread {
         for (UniqueString each : strings) {
             each.setLoc(-1); // It names no variable and no definition any more.
         }
-        new Link(arguments).start();
         return true;
     }
 
@@ -123,13 +112,15 @@ public final class Link extends IdThread {
     }
 
     private String answer(Tool tool, String[] question) throws Throwable {
+        if (question[0].equals("load")) {
+            variables = Arrays.asList(question).subList(3, question.length);
+            load(question[1], Long.parseLong(question[2]));
+            return "";
+        }
         boolean hasName = question[0].startsWith("evaluate") || question[0].equals("body") || question[0].equals("observe");
         PrimitiveIterator.OfInt words = numbers(question, hasName ? 2 : 1);
         StringBuilder json = new StringBuilder("\"answer\":");
         switch (question[0]) {
-            case "load":
-                load();
-                return "";
             case "initial":
                 return appendList(json, states.initial(tool, words.nextInt())) + ",";
             case "search":
@@ -158,7 +149,7 @@ public final class Link extends IdThread {
         }
     }
 
-    private void load() throws Throwable {
+    private void load(String module, long seed) throws Throwable {
         TLCGlobals.tool = true;
         FP64.Init(0);
         RandomEnumerableValues.setSeed(seed);

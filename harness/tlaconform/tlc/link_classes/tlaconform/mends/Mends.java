@@ -17,10 +17,11 @@ import tlaconform.mends.ClassFile.Method;
 public final class Mends {
     private static final String PACKAGE = "tlaconform/mends/", ORIGINAL = "tlc_";
     private static final String[] MENDS = {
-        "Arithmetic", "Conjuncts", "Functions", "Instances", "Intervals", "KSubsets", "Sets", "Sorting", "Strings",
+        "Arithmetic", "Conjuncts", "Functions", "Instances", "Intervals", "KSubsets", "Modules", "Sets", "Sorting", "Strings",
     };
 
     private final Map<String, ClassFile> undefined = new LinkedHashMap<>();
+    private final Map<String, byte[]> defined = new HashMap<>();
     private final java.lang.reflect.Method defineClass;
 
     /** The public way to define a class would also load the classes that it uses, before those are mended. */
@@ -29,7 +30,8 @@ public final class Mends {
         defineClass.setAccessible(true);
     }
 
-    public static void apply() throws IOException, ReflectiveOperationException {
+    /** Gives the changed class files, by their paths without `.class`. */
+    public static Map<String, byte[]> apply() throws IOException, ReflectiveOperationException {
         Mends mends = new Mends();
         for (String name : MENDS) {
             ClassFile mend = mends.read(PACKAGE + name);
@@ -39,6 +41,7 @@ public final class Mends {
         for (String name : new ArrayList<>(mends.undefined.keySet())) {
             mends.define(name);
         }
+        return mends.defined;
     }
 
     private void connect(ClassFile mend, int kind) throws IOException {
@@ -84,7 +87,7 @@ public final class Mends {
 
     private ClassFile classOfTlc(String name) throws IOException {
         boolean isValue = name.endsWith("Value") || name.equals("FcnParams");
-        boolean isTool = name.equals("Tool") || name.startsWith("Spec");
+        boolean isTool = name.equals("Tool") || name.equals("TLAClass") || name.startsWith("Spec");
         return read((isValue ? "tlc2/value/impl/" : isTool ? "tlc2/tool/impl/" : "tlc2/module/") + name);
     }
 
@@ -104,6 +107,7 @@ public final class Mends {
         if (file != null) {
             define(file.superclass);
             byte[] bytes = file.toBytes();
+            defined.put(name, bytes);
             Class<?> neighbour = name.startsWith(PACKAGE) ? Mends.class : tlc2.TLC.class; // The jar may be signed.
             defineClass.invoke(Mends.class.getClassLoader(), null, bytes, 0, bytes.length, neighbour.getProtectionDomain());
         }
