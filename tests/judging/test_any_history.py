@@ -1,22 +1,15 @@
-"""On random specs and histories, the search and the quick judgement agree with brute force."""
+"""On random specs and histories, the search agrees with brute force."""
 
 import random
 from collections import Counter
 from itertools import combinations, product
 from typing import NamedTuple
 
-from tlaconform.checking.check import Options, check_behaviour
 from tlaconform.drivers.observation import Observation
-from tlaconform.driving import session
 from tlaconform.judging.internal import InternalSteps
-from tlaconform.judging.judge import Rules, judge, judge_quickly
+from tlaconform.judging.judge import Rules
 from tlaconform.judging.search import PartialOrder, Search
-from tlaconform.project.suite import Suite
-from tlaconform.statespace.calls import Action, Call, Frame
-from tlaconform.statespace.graph import Builder, Graph
-from tlaconform.statespace.origin import Origin
 from tlaconform.statespace.space import Edge
-from tlaconform.values.model import TRUE, ModelValue
 
 STATES, CALLS, INTERNAL = range(6), range(3), 3
 ERROR = ValueError()
@@ -57,10 +50,6 @@ class RandomRules(Rules):
 
     def giving(self, result, call, edges):
         return [edge for edge in edges if self.results[edge] in (None, result)]
-
-    def plainly_fits(self, observation, call, edge):
-        gives = self.giving(observation.result, call, [edge])
-        return bool(gives and self.fitting(observation.state, [edge.target]))
 
     def call_of(self, edge):
         return edge
@@ -170,67 +159,3 @@ def test_the_search_finds_the_ends_or_the_furthest_failures_that_trying_every_or
             assert furthest.judge(order.entries[number]).kind
         verdicts[bool(ends), bool(rules.internal)] += 1
     assert len(verdicts) == 4 and min(verdicts.values()) >= 30
-
-
-def checked_quick_judgement(rules, candidates, call, observation):
-    if edge := judge_quickly(rules, candidates, call, observation):
-        full = judge(rules, candidates, call, observation)
-        assert (full.candidates, full.kind) == ((edge.target,), None)
-        assert [*full.taken] == [*full.allowed] == [edge] and not full.is_forbidden
-    return edge
-
-
-def test_a_quick_judgement_is_never_other_than_the_full_one():
-    chance, decided = random.Random(0), 0
-    for _ in range(200):
-        rules = RandomRules(chance, forbidding=0.5)
-        for _ in range(30):
-            _, call, observation = random_entry(chance, 0)
-            observation.is_waiting = chance.random() < 0.1
-            observation.error = ERROR if chance.random() < 0.1 else observation.error
-            candidates = tuple(chance.sample(STATES, chance.choice([1, 1, 2])))
-            decided += bool(checked_quick_judgement(rules, candidates, call, observation))
-    assert decided >= 200
-
-
-def graph_of_one_step(value):
-    """`Go` sets `x` to the value, and must return it."""
-    graph = Graph(Origin("Any", "a test", returns={"Go": "result"}), ("x",))
-    graph.actions["Go"] = Action("Go")
-    builder = Builder(graph)
-    start, end = (builder.state((builder.value(x),)) for x in (7, value))
-    builder.start(start)
-    builder.expand(start, [(builder.call(Call((Frame("Go"),), results=(("Go", value),))), end)])
-    builder.expand(end, [])
-    return graph
-
-
-def question_of_a_run(monkeypatch, value, shown):
-    """The rules, candidates and move with which a run asks about a driver that agrees."""
-
-    class Driver:
-        returns = {"Go": "result"}  # noqa: RUF012
-        x = 7
-
-        def go(self):
-            self.x = shown
-            return shown
-
-        def state(self):
-            return {"x": self.x}
-
-    asked = []
-    monkeypatch.setattr(session, "judge_quickly", lambda *arguments: asked.append(arguments))
-    suite = Suite(name="any", settings=None, impl="", code=Driver, walks=0)
-    assert check_behaviour(suite, graph_of_one_step(value), Options(jobs=0)).mismatches == []
-    return asked[0][:3]
-
-
-def test_a_quick_judgement_of_a_driver_tells_values_apart_as_the_full_one_does(monkeypatch):
-    pairs = [(1, 1), (TRUE, True), ("a", "a"), (ModelValue("a"), "a"), ((1,), [1])]
-    objects = [1, True, 1.0, "a", "1", ModelValue("a"), [1], (True,), {1}, None]
-    for value, right in pairs:
-        question = question_of_a_run(monkeypatch, value, right)
-        assert checked_quick_judgement(*question, Observation({"x": right}, right))
-        for shown, result in product(objects, objects):
-            checked_quick_judgement(*question, Observation({"x": shown}, result))

@@ -53,7 +53,9 @@ def batches_of(graph: Graph, shard: tuple[int, int], *, restores: bool) -> list[
     work = sum(len(graph.edge_numbers(state)) for state in states)
     size = _EDGES_PER_BATCH if restores else _EDGES_PER_TOUR
     parts = max(1, min(work // size, _MOST_BATCHES), work // _MOST_EDGES_PER_BATCH)
-    return [batch for batch in _divided(graph, states, parts) if batch]
+    # A tour that starts near an initial state gets further, so fewer tours are needed.
+    depth = graph.routes.depth.__getitem__
+    return [sorted(batch, key=depth) for batch in _divided(graph, states, parts) if batch]
 
 
 def _depth_first(graph: Graph) -> list[int]:

@@ -10,26 +10,26 @@ from functools import cached_property, partial
 
 from tlaconform.checking.batches import Batch, batches_of, divide
 from tlaconform.checking.plan import Plan
-from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.findings import FailureFinder, step_text
+from tlaconform.driving.foretold import ForetoldTour
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.part import Part
-from tlaconform.driving.rules import untried_refusals
+from tlaconform.driving.rules import StepsOf, untried_refusals
 from tlaconform.driving.session import Session
 from tlaconform.driving.strategies.budget import Budget
 from tlaconform.driving.strategies.detours import Detours
 from tlaconform.driving.strategies.probe import probes
 from tlaconform.driving.strategies.probe_plan import OUT_OF_TIME, ProbePlan
 from tlaconform.driving.strategies.repeat import Repeat
-from tlaconform.driving.strategies.restored_tour import restored_tours, share_going_further
+from tlaconform.driving.strategies.restored_tour import RestoredTours, share_going_further
 from tlaconform.driving.strategies.tour import SEARCH_CREDIT, TourPlanner
 from tlaconform.driving.strategies.walk import walk_count, walks
 from tlaconform.driving.strategies.worklist import Worklist
 from tlaconform.driving.work import Channel
 from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
 from tlaconform.project.suite import Suite
-from tlaconform.worlds.events import Run, Start
+from tlaconform.worlds.events import PlannedStep, Run, Start
 
 _SECONDS_TO_SHRINK = 10.0
 _MOST_EDGES_ALWAYS_TOURED = 2000
@@ -111,7 +111,7 @@ class MachineJob:
         with self._reporting_totals(f"budget-{number}"):
             finder.run_all(self._strategies_until(deadline, number, lambda: finder.has_any))
 
-    def _strategies(self, number: int) -> Iterator[Strategy[Session]]:
+    def _strategies(self, number: int) -> Iterator[Strategy[Session] | ForetoldTour]:
         """All the ways in which a batch drives the code. Each strategy gets a driver of its own.
 
         A batch has either states, whose moves are all to be made, or the numbers of some walks.
@@ -148,22 +148,22 @@ class MachineJob:
         elif self._hides:
             log.gaps.append(Gap(Reason.UNPROBED, OUT_OF_TIME))
 
-    def _restored_tours(self, batch: Batch) -> Iterator[Strategy[Session]]:
+    def _restored_tours(self, batch: Batch) -> Iterator[Strategy[Session] | ForetoldTour]:
         graph = self._graph
         if not self._part.only:  # compare what `__init__` gives, too
             initial = (state for state in batch.states if graph.routes.depth[state] == 0)
             yield from (Repeat(Run(Start(state))) for state in initial)
         share = 0 if self._touring_batches else share_going_further(graph.edge_count)
         seed = f"{self._suite.seed} {batch.name}"
-        yield from restored_tours(batch.states, self._moves, share, seed)
+        yield from RestoredTours(self._context, batch.states, self._steps_of, share, seed)
 
-    def _tours(self, states: list[int]) -> Iterator[Strategy[Session]]:
+    def _tours(self, states: list[int]) -> Iterator[Strategy[Session] | ForetoldTour]:
         """Doubtful moves get tours of their own, after all else: no failure counts after one."""
         is_whole = self._touring_batches == 1 and self._part.is_everything
         is_whole |= self._has_internal and not self._part.only  # a shard counts only its own part
         wanted, credit = None if is_whole else set(states), SEARCH_CREDIT / self._touring_batches
         for is_cautious in True, False:
-            worklist = Worklist(self._context, self._moves, wanted, is_cautious=is_cautious)
+            worklist = Worklist(self._context, self._steps_of, wanted, is_cautious=is_cautious)
             planner = TourPlanner(self._context, worklist, credit)
             if is_whole:
                 yield from planner.everywhere()
@@ -214,10 +214,13 @@ class MachineJob:
                 self._channel.log.gaps.append(OLDER_THREADS)
             counts += [(f"detours {key}", e.drivers_made) for key, e in self._detours.items()]
 
-    def _moves(self, state: int) -> list[Move]:
-        """The moves of a state that this run is to check."""
-        moves, part = self._context.world.events(state), self._part
-        if part.only is None:
-            return moves
-        text = partial(step_text, self._graph, state)
-        return [move for move in moves if part.selects(move.frame.name, partial(text, move))]
+    @cached_property
+    def _steps_of(self) -> StepsOf:
+        """Gives the steps of a state that this run is to check."""
+        part, all_steps = self._part, self._context.rules.steps
+
+        def selected(state: int) -> list[PlannedStep]:
+            text, steps = partial(step_text, self._graph, state), all_steps(state)
+            return [s for s in steps if part.selects(s[0].frame.name, partial(text, s[0]))]
+
+        return all_steps if part.only is None else selected

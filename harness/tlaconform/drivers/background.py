@@ -69,6 +69,8 @@ class Watch:
         """A driver has answered for one of the `failures`, so later ones are no news."""
         self.is_path_over = False
         """The driver gets no further call."""
+        self.has_seen_work = False
+        """The code has made a thread or a future. Until then, a driver leaves nothing to await."""
 
     @contextmanager
     def catching(self) -> Iterator[None]:
@@ -150,10 +152,15 @@ class Watch:
             make(thread, *args, **kwargs)
             if not isinstance(thread, threading._DummyThread) and is_in_code():
                 _adopt(thread)
+                self.has_seen_work = True
                 if owner := _left.get(threading.current_thread()):
                     _left[thread] = owner
                 elif not sys._getframe(1).f_globals.get("__name__", "").startswith("tlaconform."):
                     self._started.append(thread)
+
+        def is_codes_work() -> bool:
+            self.has_seen_work = True
+            return is_in_code()
 
         def is_logged(record: logging.LogRecord) -> bool:
             """An executor, and an event loop of the code's own, only log what fails in them."""
@@ -173,7 +180,7 @@ class Watch:
             for logger in map(logging.getLogger, ["asyncio", "concurrent.futures"]):
                 logger.addFilter(is_logged)
                 stack.callback(logger.removeFilter, is_logged)
-            stack.enter_context(self.futures.watching(is_in_code))
+            stack.enter_context(self.futures.watching(is_codes_work))
             stack.enter_context(self._finalizers.watching(is_in_code))
             yield
 

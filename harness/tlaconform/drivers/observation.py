@@ -32,4 +32,7 @@ class Observation:
     variables_read: list[str] | None = None
     """The variables that `__init__` has read, if `state()` cannot tell its state from another."""
     moves_made: int = 0
-    """How many of some `AgreedMoves` were made before one raised or waited; all, if none did."""
+    """How many of an event's moves came before the one that this is about, or else all.
+
+    It is -1 if this is about the start of a `ForetoldRun`.
+    """

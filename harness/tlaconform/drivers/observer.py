@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from tlaconform.drivers.driver import DriverClass
@@ -10,11 +11,13 @@ from tlaconform.drivers.failures import Unreadable
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.graph import EMPTY, Graph
+from tlaconform.values.copies import Copies
 from tlaconform.values.from_python import PythonReader
 from tlaconform.values.ignore import parse_ignores
 from tlaconform.values.matching import NoMeaning, resembles
 from tlaconform.values.model import ModelValue, Value, leaves
 from tlaconform.values.records import Field, fields_of, pair_fields
+from tlaconform.values.show import size
 
 VisibleState = list[Value]
 """The values of the variables that are compared, without their ignored parts."""
@@ -60,7 +63,12 @@ class Observer:
             )
         self._keys = [keys[name] for name in self.names]
         self._readers = [PythonReader((), none, ignores.get(name)) for name in self.names]
-        self._quick_readers = [(k, e.read) for k, e in zip(self._keys, self._readers, strict=True)]
+        positions = [graph.variables.index(name) for name in self.names]
+        self.copies = Copies(
+            {keys[name]: name not in ignores for name in self.names},
+            len(self._all_keys),
+            graph.value_numbers(positions),
+        )
         self._columns: list[dict[int, Value]] = [{} for _ in self.names]
         """For each compared variable, what is visible of its values, by their numbers."""
         self._wide_readers: list[PythonReader] = []
@@ -92,6 +100,8 @@ class Observer:
         self.visible += map(list, rows)
         for leaf in set(leaves(part.values, self._seen)):
             self._note_leaf(leaf)
+        if self.has_namesakes:  # what a string stands for then depends on all the states
+            self.copies.forget()
 
     @property
     def notices(self) -> list[str]:
@@ -109,16 +119,19 @@ class Observer:
         return all(name in self.names and name not in self._ignores for name in names)
 
     def shows(self, shown: Any, state: int) -> bool:
-        """A quick test for the usual case. If it fails, `read` has the last word."""
-        if type(shown) is not dict or len(shown) != len(self._all_keys) or self.has_namesakes:
-            return False
-        values = []
+        """Whether the driver's state stands for this one. If not, `read` tells what is wrong."""
+        copies = self.copies
         try:
-            for key, read in self._quick_readers:  # quicker than a comprehension before 3.12
-                values.append(read(shown[key]))
+            by_key = shown if type(shown) is dict else dict(self._by_key(shown))
+            try:
+                if copies.comparables(by_key) == copies[state]:
+                    return True
+            except Exception:
+                pass
+            self._require_same_keys(by_key)
+            return copies.learn(by_key, state, partial(self._size_if_shown, by_key, state))
         except Exception:
             return False
-        return values == self.visible[state]
 
     def fitting(self, shown: object, states: Sequence[int]) -> list[int]:
         """Those of the states that the driver's state can stand for."""
@@ -145,6 +158,11 @@ class Observer:
 
     def valuation(self, values: VisibleState) -> Valuation:
         return dict(zip(self.names, values, strict=True))
+
+    def _size_if_shown(self, by_key: Mapping[Any, object], state: int, at: int) -> int | None:
+        """The size of a variable's value in a state, if the driver shows that value."""
+        value = self._read_variable(at, by_key[self._keys[at]], [state], to_show=False)
+        return size(value) if value == self.visible[state][at] else None
 
     def _read_variable(self, at: int, obj: object, states: Sequence[int], to_show: bool) -> Value:
         expected = dict.fromkeys(self.visible[state][at] for state in states)

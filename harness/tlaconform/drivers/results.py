@@ -42,16 +42,15 @@ class Results:
             return self._expected[move][call]
 
     def shows(self, result: object, move: Move, call: int) -> bool:
-        """A quick test for the usual case. If it fails, `giving` has the last word."""
+        """Whether a move may return this if it is that call. If not, `giving` tells why."""
         expected = self.expected(move, call) if self.declared else None
         if expected is None:
             if result is not None:
                 self.uncompared.add(move.method)
             return True
         try:
-            value = self._readers[move.method].read(result)
-            return value is expected or value == expected
-        except Exception:
+            return self.read(result, move, (expected,)) == expected
+        except ReadingFailed:
             return False
 
     def giving(self, result: object, move: Move, edges: Sequence[Edge]) -> Sequence[Edge]:

@@ -13,10 +13,11 @@ from tlaconform.drivers import tracebacks
 from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import DriverContext
-from tlaconform.driving.loop import Strategy
+from tlaconform.driving.foretold import ForetoldTour
+from tlaconform.driving.loop import Strategy, drive_foretold
 from tlaconform.driving.lost_tasks import are_awaited_later
 from tlaconform.driving.part import selector
-from tlaconform.driving.session import Failure, Session, run_session
+from tlaconform.driving.session import Failure, Session, log_steps, run_session
 from tlaconform.driving.shrinking import Shrinker, run_again
 from tlaconform.driving.trace import trace_of
 from tlaconform.driving.work import Channel, Finding
@@ -27,7 +28,7 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.values.compare import Difference
 from tlaconform.values.model import Opaque, function
 from tlaconform.values.show import show
-from tlaconform.worlds.events import Run, Start
+from tlaconform.worlds.events import ForetoldRun, Run, Start
 
 _SHRUNK_PER_GROUP = 2
 """Shrinking takes many drivers, and a report shows only one example of each group."""
@@ -79,10 +80,21 @@ class FailureFinder:
     def has_any(self) -> bool:
         return bool(self._best)
 
-    def run_all(self, strategies: Iterable[Strategy[Session]]) -> None:
+    def run_all(self, strategies: Iterable[Strategy[Session] | ForetoldTour]) -> None:
         """Give each strategy a new driver. The next is asked for once the last is reported."""
+        context, world, log = self.context, self.context.world, self.log
+
+        def new_session(run: ForetoldRun) -> Session:
+            return Session(context, log, run.start)
+
         for strategy in strategies:
-            self.take_in(run_session(self.context, strategy, self.log))
+            if not isinstance(strategy, ForetoldTour):
+                self.take_in(run_session(context, strategy, log))
+            elif session := drive_foretold(world, strategy, new_session):
+                strategy.stopped = session
+                self.take_in(session)
+            else:
+                log_steps(log, strategy.steps)
 
     def take_in(self, ended: Session) -> None:
         """Report the failure of a session, if it has one."""

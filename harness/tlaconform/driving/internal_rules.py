@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 from functools import lru_cache
 
 from tlaconform.drivers.binder import Binder
@@ -14,6 +13,7 @@ from tlaconform.driving.rules import MoveRules
 from tlaconform.judging.internal import InternalSteps
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
+from tlaconform.worlds.events import OPEN, PlannedStep
 
 _REMEMBERED_STATES = 50_000
 _MOST_DECLINED = 5
@@ -70,8 +70,11 @@ class RulesWithInternalSteps(MoveRules):
         enabled = self._wide_table(state) if self.tests_refusals else {}
         return {move: None for move in super().forbidden(state) if move not in enabled}
 
-    def sole_results(self, state: int) -> Iterable[tuple[Move, int]]:
-        return ()
+    def enabled_steps(self, state: int) -> list[PlannedStep]:
+        return [(move, OPEN, None) for move in self.enabled(state)]
+
+    def foretold(self, state: int) -> dict[Move, PlannedStep]:
+        return {}
 
     def _wide_table(self, state: int) -> dict[Move, list[Edge]]:
         if state not in self._wide_tables:

@@ -6,14 +6,14 @@ against the spec. Nothing else performs an event, so a new way to pick them is o
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Protocol, Self, TypeVar
 
 from tlaconform.drivers.observation import Observation
 from tlaconform.judging.judge import Candidates
-from tlaconform.worlds.events import Event, Start
-from tlaconform.worlds.world import World
+from tlaconform.worlds.events import Event, ForetoldRun, Start
+from tlaconform.worlds.world import AS_FORETOLD, World
 
 
 class Referee(Protocol):
@@ -62,6 +62,25 @@ def drive(world: World, strategy: Strategy[_Referee], referee: _Referee) -> None
     finally:
         _close(world, referee)
     strategy.learn(referee)
+
+
+def drive_foretold(
+    world: World, run: ForetoldRun, new_referee: Callable[[ForetoldRun], _Referee]
+) -> _Referee | None:
+    """The same for a run that the spec foretells. It gets a referee only if it goes otherwise."""
+    referee = None
+    try:
+        if (observation := world.perform(run, ())) is not AS_FORETOLD:
+            (referee := new_referee(run)).judge(run, observation)
+    finally:
+        failure = world.close(
+            referee.candidates[0] if referee else run.state_before(len(run.steps))
+        )
+    if failure:
+        if referee is None:
+            (referee := new_referee(run)).judge(run, Observation(moves_made=run.length))
+        referee.judge_close(failure)
+    return referee
 
 
 def _perform(world: World, events: Iterable[Event], referee: Referee) -> None:

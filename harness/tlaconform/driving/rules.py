@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from tlaconform.drivers.binder import Binder
 from tlaconform.drivers.moves import Move
@@ -12,9 +13,13 @@ from tlaconform.drivers.results import Results
 from tlaconform.judging.judge import Rules
 from tlaconform.statespace.calls import Call
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.statespace.space import Edge
 from tlaconform.values.model import Fn, Value, entries
+from tlaconform.worlds.events import OPEN, PlannedStep
 
+StepsOf = Callable[[int], list[PlannedStep]]
+"""Gives a new list of the steps that are to be taken from a state."""
 _REMEMBERED_EDGES = 50_000
 
 
@@ -29,8 +34,10 @@ class MoveRules(Rules[Move]):
         self.tests_refusals = refuses and graph.has_disabled_calls
         self._tables: dict[int, dict[Move, list[Edge]]] = {}
         self._forbidden: dict[int, dict[Move, None]] = {}
+        self._foretold: dict[int, dict[Move, PlannedStep]] = {}
         self._remembered = 0
-        self._edge_count = graph.edge_count
+        self.shows, self.has_results = observer.shows, bool(results.declared)
+        self._edge_count, self._may_grow = graph.edge_count, isinstance(graph, MirrorGraph)
 
     def update(self) -> None:
         """Take in what the graph has gained."""
@@ -73,9 +80,51 @@ class MoveRules(Rules[Move]):
     def giving(self, result: object, move: Move, edges: Sequence[Edge]) -> Sequence[Edge]:
         return self._results.giving(result, move, edges)
 
-    def plainly_fits(self, observation: Observation, move: Move, edge: Edge) -> bool:
-        shows_target = self._observer.shows(observation.state, edge.target)
-        return shows_target and self._results.shows(observation.result, move, edge.call)
+    def enabled_steps(self, state: int) -> list[PlannedStep]:
+        """A new list of the moves that test some edge of a state, each with where it leads."""
+        graph = self._graph
+        if self._may_grow:
+            self.own_table(state)
+        calls, targets, edges = graph.edge_columns(state)
+        moves: list[Any] = [*map(self.move_of_call.__getitem__, calls)]
+        steps: list[PlannedStep] = [*zip(moves, targets, edges)]  # noqa: B905
+        if self._outer or len({*moves}) < len(moves):
+            table, own = self.own_table(state), {step[0]: step for step in steps}
+            return [own[m] if len(table[m]) == 1 else (m, OPEN, None) for m in self.enabled(state)]
+        return steps
+
+    def steps(self, state: int) -> list[PlannedStep]:
+        """A new list of all the moves that a check makes in a state. Those that stay come last."""
+        leaving, staying = [], []
+        for step in self.enabled_steps(state):
+            if step[1] == state:
+                staying.append(step)
+            else:
+                leaving.append(step)
+        if self.tests_refusals:
+            staying += [(m, OPEN if m.blocks else state, None) for m in self.forbidden(state)]
+        return leaving + staying
+
+    def foretold(self, state: int) -> dict[Move, PlannedStep]:
+        """Those of a state's steps for which the spec allows only one outcome, by their moves."""
+        found = self._foretold.get(state)
+        if found is None:
+            if self._remembered > _REMEMBERED_EDGES:
+                self._forget()
+            found = {step[0]: step for step in self.steps(state) if step[1] != OPEN}
+            self._foretold[state] = found
+            self._remembered += 1 + len(found)
+        return found
+
+    def is_as_foretold(self, step: PlannedStep, observation: Observation) -> bool:
+        """Whether a move has had its only outcome. `judge` would say the same, at far more cost."""
+        move, target, edge = step
+        if edge is None:
+            return observation.is_refusal and self.shows(observation.state, target)
+        if observation.error is not None or observation.is_waiting:
+            return False
+        is_right = self._results.shows(observation.result, move, self._graph.call_of(edge))
+        return is_right and self.shows(observation.state, target)
 
     def note_early_call(self, move: Move, *, is_declined: bool) -> None:
         """Take in what the code made of a move that only internal steps enable."""
@@ -102,20 +151,12 @@ class MoveRules(Rules[Move]):
             move in self.table(state) or self.forbids(state, move) for state in candidates
         )
 
-    def is_plain(self, state: int) -> bool:
-        """Whether each move there has one edge, and each edge one move."""
-        calls = self._graph.enabled_calls(state)
-        return not self._outer and len({*map(self.move_of_call.__getitem__, calls)}) == len(calls)
-
     def sole_results(self, state: int) -> Iterable[tuple[Move, int]]:
         """Each move that has only one edge from a state, with the target of that edge."""
-        graph = self._graph
-        if state not in self._tables and self.is_plain(state):  # that needs no table
-            moves = map(self.move_of_call.__getitem__, graph.enabled_calls(state))
-            return zip(moves, graph.successors(state), strict=True)  # type: ignore[arg-type]
-        return [
-            (move, edges[0].target) for move, edges in self.table(state).items() if not edges[1:]
-        ]
+        if self._outer and not self.internal:
+            table = self.table(state)
+            return [(move, edges[0].target) for move, edges in table.items() if not edges[1:]]
+        return [step[:2] for step in self.enabled_steps(state) if step[1] != OPEN]
 
     def tested(self, move: Move, edges: Iterable[Edge]) -> list[int]:
         """The numbers of those edges of a move that no inner method answers for."""
@@ -186,6 +227,7 @@ class MoveRules(Rules[Move]):
     def _forget(self) -> None:
         self._tables.clear()
         self._forbidden.clear()
+        self._foretold.clear()
         self._remembered = 0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -20,12 +21,11 @@ from tlaconform.judging.judge import (
     Judgement,
     Outcome,
     judge,
-    judge_quickly,
     judge_start,
 )
 from tlaconform.judging.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
 from tlaconform.statespace.space import Edge
-from tlaconform.worlds.events import AgreedMoves, Event, Run, Start
+from tlaconform.worlds.events import AgreedMoves, Event, ForetoldRun, PlannedStep, Run, Start
 
 _RESULTS_SHOWN = 5
 
@@ -34,9 +34,21 @@ def run_session(
     context: DriverContext, strategy: Strategy[Session], log: WorkLog | None = None
 ) -> Session:
     """Take a new driver through a strategy's events. Without a log, nothing counts as checked."""
-    session = Session(context, WorkLog() if log is None else log, strategy)
+    session = Session(
+        context, WorkLog() if log is None else log, strategy.start, strategy.outlasts_waits
+    )
     drive(context.world, strategy, session)
     return session
+
+
+def log_steps(log: WorkLog, steps: Sequence[PlannedStep]) -> None:
+    """Count steps as checked that have had their only allowed outcome."""
+    checked = log.checked
+    for move, state, edge in steps:
+        if edge is None:
+            log.refusals.append((state, move.call))
+        else:
+            checked.append(edge)
 
 
 class Failure(NamedTuple):
@@ -64,12 +76,16 @@ class Session(Referee):
     """
 
     failure: Failure | None = None
+    has_started = False
+    """The driver was made, and has shown no wrong state then."""
     stopped_at: tuple[Candidates, Move] | None = None
     """The move after which it could not go on, with the candidates before that move."""
 
-    def __init__(self, context: DriverContext, log: WorkLog, strategy: Strategy[Session]) -> None:
+    def __init__(
+        self, context: DriverContext, log: WorkLog, start: Start, outlasts_waits: bool = False
+    ) -> None:
         self.context, self._log, self._rules = context, log, context.rules
-        self.start, self._outlasts_waits = strategy.start, strategy.outlasts_waits
+        self.start, self._outlasts_waits = start, outlasts_waits
         self.candidates: Candidates = (self.start.state,)
         self.moves: list[Move] = []
         """The moves so far that agreed."""
@@ -102,13 +118,14 @@ class Session(Referee):
 
     def judge(self, event: Event, observation: Observation) -> bool:
         if type(event) is Move:
-            if edge := judge_quickly(self._rules, self.candidates, event, observation):
-                if self._rules.move_of_call[edge.call] is event:
-                    self._log.checked.append(edge.number)
-                self._advance(event, (edge.target,))
-                self.was_foretold = True
+            rules, candidates = self._rules, self.candidates
+            step = rules.foretold(candidates[0]).get(event) if len(candidates) == 1 else None
+            if step and rules.is_as_foretold(step, observation):
+                self._take(step)
             else:
                 self._judge_move(event, observation)
+        elif isinstance(event, ForetoldRun):
+            self._judge_foretold_run(event, observation)
         elif type(event) is Start:
             self._judge_start(event, observation)
         else:
@@ -149,15 +166,38 @@ class Session(Referee):
         if context.observer.hidden and not context.knows_all_initial_states:
             self._doubts.is_sure = False
         if observation.error is None and not start.is_compared:
+            self.has_started = True
             return
         judging = partial(judge_start, self._rules, self.candidates)
         judgement, observation = _judge_readable(judging, observation)
+        self.has_started = not judgement.kind
         if judgement.kind:
             self._stop(judgement, observation, None)
         elif self._rules.internal:
             self.positions[0] = self.candidates = judgement.candidates
             self.judgements.append(judgement)
             self._doubts.note_internal_steps(judgement)
+
+    def _judge_foretold_run(self, run: ForetoldRun, observation: Observation) -> None:
+        made = observation.moves_made
+        if made < 0:
+            self._judge_start(run.start, observation)
+            return
+        self._judge_start(replace(run.start, is_compared=False), Observation())
+        if run.approach:
+            self._judge_agreed_moves(run.approach, observation)
+            made -= len(run.approach.moves)
+        if made >= 0:
+            for step in run.steps[:made]:
+                self._take(step)
+            if made < len(run.steps):
+                self._judge_move(run.steps[made][0], observation)
+
+    def _take(self, step: PlannedStep) -> None:
+        """Go on by a move that has had its only allowed outcome."""
+        log_steps(self._log, [step])
+        self._advance(step[0], (step[1],))
+        self.was_foretold = True
 
     def _judge_agreed_moves(self, event: AgreedMoves, observation: Observation) -> None:
         """Only a move that raises or waits shows anything."""

@@ -64,7 +64,7 @@ class Evaluator:
             return self._load(last)
 
     def __exit__(self, *exception: Any) -> None:
-        self._stack.__exit__(*exception)
+        self._stack.__exit__(*exception or (None, None, None))
 
     @property
     def notices(self) -> list[str]:

@@ -67,10 +67,6 @@ class Rules(Protocol[_Asked_contra]):
         """Those of the call's edges that fit the `result` of an observation."""
         return edges
 
-    def plainly_fits(self, observation: Observation, call: _Asked_contra, edge: Edge, /) -> bool:
-        """A quick test that `fitting` and `giving` would accept the edge. False says nothing."""
-        return False
-
     def call_of(self, edge: Edge, /) -> Call | None:
         """The spec's call on an edge, if the explanation of a history is to name it."""
         return None
@@ -159,21 +155,6 @@ def judge_step(
     """
     _, moving, staying, _, _ = _look_up(rules, Closure({state: None}, []), call, observation)
     return (None,) if staying else moving
-
-
-def judge_quickly(
-    rules: Rules[_Asked], candidates: Candidates, call: _Asked, observation: Observation
-) -> Edge | None:
-    """The edge that a call has taken, if it had only one to take. None leaves the call to `judge`.
-
-    This is the first row of the table, which decides nearly all calls, without its bookkeeping.
-    """
-    if len(candidates) > 1 or rules.internal:
-        return None
-    if observation.error is not None or observation.is_waiting:
-        return None
-    edges = rules.edges_of(candidates[0], call)
-    return edges[0] if len(edges) == 1 and rules.plainly_fits(observation, call, edges[0]) else None
 
 
 def judge_start(rules: Rules[Any], starts: Candidates, observation: Observation) -> Judgement:

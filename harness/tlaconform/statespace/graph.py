@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import repeat
@@ -85,6 +85,13 @@ class Graph(StateSpace):
     def values_of(self, state: int) -> tuple[Value, ...]:
         return tuple(map(self._values.__getitem__, self._states[state]))
 
+    def value_numbers(self, positions: Sequence[int]) -> Callable[[int], Sequence[int]]:
+        """A function from a state to where `all_values` has the values of some of its variables."""
+        states = self._states
+        if [*positions] == [*range(len(self.variables))]:
+            return states.__getitem__
+        return lambda state: [states[state][position] for position in positions]
+
     def is_explored(self, state: int) -> bool:
         return self._first[state] >= 0
 
@@ -145,10 +152,19 @@ class Graph(StateSpace):
         """The calls of the edges out of a state, in the order of the edges."""
         return self._edge_calls[self._first[state] : self._last[state]]
 
+    def edge_columns(self, state: int) -> tuple[Sequence[int], Sequence[int], range]:
+        """The calls, the targets and the numbers of the edges out of a state."""
+        start, end = self._first[state], self._last[state]
+        return self._edge_calls[start:end], self._edge_targets[start:end], range(start, end)
+
     def edge(self, number: int) -> Edge:
         """The edge that has this number."""
         source = self._explored[bisect_right(self._explored, number, key=self._last.__getitem__)]
         return Edge(number, source, self._edge_calls[number], self._edge_targets[number])
+
+    def call_of(self, edge: int) -> int:
+        """The call of the edge that has this number."""
+        return self._edge_calls[edge]
 
     def edge_between(self, source: int, target: int) -> Edge:
         """The first edge from one state to another. There must be one."""

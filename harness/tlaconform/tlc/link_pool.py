@@ -60,8 +60,8 @@ def borrowed_jvm(
         is_interrupted = False
         try:
             yield kept.process
-        except (KeyboardInterrupt, SystemExit):
-            is_interrupted = True
+        except BaseException as error:
+            is_interrupted = not isinstance(error, Exception)
             raise
         finally:
             if program.is_reusable and not is_interrupted and kept.process.rest():

@@ -184,7 +184,7 @@ class Workspace:
 
     def _tell_watchdog(self, line: str) -> None:
         assert self._watchdog.stdin is not None
-        with contextlib.suppress(OSError):  # a run does not need the watchdog to succeed
+        with contextlib.suppress(OSError, ValueError):  # a run does not need it to succeed
             self._watchdog.stdin.write(f"{line}\n".encode())
 
 

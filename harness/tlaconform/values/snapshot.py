@@ -23,9 +23,12 @@ class Unsupported(Exception):
     """The object holds something of which no snapshot is taken."""
 
 
-_PLAIN: frozenset[type] = frozenset([int, str, ModelValue, type(None)])
+PLAIN: frozenset[type] = frozenset([int, str, ModelValue, type(None)])
 """The types whose own `==` can be trusted. Subclasses of them cannot."""
-_all_plain = _PLAIN.issuperset
+SEQUENCES = (list, tuple, deque)
+SETS: tuple[type, ...] = (set, frozenset, type({}.keys()))
+MAPPINGS = (dict, FrozenMap, defaultdict, OrderedDict, Counter)
+_all_plain = PLAIN.issuperset
 _FROZEN = (FrozenMap, frozenset, tuple)
 _GETTERS: dict[type, Callable[[Any], tuple[Any, ...]]] = {}
 """For each record class met so far, what reads its fields."""
@@ -55,7 +58,7 @@ def _parts(parts: tuple[Any, ...]) -> Hashable:
         return parts
     return tuple(
         [
-            part if type(part) in _PLAIN else _token_of(id(part)) or TAKERS[type(part)](part)
+            part if type(part) in PLAIN else _token_of(id(part)) or TAKERS[type(part)](part)
             for part in parts
         ]
     )
@@ -88,7 +91,7 @@ def _is_frozen(obj: Any) -> bool:
         return all(map(_is_frozen, (*obj, *obj.values())))
     if type(obj) in (tuple, frozenset):
         return all(map(_is_frozen, obj))
-    return type(obj) in _PLAIN or type(obj) is bool
+    return type(obj) in PLAIN or type(obj) is bool
 
 
 def _collection(tag: type) -> Callable[[Any], Hashable]:
@@ -103,7 +106,7 @@ def _collection(tag: type) -> Callable[[Any], Hashable]:
             classes = tuple(map(type, parts))
             if _all_tuples(classes) and _all_plain(map(type, _flatten(parts))):
                 return tag, classes, parts
-        elif first in _PLAIN:
+        elif first in PLAIN:
             if _all_plain(map(type, parts)):
                 return tag, parts
         elif first is FrozenMap:
@@ -141,13 +144,12 @@ def _unsupported(obj: object) -> Hashable:
 
 class _Takers(dict[type, Callable[[Any], Hashable]]):
     def __missing__(self, cls: type) -> Callable[[Any], Hashable]:
-        fields = fields_of(cls)
         taker: Callable[[Any], Hashable] = _unsupported
         if issubclass(cls, Enum):
             taker = _member
-        elif fields and not _has_more_than_fields(cls):
-            taker = _record(cls, [field.name for field in fields])
-            if _is_plain_named_tuple(cls):
+        elif names := whole_fields(cls):
+            taker = _record(cls, names)
+            if is_plain_named_tuple(cls):
                 _TUPLE_CLASSES.add(cls)
         self[cls] = taker
         return taker
@@ -155,12 +157,19 @@ class _Takers(dict[type, Callable[[Any], Hashable]]):
 
 def _member(obj: Enum) -> Hashable:
     value = obj._value_
-    return value if type(value) in _PLAIN else TAKERS[type(value)](value)
+    return value if type(value) in PLAIN else TAKERS[type(value)](value)
 
 
-def _is_plain_named_tuple(cls: Any) -> bool:
+def is_plain_named_tuple(cls: Any) -> bool:
+    """Whether it compares and iterates as a plain tuple does."""
     inherited = ("__eq__", "__hash__", "__iter__", "__getattribute__")
     return cls.__bases__ == (tuple,) and not any(name in vars(cls) for name in inherited)
+
+
+def whole_fields(cls: type) -> list[str]:
+    """The names of a record class's fields, if those are all that its objects mean."""
+    fields = fields_of(cls)
+    return [field.name for field in fields] if fields and not _has_more_than_fields(cls) else []
 
 
 def _has_more_than_fields(cls: Any) -> bool:
@@ -171,11 +180,11 @@ def _has_more_than_fields(cls: Any) -> bool:
 
 TAKERS = _Takers({bool: lambda obj: TRUE if obj else FALSE})
 """The function that takes the snapshot, by the exact type of the object."""
-TAKERS.update(dict.fromkeys(_PLAIN, lambda obj: obj))
-TAKERS.update(dict.fromkeys([dict, defaultdict, OrderedDict, Counter], _mapping))
+TAKERS.update(dict.fromkeys(PLAIN, lambda obj: obj))
+TAKERS.update(dict.fromkeys(MAPPINGS, _mapping))
 TAKERS[FrozenMap] = _frozen_map
-TAKERS.update(dict.fromkeys([set, frozenset, type({}.keys())], _collection(set)))
-TAKERS.update(dict.fromkeys([list, tuple, deque], _collection(list)))
+TAKERS.update(dict.fromkeys(SETS, _collection(set)))
+TAKERS.update(dict.fromkeys(SEQUENCES, _collection(list)))
 TAKERS.update({cls: _unless_known(TAKERS[cls]) for cls in (frozenset, tuple)})
 
 PLAIN_DATA_TAKERS = _Takers(TAKERS)

@@ -38,6 +38,39 @@ class AgreedMoves:
     """The state of the spec after each move, as the only candidate."""
 
 
+PlannedStep = tuple[Move, int, int | None]
+"""A move, the state after it, and the number of its edge; no edge if the code must refuse it.
+
+The step is *foretold* unless that state is `OPEN`. It is a plain tuple, since a run makes millions.
+"""
+OPEN = -1
+"""The spec allows the move several outcomes, or the move must wait."""
+
+
+@dataclass(slots=True)
+class ForetoldRun:
+    """The life of a driver whose every move the spec foretells, until it shows another outcome.
+
+    Most drivers are like that, and as one event they cost a fraction of what their moves would.
+    """
+
+    start: Start
+    steps: list[PlannedStep]
+    """Each is compared."""
+    approach: AgreedMoves | None = None
+    """What comes before those."""
+
+    @property
+    def length(self) -> int:
+        return len(self.steps) + (len(self.approach.moves) if self.approach else 0)
+
+    def state_before(self, position: int) -> int:
+        """The state before the step at a position, or for their number that after the last."""
+        if position:
+            return self.steps[position - 1][1]
+        return self.approach.positions[-1][0] if self.approach else self.start.state
+
+
 class ConcurrentMove(NamedTuple):
     """One of the calls of `ConcurrentMoves`."""
 
@@ -61,7 +94,7 @@ class ConcurrentMoves(NamedTuple):
     """How often time may pass before the calls that still wait count as waiting for ever."""
 
 
-Event = Start | Move | AgreedMoves | ConcurrentMoves
+Event = Start | Move | AgreedMoves | ForetoldRun | ConcurrentMoves
 
 
 class Run(NamedTuple):

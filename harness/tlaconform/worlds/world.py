@@ -20,7 +20,14 @@ from tlaconform.drivers.target import file_of
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
 from tlaconform.values.model import Value
-from tlaconform.worlds.events import AgreedMoves, ConcurrentMoves, Event, Start
+from tlaconform.worlds.events import (
+    AgreedMoves,
+    ConcurrentMoves,
+    Event,
+    ForetoldRun,
+    PlannedStep,
+    Start,
+)
 
 UNSTARTED = {
     GeneratorType,
@@ -29,16 +36,27 @@ UNSTARTED = {
     contextlib._AsyncGeneratorContextManager,
 }
 """What a call gives in place of running a function that has a `yield`."""
+AS_FORETOLD = Observation()
+"""What a `ForetoldRun` shows if it all went as the spec says."""
 
 
 class MoveTable(Protocol):
-    """The moves of a driver in each state of the spec."""
+    """The moves of a driver in each state of the spec, and what they must show."""
+
+    has_results: bool
+    """Some methods must return a result."""
 
     def table(self, state: int, /) -> Container[Move]:
         """Those that the spec enables."""
 
     def all_moves(self, state: int, /) -> list[Move]:
         """Those, and the ones that the code must refuse."""
+
+    def shows(self, shown: object, state: int, /) -> bool:
+        """Whether what `state()` gave stands for a state."""
+
+    def is_as_foretold(self, step: PlannedStep, observation: Observation, /) -> bool:
+        """Whether a move has had its only allowed outcome."""
 
 
 class World:
@@ -89,6 +107,8 @@ class World:
         if type(event) is Move:
             must_wait = event.blocks and not self._is_enabled(event, candidates)
             return self._call(event, candidates[0], must_wait)
+        if isinstance(event, ForetoldRun):
+            return self._run_foretold(event)
         if type(event) is Start:
             return self._perform_start(event)
         if type(event) is AgreedMoves:
@@ -132,14 +152,15 @@ class World:
             return Observation({}, result)
         try:
             shown = self._driver.state()
-            return Observation(settled(shown) if type(shown) is CoroutineType else shown, result)
         except BaseException as error:
             return _raised(error, is_state_at_fault=True)
+        return _observation_of(shown, result)
 
     def close(self, state: int) -> Observation | None:
         """End the driver, if there is one. There is something to observe only if that fails."""
         failure = self._close_driver(state)
-        background.watch.await_threads()
+        if background.watch.has_seen_work:
+            background.watch.await_threads()
         return self._end_driver(failure)
 
     def labels(self, graph: Graph, files: Mapping[str, str]) -> dict[str, str]:
@@ -200,15 +221,71 @@ class World:
         """Make a move, and observe the state after it. `state` is only for the heartbeat."""
         self._beat(state, move.call)
         try:
-            result = move.call_on(self._driver)
-            if type(result) is CoroutineType:
-                self.is_async = True
-                result = settled(result)
-            elif type(result) in UNSTARTED:
-                self._refuse_generator(move)
+            result = self._finished(move, move.call_on(self._driver))
         except BaseException as error:
             return self._after_error(move, error)
         return self.observe(result)
+
+    def _finished(self, move: Move, result: object) -> object:
+        """What a method returned, awaited if it is a coroutine."""
+        if type(result) is CoroutineType:
+            self.is_async = True
+            return settled(result)
+        if type(result) in UNSTARTED:
+            self._refuse_generator(move)
+        return result
+
+    def _run_foretold(self, run: ForetoldRun) -> Observation:
+        """It stops at the first outcome that is not the foretold one, and gives that."""
+        start, moves, made = run.start, self._moves, 0
+        assert moves is not None
+        state = start.state
+        observation = self._start(state, start.is_restored)
+        if observation is None and start.is_compared:
+            observation = self.observe()
+            if observation.error is None and moves.shows(observation.state, state):
+                observation = None
+        if observation:
+            observation.moves_made = -1
+            return observation
+        if approach := run.approach:
+            state, made = approach.positions[-1][0], len(approach.moves)
+            if failure := self._call_agreed(approach.moves, state):
+                failure[1].moves_made = failure[0]
+                return failure[1]
+        driver, beat, shows = self._driver, self._beat, moves.shows
+        failures, is_state_all = (
+            background.watch.failures,
+            self.shows_state and not moves.has_results,
+        )
+        for step in run.steps:
+            move, target, edge = step
+            beat(state, move.call)
+            state = target
+            try:
+                if (result := move.call_on(driver)) is not None:
+                    result = self._finished(move, result)
+            except BaseException as error:
+                observation = self._after_error(move, error)
+            else:
+                if result is None and is_state_all and edge is not None and not failures:
+                    # The usual step, without the cost of an observation.
+                    try:
+                        shown = driver.state()
+                    except BaseException as error:
+                        observation = _raised(error, is_state_at_fault=True)
+                    else:
+                        if type(shown) is dict and shows(shown, target):
+                            made += 1
+                            continue
+                        observation = _observation_of(shown, None)
+                else:
+                    observation = self.observe(result)
+            if not moves.is_as_foretold(step, observation):
+                observation.moves_made = made
+                return observation
+            made += 1
+        return AS_FORETOLD
 
     def _call_agreed(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
         """Make moves that are known to agree. If one raises, give its position and its outcome."""
@@ -232,7 +309,7 @@ class World:
         try:
             try:
                 self._beat(state, CLOSING)
-                if not self.is_scheduled:
+                if background.watch.has_seen_work and not self.is_scheduled:
                     background.watch.await_threads()
                 if loop and lingers:
                     background.await_tasks(loop)
@@ -249,7 +326,7 @@ class World:
     def _end_driver(self, failure: Observation | None) -> Observation | None:
         """Let the closed driver go. A failure in its background comes before one of `close()`."""
         watch, self._driver = background.watch, None
-        lost = watch.futures.take_lost()
+        lost = watch.futures.take_lost() if watch.has_seen_work else {}
         watch.end_driver(leaves_threads=not self.is_scheduled)
         if watch.failures or (lost and not failure):
             return _failed_in_background(lost)
@@ -272,6 +349,13 @@ class World:
         if observation.error is None:
             observation.error, observation.is_refusal = error, True
         return observation
+
+
+def _observation_of(shown: object, result: object) -> Observation:
+    try:
+        return Observation(settled(shown) if type(shown) is CoroutineType else shown, result)
+    except BaseException as error:
+        return _raised(error, is_state_at_fault=True)
 
 
 def _failed_in_background(tasks: dict[int, BaseException]) -> Observation:

@@ -52,7 +52,7 @@ class ConcurrentSession(Session):
     def __init__(
         self, context: DriverContext, strategy: Strategy[Session], caller: ConcurrentCaller
     ) -> None:
-        super().__init__(context, WorkLog(), strategy)
+        super().__init__(context, WorkLog(), strategy.start, strategy.outlasts_waits)
         self._caller = caller
 
     def judge(self, event: Event, observation: Observation) -> bool:

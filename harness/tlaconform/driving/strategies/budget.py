@@ -44,7 +44,7 @@ class Budget:
         self, context: DriverContext, seed: str, deadline: float, *, is_cautious: bool
     ) -> None:
         self.deadline, self._graph, self._rules = deadline, context.graph, context.rules
-        self.worklist = Worklist(context, context.world.events, None, is_cautious=is_cautious)
+        self.worklist = Worklist(context, context.rules.steps, None, is_cautious=is_cautious)
         self._random = Random(seed)
         self._made: Counter[tuple[str, bool]] = Counter()
         """How often each action has been taken, and how often it has been refused."""
@@ -131,8 +131,9 @@ class BudgetedWalk(Strategy[Session]):
         for _ in range(self._length):
             position = position_of(session.candidates)
             budget.visited.update(position)
-            if moves := worklist.left(position):
-                moves.remove(move := self._choose(position, moves))
+            if steps := worklist.left(position):
+                moves = [step[0] for step in steps]
+                del steps[moves.index(move := self._choose(position, moves))]
                 if session.context.rules.can_judge(position, move):
                     budget.count(position, move)
                     yield move

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from tlaconform.driving.context import DriverContext
+from tlaconform.driving.foretold import ForetoldTour
 from tlaconform.driving.strategies.tour import SEARCH_CREDIT, Tour, TourPlanner
 from tlaconform.driving.strategies.worklist import MOST_POSITIONS, Route, Worklist
 
@@ -28,7 +29,7 @@ class Detours:
     def __init__(
         self,
         context: DriverContext,
-        run_all: Callable[[Iterable[Tour]], None],
+        run_all: Callable[[Iterable[Tour | ForetoldTour]], None],
         *,
         is_cautious: bool,
     ) -> None:
@@ -43,7 +44,9 @@ class Detours:
     def _routes(self) -> dict[int, list[Route]]:
         context = self._context
         made_before = context.world.drivers_made
-        worklist = Worklist(context, context.rules.enabled, None, is_cautious=self._is_cautious)
+        worklist = Worklist(
+            context, context.rules.enabled_steps, None, is_cautious=self._is_cautious
+        )
         self._run_all(TourPlanner(context, worklist, SEARCH_CREDIT).everywhere())
         self.has_held_back = worklist.navigator.has_held_back
         self.drivers_made = context.world.drivers_made - made_before

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import DriverContext
+from tlaconform.driving.foretold import ForetoldTour
 from tlaconform.driving.session import Session
 from tlaconform.judging.judge import Candidates
 from tlaconform.statespace.space import Edge
-from tlaconform.worlds.events import AgreedMoves, Event
+from tlaconform.worlds.events import AgreedMoves, Event, PlannedStep
 
 Position = Candidates
 """The candidates of a session, in ascending order."""
@@ -79,6 +80,32 @@ class Navigator:
             before, move = session.stopped_at
             self._outcomes.setdefault(position_of(before), {})[move] = None
 
+    def foretell(
+        self, path: PlannedPath, start: int
+    ) -> tuple[AgreedMoves | None, PlannedStep | None] | None:
+        """What `follow` gives a new driver, if that is foretold: agreed moves, and a last step."""
+        moves, positions = path.moves, path.positions
+        if path.is_proven:
+            return AgreedMoves(moves, positions), None
+        if not moves or self._end_of_agreed(path, 0, (start,)) < len(moves) - 1:
+            return None
+        (before, *others) = positions[-2] if moves[1:] else (start,)
+        last = self._rules.foretold(before).get(moves[-1])
+        if others or last is None or (last[1],) != positions[-1]:
+            return None
+        return AgreedMoves(moves[:-1], positions[:-1]) if moves[1:] else None, last
+
+    def note_tour(self, tour: ForetoldTour, path: PlannedPath) -> None:
+        """Remember what a tour has shown that began with what `foretell` gave for a path."""
+        agreed, state, steps = self._agreed, tour.state_before(0), tour.steps
+        if tour.stopped:
+            self.note_end(tour.stopped)
+            steps = steps[: max(0, tour.steps_agreed)]
+        for move, target, _ in steps:
+            agreed[move].add(state)
+            state = target
+        path.is_proven = path.is_proven or bool(steps)
+
     def follow(
         self, session: Session, path: PlannedPath, deadline: float | None = None
     ) -> Generator[Event, None, bool]:
@@ -144,12 +171,13 @@ class Navigator:
             return position, PlannedPath(moves[::-1], positions[::-1])
 
         queue = [*arrivals]
+        yield from ((position, path_to) for position in arrivals.copy())
         for position in queue:
-            yield position, path_to
             for move, after in self._onward(position):
                 if after not in arrivals and after not in avoided:
                     arrivals[after] = position, move
                     queue.append(after)
+                    yield after, path_to
 
     def _end_of_agreed(self, path: PlannedPath, start: int, candidates: Candidates) -> int:
         """Where the moves end that need no comparison, for code that has got this far."""

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from random import Random
 
 from tlaconform.drivers.moves import Move
+from tlaconform.driving.context import DriverContext
+from tlaconform.driving.foretold import ForetoldTour, PlanningAhead
 from tlaconform.driving.loop import Strategy
+from tlaconform.driving.rules import StepsOf
 from tlaconform.driving.session import Session
-from tlaconform.worlds.events import Event, Start
+from tlaconform.worlds.events import OPEN, Event, PlannedStep, Start
 
 _FURTHER_STEPS = 8
 _EDGES_WITH_FURTHER_STEPS = 20_000
@@ -21,68 +24,86 @@ def share_going_further(edge_count: int) -> float:
     return max(_LEAST_SHARE, _EDGES_WITH_FURTHER_STEPS / max(1, edge_count))
 
 
-def restored_tours(
-    states: list[int], moves_of: Callable[[int], list[Move]], share: float, seed: str
-) -> Iterator[RestoredTour]:
+class RestoredTours:
     """As many tours as it takes to make each move of some states once.
 
-    What `restore` gives is compared once in each state that has moves.
+    A tour goes on for as long as it meets new moves. A step may leave damage that only a later step
+    shows, so a `share` of the tours then take some further steps at random. What `restore` gives is
+    compared once in each state that has moves.
     """
-    unmade, random = _UnmadeMoves(states, moves_of), Random(seed)
-    for state in states:
-        if state not in unmade and not unmade[state]:
-            continue
-        start = Start(state, is_restored=True)
-        while True:
-            yield (tour := RestoredTour(start, unmade, share, random))
-            if not (tour.has_started and unmade[state]):
-                break
-            start = Start(state, is_restored=True, is_compared=False)
 
+    def __init__(
+        self, context: DriverContext, states: list[int], steps_of: StepsOf, share: float, seed: str
+    ) -> None:
+        self._context, self._share, self._random = context, share, Random(seed)
+        self.left = {state: steps for state in states if (steps := steps_of(state))}
+        """The steps still to take from each state, the next one last."""
+        self._ahead = PlanningAhead(context, self.left.get)
 
-class _UnmadeMoves(dict[int, list[Move]]):
-    """The moves still to make in each state, the next one last. A first visit lists them."""
+    def __iter__(self) -> Iterator[RestoredTour | ForetoldTour]:
+        draw, share, ahead = self._random.random, self._share, self._ahead
+        for state, unmade in self.left.items():
+            start, again = Start(state, True), Start(state, True, False)
+            while True:
+                further = _FURTHER_STEPS if draw() < share else 0
+                planned = ahead.plan(start)
+                if planned and further and planned.steps:
+                    planned = self._going_further(planned, further)
+                if planned:
+                    yield planned
+                    has_started = planned.stopped is None or ahead.take_in_stop(planned)
+                else:
+                    yield (tour := RestoredTour(self, start, further))
+                    has_started = tour.has_started
+                if not (has_started and unmade):
+                    break
+                start = again
 
-    def __init__(self, states: list[int], moves_of: Callable[[int], list[Move]]) -> None:
-        self._states, self._moves_of = set(states), moves_of
+    def further_step(self, state: int, last: Move) -> PlannedStep | None:
+        """Half of the time it has the arguments of the last move, whose damage it would meet."""
+        context, random = self._context, self._random
+        if not context.graph.is_explored(state):
+            return None
+        steps = context.rules.enabled_steps(state)
+        if random.random() < 0.5:
+            first = last.args[:1]
+            steps = [step for step in steps if step[0].args[:1] == first] or steps
+        return steps[int(random.random() * len(steps))] if steps else None
 
-    def __missing__(self, state: int) -> list[Move]:
-        moves = self[state] = self._moves_of(state) if state in self._states else []
-        return moves
+    def _going_further(self, tour: ForetoldTour, most: int) -> ForetoldTour | None:
+        """The tour with further steps at its end; None if the spec does not foretell one."""
+        steps = tour.steps
+        while tour.further < most and (step := self.further_step(steps[-1][1], steps[-1][0])):
+            if step[1] == OPEN:
+                self._ahead.give_up(tour)
+                return None
+            steps.append(step)
+            tour.further += 1
+        return tour
 
 
 class RestoredTour(Strategy[Session]):
-    """Goes on for as long as it meets new moves.
+    """A tour with a move that the spec does not foretell, so that it is planned as it goes.
 
-    A step may leave damage that only a later step shows. So a `share` of the tours then take some
-    further steps at random. A tour ends where hidden variables leave the state open; the tours from
-    an initial state go on there.
+    It ends where hidden variables leave the state open. Tours from an initial state go on there.
     """
 
     has_started = False
 
-    def __init__(self, start: Start, unmade: _UnmadeMoves, share: float, random: Random) -> None:
-        self.start, self._unmade, self._share, self._random = start, unmade, share, random
+    def __init__(self, tours: RestoredTours, start: Start, most_further: int) -> None:
+        self.start, self._tours, self._most_further = start, tours, most_further
 
     def events(self, session: Session) -> Iterator[Event]:
-        self.has_started, further = True, 0
-        most = _FURTHER_STEPS if self._random.random() < self._share else 0
+        self.has_started, further, made = True, 0, session.moves
         while len(session.candidates) == 1:
-            if moves := self._unmade[session.candidates[0]]:
+            state = session.candidates[0]
+            if steps := self._tours.left.get(state):
                 further = 0
-                yield moves.pop()
-            elif further < most and (move := self._further_move(session)):
+                yield steps.pop()[0]
+            elif further < self._most_further and made:
+                if not (step := self._tours.further_step(state, made[-1])):
+                    return
                 further += 1
-                yield move
+                yield step[0]
             else:
                 return
-
-    def _further_move(self, session: Session) -> Move | None:
-        """Half of the time it has the arguments of the last move, whose damage it would meet."""
-        context, state, made = session.context, session.candidates[0], session.moves
-        if not (made and context.graph.is_explored(state)):
-            return None
-        moves = context.rules.enabled(state)
-        if self._random.random() < 0.5:
-            moves = [move for move in moves if move.args[:1] == made[-1].args[:1]] or moves
-        return self._random.choice(moves) if moves else None

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from tlaconform.driving.context import DriverContext
+from tlaconform.driving.foretold import ForetoldTour, PlanningAhead
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
 from tlaconform.driving.strategies.navigator import PlannedPath, Position, position_of
@@ -56,12 +57,13 @@ class TourPlanner:
         self._dead_ends: set[Position] = set()
         """The positions from which nothing that is left can be reached."""
         self._compared_starts: set[int] = set()
+        self._ahead = PlanningAhead(context, worklist.left_in)
 
-    def everywhere(self) -> Iterator[Tour]:
+    def everywhere(self) -> Iterator[Tour | ForetoldTour]:
         """The tours to every position that the code can reach."""
         return self._tours(self._errands_everywhere())
 
-    def through(self, states: list[int], detours: OtherRoutes) -> Iterator[Tour]:
+    def through(self, states: list[int], detours: OtherRoutes) -> Iterator[Tour | ForetoldTour]:
         """The tours to some states: by the spec's shortest paths, and failing that by detours."""
         yield from self._tours(self._errands_by_shortest_paths(states))
         yield from self._tours(self._errands_by_detours(states, detours))
@@ -87,13 +89,39 @@ class TourPlanner:
         self._compared_starts.add(session.start.state)
         self.worklist.starts.setdefault(position_of(session.candidates), session.start.state)
 
-    def _tours(self, errands: Iterator[_Errand]) -> Iterator[Tour]:
+    def _tours(self, errands: Iterator[_Errand]) -> Iterator[Tour | ForetoldTour]:
         errand = next(errands, None)
         while errand:
             state = errand.route.state
             start = self._context.start(state, has_agreed=state in self._compared_starts)
-            yield (tour := Tour(self, start, errand, errands))
-            errand = tour.errand_for_next_driver or next(errands, None)
+            if planned := self._plan_ahead(start, errand.route):
+                yield planned
+                self.worklist.navigator.note_tour(planned, errand.route.path)
+                errand.has_arrived = planned.stopped is None or (
+                    self._ahead.take_in_stop(planned) and planned.steps_agreed >= planned.leading
+                )
+                errand = next(errands, None)
+            else:
+                yield (tour := Tour(self, start, errand, errands))
+                errand = tour.errand_for_next_driver or next(errands, None)
+
+    def _plan_ahead(self, start: Start, route: Route) -> ForetoldTour | None:
+        """What a `Tour` would do, if the spec foretells all of it and it has only this errand."""
+        if start.is_compared or not self._ahead.is_of_use or len(route.end) > 1:
+            return None
+        may_go_back = route.end[0] in self.graph.routes.toward_start
+        if may_go_back or start.state in self._context.look_alikes:
+            return None
+        way = self.worklist.navigator.foretell(route.path, start.state)
+        if not (tour := way and self._ahead.plan(start, *way)):
+            return None
+        credit = self.credit
+        self.credit += _CREDIT_PER_MOVE * (len(tour.steps) - tour.leading)
+        if self.credit >= 1 and self.path_to_work((tour.state_before(len(tour.steps)),)):
+            self.credit = credit
+            self._ahead.give_up(tour)
+            return None
+        return tour
 
     def _errands_everywhere(self) -> Iterator[_Errand]:
         yield from map(_from_scratch, self.graph.initial)
@@ -174,9 +202,9 @@ class Tour(Strategy[Session]):
         planner, navigator = self._planner, self._navigator
         while True:
             position = position_of(session.candidates)
-            if moves := self._worklist.left(position):
+            if steps := self._worklist.left(position):
                 planner.credit += _CREDIT_PER_MOVE
-                yield moves.pop()
+                yield steps.pop()[0]
                 navigator.note_move(session, position)
             elif (path := planner.path_to_work(position)) is not None:
                 yield from navigator.follow(session, path)

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import DriverContext
+from tlaconform.driving.rules import StepsOf
 from tlaconform.driving.strategies.navigator import Navigator, PlannedPath, Position
+from tlaconform.worlds.events import OPEN, PlannedStep
 
 MOST_POSITIONS = 8
 """In how many different sets of candidates the moves of a state are made."""
@@ -27,27 +29,27 @@ class Route:
 
 
 class Worklist:
-    """Has the moves that `moves_of` gives for some `states`, or for all states if that is None."""
+    """Has the steps that `steps_of` gives for some `states`, or for all states if that is None."""
 
     def __init__(
         self,
         context: DriverContext,
-        moves_of: Callable[[int], list[Move]],
+        steps_of: StepsOf,
         states: Collection[int] | None,
         *,
         is_cautious: bool,
     ) -> None:
-        self._rules, self._moves_of, self._states = context.rules, moves_of, states
+        self._rules, self._steps_of, self._states = context.rules, steps_of, states
         self.navigator = Navigator(context, is_cautious=is_cautious)
         self.starts: dict[Position, int] = {}
         """For each position in which a driver has started, the state that it was made for."""
-        self._left: dict[Position, list[Move]] = {}
+        self._left: dict[Position, list[PlannedStep]] = {}
         self._positions_of: Counter[int] = Counter()
 
-    def left(self, position: Position) -> list[Move]:
-        """The moves still to be made in a position, the next one last. Remove one to make it."""
-        moves = self._left.get(position)
-        if moves is None:
+    def left(self, position: Position) -> list[PlannedStep]:
+        """The steps still to be taken in a position, the next one last. Remove one to take it."""
+        steps = self._left.get(position)
+        if steps is None:
             own = [state for state in position if self._states is None or state in self._states]
             if not own:
                 return []
@@ -55,12 +57,18 @@ class Worklist:
                 if all(self._positions_of[state] >= MOST_POSITIONS for state in own):
                     return []
                 self._positions_of.update(own)
-            moves = self._left[position] = self._new_moves(position)
-        return moves
+            steps = self._left[position] = self._new_steps(position)
+        return steps
+
+    def left_in(self, state: int) -> list[PlannedStep] | None:
+        """The same for the position that has only this state."""
+        if self._states is not None and state not in self._states:
+            return None
+        return self._left.get((state,)) or self.left((state,))
 
     def add(self, position: Position) -> None:
         """List the moves of a position, however many others have its states."""
-        self._left.setdefault(position, self._new_moves(position))
+        self._left.setdefault(position, self._new_steps(position))
 
     def routes(self, is_wanted: Callable[[Position], object]) -> Iterator[Route]:
         """The shortest known route to each wanted position that the code can reach."""
@@ -69,15 +77,20 @@ class Worklist:
                 start, path = path_to(position)
                 yield Route(self.starts[start], path, position)
 
-    def _new_moves(self, position: Position) -> list[Move]:
+    def _new_steps(self, position: Position) -> list[PlannedStep]:
         """Those that stay in the position are to be made first, so they are listed last."""
         rules, states = self._rules, self._states
+        if len(position) == 1 and not rules.internal:
+            steps = self._steps_of(position[0])
+            if states is not None:
+                steps.sort(key=lambda step: step[1] in states or step[1] == OPEN)
+            return steps
         urgency: dict[Move, int] = {}
         for state in position:
             if states is not None and state not in states:
                 continue
             table = rules.table(state)
-            for move in self._moves_of(state):
+            for move, _, _ in self._steps_of(state):
                 if move in table:
                     target = table[move][0].target
                     is_ours = states is None or target in states
@@ -85,6 +98,5 @@ class Worklist:
                 elif all(rules.forbids(candidate, move) for candidate in position):
                     urgency[move] = _STAYS
         moves = sorted(urgency, key=urgency.__getitem__)
-        if len(position) == 1:
-            return moves
-        return [move for move in moves if self.navigator.may_make(position, move)]
+        may_make = self.navigator.may_make
+        return [(m, OPEN, None) for m in moves if len(position) == 1 or may_make(position, m)]

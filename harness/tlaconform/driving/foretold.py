@@ -1,0 +1,76 @@
+"""Tours that are planned whole before their driver is made, since the spec foretells each move."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tlaconform.driving.context import DriverContext
+from tlaconform.driving.session import Session
+from tlaconform.worlds.events import OPEN, AgreedMoves, ForetoldRun, PlannedStep, Start
+
+_MOST_STEPS_IN_VAIN = 100
+"""If a driver stops further from the end of its plan, each of many faults might waste as much."""
+
+
+class ForetoldTour(ForetoldRun):
+    """A planner yields it in place of a strategy, and reads afterwards how far it got."""
+
+    leading = further = 0
+    """How many of the first steps, and of the last, are from no list of those that are left."""
+    stopped: Session | None = None
+    """The driver's session, if it has done anything but what was foretold."""
+
+    @property
+    def steps_agreed(self) -> int:
+        """Negative if the driver has stopped before the end of its approach."""
+        made = self.length if self.stopped is None else len(self.stopped.moves)
+        return made - (self.length - len(self.steps))
+
+
+class PlanningAhead:
+    """Plans tours that take one step after another from some lists, until they come to none.
+
+    `left` gives the steps still to take from a state, the next one last. A plan removes its steps,
+    and those that the driver does not get to are put back.
+    """
+
+    def __init__(
+        self, context: DriverContext, left: Callable[[int], list[PlannedStep] | None]
+    ) -> None:
+        self._left = left
+        self.is_of_use = not (context.world.is_scheduled or context.rules.internal)
+
+    def plan(
+        self, start: Start, approach: AgreedMoves | None = None, lead: PlannedStep | None = None
+    ) -> ForetoldTour | None:
+        """The tour that goes on after these; None if it meets a move that is not foretold."""
+        if not self.is_of_use:
+            return None
+        left = self._left
+        steps: list[PlannedStep] = []
+        tour = ForetoldTour(start, steps, approach)
+        state = approach.positions[-1][0] if approach else start.state
+        if lead:
+            steps.append(lead)
+            tour.leading, state = 1, lead[1]
+        while onward := left(state):
+            steps.append(step := onward.pop())
+            if (state := step[1]) == OPEN:
+                self.give_up(tour)
+                return None
+        return tour
+
+    def give_up(self, tour: ForetoldTour, first: int = 0) -> None:
+        """Put back the steps of a tour, from the one at some position on."""
+        for position in reversed(range(max(first, tour.leading), len(tour.steps) - tour.further)):
+            steps = self._left(tour.state_before(position))
+            assert steps is not None
+            steps.append(tour.steps[position])
+
+    def take_in_stop(self, tour: ForetoldTour) -> bool:
+        """Put back what a driver has left of its tour. False if it has not even started."""
+        assert tour.stopped is not None
+        tried = tour.steps_agreed + bool(tour.stopped.stopped_at)
+        self.give_up(tour, tried)
+        self.is_of_use = len(tour.steps) - tried <= _MOST_STEPS_IN_VAIN
+        return tour.stopped.has_started
