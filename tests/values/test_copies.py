@@ -108,13 +108,10 @@ class Variable:
 
     def __init__(self):
         self.values, self.reads = {}, 0
-        self.copies = Copies({"x": True}, 1, lambda state: (state,))
+        self.copies = Copies({"x": True}, 1, None, lambda state: (state,))
 
     def is_known_as(self, obj, value):
-        try:
-            return self.copies.comparables({"x": obj}) == self.copies[self.values[value]]
-        except Exception:
-            return False
+        return self.copies.recognise({"x": obj}, self.values[value])
 
     def learn(self, obj, value):
         def read(at):

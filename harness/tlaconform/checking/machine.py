@@ -52,7 +52,10 @@ class MachineJob:
         on_the_way = Channel() if part.only else context.channel
         self._detours = {
             is_cautious: Detours(
-                context, FailureFinder(context, on_the_way, -1).run_all, is_cautious=is_cautious
+                context,
+                FailureFinder(context, on_the_way, -1).run_all,
+                is_cautious=is_cautious,
+                count=not part.only,
             )
             for is_cautious in (True, False)
         }

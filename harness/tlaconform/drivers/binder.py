@@ -39,6 +39,7 @@ class Binder:
         labels: Mapping[str, str],
     ) -> None:
         self._is_uncalled, self._labels = is_uncalled, labels
+        self.has_labels = bool(labels)
         self._blocks = named_actions(driver.blocks, graph.actions).union(labels)
         self.cancels = named_actions(driver.cancels, graph.actions)
         self._graph, self._driver, self._files = graph, driver, files

@@ -21,6 +21,8 @@ from tlaconform.values.show import size
 
 VisibleState = list[Value]
 """The values of the variables that are compared, without their ignored parts."""
+_MOST_RECOGNISED = 16
+"""Among more states than this, to read an object once is quicker than to compare it with each."""
 
 
 class ReadingFailed(Exception):
@@ -63,10 +65,12 @@ class Observer:
             )
         self._keys = [keys[name] for name in self.names]
         self._readers = [PythonReader((), none, ignores.get(name)) for name in self.names]
+        cls: Any = type(shown)
         positions = [graph.variables.index(name) for name in self.names]
         self.copies = Copies(
             {keys[name]: name not in ignores for name in self.names},
             len(self._all_keys),
+            None if fields_of(cls) is None else cls,
             graph.value_numbers(positions),
         )
         self._columns: list[dict[int, Value]] = [{} for _ in self.names]
@@ -120,16 +124,11 @@ class Observer:
 
     def shows(self, shown: Any, state: int) -> bool:
         """Whether the driver's state stands for this one. If not, `read` tells what is wrong."""
-        copies = self.copies
+        if self.copies.recognise(shown, state):
+            return True
         try:
-            by_key = shown if type(shown) is dict else dict(self._by_key(shown))
-            try:
-                if copies.comparables(by_key) == copies[state]:
-                    return True
-            except Exception:
-                pass
-            self._require_same_keys(by_key)
-            return copies.learn(by_key, state, partial(self._size_if_shown, by_key, state))
+            self._require_same_keys(by_key := dict(self._by_key(shown)))
+            return self.copies.learn(by_key, state, partial(self._size_if_shown, by_key, state))
         except Exception:
             return False
 
@@ -137,8 +136,13 @@ class Observer:
         """Those of the states that the driver's state can stand for."""
         if len(states) == 1 and self.shows(shown, states[0]):
             return [*states]
-        values = self.read(shown, states)
-        return [state for state in states if self.visible[state] == values]
+        may_be_known = 1 < len(states) <= _MOST_RECOGNISED and self.copies.has_all_shapes
+        known = self.copies.recognise_among(shown, states) if may_be_known else None
+        values = self.read(shown, states) if known is None else self.visible[known]
+        found = [state for state in states if self.visible[state] == values]
+        if found and may_be_known and known is None:
+            self.shows(shown, found[0])  # which saves its copies
+        return found
 
     def read(self, shown: object, states: Sequence[int], *, to_show: bool = False) -> VisibleState:
         """The driver's state, with each variable read as a value that it has in these states.

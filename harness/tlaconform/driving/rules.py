@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from tlaconform.drivers.binder import Binder
 from tlaconform.drivers.moves import Move
@@ -20,7 +22,22 @@ from tlaconform.worlds.events import OPEN, PlannedStep
 
 StepsOf = Callable[[int], list[PlannedStep]]
 """Gives a new list of the steps that are to be taken from a state."""
-_REMEMBERED_EDGES = 50_000
+_REMEMBERED_EDGES = 300_000
+_REMEMBERED_PATTERNS = 20_000
+
+
+class _Pattern(NamedTuple):
+    """What follows from the calls of a state's edges alone."""
+
+    moves: list[Move]
+    """Those that test some edge."""
+    positions: list[int | None] | None
+    """Where each move's only edge stands among the state's; None for a move with several.
+
+    The whole is None if each edge has a move to itself, as is usual.
+    """
+    forbidden: dict[tuple[int, ...], dict[Move, None]]
+    """By the disabled calls, the moves that the code must refuse, or that a process must."""
 
 
 class MoveRules(Rules[Move]):
@@ -33,10 +50,12 @@ class MoveRules(Rules[Move]):
         self.move_of_call, self._outer = binder.move_of_call, binder.outer
         self.tests_refusals = refuses and graph.has_disabled_calls
         self._tables: dict[int, dict[Move, list[Edge]]] = {}
-        self._forbidden: dict[int, dict[Move, None]] = {}
         self._foretold: dict[int, dict[Move, PlannedStep]] = {}
         self._remembered = 0
-        self.shows, self.has_results = observer.shows, bool(results.declared)
+        self._patterns: dict[bytes, _Pattern] = {}
+        """By the calls of a state's edges, which many states have in common."""
+        self.shows, self.recognise = observer.shows, observer.copies.recognise
+        self.has_results = bool(results.declared)
         self._edge_count, self._may_grow = graph.edge_count, isinstance(graph, MirrorGraph)
 
     def update(self) -> None:
@@ -82,16 +101,16 @@ class MoveRules(Rules[Move]):
 
     def enabled_steps(self, state: int) -> list[PlannedStep]:
         """A new list of the moves that test some edge of a state, each with where it leads."""
-        graph = self._graph
         if self._may_grow:
             self.own_table(state)
-        calls, targets, edges = graph.edge_columns(state)
-        moves: list[Any] = [*map(self.move_of_call.__getitem__, calls)]
-        steps: list[PlannedStep] = [*zip(moves, targets, edges)]  # noqa: B905
-        if self._outer or len({*moves}) < len(moves):
-            table, own = self.own_table(state), {step[0]: step for step in steps}
-            return [own[m] if len(table[m]) == 1 else (m, OPEN, None) for m in self.enabled(state)]
-        return steps
+        calls, targets, edges = self._graph.edge_columns(state)
+        moves, positions, _ = self._patterns.get(calls.tobytes()) or self._new_pattern(calls)
+        if positions is None:
+            return [*zip(moves, targets, edges)]  # noqa: B905
+        return [
+            (move, OPEN, None) if at is None else (move, targets[at], edges[at])
+            for move, at in zip(moves, positions, strict=True)
+        ]
 
     def steps(self, state: int) -> list[PlannedStep]:
         """A new list of all the moves that a check makes in a state. Those that stay come last."""
@@ -175,11 +194,15 @@ class MoveRules(Rules[Move]):
         """The moves that the code must refuse in a state."""
         if not self.tests_refusals:
             return {}
-        if state not in self._forbidden:
-            found = dict.fromkeys(self._find_forbidden(state))
-            self._forbidden[state] = found
-            self._remembered += len(found)
-        return self._forbidden[state]
+        if self._may_grow:
+            self.own_table(state)
+        calls, disabled = self._graph.enabled_calls(state), self._graph.disabled_calls(state)
+        known = (self._patterns.get(calls.tobytes()) or self._new_pattern(calls)).forbidden
+        if (found := known.get(disabled)) is None:
+            found = known[disabled] = dict.fromkeys(self._find_forbidden(state))
+        if self._binder.has_labels:
+            return {m: None for m in found if not m.label or self.processes_at(state, m)}
+        return found
 
     def processes_at(self, state: int, move: Move) -> list[Value]:
         """The process that is at a move's label and is meant by it, if there is one.
@@ -207,6 +230,17 @@ class MoveRules(Rules[Move]):
         table.pop(None, None)  # the internal steps
         return table  # type: ignore[return-value]
 
+    def _new_pattern(self, calls: array[int]) -> _Pattern:
+        if len(self._patterns) > _REMEMBERED_PATTERNS:
+            self._patterns.clear()
+        own = [*map(self.move_of_call.__getitem__, calls)]
+        counts = Counter([*own, *(move for call in calls for move in self._outer.get(call, ()))])
+        places = {move: at if counts[move] == 1 else None for at, move in enumerate(own) if move}
+        positions = [*places.values()]
+        is_plain = positions == [*range(len(calls))]
+        pattern = _Pattern([*places], None if is_plain else positions, {})
+        return self._patterns.setdefault(calls.tobytes(), pattern)
+
     def _find_forbidden(self, state: int) -> list[Move]:
         choices_made: dict[object, list[set[object]]] = {}
         for move in self.own_table(state):
@@ -221,12 +255,10 @@ class MoveRules(Rules[Move]):
             self.move_of_call[call] for call in self._graph.disabled_calls(state)
         )
         refusable = (move for move in offered if move and move.is_refusable)
-        due = (move for move in refusable if not move.label or self.processes_at(state, move))
-        return [move for move in due if not is_enabled(move)]
+        return [move for move in refusable if not is_enabled(move)]
 
     def _forget(self) -> None:
         self._tables.clear()
-        self._forbidden.clear()
         self._foretold.clear()
         self._remembered = 0
 

@@ -148,11 +148,11 @@ class Graph(StateSpace):
         """The targets of the edges out of a state, in the order of the edges."""
         return self._edge_targets[self._first[state] : self._last[state]]
 
-    def enabled_calls(self, state: int) -> Sequence[int]:
+    def enabled_calls(self, state: int) -> array[int]:
         """The calls of the edges out of a state, in the order of the edges."""
         return self._edge_calls[self._first[state] : self._last[state]]
 
-    def edge_columns(self, state: int) -> tuple[Sequence[int], Sequence[int], range]:
+    def edge_columns(self, state: int) -> tuple[array[int], Sequence[int], range]:
         """The calls, the targets and the numbers of the edges out of a state."""
         start, end = self._first[state], self._last[state]
         return self._edge_calls[start:end], self._edge_targets[start:end], range(start, end)

@@ -29,6 +29,8 @@ class Routes:
         self._graph = graph
         self._last_edges: dict[int, Edge] = {}
         """The last edge of each path that has been asked for."""
+        self._edges_back: dict[int, Edge] = {}
+        """The same for the first edge of each path back."""
         self.depth = depth = array("i", [-1]) * graph.state_count
         """The length of each state's path; -1 for a state that no path reaches."""
         self.parent = parent = array("i", [-1]) * graph.state_count
@@ -77,6 +79,8 @@ class Routes:
         if state not in onward:
             return None
         while onward[state] != state:
-            edges.append(self._graph.edge_between(state, onward[state]))
+            if state not in self._edges_back:
+                self._edges_back[state] = self._graph.edge_between(state, onward[state])
+            edges.append(self._edges_back[state])
             state = onward[state]
         return state, edges

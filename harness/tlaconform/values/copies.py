@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
-from tlaconform.values.shapes import Shape, compile_shapes, copy_of
+from tlaconform.values.shapes import Shape, Unlike, compile_shapes, copy_of
 
 _MOST_PARTS = 1_000_000
 """Roughly how many objects all copies may hold together; then they are dropped."""
@@ -13,34 +13,46 @@ _MOST_STATES = 100_000
 _NO_COPY = object()
 
 
-class Copies(dict[int, tuple[Any, ...]]):
-    """For each state, the saved comparables of its variables' values.
+class Copies:
+    """For each value of each variable, the comparable of an object that was read as that value.
 
-    So `comparables(shown) == copies[state]` proves that what the code shows stands for the state.
-    If that is false or raises, it says nothing, and `learn` decides.
+    The code shows a dict with `size` items, or an object of the `record` class. `keys` has those of
+    the compared variables, each with whether all of it may be looked at. `values_of` gives the
+    numbers of their values in a state.
     """
 
     def __init__(
         self,
         keys: Mapping[Hashable, bool],
         size: int,
+        record: type | None,
         values_of: Callable[[int], Sequence[int]],
     ) -> None:
-        """The code shows a dict with `size` items. `keys` has those of the compared variables, each
-        with whether all of it may be looked at. `values_of` gives the numbers of their values.
-        """
         self._shapes = {key: Shape() if is_whole else None for key, is_whole in keys.items()}
-        self._size, self._values_of = size, values_of
-        self._saved: list[dict[int, object]] = [{} for _ in keys]
+        self._size, self._record, self._values_of = size, record, values_of
+        self._comparables: Callable[[Any], tuple[Any, ...]] = _without_shapes
         self._parts = 0
-        self.comparables: Callable[[Any], tuple[Any, ...]] = self._before_any_shape
+        self.forget()
 
-    def __missing__(self, state: int) -> tuple[Any, ...]:
-        if len(self) > _MOST_STATES:
-            self.clear()
-        # A variable without a copy raises `KeyError`.
-        copies = self[state] = tuple(map(dict.__getitem__, self._saved, self._values_of(state)))
-        return copies
+    @property
+    def has_all_shapes(self) -> bool:
+        """If not, no state is ever recognised, and `learn` reads the other variables each time."""
+        return all(self._shapes.values())
+
+    def recognise(self, shown: object, state: int) -> bool:
+        """True proves that what the code shows stands for the state. False says nothing."""
+        try:
+            return self._comparables(shown) == (self._by_state.get(state) or self._of(state))
+        except Exception:
+            return False
+
+    def recognise_among(self, shown: object, states: Sequence[int]) -> int | None:
+        """The first of the states of which that is proven."""
+        if comparables := self._known_comparables(shown):
+            for state in states:
+                if comparables == (self._by_state.get(state) or self._of(state)):
+                    return state
+        return None
 
     def learn(
         self, shown: dict[Any, object], state: int, read: Callable[[int], int | None]
@@ -50,38 +62,53 @@ class Copies(dict[int, tuple[Any, ...]]):
         It gets the position of a variable. If the object stands for the state's value of that, it
         gives the value's size, and else None.
         """
-        comparables, numbers = self._comparables_of(shown), self._values_of(state)
-        learnt = {}
+        if (comparables := self._known_comparables(shown)) is None:
+            comparables = self._widen(shown)
+        numbers, learnt = self._values_of(state), {}
         for at, shape in enumerate(self._shapes.values()):
-            if (
-                comparables
-                and shape
-                and comparables[at] == self._saved[at].get(numbers[at], _NO_COPY)
-            ):
+            own = comparables[at] if comparables and shape else _NO_COPY
+            if own is not _NO_COPY and own == self._saved[at].get(numbers[at], _NO_COPY):
                 continue
-            copy = copy_of(comparables[at]) if comparables and shape else _NO_COPY
+            copy = copy_of(own)
             if (size := read(at)) is None:
                 return False
-            if copy is not _NO_COPY:
+            if own is not _NO_COPY:
                 learnt[at], self._parts = copy, self._parts + size
         # A thread of the code may have changed an object while it was read.
         if learnt and (comparables := self._known_comparables(shown)):
             if self._parts > _MOST_PARTS:
                 self.forget()
-            self.pop(state, None)
+            self._by_state.pop(state, None)
             for at, copy in learnt.items():
                 if comparables[at] == copy:
                     self._saved[at][numbers[at]] = copy
         return True
 
     def forget(self) -> None:
-        self.clear()
-        self._saved, self._parts = [{} for _ in self._saved], 0
+        self._saved: list[dict[int, object]] = [{} for _ in self._shapes]
+        """For each variable, the copies by the numbers of their values."""
+        self._by_state: dict[int, tuple[Any, ...]] = {}
+        self._parts = 0
 
-    def _comparables_of(self, shown: dict[Any, object]) -> tuple[Any, ...] | None:
-        """With wider shapes, if need be. A variable that none can describe is always read."""
-        if (known := self._known_comparables(shown)) is not None:
-            return known
+    def _of(self, state: int) -> tuple[Any, ...] | None:
+        """The copies of a state's values; None unless it has them all."""
+        if len(self._by_state) > _MOST_STATES:
+            self._by_state.clear()
+        try:
+            copies = tuple(map(dict.__getitem__, self._saved, self._values_of(state)))
+        except KeyError:
+            return None
+        self._by_state[state] = copies
+        return copies
+
+    def _known_comparables(self, shown: object) -> tuple[Any, ...] | None:
+        try:
+            return self._comparables(shown)
+        except Exception:
+            return None
+
+    def _widen(self, shown: dict[Any, object]) -> tuple[Any, ...] | None:
+        """The comparables by wider shapes. A variable that none can describe loses its shape."""
         for key, shape in self._shapes.items():
             try:
                 if shape:
@@ -89,21 +116,16 @@ class Copies(dict[int, tuple[Any, ...]]):
             except Exception:  # an unusual class, a cycle, a missing attribute
                 self._shapes[key] = None
         self.forget()  # a wider shape may give other comparables
-        self.comparables = compile_shapes(self._shapes, self._size)
+        self._comparables = compile_shapes(self._shapes, self._size, self._record)
         if (known := self._known_comparables(shown)) is None:  # as for a list inside a set
             for key, shape in self._shapes.items():
                 try:
                     compile_shapes({key: shape}, self._size)(shown)
                 except Exception:
                     self._shapes[key] = None
-            self.comparables = compile_shapes(self._shapes, self._size)
+            self._comparables = compile_shapes(self._shapes, self._size, self._record)
         return known
 
-    def _known_comparables(self, shown: dict[Any, object]) -> tuple[Any, ...] | None:
-        try:
-            return self.comparables(shown)
-        except Exception:
-            return None
 
-    def _before_any_shape(self, shown: object) -> tuple[Any, ...]:
-        raise LookupError
+def _without_shapes(shown: object) -> tuple[Any, ...]:
+    raise Unlike

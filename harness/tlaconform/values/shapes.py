@@ -100,20 +100,25 @@ def _attributes(cls: type) -> Sequence[str]:
 
 
 def compile_shapes(
-    shapes: Mapping[Any, Shape | None], size: int
+    shapes: Mapping[Any, Shape | None], size: int, record: type | None = None
 ) -> Callable[[Any], tuple[Any, ...]]:
     """A function from a dict of this size to the comparables of its items under these keys.
 
-    It raises if an item is unlike its shape. For one without a shape it gives None.
+    It also takes an object of the `record` class, and reads its attributes of those names. It
+    raises if an item is unlike its shape. For one without a shape it gives None.
     """
     source = _Source()
-    lines, names = [f"if type(whole) is not dict or len(whole) != {size}: raise Unlike"], []
+    names = {key: source.variable() for key in shapes}
+    items = [f"{name} = whole[{source.constant(key)}]" for key, name in names.items()]
+    lines = [f"if type(whole) is dict and len(whole) == {size}:", *_indented(items or ["pass"])]
+    if record and names:
+        lines.append(f"elif type(whole) is {source.constant(record)}:")
+        lines.append(f" {', '.join(names.values())} = {source.constant(attrgetter(*names))}(whole)")
+    lines.append("else: raise Unlike")
     for key, shape in shapes.items():
-        lines.append(f"{(name := source.variable())} = whole[{source.constant(key)}]")
-        lines += source.checking(shape, name, is_hashed=False) if shape else []
-        names.append(name if shape else "None")
-    lines.append(f"return {_tuple(names)}")
-    exec("\n".join(["def comparables(whole):", *_indented(lines)]), source.constants)
+        lines += source.checking(shape, names[key], is_hashed=False) if shape else []
+    lines.append(f"return {_tuple([names[key] if shapes[key] else 'None' for key in shapes])}")
+    exec("\n".join(["def comparables(whole, type=type):", *_indented(lines)]), source.constants)
     return source.constants["comparables"]  # type: ignore[no-any-return]
 
 

@@ -55,6 +55,9 @@ class MoveTable(Protocol):
     def shows(self, shown: object, state: int, /) -> bool:
         """Whether what `state()` gave stands for a state."""
 
+    def recognise(self, shown: object, state: int, /) -> bool:
+        """The same at less cost, but False says nothing."""
+
     def is_as_foretold(self, step: PlannedStep, observation: Observation, /) -> bool:
         """Whether a move has had its only allowed outcome."""
 
@@ -253,7 +256,7 @@ class World:
             if failure := self._call_agreed(approach.moves, state):
                 failure[1].moves_made = failure[0]
                 return failure[1]
-        driver, beat, shows = self._driver, self._beat, moves.shows
+        driver, beat, recognise = self._driver, self._beat, moves.recognise
         failures, is_state_all = (
             background.watch.failures,
             self.shows_state and not moves.has_results,
@@ -275,7 +278,7 @@ class World:
                     except BaseException as error:
                         observation = _raised(error, is_state_at_fault=True)
                     else:
-                        if type(shown) is dict and shows(shown, target):
+                        if recognise(shown, target):
                             made += 1
                             continue
                         observation = _observation_of(shown, None)

@@ -66,6 +66,10 @@ class Navigator:
             return False
         return True
 
+    def has_agreed(self, state: int, move: Move) -> bool:
+        """Whether the move has one allowed outcome in the state, has had it, and never another."""
+        return state in self._agreed[move] and move not in self._outcomes.get((state,), ())
+
     def note_move(self, session: Session, before: Position) -> None:
         """Remember where the session's latest move has led, which has agreed."""
         move = session.moves[-1]

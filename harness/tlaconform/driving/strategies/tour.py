@@ -36,6 +36,7 @@ class OtherRoutes(Protocol):
     has_held_back: bool
 
     def to(self, state: int, /) -> Sequence[Route]: ...
+    def take_over(self, worklist: Worklist, states: list[int], /) -> None: ...
 
 
 @dataclass(slots=True)
@@ -57,6 +58,8 @@ class TourPlanner:
         self._dead_ends: set[Position] = set()
         """The positions from which nothing that is left can be reached."""
         self._compared_starts: set[int] = set()
+        self._has_strayed = False
+        """The code has left one of the spec's shortest paths."""
         self._ahead = PlanningAhead(context, worklist.left_in)
 
     def everywhere(self) -> Iterator[Tour | ForetoldTour]:
@@ -65,7 +68,11 @@ class TourPlanner:
 
     def through(self, states: list[int], detours: OtherRoutes) -> Iterator[Tour | ForetoldTour]:
         """The tours to some states: by the spec's shortest paths, and failing that by detours."""
-        yield from self._tours(self._errands_by_shortest_paths(states))
+        pending = iter(states)
+        yield from self._tours(self._errands_by_shortest_paths(pending, until_it_strays=True))
+        if self._has_strayed:  # so detours will be needed, and they check much on their way
+            detours.take_over(self.worklist, states)
+            yield from self._tours(self._errands_by_shortest_paths(pending, until_it_strays=False))
         yield from self._tours(self._errands_by_detours(states, detours))
 
     def path_to_work(self, start: Position) -> PlannedPath | None:
@@ -132,14 +139,19 @@ class TourPlanner:
                 if not (yield from self._exhaust(route)):
                     misses[route.end] += 1
 
-    def _errands_by_shortest_paths(self, states: list[int]) -> Iterator[_Errand]:
+    def _errands_by_shortest_paths(
+        self, states: Iterator[int], *, until_it_strays: bool
+    ) -> Iterator[_Errand]:
         for state in states:
             if self.graph.routes.depth[state] == 0:
                 yield _from_scratch(state)
             if self.worklist.left((state,)):
                 initial, edges = self.graph.routes.path_to(state)
-                if (path := self.worklist.navigator.along(edges)) is not None:
-                    yield from self._exhaust(Route(initial, path, (state,)))
+                path = self.worklist.navigator.along(edges)
+                is_done = path and (yield from self._exhaust(Route(initial, path, (state,))))
+                if until_it_strays and not is_done:
+                    self._has_strayed = True
+                    return
 
     def _errands_by_detours(self, states: list[int], detours: OtherRoutes) -> Iterator[_Errand]:
         for state in states:
