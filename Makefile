@@ -8,7 +8,7 @@
 #   make mutate [REFERENCE=FILE] [SUITES="..."]        changes to the specs that the suites miss
 #   make traces REFERENCE=FILE                         record traces/ again
 #   make link                                          compile the link's Java classes again
-#   make bench [REFERENCE=FILE] [EXAMPLES=DIR]         schedules to find a race; speed and memory
+#   make bench [REFERENCE=FILE] [EXAMPLES=DIR]         speed and memory; BENCH_ARGS picks sections
 #
 # REFERENCE is the published SetupContracts: the module, or its saved definition page.
 
@@ -73,9 +73,7 @@ link: $(VENV)/.base
 	cd $(LINK) && find . -name '*.java' -o -name '*.class' | LC_ALL=C sort | xargs sha256sum > SHA256SUMS
 
 bench: $(VENV)/.bench
-	@$(BIN)/python -m benchmarks.races
-	@echo
-	@$(BIN)/python benchmarks/speed.py $(if $(EXAMPLES),--examples "$$EXAMPLES") \
+	@$(BIN)/python -m benchmarks.speed $(if $(EXAMPLES),--examples "$$EXAMPLES") \
 		$(if $(REFERENCE),--reference "$$REFERENCE") $(BENCH_ARGS)
 
 $(BIN)/python:

@@ -1,0 +1,1 @@
+"""How long tlaconform takes, and how much memory. Each section's file describes its method."""
