@@ -125,6 +125,17 @@ def test_the_summary_counts_what_check_counts(pytester, strict):
     result.stdout.fnmatch_lines(["p: 4 of 4 transitions checked", "  not checked: disabled calls"])
 
 
+def test_pytest_rewrites_the_asserts_of_tests_and_not_ours(pytester):
+    pytester.makepyfile("""
+        import tlaconform.values.model
+
+        def test_other():
+            assert "@pytest_ar" in globals()
+            assert "@pytest_ar" not in vars(tlaconform.values.model)
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
 def test_other_tests_may_keep_anything_in_their_user_properties(pytester):
     pytester.makepyfile("""
         def test_other(request):

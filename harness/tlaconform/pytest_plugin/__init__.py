@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pytest
@@ -54,6 +56,29 @@ def assert_logs_agree(
 def _callers_folder() -> Path:
     """The folder of the file that has called the function which calls this one."""
     return Path(sys._getframe(2).f_globals.get("__file__", "x")).parent
+
+
+class _OwnModules:
+    """Finds our modules before pytest does.
+
+    pytest rewrites the `assert` statements in all modules of a plugin's package. For ours that
+    takes a second, in every run that cannot keep the result, and no test gains by it.
+    """
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path, target) if name.startswith("tlaconform.") else None
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    finder = _OwnModules()
+    sys.meta_path.insert(0, finder)
+
+    @early_config.add_cleanup
+    def remove_finder() -> None:
+        if finder in sys.meta_path:
+            sys.meta_path.remove(finder)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

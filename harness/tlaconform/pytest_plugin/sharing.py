@@ -90,9 +90,10 @@ def _ask_here(suite: Suite, traits: DriverTraits) -> SpecAnswer:
     from tlaconform.checking.pieces import SpecAnswer
     from tlaconform.checking.uncalled import operator_names
     from tlaconform.project.model import Model
-    from tlaconform.validation.recorded import load_recorded
 
     if suite.settings is None:
+        from tlaconform.validation.recorded import load_recorded
+
         return SpecAnswer(load_recorded(suite.trace or Path(), None), {}, [])
     model = with_inner_actions(Model(suite.settings), traits.methods, traits.declarations)
     with finding_counterexample(model, traits):

@@ -1,4 +1,4 @@
-"""The tests of one suite."""
+"""The tests of one suite. What only logs and traces need is imported once a suite has them."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from tlaconform.checking.pieces import Pieces
 from tlaconform.checking.results import SuiteResult
 from tlaconform.errors import TlaconformError
 from tlaconform.project.suite import PROJECT_FILE, Suite, find_project, load_suites
-from tlaconform.pytest_plugin.logs import problem_of_suite
 from tlaconform.pytest_plugin.sharing import ask_spec
 from tlaconform.pytest_plugin.summary import note
 from tlaconform.report.console import Console
@@ -25,10 +24,7 @@ from tlaconform.report.document import View
 from tlaconform.report.strict import enforce_strict
 from tlaconform.report.terminal import Terminal
 from tlaconform.report.text import printable
-from tlaconform.revisions.recorded import require_fresh
-from tlaconform.revisions.replaying import check_trace
 from tlaconform.statespace.graph import Graph
-from tlaconform.validation.recorded import load_recorded
 
 _WHOLE = "suite"
 """The one piece of a suite that cannot run."""
@@ -51,13 +47,7 @@ class SuiteTests:
             if suite.logs:
                 self._with_logs = suite
                 return
-            if suite.settings:
-                is_machine = not suite.settings.cases
-            else:
-                trace = suite.trace or Path()
-                recorded = load_recorded(trace, None)
-                is_machine = isinstance(recorded, Graph)
-                require_fresh(recorded, trace, suite)
+            is_machine = not suite.settings.cases if suite.settings else _has_graph(suite)
             self._pieces = Pieces(suite, is_machine=is_machine)
         except TlaconformError as error:
             self._error = error
@@ -103,6 +93,8 @@ class SuiteTests:
         if self._error:
             return printable(f"error: {self._error}")
         if self._with_logs:
+            from tlaconform.pytest_plugin.logs import problem_of_suite
+
             return problem_of_suite(self._with_logs)
         result = self._result(piece, fixtures)
         if result.interrupted:
@@ -128,7 +120,20 @@ class SuiteTests:
         options = Options(jobs=0, fixtures=fixtures)
         if suite.settings:
             return check_suite(suite, options)
+        from tlaconform.revisions.replaying import check_trace
+
         return check_trace(suite, suite.trace or Path(), options)
+
+
+def _has_graph(suite: Suite) -> bool:
+    """Whether the trace of a suite without a spec is that of a state machine. It must be fresh."""
+    from tlaconform.revisions.recorded import require_fresh
+    from tlaconform.validation.recorded import load_recorded
+
+    trace = suite.trace or Path()
+    recorded = load_recorded(trace, None)
+    require_fresh(recorded, trace, suite)
+    return isinstance(recorded, Graph)
 
 
 def _add_property(item: pytest.Item, key: str, text: str) -> None:
