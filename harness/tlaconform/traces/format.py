@@ -15,6 +15,7 @@ from typing import Any, TypeVar, get_args
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.files import MEGABYTE, decode, read_bytes
+from tlaconform.garbage import collector_paused
 from tlaconform.outputs import TRACE, write_output
 from tlaconform.statespace.calls import Action, Call, Frame
 from tlaconform.statespace.graph import Graph, GraphPart
@@ -29,6 +30,9 @@ MAX_TRACE_BYTES = 2048 * MEGABYTE
 
 Behaviour = Graph | Evaluation
 _T = TypeVar("_T")
+_COMPRESSION_LEVEL = 6
+"""That of the gzip command. Python's default takes four times as long, to save 1% more."""
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _RECORD_AGAIN = "record it again with `tlaconform trace`"
 
 
@@ -39,7 +43,9 @@ def operators_in(behaviour: Behaviour | None) -> list[Operator]:
 def write_trace(path: Path, behaviour: Behaviour) -> None:
     """Write a trace, the same bytes for the same behaviour. A `.gz` file is compressed."""
     data = dump_trace(behaviour).encode()
-    write_output(path, TRACE, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
+    if path.suffix == ".gz":
+        data = gzip.compress(data, _COMPRESSION_LEVEL, mtime=0)
+    write_output(path, TRACE, data)
 
 
 def read_trace_text(path: Path) -> str:
@@ -79,10 +85,16 @@ def dump_trace(behaviour: Behaviour) -> str:
             _operator_fields(operator, add) for operator in behaviour.operators
         ]
     document["values"] = table.rows
-    lines = (
-        f'"{key}":{json.dumps(content, separators=(",", ":"))}' for key, content in document.items()
-    )
+    lines = (f'"{key}":{_field_text(key, content)}' for key, content in document.items())
     return "{" + ",\n".join(lines) + "}\n"
+
+
+def _field_text(key: str, content: Any) -> str:
+    """Many states disable the same calls, so each list of those is encoded only once."""
+    if key != "disabled" or not content:
+        return _compact(content)
+    texts = {calls: _compact(calls) for calls in set(content)}
+    return f"[{','.join(map(texts.__getitem__, content))}]"
 
 
 def _operator_fields(operator: Operator, add: Callable[[Value | None], int | None]) -> object:
@@ -139,6 +151,7 @@ def _action_fields(action: Action) -> dict[str, Any]:
     return {name: getattr(action, name) for name in stored}
 
 
+@collector_paused()
 def load_trace(name: str, text: str) -> Behaviour:
     try:
         document = json.loads(text)
@@ -310,8 +323,9 @@ class _TraceLoader:
         if any(len(set(states)) < len(states) for states in (explored, initial)):
             raise ValueError("a state is listed twice")
         if (disabled := document["disabled"]) is not None:
-            _indices([*chain.from_iterable(disabled)], len(calls), "disabled")
-            disabled = [*map(tuple, disabled)]
+            distinct: dict[tuple[int, ...], tuple[int, ...]] = {}
+            disabled = [distinct.setdefault(row, row) for row in map(tuple, disabled)]
+            _indices([*chain.from_iterable(distinct)], len(calls), "disabled")
         return GraphPart(
             values, calls, states, initial, explored, degrees, edge_calls, targets, disabled
         )
