@@ -61,6 +61,35 @@ def texts(mismatch):
     return [" ".join(each["text"].split()) for each in mismatch["why"]]
 
 
+def test_a_reason_is_cached_for_the_same_mismatch_with_the_same_spec(tmp_path):
+    """Each run has its own order of the elements of a set."""
+    spec = """
+        VARIABLE tags
+        Init == tags = {[name |-> n] : n \\in {"a", "b", "c", "d"}}
+        Next == tags' = {}
+    """
+    code = """
+        class Keeps:
+            def __init__(self, state): self.state = lambda: state
+            def next(self): pass
+            state = None
+    """
+    files = {"Tags.tla": module("Tags", spec), "Tags.cfg": "INIT Init NEXT Next", "code_.py": code}
+
+    def check(folder, seed):
+        words = "check", f"{folder}/Tags.tla", "--impl", f"{folder}/code_.py:Keeps", "--verbose"
+        write(tmp_path / folder, files)
+        env = {"PYTHONHASHSEED": seed, "TLACONFORM_CACHE_DIR": str(tmp_path / "cache")}
+        done = run_json(tmp_path, *words, env=env)
+        (mismatch,) = done.json["suites"][0]["mismatches"]
+        return mismatch["why"], "tlaconform.Start" in done.stderr
+
+    why, has_started_java = check("here", "1")
+    assert has_started_java and why[-1]["text"] == "tags' = {}"
+    assert check("here", "2") == (why, False)
+    assert {reason["file"] for reason in check("there", "1")[0]} == {"there/Tags.tla"}
+
+
 def test_a_disabled_call_names_its_false_guard(bank):
     (mismatch,) = mismatches(bank, Thawed)
     assert mismatch["why"] == [

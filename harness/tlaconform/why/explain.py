@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
 
 from tlaconform.actions.machine import Machine
@@ -14,6 +14,7 @@ from tlaconform.actions.step_expressions import StepExpression, names_in_scope, 
 from tlaconform.errors import Location
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.operators.cases import CasesModule, Subject
+from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Frame, Step, Valuation
 from tlaconform.statespace.declarations import Declaration
@@ -67,18 +68,58 @@ class Question:
 
 
 def explain(model: Model, questions: Sequence[Question | None]) -> list[Why]:
-    """An answer for each question. It is empty where TLC cannot run, or cannot tell."""
+    """An answer for each question. It is empty where TLC cannot run, or cannot tell.
+
+    Answers are cached, since a check is often run again before all its faults are mended.
+    """
     answers = [UNKNOWN] * len(questions)
     with _giving_up():
-        explainer = _Explainer(model, [*filter(None, questions)])
+        unanswered: dict[int, tuple[Question, CacheEntry[Why]]] = {}
+        for number, question in enumerate(questions):
+            if question is None:
+                continue
+            entry = _cache_entry(model, question)
+            if known := entry.load():
+                answers[number] = known
+            else:
+                unanswered[number] = question, entry
+        if not unanswered:
+            return answers
+        explainer = _Explainer(model, [question for question, _ in unanswered.values()])
         with explainer.evaluator:
-            for number, question in enumerate(questions):
+            for number, (question, entry) in unanswered.items():
                 explainer.evaluator.link.renew_timeout()
                 with _giving_up():
-                    answers[number] = explainer.answer(question) if question else UNKNOWN
-                if question and question.step and not answers[number].reasons:
+                    answers[number] = explainer.answer(question)
+                if answers[number].reasons:
+                    entry.store(answers[number])
+                elif question.step:
                     answers[number] = explainer.action_alone(question.step)
     return answers
+
+
+def _cache_entry(model: Model, question: Question) -> CacheEntry[Why]:
+    """An answer names files and quotes them as written, which no other result of TLC does."""
+    written = [
+        (module.source.name, module.written and module.written.text) for module in model.modules
+    ]
+    has_cases = bool(model.settings.cases)
+    return CacheEntry(Why, model, model.cache_key, written, has_cases, _text_of(question))
+
+
+def _text_of(part: object) -> str:
+    """Like `repr`, but the same in every process, whatever order its sets have there."""
+    if isinstance(part, frozenset):
+        inside = sorted(map(_text_of, part))
+    elif isinstance(part, tuple | list):
+        inside = [*map(_text_of, part)]
+    elif isinstance(part, dict):
+        inside = [*map(_text_of, part.items())]
+    elif is_dataclass(part):
+        inside = [_text_of(getattr(part, member.name)) for member in fields(part)]
+    else:
+        return repr(part)
+    return f"{type(part).__name__}({', '.join(inside)})"
 
 
 @contextmanager
