@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from tlaconform.syntax import tree
 from tlaconform.syntax.names import (
@@ -23,6 +24,17 @@ _OPERATORS = {
 }
 
 
+class _Summary(NamedTuple):
+    """All that a node's level depends on, apart from its scope."""
+
+    node: tree.Node
+    """It is held so that no other node gets its `id`."""
+    level: int
+    """The level that its own operators give it."""
+    uses: list[tree.Apply | tree.Selection | tree.Let]
+    """Its free names, and each `LET` in it that has an instance."""
+
+
 class Levels:
     """Gives an upper bound on an expression's level: even an argument that is ignored counts."""
 
@@ -32,30 +44,18 @@ class Levels:
         self._known: dict[Binding, int] = {}
         self._open: dict[Binding, bool] = {}
         """The bindings being worked out, and whether each has turned out to be recursive."""
+        self._summaries: dict[int, _Summary] = {}
+        """By the `id` of a node. To split `Next` is to ask about each in many scopes."""
 
     def of(self, node: tree.Node, scope: Scope) -> int:
-        free = free_names(node)
-        level = CONSTANT
-        stack = [node]
-        while stack:
-            current = stack.pop()
-            inner = tree.children(current)
-            if isinstance(current, tree.Apply) and current.name == "ENABLED":
-                level = max(level, STATE)
-                continue
-            if isinstance(current, tree.Subscripted):
-                level = max(level, TEMPORAL if current.kind in ("WF", "SF") else ACTION)
-            elif isinstance(current, tree.Quantifier) and current.kind in ("\\AA", "\\EE"):
-                level = TEMPORAL
-            elif isinstance(current, tree.Let) and tree.Instance in map(type, current.units):
-                level = max(level, self.of(current.body, scope.let(current.units)))
-            elif isinstance(current, tree.Apply | tree.Selection):
-                parts = current.parts if isinstance(current, tree.Selection) else (current,)
-                inner = (arg for part in parts for arg in part.args)
-                if isinstance(parts[0], tree.Apply) and parts[0].name in free:
-                    named = self.of_binding(scope.binding_of(current))
-                    level = max(level, named, _OPERATORS.get(parts[0].name, CONSTANT))
-            stack.extend(inner)
+        if id(node) not in self._summaries:
+            self._summaries[id(node)] = _summary(node)
+        _, level, uses = self._summaries[id(node)]
+        for use in uses:
+            if isinstance(use, tree.Let):
+                level = max(level, self.of(use.body, scope.let(use.units)))
+            else:
+                level = max(level, self.of_binding(scope.binding_of(use)))
         return level
 
     def of_binding(self, binding: Binding | None) -> int:
@@ -80,3 +80,30 @@ class Levels:
         if isinstance(binding, Declared):
             return STATE if binding.is_variable else CONSTANT
         return binding.level if isinstance(binding, Local) else CONSTANT
+
+
+def _summary(node: tree.Node) -> _Summary:
+    free = free_names(node)
+    level = CONSTANT
+    uses: list[tree.Apply | tree.Selection | tree.Let] = []
+    stack = [node]
+    while stack:
+        current = stack.pop()
+        inner = tree.children(current)
+        if isinstance(current, tree.Apply) and current.name == "ENABLED":
+            level = max(level, STATE)
+            continue
+        if isinstance(current, tree.Subscripted):
+            level = max(level, TEMPORAL if current.kind in ("WF", "SF") else ACTION)
+        elif isinstance(current, tree.Quantifier) and current.kind in ("\\AA", "\\EE"):
+            level = TEMPORAL
+        elif isinstance(current, tree.Let) and tree.Instance in map(type, current.units):
+            uses.append(current)
+        elif isinstance(current, tree.Apply | tree.Selection):
+            parts = current.parts if isinstance(current, tree.Selection) else (current,)
+            inner = [arg for part in parts for arg in part.args]
+            if isinstance(parts[0], tree.Apply) and parts[0].name in free:
+                uses.append(current)
+                level = max(level, _OPERATORS.get(parts[0].name, CONSTANT))
+        stack += inner
+    return _Summary(node, level, uses)

@@ -131,7 +131,7 @@ class Scope:
         return scope.names[name] if scope else None
 
     def bind(self, names: Mapping[str, Binding]) -> Scope:
-        return replace(self, parent=self, names=dict(names))
+        return Scope(self.module, self.spaces, self, dict(names))
 
     def bind_bounds(self, bounds: Iterable[tree.Bound]) -> Scope:
         return self.bind({name: Local() for bound in bounds for name in bound.names})

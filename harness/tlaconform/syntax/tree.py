@@ -28,9 +28,12 @@ _MEANINGS: dict[type, Callable[[object], object]] = {}
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def node(cls: type[_N]) -> type[_N]:
-    """Declare a node class. Nodes share their methods, as generating them would slow the start."""
+    """Declare a node class. Nodes share their methods, as generating them would slow the start.
+
+    They are frozen only for the type checker, since a frozen node takes twice as long to make.
+    """
     cls.__doc__ = cls.__doc__ or cls.__name__
-    made: Any = dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
+    made: Any = dataclass(slots=True, eq=False, repr=False)(cls)
     _FIELD_NAMES[made] = tuple(member.name for member in fields(made) if member.name != "span")
     _MEANINGS[made] = attrgetter(
         "__class__", *(member.name for member in fields(made) if member.compare)
@@ -360,14 +363,16 @@ class Module(Unit):
     units: tuple[Unit, ...]
 
 
-def children(parent: Node) -> Iterator[Node]:
+def children(parent: Node) -> list[Node]:
     """The nodes directly under this one, in the order of its fields."""
+    found: list[Node] = []
     for name in _FIELD_NAMES[type(parent)]:
         value = getattr(parent, name)
         if isinstance(value, Node):
-            yield value
-        elif isinstance(value, tuple):
-            yield from (item for item in value if isinstance(item, Node))
+            found.append(value)
+        elif isinstance(value, tuple) and value and isinstance(value[0], Node):
+            found += value
+    return found
 
 
 def walk(root: Node) -> Iterator[Node]:
@@ -376,7 +381,7 @@ def walk(root: Node) -> Iterator[Node]:
     while stack:
         current = stack.pop()
         yield current
-        stack.extend(reversed(list(children(current))))
+        stack += reversed(children(current))
 
 
 def rewritten(root: _Root, rewrite: Callable[[Node], Node]) -> _Root:
