@@ -57,7 +57,11 @@ def _arguments() -> tuple[list[str], Settings]:
     parser.add_argument("--repeats", type=int, default=3, help="the runs, or seeds, of a median")
     parser.add_argument("--no-large", action="store_true", help="leave out the largest inputs")
     parser.add_argument("--only", default="", help="in `commands`, the rows with this in the name")
-    parser.add_argument("--cpu", action="store_true", help="take CPU time, as on a busy machine")
+    parser.add_argument(
+        "--cpu",
+        action="store_true",
+        help="take CPU time, as on a busy machine; that misses the workers of `mutate`",
+    )
     arguments = vars(parser.parse_args())
     sections = arguments.pop("sections") or list(_SECTIONS)
     if unknown := set(sections) - set(_SECTIONS):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -10,11 +11,13 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
+from types import ModuleType
 
 import click
 
 from tlaconform._version import __version__
 from tlaconform.errors import TlaconformError, advice_for
+from tlaconform.garbage import collector_paused
 
 # The summaries stand here so that `--help` imports no command.
 _COMMANDS = {
@@ -52,6 +55,18 @@ _VERBOSE = click.Option(
 )
 
 
+def _imported(name: str) -> ModuleType:
+    """A command's module. What its import makes is no garbage, and stays until the process ends.
+
+    So the collector is kept from it, also as Python exits, which saves a tenth of a tiny check.
+    """
+    if name not in sys.modules:
+        with collector_paused():
+            importlib.import_module(name)
+            gc.freeze()
+    return sys.modules[name]
+
+
 class _Commands(click.Group):
     """Imports a command only when it is asked for."""
 
@@ -61,8 +76,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}")
-        command: click.Command = module.command
+        command: click.Command = _imported(f"{__name__}.{_COMMANDS[cmd_name][0]}").command
         if _VERBOSE not in command.params:
             command.params.append(_VERBOSE)
         return command

@@ -120,7 +120,8 @@ def _own_digest() -> str:
     for folder, inner, files in os.walk(Path(__file__).parent.parent):
         inner[:] = sorted(set(inner) - {"__pycache__"})
         for file in sorted(files):
-            digest.update(Path(folder, file).read_bytes())
+            with open(os.path.join(folder, file), "rb", buffering=0) as stream:  # Path is slower
+                digest.update(stream.read())
     return digest.hexdigest()
 
 

@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -48,6 +49,18 @@ def linked_places(jars: Iterable[Path]) -> list[Path]:
 
 
 def _manifest_class_path(jar: Path) -> list[str]:
+    try:
+        status = jar.stat()
+    except OSError:
+        return []
+    return _read_class_path(
+        jar, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    )
+
+
+@lru_cache(maxsize=16)
+def _read_class_path(jar: Path, version: object) -> list[str]:
+    """To open TLC's jar takes as long as to parse a spec, so each `version` is read only once."""
     with suppress(KeyError, OSError, zipfile.BadZipFile), zipfile.ZipFile(jar) as archive:
         manifest = decode(archive.read("META-INF/MANIFEST.MF")).replace("\n ", "")
         return [entry for line in _CLASS_PATH.findall(manifest) for entry in line.split()]
