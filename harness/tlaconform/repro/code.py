@@ -20,7 +20,6 @@ from tlaconform.drivers.naming import method_names
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import Observer, ReadingFailed
 from tlaconform.drivers.results import PYTHON_NONE, Results
-from tlaconform.drivers.target import load_target
 from tlaconform.driving.loop import Stepper
 from tlaconform.judging.mismatch import RETURNED, differing
 from tlaconform.project.suite import Suite
@@ -28,7 +27,7 @@ from tlaconform.report import timelines
 from tlaconform.report.states import assignments
 from tlaconform.report.text import printable
 from tlaconform.repro.literals import State, optional_value_of, valuation_of, value_of
-from tlaconform.repro.repeating import guard_for
+from tlaconform.repro.repeating import loaded
 from tlaconform.statespace.calls import Frame, Valuation
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.origin import Origin
@@ -62,9 +61,8 @@ class Code:
         scheduled: bool = False,
     ) -> None:
         self._is_scheduled, self._is_disabled = scheduled, False
-        self._guard = guard_for(impl, root)
-        with _failing_if_lost(), self._guard.loading():
-            self._target = load_target(impl, root)
+        with _failing_if_lost():
+            self._guard, self._target = loaded(impl, root)
         self._impl, self._root, self._ignore = impl, root, tuple(ignore)
         self._constants = valuation_of(constants or {})
         self._none = optional_value_of(none)

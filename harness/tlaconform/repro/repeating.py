@@ -11,11 +11,12 @@ import pytest
 
 from tlaconform.checking.guard import Guard
 from tlaconform.drivers.heartbeat import STEP_TIMEOUT, Heartbeat
+from tlaconform.drivers.target import load_target
 
 __tracebackhide__ = True
 
-_repeated: list[tuple[ExitStack, dict[tuple[str, Path], Guard]]] = []
-"""While a test is repeated, what ends with its last attempt, and the guard of each target."""
+_repeated: list[tuple[ExitStack, dict[tuple[str, Path], tuple[Guard, object]]]] = []
+"""While a test is repeated, what ends with its last attempt, and each target that it has loaded."""
 
 
 def attempts(count: int) -> Callable[[Callable[[], None]], Callable[[], None]]:
@@ -41,11 +42,13 @@ def attempts(count: int) -> Callable[[Callable[[], None]], Callable[[], None]]:
     return decorate
 
 
-def guard_for(impl: str, root: Path) -> Guard:
-    """The attempts of one test share their imports, which take longer to enter than most steps."""
-    stack, guards = _repeated[-1] if _repeated else (None, {})
-    if (impl, root) not in guards:
-        guards[impl, root] = Guard(impl, root, Heartbeat(), STEP_TIMEOUT)
+def loaded(impl: str, root: Path) -> tuple[Guard, object]:
+    """The guard and the code. A test's attempts share them, as loading outlasts most steps."""
+    stack, known = _repeated[-1] if _repeated else (None, {})
+    if (impl, root) not in known:
+        guard = Guard(impl, root, Heartbeat(), STEP_TIMEOUT)
         if stack:
-            stack.enter_context(guards[impl, root].imports())
-    return guards[impl, root]
+            stack.enter_context(guard.imports())
+        with guard.loading():
+            known[impl, root] = guard, load_target(impl, root)
+    return known[impl, root]
