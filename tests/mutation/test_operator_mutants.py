@@ -163,31 +163,30 @@ def test_a_change_behind_an_instance_or_an_assumption_is_judged_by_a_run_of_its_
     assert statuses == {"Opens": "caught", "Secret": "caught", "Ready": "invalid"}
 
 
-def test_a_mutant_that_hangs_tlc_is_counted_apart_and_the_others_go_on(tmp_path):
-    spec = r"""
-        EXTENDS Naturals
-        Found(n) == n \/ \E a, b \in 1..99999 : a * 0 = b
+def shifts_of_zero(folder, formula, timeout=None):
+    """The judgements of the two mutants that put 1, and then -1, for the 0 in a formula.
+
+    It has no junction, since to measure what the cases decide would cost as much as such a mutant.
     """
-    cases = "EXTENDS Rules\nFoundCases == {<<TRUE>>}"
-    suite = suite_in(tmp_path, spec, cases, "def found(n): return n")
+    spec, cases = f"EXTENDS Integers\nFound(n) == {formula}", "EXTENDS Rules\nFoundCases == {1}"
+    suite = suite_in(folder, spec, cases, "def found(n): return True")
     mutations, _ = Selection([Baseline(suite, Cancellation())]).chosen(())
-    ids = [each.mutant.id for each in mutations if each.mutant.kind == "drop a disjunct"]
-    suite = replace(suite, settings=replace(suite.settings, timeout=8))
-    result = mutate([suite], tmp_path / "marks.toml", only=ids)
-    assert [each.status for each in result.judgements.values()] == ["timeout", "survived"]
+    ids = [each.mutant.id for each in mutations if each.mutant.before == "0"]
+    suite = replace(suite, settings=replace(suite.settings, timeout=timeout))
+    return mutate([suite], folder / "marks.toml", only=ids).judgements.values()
+
+
+def test_a_mutant_that_hangs_tlc_is_counted_apart_and_the_others_go_on(tmp_path):
+    first, second = shifts_of_zero(
+        tmp_path, r"\E a, b \in 1..99999 : a + b + 0 <= 2 * n", timeout=5
+    )
+    assert (first.status, second.status) == ("timeout", "survived")
 
 
 def test_a_mutant_that_exhausts_memory_is_counted_apart_too(tmp_path, monkeypatch):
     monkeypatch.setenv("TLACONFORM_JAVA_OPTIONS", "-Xmx32m")
-    spec = r"""
-        EXTENDS Naturals
-        Found(n) == n \/ {[b \in 1..9999 |-> a] : a \in 1..9999} = {}
-    """
-    cases = "EXTENDS Rules\nFoundCases == {<<TRUE>>}"
-    suite = suite_in(tmp_path, spec, cases, "def found(n): return n")
-    mutations, _ = Selection([Baseline(suite, Cancellation())]).chosen(())
-    ids = [each.mutant.id for each in mutations if each.mutant.kind == "drop a disjunct"]
-    first, second = mutate([suite], tmp_path / "marks.toml", only=ids).judgements.values()
+    formula = r"{[b \in 1..9999 |-> a] : a \in 1..(9999 * 0)} = {}"
+    first, second = shifts_of_zero(tmp_path, formula)
     assert (first.status, second.status) == ("timeout", "survived")
     assert "memory" in first.reason
 
