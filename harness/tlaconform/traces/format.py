@@ -90,10 +90,10 @@ def dump_trace(behaviour: Behaviour) -> str:
 
 
 def _field_text(key: str, content: Any) -> str:
-    """Many states disable the same calls, so each list of those is encoded only once."""
-    if key != "disabled" or not content:
+    """The longest lists of a graph have few distinct items, so each of those is encoded once."""
+    if key not in ("states", "edge_calls", "disabled") or not content:
         return _compact(content)
-    texts = {calls: _compact(calls) for calls in set(content)}
+    texts = {item: _compact(item) for item in set(content)}
     return f"[{','.join(map(texts.__getitem__, content))}]"
 
 
