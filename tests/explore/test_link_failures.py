@@ -13,6 +13,7 @@ from tlaconform.checking.behaviour import explore
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.live import live_space
 from tlaconform.tlc import process
+from tlaconform.tlc.link_pool import end_resting_jvms
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 ENDLESS = r"Next == x' = x + 1 /\ y' = y"
@@ -21,6 +22,7 @@ ENDLESS = r"Next == x' = x + 1 /\ y' = y"
 @pytest.fixture(autouse=True)
 def jvms(tmp_path, monkeypatch):
     """Each process that is started. At the end all are gone, and so are their folders."""
+    end_resting_jvms()
     started, folder = [], tmp_path / "temporary"
     folder.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
@@ -32,6 +34,7 @@ def jvms(tmp_path, monkeypatch):
 
     monkeypatch.setattr(process, "Child", Noted)
     yield started
+    end_resting_jvms()
     assert started and all(each.poll() is not None for each in started)
     assert not [*folder.iterdir()]
 
@@ -47,7 +50,7 @@ def test_one_that_dies_in_a_search(tmp_path, jvms):
 )
 def test_one_that_dies_or_hangs_between_questions(tmp_path, jvms, sent, message):
     with live_space(Machine(model(tmp_path, ENDLESS)), timeout=900) as space:
-        space.link._waited = 899.5 if sent == "SIGSTOP" else 0
+        space.link._process.waited = 899.5 if sent == "SIGSTOP" else 0
         os.kill(jvms[-1].pid, getattr(signal, sent))
         os.waitid(os.P_PID, jvms[-1].pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         for _ in range(2):

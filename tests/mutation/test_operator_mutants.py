@@ -200,7 +200,7 @@ def test_a_jvm_that_dies_on_every_mutant_ends_the_run(tmp_path, monkeypatch):
 
     def load_and_die(link):
         load(link)
-        link._child.process.kill()
+        link._process._child.process.kill()
 
     monkeypatch.setattr(Link, "load", load_and_die)
     with pytest.raises(TlaconformError) as raised:
