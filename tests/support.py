@@ -7,7 +7,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from warm_python import run_in_fork
+from warm_python import run_in_server
 
 ROOT = Path(__file__).parent.parent
 
@@ -33,7 +33,7 @@ def run(folder, *args, env=None):
     usual = os.environ | {"TLACONFORM_DEBUG": "1", "PYTHONDONTWRITEBYTECODE": "1"}
     options = {"cwd": folder, "env": usual | (env or {}), "timeout": 900}
     if env is None and hasattr(os, "fork"):
-        done = run_in_fork(words, **options)
+        done = run_in_server(words, **options)
     else:
         command = [sys.executable, "-m", "tlaconform", *words]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)

@@ -1,41 +1,39 @@
-"""Runs `python -m tlaconform` in forks of a Python that has imported tlaconform already.
+"""Runs `python -m tlaconform` in a Python that has run other commands before.
 
-Half the time of a small command goes into its imports, and the tests run a great many commands.
-Each still has a process, a folder and an environment of its own, and ends as any program does.
+Most of the time of a small command goes into its imports and into starting Java, and the tests run
+a great many commands. So one server runs them in turn, each with a folder, an environment and
+output files of its own. The user's code still runs in workers. A command that would import it into
+the server runs in a fork instead.
 """
 
 import atexit
 import functools
-import gc
-import importlib
 import json
 import os
-import runpy
-import signal
+import select
 import subprocess
 import sys
 import tempfile
-import time
+import traceback
+from itertools import pairwise
 from pathlib import Path
 
-from tlaconform.syntax.parser import parse_expression
-from tlaconform.syntax.source import Source
+from tlaconform.cli import main
 
-_PRELOADED_COMMANDS = ["check", "diff", "mutate", "regress", "replay", "trace", "validate"]
 _READ_AT_START = ("PYTHON", "LANG", "LC_")
 _STREAMS = {"stdout": 1, "stderr": 2}
 
 
-def run_in_fork(args, cwd, env, timeout):
+def run_in_server(args, cwd, env, timeout):
     """Like `subprocess.run` with captured text. It raises `TimeoutExpired` if the command hangs."""
     with tempfile.TemporaryDirectory() as outputs:
         server = _server(tuple(each for each in env.items() if each[0].startswith(_READ_AT_START)))
-        request = json.dumps([args, os.path.abspath(cwd), env, outputs, timeout])
-        deadline = time.monotonic() + timeout
-        print(request, file=server.stdin, flush=True)
-        code = int(server.stdout.readline())
-        if time.monotonic() >= deadline:
+        print(json.dumps([args, os.path.abspath(cwd), env, outputs]), file=server.stdin, flush=True)
+        if not select.select([server.stdout], [], [], timeout)[0]:
+            server.kill()
+            _server.cache_clear()
             raise subprocess.TimeoutExpired(args, timeout)
+        code = int(server.stdout.readline())
         texts = {name: Path(outputs, name).read_text(encoding="utf-8") for name in _STREAMS}
     return subprocess.CompletedProcess(args, code, **texts)
 
@@ -47,7 +45,7 @@ def _server(variables):
         name: text for name, text in os.environ.items() if not name.startswith(_READ_AT_START)
     }
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    command = [sys.executable, __file__]
+    command = [sys.executable, "-P", __file__]
     server = subprocess.Popen(
         command, cwd=Path(__file__).parent, env=others | dict(variables), text=True, **pipes
     )
@@ -56,36 +54,39 @@ def _server(variables):
 
 
 def _serve():
-    """Fork for each request. This returns in the fork, with the request that it is to run."""
-    for line in sys.stdin:
-        *request, timeout = json.loads(line)
-        if not (child := os.fork()):
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            return request
-        signal.signal(signal.SIGALRM, lambda *_, child=child: os.kill(child, signal.SIGKILL))
-        signal.alarm(timeout)
-        _, status = os.waitpid(child, 0)
-        signal.alarm(0)
-        print(os.waitstatus_to_exitcode(status), flush=True)
-    sys.exit()
-
-
-def _run_command(args, cwd, env, outputs):
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(env)
-    sys.path[0], sys.argv[1:] = os.getcwd(), args
-    with open(os.devnull) as nothing:
+    with open(os.dup(0)) as requests, open(os.dup(1), "w") as answers, open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
-    for name, number in _STREAMS.items():
-        with Path(outputs, name).open("ab") as file:
-            os.dup2(file.fileno(), number)
-    runpy.run_module("tlaconform", run_name="__main__", alter_sys=True)
+        for line in requests:
+            args, cwd, env, outputs = json.loads(line)
+            os.chdir(cwd)
+            os.environ.clear()
+            os.environ.update(env)
+            for name, number in _STREAMS.items():
+                with Path(outputs, name).open("ab") as file:
+                    os.dup2(file.fileno(), number)
+            has_no_worker = "--jobs=0" in args or ("--jobs", "0") in pairwise(args)
+            print((_run_in_fork if has_no_worker else _run)(args), file=answers, flush=True)
+
+
+def _run(args):
+    sys.argv[1:] = args
+    try:
+        return main()
+    except Exception:
+        traceback.print_exc()
+        return 1
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+
+
+def _run_in_fork(args):
+    if not (child := os.fork()):
+        code = _run(args)
+        atexit._run_exitfuncs()
+        os._exit(code)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
 if __name__ == "__main__":
-    for name in _PRELOADED_COMMANDS:
-        importlib.import_module(f"tlaconform.cli.{name}")
-    parse_expression(Source("", "1"))  # This loads the grammar.
-    gc.freeze()
-    _run_command(*_serve())
+    _serve()

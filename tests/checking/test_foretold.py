@@ -109,6 +109,6 @@ def test_the_same_is_checked_and_found_as_by_the_full_judgement(monkeypatch, fau
     quick = outcome(spec, driver)
     assert len(runs) > 20 and any(run.stopped for run in runs) == bool(fault)
     assert bool(quick[-2] or quick[-1]) == bool(fault)
-    monkeypatch.setattr(PlanningAhead, "plan", lambda *_: None)
+    monkeypatch.setattr(PlanningAhead, "extend", lambda ahead, tour, _: ahead.give_up(tour))
     monkeypatch.setattr(MoveRules, "is_as_foretold", lambda *_: False)
     assert outcome(spec, driver) == quick

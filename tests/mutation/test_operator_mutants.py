@@ -198,8 +198,8 @@ def test_a_jvm_that_dies_on_every_mutant_ends_the_run(tmp_path, monkeypatch):
     Baseline(suite, Cancellation())  # now the spec's own results are cached
     load = Link.load
 
-    def load_and_die(link):
-        load(link)
+    def load_and_die(link, *arguments):
+        load(link, *arguments)
         link._process._child.process.kill()
 
     monkeypatch.setattr(Link, "load", load_and_die)

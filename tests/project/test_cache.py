@@ -25,9 +25,9 @@ def runs(tmp_path, monkeypatch):
     links = []
 
     class RecordedLink(evaluator.Link):
-        def load(self):
+        def load(self, *arguments):
             links.append(self)
-            super().load()
+            super().load(*arguments)
 
     monkeypatch.setattr(evaluator, "Link", RecordedLink)
     return links

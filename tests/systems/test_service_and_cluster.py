@@ -50,7 +50,9 @@ def test_the_service_agrees_through_its_responses(project):
 @pytest.mark.parametrize(("old", "new", "blamed"), SERVICE_FAULTS.values(), ids=SERVICE_FAULTS)
 def test_a_fault_of_the_service_is_found(project, old, new, blamed):
     project.edit(SERVICE, old, new)
-    (suite,) = project.check("jobs-responses", "--only", blamed.split()[1]).json["suites"]
+    action = blamed.split()[1]
+    only = [] if action == "Look" else ["--only", action]  # that fault takes a longer history
+    (suite,) = project.check("jobs-responses", *only).json["suites"]
     assert blamed in [f"{each['kind']} {each['action']}" for each in suite["mismatches"]]
 
 

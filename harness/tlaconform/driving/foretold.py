@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.session import Session
-from tlaconform.worlds.events import OPEN, AgreedMoves, ForetoldRun, PlannedStep, Start
+from tlaconform.worlds.events import OPEN, ForetoldRun, PlannedStep
 
 _MOST_STEPS_IN_VAIN = 100
 """If a driver stops further from the end of its plan, each of many faults might waste as much."""
@@ -15,8 +15,8 @@ _MOST_STEPS_IN_VAIN = 100
 class ForetoldTour(ForetoldRun):
     """A planner yields it in place of a strategy, and reads afterwards how far it got."""
 
-    leading = further = 0
-    """How many of the first steps, and of the last, are from no list of those that are left."""
+    unlisted: tuple[int, ...] = ()
+    """The positions of the steps that are from no list of those that are left."""
     stopped: Session | None = None
     """The driver's session, if it has done anything but what was foretold."""
 
@@ -39,33 +39,32 @@ class PlanningAhead:
     ) -> None:
         self._left = left
         self.is_of_use = not (context.world.is_scheduled or context.rules.internal)
+        """If not, each driver needs a strategy."""
 
-    def plan(
-        self, start: Start, approach: AgreedMoves | None = None, lead: PlannedStep | None = None
-    ) -> ForetoldTour | None:
-        """The tour that goes on after these; None if it meets a move that is not foretold."""
-        if not self.is_of_use:
-            return None
-        left = self._left
-        steps: list[PlannedStep] = []
-        tour = ForetoldTour(start, steps, approach)
-        state = approach.positions[-1][0] if approach else start.state
-        if lead:
-            steps.append(lead)
-            tour.leading, state = 1, lead[1]
-        while onward := left(state):
+    def extend(self, tour: ForetoldTour, state: int) -> bool:
+        """Add steps to a tour that ends in a state. If one is not foretold, give the tour up."""
+        left, steps = self._left, tour.steps
+        while state != OPEN and (onward := left(state)):
             steps.append(step := onward.pop())
-            if (state := step[1]) == OPEN:
-                self.give_up(tour)
-                return None
-        return tour
+            state = step[1]
+        if state == OPEN:
+            self.give_up(tour)
+        return state != OPEN
+
+    def extend_by(self, tour: ForetoldTour, step: PlannedStep) -> bool:
+        """The same after a step that is from no list."""
+        tour.unlisted += (len(tour.steps),)
+        tour.steps.append(step)
+        return self.extend(tour, step[1])
 
     def give_up(self, tour: ForetoldTour, first: int = 0) -> None:
         """Put back the steps of a tour, from the one at some position on."""
-        for position in reversed(range(max(first, tour.leading), len(tour.steps) - tour.further)):
-            steps = self._left(tour.state_before(position))
-            assert steps is not None
-            steps.append(tour.steps[position])
+        unlisted = set(tour.unlisted)
+        for position in reversed(range(first, len(tour.steps))):
+            if position not in unlisted:
+                steps = self._left(tour.state_before(position))
+                assert steps is not None
+                steps.append(tour.steps[position])
 
     def take_in_stop(self, tour: ForetoldTour) -> bool:
         """Put back what a driver has left of its tour. False if it has not even started."""

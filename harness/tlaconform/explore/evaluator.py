@@ -17,6 +17,7 @@ from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.statespace.space import Expression
 from tlaconform.tlc.jvm import Program
 from tlaconform.tlc.link import Link, LinkFailure
+from tlaconform.tlc.link_pool import Kinship
 from tlaconform.tlc.link_values import LinkValues
 from tlaconform.values.model import Value
 
@@ -38,7 +39,12 @@ class Evaluator:
         keywords: Iterable[str] = (),
         timeout: float | None = None,
         is_long: bool = False,
+        is_sequel: bool = False,
     ) -> None:
+        """A sequel asks about a model that TLC may just have run, and keeps the same classes."""
+        self._kinship = Kinship(
+            model.variants or model.cache_key, is_sequel or bool(model.variants)
+        )
         self.model = model
         self.staging = staging = machine.staging if machine else staging or Staging(model.spec)
         expressions = [*expressions, *map(Expression, model.constants)]
@@ -134,7 +140,7 @@ class Evaluator:
         )
         with ExitStack() as stack:
             values = LinkValues(wrapper.recoding)
-            self.link = Link(stack, program, values, timeout=self._timeout, variants=model.variants)
+            self.link = Link(stack, program, values, timeout=self._timeout, kinship=self._kinship)
             try:
                 seed = model.settings.seed if model.settings.simulate else 0
                 self.link.load(staging.root, [f"{staging.prefix}last", *model.variables], seed)

@@ -33,7 +33,7 @@ from typing import Any, NamedTuple
 
 from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.jvm import CLASSES, Program
-from tlaconform.tlc.link_pool import Variants, borrowed_jvm
+from tlaconform.tlc.link_pool import Kinship, borrowed_jvm
 from tlaconform.tlc.link_process import LinkFailure, LinkProcess, UnfitJarError
 from tlaconform.tlc.link_values import LinkValues
 from tlaconform.tlc.messages import Failure, read_failure, read_warnings
@@ -79,7 +79,7 @@ class Link:
         values: LinkValues,
         *,
         timeout: float,
-        variants: Variants | None = None,
+        kinship: Kinship | None = None,
     ) -> None:
         self.values = values
         self.new_states: list[int] = []
@@ -88,7 +88,7 @@ class Link:
         """The states found so far that are within the constraints, and whose view was new."""
         module = f"{MODULE}.tla"
         files = {**program.files, module: (CLASSES / module).read_text(encoding="utf-8")}
-        borrowing = borrowed_jvm(replace(program, files=files), timeout, variants)
+        borrowing = borrowed_jvm(replace(program, files=files), timeout, kinship)
         self._borrowed: LinkProcess | None = stack.enter_context(borrowing)
         self._output = self._borrowed.output
         stack.callback(self._give_back)

@@ -28,12 +28,21 @@ class Variants:
     """
 
 
+class Kinship(NamedTuple):
+    """Which specs one is a variant of."""
+
+    variants: object
+    """Equal for all of them."""
+    shares_classes: bool
+    """Whether it may take TLC's classes from such a spec. Any spec may leave them to one."""
+
+
 class _Resting(NamedTuple):
     process: LinkProcess
     setup: object
     """All that it was started with, but for `is_long`."""
     is_long: bool
-    variants: Variants | None
+    variants: object
     """Those that its last spec is one of."""
 
 
@@ -45,7 +54,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def borrowed_jvm(
-    program: Program, timeout: float, variants: Variants | None
+    program: Program, timeout: float, kinship: Kinship | None
 ) -> Iterator[LinkProcess]:
     """A JVM with the program's files, which no other spec has left a trace in.
 
@@ -54,7 +63,7 @@ def borrowed_jvm(
     java = next(find_javas(), None)
     setup = program.tlc, program.properties, java, options_in_environment(), tempfile.gettempdir()
     with ExitStack() as ending:
-        kept = _woken(program, setup, timeout, variants) if program.is_reusable else None
+        kept = _woken(program, setup, timeout, kinship) if program.is_reusable else None
         kept = kept or _Resting(LinkProcess(program, timeout), setup, program.is_long, None)
         ending.callback(kept.process.end)
         is_interrupted = False
@@ -66,7 +75,7 @@ def borrowed_jvm(
         finally:
             if program.is_reusable and not is_interrupted and kept.process.rest():
                 with _lock:
-                    _resting.append(kept._replace(variants=variants))
+                    _resting.append(kept._replace(variants=kinship and kinship.variants))
                 ending.pop_all()
 
 
@@ -78,7 +87,7 @@ def end_resting_jvms() -> None:
 
 
 def _woken(
-    program: Program, setup: object, timeout: float, variants: Variants | None
+    program: Program, setup: object, timeout: float, kinship: Kinship | None
 ) -> _Resting | None:
     """The JVM that has rested least, if it fits. One that is set up for long runs fits any."""
     with _lock:
@@ -88,7 +97,7 @@ def _woken(
     with ExitStack() as ending:
         ending.callback(kept.process.end)
         fits = kept.setup == setup and (kept.is_long or not program.is_long)
-        is_variant = variants is not None and variants is kept.variants
+        is_variant = kinship == Kinship(kept.variants, shares_classes=True)
         if not (fits and kept.process.wake(program.files, timeout, is_variant=is_variant)):
             return None
         ending.pop_all()

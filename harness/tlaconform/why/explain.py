@@ -154,7 +154,9 @@ class _Explainer:
         results = (each.expression for each in self._results.values())
         applications = (each.application(staging.prefix) for each in self._operators.values())
         expressions = dict.fromkeys([*applications, *self._formulas.values(), *results])
-        self.evaluator = Evaluator(model, expressions, staging=staging, timeout=_SECONDS_FOR_ONE)
+        self.evaluator = Evaluator(
+            model, expressions, staging=staging, timeout=_SECONDS_FOR_ONE, is_sequel=True
+        )
 
     @cached_property
     def _machine(self) -> Machine:

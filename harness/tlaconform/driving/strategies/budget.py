@@ -23,8 +23,8 @@ from tlaconform.worlds.events import Event, Start
 _SHORTEST_WALK = 100
 _MOST_SEARCHED = 5000
 """How many positions a search for an unmade move looks at, before the walk is given up."""
-_SECONDS_AFTER_A_FAILURE = 3.0
-"""How long the run goes on after its first mismatch, to find other kinds."""
+_LEAST_AFTER_A_FAILURE, _MOST_AFTER_A_FAILURE = 0.25, 3.0
+"""After its first mismatch a run goes on for as long again, to find other kinds, within these."""
 _MOST_MISSES = 4
 """How often the code may fail to take the way to a position, before that is given up."""
 
@@ -57,7 +57,8 @@ class Budget:
         return self.worklist.navigator.has_held_back
 
     def walks(self, has_failures: Callable[[], bool]) -> Iterator[BudgetedWalk]:
-        half_time = (time.monotonic() + self.deadline) / 2
+        began = time.monotonic()
+        half_time = (began + self.deadline) / 2
         unstarted = self._random.sample(self._graph.initial, len(self._graph.initial))
         for number, length in enumerate(_luby_sequence()):
             route = None
@@ -70,7 +71,9 @@ class Budget:
             choose = self._favourites() if number % 2 else self._rarest
             yield BudgetedWalk(self, route, length * _SHORTEST_WALK, choose)
             if has_failures():
-                self.deadline = min(self.deadline, time.monotonic() + _SECONDS_AFTER_A_FAILURE)
+                now = time.monotonic()
+                more = min(max(now - began, _LEAST_AFTER_A_FAILURE), _MOST_AFTER_A_FAILURE)
+                self.deadline = min(self.deadline, now + more)
             if self.has_held_back:
                 self.deadline = min(self.deadline, half_time)
             if time.monotonic() > self.deadline:

@@ -11,7 +11,7 @@ from tlaconform.driving.foretold import ForetoldTour, PlanningAhead
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.rules import StepsOf
 from tlaconform.driving.session import Session
-from tlaconform.worlds.events import OPEN, Event, PlannedStep, Start
+from tlaconform.worlds.events import Event, PlannedStep, Start
 
 _FURTHER_STEPS = 8
 _EDGES_WITH_FURTHER_STEPS = 20_000
@@ -46,10 +46,9 @@ class RestoredTours:
             start, again = Start(state, True), Start(state, True, False)
             while True:
                 further = _FURTHER_STEPS if draw() < share else 0
-                planned = ahead.plan(start)
-                if planned and further and planned.steps:
-                    planned = self._going_further(planned, further)
-                if planned:
+                planned = ForetoldTour(start, [])
+                is_foretold = ahead.is_of_use and ahead.extend(planned, state)
+                if is_foretold and (not further or self._go_further(planned, further)):
                     yield planned
                     has_started = planned.stopped is None or ahead.take_in_stop(planned)
                 else:
@@ -70,16 +69,14 @@ class RestoredTours:
             steps = [step for step in steps if step[0].args[:1] == first] or steps
         return steps[int(random.random() * len(steps))] if steps else None
 
-    def _going_further(self, tour: ForetoldTour, most: int) -> ForetoldTour | None:
-        """The tour with further steps at its end; None if the spec does not foretell one."""
-        steps = tour.steps
-        while tour.further < most and (step := self.further_step(steps[-1][1], steps[-1][0])):
-            if step[1] == OPEN:
-                self._ahead.give_up(tour)
-                return None
-            steps.append(step)
-            tour.further += 1
-        return tour
+    def _go_further(self, tour: ForetoldTour, most: int) -> bool:
+        """Plan the further steps of a `RestoredTour`. False if the spec does not foretell one."""
+        steps, further = tour.steps, 0
+        while steps and further < most and (step := self.further_step(steps[-1][1], steps[-1][0])):
+            if not self._ahead.extend_by(tour, step):
+                return False
+            further = further + 1 if steps[-1] is step else 0
+        return True
 
 
 class RestoredTour(Strategy[Session]):

@@ -105,7 +105,8 @@ class TourPlanner:
                 yield planned
                 self.worklist.navigator.note_tour(planned, errand.route.path)
                 errand.has_arrived = planned.stopped is None or (
-                    self._ahead.take_in_stop(planned) and planned.steps_agreed >= planned.leading
+                    self._ahead.take_in_stop(planned)
+                    and planned.steps_agreed >= len(planned.unlisted)
                 )
                 errand = next(errands, None)
             else:
@@ -119,11 +120,14 @@ class TourPlanner:
         may_go_back = route.end[0] in self.graph.routes.toward_start
         if may_go_back or start.state in self._context.look_alikes:
             return None
-        way = self.worklist.navigator.foretell(route.path, start.state)
-        if not (tour := way and self._ahead.plan(start, *way)):
+        if not (way := self.worklist.navigator.foretell(route.path, start.state)):
+            return None
+        approach, last = way
+        tour, ahead = ForetoldTour(start, [], approach), self._ahead
+        if not (ahead.extend_by(tour, last) if last else ahead.extend(tour, route.end[0])):
             return None
         credit = self.credit
-        self.credit += _CREDIT_PER_MOVE * (len(tour.steps) - tour.leading)
+        self.credit += _CREDIT_PER_MOVE * (len(tour.steps) - len(tour.unlisted))
         if self.credit >= 1 and self.path_to_work((tour.state_before(len(tour.steps)),)):
             self.credit = credit
             self._ahead.give_up(tour)

@@ -6,11 +6,13 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
+from typing import NamedTuple
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.session import Session
+from tlaconform.judging.judge import Candidates
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import Edge
 from tlaconform.worlds.events import Event, Start
@@ -26,6 +28,16 @@ _IDLE_STEPS = 10
 """How long a walk stays in a state that it cannot leave."""
 
 
+class _Choices(NamedTuple):
+    moves: list[Move]
+    refusals: list[Move]
+    is_idle: bool
+    """None of the moves leaves the state."""
+
+
+_KnownChoices = dict[tuple[Candidates, int], _Choices]
+
+
 def walk_count(graph: Graph, asked: int | None) -> int:
     """How many walks there are: first the recorded ones, then the random ones."""
     usual = min(max(graph.edge_count, _FEWEST), _MOST)
@@ -37,6 +49,7 @@ def walks(
 ) -> Iterator[Strategy[Session]]:
     """The walks with these numbers. Each has a new driver, since a fault may show only in one."""
     graph = context.graph
+    known: _KnownChoices = {}
     for number in numbers:
         if time.monotonic() > deadline:
             return
@@ -44,7 +57,7 @@ def walks(
             state, edges = graph.walks[number]
             yield RecordedWalk(state, [*map(graph.edge, edges)])
         else:
-            yield RandomWalk(context, number, seed, deadline)
+            yield RandomWalk(context, number, seed, deadline, known)
         context.channel.log.walks.append(number)
 
 
@@ -73,37 +86,48 @@ class RandomWalk(Strategy[Session]):
 
     outlasts_waits = True
 
-    def __init__(self, context: DriverContext, number: int, seed: int, deadline: float) -> None:
+    def __init__(
+        self, context: DriverContext, number: int, seed: int, deadline: float, known: _KnownChoices
+    ) -> None:
         self._context, self._graph, self._rules = context, context.graph, context.rules
-        self._number, self._deadline = number, deadline
+        self._number, self._deadline, self._known = number, deadline, known
         self._random = Random(f"{seed} {number}")
         self.start = Start(self._random.choice(self._graph.initial))
 
     def events(self, session: Session) -> Iterator[Event]:
         if first := self._first_move():
             yield first
-        rules, random, idle = self._rules, self._random, 0
+        random, idle, known = self._random, 0, self._known
         for _ in range(self._length()):
             candidates = session.candidates
-            state = random.choice(candidates)
-            moves = self._moves_that_go_on(state)
-            if len(candidates) > 1:  # after a doubtful move, the walk can find no fault
-                moves = [move for move in moves if not rules.is_doubtful(candidates, move)] or moves
-            table = rules.table(state)
-            targets = (edge.target for move in moves for edge in table[move])
-            idle = idle + 1 if all(target == state for target in targets) else 0
-            refusals = [
-                move
-                for move in rules.forbidden(state)
-                if all(rules.forbids(candidate, move) for candidate in candidates)
-                if self._lets_walk_on(state, move)
-            ]
+            place = candidates, random.choice(candidates)
+            if (choices := known.get(place)) is None:
+                choices = self._choices(*place)
+                if not self._rules.internal:  # those depend on what the code has declined
+                    known[place] = choices
+            moves, refusals, is_idle = choices
+            idle = idle + 1 if is_idle else 0
             share = _WAITING_SHARE if refusals and refusals[0].label else _REFUSAL_SHARE
             if refusals and (not moves or random.random() < share):
                 moves = refusals
             if not moves or idle > _IDLE_STEPS or time.monotonic() > self._deadline:
                 return
             yield random.choice(moves)
+
+    def _choices(self, candidates: Candidates, state: int) -> _Choices:
+        """What a walk can do if it takes the code to be in one of its candidates."""
+        rules, moves = self._rules, self._moves_that_go_on(state)
+        if len(candidates) > 1:  # after a doubtful move, the walk can find no fault
+            moves = [move for move in moves if not rules.is_doubtful(candidates, move)] or moves
+        table = rules.table(state)
+        targets = (edge.target for move in moves for edge in table[move])
+        refusals = [
+            move
+            for move in rules.forbidden(state)
+            if all(rules.forbids(other, move) for other in candidates if other != state)
+            if self._lets_walk_on(state, move)
+        ]
+        return _Choices(moves, refusals, all(target == state for target in targets))
 
     def _length(self) -> int:
         routes = self._graph.routes
