@@ -19,8 +19,8 @@ from tlaconform.values.show import show
 Text = list[str | Span]
 """Generated TLA+. A span stands for that text of the module, which keeps its columns."""
 
-POINT = "Point"
-"""The operator of the wrapper that can be put round an expression of the user's."""
+POINT = "TlaconformPoint"
+"""The operator of the link that can be put round an expression of the user's."""
 
 _ASSUME = re.compile("ASSUMPTION|ASSUME")
 
@@ -67,7 +67,7 @@ class Staging:
         self._lines: dict[str, list[int]] = {}
         """By module, the user's line for each staged one, or 0."""
         self._stand_ins: dict[tuple[str, str], str] = {}
-        """By module and by operator of the wrapper, the name that the operator has there."""
+        """By module and by operator of the link, the name that the operator has there."""
         self._wraps: dict[str, dict[tuple[Span, str], None]] = defaultdict(dict)
         """By module, the expressions to apply those to, each with the text to put before it."""
         self.recoded: Collection[str] = ()
@@ -89,7 +89,7 @@ class Staging:
         )
 
     def wrap(self, module: LoadedModule, span: Span, operator: str, *numbers: int) -> None:
-        """Apply an operator of the wrapper to an expression, wherever its text is copied.
+        """Apply an operator of the link to an expression, wherever its text is copied.
 
         The `numbers` are its first arguments. An import would change the order of words. So each
         module gets a stand-in that does nothing, and the config puts the operator in its place.
@@ -100,10 +100,6 @@ class Staging:
             self.declare(module, [f" {name}({', '.join(params)}) == {params[-1]} "])
         first = "".join(f"{number}, " for number in numbers)
         self._wraps[module.name][span, f"{self._stand_ins[module.name, operator]}({first}"] = None
-
-    def stand_ins(self, operator: str) -> list[str]:
-        """The names by which the modules apply an operator of the wrapper."""
-        return [name for (_, own), name in self._stand_ins.items() if own == operator]
 
     def export(self, names: Collection[str]) -> None:
         """Drop `LOCAL` from these definitions of the root, so that the wrapper sees them."""
@@ -116,7 +112,7 @@ class Staging:
     def files(self, wrapper: str, config: str) -> dict[str, str]:
         """All that TLC reads, given the text of the wrapper module and of the config."""
         for (module_name, operator), name in self._stand_ins.items():
-            config += f"CONSTANT {name} <- [{module_name}] {self.prefix}{operator}\n"
+            config += f"CONSTANT {name} <- [{module_name}] {operator}\n"
         files = {f"{self.wrapper}.tla": wrapper, f"{self.root}.cfg": config}
         depth: dict[str, int] = {}
         for module in self.spec.modules.values():

@@ -31,11 +31,15 @@ def behaviour_for(
     signatures_of: SignaturesOf,
     seconds: float | None = None,
     progress: Callable[[str, int, int], None] | None = None,
+    only: str | None = None,
 ) -> Behaviour:
-    """What a suite's code is compared with. `seconds` limits the search for generated cases."""
+    """What a suite's code is compared with.
+
+    `seconds` limits the search for generated cases, and `only` is the selector of `--only`.
+    """
     if model.settings.cases:
         on_progress = partial(progress, "operators given cases") if progress else None
-        return _evaluate_all(suite, model, signatures_of, seconds, on_progress)
+        return _evaluate_all(suite, model, signatures_of, seconds, on_progress, only)
 
     def on_growth(graph: Graph) -> None:
         if progress:
@@ -68,6 +72,7 @@ def _evaluate_all(
     signatures_of: SignaturesOf,
     seconds: float | None,
     on_progress: Callable[[int, int], None] | None,
+    only: str | None,
 ) -> Evaluation:
     """The operators' results on all of a suite's cases, written or not, and what those decide."""
     from tlaconform.generation.cases import candidates, evaluate_all_cases, needs_signatures
@@ -76,7 +81,8 @@ def _evaluate_all(
     with refusing_deep_definitions(model):
         signatures = signatures_of(candidates(model)) if needs_signatures(model) else None
         try:
-            return evaluate_all_cases(model, signatures, seconds, on_progress)
+            name = only and only.partition("@")[0]
+            return evaluate_all_cases(model, signatures, seconds, on_progress, name)
         except DomainError as error:
             error.location = locate_entry(suite, "domains", error.entry)
             raise

@@ -88,7 +88,7 @@ def _why_not_compared(
     generates = result.suite.settings and result.suite.settings.generates
     if lacks_function and (operator.cases or generates):
         return Reason.NO_FUNCTION
-    return None if operator.cases else Reason.NO_CASES
+    return None if operator.cases or operator.is_left_out else Reason.NO_CASES
 
 
 def _untried(row: OperatorCoverage, files: Mapping[str, str]) -> Iterator[Gap]:

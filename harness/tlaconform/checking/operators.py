@@ -74,6 +74,7 @@ class OperatorJob:
         self._context = OperatorContext(evaluation, functions, none, ignores, files)
         self._deadline = time.monotonic() + (suite.budget or math.inf)
 
+        self._due: dict[str, list[tuple[int, Case]]] = {}
         self.plan = Plan()
         index, count = part.shard
         if count > 1:
@@ -131,13 +132,16 @@ class OperatorJob:
 
     def _due_cases(self, operator: Operator) -> list[tuple[int, Case]]:
         """The defined cases that the shard and `--only` select, each after its index."""
+        if operator.name in self._due:
+            return self._due[operator.name]
         scope, start = self.plan.scope, self._offsets[self._numbers[operator.name]]
-        return [
+        due = self._due[operator.name] = [
             (at, case)
             for at, case in enumerate(operator.cases)
             if case.result is not None and (scope is None or scope[start + at])
             if self._part.selects(operator.name, partial(call_text, operator.name, case.args))
         ]
+        return due
 
     def run(self, batch: int) -> None:
         """Compare one operator. An error ends its comparison, and not those of the others."""

@@ -179,7 +179,7 @@ class Runner:
         seconds = self.suite.budget and self.suite.budget / 2
         progress = self._options.progress
         behaviour = behaviour_for(
-            self.suite, model, self.traits, self.signatures, seconds, progress
+            self.suite, model, self.traits, self.signatures, seconds, progress, self._options.only
         )
         _log.debug("TLC is done after %.1f s", time.monotonic() - self._started)
         return behaviour

@@ -27,6 +27,7 @@ from tlaconform.drivers.target import imports_of
 from tlaconform.driving.part import Part
 from tlaconform.driving.work import Channel, WorkLog
 from tlaconform.errors import TlaconformError
+from tlaconform.garbage import collector_paused
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import GraphPart, GraphSize
 from tlaconform.tlc.watchdog import kill_tree
@@ -193,7 +194,7 @@ class _Worker:
 
     def give(self, message: Request[object] | GraphPart) -> None:
         self.is_busy, self._seen = True, (-1, time.monotonic())
-        with suppress(OSError):  # `listen` finds it dead
+        with collector_paused(), suppress(OSError):  # `listen` finds it dead
             self.pipe.send(message)
 
     def listen(self, listener: Listener, timeout: float) -> None:
@@ -285,12 +286,16 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part, timeout: float) -> N
         answer: GraphPart = pipe.recv()
         return answer
 
+    @collector_paused()  # a request may bring a million objects
+    def receive() -> Any:
+        return pipe.recv()
+
     channel.flush, channel.ask_for_state = send, ask_for_state
     threading.Thread(target=_keep_in_touch, args=(channel, send), daemon=True).start()
     host, watch = CodeHost(suite, part, channel), Watch(owns_process=True)
     with imports_of(suite.code or suite.impl, suite.root)(), watch.catching():
         with suppress(EOFError, OSError):
-            while request := pipe.recv():
+            while request := receive():
                 answer = _answer(request, host, heartbeat, watch)
                 heartbeat.rest()
                 send(answer)

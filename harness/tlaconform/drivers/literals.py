@@ -20,7 +20,7 @@ from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -190,7 +190,7 @@ class _Collector:
                 for const in inner.co_consts
                 if not isinstance(const, CodeType) and const is not function.__doc__
             )
-            yield from (op.argval for op in dis.get_instructions(inner) if "SMALL_INT" in op.opname)
+            yield from (op.argval for op in _instructions(inner) if "SMALL_INT" in op.opname)
         self._functions += codes
         used = [*dict.fromkeys(name for inner in codes for name in inner.co_names)]
         imported = (vars(module) for inner in codes for module in self._imported(inner, names))
@@ -203,7 +203,7 @@ class _Collector:
 
     def _imported(self, code: CodeType, names: dict[str, Any]) -> Iterator[ModuleType]:
         """The user's modules that a function imports when it runs."""
-        ops = [op for op in dis.get_instructions(code) if op.opname != "EXTENDED_ARG"]
+        ops = _instructions(code)
         for level, op in zip(ops, ops[2:], strict=False):
             if op.opname == "IMPORT_NAME":
                 with suppress(Exception):  # if it matters, calling the function shows it
@@ -251,6 +251,12 @@ class _Collector:
             case ast.Name(name) | ast.Attribute(_, name):
                 return self._named.get(name)
         return None
+
+
+@lru_cache(maxsize=1 << 10)
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    """The functions of several operators often reach the same code."""
+    return [op for op in dis.get_instructions(code) if op.opname != "EXTENDED_ARG"]
 
 
 def _undone(operation: _Operation, result: Fraction) -> Fraction:

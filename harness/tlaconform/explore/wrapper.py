@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.picks import BARE_CALL_REGISTER, CALL_REGISTER
-from tlaconform.actions.staging import POINT, Staging
+from tlaconform.actions.staging import Staging
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import explain
 from tlaconform.explore.properties import Properties
@@ -46,7 +46,6 @@ class Wrapper:
             "root": model.spec.root.name,
             "machine": machine,
             "checks": self._properties.checks if self._properties else [],
-            "needs_point": bool(staging.stand_ins(POINT)),
             "register": CALL_REGISTER,
             "bare_register": BARE_CALL_REGISTER,
         }

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from random import Random
 
@@ -13,8 +14,8 @@ from tlaconform.drivers.literals import Literals
 from tlaconform.explore.failures import TlcError
 from tlaconform.garbage import collector_paused
 from tlaconform.generation.domains import Domains
-from tlaconform.generation.extremes import DEFAULT_EXTREMES
-from tlaconform.generation.generator import Generator
+from tlaconform.generation.generator import Generated, Generator, Order
+from tlaconform.generation.sharing import shared_out
 from tlaconform.generation.states import has_states, states_of, with_state
 from tlaconform.operators.cases import CasesModule, Subject
 from tlaconform.operators.decisions import is_measurable, undecided_parts
@@ -24,7 +25,7 @@ from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.statespace.origin import Extent
 from tlaconform.syntax.levels import CONSTANT, STATE
-from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator
+from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.values.model import Value
 
 OnProgress = Callable[[int, int], None]
@@ -34,21 +35,25 @@ _MOST_PAIRS = 50_000
 """With more pairs of a written case and a state than this, an operator gets a sample of them."""
 
 
+@collector_paused()
 def evaluate_all_cases(
     model: Model,
     signatures: Signatures | None = None,
     seconds: float | None = None,
     on_progress: OnProgress | None = None,
+    only: str | None = None,
 ) -> Evaluation:
     """The results on every case that the settings call for, and what those leave undecided.
 
     `signatures` is None if there is no code. The search for cases ends after so many `seconds`.
+    With `only`, cases are generated for that operator alone, and are those of a run of all.
     """
-    all_cases = _AllCases(model, signatures, time.monotonic() + (seconds or math.inf), on_progress)
-    settings = model.settings
+    settings, deadline = model.settings, time.monotonic() + (seconds or math.inf)
+    only = only if settings.generates else None
+    all_cases = _AllCases(model, signatures, deadline, on_progress, only)
     if seconds and settings.generates:
         return all_cases.evaluate()
-    inputs = settings.generate, settings.domains, settings.sampling, signatures
+    inputs = settings.generate, settings.domains, settings.sampling, signatures, only
     evaluation = CacheEntry(Evaluation, model, model.cache_key, inputs).get(all_cases.evaluate)
     evaluation.origin = replace(evaluation.origin, tool=model.tlc.description)
     return evaluation
@@ -67,7 +72,7 @@ def candidates(model: Model) -> list[Operator]:
 
 
 class _AllCases:
-    """Adds to the written cases. Each step has a TLC of its own."""
+    """Adds to the written cases."""
 
     def __init__(
         self,
@@ -75,15 +80,17 @@ class _AllCases:
         signatures: Signatures | None,
         deadline: float,
         on_progress: OnProgress | None,
+        only: str | None,
     ) -> None:
         self._on_progress = on_progress or (lambda done, total: None)
         self._model, self._signatures, self._deadline = model, signatures, deadline
+        self._only = only
+        self._left_out: set[str] = set()
         self._notices: list[str] = []
         self._without_cases: list[str] = []
         """The operators that have a function, and for which the search has found nothing."""
         self._extent: Extent = "complete"
 
-    @collector_paused()
     def evaluate(self) -> Evaluation:
         model = self._model
         module = CasesModule(model)
@@ -95,18 +102,23 @@ class _AllCases:
         for subject in on_states if states else ():
             operators[subject.name] = self._on_states(operators.get(subject.name), subject, states)
         wanted = [e for e in subjects if e.name in operators and self._wants_cases(e, operators)]
-        if wanted:
-            none = self._signatures.none if self._signatures else None
-            with Generator(model, wanted, written, none) as generator:
-                for done, subject in enumerate(wanted):
-                    self._on_progress(done, len(wanted))
-                    share = (self._deadline - time.monotonic()) / (len(wanted) - done)
-                    operator = operators[subject.name]
-                    operators[subject.name] = self._generated(
-                        generator, subject, operator, states, share
-                    )
-        has_more = any(operator.added for operator in operators.values())
-        evaluation = evaluate_operators(model, [*operators.values()]) if has_more else written
+        with ExitStack() as stack:
+            spec = None
+            if wanted:
+                listed = [name for name, operator in operators.items() if operator.cases]
+                measured = [e for e in subjects if e in wanted or (e.params and e.name in listed)]
+                none = self._signatures.none if self._signatures else None
+                generator = stack.enter_context(Generator(model, measured, written, none))
+                operators |= {
+                    e.name: e for e in self._generated(generator, wanted, operators, states)
+                }
+                spec = generator.spec
+            has_more = any(operator.added for operator in operators.values())
+            evaluation = evaluate_operators(model, [*operators.values()]) if has_more else written
+            results = [
+                replace(e, is_left_out=e.name in self._left_out) for e in evaluation.operators
+            ]
+            results = self._with_undecided(results, subjects, spec)
         is_sample = written.origin.extent == "sampled" or any(
             e.generated for e in operators.values()
         )
@@ -115,7 +127,7 @@ class _AllCases:
             replace(operator, error=_NONE_FOUND)
             if operator.name in self._without_cases
             else operator
-            for operator in self._with_undecided(evaluation.operators, subjects)
+            for operator in results
         ]
         notices = (*evaluation.origin.notices, *self._notices)
         evaluation.origin = replace(evaluation.origin, extent=extent, notices=notices)
@@ -168,42 +180,63 @@ class _AllCases:
     def _generated(
         self,
         generator: Generator,
-        subject: Subject,
-        operator: Operator,
+        wanted: Sequence[Subject],
+        operators: Mapping[str, Operator],
         states: Sequence[Value],
-        seconds: float,
-    ) -> Operator:
-        """The operator with generated cases, whose results are yet to be worked out."""
-        signature = self._signatures.functions[subject.name] if self._signatures else None
-        annotated = signature.params if signature else ()
-        types = generator.types(subject, annotated, states if operator.reads_state else ())
-        deadline = time.monotonic() + seconds
-        outcomes, is_everything = generator.search(subject, types, seconds * 3 / 4)
-        found, limit, large = [*outcomes], self._model.settings.generate, {}
-        if not is_everything:
-            literals = signature.literals if signature else Literals()
-            count = max(limit // 3, limit - len(found)) if limit else DEFAULT_EXTREMES
-            seconds = deadline - time.monotonic()
-            large = generator.extremes(subject, types, found, literals, count, seconds)
-            found = found[: limit - len(large)] if limit else found
+    ) -> Iterator[Operator]:
+        """The operators with generated cases, whose results are yet to be worked out.
+
+        Operators share their types, so those of all are worked out even if one is searched.
+        """
+        orders = [
+            self._order(generator, subject, states if operators[subject.name].reads_state else ())
+            for subject in wanted
+        ]
+        # What `RandomElement` gives depends on all that TLC has evaluated before.
+        varies = CasesModule(self._model).varies_with(subject.definition for subject in wanted)
+        if self._only and not varies:
+            self._left_out = {order.name for order in orders} - {self._only}
+            orders = [order for order in orders if order.name == self._only]
+        if self._deadline == math.inf and not varies:
+            found = shared_out(generator, orders, lambda done: self._on_progress(done, len(orders)))
+        else:
+            found = [*self._one_by_one(generator, orders)]
+        for order, generated in zip(orders, found, strict=True):
+            positions = generator.domains.positions(generator.subjects[order.name])
+            operator = replace(operators[order.name], types=(*order.types,), with_domain=positions)
+            yield self._with_cases(operator, generated)
+
+    def _order(self, generator: Generator, subject: Subject, states: Sequence[Value]) -> Order:
+        if self._signatures is None:
+            return Order(subject.name, generator.types(subject, (), states), Literals())
+        signature = self._signatures.functions[subject.name]
+        types = generator.types(subject, signature.params, states)
+        return Order(subject.name, types, signature.literals)
+
+    def _one_by_one(self, generator: Generator, orders: Sequence[Order]) -> Iterator[Generated]:
+        """Each has an equal share of the time that is left."""
+        for done, order in enumerate(orders):
+            self._on_progress(done, len(orders))
+            yield generator.cases(order, (self._deadline - time.monotonic()) / (len(orders) - done))
+
+    def _with_cases(self, operator: Operator, generated: Generated) -> Operator:
         written = {case.args for case in operator.cases}
-        new: list[Arguments] = [args for args in (*found, *large) if args not in written]
-        if not (new or written) and signature:
-            self._without_cases.append(subject.name)
-        cases = (*operator.cases, *(Case(args, None) for args in new))
-        return replace(
-            operator,
-            cases=cases,
-            generated=frozenset(new),
-            types=(*types,),
-            large={args: large[args] for args in new if args in large},
-            outcomes={args: outcomes[args] for args in new if args not in large},
-            with_domain=generator.domains.positions(subject),
+        outcomes, large = (
+            {args: number for args, number in own.items() if args not in written}
+            if written
+            else own
+            for own in generated
         )
+        if not (outcomes or large or written) and self._signatures:
+            self._without_cases.append(operator.name)
+        cases = (*operator.cases, *(Case(args, None) for args in (*outcomes, *large)))
+        new = frozenset(outcomes).union(large)
+        return replace(operator, cases=cases, generated=new, large=large, outcomes=outcomes)
 
     def _with_undecided(
-        self, operators: list[Operator], subjects: Sequence[Subject]
+        self, operators: list[Operator], subjects: Sequence[Subject], spec: InstrumentedSpec | None
     ) -> list[Operator]:
+        """`spec` is the one that the search has used, if there was one."""
         defined = {
             operator.name: [case.args for case in operator.cases if case.result is not None]
             for operator in operators
@@ -218,9 +251,9 @@ class _AllCases:
         if unmeasured:
             names = ", ".join(unmeasured)
             self._notices.append(f"`!` keeps what the cases decide from being measured in {names}")
-        spec = InstrumentedSpec(self._model, [subject for subject, _ in cases])
+        spec = spec or InstrumentedSpec(self._model, [subject for subject, _ in cases])
         try:
-            found = undecided_parts(spec, cases)
+            found = undecided_parts(spec, cases, [e for e in subjects if e.name in self._left_out])
         except TlcError as error:  # the results stand all the same
             self._notices.append(f"what the cases decide could not be measured: {error.message}")
             return operators

@@ -27,6 +27,9 @@ class Novelty(NamedTuple):
     has_feature: bool
 
 
+_NOTHING_NEW = Novelty(has_outcome=False, has_feature=False)
+
+
 class Corpus:
     """Every case of one operator that TLC has evaluated."""
 
@@ -36,8 +39,12 @@ class Corpus:
         self.with_feature: dict[Feature, list[Arguments]] = defaultdict(list)
         self.deciding: dict[Feature, Arguments] = {}
         """For each feature that has decided a result, the case in which it did."""
-        self._first_with: dict[Hashable, Arguments] = {}
-        """For each feature or outcome with each kind of result, the first case that showed it."""
+        self._shown: dict[Hashable, set[Feature]] = defaultdict(set)
+        """For each kind of result, the features that some case has shown."""
+        self._outcomes: dict[Hashable, set[Feature]] = defaultdict(set)
+        """The same without their details."""
+        self._novel: list[Arguments] = []
+        """The cases that were the first to show one of those."""
         self._paths: dict[Hashable, dict[Hashable, list[Arguments]]] = defaultdict(dict)
         """The defined cases, by their kind of result and then by the outcomes on the way."""
         self._undefined: list[Arguments] = []
@@ -45,8 +52,9 @@ class Corpus:
     def add(self, run: Run, features: Collection[Feature], *, is_near_miss: bool) -> Novelty:
         """A near miss is one change away from a case whose result is TRUE."""
         args, result = run.args, run.result
-        kind = result if isinstance(result, Boolean | ModelValue | None) else type(result).__name__
-        path = frozenset([(feature.point, feature.outcome) for feature in features])
+        is_named = result is None or type(result) in (Boolean, ModelValue)
+        kind: Hashable = result if is_named else type(result).__name__
+        path = frozenset([feature.plain for feature in features])
         if result is None:
             self._undefined.append(args)
         else:
@@ -54,12 +62,14 @@ class Corpus:
             self._paths[kind, is_near_miss and result is FALSE].setdefault(path, []).append(args)
             for feature in features:
                 self.with_feature[feature].append(args)
-        outcomes = [(outcome, kind) for outcome in path if (outcome, kind) not in self._first_with]
-        details = [
-            (feature, kind) for feature in features if (feature, kind) not in self._first_with
-        ]
-        self._first_with |= dict.fromkeys([*outcomes, *details], args)
-        return Novelty(bool(outcomes), bool(outcomes or details))
+        outcomes, details = self._outcomes[kind], self._shown[kind]
+        if path <= outcomes and details.issuperset(features):
+            return _NOTHING_NEW
+        novelty = Novelty(has_outcome=not path <= outcomes, has_feature=True)
+        outcomes |= path
+        details.update(features)
+        self._novel.append(args)
+        return novelty
 
     def to_vary(self, random: Random, count: int) -> Iterator[Arguments]:
         """Half of these have a rare feature. For the others, each path is as likely as any."""
@@ -73,7 +83,7 @@ class Corpus:
         """After the cases that showed something first, each kind of result and path has a turn."""
         found = chain(
             self.deciding.values(),
-            self._first_with.values(),
+            self._novel,
             in_turns(in_turns(paths.values()) for paths in self._paths.values()),
             self._undefined if self.defined < _ENOUGH_DEFINED else (),
         )

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations, product
-from math import prod
+from math import log, prod
 from random import Random
 
 from tlaconform.generation.words import Words
@@ -80,33 +80,44 @@ class Draws:
         return value
 
     def _fresh(self, type_: ValueType, depth: int) -> Value:
-        random, inner = self.random, depth + 1
+        """Each value passes here, and a `match` would take longer than most draws."""
         if depth > _DEEPEST:
             return simplest(type_, self.words)
-        match type_:
-            case OneOf(values) if values:
-                return random.choice(values)
-            case Integers():
-                return self._number(type_)
-            case Strings():
-                return self._string(type_)
-            case Sets(element):
-                return frozenset([self._shared(element, inner) for _ in range(self.size(depth))])
-            case Sequences(item):
-                return tuple([self._shared(item, inner) for _ in range(self.size(depth))])
-            case Tables(_, item):
-                return function({k: self._shared(item, inner) for k in self._keys(type_, inner)})
-            case Records(fields, optional):
-                chance = 0.7 if self._recursions_left > 0 else 0
-                keys = [key for key in fields if key not in optional or random.random() < chance]
-                return function({key: self._shared(fields[key], inner) for key in keys})
-            case AnyOf([itself]):  # it stands for a type that it is a part of
-                self._recursions_left -= 1
-                is_last = self._recursions_left < 0 and not isinstance(itself, Records)
-                return simplest(itself, self.words) if is_last else self._fresh(itself, depth)
-            case AnyOf(options):
-                return self._fresh(random.choice(options), depth)
-        return self._name()
+        if type(type_) is Strings:
+            return self._string(type_)
+        if type(type_) is OneOf and type_.values:
+            return self.random.choice(type_.values)
+        if type(type_) is Integers:
+            return self._number(type_)
+        if type(type_) is Sets:
+            return frozenset(self._several(type_.element, self.size(depth), depth + 1))
+        if type(type_) is Sequences:
+            return tuple(self._several(type_.item, self.size(depth), depth + 1))
+        if type(type_) is Tables:
+            keys = self._keys(type_, depth + 1)
+            items = self._several(type_.item, len(keys), depth + 1)
+            return function(dict(zip(keys, items, strict=True)))
+        if type(type_) is Records:
+            return self._record(type_, depth + 1)
+        return self._option(type_.options, depth) if type(type_) is AnyOf else self._name()
+
+    def _several(self, type_: ValueType, count: int, depth: int) -> list[Value]:
+        return [self._shared(type_, depth) for _ in range(count)]
+
+    def _record(self, type_: Records, depth: int) -> Value:
+        fields: Iterable[tuple[Value, ValueType]] = type_.fields.items()
+        if type_.optional:
+            chance, random = 0.7 if self._recursions_left > 0 else 0, self.random.random
+            fields = [(k, t) for k, t in fields if k not in type_.optional or random() < chance]
+        return function({key: self._shared(inner, depth) for key, inner in fields})
+
+    def _option(self, options: Sequence[ValueType], depth: int) -> Value:
+        if len(options) != 1:
+            return self._fresh(self.random.choice(options), depth)
+        (itself,) = options  # it stands for a type that it is a part of
+        self._recursions_left -= 1
+        is_last = self._recursions_left < 0 and not isinstance(itself, Records)
+        return simplest(itself, self.words) if is_last else self._fresh(itself, depth)
 
     def _keys(self, table: Tables, depth: int) -> list[Value]:
         if table.usual_keys and (table.is_total or self.random.random() < 0.6):
@@ -114,7 +125,7 @@ class Draws:
         count = max(self.size(depth) + self.random.randint(0, 2), table.is_unannotated)
         if isinstance(table.key, Integers) and admits(table.key, 0) and self.random.random() < 0.5:
             return [*range(count)]
-        return [*dict.fromkeys([self._shared(table.key, depth) for _ in range(count)])]
+        return [*dict.fromkeys(self._several(table.key, count, depth))]
 
     def _number(self, type_: Integers) -> int:
         random, chance = self.random, self.random.random()
@@ -152,7 +163,8 @@ class Draws:
 
     def _name(self) -> str:
         names = self.words.names or ("",)
-        return names[min(int(self.random.expovariate(0.5)), len(names) - 1)]
+        at = int(-2 * log(1 - self.random.random()))  # each name is rarer than the one before
+        return names[at] if at < len(names) else names[-1]
 
     def _any_name(self) -> str:
         return self.random.choice(self.words.names or ("",))

@@ -11,6 +11,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, groupby, islice
 from random import Random
 from typing import NamedTuple, cast
@@ -131,15 +132,16 @@ class Extremes:
 
     def _note_places(self, run: Run, outer: Subvalue, route: tuple[object, ...]) -> None:
         type_ = option_for(outer.type, outer.value)
-        kinds = {
-            "number": (self._numbers, isinstance(outer.value, int)),
-            "string": (self._strings, isinstance(outer.value, str)),
-            "size": (self._sizes, isinstance(type_, Sets | Sequences | Tables | Strings)),
-        }
-        for kind, (places, is_of_kind) in kinds.items():
-            if is_of_kind:
-                dimension = self._dimensions.setdefault((kind, route), len(self._dimensions) + 1)
-                places[dimension].append(_Place(run, outer))
+        kinds = []
+        if type(outer.value) is int:
+            kinds.append(("number", self._numbers))
+        elif type(outer.value) is str:
+            kinds.append(("string", self._strings))
+        if type(type_) in (Sets, Sequences, Tables, Strings):
+            kinds.append(("size", self._sizes))
+        for kind, places in kinds:
+            dimension = self._dimensions.setdefault((kind, route), len(self._dimensions) + 1)
+            places[dimension].append(_Place(run, outer))
         parts = [*parts_of(outer.value)]
         has_fields = isinstance(type_, Records) and (len(parts) <= 8 or 1 not in type_.fields)
         chosen = parts if has_fields or not parts else [parts[self._random.choice((0, -1))]]
@@ -227,7 +229,7 @@ class Extremes:
         for rank, turn in sorted(ranked, key=lambda both: (both[0] + 12) * (both[1] + 1) ** 2):
             new, places = pairs[rank]
             for dimension, own in places.items():
-                place = Random(f"{new} {turn}").choice(own)
+                place = own[_pick(f"{new} {turn}", len(own))]
                 if admits(place.old.type, new):
                     args = self._with(place, new, everywhere=turn % 2 == 1)
                     is_alone = dimension in self._with_ladder or isinstance(new, str)
@@ -312,6 +314,12 @@ def _within(groups: Iterator[list[_Trial]], limit: float, usual_size: int) -> li
         room -= len(group)
         values -= sum(size(trial.args) for trial in group)
     return [*chain.from_iterable(taken)]
+
+
+@lru_cache(maxsize=1 << 12)
+def _pick(seed: str, count: int) -> int:
+    """Operators share their constants, and to seed a `Random` takes long."""
+    return Random(seed).randrange(count)
 
 
 def _is_plain(place: _Place) -> bool:

@@ -6,10 +6,10 @@ import logging
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from random import Random
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from tlaconform.drivers.context import none_value
 from tlaconform.drivers.literals import Literals
@@ -18,25 +18,40 @@ from tlaconform.explore.failures import TlcError
 from tlaconform.generation.argument_types import ArgumentTypes
 from tlaconform.generation.domains import Domains
 from tlaconform.generation.draws import Draws
-from tlaconform.generation.extremes import Extremes
+from tlaconform.generation.extremes import DEFAULT_EXTREMES, Extremes
 from tlaconform.generation.search import Found, Search
+from tlaconform.generation.subvalues import forget_parts
 from tlaconform.generation.words import words_of
 from tlaconform.inference.inference import Inference, remainders
 from tlaconform.operators.cases import Subject
 from tlaconform.operators.instrumented import InstrumentedSpec, SetFormula, reporting
 from tlaconform.operators.points import definitions_behind
+from tlaconform.operators.strings import listing
 from tlaconform.project.model import Model
-from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.syntax.meaning import strings_in
 from tlaconform.syntax.names import free_names
 from tlaconform.traces.evaluation import Arguments, Evaluation
 from tlaconform.values.model import Value
-from tlaconform.values.show import show
 from tlaconform.values.types import OneOf, ValueType
 
 _log = logging.getLogger(__name__)
+
+
+class Order(NamedTuple):
+    """An operator that is to get cases, with the types of its arguments."""
+
+    name: str
+    types: Sequence[ValueType]
+    literals: Literals
+
+
+class Generated(NamedTuple):
+    """The cases of one operator, as its `Operator` will have them."""
+
+    outcomes: dict[Arguments, int]
+    large: dict[Arguments, int]
 
 
 class Generator:
@@ -48,27 +63,31 @@ class Generator:
     def __init__(
         self, model: Model, subjects: Sequence[Subject], known: Evaluation, none: str | None
     ) -> None:
-        self._model, self._none = model, none_value(none, known)
+        self.model, self.known, self.none = model, known, none
+        self.subjects = {subject.name: subject for subject in subjects}
+        self._none = none_value(none, known)
         if self._none is None and none in {s for e in model.modules for s in strings_in(e.tree)}:
             self._none = none
         plain = (operator for operator in known.operators if operator.cases and not operator.params)
         self._values = {e.name: v for e in plain if (v := e.cases[0].result) is not None}
         self._values |= known.constants
-        self._constants = known.constants
         self._words = {e.name: words_of(model, e, self._values, self._none) for e in subjects}
         self._sets = {e: reporting(e) for e in _constant_sets(model, subjects)}
         self.domains = Domains(model)
         # The order in which TLC first reads strings is the order in which it goes through a set.
         names = sorted({name for words in self._words.values() for name in words.names})
-        expressions = [Expression(show((*names,))), *self._sets.values(), *self.domains.expressions]
+        expressions = [listing(names), *self._sets.values(), *self.domains.expressions]
         self.spec = InstrumentedSpec(model, subjects, expressions)
 
     def __enter__(self) -> Self:
-        self.spec.__enter__()
+        with ExitStack() as stack:
+            stack.callback(forget_parts)
+            stack.enter_context(self.spec).start_afresh()  # each search starts from here
+            self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.spec.__exit__()
+    def __exit__(self, *exception: Any) -> None:
+        self._stack.__exit__(*exception)
 
     def types(
         self, subject: Subject, annotated: Sequence[ValueType] = (), states: Sequence[Value] = ()
@@ -79,22 +98,35 @@ class Generator:
         own = [given.get(position, type_) for position, type_ in enumerate(found)]
         return [*own, OneOf((*states,))] if states else own
 
+    def cases(self, order: Order, seconds: float = math.inf) -> Generated:
+        """Those that the spec calls for, and those beyond it."""
+        subject, deadline = self.subjects[order.name], time.monotonic() + seconds
+        outcomes, is_everything = self.search(subject, order.types, seconds * 3 / 4)
+        if is_everything:
+            return Generated(outcomes, {})
+        found, limit = [*outcomes], self.model.settings.generate
+        count = max(limit // 3, limit - len(found)) if limit else DEFAULT_EXTREMES
+        seconds = deadline - time.monotonic()
+        large = self._extremes(subject, order.types, found, order.literals, count, seconds)
+        if limit:
+            outcomes = {args: outcomes[args] for args in found[: limit - len(large)]}
+        return Generated(outcomes, large)
+
     def search(
         self, subject: Subject, types: Sequence[ValueType], seconds: float = math.inf
     ) -> Found:
         """The cases that the spec calls for. Each operator has TLC's whole time-out to itself."""
-        link, started = self.spec.evaluator.link, time.monotonic()
-        link.renew_timeout()
-        link.forget([])
+        started = time.monotonic()
+        self.spec.start_afresh()
         select = self.domains.selector(subject, self.spec.evaluator)
         search = Search(self.spec, subject, types, self.draws(subject), select)
         with _blaming(subject):
-            found = search.cases(self._model.settings.generate, started + seconds)
+            found = search.cases(self.model.settings.generate, started + seconds)
         spent, count = time.monotonic() - started, len(found.outcomes)
         _log.debug("%s: %d cases of %d in %.1f s", subject.name, count, search.runs, spent)
         return found
 
-    def extremes(
+    def _extremes(
         self,
         subject: Subject,
         types: Sequence[ValueType],
@@ -115,7 +147,7 @@ class Generator:
 
     def draws(self, subject: Subject) -> Draws:
         """Each operator has random numbers of its own, so no other has a bearing on its cases."""
-        random = Random(f"{self._model.settings.seed} {subject.name}")
+        random = Random(f"{self.model.settings.seed} {subject.name}")
         return Draws(random, self._words[subject.name])
 
     @cached_property
@@ -125,7 +157,7 @@ class Generator:
             value = self.spec.reported(expression)
             if not isinstance(value, SetFormula | None):
                 sets[expr] = value
-        inference = Inference(self._model, self._constants, sets)
+        inference = Inference(self.model, self.known.constants, sets)
         return ArgumentTypes(inference, self._values, self._none)
 
 

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+import sys
+from functools import lru_cache
 from itertools import count, cycle, islice
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from tlaconform.generation.draws import Draws, all_values
-from tlaconform.generation.subvalues import Subvalue, below, items_of, parts_of, with_value
+from tlaconform.generation.subvalues import (
+    Subvalue,
+    below,
+    items_of,
+    parts_of,
+    table_of,
+    with_value,
+)
 from tlaconform.values.model import Fn, Value, function
 from tlaconform.values.types import (
     Integers,
@@ -27,7 +36,7 @@ _MOST_DRAWN = 20
 
 def grown(old: Subvalue, size: int, manner: Manner, draws: Draws) -> Value | None:
     """A set, sequence, table or string of this size; None if its type has no such value."""
-    parts = dict(parts_of(old.value))
+    parts = {**table_of(old.value)}
     keys, items = [*parts], [*parts.values()]
     missing = size - (len(old.value) if isinstance(old.value, str) else len(parts))
     if missing <= 0:
@@ -51,10 +60,16 @@ def grown(old: Subvalue, size: int, manner: Manner, draws: Draws) -> Value | Non
 def shifted(whole: Subvalue, step: int) -> Value:
     """A value with the same added to each of its numbers whose type allows that."""
     value = whole.value
-    for old in below(whole):
-        if isinstance(old.value, int) and admits(old.type, old.value + step):
-            value = with_value(value, old.path, old.value + step)
+    for old in _numbers_in(whole):
+        if admits(old.type, new := cast("int", old.value) + step):
+            value = with_value(value, old.path, new)
     return value
+
+
+@lru_cache(maxsize=1)
+def _numbers_in(whole: Subvalue) -> list[Subvalue]:
+    """A ladder shifts one value again and again."""
+    return [old for old in below(whole) if isinstance(old.value, int)]
 
 
 def renamed(value: Value, old: Value, new: Value) -> Value:
@@ -80,7 +95,7 @@ def _others(type_: ValueType, known: list[Value], wanted: int, draws: Draws) -> 
                 start = max(low, min(max([*numbers, 0]) + 1, high - 2 * wanted))
                 fresh: map[Value] = map(int, range(start, high + 1))
             case Strings():
-                fresh = map("k{}".format, count())
+                fresh = map(sys.intern, map("k{}".format, count()))
             case _:
                 continue
         values = (with_value(sample.value, leaf.path, value) for value in fresh)

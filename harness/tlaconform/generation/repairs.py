@@ -12,7 +12,15 @@ from collections.abc import Callable, Iterable, Sequence
 from tlaconform.generation.domains import type_of_set
 from tlaconform.generation.draws import Draws
 from tlaconform.generation.sides import Assignments, Side, is_function, is_set
-from tlaconform.generation.subvalues import Anatomy, Subvalue, items_of, parts_of, somewhere_in
+from tlaconform.generation.subvalues import (
+    Anatomy,
+    Subvalue,
+    inner_values,
+    items_of,
+    parts_of,
+    somewhere_in,
+    table_of,
+)
 from tlaconform.generation.variations import Variations
 from tlaconform.operators import points
 from tlaconform.operators.cases import Subject
@@ -25,6 +33,8 @@ from tlaconform.values.types import Integers, OneOf, Sets, ValueType, admits, op
 
 REPAIRS_OF_A_CHANGE = 3
 """How many repairs in a row may follow when a good case is made larger or simpler."""
+_LATEST_VISITS = 4
+"""A repair is of one of the last so many comparisons and steps of a run."""
 _ORDERS: dict[str, Callable[[int, int], bool]] = {
     "=": operator.eq,
     "<": operator.lt,
@@ -33,16 +43,20 @@ _ORDERS: dict[str, Callable[[int, int], bool]] = {
     ">=": operator.ge,
 }
 _NEGATIONS = {"#": "=", "\\notin": "\\in"}
+_WHOLE = Operand()
 Targets = list[tuple[Side, "Value | None"]]
 """Sides, each with a value that would do for it."""
 
 
 def sides_of(spec: InstrumentedSpec, visit: Visit) -> list[Side]:
     """The sides of a comparison, or the operands of a step."""
-    operands, reported = spec.points[visit[0]].operands, [*map(spec.operand, visit[2:])]
-    if not operands:
-        return [Side(Operand(), values) for values in reported if values is not None]
-    return [Side(operand, *reported[2 * at : 2 * at + 2]) for at, operand in enumerate(operands)]
+    operands, reported = spec.points[visit[0]].operands, spec.operands(visit)
+    if len(operands) == 2:
+        left, left_key, right, right_key = reported
+        return [Side(operands[0], left, left_key), Side(operands[1], right, right_key)]
+    if operands:
+        return [Side(operands[0], *reported[:2])]
+    return [Side(_WHOLE, value) for value in reported if value is not None]
 
 
 def misses_an_index(spec: InstrumentedSpec, run: Run) -> bool:
@@ -67,13 +81,19 @@ class Repairs:
 
     def onward(self, case: Anatomy, run: Run) -> Arguments | None:
         """A repair of the error or the comparison that ended a run early, if one did."""
-        forced = run.force.point if run.force else None
-        visits = [e for e in run.visits if self._spec.points[e[0]].operator and e[0] != forced]
-        if run.result is not None and not misses_an_index(self._spec, run):
-            visits = [visit for visit in visits if visit[1] != UNFINISHED]
-            if run.result is TRUE or not visits or (run.result is not FALSE and visits[-1][1]):
-                return None
-        latest = visits[-4:]
+        is_finished = run.result is not None and not misses_an_index(self._spec, run)
+        if is_finished and run.result is TRUE:
+            return None
+        forced, all_points = run.force.point if run.force else None, self._spec.points
+        latest: list[Visit] = []
+        for visit in reversed(run.visits):
+            is_passed_over = visit[0] == forced or (is_finished and visit[1] == UNFINISHED)
+            if all_points[visit[0]].operator and not is_passed_over:
+                latest.insert(0, visit)
+                if len(latest) == _LATEST_VISITS:
+                    break
+        if is_finished and (not latest or (run.result is not FALSE and latest[-1][1])):
+            return None
         if run.result is None and all(visit[1] != UNFINISHED for visit in latest):
             self._random.shuffle(latest)  # any arm would do for a `CASE` that has none to take
         for visit in reversed(latest):
@@ -115,8 +135,9 @@ class Repairs:
             targets = []
         self._random.shuffle(targets)
         for way in assign.exact, assign.indirect:
-            if changed := next(filter(None, (way(*target) for target in targets)), None):
-                return changed
+            for side, target in targets:
+                if changed := way(side, target):
+                    return changed
         return self._varied(assign, [left, right])
 
     def _numbers(
@@ -198,7 +219,7 @@ class Repairs:
     def _with_key(self, assign: Assignments, table: Side, key: Side) -> Arguments | None:
         """A look-up has failed. Either the key becomes one of the table's, or the table gets it."""
         missing = _listed(key)
-        keys = [key for key, _ in parts_of(table.value)] if is_function(table.value) else []
+        keys = [*table_of(table.value)] if is_function(table.value) else []
         if missing is None:
             return None
         targets: Targets = [(key, self._random.choice(keys))] if keys else []
@@ -213,8 +234,10 @@ class Repairs:
         """An operator that is an argument gets a result of its own for what it was applied to."""
         name = getattr(point.node, "name", "")
         names = [name] if name in self._operators else sorted(self._operators)
-        paths = [(self._params.index(name) + 1, ROWS) for name in names]
-        for rows in (subvalue for subvalue in case.subvalues if subvalue.path in paths):
+        positions = sorted(self._params.index(name) + 1 for name in names)
+        tables = inner_values(case.whole, [(at, case.args[at - 1]) for at in positions])
+        fields = (field for table in tables for field in inner_values(table, parts_of(table.value)))
+        for rows in (field for field in fields if field.path[-1] == ROWS):
             row = self._variations.resized(rows._replace(value=()), 1)
             drawn = items_of(items_of(row)[0]) if row else []
             args = [value for value in map(_listed, sides) if value is not None]

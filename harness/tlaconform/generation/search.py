@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -36,11 +36,11 @@ _MOST_RUNS = 8000
 _PATIENCE, _PATIENCE_PER_FEATURE = 400, 4
 """The search ends after so many runs without anything new."""
 _REPAIRS_IN_A_ROW = 12
-_TRIALS_OF_A_FEATURE = 12
+_TRIAL_HITS = frozenset(root * root for root in range(1, 13))
+"""When so many cases have a feature, we try once more whether it decides. That gets rarer."""
 _SPOILED_PLACES = 40
 _STEPS_OF_A_RUN = 600
 """A run that takes TLC more steps counts as several."""
-_NO_FORMULAS = ("branch", "step")
 
 
 class Found(NamedTuple):
@@ -97,8 +97,9 @@ class Search:
         self._evaluate([_Candidate(cast("Arguments", args)) for args in first])
         while everything is None and self._goes_on(count or 0) and time.monotonic() < deadline:
             self._evaluate(self._next_batch())
+        self._later.clear()  # they refer to the search, which would keep it from being freed
         outcomes = dict.fromkeys(self._corpus.most_telling_first()[:limit], 0)
-        bits: dict[Feature, int] = {}
+        bits: dict[Hashable, int] = {}
         for feature, cases in self._corpus.with_feature.items():
             bit = 1 << bits.setdefault(self._features.landmark(feature), len(bits))
             for args in outcomes.keys() & cases:
@@ -143,12 +144,9 @@ class Search:
 
     def _evaluate(self, candidates: list[_Candidate]) -> None:
         new = {(candidate.args, candidate.goal): candidate for candidate in candidates}
-        inside = self._select(args for args, _ in new)
-        batch = [
-            candidate
-            for key, candidate in new.items()
-            if key not in self._seen and candidate.args in inside
-        ]
+        batch = [candidate for key, candidate in new.items() if key not in self._seen]
+        inside = self._select([candidate.args for candidate in batch])
+        batch = [candidate for candidate in batch if candidate.args in inside]
         self.runs += len(candidates)
         evaluate = partial(self._spec.run, self._subject, operands=True)
         runs = evaluate([(candidate.args, None) for candidate in batch])
@@ -159,10 +157,12 @@ class Search:
             is_usable = not (run.is_too_costly or misses_an_index(self._spec, run))
             if (run.args, None) not in self._seen and is_usable:
                 self._keep(run, features, candidate.is_near_miss)
-            self._seen.update([(run.args, None), (run.args, candidate.goal)])
+            self._seen.add((run.args, None))
             if candidate.goal is None:
                 self._repair(candidate, run)
-            elif is_usable and candidate.goal in features:
+                continue
+            self._seen.add((run.args, candidate.goal))
+            if is_usable and candidate.goal in features:
                 trials.append((candidate, candidate.goal, run))
         forced = evaluate([(r.args, Force(g.point, not g.outcome)) for _, g, r in trials])
         for (candidate, goal, run), other in zip(trials, forced, strict=True):
@@ -186,26 +186,23 @@ class Search:
             self._later.append(self._around(run, [*features.values()]))
         elif novelty.has_feature:
             self._later.append(self._at_boundaries(run, features))
+        if novelty.has_outcome:
+            self._note_conjuncts(features)
+        corpus = self._corpus
         for feature in features:
-            if self._spec.points[feature.point].role == "conjunct":
-                self._note_conjunct(feature)
-            if feature not in self._corpus.deciding and self._is_due(feature):
+            is_due = len(corpus.with_feature[feature]) in _TRIAL_HITS
+            if is_due and feature not in corpus.deciding and _is_of_formula(feature):
                 self._waiting.append(_Candidate(run.args, _REPAIRS_IN_A_ROW // 2, feature))
 
-    def _note_conjunct(self, feature: Feature) -> None:
-        if not feature.outcome:
-            self._barriers.add(feature.point)
-        elif feature.point not in self._passed:
-            self._passed.add(feature.point)
-            self._last_passed = self.runs
-
-    def _is_due(self, feature: Feature) -> bool:
-        """Whether to try once more if a formula decides. The trials get rarer and rarer."""
-        if feature.outcome not in (0, 1) or self._spec.points[feature.point].role in _NO_FORMULAS:
-            return False
-        hits = len(self._corpus.with_feature[feature])
-        root = math.isqrt(hits)
-        return root * root == hits and root <= _TRIALS_OF_A_FEATURE
+    def _note_conjuncts(self, features: Iterable[Feature]) -> None:
+        for feature in features:
+            if feature.role != "conjunct":
+                continue
+            if not feature.outcome:
+                self._barriers.add(feature.point)
+            elif feature.point not in self._passed:
+                self._passed.add(feature.point)
+                self._last_passed = self.runs
 
     def _at_boundaries(self, run: Run, features: dict[Feature, Visit]) -> Iterator[_Candidate]:
         """Each comparison of numbers, with the two as near as either outcome allows."""
@@ -227,3 +224,7 @@ class Search:
             for _ in range(3 if is_true and type(place.value) is tuple else 1):
                 if spoiled := self._variations.at(case, place):
                     yield _Candidate(spoiled, 1, is_near_miss=is_true)
+
+
+def _is_of_formula(feature: Feature) -> bool:
+    return feature.outcome in (0, 1) and feature.role not in ("branch", "step")

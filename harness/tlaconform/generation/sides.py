@@ -16,6 +16,7 @@ from tlaconform.generation.subvalues import (
     items_of,
     parts_of,
     somewhere_in,
+    table_of,
 )
 from tlaconform.generation.variations import Variations
 from tlaconform.operators.instrumented import SetFormula
@@ -33,45 +34,45 @@ _PLACES_TRIED = 20
 class Side:
     """`whole` is what TLC reported, and `key` the key that the spec looks up in it, if any."""
 
+    __slots__ = ("key", "operand", "subject", "value", "whole")
+
     def __init__(self, operand: Operand, whole: Reported, key: Reported = None) -> None:
         self.operand, self.whole = operand, whole
-        self.key = operand.field or key
+        self.key = key = operand.field or key
         self.subject: Reported = whole
         """The value after the look-up, and before it is measured."""
-        if self.key is not None:
-            table = dict(parts_of(whole)) if is_function(whole) else {}
-            self.subject = None if isinstance(self.key, SetFormula) else table.get(self.key)
-        self.value: Reported = self._measured()
+        if key is not None:
+            self.subject = None
+            if is_function(whole) and not isinstance(key, SetFormula):
+                self.subject = table_of(whole).get(key)
+        self.value: Reported = self._measured() if operand.measure else self.subject
 
     def places(self, case: Anatomy, params: Sequence[str] = ()) -> Sequence[Subvalue]:
         """Where the case may hold the subject."""
         if self.subject is None or isinstance(self.subject, SetFormula):
             return ()
         if self.key is not None and is_function(self.whole):
-            entry = [part for part in parts_of(self.whole) if part[0] == self.key]
+            entry = [(self.key, self.subject)]
             around = case.holding(self.whole)
             if found := [inner for outer in around for inner in inner_values(outer, entry)]:
                 return found
-        found = case.holding(self.subject)
+        holding = case.holding(self.subject)
         if self.operand.name in params:
             path = (params.index(self.operand.name) + 1,)
-            return [subvalue for subvalue in found if subvalue.path == path] or found
-        return found
+            return [subvalue for subvalue in holding if subvalue.path == path] or holding
+        return holding
 
     def _measured(self) -> Reported:
         subject, measure = self.subject, self.operand.measure
-        if not measure:
-            return subject
         if measure == "size" and isinstance(subject, str):
             return len(subject)
-        if isinstance(subject, SetFormula) or not isinstance(subject, tuple | frozenset):
+        if isinstance(subject, SetFormula) or not isinstance(subject, (tuple, frozenset)):
             return None
-        keys = frozenset(key for key, _ in parts_of(subject))
-        return len(keys) if measure == "size" else keys
+        return len(table_of(subject)) if measure == "size" else frozenset(table_of(subject))
 
 
 def is_function(value: Reported) -> TypeGuard[Fn | tuple[Value, ...]]:
-    return isinstance(value, Fn) or type(value) is tuple
+    return type(value) is Fn or type(value) is tuple
 
 
 def is_set(value: Reported) -> TypeGuard[frozenset[Value]]:
@@ -86,7 +87,8 @@ class Assignments:
 
     def places(self, side: Side) -> list[Subvalue]:
         found = [*side.places(self.case, self._params)]
-        self._variations.random.shuffle(found)
+        if len(found) > 1:
+            self._variations.random.shuffle(found)
         return found
 
     def exact(self, side: Side, target: Value | None) -> Arguments | None:
@@ -118,7 +120,7 @@ class Assignments:
         random = self._variations.random
         for old in (somewhere_in(self.case.whole, random) for _ in range(_PLACES_TRIED)):
             signed = step if random.random() < 0.7 else -step
-            if isinstance(option_for(old.type, old.value), Sets | Sequences):
+            if type(option_for(old.type, old.value)) in (Sets, Sequences):
                 yield old, self._variations.resized(old, len(parts_of(old.value)) + signed)
             elif isinstance(old.value, int) and not is_size:
                 yield old, self._variations.natural(old.value + signed)
@@ -128,11 +130,7 @@ class Assignments:
     ) -> Iterator[tuple[Subvalue, Value | None]]:
         """First a function with just those items, and then a set or sequence with some of them."""
         missing, extra = sorted(target - value, key=sort_key), value - target
-        subvalues = [
-            subvalue
-            for subvalue in self.case.subvalues
-            if not isinstance(subvalue.value, int | str)
-        ]
+        subvalues = [old for old in self.case.subvalues if type(old.value) not in (int, str)]
         self._variations.random.shuffle(subvalues)
         for old in subvalues:
             type_, items = option_for(old.type, old.value), items_of(old.value)

@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tlaconform.generation.draws import LARGEST_SIZE, Draws
-from tlaconform.generation.subvalues import Anatomy, Subvalue, items_of, parts_of, somewhere_in
+from tlaconform.generation.subvalues import (
+    Anatomy,
+    Subvalue,
+    items_of,
+    parts_of,
+    somewhere_in,
+    table_of,
+)
 from tlaconform.traces.evaluation import Arguments
 from tlaconform.values.model import Value, function
 from tlaconform.values.types import (
@@ -31,8 +38,10 @@ class Variations:
 
     def within(self, case: Anatomy, outer: Subvalue) -> Arguments | None:
         """The case with a change somewhere in a subvalue; None if none was found."""
-        changes = (self.at(case, somewhere_in(outer, self.random)) for _ in range(_ATTEMPTS))
-        return next(filter(None, changes), None)
+        for _ in range(_ATTEMPTS):
+            if changed := self.at(case, somewhere_in(outer, self.random)):
+                return changed
+        return None
 
     def at(self, case: Anatomy, old: Subvalue) -> Arguments | None:
         """The same for the subvalue itself."""
@@ -62,7 +71,7 @@ class Variations:
 
     def with_keys(self, old: Subvalue, keys: Sequence[Value]) -> Value | None:
         """A function on these keys. A new key often gets the same item as another has."""
-        table, type_ = dict(parts_of(old.value)), option_for(old.type, old.value)
+        table, type_ = {**table_of(old.value)}, option_for(old.type, old.value)
         for key in (key for key in keys if key not in table):
             match type_:
                 case Records(fields) if key in fields:
@@ -93,23 +102,21 @@ class Variations:
                 if other != old.value and admits(old.type, other):
                     return other
         if chance > 0.4:
-            match type_:
-                case Integers() if isinstance(old.value, int):
-                    return self.natural(old.value + random.choice((-1, 1)))
-                case Sequences() if chance > 0.7 and old.value:
-                    return self._reordered(items_of(old.value))
-                case Sets() | Sequences() | Tables():
-                    size = len(parts_of(old.value)) + random.choice((-1, 1))
-                    return self.resized(old, self._draws.size() if chance < 0.48 else size)
-                case Records(fields, optional) if optional:
-                    toggled = random.choice([name for name in fields if name in optional])
-                    present = dict(parts_of(old.value))
-                    return self.with_keys(
-                        old, [k for k in fields if (k in present) != (k == toggled)]
-                    )
-                case Records():
-                    return None
+            if type(type_) is Integers and isinstance(old.value, int):
+                return self.natural(old.value + random.choice((-1, 1)))
+            if type(type_) is Sequences and chance > 0.7 and old.value:
+                return self._reordered(items_of(old.value))
+            if type(type_) in (Sets, Sequences, Tables):
+                size = len(parts_of(old.value)) + random.choice((-1, 1))
+                return self.resized(old, self._draws.size() if chance < 0.48 else size)
+            if type(type_) is Records:
+                return self._with_field_toggled(old, type_) if type_.optional else None
         return self._draws.value(old.type)
+
+    def _with_field_toggled(self, old: Subvalue, type_: Records) -> Value | None:
+        toggled = self.random.choice([name for name in type_.fields if name in type_.optional])
+        present = table_of(old.value)
+        return self.with_keys(old, [k for k in type_.fields if (k in present) != (k == toggled)])
 
     def _reordered(self, items: list[Value]) -> Value:
         """A sequence in another order, or with one item doubled or in the place of another."""

@@ -20,7 +20,7 @@ from tlaconform.mutation.dependencies import Dependencies
 from tlaconform.mutation.mutants import DefinitionKey
 from tlaconform.mutation.threads import Cancellation
 from tlaconform.operators.cases import CasesModule, Subject
-from tlaconform.operators.evaluate import new_strings
+from tlaconform.operators.strings import new_strings
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite

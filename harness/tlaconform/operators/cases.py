@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import chain, groupby, islice
 from operator import itemgetter
 
@@ -51,7 +52,7 @@ class Subject:
     def name(self) -> str:
         return self.definition.name
 
-    @property
+    @cached_property
     def arities(self) -> list[int]:
         return [arity for _, arity in self.params]
 

@@ -7,7 +7,7 @@ if it takes that branch and has a result.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 
 from tlaconform.operators.cases import Subject
@@ -22,22 +22,27 @@ _FIRST_CHUNK = 4
 
 
 def undecided_parts(
-    spec: InstrumentedSpec, cases: Sequence[tuple[Subject, Sequence[Arguments]]]
+    spec: InstrumentedSpec,
+    cases: Sequence[tuple[Subject, Sequence[Arguments]]],
+    left_out: Iterable[Subject] = (),
 ) -> Mapping[str, tuple[Undecided, ...]]:
     """For each operator, what none of its defined cases decides. It starts TLC if there is a need.
 
     A helper that has no cases of its own counts as a part of each operator that uses it. It is
-    enough that the cases of one of those decide a part of the helper.
+    enough that the cases of one of those decide a part of the helper. Those that are `left_out` are
+    no such helpers, since they have cases in a run of all operators.
     """
     model = spec.evaluator.model
-    with_cases = {id(subject.definition.unit) for subject, _ in cases}
+    with_cases = {id(subject.definition.unit) for subject in [*left_out, *dict(cases)]}
     own: dict[str, list[Point]] = {}
     decided: set[Point] = set()
     for subject, _ in cases:
         units = _units_behind(model, subject) - with_cases | {id(subject.definition.unit)}
         points = (each for each in spec.points if each.role in _DECIDING_OUTCOMES)
         own[subject.name] = [each for each in points if id(each.unit) in units]
-    with spec if any(own.values()) else nullcontext():
+    with spec if any(own.values()) and not spec.is_running else nullcontext():
+        if spec.is_running:
+            spec.start_afresh()
         for subject, listed in cases:
             decided |= _decided(spec, subject, listed, set(own[subject.name]) - decided)
     return {

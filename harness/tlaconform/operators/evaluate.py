@@ -11,14 +11,14 @@ from tlaconform.errors import TlaconformError
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.failures import TlcError
 from tlaconform.operators.cases import CasesModule, Subject
+from tlaconform.operators.strings import new_strings
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.origin import Extent, Origin
-from tlaconform.statespace.space import Expression
 from tlaconform.syntax.levels import CONSTANT
 from tlaconform.traces.evaluation import Arguments, Case, Evaluation, Operator
-from tlaconform.values.model import Fn, Value, leaves
+from tlaconform.values.model import Fn, Value
 from tlaconform.values.operator_tables import table_in
 from tlaconform.values.show import show, sort_key, sorted_items
 
@@ -71,13 +71,6 @@ def _evaluate(model: Model, others: Mapping[str, Operator]) -> Evaluation:
         extent: Extent = "sampled" if is_sample else "complete"
         origin = Origin(model.spec.root.name, "", extent, tuple(evaluator.notices))
         return Evaluation(origin, evaluator.constants(), operators)
-
-
-def new_strings(operators: Iterable[Operator]) -> list[Expression]:
-    """What has TLC read the strings of added cases in one order, which `CHOOSE` goes by."""
-    found = leaves((args for each in operators for args in each.added), set())
-    strings = sorted({each for each in found if isinstance(each, str)})
-    return [Expression(show((*strings,)))] if strings else []
 
 
 def _fits(subject: Subject, other: Operator | None) -> bool:

@@ -6,25 +6,29 @@ code is compared with come from the spec as it is written.
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
-from tlaconform.actions.staging import Staging
+from tlaconform.actions.staging import POINT, Staging
 from tlaconform.explore.evaluator import Evaluator
 from tlaconform.operators.cases import Subject
 from tlaconform.operators.points import Point, place_points
+from tlaconform.operators.strings import unseen_strings
 from tlaconform.project.model import Model
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax import tree
 from tlaconform.syntax.printer import print_expression
 from tlaconform.traces.evaluation import Arguments
-from tlaconform.values.model import Value, is_finite
+from tlaconform.values.model import Boolean, Value, is_finite
 
 UNFINISHED = -1
 """The outcome of a visit that TLC did not get through. Others are 0, 1, or 2 for no boolean."""
 _TOO_COSTLY = -2
 _STEPS_WITH_OPERANDS, _STEPS_WITHOUT = 50_000, 20_000_000
 """How many points an evaluation may pass. A loop counts as many as it has elements."""
+_LAST_STRING = 2**31 - 1
+"""The same place as in Points.java."""
 
 Visit = Sequence[Any]
 """The number of a point and its outcome. Four operands may follow, in the form of Points.java."""
@@ -58,7 +62,7 @@ class Run(NamedTuple):
 
 def reporting(expr: tree.Expr) -> Expression:
     """The expression by which `InstrumentedSpec.reported` learns of a set without listing it."""
-    noted = tree.Apply("TlaconformPoint", (tree.Number(1), expr))
+    noted = tree.Apply(POINT, (tree.Number(1), expr))
     return Expression(print_expression(tree.Apply("DOMAIN", (tree.TupleOf((noted,)),))))
 
 
@@ -71,20 +75,46 @@ class InstrumentedSpec:
         staging = Staging(model.spec)
         self.points: list[Point] = place_points(model, (e.definition for e in subjects), staging)
         applications = (each.application(staging.prefix) for each in subjects)
-        self.evaluator = Evaluator(model, [*applications, *expressions], staging=staging)
+        text = f"{staging.prefix}text"
+        self._forgetting = Expression(f"{POINT}({_LAST_STRING}, {text})", (text,))
+        self._identity = Expression(text, (text,))
+        self._seen: set[Value] = set()
+        """The values of the cases so far, with all their parts."""
+        expressions = [*applications, *expressions, self._forgetting, self._identity]
+        self.evaluator = Evaluator(model, expressions, staging=staging)
+        self.is_running = False
 
     def __enter__(self) -> Self:
         self.evaluator.__enter__()
+        self.is_running = True
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.evaluator.__exit__()
+    def __exit__(self, *exception: Any) -> None:
+        self.is_running = False
+        self.evaluator.__exit__(*exception)
+
+    def start_afresh(self) -> None:
+        """Have TLC forget all values, and the strings that it has met since the first such call.
+
+        The order of strings decides what an evaluation comes to first. So without this, the cases
+        of one operator would depend on which operators were searched before it.
+        """
+        evaluator = self.evaluator
+        self._seen.clear()
+        evaluator.link.renew_timeout()
+        with evaluator.explaining():
+            evaluator.link.forget([])
+        evaluator.value(self._forgetting, [f"{evaluator.staging.prefix}last string"])
 
     def run(
         self, subject: Subject, cases: Sequence[tuple[Arguments, Force | None]], *, operands: bool
     ) -> list[Run]:
         """Evaluate an operator on each case. With `operands`, it soon gives up on a costly one."""
+        if not cases:
+            return []
         evaluator, values = self.evaluator, self.evaluator.link.values
+        if strings := unseen_strings([args for args, _ in cases], self._seen):
+            evaluator.value(self._identity, [strings])
         questions = [
             (2 * force.point + force.value if force else -1, *subject.inputs_for_tlc(args))
             for args, force in cases
@@ -92,21 +122,31 @@ class InstrumentedSpec:
         answers = self._observe(subject.application(evaluator.staging.prefix), questions, operands)
         runs = []
         for (args, force), (number, steps, visits) in zip(cases, answers, strict=True):
-            result = values[number] if number >= 0 and is_finite(values[number]) else None
+            result = values[number] if number >= 0 else None
+            if type(result) is not Boolean and not is_finite(result):
+                result = None
             runs.append(Run(args, force, result, visits, steps, number == _TOO_COSTLY))
         return runs
 
     def reported(self, expression: Expression) -> Value | SetFormula | None:
         """The value of an expression that `reporting` has made; None if it has none."""
         ((number, _, visits),) = self._observe(expression, [(-1, (), ())], True)
-        return self.operand(visits[-1][2]) if number >= 0 else None
+        return self.operands(visits[-1])[0] if number >= 0 else None
 
-    def operand(self, described: Any) -> Value | SetFormula | None:
-        """What an operand of a visit stands for; None if TLC did not get to it."""
-        if isinstance(described, list):
-            operands = (self.operand(each) for each in described[1:])
-            return SetFormula(described[0], tuple(each for each in operands if each is not None))
-        return None if described is None else self.evaluator.link.values[described]
+    def operands(self, visit: Visit) -> list[Value | SetFormula | None]:
+        """What the operands of a visit stand for; None for those that TLC did not get to."""
+        values = self.evaluator.link.values
+        return [
+            values[each] if type(each) is int else each and self._formula(json.loads(each))
+            for each in visit[2:]
+        ]
+
+    def _formula(self, described: list[Any]) -> SetFormula:
+        operator, *operands = described
+        values = self.evaluator.link.values
+        return SetFormula(
+            operator, tuple(values[e] if type(e) is int else self._formula(e) for e in operands)
+        )
 
     def _observe(
         self,

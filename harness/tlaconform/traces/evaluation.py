@@ -68,6 +68,8 @@ class Operator:
     """An operator such as `RandomElement`, by which it may have other results than TLC's."""
     beyond_tlc: str = ""
     """A written case that is undefined only for a limit of TLC's, and what TLC says of it."""
+    is_left_out: bool = False
+    """No cases were generated for it, since the run checks only another operator."""
 
     @property
     def added(self) -> list[Arguments]:

@@ -1,9 +1,11 @@
 package tlaconform;
 
-import java.lang.reflect.Field;
+import java.lang.reflect.*;
 import java.util.*;
 import java.util.function.Supplier;
 import tlc2.value.impl.*;
+import util.InternTable;
+import util.UniqueString;
 
 /**
  * Notes the values that pass the coverage points of an instrumented spec, in one evaluation.
@@ -12,6 +14,8 @@ import tlc2.value.impl.*;
 public final class Points {
     // The same slots as in points.py. Those from 1 to OPERANDS hold a point's operands.
     private static final int SLOTS = 8, OUTCOME = 0, OPERANDS = 4, LOOP = 5, END = 6, RECURSION = 7;
+    /** No point has this place. Its value is the last string that TLC is to remember. */
+    private static final int LAST_STRING = Integer.MAX_VALUE;
     /** This keeps a generated case from recursing deeper than Python code can. */
     private static final int STEPS_OF_A_RECURSIVE_CALL = 150;
     private static final int UNFINISHED = -1, OTHER_VALUE = 2;
@@ -47,7 +51,32 @@ public final class Points {
 
     /** Takes note of a value, and gives the one that TLC is to go on with. */
     public static Value pass(int place, Value value) {
+        if (place == LAST_STRING) {
+            forgetStringsAfter(((StringValue) value).val);
+            return value;
+        }
         return current == null ? value : current.note(place / SLOTS, place % SLOTS, value);
+    }
+
+    /** TLC goes through a set of strings in the order in which it first met them. */
+    private static void forgetStringsAfter(UniqueString last) {
+        InternTable strings = UniqueString.internTbl;
+        Collection<UniqueString> known = strings.toMap().values();
+        try {
+            Method put = InternTable.class.getDeclaredMethod("put", UniqueString.class);
+            Field count = InternTable.class.getDeclaredField("count");
+            put.setAccessible(true);
+            count.setAccessible(true);
+            Arrays.fill((Object[]) field(strings, "table"), null);
+            count.setInt(strings, 0);
+            for (UniqueString each : known) {
+                if (each.getTok() <= last.getTok()) {
+                    put.invoke(strings, each);
+                }
+            }
+        } catch (ReflectiveOperationException error) {
+            throw new LinkageError(error.toString());
+        }
     }
 
     /** The number of the result, the steps taken, and the latest few visits with each outcome at each point. */
@@ -114,7 +143,8 @@ public final class Points {
             } catch (RuntimeException | ReflectiveOperationException | StackOverflowError error) {
                 // TLC had no need to work out this value, and it has none.
             }
-            json.append(',').append(operand);
+            // As a string, a formula lets Python use the visit as a key.
+            json.append(',').append(operand.startsWith("[") ? Values.quoted(operand) : operand);
         }
         return json.append(']').toString();
     }
