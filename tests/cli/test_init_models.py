@@ -204,3 +204,27 @@ def test_only_a_large_model_gets_a_bound(tmp_path, monkeypatch, size, bound):
         write(tmp_path, {"Ring.tla": RING, "Ring.cfg": config(size)}), "Ring.tla"
     )
     assert (keys.get("max-states"), "max-states" in said, states) == (bound, bool(bound), 2500)
+
+
+def bound_and_notes(folder, body, more_config=""):
+    spec = module("M", f"EXTENDS Integers\nVARIABLE x\nInit == x = 1\n{body}")
+    write(folder, {"M.tla": spec, "M.cfg": f"INIT Init NEXT Next {more_config}"})
+    said = invoke(folder, "init", "M.tla").output
+    project = tomllib.loads((folder / "pyproject.toml").read_text())
+    return project["tool"]["tlaconform"]["suites"]["m"].get("max-states"), said
+
+
+def test_a_model_that_fails_just_past_the_sample_is_bounded_by_the_sample(tmp_path):
+    bound, said = bound_and_notes(tmp_path, "Next == x' = x + 1 + 0 \\div (x - 2100)")
+    assert bound == 2000 and "TLC could not explore more of the model" in said
+
+
+@pytest.mark.parametrize(("seconds", "bound"), [(1000, 20_000), (0, 2000)])
+def test_a_wide_model_gets_the_bound_that_tlc_has_time_for(tmp_path, monkeypatch, seconds, bound):
+    monkeypatch.setattr(first_model, "_SECONDS_TO_MEASURE", seconds)
+    assert bound_and_notes(tmp_path, "Next == \\E n \\in 0..11 : x' = 12 * x + n")[0] == bound
+
+
+def test_states_outside_the_constraint_do_not_make_a_model_large(tmp_path):
+    body = "Next == \\E n \\in 0..11 : x' = 12 * x + n\nSmall == x < 22000"
+    assert bound_and_notes(tmp_path, body, "CONSTRAINT Small")[0] is None

@@ -11,8 +11,6 @@ from tlaconform.actions.machine import Machine
 from tlaconform.actions.staging import with_axioms
 from tlaconform.drivers.target import is_in_file, split_target
 from tlaconform.errors import ParseError, TlaconformError
-from tlaconform.explore.failures import TlcError
-from tlaconform.explore.states import explore_states
 from tlaconform.files import temporary_folder, write_atomically
 from tlaconform.operators.cases import SUFFIX
 from tlaconform.operators.evaluate import evaluate_operators
@@ -21,6 +19,7 @@ from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite, find_project, read_suites
 from tlaconform.statespace.graph import Graph
 from tlaconform.stubs.formulas import behaviour_lines, unassigned
+from tlaconform.stubs.sample import Limit, Size, is_timeout, sample_of
 from tlaconform.syntax import tree
 from tlaconform.syntax.config import BOUND_KEYWORDS, parse_config
 from tlaconform.syntax.levels import CONSTANT
@@ -51,6 +50,7 @@ class Evidence:
     """Why some of this is missing."""
     ran_out_of_time: bool = False
     """TLC did not get through the first states of the model."""
+    size: Size = "unknown"
 
     @property
     def notices(self) -> list[str]:
@@ -110,8 +110,13 @@ def config_file(text: str, name: str) -> Iterator[Path]:
         yield folder / name
 
 
-def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evidence:
-    """Modules that cannot be read are errors. What TLC cannot run only makes the types poorer."""
+def gather(
+    operators: Settings, machine: Settings, *, tlc: bool = True, limit: Limit | None = None
+) -> Evidence:
+    """Modules that cannot be read are errors. What TLC cannot run only makes the types poorer.
+
+    With a `limit`, the evidence also says how the size of the model compares with it.
+    """
     failures: list[str] = []
     evidence = Evidence(_load_leniently(operators, failures), failures=failures)
     model = _load_leniently(machine, failures) if operators.cases else evidence.model
@@ -123,7 +128,7 @@ def gather(operators: Settings, machine: Settings, *, tlc: bool = True) -> Evide
             evidence.machine = Machine(_configured(model, settings, lines))
         if tlc and evidence.machine and not unassigned(model):
             with _noting_failure(evidence, _EXPLORE):
-                evidence.graph = explore_states(evidence.machine.model, refusals=False)
+                evidence.graph, evidence.size = sample_of(evidence.machine.model, limit)
                 evidence.constants = dict(evidence.graph.constants)
     # Cases that lag behind a revision need not cost the constants their values.
     for candidate in dict.fromkeys([evidence.model, model] if tlc else []):
@@ -174,10 +179,6 @@ def _noting_failure(evidence: Evidence, attempt: str) -> Iterator[None]:
         if not any(failure.endswith(str(error)) for failure in evidence.failures):
             evidence.failures.append(f"TLC could not {attempt}: {error}")
         evidence.ran_out_of_time |= attempt == _EXPLORE and is_timeout(error)
-
-
-def is_timeout(error: TlaconformError) -> bool:
-    return isinstance(error, TlcError) and error.failure.kind == "timeout"
 
 
 def _configured(model: Model, settings: Settings, lines: list[str]) -> Model:

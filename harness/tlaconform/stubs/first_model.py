@@ -16,7 +16,8 @@ from tlaconform.project.settings import Settings
 from tlaconform.stubs.assumptions import meet_assumptions
 from tlaconform.stubs.discovery import Repository, fits
 from tlaconform.stubs.drafts import ModelDraft
-from tlaconform.stubs.evidence import SAMPLED_STATES, Evidence, is_timeout
+from tlaconform.stubs.evidence import SAMPLED_STATES, Evidence
+from tlaconform.stubs.sample import Limit, is_timeout
 from tlaconform.stubs.scaffold import Scaffold
 from tlaconform.stubs.skeletons import add_guesses, define_structures
 from tlaconform.stubs.toolbox import ToolboxModel
@@ -89,19 +90,25 @@ def model_of_config(scaffold: Scaffold, settings: Settings, model: Model) -> Fir
     return FirstModel(found or settings)
 
 
+def first_limit(settings: Settings) -> Limit:
+    return Limit(FIRST_BOUND, min(settings.timeout or _SECONDS_TO_MEASURE, _SECONDS_TO_MEASURE))
+
+
 def first_bound(evidence: Evidence) -> int | None:
     """How many states a suite should explore; None if TLC gets through the whole model.
 
     A large model gets `FIRST_BOUND`. One in which TLC is slow gets only as many states as it found
-    in time.
+    in time. If the search for the sample could not tell the size, a whole one does.
     """
     if evidence.ran_out_of_time:
         return _BOUND_OF_A_SLOW_MODEL
     sample = evidence.graph
     if not (sample and evidence.machine) or len(sample.explored_states) < SAMPLED_STATES:
         return None
+    if evidence.size != "unknown":
+        return {"small": None, "large": FIRST_BOUND, "slow": SAMPLED_STATES}[evidence.size]
     model = copy(evidence.machine.model)
-    timeout = min(model.settings.timeout or _SECONDS_TO_MEASURE, _SECONDS_TO_MEASURE)
+    timeout = first_limit(model.settings).seconds
     model.settings = replace(model.settings, max_states=FIRST_BOUND + 1, timeout=timeout)
     try:
         graph = explore_states(model, refusals=False)

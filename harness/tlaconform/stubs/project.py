@@ -14,7 +14,13 @@ from tlaconform.project.overrides import Overrides
 from tlaconform.project.settings import AUTO, Settings
 from tlaconform.project.suite import find_project
 from tlaconform.stubs.evidence import Evidence, config_file, gather, load, with_cases_beside
-from tlaconform.stubs.first_model import FirstModel, find_model, first_bound, model_of_config
+from tlaconform.stubs.first_model import (
+    FirstModel,
+    find_model,
+    first_bound,
+    first_limit,
+    model_of_config,
+)
 from tlaconform.stubs.plan import StubPlan, plan_stubs
 from tlaconform.stubs.scaffold import Scaffold
 from tlaconform.stubs.update import updated
@@ -118,7 +124,8 @@ def _gather(first: FirstModel) -> Evidence:
     real = machine.spec.with_suffix(".cfg")
     with config_file(first.config, real.name) as config:
         machine = replace(machine, config=config) if first.config else machine
-        evidence = gather(with_cases_beside(machine, machine.spec), machine)
+        operators = with_cases_beside(machine, machine.spec)
+        evidence = gather(operators, machine, limit=first_limit(machine))
     evidence.failures = [failure.replace(str(config), str(real)) for failure in evidence.failures]
     return evidence
 
