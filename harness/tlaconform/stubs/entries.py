@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import libcst as cst
-import libcst.matchers as m
 
 from tlaconform.stubs import marks
 from tlaconform.stubs.docstrings import Stamp, is_all_ours
@@ -103,8 +102,8 @@ class FileEntry:
             parts = [node.whitespace_before_params, node.params]
         elif isinstance(node, cst.SimpleStatementLine):
             parts = node.body
-        found = (comment for part in parts for comment in m.findall(part, m.Comment()))
-        return any(code_of(comment) != "# type: ignore[override]" for comment in found)
+        found = (comment for part in parts for comment in comments_in(part))
+        return any(comment != "# type: ignore[override]" for comment in found)
 
     @property
     def comments_above(self) -> list[str]:
@@ -172,6 +171,22 @@ def entries_of(body: Sequence[cst.BaseStatement]) -> list[FileEntry]:
         elif isinstance(node, Statement):
             entries.append(FileEntry(node))
     return entries
+
+
+def comments_in(node: cst.CSTNode) -> list[str]:
+    """`libcst.matchers` would find them too, but takes a quarter of a second to import."""
+    finder = _CommentFinder()
+    node.visit(finder)
+    return finder.comments
+
+
+class _CommentFinder(cst.CSTVisitor):
+    def __init__(self) -> None:
+        super().__init__()
+        self.comments: list[str] = []
+
+    def visit_Comment(self, node: cst.Comment) -> None:
+        self.comments.append(node.value)
 
 
 def code_of(node: cst.CSTNode) -> str:

@@ -7,11 +7,10 @@ import re
 from collections.abc import Sequence
 
 import libcst as cst
-import libcst.matchers as m
 
 from tlaconform.drivers.members import assigned_values
 from tlaconform.stubs.docstrings import fitted
-from tlaconform.stubs.entries import code_of
+from tlaconform.stubs.entries import comments_in
 
 PROCESS, LABELS = "process", "labels"
 
@@ -33,8 +32,7 @@ def as_comments(text: str) -> list[str]:
 
 def marked_labels(module: cst.Module) -> list[str]:
     """The labels that the file marks, with comments or in the `labels` of a class."""
-    comments = map(code_of, m.findall(module, m.Comment()))
-    names = [name for comment in comments for name in _MARKER.findall(comment)]
+    names = [name for comment in comments_in(module) for name in _MARKER.findall(comment)]
     classes = (
         statement
         for statement in ast.parse(module.code).body
