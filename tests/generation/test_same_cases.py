@@ -83,7 +83,7 @@ def test_a_searcher_that_reads_another_spec_leaves_the_work_to_this_process(
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="the cores are counted otherwise")
 @pytest.mark.parametrize(
     ("cores", "spent", "left", "wanted"),
-    [(8, 0.1, 30, 0), (8, 0.5, 4, 0), (1, 1, 30, 0), (2, 1, 30, 1), (8, 100, 3, 2), (64, 9, 90, 5)],
+    [(8, 0.1, 30, 0), (8, 0.5, 7, 0), (1, 1, 30, 0), (2, 1, 30, 1), (8, 100, 3, 2), (64, 9, 90, 5)],
 )
 def test_searchers_start_only_for_long_work_and_spare_cores(
     monkeypatch, cores, spent, left, wanted

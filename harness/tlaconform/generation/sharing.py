@@ -29,9 +29,12 @@ from tlaconform.tlc.process import Child, Workspace
 from tlaconform.traces.evaluation import Evaluation
 
 _log = logging.getLogger(__name__)
-_SECONDS_TO_TELL = 0.3
-"""After searching for so long, we estimate how long the other operators will take."""
-_SECONDS_FOR_EACH = 3.0
+_SECONDS_TO_TELL = 0.2
+"""After searching for so long, we estimate how long the other operators will take.
+
+These are seconds of Python's own work. By the clock, a busy machine would start the most searchers.
+"""
+_SECONDS_FOR_EACH = 2.0
 """A searcher repays its start only if it has about so much work."""
 _MOST_SEARCHERS = 5
 _JOB = "job"
@@ -55,12 +58,12 @@ def shared_out(
 ) -> list[Generated]:
     """The cases for each order. `on_progress` is told how many are done, or nearly so."""
     found: list[Generated] = []
-    started = time.monotonic()
+    started = time.process_time()
     with ExitStack() as stack:
         searchers: _Searchers | None = None
         for number, order in enumerate(orders):
             on_progress(max(number, searchers.claimed()) if searchers else number)
-            spent, left = time.monotonic() - started, len(orders) - number
+            spent, left = time.process_time() - started, len(orders) - number
             if not searchers and (count := _searchers_wanted(spent, number, left)):
                 searchers = _Searchers(stack, _job(generator, orders), number, count)
             delivered = searchers.delivery(number) if searchers else None
