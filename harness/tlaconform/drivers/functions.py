@@ -6,7 +6,7 @@ import difflib
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from enum import EnumMeta
-from functools import partial
+from functools import cached_property, partial
 from types import EllipsisType, ModuleType
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
@@ -81,6 +81,12 @@ class Functions:
     def __init__(self, code: Any, operators: Iterable[str]) -> None:
         self.code = code
         self.usual_names = function_names(operators)
+        self._owners: dict[str, set[str]] = {}
+        """For a name, the operators that have it in the spec or as their usual one in Python."""
+        for operator, usual in self.usual_names.items():
+            self._owners.setdefault(operator, set()).add(operator)
+            self._owners.setdefault(usual, set()).add(operator)
+        self._names = dict.fromkeys(dir(code))
         is_module = isinstance(code, ModuleType)
         self._module: str = code.__name__ if is_module else getattr(code, "__module__", "")
         self._users = UsersCode(self._module.partition(".")[0])
@@ -93,7 +99,7 @@ class Functions:
 
         A type is often named as an operator is, so a class counts only if there is nothing else.
         """
-        found = [each for each in self._spellings(name, has_params) if each in dir(self.code)]
+        found = [each for each in self._spellings(name, has_params) if each in self._names]
         things = {each: inspect.getattr_static(self.code, each, None) for each in found}
         plain = (n for n, thing in things.items() if not _is_type(thing))
         usable = [n for n in plain if not has_params or callable(getattr(self.code, n))]
@@ -117,24 +123,28 @@ class Functions:
         found = self.find(name, has_params)
         if found and (not isinstance(self.code, ModuleType) or not self._is_imported(found)):
             return None
-        taken = {each for other in self.usual_names for each in self._spellings(other, False)}
-        by_letters = {}
-        for each in dir(self.code):
-            thing = inspect.getattr_static(self.code, each, None)
-            is_usable = not _is_type(thing) and (not has_params or inspect.isroutine(thing))
-            if is_usable and each not in taken and not each.startswith("_"):
-                by_letters[_letters(each)] = each
+        by_letters = {
+            _letters(each): each
+            for each, thing in self._unclaimed.items()
+            if not has_params or inspect.isroutine(thing)
+        }
         least = _LIKENESS if has_params and not found else 1
         close = difflib.get_close_matches(_letters(name), by_letters, cutoff=least)
         return next((by_letters[e] for e in close if not self._is_imported(by_letters[e])), None)
+
+    @cached_property
+    def _unclaimed(self) -> dict[str, object]:
+        """What the code has under public names that are no operator's, apart from types."""
+        taken = {each for name in self.usual_names for each in self._spellings(name, False)}
+        names = (each for each in self._names if each not in taken and not each.startswith("_"))
+        things = {each: inspect.getattr_static(self.code, each, None) for each in names}
+        return {each: thing for each, thing in things.items() if not _is_type(thing)}
 
     def _spellings(self, name: str, has_params: bool) -> list[str]:
         """The names that an operator's function may have, without those of other operators."""
         usual = self.usual_names.get(name) or python_name(name)
         spellings = function_spellings(name, usual) + ([] if has_params else [constant_name(usual)])
-        others = (pair for pair in self.usual_names.items() if pair[0] != name)
-        taken = {each for pair in others for each in pair}
-        return [each for each in dict.fromkeys(spellings) if each not in taken]
+        return [e for e in dict.fromkeys(spellings) if self._owners.get(e, set()) <= {name}]
 
     def _is_imported(self, name: str) -> bool:
         thing = inspect.getattr_static(self.code, name, None)
