@@ -60,6 +60,8 @@ class _Candidate(NamedTuple):
     """The feature that is to decide the result."""
     is_near_miss: bool = False
     """It is one change away from a case whose result is TRUE."""
+    run: Run | None = None
+    """What TLC has already made of it."""
 
 
 class Search:
@@ -149,9 +151,10 @@ class Search:
         batch = [candidate for candidate in batch if candidate.args in inside]
         self.runs += len(candidates)
         evaluate = partial(self._spec.run, self._subject, operands=True)
-        runs = evaluate([(candidate.args, None) for candidate in batch])
+        runs = iter(evaluate([(candidate.args, None) for candidate in batch if not candidate.run]))
         trials = []
-        for candidate, run in zip(batch, runs, strict=True):
+        for candidate in batch:
+            run = candidate.run or next(runs)
             features = self._features.of(run)
             self.runs += run.steps // _STEPS_OF_A_RUN
             is_usable = not (run.is_too_costly or misses_an_index(self._spec, run))
@@ -192,7 +195,7 @@ class Search:
         for feature in features:
             is_due = len(corpus.with_feature[feature]) in _TRIAL_HITS
             if is_due and feature not in corpus.deciding and _is_of_formula(feature):
-                self._waiting.append(_Candidate(run.args, _REPAIRS_IN_A_ROW // 2, feature))
+                self._waiting.append(_Candidate(run.args, _REPAIRS_IN_A_ROW // 2, feature, run=run))
 
     def _note_conjuncts(self, features: Iterable[Feature]) -> None:
         for feature in features:
