@@ -184,7 +184,8 @@ class Link:
         self._borrowed = None
 
     def _ask(self, word: str, numbers: Iterable[int] = ()) -> Any:
-        self._process.send(" ".join([word, *map(str, numbers)]))
+        listed = json.dumps([*numbers], separators=(" ", ":"))[1:-1]  # far quicker than `str`
+        self._process.send(f"{word} {listed}" if listed else word)
         return self._receive()
 
     def _receive(self) -> Any:

@@ -48,11 +48,10 @@ class LinkValues(list[Value]):
         new = range(self._indexed, len(self))
         self._numbers.update(zip(self[self._indexed :], new, strict=True))
         self._indexed = len(self)
-        words = []
+        words: list[int] = []
         for values in lists:
             words.append(len(values))
-            for value in values:
-                words += self._encode(value)
+            self._encode(values, words)
         return words
 
     def _compound(self, row: list[Any]) -> Value:
@@ -78,9 +77,22 @@ class LinkValues(list[Value]):
         except TlaconformError:
             return Opaque(text)
 
-    def _encode(self, value: Value) -> list[int]:
-        if (number := self._numbers.get(value)) is not None:
-            return [number]
+    def _encode(self, values: Iterable[Value], words: list[int]) -> None:
+        number_of = self._numbers.get
+        for value in values:
+            if (number := number_of(value)) is not None:
+                words.append(number)
+            elif isinstance(value, Fn):
+                table = dict(value.items())
+                words += _FUNCTION, 2 * len(table)
+                self._encode([*table, *table.values()], words)
+            elif isinstance(value, (tuple, frozenset)):
+                words += _SEQUENCE if isinstance(value, tuple) else _SET, len(value)
+                self._encode(value, words)
+            else:
+                words += self._new_atom(value)
+
+    def _new_atom(self, value: Value) -> list[int]:
         if isinstance(value, Boolean):
             return [_BOOLEAN, int(bool(value))]
         if isinstance(value, int) and -(2**31) <= value < 2**31:
@@ -89,15 +101,7 @@ class LinkValues(list[Value]):
             return [_STRING, len(value), *map(ord, self._recoding.to_tlc(value))]
         if isinstance(value, ModelValue):
             return [_MODEL_VALUE, len(value.name), *map(ord, value.name)]
-        if isinstance(value, Fn):
-            keys, items = zip(*value.items(), strict=True)
-            return self._encode_parts(_FUNCTION, keys + items)
-        if isinstance(value, tuple | frozenset):
-            return self._encode_parts(_SEQUENCE if isinstance(value, tuple) else _SET, [*value])
         raise TlaconformError(
             f"TLC cannot be given the value {show(value, 60)}",
             fix="use finite values, and numbers from -2147483648 to 2147483647",
         )
-
-    def _encode_parts(self, tag: int, parts: Sequence[Value]) -> list[int]:
-        return [tag, len(parts), *(word for part in parts for word in self._encode(part))]

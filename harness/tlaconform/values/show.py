@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from tlaconform.values.model import Boolean, Fn, ModelValue, Opaque, Value
@@ -114,11 +115,13 @@ def sorted_items(value: Fn) -> list[tuple[Value, Value]]:
 
 def size(value: Value) -> int:
     """How many values this one is made of, itself included."""
-    if isinstance(value, Fn):
-        return 1 + sum([size(key) + size(item) for key, item in value.items()])
-    if isinstance(value, tuple | frozenset):
-        return 1 + sum(map(size, value))
-    return 1
+    count, level = 0, [value]
+    while level:
+        count += len(level)
+        compounds, level = [e for e in level if isinstance(e, (tuple, frozenset))], []
+        for compound in compounds:
+            level += chain.from_iterable(compound.items()) if type(compound) is Fn else compound
+    return count
 
 
 def to_plain(value: Value) -> Any:

@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
+from typing import cast
 
 from tlaconform.values.model import Fn, ModelValue, Value, entries
+
+_TEXTS = frozenset([str, ModelValue])
 
 
 @dataclass(eq=False)
@@ -97,33 +101,38 @@ def tuples_of(items: Iterable[ValueType]) -> Records:
 
 
 def admits(type_: ValueType, value: Value) -> bool:
-    """Whether the value is of the type."""
-    match type_:
-        case OneOf():
-            return value in type_.members
-        case Strings():
-            return isinstance(value, str | ModelValue)
-        case Integers():
-            return isinstance(value, int) and type_.low <= value <= type_.high
-        case AnyOf():
-            return any(admits(option, value) for option in type_.options)
-        case Sets() if type(value) is frozenset:
-            return all(admits(type_.element, element) for element in value)
-        case Sequences() if isinstance(value, tuple):
-            return all(admits(type_.item, item) for item in value)
-        case Tables() if isinstance(value, Fn) or (
-            type(value) is tuple and not type_.is_unannotated
+    """Whether the value is of the type. A `match` would take three times as long."""
+    if type(type_) is Strings:
+        return type(value) is str or type(value) is ModelValue
+    if type(type_) is OneOf:
+        return value in type_.members
+    if type(type_) is Integers:
+        return type(value) is int and type_.low <= value <= type_.high
+    if type(type_) is Sets:
+        return type(value) is frozenset and _admits_all(type_.element, value)
+    if type(type_) is Sequences:
+        return type(value) is tuple and _admits_all(type_.item, value)
+    if type(type_) is AnyOf:
+        return any(map(admits, type_.options, repeat(value)))
+    if type(type_) is Tables and isinstance(value, Fn if type_.is_unannotated else (Fn, tuple)):
+        table = dict(entries(cast("Fn", value)))
+        if type_.is_total and not all(map(table.__contains__, type_.usual_keys)):
+            return False
+        return _admits_all(type_.key, table) and _admits_all(type_.item, table.values())
+    if type(type_) is Records and isinstance(value, (Fn, tuple)):
+        record, fields = dict(entries(value)), type_.fields
+        if record.keys() != fields.keys() and not (
+            fields.keys() - type_.optional <= record.keys() <= fields.keys()
         ):
-            table = dict(entries(value))
-            if type_.is_total and not all(key in table for key in type_.usual_keys):
-                return False
-            return all(admits(type_.key, k) and admits(type_.item, v) for k, v in table.items())
-        case Records() if isinstance(value, Fn | tuple):
-            record, fields = dict(entries(value)), type_.fields
-            if not fields.keys() - type_.optional <= record.keys() <= fields.keys():
-                return False
-            return all(admits(fields[key], item) for key, item in record.items())
-    return isinstance(type_, Anything)
+            return False
+        return all(map(admits, map(fields.__getitem__, record), record.values()))
+    return type(type_) is Anything
+
+
+def _admits_all(type_: ValueType, values: Iterable[Value]) -> bool:
+    if type(type_) is Strings:
+        return _TEXTS.issuperset(map(type, values))
+    return all(map(admits, repeat(type_), values))
 
 
 def option_for(type_: ValueType, value: Value) -> ValueType:

@@ -28,7 +28,7 @@ import util.UniqueString;
  * and then JSON. A failure is printed before the answer as TLC itself would print it.
  */
 public final class Link extends IdThread implements BooleanSupplier {
-    private static final long SEARCH_NANOSECONDS = 100_000_000;
+    private static final long SEARCH_NANOSECONDS = 100_000_000, BYTES_WORTH_COLLECTING = 80_000_000;
 
     private final String marker;
     private final BufferedReader input;
@@ -233,7 +233,9 @@ public final class Link extends IdThread implements BooleanSupplier {
         states = new States(values, variables).withStatesOf(states, tool, kept);
         parts = null;
         explored = reportedAsAdmitted = 0;
-        System.gc(); // Java would rather take more memory than collect what has lived this long.
+        if (Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory() > BYTES_WORTH_COLLECTING) {
+            System.gc(); // Java would rather take more memory than collect what has lived this long.
+        }
     }
 
     /** The number of a definition's value for each list of arguments; -1 where it has none. */
