@@ -157,9 +157,8 @@ class _TransitionCounter:
 
     def by_action(self, edges: Iterable[int]) -> Counter[str]:
         graph, transitions = self._graph, self.transitions(edges)
-        is_everything = transitions == range(graph.edge_count)
         counts: Counter[str] = Counter()
-        for call, count in graph.count_by_call(None if is_everything else transitions).items():
+        for call, count in graph.count_by_call(transitions).items():
             counts[graph.calls[call].action.name] += count
         return counts
 

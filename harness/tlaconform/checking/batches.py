@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tlaconform.driving.part import Part
@@ -12,7 +13,8 @@ from tlaconform.statespace.graph import Graph
 _EDGES_PER_BATCH = 256
 _EDGES_PER_TOUR = 1000
 """Without `restore` a batch is larger, since each needs drivers of its own."""
-_MOST_BATCHES = 64
+_MOST_BATCHES = 24
+"""Unless they would be too large. A tour ends where its batch does, so more cost more drivers."""
 _WALKS_PER_BATCH = 25
 _MOST_EDGES_PER_BATCH = 20_000
 
@@ -49,13 +51,14 @@ def divide(
 def batches_of(graph: Graph, shard: tuple[int, int], *, restores: bool) -> list[list[int]]:
     """The shard's states in batches of about equal work. Each is a few subtrees of the routes."""
     index, count = shard
-    states = _divided(graph, _depth_first(graph), count)[index - 1]
-    work = sum(len(graph.edge_numbers(state)) for state in states)
+    degrees = graph.degrees()
+    states = _divided(degrees, _depth_first(graph), count)[index - 1]
+    work = sum(map(degrees.__getitem__, states))
     size = _EDGES_PER_BATCH if restores else _EDGES_PER_TOUR
     parts = max(1, min(work // size, _MOST_BATCHES), work // _MOST_EDGES_PER_BATCH)
     # A tour that starts near an initial state gets further, so fewer tours are needed.
     depth = graph.routes.depth.__getitem__
-    return [sorted(batch, key=depth) for batch in _divided(graph, states, parts) if batch]
+    return [sorted(batch, key=depth) for batch in _divided(degrees, states, parts) if batch]
 
 
 def _depth_first(graph: Graph) -> list[int]:
@@ -72,10 +75,10 @@ def _depth_first(graph: Graph) -> list[int]:
     return order
 
 
-def _divided(graph: Graph, states: list[int], count: int) -> list[list[int]]:
+def _divided(all_degrees: Sequence[int], states: list[int], count: int) -> list[list[int]]:
     if count == 1:
         return [states]
-    degrees = [len(graph.edge_numbers(state)) for state in states]
+    degrees = [*map(all_degrees.__getitem__, states)]
     total = max(1, sum(degrees))
     parts: list[list[int]] = [[] for _ in range(count)]
     left = sum(map(bool, degrees))

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from operator import getitem
 from typing import Any
 
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.failures import Unreadable
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Valuation
-from tlaconform.statespace.graph import EMPTY, Graph
+from tlaconform.statespace.graph import Graph
 from tlaconform.values.copies import Copies
 from tlaconform.values.from_python import PythonReader
 from tlaconform.values.ignore import parse_ignores
@@ -27,6 +28,19 @@ _MOST_RECOGNISED = 16
 
 class ReadingFailed(Exception):
     """What `state()` gave could not be read. The argument is what was raised."""
+
+
+class _VisibleStates(dict[int, VisibleState]):
+    """What is visible of each state. Most are never asked for, since their copies are compared."""
+
+    def __init__(
+        self, columns: Sequence[Mapping[int, Value]], numbers_of: Callable[[int], Sequence[int]]
+    ) -> None:
+        self._columns, self._numbers_of = columns, numbers_of
+
+    def __missing__(self, state: int) -> VisibleState:
+        values = self[state] = [*map(getitem, self._columns, self._numbers_of(state))]
+        return values
 
 
 class Observer:
@@ -76,9 +90,9 @@ class Observer:
         self._columns: list[dict[int, Value]] = [{} for _ in self.names]
         """For each compared variable, what is visible of its values, by their numbers."""
         self._wide_readers: list[PythonReader] = []
-        self.visible: list[VisibleState] = []
-        """What is visible of each state."""
-        self._known_size = EMPTY
+        self.visible = _VisibleStates(self._columns, graph.value_numbers(positions))
+        self._known = 0, 0
+        """How many of the graph's states and values have been taken in."""
         self._seen: set[Value] = set()
         self._leaves: set[Value | None] = set()
         self.has_namesakes = False
@@ -88,21 +102,17 @@ class Observer:
     def update(self) -> None:
         """Take in the states that the graph has gained."""
         graph = self._graph
-        if len(self.visible) == graph.state_count:
+        first_state, first_value = self._known
+        if first_state == graph.state_count:
             return
-        part, self._known_size = graph.part_since(self._known_size), graph.size
-        columns = []
+        self._known = graph.state_count, len(graph.all_values)
         for name, known, reader in zip(self.names, self._columns, self._readers, strict=True):
-            position, ignore = graph.variables.index(name), self._ignores.get(name)
-            numbers = [state[position] for state in part.states]
-            for number in set(numbers).difference(known):
-                value = graph.all_values[number]
+            numbers = graph.column_numbers(graph.variables.index(name), first_state)
+            for number in numbers.difference(known):
+                value, ignore = graph.all_values[number], self._ignores.get(name)
                 known[number] = reader.shared(ignore.mask(value) if ignore else value)
                 self._wide_readers = []
-            columns.append(map(known.__getitem__, numbers))
-        rows = zip(*columns, strict=True) if columns else [()] * len(part.states)
-        self.visible += map(list, rows)
-        for leaf in set(leaves(part.values, self._seen)):
+        for leaf in set(leaves(graph.all_values[first_value:], self._seen)):
             self._note_leaf(leaf)
         if self.has_namesakes:  # what a string stands for then depends on all the states
             self.copies.forget()

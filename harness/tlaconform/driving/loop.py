@@ -73,9 +73,8 @@ def drive_foretold(
         if (observation := world.perform(run, ())) is not AS_FORETOLD:
             (referee := new_referee(run)).judge(run, observation)
     finally:
-        failure = world.close(
-            referee.candidates[0] if referee else run.state_before(len(run.steps))
-        )
+        end = run.steps[-1][1] if run.steps else run.state_before(0)
+        failure = world.close(referee.candidates[0] if referee else end)
     if failure:
         if referee is None:
             (referee := new_referee(run)).judge(run, Observation(moves_made=run.length))

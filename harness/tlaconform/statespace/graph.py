@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import repeat
+from operator import itemgetter, sub
 from typing import NamedTuple, cast
 
 from tlaconform.errors import TlaconformError
@@ -81,6 +82,8 @@ class Graph(StateSpace):
         """The edges of a state are those from its first up to its last; -1 if it is unexplored."""
         self._edge_calls, self._edge_targets = array("i"), array("i")
         self._disabled: dict[int, tuple[int, ...]] = {}
+        self._counts: Counter[int] = Counter()
+        """How many edges each call has, among those that have been counted."""
 
     def values_of(self, state: int) -> tuple[Value, ...]:
         return tuple(map(self._values.__getitem__, self._states[state]))
@@ -144,6 +147,10 @@ class Graph(StateSpace):
         """The numbers of the edges out of a state."""
         return range(self._first[state], self._last[state])
 
+    def degrees(self) -> list[int]:
+        """For each state, how many edges lead out of it."""
+        return [*map(sub, self._last, self._first)]
+
     def successors(self, state: int) -> Sequence[int]:
         """The targets of the edges out of a state, in the order of the edges."""
         return self._edge_targets[self._first[state] : self._last[state]]
@@ -178,9 +185,10 @@ class Graph(StateSpace):
 
     def count_by_call(self, edges: Iterable[int] | None = None) -> Counter[int]:
         """How many of the edges with these numbers each call has; by default, of all edges."""
-        return Counter(
-            self._edge_calls if edges is None else map(self._edge_calls.__getitem__, edges)
-        )
+        if edges is not None and edges != range(self.edge_count):
+            return Counter(map(self._edge_calls.__getitem__, edges))
+        self._counts.update(self._edge_calls[self._counts.total() :])
+        return self._counts.copy()
 
     def edges_making(self, calls: Collection[int]) -> list[int]:
         """The numbers of the edges that make one of these calls."""
@@ -246,7 +254,11 @@ class Graph(StateSpace):
 
     def column(self, position: int) -> list[Value]:
         """Every value that one variable takes."""
-        return [self._values[each] for each in sorted({state[position] for state in self._states})]
+        return [self._values[each] for each in sorted(self.column_numbers(position))]
+
+    def column_numbers(self, position: int, first_state: int = 0) -> set[int]:
+        """Where `all_values` has those values, or the ones in the states from some number on."""
+        return set(map(itemgetter(position), self._states[first_state:]))
 
     @cached_property
     def transition_of(self) -> array[int] | None:

@@ -118,7 +118,7 @@ def compile_shapes(
     for key, shape in shapes.items():
         lines += source.checking(shape, names[key], is_hashed=False) if shape else []
     lines.append(f"return {_tuple([names[key] if shapes[key] else 'None' for key in shapes])}")
-    exec("\n".join(["def comparables(whole, type=type):", *_indented(lines)]), source.constants)
+    exec("\n".join(["def comparables(whole):", *_indented(lines)]), source.constants)
     return source.constants["comparables"]  # type: ignore[no-any-return]
 
 

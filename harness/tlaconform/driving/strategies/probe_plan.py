@@ -59,7 +59,8 @@ class ProbePlan:
         self._explored = set(self._graph.explored_states)
         """To ask about any other state would make a live graph grow."""
         self._rules.update()
-        self._looks = _numbered(map(tuple, context.observer.visible))
+        visible = context.observer.visible
+        self._looks = _numbered(tuple(visible[state]) for state in range(context.graph.state_count))
         """For each state, a number that it shares with its look-alikes."""
         self._futures = self._looks
         """For each state, a number that it shares with those from which no calls can tell it."""

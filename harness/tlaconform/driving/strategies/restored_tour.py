@@ -11,6 +11,7 @@ from tlaconform.driving.foretold import ForetoldTour, PlanningAhead
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.rules import StepsOf
 from tlaconform.driving.session import Session
+from tlaconform.garbage import collector_paused
 from tlaconform.worlds.events import Event, PlannedStep, Start
 
 _FURTHER_STEPS = 8
@@ -36,7 +37,8 @@ class RestoredTours:
         self, context: DriverContext, states: list[int], steps_of: StepsOf, share: float, seed: str
     ) -> None:
         self._context, self._share, self._random = context, share, Random(seed)
-        self.left = {state: steps for state in states if (steps := steps_of(state))}
+        with collector_paused():
+            self.left = {state: steps for state in states if (steps := steps_of(state))}
         """The steps still to take from each state, the next one last."""
         self._ahead = PlanningAhead(context, self.left.get)
 
