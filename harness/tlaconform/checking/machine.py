@@ -23,7 +23,7 @@ from tlaconform.driving.strategies.probe import probes
 from tlaconform.driving.strategies.probe_plan import OUT_OF_TIME, ProbePlan
 from tlaconform.driving.strategies.repeat import Repeat
 from tlaconform.driving.strategies.restored_tour import RestoredTours, share_going_further
-from tlaconform.driving.strategies.tour import SEARCH_CREDIT, TourPlanner
+from tlaconform.driving.strategies.tour import TourPlanner, search_credit
 from tlaconform.driving.strategies.walk import walk_count, walks
 from tlaconform.driving.strategies.worklist import Worklist
 from tlaconform.driving.work import Channel
@@ -164,7 +164,8 @@ class MachineJob:
         """Doubtful moves get tours of their own, after all else: no failure counts after one."""
         is_whole = self._touring_batches == 1 and self._part.is_everything
         is_whole |= self._has_internal and not self._part.only  # a shard counts only its own part
-        wanted, credit = None if is_whole else set(states), SEARCH_CREDIT / self._touring_batches
+        wanted = None if is_whole else set(states)
+        credit = search_credit(self._graph.edge_count) / self._touring_batches
         for is_cautious in True, False:
             worklist = Worklist(self._context, self._steps_of, wanted, is_cautious=is_cautious)
             planner = TourPlanner(self._context, worklist, credit)

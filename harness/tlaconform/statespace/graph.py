@@ -82,7 +82,7 @@ class Graph(StateSpace):
         """The edges of a state are those from its first up to its last; -1 if it is unexplored."""
         self._edge_calls, self._edge_targets = array("i"), array("i")
         self._disabled: dict[int, tuple[int, ...]] = {}
-        self._counts: Counter[int] = Counter()
+        self._counts: dict[int, int] = {}
         """How many edges each call has, among those that have been counted."""
 
     def values_of(self, state: int) -> tuple[Value, ...]:
@@ -187,8 +187,10 @@ class Graph(StateSpace):
         """How many of the edges with these numbers each call has; by default, of all edges."""
         if edges is not None and edges != range(self.edge_count):
             return Counter(map(self._edge_calls.__getitem__, edges))
-        self._counts.update(self._edge_calls[self._counts.total() :])
-        return self._counts.copy()
+        counts = Counter(self._counts)
+        counts.update(self._edge_calls[counts.total() :])
+        self._counts = dict(counts)
+        return counts
 
     def edges_making(self, calls: Collection[int]) -> list[int]:
         """The numbers of the edges that make one of these calls."""

@@ -13,7 +13,7 @@ from functools import cached_property
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.foretold import ForetoldTour
 from tlaconform.driving.session import log_steps
-from tlaconform.driving.strategies.tour import SEARCH_CREDIT, Tour, TourPlanner
+from tlaconform.driving.strategies.tour import Tour, TourPlanner, search_credit
 from tlaconform.driving.strategies.worklist import MOST_POSITIONS, Route, Worklist
 from tlaconform.worlds.events import OPEN, PlannedStep
 
@@ -62,7 +62,8 @@ class Detours:
         made_before = context.world.drivers_made
         steps_of = self._steps_but_waits if self._count else context.rules.enabled_steps
         worklist = Worklist(context, steps_of, None, is_cautious=self._is_cautious)
-        self._run_all(TourPlanner(context, worklist, SEARCH_CREDIT).everywhere())
+        credit = search_credit(context.graph.edge_count)
+        self._run_all(TourPlanner(context, worklist, credit).everywhere())
         self.has_held_back = worklist.navigator.has_held_back
         self.drivers_made = context.world.drivers_made - made_before
         return worklist

@@ -21,13 +21,16 @@ from tlaconform.worlds.events import Event, Start
 
 _ATTEMPTS = 4
 """How often to try to get code that chooses at random along a path that it has taken before."""
-SEARCH_CREDIT = 100_000
-"""How many positions the searches for the next move may look at, in all the tours of a run.
+_CREDIT, _EDGES_WITH_ALL_CREDIT, _CREDIT_PER_MOVE = 100_000, 50_000, 0.1
 
-Each move that is made adds a little. So a small graph is searched through for every move, and in a
-large one the searches cannot take much longer than the moves.
-"""
-_CREDIT_PER_MOVE = 0.1
+
+def search_credit(edge_count: int) -> float:
+    """How many positions the searches for the next move may look at, in all the tours of a run.
+
+    Each move that is made adds a little. So a small graph is searched through for every move. In a
+    large one the searches save few of the drivers, and cannot take much longer than the moves.
+    """
+    return _CREDIT * min(1, _EDGES_WITH_ALL_CREDIT / max(1, edge_count))
 
 
 class OtherRoutes(Protocol):
@@ -57,10 +60,11 @@ class TourPlanner:
         self._context = context
         self._dead_ends: set[Position] = set()
         """The positions from which nothing that is left can be reached."""
-        self._compared_starts: set[int] = set()
+        self._agreed_starts: dict[int, Start] = {}
+        """For each state in which a new driver has agreed, the start of another."""
         self._has_strayed = False
         """The code has left one of the spec's shortest paths."""
-        self._ahead = PlanningAhead(context, worklist.left_in)
+        self._ahead = PlanningAhead(context, worklist.by_state())
 
     def everywhere(self) -> Iterator[Tour | ForetoldTour]:
         """The tours to every position that the code can reach."""
@@ -93,14 +97,14 @@ class TourPlanner:
 
     def note_start(self, session: Session) -> None:
         """Take in a new driver that has agreed."""
-        self._compared_starts.add(session.start.state)
-        self.worklist.starts.setdefault(position_of(session.candidates), session.start.state)
+        state = session.start.state
+        self._agreed_starts[state] = self._context.start(state, has_agreed=True)
+        self.worklist.starts.setdefault(position_of(session.candidates), state)
 
     def _tours(self, errands: Iterator[_Errand]) -> Iterator[Tour | ForetoldTour]:
         errand = next(errands, None)
         while errand:
-            state = errand.route.state
-            start = self._context.start(state, has_agreed=state in self._compared_starts)
+            start = self._agreed_starts.get(errand.route.state) or Start(errand.route.state)
             if planned := self._plan_ahead(start, errand.route):
                 yield planned
                 self.worklist.navigator.note_tour(planned, errand.route.path)

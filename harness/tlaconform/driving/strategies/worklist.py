@@ -10,6 +10,7 @@ from tlaconform.drivers.moves import Move
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.rules import StepsOf
 from tlaconform.driving.strategies.navigator import Navigator, PlannedPath, Position
+from tlaconform.garbage import collector_paused
 from tlaconform.worlds.events import OPEN, PlannedStep
 
 MOST_POSITIONS = 8
@@ -60,11 +61,12 @@ class Worklist:
             steps = self._left[position] = self._new_steps(position)
         return steps
 
-    def left_in(self, state: int) -> list[PlannedStep] | None:
-        """The same for the position that has only this state."""
-        if self._states is not None and state not in self._states:
-            return None
-        return self._left.get((state,)) or self.left((state,))
+    def by_state(self) -> Callable[[int], list[PlannedStep] | None]:
+        """The same as `left`, for the positions that have only one state."""
+        if self._states is None:
+            return lambda state: self.left((state,))
+        with collector_paused():
+            return {state: self.left((state,)) for state in self._states}.get
 
     def add(self, position: Position) -> None:
         """List the moves of a position, however many others have its states."""
