@@ -25,6 +25,7 @@ _ALWAYS = (
     "-XX:MaxJavaStackTraceDepth=3",  # each undefined case costs an exception; this makes it cheap
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",  # verifying TLC's classes takes longer than a small spec
+    "-XX:CompileThresholdScaling=5",  # a small spec is done before compiling TLC's parser would pay
     "--add-opens=java.base/java.lang=ALL-UNNAMED",  # for Mends.java
     "-Dfile.encoding=UTF-8",
     "-Dstdout.encoding=UTF-8",
