@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -13,6 +14,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["pytester"]
 collect_ignore = ["data"]
+
+
+def pytest_collection_finish():
+    """The collector would go through all the tests again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -34,5 +40,6 @@ def private_cache(tmp_path_factory):
         patch.setenv("TLACONFORM_CACHE_DIR", str(base / "cache"))
         patch.setenv("TLACONFORM_DATA_DIR", str(base / "data"))
         patch.setenv("TLACONFORM_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")  # the models are small
+        patch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest")  # for the tests' own pytest runs
         patch.delenv("GITHUB_ACTIONS", raising=False)
         yield

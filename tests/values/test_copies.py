@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from tlaconform.values import copies as copies_module
-from tlaconform.values.copies import Copies
+from tlaconform.values.copies import READS_BEFORE_COPY, Copies
 from tlaconform.values.frozen import FrozenMap
 from tlaconform.values.matching import Matcher, NoMeaning
 from tlaconform.values.model import ModelValue
@@ -108,7 +108,7 @@ class Variable:
 
     def __init__(self):
         self.values, self.reads = {}, 0
-        self.copies = Copies({"x": True}, 1, None, lambda state: (state,))
+        self.copies = Copies({"x": True}, 1, None, lambda state: (state,), lambda number: 1)
 
     def is_known_as(self, obj, value):
         return self.copies.recognise({"x": obj}, self.values[value])
@@ -116,9 +116,10 @@ class Variable:
     def learn(self, obj, value):
         def read(at):
             self.reads += 1
-            return 1 if strictly(obj) == value else None
+            return strictly(obj) == value
 
-        return self.copies.learn({"x": obj}, self.values.setdefault(value, len(self.values)), read)
+        state = self.values.setdefault(value, len(self.values))
+        return all(self.copies.learn({"x": obj}, state, read) for _ in range(READS_BEFORE_COPY))
 
 
 def test_no_object_passes_for_a_value_that_the_strict_reader_denies_it():
@@ -154,7 +155,7 @@ def test_no_object_passes_for_a_value_that_the_strict_reader_denies_it():
 )
 def test_a_new_object_like_a_saved_one_is_not_read(make):
     variable = Variable()
-    assert variable.learn(make(), strictly(make())) and variable.reads == 1
+    assert variable.learn(make(), strictly(make())) and variable.reads == READS_BEFORE_COPY
     assert variable.is_known_as(make(), strictly(make()))
 
 
@@ -170,10 +171,12 @@ def test_a_copy_does_not_change_with_its_object(wrap):
 def test_an_object_that_changes_while_it_is_read_is_not_saved():
     variable, obj = Variable(), [1]
     variable.values[(2,)] = 0
+    for _ in range(READS_BEFORE_COPY):
+        variable.copies.learn({"x": obj}, 0, lambda at: False)
 
     def read(at):
         obj[0] = 2
-        return 1
+        return True
 
     assert variable.copies.learn({"x": obj}, 0, read)
     assert not variable.is_known_as([1], (2,))
@@ -186,7 +189,7 @@ def test_what_no_shape_describes_is_read_each_time():
     for obj in deep, range(3), {Distinct([1], 2)}:
         variable = Variable()
         assert variable.learn(obj, strictly(obj)) and variable.learn(obj, strictly(obj))
-        assert variable.reads == 2
+        assert variable.reads == 2 * READS_BEFORE_COPY
 
 
 def test_the_copies_are_bounded(monkeypatch):

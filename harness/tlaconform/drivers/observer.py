@@ -86,6 +86,7 @@ class Observer:
             len(self._all_keys),
             None if fields_of(cls) is None else cls,
             graph.value_numbers(positions),
+            lambda number: size(graph.all_values[number]),
         )
         self._columns: list[dict[int, Value]] = [{} for _ in self.names]
         """For each compared variable, what is visible of its values, by their numbers."""
@@ -138,15 +139,13 @@ class Observer:
             return True
         try:
             self._require_same_keys(by_key := dict(self._by_key(shown)))
-            return self.copies.learn(by_key, state, partial(self._size_if_shown, by_key, state))
+            return self.copies.learn(by_key, state, partial(self._shows_variable, by_key, state))
         except Exception:
             return False
 
     def fitting(self, shown: object, states: Sequence[int]) -> list[int]:
         """Those of the states that the driver's state can stand for."""
-        if len(states) == 1 and self.shows(shown, states[0]):
-            return [*states]
-        may_be_known = 1 < len(states) <= _MOST_RECOGNISED and self.copies.has_all_shapes
+        may_be_known = len(states) <= _MOST_RECOGNISED and self.copies.has_all_shapes
         known = self.copies.recognise_among(shown, states) if may_be_known else None
         values = self.read(shown, states) if known is None else self.visible[known]
         found = [state for state in states if self.visible[state] == values]
@@ -173,10 +172,9 @@ class Observer:
     def valuation(self, values: VisibleState) -> Valuation:
         return dict(zip(self.names, values, strict=True))
 
-    def _size_if_shown(self, by_key: Mapping[Any, object], state: int, at: int) -> int | None:
-        """The size of a variable's value in a state, if the driver shows that value."""
+    def _shows_variable(self, by_key: Mapping[Any, object], state: int, at: int) -> bool:
         value = self._read_variable(at, by_key[self._keys[at]], [state], to_show=False)
-        return size(value) if value == self.visible[state][at] else None
+        return value == self.visible[state][at]
 
     def _read_variable(self, at: int, obj: object, states: Sequence[int], to_show: bool) -> Value:
         expected = dict.fromkeys(self.visible[state][at] for state in states)

@@ -7,6 +7,8 @@ from typing import Any
 
 from tlaconform.values.shapes import Shape, Unlike, compile_shapes, copy_of
 
+READS_BEFORE_COPY = 4
+"""A copy costs about as much as it saves in so many reads, and many a large value has fewer."""
 _MOST_PARTS = 1_000_000
 """Roughly how many objects all copies may hold together; then they are dropped."""
 _MOST_STATES = 100_000
@@ -18,7 +20,7 @@ class Copies:
 
     The code shows a dict with `size` items, or an object of the `record` class. `keys` has those of
     the compared variables, each with whether all of it may be looked at. `values_of` gives the
-    numbers of their values in a state.
+    numbers of their values in a state, and `size_of` of how many parts a value is made.
     """
 
     def __init__(
@@ -27,11 +29,12 @@ class Copies:
         size: int,
         record: type | None,
         values_of: Callable[[int], Sequence[int]],
+        size_of: Callable[[int], int],
     ) -> None:
         self._shapes = {key: Shape() if is_whole else None for key, is_whole in keys.items()}
         self._size, self._record, self._values_of = size, record, values_of
         self._comparables: Callable[[Any], tuple[Any, ...]] = _without_shapes
-        self._parts = 0
+        self._size_of, self._parts = size_of, 0
         self.forget()
 
     @property
@@ -42,7 +45,8 @@ class Copies:
     def recognise(self, shown: object, state: int) -> bool:
         """True proves that what the code shows stands for the state. False says nothing."""
         try:
-            return self._comparables(shown) == (self._by_state.get(state) or self._of(state))
+            copies = self._by_state.get(state) or self._of(state)
+            return copies is not None and self._comparables(shown) == copies
         except Exception:
             return False
 
@@ -54,26 +58,23 @@ class Copies:
                     return state
         return None
 
-    def learn(
-        self, shown: dict[Any, object], state: int, read: Callable[[int], int | None]
-    ) -> bool:
-        """Whether `shown` stands for the state, for which `read` is asked about each unknown value.
+    def learn(self, shown: dict[Any, object], state: int, fits: Callable[[int], bool]) -> bool:
+        """Whether `shown` stands for the state. Of each variable without a copy, `fits` is asked.
 
-        It gets the position of a variable. If the object stands for the state's value of that, it
-        gives the value's size, and else None.
+        That gets the variable's position.
         """
         if (comparables := self._known_comparables(shown)) is None:
             comparables = self._widen(shown)
         numbers, learnt = self._values_of(state), {}
         for at, shape in enumerate(self._shapes.values()):
-            own = comparables[at] if comparables and shape else _NO_COPY
-            if own is not _NO_COPY and own == self._saved[at].get(numbers[at], _NO_COPY):
-                continue
-            copy = copy_of(own)
-            if (size := read(at)) is None:
+            if comparables and shape:
+                if comparables[at] == self._saved[at].get(numbers[at], _NO_COPY):
+                    continue
+                reads = self._reads[at][numbers[at]] = self._reads[at].get(numbers[at], 0) + 1
+                if reads >= READS_BEFORE_COPY:
+                    learnt[at] = copy_of(comparables[at])
+            if not fits(at):
                 return False
-            if own is not _NO_COPY:
-                learnt[at], self._parts = copy, self._parts + size
         # A thread of the code may have changed an object while it was read.
         if learnt and (comparables := self._known_comparables(shown)):
             if self._parts > _MOST_PARTS:
@@ -82,11 +83,14 @@ class Copies:
             for at, copy in learnt.items():
                 if comparables[at] == copy:
                     self._saved[at][numbers[at]] = copy
+                    self._parts += self._size_of(numbers[at])
         return True
 
     def forget(self) -> None:
         self._saved: list[dict[int, object]] = [{} for _ in self._shapes]
         """For each variable, the copies by the numbers of their values."""
+        self._reads: list[dict[int, int]] = [{} for _ in self._shapes]
+        """Likewise, how often each value has been read."""
         self._by_state: dict[int, tuple[Any, ...]] = {}
         self._parts = 0
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Collection, Hashable, Iterable
+from typing import Any
 
 from tlaconform.values.ignore import Ignore
 from tlaconform.values.matching import Matcher, NoMeaning
@@ -17,6 +18,34 @@ _MEMO_BYTES = 8_000_000
 _MOST_SAMPLES = 500
 _BYTES_PER_ENTRY = 200
 _BYTES_PER_PART = 24
+_MOST_PARTS_BY_DEPTH = (1000, 4000, 16_000)
+_MEASURED_SHARE = 8
+"""Of so many values, one is measured. That takes as long as to read it from known parts."""
+
+
+class _RememberingMatcher(Matcher):
+    """Remembers the outer parts of objects, since a step leaves most of a large variable alone."""
+
+    def __init__(self, none: Value | None) -> None:
+        super().__init__(none)
+        self._parts: list[dict[Hashable, Value]] = [{} for _ in _MOST_PARTS_BY_DEPTH]
+
+    def _python(self, obj: Any, place: Place, ignore: Ignore | None) -> Value:
+        depth = len(self._open) - 2
+        if ignore or not 0 <= depth < len(self._parts):
+            return super()._python(obj, place, ignore)
+        try:
+            key = place, TAKERS[type(obj)](obj)
+        except Exception:
+            key = None
+        known = self._parts[depth]
+        if (value := known.get(key)) is None:
+            value = super()._python(obj, place, ignore)
+            if len(known) > _MOST_PARTS_BY_DEPTH[depth]:
+                known.clear()
+            if key:
+                known[key] = value
+        return value
 
 
 class PythonReader:
@@ -34,7 +63,9 @@ class PythonReader:
         """One object for each value of the spec, so that equal values are seen to be at once."""
         self._samples = tuple(self._shared)
         self._place = Place(self._samples)
-        self._matcher = Matcher(none)
+        self._expected = Place(())
+        """That of the last `read_as`. A wrong object is read several times, with the same parts."""
+        self._matcher = _RememberingMatcher(none)
         self._ignore = ignore
         self._takers = PLAIN_DATA_TAKERS
         self._memo: dict[Hashable, Value] = {}
@@ -67,7 +98,9 @@ class PythonReader:
         If the object stands for one of them, that becomes a sample, so that `read` knows the next
         object of its shape.
         """
-        value = self._matcher.read_at(obj, Place(tuple(expected)), self._ignore)
+        if (samples := tuple(expected)) != self._expected.samples:
+            self._expected = Place(samples)
+        value = self._matcher.read_at(obj, self._expected, self._ignore)
         if value in expected:
             self._samples = (*self._samples[-_MOST_SAMPLES:], value)
             self._place = Place(self._samples)
@@ -89,7 +122,9 @@ class PythonReader:
             self._memo_bytes += _BYTES_PER_ENTRY + len(key)
         else:
             value = self._read_afresh(obj)
-            self._memo_bytes += _BYTES_PER_ENTRY + _BYTES_PER_PART * size(value)
+            if len(self._memo) % _MEASURED_SHARE == 0:
+                measured = _BYTES_PER_ENTRY + _BYTES_PER_PART * size(value)
+                self._memo_bytes += _MEASURED_SHARE * measured
         if self._memo_bytes > _MEMO_BYTES:
             self._memo, self._memo_bytes = {}, 0
         self._memo[key] = value

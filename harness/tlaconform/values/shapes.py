@@ -10,13 +10,13 @@ cannot. What it gives is the object's *comparable*: if two are equal, their obje
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from itertools import count
 from operator import attrgetter
 from typing import Any
 
-from tlaconform.values.model import FALSE, TRUE
+from tlaconform.values.model import FALSE, TRUE, Boolean
 from tlaconform.values.snapshot import (
     MAPPINGS,
     PLAIN,
@@ -28,6 +28,7 @@ from tlaconform.values.snapshot import (
 )
 
 _LEAVES = PLAIN | {bool}
+_UNCHANGING = _LEAVES | {Boolean, type, frozenset}
 _COLLECTIONS: dict[type, tuple[str, ...]] = {
     **dict.fromkeys(SEQUENCES, ("item",)),
     **dict.fromkeys(SETS, ("element",)),
@@ -197,10 +198,16 @@ def _indented(lines: Sequence[str]) -> list[str]:
 def copy_of(comparable: Any) -> Any:
     """An equal object that shares nothing with the code which the code could change."""
     cls = type(comparable)
+    if cls in _UNCHANGING:
+        return comparable
     if cls in MAPPINGS:
-        return {key: copy_of(item) for key, item in comparable.items()}
+        return dict(zip(comparable, _copies_of(comparable.values()), strict=True))
     if cls in SETS:
         return frozenset(comparable)
     if cls is list or cls is deque:
-        return cls(map(copy_of, comparable))
-    return tuple(map(copy_of, comparable)) if isinstance(comparable, tuple) else comparable
+        return cls(_copies_of(comparable))
+    return tuple(_copies_of(comparable)) if isinstance(comparable, tuple) else comparable
+
+
+def _copies_of(parts: Collection[Any]) -> Iterable[Any]:
+    return parts if _UNCHANGING.issuperset(map(type, parts)) else map(copy_of, parts)
