@@ -42,8 +42,9 @@ ifeq ($(REFERENCE),)
 	@$(TLACONFORM) check --recorded $(SETUP_SUITES)
 endif
 
+# Many tests wait for a time-out or for Java, so there is one worker more than there are cores.
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -n auto --dist worksteal $(PYTEST_ARGS)
+	$(BIN)/python -m pytest -n $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)') --dist worksteal $(PYTEST_ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -26,6 +26,7 @@ from tlaconform.report.text import counted
 if TYPE_CHECKING:
     from tlaconform.mutation.run import Progress
 
+_START_METHOD = "TLACONFORM_START_METHOD"
 _EXIT_CODES = {"caught": 0, "survived": 1, "error": 2}
 _MOST_JOBS = 4
 
@@ -91,8 +92,9 @@ def command(
 
 def _start_workers_quickly() -> None:
     """Each mutant gets a new worker. This process has threads, so a clean one forks for it."""
-    if sys.platform == "linux":
-        os.environ.setdefault("TLACONFORM_START_METHOD", "forkserver")
+    if sys.platform == "linux" and _START_METHOD not in os.environ:
+        os.environ[_START_METHOD] = "forkserver"
+        click.get_current_context().call_on_close(lambda: os.environ.pop(_START_METHOD))
         multiprocessing.set_forkserver_preload(["tlaconform.checking.workers", __name__])
 
 

@@ -15,6 +15,7 @@ import sys
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from itertools import takewhile
 from pathlib import Path
@@ -333,9 +334,17 @@ def _differs(imported: ModuleSpec, found: ModuleSpec) -> bool:
 def _imports_any(spec: ModuleSpec, tops: Collection[str]) -> bool:
     """Whether a module may import one of these top-level names, as far as its text tells."""
     source = (spec.origin and spec.origin.endswith(".py") and contents(spec.origin)) or b""
+    imported = _imported_by(source)
+    return imported is None or not imported.isdisjoint(tops)
+
+
+@lru_cache(maxsize=1024)
+def _imported_by(source: bytes) -> frozenset[str] | None:
+    """The top-level names in its imports; None if it may import any."""
+    if _DYNAMIC_IMPORT.search(source):
+        return None
     listed = (name for names in _IMPORT.findall(source) for name in b"".join(names).split(b","))
-    imported = (re.split(r"\W", name.decode().strip())[0] for name in listed)
-    return any(name in tops for name in imported) or bool(_DYNAMIC_IMPORT.search(source))
+    return frozenset(re.split(r"\W", name.decode().strip())[0] for name in listed)
 
 
 def _remove(packages: _Packages) -> None:

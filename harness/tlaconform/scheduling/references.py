@@ -19,6 +19,8 @@ def replace_everywhere(pairs: Sequence[tuple[Any, Any]]) -> None:
     replacements = {id(old): new for old, new in pairs}
 
     def replace_values(holder: dict[Any, Any]) -> None:
+        if replacements.keys().isdisjoint(map(id, [*holder.values()])):
+            return
         for key, value in [*holder.items()]:
             if id(value) in replacements:
                 holder[key] = replacements[id(value)]
