@@ -49,8 +49,10 @@ class Results:
                 self.uncompared.add(move.method)
             return True
         try:
+            if (reader := self._readers.get(move.method)) and reader.read(result) == expected:
+                return True
             return self.read(result, move, (expected,)) == expected
-        except ReadingFailed:
+        except Exception:
             return False
 
     def giving(self, result: object, move: Move, edges: Sequence[Edge]) -> Sequence[Edge]:

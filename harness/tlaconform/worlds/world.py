@@ -257,10 +257,8 @@ class World:
                 failure[1].moves_made = failure[0]
                 return failure[1]
         driver, beat, recognise = self._driver, self._beat, moves.recognise
-        failures, is_state_all = (
-            background.watch.failures,
-            self.shows_state and not moves.has_results,
-        )
+        failures = background.watch.failures
+        has_only_state = self.shows_state and not moves.has_results
         for step in run.steps:
             move, target, edge = step
             beat(state, move.call)
@@ -271,7 +269,7 @@ class World:
             except BaseException as error:
                 observation = self._after_error(move, error)
             else:
-                if result is None and is_state_all and edge is not None and not failures:
+                if result is None and has_only_state and edge is not None and not failures:
                     # The usual step, without the cost of an observation.
                     try:
                         shown = driver.state()

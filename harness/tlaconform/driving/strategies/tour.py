@@ -64,6 +64,7 @@ class TourPlanner:
         """For each state in which a new driver has agreed, the start of another."""
         self._has_strayed = False
         """The code has left one of the spec's shortest paths."""
+        context.channel.heartbeat.rest()
         self._ahead = PlanningAhead(context, worklist.by_state())
 
     def everywhere(self) -> Iterator[Tour | ForetoldTour]:
