@@ -80,18 +80,18 @@ class Observer:
         self._keys = [keys[name] for name in self.names]
         self._readers = [PythonReader((), none, ignores.get(name)) for name in self.names]
         cls: Any = type(shown)
-        positions = [graph.variables.index(name) for name in self.names]
+        value_numbers = graph.value_numbers([graph.variables.index(name) for name in self.names])
         self.copies = Copies(
             {keys[name]: name not in ignores for name in self.names},
             len(self._all_keys),
             None if fields_of(cls) is None else cls,
-            graph.value_numbers(positions),
+            value_numbers,
             lambda number: size(graph.all_values[number]),
         )
         self._columns: list[dict[int, Value]] = [{} for _ in self.names]
         """For each compared variable, what is visible of its values, by their numbers."""
         self._wide_readers: list[PythonReader] = []
-        self.visible = _VisibleStates(self._columns, graph.value_numbers(positions))
+        self.visible = _VisibleStates(self._columns, value_numbers)
         self._known = 0, 0
         """How many of the graph's states and values have been taken in."""
         self._seen: set[Value] = set()

@@ -22,9 +22,9 @@ class ForetoldTour(ForetoldRun):
 
     @property
     def steps_agreed(self) -> int:
-        """Negative if the driver has stopped before the end of its approach."""
-        made = self.length if self.stopped is None else len(self.stopped.moves)
-        return made - (self.length - len(self.steps))
+        """Of a tour that has stopped. Negative if that was before the end of its approach."""
+        assert self.stopped is not None
+        return len(self.stopped.moves) - (self.length - len(self.steps))
 
 
 class PlanningAhead:

@@ -70,7 +70,7 @@ class Evaluator:
             return self._load(last)
 
     def __exit__(self, *exception: Any) -> None:
-        self._stack.__exit__(*exception or (None, None, None))
+        self._stack.__exit__(*exception)
 
     @property
     def notices(self) -> list[str]:

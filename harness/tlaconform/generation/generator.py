@@ -55,7 +55,7 @@ class Generated(NamedTuple):
 
 
 class Generator:
-    """Use it in a `with` block, at whose end TLC is gone.
+    """Use it in a `with` block, at whose end TLC lets go of the spec.
 
     `known` has the values of the spec's constants, and `none` is the suite's key of that name.
     """
