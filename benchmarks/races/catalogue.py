@@ -6,6 +6,7 @@ This module imports none of the subjects. Its paths are absolute, so they hold i
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 _HERE = Path(__file__).resolve().parent
 _ROOT = _HERE.parents[1]
@@ -15,6 +16,7 @@ _BANK = _HERE / "specs/Bank.tla"
 _CACHE = _HERE / "specs/Cache.tla"
 _COUNTER = _HERE / "specs/Counter.tla"
 _LAZY = _HERE / "specs/Lazy.tla"
+_LEASE = _HERE / "specs/Lease.tla"
 _PERMITS = _HERE / "specs/Permits.tla"
 _TWO_PERMITS = _HERE / "specs/TwoPermits.cfg"
 _SEMAPHORE = _HERE / "specs/Semaphore.tla"
@@ -42,6 +44,8 @@ class Case:
     """The name of the case that is the same code without the fault."""
     requires: str | None = None
     """A package that the driver imports, if it needs more than the standard library."""
+    server: Literal["redis", "postgres"] | None = None
+    """The server of `benchmarks/servers.py` that must run before the driver is imported."""
 
 
 def _driver(target: str) -> str:
@@ -145,6 +149,109 @@ KNOWN_BUGS = (
     ),
 )
 
+IN_MEMORY_FAULTS = (*PLANTED_FAULTS, *KNOWN_BUGS)
+"""The faults whose medians the benchmark adds up. With one more, old sums would not compare."""
+
+STORE_FAULTS = (
+    Case(
+        "sqlite-lost-update",
+        _COUNTER,
+        _driver("stores/sqlite_counters.py:UnlockedDriver"),
+        RACE,
+        corrected="sqlite-counter",
+    ),
+    Case(
+        "psycopg-lost-update",
+        _COUNTER,
+        _driver("stores/psycopg_counters.py:UnlockedDriver"),
+        RACE,
+        corrected="psycopg-counter",
+        requires="psycopg",
+        server="postgres",
+    ),
+    Case(
+        "psycopg2-check-then-act",
+        _ACCOUNT,
+        _driver("stores/psycopg2_accounts.py:UnlockedDriver"),
+        RACE,
+        corrected="psycopg2-account",
+        requires="psycopg2",
+        server="postgres",
+    ),
+    Case(
+        "psycopg-lock-order",
+        _BANK,
+        _driver("stores/psycopg_banks.py:UnorderedDriver"),
+        RACE,
+        corrected="psycopg-bank",
+        requires="psycopg",
+        server="postgres",
+    ),
+    Case(
+        "sqlalchemy-lost-update",
+        _ACCOUNT,
+        _driver("stores/orm_accounts.py:UnlockedDriver"),
+        RACE,
+        corrected="sqlalchemy-account",
+        requires="sqlalchemy",
+        server="postgres",
+    ),
+    Case(
+        "asyncpg-lost-update",
+        _COUNTER,
+        _driver("stores/asyncpg_counters.py:UnlockedDriver"),
+        RACE,
+        corrected="asyncpg-counter",
+        requires="asyncpg",
+        server="postgres",
+    ),
+    Case(
+        "fastapi-lost-update",
+        _ACCOUNT,
+        _driver("stores/web_accounts.py:UnlockedClientDriver"),
+        RACE,
+        corrected="fastapi-account",
+        requires="fastapi",
+        server="postgres",
+    ),
+    Case(
+        "fastapi-asgi-lost-update",
+        _ACCOUNT,
+        _driver("stores/web_accounts.py:UnlockedAsgiDriver"),
+        RACE,
+        corrected="fastapi-asgi-account",
+        requires="fastapi",
+        server="postgres",
+    ),
+    Case(
+        "redis-lost-update",
+        _COUNTER,
+        _driver("stores/redis_counters.py:UnwatchedDriver"),
+        RACE,
+        corrected="redis-counter",
+        requires="redis",
+        server="redis",
+    ),
+    Case(
+        "redis-get-then-del",
+        _LEASE,
+        _driver("stores/redis_locks.py:TwoStepDriver"),
+        RACE,
+        corrected="redis-lock",
+        requires="redis",
+        server="redis",
+    ),
+    Case(
+        "redis-asyncio-lost-update",
+        _COUNTER,
+        _driver("stores/redis_counters.py:UnwatchedAsyncDriver"),
+        RACE,
+        corrected="redis-asyncio-counter",
+        requires="redis",
+        server="redis",
+    ),
+)
+
 CORRECTED = (
     Case("counter", _COUNTER, _driver("counters.py:CounterDriver")),
     Case("account", _ACCOUNT, _driver("accounts.py:AccountDriver")),
@@ -159,6 +266,87 @@ CORRECTED = (
     Case("pool", _PERMITS, _driver("pools.py:PoolDriver")),
     Case("async-buffer", _BUFFER, _driver("async_buffers.py:BufferDriver")),
     Case("cachetools-locked", _CACHE, _driver("caches.py:LockedDriver"), requires="cachetools"),
+)
+
+CORRECT_STORES = (
+    Case("sqlite-counter", _COUNTER, _driver("stores/sqlite_counters.py:CounterDriver")),
+    Case(
+        "psycopg-counter",
+        _COUNTER,
+        _driver("stores/psycopg_counters.py:CounterDriver"),
+        requires="psycopg",
+        server="postgres",
+    ),
+    Case(
+        "psycopg2-account",
+        _ACCOUNT,
+        _driver("stores/psycopg2_accounts.py:AccountDriver"),
+        requires="psycopg2",
+        server="postgres",
+    ),
+    Case(
+        "psycopg-bank",
+        _BANK,
+        _driver("stores/psycopg_banks.py:BankDriver"),
+        requires="psycopg",
+        server="postgres",
+    ),
+    Case(
+        "sqlalchemy-account",
+        _ACCOUNT,
+        _driver("stores/orm_accounts.py:LedgerDriver"),
+        requires="sqlalchemy",
+        server="postgres",
+    ),
+    Case(
+        "asyncpg-counter",
+        _COUNTER,
+        _driver("stores/asyncpg_counters.py:CounterDriver"),
+        requires="asyncpg",
+        server="postgres",
+    ),
+    Case(
+        "fastapi-account",
+        _ACCOUNT,
+        _driver("stores/web_accounts.py:ClientDriver"),
+        requires="fastapi",
+        server="postgres",
+    ),
+    Case(
+        "fastapi-asgi-account",
+        _ACCOUNT,
+        _driver("stores/web_accounts.py:AsgiDriver"),
+        requires="fastapi",
+        server="postgres",
+    ),
+    Case(
+        "redis-counter",
+        _COUNTER,
+        _driver("stores/redis_counters.py:CounterDriver"),
+        requires="redis",
+        server="redis",
+    ),
+    Case(
+        "redis-lock",
+        _LEASE,
+        _driver("stores/redis_locks.py:LockDriver"),
+        requires="redis",
+        server="redis",
+    ),
+    Case(
+        "redis-asyncio-counter",
+        _COUNTER,
+        _driver("stores/redis_counters.py:AsyncCounterDriver"),
+        requires="redis",
+        server="redis",
+    ),
+    Case(
+        "redis-queue",
+        _BUFFER,
+        _driver("stores/redis_queues.py:QueueDriver"),
+        requires="redis",
+        server="redis",
+    ),
 )
 
 STANDARD_LIBRARY = (
@@ -181,5 +369,12 @@ EXAMPLES = (
 
 CASES = {
     case.name: case
-    for case in (*PLANTED_FAULTS, *KNOWN_BUGS, *CORRECTED, *STANDARD_LIBRARY, *EXAMPLES)
+    for case in (
+        *IN_MEMORY_FAULTS,
+        *STORE_FAULTS,
+        *CORRECTED,
+        *CORRECT_STORES,
+        *STANDARD_LIBRARY,
+        *EXAMPLES,
+    )
 }

@@ -6,8 +6,8 @@ import tlaconform
 from benchmarks.races.catalogue import CASES
 from concurrency_support import agrees, kinds
 
-FAULTY = [name for name, case in CASES.items() if case.kinds]
-CORRECT = [name for name, case in CASES.items() if not case.kinds]
+FAULTY = [name for name, case in CASES.items() if case.kinds and not case.server]
+CORRECT = [name for name, case in CASES.items() if not case.kinds and not case.server]
 
 
 def check_case(name, **options):
