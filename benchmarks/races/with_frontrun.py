@@ -1,165 +1,72 @@
-"""Counts the schedules that the library `frontrun` needs to find each fault of the corpus.
+"""Gives a scenario to the library `frontrun`, and measures its search for the fault.
 
-It has no spec, so each scenario gives it the smallest calls that can fail and an invariant that was
-written for them. tlaconform has to find such calls by itself, so the counts favour `frontrun`.
+To see its own report, run this in the repository's root, with any server that the case needs:
 
-To print all counts, run `python -m benchmarks.races.with_frontrun` in the repository's root.
+    frontrun python -m benchmarks.races.with_frontrun FAULT CASE
+
+CASE is the fault again, or its corrected twin.
 """
 
 import asyncio
 import importlib
 import inspect
-import json
-import os
 import shutil
-import signal
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+from time import perf_counter
 
-from .catalogue import CASES
+from .catalogue import CASES, STORE_FAULTS
+from .measuring import ROOT, Found, Outcome, print_search, search_in_fresh_process
+from .scenarios import CANCEL, SCENARIOS, Call, Run
 
-TIME_LIMIT_SECONDS = 20
-_ROOT = Path(__file__).resolve().parents[2]
+# Without `detect_io`, frontrun neither loads nor patches the clients of databases.
+_IN_MEMORY = {"clock": "virtual", "detect_io": False}
+_WITH_A_STORE = {"detect_io": True}
+_RANDOM = {"strategy": "random", "seed": 0}
 
-Call = tuple[object, ...]
-"""The name of a driver's method, followed by its arguments."""
-
-CANCEL: Call = ("cancel",)
-"""This call cancels the first task, if that is in the middle of its calls."""
-
-
-@dataclass
-class Run:
-    """What the workers of one schedule share, and what the invariant is given."""
-
-    driver: object
-    results: list[list[object]]
-    """For each worker, what its calls have returned. A refused call adds nothing."""
-    errors: list[Exception] = field(default_factory=list)
-    cancellable: asyncio.Task | None = None
-
-    def shows(self, **variables: object) -> bool:
-        return self.driver.state() == variables
-
-
-def _always(run: Run) -> bool:
-    return True
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """The calls of each worker. A deadlock or an exception fails whatever the invariant says."""
-
-    constants: dict[str, int] | None
-    workers: list[list[Call]]
-    invariant: Callable[[Run], bool] = _always
-    before: list[Call] = field(default_factory=list)
-    clock: str = "virtual"
-
-
-def _item_is_kept(run: Run) -> bool:
-    """Each `put` that has ended, and so returned None, has its item in a result or the buffer."""
-    results = [result for worker in run.results for result in worker]
-    return results.count(None) == results.count("a") + len(run.driver.state()["items"])
-
-
-def _permit_is_kept(run: Run) -> bool:
-    return run.shows(held=1) or not run.driver.pool.permits.locked()
-
-
-_PUT, _GET = ("put", "a"), ("get",)
-_TWO_INCREMENTS = Scenario(
-    {"Modulus": 10}, [[("increment",)], [("increment",)]], lambda run: run.shows(count=2)
-)
-
-SCENARIOS = {
-    "lost-update": _TWO_INCREMENTS,
-    "lost-update-in-one-line": _TWO_INCREMENTS,
-    "check-then-act": Scenario(
-        {"Limit": 3},
-        [[("withdraw", 1)], [("withdraw", 1)]],
-        lambda run: run.shows(balance=0),
-        before=[("deposit", 1)],
-    ),
-    "if-for-while": Scenario({"Capacity": 2}, [[_GET], [_GET], [_PUT, _PUT]]),
-    "notify-for-notify-all": Scenario({"Capacity": 1}, [[_GET], [_GET], [_PUT, _PUT]]),
-    "missing-notify": Scenario({"Capacity": 1}, [[_PUT], [_GET]], before=[_PUT]),
-    "lock-order": Scenario({"Opening": 1}, [[("transfer", "a", "b")], [("transfer", "b", "a")]]),
-    "torn-read": Scenario(
-        {"Opening": 1}, [[("total",)], [("transfer", "a", "b")]], lambda run: run.results[0] == [2]
-    ),
-    "no-second-check": Scenario(
-        None, [[("connect",)], [("connect",)]], lambda run: run.shows(opened=1)
-    ),
-    "clear-after-check": Scenario({"Capacity": 2}, [[_GET], [_PUT]]),
-    "item-lost-on-time-out": Scenario(
-        {"Capacity": 2}, [[_GET], [_PUT]], _item_is_kept, clock="explored"
-    ),
-    "check-then-await": Scenario(
-        {"Limit": 3},
-        [[("deposit", 1), ("withdraw", 1)], [("withdraw", 1)]],
-        lambda run: run.shows(balance=0),
-    ),
-    "item-lost-on-cancel": Scenario({"Capacity": 2}, [[_PUT, _GET], [CANCEL]], _item_is_kept),
-    "permit-leaked-on-cancel": Scenario({"Size": 1}, [[("acquire",)], [CANCEL]], _permit_is_kept),
-    # The first consumer puts its item back, so the second one is owed an item in every schedule.
-    "cpython-112202": Scenario({"Capacity": 2}, [[_GET, _PUT], [_GET, _PUT], [_PUT, CANCEL]]),
-    "cachetools-unlocked": Scenario(
-        {"MaxSize": 2},
-        [[("set", "a", 1)], [("delete", "a")]],
-        lambda run: run.driver.state()["order"] == list(run.driver.state()["data"]),
-    ),
+# Its default strategy, DPOR, is kept unless the random one does clearly better.
+_OWN_SETTINGS = {
+    "item-lost-on-time-out": {"clock": "explored"},
+    "cachetools-unlocked": {"trace_packages": ["cachetools", "cachetools.*"]},
+    # DPOR finds these two as well, but takes several times as long.
+    "if-for-while": _RANDOM,
+    "sqlalchemy-lost-update": _RANDOM,
+    # DPOR times out on the first of these, and calls the second correct after one schedule.
+    # The endpoint runs in threads that frontrun does not control, so these race in real time.
+    "fastapi-lost-update": _RANDOM,
+    "fastapi-asgi-lost-update": _RANDOM,
 }
 
 
-def schedules_needed(name: str) -> int | str:
-    """Gives the number of schedules until `frontrun` reports this fault, or says why it does not.
-
-    A report counts only if the same scenario gets none on the corrected code in the same time.
-    """
-    case = CASES[name]
-    if name not in SCENARIOS or not case.kinds:
-        return "not applicable"
-    outcome = _launch(name, name)
-    if isinstance(outcome, int) and isinstance(_launch(name, case.corrected), int):
-        return "false alarm"
-    return outcome
+def measure(fault: str) -> Outcome:
+    """One search for the fault, in a fresh process."""
+    return _launch(fault, fault)
 
 
-def _launch(scenario: str, case: str) -> int | str:
-    """Explores in a process of its own, under the launcher that `frontrun` asks for."""
+def blames_corrected_code(fault: str) -> bool:
+    """Whether the fault's twin gets a report too, within the time limit. Then neither counts."""
+    return isinstance(_launch(fault, CASES[fault].corrected), Found)
+
+
+def _launch(fault: str, case: str) -> Outcome:
+    """Explores under the launcher that `frontrun` asks for."""
     launcher = shutil.which("frontrun", path=Path(sys.executable).parent)
     if launcher is None:
         return "not installed"
-    command = [launcher, sys.executable, "-m", "benchmarks.races.with_frontrun", scenario, case]
-    with subprocess.Popen(
-        command,
-        cwd=_ROOT,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    ) as process:
-        try:
-            output, errors = process.communicate(timeout=TIME_LIMIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            return "timed out"
-        finally:
-            # The launcher starts a child, which would outlive it.
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-    if process.returncode:
-        raise RuntimeError(f"frontrun failed on {case}:\n{errors}")
-    return json.loads(output.splitlines()[-1])
+    module = "benchmarks.races.with_frontrun"
+    return search_in_fresh_process([launcher, sys.executable, "-m", module, fault, case])
+
+
+def _settings(fault: str) -> dict[str, object]:
+    common = _WITH_A_STORE if CASES[fault] in STORE_FAULTS else _IN_MEMORY
+    return {**common, **_OWN_SETTINGS.get(fault, {})}
 
 
 def _driver_class(case: str) -> type:
     file, _, name = CASES[case].impl.rpartition(":")
-    module = ".".join(Path(file).relative_to(_ROOT).with_suffix("").parts)
+    module = ".".join(Path(file).relative_to(ROOT).with_suffix("").parts)
     return getattr(importlib.import_module(module), name)
 
 
@@ -203,48 +110,91 @@ def _task(number: int, calls: list[Call]) -> Callable[[Run], object]:
     return work
 
 
-def _explore(scenario: Scenario, case: str) -> int | str:
-    import frontrun
-    from frontrun._cooperative import patch_locks, unpatch_locks
+def _import_what_frontrun_will(settings: dict[str, object], *, is_async: bool) -> None:
+    """It imports its engine, and each client that it patches, only once `explore` has begun."""
+    from frontrun._sql_cursor import _warm_sql_parsers
 
-    # Its pytest plugin does the same, so that it can control a lock that is made at import.
-    patch_locks()
-    driver_class = _driver_class(case)
-    unpatch_locks()
+    if settings.get("strategy") == "random":
+        modules = ["frontrun.async_shuffler" if is_async else "frontrun.bytecode"]
+    else:
+        modules = ["frontrun.async_dpor" if is_async else "frontrun.dpor", "frontrun._report"]
+    if settings["detect_io"]:
+        _warm_sql_parsers()
+        modules += ["frontrun._preload_io", "sqlite3", "psycopg", "psycopg2", "redis"]
+        if is_async:
+            modules += ["aiosqlite", "asyncpg", "redis.asyncio", "sqlalchemy.dialects.postgresql"]
+    for module in modules:
+        with suppress(ImportError):
+            importlib.import_module(module)
 
-    def set_up() -> Run:
-        driver = driver_class(scenario.constants) if scenario.constants else driver_class()
+
+class _Drivers:
+    """Makes a driver for each schedule, and closes it, for which `frontrun` has no hook."""
+
+    def __init__(self, fault: str, driver_class: type) -> None:
+        self._scenario, self._class = SCENARIOS[fault], driver_class
+        self._open: list[object] = []
+
+    def set_up(self) -> Run:
+        scenario = self._scenario
+        if not inspect.iscoroutinefunction(getattr(self._class, "close", None)):
+            self.close()
+        driver = self._class(scenario.constants) if scenario.constants else self._class()
+        self._open.append(driver)
         for method, *arguments in scenario.before:
             getattr(driver, method)(*arguments)
         return Run(driver, [[] for _ in scenario.workers])
 
+    def close(self) -> list[object]:
+        """Gives what each `close` has returned, which the caller must await if it is `async`."""
+        drivers, self._open = self._open, []
+        return [driver.close() for driver in drivers if hasattr(driver, "close")]
+
+
+def _explore(fault: str, case: str) -> None:
+    import frontrun
+    from frontrun._cooperative import patch_locks, unpatch_locks
+
+    scenario, settings = SCENARIOS[fault], _settings(fault)
+    # Its pytest plugin does the same, so that it can control a lock that is made at import. The
+    # locks inside the client of a database would only add schedules.
+    if not settings["detect_io"]:
+        patch_locks()
+    driver_class = _driver_class(case)
+    unpatch_locks()
     is_async = bool(inspect.getmembers(driver_class, inspect.iscoroutinefunction))
-    worker = _task if is_async else _thread
-    result = frontrun.explore(
-        setup=set_up,
-        workers=[worker(number, calls) for number, calls in enumerate(scenario.workers)],
-        invariant=lambda run: not run.errors and scenario.invariant(run),
-        clock=scenario.clock,
-        reproduce_on_failure=0,
-        trace_packages=["cachetools", "cachetools.*"],
-    )
+    if not (is_async and settings.get("strategy") == "random"):  # That one never reproduces.
+        settings["reproduce_on_failure"] = 0
+    _import_what_frontrun_will(settings, is_async=is_async)
+    drivers, worker = _Drivers(fault, driver_class), _task if is_async else _thread
+    drivers.set_up()  # tlaconform too has made a driver, with its imports, before its search.
+
+    def explore() -> object:
+        return frontrun.explore(
+            setup=drivers.set_up,
+            workers=[worker(number, calls) for number, calls in enumerate(scenario.workers)],
+            invariant=lambda run: not run.errors and scenario.invariant(run),
+            **settings,
+        )
+
+    async def explore_tasks() -> None:
+        started = perf_counter()
+        _report(await explore(), perf_counter() - started)
+        await asyncio.gather(*filter(inspect.isawaitable, drivers.close()))
+
     if is_async:
-        result = asyncio.run(result)
+        asyncio.run(explore_tasks())
+    else:
+        started = perf_counter()
+        _report(explore(), perf_counter() - started)
+        drivers.close()
+
+
+def _report(result: object, seconds: float) -> None:
     print(result.num_explored, result.explanation or result.inconclusive_reason, file=sys.stderr)
-    if result.property_holds is None:
-        return "inconclusive"
-    return "not found" if result.property_holds else result.num_explored
-
-
-def main() -> None:
-    """Explores one scenario on one case if both are named, and otherwise prints all counts."""
-    if sys.argv[1:]:
-        scenario, case = sys.argv[1:]
-        print(json.dumps(_explore(SCENARIOS[scenario], case)))
-        return
-    for name in SCENARIOS:
-        print(f"{name:<28}{schedules_needed(name)}", flush=True)
+    miss = {True: "not found", None: "inconclusive", False: None}[result.property_holds]
+    print_search(miss or (result.num_explored, seconds))
 
 
 if __name__ == "__main__":
-    main()
+    _explore(*sys.argv[1:])
