@@ -20,7 +20,8 @@ def check_case(name, **options):
 def test_a_fault_is_found_and_shrunk(name):
     suite = check_case(name, schedules=20_000)
     assert kinds(suite) == CASES[name].kinds
-    (mismatch,) = suite["mismatches"]
+    mismatch, *others = suite["mismatches"]
+    assert len(others) <= (name == "cpython-112202")  # it loses the wake-ups of `put` and of `get`
     assert sum(map(len, mismatch["concurrent"]["threads"])) <= 5
     assert mismatch["concurrent"]["orders"]
 

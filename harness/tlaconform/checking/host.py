@@ -95,7 +95,7 @@ class CodeHost:
             fixtures=driver.fixtures,
             declarations=declarations,
             methods=() if has_labels else driver.methods,
-            may_wait=may_wait or bool(self._suite.concurrent),
+            may_wait=may_wait or bool(self._suite.concurrent or driver.clients),
         )
         restores = bool(driver.restore) and not (traits.has_internal or has_labels)
         return traits._replace(uses_restore=restores)

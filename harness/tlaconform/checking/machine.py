@@ -75,6 +75,7 @@ class MachineJob:
                 plan.gaps.append(Gap(Reason.INSIDE_LABELS))
             plan.gaps += (Gap(Reason.CANCELLING, name) for name in sorted(context.binder.cancels))
         plan.binding.is_scheduled = context.world.is_scheduled
+        plan.binding.clients = context.binder.clients
         plan.binding.blocking = frozenset(
             move.method for move in rules.move_of_call if move and move.blocks
         )

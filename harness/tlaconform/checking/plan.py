@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tlaconform.errors import TlaconformError
@@ -33,6 +34,8 @@ class Binding:
     restores: bool = False
     """The run starts drivers with `restore`."""
     is_scheduled: bool = False
+    clients: Mapping[str, str] = field(default_factory=dict)
+    """By method, its parameter that says who calls."""
     """The code runs under the scheduler."""
 
 

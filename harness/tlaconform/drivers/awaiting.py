@@ -5,7 +5,9 @@ from __future__ import annotations
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
@@ -15,6 +17,8 @@ if TYPE_CHECKING:  # it imports asyncio, which a driver without `async` need not
 
 _loops: dict[int, SteppedLoop] = {}
 """The loop of each process that has needed one. A forked process cannot use its parent's."""
+_caller: ContextVar[Hashable] = ContextVar("caller", default=("usual", "task"))
+"""Which task awaits the driver's methods. Unless a block says otherwise, it is always the same."""
 
 
 def loop_in_use() -> SteppedLoop | None:
@@ -33,15 +37,27 @@ def discard_loop(*, only_if_running: bool = False) -> None:
         _loops.pop(os.getpid()).silence()
 
 
+@contextmanager
+def calling_from(task: Hashable) -> Iterator[None]:
+    """In the block, coroutines are awaited by the task that goes by this key; None is a new one."""
+    token = _caller.set(task)
+    try:
+        yield
+    finally:
+        _caller.reset(token)
+
+
 def settled(result: Any) -> Any:
     """The result of a call, awaited if it is a coroutine."""
-    if type(result) is not CoroutineType:
-        return result
+    return event_loop().run(result, _caller.get()) if type(result) is CoroutineType else result
+
+
+def event_loop() -> SteppedLoop:
     if (loop := loop_in_use()) is None:
         from tlaconform.drivers.event_loop import SteppedLoop
 
         loop = _loops[os.getpid()] = SteppedLoop()
-    return loop.run(result)
+    return loop
 
 
 def is_async(factory: object) -> bool:

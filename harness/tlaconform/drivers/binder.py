@@ -9,12 +9,13 @@ from typing import cast
 
 from tlaconform.drivers.callables import Parameters, is_required
 from tlaconform.drivers.driver import DriverClass, Exceptions
+from tlaconform.drivers.members import CLIENTS, MemberPlaces
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.naming import method_name, method_names
 from tlaconform.drivers.owners import Owners
 from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Action, Arguments, Call, Frame, locate
-from tlaconform.statespace.declarations import named_actions
+from tlaconform.statespace.declarations import EITHER, named_actions
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
 from tlaconform.values.names import python_name
@@ -42,6 +43,8 @@ class Binder:
         self.has_labels = bool(labels)
         self._blocks = named_actions(driver.blocks, graph.actions).union(labels)
         self.cancels = named_actions(driver.cancels, graph.actions)
+        lasting = tuple(entry for entry in driver.cancels if entry.text == EITHER)
+        self._outlive_cancellation = named_actions(lasting, graph.actions)
         self._graph, self._driver, self._files = graph, driver, files
         self._methods: dict[str, tuple[str, Parameters]] = {}
         for action, definition in graph.actions.items():
@@ -52,6 +55,8 @@ class Binder:
             elif name := self._find(instance, action):
                 self._methods[action] = name, Parameters(getattr(instance, name), none)
         self._rejects = self._rejects_by_action()
+        self.clients = self._client_parameters()
+        """By method, its parameter that says who calls."""
         self._owners = Owners(graph, self._methods.keys())
         self._chains: dict[str, set[tuple[str, ...]]] = defaultdict(set)
         """For each definition whose method takes steps, the chains of those steps."""
@@ -146,6 +151,8 @@ class Binder:
             )
             move.blocks = self._is_covered(frame.name, self._blocks)
             move.is_cancellable = self._is_covered(frame.name, self.cancels)
+            move.may_outlive_cancellation = self._is_covered(frame.name, self._outlive_cancellation)
+            move.client = move.argument(self.clients.get(method))
         return self._moves[key]
 
     def _is_covered(self, name: str, listed: Set[str]) -> bool:
@@ -208,6 +215,27 @@ class Binder:
             action = key and actions.get(key, key)
             if found.setdefault(action, exceptions) != exceptions:
                 raise self._driver.error(f"rejects gives {action} twice", "keep one of the entries")
+        return found
+
+    def _client_parameters(self) -> dict[str, str]:
+        """`clients` may use a method's name for the parameter, or the action's."""
+        wanted, found, offered = self._driver.clients, dict[str, str](), set[str]()
+        for action, (method, parameters) in self._methods.items() if wanted else ():
+            own = [parameter.name for parameter in parameters.beyond(0)]
+            params = self._graph.actions[action].params
+            offered.update(own, params)
+            if name := next((name for name in own if _meant(name, [wanted])), None):
+                found[method] = name
+            elif wanted in params[: len(own)] and not _meant(own[params.index(wanted)], params):
+                found[method] = own[params.index(wanted)]
+        if wanted and not found:
+            raise TlaconformError(
+                f"`clients` names {wanted}, and no action's method takes such a parameter",
+                location=MemberPlaces(self._driver.factory, CLIENTS).whole,
+                fix=suggestion(wanted, offered)
+                or "name the parameter that says who calls; or, if it is data of your own, set it"
+                " in __init__",
+            )
         return found
 
     def _require_methods(self, names: list[str]) -> None:

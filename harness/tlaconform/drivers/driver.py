@@ -11,7 +11,7 @@ from typing import Any
 from tlaconform.drivers.awaiting import is_async
 from tlaconform.drivers.callables import Parameters
 from tlaconform.drivers.factory import roles
-from tlaconform.drivers.members import EXAMPLES, REJECTS, MemberPlaces, declarations_of
+from tlaconform.drivers.members import CLIENTS, EXAMPLES, REJECTS, MemberPlaces, declarations_of
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.declarations import BLOCKS, CANCELS, INTERNAL, NEVER, RETURNS
@@ -45,6 +45,9 @@ class DriverClass:
         self.declarations = declarations_of(self.factory, RETURNS, INTERNAL, NEVER)
         self.blocks = declarations_of(self.factory, BLOCKS)
         self.cancels = declarations_of(self.factory, CANCELS)
+        clients = inspect.getattr_static(self.factory, CLIENTS, None)
+        self.clients = clients if isinstance(clients, str) else ""
+        """The parameter that says who calls. Anything but a string is the user's own data."""
         self.has_process = callable(getattr(self.factory, "process", None))
         """It may run PlusCal processes. Only its markers and the spec can tell."""
 

@@ -12,7 +12,7 @@ import asyncio
 import atexit
 import sys
 from collections import deque
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Hashable
 from itertools import count
 from typing import Any
 
@@ -23,12 +23,52 @@ _GATHERING_FUTURE = vars(asyncio.tasks)["_GatheringFuture"]
 _MOST_PASSES = 100
 """How often the loop goes round at a driver's end, for tasks that are always ready to go on."""
 
+_Job = tuple[Coroutine[Any, Any, Any], "asyncio.Future[Any]"]
+
+
+class _Caller:
+    """A task that awaits one coroutine after another, as a program that uses the code would.
+
+    Locks, cancel scopes and context variables belong to a task, so they last from call to call.
+    """
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop, self._next = loop, asyncio.Future[_Job](loop=loop)
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def is_free(self) -> bool:
+        return not self._next.done()
+
+    def start(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Future[Any]:
+        """This adds one callback to the end of the loop's queue."""
+        outcome = asyncio.Future[Any](loop=self._loop)
+        self._next.set_result((coroutine, outcome))
+        if self._task is None:
+            self._task = asyncio.Task(self._serve(), loop=self._loop)
+            self._task._log_destroy_pending = False  # type: ignore[attr-defined]
+        return outcome
+
+    def end(self) -> None:
+        self._next.cancel()
+
+    async def _serve(self) -> None:
+        while True:
+            coroutine, outcome = await self._next
+            try:
+                outcome.set_result(await coroutine)
+            finally:
+                outcome.cancel()  # unless it has its result
+            del coroutine, outcome
+            self._next = asyncio.Future(loop=self._loop)
+
 
 class SteppedLoop:
     """Runs one coroutine at a time, and keeps track of the tasks that the code starts."""
 
     def __init__(self) -> None:
-        self._loop = loop = asyncio.new_event_loop()
+        loop: asyncio.AbstractEventLoop = asyncio.SelectorEventLoop()
+        self._loop = loop
         atexit.register(lambda: loop.is_running() or loop.close())
         self._is_interrupted = False
         loop.set_task_factory(self._new_task)
@@ -39,15 +79,24 @@ class SteppedLoop:
         self._held_back: list[asyncio.Handle] = []
         self._nothing = asyncio.Handle(lambda: None, (), loop)
         self._nothing.cancel()
+        self._callers: dict[Hashable, _Caller] = {}
         self._numbers = count()
         self._tasks: dict[int, asyncio.Future[Any]] = {}
         """The code's tasks and executors' jobs that still run, or whose exception is not taken."""
         self.failures: dict[int, BaseException] = {}
         """What has failed unnoticed, by the numbers of the tasks in the order of their creation."""
 
-    def run(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+    def start(self, coroutine: Coroutine[Any, Any, Any], caller: Hashable) -> asyncio.Future[Any]:
+        """Have the task that goes by `caller` await a coroutine, or for None a task of its own."""
+        if caller is None:
+            return asyncio.Task(coroutine, loop=self._loop)
+        if caller not in self._callers or not self._callers[caller].is_free:
+            self._callers[caller] = _Caller(self._loop)
+        return self._callers[caller].start(coroutine)
+
+    def run(self, coroutine: Coroutine[Any, Any, Any], caller: Hashable = None) -> Any:
         """Start a coroutine before all that is ready, and stop the loop the moment that it ends."""
-        task = asyncio.Task(self._then_stop(coroutine), loop=self._loop)
+        task = self.start(self._then_stop(coroutine), caller)
         self._ready.rotate()
         try:
             while not task.done():
@@ -88,7 +137,9 @@ class SteppedLoop:
 
     def forget_tasks(self) -> None:
         """A new driver begins, which does not answer for what has been started so far."""
-        self._numbers, self._tasks, self.failures = count(), {}, {}
+        for caller in self._callers.values():
+            caller.end()
+        self._numbers, self._tasks, self.failures, self._callers = count(), {}, {}, {}
 
     def note_failures(self, but: tuple[type[BaseException], ...] = ()) -> None:
         """Let the tasks run until they all wait, and note those that have failed unnoticed."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import Location, TlaconformError
 
 UNAWAITABLE = -1
 """Among the numbers of failed tasks, a thread or a callback. No later step can take its failure."""
@@ -10,6 +10,15 @@ UNAWAITABLE = -1
 
 class Unreadable(TlaconformError):
     """What the code did cannot be compared. That is no disagreement."""
+
+
+def refusal_of_trio(location: Location | None) -> Unreadable:
+    return Unreadable(
+        "the code is written for trio, and only asyncio is supported",
+        location=location,
+        fix="if it uses anyio, let it run on asyncio; or call trio.run in a plain method of the"
+        " driver, and check it without `blocks`, `clients` and `concurrent`",
+    )
 
 
 class StillWaiting(BaseException):

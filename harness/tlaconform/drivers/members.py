@@ -18,16 +18,18 @@ from tlaconform.statespace.declarations import (
     BLOCKS,
     CANCELS,
     CONDITIONAL,
+    EITHER,
     INTERNAL,
     NEVER,
     RETURNS,
+    UNDONE,
     Declaration,
     Declarations,
     given_twice,
     is_action_name,
 )
 
-REJECTS = "rejects"
+REJECTS, CLIENTS = "rejects", "clients"
 ALWAYS = (True, None, "", "TRUE")
 """What a mapping under `internal` or `never` may give for an action that has no condition."""
 EXAMPLES = {
@@ -35,7 +37,7 @@ EXAMPLES = {
     INTERNAL: 'write internal = {"BecomeLeader"}, or internal = {"RequestVote": "i = j"}',
     NEVER: 'write never = {"DuplicateMessage"}, or never = {"RequestVote": "i = j"}',
     BLOCKS: 'write blocks = {"Get"}',
-    CANCELS: 'write cancels = {"Get"}',
+    CANCELS: 'write cancels = {"Get"}, or cancels = {"Get": "undone", "Set": "either"}',
     REJECTS: 'write rejects = (ValueError,), or rejects = {"Put": (queue.Full,)}',
 }
 _LIKENESS = 0.7
@@ -70,9 +72,9 @@ def _declarations(factory: object, member: str) -> Iterator[Declaration]:
             message = f"`{member}` holds something that is not an action's name in a string"
             raise TlaconformError(message, location=places.whole, fix=EXAMPLES[member])
         takes_text = member == RETURNS or member in CONDITIONAL
-        if member != RETURNS and text in ALWAYS:
+        if (member != RETURNS and text in ALWAYS) or (member, text) == (CANCELS, UNDONE):
             yield Declaration(member, action, "", places.of(action))
-        elif takes_text and isinstance(text, str) and text:
+        elif (takes_text and isinstance(text, str) and text) or (member, text) == (CANCELS, EITHER):
             yield Declaration(member, action, text, places.of(action))
         else:
             wanted = "is no action with TLA+ in a string" if takes_text else "it cannot take"

@@ -39,6 +39,10 @@ class Move:
     blocks: bool = False
     """Where the spec disables it, the code must wait, unless it refuses."""
     is_cancellable: bool = False
+    may_outlive_cancellation: bool = False
+    """If it ends cancelled, it may or may not have taken its step."""
+    client: Value | None = None
+    """Whose thread or task makes it, if the driver has `clients` and the method is told."""
     is_enabled: bool = False
     """The spec enables it in some state."""
     label: str = ""
@@ -75,6 +79,13 @@ class Move:
         if all(one is other for one, other in pairs):  # only what cannot change is shared
             return methodcaller(self.method, *args, **kwargs)
         return self._call_afresh
+
+    def argument(self, parameter: str | None) -> Value | None:
+        """What the method gets for its parameter of this name, if it has one."""
+        if self.parameters is None:
+            return None
+        names = (getattr(self.parameters.at(index), "name", "") for index in range(len(self.args)))
+        return dict([*zip(names, self.args, strict=True), *self.choices]).get(parameter or "?")
 
     def mark_enabled(self) -> None:
         if not self.is_enabled:

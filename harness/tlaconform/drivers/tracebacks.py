@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,6 +18,7 @@ _OURS = (
         for package in ("asyncio", "importlib")
     ),
 )
+_NO_TRIO = re.compile("async context|bad yield")
 _SHOWN_FRAMES = 25
 _SHOWN_CHARACTERS = 2000
 
@@ -46,11 +48,19 @@ def cut(error: BaseException) -> str:
     return "\n".join(line[:_SHOWN_CHARACTERS] for line in lines)
 
 
-def origin(error: BaseException) -> Location | None:
-    """The line of the user's that raised it."""
+def is_from_missing_trio(error: BaseException) -> bool:
+    """Whether code for trio has raised this because it was awaited in asyncio's loop."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    is_in_trio = any(str(frame.f_globals.get("__name__")).startswith("trio.") for frame in frames)
+    return is_in_trio and isinstance(error, RuntimeError) and bool(_NO_TRIO.search(str(error)))
+
+
+def origin(error: BaseException, *, is_outermost: bool = False) -> Location | None:
+    """The line of the user's that raised it, or else the first one that led there."""
     if isinstance(error, SyntaxError) and error.filename:
         text = (error.text or "").rstrip()
         return Location(error.filename, error.lineno or 0, error.offset or 0, text)
-    for frame in reversed(users_frames(traceback.extract_tb(error.__traceback__))):
+    frames = users_frames(traceback.extract_tb(error.__traceback__))
+    for frame in frames if is_outermost else reversed(frames):
         return Location(frame.filename, frame.lineno or 0, excerpt=frame.line or "")
     return None

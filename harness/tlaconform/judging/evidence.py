@@ -31,6 +31,8 @@ class ConcurrentCalls:
     """The calls of each thread or task, by their positions in `calls`."""
     calls: tuple[Step, ...]
     cancellable: frozenset[int]
+    outliving_cancellation: frozenset[int]
+    """Those that may have taken their steps if they end cancelled."""
     is_async: bool
     schedule: Schedule
     preemptions: int

@@ -43,7 +43,10 @@ class Excerpt(Rules[int]):
         """`labels` has the calls that let a PlusCal process run on."""
         self._labels = labels
         self.must_end: set[tuple[int, int]] = set()
-        """States and calls that may not wait there, since they do not when made one at a time."""
+        """States and calls that do not wait there when they are made one at a time.
+
+        If the call is disabled, it then ends somehow. If it is enabled, it needs no time-out.
+        """
         self.starts, self.visible, self.steps, self.blocking = starts, visible, [*steps], blocking
         self._edges: dict[tuple[int, int], list[Edge]] = {}
         self._results = {(step.call, step.edge): step.result for step in self.steps}
@@ -81,4 +84,5 @@ class Excerpt(Rules[int]):
         return self._results[call, edge]
 
     def giving(self, result: Value | None, call: int, edges: Sequence[Edge]) -> Sequence[Edge]:
-        return [edge for edge in edges if self._results[call, edge] in (None, result)]
+        """The result is None for a call that has not given one, as it was cancelled."""
+        return [e for e in edges if result is None or self._results[call, e] in (None, result)]

@@ -60,7 +60,7 @@ def source_line(place: Place) -> str:
     if not place.file:
         return ""
     linecache.checkcache(place.file)
-    return linecache.getline(*place).strip()
+    return linecache.getline(place.file, place.line).strip()
 
 
 def _timeline(entries: Sequence[Entry]) -> Timeline:
@@ -68,11 +68,16 @@ def _timeline(entries: Sequence[Entry]) -> Timeline:
     names = dict.fromkeys(entry.thread for entry in entries)
     callers = {entry.thread for entry in entries if entry.what in _STARTS}
     threads = sorted(names, key=lambda name: (name not in callers, len(name), name))
-    moments, calling = [], set[int]()
+    moments, calling, places = [], set[int](), dict[int, Place]()
     for entry in entries:
         lane = threads.index(entry.thread)
         if entry.what in _STARTS:
             calling.add(lane)
+            places.pop(lane, None)
+        elif entry.what == "sends" and places.get(lane, ())[:2] == entry.place[:2]:
+            entry = entry._replace(place=Place())  # its line has just been shown
+        elif entry.place.file:
+            places[lane] = entry.place
         happening = Happening(lane, entry.what, _summary(entry), source_line(entry.place))
         moments.append(Moment([happening], frozenset(calling)))
         if entry.what in _ENDS:

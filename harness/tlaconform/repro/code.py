@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,9 @@ class Code:
         ignore: Sequence[str] = (),
         none: object = None,
         scheduled: bool = False,
+        clients: Mapping[str, str] | None = None,
     ) -> None:
+        self._clients = clients or {}
         self._is_scheduled, self._is_disabled = scheduled, False
         with _failing_if_lost():
             self._guard, self._target = loaded(impl, root)
@@ -220,7 +222,9 @@ class Code:
         while values and _is_left_out(parameters, values):
             values.pop()
         named = tuple((name, optional_value_of(literal)) for name, literal in choices.items())
-        return Move(0, Frame(method), method, tuple(values), named, parameters)
+        move = Move(0, Frame(method), method, tuple(values), named, parameters)
+        move.client = move.argument(self._clients.get(method))
+        return move
 
     def _take(self, method: str, /, *args: object, **choices: object) -> None:
         move = self._move(method, args, choices)

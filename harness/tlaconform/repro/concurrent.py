@@ -43,6 +43,8 @@ class Call:
     """Its action and the definitions above that, under which `rejects` may list it."""
     blocks: bool = False
     cancels: bool = False
+    either: bool = False
+    """If it ends cancelled, it may have taken its step."""
 
 
 class ConcurrentCode(Code):
@@ -97,7 +99,7 @@ class ConcurrentCode(Code):
         has_run, choices = False, tuple((point, option) for point, option in schedule)
         with self._running(), ExitStack() as stack:
             stack.callback(world.shut_down)
-            for kind, timeline, orders in verdicts(history_on, excerpt, choices):
+            for kind, timeline, orders in verdicts(world, history_on, excerpt, choices):
                 has_run = True
                 if kind:
                     lines = [*timelines.columns(timeline), *timelines.order_lines(orders[:6])]
@@ -111,6 +113,7 @@ class ConcurrentCode(Code):
         )
         move.refusals = self._refusals(call.actions)
         move.blocks, move.is_cancellable = call.blocks, call.cancels
+        move.may_outlive_cancellation = call.either
         return move
 
     def _state_reader(self, graph: Graph) -> Callable[[object], Valuation]:

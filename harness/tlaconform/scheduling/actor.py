@@ -7,16 +7,20 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from enum import IntEnum
 from threading import Thread
 from types import FrameType
 from typing import Any, Literal, Protocol
 
+from tlaconform.scheduling.accesses import Access, Effect, Level
 from tlaconform.scheduling.clock import VirtualClock
+from tlaconform.scheduling.conversations import Conversations
 
-Reason = Literal["waits", "sleeps", "spins", "listens", "pauses"]
+Reason = Literal["waits", "sleeps", "spins", "listens", "waits for the database", "pauses"]
 """Why an actor cannot go on.
 
-One that listens is an event loop with sockets of the code's own. One that pauses is at a label.
+One that listens waits on a socket of which the scheduler knows nothing. One that waits for the
+database is held up there, as by a lock. One that pauses is at a label.
 """
 
 
@@ -28,11 +32,25 @@ class SetFree(BaseException):
     """Ends a wait of a thread that is to go on without the scheduler. The code never sees it."""
 
 
+class Scope(IntEnum):
+    """How much of the code is traced. Each takes in those before it."""
+
+    ENDLESS_LOOPS = 0
+    """A thread that is alone need only be stopped if it would never end."""
+    LOOPS = 1
+    USERS_CODE = 2
+    """Its instructions are switch points, as are locks and effects on the outside."""
+    LIBRARIES = 3
+
+
 class SchedulerView(Protocol):
     """The part of `Scheduler` that an actor's own thread uses, from its tracer and the patches."""
 
     clock: VirtualClock
+    conversations: Conversations
     is_preemptive: bool
+    has_rivals: bool
+    scope: Scope
 
     def wait(
         self,
@@ -40,20 +58,28 @@ class SchedulerView(Protocol):
         can_go_on: Callable[[], bool],
         timeout: float | None = None,
         reason: Reason = "waits",
+        *,
+        is_sleep: bool = False,
     ) -> bool: ...
-    def switch_point(self, actor: Actor, frame: FrameType) -> None: ...
+    def switch_point(self, actor: Actor, frame: FrameType, point: Any) -> None: ...
+    def before_use(self, actor: Actor) -> None: ...
+    def note_use(self, actor: Actor, thing: object, access: Access) -> None: ...
+    def before_effect(self, actor: Actor, effect: Effect) -> None: ...
     def spin(self, actor: Actor, frame: FrameType) -> None: ...
     def note_lock(self, actor: Actor, lock: object) -> None: ...
     def last_holder(self, lock: object) -> Actor | None: ...
-    def adopting(self, thread: Thread) -> AbstractContextManager[None]: ...
+    def adopting(self, starter: Actor, thread: Thread) -> AbstractContextManager[None]: ...
     def actor_of(self, thread: Thread) -> Actor | None: ...
 
 
 class LoopDirector(Protocol):
     """Decides what happens between the callbacks of an event loop."""
 
-    def before_callback(self) -> None:
+    def before_callback(self, handle: Any) -> None:
         """The loop is about to run a callback."""
+
+    def next_answer(self, count: int, *, is_idle: bool) -> int | None:
+        """Which of so many answers of servers the loop gets now, if any. The newest is 0."""
 
     def when_idle(self, timeout: float | None) -> bool:
         """The loop has nothing to run before its next timer. Say whether that has changed."""
@@ -73,7 +99,10 @@ class Wait:
     reason: Reason
     deadline: float | None
     """On the virtual clock. None if there is no time-out, or if it has passed."""
-    has_timed_out: bool = False
+    is_sleep: bool = False
+    """The deadline is all that it waits for, or for an event loop, that of an `asyncio.sleep`."""
+    timed_out_at: int | None = None
+    """The length of the timeline when the deadline passed."""
 
 
 State = Literal["ready", "between calls", "done"] | Wait
@@ -99,10 +128,16 @@ class Tracing:
     """What the trace function keeps for one thread."""
 
     function: Any = None
+    scope: Scope = Scope.ENDLESS_LOOPS
+    """The scheduler's, when the thread last went on."""
     atomic: int = 0
     """While this is above 0, the functions that the thread calls are not traced."""
     lines: int = 0
-    """How many lines it has run since its call began, or since it last spun."""
+    """How many traced lines it has run."""
+    rounds: dict[int, float] = field(default_factory=dict)
+    """By the `id` of a frame, how often its loops have gone round since it last spun."""
+    lines_to_spin: int = 0
+    """If it is above 0, it turns to the scheduler after so many lines, as one that spins."""
     driver_frame: FrameType | None = None
     """The frame of the driver's method, while the rest of its line is not to be interrupted."""
     on_frame: Callable[[FrameType], Callable[[FrameType], None] | None] | None = None
@@ -139,6 +174,16 @@ class Actor:
     """The length of the timeline when a wait for a lock last timed out."""
     wakeups: int = 0
     """How often the clock has woken it since a call last began or ended."""
+    has_taken_a_lock: bool = False
+    """It has since it last spun."""
+    clock_readings: int = 0
+    """How often the clock had been read when it last spun."""
+    busy_passes: int = 0
+    """How often its event loop has gone round since it was last idle."""
+    preempted_at: int = 0
+    """While it is preempted, a number that is higher for a later preemption."""
+    step: tuple[int, int, int, Level] = (0, 0, 0, Level.LIBRARY)
+    """The `Step` of the lock operation that it is at."""
     unwindings: int = 0
     """How often `Abandoned` has been raised in it."""
 
@@ -160,7 +205,7 @@ class Actor:
         if self.is_held:
             return False
         if isinstance(state := self.state, Wait):
-            return state.has_timed_out or state.can_go_on()
+            return state.timed_out_at is not None or state.can_go_on()
         return state != "done"
 
 

@@ -10,14 +10,14 @@ from collections import Counter
 
 from tlaconform.scheduling.actor import Actor
 
-_FIRST_NUMBER = 10_000
+FIRST_NUMBER = 10_000
 """Our own threads have lower numbers."""
 _DORMANT_OF_A_KIND = 8
 _WAKEUPS_OF_A_DORMANT_THREAD = 100
 
 
 def is_background(actor: Actor) -> bool:
-    return actor.number >= _FIRST_NUMBER
+    return actor.number >= FIRST_NUMBER
 
 
 class Background:
@@ -37,7 +37,7 @@ class Background:
     def next_identity(self) -> tuple[int, str]:
         """The number and the name for a thread that the code is about to start."""
         count = self._count()
-        return _FIRST_NUMBER + count, f"background {count + 1}"
+        return FIRST_NUMBER + count, f"background {count + 1}"
 
     def end_driver(self) -> list[Actor]:
         """Let some of the driver's threads become dormant, and give the others."""
@@ -70,7 +70,7 @@ class Background:
         return bool(woken)
 
     def _wake(self, actor: Actor) -> None:
-        actor.number, actor.wakeups = _FIRST_NUMBER + self._count(), 0
+        actor.number, actor.wakeups = FIRST_NUMBER + self._count(), 0
         self.dormant.remove(actor)
         self._actors.append(actor)
 

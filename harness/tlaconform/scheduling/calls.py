@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tlaconform.scheduling.actor import Abandoned, Actor, current_actor
 from tlaconform.scheduling.threads import ScheduledThreads
-from tlaconform.scheduling.timeline import Entry, last_place
+from tlaconform.scheduling.timeline import LANE, Entry, Lane, last_place
 
 
 class PlannedCall(NamedTuple):
@@ -23,10 +23,18 @@ class PlannedCall(NamedTuple):
     is_cancellable: bool = False
     caller: str = ""
     """The process that runs its code, if the thread or task only waits for that."""
+    client: Hashable = None
+    """Whose thread or task must make it, if the driver has `clients`."""
 
 
+_MOMENT = 0.001
 Plan = Sequence[Sequence[PlannedCall]]
 """The calls of each thread or task."""
+
+
+def client_of(calls: Sequence[PlannedCall]) -> Hashable:
+    """The client whose thread or task makes these calls; None if any will do."""
+    return next((call.client for call in calls if call.client is not None), None)
 
 
 @dataclass(slots=True)
@@ -44,6 +52,8 @@ class MadeCall:
     is_cancelled: bool = False
     timed_out: int = -1
     """When time last passed while it waited to be woken, and did not merely sleep."""
+    woken_late: int | None = None
+    """When a long time-out of its own woke it, if it then ended with no other help."""
 
 
 class CallLog:
@@ -55,12 +65,22 @@ class CallLog:
         self.names = [calls[0].caller or f"{noun} {n + 1}" for n, calls in enumerate(plan)]
         self.calls: list[MadeCall] = []
         self.is_over = False
+        self._lanes: dict[int, Lane] = {}
+
+    def is_twin_waiting(self, thread: int) -> bool:
+        """Whether an earlier thread with the same calls has not begun. Then that may go first."""
+        texts, begun = [call.text for call in self.plan[thread]], self._lanes.keys()
+        earlier = (calls for number, calls in enumerate(self.plan[:thread]) if number not in begun)
+        return thread not in begun and any([e.text for e in calls] == texts for calls in earlier)
 
     def begin(self, thread: int, position: int) -> MadeCall:
         """A thread is about to make one of its calls."""
         self.calls.append(call := MadeCall(thread, position, len(self.timeline)))
         text = self.plan[thread][position].text
         self.timeline.append(Entry(self.names[thread], "calls", text=text))
+        self._lanes[thread] = lane = Lane(self.names[thread])
+        LANE.set(lane)
+        self._scheduler.chooser.marks.append(("calls", thread))
         self._scheduler.note_progress()
         return call
 
@@ -68,7 +88,11 @@ class CallLog:
         """The call has returned or raised. Once the run is over, that no longer counts."""
         if self.is_over:
             return
-        call.ended, call.error = len(self.timeline), error
+        if actor := current_actor():
+            self._scheduler.let_finalizers_run(actor)
+        call.woken_late = self._late_wake_up(lane := self._lanes[call.thread])
+        call.ended, call.error, lane.name = len(self.timeline), error, ""
+        self._scheduler.chooser.marks.append(("ends", call.thread))
         if error is None:
             with untraced():
                 call.result = self.plan[call.thread][call.position].read(result)
@@ -85,6 +109,16 @@ class CallLog:
         for name in (self.names[call.thread] for call in self.calls if call.ended is None):
             self.timeline.append(Entry(name, "still waits", last_place(self.timeline, name)))
         self._scheduler.timeline = []
+        for lane in self._lanes.values():
+            lane.name = ""
+
+    def _late_wake_up(self, lane: Lane) -> int | None:
+        if lane.long_time_out is None:
+            return None
+        position, instant = lane.long_time_out
+        has_time_passed = self._scheduler.clock.now - instant > _MOMENT
+        has_other_moved = any(max(e.began, e.ended or 0) >= position for e in self.calls)
+        return None if has_time_passed or has_other_moved else position
 
 
 @contextmanager
@@ -99,22 +133,29 @@ def untraced() -> Iterator[None]:
         actor.tracing.atomic -= 1
 
 
-def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> CallLog:
+def call_in_threads(
+    threads: ScheduledThreads, plan: Plan, numbers: Sequence[int], patience: int
+) -> CallLog:
     """Make the calls as the scheduler's chooser says. Those that still wait are left waiting.
 
-    Thread 0 makes none of them, so it is free to look at the state.
+    `numbers` has one of our threads for each list of calls.
     """
     log = CallLog(threads, plan, "thread")
     actors: list[Actor] = []
+
+    def hold_twins() -> None:
+        for number, actor in enumerate(actors):
+            actor.is_held = log.is_twin_waiting(number)
 
     def make_calls(number: int) -> None:
         actor = actors[number]
         for position, planned in enumerate(plan[number]):
             if position:
                 threads.scheduler.between_calls(actor)
-            actor.state, actor.tracing.lines, actor.timed_out_at = "ready", 0, -1
+            actor.state, actor.timed_out_at = "ready", -1
             actor.locks.clear()
             call = log.begin(number, position)
+            hold_twins()
             try:
                 result, error = planned.make(), None
             except (Abandoned, KeyboardInterrupt):
@@ -126,9 +167,10 @@ def call_in_threads(threads: ScheduledThreads, plan: Plan, patience: int) -> Cal
             call.timed_out = actor.timed_out_at
             log.end(call, result, error)
 
-    for number in range(len(plan)):
-        actors.append(threads.give(number + 1, log.names[number], partial(make_calls, number)))
+    for number, own_thread in enumerate(numbers):
+        actors.append(threads.give(own_thread, log.names[number], partial(make_calls, number)))
         actors[-1].state = "between calls"
+    hold_twins()
     threads.run(lambda: all(actor.is_done for actor in actors), patience)
     log.close()
     return log

@@ -8,10 +8,13 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from types import FrameType
+from typing import Literal
 
 from tlaconform.scheduling import real
 from tlaconform.scheduling.actor import ACTORS, Actor, Reason, Wait
-from tlaconform.scheduling.switch_points import place_of
+from tlaconform.scheduling.conversations import Conversations
+from tlaconform.scheduling.places import place_of
+from tlaconform.scheduling.timers import FOR_A_DISABLED_CALL, THOROUGH
 
 SAMPLE_SECONDS = 0.1
 _IDLE_LOAD, _POLLING_LOAD = 0.2, 0.03
@@ -19,6 +22,9 @@ _IDLE_LOAD, _POLLING_LOAD = 0.2, 0.03
 _POLL_SECONDS = 0.0005
 _LONG_GRACE, _SHORT_GRACE = 1.0, 0.01
 _MOST_VAIN_WAITS = 3
+_LONGEST_SERVER_TIME_OUT, _MOST_SERVER_TIME_OUTS = 5.0, 3
+_SECONDS_FOR_A_DEADLOCK = 30.0
+"""PostgreSQL looks for one after its `deadlock_timeout`, which is usually 1 s."""
 _DEBUGGERS = frozenset(["bdb", "pdb", "pydevd", "_pydevd_bundle"])
 _BYSTANDERS = (__name__.partition(".")[0], "execnet", "pytest_timeout", "debugpy", "pydevd")
 """The packages whose threads never work for the code under test."""
@@ -31,7 +37,8 @@ class UnseenWait(Exception):
         frame = sys._current_frames().get(actor.thread.ident or 0)
         self.thread, self.seconds, self.place = actor.name, seconds, place_of(frame)
         self.stack = traceback.extract_stack(frame) if frame else traceback.StackSummary()
-        self.is_event_loop = isinstance(actor.state, Wait)
+        self.packages = _packages(frame)
+        self.is_event_loop = isinstance(actor.state, Wait) and "asyncio" in self.packages
         """It is an event loop that has sockets or pipes open."""
 
 
@@ -55,8 +62,10 @@ class Stopwatch:
 class Outside:
     """Gives the world real time to answer, before the virtual clock jumps or a run stands still."""
 
-    def __init__(self, seconds_for_sockets: float) -> None:
-        self._seconds_for_sockets = seconds_for_sockets
+    def __init__(self, seconds_for_sockets: float, conversations: Conversations) -> None:
+        self._seconds_for_sockets, self._conversations = seconds_for_sockets, conversations
+        self.server_time_outs = 0
+        """How often one was waited for since a call last began or ended."""
         self._threads = [
             thread for thread in threading.enumerate() if _may_work_for_the_code(thread)
         ]
@@ -64,23 +73,57 @@ class Outside:
         """A thread that is not scheduled has ended a wait of the code's."""
         self._vain_waits = 0
 
+    def listening(self, actors: Sequence[Actor]) -> list[Actor]:
+        """Those that wait for a socket, with no telling whether an answer is on its way."""
+        reasons = ("listens", *["waits for the database"] * self._conversations.is_any_overdue)
+        return [actor for actor in actors if actor.reason in reasons and not actor.is_held]
+
     def wait(
-        self, actors: Sequence[Actor], until_timer: float | None, *, is_thorough: bool
-    ) -> bool:
-        """Say whether an actor can run now, thanks to a socket or a thread that is not scheduled.
+        self, actors: Sequence[Actor], until_timer: float | None, patience: int
+    ) -> Literal["news", "nothing", "too long"]:
+        """Wait for a server, a socket or a thread that is not scheduled. No actor can run.
 
         Such threads are mostly idle, so until one has answered, only a thorough run waits for them.
+        It is `too long` if a server's time-out comes next, and the run is not to wait for that.
         """
         waiting = [actor for actor in actors if actor.state != "done" and not actor.is_held]
         reasons = {actor.state.reason for actor in waiting if isinstance(actor.state, Wait)}
-        seconds = self._grace(reasons, until_timer, is_thorough)
-        if not seconds:
-            return False
-        has_answer = _poll(lambda: any(actor.can_run() for actor in waiting), seconds)
-        if "listens" not in reasons:
+
+        def has_news() -> bool:
+            return any(actor.can_run() for actor in waiting)
+
+        if self.listening(waiting):
+            reasons.add("listens")
+        elif "waits for the database" in reasons:
+            with self._conversations.waiting():
+                if outcome := self._wait_for_servers(has_news, until_timer, patience):
+                    return outcome
+        seconds = self._grace(reasons, until_timer, patience >= THOROUGH)
+        has_answer = bool(seconds) and _poll(has_news, seconds)
+        if seconds and "listens" not in reasons:
             self.has_answered |= has_answer
             self._vain_waits += not has_answer
-        return has_answer
+        return "news" if has_answer else "nothing"
+
+    def _wait_for_servers(
+        self, has_news: Callable[[], bool], until_timer: float | None, patience: int
+    ) -> Literal["news", "too long"] | None:
+        """A server ends a wait by itself if it finds a deadlock, or at a time-out of its own."""
+        is_thorough = patience >= THOROUGH
+        if self._conversations.has_deadlock() and _poll(has_news, _SECONDS_FOR_A_DEADLOCK):
+            return "news"
+        seconds = self._conversations.seconds_to_time_out()
+        if seconds is None or (until_timer is not None and until_timer < seconds):
+            is_last_chance = is_thorough and until_timer is None
+            return "news" if is_last_chance and _poll(has_news, _LONG_GRACE) else None
+        if is_thorough and self.server_time_outs < _MOST_SERVER_TIME_OUTS:
+            self.server_time_outs += _poll(has_news, seconds)
+            return "news"  # if there is none yet, this is asked again
+        is_affordable = seconds <= _LONGEST_SERVER_TIME_OUT and not self.server_time_outs
+        if patience >= FOR_A_DISABLED_CALL and is_affordable and _poll(has_news, seconds):
+            self.server_time_outs += 1
+            return "news"
+        return "too long"
 
     def _grace(self, reasons: set[Reason], until_timer: float | None, is_thorough: bool) -> float:
         """How many real seconds to wait, for actors that wait for these reasons."""

@@ -10,7 +10,7 @@ from types import FrameType, coroutine
 from typing import Any
 
 from tlaconform.scheduling.actor import Abandoned, Wait, current_actor
-from tlaconform.scheduling.tasks import place_of_await
+from tlaconform.scheduling.places import place_of_await
 from tlaconform.scheduling.threads import ScheduledThreads
 from tlaconform.scheduling.timeline import Entry
 

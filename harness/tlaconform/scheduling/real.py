@@ -1,14 +1,36 @@
-"""Python's own waiting and timing functions, as they are before anything is patched."""
+"""Python's own waiting and timing functions, as they are before anything is replaced."""
 
 from __future__ import annotations
 
 import _thread
+import ctypes
 import time
-from functools import partial
+from typing import Any, TypeVar
 
-# Inside `partial`, they are out of reach of `references.replace_everywhere`.
-monotonic = partial(time.monotonic)
-sleep = partial(time.sleep)
+_Function = TypeVar("_Function")
+_Fields = ctypes.c_size_t * 5
+_new_function = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_size_t] * 3)(
+    ("PyCFunction_NewEx", ctypes.pythonapi)
+)
 
-acquire = _thread.LockType.acquire
-"""Takes a plain lock as its first argument."""
+
+def fields_of(function: object) -> Any:
+    """The memory of a function that is written in C, as CPython's `PyCFunctionObject` has it.
+
+    That is its definition, its `__self__`, its module, its weak references and a faster entry.
+    """
+    return _Fields.from_address(id(function) + object.__basicsize__)
+
+
+def copy_of(function: _Function) -> _Function:
+    """A second object for such a function, which stays as it is when the first is replaced."""
+    copy: _Function = _new_function(*fields_of(function)[:3])
+    return copy
+
+
+monotonic = copy_of(time.monotonic)
+wall_time = copy_of(time.time)
+sleep = copy_of(time.sleep)
+
+acquire, release = _thread.LockType.acquire, _thread.LockType.release
+"""Each takes a plain lock as its first argument."""

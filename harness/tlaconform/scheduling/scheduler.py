@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import _thread
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
@@ -20,10 +21,22 @@ from types import FrameType
 from typing import NoReturn
 
 from tlaconform.scheduling import real
-from tlaconform.scheduling.actor import ACTORS, Abandoned, Actor, Reason, SetFree, Wait, unscheduled
+from tlaconform.scheduling.accesses import Access, Effect, Level
+from tlaconform.scheduling.actor import (
+    ACTORS,
+    Abandoned,
+    Actor,
+    Reason,
+    Scope,
+    SetFree,
+    Wait,
+    unscheduled,
+)
 from tlaconform.scheduling.background import Background, is_background
 from tlaconform.scheduling.choosers import CLOCK, Chooser
 from tlaconform.scheduling.clock import VirtualClock
+from tlaconform.scheduling.conversations import Conversations
+from tlaconform.scheduling.memory import Memory
 from tlaconform.scheduling.outside import (
     SAMPLE_SECONDS,
     Outside,
@@ -31,30 +44,42 @@ from tlaconform.scheduling.outside import (
     UnseenWait,
     is_in_debugger,
 )
-from tlaconform.scheduling.switch_points import place_of
-from tlaconform.scheduling.timeline import Entry, Happening
-from tlaconform.scheduling.timers import THOROUGH, Timers
-from tlaconform.scheduling.tracing import (
-    LINES_OF_A_SPIN,
-    stop_reporting_opcodes,
-    trace_again,
-    traced,
+from tlaconform.scheduling.places import (
+    Treatment,
+    inside_of_library,
+    origin_of,
+    outward,
+    place_of,
+    telling_frame,
 )
+from tlaconform.scheduling.switch_points import SwitchPoint
+from tlaconform.scheduling.timeline import LANE, LONG_TIME_OUT, Entry, Happening, Lane
+from tlaconform.scheduling.timers import LONGEST_REAL_WAIT, SPINS_PER_WAKEUP, THOROUGH, Timers
+from tlaconform.scheduling.tracing import stop_reporting_opcodes, trace_again, traced, widen_scope
 
 _GENTLE_UNWINDINGS = 5
-_SPIN_SECONDS = 0.001
+_SPIN_SECONDS, _COMPUTING_SECONDS = 0.001, 0.000005
+_SPINS_OF_A_COMPUTATION = 2000
+"""So many take about the time that they really would, so that no time-out fires because of them."""
 
 
 class Scheduler:
     """Decides which actor runs. It is of no use after `run` has raised."""
 
     def __init__(self, unseen_seconds: float) -> None:
-        self.clock, self.outside = VirtualClock(), Outside(unseen_seconds)
+        self.clock, self.conversations = VirtualClock(), Conversations()
+        self.outside = Outside(unseen_seconds, self.conversations)
         self.actors: list[Actor] = []
         """Those of the current driver."""
         self.timers, self.background = Timers(self.actors, self.clock), Background(self.actors)
         self.chooser = Chooser()
         self.is_preemptive = False
+        self.has_rivals = False
+        """It is preemptive, and has had more than one thread, so what they touch matters."""
+        self.scope = Scope.ENDLESS_LOOPS
+        self._has_effects = False
+        """The code has talked to a database or a server."""
+        self._memory = Memory([])
         self.timeline: list[Entry] = []
         self.is_broken = False
         self._unseen_seconds = unseen_seconds
@@ -63,10 +88,24 @@ class Scheduler:
         self._running: Actor | None = None
         self._is_finished: Callable[[], bool] = bool
         self._turns = 0
+        self._resumed_at = 0
+        """The choice point at which the running actor was given the turn, if there was one."""
         self._holders: dict[int, Actor] = {}
         self._ended: Thread | None = None
 
     # What the controller calls.
+
+    @contextmanager
+    def preempting(self, chooser: Chooser) -> Iterator[None]:
+        """In the block, the chooser decides, and may switch threads in the middle of their code."""
+        self.chooser, self._memory = chooser, Memory(chooser.touches)
+        self.is_preemptive = True
+        try:
+            yield
+        finally:
+            self.chooser, self._memory = Chooser(), Memory([])
+            self.is_preemptive = self.has_rivals = False
+            self.scope = min(self.scope, Scope.LOOPS)
 
     def run(self, is_finished: Callable[[], bool], patience: int = THOROUGH) -> bool:
         """Let the actors run until none can, and say whether what is awaited has happened.
@@ -79,11 +118,8 @@ class Scheduler:
             if first := self._next(None):
                 self._hand_over(first)
                 self._watch()
-            listening = (
-                actor for actor in self.actors if actor.reason == "listens" and not actor.is_held
-            )
-            if not is_finished() and (loop := next(listening, None)):
-                raise UnseenWait(loop, self._unseen_seconds)
+            if not is_finished() and (listening := self.outside.listening(self.actors)):
+                raise UnseenWait(listening[0], self._unseen_seconds)
         except BaseException:
             self.break_off()
             raise
@@ -103,20 +139,22 @@ class Scheduler:
 
     def break_off(self) -> None:
         """Let all threads unwind side by side, since one of them may never give the turn back."""
-        self.is_broken, self.is_preemptive = True, False
+        self.is_broken, self.is_preemptive, self.has_rivals = True, False, False
+        self.scope = Scope.LOOPS
         for actor in self._all_actors():
             if actor.fate != "free":
                 actor.fate = "abandoned"
-            actor.tracing.lines = LINES_OF_A_SPIN  # so that its next line asks the scheduler
+            actor.tracing.lines_to_spin = 1
             with suppress(RuntimeError):
-                actor.turn.release()
+                real.release(actor.turn)
 
     def forget_driver(self) -> None:
         """Start afresh. The caller has seen to the threads that the last driver left."""
         self.actors.clear()
         self.timeline = []
         self._holders.clear()
-        self.clock.catch_up()
+        self.clock.begin_driver()
+        self.scope = Scope.ENDLESS_LOOPS
 
     # What an actor calls, in its own thread.
 
@@ -127,18 +165,26 @@ class Scheduler:
         timeout: float | None = None,
         reason: Reason = "waits",
         frame: FrameType | None = None,
+        *,
+        is_sleep: bool = False,
     ) -> bool:
         """Give up the turn until something is true. The result is False after a time-out."""
         self._check(actor)
         deadline = None if timeout is None else self.clock.now + timeout
-        actor.state = wait = Wait(can_go_on, reason, deadline)
+        self.let_finalizers_run(actor)
+        actor.state = wait = Wait(can_go_on, reason, deadline, is_sleep or reason == "sleeps")
         self._note(actor, reason, frame or sys._getframe(1))
         try:
             self._give_way(actor)
         finally:
             actor.state = "ready"
+        actor.step = actor.number, self._resumed_at, *actor.step[2:]
         self._note(actor, "goes on")
-        return not wait.has_timed_out
+        if wait.timed_out_at is None:
+            return True
+        if reason == "waits" and not wait.is_sleep and (timeout or 0) > LONG_TIME_OUT:
+            self.note_long_time_out(LANE.get(), wait.timed_out_at)
+        return False
 
     def between_calls(self, actor: Actor) -> None:
         """Let any actor go next, or let time pass, before this one makes its next call."""
@@ -148,41 +194,100 @@ class Scheduler:
         finally:
             actor.state = "ready"
 
-    def switch_point(self, actor: Actor, frame: FrameType) -> None:
-        """The actor is about to use something that threads can share."""
-        if not (self.is_preemptive and len(self.actors) > 1 and self.chooser.may_preempt()):
-            return
-        self._check(actor)
-        others = {
-            other.number: other for other in self.actors if other is not actor and other.can_run()
-        }
-        if (option := self.chooser.preempt([*others])) is not None:
-            self._note(actor, "is preempted", frame)
-            self._switch(actor, others[option])
-            self._note(actor, "goes on")
+    def switch_point(self, actor: Actor, frame: FrameType, point: SwitchPoint) -> None:
+        """The actor is about to run an instruction that may use what threads share."""
+        site, level, describe, where, how = point
+        chooser, number = self.chooser, 0
+        if frame is not actor.tracing.driver_frame:
+            is_wanted, number = chooser.is_wanted_at(site), chooser.point
+            if is_wanted:
+                self._preempt(actor, frame, inside_of_library(frame))
+        if chooser.is_observing:
+            memory = self._memory
+            memory.step = actor.number, number, site, level
+            describe(memory, frame, where, how)
+
+    def before_use(self, actor: Actor) -> None:
+        """The actor is about to use a lock, a queue or the like. `note_use` says how it did."""
+        if self.has_rivals and not actor.tracing.atomic:
+            frames = outward(sys._getframe(1))
+            frame = next((e for e in frames if origin_of(e).treatment is Treatment.TRACED), None)
+            origin = origin_of(frame or sys._getframe())
+            site = 2 * (origin.site + (frame.f_lasti if frame else 0))
+            is_wanted = self.chooser.is_wanted_at(site)
+            actor.step = actor.number, self.chooser.point, site, origin.level
+            if is_wanted:
+                self._preempt(actor, frame, inside_of_library(frame))
+
+    def note_use(self, actor: Actor, thing: object, access: Access) -> None:
+        if self.has_rivals and self.chooser.is_observing and not actor.tracing.atomic:
+            self.chooser.touches.append((self._memory.number_of(thing), access, actor.step))
+
+    def before_effect(self, actor: Actor, effect: Effect) -> None:
+        """The actor is about to act on the outside. What was sent before has its outcome first."""
+        self._has_effects = True
+        if self.is_preemptive and effect.text:
+            frame, chooser = telling_frame(outward(sys._getframe(1))), self.chooser
+            if self.has_rivals and effect.access is not None and not actor.tracing.atomic:
+                site = zlib.crc32(ascii(effect.text.split()[:1]).encode())
+                site += origin_of(frame).site + (frame.f_lineno or 0) if frame else 0
+                is_wanted = chooser.is_wanted_at(site := 2 * site)
+                step = actor.number, chooser.point, site, Level.OUTSIDE
+                if is_wanted:
+                    self._preempt(actor, frame)
+                chooser.touches.append((effect.location, effect.access, step))
+            self._note(actor, "sends", frame, effect.text)
+        self.conversations.settle()
+        if effect.keeps_real_time:
+            self.clock.meet_a_server()
 
     def spin(self, actor: Actor, frame: FrameType) -> None:
-        """The actor has run many lines, and may be waiting for another thread in a loop."""
-        actor.tracing.lines = 0
+        """A loop has gone round many times, and may be waiting for another thread or the clock."""
+        is_any_preempted = any(other.preempted_at for other in self.actors)
+        if actor.fate == "scheduled" and self.chooser.outlasts_spin(is_any_preempted):
+            return
+        has_read_the_clock = actor.clock_readings != self.clock.readings and actor.wakeups > 0
+        may_compute = actor.wakeups < _SPINS_OF_A_COMPUTATION and not has_read_the_clock
+        if actor.has_taken_a_lock and self.timers.is_thorough:  # it polls, and that is slow
+            actor.wakeups += SPINS_PER_WAKEUP
         with suppress(SetFree):
-            self.wait(actor, bool, _SPIN_SECONDS, "spins", frame)
-        # Spins differ in length, or else each might end while the loop holds its lock.
-        actor.tracing.lines = actor.wakeups % 11
+            seconds = _COMPUTING_SECONDS if may_compute else _SPIN_SECONDS
+            self.wait(actor, bool, seconds, "spins", frame)
+        actor.clock_readings, actor.has_taken_a_lock = self.clock.readings, False
+
+    def let_finalizers_run(self, actor: Actor) -> None:
+        """The record of touches keeps some objects alive, which the code may expect to be gone."""
+        if self.has_rivals:
+            actor.tracing.atomic += 1
+            self._memory.let_go()
+            actor.tracing.atomic -= 1
+
+    def note_long_time_out(self, lane: Lane | None, position: int) -> None:
+        """A call's own time-out has woken it. That tells nothing while another is still at work."""
+        callers = (actor for actor in self.actors if not is_background(actor))
+        is_other_busy = any(actor.reason not in (None, "waits", "pauses") for actor in callers)
+        if lane and not is_other_busy and not self.conversations.pending:
+            lane.long_time_out = position, self.clock.now
 
     def is_all_seen(self) -> bool:
         """Whether nothing but the current actors may be about to end a wait."""
-        is_listening = any(actor.reason == "listens" for actor in self.actors)
         has_work = any(actor.can_run() for actor in self.background.dormant)
-        return not (is_listening or has_work or self.outside.has_answered)
+        return not (self.outside.listening(self.actors) or has_work or self.outside.has_answered)
+
+    def may_jump(self, seconds: float) -> bool:
+        """Whether a schedule may let so much time pass, though some call could begin."""
+        return seconds <= LONGEST_REAL_WAIT or not self.clock.has_met_a_server
 
     def note_progress(self) -> None:
         """A call has begun or ended, so an actor that polls may find something new."""
         for actor in self.actors:
             actor.wakeups = 0
+        self.outside.server_time_outs = 0
 
     def note_lock(self, actor: Actor, lock: object) -> None:
         """The actor has taken a plain lock, which does not know who holds it."""
         actor.locks[id(lock)], self._holders[id(lock)] = lock, actor
+        actor.has_taken_a_lock |= not actor.tracing.atomic
 
     def last_holder(self, lock: object) -> Actor | None:
         return self._holders.get(id(lock))
@@ -191,7 +296,7 @@ class Scheduler:
         return next((actor for actor in self._all_actors() if actor.thread is thread), None)
 
     @contextmanager
-    def adopting(self, thread: Thread) -> Iterator[None]:
+    def adopting(self, starter: Actor, thread: Thread) -> Iterator[None]:
         """The block starts a thread of the code's, which is to run only when it has the turn."""
         number, name = self.background.next_identity()
         actor, run = Actor(self, number, name, thread), thread.run
@@ -201,7 +306,10 @@ class Scheduler:
             try:
                 with self.life_of(actor):
                     self.await_turn(actor)
+                    actor.step = actor.number, 0, 0, Level.LIBRARY
+                    self.note_use(actor, thread, Access.FOLLOW)
                     run()
+                    self.note_use(actor, thread, Access.RELEASE)
             except BaseException as error:
                 if actor.fate == "free":
                     raise
@@ -218,6 +326,8 @@ class Scheduler:
             vars(thread).pop("run", None)
             raise
         self.actors.append(actor)
+        self._notice_other_threads()
+        widen_scope(starter)
 
     @contextmanager
     def life_of(self, actor: Actor) -> Iterator[None]:
@@ -234,6 +344,8 @@ class Scheduler:
         real.acquire(actor.turn)
         self._let_ended_thread_go()
         self._check(actor)
+        if actor.tracing.scope != self.scope:
+            widen_scope(actor)
 
     def finish(self, actor: Actor) -> None:
         """The actor has nothing more to do, and passes the turn on."""
@@ -245,6 +357,36 @@ class Scheduler:
             self._hand_over(following)
 
     # The choice of the next actor.
+
+    def _notice_other_threads(self) -> None:
+        """Where there are effects, most schedules leave out the libraries, which is far quicker."""
+        if len(self.actors) > 1 and not self.has_rivals:
+            self.has_rivals, self.scope = self.is_preemptive, Scope.LOOPS
+            if self.is_preemptive:
+                self.chooser.sees_libraries |= not self._has_effects
+                self.scope = Scope.LIBRARIES if self.chooser.sees_libraries else Scope.USERS_CODE
+
+    def _preempt(self, actor: Actor, frame: FrameType | None, detail: str = "") -> None:
+        """A thread that spins may be computing, so it can always be switched to."""
+        self._check(actor)
+        actor.tracing.atomic += 1
+        try:
+            others = [
+                other
+                for other in sorted(self.actors, key=_precedence)
+                if other is not actor
+                and (other.can_run() or (other.reason == "spins" and not other.is_held))
+            ]
+            if others:
+                numbers = [other.number for other in others]
+                option = self.chooser.preempt_thread(actor.number, numbers)
+                self._note(actor, "is preempted", frame, detail)
+                actor.preempted_at, self._resumed_at = self._turns, 0
+                self._switch(actor, others[numbers.index(option)])
+                self._note(actor, "goes on")
+        finally:
+            actor.preempted_at = 0
+            actor.tracing.atomic -= 1
 
     def _give_way(self, actor: Actor) -> None:
         self._check(actor)
@@ -259,16 +401,22 @@ class Scheduler:
         """The actor that gets the turn; None if that is the controller."""
         while True:
             self.background.wake_those_with_work(only_shared=True)
-            ready = {actor.number: actor for actor in self.actors if actor.can_run()}
+            self._notice_other_threads()
+            ready = [actor for actor in self.actors if actor.can_run()]
             if not ready:
                 if self._end_a_wait():
                     continue
                 return None
-            options = sorted(ready, key=lambda number: ready[number] is not current)
-            timer = self.timers.next_due() if self._may_let_time_pass(ready.values()) else None
-            option = self.chooser.choose([*options, CLOCK] if timer else options)
+            ready.sort(key=lambda actor: (actor is not current, _precedence(actor)))
+            options = [actor.number for actor in ready]
+            timer = self._timer_before_call(ready)
+            option = self.chooser.next_thread(
+                [*options, CLOCK] if timer else options,
+                is_always_tried=ready[0].state == "between calls",
+            )
             if timer is None or option != CLOCK:
-                return ready[option]
+                self._resumed_at = self.chooser.point
+                return ready[options.index(option)]
             self._fire(timer)
 
     def _end_a_wait(self) -> bool:
@@ -279,27 +427,30 @@ class Scheduler:
         timer = timers.next_due()
         if background.wake_those_with_work():
             return True
-        if self.outside.wait(
-            self.actors, timers.seconds_until(timer), is_thorough=timers.is_thorough
-        ):
-            return True
+        outcome = self.outside.wait(self.actors, timers.seconds_until(timer), timers.patience)
+        if outcome != "nothing":
+            return outcome == "news"
         if timer:
             self._fire(timer)
             return True
         return timers.is_thorough and background.wake_those_that_poll(timers.patience)
 
-    def _may_let_time_pass(self, ready: Iterable[Actor]) -> bool:
-        """Whether only calls that have not begun can run, while another call waits."""
+    def _timer_before_call(self, ready: Iterable[Actor]) -> Actor | None:
+        """The next timer, if only calls that have not begun can run, while another call waits."""
         if not all(actor.state == "between calls" for actor in ready):
-            return False
+            return None
         is_any_waiting = any(actor.reason and not is_background(actor) for actor in self.actors)
-        return is_any_waiting and self.is_all_seen()
+        timer = self.timers.next_due() if is_any_waiting and self.is_all_seen() else None
+        return timer if self.may_jump(self.timers.seconds_until(timer) or 0) else None
 
     def _fire(self, timer: Actor) -> None:
-        for actor in self.timers.fire(timer):
+        position = len(self.timeline)
+        for actor in self.timers.fire(timer, position):
             if actor.reason == "waits":
-                actor.timed_out_at = len(self.timeline)
-                self._note(actor, "times out")
+                actor.timed_out_at = position
+                self.chooser.marks.append((CLOCK, actor.number))
+                if actor.name:
+                    self.timeline.append(Entry(actor.name, "times out"))
 
     # Passing the turn.
 
@@ -311,12 +462,13 @@ class Scheduler:
         self._running = following
         self._turns += 1
         with suppress(RuntimeError):  # it has been released already, if the run was broken off
-            (following.turn if following else self._controllers_turn).release()
+            real.release(following.turn if following else self._controllers_turn)
 
     def _watch(self) -> None:
         stopwatch = Stopwatch()
         while not real.acquire(self._controllers_turn, True, SAMPLE_SECONDS):
-            if (actor := self._running) is None:
+            is_known_wait = self.clock.is_waiting_out or self.conversations.is_waiting
+            if (actor := self._running) is None or is_known_wait:
                 continue
             is_listening = any(actor.reason == "listens" for actor in self.actors)
             stopwatch.sample(None if is_listening else (self._turns, actor.tracing.lines))
@@ -341,18 +493,25 @@ class Scheduler:
         if actor.fate == "abandoned":
             _unwind(actor)
 
-    def _note(self, actor: Actor, what: Happening, frame: FrameType | None = None) -> None:
+    def _note(
+        self, actor: Actor, what: Happening, frame: FrameType | None = None, text: str = ""
+    ) -> None:
+        """A thread that works for a call appears in that call's lane."""
         if actor.name:
-            self.timeline.append(
-                Entry(actor.name, what, place_of(frame, is_exact=what == "is preempted"))
-            )
+            name = (lane := LANE.get()) and lane.name
+            self.timeline.append(Entry(name or actor.name, what, place_of(frame), text))
+
+
+def _precedence(actor: Actor) -> tuple[int, bool, int]:
+    """A preempted thread goes on last, so that all which it gave way to gets done first."""
+    return actor.preempted_at, actor.state == "between calls", actor.number
 
 
 def _unwind(actor: Actor) -> NoReturn:
     """Code that catches everything is also unwound from line after line, until one is out."""
     actor.unwindings += 1
     if actor.unwindings > _GENTLE_UNWINDINGS:
-        actor.tracing.lines = LINES_OF_A_SPIN - actor.unwindings % 101
+        actor.tracing.lines_to_spin = 1 + actor.unwindings % 101
         trace_again(actor)
     stop_reporting_opcodes()
     raise Abandoned

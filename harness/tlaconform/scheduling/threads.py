@@ -39,7 +39,8 @@ class ScheduledThreads:
         assert actor.is_done
         actor.job, actor.name = job, name
         actor.state, actor.fate, actor.is_held = "ready", "scheduled", False
-        actor.tracing.lines = actor.unwindings = 0
+        actor.tracing.lines_to_spin = actor.unwindings = 0
+        actor.tracing.rounds.clear()
         actor.locks.clear()
         self.scheduler.actors.append(actor)
         return actor
@@ -76,7 +77,7 @@ class ScheduledThreads:
         """End all threads and remove the patches. A thread that drivers share is set free."""
         scheduler = self.scheduler
         ending = [*self._own.values(), *scheduler.background.alive, *scheduler.background.dormant]
-        with self._patches:
+        with self._patches, scheduler.conversations:
             with suppress(UnseenWait):
                 if not scheduler.is_broken:
                     self.end_driver()

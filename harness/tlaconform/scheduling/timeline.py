@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Happening = Literal[
@@ -16,6 +18,8 @@ Happening = Literal[
     "sleeps",
     "spins",
     "listens",
+    "waits for the database",
+    "sends",
     "pauses",
     "goes on",
     "times out",
@@ -26,7 +30,8 @@ Happening = Literal[
 ]
 LOOP = "the loop"
 """The name of the thread that runs the event loop."""
-_ROUTINE = ("waits", "sleeps", "spins", "listens", "goes on", "times out")
+_WAITS = ("waits", "sleeps", "spins", "listens", "waits for the database")
+_ROUTINE = (*_WAITS, "goes on", "times out", "sends")
 _MOST_ROUNDS = 3
 
 
@@ -35,6 +40,10 @@ class Place(NamedTuple):
 
     file: str = ""
     line: int = 0
+    is_users: bool = False
+    """It is not in a library."""
+    route: tuple[int, ...] = ()
+    """The sites of the calls that have led there from the driver's method, this line included."""
 
 
 class Entry(NamedTuple):
@@ -45,24 +54,57 @@ class Entry(NamedTuple):
     what: Happening
     place: Place = Place()
     text: str = ""
-    """The call, its result or its exception."""
+    """The call, its result or its exception; a statement; or a place inside a library."""
 
 
-def condensed(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    """A timeline for reading, without the event loop's own waits and most rounds of a poll."""
+@dataclass(slots=True)
+class Lane:
+    """A call in progress, as the threads and tasks that work for it know it."""
+
+    name: str
+    """That of the thread or task which made it. It is empty once the call has ended."""
+    long_time_out: tuple[int, float] | None = None
+    """The position in the timeline, and the instant, at which one of its own last ended a wait."""
+
+
+LANE: ContextVar[Lane | None] = ContextVar("lane", default=None)
+"""`asyncio.to_thread` and web frameworks copy it into the thread that does a call's work."""
+LONG_TIME_OUT = 1.0
+"""Code that waits for no more seconds than this may be polling on purpose."""
+
+
+def condensed(entries: Sequence[Entry]) -> tuple[Entry, ...]:
+    """A timeline for reading, without the waits of libraries' threads and most rounds of a poll."""
+    callers = {entry.thread for entry in entries if entry.what in ("calls", "takes")}
+    has_users_lines = any(entry.place.is_users for entry in entries)
     kept: list[Entry] = []
     rounds: dict[str, Counter[Entry]] = {}
+    latest: dict[str, Entry] = {}
     for entry in entries:
         seen = rounds.setdefault(entry.thread, Counter())
         if entry.what in _ROUTINE:
             seen[entry] += 1
         else:
             seen.clear()
-        is_loop = entry.thread == LOOP and entry.what in _ROUTINE and not entry.place.file
-        is_obvious = entry.what == "goes on" and bool(kept) and kept[-1].thread == entry.thread
-        if not (is_loop or is_obvious or seen[entry] > _MOST_ROUNDS):
+        before = latest.get(entry.thread)
+        if entry.what in ("goes on", "times out"):
+            has_stopped = before is not None and before.what in (*_WAITS, "is preempted", "pauses")
+            is_shown = has_stopped and (entry.what == "times out" or kept[-1] is not before)
+        elif entry.what in _WAITS:
+            is_shown = entry.place.is_users or (entry.thread in callers and not has_users_lines)
+        else:
+            is_shown = True
+        if is_shown and seen[entry] <= _MOST_ROUNDS:
+            if before and before is kept[-1] and _was_only_for_a_helper(before, entry):
+                seen[kept.pop()] -= 1
             kept.append(entry)
+            latest[entry.thread] = entry
     return tuple(kept)
+
+
+def _was_only_for_a_helper(wait: Entry, following: Entry) -> bool:
+    """Whether a wait tells nothing: no other lane has moved, so it was for a server or a pool."""
+    return wait.what == "waits" and following.what in ("waits", "sends", "returns", "is preempted")
 
 
 def last_place(entries: Sequence[Entry], thread: str) -> Place:

@@ -1,5 +1,8 @@
 """The trace function through which the scheduler gets a say between any two steps of a thread.
 
+Tracing is slow, so a frame reports only what matters at the time: its instructions while threads
+may be preempted, and else the rounds of its loops, which may be spins.
+
 Nothing here reads `f_locals`: before Python 3.13, that would write stale values back into the
 variables that a frame shares with other threads.
 """
@@ -7,57 +10,99 @@ variables that a frame shares with other threads.
 from __future__ import annotations
 
 import sys
-import traceback
 from _thread import get_ident
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from types import CodeType, FrameType
 from typing import Any
 
-from tlaconform.scheduling.actor import ACTORS, Actor
-from tlaconform.scheduling.switch_points import Treatment, switch_points, treatment_of
+from tlaconform.scheduling.actor import ACTORS, Actor, Scope
+from tlaconform.scheduling.loops import loops_of
+from tlaconform.scheduling.places import Treatment, origin_of, outward
+from tlaconform.scheduling.switch_points import SwitchPoint, switch_points
+from tlaconform.scheduling.value_stack import RESUMABLE
 
 TraceFunction = Callable[[FrameType, str, Any], Any]
 
-LINES_OF_A_SPIN = 200
-"""A thread that runs so many lines in one call may be spinning, so others get a turn."""
+ROUNDS_OF_A_SPIN = 50
+"""A loop that goes round so often in one frame may be spinning, so others get a turn."""
+after_imports: list[Callable[[], None]] = []
+"""What to call when a scheduled thread may have imported a module."""
+_NEVER = max(Scope) + 1
 
-_line_tracers: dict[int, TraceFunction] = {}
-_untraced: set[int] = set()
-"""Both go by the `id` of a code object."""
+
+class _Function:
+    """How the frames of one function are traced."""
+
+    def __init__(self, frame: FrameType) -> None:
+        origin = origin_of(frame)
+        self._code, self._globals, self._origin = frame.f_code, frame.f_globals, origin
+        self.is_atomic = origin.treatment is Treatment.ATOMIC
+        self.is_traced = origin.treatment is Treatment.TRACED
+        self.loops = loops_of(frame.f_code) if self.is_traced else {}
+        self.has_lines = bool(self.loops) or origin.is_users
+        self.opcodes_from = Scope.USERS_CODE if origin.is_users else Scope.LIBRARIES
+        self.traced_from: int = self.opcodes_from if self.is_traced else _NEVER
+        """The narrowest scope in which it is traced at all."""
+        if self.loops:
+            self.traced_from = Scope.ENDLESS_LOOPS if 1 in self.loops.values() else Scope.LOOPS
+
+    @cached_property
+    def points(self) -> dict[int, SwitchPoint]:
+        return switch_points(self._code, self._origin, self._globals)
+
+    @cached_property
+    def tracer(self) -> TraceFunction:
+        return _new_tracer(self, self._code)
+
+    def begin(self, frame: FrameType, scope: Scope, tracer: TraceFunction) -> None:
+        frame.f_trace = tracer  # Python 3.13 looks for it when it is asked for opcodes
+        frame.f_trace_opcodes = scope >= self.opcodes_from
+
+
+_functions: dict[int, _Function] = {}
+"""By the `id` of a code object."""
+
+
+def _function_of(frame: FrameType) -> _Function:
+    key = id(frame.f_code)
+    return _functions.get(key) or _functions.setdefault(key, _Function(frame))
 
 
 @contextmanager
 def traced(actor: Actor) -> Iterator[None]:
     """Trace the current thread. A trace function that it has, such as coverage.py's, goes on."""
     other: Any = sys.gettrace()
+    tracing, scheduler = actor.tracing, actor.scheduler
 
     def on_call(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
-        if id(frame.f_code) in _untraced or actor.tracing.atomic or actor.fate == "free":
+        function = _functions.get(id(frame.f_code)) or _function_of(frame)
+        is_wanted = scheduler.scope >= function.traced_from
+        if not (is_wanted or function.is_atomic or tracing.on_frame or other):
             return None
-        treatment = treatment_of(frame)
-        if treatment is Treatment.ATOMIC:
-            actor.tracing.atomic += 1
+        if tracing.atomic or actor.fate == "free":
+            return None
+        if function.is_atomic:
+            tracing.atomic += 1
             frame.f_trace_lines = False
             return _end_atomic
-        if treatment is not Treatment.TRACED:
-            _untraced.add(id(frame.f_code))
+        if not function.is_traced:
             return None
-        tracer = _line_tracers.get(id(frame.f_code)) or _new_tracer(frame)
-        if actor.tracing.on_frame and (on_line := actor.tracing.on_frame(frame)):
-            tracer = _with_line_hook(tracer, on_line)
+        tracer, has_lines = function.tracer, function.has_lines
+        if tracing.on_frame and (on_line := tracing.on_frame(frame)):
+            tracer, has_lines = _with_line_hook(tracer, on_line), True
         if other:
-            tracer = _chained(tracer, other(frame, event, argument))
-            frame.f_trace_lines = True
+            tracer, has_lines = _chained(tracer, other(frame, event, argument)), True
             sys.settrace(on_call)  # coverage.py has just put itself back
-        frame.f_trace = tracer  # Python 3.13 looks for it when it is asked for opcodes
-        frame.f_trace_opcodes = actor.scheduler.is_preemptive
+        frame.f_trace_lines = has_lines
+        function.begin(frame, scheduler.scope, tracer)
         return tracer
 
     # Python 3.12 reports opcodes only if some frame, which need never run, has asked before.
     idle: Any = (None for _ in ())
     idle.gi_frame.f_trace_opcodes = True
-    actor.tracing.function = on_call
+    tracing.function = on_call
     sys.settrace(on_call)
     try:
         yield
@@ -65,12 +110,20 @@ def traced(actor: Actor) -> Iterator[None]:
         sys.settrace(other)
 
 
+def widen_scope(actor: Actor) -> None:
+    """Trace the frames that have begun in the current thread as if they began now."""
+    scope = actor.tracing.scope = actor.scheduler.scope
+    for frame in outward(sys._getframe()):
+        if scope >= (function := _function_of(frame)).traced_from:
+            function.begin(frame, scope, frame.f_trace or function.tracer)
+
+
 def stop_reporting_opcodes() -> None:
     """Call this before a trace function may raise, which ends the tracing of its thread.
 
     Python 3.12 crashes if a frame asks for opcodes in a thread that is not traced.
     """
-    for frame, _ in traceback.walk_stack(sys._getframe()):
+    for frame in outward(sys._getframe()):
         frame.f_trace_opcodes = False
 
 
@@ -78,38 +131,53 @@ def trace_again(actor: Actor) -> None:
     """Python stops tracing a thread, and one of its frames, when a trace function raises."""
     if sys.gettrace() is not actor.tracing.function:
         sys.settrace(actor.tracing.function)
-        for frame, _ in traceback.walk_stack(sys._getframe()):
-            frame.f_trace = frame.f_trace or _line_tracers.get(id(frame.f_code))
+        for frame in outward(sys._getframe()):
+            if (function := _function_of(frame)).is_traced:
+                frame.f_trace = frame.f_trace or function.tracer
 
 
-def _new_tracer(first: FrameType) -> TraceFunction:
+def _new_tracer(function: _Function, code: CodeType) -> TraceFunction:
     """The trace function for all frames of one function."""
-    code = first.f_code
-    points = switch_points(code, first.f_globals)
+    loops, opcodes_from = function.loops, function.opcodes_from
+    forgets_rounds = bool(loops) and not code.co_flags & RESUMABLE
 
     def tracer(frame: FrameType, event: str, argument: Any) -> None:
-        if event == "opcode" and frame.f_lasti not in points:
+        if event == "opcode":
+            if point := function.points.get(frame.f_lasti):
+                actor = ACTORS.get(get_ident())
+                if actor and actor.scheduler.scope >= opcodes_from and not actor.tracing.atomic:
+                    actor.scheduler.switch_point(actor, frame, point)
             return
         if event == "return":  # a generator may go on in a thread that is not traced
             frame.f_trace_opcodes = False
         actor = ACTORS.get(get_ident())
         if actor is None or (tracing := actor.tracing).atomic:
             return
-        if event == "opcode":
-            if frame is not tracing.driver_frame:
-                actor.scheduler.switch_point(actor, frame)
-        elif event == "line":
+        if event == "line":
             tracing.driver_frame = None
             tracing.lines += 1
-            if tracing.lines >= LINES_OF_A_SPIN:
-                actor.scheduler.spin(actor, frame)
-            if actor.scheduler.is_preemptive and not frame.f_trace_opcodes:
-                frame.f_trace_opcodes = True  # a worker's loop has begun before the calls
-        elif event == "return" and _returns_to_driver(code, frame.f_back):
-            tracing.driver_frame = frame.f_back
+            if loops and (weight := loops.get(frame.f_lasti)):
+                _count_round(actor, frame, weight)
+            if tracing.lines_to_spin:
+                tracing.lines_to_spin -= 1
+                if not tracing.lines_to_spin:
+                    actor.scheduler.spin(actor, frame)
+        elif event == "return":
+            if forgets_rounds:
+                tracing.rounds.pop(id(frame), None)
+            if actor.scheduler.has_rivals and _returns_to_driver(code, frame.f_back):
+                tracing.driver_frame = frame.f_back
 
-    _line_tracers[id(code)] = tracer
     return tracer
+
+
+def _count_round(actor: Actor, frame: FrameType, weight: float) -> None:
+    rounds = actor.tracing.rounds
+    rounds[id(frame)] = count = rounds.get(id(frame), 0) + weight
+    if count >= ROUNDS_OF_A_SPIN:
+        rounds[id(frame)] = 0
+        # The line varies, or else each spin might come while the loop holds its lock.
+        actor.tracing.lines_to_spin = actor.tracing.lines_to_spin or 1 + actor.wakeups % 11
 
 
 def _returns_to_driver(code: CodeType, caller: FrameType | None) -> bool:
@@ -118,7 +186,9 @@ def _returns_to_driver(code: CodeType, caller: FrameType | None) -> bool:
     In `self.got = self.queue.get()`, the driver only notes a result for `state()`. A switch before
     it has done so would show a race that the code does not have.
     """
-    if caller is None or caller.f_back is None or treatment_of(caller.f_back) is not Treatment.OURS:
+    if caller is None or caller.f_back is None:
+        return False
+    if origin_of(caller.f_back).treatment is not Treatment.OURS:
         return False
     return code.co_qualname.partition(".")[0] != caller.f_code.co_qualname.partition(".")[0]
 
@@ -127,6 +197,9 @@ def _end_atomic(frame: FrameType, event: str, argument: Any) -> None:
     if event == "return" and (actor := ACTORS.get(get_ident())):
         actor.tracing.atomic -= 1
         frame.f_trace = None  # a generator may be resumed where it does not begin an atomic call
+        if frame.f_code.co_name in ("_find_and_load", "import_module"):
+            for callback in after_imports:
+                callback()
 
 
 def _with_line_hook(tracer: TraceFunction, on_line: Callable[[FrameType], None]) -> TraceFunction:

@@ -1,89 +1,45 @@
 """What each of Python's ways to wait does in a scheduled thread.
 
 The real lock or queue keeps the state. The thread asks it without blocking, and otherwise tells the
-scheduler what it is waiting for. So a release needs no patch, and may come from any thread.
+scheduler what it is waiting for. So a release may come from any thread.
 """
 
 from __future__ import annotations
 
 import _thread
 import queue
-import sys
+import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tlaconform.scheduling import real
-from tlaconform.scheduling.actor import Actor, Reason
+from tlaconform.scheduling.accesses import Access
+from tlaconform.scheduling.actor import Actor, unscheduled
+from tlaconform.scheduling.replacing import Patches
 
 RLock: Any = _thread.RLock  # type: ignore[attr-defined,unused-ignore]
-_acquire_reentrant = RLock.acquire
-_restore_reentrant = RLock._acquire_restore
-_get_simple = queue.SimpleQueue.get
+_acquire_reentrant, _release_reentrant = RLock.acquire, RLock.release
+_FILE_LOCK_PAUSE = 0.01
 
 
-def acquire(actor: Actor, lock: Any, blocking: bool = True, timeout: float = -1) -> bool:
-    """`Lock.acquire`."""
-    if not blocking or timeout == 0 or (timeout < 0 and timeout != -1):
-        is_taken = real.acquire(lock, blocking, timeout)  # it is over at once, or is a mistake
-    else:
-        is_taken = _retry(actor, lambda: real.acquire(lock, False), _is_free, lock, timeout)
-    if is_taken:
-        actor.scheduler.note_lock(actor, lock)
-    return is_taken
-
-
-def acquire_reentrant(actor: Actor, lock: Any, blocking: bool = True, timeout: float = -1) -> bool:
-    """`RLock.acquire`."""
-    if not blocking or timeout == 0 or (timeout < 0 and timeout != -1):
-        is_taken = bool(_acquire_reentrant(lock, blocking, timeout))
-    else:
-        is_taken = _retry(
-            actor, lambda: _acquire_reentrant(lock, False), _has_no_owner, lock, timeout
-        )
-    if is_taken:
-        actor.locks[id(lock)] = lock
-    return is_taken
-
-
-def restore_reentrant(actor: Actor, lock: Any, state: object) -> None:
-    """How a `Condition` takes its `RLock` back after a wait."""
-    acquire_reentrant(actor, lock)
-    lock.release()
-    _restore_reentrant(lock, state)
-
-
-def get_simple(actor: Actor, items: Any, block: bool = True, timeout: float | None = None) -> Any:
-    """`SimpleQueue.get`."""
-    if not block or (timeout is not None and timeout <= 0):
-        return _get_simple(items, block, timeout)
-    if items.empty() and not actor.scheduler.wait(actor, lambda: not items.empty(), timeout):
-        raise queue.Empty
-    return _get_simple(items)
-
-
-def sleep(actor: Actor, seconds: float) -> None:
-    """`time.sleep`."""
-    if not seconds >= 0:
-        real.sleep(seconds)  # it raises the usual error
-    actor.scheduler.wait(actor, bool, seconds, "sleeps")
-
-
-def select(actor: Actor, poll: Callable[..., Any], selector: Any, timeout: float | None) -> Any:
-    """How an event loop waits for its next timer, or for what `poll` tells of its sockets."""
-    events = poll(selector, 0)
-    if events or (timeout is not None and timeout <= 0):
-        return events
-    # Every loop has one socket, through which other threads wake it.
-    reason: Reason = "listens" if len(selector.get_map()) > 1 else "waits"
-    if actor.director and actor.director.when_idle(timeout if reason == "waits" else None):
-        return events
-    actor.scheduler.wait(actor, lambda: bool(poll(selector, 0)), timeout, reason)
-    return poll(selector, 0)
-
-
-def is_called_by_event_loop(depth: int) -> bool:
-    """Whether the frame so far above the caller is asyncio's."""
-    return str(sys._getframe(depth + 1).f_globals.get("__name__")).startswith("asyncio.")
+def replace_waits(patches: Patches) -> None:
+    """The methods of the lock types are replaced, so a lock that exists is scheduled too."""
+    patches.methods(_thread.LockType, "acquire acquire_lock __enter__", _acquire)
+    patches.methods(RLock, "acquire __enter__", _acquire)
+    patches.methods(RLock, "_acquire_restore", _restore_reentrant)
+    for lock_type in _thread.LockType, RLock:
+        patches.methods(lock_type, "release release_lock __exit__ _release_save", _release)
+    for name in "acquire", "release", "_acquire_restore", "_release_save":
+        patches.attribute(threading.Condition, name, _method_of_its_lock(name))
+    patches.methods(queue.SimpleQueue, "get", _get_simple)
+    patches.methods(threading.Thread, "start", _start)
+    patches.methods(threading.Thread, "join", _join)
+    try:
+        import fcntl
+    except ImportError:  # on Windows
+        return
+    patches.function(fcntl.flock, partial(_lock_file, fcntl.LOCK_NB | fcntl.LOCK_UN, fcntl.LOCK_NB))
 
 
 def release_left_locks(actor: Actor) -> None:
@@ -91,23 +47,113 @@ def release_left_locks(actor: Actor) -> None:
     for lock in actor.locks.values():
         if type(lock) is not _thread.LockType:
             while lock._is_owned():
-                lock.release()
-        elif lock.locked() and actor.scheduler.last_holder(lock) is actor:
-            lock.release()
+                _release_reentrant(lock)
+        elif _holds(actor, lock):
+            real.release(lock)
     actor.locks.clear()
 
 
-def _retry(
-    actor: Actor,
-    attempt: Callable[[], bool],
-    is_free: Callable[[Any], bool],
-    lock: Any,
-    timeout: float,
-) -> bool:
-    while not attempt():  # more than twice only if a thread that is not scheduled comes between
-        if not actor.scheduler.wait(actor, lambda: is_free(lock), None if timeout < 0 else timeout):
+def _acquire(actor: Actor, _: object, lock: Any, blocking: bool = True, timeout: Any = -1) -> bool:
+    scheduler, is_plain = actor.scheduler, type(lock) is _thread.LockType
+    attempt, is_free = (real.acquire, _is_free) if is_plain else (_acquire_reentrant, _has_no_owner)
+    if timeout != -1:
+        _require_time_out(timeout, blocking)
+    is_only_asking = not blocking or timeout == 0
+    if is_only_asking and is_plain and _holds(actor, lock):  # a `Condition` asks so if it is held
+        return False
+    scheduler.before_use(actor)
+    if is_only_asking:
+        scheduler.note_use(actor, lock, Access.READ)
+    while not attempt(lock, False):  # over twice only if a thread that is not scheduled intervenes
+        seconds = None if timeout == -1 else timeout
+        if is_only_asking or not scheduler.wait(actor, partial(is_free, lock), seconds):
             return False
+    scheduler.note_lock(actor, lock)
+    scheduler.note_use(actor, lock, Access.TAKE)
     return True
+
+
+def _release(actor: Actor, release: Callable[..., Any], lock: Any, *args: Any) -> Any:
+    if actor.scheduler.has_rivals:
+        actor.scheduler.before_use(actor)
+        actor.scheduler.note_use(actor, lock, Access.RELEASE)
+    return release(lock, *args)
+
+
+def _restore_reentrant(actor: Actor, restore: Callable[..., None], lock: Any, state: Any) -> None:
+    """How a `Condition` takes its `RLock` back after a wait."""
+    _acquire(actor, None, lock)
+    _release_reentrant(lock)
+    restore(lock, state)
+
+
+def _get_simple(
+    actor: Actor, get: Callable[..., Any], items: Any, block: bool = True, timeout: Any = None
+) -> Any:
+    if block and timeout is not None:
+        (probe := queue.SimpleQueue[None]()).put(None)
+        get(probe, True, timeout)  # it raises what Python has against that time-out
+    actor.scheduler.before_use(actor)
+    if block and timeout != 0 and items.empty():
+        actor.scheduler.wait(actor, lambda: not items.empty(), timeout)
+    actor.scheduler.note_use(actor, items, Access.WRITE)
+    return get(items, False)
+
+
+def _start(actor: Actor, start: Callable[..., None], thread: threading.Thread) -> None:
+    if thread.ident is not None:
+        return start(thread)  # it raises, as the thread has been started already
+    actor.scheduler.before_use(actor)
+    actor.scheduler.note_use(actor, thread, Access.RELEASE)
+    with unscheduled(), actor.scheduler.adopting(actor, thread):
+        start(thread)
+
+
+def _join(
+    actor: Actor, join: Callable[..., None], thread: threading.Thread, timeout: Any = None
+) -> None:
+    if thread.is_alive() and thread is not actor.thread:
+        if timeout is not None:
+            _require_time_out(timeout := max(timeout, 0))
+        other = actor.scheduler.actor_of(thread)
+        has_ended = (lambda: other.is_done) if other else (lambda: not thread.is_alive())
+        if not actor.scheduler.wait(actor, has_ended, timeout):
+            return
+    actor.scheduler.note_use(actor, thread, Access.FOLLOW)
+    with unscheduled():
+        join(thread)
+
+
+def _lock_file(
+    never_waits: int, at_once: int, actor: Actor, flock: Any, file: Any, operation: int
+) -> None:
+    """`fcntl.flock`. Nothing tells when a file's lock is free, so this polls."""
+    while not operation & never_waits:
+        try:
+            flock(file, operation | at_once)
+            return
+        except BlockingIOError:
+            actor.scheduler.wait(actor, bool, _FILE_LOCK_PAUSE, "sleeps")
+    flock(file, operation)
+
+
+def _require_time_out(timeout: Any, blocking: bool = True) -> None:
+    """Raise what Python raises for a time-out such as `math.inf`. A new lock never waits."""
+    real.acquire(_thread.allocate_lock(), blocking, timeout)
+
+
+def _method_of_its_lock(name: str) -> property:
+    """A `Condition` keeps bound methods of its lock, and may have got them before the patches."""
+    fallback: Any = vars(threading.Condition).get(name)
+
+    def get(condition: Any) -> Any:
+        return getattr(condition._lock, name, None) or partial(fallback, condition)
+
+    return property(get, lambda condition, value: vars(condition).update({name: value}))
+
+
+def _holds(actor: Actor, lock: Any) -> bool:
+    return lock.locked() and actor.scheduler.last_holder(lock) is actor
 
 
 def _is_free(lock: Any) -> bool:
@@ -118,5 +164,5 @@ def _has_no_owner(lock: Any) -> bool:
     """Any thread may ask this. Before Python 3.14, an `RLock` has no `locked`."""
     if lock._is_owned() or not _acquire_reentrant(lock, False):
         return False
-    lock.release()
+    _release_reentrant(lock)
     return True

@@ -11,6 +11,8 @@ from tlaconform.values.names import python_name
 
 RETURNS, INTERNAL, NEVER = "returns", "internal", "never"
 BLOCKS, CANCELS = "blocks", "cancels"
+UNDONE, EITHER = "undone", "either"
+"""What `cancels` may say of a cancelled call: it has taken no step, or it may have."""
 CONDITIONAL = INTERNAL, NEVER
 """The members that name an action's steps: all of them, or those on which a condition holds."""
 
@@ -23,7 +25,7 @@ class Declaration:
     """Which of those it is an entry of."""
     action: str
     text: str = ""
-    """A TLA+ expression. It is empty for an entry that is about all the steps of an action."""
+    """A TLA+ expression, or `EITHER`. It is empty for an entry that only names an action."""
     location: Location | None = None
     """Where the user wrote it; None for an option."""
 

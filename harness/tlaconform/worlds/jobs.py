@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.awaiting import discard_loop, loop_in_use
-from tlaconform.drivers.failures import StillWaiting
+from tlaconform.drivers.failures import StillWaiting, refusal_of_trio
 from tlaconform.drivers.heartbeat import Heartbeat
-from tlaconform.errors import Location, StepTimeoutError
+from tlaconform.errors import Location, StepTimeoutError, TlaconformError
 from tlaconform.scheduling.outside import UnseenWait
-from tlaconform.scheduling.tasks import place_of_await
+from tlaconform.scheduling.places import place_of_await
 from tlaconform.scheduling.threads import ScheduledThreads
 from tlaconform.scheduling.timeline import Place, last_place
 from tlaconform.scheduling.timers import THOROUGH
@@ -101,11 +101,13 @@ class JobRunner:
 
 def location_of(place: Place) -> Location | None:
     """A place in Python source, with the text of its line."""
-    text = linecache.getline(*place).rstrip()
+    text = linecache.getline(place.file, place.line).rstrip()
     return Location(place.file, place.line, excerpt=text) if place.file else None
 
 
-def _unseen(wait: UnseenWait) -> StepTimeoutError:
+def _unseen(wait: UnseenWait) -> TlaconformError:
+    if "trio" in wait.packages:
+        return refusal_of_trio(location_of(wait.place))
     what = f"{wait.thread} has stood still for {wait.seconds:g} s"
     if wait.is_event_loop:
         what = f"its event loop has sockets or pipes open, and was idle for {wait.seconds:g} s"

@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
-import gc
-import inspect
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import nullcontext
 from functools import partial
+from itertools import groupby
 from typing import Any, TypeVar
 
 from tlaconform.drivers import background
-from tlaconform.drivers.awaiting import discard_loop, loop_in_use, settled
+from tlaconform.drivers.awaiting import (
+    calling_from,
+    discard_loop,
+    event_loop,
+    loop_in_use,
+)
 from tlaconform.drivers.failures import StillWaiting, Unreadable
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
+from tlaconform.garbage import collector_paused
 from tlaconform.scheduling.actor import Abandoned, current_actor
-from tlaconform.scheduling.calls import PlannedCall, call_in_threads
-from tlaconform.scheduling.choosers import Chooser
+from tlaconform.scheduling.calls import PlannedCall, call_in_threads, client_of
 from tlaconform.scheduling.tasks import TaskDirector
 from tlaconform.scheduling.timeline import Entry, Place
-from tlaconform.scheduling.timers import THOROUGH
+from tlaconform.scheduling.timers import FOR_A_DISABLED_CALL, THOROUGH
 from tlaconform.worlds.events import ConcurrentMove, ConcurrentMoves
 from tlaconform.worlds.jobs import CALLER, HOME, JobRunner, location_of
-from tlaconform.worlds.world import UNSTARTED, World
+from tlaconform.worlds.world import World
 
 _Result = TypeVar("_Result")
 
 _SPARE = 999
 """The thread that stands in while `HOME` waits."""
+_FIRST_CLIENT = 2000
 _UNWINDINGS = (Abandoned, StillWaiting)
-_PATIENCE_OF_A_DISABLED_CALL = 300
 
 
 def patience_of_call(must_wait: bool) -> int:
     """How often time may pass before a call counts as waiting for ever."""
-    return _PATIENCE_OF_A_DISABLED_CALL if must_wait else THOROUGH
+    return FOR_A_DISABLED_CALL if must_wait else THOROUGH
 
 
 class Stalled(Unreadable):
@@ -50,6 +55,12 @@ class ScheduledWorld(World):
         super().__init__(*parts)
         self._jobs = JobRunner(self._heartbeat, step_timeout)
         self._has_waiting_calls = False
+        self._client_threads: dict[Hashable, int] = {}
+
+    @property
+    def has_outrun_servers(self) -> bool:
+        clock = self._jobs.threads.scheduler.clock
+        return clock.has_met_a_server and clock.has_hidden_a_jump
 
     @property
     def has_unscheduled_threads(self) -> bool:
@@ -68,12 +79,12 @@ class ScheduledWorld(World):
         return self._complete(partial(super().observe, result), "state()")
 
     def _call(self, move: Move, state: int, must_wait: bool) -> Observation:
-        """A call that must wait comes from another thread, which a reentrant lock keeps out."""
+        """A call that must wait has another thread or task, which a reentrant lock keeps out."""
         self._beat(state, move.call)
-        number = HOME + 1 if must_wait and not self.is_async else HOME
+        number = self._thread_of(move.client, HOME + must_wait)
         patience = patience_of_call(must_wait)
         self._jobs.threads.scheduler.timeline = []
-        outcome = self._jobs.attempt(partial(self._take, move), number, patience)
+        outcome = self._jobs.attempt(partial(self._take, move, must_wait), number, patience)
         if isinstance(outcome, Place):
             return self._observe_waiting(Entry(CALLER, "still waits", outcome))
         result, error = outcome
@@ -82,46 +93,48 @@ class ScheduledWorld(World):
     def _call_agreed(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
         outcomes: list[BaseException | None] = []
 
-        def take_all() -> None:
-            for move in moves:
+        def take_all(in_a_row: list[Move]) -> None:
+            for move in in_a_row:
                 self._beat(state, move.call)
                 outcomes.append(self._take(move)[1])
                 if outcomes[-1] is not None:
                     return
                 self._let_background_run()
 
-        if isinstance(place := self._jobs.attempt(take_all), Place):
-            return len(outcomes), self._observe_waiting(Entry(CALLER, "still waits", place))
-        if outcomes and (error := outcomes[-1]) is not None:
-            return len(outcomes) - 1, self._after_error(moves[len(outcomes) - 1], error)
+        for number, group in groupby(moves, lambda move: self._thread_of(move.client, HOME)):
+            if isinstance(place := self._jobs.attempt(partial(take_all, [*group]), number), Place):
+                return len(outcomes), self._observe_waiting(Entry(CALLER, "still waits", place))
+            if (error := outcomes[-1]) is not None:
+                return len(outcomes) - 1, self._after_error(moves[len(outcomes) - 1], error)
         return None
+
+    def _thread_of(self, client: Hashable, usual: int) -> int:
+        """All tasks are in one thread. Otherwise, each client has a thread of its own."""
+        if self.is_async or client is None:
+            return HOME if self.is_async else usual
+        return self._client_threads.setdefault(client, _FIRST_CLIENT + len(self._client_threads))
 
     def _planned(self, call: ConcurrentMove) -> PlannedCall:
         """One of the concurrent calls, on the present driver."""
         move, text, read = call
-        return PlannedCall(text, partial(move.call_on, self.driver), read, move.is_cancellable)
+        make = partial(move.call_on, self.driver)
+        return PlannedCall(text, make, read, move.is_cancellable, client=move.client)
 
     def _call_concurrently(self, event: ConcurrentMoves) -> Observation:
         """Make each list of calls in a thread of its own, or in a task if the driver is `async`."""
         plan = [[*map(self._planned, calls)] for calls in event.threads]
-        patience = event.patience
-        scheduler, collects = self._jobs.threads.scheduler, gc.isenabled()
-        scheduler.chooser, scheduler.is_preemptive = event.chooser, True
-        gc.disable()  # a finaliser that ran now and then would keep a schedule from repeating
-        try:
+        threads = self._jobs.threads
+        # A finalizer that ran now and then would keep a schedule from repeating.
+        with collector_paused(), threads.scheduler.preempting(event.chooser):
             if self.is_async:
-                director = TaskDirector(self._jobs.threads, plan)
+                director = TaskDirector(threads, plan, event_loop().start)
                 log = director.log
-                self._jobs.attempt(
-                    lambda: settled(director.make_calls()), HOME, patience, log.close
-                )
+                direct = partial(event_loop().run, director.make_calls())
+                self._jobs.attempt(direct, HOME, event.patience, log.close)
             else:
+                numbers = [self._thread_of(client_of(own), n) for n, own in enumerate(plan, 1)]
                 with self._jobs.naming_unseen_waits():
-                    log = call_in_threads(self._jobs.threads, plan, patience)
-        finally:
-            scheduler.chooser, scheduler.is_preemptive = Chooser(), False
-            if collects:
-                gc.enable()
+                    log = call_in_threads(threads, plan, numbers, event.patience)
         self._has_waiting_calls |= any(call.ended is None for call in log.calls)
         observation = self.observe()
         observation.result = log
@@ -130,7 +143,7 @@ class ScheduledWorld(World):
     def close(self, state: int) -> Observation | None:
         """What fails after a waiting call was unwound is no evidence, and is passed over."""
         was_waiting = self._jobs.recover() or self._has_waiting_calls
-        self._has_waiting_calls = False
+        self._has_waiting_calls, self._client_threads = False, {}
         self._note_dead_threads()
         watch = background.watch
         earlier, watch.is_path_over = [*watch.failures], True
@@ -191,13 +204,11 @@ class ScheduledWorld(World):
             others = (*scheduler.actors, *scheduler.background.dormant)
             scheduler.wait(actor, lambda: not any(e is not actor and e.can_run() for e in others))
 
-    def _take(self, move: Move) -> tuple[object, BaseException | None]:
+    def _take(self, move: Move, must_wait: bool = False) -> tuple[object, BaseException | None]:
+        is_from_another_task = must_wait or move.client is not None
         try:
-            result = move.call_on(self._driver)
-            self.is_async |= inspect.iscoroutine(result)
-            if type(result) in UNSTARTED:
-                self._refuse_generator(move)
-            return settled(result), None
+            with calling_from(move.client) if is_from_another_task else nullcontext():
+                return self._finished(move, move.call_on(self._driver)), None
         except (KeyboardInterrupt, StillWaiting):
             raise
         except BaseException as error:

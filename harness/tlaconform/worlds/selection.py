@@ -21,7 +21,7 @@ def world_for(
     may_wait: bool,
     step_timeout: float,
 ) -> World:
-    """Calls are scheduled if they `may_wait`, or if the driver runs PlusCal processes."""
+    """Calls are scheduled if they `may_wait`, come from `clients`, or run PlusCal processes."""
     parts = driver_class, graph, none, fixtures, heartbeat
     if driver_class.has_process:
         from tlaconform.drivers.labels import markers_of, runs_processes
@@ -30,7 +30,7 @@ def world_for(
         markers = markers_of(driver_class.factory)
         if runs_processes(driver_class.factory, markers, graph):
             return ProcessWorld(*parts, step_timeout=step_timeout, markers=markers)
-    if may_wait:
+    if may_wait or driver_class.clients:
         from tlaconform.worlds.scheduled import ScheduledWorld
 
         return ScheduledWorld(*parts, step_timeout=step_timeout)

@@ -8,11 +8,11 @@ from collections.abc import Container, Mapping, Sequence
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, Protocol
 
-from tlaconform.drivers import background
+from tlaconform.drivers import background, tracebacks
 from tlaconform.drivers.awaiting import Awaited, loop_in_use, settled
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.factory import Factory
-from tlaconform.drivers.failures import UNAWAITABLE, Unreadable
+from tlaconform.drivers.failures import UNAWAITABLE, Unreadable, refusal_of_trio
 from tlaconform.drivers.heartbeat import CLOSING, MAKING, Heartbeat
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
@@ -29,7 +29,7 @@ from tlaconform.worlds.events import (
     Start,
 )
 
-UNSTARTED = {
+_UNSTARTED = {
     GeneratorType,
     AsyncGeneratorType,
     contextlib._GeneratorContextManager,
@@ -138,6 +138,11 @@ class World:
         return False
 
     @property
+    def has_outrun_servers(self) -> bool:
+        """Whether virtual time has ever passed that a server of the code's has not seen."""
+        return False
+
+    @property
     def driver(self) -> Any:
         """The user's own object, to look its methods up on."""
         return self._driver.__wrapped__ if isinstance(self._driver, Awaited) else self._driver
@@ -234,7 +239,7 @@ class World:
         if type(result) is CoroutineType:
             self.is_async = True
             return settled(result)
-        if type(result) in UNSTARTED:
+        if type(result) in _UNSTARTED:
             self._refuse_generator(move)
         return result
 
@@ -344,7 +349,8 @@ class World:
             )
 
     def _after_error(self, move: Move, error: BaseException) -> Observation:
-        if not isinstance(error, move.refusals) or isinstance(error, Unreadable):
+        is_ours = isinstance(error, Unreadable) or tracebacks.is_from_missing_trio(error)
+        if is_ours or not isinstance(error, move.refusals):
             return _raised(error)
         observation = self.observe()
         if observation.error is None:
@@ -371,4 +377,6 @@ def _failed_in_background(tasks: dict[int, BaseException]) -> Observation:
 def _raised(error: BaseException, *, is_state_at_fault: bool = False) -> Observation:
     if isinstance(error, KeyboardInterrupt):
         raise error
+    if tracebacks.is_from_missing_trio(error):
+        error = refusal_of_trio(tracebacks.origin(error, is_outermost=True))
     return Observation(error=error, is_state_at_fault=is_state_at_fault)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations_with_replacement, permutations
+from itertools import combinations_with_replacement, islice, permutations
 from random import Random
 
 from tlaconform.drivers.moves import Move
@@ -32,27 +32,39 @@ class ScenarioSource:
         self._by_depth = [*by_depth.values()]
         self._telling_starts: list[Prelude] = []
         """Those in which a new sort of pair was found, such as a buffer with one free place."""
+        self.has_offered_all_outlines = False
 
     def small_scenarios(self) -> Iterator[Scenario]:
-        """A pair of calls for each way in which two actions can meet, and their wake-ups."""
-        woken: set[tuple[str, str]] = set()
+        """A pair of calls for each way in which two actions can meet, and their wake-ups.
+
+        Those that differ from an earlier one only in their details come last.
+        """
+        woken, outlines, similar = set[tuple[str, str]](), set[object](), list[Scenario]()
         for pair in self._pairs():
-            yield pair
+            if (outline := _outline_of(pair)) in outlines:
+                similar.append(pair)
+            else:
+                outlines.add(outline)
+                yield pair
             for (waiter,), (waker,) in permutations(pair.threads):
                 if (waiter.method, waker.method) not in woken and _wakes(pair, waker, waiter):
                     woken.add((waiter.method, waker.method))
                     yield from self._wakeups(pair.start, waiter, waker)
+        self.has_offered_all_outlines = True
+        yield from similar
 
     def _wakeups(self, start: Prelude, waiter: Move, waker: Move) -> Iterator[Scenario]:
         """A call that overtakes the woken one, and two waiters with one or two wake-ups."""
-        for threads in (
-            [[waiter], [waker, waiter]],
-            [[waiter], [waiter], [waker]],
-            [[waiter], [waiter], [waker, waker]],
+        moves = self._moves(start.candidates[0])
+        others = [waiter, *(move for move in moves if move.method == waiter.method)]
+        for shapes in (
+            ([[waiter], [waker, other]] for other in others),
+            ([[waiter], [other], [waker]] for other in others),
+            ([[waiter], [other], [waker, waker]] for other in others),
         ):
-            fits = len(threads) <= self._most_threads
-            if fits and (scenario := scenario_of(self._context, start, threads)):
-                yield scenario
+            fitting = (threads for threads in shapes if len(threads) <= self._most_threads)
+            scenarios = (scenario_of(self._context, start, threads) for threads in fitting)
+            yield from islice(filter(None, scenarios), 1)
 
     def _pairs(self) -> Iterator[Scenario]:
         if self._most_threads < 2 or not self._states:
@@ -61,9 +73,10 @@ class ScenarioSource:
         others = (self._random_state() for _ in range(_STATES_FOR_PAIRS - len(nearest)))
         sorts = set()
         for start in filter(None, map(self._trials.start_near, dict.fromkeys([*nearest, *others]))):
-            for pair in combinations_with_replacement(self._some_moves(start.candidates[0]), 2):
-                scenario = scenario_of(self._context, start, [[move] for move in pair])
-                if scenario and (sort := _sort_of(scenario)) not in sorts:
+            pairs = combinations_with_replacement(self._some_moves(start.candidates[0]), 2)
+            scenarios = (scenario_of(self._context, start, [[a], [b]]) for a, b in pairs)
+            for scenario in sorted(filter(None, scenarios), key=_idleness):
+                if (sort := _sort_of(scenario)) not in sorts:
                     sorts.add(sort)
                     self._telling_starts.append(start)
                     yield scenario
@@ -135,6 +148,23 @@ def _wakes(pair: Scenario, waker: Move, waiter: Move) -> bool:
     targets = (edge.target for edge in excerpt.edges_of(start, moves.index(waker)))
     must_wait = waiter.blocks and not excerpt.edges_of(start, waiting)
     return must_wait and any(excerpt.edges_of(target, waiting) for target in targets)
+
+
+def _idleness(pair: Scenario) -> int:
+    """How many of the calls change nothing at first. Those seldom race."""
+    start, moves = pair.excerpt.starts[0], distinct_moves(pair.threads)
+    edges = (pair.excerpt.edges_of(start, moves.index(move)) for (move,) in pair.threads)
+    return sum(all(edge.target == start for edge in own) for own in edges)
+
+
+def _outline_of(pair: Scenario) -> object:
+    """Which methods meet, where the spec enables each, and whether they are about one thing."""
+    (one,), (other,) = pair.threads
+    excerpt, moves = pair.excerpt, distinct_moves(pair.threads)
+    start = excerpt.starts[0]
+    enabled = {(moves[e.call].method, e.edge.source == start) for e in excerpt.steps if e.call >= 0}
+    is_related = not set(one.touches).isdisjoint(other.touches)
+    return frozenset([one.method, other.method]), frozenset(enabled), is_related
 
 
 def _sort_of(pair: Scenario) -> object:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple, cast
 
 from tlaconform.drivers.moves import Move
@@ -29,7 +30,7 @@ def distinct_moves(threads: Threads) -> list[Move]:
 
 
 class Operation(NamedTuple):
-    """One call that has begun, and has not ended cancelled."""
+    """One call that has begun."""
 
     call: int
     """Its number in the excerpt."""
@@ -38,6 +39,8 @@ class Operation(NamedTuple):
     observation: Observation
     began: int
     ended: int | None
+    woken_late: int | None = None
+    """When a long time-out of its own woke it, if nothing else did."""
 
     def follows(self, other: Operation) -> bool:
         """Whether every order must have the other call first."""
@@ -51,6 +54,9 @@ class History:
     made: list[MadeCall]
     timeline: list[Entry]
     operations: list[Operation] = field(default_factory=list)
+    """Those that have not ended cancelled."""
+    optional: list[Operation] = field(default_factory=list)
+    """Those that may or may not have taken their steps, at any time after they began."""
     state: Valuation | None = None
     """What `state()` gave at the end; None if it failed."""
     failure: Observation | None = None
@@ -72,6 +78,29 @@ class History:
         calls = self.operations
         has_gaps = all(map(Operation.follows, calls[1:], calls))
         return has_gaps and len(calls) == len(self.made) and not self.waiting
+
+    def variants(self) -> Iterator[History]:
+        """One for each choice of the optional calls that have taken their steps."""
+        if not self.optional:
+            yield self
+        for count in range(len(self.optional) + 1) if self.optional else ():
+            for chosen in combinations(self.optional, count):
+                operations = sorted([*self.operations, *chosen], key=lambda call: call.began)
+                yield replace(self, operations=operations, optional=[])
+
+    def before_time_out(self, late: Operation) -> History:
+        """The run up to the time-out that woke a call. The others that had begun are optional."""
+        instant = cast("int", late.woken_late)
+        begun = [call for call in self.operations if call is not late and call.began < instant]
+        ended = [call for call in begun if call.ended is not None and call.ended < instant]
+        optional = [_optional(call, instant) for call in begun if call not in ended]
+        optional += (call for call in self.optional if call.began < instant)
+        waiting = late._replace(observation=Observation(is_waiting=True), ended=None)
+        return History(self.made, self.timeline, [*ended, waiting], optional)
+
+
+def _optional(call: Operation, end: int) -> Operation:
+    return call._replace(observation=Observation(), ended=end)
 
 
 class ConcurrentCaller:
@@ -107,6 +136,11 @@ class ConcurrentCaller:
         history = History(log.calls, log.timeline)
         uncancelled = (call for call in log.calls if not call.is_cancelled)
         history.operations = [self._operation(call, log.names) for call in uncancelled]
+        history.optional = [
+            _optional(self._operation(call, log.names), len(log.timeline))
+            for call in log.calls
+            if call.is_cancelled and self._move_of(call).may_outlive_cancellation
+        ]
         try:
             if observation.error is None:
                 history.state = self._read_state(observation.state)
@@ -116,19 +150,23 @@ class ConcurrentCaller:
             history.failure = Observation(error=failure.args[0], is_state_at_fault=True)
         return history
 
+    def _move_of(self, made: MadeCall) -> Move:
+        return self._threads[made.thread][made.position]
+
     def _operation(self, made: MadeCall, names: Sequence[str]) -> Operation:
         """A call that gives up after a time-out must have been disabled then, or later.
 
         Else a lost wake-up would pass for a refusal at the call's beginning.
         """
-        move = self._threads[made.thread][made.position]
+        move = self._move_of(made)
         is_refusal = isinstance(made.error, move.refusals)
         observation = Observation(
             None, made.result, made.error, is_refusal, is_waiting=made.ended is None
         )
         began = max(made.began, made.timed_out) if is_refusal and move.blocks else made.began
         name = f"{self._texts[move]} of {names[made.thread]}"
-        return Operation(self._numbers[move], name, observation, began, made.ended)
+        woken_late = made.woken_late if made.error is None else None
+        return Operation(self._numbers[move], name, observation, began, made.ended, woken_late)
 
     def _read(self, move: Move, expected: set[Value], result: object) -> Value | None:
         if not expected:

@@ -30,7 +30,7 @@ def mismatch_of(context: DriverContext, trial: Trial, found_after: int) -> Misma
     cancelled = [scenario.threads[e.thread][e.position] for e in history.made if e.is_cancelled]
     culprit = (cancelled + made[::-1] + moves)[0] if nearest.order.final else made[-1]
     action, error = graph.actions[culprit.frame.name], history.error
-    schedule = tuple(trial.chooser.taken)
+    schedule = trial.chooser.taken
     return Mismatch(
         kind=trial.kind,
         action=action.name,
@@ -55,6 +55,9 @@ def mismatch_of(context: DriverContext, trial: Trial, found_after: int) -> Misma
             threads=tuple(tuple(map(moves.index, thread)) for thread in scenario.threads),
             calls=tuple(move.step({}) for move in moves),
             cancellable=frozenset(n for n, move in enumerate(moves) if move.is_cancellable),
+            outliving_cancellation=frozenset(
+                number for number, move in enumerate(moves) if move.may_outlive_cancellation
+            ),
             is_async=context.world.is_async,
             schedule=schedule,
             preemptions=trial.chooser.preemptions,

@@ -39,18 +39,49 @@ class _EndedCalls(PartialOrder[int, Operation]):
         return self._calls[number], gone | 1 << number
 
 
-def judge_history(excerpt: Excerpt, history: History) -> Kind | None:
-    """How a run disagrees with the spec, if it does."""
+def judge_history(excerpt: Excerpt, history: History) -> tuple[Kind | None, History]:
+    """How a run disagrees with the spec, if it does, and as much of its history as shows that."""
+    kinds = set()
+    for variant in history.variants():
+        kinds.add(kind := _judge_variant(excerpt, variant))
+        if kind is None:
+            break
+    else:
+        return "stuck" if "stuck" in kinds else "race", history
+    for late in history.operations:
+        ends = [(state, late.call) for state in states_at_time_out(excerpt, history, late)]
+        if ends and excerpt.must_end.issuperset(ends):
+            return "stuck", history.before_time_out(late)
+    return None, history
+
+
+def states_at_time_out(excerpt: Excerpt, history: History, late: Operation) -> list[int]:
+    """Where the spec may be when only a time-out wakes a call. None, unless all enable the call."""
+    if late.woken_late is None:
+        return []
+    variants = history.before_time_out(late).variants()
+    ends = [*dict.fromkeys(state for variant in variants for state in _ends(excerpt, variant))]
+    return ends if all(excerpt.edges_of(state, late.call) for state in ends) else []
+
+
+def _ends(excerpt: Excerpt, history: History) -> Iterator[int]:
+    """The states in which the orders of the ended calls end."""
+    return (
+        end.state for end in Search(excerpt, _EndedCalls(history)).explanations(0, excerpt.starts)
+    )
+
+
+def _judge_variant(excerpt: Excerpt, history: History) -> Kind | None:
     if history.failure and isinstance(history.failure.error, Stalled):
         return "stuck"
     if history.error:
         return "race"
     ends: dict[int, None] = {}
-    for end in Search(excerpt, _EndedCalls(history)).explanations(0, excerpt.starts):
-        ends[end.state] = None
+    for end in _ends(excerpt, history):
+        ends[end] = None
         # One end that agrees is enough, unless a call must end: that is asked of all together.
-        fitting = () if excerpt.must_end else excerpt.fitting(history.state, (end.state,))
-        if fitting and not _stuck_call(excerpt, history, (end.state,)):
+        fitting = () if excerpt.must_end else excerpt.fitting(history.state, (end,))
+        if fitting and not _stuck_call(excerpt, history, (end,)):
             return None
     if not ends:
         return "race"

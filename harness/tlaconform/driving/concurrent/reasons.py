@@ -49,8 +49,9 @@ def refutations(excerpt: Excerpt, history: History, kind: Kind) -> list[Refutati
         shows_the_failure = last == ("stuck" if kind == "stuck" else "exception")
         return not shows_the_failure, -len(operations), len(refutation.differences)
 
-    orders = islice(failed_orders(excerpt, history), _MOST_ORDERS)
-    return sorted((_refutation(excerpt, history, order) for order in orders), key=distance)
+    orders = (order for variant in history.variants() for order in failed_orders(excerpt, variant))
+    found = (_refutation(excerpt, history, order) for order in islice(orders, _MOST_ORDERS))
+    return sorted({str(e.ruled_out): e for e in found}.values(), key=distance)
 
 
 def timeline_of(history: History) -> tuple[Entry, ...]:
@@ -87,6 +88,8 @@ def _refutation(excerpt: Excerpt, history: History, order: FailedOrder) -> Refut
         reasons["stuck"] = (
             "the last call still waits, and it ends when the calls come one at a time"
         )
+    elif judgement.kind == "stuck" and operation.woken_late is not None:
+        reasons["stuck"] = "the spec enables the last call, and only its own time-out wakes it"
     return Refutation(order, reasons[judgement.kind or ""])
 
 

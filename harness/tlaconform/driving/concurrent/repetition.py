@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import chain
-from random import Random
 from typing import NamedTuple
 
 from tlaconform.driving.concurrent.history import History
 from tlaconform.driving.concurrent.orders import judge_history
 from tlaconform.driving.concurrent.reasons import refutations, timeline_of
-from tlaconform.driving.concurrent.trials import FIRST_PATIENCE
+from tlaconform.driving.concurrent.trials import FIRST_PATIENCE, is_hasty
 from tlaconform.judging.evidence import RuledOut
 from tlaconform.judging.excerpt import Excerpt
 from tlaconform.judging.judge import Kind
-from tlaconform.scheduling.choosers import Chooser, Schedule, varied_choosers
+from tlaconform.scheduling.choosers import Chooser, Schedule
+from tlaconform.scheduling.exploration import varied_choosers
 from tlaconform.scheduling.timeline import Entry
 from tlaconform.scheduling.timers import THOROUGH
+from tlaconform.worlds.world import World
 
-_OTHER_SCHEDULES = 1000
+_MOST_SCHEDULES, _PATIENCE = 1000, 100
 
 
 class Verdict(NamedTuple):
@@ -31,23 +31,27 @@ class Verdict(NamedTuple):
 
 def repeating_choosers(schedule: Schedule) -> Iterator[Chooser]:
     """A recorded schedule, and then others, since any edit of the code changes what it means."""
-    return chain([Chooser(schedule)], varied_choosers(3, _OTHER_SCHEDULES, Random(0)))
+    if schedule:
+        yield Chooser(schedule)
+    yield from varied_choosers(_MOST_SCHEDULES, _PATIENCE)
 
 
 def verdicts(
-    history_on: Callable[[Chooser, int], History | None], excerpt: Excerpt, schedule: Schedule
+    world: World,
+    history_on: Callable[[Chooser, int], History | None],
+    excerpt: Excerpt,
+    schedule: Schedule,
 ) -> Iterator[Verdict]:
     """One for each schedule on which `history_on` has brought a new driver to the calls."""
 
     def run(chooser: Chooser, patience: int) -> Verdict | None:
         if (history := history_on(chooser, patience)) is None:
             return None
-        if not (kind := judge_history(excerpt, history)):
+        kind, history = judge_history(excerpt, history)
+        if not kind:
             return Verdict(None)
-        if history.waiting and patience < THOROUGH:
-            again = run(Chooser(tuple(chooser.taken)), THOROUGH)
-            if not (again and again.kind):
-                return again
+        if patience < THOROUGH and is_hasty(world, history):
+            return run(Chooser(chooser.taken), THOROUGH)
         orders = tuple(refutation.ruled_out for refutation in refutations(excerpt, history, kind))
         return Verdict(kind, timeline_of(history), orders)
 

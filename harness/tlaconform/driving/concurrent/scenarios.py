@@ -46,8 +46,14 @@ class Scenario:
 def scenario_of(
     context: DriverContext, start: Prelude, threads: Sequence[Sequence[Move]]
 ) -> Scenario | None:
-    """None if some order of the calls leads to one that the spec says nothing about."""
+    """None if some order of the calls leads to one that the spec says nothing about.
+
+    It is None too if the threads do not fit the driver's `clients`.
+    """
     rules, graph, lanes = context.rules, context.graph, tuple(map(tuple, threads))
+    clients = [{move.client for move in moves} - {None} for moves in lanes]
+    if max(map(len, clients)) > 1 or sum(map(len, clients)) > len(set().union(*clients)):
+        return None  # each client has one thread, and has that to itself
     numbers = {move: number for number, move in enumerate(distinct_moves(lanes))}
     steps: dict[ExcerptStep, None] = {}
     queue = [((0,) * len(lanes), state) for state in start.candidates]

@@ -1,9 +1,5 @@
-"""The search for a schedule on which concurrent calls disagree with the spec.
-
-First come pairs of calls, one for each way in which two actions meet, with a second waiter where
-one of a pair waits for the other. They run on their schedules with at most one preemption or
-cancellation, for at most a third of the run. The rest is random calls, from random states, with a
-few random preemptions.
+"""The search for schedules on which concurrent calls disagree with the spec: when it ends, and
+what it reports. `agenda.py` says what it tries.
 """
 
 from __future__ import annotations
@@ -12,18 +8,18 @@ import inspect
 import math
 import re
 import time
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 from random import Random
 
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.failures import UNAWAITABLE
 from tlaconform.drivers.moves import Move
+from tlaconform.driving.concurrent.agenda import Agenda, Runs
+from tlaconform.driving.concurrent.distinct import KnownFailures
 from tlaconform.driving.concurrent.generation import ScenarioSource
 from tlaconform.driving.concurrent.history import History, distinct_moves
 from tlaconform.driving.concurrent.mismatches import mismatch_of
 from tlaconform.driving.concurrent.repetition import repeating_choosers
-from tlaconform.driving.concurrent.scenarios import Scenario
 from tlaconform.driving.concurrent.selectors import selected
 from tlaconform.driving.concurrent.shrinking import ScheduleShrinker
 from tlaconform.driving.concurrent.trials import Trial, Trials
@@ -37,11 +33,12 @@ from tlaconform.errors import TlaconformError
 from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
-from tlaconform.scheduling.choosers import Chooser, random_choosers, systematic_choosers
 
 DEFAULT_SCHEDULES, DEFAULT_SECONDS = 20_000, 20.0
-_SHARE_OF_SMALL = 1 / 3
-_SCHEDULES_IF_SMALL, _SCHEDULES_IF_RANDOM = 200, 12
+_MOST_WITHOUT_NEWS = 500
+"""A default run ends after so many schedules in a row that are equivalent to earlier ones."""
+_SCHEDULES_AFTER_A_FAILURE, _SECONDS_AFTER_A_FAILURE = 300, 1.0
+"""It looks for other failures for so long, or four times as long while pairs are untried."""
 _SCHEDULES_TO_OVERLAP = 300
 _MOST_MISSES = 500
 """After so many attempts in a row that judged nothing, the search gives up."""
@@ -50,17 +47,19 @@ _BATCH = 10**6
 _OWNERSHIP = re.compile(r"acquir|releas|\b(un)?own(s|ed|er)?\b|\bh[eo]ld|\bunlock", re.IGNORECASE)
 """The words with which a lock refuses a thread that does not hold it."""
 
-_Runs = Iterator[tuple[Scenario, Chooser] | None]
-
 
 class ScheduleSearch:
-    """Runs scenarios on many schedules up to the first failure, which it shrinks and reports."""
+    """Runs scenarios on many schedules, and shrinks and reports each different failure."""
 
     def __init__(self, context: DriverContext, suite: Suite, part: Part) -> None:
         self._context, self._suite, self._part = context, suite, part
         self._finder = FailureFinder(context, context.channel, _BATCH)
         self._trials, self._log = Trials(self._finder), context.channel.log
-        self._random = Random(f"{suite.seed} {part.shard}")
+        random = Random(f"{suite.seed} {part.shard}")
+        self._agenda = Agenda(ScenarioSource(self._trials, suite.concurrent or 1, random), random)
+        self._known, self._reports_made = KnownFailures(), 0
+        self._last_failure: tuple[int, float] | None = None
+        """The number of schedules, and the instant, at which the last new one was reported."""
         self._count, self._has_overlapped = 0, False
         self._methods: set[str] = set()
         """The methods that have been called beside another call."""
@@ -70,16 +69,18 @@ class ScheduleSearch:
     def run(self, seconds: float | None) -> None:
         """Without a budget's `seconds` or the option `schedules`, both defaults hold."""
         most = self._suite.schedules or (math.inf if seconds else DEFAULT_SCHEDULES)
+        self._is_default = not (seconds or self._suite.schedules)
         seconds = seconds or (math.inf if self._suite.schedules else DEFAULT_SECONDS)
         self._most, self._seconds, self._started = most, seconds, time.monotonic()
         self._require_a_fit_driver()
-        has_failed = self._search(
-            self._one_scenario() if self._part.only else self._many_scenarios()
-        )
+        if self._part.only:
+            self._search(self._one_scenario())
+        else:
+            self._search(self._agenda.runs(lambda: self._spent() >= 0.5))
         self._context.channel.heartbeat.rest()
         if self._context.world.has_unscheduled_threads:
             self._log.gaps.append(OLDER_THREADS)
-        if not has_failed:
+        if not (self._reports_made or self._finder.has_any):
             self._say_what_was_not_compared()
 
     def _say_what_was_not_compared(self) -> None:
@@ -90,13 +91,21 @@ class ScheduleSearch:
         elif self._cannot_overlap():
             self._report(_only_plain_methods())
         elif left := sorted({move.method for move in self._bound_moves()} - self._methods):
-            self._log.gaps.append(
-                Gap(
-                    Reason.UNSCHEDULED,
-                    f"concurrent calls of {', '.join(left)}: none was made, as a call is made"
-                    " only if no order disables it, or it is under `rejects` or `blocks`",
-                )
+            why = (
+                "a call is made only if no order disables it, or it is under `rejects` or `blocks`"
             )
+            if not self._agenda.has_tried_each_sort:
+                why = self._what_ran_out()
+            subject = f"concurrent calls of {', '.join(left)}: none was made, as {why}"
+            self._log.gaps.append(Gap(Reason.UNSCHEDULED, subject))
+        elif not self._agenda.has_tried_each_sort:
+            subject = f"some pairs of concurrent calls, as {self._what_ran_out()}"
+            self._log.gaps.append(Gap(Reason.UNSCHEDULED, subject))
+
+    def _what_ran_out(self) -> str:
+        if self._count >= self._most:
+            return "the schedules ran out first; raise --schedules"
+        return "the time ran out first; give it more with --budget"
 
     def _bound_moves(self) -> Iterator[Move]:
         return (move for move in self._context.rules.move_of_call if move and move.method)
@@ -122,44 +131,35 @@ class ScheduleSearch:
         """The share of the allowance that has been used."""
         return max(self._count / self._most, (time.monotonic() - self._started) / self._seconds)
 
-    def _many_scenarios(self) -> _Runs:
-        source = ScenarioSource(self._trials, self._suite.concurrent or 1, self._random)
-        for small in source.small_scenarios():
-            for chooser in islice(systematic_choosers(1), _SCHEDULES_IF_SMALL):
-                yield small, chooser
-            if self._spent() >= _SHARE_OF_SMALL:
-                break
-        while True:
-            if scenario := source.random_scenario():
-                choosers = islice(random_choosers(self._random), _SCHEDULES_IF_RANDOM)
-                yield from ((scenario, chooser) for chooser in choosers)
-            else:
-                yield None
+    def _is_over(self) -> bool:
+        if self._last_failure:
+            count, instant = self._last_failure
+            seconds = time.monotonic() - instant if self._seconds < math.inf else 0
+            spent = (self._count - count) / _SCHEDULES_AFTER_A_FAILURE
+            spent = max(spent, seconds / _SECONDS_AFTER_A_FAILURE)
+            if self._part.only or spent >= (1 if self._agenda.has_tried_each_sort else 4):
+                return True
+        if self._count == _SCHEDULES_TO_OVERLAP and self._cannot_overlap():
+            return True
+        is_dry = self._is_default and self._agenda.runs_without_news >= _MOST_WITHOUT_NEWS
+        return self._finder.has_any or is_dry or (self._count > 0 and self._spent() >= 1)
 
-    def _one_scenario(self) -> _Runs:
+    def _one_scenario(self) -> Runs:
         if found := selected(self._trials, self._part.only or ""):
             scenario, schedule = found
             yield from ((scenario, chooser) for chooser in repeating_choosers(schedule))
 
-    def _search(self, runs: Iterable[tuple[Scenario, Chooser] | None]) -> bool:
-        """Say whether something has failed."""
+    def _search(self, runs: Runs) -> None:
         misses = 0
         for run in runs:
             trial = run and self._trials.run(*run)
-            if trial and not trial.kind:
+            if trial and (not trial.kind or self._known.has_the_calls_of(trial)):
                 self._note(trial)
                 misses = 0
-            elif trial and self._reports(trial):
-                return True
-            else:
+            elif not (trial and self._is_evidence(trial)):
                 misses += 1
-            if self._finder.has_any:
-                return True
-            if self._count == _SCHEDULES_TO_OVERLAP and self._cannot_overlap():
-                break
-            if misses >= _MOST_MISSES or (self._count and self._spent() >= 1):
-                break
-        return self._finder.has_any
+            if misses >= _MOST_MISSES or self._is_over():
+                return
 
     def _note(self, trial: Trial) -> None:
         self._count += 1
@@ -168,13 +168,13 @@ class ScheduleSearch:
         threads = trial.scenario.threads
         self._methods.update(threads[e.thread][e.position].method for e in trial.history.made)
 
-    def _reports(self, failed: Trial) -> bool:
-        """Report a failure, unless it turns out to be no evidence against the code."""
+    def _is_evidence(self, failed: Trial) -> bool:
+        """Whether a failure stands against the code. If so, and it is new, it is reported."""
         error = failed.history.error
         described = " ".join(tracebacks.describe(error).split())[:200] if error else ""
-        if described in self._harmless_errors or not self._trials.is_certain(failed):
+        if described in self._harmless_errors or not (certain := self._trials.confirmed(failed)):
             return False
-        trial = ScheduleShrinker(self._trials, failed).shrink(keeps_calls=bool(self._part.only))
+        trial = ScheduleShrinker(self._trials, certain).shrink(keeps_calls=bool(self._part.only))
         if trial.history.is_sequential:
             alone = self._in_one_thread(trial)
             if self._finder.has_any:
@@ -186,7 +186,9 @@ class ScheduleSearch:
                 )
                 return False
         self._note(failed)
-        self._report(mismatch_of(self._context, trial, self._count))
+        if self._known.add(trial):
+            self._report(mismatch_of(self._context, trial, self._count))
+            self._last_failure = self._count, time.monotonic()
         return True
 
     def _in_one_thread(self, trial: Trial) -> Session:
@@ -198,7 +200,9 @@ class ScheduleSearch:
         return session
 
     def _report(self, example: Mismatch | TlaconformError) -> None:
-        self._context.channel.report(Finding(SCHEDULE, (-1, -1), (_BATCH,), example))
+        self._reports_made = number = self._reports_made + 1
+        finding = Finding((SCHEDULE, number), (-1, -1), (_BATCH, number), example)
+        self._context.channel.report(finding)
 
 
 def _is_plain(move: Move) -> bool:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, permutations
-from random import Random
+from itertools import chain, permutations
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.scenarios import Scenario, scenario_of
 from tlaconform.driving.concurrent.trials import Trial, Trials
 from tlaconform.driving.strategies.schedule import Prelude
-from tlaconform.scheduling.choosers import Chooser, systematic_choosers, varied_choosers
+from tlaconform.scheduling.choosers import Chooser
+from tlaconform.scheduling.exploration import varied_choosers
 
-_SCHEDULES_PER_SCENARIO, _SCHEDULES_FOR_SWITCHES = 240, 1500
+_SCHEDULES_PER_SCENARIO, _SCHEDULES_FOR_SWITCHES = 120, 300
+_RUNS_WITHOUT_NEWS = 3
 _SECONDS_FOR_CALLS, _SECONDS_FOR_SWITCHES = 8.0, 3.0
 
 _Proposal = tuple[Prelude | None, Sequence[Sequence[Move]]]
@@ -24,7 +25,6 @@ class ScheduleShrinker:
 
     def __init__(self, trials: Trials, failed: Trial) -> None:
         self._trials, self._first, self._best = trials, failed, failed
-        self._random = Random(0)
         self._tried: set[object] = set()
         self._deadline = 0.0
 
@@ -36,11 +36,11 @@ class ScheduleShrinker:
             pass
         self._deadline = time.monotonic() + _SECONDS_FOR_SWITCHES
         self._drop_choices()
-        choosers = systematic_choosers(self._best.chooser.preemptions)
-        found = self._search(self._best.scenario, islice(choosers, _SCHEDULES_FOR_SWITCHES))
-        self._best = min(found or self._best, self._best, key=_switches)
-        is_certain = self._best is self._first or self._trials.is_certain(self._best)
-        return self._best if is_certain else self._first
+        if len(self._best.chooser.taken) > 1 or self._best.chooser.preemptions:
+            choosers = varied_choosers(_SCHEDULES_FOR_SWITCHES, 0, self._best.chooser.preemptions)
+            found = self._search(self._best.scenario, choosers)
+            self._best = min(self._best, found or self._best, key=_switches)
+        return (self._best is not self._first and self._trials.confirmed(self._best)) or self._first
 
     def _proposals(self) -> Iterator[_Proposal]:
         trials, start = self._trials, self._best.scenario.start
@@ -80,9 +80,9 @@ class ScheduleShrinker:
         scenario = scenario_of(self._trials.context, start, busy)
         if scenario is None or scenario.size >= self._best.scenario.size:
             return False
-        same = Chooser(tuple(self._best.chooser.taken))
-        preemptions = max(1, min(2, self._best.chooser.preemptions))
-        others = varied_choosers(preemptions, _SCHEDULES_PER_SCENARIO, self._random)
+        same = Chooser(self._best.chooser.taken)
+        preemptions = max(1, self._best.chooser.preemptions)
+        others = varied_choosers(_SCHEDULES_PER_SCENARIO, _RUNS_WITHOUT_NEWS, preemptions)
         found = self._search(scenario, chain([same], others))
         if found:
             self._best = found
@@ -99,7 +99,7 @@ class ScheduleShrinker:
         for chooser in choosers:
             if time.monotonic() > self._deadline:
                 break
-            trial = self._trials.run(scenario, chooser)
+            trial = self._trials.run(scenario, chooser, self._first.patience)
             if trial and trial.failure == self._first.failure:
                 return trial
         return None

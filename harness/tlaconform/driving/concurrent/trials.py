@@ -10,7 +10,7 @@ from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.driving.concurrent.history import ConcurrentCaller, History
 from tlaconform.driving.concurrent.orders import judge_history
-from tlaconform.driving.concurrent.scenarios import Scenario
+from tlaconform.driving.concurrent.scenarios import Scenario, scenario_of
 from tlaconform.driving.concurrent.wakeups import EndingCalls
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.findings import FailureFinder
@@ -23,9 +23,17 @@ from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.timers import THOROUGH
 from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.worlds.events import ConcurrentMoves, Event, Run, Start
+from tlaconform.worlds.world import World
 
 FIRST_PATIENCE = 30
 _ON_THE_CLOCK = ("times out", "sleeps", "spins")
+
+
+def is_hasty(world: World, history: History) -> bool:
+    """Whether a run might have gone otherwise with more patience."""
+    has_time_passed = any(entry.what in _ON_THE_CLOCK for entry in history.timeline)
+    is_clock_in_doubt = world.has_unscheduled_threads or world.has_outrun_servers
+    return bool(history.waiting) or (has_time_passed and is_clock_in_doubt)
 
 
 class Trial(NamedTuple):
@@ -37,6 +45,7 @@ class Trial(NamedTuple):
     kind: Kind | None
     session: Session
     """It has made the calls before the concurrent ones."""
+    patience: int
 
     @property
     def failure(self) -> tuple[object, ...]:
@@ -77,7 +86,10 @@ class Trials:
         # A selector could not name a state of a growing graph that no path has led to yet.
         is_growing = isinstance(self.context.graph, MirrorGraph)
         self._restores = self._world.can_restore and not (self.context.rules.internal or is_growing)
-        self._patience, self._ending_calls = FIRST_PATIENCE, EndingCalls(self.context)
+        self._patience, self._ending_calls = (
+            FIRST_PATIENCE,
+            EndingCalls(self.context, self._in_turn),
+        )
         self.start_near = cache(self._start_near)
 
     def start_after(self, state: int, is_restored: bool, moves: Sequence[Move]) -> Prelude | None:
@@ -91,30 +103,41 @@ class Trials:
 
     def run(self, scenario: Scenario, chooser: Chooser, patience: int = 0) -> Trial | None:
         """None if the code has chosen another way than that to the scenario's start."""
-        calls = scenario.caller.event(chooser, patience or self._patience)
+        session = self._session(scenario, chooser, patience := patience or self._patience)
+        if (history := session.history) is None:
+            return None
+        kind, shown = judge_history(scenario.excerpt, history)
+        if kind is None and self._ending_calls.learn_from(scenario, history):
+            kind, shown = judge_history(scenario.excerpt, history)
+        return Trial(scenario, chooser, shown, kind, session, patience)
+
+    def confirmed(self, trial: Trial) -> Trial | None:
+        """The failure that is left if the calls that wait or time out get far more time.
+
+        The clock may have jumped past a server, or past a thread that is not scheduled.
+        """
+        if not is_hasty(self._world, trial.history):
+            return trial
+        again = self.run(trial.scenario, Chooser(trial.chooser.taken), THOROUGH)
+        if again and not again.kind:
+            self._patience = min(2 * self._patience, THOROUGH)
+        if again and again.failure == trial.failure:
+            return trial
+        return again if again and again.kind else None
+
+    def _session(self, scenario: Scenario, chooser: Chooser, patience: int) -> ConcurrentSession:
+        calls = scenario.caller.event(chooser, patience)
         strategy = OneSchedule(self.context, scenario.start, calls)
         session = ConcurrentSession(self.context, strategy, scenario.caller)
         drive(self._world, strategy, session)
-        if (history := session.history) is None:
+        if session.history is None:
             self._finder.take_in(session)
-            return None
-        kind = judge_history(scenario.excerpt, history)
-        if kind is None and self._ending_calls.learn_from(scenario, history):
-            kind = judge_history(scenario.excerpt, history)
-        return Trial(scenario, chooser, history, kind, session)
+        return session
 
-    def is_certain(self, trial: Trial) -> bool:
-        """Whether a failure stands even if the calls that wait or time out get far more time.
-
-        The clock may have jumped while a thread that is not scheduled was about to answer.
-        """
-        has_time_passed = any(event.what in _ON_THE_CLOCK for event in trial.history.timeline)
-        if not (trial.history.waiting or (has_time_passed and self._world.has_unscheduled_threads)):
-            return True
-        again = self.run(trial.scenario, Chooser(tuple(trial.chooser.taken)), THOROUGH)
-        if again and not again.kind:
-            self._patience = min(2 * self._patience, THOROUGH)
-        return bool(again and again.kind)
+    def _in_turn(self, prelude: Prelude, moves: tuple[Move, ...]) -> History | None:
+        start = self.start_after(prelude.state, prelude.is_restored, prelude.moves + moves[:-1])
+        scenario = start and scenario_of(self.context, start, [moves[-1:]])
+        return self._session(scenario, Chooser(), THOROUGH).history if scenario else None
 
     def _start_near(self, state: int) -> Prelude | None:
         """That state itself, unless the code chooses other results than those on the way there."""

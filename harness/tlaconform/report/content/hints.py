@@ -28,7 +28,10 @@ def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
     if mismatch.trace and not mismatch.is_after_trace:
         yield from _on_failing_call(result, mismatch)
     if mismatch.kind == "race" and any(row.what == "ends cancelled" for row in mismatch.timeline):
-        yield "A call that ends cancelled is in no order: it must have taken no step."
+        yield (
+            "A call that ends cancelled must have taken no step, unless `cancels` has"
+            ' "either" for it.'
+        )
     if mismatch.concurrent and mismatch.concurrent.depends_on_thread:
         yield "These calls do not overlap, so the code depends on which thread calls it."
     for place in mismatch.differences:

@@ -22,7 +22,8 @@ def concurrent_run(graph: Graph, calls: ConcurrentCalls, is_restored: bool) -> S
     described = {each.text(): _described(graph, each) for each in calls.before}
     for number, each in enumerate(calls.calls):
         flags = {"blocks": number in excerpt.blocking, "cancels": number in calls.cancellable}
-        described[each.text()] = _described(graph, each, **flags)
+        either = number in calls.outliving_cancellation
+        described[each.text()] = _described(graph, each, **flags, either=either)
     entries = tuple(each.after(f"{quoted(name)}: ") for name, each in described.items())
     ending = [
         listed(map(literal, (numbers[state], calls.calls[number].text())))

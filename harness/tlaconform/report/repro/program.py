@@ -56,6 +56,7 @@ class Program:
             ignore=listed(map(literal, self._ignore)) if self._ignore else None,
             none=None if none is None else literal(none),
             scheduled=Snippet("True") if is_scheduled else None,
+            clients=named_values(clients) if (clients := self._result.binding.clients) else None,
         )
 
     def _case(self, evaluation: Evaluation) -> Statements:

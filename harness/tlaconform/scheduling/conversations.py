@@ -1,0 +1,157 @@
+"""The code's connections to servers, and the requests on them that have no answer yet.
+
+One request is under way at a time. The next is sent only once that is answered, or once the server
+says that it holds it up. So the order of requests, and with it a failure, repeats.
+"""
+
+from __future__ import annotations
+
+import selectors
+import weakref
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, Literal
+
+from tlaconform.scheduling import real
+
+_FIRST_PAUSE = 0.001
+_LATENESS = 0.3
+"""Redis looks at its time-outs ten times a second."""
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
+
+def is_readable(descriptor: int, seconds: float = 0) -> bool:
+    """Wait for real. A closed connection is readable, since a read then ends at once."""
+    if descriptor < 0:
+        return True
+    with _Selector() as selector:
+        selector.register(descriptor, selectors.EVENT_READ)
+        return bool(selector.select(seconds))
+
+
+class Conversation:
+    """One connection. This class is for a server of which nothing is known."""
+
+    patience = 0.05
+    """After so many seconds without an answer or a reason, the other threads go on."""
+    is_database = False
+    """It sends nothing but answers, so it is idle between requests."""
+
+    def __init__(self, owner: Any, server: Hashable) -> None:
+        self._owner, self.server = weakref.ref(owner), server
+        self.status: Literal["idle", "asked", "held up", "overdue"] = "idle"
+        self.asked_at = 0.0
+        self.time_out: float | None = None
+        """After how many seconds the server ends the request by itself, if it does."""
+        self.blockers: list[Conversation] = []
+        """The connections whose locks hold the request up."""
+
+    @property
+    def descriptor(self) -> int:
+        """-1 once it is closed."""
+        owner = self._owner()
+        return -1 if owner is None else self._descriptor_of(owner)
+
+    def has_answer(self, seconds: float = 0) -> bool:
+        return is_readable(self.descriptor, seconds)
+
+    def is_held_up(self, conversations: Conversations) -> bool:
+        """Ask the server whether it has put the request aside, until another client does more."""
+        return False
+
+    def is_awaited(self, handle: Any) -> bool:
+        """Whether a task needs more from it. `handle` is the event loop's callback for that."""
+        return False
+
+    def _descriptor_of(self, owner: Any) -> int:
+        return int(owner.fileno())
+
+
+class Conversations(ExitStack):
+    """All that one scheduler knows of. Closing it ends the connections that it has made itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.by_owner: weakref.WeakKeyDictionary[Any, Conversation | None]
+        self.by_owner = weakref.WeakKeyDictionary()
+        """By the socket or the client library's connection. None is for one that has no server."""
+        self.pending: list[Conversation] = []
+        """Those with a request that has no answer, the oldest first."""
+        self.own_ports: set[object] = set()
+        """Where the code itself listens."""
+        self.is_waiting = False
+        """A thread is waiting for a server for real, which is no sign that it hangs."""
+        self._kept: dict[Hashable, Any] = {}
+
+    def kept(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        """Something that is made once, such as a connection through which to watch a server."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
+
+    def by_descriptor(self) -> dict[int, Conversation]:
+        return {known.descriptor: known for known in [*self.by_owner.values()] if known}
+
+    def ask(self, conversation: Conversation, *, is_new: bool = True) -> None:
+        """An answer is due: to a new request, or the rest of that to the last one."""
+        if conversation.status == "idle":
+            conversation.status = "asked"
+            self.pending.append(conversation)
+            if is_new:
+                conversation.asked_at = real.monotonic()
+
+    def settle(self) -> None:
+        """Wait until each request is answered, held up or overdue. An answer may free others."""
+        while self.pending:
+            answered = [request for request in self.pending if request.has_answer()]
+            for request in [*self.pending]:
+                if request in answered:
+                    request.status = "idle"
+                    self.pending.remove(request)
+                elif request.status == "held up" and (answered or _has_lost_a_blocker(request)):
+                    request.status = "asked"
+            asked = [request for request in self.pending if request.status == "asked"]
+            if not asked:
+                return
+            with self.waiting():
+                self._await_outcome(asked[-1])
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        was_waiting, self.is_waiting = self.is_waiting, True
+        try:
+            yield
+        finally:
+            self.is_waiting = was_waiting
+
+    @property
+    def is_any_overdue(self) -> bool:
+        return any(request.status == "overdue" for request in self.pending)
+
+    def has_deadlock(self) -> bool:
+        waiting = [request for request in self.pending if request.status == "held up"]
+        while free := [e for e in waiting if not any(other in waiting for other in e.blockers)]:
+            waiting = [request for request in waiting if request not in free]
+        return bool(waiting)
+
+    def seconds_to_time_out(self) -> float | None:
+        """How long until a server has surely ended a request by itself, if one will."""
+        timed = (e for e in self.pending if e.status == "held up" and e.time_out is not None)
+        ends = [request.asked_at + (request.time_out or 0) for request in timed]
+        return max(0.0, min(ends) - real.monotonic()) + _LATENESS if ends else None
+
+    def _await_outcome(self, request: Conversation) -> None:
+        end, pause = real.monotonic() + request.patience, _FIRST_PAUSE
+        while not request.has_answer(pause):
+            if request.is_held_up(self):
+                request.status = "held up"
+                return
+            if real.monotonic() > end:
+                request.status = "overdue"
+                return
+            pause = min(2 * pause, request.patience / 10)
+
+
+def _has_lost_a_blocker(request: Conversation) -> bool:
+    """The server frees a connection's locks only a moment after the code has closed it."""
+    return any(blocker.descriptor < 0 for blocker in request.blockers)

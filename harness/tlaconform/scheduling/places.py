@@ -1,0 +1,150 @@
+"""Whose code a frame runs, and which of the user's own lines has led there."""
+
+from __future__ import annotations
+
+import os
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum
+from functools import cache
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+from tlaconform.scheduling.accesses import Level
+from tlaconform.scheduling.timeline import Place
+
+
+class Treatment(Enum):
+    """What the scheduler does with the code of a function."""
+
+    TRACED = "It has switch points."
+    SKIPPED = "It has none, though what it calls may have."
+    ATOMIC = "Neither it nor anything that it calls has any."
+    OURS = "It is skipped, and a traced function that it calls is the driver's."
+
+
+class Origin(NamedTuple):
+    """What is known of a function."""
+
+    treatment: Treatment
+    level: Level
+    """Code is the user's unless it is the standard library's or part of an installed package."""
+    is_standard: bool
+    site: int
+    """A number for it that is the same in every process. An instruction adds its offset.
+
+    It is odd in a library, and so is the number of each choice point there.
+    """
+    code: CodeType
+    """It is kept so that no other gets its `id`."""
+
+    @property
+    def is_users(self) -> bool:
+        return self.level is Level.USERS_CODE
+
+
+_ATOMIC_PACKAGES = (
+    *("importlib", "_frozen_importlib", "_frozen_importlib_external", "logging", "warnings"),
+    *("_py_warnings", "traceback", "linecache", "inspect", "typing", "re", "enum", "abc", "random"),
+)
+"""Their caches make a second call shorter than the first, so a schedule would not repeat."""
+_SKIPPED_PACKAGES = (
+    *("asyncio", "selectors", "threading", "contextlib", "types", "weakref", "_weakrefset"),
+)
+_TRACED_IN_THREADING = ("Semaphore.", "BoundedSemaphore.", "Event.", "Barrier.")
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+
+_origins: dict[int, Origin] = {}
+
+
+def origin_of(frame: FrameType) -> Origin:
+    """Of the function that a frame runs."""
+    code = frame.f_code
+    if (origin := _origins.get(id(code))) is None:
+        module = str(frame.f_globals.get("__name__"))
+        package, file = module.partition(".")[0], code.co_filename
+        treatment = _treatment(package, code.co_qualname)
+        is_standard = file.startswith(("<", _STANDARD_LIBRARY)) and "-packages" not in file
+        is_users = treatment is Treatment.TRACED and not (is_standard or _is_installed(file))
+        name = f"{os.path.basename(file)} {code.co_qualname} {code.co_firstlineno}"
+        site = 2 * zlib.crc32(ascii(name).encode()) + (not is_users)
+        level = Level.USERS_CODE if is_users else Level.LIBRARY
+        origin = _origins[id(code)] = Origin(treatment, level, is_standard, site, code)
+    return origin
+
+
+def outward(frame: FrameType | None) -> Iterator[FrameType]:
+    """A frame and its callers."""
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def telling_frame(frames: Iterable[FrameType]) -> FrameType | None:
+    """The first of the user's own frames, or else of a library's, or else of Python's own."""
+    best, best_rank = None, 0
+    for frame in frames:
+        origin = origin_of(frame)
+        if origin.is_users:
+            return frame
+        rank = (origin.treatment is Treatment.TRACED) * (2 - origin.is_standard)
+        if rank > best_rank:
+            best, best_rank = frame, rank
+    return best
+
+
+def place_in(frames: Sequence[FrameType]) -> Place:
+    """The line that tells a reader most about where these frames are, the innermost being first."""
+    frame = telling_frame(frames)
+    if frame is None:
+        return Place()
+    own = [origin.site + (e.f_lineno or 0) for e in frames if (origin := origin_of(e)).is_users]
+    route = tuple(own[:-1] or own)
+    return Place(frame.f_code.co_filename, frame.f_lineno or 0, origin_of(frame).is_users, route)
+
+
+def place_of(frame: FrameType | None) -> Place:
+    """The line of the code under test from which a frame was reached."""
+    return place_in([*outward(frame)])
+
+
+def inside_of_library(frame: FrameType | None) -> str:
+    """Words that go before the place of a frame, if that place is only a caller of its code."""
+    if frame is None or telling_frame(outward(frame)) is frame:
+        return ""
+    return f"in {frame.f_globals.get('__name__')}:{frame.f_lineno}, called"
+
+
+def place_of_await(suspended: object) -> Place:
+    """The same for a coroutine that is suspended."""
+    frames = []
+    while frame := getattr(suspended, "cr_frame", None):
+        frames.append(frame)
+        suspended = getattr(suspended, "cr_await", None)
+    return place_in(frames[::-1])
+
+
+@cache
+def _is_installed(file: str) -> bool:
+    """Whether the nearest folder of `sys.path` above a file is one that pip has installed into."""
+    folders = {Path(entry).absolute() for entry in sys.path}
+    root = next((folder for folder in Path(file).parents if folder in folders), None)
+    return root is not None and _has_distributions(root)
+
+
+@cache
+def _has_distributions(folder: Path) -> bool:
+    return any(folder.glob("*.dist-info"))
+
+
+def _treatment(package: str, function: str) -> Treatment:
+    if package == __name__.partition(".")[0]:
+        return Treatment.OURS
+    if package in _ATOMIC_PACKAGES:
+        return Treatment.ATOMIC
+    is_primitive = package == "threading" and function.startswith(_TRACED_IN_THREADING)
+    if (package in _SKIPPED_PACKAGES and not is_primitive) or package.startswith("namedtuple_"):
+        return Treatment.SKIPPED
+    return Treatment.TRACED

@@ -1,0 +1,35 @@
+"""The client libraries that the scheduler knows. It imports none that the code does not."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from tlaconform.scheduling.replacing import Patches
+from tlaconform.scheduling.servers import postgres_clients, sqlite
+from tlaconform.scheduling.servers.sockets import replace_sockets
+from tlaconform.scheduling.tracing import after_imports
+
+_LIBRARIES: dict[str, Callable[[Patches, Any], None]] = {
+    "sqlite3": sqlite.replace_sqlite,
+    "psycopg": postgres_clients.replace_psycopg,
+    "psycopg2": postgres_clients.replace_psycopg2,
+    "asyncpg": postgres_clients.replace_asyncpg,
+}
+
+
+def replace_clients(patches: Patches) -> None:
+    """A library that the code imports later, as SQLAlchemy does, is replaced then."""
+    waiting = dict(_LIBRARIES)
+
+    def replace_those_imported() -> None:
+        for name in waiting.keys() & sys.modules.keys():
+            module = sys.modules[name]
+            if module and not getattr(module.__spec__, "_initializing", False):
+                waiting.pop(name)(patches, module)
+
+    replace_sockets(patches)
+    replace_those_imported()
+    after_imports.append(replace_those_imported)
+    patches.callback(after_imports.remove, replace_those_imported)

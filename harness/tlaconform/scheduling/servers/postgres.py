@@ -1,0 +1,90 @@
+"""A connection to PostgreSQL, whichever library holds it.
+
+The server says whose lock a statement waits for. It is asked through one further connection, made
+with the code's own settings when a statement first takes over a millisecond.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from tlaconform.scheduling.actor import Actor, unscheduled
+from tlaconform.scheduling.conversations import Conversation, Conversations
+from tlaconform.scheduling.servers.statements import effect_of
+
+_TIME_OUT = re.compile(r"(lock|statement|transaction)_timeout", re.IGNORECASE)
+_GUESSED_TIME_OUT = 2.0
+"""A session's own settings cannot be read from another, so only that it has one is known."""
+_BLOCKERS = (
+    "SELECT array_to_string(pg_blocking_pids({pid}), ' ') || ';'"
+    " || current_setting('lock_timeout') || current_setting('statement_timeout')"
+)
+
+
+class Monitor(NamedTuple):
+    """The further connection."""
+
+    value_of: Callable[[str], object]
+    """Runs a query that has one row and one column."""
+    close: Callable[[], object]
+
+
+class PostgresConversation(Conversation):
+    """Each library has a subclass."""
+
+    patience, is_database = 1.0, True
+
+    def __init__(self, owner: Any, server: Hashable, pid: int) -> None:
+        super().__init__(owner, server)
+        self.pid = pid
+
+    def announce(self, actor: Actor, statement: object) -> None:
+        """The code is about to send a statement."""
+        effect = effect_of(statement, self.server)
+        if _TIME_OUT.search(effect.text):
+            self.time_out = _GUESSED_TIME_OUT
+        if effect.text[:7].upper() == "LISTEN ":
+            self.is_database = False  # from now on, it may send a notification at any time
+        actor.scheduler.before_effect(actor, effect)
+
+    def is_held_up(self, conversations: Conversations) -> bool:
+        """A lock of some other program, or of a closed connection, will soon be free by itself."""
+        pids, _, time_outs = self._ask(conversations, _BLOCKERS).partition(";")
+        if time_outs.strip("0"):
+            self.time_out = _GUESSED_TIME_OUT
+        self.blockers = [
+            other
+            for other in conversations.by_descriptor().values()
+            if isinstance(other, PostgresConversation) and str(other.pid) in pids.split()
+            if other.descriptor >= 0
+        ]
+        return bool(pids) and len(self.blockers) == len(set(pids.split()))
+
+    def cancel(self, conversations: Conversations) -> None:
+        """Else the statement of an abandoned call would go on later, under another driver."""
+        if self.status == "held up":
+            self._ask(conversations, "SELECT pg_cancel_backend({pid})::text")
+            self.has_answer(self.patience)
+
+    def _open_monitor(self, owner: Any) -> Monitor:
+        raise NotImplementedError
+
+    def _ask(self, conversations: Conversations, query: str) -> str:
+        """Nothing if the server cannot be asked. Each statement then gets its full `patience`."""
+        with unscheduled(), suppress(Exception):
+            key = type(self).__name__, self.server
+            if monitor := conversations.kept(key, partial(self._new_monitor, conversations)):
+                return str(monitor.value_of(query.format(pid=self.pid)))
+        return ""
+
+    def _new_monitor(self, conversations: Conversations) -> Monitor | None:
+        with suppress(Exception):
+            monitor = self._open_monitor(self._owner())
+            conversations.enter_context(suppress(Exception))  # the server may be gone by then
+            conversations.callback(monitor.close)
+            return monitor
+        return None

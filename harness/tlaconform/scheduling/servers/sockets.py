@@ -1,0 +1,119 @@
+"""Python's own sockets. To send is an effect on the outside, and to receive may be a wait."""
+
+from __future__ import annotations
+
+import socket
+import ssl
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from tlaconform.scheduling.accesses import Access, Effect
+from tlaconform.scheduling.actor import Actor, Reason
+from tlaconform.scheduling.conversations import Conversation, Conversations, is_readable
+from tlaconform.scheduling.places import outward
+from tlaconform.scheduling.replacing import Patches
+from tlaconform.scheduling.servers import redis
+from tlaconform.scheduling.servers.postgres import PostgresConversation
+
+
+def replace_sockets(patches: Patches) -> None:
+    patches.methods(socket.socket, "send sendall sendmsg", _send)
+    patches.methods(socket.socket, "recv recv_into _accept", _receive)
+    patches.methods(socket.socket, "listen", _listen)
+    patches.methods(ssl.SSLSocket, "send", _send)
+    patches.methods(ssl.SSLSocket, "read", _receive)
+
+
+def await_answer(actor: Actor, conversation: Conversation, timeout: float | None = None) -> bool:
+    """Wait until a connection can be read, and say whether that was in time."""
+    conversations = actor.scheduler.conversations
+    if conversation.is_database:
+        conversations.ask(conversation, is_new=False)
+
+    def has_answer() -> bool:
+        conversations.settle()
+        return conversation.has_answer()
+
+    reason: Reason = "waits for the database" if conversation.is_database else "listens"
+    return has_answer() or actor.scheduler.wait(actor, has_answer, timeout, reason)
+
+
+def _send(actor: Actor, send: Callable[..., Any], sock: Any, data: Any, *args: Any) -> Any:
+    conversations = actor.scheduler.conversations
+    if send.__name__ == "sendmsg":
+        data = [*data]
+    conversation = conversations.by_owner.get(sock)
+    if conversation is None and sock in conversations.by_owner:
+        return send(sock, data, *args)
+    content = b"".join(data) if send.__name__ == "sendmsg" else bytes(data)
+    if conversation is None:
+        conversation = conversations.by_owner[sock] = _new_conversation(
+            conversations, sock, content
+        )
+    # The rest of a request is no new effect, and asyncpg has announced its statement by itself.
+    if conversation and conversation.status != "asked":
+        if isinstance(conversation, redis.RedisConversation):
+            actor.scheduler.before_effect(actor, conversation.effect_of(content))
+        elif not isinstance(conversation, PostgresConversation):
+            text = f"data to {_name_of(conversation.server)}"
+            actor.scheduler.before_effect(actor, Effect(conversation.server, Access.WRITE, text))
+    result = send(sock, data, *args)
+    if conversation:
+        conversations.ask(conversation)
+    return result
+
+
+def _receive(actor: Actor, receive: Callable[..., Any], sock: Any, *args: Any, **kw: Any) -> Any:
+    scheduler, timeout = actor.scheduler, sock.gettimeout()
+    conversation = scheduler.conversations.by_owner.get(sock)
+    flags = args[-1] if len(args) > 1 + (receive.__name__ != "recv") else 0
+    never_waits = timeout == 0 or flags & getattr(socket, "MSG_DONTWAIT", 0)
+    if never_waits or (isinstance(sock, ssl.SSLSocket) and sock.pending()):
+        if conversation:
+            scheduler.conversations.settle()
+    elif conversation:
+        if not await_answer(actor, conversation, timeout):
+            raise TimeoutError("timed out")
+    elif not (has_data := partial(_has_data, sock))() and not scheduler.wait(
+        actor, has_data, timeout, "listens"
+    ):
+        raise TimeoutError("timed out")
+    return receive(sock, *args, **kw)
+
+
+def _listen(actor: Actor, listen: Callable[..., None], sock: socket.socket, *args: Any) -> None:
+    listen(sock, *args)
+    actor.scheduler.conversations.own_ports.add(_port_of(sock.getsockname()))
+
+
+def _new_conversation(
+    conversations: Conversations, sock: socket.socket, content: bytes
+) -> Conversation | None:
+    """None if the other end is not a server outside this process."""
+    with suppress(OSError):
+        address = sock.getpeername()
+        is_own = conversations.own_ports & {_port_of(address), _port_of(sock.getsockname())}
+        if address and sock.type == socket.SOCK_STREAM and not is_own and not _is_waking_a_loop():
+            kind = redis.RedisConversation if redis.is_command(content) else Conversation
+            return kind(sock, address)
+    return None
+
+
+def _is_waking_a_loop() -> bool:
+    """On Windows, an event loop's own pair of sockets is a TCP connection."""
+    return any(frame.f_code.co_name == "_write_to_self" for frame in outward(sys._getframe()))
+
+
+def _has_data(sock: socket.socket) -> bool:
+    return is_readable(sock.fileno())
+
+
+def _port_of(address: Any) -> object:
+    return address[1] if isinstance(address, tuple) else address
+
+
+def _name_of(address: Any) -> str:
+    return f"{address[0]}:{address[1]}" if isinstance(address, tuple) else str(address)
