@@ -50,6 +50,7 @@ class Chooser:
         self._wanted, self.is_observing = dict(schedule), is_observing
         self.sees_libraries = any(point % 2 for point in self._wanted)
         """Switches may come inside libraries. The scheduler sets this if it costs little."""
+        self.has_left_out_libraries = False
         self.spins, self._spins_outlasted = 0, 0
         self.point = 0
         """The last one that the run has passed."""
@@ -64,6 +65,8 @@ class Chooser:
         """The decisions that it has not taken, and whose worth no touch can tell."""
         self.offers: dict[int, Sequence[int]] = {}
         """By point, the threads other than the chosen one that could go on at a free choice."""
+        self.last_answers: dict[int, int] = {}
+        """By the number of touches so far, the last point at which a loop waited for a server."""
         self.marks: list[Hashable] = []
         """What sets the run apart besides its races, such as the order in which calls end."""
 
@@ -118,12 +121,14 @@ class Chooser:
         self.marks.append(option := self._pick(options))
         return option if option == options[0] else self._decide(option, is_preemption=False)
 
-    def interrupt_loop(self, options: Sequence[int]) -> int | None:
+    def interrupt_loop(self, options: Sequence[int], *, has_answer: bool = False) -> int | None:
         """Pass a point at which something may happen to an event loop; None if nothing does."""
         if not options:
             return None
         is_wanted = self.is_wanted_at(_BETWEEN_CALLBACKS)
         self._note_branches(options, is_preemption=True)
+        if has_answer:
+            self.last_answers[len(self.touches)] = self.point
         if not is_wanted or (option := self._pick_interruption(options)) is None:
             return None
         self.marks.append((self.point, option))

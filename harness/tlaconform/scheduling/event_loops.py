@@ -74,6 +74,10 @@ class _Sockets:
         known = self._conversations.by_descriptor() if len(keys) > 1 else {}
         self._known: dict[int, Conversation] = {at: known[at] for at in keys if at in known}
         self._others = len(keys) - 1 - sum(e.is_database for e in self._known.values())
+
+    def expect_the_rest(self) -> None:
+        """The loop is idle, so a task that still waits for an answer has got only a part of it."""
+        keys = self._selector.get_map()
         for descriptor, conversation in self._known.items():
             if conversation.is_awaited(keys[descriptor].data[0]):
                 self._conversations.ask(conversation, is_new=False)
@@ -99,6 +103,8 @@ class _Sockets:
 def _next_events(actor: Actor, sockets: _Sockets, timeout: float | None) -> _Events:
     """Answers arrive one at a time, as a network may delay each, and mostly when the loop idles."""
     scheduler, director = actor.scheduler, actor.director
+    if timeout != 0:
+        sockets.expect_the_rest()
     answers, events = sockets.ready()
     is_idle = not events and timeout != 0
     actor.busy_passes = 0 if is_idle else actor.busy_passes + 1

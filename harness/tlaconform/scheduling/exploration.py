@@ -46,8 +46,11 @@ class _Proposal(NamedTuple):
 class Exploration:
     """Gives choosers for one set of calls. Each must have had its run before the next is made."""
 
-    def __init__(self, random: Random, most_preemptions: float = math.inf) -> None:
-        self._random, self._most_preemptions = random, most_preemptions
+    def __init__(self, random: Random, like: Chooser | None = None) -> None:
+        """Its schedules need no more than the run that they are to be `like`, if one is given."""
+        self._random = random
+        self._most_preemptions = max(1, like.preemptions) if like else math.inf
+        self._may_see_libraries = like is None or like.sees_libraries
         self._pending = [_Proposal(0, _ORDER, 0, ())]
         self._numbers = count(1)
         self._proposed: set[Schedule] = set()
@@ -67,6 +70,12 @@ class Exploration:
         self._learn()
         return self._runs_without_news
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether the next proposal has switches inside libraries, which earlier ones left out."""
+        self._learn()
+        return any(proposal.sees_libraries for proposal in self._pending[:1])
+
     def proposed_chooser(self) -> Chooser | None:
         """The most promising of the schedules that should differ from all so far, if any."""
         self._learn()
@@ -82,7 +91,7 @@ class Exploration:
     def random_chooser(self) -> Chooser:
         self._learn()
         changes = self._random.choice(_CHANGES_OF_PRIORITY) if self._visits else 0
-        is_deep = self._random.random() < _SHARE_WITH_LIBRARIES
+        is_deep = self._may_see_libraries and self._random.random() < _SHARE_WITH_LIBRARIES
         points = [self._random_point(is_deep) for _ in range(changes)]
         self._last = PriorityChooser(self._random, points, self._spins)
         self._last.sees_libraries |= is_deep
@@ -109,18 +118,30 @@ class Exploration:
         self._signatures.add(signature)
         self._visits |= run.visits
         self._spins = max(self._spins, run.spins)
-        if run.touches and not (run.sees_libraries or self._has_left_out_libraries):
+        if run.has_left_out_libraries and not self._has_left_out_libraries:
             self._has_left_out_libraries = True
-            heapq.heappush(self._pending, _Proposal(_COST_OF_LIBRARIES, _LOCK, 0, (), None, True))
+            if self._may_see_libraries:
+                deep = _Proposal(_COST_OF_LIBRARIES, _LOCK, 0, (), sees_libraries=True)
+                heapq.heappush(self._pending, deep)
         self._outcomes.update(race.outcome for race in races.found)
         for race in races.found:
-            if race.step.point and race.reversal not in self._outcomes:
+            is_in_scope = run.sees_libraries or race.step.level is not Level.LIBRARY
+            if is_in_scope and race.step.point and race.reversal not in self._outcomes:
                 self._propose_reversal(run, race)
+        self._propose_branches(run, is_new)
+
+    def _propose_branches(self, run: Chooser, is_new: bool) -> None:
+        """A task is best overtaken at its last answer before an effect. Most others are alike."""
+        before_effects = {point for at, point in run.last_answers.items() if at < len(run.touches)}
         for branch in run.branches:
-            if branch.is_preemption:
+            is_likely = branch.point in before_effects or not before_effects
+            if branch.is_preemption and is_likely:
                 self._racing_points[branch.point] = None
             if is_new and branch.time[1] == len(run.decisions):
-                self._propose(run, branch, _ORDER if branch.is_preemption else _MEMORY)
+                kind = _ORDER if branch.is_preemption else _MEMORY
+                if branch.point in before_effects:
+                    kind = _EFFECT
+                self._propose(run, branch, kind, branch.is_preemption and not is_likely)
 
     def _propose_reversal(self, run: Chooser, race: Race) -> None:
         step, option = race.step, race.rival
@@ -155,17 +176,15 @@ class Exploration:
             return False
         self._proposed.add(schedule)
         cost, number = len(decisions) + extra_cost, next(self._numbers)
-        if run.sees_libraries and self._has_left_out_libraries:
-            cost += _COST_OF_LIBRARIES
-        heapq.heappush(self._pending, _Proposal(cost, kind, number, schedule, reversal))
+        is_deep = run.sees_libraries and self._has_left_out_libraries
+        cost += is_deep * _COST_OF_LIBRARIES
+        heapq.heappush(self._pending, _Proposal(cost, kind, number, schedule, reversal, is_deep))
         return True
 
 
-def varied_choosers(
-    most: int, patience: int, most_preemptions: float = math.inf
-) -> Iterator[Chooser]:
+def varied_choosers(most: int, patience: int, like: Chooser | None = None) -> Iterator[Chooser]:
     """The proposed schedules, and then random ones until `patience` in a row bring nothing new."""
-    exploration = Exploration(Random(0), most_preemptions)
+    exploration = Exploration(Random(0), like)
     for number in range(most):
         if chooser := exploration.proposed_chooser() if 4 * number < 3 * most else None:
             yield chooser

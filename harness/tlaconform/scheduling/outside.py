@@ -13,7 +13,7 @@ from typing import Literal
 from tlaconform.scheduling import real
 from tlaconform.scheduling.actor import ACTORS, Actor, Reason, Wait
 from tlaconform.scheduling.conversations import Conversations
-from tlaconform.scheduling.places import place_of
+from tlaconform.scheduling.places import outward, place_of
 from tlaconform.scheduling.timers import FOR_A_DISABLED_CALL, THOROUGH
 
 SAMPLE_SECONDS = 0.1
@@ -146,8 +146,7 @@ def is_in_debugger(frame: FrameType | None) -> bool:
 
 def _packages(frame: FrameType | None) -> list[str]:
     """The package of each frame of a stack, from the innermost outward."""
-    frames = traceback.walk_stack(frame) if frame else ()
-    return [str(outer.f_globals.get("__name__")).partition(".")[0] for outer, _ in frames]
+    return [str(outer.f_globals.get("__name__")).partition(".")[0] for outer in outward(frame)]
 
 
 def _poll(has_happened: Callable[[], bool], seconds: float) -> bool:
@@ -162,6 +161,9 @@ def _poll(has_happened: Callable[[], bool], seconds: float) -> bool:
 def _may_work_for_the_code(thread: threading.Thread) -> bool:
     if thread in (threading.main_thread(), threading.current_thread()) or thread.ident in ACTORS:
         return False
-    packages = _packages(sys._current_frames().get(thread.ident or 0))
+    frame = sys._current_frames().get(thread.ident or 0)
+    if any(outer.f_code.co_name == "run_scheduled" for outer in outward(frame)):
+        return True  # it is the code's, and an earlier scheduler has set it free
+    packages = _packages(frame)
     outermost = next((package for package in reversed(packages) if package != "threading"), "")
     return not outermost.lstrip("_").startswith(_BYSTANDERS)

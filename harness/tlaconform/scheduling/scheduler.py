@@ -228,7 +228,7 @@ class Scheduler:
         self._has_effects = True
         if self.is_preemptive and effect.text:
             frame, chooser = telling_frame(outward(sys._getframe(1))), self.chooser
-            if self.has_rivals and effect.access is not None and not actor.tracing.atomic:
+            if effect.access is not None and not actor.tracing.atomic:
                 site = zlib.crc32(ascii(effect.text.split()[:1]).encode())
                 site += origin_of(frame).site + (frame.f_lineno or 0) if frame else 0
                 is_wanted = chooser.is_wanted_at(site := 2 * site)
@@ -364,6 +364,7 @@ class Scheduler:
             self.has_rivals, self.scope = self.is_preemptive, Scope.LOOPS
             if self.is_preemptive:
                 self.chooser.sees_libraries |= not self._has_effects
+                self.chooser.has_left_out_libraries = not self.chooser.sees_libraries
                 self.scope = Scope.LIBRARIES if self.chooser.sees_libraries else Scope.USERS_CODE
 
     def _preempt(self, actor: Actor, frame: FrameType | None, detail: str = "") -> None:
@@ -403,6 +404,9 @@ class Scheduler:
             self.background.wake_those_with_work(only_shared=True)
             self._notice_other_threads()
             ready = [actor for actor in self.actors if actor.can_run()]
+            are_all_preempted = bool(ready) and all(actor.preempted_at for actor in ready)
+            if are_all_preempted and self.background.wake_those_with_work():
+                continue
             if not ready:
                 if self._end_a_wait():
                     continue

@@ -91,7 +91,7 @@ class TaskDirector:
             return 0 if is_idle else None
         options = [_FIRST_ANSWER - number for number in range(is_idle, count)]
         options += [*self._starts(), *self._cancellations()] if is_idle else ()
-        option = self._scheduler.chooser.interrupt_loop(options)
+        option = self._scheduler.chooser.interrupt_loop(options, has_answer=is_idle)
         if option is None:
             self._busy_callbacks *= not is_idle
             return 0 if is_idle else None

@@ -76,6 +76,14 @@ def traced(actor: Actor) -> Iterator[None]:
     other: Any = sys.gettrace()
     tracing, scheduler = actor.tracing, actor.scheduler
 
+    def end_atomic(frame: FrameType, event: str, argument: Any) -> None:
+        if event == "return":
+            tracing.atomic -= 1
+            frame.f_trace = None  # a generator may be resumed where it begins no atomic call
+            if frame.f_code.co_name in ("_find_and_load", "import_module"):
+                for callback in after_imports:
+                    callback()
+
     def on_call(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
         function = _functions.get(id(frame.f_code)) or _function_of(frame)
         is_wanted = scheduler.scope >= function.traced_from
@@ -86,7 +94,7 @@ def traced(actor: Actor) -> Iterator[None]:
         if function.is_atomic:
             tracing.atomic += 1
             frame.f_trace_lines = False
-            return _end_atomic
+            return end_atomic
         if not function.is_traced:
             return None
         tracer, has_lines = function.tracer, function.has_lines
@@ -191,15 +199,6 @@ def _returns_to_driver(code: CodeType, caller: FrameType | None) -> bool:
     if origin_of(caller.f_back).treatment is not Treatment.OURS:
         return False
     return code.co_qualname.partition(".")[0] != caller.f_code.co_qualname.partition(".")[0]
-
-
-def _end_atomic(frame: FrameType, event: str, argument: Any) -> None:
-    if event == "return" and (actor := ACTORS.get(get_ident())):
-        actor.tracing.atomic -= 1
-        frame.f_trace = None  # a generator may be resumed where it does not begin an atomic call
-        if frame.f_code.co_name in ("_find_and_load", "import_module"):
-            for callback in after_imports:
-                callback()
 
 
 def _with_line_hook(tracer: TraceFunction, on_line: Callable[[FrameType], None]) -> TraceFunction:

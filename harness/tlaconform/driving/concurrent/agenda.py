@@ -52,6 +52,8 @@ class Agenda:
 
     def _visit(self, scenario: Scenario, exploration: Exploration, count: int) -> Runs:
         for _ in range(count):
+            if count == _FIRST_VISIT and exploration.is_costly:
+                break
             if (chooser := exploration.proposed_chooser()) is None:
                 return
             yield scenario, chooser

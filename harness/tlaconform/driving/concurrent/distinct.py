@@ -17,25 +17,26 @@ class KnownFailures:
         self._methods: list[tuple[object, Counter[str]]] = []
         self._switches: set[object] = set()
 
-    def has_the_calls_of(self, trial: Trial) -> bool:
-        """Whether it has the calls of a known failure, which need not be shrunk again."""
+    def __contains__(self, trial: Trial) -> bool:
         methods = _methods_of(trial)
-        return any(
+        return (trial.kind, _switches_of(trial)) in self._switches or any(
             known < methods or (known, kind) == (methods, trial.kind)
             for kind, known in self._methods
         )
 
-    def add(self, smallest: Trial) -> bool:
-        """Take in a failure that is shrunk, and say whether it is new."""
-        timeline = smallest.history.timeline
-        places = [entry.place for entry in timeline if entry.what == "is preempted"]
-        places = places or [entry.place for entry in timeline if entry.what == "waits"]
-        routes = frozenset(place.route for place in places if place.route)
-        is_new = not (self.has_the_calls_of(smallest) or (smallest.kind, routes) in self._switches)
+    def add(self, smallest: Trial) -> None:
+        """Take in a failure that is shrunk, new or not."""
         self._methods.append((smallest.kind, _methods_of(smallest)))
-        if routes:
-            self._switches.add((smallest.kind, routes))
-        return is_new
+        if switches := _switches_of(smallest):
+            self._switches.add((smallest.kind, switches))
+
+
+def _switches_of(trial: Trial) -> frozenset[tuple[int, ...]]:
+    """The user's lines at which a thread is preempted, or else at which one waits."""
+    timeline = trial.history.timeline
+    places = [entry.place for entry in timeline if entry.what == "is preempted"]
+    places = places or [entry.place for entry in timeline if entry.what == "waits"]
+    return frozenset(place.route for place in places if place.route)
 
 
 def _methods_of(trial: Trial) -> Counter[str]:

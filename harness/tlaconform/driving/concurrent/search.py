@@ -153,7 +153,7 @@ class ScheduleSearch:
         misses = 0
         for run in runs:
             trial = run and self._trials.run(*run)
-            if trial and (not trial.kind or self._known.has_the_calls_of(trial)):
+            if trial and (not trial.kind or trial in self._known):
                 self._note(trial)
                 misses = 0
             elif not (trial and self._is_evidence(trial)):
@@ -186,7 +186,9 @@ class ScheduleSearch:
                 )
                 return False
         self._note(failed)
-        if self._known.add(trial):
+        is_new = trial not in self._known
+        self._known.add(trial)
+        if is_new:
             self._report(mismatch_of(self._context, trial, self._count))
             self._last_failure = self._count, time.monotonic()
         return True

@@ -37,7 +37,7 @@ class ScheduleShrinker:
         self._deadline = time.monotonic() + _SECONDS_FOR_SWITCHES
         self._drop_choices()
         if len(self._best.chooser.taken) > 1 or self._best.chooser.preemptions:
-            choosers = varied_choosers(_SCHEDULES_FOR_SWITCHES, 0, self._best.chooser.preemptions)
+            choosers = varied_choosers(_SCHEDULES_FOR_SWITCHES, 0, self._best.chooser)
             found = self._search(self._best.scenario, choosers)
             self._best = min(self._best, found or self._best, key=_switches)
         return (self._best is not self._first and self._trials.confirmed(self._best)) or self._first
@@ -81,8 +81,7 @@ class ScheduleShrinker:
         if scenario is None or scenario.size >= self._best.scenario.size:
             return False
         same = Chooser(self._best.chooser.taken)
-        preemptions = max(1, self._best.chooser.preemptions)
-        others = varied_choosers(_SCHEDULES_PER_SCENARIO, _RUNS_WITHOUT_NEWS, preemptions)
+        others = varied_choosers(_SCHEDULES_PER_SCENARIO, _RUNS_WITHOUT_NEWS, self._best.chooser)
         found = self._search(scenario, chain([same], others))
         if found:
             self._best = found

@@ -11,7 +11,15 @@ from tlaconform.scheduling.servers import postgres_clients, sqlite
 from tlaconform.scheduling.servers.sockets import replace_sockets
 from tlaconform.scheduling.tracing import after_imports
 
+
+def _replace_thread_pool(patches: Patches, module: Any) -> None:
+    """FastAPI runs in anyio's one pool of threads. Any that it has already are not scheduled."""
+    if pool := getattr(module, "_threadpool", None):
+        patches.attribute(module, "_threadpool", type(pool)())
+
+
 _LIBRARIES: dict[str, Callable[[Patches, Any], None]] = {
+    "anyio._backends._asyncio": _replace_thread_pool,
     "sqlite3": sqlite.replace_sqlite,
     "psycopg": postgres_clients.replace_psycopg,
     "psycopg2": postgres_clients.replace_psycopg2,
