@@ -99,7 +99,7 @@ class ConcurrentCode(Code):
         has_run, choices = False, tuple((point, option) for point, option in schedule)
         with self._running(), ExitStack() as stack:
             stack.callback(world.shut_down)
-            for kind, timeline, orders in verdicts(world, history_on, excerpt, choices):
+            for kind, timeline, orders in verdicts(history_on, excerpt, choices):
                 has_run = True
                 if kind:
                     lines = [*timelines.columns(timeline), *timelines.order_lines(orders[:6])]

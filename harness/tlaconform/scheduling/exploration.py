@@ -133,7 +133,7 @@ class Exploration:
     def _propose_branches(self, run: Chooser, is_new: bool) -> None:
         """A task is best overtaken at its last answer before an effect. Most others are alike."""
         before_effects = {point for at, point in run.last_answers.items() if at < len(run.touches)}
-        for branch in run.branches:
+        for branch in reversed(run.branches) if before_effects else run.branches:
             is_likely = branch.point in before_effects or not before_effects
             if branch.is_preemption and is_likely:
                 self._racing_points[branch.point] = None

@@ -106,7 +106,8 @@ def races_in(touches: Sequence[Touch]) -> Races:
             own.come_after(event, identity)
         event = _Event(position, step, identity, own.clock, own.past)
         earlier.setdefault((step.thread, access), []).append(event)
-    found += [*_races_of_effects(history), *_steps_of_pools(history)]
+    # The last effect of a call is the likeliest to rest on something that it has read before.
+    found += [*reversed([*_races_of_effects(history)]), *_steps_of_pools(history)]
     return Races(found, hash(frozenset((number, own.past) for number, own in threads.items())))
 
 

@@ -20,7 +20,8 @@ from tlaconform.scheduling.actor import ACTORS, SetFree
 from tlaconform.scheduling.real import copy_of, fields_of
 
 _ABSENT = object()
-_KEPT: deque[object] = deque(maxlen=1000)
+_RETIRED: deque[object] = deque(maxlen=1000)
+"""Another thread may still be inside a function when that is put back."""
 _TAKES_TUPLE_AND_DICT = 0x3
 """CPython's `METH_VARARGS | METH_KEYWORDS`."""
 
@@ -49,8 +50,9 @@ class Patches(ExitStack):
         target = _Target(dispatching(original, scheduled))
         call = ctypes.cast(ctypes.pythonapi.PyObject_Call, ctypes.c_void_p)
         definition = _Definition(function.__name__.encode(), call, _TAKES_TUPLE_AND_DICT)
-        # The function does not count as holding these, and a thread may be inside it at the end.
-        _KEPT.append((definition, target))
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(target))
+        self.callback(ctypes.pythonapi.Py_DecRef, ctypes.py_object(target))
+        self.callback(_RETIRED.append, (definition, target))
         self.callback(_point, function, fields[0], fields[1], fields[4])
         _point(function, ctypes.addressof(definition), id(target), 0)
 
@@ -88,7 +90,7 @@ class _Target(ModuleType):
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function.__module__)
+        super().__init__(function.__name__)
         self._function = function
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

@@ -53,7 +53,7 @@ from tlaconform.scheduling.places import (
     telling_frame,
 )
 from tlaconform.scheduling.switch_points import SwitchPoint
-from tlaconform.scheduling.timeline import LANE, LONG_TIME_OUT, Entry, Happening, Lane
+from tlaconform.scheduling.timeline import LANE, LONG_TIME_OUT, Entry, Happening, Lane, last_place
 from tlaconform.scheduling.timers import LONGEST_REAL_WAIT, SPINS_PER_WAKEUP, THOROUGH, Timers
 from tlaconform.scheduling.tracing import stop_reporting_opcodes, trace_again, traced, widen_scope
 
@@ -503,12 +503,18 @@ class Scheduler:
         """A thread that works for a call appears in that call's lane."""
         if actor.name:
             name = (lane := LANE.get()) and lane.name
-            self.timeline.append(Entry(name or actor.name, what, place_of(frame), text))
+            place = place_of(frame)
+            if name and what == "sends" and not place.is_users:  # from a task of a library's own
+                place = last_place(self.timeline, name)
+            self.timeline.append(Entry(name or actor.name, what, place, text))
 
 
-def _precedence(actor: Actor) -> tuple[int, bool, int]:
-    """A preempted thread goes on last, so that all which it gave way to gets done first."""
-    return actor.preempted_at, actor.state == "between calls", actor.number
+def _precedence(actor: Actor) -> tuple[int, bool, int, int]:
+    """A preempted thread goes on last, so that all which it gave way to gets done first.
+
+    One that polls comes after one that does not, which it would otherwise starve.
+    """
+    return actor.preempted_at, actor.state == "between calls", actor.wakeups, actor.number
 
 
 def _unwind(actor: Actor) -> NoReturn:

@@ -58,11 +58,6 @@ class ScheduledWorld(World):
         self._client_threads: dict[Hashable, int] = {}
 
     @property
-    def has_outrun_servers(self) -> bool:
-        clock = self._jobs.threads.scheduler.clock
-        return clock.has_met_a_server and clock.has_hidden_a_jump
-
-    @property
     def has_unscheduled_threads(self) -> bool:
         return self._jobs.threads.scheduler.outside.has_answered
 

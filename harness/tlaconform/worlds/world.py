@@ -138,11 +138,6 @@ class World:
         return False
 
     @property
-    def has_outrun_servers(self) -> bool:
-        """Whether virtual time has ever passed that a server of the code's has not seen."""
-        return False
-
-    @property
     def driver(self) -> Any:
         """The user's own object, to look its methods up on."""
         return self._driver.__wrapped__ if isinstance(self._driver, Awaited) else self._driver

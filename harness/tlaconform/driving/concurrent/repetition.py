@@ -16,7 +16,6 @@ from tlaconform.scheduling.choosers import Chooser, Schedule
 from tlaconform.scheduling.exploration import varied_choosers
 from tlaconform.scheduling.timeline import Entry
 from tlaconform.scheduling.timers import THOROUGH
-from tlaconform.worlds.world import World
 
 _MOST_SCHEDULES, _PATIENCE = 1000, 100
 
@@ -37,7 +36,6 @@ def repeating_choosers(schedule: Schedule) -> Iterator[Chooser]:
 
 
 def verdicts(
-    world: World,
     history_on: Callable[[Chooser, int], History | None],
     excerpt: Excerpt,
     schedule: Schedule,
@@ -50,7 +48,7 @@ def verdicts(
         kind, history = judge_history(excerpt, history)
         if not kind:
             return Verdict(None)
-        if patience < THOROUGH and is_hasty(world, history):
+        if patience < THOROUGH and is_hasty(history):
             return run(Chooser(chooser.taken), THOROUGH)
         orders = tuple(refutation.ruled_out for refutation in refutations(excerpt, history, kind))
         return Verdict(kind, timeline_of(history), orders)

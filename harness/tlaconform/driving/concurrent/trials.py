@@ -23,17 +23,17 @@ from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.timers import THOROUGH
 from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.worlds.events import ConcurrentMoves, Event, Run, Start
-from tlaconform.worlds.world import World
 
 FIRST_PATIENCE = 30
 _ON_THE_CLOCK = ("times out", "sleeps", "spins")
 
 
-def is_hasty(world: World, history: History) -> bool:
-    """Whether a run might have gone otherwise with more patience."""
-    has_time_passed = any(entry.what in _ON_THE_CLOCK for entry in history.timeline)
-    is_clock_in_doubt = world.has_unscheduled_threads or world.has_outrun_servers
-    return bool(history.waiting) or (has_time_passed and is_clock_in_doubt)
+def is_hasty(history: History) -> bool:
+    """Whether a run might have gone otherwise with more patience.
+
+    The clock may have jumped past a server, a thread that is not scheduled, or a long computation.
+    """
+    return bool(history.waiting) or any(entry.what in _ON_THE_CLOCK for entry in history.timeline)
 
 
 class Trial(NamedTuple):
@@ -112,11 +112,8 @@ class Trials:
         return Trial(scenario, chooser, shown, kind, session, patience)
 
     def confirmed(self, trial: Trial) -> Trial | None:
-        """The failure that is left if the calls that wait or time out get far more time.
-
-        The clock may have jumped past a server, or past a thread that is not scheduled.
-        """
-        if not is_hasty(self._world, trial.history):
+        """The failure that is left if the calls that wait or time out get far more time."""
+        if not is_hasty(trial.history):
             return trial
         again = self.run(trial.scenario, Chooser(trial.chooser.taken), THOROUGH)
         if again and not again.kind:
