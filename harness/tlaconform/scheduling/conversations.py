@@ -110,7 +110,7 @@ class Conversations(ExitStack):
                     self.pending.remove(request)
                 elif request.status == "held up" and (answered or _has_lost_a_blocker(request)):
                     request.status = "asked"
-            asked = [request for request in self.pending if request.status == "asked"]
+            asked = self.having("asked")
             if not asked:
                 return
             with self.waiting():
@@ -124,20 +124,18 @@ class Conversations(ExitStack):
         finally:
             self.is_waiting = was_waiting
 
-    @property
-    def is_any_overdue(self) -> bool:
-        return any(request.status == "overdue" for request in self.pending)
+    def having(self, status: str) -> list[Conversation]:
+        return [request for request in self.pending if request.status == status]
 
     def has_deadlock(self) -> bool:
-        waiting = [request for request in self.pending if request.status == "held up"]
+        waiting = self.having("held up")
         while free := [e for e in waiting if not any(other in waiting for other in e.blockers)]:
             waiting = [request for request in waiting if request not in free]
         return bool(waiting)
 
     def seconds_to_time_out(self) -> float | None:
         """How long until a server has surely ended a request by itself, if one will."""
-        timed = (e for e in self.pending if e.status == "held up" and e.time_out is not None)
-        ends = [request.asked_at + (request.time_out or 0) for request in timed]
+        ends = [e.asked_at + e.time_out for e in self.having("held up") if e.time_out is not None]
         return max(0.0, min(ends) - real.monotonic()) + _LATENESS if ends else None
 
     def _await_outcome(self, request: Conversation) -> None:

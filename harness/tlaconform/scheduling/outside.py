@@ -12,6 +12,7 @@ from typing import Literal
 
 from tlaconform.scheduling import real
 from tlaconform.scheduling.actor import ACTORS, Actor, Reason, Wait
+from tlaconform.scheduling.background import is_background
 from tlaconform.scheduling.conversations import Conversations
 from tlaconform.scheduling.places import outward, place_of
 from tlaconform.scheduling.timers import FOR_A_DISABLED_CALL, THOROUGH
@@ -75,7 +76,8 @@ class Outside:
 
     def listening(self, actors: Sequence[Actor]) -> list[Actor]:
         """Those that wait for a socket, with no telling whether an answer is on its way."""
-        reasons = ("listens", *["waits for the database"] * self._conversations.is_any_overdue)
+        is_overdue = any(request.is_database for request in self._conversations.having("overdue"))
+        reasons = ("listens", "waits for the database") if is_overdue else ("listens",)
         return [actor for actor in actors if actor.reason in reasons and not actor.is_held]
 
     def wait(
@@ -92,8 +94,10 @@ class Outside:
         def has_news() -> bool:
             return any(actor.can_run() for actor in waiting)
 
-        if self.listening(waiting):
+        if listening := self.listening(waiting):
             reasons.add("listens")
+            if self._conversations.having("overdue") or any(map(_is_caller_in_recv, listening)):
+                return self._wait_for_answer(has_news, until_timer)
         elif "waits for the database" in reasons:
             with self._conversations.waiting():
                 if outcome := self._wait_for_servers(has_news, until_timer, patience):
@@ -104,6 +108,16 @@ class Outside:
             self.has_answered |= has_answer
             self._vain_waits += not has_answer
         return "news" if has_answer else "nothing"
+
+    def _wait_for_answer(
+        self, has_news: Callable[[], bool], until_timer: float | None
+    ) -> Literal["news", "nothing", "too long"]:
+        """An answer may be on its way, so a timer fires only after its time has really passed."""
+        is_timer_first = until_timer is not None and until_timer <= self._seconds_for_sockets
+        with self._conversations.waiting():
+            if _poll(has_news, (until_timer or 0) if is_timer_first else self._seconds_for_sockets):
+                return "news"
+        return "nothing" if is_timer_first else "too long"
 
     def _wait_for_servers(
         self, has_news: Callable[[], bool], until_timer: float | None, patience: int
@@ -137,6 +151,12 @@ class Outside:
         is_worth_it = until_timer is None or self._vain_waits < _MOST_VAIN_WAITS
         is_for_a_lock = "waits" in reasons
         return longest if is_thorough and is_worth_it and is_for_a_lock else 0
+
+
+def _is_caller_in_recv(actor: Actor) -> bool:
+    """An event loop or a background thread may listen with nothing to expect."""
+    frame = sys._current_frames().get(actor.thread.ident or 0)
+    return not is_background(actor) and "asyncio" not in _packages(frame)
 
 
 def is_in_debugger(frame: FrameType | None) -> bool:

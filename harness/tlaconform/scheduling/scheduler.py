@@ -266,7 +266,7 @@ class Scheduler:
         """A call's own time-out has woken it. That tells nothing while another is still at work."""
         callers = (actor for actor in self.actors if not is_background(actor))
         is_other_busy = any(actor.reason not in (None, "waits", "pauses") for actor in callers)
-        if lane and not is_other_busy and not self.conversations.pending:
+        if lane and not is_other_busy and not self.conversations.having("held up"):
             lane.long_time_out = position, self.clock.now
 
     def is_all_seen(self) -> bool:

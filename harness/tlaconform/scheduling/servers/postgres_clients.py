@@ -94,7 +94,9 @@ class _Psycopg(PostgresConversation):
     @staticmethod
     def wait_in_loop(actor: Actor, wait: Any, steps: Any, fileno: int, **options: Any) -> Any:
         """It would wake ten times a second, only to look for Ctrl-C."""
-        return wait(steps, fileno, **options | {"interval": math.inf})
+        if "interval" in options:
+            options["interval"] = math.inf
+        return wait(steps, fileno, **options)
 
     @staticmethod
     async def connect_in_loop(actor: Actor, wait: Any, *args: Any, **options: Any) -> Any:

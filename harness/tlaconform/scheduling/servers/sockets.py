@@ -41,13 +41,15 @@ def await_answer(actor: Actor, conversation: Conversation, timeout: float | None
     return has_answer() or actor.scheduler.wait(actor, has_answer, timeout, reason)
 
 
-def _send(actor: Actor, send: Callable[..., Any], sock: Any, data: Any, *args: Any) -> Any:
+def _send(
+    actor: Actor, send: Callable[..., Any], sock: Any, data: Any, *args: Any, **kw: Any
+) -> Any:
     conversations = actor.scheduler.conversations
     if send.__name__ == "sendmsg":
         data = [*data]
     conversation = conversations.by_owner.get(sock)
     if conversation is None and sock in conversations.by_owner:
-        return send(sock, data, *args)
+        return send(sock, data, *args, **kw)
     content = b"".join(data) if send.__name__ == "sendmsg" else bytes(data)
     if conversation is None:
         conversation = conversations.by_owner[sock] = _new_conversation(
@@ -60,7 +62,7 @@ def _send(actor: Actor, send: Callable[..., Any], sock: Any, data: Any, *args: A
         elif not isinstance(conversation, PostgresConversation):
             text = f"data to {_name_of(conversation.server)}"
             actor.scheduler.before_effect(actor, Effect(conversation.server, Access.WRITE, text))
-    result = send(sock, data, *args)
+    result = send(sock, data, *args, **kw)
     if conversation:
         conversations.ask(conversation)
     return result
