@@ -1,0 +1,81 @@
+"""Checks each version of each library in the catalogue, and says whether the verdict is right.
+
+Each version is installed with pip into a temporary folder, so the environment stays as it is.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from .catalogue import CASES, Case
+
+_COLUMNS = "{:<33} {:<8} {:<9} {:<9} {:>11} {:>7}"
+
+
+def install(case: Case, version: str, target: Path) -> bool:
+    """Install a version of the library, or print why pip cannot."""
+    command = [sys.executable, "-m", "pip", "install", "--target", target]
+    command += [f"{case.package}=={version}", *case.also]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        print(done.stderr, file=sys.stderr)
+    return done.returncode == 0
+
+
+def check(case: Case, libraries: Path) -> dict:
+    """The JSON of the suite, with `libraries` first on the path. Prints the output of an error."""
+    folder, report = Path(__file__).parent / case.name, libraries / "report.json"
+    (spec,) = folder.glob("*.tla")
+    impl = f"driver.py:{case.driver}" if case.driver else "driver.py"
+    command = [sys.executable, "-m", "tlaconform", "check", spec.name, "--impl", impl]
+    command += ["--concurrent", str(case.concurrent), "--json", report]
+    env = os.environ | {"PYTHONPATH": str(libraries)}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1) or not report.exists():
+        print(done.stdout, done.stderr, sep="", file=sys.stderr)
+        return {"verdict": "error"}
+    return json.loads(report.read_text(encoding="utf-8"))["suites"][0]
+
+
+def found_after(suite: dict) -> int | str:
+    """The schedules until the first mismatch: 0 if the ordinary check found it, or "-" for none."""
+    if not suite.get("mismatches"):
+        return "-"
+    concurrent = suite["mismatches"][0].get("concurrent")
+    return concurrent["found_after"] if concurrent else 0
+
+
+def report_version(case: Case, version: str) -> bool:
+    """Print the row of one version, and say whether its verdict is the expected one."""
+    with tempfile.TemporaryDirectory() as libraries:
+        is_installed = install(case, version, Path(libraries))
+        started = time.monotonic()
+        suite = check(case, Path(libraries)) if is_installed else {"verdict": "error"}
+        seconds = time.monotonic() - started
+    name = f"{case.name}:{case.driver}" if case.driver else case.name
+    expected, actual = case.verdicts[version], suite["verdict"]
+    row = _COLUMNS.format(name, version, expected, actual, found_after(suite), f"{seconds:.1f}")
+    print(row, flush=True)
+    return actual == expected
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.real_bugs", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="a folder; by default, all")
+    known = sorted({case.name for case in CASES})
+    names = parser.parse_args().names or known
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no case {unknown[0]}; the cases are {', '.join(known)}")
+    print(_COLUMNS.format("Case", "Version", "Expected", "Actual", "Found after", "Seconds"))
+    cases = [case for case in CASES if case.name in names]
+    as_expected = [report_version(case, version) for case in cases for version in case.verdicts]
+    return int(not all(as_expected))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,50 @@
+"""Lists each folder with the versions of its library, and the verdict that each should get."""
+
+import sys
+from dataclasses import dataclass
+
+AGREE, DISAGREE = "agree", "disagree"
+# These libraries lose a wake-up wherever `asyncio.Condition` does.
+AS_ASYNCIO = DISAGREE if sys.version_info < (3, 13) else AGREE
+
+
+@dataclass(frozen=True)
+class Case:
+    """One driver, to be checked on some versions of a library."""
+
+    name: str
+    """The folder."""
+    package: str
+    verdicts: dict[str, str]
+    """The expected verdict of each version."""
+    driver: str | None = None
+    """The class, if `driver.py` has several drivers."""
+    concurrent: int = 3
+    also: tuple[str, ...] = ()
+    """Other packages that the driver needs."""
+
+
+_PSYCOPG = ("psycopg[binary]==3.3.11",)
+
+CASES = (
+    Case("aiohttp-connector", "aiohttp", {"3.14.5": DISAGREE}),
+    Case("aiojobs-limit", "aiojobs", {"1.4.0": DISAGREE}),
+    Case("aiorwlock", "aiorwlock", {"1.1.0": DISAGREE, "1.5.0": DISAGREE, "1.5.1": AGREE}),
+    Case("anyio-limiter", "anyio", {"4.14.1": DISAGREE, "4.14.2": AGREE}),
+    Case("async-lru", "async-lru", {"2.5.0": AGREE}),
+    Case("cachetools", "cachetools", {"8.0.5": AGREE}),
+    Case("dogpile-cache", "dogpile.cache", {"1.5.0": AGREE}),
+    Case("filelock", "filelock", {"4.7.0": AGREE}),
+    Case("httpcore-cancel", "httpcore", {"1.0.9": DISAGREE}, also=("anyio==4.17.0",)),
+    Case("httpcore-threads", "httpcore", {"1.0.9": DISAGREE}),
+    Case("janus", "janus", {"2.1.1": AS_ASYNCIO}, "TasksDriver"),
+    Case("janus", "janus", {"2.1.1": AGREE}, "ThreadsDriver"),
+    Case("limits-memory", "limits", {"5.8.0": DISAGREE}, "FixedWindowDriver"),
+    Case("limits-memory", "limits", {"5.8.0": DISAGREE}, "MovingWindowDriver"),
+    Case("psycopg-pool", "psycopg-pool", {"3.3.4": AGREE}, "TasksDriver", also=_PSYCOPG),
+    Case("psycopg-pool", "psycopg-pool", {"3.3.4": AGREE}, "ThreadsDriver", also=_PSYCOPG),
+    Case("redis-blocking-pool", "redis", {"8.2.1": AS_ASYNCIO}),
+    Case("redis-cancel", "redis", {"4.5.3": DISAGREE, "4.5.4": AGREE}),
+    Case("sqlalchemy-pool", "SQLAlchemy", {"2.1.10": DISAGREE}, concurrent=4),
+    Case("urllib3-pool", "urllib3", {"1.26.15": DISAGREE, "1.26.16": AGREE}),
+)
