@@ -43,14 +43,25 @@ class Scope(IntEnum):
     LIBRARIES = 3
 
 
+class SwitchingView(Protocol):
+    """The part of `Switching` that the tracer and the patches use."""
+
+    has_rivals: bool
+    scope: Scope
+
+    def switch_point(self, actor: Actor, frame: FrameType, point: Any) -> None: ...
+    def before_use(self, actor: Actor) -> None: ...
+    def note_use(self, actor: Actor, thing: object, access: Access) -> None: ...
+
+
 class SchedulerView(Protocol):
     """The part of `Scheduler` that an actor's own thread uses, from its tracer and the patches."""
 
     clock: VirtualClock
     conversations: Conversations
-    is_preemptive: bool
-    has_rivals: bool
-    scope: Scope
+
+    @property
+    def switching(self) -> SwitchingView: ...
 
     def wait(
         self,
@@ -61,9 +72,6 @@ class SchedulerView(Protocol):
         *,
         is_sleep: bool = False,
     ) -> bool: ...
-    def switch_point(self, actor: Actor, frame: FrameType, point: Any) -> None: ...
-    def before_use(self, actor: Actor) -> None: ...
-    def note_use(self, actor: Actor, thing: object, access: Access) -> None: ...
     def before_effect(self, actor: Actor, effect: Effect) -> None: ...
     def spin(self, actor: Actor, frame: FrameType) -> None: ...
     def note_lock(self, actor: Actor, lock: object) -> None: ...

@@ -80,7 +80,7 @@ class CallLog:
         self.timeline.append(Entry(self.names[thread], "calls", text=text))
         self._lanes[thread] = lane = Lane(self.names[thread])
         LANE.set(lane)
-        self._scheduler.chooser.marks.append(("calls", thread))
+        self._scheduler.switching.chooser.marks.append(("calls", thread))
         self._scheduler.note_progress()
         return call
 
@@ -89,10 +89,10 @@ class CallLog:
         if self.is_over:
             return
         if actor := current_actor():
-            self._scheduler.let_finalizers_run(actor)
+            self._scheduler.switching.let_finalizers_run(actor)
         call.woken_late = self._late_wake_up(lane := self._lanes[call.thread])
         call.ended, call.error, lane.name = len(self.timeline), error, ""
-        self._scheduler.chooser.marks.append(("ends", call.thread))
+        self._scheduler.switching.chooser.marks.append(("ends", call.thread))
         if error is None:
             with untraced():
                 call.result = self.plan[call.thread][call.position].read(result)

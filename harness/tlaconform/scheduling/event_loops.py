@@ -37,17 +37,17 @@ def is_sleep(timer: Any) -> bool:
 def _run_callback(actor: Actor, run: Callable[..., None], handle: asyncio.Handle) -> None:
     if actor.director:
         actor.director.before_callback(handle)
-    actor.scheduler.note_use(actor, handle, Access.FOLLOW)
+    actor.scheduler.switching.note_use(actor, handle, Access.FOLLOW)
     if not handle.cancelled():  # the director may have cancelled it just now
         run(handle)
 
 
 def _call_from_thread(actor: Actor, call: Any, loop: Any, *args: Any, **kwargs: Any) -> Any:
     """Which of two threads gets its callback in first is a race."""
-    actor.scheduler.before_use(actor)
+    actor.scheduler.switching.before_use(actor)
     handle = call(loop, *args, **kwargs)
-    actor.scheduler.note_use(actor, loop, Access.TAKE)
-    actor.scheduler.note_use(actor, handle, Access.RELEASE)
+    actor.scheduler.switching.note_use(actor, loop, Access.TAKE)
+    actor.scheduler.switching.note_use(actor, handle, Access.RELEASE)
     return handle
 
 

@@ -50,6 +50,7 @@ class Exploration:
         """Its schedules need no more than the run that they are to be `like`, if one is given."""
         self._random = random
         self._most_preemptions = max(1, like.preemptions) if like else math.inf
+        self._most_decisions = len(like.decisions) + 1 if like else math.inf
         self._may_see_libraries = like is None or like.sees_libraries
         self._pending = [_Proposal(0, _ORDER, 0, ())]
         self._numbers = count(1)
@@ -172,7 +173,8 @@ class Exploration:
         decisions = [*run.decisions[: last.time[1]], last]
         schedule = tuple(decision[:2] for decision in decisions)
         preemptions = sum(decision.is_preemption for decision in decisions)
-        if schedule in self._proposed or preemptions > self._most_preemptions:
+        is_too_long = preemptions > self._most_preemptions or len(schedule) > self._most_decisions
+        if is_too_long or schedule in self._proposed:
             return False
         self._proposed.add(schedule)
         cost, number = len(decisions) + extra_cost, next(self._numbers)

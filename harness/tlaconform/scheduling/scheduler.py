@@ -13,7 +13,6 @@ from __future__ import annotations
 
 import _thread
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
@@ -33,10 +32,9 @@ from tlaconform.scheduling.actor import (
     unscheduled,
 )
 from tlaconform.scheduling.background import Background, is_background
-from tlaconform.scheduling.choosers import CLOCK, Chooser
+from tlaconform.scheduling.choosers import CLOCK
 from tlaconform.scheduling.clock import VirtualClock
 from tlaconform.scheduling.conversations import Conversations
-from tlaconform.scheduling.memory import Memory
 from tlaconform.scheduling.outside import (
     SAMPLE_SECONDS,
     Outside,
@@ -45,14 +43,11 @@ from tlaconform.scheduling.outside import (
     is_in_debugger,
 )
 from tlaconform.scheduling.places import (
-    Treatment,
-    inside_of_library,
-    origin_of,
     outward,
     place_of,
     telling_frame,
 )
-from tlaconform.scheduling.switch_points import SwitchPoint
+from tlaconform.scheduling.switching import Switching
 from tlaconform.scheduling.timeline import LANE, LONG_TIME_OUT, Entry, Happening, Lane, last_place
 from tlaconform.scheduling.timers import LONGEST_REAL_WAIT, SPINS_PER_WAKEUP, THOROUGH, Timers
 from tlaconform.scheduling.tracing import stop_reporting_opcodes, trace_again, traced, widen_scope
@@ -72,14 +67,7 @@ class Scheduler:
         self.actors: list[Actor] = []
         """Those of the current driver."""
         self.timers, self.background = Timers(self.actors, self.clock), Background(self.actors)
-        self.chooser = Chooser()
-        self.is_preemptive = False
-        self.has_rivals = False
-        """It is preemptive, and has had more than one thread, so what they touch matters."""
-        self.scope = Scope.ENDLESS_LOOPS
-        self._has_effects = False
-        """The code has talked to a database or a server."""
-        self._memory = Memory([])
+        self.switching = Switching(self._preempt)
         self.timeline: list[Entry] = []
         self.is_broken = False
         self._unseen_seconds = unseen_seconds
@@ -94,18 +82,6 @@ class Scheduler:
         self._ended: Thread | None = None
 
     # What the controller calls.
-
-    @contextmanager
-    def preempting(self, chooser: Chooser) -> Iterator[None]:
-        """In the block, the chooser decides, and may switch threads in the middle of their code."""
-        self.chooser, self._memory = chooser, Memory(chooser.touches)
-        self.is_preemptive = True
-        try:
-            yield
-        finally:
-            self.chooser, self._memory = Chooser(), Memory([])
-            self.is_preemptive = self.has_rivals = False
-            self.scope = min(self.scope, Scope.LOOPS)
 
     def run(self, is_finished: Callable[[], bool], patience: int = THOROUGH) -> bool:
         """Let the actors run until none can, and say whether what is awaited has happened.
@@ -139,8 +115,8 @@ class Scheduler:
 
     def break_off(self) -> None:
         """Let all threads unwind side by side, since one of them may never give the turn back."""
-        self.is_broken, self.is_preemptive, self.has_rivals = True, False, False
-        self.scope = Scope.LOOPS
+        self.is_broken = True
+        self.switching.stop()
         for actor in self._all_actors():
             if actor.fate != "free":
                 actor.fate = "abandoned"
@@ -154,7 +130,7 @@ class Scheduler:
         self.timeline = []
         self._holders.clear()
         self.clock.begin_driver()
-        self.scope = Scope.ENDLESS_LOOPS
+        self.switching.scope = Scope.ENDLESS_LOOPS
 
     # What an actor calls, in its own thread.
 
@@ -171,7 +147,7 @@ class Scheduler:
         """Give up the turn until something is true. The result is False after a time-out."""
         self._check(actor)
         deadline = None if timeout is None else self.clock.now + timeout
-        self.let_finalizers_run(actor)
+        self.switching.let_finalizers_run(actor)
         actor.state = wait = Wait(can_go_on, reason, deadline, is_sleep or reason == "sleeps")
         self._note(actor, reason, frame or sys._getframe(1))
         try:
@@ -194,48 +170,12 @@ class Scheduler:
         finally:
             actor.state = "ready"
 
-    def switch_point(self, actor: Actor, frame: FrameType, point: SwitchPoint) -> None:
-        """The actor is about to run an instruction that may use what threads share."""
-        site, level, describe, where, how = point
-        chooser, number = self.chooser, 0
-        if frame is not actor.tracing.driver_frame:
-            is_wanted, number = chooser.is_wanted_at(site), chooser.point
-            if is_wanted:
-                self._preempt(actor, frame, inside_of_library(frame))
-        if chooser.is_observing:
-            memory = self._memory
-            memory.step = actor.number, number, site, level
-            describe(memory, frame, where, how)
-
-    def before_use(self, actor: Actor) -> None:
-        """The actor is about to use a lock, a queue or the like. `note_use` says how it did."""
-        if self.has_rivals and not actor.tracing.atomic:
-            frames = outward(sys._getframe(1))
-            frame = next((e for e in frames if origin_of(e).treatment is Treatment.TRACED), None)
-            origin = origin_of(frame or sys._getframe())
-            site = 2 * (origin.site + (frame.f_lasti if frame else 0))
-            is_wanted = self.chooser.is_wanted_at(site)
-            actor.step = actor.number, self.chooser.point, site, origin.level
-            if is_wanted:
-                self._preempt(actor, frame, inside_of_library(frame))
-
-    def note_use(self, actor: Actor, thing: object, access: Access) -> None:
-        if self.has_rivals and self.chooser.is_observing and not actor.tracing.atomic:
-            self.chooser.touches.append((self._memory.number_of(thing), access, actor.step))
-
     def before_effect(self, actor: Actor, effect: Effect) -> None:
         """The actor is about to act on the outside. What was sent before has its outcome first."""
-        self._has_effects = True
-        if self.is_preemptive and effect.text:
-            frame, chooser = telling_frame(outward(sys._getframe(1))), self.chooser
-            if effect.access is not None and not actor.tracing.atomic:
-                site = zlib.crc32(ascii(effect.text.split()[:1]).encode())
-                site += origin_of(frame).site + (frame.f_lineno or 0) if frame else 0
-                is_wanted = chooser.is_wanted_at(site := 2 * site)
-                step = actor.number, chooser.point, site, Level.OUTSIDE
-                if is_wanted:
-                    self._preempt(actor, frame)
-                chooser.touches.append((effect.location, effect.access, step))
+        self.switching.has_seen_effects = True
+        if self.switching.is_preemptive and effect.text:
+            frame = telling_frame(outward(sys._getframe(1)))
+            self.switching.before_effect(actor, frame, effect)
             self._note(actor, "sends", frame, effect.text)
         self.conversations.settle()
         if effect.keeps_real_time:
@@ -244,7 +184,7 @@ class Scheduler:
     def spin(self, actor: Actor, frame: FrameType) -> None:
         """A loop has gone round many times, and may be waiting for another thread or the clock."""
         is_any_preempted = any(other.preempted_at for other in self.actors)
-        if actor.fate == "scheduled" and self.chooser.outlasts_spin(is_any_preempted):
+        if actor.fate == "scheduled" and self.switching.chooser.outlasts_spin(is_any_preempted):
             return
         has_read_the_clock = actor.clock_readings != self.clock.readings and actor.wakeups > 0
         may_compute = actor.wakeups < _SPINS_OF_A_COMPUTATION and not has_read_the_clock
@@ -254,13 +194,6 @@ class Scheduler:
             seconds = _COMPUTING_SECONDS if may_compute else _SPIN_SECONDS
             self.wait(actor, bool, seconds, "spins", frame)
         actor.clock_readings, actor.has_taken_a_lock = self.clock.readings, False
-
-    def let_finalizers_run(self, actor: Actor) -> None:
-        """The record of touches keeps some objects alive, which the code may expect to be gone."""
-        if self.has_rivals:
-            actor.tracing.atomic += 1
-            self._memory.let_go()
-            actor.tracing.atomic -= 1
 
     def note_long_time_out(self, lane: Lane | None, position: int) -> None:
         """A call's own time-out has woken it. That tells nothing while another is still at work."""
@@ -307,9 +240,9 @@ class Scheduler:
                 with self.life_of(actor):
                     self.await_turn(actor)
                     actor.step = actor.number, 0, 0, Level.LIBRARY
-                    self.note_use(actor, thread, Access.FOLLOW)
+                    self.switching.note_use(actor, thread, Access.FOLLOW)
                     run()
-                    self.note_use(actor, thread, Access.RELEASE)
+                    self.switching.note_use(actor, thread, Access.RELEASE)
             except BaseException as error:
                 if actor.fate == "free":
                     raise
@@ -326,7 +259,7 @@ class Scheduler:
             vars(thread).pop("run", None)
             raise
         self.actors.append(actor)
-        self._notice_other_threads()
+        self.switching.notice_threads(len(self.actors))
         widen_scope(starter)
 
     @contextmanager
@@ -344,7 +277,7 @@ class Scheduler:
         real.acquire(actor.turn)
         self._let_ended_thread_go()
         self._check(actor)
-        if actor.tracing.scope != self.scope:
+        if actor.tracing.scope != self.switching.scope:
             widen_scope(actor)
 
     def finish(self, actor: Actor) -> None:
@@ -358,16 +291,7 @@ class Scheduler:
 
     # The choice of the next actor.
 
-    def _notice_other_threads(self) -> None:
-        """Where there are effects, most schedules leave out the libraries, which is far quicker."""
-        if len(self.actors) > 1 and not self.has_rivals:
-            self.has_rivals, self.scope = self.is_preemptive, Scope.LOOPS
-            if self.is_preemptive:
-                self.chooser.sees_libraries |= not self._has_effects
-                self.chooser.has_left_out_libraries = not self.chooser.sees_libraries
-                self.scope = Scope.LIBRARIES if self.chooser.sees_libraries else Scope.USERS_CODE
-
-    def _preempt(self, actor: Actor, frame: FrameType | None, detail: str = "") -> None:
+    def _preempt(self, actor: Actor, frame: FrameType | None, detail: str) -> None:
         """A thread that spins may be computing, so it can always be switched to."""
         self._check(actor)
         actor.tracing.atomic += 1
@@ -380,7 +304,7 @@ class Scheduler:
             ]
             if others:
                 numbers = [other.number for other in others]
-                option = self.chooser.preempt_thread(actor.number, numbers)
+                option = self.switching.chooser.preempt_thread(actor.number, numbers)
                 self._note(actor, "is preempted", frame, detail)
                 actor.preempted_at, self._resumed_at = self._turns, 0
                 self._switch(actor, others[numbers.index(option)])
@@ -402,7 +326,7 @@ class Scheduler:
         """The actor that gets the turn; None if that is the controller."""
         while True:
             self.background.wake_those_with_work(only_shared=True)
-            self._notice_other_threads()
+            self.switching.notice_threads(len(self.actors))
             ready = [actor for actor in self.actors if actor.can_run()]
             are_all_preempted = bool(ready) and all(actor.preempted_at for actor in ready)
             if are_all_preempted and self.background.wake_those_with_work():
@@ -414,12 +338,12 @@ class Scheduler:
             ready.sort(key=lambda actor: (actor is not current, _precedence(actor)))
             options = [actor.number for actor in ready]
             timer = self._timer_before_call(ready)
-            option = self.chooser.next_thread(
+            option = self.switching.chooser.next_thread(
                 [*options, CLOCK] if timer else options,
                 is_always_tried=ready[0].state == "between calls",
             )
             if timer is None or option != CLOCK:
-                self._resumed_at = self.chooser.point
+                self._resumed_at = self.switching.chooser.point
                 return ready[options.index(option)]
             self._fire(timer)
 
@@ -452,7 +376,7 @@ class Scheduler:
         for actor in self.timers.fire(timer, position):
             if actor.reason == "waits":
                 actor.timed_out_at = position
-                self.chooser.marks.append((CLOCK, actor.number))
+                self.switching.chooser.marks.append((CLOCK, actor.number))
                 if actor.name:
                     self.timeline.append(Entry(actor.name, "times out"))
 

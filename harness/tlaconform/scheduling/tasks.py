@@ -79,7 +79,7 @@ class TaskDirector:
         if self._idle_rounds > _MOST_IDLE_ROUNDS:
             return
         self._busy_callbacks += 1
-        chooser = self._scheduler.chooser
+        chooser = self._scheduler.switching.chooser
         if self._gates and self._busy_callbacks > _MOST_BUSY_CALLBACKS:
             self._act(chooser.choose(self._starts()))
         while (option := chooser.interrupt_loop(self._interruptions())) is not None:
@@ -91,7 +91,7 @@ class TaskDirector:
             return 0 if is_idle else None
         options = [_FIRST_ANSWER - number for number in range(is_idle, count)]
         options += [*self._starts(), *self._cancellations()] if is_idle else ()
-        option = self._scheduler.chooser.interrupt_loop(options, has_answer=is_idle)
+        option = self._scheduler.switching.chooser.interrupt_loop(options, has_answer=is_idle)
         if option is None:
             self._busy_callbacks *= not is_idle
             return 0 if is_idle else None
@@ -123,7 +123,7 @@ class TaskDirector:
 
     def _idle_option(self, timeout: float | None) -> int:
         """A cancellation counts as a preemption, so that most runs have few of them."""
-        scheduler, chooser = self._scheduler, self._scheduler.chooser
+        scheduler, chooser = self._scheduler, self._scheduler.switching.chooser
         if (cancellation := chooser.interrupt_loop(self._cancellations())) is not None:
             return cancellation
         is_alone = self._is_alone()
@@ -185,7 +185,10 @@ class TaskDirector:
         self._tasks[number] = task = cast("asyncio.Task[None]", asyncio.current_task())
         self._older_tasks.discard(task)
         for position in range(len(self._plan[number])):
-            if not position or self._scheduler.chooser.choose([_NOTHING, _YIELD]) == _YIELD:
+            if (
+                not position
+                or self._scheduler.switching.chooser.choose([_NOTHING, _YIELD]) == _YIELD
+            ):
                 self._gates[number] = asyncio.get_running_loop().create_future()
                 await self._gates[number]
                 self._starting.remove(number)

@@ -74,7 +74,7 @@ def _function_of(frame: FrameType) -> _Function:
 def traced(actor: Actor) -> Iterator[None]:
     """Trace the current thread. A trace function that it has, such as coverage.py's, goes on."""
     other: Any = sys.gettrace()
-    tracing, scheduler = actor.tracing, actor.scheduler
+    tracing, switching = actor.tracing, actor.scheduler.switching
 
     def end_atomic(frame: FrameType, event: str, argument: Any) -> None:
         if event == "return":
@@ -86,7 +86,7 @@ def traced(actor: Actor) -> Iterator[None]:
 
     def on_call(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
         function = _functions.get(id(frame.f_code)) or _function_of(frame)
-        is_wanted = scheduler.scope >= function.traced_from
+        is_wanted = switching.scope >= function.traced_from
         if not (is_wanted or function.is_atomic or tracing.on_frame or other):
             return None
         if tracing.atomic or actor.fate == "free":
@@ -104,7 +104,7 @@ def traced(actor: Actor) -> Iterator[None]:
             tracer, has_lines = _chained(tracer, other(frame, event, argument)), True
             sys.settrace(on_call)  # coverage.py has just put itself back
         frame.f_trace_lines = has_lines
-        function.begin(frame, scheduler.scope, tracer)
+        function.begin(frame, switching.scope, tracer)
         return tracer
 
     # Python 3.12 reports opcodes only if some frame, which need never run, has asked before.
@@ -120,7 +120,7 @@ def traced(actor: Actor) -> Iterator[None]:
 
 def widen_scope(actor: Actor) -> None:
     """Trace the frames that have begun in the current thread as if they began now."""
-    scope = actor.tracing.scope = actor.scheduler.scope
+    scope = actor.tracing.scope = actor.scheduler.switching.scope
     for frame in outward(sys._getframe()):
         if scope >= (function := _function_of(frame)).traced_from:
             function.begin(frame, scope, frame.f_trace or function.tracer)
@@ -153,8 +153,10 @@ def _new_tracer(function: _Function, code: CodeType) -> TraceFunction:
         if event == "opcode":
             if point := function.points.get(frame.f_lasti):
                 actor = ACTORS.get(get_ident())
-                if actor and actor.scheduler.scope >= opcodes_from and not actor.tracing.atomic:
-                    actor.scheduler.switch_point(actor, frame, point)
+                if actor and not actor.tracing.atomic:
+                    switching = actor.scheduler.switching
+                    if switching.scope >= opcodes_from:
+                        switching.switch_point(actor, frame, point)
             return
         if event == "return":  # a generator may go on in a thread that is not traced
             frame.f_trace_opcodes = False
@@ -173,7 +175,7 @@ def _new_tracer(function: _Function, code: CodeType) -> TraceFunction:
         elif event == "return":
             if forgets_rounds:
                 tracing.rounds.pop(id(frame), None)
-            if actor.scheduler.has_rivals and _returns_to_driver(code, frame.f_back):
+            if actor.scheduler.switching.has_rivals and _returns_to_driver(code, frame.f_back):
                 tracing.driver_frame = frame.f_back
 
     return tracer

@@ -61,22 +61,22 @@ def _acquire(actor: Actor, _: object, lock: Any, blocking: bool = True, timeout:
     is_only_asking = not blocking or timeout == 0
     if is_only_asking and is_plain and _holds(actor, lock):  # a `Condition` asks so if it is held
         return False
-    scheduler.before_use(actor)
+    scheduler.switching.before_use(actor)
     if is_only_asking:
-        scheduler.note_use(actor, lock, Access.READ)
+        scheduler.switching.note_use(actor, lock, Access.READ)
     while not attempt(lock, False):  # over twice only if a thread that is not scheduled intervenes
         seconds = None if timeout == -1 else timeout
         if is_only_asking or not scheduler.wait(actor, partial(is_free, lock), seconds):
             return False
     scheduler.note_lock(actor, lock)
-    scheduler.note_use(actor, lock, Access.TAKE)
+    scheduler.switching.note_use(actor, lock, Access.TAKE)
     return True
 
 
 def _release(actor: Actor, release: Callable[..., Any], lock: Any, *args: Any) -> Any:
-    if actor.scheduler.has_rivals:
-        actor.scheduler.before_use(actor)
-        actor.scheduler.note_use(actor, lock, Access.RELEASE)
+    if actor.scheduler.switching.has_rivals:
+        actor.scheduler.switching.before_use(actor)
+        actor.scheduler.switching.note_use(actor, lock, Access.RELEASE)
     return release(lock, *args)
 
 
@@ -93,18 +93,18 @@ def _get_simple(
     if block and timeout is not None:
         (probe := queue.SimpleQueue[None]()).put(None)
         get(probe, True, timeout)  # it raises what Python has against that time-out
-    actor.scheduler.before_use(actor)
+    actor.scheduler.switching.before_use(actor)
     if block and timeout != 0 and items.empty():
         actor.scheduler.wait(actor, lambda: not items.empty(), timeout)
-    actor.scheduler.note_use(actor, items, Access.WRITE)
+    actor.scheduler.switching.note_use(actor, items, Access.WRITE)
     return get(items, False)
 
 
 def _start(actor: Actor, start: Callable[..., None], thread: threading.Thread) -> None:
     if thread.ident is not None:
         return start(thread)  # it raises, as the thread has been started already
-    actor.scheduler.before_use(actor)
-    actor.scheduler.note_use(actor, thread, Access.RELEASE)
+    actor.scheduler.switching.before_use(actor)
+    actor.scheduler.switching.note_use(actor, thread, Access.RELEASE)
     with unscheduled(), actor.scheduler.adopting(actor, thread):
         start(thread)
 
@@ -119,7 +119,7 @@ def _join(
         has_ended = (lambda: other.is_done) if other else (lambda: not thread.is_alive())
         if not actor.scheduler.wait(actor, has_ended, timeout):
             return
-    actor.scheduler.note_use(actor, thread, Access.FOLLOW)
+    actor.scheduler.switching.note_use(actor, thread, Access.FOLLOW)
     with unscheduled():
         join(thread)
 

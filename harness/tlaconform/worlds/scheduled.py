@@ -120,7 +120,7 @@ class ScheduledWorld(World):
         plan = [[*map(self._planned, calls)] for calls in event.threads]
         threads = self._jobs.threads
         # A finalizer that ran now and then would keep a schedule from repeating.
-        with collector_paused(), threads.scheduler.preempting(event.chooser):
+        with collector_paused(), threads.scheduler.switching.preempting(event.chooser):
             if self.is_async:
                 director = TaskDirector(threads, plan, event_loop().start)
                 log = director.log

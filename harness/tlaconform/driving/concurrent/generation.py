@@ -157,14 +157,19 @@ def _idleness(pair: Scenario) -> int:
     return sum(all(edge.target == start for edge in own) for own in edges)
 
 
+def _results_in(pair: Scenario) -> int:
+    """How many different results the calls may have. A mix-up shows only if there are several."""
+    return len({step.result for step in pair.excerpt.steps} - {None})
+
+
 def _outline_of(pair: Scenario) -> object:
-    """Which methods meet, where the spec enables each, and whether they are about one thing."""
+    """Which methods meet, where the spec enables each, and whether they share a key or a result."""
     (one,), (other,) = pair.threads
     excerpt, moves = pair.excerpt, distinct_moves(pair.threads)
     start = excerpt.starts[0]
     enabled = {(moves[e.call].method, e.edge.source == start) for e in excerpt.steps if e.call >= 0}
     is_related = not set(one.touches).isdisjoint(other.touches)
-    return frozenset([one.method, other.method]), frozenset(enabled), is_related
+    return frozenset([one.method, other.method]), frozenset(enabled), is_related, _results_in(pair)
 
 
 def _sort_of(pair: Scenario) -> object:
@@ -176,5 +181,5 @@ def _sort_of(pair: Scenario) -> object:
     steps = sorted(
         (e.call, e.edge.source == start, e.edge.source == e.edge.target) for e in excerpt.steps
     )
-    methods = tuple(move.method for move in moves)
-    return methods, tuple(map(args.index, args)), frozenset(changed), tuple(steps), len(visible)
+    methods, sizes = tuple(move.method for move in moves), (len(visible), _results_in(pair))
+    return methods, tuple(map(args.index, args)), frozenset(changed), tuple(steps), sizes

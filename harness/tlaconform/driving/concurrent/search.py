@@ -38,7 +38,7 @@ DEFAULT_SCHEDULES, DEFAULT_SECONDS = 20_000, 20.0
 _MOST_WITHOUT_NEWS = 500
 """A default run ends after so many schedules in a row that are equivalent to earlier ones."""
 _SCHEDULES_AFTER_A_FAILURE, _SECONDS_AFTER_A_FAILURE = 300, 1.0
-"""It looks for other failures for so long, or four times as long while pairs are untried."""
+"""It looks for other failures for so long, or three times as long while pairs are untried."""
 _SCHEDULES_TO_OVERLAP = 300
 _MOST_MISSES = 500
 """After so many attempts in a row that judged nothing, the search gives up."""
@@ -137,7 +137,7 @@ class ScheduleSearch:
             seconds = time.monotonic() - instant if self._seconds < math.inf else 0
             spent = (self._count - count) / _SCHEDULES_AFTER_A_FAILURE
             spent = max(spent, seconds / _SECONDS_AFTER_A_FAILURE)
-            if self._part.only or spent >= (1 if self._agenda.has_tried_each_sort else 4):
+            if self._part.only or spent >= (1 if self._agenda.has_tried_each_sort else 3):
                 return True
         if self._count == _SCHEDULES_TO_OVERLAP and self._cannot_overlap():
             return True

@@ -13,7 +13,7 @@ from tlaconform.driving.strategies.schedule import Prelude
 from tlaconform.scheduling.choosers import Chooser
 from tlaconform.scheduling.exploration import varied_choosers
 
-_SCHEDULES_PER_SCENARIO, _SCHEDULES_FOR_SWITCHES = 120, 300
+_SCHEDULES_PER_SCENARIO, _SCHEDULES_FOR_SWITCHES = 50, 300
 _RUNS_WITHOUT_NEWS = 3
 _SECONDS_FOR_CALLS, _SECONDS_FOR_SWITCHES = 8.0, 3.0
 

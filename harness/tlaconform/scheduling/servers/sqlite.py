@@ -74,16 +74,19 @@ class _Library:
         effect = effect_of(text, _DATABASE, keeps_real_time=self._reads_the_clock)
         actor.scheduler.before_effect(actor, effect)
         milliseconds = 0 if "busy_timeout" in text.lower() else self._pragma(connection, "")
-        try:
-            if not milliseconds:
-                with unscheduled():
-                    return run()
-            return self._retry(actor, connection, run, milliseconds / 1000)
-        finally:
-            if milliseconds:
+        if not milliseconds:
+            return self._run_once(connection, run)
+
+        def attempt(seconds: float) -> Any:
+            self._pragma(connection, f"={round(seconds * 1000)}")
+            try:
+                return self._run_once(connection, run)
+            finally:
                 self._pragma(connection, f"={milliseconds}")
 
-    def _retry(self, actor: Actor, connection: Any, run: Callable[[], Any], seconds: float) -> Any:
+        return self._retry(actor, attempt, milliseconds / 1000)
+
+    def _retry(self, actor: Actor, attempt: Callable[[float], Any], seconds: float) -> Any:
         """It also looks now and then, since a connection that is dropped frees the file unseen."""
         scheduler, pause = actor.scheduler, _SHORTEST_SLEEP
         deadline = scheduler.clock.now + seconds
@@ -92,7 +95,7 @@ class _Library:
             for _ in range(2):
                 began = real.monotonic()
                 try:
-                    return self._try(connection, run, _SHORTEST_SLEEP)
+                    return attempt(_SHORTEST_SLEEP)
                 except self._module.OperationalError as error:
                     is_busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == _BUSY
                     if not is_busy or real.monotonic() - began < _SHORTEST_SLEEP:
@@ -100,11 +103,10 @@ class _Library:
             pause = min(10 * pause, left)
             is_freed = partial(self._has_released_since, self._releases)
             scheduler.wait(actor, is_freed, pause, "waits for the database")
-        return self._try(connection, run, min(seconds, _SECONDS_FOR_OTHER_PROCESSES))
+        return attempt(min(seconds, _SECONDS_FOR_OTHER_PROCESSES))
 
-    def _try(self, connection: Any, run: Callable[[], Any], seconds: float) -> Any:
+    def _run_once(self, connection: Any, run: Callable[[], Any]) -> Any:
         """No switch comes while SQLite calls back into Python, since it holds a mutex then."""
-        self._pragma(connection, f"={round(seconds * 1000)}")
         with unscheduled():
             result = run()
         self._releases += not self._is_in_transaction(connection)
