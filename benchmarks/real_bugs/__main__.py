@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from ..servers import servers
 from .catalogue import CASES, Case
 
 _COLUMNS = "{:<33} {:<8} {:<9} {:<9} {:>11} {:>7}"
@@ -52,7 +53,7 @@ def found_after(suite: dict) -> int | str:
 
 def report_version(case: Case, version: str) -> bool:
     """Print the row of one version, and say whether its verdict is the expected one."""
-    with tempfile.TemporaryDirectory() as libraries:
+    with tempfile.TemporaryDirectory() as libraries, servers([case.server]):
         is_installed = install(case, version, Path(libraries))
         started = time.monotonic()
         suite = check(case, Path(libraries)) if is_installed else {"verdict": "error"}

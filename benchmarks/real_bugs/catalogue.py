@@ -22,6 +22,8 @@ class Case:
     concurrent: int = 3
     also: tuple[str, ...] = ()
     """Other packages that the driver needs."""
+    server: str | None = None
+    """One of those in `benchmarks.servers`, if the driver needs it."""
 
 
 _PSYCOPG = ("psycopg[binary]==3.3.11",)
@@ -45,6 +47,8 @@ CASES = (
     Case("psycopg-pool", "psycopg-pool", {"3.3.4": AGREE}, "ThreadsDriver", also=_PSYCOPG),
     Case("redis-blocking-pool", "redis", {"8.2.1": AS_ASYNCIO}),
     Case("redis-cancel", "redis", {"4.5.3": DISAGREE, "4.5.4": AGREE}),
+    Case("redis-lock", "redis", {"8.2.1": DISAGREE}, "SharedDriver", 2, server="redis"),
+    Case("redis-lock", "redis", {"8.2.1": AGREE}, "OwnThreadDriver", 2, server="redis"),
     Case("sqlalchemy-pool", "SQLAlchemy", {"2.1.10": DISAGREE}, concurrent=4),
     Case("urllib3-pool", "urllib3", {"1.26.15": DISAGREE, "1.26.16": AGREE}),
 )

@@ -118,10 +118,10 @@ def test_the_command_and_the_test_keep_the_clients(owned, pytester, early):
     (mismatch,) = run_json(folder, "check", owned, *options).json["suites"][0]["mismatches"]
     repeat = shlex.split(mismatch["repeat"])[1:]
     assert run_json(folder, *repeat).returncode == 1
-    pytester.runpytest(folder / "tests").assert_outcomes(failed=1)
+    pytester.runpytest_subprocess(folder / "tests").assert_outcomes(failed=1)
     write(folder, {"subject.py": ON_RLOCK})
     assert run_json(folder, *repeat).returncode == 0
-    pytester.runpytest(folder / "tests").assert_outcomes(passed=1)
+    pytester.runpytest_subprocess(folder / "tests").assert_outcomes(passed=1)
 
 
 def test_clients_must_name_a_parameter(owned):

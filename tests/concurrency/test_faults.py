@@ -8,6 +8,7 @@ from concurrency_support import agrees, kinds
 
 FAULTY = [name for name, case in CASES.items() if case.kinds and not case.server]
 CORRECT = [name for name, case in CASES.items() if not case.kinds and not case.server]
+SHOWN_BY_TWO_SETS_OF_CALLS = ("cpython-112202", "lock-order")
 
 
 def check_case(name, **options):
@@ -21,7 +22,7 @@ def test_a_fault_is_found_and_shrunk(name):
     suite = check_case(name, schedules=20_000)
     assert kinds(suite) == CASES[name].kinds
     mismatch, *others = suite["mismatches"]
-    assert len(others) <= (name == "cpython-112202")  # it loses the wake-ups of `put` and of `get`
+    assert len(others) <= (name in SHOWN_BY_TWO_SETS_OF_CALLS)
     assert sum(map(len, mismatch["concurrent"]["threads"])) <= 5
     assert mismatch["concurrent"]["orders"]
 

@@ -13,7 +13,9 @@ from typing import ClassVar
 
 import pytest
 
-from concurrency_support import COUNTER, BufferDriver, CounterDriver, agrees
+import tlaconform
+from concurrency_support import COUNTER, BufferDriver, CounterDriver, agrees, kinds
+from support import module, write
 
 A_WEEK = 7 * 86400
 
@@ -137,7 +139,7 @@ def test_a_call_that_only_its_own_long_time_out_wakes_is_stuck(check, driver):
 
     (mismatch,) = check(driver, concurrent=2, schedules=100)["mismatches"]
     assert mismatch["kind"] == "stuck"
-    assert "only its own time-out" in mismatch["concurrent"]["orders"][0]["reason"]
+    assert "only its own time-out" in mismatch["message"]
     assert agrees(check(Polling, concurrent=2, schedules=100))
 
 
@@ -178,3 +180,50 @@ def test_a_long_computation_fires_no_time_out(check):
             self.lock.release()
 
     assert agrees(check(Computing, COUNTER, concurrent=2, schedules=15, walks=0))
+
+
+WRITE_BEHIND = """
+    EXTENDS Naturals
+    VARIABLES pending, stored
+    Init == pending = 0 /\\ stored = 0
+    Add == pending + stored < 3 /\\ pending' = pending + 1 /\\ UNCHANGED stored
+    Flush == pending > 0 /\\ stored' = stored + pending /\\ pending' = 0
+    Next == Add \\/ Flush
+    """
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("is_locked", [True, False])
+def test_a_timer_of_the_code_can_fire_as_a_call_begins(tmp_path, is_async, is_locked):
+    write(tmp_path, {"Log.tla": module("Log", WRITE_BEHIND), "Log.cfg": "INIT Init\nNEXT Next"})
+
+    class WriteBehind:
+        internal = never = ("Flush",)
+
+        def __init__(self):
+            self.pending, self.stored, self.lock = 0, 0, threading.Lock()
+
+        def add(self):
+            with self.lock:
+                self.pending += 1
+            threading.Timer(0.1, self.flush_now).start()
+
+        def flush_now(self):
+            with self.lock if is_locked else threading.Lock():
+                self.stored += self.pending
+                self.pending = 0
+
+        def state(self):
+            return {"pending": self.pending, "stored": self.stored}
+
+    class OnAsyncio(WriteBehind):
+        async def add(self):
+            async with self.__dict__.setdefault("turn", asyncio.Lock()):
+                pending = self.pending
+                await asyncio.sleep(0)
+                self.pending = (self.pending if is_locked else pending) + 1
+            asyncio.get_running_loop().call_later(0.1, self.flush_now)
+
+    options = {"impl": OnAsyncio if is_async else WriteBehind, "concurrent": 2, "walks": 0}
+    (suite,) = tlaconform.check(tmp_path / "Log.tla", schedules=250, **options)["suites"]
+    assert kinds(suite) == (set() if is_locked else {"race"})

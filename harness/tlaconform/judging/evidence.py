@@ -42,5 +42,7 @@ class ConcurrentCalls:
     """The nearest first."""
     other_orders: int
     excerpt: Excerpt
+    is_woken_late: bool = False
+    """The stuck call has ended, but only thanks to a time-out of its own."""
     depends_on_thread: bool = False
     """The calls do not overlap, and agree when one thread makes them all."""

@@ -153,6 +153,8 @@ class Mismatch:
         if violation := self.violation:
             rule = f"{violation.keyword} {violation.name}"
             return f"the code follows the spec, and both violate the {rule}"
+        if self.kind == "stuck" and self.concurrent and self.concurrent.is_woken_late:
+            return "only its own time-out wakes the call, though the spec does not make it wait"
         is_silent = self.kind == "changed" and self.is_waiting
         return "the code waits, but changes its state" if is_silent else MEANINGS[self.kind]
 

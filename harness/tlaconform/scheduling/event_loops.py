@@ -29,6 +29,12 @@ def replace_event_loops(patches: Patches) -> None:
     )
 
 
+def timers_of_loop() -> list[Any]:
+    """Those of the running event loop. The first is the next that is due."""
+    timers: list[Any] = vars(asyncio.get_running_loop())["_scheduled"]
+    return timers
+
+
 def is_sleep(timer: Any) -> bool:
     """Whether a timer of an event loop is that of an `asyncio.sleep`."""
     return timer._callback is _END_OF_A_SLEEP
@@ -124,7 +130,6 @@ def _next_events(actor: Actor, sockets: _Sockets, timeout: float | None) -> _Eve
         timeout = None
     if director and director.when_idle(None if reason == "listens" else timeout):
         return []
-    timers = getattr(asyncio._get_running_loop(), "_scheduled", ())
-    is_asleep = any(map(is_sleep, timers[:1]))
+    is_asleep = any(map(is_sleep, timers_of_loop()[:1]))
     scheduler.wait(actor, lambda: any(sockets.ready()), timeout, reason, is_sleep=is_asleep)
     return sockets.ready()[1]

@@ -110,20 +110,36 @@ def place_of(frame: FrameType | None) -> Place:
     return place_in([*outward(frame)])
 
 
-def inside_of_library(frame: FrameType | None) -> str:
-    """Words that go before the place of a frame, if that place is only a caller of its code."""
-    if frame is None or telling_frame(outward(frame)) is frame:
-        return ""
-    return f"in {frame.f_globals.get('__name__')}:{frame.f_lineno}, called"
-
-
 def place_of_await(suspended: object) -> Place:
     """The same for a coroutine that is suspended."""
+    return place_in(_frames_of(suspended))
+
+
+def inside_of_library(frame: FrameType | None) -> str:
+    """Words that go before the place of a frame, if that place is only a caller of its code."""
+    inside = _inside([*outward(frame)])
+    return inside and f"{inside}, called"
+
+
+def inside_of_await(suspended: object) -> str:
+    """Where in a library a coroutine is suspended, if its place does not tell."""
+    return _inside(_frames_of(suspended))
+
+
+def _inside(frames: Sequence[FrameType]) -> str:
+    first = next((e for e in frames if origin_of(e).treatment is Treatment.TRACED), None)
+    if first is None or first is telling_frame(frames):
+        return ""
+    return f"in {first.f_globals.get('__name__')}:{first.f_lineno}"
+
+
+def _frames_of(suspended: object) -> list[FrameType]:
+    """The innermost first."""
     frames = []
     while frame := getattr(suspended, "cr_frame", None):
         frames.append(frame)
         suspended = getattr(suspended, "cr_await", None)
-    return place_in(frames[::-1])
+    return frames[::-1]
 
 
 @cache

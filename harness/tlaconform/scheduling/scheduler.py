@@ -70,6 +70,8 @@ class Scheduler:
         self.switching = Switching(self._preempt)
         self.timeline: list[Entry] = []
         self.is_broken = False
+        self.may_wake_the_background = False
+        """Once in this run, a short timer may fire between calls, though none of them waits."""
         self._unseen_seconds = unseen_seconds
         self._controllers_turn = _thread.allocate_lock()
         real.acquire(self._controllers_turn)
@@ -188,8 +190,8 @@ class Scheduler:
             return
         has_read_the_clock = actor.clock_readings != self.clock.readings and actor.wakeups > 0
         may_compute = actor.wakeups < _SPINS_OF_A_COMPUTATION and not has_read_the_clock
-        if actor.has_taken_a_lock and self.timers.is_thorough:  # it polls, and that is slow
-            actor.wakeups += SPINS_PER_WAKEUP
+        if actor.has_taken_a_lock:  # it is likely to poll, and its rounds are slow
+            actor.wakeups += SPINS_PER_WAKEUP if self.timers.is_thorough else 2
         with suppress(SetFree):
             seconds = _COMPUTING_SECONDS if may_compute else _SPIN_SECONDS
             self.wait(actor, bool, seconds, "spins", frame)
@@ -207,8 +209,10 @@ class Scheduler:
         has_work = any(actor.can_run() for actor in self.background.dormant)
         return not (self.outside.listening(self.actors) or has_work or self.outside.has_answered)
 
-    def may_jump(self, seconds: float) -> bool:
+    def may_jump(self, seconds: float, *, is_any_call_waiting: bool) -> bool:
         """Whether a schedule may let so much time pass, though some call could begin."""
+        if not is_any_call_waiting:
+            return self.may_wake_the_background and seconds <= LONG_TIME_OUT
         return seconds <= LONGEST_REAL_WAIT or not self.clock.has_met_a_server
 
     def note_progress(self) -> None:
@@ -345,6 +349,7 @@ class Scheduler:
             if timer is None or option != CLOCK:
                 self._resumed_at = self.switching.chooser.point
                 return ready[options.index(option)]
+            self.may_wake_the_background = False
             self._fire(timer)
 
     def _end_a_wait(self) -> bool:
@@ -364,12 +369,14 @@ class Scheduler:
         return timers.is_thorough and background.wake_those_that_poll(timers.patience)
 
     def _timer_before_call(self, ready: Iterable[Actor]) -> Actor | None:
-        """The next timer, if only calls that have not begun can run, while another call waits."""
+        """The next timer, if it may fire now that only calls which have not begun can run."""
         if not all(actor.state == "between calls" for actor in ready):
             return None
         is_any_waiting = any(actor.reason and not is_background(actor) for actor in self.actors)
-        timer = self.timers.next_due() if is_any_waiting and self.is_all_seen() else None
-        return timer if self.may_jump(self.timers.seconds_until(timer) or 0) else None
+        timer = self.timers.next_due() if is_any_waiting or self.may_wake_the_background else None
+        seconds = self.timers.seconds_until(timer) or 0
+        may_fire = timer and self.may_jump(seconds, is_any_call_waiting=is_any_waiting)
+        return timer if may_fire and self.is_all_seen() else None
 
     def _fire(self, timer: Actor) -> None:
         position = len(self.timeline)

@@ -16,8 +16,8 @@ from typing import Any, cast
 from tlaconform.scheduling.actor import Abandoned, current_actor
 from tlaconform.scheduling.calls import CallLog, MadeCall, Plan, client_of
 from tlaconform.scheduling.choosers import CLOCK
-from tlaconform.scheduling.event_loops import is_sleep
-from tlaconform.scheduling.places import place_of_await
+from tlaconform.scheduling.event_loops import is_sleep, timers_of_loop
+from tlaconform.scheduling.places import inside_of_await, place_of_await
 from tlaconform.scheduling.threads import ScheduledThreads
 from tlaconform.scheduling.timeline import LANE, LONG_TIME_OUT, LOOP, Entry
 
@@ -42,8 +42,9 @@ class TaskDirector:
         self._scheduler, self._plan, self._start_task = threads.scheduler, plan, start_task
         self.log = CallLog(threads, plan, "task")
         self._tasks: dict[int, asyncio.Task[None]] = {}
+        self._suspended: dict[str, object] = {}
         self._suspended_at: dict[str, float] = {}
-        """By the name of a task, the instant at which its call last began to wait."""
+        """By the name of a task, its call's coroutine and when that last began to wait."""
         self._gates: dict[int, asyncio.Future[None]] = {}
         """For each task that is between calls, what it awaits before its next one."""
         self._starting: set[int] = set()
@@ -52,7 +53,6 @@ class TaskDirector:
         self._cancelled: set[int] = set()
         self._calling: dict[int, MadeCall] = {}
         self._busy_callbacks = self._idle_rounds = 0
-        self._older_tasks: set[asyncio.Task[Any]] = set()
         self._timer_position = 0
         """The length of the timeline when time last passed."""
         self._near_timer = 0.0
@@ -63,7 +63,6 @@ class TaskDirector:
         actor = current_actor()
         assert actor is not None
         actor.name, actor.director = LOOP, self
-        self._older_tasks = asyncio.all_tasks()
         numbered = enumerate(map(client_of, self._plan))
         await asyncio.wait([self._start_task(self._make_calls_of(n), own) for n, own in numbered])
         for _ in range(_PASSES_AFTER_CANCELLING if self._cancelled else 0):
@@ -102,7 +101,7 @@ class TaskDirector:
 
     def note_wait(self, name: str, call: object) -> None:
         if not self.log.is_over:
-            self._suspended_at[name] = self._scheduler.clock.now
+            self._suspended[name], self._suspended_at[name] = call, self._scheduler.clock.now
             self.log.timeline.append(Entry(name, "waits", place_of_await(call)))
 
     def when_idle(self, timeout: float | None) -> bool:
@@ -131,10 +130,12 @@ class TaskDirector:
         if not options or (self._calling and not is_alone):
             options.append(_NOTHING)
         is_quiet = is_alone and scheduler.is_all_seen()
-        has_rival = self._calling and (self._gates or self._cancellable)
-        if timeout is not None and is_quiet and has_rival and scheduler.may_jump(timeout):
-            options.append(CLOCK)
-        return chooser.choose(options)
+        if timeout is not None and is_quiet and (self._gates or self._cancellable):
+            may_jump = scheduler.may_jump(timeout, is_any_call_waiting=bool(self._calling))
+            options += [CLOCK] * may_jump
+        option = chooser.choose(options)
+        scheduler.may_wake_the_background &= option != CLOCK
+        return option
 
     def _is_alone(self) -> bool:
         """Whether no other thread can run."""
@@ -155,7 +156,9 @@ class TaskDirector:
             self._scheduler.note_long_time_out(lane, self._timer_position)
 
     def _is_any_asleep(self) -> bool:
-        return any(map(_sleeps, asyncio.all_tasks() - self._older_tasks))
+        """Whether a call sleeps, or a task that it has started."""
+        timers = (timer for timer in timers_of_loop() if not timer.cancelled())
+        return any(is_sleep(timer) and timer._context.get(LANE) for timer in timers)
 
     def _note_time_passing(self) -> None:
         """Each call in progress waits to be woken, unless one sleeps and then looks for itself."""
@@ -178,12 +181,12 @@ class TaskDirector:
         elif option <= _FIRST_CANCEL:
             self._cancellable.remove(number := _FIRST_CANCEL - option)
             self._cancelled.add(number)
-            self.log.timeline.append(Entry(self.log.names[number], "is cancelled"))
+            inside = inside_of_await(self._suspended.get(name := self.log.names[number]))
+            self.log.timeline.append(Entry(name, "is cancelled", text=inside))
             self._tasks[number].cancel()
 
     async def _make_calls_of(self, number: int) -> None:
-        self._tasks[number] = task = cast("asyncio.Task[None]", asyncio.current_task())
-        self._older_tasks.discard(task)
+        self._tasks[number] = cast("asyncio.Task[None]", asyncio.current_task())
         for position in range(len(self._plan[number])):
             if (
                 not position
@@ -241,13 +244,3 @@ def _noting_waits(
             resume, value = call.throw, error
         if not director.log.is_over:
             director.log.timeline.append(Entry(name, "goes on"))
-
-
-def _sleeps(task: asyncio.Task[Any]) -> bool:
-    awaited: Any = task.get_coro()
-    while awaited is not None and getattr(awaited, "cr_code", None) is not asyncio.sleep.__code__:
-        if getattr(awaited, "gi_code", None) is _noting_waits.__code__:
-            awaited = awaited.gi_frame.f_locals["call"]
-        else:
-            awaited = getattr(awaited, "cr_await", None)
-    return awaited is not None

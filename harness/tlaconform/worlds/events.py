@@ -92,6 +92,8 @@ class ConcurrentMoves(NamedTuple):
     chooser: Chooser
     patience: int
     """How often time may pass before the calls that still wait count as waiting for ever."""
+    has_internal_steps: bool
+    """The spec lets the code act by itself, so a timer of its own may fire between the calls."""
 
 
 Event = Start | Move | AgreedMoves | ForetoldRun | ConcurrentMoves

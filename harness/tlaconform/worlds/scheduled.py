@@ -119,6 +119,7 @@ class ScheduledWorld(World):
         """Make each list of calls in a thread of its own, or in a task if the driver is `async`."""
         plan = [[*map(self._planned, calls)] for calls in event.threads]
         threads = self._jobs.threads
+        threads.scheduler.may_wake_the_background = event.has_internal_steps
         # A finalizer that ran now and then would keep a schedule from repeating.
         with collector_paused(), threads.scheduler.switching.preempting(event.chooser):
             if self.is_async:

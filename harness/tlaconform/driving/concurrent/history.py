@@ -116,6 +116,7 @@ class ConcurrentCaller:
     ) -> None:
         """`texts` are what to call the distinct moves, if not as the spec does."""
         self._threads, self._results, self._read_state = threads, results, read_state
+        self._has_internal_steps = excerpt.internal is not None
         self._numbers = {move: number for number, move in enumerate(distinct_moves(threads))}
         texts = texts or [move.step({}).text(40) for move in self._numbers]
         self._texts = dict(zip(self._numbers, texts, strict=True))
@@ -128,7 +129,7 @@ class ConcurrentCaller:
         self._calls = [[calls[move] for move in moves] for moves in threads]
 
     def event(self, chooser: Chooser, patience: int) -> ConcurrentMoves:
-        return ConcurrentMoves(self._calls, chooser, patience)
+        return ConcurrentMoves(self._calls, chooser, patience, self._has_internal_steps)
 
     def history_of(self, observation: Observation) -> History:
         """What that event has shown. Ask before the driver is closed, which may alter it."""

@@ -65,6 +65,7 @@ def mismatch_of(context: DriverContext, trial: Trial, found_after: int) -> Misma
             orders=tuple(refutation.ruled_out for refutation in found[:_ORDERS_SHOWN]),
             other_orders=len(found[_ORDERS_SHOWN:]),
             excerpt=scenario.excerpt,
+            is_woken_late=any(call.woken_late is not None for call in history.waiting),
             depends_on_thread=history.is_sequential and not context.runs_processes,
         ),
     )
