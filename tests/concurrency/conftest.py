@@ -2,6 +2,7 @@ import math
 import threading
 import time
 from contextlib import ExitStack
+from datetime import datetime
 
 import pytest
 
@@ -54,15 +55,16 @@ def check(trace_of):
 
     def replay(impl, spec=BUFFER, *, leaves_threads=False, **options):
         trace = trace_of(spec)
-        before = _surroundings(leaves_threads)
+        methods, threads = _patchable_methods(), set(threading.enumerate())
         (suite,) = tlaconform.replay_traces(trace, impl=impl, **{"walks": 2} | options)["suites"]
-        assert _surroundings(leaves_threads) == before
+        assert _patchable_methods() == methods
+        assert leaves_threads or threads.issuperset(threading.enumerate())
         return suite
 
     return replay
 
 
-def _surroundings(leaves_threads):
+def _patchable_methods():
     patchable = (type(threading.Lock()), type(threading.RLock()), threading.Thread)
-    methods = [{**vars(each)} for each in (*patchable, threading.Condition, time)]
-    return methods, leaves_threads or set(threading.enumerate())
+    methods = [{**vars(each)} for each in (*patchable, threading.Condition, datetime)]
+    return methods, time.sleep.__self__, time.monotonic.__self__

@@ -129,6 +129,22 @@ def test_a_wait_for_an_advisory_lock_is_a_wait(check, driver):
     assert kinds(check(Shared, MUTEX)) == {"accepted"}
 
 
+def test_a_driver_may_drop_the_database_in_which_a_call_has_waited(check, monkeypatch):
+    class OwnDatabase(AdvisoryLock):
+        def __init__(self):
+            super().__init__()
+            self.admin = psycopg.connect(dbname="postgres", autocommit=True)
+            self.admin.execute(f"CREATE DATABASE d{self.key}")
+            monkeypatch.setenv("PGDATABASE", f"d{self.key}")
+
+        def close(self):
+            super().close()
+            with self.admin:
+                self.admin.execute(f"DROP DATABASE d{self.key}")
+
+    assert agrees(check(OwnDatabase, MUTEX, walks=0))
+
+
 class RedisQueue:
     blocks: ClassVar = {"Get"}
     returns: ClassVar = {"Get": "Head(items)"}

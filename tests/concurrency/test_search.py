@@ -234,7 +234,7 @@ def test_a_default_run_ends_once_nothing_new_is_left(tmp_path):
 
     (suite,) = tlaconform.check(tmp_path / "Flag.tla", impl=Flag, concurrent=2)["suites"]
     assert agrees(suite) and not suite["exhaustive"]
-    assert 500 <= suite["schedules"] < 10_000
+    assert 200 <= suite["schedules"] < 10_000
 
 
 def test_calls_that_the_run_had_no_time_for_are_named_with_that_reason(tmp_path):
@@ -242,6 +242,49 @@ def test_calls_that_the_run_had_no_time_for_are_named_with_that_reason(tmp_path)
     (suite,) = tlaconform.check(two_counters(tmp_path), **options)["suites"]
     (gap,) = [gap for gap in suite["not_checked"] if "add_b" in gap]
     assert "ran out" in gap and "rejects" not in gap
+
+
+def test_calls_that_disable_each_other_only_in_a_rare_state_are_tried(tmp_path):
+    text = """
+        EXTENDS Naturals
+        VARIABLES day, taken
+        Init == day = 0 /\\ taken = {}
+        Wait == day < 400 /\\ day' = day + 1 /\\ taken' = {}
+        Take(k) == k \\notin taken /\\ (day = 200 => taken = {})
+                   /\\ taken' = taken \\cup {k} /\\ UNCHANGED day
+        Next == Wait \\/ \\E k \\in 1..2 : Take(k)
+        """
+    write(tmp_path, {"Rare.tla": module("Rare", text), "Rare.cfg": "INIT Init\nNEXT Next"})
+
+    class LockedByKey:
+        rejects = (KeyError,)
+
+        def __init__(self, state):
+            self.day, self.taken = state["day"], set(state["taken"])
+            self.locks = {1: threading.Lock(), 2: threading.Lock()}
+
+        @classmethod
+        def restore(cls, state):
+            return cls(state)
+
+        def wait(self):
+            with self.locks[1], self.locks[2]:
+                if self.day == 400:
+                    raise KeyError
+                self.day, self.taken = self.day + 1, set()
+
+        def take(self, k):
+            with self.locks[k]:
+                if k in self.taken or (self.day == 200 and self.taken):
+                    raise KeyError
+                self.taken.add(k)
+
+        def state(self):
+            return {"day": self.day, "taken": self.taken}
+
+    options = {"impl": LockedByKey, "concurrent": 2, "walks": 0, "schedules": 100}
+    (mismatch,) = tlaconform.check(tmp_path / "Rare.tla", **options)["suites"][0]["mismatches"]
+    assert mismatch["message"].startswith(("Take(1) || Take(2)", "Take(2) || Take(1)"))
 
 
 def _codes(code):

@@ -67,6 +67,19 @@ def test_each_reference_to_a_clock_is_virtual_and_then_real_again(check, name):
     assert clock() - before <= 86400
 
 
+def test_a_clock_that_a_test_has_replaced_stays_as_it_is(check, monkeypatch):
+    monkeypatch.setattr(time, "time_ns", lambda: 7)
+
+    class Frozen(CounterDriver):
+        blocks: ClassVar = {"Increment"}
+
+        def increment(self):
+            assert time.time_ns() == 7
+            self.add_one()
+
+    assert agrees(check(Frozen, COUNTER, walks=0))
+
+
 def _held_lock():
     (lock := threading.Lock()).acquire()
     return lock

@@ -6,7 +6,8 @@ says that it holds it up. So the order of requests, and with it a failure, repea
 
 from __future__ import annotations
 
-import selectors
+import select
+import sys
 import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,16 +18,16 @@ from tlaconform.scheduling import real
 _FIRST_PAUSE = 0.001
 _LATENESS = 0.3
 """Redis looks at its time-outs ten times a second."""
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 def is_readable(descriptor: int, seconds: float = 0) -> bool:
     """Wait for real. A closed connection is readable, since a read then ends at once."""
     if descriptor < 0:
         return True
-    with _Selector() as selector:
-        selector.register(descriptor, selectors.EVENT_READ)
-        return bool(selector.select(seconds))
+    if sys.platform == "win32":
+        return bool(select.select([descriptor], [], [], seconds)[0])
+    (poll := select.poll()).register(descriptor, select.POLLIN)
+    return bool(poll.poll(1000 * seconds))
 
 
 class Conversation:
@@ -90,7 +91,14 @@ class Conversations(ExitStack):
         return self._kept[key]
 
     def by_descriptor(self) -> dict[int, Conversation]:
-        return {known.descriptor: known for known in [*self.by_owner.values()] if known}
+        """Those that are open. The others are forgotten, since the code may keep them for long."""
+        found = {}
+        for owner, known in [*self.by_owner.items()]:
+            if known and (descriptor := known.descriptor) >= 0:
+                found[descriptor] = known
+            elif known:
+                del self.by_owner[owner]
+        return found
 
     def ask(self, conversation: Conversation, *, is_new: bool = True) -> None:
         """An answer is due: to a new request, or the rest of that to the last one."""

@@ -12,7 +12,9 @@ from typing import Any
 from tlaconform.scheduling.accesses import Access
 from tlaconform.scheduling.actor import Actor, Reason, SetFree, current_actor
 from tlaconform.scheduling.conversations import Conversation
+from tlaconform.scheduling.places import place_of
 from tlaconform.scheduling.replacing import Patches
+from tlaconform.scheduling.timeline import LANE
 
 _Events = list[tuple[selectors.SelectorKey, int]]
 _PASSES_OF_A_SPIN = 50
@@ -24,6 +26,7 @@ _END_OF_A_SLEEP = vars(asyncio.futures)["_set_result_unless_cancelled"]
 def replace_event_loops(patches: Patches) -> None:
     patches.methods(asyncio.Handle, "_run", _run_callback)
     patches.methods(asyncio.BaseEventLoop, "call_soon_threadsafe", _call_from_thread)
+    patches.methods(asyncio.BaseEventLoop, "create_task", _create_task)
     patches.attribute(
         selectors.DefaultSelector, "select", _select(selectors.DefaultSelector.select)
     )
@@ -46,6 +49,12 @@ def _run_callback(actor: Actor, run: Callable[..., None], handle: asyncio.Handle
     actor.scheduler.switching.note_use(actor, handle, Access.FOLLOW)
     if not handle.cancelled():  # the director may have cancelled it just now
         run(handle)
+
+
+def _create_task(actor: Actor, create: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    if (lane := LANE.get()) and (place := place_of(sys._getframe())).is_users:
+        lane.last_task_place = place
+    return create(*args, **kwargs)
 
 
 def _call_from_thread(actor: Actor, call: Any, loop: Any, *args: Any, **kwargs: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import ctypes
 import time
+from types import BuiltinFunctionType
 from typing import Any, TypeVar
 
 _Function = TypeVar("_Function")
@@ -24,6 +25,8 @@ def fields_of(function: object) -> Any:
 
 def copy_of(function: _Function) -> _Function:
     """A second object for such a function, which stays as it is when the first is replaced."""
+    if type(function) is not BuiltinFunctionType:  # a test has put its own in that place
+        return function
     copy: _Function = _new_function(*fields_of(function)[:3])
     return copy
 

@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import wraps
-from types import ModuleType
+from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
 from tlaconform.scheduling.actor import ACTORS, SetFree
@@ -46,6 +46,8 @@ class Patches(ExitStack):
 
     def function(self, function: Any, scheduled: Callable[..., Any]) -> None:
         """Replace a function that is written in C, wherever the program holds it."""
+        if type(function) is not BuiltinFunctionType:  # a test has put its own in that place
+            return
         fields, original = fields_of(function), copy_of(function)
         target = _Target(dispatching(original, scheduled))
         call = ctypes.cast(ctypes.pythonapi.PyObject_Call, ctypes.c_void_p)

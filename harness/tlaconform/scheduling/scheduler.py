@@ -48,7 +48,7 @@ from tlaconform.scheduling.places import (
     telling_frame,
 )
 from tlaconform.scheduling.switching import Switching
-from tlaconform.scheduling.timeline import LANE, LONG_TIME_OUT, Entry, Happening, Lane, last_place
+from tlaconform.scheduling.timeline import LANE, LONG_TIME_OUT, Entry, Happening, Lane
 from tlaconform.scheduling.timers import LONGEST_REAL_WAIT, SPINS_PER_WAKEUP, THOROUGH, Timers
 from tlaconform.scheduling.tracing import stop_reporting_opcodes, trace_again, traced, widen_scope
 
@@ -435,8 +435,8 @@ class Scheduler:
         if actor.name:
             name = (lane := LANE.get()) and lane.name
             place = place_of(frame)
-            if name and what == "sends" and not place.is_users:  # from a task of a library's own
-                place = last_place(self.timeline, name)
+            if lane and what == "sends" and not place.is_users:
+                place = lane.last_task_place or place
             self.timeline.append(Entry(name or actor.name, what, place, text))
 
 

@@ -95,7 +95,7 @@ class Switching:
             is_wanted = self.chooser.is_wanted_at(site)
             step = actor.number, self.chooser.point, site, Level.OUTSIDE
             if is_wanted:
-                self._preempt(actor, frame, "")
+                self._preempt(actor, frame, f"before {effect.text.split()[0]}")
             self.chooser.touches.append((effect.location, effect.access, step))
 
     def let_finalizers_run(self, actor: Actor) -> None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import re
 from collections.abc import Callable, Coroutine, Generator, Hashable
 from types import CoroutineType, coroutine
 from typing import Any, cast
@@ -24,6 +25,8 @@ from tlaconform.scheduling.timeline import LANE, LONG_TIME_OUT, LOOP, Entry
 _NOTHING, _YIELD, _FIRST_CANCEL = -2, -3, -4
 """Options: to leave an idle loop alone, to let others run between two calls, to cancel task 0."""
 _FIRST_ANSWER = -100
+_TIME_OUT = re.compile("time_?out|_release_waiter")
+"""What asyncio and its kin call the callback that ends a wait."""
 _JUST_BEFORE = 0.0005
 _MOST_BUSY_CALLBACKS = 100
 """If the loop stays busy for so long, a call may be polling, so the next one is started."""
@@ -151,6 +154,8 @@ class TaskDirector:
     def _note_timer(self, timer: Any) -> None:
         """A timer that a call has set, and that is no sleep, is a time-out of that call."""
         lane = timer._context.get(LANE)
+        if lane and lane.name and _TIME_OUT.search(getattr(timer._callback, "__name__", "")):
+            self.log.timeline.append(Entry(lane.name, "times out"))
         waited = timer.when() - self._suspended_at.get(lane and lane.name, timer.when())
         if waited > LONG_TIME_OUT and not is_sleep(timer) and not self._is_any_asleep():
             self._scheduler.note_long_time_out(lane, self._timer_position)

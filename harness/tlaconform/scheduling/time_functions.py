@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, date, datetime, tzinfo
 from functools import partial
-from types import BuiltinMethodType
+from types import BuiltinMethodType, ClassMethodDescriptorType
 from typing import Any
 
 from tlaconform.scheduling import real
@@ -93,13 +93,15 @@ def _today(actor: Actor, cls: type[date]) -> date:
 def _replace_class_methods(patches: Patches) -> None:
     """Each `datetime.now` that the program holds, as in a `default_factory`, is an object apart."""
     readings: dict[str, Callable[..., date]] = {"now": _now, "utcnow": _utc_now, "today": _today}
-    for method in _holders_of(datetime, date):
+    gc.unfreeze()  # the search passes over what `gc.freeze` has set aside
+    for method in gc.get_referrers(datetime, date):
         if type(method) is BuiltinMethodType and (read := readings.get(method.__name__)):
             patches.function(method, partial(_of_bound_class, read, method.__self__))
     for name, read in readings.items():
         owner = date if name in vars(date) else datetime
-        replacement = dispatching(vars(owner)[name], partial(_of_given_class, read))
-        patches.attribute(owner, name, classmethod(replacement))
+        if type(original := vars(owner).get(name)) is ClassMethodDescriptorType:
+            replacement = dispatching(original, partial(_of_given_class, read))
+            patches.attribute(owner, name, classmethod(replacement))
 
 
 def _of_bound_class(read: Any, cls: Any, actor: Actor, _: object, *args: Any, **kw: Any) -> Any:
@@ -108,13 +110,3 @@ def _of_bound_class(read: Any, cls: Any, actor: Actor, _: object, *args: Any, **
 
 def _of_given_class(read: Any, actor: Actor, _: object, *args: Any, **kwargs: Any) -> Any:
     return read(actor, *args, **kwargs)
-
-
-def _holders_of(*classes: type) -> list[Any]:
-    """The collector passes over what `gc.freeze` has set aside."""
-    was_frozen = gc.get_freeze_count()
-    gc.unfreeze()
-    holders = gc.get_referrers(*classes)
-    if was_frozen:
-        gc.freeze()
-    return holders

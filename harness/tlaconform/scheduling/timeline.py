@@ -63,6 +63,8 @@ class Lane:
 
     name: str
     """That of the thread or task which made it. It is empty once the call has ended."""
+    last_task_place: Place | None = None
+    """Where it last started a task. A library may send its statement from that."""
     long_time_out: tuple[int, float] | None = None
     """The position in the timeline, and the instant, at which one of its own last ended a wait."""
 

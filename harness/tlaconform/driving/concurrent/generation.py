@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations_with_replacement, islice, permutations
 from random import Random
 
 from tlaconform.drivers.moves import Move
+from tlaconform.driving.concurrent.conflicts import conflicts
 from tlaconform.driving.concurrent.history import distinct_moves
 from tlaconform.driving.concurrent.scenarios import Scenario, scenario_of
 from tlaconform.driving.concurrent.trials import Trials
@@ -35,27 +36,51 @@ class ScenarioSource:
         self.has_offered_all_outlines = False
 
     def small_scenarios(self) -> Iterator[Scenario]:
-        """A pair of calls for each way in which two actions can meet, and their wake-ups.
+        """A pair of calls for each way in which two actions can meet, and what a third may add.
 
         Those that differ from an earlier one only in their details come last.
         """
         woken, outlines, similar = set[tuple[str, str]](), set[object](), list[Scenario]()
+        twins: dict[str, Scenario] = {}
         for pair in self._pairs():
             if (outline := _outline_of(pair)) in outlines:
                 similar.append(pair)
-            else:
+            elif started := self._started(pair):
                 outlines.add(outline)
-                yield pair
+                yield started
+            if pair.threads[0] == pair.threads[1] and not _idleness(pair):
+                twins.setdefault(pair.threads[0][0].method, pair)
             for (waiter,), (waker,) in permutations(pair.threads):
                 if (waiter.method, waker.method) not in woken and _wakes(pair, waker, waiter):
                     woken.add((waiter.method, waker.method))
-                    yield from self._wakeups(pair.start, waiter, waker)
+                    yield from filter(None, map(self._started, self._wakeups(pair, waiter, waker)))
+        rivals = (
+            conflicts(self._rules, self._states, self._random) if self._most_threads > 1 else ()
+        )
+        drafts = (scenario_of(self._context, _draft(state), calls) for state, calls in rivals)
+        yield from filter(None, map(self._started, filter(None, drafts)))
+        yield from filter(None, map(self._started, filter(None, self._triples(twins.values()))))
         self.has_offered_all_outlines = True
-        yield from similar
+        yield from filter(None, map(self._started, similar))
 
-    def _wakeups(self, start: Prelude, waiter: Move, waker: Move) -> Iterator[Scenario]:
+    def _triples(self, twins: Iterable[Scenario]) -> Iterator[Scenario | None]:
+        """One call three times. What the first leaves behind may mislead the other two."""
+        for pair in twins:
+            (move,) = pair.threads[0]
+            threads = [[move], [move], [move]] if self._most_threads > 2 else [[move], [move, move]]
+            yield scenario_of(self._context, pair.start, threads)
+
+    def _started(self, draft: Scenario) -> Scenario | None:
+        """The same calls, with a way to their state. Only this runs the code, which may be slow."""
+        start = self._trials.start_near(draft.start.state)
+        if start and start not in self._telling_starts:
+            self._telling_starts.append(start)
+        return start and scenario_of(self._context, start, draft.threads)
+
+    def _wakeups(self, pair: Scenario, waiter: Move, waker: Move) -> Iterator[Scenario]:
         """A call that overtakes the woken one, and two waiters with one or two wake-ups."""
-        moves = self._moves(start.candidates[0])
+        start = pair.start
+        moves = self._moves(start.state)
         others = [waiter, *(move for move in moves if move.method == waiter.method)]
         for shapes in (
             ([[waiter], [waker, other]] for other in others),
@@ -72,13 +97,12 @@ class ScenarioSource:
         nearest = self._states[: _STATES_FOR_PAIRS // 3]
         others = (self._random_state() for _ in range(_STATES_FOR_PAIRS - len(nearest)))
         sorts = set()
-        for start in filter(None, map(self._trials.start_near, dict.fromkeys([*nearest, *others]))):
+        for start in map(_draft, dict.fromkeys([*nearest, *others])):
             pairs = combinations_with_replacement(self._some_moves(start.candidates[0]), 2)
             scenarios = (scenario_of(self._context, start, [[a], [b]]) for a, b in pairs)
             for scenario in sorted(filter(None, scenarios), key=_idleness):
                 if (sort := _sort_of(scenario)) not in sorts:
                     sorts.add(sort)
-                    self._telling_starts.append(start)
                     yield scenario
 
     def random_scenario(self) -> Scenario | None:
@@ -139,6 +163,11 @@ class ScenarioSource:
             used = {key for made in threads.values() for move in made for key in move.touches}
             moves = [move for move in moves if not used.isdisjoint(move.touches)] or moves
         return random.choice(moves)
+
+
+def _draft(state: int) -> Prelude:
+    """Stands for a driver in a state, while only the spec is asked."""
+    return Prelude(state, False, (), ((state,),), True)
 
 
 def _wakes(pair: Scenario, waker: Move, waiter: Move) -> bool:

@@ -66,7 +66,7 @@ def mismatch_of(context: DriverContext, trial: Trial, found_after: int) -> Misma
             other_orders=len(found[_ORDERS_SHOWN:]),
             excerpt=scenario.excerpt,
             is_woken_late=any(call.woken_late is not None for call in history.waiting),
-            depends_on_thread=history.is_sequential and not context.runs_processes,
+            depends_on_thread=history.is_sequential and not (schedule or context.runs_processes),
         ),
     )
 

@@ -35,7 +35,7 @@ from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
 
 DEFAULT_SCHEDULES, DEFAULT_SECONDS = 20_000, 20.0
-_MOST_WITHOUT_NEWS = 500
+_MOST_WITHOUT_NEWS = 200
 """A default run ends after so many schedules in a row that are equivalent to earlier ones."""
 _SCHEDULES_AFTER_A_FAILURE, _SECONDS_AFTER_A_FAILURE = 300, 1.0
 """It looks for other failures for so long, or three times as long while pairs are untried."""

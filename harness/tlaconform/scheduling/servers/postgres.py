@@ -60,7 +60,6 @@ class PostgresConversation(Conversation):
             other
             for other in conversations.by_descriptor().values()
             if isinstance(other, PostgresConversation) and str(other.pid) in pids.split()
-            if other.descriptor >= 0
         ]
         return bool(pids) and len(self.blockers) == len(set(pids.split()))
 
@@ -70,7 +69,8 @@ class PostgresConversation(Conversation):
             self._ask(conversations, "SELECT pg_cancel_backend({pid})::text")
             self.has_answer(self.patience)
 
-    def _open_monitor(self, owner: Any) -> Monitor:
+    def _open_monitor(self, owner: Any, database: str | None) -> Monitor:
+        """Connect as the owner has, but to this database if one is given."""
         raise NotImplementedError
 
     def _ask(self, conversations: Conversations, query: str) -> str:
@@ -82,9 +82,12 @@ class PostgresConversation(Conversation):
         return ""
 
     def _new_monitor(self, conversations: Conversations) -> Monitor | None:
-        with suppress(Exception):
-            monitor = self._open_monitor(self._owner())
-            conversations.enter_context(suppress(Exception))  # the server may be gone by then
-            conversations.callback(monitor.close)
-            return monitor
+        """It keeps out of the code's own database if it can, since a driver may drop that."""
+        for database in "postgres", None:
+            with suppress(Exception):
+                monitor = self._open_monitor(self._owner(), database)
+                conversations.enter_context(suppress(Exception))  # the server may be gone by then
+                conversations.callback(monitor.close)
+                monitor.value_of("SELECT 1")
+                return monitor
         return None

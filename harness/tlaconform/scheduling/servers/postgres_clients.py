@@ -114,8 +114,9 @@ class _Psycopg(PostgresConversation):
     def _descriptor_of(self, owner: Any) -> int:
         return -1 if owner.status else int(owner.socket)
 
-    def _open_monitor(self, owner: Any) -> Monitor:
+    def _open_monitor(self, owner: Any, database: str | None) -> Monitor:
         settings = {e.keyword.decode(): e.val.decode() for e in owner.info if e.val is not None}
+        settings["dbname"] = database or owner.db.decode()
         connection = type(owner).connect(
             sys.modules["psycopg.conninfo"].make_conninfo(**settings).encode()
         )
@@ -143,8 +144,9 @@ class _Psycopg2(PostgresConversation):
     def _descriptor_of(self, owner: Any) -> int:
         return -1 if owner.closed else int(owner.fileno())
 
-    def _open_monitor(self, owner: Any) -> Monitor:
+    def _open_monitor(self, owner: Any, database: str | None) -> Monitor:
         settings = owner.info.dsn_parameters | {"password": owner.info.password}
+        settings["dbname"] = database or owner.info.dbname
         connection = sys.modules["psycopg2"].connect(**settings)
         connection.autocommit = True
 
@@ -250,7 +252,7 @@ class _Asyncpg(PostgresConversation):
     def is_awaited(self, handle: Any) -> bool:
         return self._requests > 0
 
-    def _open_monitor(self, owner: Any) -> Monitor:
+    def _open_monitor(self, owner: Any, database: str | None) -> Monitor:
         settings, loop = self._settings, asyncio.SelectorEventLoop()
         place = {"host": self._address}
         if isinstance(self._address, tuple):
@@ -259,7 +261,7 @@ class _Asyncpg(PostgresConversation):
             **place,
             user=settings.user,
             password=settings.password,
-            database=settings.database,
+            database=database or settings.database,
             server_settings=settings.server_settings,
             ssl=settings.ssl if settings.sslmode.name not in ("allow", "prefer") else "prefer",
         )
