@@ -11,7 +11,7 @@ import sys
 import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 from tlaconform.scheduling import real
 
@@ -68,6 +68,9 @@ class Conversation:
         return int(owner.fileno())
 
 
+_Conversation = TypeVar("_Conversation", bound=Conversation)
+
+
 class Conversations(ExitStack):
     """All that one scheduler knows of. Closing it ends the connections that it has made itself."""
 
@@ -89,6 +92,11 @@ class Conversations(ExitStack):
         if key not in self._kept:
             self._kept[key] = make()
         return self._kept[key]
+
+    def of(self, owner: Any, make: Callable[[Any], _Conversation]) -> _Conversation:
+        """The conversation on a client library's connection, which is made at its first use."""
+        known = self.by_owner.get(owner) or self.by_owner.setdefault(owner, make(owner))
+        return cast("_Conversation", known)
 
     def by_descriptor(self) -> dict[int, Conversation]:
         """Those that are open. The others are forgotten, since the code may keep them for long."""

@@ -28,6 +28,7 @@ from tlaconform.scheduling.races import ANY_THREAD, Race, races_in
 
 _CHANGES_OF_PRIORITY = (0, 1, 1, 1, 2, 2, 2, 3, 4)
 _SHARE_OF_RACING_POINTS, _SHARE_WITH_LIBRARIES = 0.7, 0.1
+_SHARE_OF_PROPOSALS = 0.75
 _COST_OF_LIBRARIES = 2
 _EFFECT, _MEMORY, _ORDER, _LOCK = range(4)
 """Among proposals of the same cost, the order of their kinds."""
@@ -188,7 +189,7 @@ def varied_choosers(most: int, patience: int, like: Chooser | None = None) -> It
     """The proposed schedules, and then random ones until `patience` in a row bring nothing new."""
     exploration = Exploration(Random(0), like)
     for number in range(most):
-        if chooser := exploration.proposed_chooser() if 4 * number < 3 * most else None:
+        if number < most * _SHARE_OF_PROPOSALS and (chooser := exploration.proposed_chooser()):
             yield chooser
         elif exploration.runs_without_news < patience:
             yield exploration.random_chooser()

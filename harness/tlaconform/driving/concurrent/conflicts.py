@@ -6,14 +6,14 @@ few states, but only the spec is asked here, so many states can be looked at.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, permutations
 from random import Random
 
 from tlaconform.drivers.moves import Move
 from tlaconform.driving.rules import MoveRules
 
-_MOST_STATES, _MOST_PAIRS, _MOST_FOUND = 2000, 100_000, 60
+_MOST_STATES, _MOST_CANDIDATES, _MOST_FOUND = 2000, 200_000, 60
 _Calls = list[list[Move]]
 
 
@@ -23,24 +23,31 @@ def conflicts(
     """A state and the calls of two threads, once for each pattern of methods and arguments."""
     others = random.sample(states, min(len(states), _MOST_STATES // 2))
     sample = dict.fromkeys([*states[: _MOST_STATES // 2], *others])
-    pairs = ((state, *pair) for state in sample for pair in permutations(rules.table(state), 2))
-    known, found = set(states), dict[object, tuple[int, _Calls]]()
-    for state, victim, rival in islice(pairs, _MOST_PAIRS):
-        after = _target(rules, state, rival)
-        if victim.method and rival.method and after in known and victim not in rules.table(after):
-            for calls in _ways_to_overtake(rules, state, victim, rival, after):
-                found.setdefault(_pattern_of(calls), (state, calls))
+    found: dict[object, tuple[int, _Calls]] = {}
+    for state, calls in islice(_candidates(rules, sample, set(states)), _MOST_CANDIDATES):
+        if calls:
+            found.setdefault(_pattern_of(calls), (state, calls))
     return islice(sorted(found.values(), key=lambda conflict: len(conflict[1][1])), _MOST_FOUND)
 
 
-def _ways_to_overtake(
-    rules: MoveRules, state: int, victim: Move, rival: Move, after: int
-) -> Iterator[_Calls]:
-    """The rival alone, or with a call that it enables, after which all may look as it did."""
-    yield [[victim], [rival]]
-    for follower in rules.table(after):
-        if follower.method and follower not in rules.table(state):
-            yield [[victim], [rival, follower]]
+def _candidates(
+    rules: MoveRules, states: Iterable[int], explored: set[int]
+) -> Iterator[tuple[int, _Calls]]:
+    """A rival alone, or with a call that it enables, after which all may look as it did.
+
+    A pair that is no conflict gives no calls, so that the work on it counts too.
+    """
+    for state in states:
+        enabled = rules.table(state)
+        for victim, rival in permutations((move for move in enabled if move.method), 2):
+            after = _target(rules, state, rival)
+            if after not in explored or victim in rules.table(after):
+                yield state, []
+                continue
+            yield state, [[victim], [rival]]
+            for follower in rules.table(after):
+                is_new = follower.method and follower not in enabled
+                yield state, [[victim], [rival, follower]] if is_new else []
 
 
 def _target(rules: MoveRules, state: int, move: Move) -> int:

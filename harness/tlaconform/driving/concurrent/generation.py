@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations_with_replacement, islice, permutations
+from itertools import chain, combinations_with_replacement, islice, permutations
 from random import Random
 
 from tlaconform.drivers.moves import Move
@@ -15,6 +15,7 @@ from tlaconform.driving.concurrent.trials import Trials
 from tlaconform.driving.strategies.schedule import Prelude
 
 _STATES_FOR_PAIRS, _MOVES_FOR_PAIRS = 150, 10
+_STATES_FOR_RARE_METHODS = 50_000
 _MOST_EXTRA_CALLS, _ATTEMPTS = 3, 5
 _REFUSAL_SHARE, _RELATED_SHARE = 0.2, 0.4
 
@@ -54,14 +55,15 @@ class ScenarioSource:
                 if (waiter.method, waker.method) not in woken and _wakes(pair, waker, waiter):
                     woken.add((waiter.method, waker.method))
                     yield from filter(None, map(self._started, self._wakeups(pair, waiter, waker)))
-        rivals = (
-            conflicts(self._rules, self._states, self._random) if self._most_threads > 1 else ()
-        )
-        drafts = (scenario_of(self._context, _draft(state), calls) for state, calls in rivals)
+        drafts = chain(self._conflicts(), self._triples(twins.values()))
         yield from filter(None, map(self._started, filter(None, drafts)))
-        yield from filter(None, map(self._started, filter(None, self._triples(twins.values()))))
         self.has_offered_all_outlines = True
         yield from filter(None, map(self._started, similar))
+
+    def _conflicts(self) -> Iterator[Scenario | None]:
+        if self._most_threads > 1:
+            for state, threads in conflicts(self._rules, self._states, self._random):
+                yield scenario_of(self._context, _draft(state), threads)
 
     def _triples(self, twins: Iterable[Scenario]) -> Iterator[Scenario | None]:
         """One call three times. What the first leaves behind may mislead the other two."""
@@ -97,13 +99,25 @@ class ScenarioSource:
         nearest = self._states[: _STATES_FOR_PAIRS // 3]
         others = (self._random_state() for _ in range(_STATES_FOR_PAIRS - len(nearest)))
         sorts = set()
-        for start in map(_draft, dict.fromkeys([*nearest, *others])):
+        sample = dict.fromkeys([*nearest, *others])
+        for start in map(_draft, chain(sample, self._states_of_rare_methods(sample))):
             pairs = combinations_with_replacement(self._some_moves(start.candidates[0]), 2)
             scenarios = (scenario_of(self._context, start, [[a], [b]]) for a, b in pairs)
             for scenario in sorted(filter(None, scenarios), key=_idleness):
                 if (sort := _sort_of(scenario)) not in sorts:
                     sorts.add(sort)
                     yield scenario
+
+    def _states_of_rare_methods(self, sample: Iterable[int]) -> Iterator[int]:
+        """For each method that the sample never enables, the nearest state that does."""
+        missing = {move.method for move in self._rules.move_of_call if move and move.is_enabled}
+        missing -= {move.method for state in sample for move in self._rules.table(state)}
+        for state in self._states[:_STATES_FOR_RARE_METHODS]:
+            if not missing:
+                return
+            if rare := missing.intersection(move.method for move in self._rules.table(state)):
+                missing -= rare
+                yield state
 
     def random_scenario(self) -> Scenario | None:
         """Each has its own favourite actions, so that some have many calls of one kind."""

@@ -83,7 +83,8 @@ class History:
         """One for each choice of the optional calls that have taken their steps."""
         if not self.optional:
             yield self
-        for count in range(len(self.optional) + 1) if self.optional else ():
+            return
+        for count in range(len(self.optional) + 1):
             for chosen in combinations(self.optional, count):
                 operations = sorted([*self.operations, *chosen], key=lambda call: call.began)
                 yield replace(self, operations=operations, optional=[])

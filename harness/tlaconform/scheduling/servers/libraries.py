@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tlaconform.scheduling.replacing import Patches
-from tlaconform.scheduling.servers import postgres_clients, sqlite
+from tlaconform.scheduling.servers import asyncpg_client, psycopg2_client, psycopg_client, sqlite
 from tlaconform.scheduling.servers.sockets import replace_sockets
 from tlaconform.scheduling.tracing import after_imports
 
@@ -21,9 +21,9 @@ def _replace_thread_pool(patches: Patches, module: Any) -> None:
 _LIBRARIES: dict[str, Callable[[Patches, Any], None]] = {
     "anyio._backends._asyncio": _replace_thread_pool,
     "sqlite3": sqlite.replace_sqlite,
-    "psycopg": postgres_clients.replace_psycopg,
-    "psycopg2": postgres_clients.replace_psycopg2,
-    "asyncpg": postgres_clients.replace_asyncpg,
+    "psycopg": psycopg_client.replace_psycopg,
+    "psycopg2": psycopg2_client.replace_psycopg2,
+    "asyncpg": asyncpg_client.replace_asyncpg,
 }
 
 

@@ -18,6 +18,8 @@ from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.servers import redis
 from tlaconform.scheduling.servers.postgres import PostgresConversation
 
+_POSITION_OF_FLAGS = {"recv": 1, "recv_into": 2}
+
 
 def replace_sockets(patches: Patches) -> None:
     patches.methods(socket.socket, "send sendall sendmsg", _send)
@@ -71,17 +73,17 @@ def _send(
 def _receive(actor: Actor, receive: Callable[..., Any], sock: Any, *args: Any, **kw: Any) -> Any:
     scheduler, timeout = actor.scheduler, sock.gettimeout()
     conversation = scheduler.conversations.by_owner.get(sock)
-    flags = args[-1] if len(args) > 1 + (receive.__name__ != "recv") else 0
-    never_waits = timeout == 0 or flags & getattr(socket, "MSG_DONTWAIT", 0)
-    if never_waits or (isinstance(sock, ssl.SSLSocket) and sock.pending()):
-        if conversation:
-            scheduler.conversations.settle()
-    elif conversation:
-        if not await_answer(actor, conversation, timeout):
-            raise TimeoutError("timed out")
-    elif not (has_data := partial(_has_data, sock))() and not scheduler.wait(
-        actor, has_data, timeout, "listens"
-    ):
+    flags = args[-1] if len(args) > _POSITION_OF_FLAGS.get(receive.__name__, len(args)) else 0
+    is_buffered = isinstance(sock, ssl.SSLSocket) and sock.pending()
+    if timeout == 0 or flags & getattr(socket, "MSG_DONTWAIT", 0) or is_buffered:
+        scheduler.conversations.settle()
+        return receive(sock, *args, **kw)
+    if conversation:
+        is_in_time = await_answer(actor, conversation, timeout)
+    else:
+        has_data = partial(_has_data, sock)
+        is_in_time = has_data() or scheduler.wait(actor, has_data, timeout, "listens")
+    if not is_in_time:
         raise TimeoutError("timed out")
     return receive(sock, *args, **kw)
 
