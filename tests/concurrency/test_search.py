@@ -287,6 +287,41 @@ def test_calls_that_disable_each_other_only_in_a_rare_state_are_tried(tmp_path):
     assert mismatch["message"].startswith(("Take(1) || Take(2)", "Take(2) || Take(1)"))
 
 
+def test_a_call_is_overtaken_by_one_that_disables_it_and_one_that_takes_its_place(tmp_path):
+    text = """
+        VARIABLE owner
+        Init == owner = "none"
+        Try(c) == owner' = IF owner = "none" THEN c ELSE owner
+        Release(c) == owner = c /\\ owner' = "none"
+        Expire == owner' = "none"
+        Next == Expire \\/ \\E c \\in {"a", "b"} : Try(c) \\/ Release(c)
+        """
+    write(tmp_path, {"Lease.tla": module("Lease", text), "Lease.cfg": "INIT Init\nNEXT Next"})
+
+    class GetThenDelete:
+        clients, rejects = "c", (KeyError,)
+
+        def __init__(self):
+            self.store = {}
+
+        def try_(self, c):
+            self.store.setdefault("owner", c)
+
+        def release(self, c):
+            if self.store.get("owner") != c:
+                raise KeyError(c)
+            self.expire()
+
+        def expire(self):
+            self.store.pop("owner", None)
+
+        def state(self):
+            return {"owner": self.store.get("owner", "none")}
+
+    options = {"impl": GetThenDelete, "concurrent": 2, "walks": 0, "schedules": 100}
+    assert kinds(tlaconform.check(tmp_path / "Lease.tla", **options)["suites"][0]) == {"race"}
+
+
 def _codes(code):
     yield code
     for constant in code.co_consts:

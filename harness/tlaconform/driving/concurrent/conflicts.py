@@ -33,7 +33,7 @@ def conflicts(
 def _candidates(
     rules: MoveRules, states: Iterable[int], explored: set[int]
 ) -> Iterator[tuple[int, _Calls]]:
-    """A rival alone, or with a call that it enables, after which all may look as it did.
+    """A rival alone, or with a call that did nothing before it, and may now cover its tracks.
 
     A pair that is no conflict gives no calls, so that the work on it counts too.
     """
@@ -46,12 +46,13 @@ def _candidates(
                 continue
             yield state, [[victim], [rival]]
             for follower in rules.table(after):
-                is_new = follower.method and follower not in enabled
+                is_new = follower.method and _target(rules, state, follower) == state
                 yield state, [[victim], [rival, follower]] if is_new else []
 
 
 def _target(rules: MoveRules, state: int, move: Move) -> int:
-    return next((edge.target for edge in rules.table(state)[move]), state)
+    """The state itself if the move is disabled there."""
+    return next((edge.target for edge in rules.table(state).get(move, ())), state)
 
 
 def _pattern_of(calls: _Calls) -> object:
