@@ -34,9 +34,9 @@ class Binding:
     restores: bool = False
     """The run starts drivers with `restore`."""
     is_scheduled: bool = False
+    """The code runs under the scheduler."""
     clients: Mapping[str, str] = field(default_factory=dict)
     """By method, its parameter that says who calls."""
-    """The code runs under the scheduler."""
 
 
 @dataclass

@@ -82,10 +82,10 @@ class Move:
 
     def argument(self, parameter: str | None) -> Value | None:
         """What the method gets for its parameter of this name, if it has one."""
-        if self.parameters is None:
+        if parameter is None or self.parameters is None:
             return None
         names = (getattr(self.parameters.at(index), "name", "") for index in range(len(self.args)))
-        return dict([*zip(names, self.args, strict=True), *self.choices]).get(parameter or "?")
+        return dict([*zip(names, self.args, strict=True), *self.choices]).get(parameter)
 
     def mark_enabled(self) -> None:
         if not self.is_enabled:

@@ -50,9 +50,11 @@ def cut(error: BaseException) -> str:
 
 def is_from_missing_trio(error: BaseException) -> bool:
     """Whether code for trio has raised this because it was awaited in asyncio's loop."""
+    if not isinstance(error, RuntimeError):
+        return False
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
     is_in_trio = any(str(frame.f_globals.get("__name__")).startswith("trio.") for frame in frames)
-    return is_in_trio and isinstance(error, RuntimeError) and bool(_NO_TRIO.search(str(error)))
+    return is_in_trio and bool(_NO_TRIO.search(str(error)))
 
 
 def origin(error: BaseException, *, is_outermost: bool = False) -> Location | None:

@@ -20,7 +20,7 @@ from types import FrameType
 from typing import NoReturn
 
 from tlaconform.scheduling import real
-from tlaconform.scheduling.accesses import Access, Effect, Level
+from tlaconform.scheduling.accesses import Access, Effect
 from tlaconform.scheduling.actor import (
     ACTORS,
     Abandoned,
@@ -243,7 +243,6 @@ class Scheduler:
             try:
                 with self.life_of(actor):
                     self.await_turn(actor)
-                    actor.step = actor.number, 0, 0, Level.LIBRARY
                     self.switching.note_use(actor, thread, Access.FOLLOW)
                     run()
                     self.switching.note_use(actor, thread, Access.RELEASE)

@@ -112,9 +112,10 @@ class TaskDirector:
         if self.log.is_over:
             return False
         option = self._idle_option(timeout) if self._idle_rounds <= _MOST_IDLE_ROUNDS else _NOTHING
-        self._idle_rounds += option == _NOTHING and self._is_alone()
-        if option in (_NOTHING, CLOCK) and timeout is not None and self._is_alone():
-            self._note_time_passing()
+        if option in (_NOTHING, CLOCK) and self._is_alone():
+            self._idle_rounds += option == _NOTHING
+            if timeout is not None:
+                self._note_time_passing()
         clock = self._scheduler.clock
         if option == CLOCK and timeout and self._near_timer <= clock.now:
             self._near_timer = clock.now + timeout

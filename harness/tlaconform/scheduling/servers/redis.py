@@ -95,5 +95,5 @@ def _time_out(words: list[str]) -> float:
 
 
 def _shown(word: str) -> str:
-    text = word if len(word) <= _LONGEST_WORD else f"{word[: _LONGEST_WORD - 3]}..."
+    text = shortened(word, _LONGEST_WORD)
     return text if re.fullmatch(r"[!-~]+", text) else ascii(text)

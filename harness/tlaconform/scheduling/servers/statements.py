@@ -27,8 +27,8 @@ def effect_of(statement: object, database: Hashable, *, keeps_real_time: bool = 
     return Effect(database, *_read(text), keeps_real_time)
 
 
-def shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 3]}..."
+def shortened(text: str, width: int = _LONGEST_TEXT) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
 @lru_cache(1000)
