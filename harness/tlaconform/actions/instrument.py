@@ -15,12 +15,14 @@ from tlaconform.actions import cloning
 from tlaconform.actions.action_rule import ActionRule
 from tlaconform.actions.cloning import Cloner, attempted, conjoined, copied
 from tlaconform.actions.picks import CALL_REGISTER, PickRecorder, stored
+from tlaconform.actions.quantifiers import Quantifiers
 from tlaconform.actions.sites import BranchNames, Site, SlottedFrame, UnnamedBranch
 from tlaconform.actions.split import (
     Callee,
     Splitter,
     alternatives,
     bare,
+    conditions,
     conjuncts,
     is_exists,
 )
@@ -37,14 +39,24 @@ _OPERATORS = ("Set", 2), ("Get", 1), ("Begin", 1)
 class Instrumenter:
     """Each branch of the rewritten `Next` leaves its label in the `register`."""
 
-    def __init__(self, splitter: Splitter, cloner: Cloner, *, offers: bool, register: int) -> None:
-        self._register = register
+    def __init__(
+        self,
+        splitter: Splitter,
+        cloner: Cloner,
+        quantifiers: Quantifiers,
+        *,
+        offers: bool,
+        register: int,
+    ) -> None:
+        self._register, self._quantifiers = register, quantifiers
         self.splitter = splitter
         self.rule = ActionRule(splitter)
         self.cloner = cloner
         self.offers = offers
         self.prefix = cloner.staging.prefix
-        self.operators = [(f"{self.prefix}{name}", arity) for name, arity in _OPERATORS]
+        self.operators = [
+            (f"{self.prefix}{name}", arity) for name, arity in _OPERATORS
+        ] + quantifiers.operators
         """The wrapper defines these, and variants hand them down."""
         self.sites: list[Site] = []
         self.notices: list[str] = []
@@ -59,10 +71,10 @@ class Instrumenter:
             if split:
                 self.rule.open_only_action(expr, scope)
                 return self._body(expr, way)
-            return self._leaf(self._site(way), way, copied(expr))
+            return self._leaf(self._site(way.beside([expr])), way, copied(expr))
         inside, params = self._descent.enter(callee, way)
         if not (split and self.splitter.can_enter(callee)):
-            return self._leaf(self._site(inside), inside, copied(expr))
+            return self._leaf(self._site(inside.beside([expr])), inside, copied(expr))
         self.rule.open_only_action(callee.body, callee.scope)
         if self.rule.is_chosen(callee):
             inside = replace(inside, action=0)
@@ -86,11 +98,12 @@ class Instrumenter:
         if isinstance(expr, tree.Subscripted):
             return self._subscripted(expr, way)
         if branches := alternatives(expr):
-            way = replace(way, has_siblings=True)
+            way = replace(way, has_siblings=True).testing(conditions(expr))
             return cloning.rebuilt_choice(expr, [self._branch(each, way) for each in branches])
         if isinstance(expr, tree.Quantifier) and is_exists(expr):
-            way = into_quantifier(expr, way, splitter.model.levels)
-            return cloning.rebuilt_exists(expr, self._branch(expr.body, way))
+            added = self._quantifiers.add(expr, way.scope)
+            way = into_quantifier(expr, added, way, splitter.model.levels)
+            return self._quantifiers.rebuilt(expr, added, self._branch(expr.body, way))
         if isinstance(expr, tree.Let):
             body, inside = expr.body, replace(way, scope=way.scope.let(expr.units))
             return self.cloner.let(expr, lambda: self._branch(body, inside))
@@ -141,8 +154,10 @@ class Instrumenter:
         if goes_on and self.splitter.can_enter(callee):
             text = self._entry(inside, lambda entered: self._open(callee, entered, params))
             return ["(", *draws, *text, ")"]
-        site = self._site(inside, optional=self.splitter.is_stutter(callee) and not way.updated)
-        picker = PickRecorder(self.splitter, self.cloner, site.picks)
+        is_stutter = self.splitter.is_stutter(callee) and not way.updated
+        body = replace(inside, scope=callee.definition.scope.bind(params)).beside([callee.body])
+        site = self._site(body, optional=is_stutter)
+        picker = PickRecorder(self.splitter, self.cloner, self._quantifiers, site)
         is_rewritten = drawn and self.splitter.can_enter(callee)
         action = picker.call(callee, way.scope) if is_rewritten else picker.rewrite(expr, way.scope)
         return ["(", *draws, *self._leaf(site, inside, action), ")"]
@@ -161,10 +176,12 @@ class Instrumenter:
         return ["((", *offer, " /\\ FALSE) \\/ ", *text, ")"] if self.offers else text
 
     def _subscripted(self, expr: tree.Subscripted, way: Way) -> Text:
-        action, subscript = self._branch(expr.action, way), copied(expr.subscript)
+        inside = way.testing([expr.subscript]) if expr.kind == "angle" else way
+        action, subscript = self._branch(expr.action, inside), copied(expr.subscript)
         if expr.kind == "angle":
             return ["<<", *action, ">>_", *subscript]
-        site = self._inline_site(expr, way, idle=not way.updated)
+        kept = tree.Apply("UNCHANGED", (expr.subscript,))
+        site = self._inline_site(expr, way.beside([kept]), idle=not way.updated)
         return ["(", *action, " \\/ ", *self._leaf(site, way, ["UNCHANGED ", *subscript]), ")"]
 
     def _beside(self, items: list[Expr], focus: Expr, way: Way) -> Text:
@@ -172,7 +189,7 @@ class Instrumenter:
         before, after = items[:position], items[position + 1 :]
         way = replace(
             way, updated=way.updated or bool(self.splitter.updates(before + after, way.scope))
-        )
+        ).beside(before + after)
         guards = [copied(each) for each in after if not self.splitter.is_action(each, way.scope)]
         if guards and self.offers:
             name = self.cloner.staging.fresh()
@@ -199,13 +216,13 @@ class Instrumenter:
 
     def _unnamed(self, expr: Expr, way: Way) -> Text:
         idle = not way.updated and not self.splitter.updates(conjuncts(expr), way.scope)
-        site = self._inline_site(expr, way, idle=idle)
+        site = self._inline_site(expr, way.beside([expr]), idle=idle)
         if not idle and way.action is None and self.rule.joins_choices(expr, way.scope):
             self.notices.append(
                 f"{site.action.name} joins actions at line {site.action.line} in a way that cannot"
                 " be split, so that is one action"
             )
-        picker = PickRecorder(self.splitter, self.cloner, site.picks)
+        picker = PickRecorder(self.splitter, self.cloner, self._quantifiers, site)
         return self._leaf(site, way, picker.rewrite(expr, way.scope))
 
     def _inline_site(self, expr: Expr, way: Way, *, idle: bool) -> Site:
@@ -227,7 +244,7 @@ class Instrumenter:
         tried = tuple(tried for _, tried in way.slots)
         below = 0 if way.action is None else len(way.frames) - 1 - way.action
         self.sites.append(Site(list(way.frames), way.choices, tried, optional, below, way.entry))
-        self.sites[-1].varies = way.varies
+        self.sites[-1].varies, self.sites[-1].context = way.varies, way.context
         return self.sites[-1]
 
     def _leaf(self, site: Site, way: Way, action: Text) -> Text:

@@ -8,6 +8,7 @@ from functools import cached_property
 from tlaconform.actions.cloning import Cloner, conjoined, copied
 from tlaconform.actions.instrument import Instrumenter
 from tlaconform.actions.picks import BARE_CALL_REGISTER, CALL_REGISTER
+from tlaconform.actions.quantifiers import Quantifiers
 from tlaconform.actions.sites import actions_of
 from tlaconform.actions.split import Splitter, bare, conjuncts
 from tlaconform.actions.staging import Staging, Text
@@ -36,6 +37,7 @@ class Machine:
     """A model's state machine, staged for TLC. Building it does not run TLC.
 
     With `offers`, each call is reported before it is tried. Without `split`, `Next` is one action.
+    With `narrows`, the link decides which elements each quantifier goes through (`tlc/focus.py`).
     The expressions of the `declarations` are evaluated on each step that they are about.
     """
 
@@ -45,6 +47,7 @@ class Machine:
         *,
         offers: bool = False,
         split: bool = True,
+        narrows: bool = False,
         declarations: Declarations = (),
     ) -> None:
         self.model = model
@@ -54,8 +57,9 @@ class Machine:
         self._cloner = Cloner(self.staging)
         self.has_expressions = any(each.text for each in declarations)
         register = BARE_CALL_REGISTER if self.has_expressions else CALL_REGISTER
+        self.quantifiers = Quantifiers(self.staging.prefix, narrows=narrows)
         self._instrumenter = Instrumenter(
-            self._splitter, self._cloner, offers=offers, register=register
+            self._splitter, self._cloner, self.quantifiers, offers=offers, register=register
         )
         self.offers = offers
         self._split = split

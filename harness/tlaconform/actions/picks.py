@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from tlaconform.actions import cloning
 from tlaconform.actions.cloning import Cloner, conjoined, copied
+from tlaconform.actions.quantifiers import Quantifiers
+from tlaconform.actions.sites import Site
 from tlaconform.actions.split import Callee, Splitter, alternatives, bare, conjuncts
 from tlaconform.actions.staging import Text, joined
 from tlaconform.syntax import tree
@@ -22,11 +24,14 @@ def stored(prefix: str, register: int, items: list[Text]) -> Text:
 class PickRecorder:
     """Rewrites one action. A pick's register holds `<<value>>`, or `<<>>` in other branches."""
 
-    def __init__(self, splitter: Splitter, cloner: Cloner, names: list[str]) -> None:
+    def __init__(
+        self, splitter: Splitter, cloner: Cloner, quantifiers: Quantifiers, site: Site
+    ) -> None:
+        self._quantifiers, self._site = quantifiers, site
         self._splitter = splitter
         self._cloner = cloner
         self._prefix = cloner.staging.prefix
-        self._names = names
+        self._names = site.picks
         """The name that each register stands for. The rewrite appends to this list."""
 
     def rewrite(self, expr: tree.Expr, scope: Scope) -> Text:
@@ -46,15 +51,17 @@ class PickRecorder:
 
     def call(self, callee: Callee, scope: Scope) -> Text:
         body = self.rewrite(callee.body, callee.scope)
-        return self._cloner.call(callee, scope, body, (), [(f"{self._prefix}Set", 2)])
+        operators = [(f"{self._prefix}Set", 2), *self._quantifiers.operators]
+        return self._cloner.call(callee, scope, body, (), operators)
 
     def _exists(self, expr: tree.Quantifier, scope: Scope) -> Text:
-        stores = []
+        stores, added = [], self._quantifiers.add(expr, scope)
+        self._site.picking += added
         for name in (name for bound in expr.bounds for name in bound.names):
             stores.append(self._store(len(self._names), [[name]]))
             self._names.append(name)
         body = self.rewrite(expr.body, scope.bind_bounds(expr.bounds))
-        return cloning.rebuilt_exists(expr, conjoined([body, *stores]))
+        return self._quantifiers.rebuilt(expr, added, conjoined([body, *stores]))
 
     def _choice(self, expr: tree.Expr, scope: Scope) -> Text:
         start, branches = len(self._names), []

@@ -7,14 +7,30 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from typing import NamedTuple
 
+from tlaconform.actions.quantifiers import Quantifier
 from tlaconform.actions.split import Callee
+from tlaconform.actions.terms import Known
 from tlaconform.statespace.calls import Action, Call, Frame
 from tlaconform.syntax import tree
 from tlaconform.syntax.modules import Spec
+from tlaconform.syntax.names import Scope
 from tlaconform.values.names import python_name
 
 SlottedFrame = tuple[Action, tuple[int, ...]]
 """A definition in a chain, with the slots of its arguments."""
+Scoped = tuple[tree.Expr, Scope]
+
+
+class Context(NamedTuple):
+    """All the text that has a say in the steps of one branch of `Next`."""
+
+    conjuncts: tuple[Scoped, ...] = ()
+    """The branch itself, and the conjuncts beside the way to it."""
+    tests: tuple[Scoped, ...] = ()
+    """What is only evaluated on the way: conditions, arguments, and that a choice is in its set."""
+    slots: tuple[Known, ...] = ()
+    quantifiers: tuple[tuple[Quantifier, tuple[int, ...]], ...] = ()
+    """Each quantifier on the way, with the slots of its names."""
 
 
 @dataclass(eq=False)
@@ -38,6 +54,9 @@ class Site:
     """Some slot takes its values from the state, so the model's constants do not list them."""
     picks: list[str] = field(default_factory=list)
     """The names that the branch itself chooses, each printed as `<<value>>` or `<<>>`."""
+    picking: list[Quantifier] = field(default_factory=list)
+    """The quantifiers that bind those."""
+    context: Context = field(default_factory=Context)
 
     @property
     def position(self) -> int:

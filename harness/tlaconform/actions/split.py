@@ -92,6 +92,23 @@ def alternatives(expr: Expr) -> tuple[Expr, ...]:
     return ()
 
 
+def conditions(expr: Expr) -> list[Expr]:
+    """What decides among the branches of an `IF` or a `CASE`."""
+    if isinstance(expr, tree.Case):
+        return [arm.guard for arm in expr.arms]
+    return [expr.condition] if isinstance(expr, tree.If) else []
+
+
+def memberships(expr: tree.Quantifier) -> list[Expr]:
+    """`x \\in S` for each name that a quantifier binds, or each tuple of names."""
+    found: list[Expr] = []
+    for bound in expr.bounds:
+        names = tuple(map(tree.Apply, bound.names))
+        for element in [tree.TupleOf(names)] if bound.is_tuple else names:
+            found += [tree.Apply("\\in", (element, bound.domain))] if bound.domain else []
+    return found
+
+
 def is_exists(expr: Expr) -> bool:
     return isinstance(expr, tree.Quantifier) and expr.kind == "\\E"
 

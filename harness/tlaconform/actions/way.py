@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from tlaconform.actions.action_rule import ActionRule
 from tlaconform.actions.cloning import Cloner, attempted
-from tlaconform.actions.sites import Site, SlottedFrame, UnnamedBranch
-from tlaconform.actions.split import Callee, Splitter
+from tlaconform.actions.quantifiers import Quantifier
+from tlaconform.actions.sites import Context, Site, SlottedFrame, UnnamedBranch
+from tlaconform.actions.split import Callee, Splitter, memberships
 from tlaconform.actions.staging import Text
+from tlaconform.actions.terms import Chosen, Known
 from tlaconform.statespace.calls import Action
 from tlaconform.syntax import tree
 from tlaconform.syntax.levels import CONSTANT, Levels
-from tlaconform.syntax.names import Binding, Local, Scope
+from tlaconform.syntax.names import Binding, Scope
 from tlaconform.syntax.tree import Expr
 
 
 @dataclass(eq=False)
-class _Slotted(Local):
+class _Slotted(Known):
     """A name whose value has a slot already."""
 
     slot: int = 0
@@ -53,6 +55,17 @@ class Way:
     """The action that the definition at hand replaces, and is yet to call through an instance."""
     unnamed: list[UnnamedBranch] = field(default_factory=list)
     """The branches without a name in the definition at hand."""
+    context: Context = field(default_factory=Context)
+
+    def beside(self, conjuncts: Iterable[Expr]) -> Way:
+        """The way with more conjuncts of its step, which are in its scope."""
+        known = (*self.context.conjuncts, *((each, self.scope) for each in conjuncts))
+        return replace(self, context=self.context._replace(conjuncts=known))
+
+    def testing(self, tests: Iterable[Expr]) -> Way:
+        """The same for expressions that give no variable its value."""
+        known = (*self.context.tests, *((each, self.scope) for each in tests))
+        return replace(self, context=self.context._replace(tests=known))
 
 
 class CallFollower:
@@ -67,7 +80,7 @@ class CallFollower:
         path, names, slots = way.instance
         for part, declared in zip(instances, callee.instance_params, strict=True):
             path += f"{part.name}!"
-            way, bound = self._arguments(declared, part.args, way)
+            way, bound = self._arguments(declared, part.args, way.testing(part.args))
             names, slots = _extended(names, slots, bound)
         instance = path, names, slots
         way, params = self._arguments(callee.definition.params, last.args, way)
@@ -99,15 +112,22 @@ class CallFollower:
             if reference and isinstance(reference.binding, _Slotted):
                 bound[param.name] = reference.binding
             elif self.splitter.is_value(param, arg, way.scope):
-                bound[param.name] = _Slotted(level, len(way.slots))
+                number = len(way.slots)
+                bound[param.name] = known = _Slotted(
+                    level, (arg, way.scope), Chosen(number), number
+                )
                 # The action may never look at it, so printing it must not fail.
                 tried = not isinstance(arg, tree.Number | tree.String)
                 text = self.cloner.argument(arg)
                 slot = attempted(self.cloner.staging.prefix, text) if tried else text
                 varies = way.varies or level > CONSTANT
-                way = replace(way, slots=(*way.slots, (slot, tried)), varies=varies)
+                context = way.context._replace(slots=(*way.context.slots, known))
+                way = replace(
+                    way, slots=(*way.slots, (slot, tried)), varies=varies, context=context
+                )
+                way = way.testing([arg])
             else:
-                bound[param.name] = Local(level)
+                bound[param.name] = Known(level, (arg, way.scope))
         return way, bound
 
 
@@ -121,17 +141,26 @@ def branch_at(name: str, params: tuple[str, ...], scope: Scope, expr: Expr) -> A
     return replace(action_at(name, params, scope, expr), branch=(expr.span.start, expr.span.end))
 
 
-def into_quantifier(expr: tree.Quantifier, way: Way, levels: Levels) -> Way:
+def into_quantifier(
+    expr: tree.Quantifier, added: list[Quantifier], way: Way, levels: Levels
+) -> Way:
     """The way into the body of an `\\E`, whose names are choices."""
     names = [name for bound in expr.bounds for name in bound.names]
     slots = dict(zip(names, range(len(way.slots), len(way.slots) + len(names)), strict=True))
+    known = {name: _Slotted(term=Chosen(slot), slot=slot) for name, slot in slots.items()}
+    numbered = ((each, tuple(slots[name] for name in each.bound.names)) for each in added)
+    context = way.context._replace(
+        slots=(*way.context.slots, *known.values()),
+        quantifiers=(*way.context.quantifiers, *numbered),
+    )
     return replace(
         way,
-        scope=way.scope.bind({name: _Slotted(slot=slot) for name, slot in slots.items()}),
+        context=context,
+        scope=way.scope.bind(known),
         slots=way.slots + tuple(([name], False) for name in names),
         choices=way.choices + tuple(slots.items()),
         varies=way.varies or any(levels.of(bound, way.scope) > CONSTANT for bound in expr.bounds),
-    )
+    ).testing(memberships(expr))
 
 
 def _extended(

@@ -11,6 +11,7 @@ from tlaconform.explore.labels import Labels, as_real_step
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.space import Edge, Expression, StateSpace
 from tlaconform.syntax.config import CHECK_KEYWORDS
+from tlaconform.tlc.focus import NO_FOCUS, Focus
 from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.link import NO_LIMIT, Steps
 from tlaconform.values.model import Value
@@ -58,12 +59,21 @@ class LiveSpace(StateSpace):
         self._start_graph()
         self.labels = Labels[int](machine, self._builder, self.link.values.__getitem__)
         with self._asking():
+            self._tell_reads(machine)
             initial = self.link.initial_states(most_initial)
         for state in initial:
             self._builder.start(state)
         self.knows_all_initial_states = len(initial) < most_initial
         if not initial:
             raise machine.no_initial_state()
+
+    def _tell_reads(self, machine: Machine) -> None:
+        """Most steps leave the variables of a costly invariant alone."""
+        model = machine.model
+        for name in model.config.names("INVARIANT"):
+            binding = model.binding_of(name)
+            if binding and (read := model.variables_in([binding])) is not None:
+                self.link.set_reads(name, [at for at, v in enumerate(self.variables) if v in read])
 
     def _start_graph(self) -> None:
         self.graph = Graph(self.origin, self.variables, self.constants, self.actions)
@@ -88,7 +98,9 @@ class LiveSpace(StateSpace):
             self.add(steps)
         return self.graph.edges_from(state)
 
-    def follow(self, state: int, path: Iterable[Guess]) -> list[tuple[Steps, list[int]]]:
+    def follow(
+        self, state: int, path: Iterable[tuple[Focus, Guess]]
+    ) -> list[tuple[Steps, list[int]]]:
         """What `Link.follow` gives. These steps are not put in the graph."""
         with self._asking():
             return self.link.follow(state, path)
@@ -131,10 +143,12 @@ class LiveSpace(StateSpace):
                     self.labels.add_state(*steps)
                 yield
 
-    def ask_steps(self, state: int, labels: Iterable[int] | None = None) -> Steps:
+    def ask_steps(
+        self, state: int, labels: Iterable[int] | None = None, focus: Focus = NO_FOCUS
+    ) -> Steps:
         """Ask TLC about a state once more. With `RandomElement` it may find other steps."""
         with self._asking():
-            return self.link.steps(state, labels)
+            return self.link.steps(state, labels, focus)
 
     def add(self, steps: Steps) -> None:
         """Put a state's steps in the graph."""

@@ -15,6 +15,7 @@ from typing import TypeAlias
 from tlaconform.explore.live import LiveSpace
 from tlaconform.statespace.calls import Call
 from tlaconform.statespace.space import Edge
+from tlaconform.tlc.focus import NO_FOCUS
 from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.link import Steps
 
@@ -68,7 +69,7 @@ class SelectedSteps:
         return self._edges[state, selector]
 
     def _follow(self, state: int, path: list[tuple[Selector, Guess]]) -> None:
-        found = self._space.follow(state, [guess for _, guess in path]) if path else []
+        found = self._space.follow(state, [(NO_FOCUS, guess) for _, guess in path]) if path else []
         for (steps, tried), (selector, _) in zip(found, path, strict=False):
             self._offers[steps.state] = offers = tuple(steps.offers)
             if self._selected(selector, offers).issubset(tried):

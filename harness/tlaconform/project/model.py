@@ -42,6 +42,8 @@ if TYPE_CHECKING:
     from tlaconform.tlc.link_pool import Variants
 
 _READERS = frozenset(("IOUtils", "Json", "CSV"))
+_IMPURE = "Random", "TLCGet", "TLCSet", "JavaTime", "Trace", "IOExec", "IOEnvExec", "CSVWrite"
+"""How the names of those operators start whose values TLC takes from outside the state."""
 _NO_VALUE = "defaultInitValue"
 """The constant that the PlusCal translator declares, and would add to the config."""
 
@@ -196,6 +198,17 @@ class Model:
             if isinstance(each, Definition) and each.module.standard
             if each.name.startswith("Random")
         ]
+
+    def variables_in(self, bindings: Iterable[Binding]) -> list[str] | None:
+        """The variables that these bindings depend on; None if more than the state has a say."""
+        used = dependencies(bindings, self.in_effect)
+        if any(isinstance(each, Definition) and self._is_impure(each) for each in used):
+            return None
+        return [each.param.name for each in used if isinstance(each, Declared) and each.is_variable]
+
+    def _is_impure(self, definition: Definition) -> bool:
+        is_foreign = definition.module.standard or self.is_in_library(definition.module)
+        return is_foreign and definition.name.startswith(_IMPURE)
 
     @property
     def config_names(self) -> set[str]:

@@ -18,21 +18,17 @@ _BITS = 2**32 - 1
 class Guess(NamedTuple):
     sites: Sequence[int]
     """The numbers of the places in `Next` at which the call may be made, in ascending order."""
-    arguments: Sequence[int] = ()
-    """The sketches of some values in its label."""
+    arguments: Sequence[Sequence[int]] = ()
+    """For values in its label, or parts of those: the sketches of any keys, and of the value."""
     parts: Sequence[Sequence[int]] = ()
     """For parts of the next state: a variable's position, then sketches of keys and the value."""
 
     def words(self) -> list[int]:
-        words = [
-            len(self.sites),
-            *self.sites,
-            len(self.arguments),
-            *self.arguments,
-            len(self.parts),
-        ]
-        for part in self.parts:
-            words += (len(part), *part)
+        words = [len(self.sites), *self.sites]
+        for paths in self.arguments, self.parts:
+            words.append(len(paths))
+            for path in paths:
+                words += (len(path), *path)
         return words
 
 

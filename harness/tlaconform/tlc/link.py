@@ -7,9 +7,11 @@ word and numbers, and its answer is a line of JSON:
 |---|---|
 | `load MODULE SEED VARIABLE...` | Nothing, once the spec is parsed and its assumptions hold |
 | `initial LIMIT` | The initial states |
-| `steps STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those with these labels |
-| `follow STATE GUESS...` | `Steps` along a path, each with the labels that were tried |
-| `forget STATE...` | Nothing. Values and states are numbered afresh, these states first. |
+| `steps FOCUS STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those labels |
+| `follow STATE (FOCUS GUESS)...` | `Steps` along a path, each with the labels that were tried |
+| `witnesses VALUES` | Nothing. They stand for each set that cannot be listed; see `focus.py`. |
+| `reads NAME VARIABLES` | Nothing. The invariant is checked only where one has changed. |
+| `forget VARIABLES STATE...` | Nothing. All is numbered afresh, these states first. |
 | `search LIMIT` | `Steps` of the next few states of a breadth-first search |
 | `evaluate NAME STATE STATE ARGUMENTS...` | The value of a definition for each list of arguments |
 | `observe NAME ...` | The same in an instrumented spec, with what its coverage points saw |
@@ -31,6 +33,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from tlaconform.tlc.focus import NO_FOCUS, Focus
 from tlaconform.tlc.guesses import Guess
 from tlaconform.tlc.jvm import CLASSES, Program
 from tlaconform.tlc.link_pool import Kinship, borrowed_jvm
@@ -86,6 +89,10 @@ class Link:
         """The values of each new state's variables, one after another. Its reader clears it."""
         self.admitted: list[int] = []
         """The states found so far that are within the constraints, and whose view was new."""
+        self.unlisted: set[int] = set()
+        """The quantifiers whose sets TLC has been unable to list."""
+        self.missed: set[int] = set()
+        """The quantifiers whose sets have had none of their pinned values. Its reader clears it."""
         module = f"{MODULE}.tla"
         files = {**program.files, module: (CLASSES / module).read_text(encoding="utf-8")}
         borrowing = borrowed_jvm(replace(program, files=files), timeout, kinship)
@@ -100,6 +107,10 @@ class Link:
     def renew_timeout(self) -> None:
         self._process.waited = 0.0
 
+    def end_by(self, deadline: float) -> None:
+        """Let a question time out at this time of the monotonic clock, at the latest."""
+        self._process.deadline = deadline
+
     def load(self, root: str, variables: Sequence[str], seed: int = 0) -> None:
         """Of the `variables`, the first is the wrapper's own."""
         self._ask(" ".join(["load", root, str(seed % 2**63), *variables]))
@@ -107,23 +118,40 @@ class Link:
     def initial_states(self, limit: int = NO_LIMIT) -> list[int]:
         return list(self._ask("initial", [limit]))
 
-    def steps(self, state: int, labels: Iterable[int] | None = None) -> Steps:
-        """The steps from a state. With `labels`, TLC tries only the offers that have one."""
-        return Steps(*self._ask("steps", [state, int(labels is None), *(labels or ())]))
+    def set_witnesses(self, values: Sequence[Value]) -> None:
+        self._ask("witnesses", self.values.encode_lists([values]))
 
-    def follow(self, state: int, path: Iterable[Guess]) -> list[tuple[Steps, list[int]]]:
+    def set_reads(self, invariant: str, variables: Sequence[int]) -> None:
+        self._ask(f"reads {invariant}", [len(variables), *variables])
+
+    def steps(
+        self, state: int, labels: Iterable[int] | None = None, focus: Focus = NO_FOCUS
+    ) -> Steps:
+        """The steps from a state. With `labels`, TLC tries only the offers that have one."""
+        return Steps(*self._ask("steps", [*focus, state, int(labels is None), *(labels or ())]))
+
+    def follow(
+        self, state: int, path: Iterable[tuple[Focus, Guess]]
+    ) -> list[tuple[Steps, list[int]]]:
         """The steps that fit each guess in turn, with the labels of the offers that TLC has tried.
 
         The path ends where no state fits, and before a step on which TLC fails.
         """
-        answer = self._ask("follow", [state, *(word for guess in path for word in guess.words())])
+        words = [state]
+        for focus, guess in path:
+            words += focus
+            words += guess.words()
+        answer = self._ask("follow", words)
         steps = _steps_of([row for row, _ in answer])
         return [*zip(steps, (tried for _, tried in answer), strict=True)]
 
-    def forget(self, kept: Iterable[int]) -> None:
-        """Drop all values and states, but for some states, which are numbered from 0."""
+    def forget(self, kept: Iterable[int], ignored: Sequence[int] = ()) -> None:
+        """Drop all values and states, but for some states, which are numbered from 0.
+
+        From now on, states that differ only in the variables at the `ignored` positions are one.
+        """
         self.values.forget()
-        self._ask("forget", kept)
+        self._ask("forget", [len(ignored), *ignored, *kept])
 
     def search(self, limit: int = NO_LIMIT) -> Iterator[list[Steps]]:
         """The steps of the first so many admitted states.
@@ -193,6 +221,9 @@ class Link:
         self.values.learn(answer["values"])
         self.new_states += answer.get("states", ())
         self.admitted += answer.get("admitted", ())
+        if "unlisted" in answer:
+            self.unlisted.update(answer["unlisted"])
+            self.missed.update(answer["missed"])
         if "unfit" in answer:
             self._process.failure = Failure("internal", answer["unfit"])
             fix = "use another jar: see `tlaconform install-tlc`"

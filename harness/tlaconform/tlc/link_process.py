@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections import deque
@@ -70,7 +71,7 @@ class LinkProcess:
         self._has_parsed |= bool(self.output.parser_lines)
         if self.failure or self._jvm.lists_classes:
             return False
-        self.waited, self._timeout = 0.0, _SECONDS_TO_REST
+        self.waited, self._timeout, self.deadline = 0.0, _SECONDS_TO_REST, math.inf
         try:
             while self._unanswered:  # a search that broke off has asked ahead
                 self.next_answer()
@@ -113,6 +114,8 @@ class LinkProcess:
         self.output = Output(self._marker, stops_at_error=False)
         self.failure = None
         self.waited = 0.0
+        self.deadline = math.inf
+        """The time of the monotonic clock after which no answer is waited for."""
         self._answers: deque[str] = deque()
 
     def _greet(self, child: Child) -> None:
@@ -130,7 +133,9 @@ class LinkProcess:
         """Read on until there is an answer; or else say why none will come."""
         start = time.monotonic()
         try:
-            for chunk in self._child.output(self._timeout - self.waited):
+            for chunk in self._child.output(
+                min(self._timeout - self.waited, self.deadline - start)
+            ):
                 self._answers += self.output.feed(chunk)
                 if self._answers:
                     return None

@@ -51,7 +51,13 @@ class LinkValues(list[Value]):
         words: list[int] = []
         for values in lists:
             words.append(len(values))
-            self._encode(values, words)
+            self._encode(values, words, self._numbers)
+        return words
+
+    def spell(self, value: Value) -> list[int]:
+        """The words that give one value by its parts, without the number of any."""
+        words: list[int] = []
+        self._encode([value], words, {})
         return words
 
     def _compound(self, row: list[Any]) -> Value:
@@ -77,18 +83,18 @@ class LinkValues(list[Value]):
         except TlaconformError:
             return Opaque(text)
 
-    def _encode(self, values: Iterable[Value], words: list[int]) -> None:
-        number_of = self._numbers.get
+    def _encode(self, values: Iterable[Value], words: list[int], known: dict[Value, int]) -> None:
+        number_of = known.get
         for value in values:
             if (number := number_of(value)) is not None:
                 words.append(number)
             elif isinstance(value, Fn):
                 table = dict(value.items())
                 words += _FUNCTION, 2 * len(table)
-                self._encode([*table, *table.values()], words)
+                self._encode([*table, *table.values()], words, known)
             elif isinstance(value, (tuple, frozenset)):
                 words += _SEQUENCE if isinstance(value, tuple) else _SET, len(value)
-                self._encode(value, words)
+                self._encode(value, words, known)
             else:
                 words += self._new_atom(value)
 

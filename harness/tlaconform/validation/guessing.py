@@ -43,7 +43,7 @@ class Guesser:
             return Guess(range(len(self._chains)))
         offered = [value for name, value in call.choices if name not in self._picked]
         given = [*(value for _, value in call.args), *offered]
-        return Guess(self.of_actions([call.action]).sites, [*map(self._sketch, given)])
+        return Guess(self.of_actions([call.action]).sites, [[self._sketch(each)] for each in given])
 
     def _new_sketch(self, loose: Loose) -> int:
         if isinstance(loose, int):

@@ -111,7 +111,7 @@ class _Run:
         if suite.settings is None:
             raise TlaconformError(f"{suite.name} has no spec", fix='add spec = "..."')
         self._model = model = Model(replace(suite.settings, cases=None))
-        self._machine = Machine(model, offers=True, declarations=declared_by(suite))
+        self._machine = Machine(model, offers=True, narrows=True, declarations=declared_by(suite))
         self._reading = read_logs(suite, self._machine, progress)
         self._logs, self._notices = self._reading.logs, self._reading.notices
         refuse_unclear_exceptions(self._lines())

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import math
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -67,8 +69,10 @@ class Question:
     """The invariant that is false in `before`, if that is the mismatch."""
 
 
-def explain(model: Model, questions: Sequence[Question | None]) -> list[Why]:
-    """An answer for each question. It is empty where TLC cannot run, or cannot tell.
+def explain(
+    model: Model, questions: Sequence[Question | None], deadline: float = math.inf
+) -> list[Why]:
+    """An answer for each question. It is empty where TLC cannot run, or cannot tell in time.
 
     Answers are cached, since a check is often run again before all its faults are mended.
     """
@@ -83,10 +87,11 @@ def explain(model: Model, questions: Sequence[Question | None]) -> list[Why]:
                 answers[number] = known
             else:
                 unanswered[number] = question, entry
-        if not unanswered:
+        if not unanswered or time.monotonic() > deadline:
             return answers
-        explainer = _Explainer(model, [question for question, _ in unanswered.values()])
+        explainer = _Explainer(model, [question for question, _ in unanswered.values()], deadline)
         with explainer.evaluator:
+            explainer.evaluator.link.end_by(deadline)
             for number, (question, entry) in unanswered.items():
                 explainer.evaluator.link.renew_timeout()
                 with _giving_up():
@@ -134,7 +139,7 @@ def _giving_up() -> Iterator[None]:
 class _Explainer:
     """Has TLC load the spec as its author wrote it, with all that the questions are about."""
 
-    def __init__(self, model: Model, questions: Sequence[Question]) -> None:
+    def __init__(self, model: Model, questions: Sequence[Question], deadline: float) -> None:
         self._model, staging = model, Staging(model.spec)
         staging.export(model.config_names)
         self._operators: dict[str, Subject] = {}
@@ -154,8 +159,9 @@ class _Explainer:
         results = (each.expression for each in self._results.values())
         applications = (each.application(staging.prefix) for each in self._operators.values())
         expressions = dict.fromkeys([*applications, *self._formulas.values(), *results])
+        timeout = min(_SECONDS_FOR_ONE, max(deadline - time.monotonic(), 1.0))
         self.evaluator = Evaluator(
-            model, expressions, staging=staging, timeout=_SECONDS_FOR_ONE, is_sequel=True
+            model, expressions, staging=staging, timeout=timeout, is_sequel=True
         )
 
     @cached_property

@@ -5,5 +5,6 @@
 TlaconformSet(TlaconformRegister, TlaconformValue) == FALSE
 TlaconformGet(TlaconformRegister) == FALSE
 TlaconformOffer(TlaconformValue) == FALSE
+TlaconformAmong(TlaconformRegister, TlaconformValue) == FALSE
 TlaconformPoint(TlaconformRegister, TlaconformValue) == FALSE
 =============================================================================

@@ -11,7 +11,9 @@ import tlc2.value.impl.IntValue;
 final class Guess {
     private final Values values;
     private final Sketches sketches;
-    private final int[] sites, arguments;
+    private final int[] sites;
+    /** Each has the sketches of some keys in an argument, and that of the value there. */
+    private final int[][] arguments;
     /** Each has the position of a variable, the sketches of some keys, and that of the value there. */
     private final int[][] parts;
 
@@ -19,11 +21,16 @@ final class Guess {
         this.values = values;
         this.sketches = sketches;
         sites = Link.list(words);
-        arguments = Link.list(words);
-        parts = new int[words.nextInt()][];
-        for (int at = 0; at < parts.length; at++) {
-            parts[at] = Link.list(words);
+        arguments = lists(words);
+        parts = lists(words);
+    }
+
+    private static int[][] lists(PrimitiveIterator.OfInt words) {
+        int[][] lists = new int[words.nextInt()][];
+        for (int at = 0; at < lists.length; at++) {
+            lists[at] = Link.list(words);
         }
+        return lists;
     }
 
     /** Whether a label is of one of the sites, and holds each of the arguments. */
@@ -35,10 +42,10 @@ final class Guess {
         if (Arrays.binarySearch(sites, ((IntValue) values.get(items[0])).val) < 0) {
             return false;
         }
-        for (int argument : arguments) {
+        for (int[] argument : arguments) {
             boolean isHeld = false;
             for (int at = 1; at < items.length && !isHeld; at++) {
-                isHeld = sketches.of(items[at]) == argument;
+                isHeld = holds(items[at], argument, 0) || holds(attempted(items[at]), argument, 0);
             }
             if (!isHeld) {
                 return false;
@@ -50,14 +57,24 @@ final class Guess {
     /** Whether a state, given by the numbers of its values, has all the parts. */
     boolean fitsState(int[] state) {
         for (int[] part : parts) {
-            int value = state[part[0]];
-            for (int at = 1; at < part.length - 1 && value >= 0; at++) {
-                value = sketches.item(value, part[at]);
-            }
-            if (value < 0 || sketches.of(value) != part[part.length - 1]) {
+            if (!holds(state[part[0]], part, 1)) {
                 return false;
             }
         }
         return true;
+    }
+
+    /** Whether the keys of a path, from some position on, lead to what its last sketch is of. */
+    private boolean holds(int value, int[] path, int first) {
+        for (int at = first; at < path.length - 1 && value >= 0; at++) {
+            value = sketches.item(value, path[at]);
+        }
+        return value >= 0 && sketches.of(value) == path[path.length - 1];
+    }
+
+    /** A label holds an argument that may lack a value under one key. -1 for any other item. */
+    private int attempted(int item) {
+        int[] parts = values.partsOf(item);
+        return values.hasKeys(item) && parts.length == 2 ? parts[1] : -1;
     }
 }

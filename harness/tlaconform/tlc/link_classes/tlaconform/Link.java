@@ -35,6 +35,7 @@ public final class Link extends IdThread implements BooleanSupplier {
     private List<String> variables;
     private Values values = new Values();
     private Sketches sketches = new Sketches(values);
+    private final Witnesses witnesses = new Witnesses();
     private Tool spec;
     private States states;
     private Parts parts;
@@ -117,10 +118,17 @@ public final class Link extends IdThread implements BooleanSupplier {
             load(question[1], Long.parseLong(question[2]));
             return "";
         }
-        boolean hasName = question[0].startsWith("evaluate") || question[0].equals("body") || question[0].equals("observe");
+        boolean hasName = question[0].startsWith("evaluate") || question[0].equals("body") || question[0].equals("observe") || question[0].equals("reads");
         PrimitiveIterator.OfInt words = numbers(question, hasName ? 2 : 1);
         StringBuilder json = new StringBuilder("\"answer\":");
+        witnesses.focus(values, question[0].equals("steps") ? words : null);
         switch (question[0]) {
+            case "witnesses":
+                witnesses.show(values, words);
+                return "";
+            case "reads":
+                states.reads.put(question[1], list(words));
+                return "";
             case "initial":
                 return appendList(json, states.initial(tool, words.nextInt())) + ",";
             case "search":
@@ -151,6 +159,7 @@ public final class Link extends IdThread implements BooleanSupplier {
 
     private void load(String module, long seed) throws Throwable {
         TLCGlobals.tool = true;
+        Witnesses.current = null;
         FP64.Init(0);
         RandomEnumerableValues.setSeed(seed);
         spec = new Loader(module).load();
@@ -192,6 +201,7 @@ public final class Link extends IdThread implements BooleanSupplier {
     private StringBuilder follow(Tool tool, PrimitiveIterator.OfInt words, StringBuilder json) {
         Steps last = null;
         for (int state = words.nextInt(); state >= 0 && words.hasNext(); ) {
+            witnesses.focus(values, words);
             Guess guess = new Guess(values, sketches, words);
             StringBuilder row = new StringBuilder(last == null ? "[" : ",[");
             try {
@@ -226,11 +236,14 @@ public final class Link extends IdThread implements BooleanSupplier {
         return numbers;
     }
 
-    /** Starts the numbers of values and states afresh, with the given states as the first. */
+    /**
+     * Starts the numbers of values and states afresh, with the given states as the first. Before
+     * those come the positions of the variables that are to tell no states apart.
+     */
     private void forget(Tool tool, PrimitiveIterator.OfInt kept) throws NoSuchFieldException {
         values = new Values();
         sketches = new Sketches(values);
-        states = new States(values, variables).withStatesOf(states, tool, kept);
+        states = new States(values, variables).ignoring(list(kept)).withStatesOf(states, tool, kept);
         parts = null;
         explored = reportedAsAdmitted = 0;
         if (Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory() > BYTES_WORTH_COLLECTING) {
@@ -331,6 +344,12 @@ public final class Link extends IdThread implements BooleanSupplier {
         if (states != null) {
             json.append("\"states\":[").append(states.newStates).append("],\"admitted\":");
             appendList(json, states.admitted.subList(reportedAsAdmitted, states.admitted.size())).append(',');
+            if (!witnesses.unlisted.isEmpty() || !witnesses.missed.isEmpty()) {
+                appendList(json.append("\"unlisted\":"), witnesses.unlisted).append(',');
+                appendList(json.append("\"missed\":"), witnesses.missed).append(',');
+                witnesses.unlisted.clear();
+                witnesses.missed.clear();
+            }
             states.newStates.setLength(0);
             reportedAsAdmitted = states.admitted.size();
         }

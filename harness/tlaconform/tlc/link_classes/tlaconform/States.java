@@ -28,6 +28,9 @@ final class States {
     int source = -1;
     TLCState suspect;
 
+    /** By the name of an invariant, the positions of all the variables that it depends on. */
+    final Map<String, int[]> reads = new HashMap<>();
+
     private final Values values;
     private final UniqueString[] variables;
     private final UniqueString ownVariable;
@@ -36,6 +39,8 @@ final class States {
     private final List<State> byNumber = new ArrayList<>();
     private final Set<Long> views = new HashSet<>();
     private final BitSet validValues = new BitSet();
+    /** The first state that is found stands for all that differ from it only in these variables. */
+    private final BitSet ignored = new BitSet();
 
     private static final class State {
         int number, level;
@@ -80,8 +85,14 @@ final class States {
 
     private static final class Enough extends RuntimeException {}
 
+    States ignoring(int[] positions) {
+        Arrays.stream(positions).forEach(ignored::set);
+        return this;
+    }
+
     /** Takes over some states of an earlier numbering, without the ways that led to them. */
     States withStatesOf(States earlier, Tool tool, PrimitiveIterator.OfInt numbers) {
+        reads.putAll(earlier.reads);
         while (numbers.hasNext()) {
             find(tool, null, toTlc(earlier.byNumber.get(numbers.nextInt())));
         }
@@ -159,7 +170,7 @@ final class States {
         boolean isInside = tool.isInModel(after) && (from == null || tool.isInActions(before, after));
         Long view = isInside && tool.getViewSpec() != null ? after.fingerPrint() : null;
         if (!isInside || !(state.isAdmitted || views.contains(view))) {
-            checkInvariants(tool, after);
+            checkInvariants(tool, after, state, from);
             if (isInside) {
                 admit(state, from, view);
             }
@@ -171,21 +182,15 @@ final class States {
     private State find(Tool tool, State from, TLCState after) {
         int[] numbers = new int[variables.length];
         Value[] objects = new Value[variables.length];
-        for (int at = 0; at < numbers.length; at++) {
-            objects[at] = (Value) after.lookup(variables[at]);
-            if (from != null && objects[at] == from.objects[at]) {
-                numbers[at] = from.values[at];
-                continue;
-            }
-            int otherForms = values.otherForms;
-            numbers[at] = validNumber(tool, objects[at]);
-            if (values.otherForms == otherForms) {
-                objects[at] = values.get(numbers[at]);
-            }
+        for (int at = ignored.nextClearBit(0); at < numbers.length; at = ignored.nextClearBit(at + 1)) {
+            fill(tool, from, after, at, numbers, objects);
         }
-        Key key = new Key(numbers);
+        Key key = new Key(ignored.isEmpty() ? numbers : numbers.clone());
         State state = byValues.get(key);
         if (state == null) {
+            for (int at = ignored.nextSetBit(0); at >= 0; at = ignored.nextSetBit(at + 1)) {
+                fill(tool, from, after, at, numbers, objects);
+            }
             state = new State();
             state.number = byNumber.size();
             state.values = numbers;
@@ -204,6 +209,20 @@ final class States {
             }
         }
         return state;
+    }
+
+    /** Puts the value of one variable among the objects, and its number among the numbers. */
+    private void fill(Tool tool, State from, TLCState after, int at, int[] numbers, Value[] objects) {
+        objects[at] = (Value) after.lookup(variables[at]);
+        if (from != null && objects[at] == from.objects[at]) {
+            numbers[at] = from.values[at];
+            return;
+        }
+        int otherForms = values.otherForms;
+        numbers[at] = validNumber(tool, objects[at]);
+        if (values.otherForms == otherForms) {
+            objects[at] = values.get(numbers[at]);
+        }
     }
 
     /** TLC refuses a value in a state, such as an infinite set, as it takes its fingerprint. */
@@ -229,10 +248,14 @@ final class States {
         }
     }
 
-    private static void checkInvariants(Tool tool, TLCState state) {
+    /** An invariant that holds before a step holds after it, if its variables are the same. */
+    private void checkInvariants(Tool tool, TLCState state, State numbered, State from) {
         Action[] invariants = tool.getInvariants();
         for (int at = 0; at < invariants.length; at++) {
             String name = tool.getInvNames()[at];
+            if (from != null && from.isAdmitted && areAlike(reads.get(name), from, numbered)) {
+                continue;
+            }
             boolean holds;
             try {
                 holds = tool.isValid(invariants[at], state);
@@ -243,6 +266,15 @@ final class States {
                 throw new Link.Failure(null, EC.TLC_INVARIANT_VIOLATED_BEHAVIOR, name);
             }
         }
+    }
+
+    private static boolean areAlike(int[] positions, State one, State other) {
+        for (int at = 0; positions != null && at < positions.length; at++) {
+            if (one.values[positions[at]] != other.values[positions[at]]) {
+                return false;
+            }
+        }
+        return positions != null;
     }
 
     /** A copy of a state that TLC has built, which must have a value for each variable. */

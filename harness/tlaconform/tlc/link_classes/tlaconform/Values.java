@@ -15,7 +15,7 @@ final class Values {
     private static final int SET = -1, SEQUENCE = -2, FUNCTION = -3;
     private static final int INTEGER = -4, BOOLEAN = -5, STRING = -6, MODEL_VALUE = -7;
     /** A set that is given by a formula stays one if it has more elements than this. */
-    private static final int LARGEST_LISTED_FORMULA = 100000;
+    static final int LARGEST_LISTED_FORMULA = 100000;
 
     final List<String> newRows = new ArrayList<>();
     /**
@@ -123,6 +123,18 @@ final class Values {
             return get(function(keys, Arrays.copyOfRange(parts, count / 2, count), false));
         }
         return get(tag == SET ? set(parts) : sequence(parts));
+    }
+
+    /** Whether the words of a value of Python's are those of a string or a model value. */
+    static boolean isText(int[] words) {
+        return words[0] == STRING || words[0] == MODEL_VALUE;
+    }
+
+    static boolean hasText(Value value, int tag, String text) {
+        if (tag == STRING) {
+            return value instanceof StringValue && ((StringValue) value).val.toString().equals(text);
+        }
+        return value instanceof ModelValue && value.toString().equals(text);
     }
 
     /** A function or a set that TLC has not worked out. If it cannot, Python gets TLC's text. */
