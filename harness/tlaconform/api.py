@@ -27,7 +27,7 @@ from tlaconform.report.validation_json import validation_data
 from tlaconform.revisions.replaying import check_trace, trace_files
 from tlaconform.syntax.survey import survey
 from tlaconform.tlc.locate import find_tlc
-from tlaconform.validation.logs import check_logs, validate_logs
+from tlaconform.validation.logs import check_logs, validate_suite
 
 
 def check(
@@ -76,7 +76,7 @@ def validate(
     """
     suite = suite_of_call([*logs_and_spec, *filter(None, [spec])], options, project)
     try:
-        return validation_data(validate_logs(suite))
+        return validation_data(validate_suite(suite))
     except TlaconformError as error:
         return validation_data(error)
 

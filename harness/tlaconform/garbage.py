@@ -6,6 +6,14 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_MANY_OBJECTS = 2_000_000
+
+
+def collect_if_much() -> None:
+    """While the collector is paused, free what earlier work has left, if that may be a lot."""
+    if gc.get_count()[0] > _MANY_OBJECTS:
+        gc.collect()
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:

@@ -43,6 +43,8 @@ class StepExpression(NamedTuple):
     names: tuple[str, ...]
     """The parameters and choices that it uses, in the order of the expression's `params`."""
     expression: Expression
+    tree: tree.Expr
+    """The expression as the user wrote it."""
 
 
 def step_expression(
@@ -52,7 +54,7 @@ def step_expression(
 
     They get the prefix, since the spec may define the same names further down.
     """
-    expr = _parsed(declaration)
+    expr = written = _parsed(declaration)
     free = sorted(free_names(expr) - BUILT_IN)
     used = tuple(name for name in dict.fromkeys(names) if name in free)
     staging.export(free)
@@ -72,7 +74,7 @@ def step_expression(
             raise declaration.error(f"{name} is no name of the spec or of the action", fix)
     text = print_expression(tree.Let(tuple(borrowed), expr) if borrowed else expr)
     params = tuple(staging.prefix + name for name in used)
-    return StepExpression(declaration, used, Expression(text, params))
+    return StepExpression(declaration, used, Expression(text, params), written)
 
 
 class StepExpressions:

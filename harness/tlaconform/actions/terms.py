@@ -40,12 +40,14 @@ class Selected:
 
 @dataclass(frozen=True)
 class Built:
-    """A tuple or a record, with the key of each item. None is an item that is no term."""
+    """A tuple or a record of terms, with the key of each."""
 
-    items: tuple[tuple[Value, Term | None], ...]
+    items: tuple[tuple[Value, Term], ...]
 
 
 Term: TypeAlias = Chosen | Written | Selected | Built
+Keys: TypeAlias = tuple[Term | None, ...]
+"""The keys on the way to a part of a variable. None may be any key, and several in one step."""
 
 
 @dataclass(eq=False)

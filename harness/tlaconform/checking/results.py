@@ -173,5 +173,9 @@ class SuiteResult:
 
 
 def overall(results: Iterable[SuiteResult]) -> Verdict:
-    verdicts = {result.verdict for result in results}
+    return worst(result.verdict for result in results)
+
+
+def worst(given: Iterable[Verdict]) -> Verdict:
+    verdicts = set(given)
     return "disagree" if "disagree" in verdicts else "agree" if verdicts == {"agree"} else "error"

@@ -15,7 +15,7 @@ from tlaconform.project.selection import require_modules_used, suite_of_logs
 from tlaconform.report.console import ProgressLine
 from tlaconform.report.content.logs import logs_document
 from tlaconform.report.validation_json import validation_data
-from tlaconform.validation.logs import validate_logs
+from tlaconform.validation.logs import validate_suite
 
 
 @click.command()
@@ -33,7 +33,7 @@ def command(words: tuple[str, ...], overrides: Overrides, reports: Reports) -> i
     suite = suite_of_logs(words, overrides)
     require_modules_used([suite], overrides)
     with closing(ProgressLine("validate")) as progress:
-        result = validate_logs(suite, progress)
+        result = validate_suite(suite, progress)
     document = logs_document(result)
     reports.terminal.document(document)
     reports.write(document, lambda: validation_data(result))

@@ -56,6 +56,8 @@ class LiveSpace(StateSpace):
         self.variables, self.actions = model.variables, machine.actions
         self.constants = evaluator.constants()
         self._has_offers = machine.offers
+        self.ignored: tuple[str, ...] = ()
+        """The first state that is found stands for all that differ from it only in these."""
         self._start_graph()
         self.labels = Labels[int](machine, self._builder, self.link.values.__getitem__)
         with self._asking():
@@ -99,11 +101,15 @@ class LiveSpace(StateSpace):
         return self.graph.edges_from(state)
 
     def follow(
-        self, state: int, path: Iterable[tuple[Focus, Guess]]
-    ) -> list[tuple[Steps, list[int]]]:
+        self, asked: Iterable[tuple[int, Focus, Guess]]
+    ) -> list[tuple[int, Steps, list[int]]]:
         """What `Link.follow` gives. These steps are not put in the graph."""
         with self._asking():
-            return self.link.follow(state, path)
+            return self.link.follow(asked)
+
+    def set_witnesses(self, values: Sequence[Value]) -> None:
+        with self._asking():
+            self.link.set_witnesses(values)
 
     def forget(self, kept: Iterable[int]) -> None:
         """Free the memory of all states but some, which are numbered from 0 in their order.
@@ -111,9 +117,16 @@ class LiveSpace(StateSpace):
         All other numbers, of calls and labels too, lose their meaning. No state is explored then.
         """
         with self._asking():
-            self.link.forget(kept)
+            self.link.forget(kept, [*map(self.variables.index, self.ignored)])
             self._start_graph()
             self.labels.restart(self._builder)
+
+    def restart(self, ignored: Sequence[str]) -> None:
+        """Forget all states and find the initial ones again, with other variables `ignored`."""
+        self.ignored = tuple(ignored)
+        self.forget(())
+        with self._asking():
+            self.initial += self.link.initial_states()
 
     def disabled_calls(self, state: int) -> tuple[int, ...]:
         self.edges_from(state)

@@ -1,29 +1,49 @@
 """Asking TLC about selected calls only. It does not try the others, so they cannot fail.
 
-A question costs far more than the step that it is about. So each question guesses at the steps that
-follow, and TLC goes on along them. A step of that path is used only if TLC has tried all the calls
-that its selector picks out of those on offer.
+A question costs far more than the step that it is about. So each question also asks about steps
+that will probably be needed: those along a path, or those of other states. An answer is used only
+if TLC has tried all the calls that its selection picks out of those on offer.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import TypeAlias
+from typing import NamedTuple
 
 from tlaconform.explore.live import LiveSpace
 from tlaconform.statespace.calls import Call
 from tlaconform.statespace.space import Edge
-from tlaconform.tlc.focus import NO_FOCUS
+from tlaconform.tlc.focus import Focus, Pins, focus_on
 from tlaconform.tlc.guesses import Guess
-from tlaconform.tlc.link import Steps
+from tlaconform.tlc.link import ONWARD, Steps
+from tlaconform.values.model import Value
 
-Selector: TypeAlias = Callable[[Call], bool]
-"""Tests a call as `Next` offers it, without the choices inside the action. It must be hashable."""
 _FURTHEST = 512
 """The most steps that one question looks ahead."""
-_REMEMBERED = 10_000
+_REMEMBERED = 100_000
+_REMEMBERED_EDGES = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Some calls of `Next`."""
+
+    accepts: Callable[[Call], bool]
+    """Tests a call as `Next` offers it, without the choices inside the action."""
+    pins: Callable[[], Pins]
+    """They must let all those calls through. They may depend on which sets cannot be listed."""
+    guess: Guess
+
+
+class Outlook(NamedTuple):
+    """What is likely to be asked next."""
+
+    path: Iterable[tuple[Selection, Guess]] = ()
+    """The steps from the state at hand on, each with a guess at the state that it leads to."""
+    others: Iterable[tuple[int, Selection]] = ()
 
 
 class SelectedSteps:
@@ -31,59 +51,102 @@ class SelectedSteps:
 
     def __init__(self, space: LiveSpace, note: Callable[[Call], None]) -> None:
         self._space, self._note = space, note
-        self._start_afresh()
+        self.witnesses: Callable[[], Sequence[Value]] = tuple
+        self._has_sent_witnesses = False
+        self._focus = lru_cache(_REMEMBERED)(self._new_focus)
+        self.start_afresh()
 
-    def forget(self, kept: Iterable[int]) -> None:
-        """Do as `LiveSpace.forget` does."""
-        self._space.forget(kept)
-        self._start_afresh()
-
-    def _start_afresh(self) -> None:
+    def start_afresh(self) -> None:
+        """Call it once the space has forgotten its states."""
         self._offered_call = lru_cache(_REMEMBERED)(self._read_offer)
-        self._selected = lru_cache(_REMEMBERED)(self._select)
-        self._edges: dict[tuple[int, Selector], list[Edge]] = {}
-        self._offers: dict[int, tuple[int, ...]] = {}
+        self._accepts = lru_cache(_REMEMBERED)(self._accepts_label)
+        self._edges: dict[tuple[int, Selection], list[Edge]] = {}
         self._length = 1
         self._path_end: list[int] = []
         """The states in which the latest path may have ended, if it had its full length."""
 
-    def edges(
-        self, state: int, selector: Selector, path: Iterable[tuple[Selector, Guess]]
-    ) -> list[Edge]:
-        """The edges of the selected calls, which have no numbers, and perhaps some others.
-
-        The `path` is what is likely to follow from the state, starting with these calls.
-        """
-        if (state, selector) in self._edges:
-            return self._edges[state, selector]
-        if len(self._edges) > _REMEMBERED:
+    def use_witnesses(self, witnesses: Callable[[], Sequence[Value]]) -> None:
+        """They are worked out only if some set cannot be listed."""
+        if witnesses is self.witnesses:
+            return
+        self.witnesses, self._has_sent_witnesses = witnesses, False
+        if self._space.link.unlisted:
             self._edges.clear()
-            self._offers.clear()
-        if state in self._offers and not self._selected(selector, self._offers[state]):
-            return []
-        self._length = min(2 * self._length, _FURTHEST) if state in self._path_end else 1
-        self._follow(state, [*islice(path, self._length)])
-        if (state, selector) not in self._edges:
-            offers = self._offers.get(state) or tuple(self._space.ask_steps(state, ()).offers)
-            self._keep(self._space.ask_steps(state, self._selected(selector, offers)), selector)
-        return self._edges[state, selector]
+            self._send_witnesses()
 
-    def _follow(self, state: int, path: list[tuple[Selector, Guess]]) -> None:
-        found = self._space.follow(state, [(NO_FOCUS, guess) for _, guess in path]) if path else []
-        for (steps, tried), (selector, _) in zip(found, path, strict=False):
-            self._offers[steps.state] = offers = tuple(steps.offers)
-            if self._selected(selector, offers).issubset(tried):
-                self._keep(steps, selector)
-        self._path_end = found[-1][0].targets if found and len(found) == len(path) else []
+    def edges(
+        self, state: int, selection: Selection, outlook: Callable[[], Outlook] = Outlook
+    ) -> list[Edge]:
+        """The edges of the selected calls, which have no numbers, and perhaps some others."""
+        if (known := self._edges.get((state, selection))) is not None:
+            return known
+        if len(self._edges) > _REMEMBERED_EDGES:
+            self._edges.clear()
+        self._look_ahead(state, selection, outlook())
+        while (state, selection) not in self._edges:
+            labels = self._selected(selection, self.offers(state, selection))
+            unlisted = len(self._space.link.unlisted)
+            steps = self._space.ask_steps(state, labels, self._focus(selection))
+            if self._stands(unlisted):
+                self._keep(steps, selection)
+        return self._edges[state, selection]
+
+    def offers(self, state: int, selection: Selection) -> list[int]:
+        """The labels of the calls that `Next` offers under the pins of a selection."""
+        while True:
+            unlisted = len(self._space.link.unlisted)
+            offers = self._space.ask_steps(state, (), self._focus(selection)).offers
+            if self._stands(unlisted):
+                return offers
+
+    def offered_calls(self, state: int, selection: Selection) -> list[Call]:
+        return [*map(self._offered_call, self.offers(state, selection))]
+
+    def _look_ahead(self, state: int, selection: Selection, outlook: Outlook) -> None:
+        self._length = min(2 * self._length, _FURTHEST) if state in self._path_end else 1
+        path = [*islice(outlook.path, self._length)] or [(selection, selection.guess)]
+        asked = [(ONWARD if at else state, *step) for at, step in enumerate(path)]
+        others = {pair: None for pair in outlook.others if pair not in self._edges}
+        others.pop((state, selection), None)
+        asked += ((source, other, other.guess) for source, other in others)
+        unlisted = len(self._space.link.unlisted)
+        found = self._space.follow([(at, self._focus(own), guess) for at, own, guess in asked])
+        if not self._stands(unlisted):
+            return
+        for number, steps, tried in found:
+            own = asked[number][1]
+            if len(tried) == len(steps.offers) or {*tried} >= {*self._selected(own, steps.offers)}:
+                self._keep(steps, own)
+        ends = (steps.targets for number, steps, _ in found if number == len(path) - 1)
+        self._path_end = next(ends, [])
+
+    def _stands(self, unlisted: int) -> bool:
+        """Whether the last answer holds, as it has met no further set that cannot be listed."""
+        if len(self._space.link.unlisted) == unlisted:
+            return True
+        self._focus.cache_clear()
+        self._send_witnesses()
+        return False
+
+    def _send_witnesses(self) -> None:
+        if not self._has_sent_witnesses:
+            self._space.set_witnesses(self.witnesses())
+            self._has_sent_witnesses = True
+
+    def _new_focus(self, selection: Selection) -> Focus:
+        return focus_on(selection.pins(), self._space.link.values)
 
     def _read_offer(self, label: int) -> Call:
         self._note(call := self._space.labels.call_without_picks(label))
         return call
 
-    def _select(self, selector: Selector, offers: tuple[int, ...]) -> frozenset[int]:
-        return frozenset(label for label in offers if selector(self._offered_call(label)))
+    def _accepts_label(self, selection: Selection, label: int) -> bool:
+        return selection.accepts(self._offered_call(label))
 
-    def _keep(self, steps: Steps, selector: Selector) -> None:
+    def _selected(self, selection: Selection, offers: Iterable[int]) -> list[int]:
+        return [label for label in offers if self._accepts(selection, label)]
+
+    def _keep(self, steps: Steps, selection: Selection) -> None:
         pairs = zip(self._space.labels.taken_calls(steps.labels), steps.targets, strict=True)
         edges = [Edge(-1, steps.state, call, target) for call, target in dict.fromkeys(pairs)]
-        self._edges[steps.state, selector] = edges
+        self._edges[steps.state, selection] = edges

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import heapq
 from bisect import bisect_right, insort
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
@@ -46,7 +46,7 @@ class Node(Generic[_Position, _Entry]):
     in_a_row: int = 0
     """How many internal steps have been taken since the last step of an entry."""
     cost: int = 0
-    """How many steps on the way here were internal or optional."""
+    """How unlikely the way here is. Each step that was internal or optional adds at least 1."""
     taken: Taken[_Entry] | None = None
     in_force: frozenset[Any] = frozenset()
     """What the spec's properties demand of the rest of the behaviour, given the way here."""
@@ -85,7 +85,8 @@ class _Layer(Generic[_Position, _Entry]):
 class Frontier(Generic[_Position, _Entry]):
     """A node with more than `max_internal` internal steps in a row is noted, but never opened."""
 
-    def __init__(self, max_internal: int) -> None:
+    def __init__(self, max_internal: int, view: Callable[[int], Hashable] | None) -> None:
+        self._view = view
         self.deepest = 0
         self.size = 0
         """How many nodes it holds."""
@@ -130,7 +131,7 @@ class Frontier(Generic[_Position, _Entry]):
         """Open a node, unless one that was tried covers it."""
         if depth > self.deepest:
             self.deepest, self._layers[depth] = depth, _Layer()
-        alike = self._layers[depth].tried.setdefault(_key(node), [])
+        alike = self._layers[depth].tried.setdefault(self._key(node), [])
         for other in alike:
             if other.covers(node):
                 return
@@ -140,6 +141,15 @@ class Frontier(Generic[_Position, _Entry]):
         self.size += 1
         if node.in_a_row <= self._max_internal:
             self.reopen(depth, node, None, node.cost)
+
+    def has_tried(self, depth: int, node: Node[_Position, _Entry]) -> bool:
+        """Whether a node that covers this one has been added."""
+        alike = self._layers[depth].tried.get(self._key(node))
+        return alike is not None and any(other.covers(node) for other in alike)
+
+    def peek(self, depth: int, count: int) -> list[tuple[Node[_Position, _Entry], Untried]]:
+        """Some of the open nodes at a depth that are about to be taken."""
+        return [entry[2:] for entry in self._layers[depth].open[:count]]
 
     def reopen(
         self, depth: int, node: Node[_Position, _Entry], untried: Untried, cost: int
@@ -187,7 +197,7 @@ class Frontier(Generic[_Position, _Entry]):
         for layer in self._layers.values():
             for node in layer.nodes():
                 node.state = numbers[node.state]
-            layer.tried = {_key(alike[0]): alike for alike in layer.tried.values()}
+            layer.tried = {self._key(alike[0]): alike for alike in layer.tried.values()}
 
     def _is_cut(self, layer: _Layer[_Position, _Entry]) -> bool:
         for alike in layer.tried.values():
@@ -198,7 +208,6 @@ class Frontier(Generic[_Position, _Entry]):
                         return True
         return False
 
-
-def _key(node: Node[Any, Any]) -> object:
-    """An entry goes by its identity, since what the code has shown need not be hashable."""
-    return node.position, node.state, id(node.unshown)
+    def _key(self, node: Node[_Position, _Entry]) -> object:
+        """An entry goes by its identity, since what the code has shown need not be hashable."""
+        return node.position, self._view(node.state) if self._view else node.state, id(node.unshown)

@@ -11,7 +11,7 @@ judges each of its entries in all the candidates at once.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
 from tlaconform.drivers.observation import Observation
@@ -81,23 +81,32 @@ class Search(Generic[_Position, _Entry]):
     """One search, which goes only as far as its results are asked for.
 
     A spec that TLC explores on demand needs more care: a step may fail, and time and memory have
-    bounds. The last four methods are where a subclass sees to that.
+    bounds. The methods from `_ready` on are where a subclass sees to that.
+
+    States with equal `view`s count as one, so the same entries must be able to follow in each.
     """
 
-    def __init__(self, rules: Rules[Any], order: PartialOrder[_Position, _Entry]) -> None:
+    def __init__(
+        self,
+        rules: Rules[Any],
+        order: PartialOrder[_Position, _Entry],
+        view: Callable[[int], Hashable] | None = None,
+    ) -> None:
         self._rules, self._order = rules, order
         self._max_internal = rules.internal.limit if rules.internal else 0
-        self.frontier: Frontier[_Position, _Entry] = Frontier(self._max_internal)
+        self.frontier: Frontier[_Position, _Entry] = Frontier(self._max_internal, view)
 
     def explanations(
         self, start: _Position, states: Iterable[int]
     ) -> Iterator[Node[_Position, _Entry]]:
         """The nodes at which the whole history is explained. One state may come several times."""
-        order = self._order
-        for _, node in self.steps((start, state) for state in states):
-            is_within_bounds = node.unshown is None and node.in_a_row <= self._max_internal
-            if is_within_bounds and order.depth(node.position) == order.length:
-                yield node
+        steps = self.steps((start, state) for state in states)
+        return (node for _, node in steps if self.is_end(node))
+
+    def is_end(self, node: Node[_Position, _Entry]) -> bool:
+        """Whether the whole history is explained at a node."""
+        is_within_bounds = node.unshown is None and node.in_a_row <= self._max_internal
+        return is_within_bounds and self._order.depth(node.position) == self._order.length
 
     def furthest(self, most_candidates: int | None = None) -> Furthest[_Position, _Entry] | None:
         """Where a longest order found so far ends; None if there was no state to start in."""
@@ -124,28 +133,33 @@ class Search(Generic[_Position, _Entry]):
         self, depth: int, node: Node[_Position, _Entry], untried: Untried
     ) -> list[Node[_Position, _Entry]]:
         """Take one more entry at a node. After the last come the steps that no entry demands."""
-        order = self._order
         if untried is None:
-            untried = order.ready(node.position) if node.unshown is None else ()
+            untried = self._ready(node.position) if node.unshown is None else ()
         if not untried:
-            return [*self._take_internal_steps(node), *self._take_optional_entries(node)]
+            return [*self._take_later_steps(node)]
+        entry, position = self._order.advance(node.position, untried[0])
+        edges = self._own_steps(node, entry, position)
+        nodes = self._after(node, entry, edges, position, node.optional, node.cost)
+        if self._needs_no_other_move(node, entry, nodes):
+            return nodes
         if later := untried[1:]:
             self.frontier.reopen(depth, node, later, node.cost)
-        elif order.optional or self._rules.internal:
+        elif self._has_later_steps(node):
             self.frontier.reopen(depth, node, (), node.cost + 1)
-        entry, position = order.advance(node.position, untried[0])
-        return self._take(node, entry, position, node.optional, node.cost)
+        return nodes
 
-    def _take(
+    def _after(
         self,
         node: Node[_Position, _Entry],
         entry: _Entry,
+        edges: Iterable[Edge | None],
         position: _Position,
         optional: int,
         cost: int,
     ) -> list[Node[_Position, _Entry]]:
+        """The nodes that an entry's steps lead to."""
         nodes = []
-        for edge in self._own_steps(node, entry, position):
+        for edge in edges:
             state, call = (edge.target, self._rules.call_of(edge)) if edge else (node.state, None)
             taken = Taken(node.taken, entry, call)
             nodes.append(Node(position, state, optional, entry, 0, cost, taken))
@@ -157,13 +171,14 @@ class Search(Generic[_Position, _Entry]):
         if node.unshown is None:
             for index in self._order.ready_optional(node.position, node.optional):
                 entry, optional = self._order.optional[index], node.optional | 1 << index
-                yield from self._take(node, entry, node.position, optional, node.cost + 1)
+                edges = self._own_steps(node, entry, node.position)
+                yield from self._after(node, entry, edges, node.position, optional, node.cost + 1)
 
     def _take_internal_steps(
         self, node: Node[_Position, _Entry]
     ) -> Iterator[Node[_Position, _Entry]]:
         in_a_row, cost = node.in_a_row + 1, node.cost + 1
-        for edge in self._internal_steps(node):
+        for edge in self._rules.internal.edges_of(node.state) if self._rules.internal else ():
             taken = Taken(node.taken, None, self._rules.call_of(edge))
             yield Node(
                 node.position, edge.target, node.optional, node.unshown, in_a_row, cost, taken
@@ -192,14 +207,29 @@ class Search(Generic[_Position, _Entry]):
                 arrived.append(node)
         return arrived[::-1]
 
+    def _ready(self, position: _Position) -> Sequence[int]:
+        """Those of the entries that are ready which are to be tried."""
+        return self._order.ready(position)
+
+    def _needs_no_other_move(
+        self, node: Node[_Position, _Entry], entry: _Entry, nodes: list[Node[_Position, _Entry]]
+    ) -> bool:
+        """Whether any explanation from a node can begin with the entry, which led to `nodes`."""
+        return False
+
+    def _has_later_steps(self, node: Node[_Position, _Entry]) -> bool:
+        return bool(self._order.optional or self._rules.internal)
+
+    def _take_later_steps(self, node: Node[_Position, _Entry]) -> Iterator[Node[_Position, _Entry]]:
+        """The steps that no entry demands."""
+        yield from self._take_internal_steps(node)
+        yield from self._take_optional_entries(node)
+
     def _own_steps(
         self, node: Node[_Position, _Entry], entry: _Entry, position: _Position
     ) -> Sequence[Edge | None]:
         """The steps that an entry may take from a node, to arrive at `position`."""
         return judge_step(self._rules, node.state, entry.call, entry.observation)
-
-    def _internal_steps(self, node: Node[_Position, _Entry]) -> Sequence[Edge]:
-        return self._rules.internal.edges_of(node.state) if self._rules.internal else ()
 
     def _admits(
         self, source: Node[_Position, _Entry] | None, node: Node[_Position, _Entry]

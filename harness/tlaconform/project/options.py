@@ -281,6 +281,13 @@ class ValidateOptions(
 ):
     """The options of `validate`."""
 
+    each: Annotated[
+        bool | None,
+        Option(
+            SWITCH, None, "Take each log, or each folder of logs, as a run of its own.", key=None
+        ),
+    ]
+
 
 class CheckOptions(BindingOptions, StepOptions, RunOptions, ModelOptions):
     """The options of `check`."""
@@ -298,7 +305,7 @@ def declared(group: type) -> dict[str, Option]:
     return {name: hint.__metadata__[0] for name, hint in hints.items()}
 
 
-OPTIONS = declared(SuiteKeys) | declared(CheckOptions) | declared(LogOptions)
+OPTIONS = declared(SuiteKeys) | declared(CheckOptions) | declared(ValidateOptions)
 FLAGS = {name: f"--{each.flag or name.replace('_', '-')}" for name, each in OPTIONS.items()}
 """The flag of each option, by its name."""
 KEYS = {

@@ -62,6 +62,8 @@ class Suite:
     convert: str | Callable[..., object] | None = None
     skew: float = 0.0
     invariants: bool = True
+    each: bool = False
+    """Each of the logs, or of their folders, is a run of its own."""
 
 
 def find_project(start: Path = Path()) -> Path | None:

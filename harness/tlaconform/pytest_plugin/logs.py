@@ -13,7 +13,7 @@ from tlaconform.report.content.logs import logs_document
 from tlaconform.report.document import View
 from tlaconform.report.terminal import document_text
 from tlaconform.report.text import printable
-from tlaconform.validation.logs import validate_logs
+from tlaconform.validation.logs import validate_suite
 
 
 def problem_of_call(
@@ -26,7 +26,7 @@ def problem_of_call(
 def problem_of_suite(suite: Suite) -> str:
     """What is wrong with a suite's logs, if anything is. To be undecided is wrong too."""
     try:
-        result = validate_logs(suite)
+        result = validate_suite(suite)
     except TlaconformError as error:
         return printable(f"error: {error}")
-    return document_text(logs_document(result), View.BRIEF) if result.mismatches else ""
+    return "" if result.verdict == "agree" else document_text(logs_document(result), View.BRIEF)

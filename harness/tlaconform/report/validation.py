@@ -26,6 +26,11 @@ _HEADLINES = {
 def summary(result: Validation) -> str:
     """What follows the verdict."""
     logs = counted(len(result.logs), "log") if result.logs[1:] else result.logs[0].file
+    if result.undecided:
+        return f"{result.module} has no verdict on {logs}"
+    if result.part:
+        lines = counted(result.part, "line")
+        return f"{result.module} does not allow {logs}: {lines} that no others affect have no order"
     if not result.mismatches:
         return f"{result.module} allows {logs}, {counted(result.lines, 'line')}"
     if result.has_other_orders or result.logs[1:]:

@@ -9,20 +9,24 @@ from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report.validation import as_step
 from tlaconform.report.values_json import state_data, value_data, why_data
 from tlaconform.statespace.calls import Step
-from tlaconform.validation.results import Explained, NeverTaken, Validation
+from tlaconform.validation.results import Explained, NeverTaken, Validation, Validations
 
 FORMAT = 1
 _STORED = 1000
 """The most steps that are listed as allowed."""
 
 
-def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
+def validation_data(result: Validation | Validations | TlaconformError) -> dict[str, Any]:
+    if isinstance(result, Validations):
+        runs = [{"run": name, **validation_data(run)} for name, run in result.runs.items()]
+        return {"format": FORMAT, "verdict": result.verdict, "runs": runs}
     if isinstance(result, TlaconformError):
         return {"format": FORMAT, "verdict": "error", "error": str(result)}
     blocked = [*map(_failure, result.mismatches)]
     return {
         "format": FORMAT,
         "verdict": result.verdict,
+        **({"error": str(result.undecided)} if result.undecided else {}),
         "log": blocked[0]["log"] if blocked else result.logs[0].file,
         "logs": [
             {"log": log.file, "lines": log.lines, "checked": log.checked} for log in result.logs
@@ -31,6 +35,7 @@ def validation_data(result: Validation | TlaconformError) -> dict[str, Any]:
         "tool": result.tool,
         "lines": result.lines,
         "checked": result.checked,
+        "part": result.part or None,
         "hidden": list(result.hidden),
         "notices": list(result.notices),
         "unexplained": blocked[0] if blocked else None,

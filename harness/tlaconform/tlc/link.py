@@ -8,7 +8,7 @@ word and numbers, and its answer is a line of JSON:
 | `load MODULE SEED VARIABLE...` | Nothing, once the spec is parsed and its assumptions hold |
 | `initial LIMIT` | The initial states |
 | `steps FOCUS STATE ALL LABEL...` | `Steps` of a state: of all its calls, or of those labels |
-| `follow STATE (FOCUS GUESS)...` | `Steps` along a path, each with the labels that were tried |
+| `follow (STATE FOCUS GUESS)...` | `Steps` of several states, or along a path |
 | `witnesses VALUES` | Nothing. They stand for each set that cannot be listed; see `focus.py`. |
 | `reads NAME VARIABLES` | Nothing. The invariant is checked only where one has changed. |
 | `forget VARIABLES STATE...` | Nothing. All is numbered afresh, these states first. |
@@ -26,6 +26,7 @@ Values and states go by numbers. Each answer brings those that are new, so each 
 from __future__ import annotations
 
 import json
+import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -42,11 +43,13 @@ from tlaconform.tlc.link_values import LinkValues
 from tlaconform.tlc.messages import Failure, read_failure, read_warnings
 from tlaconform.values.model import Value
 
-__all__ = ["MODULE", "NO_LIMIT", "Link", "LinkFailure", "Steps", "UnfitJarError"]
+__all__ = ["MODULE", "NO_LIMIT", "ONWARD", "Link", "LinkFailure", "Steps", "UnfitJarError"]
 
 MODULE = "TlaconformLink"
 """The module whose operators talk to the link. Its text and its class are among the classes."""
 NO_LIMIT = 2**31 - 1
+ONWARD = -1
+"""In `follow`, stands for the state that the guess before has led to."""
 _QUESTIONS_AHEAD = 8
 """How far a search may get ahead of whoever takes its answers."""
 
@@ -91,6 +94,8 @@ class Link:
         """The states found so far that are within the constraints, and whose view was new."""
         self.unlisted: set[int] = set()
         """The quantifiers whose sets TLC has been unable to list."""
+        self.witnessed: dict[int, set[int]] = {}
+        """For each quantifier that has gone through the witnesses, the positions of its own."""
         self.missed: set[int] = set()
         """The quantifiers whose sets have had none of their pinned values. Its reader clears it."""
         module = f"{MODULE}.tla"
@@ -107,9 +112,15 @@ class Link:
     def renew_timeout(self) -> None:
         self._process.waited = 0.0
 
-    def end_by(self, deadline: float) -> None:
-        """Let a question time out at this time of the monotonic clock, at the latest."""
+    @property
+    def is_alive(self) -> bool:
+        return self._process.failure is None
+
+    def end_by(self, deadline: float, *, alone: bool = False) -> None:
+        """Let a question time out at this time of the monotonic clock, or `alone` only then."""
         self._process.deadline = deadline
+        if alone:
+            self._process.waited = -math.inf
 
     def load(self, root: str, variables: Sequence[str], seed: int = 0) -> None:
         """Of the `variables`, the first is the wrapper's own."""
@@ -119,6 +130,7 @@ class Link:
         return list(self._ask("initial", [limit]))
 
     def set_witnesses(self, values: Sequence[Value]) -> None:
+        self.witnessed.clear()
         self._ask("witnesses", self.values.encode_lists([values]))
 
     def set_reads(self, invariant: str, variables: Sequence[int]) -> None:
@@ -131,19 +143,21 @@ class Link:
         return Steps(*self._ask("steps", [*focus, state, int(labels is None), *(labels or ())]))
 
     def follow(
-        self, state: int, path: Iterable[tuple[Focus, Guess]]
-    ) -> list[tuple[Steps, list[int]]]:
-        """The steps that fit each guess in turn, with the labels of the offers that TLC has tried.
+        self, asked: Iterable[tuple[int, Focus, Guess]]
+    ) -> list[tuple[int, Steps, list[int]]]:
+        """The steps that fit each guess from its state, or from where the one before has led.
 
-        The path ends where no state fits, and before a step on which TLC fails.
+        Each comes with the position of its guess, and the labels of the offers that TLC has tried.
+        A path ends where no state fits, and the answer before a step on which TLC fails.
         """
-        words = [state]
-        for focus, guess in path:
+        words: list[int] = []
+        for state, focus, guess in asked:
+            words.append(state)
             words += focus
             words += guess.words()
         answer = self._ask("follow", words)
-        steps = _steps_of([row for row, _ in answer])
-        return [*zip(steps, (tried for _, tried in answer), strict=True)]
+        steps = _steps_of([row for _, row, _ in answer])
+        return [(at, own, tried) for own, (at, _, tried) in zip(steps, answer, strict=True)]
 
     def forget(self, kept: Iterable[int], ignored: Sequence[int] = ()) -> None:
         """Drop all values and states, but for some states, which are numbered from 0.
@@ -224,6 +238,8 @@ class Link:
         if "unlisted" in answer:
             self.unlisted.update(answer["unlisted"])
             self.missed.update(answer["missed"])
+        for quantifier, *positions in answer.get("witnessed", ()):
+            self.witnessed.setdefault(quantifier, set()).update(positions)
         if "unfit" in answer:
             self._process.failure = Failure("internal", answer["unfit"])
             fix = "use another jar: see `tlaconform install-tlc`"

@@ -32,6 +32,10 @@ class ClockOrder(Order):
                 " the clock up before each line",
             )
 
+    def _lay_out_part(self, chains: dict[int, list[Line]], optional: list[Line]) -> None:
+        super()._lay_out_part(chains, optional)
+        self._own_counters = [self._own_counters[at] for at in chains]
+
     def _refuse_going_back(self, timed: list[str]) -> None:
         """`timed` has the file of each chain with clocks. Only a shared log has more than one."""
         nodes = {node for chain in self.chains for line in chain.lines for node in _clock(line)}
@@ -48,10 +52,10 @@ class ClockOrder(Order):
         return [
             chain
             for chain, head in heads.items()
-            if not any(self._precedes(at, position[at], head) for at in heads if at != chain)
+            if not any(self.precedes(at, position[at], head) for at in heads if at != chain)
         ]
 
-    def _precedes(self, chain: int, index: int, line: Line) -> bool:
+    def precedes(self, chain: int, index: int, line: Line) -> bool:
         earlier = self.chains[chain].lines[index]
         if earlier.timing is None:
             return earlier.file == line.file

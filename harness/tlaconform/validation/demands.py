@@ -54,6 +54,9 @@ class Demands:
         machine.overrides += [f"CONSTANT {entry}" for entry in cloner.overrides]
         questions = (question for part in self._parts for question in part.questions.values())
         self.expressions, self.notices = [*checks.expressions, *questions], checks.notices
+        named = [(check.keyword, check.name) for check in checks.all]
+        self.names = [*dict.fromkeys([*named, *(("PROPERTY", part.name) for part in self._parts)])]
+        """The keyword and the name of each entry of the config that demands something."""
         self.are_tlcs_own = invariants and bool(checks.all) and not self._parts
         """There are some, and they are just what TLC checks as it finds states."""
 

@@ -43,7 +43,9 @@ def initial_finding(rules: LogRules, demands: Demands, lines: Sequence[Line], fi
             states = fitting
             continue
         initial = [*map(space.valuation, states)]
-        pairs = ((rules.differences(line.state, state), state) for state in initial)
+        pairs = zip(
+            (rules.differences(line.state, state) for state in states), initial, strict=True
+        )
         found, nearest = min(pairs, key=lambda pair: len(pair[0]))
         mismatch = Mismatch(
             kind="init",
@@ -72,8 +74,14 @@ class Diagnosis:
     """Makes a mismatch of the judgement of each line that cannot go at the furthest position."""
 
     def __init__(
-        self, rules: LogRules, demands: Demands, furthest: Furthest[Position, Line]
+        self,
+        rules: LogRules,
+        demands: Demands,
+        furthest: Furthest[Position, Line],
+        *,
+        lists_other_calls: bool,
     ) -> None:
+        self._lists_other_calls = lists_other_calls
         self._rules, self._space, self._demands = rules, rules.space, demands
         self._furthest = furthest
         self._before = tuple(map(self._space.valuation, furthest.candidates))
@@ -81,7 +89,6 @@ class Diagnosis:
 
     def finding(self, line: Line) -> Finding:
         """A line that the judgement lets go has been stopped by an invariant or a property."""
-        self._rules.likely_lines = [line]
         judgement = self._furthest.judge(line)
         step, kind = self._as_logged(line), judgement.kind or "invariant"
         allowed = [*self._alternatives(judgement.allowed), *self._other_steps(line)]
@@ -129,13 +136,15 @@ class Diagnosis:
         edges = judgement.allowed
         if kind == "state":
             edges = self._rules.giving(line.result, line.call, edges)
+        if line.call is None:  # of the steps that come as near, none is the likeliest
+            edges = sorted(edges, key=lambda edge: self._rules.call_of(edge) != STUTTERING)
         if kind == "changed":
             edges = []
         else:
             after = closure_of(self._rules.internal, (edge.target for edge in edges))
             judgement = judgement._replace(after=after)
         valuations = {end: self._space.valuation(end) for end in judgement.after.arrivals}
-        compared = {end: self._rules.differences(line.state, valuations[end]) for end in valuations}
+        compared = {end: self._rules.differences(line.state, end) for end in valuations}
         end = min(compared, key=lambda state: len(compared[state]))
         start, path = judgement.path_to(end, edges)
         own = next((edge for edge in path if edge in edges), None)
@@ -153,7 +162,7 @@ class Diagnosis:
         shown = {
             part.variable: self._rules.matcher.read(loose, valuations[end][part.variable])
             for part, loose in line.state
-            if not part.keys
+            if not part.keys and part.variable in valuations[end]
         }
         asked = replace(
             mismatch, initial=self._space.valuation(start), trace=(whole,), actual=shown
@@ -171,14 +180,13 @@ class Diagnosis:
         return Step(*call.action, state=after, call=call, is_internal=is_internal)
 
     def _other_steps(self, line: Line) -> Iterator[Alternative]:
-        for step in self._all_steps:
+        for step in self._all_steps if self._lists_other_calls else ():
             if step.call and not self._rules.may_be(line.call, step.call):
                 yield step
 
     @cached_property
     def _all_steps(self) -> list[Alternative]:
         rules = self._rules
-        rules.likely_lines = ()
         try:
             states = self._furthest.candidates
             edges = [edge for state in states for edge in rules.edges_to_try(state, None)]

@@ -18,7 +18,7 @@ _REMEMBERED = 4096
 class Guesser:
     """The `picked` choices are those that an action makes itself, so no offer holds them."""
 
-    def __init__(self, machine: Machine, picked: Container[str]) -> None:
+    def __init__(self, machine: Machine, picked: Container[object]) -> None:
         self._chains = [{action.name for action, _ in site.frames} for site in machine.sites]
         self._columns = {name: at for at, name in enumerate(machine.model.variables)}
         self._picked = picked
@@ -35,15 +35,16 @@ class Guesser:
         shown = [
             (self._columns[variable], *map(self._sketch, keys), self._sketch(loose))
             for (variable, keys), loose in state
+            if variable in self._columns
         ]
         return Guess(sites, arguments, shown)
 
     def _guess_of_call(self, call: LoggedCall | None) -> Guess:
         if call is None:
             return Guess(range(len(self._chains)))
-        offered = [value for name, value in call.choices if name not in self._picked]
-        given = [*(value for _, value in call.args), *offered]
-        return Guess(self.of_actions([call.action]).sites, [[self._sketch(each)] for each in given])
+        offered = ((*keys, value) for place, keys, value in call.given if place not in self._picked)
+        paths = [[*map(self._sketch, path)] for path in offered]
+        return Guess(self.of_actions([call.action]).sites, paths)
 
     def _new_sketch(self, loose: Loose) -> int:
         if isinstance(loose, int):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -14,6 +15,14 @@ from tlaconform.values.model import Value
 _REFUSAL = Exception("the log says that the call was refused")
 
 
+class Given(NamedTuple):
+    """An argument by its position or a choice by its name, or the part that some keys lead to."""
+
+    place: int | str
+    keys: tuple[Value, ...]
+    value: Loose
+
+
 class LoggedCall(NamedTuple):
     """What a line says of its call."""
 
@@ -21,10 +30,18 @@ class LoggedCall(NamedTuple):
     args: tuple[tuple[int, Loose], ...]
     """The arguments that it gives, each with its position."""
     choices: tuple[tuple[str, Loose], ...]
+    parts: tuple[Given, ...] = ()
+    """What it gives of arguments and choices that it does not give whole."""
+
+    @property
+    def given(self) -> list[Given]:
+        """All that it gives of its arguments and choices."""
+        whole: list[tuple[int | str, Loose]] = [*self.args, *self.choices]
+        return [*(Given(place, (), value) for place, value in whole), *self.parts]
 
 
 class Part(NamedTuple):
-    """A variable, or the part of it that some keys lead to."""
+    """A variable or a definition, or the part of it that some keys lead to."""
 
     variable: str
     keys: tuple[Value, ...] = ()
@@ -58,6 +75,16 @@ class Line:
     @property
     def location(self) -> Location:
         return Location(self.file, self.number)
+
+    def values(self) -> Iterator[Loose]:
+        """All the values that it shows, with the keys of its paths."""
+        for _, keys, value in (
+            *(self.call.given if self.call else ()),
+            *((*p, v) for p, v in self.state),
+        ):
+            yield from (*keys, value)
+        if self.result is not None:
+            yield self.result
 
     @property
     def never_returned(self) -> bool:

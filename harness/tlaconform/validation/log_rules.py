@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
-from tlaconform.actions.machine import Machine
+from tlaconform.actions.effects import Effects
+from tlaconform.actions.quantifiers import Quantifier
 from tlaconform.driving.declared import Declared
 from tlaconform.explore.live import LiveSpace
-from tlaconform.explore.selected import SelectedSteps, Selector
-from tlaconform.judging.internal import InternalSteps
-from tlaconform.statespace.calls import Call, Frame, Valuation
-from tlaconform.statespace.space import Edge
+from tlaconform.explore.selected import Outlook, SelectedSteps, Selection
+from tlaconform.judging.internal import MOST_STATES, InternalSteps
+from tlaconform.judging.judge import judge_step
+from tlaconform.statespace.calls import Call, Frame
+from tlaconform.statespace.space import Edge, Expression
+from tlaconform.tlc.guesses import Guess
 from tlaconform.validation.guessing import Guesser
-from tlaconform.validation.lines import Line, LoggedCall, ShownState
+from tlaconform.validation.lines import Given, Line, LoggedCall, ShownState
 from tlaconform.validation.rules import RecordedRules
+from tlaconform.validation.selecting import Selections
 from tlaconform.values.compare import Difference, differences
 from tlaconform.values.loose import Loose
 from tlaconform.values.matching import Matcher
 from tlaconform.values.model import Value
 from tlaconform.values.paths import part_at
 from tlaconform.values.show import show_step
+
+_REMEMBERED = 20_000
 
 
 class LogRules(RecordedRules[LoggedCall | None]):
@@ -30,38 +36,118 @@ class LogRules(RecordedRules[LoggedCall | None]):
     def __init__(
         self,
         space: LiveSpace,
-        machine: Machine,
+        effects: Effects,
         max_internal: int,
         note_offer: Callable[[Call], None] = lambda _: None,
     ) -> None:
         super().__init__(space)
+        self.machine = machine = effects.machine
         self.declared = Declared.among(machine.declarations)
-        self.likely_lines: Iterable[Line] = ()
-        """The line that is judged next, and those that will probably follow it."""
+        self.is_constrained = bool(machine.model.config.names("CONSTRAINT"))
         self._picked = {name for site in machine.sites for name in site.picks}
         """The names of the choices that some action makes itself."""
         self._columns = {name: at for at, name in enumerate(space.variables)}
-        self._selector = cache(self._new_selector)
         self._guesser = Guesser(machine, self._picked)
-        self._any_internal = self._may_be_internal, self._guesser.of_actions(self.declared.internal)
+        self.selections = Selections(effects, self._guesser, space.link.unlisted)
+        self._selection = cache(self._new_selection)
         self._selected = SelectedSteps(space, note_offer)
+        self._asking: tuple[Selection, Callable[[], Outlook]] | None = None
+        """How `steps_of` asks about the call that is being judged."""
+        self._defined = lru_cache(_REMEMBERED)(self._evaluate)
+        self._is_internal = cache(lambda call: self.declared.is_internal(space.calls[call]))
+        self._max_internal = max_internal
+        self.any_internal = self.internal_among(None)
+        self.limit_internal_steps(MOST_STATES)
+
+    def limit_internal_steps(self, most_states: int) -> None:
+        """Bound the closures that `judge` takes. The search takes none."""
         if self.declared.internal:
-            self.internal = InternalSteps(self._internal_edges, max_internal)
+            edges_of = partial(self.internal_edges, selection=self.any_internal)
+            self.internal = InternalSteps(edges_of, self._max_internal, most_states)
 
     def forget(self, kept: Iterable[int]) -> None:
         """Free the memory of all states but some, which are numbered from 0 in their order."""
-        self._selected.forget(kept)
-        self._selector.cache_clear()
+        self.space.forget(kept)
+        self._start_afresh()
+
+    def restart(self, ignored: Sequence[str]) -> None:
+        """Do as `LiveSpace.restart` does."""
+        self.space.restart(ignored)
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._selected.start_afresh()
+        self._defined.cache_clear()
+        self._is_internal.cache_clear()
         self.matcher = Matcher()
-        if self.internal:
-            self.internal.closure.cache_clear()
+        self.limit_internal_steps(MOST_STATES)
+
+    def use_witnesses(self, witnesses: Callable[[], Sequence[Value]]) -> None:
+        self._selected.use_witnesses(witnesses)
+
+    def witnesses_tried(self) -> list[tuple[Quantifier, list[Value]]]:
+        """Each quantifier that has gone through the witnesses, with those that were in its set."""
+        witnesses, tried = self._selected.witnesses, self.space.link.witnessed.items()
+        quantifiers = self.machine.quantifiers
+        return [
+            (quantifiers[number], [witnesses()[at] for at in sorted(own)]) for number, own in tried
+        ]
+
+    def selection(self, line: Line, *, is_hasty: bool = False) -> Selection:
+        """A hasty one takes its witnesses from the line alone, where the run shows many more."""
+        if is_hasty and self.space.link.unlisted and self.selections.left_open(line.call):
+            return self._selection(line.call, tuple(line.values()))
+        return self._selection(line.call, None)
+
+    def guess(self, line: Line) -> Guess:
+        return self._guesser.of_line(line.call, line.state)
+
+    def steps_of(
+        self, state: int, line: Line, selection: Selection, outlook: Callable[[], Outlook]
+    ) -> Sequence[Edge | None]:
+        """What `judge_step` makes of a line, among the calls of a selection."""
+        self._asking = selection, outlook
+        try:
+            return judge_step(self, state, line.call, line.observation)
+        finally:
+            self._asking = None
+
+    def internal_among(self, accepts: Callable[[Call], bool] | None) -> Selection:
+        """The internal steps whose calls pass a test, or all of them."""
+
+        def is_wanted(call: Call) -> bool:
+            is_named = any(name in self.declared.internal for name in call.names)
+            return is_named and (accepts is None or accepts(call))
+
+        return self.selections.of_actions(self.declared.internal, is_wanted)
+
+    def internal_edges(
+        self, state: int, selection: Selection, outlook: Callable[[], Outlook] = Outlook
+    ) -> list[Edge]:
+        edges = self._selected.edges(state, selection, outlook)
+        internal = [edge for edge in edges if self._is_internal(edge.call)]
+        if selection is self.any_internal:
+            return internal
+        return [edge for edge in internal if selection.accepts(self.call_of(edge))]
+
+    def ask_for_offers(self, state: int, line: Line) -> bool:
+        """Have all offers of a line's action noted. False if some set lacks the line's value."""
+        self.space.link.missed.clear()
+        self._selected.offered_calls(state, self._selection(line.call, None, is_wide=True))
+        return not self.space.link.missed
+
+    def lacking(self, state: int, line: Line) -> list[Quantifier]:
+        """If `Next` does not offer a line's call, the quantifiers whose sets lack its values."""
+        selection, missed = self.selection(line), self.space.link.missed
+        missed.clear()
+        if any(map(selection.accepts, self._selected.offered_calls(state, selection))):
+            return []
+        return [self.machine.quantifiers[number] for number in sorted(missed)]
 
     def may_be(self, recorded: LoggedCall | None, call: Call) -> bool:
         if recorded is None:
             return True
-        return self._names(recorded, call) and (
-            not recorded.choices or self.matcher.all_fit(dict(recorded.choices), dict(call.choices))
-        )
+        return self._names(recorded, call) and self._has_choices(recorded, dict(call.choices))
 
     def edges_to_try(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
         edges = self._selected_edges(state, recorded)
@@ -90,39 +176,40 @@ class LogRules(RecordedRules[LoggedCall | None]):
         return [state for state in states if self.fits(shown, state)]
 
     def fits(self, shown: ShownState, state: int) -> bool:
-        values = self.space.values_of(state) if shown else ()
-        for (variable, keys), loose in shown:
-            whole = values[self._columns[variable]]
+        for (name, keys), loose in shown:
+            whole = self._value(name, state)
             value = part_at(whole, keys)[1] if keys else whole
             if value is None or not self.matcher.fits(loose, value):
                 return False
         return True
 
-    def differences(self, shown: ShownState, state: Valuation) -> list[Difference]:
+    def differences(self, shown: ShownState, state: int) -> list[Difference]:
         """Where a state of the spec is not as a line shows it."""
         found: list[Difference] = []
-        for (variable, keys), loose in shown:
-            own_keys, value = part_at(state[variable], keys)
-            path, read = (
-                variable + "".join(map(show_step, own_keys)),
-                self.matcher.read(loose, value),
-            )
-            found += differences(value, read, path, variable, own_keys)
+        for (name, keys), loose in shown:
+            own_keys, value = part_at(self._value(name, state), keys)
+            path, read = name + "".join(map(show_step, own_keys)), self.matcher.read(loose, value)
+            found += differences(value, read, path, name, own_keys)
         return found
 
-    def _internal_edges(self, state: int) -> list[Edge]:
-        edges = self._selected.edges(state, self._may_be_internal, [self._any_internal])
-        return [edge for edge in edges if self.declared.is_internal(self.call_of(edge))]
+    def _value(self, name: str, state: int) -> Value:
+        """That of a variable or a definition."""
+        column = self._columns.get(name)
+        return self._defined(name, state) if column is None else self.space.values_of(state)[column]
+
+    def _evaluate(self, name: str, state: int) -> Value:
+        return self.space.evaluate(Expression(name), state)
 
     def _selected_edges(self, state: int, recorded: LoggedCall | None) -> list[Edge]:
-        path = (
-            (self._selector(line.call), self._guesser.of_line(line.call, line.state))
-            for line in self.likely_lines
-        )
-        return self._selected.edges(state, self._selector(recorded), path)
+        selection, outlook = self._asking or (self._selection(recorded, None), Outlook)
+        return self._selected.edges(state, selection, outlook)
 
-    def _new_selector(self, recorded: LoggedCall | None) -> Selector:
-        return partial(self._may_become, recorded)
+    def _new_selection(
+        self, recorded: LoggedCall | None, shown: tuple[Loose, ...] | None, *, is_wide: bool = False
+    ) -> Selection:
+        witnesses = None if shown is None else self.selections.readings.with_parts(shown)
+        accepts = partial(self._may_become, recorded)
+        return self.selections.of_line(recorded, accepts, witnesses, is_wide=is_wide)
 
     def _may_become(self, recorded: LoggedCall | None, offered: Call) -> bool:
         """Whether an offer fits the line, as far as its choices are made before the action."""
@@ -130,12 +217,14 @@ class LogRules(RecordedRules[LoggedCall | None]):
             return True
         if not self._names(recorded, offered):
             return False
-        made = {name: value for name, value in offered.choices if name not in self._picked}
-        logged = {name: value for name, value in recorded.choices if name in made}
-        return self.matcher.all_fit(logged, made)
+        made: dict[object, Value] = {
+            name: value for name, value in offered.choices if name not in self._picked
+        }
+        return all(self._holds(made[g.place], g) for g in recorded.given if g.place in made)
 
-    def _may_be_internal(self, offered: Call) -> bool:
-        return any(name in self.declared.internal for name in offered.names)
+    def _has_choices(self, recorded: LoggedCall, made: dict[str, Value]) -> bool:
+        given = recorded.given if recorded.choices or recorded.parts else ()
+        return all(self._holds(made.get(g.place), g) for g in given if isinstance(g.place, str))
 
     def _names(self, recorded: LoggedCall, call: Call) -> bool:
         """Whether the action and the arguments of the line are in the call's chain."""
@@ -149,4 +238,11 @@ class LogRules(RecordedRules[LoggedCall | None]):
             arg = frame.args[position] if position < len(frame.args) else None
             if arg is None or not self.matcher.fits(logged, arg):
                 return False
-        return True
+        args = dict(enumerate(frame.args)) if recorded.parts else {}
+        return all(
+            self._holds(args.get(g.place), g) for g in recorded.parts if isinstance(g.place, int)
+        )
+
+    def _holds(self, whole: Value | None, given: Given) -> bool:
+        value = None if whole is None else part_at(whole, given.keys)[1]
+        return value is not None and self.matcher.fits(given.value, value)

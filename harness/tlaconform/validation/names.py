@@ -9,12 +9,16 @@ from itertools import product
 from tlaconform.actions.machine import Machine
 from tlaconform.driving.declared import Declared
 from tlaconform.errors import Location, TlaconformError, closest
+from tlaconform.project.model import Model
 from tlaconform.statespace.calls import STUTTER, Action
+from tlaconform.syntax.levels import STATE
+from tlaconform.syntax.names import definitions
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed
 from tlaconform.traces.foreign.log import KEYS, NO_RESULT, Entry, unreadable
-from tlaconform.validation.lines import Line, LoggedCall, Part, ShownState
+from tlaconform.validation.lines import Given, Line, LoggedCall, Part, ShownState
 from tlaconform.validation.remarks import Omitted, refuse_misplaced, refuse_misspelt
 from tlaconform.values.loose import Loose
+from tlaconform.values.model import Value
 from tlaconform.values.names import python_name
 from tlaconform.values.paths import parse_path
 
@@ -32,6 +36,7 @@ class Names:
     def __init__(self, machine: Machine, values: JsonValues, *, is_alone: bool) -> None:
         self._is_alone = is_alone
         self._values, self._variables = values, machine.model.variables
+        self._definitions = _shown_definitions(machine.model)
         self._actions = {STUTTER: Action(STUTTER)} | machine.actions
         self._action_names = tuple(self._actions)
         self._initial = ("Init", *machine.model.config.names("INIT"))
@@ -118,7 +123,7 @@ class Names:
         return not _meant(word, self._action_names) and bool(_meant(word, self._initial))
 
     def _state(self, entry: Entry) -> ShownState:
-        parts = _parts(tuple(entry.state), self._variables)
+        parts = _parts(tuple(entry.state), self._variables, self._definitions)
         return tuple(zip(parts, entry.state.values(), strict=True))
 
     def _check_remarks(self, entry: Entry, call: LoggedCall | None, state: ShownState) -> None:
@@ -142,9 +147,9 @@ class Names:
             refuse_misplaced(entry.remarks, omitted)
 
     def _with_call(self, omitted: Omitted, entry: Entry, call: LoggedCall) -> Omitted:
-        action, given = call.action, dict(call.args)
+        action, given = call.action, {place for place, _, _ in call.given}
         params = self._actions[action].params
-        choices = (name for name in self._choices[action] if name not in dict(call.choices))
+        choices = (name for name in self._choices[action] if name not in given)
         never_ends = bool(entry.timing and entry.timing.never_ends)
         is_step = not (never_ends or entry.is_refused or entry.raised)
         is_judged, has_result = bool(self._judges[action]), entry.result is not NO_RESULT
@@ -175,16 +180,22 @@ class Names:
             raise _Unknown("only the first line can be the initial state", "keep one run in a log")
         name = _one(entry.action, self._action_names, "action", "the spec")
         choices = _renamed(entry.choices, tuple(self._choices[name]), "choice", name)
-        call = LoggedCall(name, self._arguments(name, entry), tuple(choices.items()))
+        args = self._arguments(name, entry)
+        call = LoggedCall(
+            name,
+            tuple([(at, value) for at, keys, value in args if not keys]),
+            tuple([(choice, value) for choice, keys, value in choices if not keys]),
+            tuple([Given(*given) for given in (*args, *choices) if given[1]]),
+        )
         return self._calls.setdefault(call, call)
 
-    def _arguments(self, name: str, entry: Entry) -> tuple[tuple[int, Loose], ...]:
+    def _arguments(self, name: str, entry: Entry) -> list[tuple[int, tuple[Value, ...], Loose]]:
         params = self._actions[name].params
         if params and not entry.args:
             self._without_arguments[name] = None
         if isinstance(entry.args, dict):
             named = _renamed(entry.args, params, "parameter", name)
-            return tuple((params.index(key), each) for key, each in named.items())
+            return [(params.index(param), keys, value) for param, keys, value in named]
         if entry.args is not None and len(entry.args) != len(params):
             by_name = ", ".join(each for each in self._choices[name] if each not in params)
             raise _Unknown(
@@ -192,7 +203,7 @@ class Names:
                 f"give [{', '.join(params)}] as args, or leave args out"
                 + (f"; under choices you can name {by_name}" if by_name else ""),
             )
-        return tuple(enumerate(entry.args or ()))
+        return [(at, (), value) for at, value in enumerate(entry.args or ())]
 
 
 def _require_state_alone(entry: Entry) -> None:
@@ -213,30 +224,42 @@ def _located(error: _Unknown, where: Location) -> TlaconformError:
     return TlaconformError(message, location=where, fix=fix)
 
 
+def _shown_definitions(model: Model) -> tuple[str, ...]:
+    """The definitions whose values a line may give: those without parameters, about one state."""
+    level = model.levels.of_binding
+    return tuple(d.name for d in definitions(model.scope) if not d.params and level(d) == STATE)
+
+
 @lru_cache(4096)
-def _parts(words: tuple[str, ...], variables: tuple[str, ...]) -> tuple[Part, ...]:
-    """What the keys of a line's `state` name."""
+def _parts(
+    words: tuple[str, ...], variables: tuple[str, ...], defined: tuple[str, ...]
+) -> tuple[Part, ...]:
+    """What the keys of a line's `state` name. A variable goes before a definition."""
     parts: list[Part] = []
     for word in words:
-        if (part := _part(word, variables)) in parts:
+        name, keys = _path(word, "variable")
+        is_defined = name in defined or (_meant(name, defined) and not _meant(name, variables))
+        part = Part(_one(name, defined if is_defined else variables, "variable", "the spec"), keys)
+        if part in parts:
             what = word[:100] if part.keys else f"the variable {part.variable}"
             raise _Unknown(f"this line gives {what} twice", "give it once")
         parts.append(part)
     return tuple(parts)
 
 
-def _part(word: str, variables: tuple[str, ...]) -> Part:
+@lru_cache(4096)
+def _path(word: str, kind: str) -> tuple[str, tuple[Value, ...]]:
+    """The name that a key of a line starts with, and the keys of the part that it names."""
     if "[" not in word and "." not in word:
-        return Part(_one(word, variables, "variable", "the spec"))
-    fix = 'write a variable, then any of .field, [1], [n1] and ["any text"], as in log[n1][2].term'
+        return word, ()
+    fix = f'write a {kind}, then any of .field, [1], [n1] and ["any text"], as in log[n1][2].term'
     try:
         name, keys = parse_path(word)
     except ValueError as error:
-        raise _Unknown(f"{word[:100]!r} is no part of a variable: {error}", fix) from None
+        raise _Unknown(f"{word[:100]!r} is no part of a {kind}: {error}", fix) from None
     if None in keys:
-        raise _Unknown(f"{word[:100]!r} names more than one part of a variable", fix)
-    variable = _one(name, variables, "variable", "the spec")
-    return Part(variable, tuple(key for key in keys if key is not None))
+        raise _Unknown(f"{word[:100]!r} names more than one part of a {kind}", fix)
+    return name, tuple(key for key in keys if key is not None)
 
 
 def _refuse_variables(entry: Entry, state: Collection[str], variables: tuple[str, ...]) -> None:
@@ -259,13 +282,15 @@ def _refuse_variables(entry: Entry, state: Collection[str], variables: tuple[str
 
 def _renamed(
     given: dict[str, Loose], names: tuple[str, ...], kind: str, owner: str
-) -> dict[str, Loose]:
-    renamed: dict[str, Loose] = {}
+) -> list[tuple[str, tuple[Value, ...], Loose]]:
+    """Each value with the spec's name, and the keys of its part if it is not the whole."""
+    renamed: dict[tuple[str, tuple[Value, ...]], Loose] = {}
     for word, value in given.items():
-        if (name := _one(word, names, kind, owner)) in renamed:
+        first, keys = _path(word, kind)
+        if (name := _one(first, names, kind, owner), keys) in renamed:
             raise _Unknown(f"this line gives the {kind} {name} twice", "give it once")
-        renamed[name] = value
-    return renamed
+        renamed[name, keys] = value
+    return [(name, keys, value) for (name, keys), value in renamed.items()]
 
 
 def _one(word: str, names: tuple[str, ...], kind: str, owner: str) -> str:

@@ -12,13 +12,17 @@ from collections.abc import Iterable
 from tlaconform.actions.machine import Machine
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import Call
-from tlaconform.validation.lines import Line, LoggedCall
-from tlaconform.values.loose import Loose, likeliest
+from tlaconform.validation.lines import Given, Line, LoggedCall
+from tlaconform.validation.log_rules import LogRules
+from tlaconform.values.loose import likeliest
 from tlaconform.values.matching import Matcher
 from tlaconform.values.model import Fn, ModelValue, Value
-from tlaconform.values.show import show, sort_key
+from tlaconform.values.paths import part_at
+from tlaconform.values.show import show, show_step, sort_key
 
 _SHOWN = 6
+_MOST_STATES = 1000
+"""In no more states is TLC asked what `Next` offers."""
 _KINDS = {ModelValue: str, Fn: tuple, frozenset: tuple}
 """The types of value that JSON does not tell from another."""
 
@@ -32,15 +36,12 @@ class Offers:
 
     def __init__(self, machine: Machine, lines: Iterable[Line]) -> None:
         self._actions = machine.actions
-        self._lines: dict[LoggedCall, Line] = {}
-        for line in lines:
-            if line.call and (line.is_refused or line.never_returned):
-                self._lines.setdefault(line.call, line)
-        self._names = {call.action for call in self._lines}
+        self._names = {call.action for call in _needing_no_step(lines)}
         varying = (site for site in machine.sites if site.varies)
         self._varying = {action.name for site in varying for action, _ in site.frames}
         self._offered: dict[tuple[str, int | str], dict[object, Value]] = defaultdict(dict)
-        """By action, and position or name of choice: the values, or one value of each kind."""
+        """By action, and position or name of choice: the values, or one value of each shape."""
+        self._matcher = Matcher()
 
     def note(self, call: Call) -> None:
         for name, args in call.frames:
@@ -48,26 +49,39 @@ class Offers:
                 places: list[tuple[int | str, Value | None]] = [*enumerate(args), *call.choices]
                 for place, value in places:
                     if value is not None:
-                        key = _kind(value) if name in self._varying else value
+                        key = _shape(value) if name in self._varying else value
                         self._offered[name, place][key] = value
 
-    def refuse_unknown_calls(self) -> None:
-        matcher = Matcher()
-        for call, line in self._lines.items():
-            places: list[tuple[int | str, Loose]] = [*call.args, *call.choices]
-            for place, logged in places:
-                offered = self._offered[call.action, place]
-                if call.action in self._varying:
-                    is_known = _kind(likeliest(logged)) in offered
-                else:
-                    is_known = likeliest(logged) in offered or any(
-                        matcher.fits(logged, value) for value in offered.values()
-                    )
-                if offered and not is_known:
-                    raise self._error(line, call.action, place, logged)
+    def refuse_unknown_calls(self, lines: Iterable[Line], rules: LogRules) -> None:
+        """The search is offered only what its lines give, so TLC may have to be asked for more."""
+        count = rules.space.graph.state_count
+        for call, line in _needing_no_step(lines).items():
+            unknown, is_in_its_sets = self._unknown(call), True
+            for state in range(0, count, 1 + count // _MOST_STATES):
+                if not unknown:
+                    break
+                is_in_its_sets &= rules.ask_for_offers(state, line)
+                unknown = self._unknown(call)
+            for given in unknown:
+                if self._offered[call.action, given.place] or not is_in_its_sets:
+                    raise self._error(line, call.action, given)
 
-    def _error(self, line: Line, action: str, place: int | str, logged: Loose) -> TlaconformError:
+    def _unknown(self, call: LoggedCall) -> list[Given]:
+        return [given for given in call.given if not self._is_known(call.action, given)]
+
+    def _is_known(self, action: str, given: Given) -> bool:
+        offered, logged = self._offered[action, given.place], likeliest(given.value)
+        parts = (part_at(value, given.keys)[1] for value in offered.values())
+        values = (part for part in parts if part is not None)
+        if action in self._varying:
+            return _kind(logged) in map(_kind, values)
+        is_listed = not given.keys and logged in offered
+        return is_listed or any(self._matcher.fits(given.value, value) for value in values)
+
+    def _error(self, line: Line, action: str, given: Given) -> TlaconformError:
+        place, keys, logged = given
         name = place if isinstance(place, str) else self._actions[action].params[place]
+        name += "".join(map(show_step, keys))
         values = sorted(self._offered[action, place].values(), key=sort_key)
         examples = ", ".join(show(value, 60) for value in values[:_SHOWN])
         outcome = "has failed" if line.is_refused else "never returned"
@@ -75,9 +89,24 @@ class Offers:
             f"this call {outcome}, but the spec knows no {action}"
             f" with {name} = {show(likeliest(logged), 60)}",
             location=line.location,
-            detail=f"Next offers values such as {examples}",
+            detail=examples and f"Next offers values such as {examples}",
             fix="log the value as the spec has it; or give the model that value too",
         )
+
+
+def _needing_no_step(lines: Iterable[Line]) -> dict[LoggedCall, Line]:
+    """The first line of each call that was refused or never returned."""
+    firsts: dict[LoggedCall, Line] = {}
+    for line in lines:
+        if line.call and (line.is_refused or line.never_returned):
+            firsts.setdefault(line.call, line)
+    return firsts
+
+
+def _shape(value: Value) -> object:
+    """Its kind, with the fields of a record."""
+    pairs = value.items() if isinstance(value, Fn) else ()
+    return _kind(value), frozenset(key for key, _ in pairs if isinstance(key, str))
 
 
 def _kind(value: Value) -> type:

@@ -8,9 +8,11 @@ way. `timed_order.py` and `clock_order.py` say what holds between the heads.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
+from functools import cached_property
 from itertools import compress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.search import PartialOrder
@@ -34,9 +36,31 @@ class Order(PartialOrder[Position, Line]):
         self.chains = [chain for chain in chains if chain.lines]
         self.optional = optional
         """The calls that never returned, by their starts. They are in no chain."""
+        self.lines = [*(line for chain in self.chains for line in chain.lines), *optional]
         self.start: Position = (0,) * len(self.chains)
         self.length = sum(len(chain.lines) for chain in self.chains)
         self._alike_optional = _alike_calls(optional)
+
+    def restricted(self, lines: Iterable[Line]) -> Self:
+        """The order among some of the lines. It orders no two that this one does not."""
+        own: dict[int, list[Line]] = defaultdict(list)
+        for line in sorted(lines, key=self._places.__getitem__):
+            own[self._places[line][0]].append(line)
+        optional, part = own.pop(len(self.chains), []), copy(self)
+        part._lay_out_part(own, optional)
+        return part
+
+    def _lay_out_part(self, chains: dict[int, list[Line]], optional: list[Line]) -> None:
+        """Make this copy the order of these lines. Their chains go by the numbers that it had."""
+        Order.__init__(
+            self, [Chain(self.chains[at].file, own) for at, own in chains.items()], optional
+        )
+
+    @cached_property
+    def _places(self) -> dict[Line, tuple[int, int]]:
+        """The chain of each line and its index there. The optional ones count as the last chain."""
+        chains = enumerate([*(chain.lines for chain in self.chains), self.optional])
+        return {line: (chain, at) for chain, lines in chains for at, line in enumerate(lines)}
 
     def depth(self, position: Position) -> int:
         return sum(position)
@@ -53,9 +77,12 @@ class Order(PartialOrder[Position, Line]):
         gone = position[chain]
         return self.chains[chain].lines[gone], (*position[:chain], gone + 1, *position[chain + 1 :])
 
-    def next_lines(self, position: Position) -> list[Line]:
-        """The lines that may go next, the likeliest first."""
-        return [self.chains[chain].lines[position[chain]] for chain in self.ready(position)]
+    def head(self, position: Position, chain: int) -> Line:
+        return self.chains[chain].lines[position[chain]]
+
+    def begun(self, position: Position, optional: Sequence[Line]) -> list[Line]:
+        """Those of some calls that never returned which may go next."""
+        return [*compress(optional, self._have_begun(position, optional))] if optional else []
 
     def ready_optional(self, position: Position, taken: int) -> list[int]:
         """Of the calls that never returned and are alike, only the earliest need be tried."""
@@ -74,13 +101,7 @@ class Order(PartialOrder[Position, Line]):
     def obstacle(self, position: Position, line: Line) -> Line | None:
         """A head that must go before the line, if there is one."""
         others = ((at, head) for at, head in self.heads(position).items() if head is not line)
-        return next((head for at, head in others if self._precedes(at, position[at], line)), None)
-
-    def likely_lines(self, position: Position) -> Iterator[Line]:
-        """The rest of the lines, if the likeliest always goes next."""
-        while ready := self.ready(position):
-            line, position = self.advance(position, ready[0])
-            yield line
+        return next((head for at, head in others if self.precedes(at, position[at], line)), None)
 
     def _have_begun(self, position: Position, optional: Sequence[Line]) -> list[bool]:
         """For some calls that never returned, whether each may go next."""
@@ -89,7 +110,7 @@ class Order(PartialOrder[Position, Line]):
     def _unblocked(self, position: Position, heads: dict[int, Line]) -> list[int]:
         return [*heads]
 
-    def _precedes(self, chain: int, index: int, line: Line) -> bool:
+    def precedes(self, chain: int, index: int, line: Line) -> bool:
         """Whether a line of a chain must come before a line that is not in that chain."""
         return False
 

@@ -26,11 +26,16 @@ from tlaconform.validation.names import Names
 _LINES_BETWEEN_REPORTS = 4096
 
 
+def named_paths(suite: Suite) -> list[Path]:
+    """The files and folders that a suite's logs name. A path that names none may be a pattern."""
+    return [found for path in suite.logs for found in _matching(path, suite.root)]
+
+
 def log_files(suite: Suite) -> list[Path]:
-    """The files of a suite's logs. A path that names no file may be a pattern."""
+    """The files of a suite's logs. A folder stands for the files in it."""
     files: dict[Path, Path] = {}
-    for path in suite.logs:
-        for file in _matching(path, suite.root):
+    for path in named_paths(suite):
+        for file in _files_in(path) if path.is_dir() else [path]:
             if file.resolve() in files:
                 fix = "name it once; twice, each of its steps would have to happen twice"
                 raise TlaconformError("this log is named twice", location=_place(file), fix=fix)
@@ -67,6 +72,22 @@ def _matching(path: Path, root: Path) -> list[Path]:
         return [root / each for each in found]
     fix = "run the code that writes the logs, or correct the pattern"
     raise TlaconformError("no log matches this pattern", location=_place(path), fix=fix)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Those whose names begin with a dot are the system's or an editor's."""
+    try:
+        inside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        message = f"cannot read this folder: {error.strerror}"
+        raise TlaconformError(message, location=_place(folder), fix="name the logs") from None
+    if not inside or any(path.is_dir() for path in inside):
+        raise TlaconformError(
+            f"this folder {'holds other folders' if inside else 'is empty'}, so it is not one run",
+            location=_place(folder),
+            fix="name the logs of a run; or, with --each, a folder for each run",
+        )
+    return inside
 
 
 def _place(path: Path) -> Location:

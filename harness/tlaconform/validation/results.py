@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from tlaconform.checking.results import SuiteResult
-from tlaconform.errors import Location
+from tlaconform.checking.results import SuiteResult, Verdict, worst
+from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.properties import Check
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.judging.mismatch import Mismatch
@@ -69,10 +69,16 @@ class Validation:
     mismatches: tuple[Mismatch, ...] = ()
     """The lines that could come next if the spec allowed them, the most telling first."""
     waiting: tuple[Waiting, ...] = ()
+    part: int = 0
+    """If the order is that of a part of the run, how many lines the part has."""
+    lists_all_calls: bool = True
+    """The alternatives of a mismatch are all that the spec allows, not only those of its call."""
+    undecided: TlaconformError | None = None
+    """Why there is no verdict. The order and the mismatches then say how far the search got."""
 
     @property
-    def verdict(self) -> Literal["agree", "disagree"]:
-        return "disagree" if self.mismatches else "agree"
+    def verdict(self) -> Verdict:
+        return "error" if self.undecided else "disagree" if self.mismatches else "agree"
 
     @property
     def gaps(self) -> list[Gap]:
@@ -85,6 +91,22 @@ class Validation:
     @property
     def checked(self) -> int:
         return sum(log.checked for log in self.logs)
+
+
+@dataclass(frozen=True)
+class Validations:
+    """The results of several runs, each under the name of its log or its folder."""
+
+    runs: dict[str, Validation | TlaconformError]
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        runs = self.runs.items()
+        return {name: r.verdict if isinstance(r, Validation) else "error" for name, r in runs}
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst(self.verdicts.values())
 
 
 @dataclass(kw_only=True)

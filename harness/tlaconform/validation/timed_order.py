@@ -10,6 +10,7 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from operator import attrgetter
 
 from tlaconform.errors import TlaconformError
 from tlaconform.traces.foreign.log_times import IF_REMARKS, NANOSECONDS, NUMBERS, Timing
@@ -46,6 +47,17 @@ class TimedOrder(Order):
                 "raise --skew to cover that; or give each line its `start` and `end`",
             )
 
+    def _lay_out_part(self, chains: dict[int, list[Line]], optional: list[Line]) -> None:
+        """Fewer calls overlap in a part, so they need fewer chains."""
+        super()._lay_out_part(chains, optional)
+        if self._has_intervals:
+            logs: dict[str, Log] = {}
+            for line in sorted(self.lines, key=attrgetter("number")):
+                logs.setdefault(line.file, Log(line.file, None, [])).steps.append(line)
+            fewer = [chain for log in logs.values() for chain in _chains_of_intervals(log)]
+            Order.__init__(self, fewer, optional)
+        self._deadlines = [self._deadlines_of(chain) for chain in self.chains]
+
     def _have_begun(self, position: Position, optional: Sequence[Line]) -> list[bool]:
         limits = self._limits(position, {line.file for line in optional})
         return [_start(line) <= limits[line.file] for line in optional]
@@ -58,7 +70,7 @@ class TimedOrder(Order):
             if head.timing is None or head.timing.start <= limits[head.file]
         ]
 
-    def _precedes(self, chain: int, index: int, line: Line) -> bool:
+    def precedes(self, chain: int, index: int, line: Line) -> bool:
         if self.chains[chain].file == line.file:
             return _start(line) > self._own_deadline(chain, index)
         return _start(line) > self._deadlines[chain][index] + self._slack

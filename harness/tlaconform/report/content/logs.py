@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
-from tlaconform.errors import Location
+from tlaconform.checking.results import Verdict
+from tlaconform.errors import Location, TlaconformError
 from tlaconform.judging.mismatch import Alternative, Mismatch
 from tlaconform.report import validation as words
+from tlaconform.report.content.errors import error_cases
 from tlaconform.report.content.notices import caveat_line, caveats, notice_blocks
 from tlaconform.report.document import (
     Block,
@@ -21,12 +24,12 @@ from tlaconform.report.document import (
     Moment,
     Only,
     Paragraph,
+    Problem,
     Rule,
     Section,
     Side,
     Span,
     TestCase,
-    TestStatus,
     TestSuite,
     Text,
     Timeline,
@@ -39,37 +42,89 @@ from tlaconform.report.gaps import gap_lines, gap_summary
 from tlaconform.report.states import assignments
 from tlaconform.report.text import counted
 from tlaconform.statespace.calls import Valuation
-from tlaconform.validation.results import MOST_CANDIDATES, Validation, Violation
+from tlaconform.validation.results import MOST_CANDIDATES, Validation, Validations, Violation
 from tlaconform.values.show import show
 
 _STEPS_IN_TEXT, _STEPS_ON_PAGE = 12, 60
 _ALTERNATIVES_SHOWN = 12
+_RUNS_EXPLAINED = 3
+_TITLES = {
+    "agree": "the spec allows {}",
+    "disagree": "the spec does not allow {}",
+    "error": "there is no verdict on {}",
+}
+_TALLY: dict[Verdict, str] = {
+    "agree": "agree",
+    "disagree": "disagree",
+    "error": "without a verdict",
+}
 
 
-def logs_document(result: Validation) -> Document:
+def logs_document(result: Validation | Validations) -> Document:
+    if isinstance(result, Validations):
+        return _document_of_runs(result)
     agrees = result.verdict == "agree"
-    tool = only(View.DETAILED, Paragraph(f"by {result.tool}", "quiet"))
-    notices = notice_blocks(result.notices, agrees=agrees)
-    blocks = [tool, *explanation(result), *notices, not_checked(result)]
     in_one_line = Paragraph(caveat_line(caveats(gap_summary(result.gaps), result.notices)))
-    tag = Span(result.verdict, "tag", result.verdict)
     return Document(
-        title=f"the spec {'allows' if agrees else 'does not allow'} this run",
+        title=_TITLES[result.verdict].format("this run"),
         tone=result.verdict,
         verdict=_verdict_line(result),
         overview=[only(View.BRIEF, in_one_line)] if agrees else [],
-        chapters=[Chapter(result.module, blocks, tag, is_alone=True)],
+        chapters=[Chapter(result.module, _blocks(result), _tag(result.verdict), is_alone=True)],
         tests=lambda: [TestSuite(result.module, [as_test_case(result)])],
     )
 
 
+def _document_of_runs(result: Validations) -> Document:
+    """The brief view explains the first few runs that do not agree, and has a line for each."""
+    chapters, lines, verdicts = [], [], result.verdicts
+    explained = [name for name in verdicts if verdicts[name] != "agree"][:_RUNS_EXPLAINED]
+    for name, run in result.runs.items():
+        if isinstance(run, Validation):
+            blocks, said = _blocks(run), _verdict_line(run)
+            said += f" ({run.undecided.headline})" if run.undecided else ""
+        else:
+            blocks, said = [Problem(run)], f"error: {run.headline}"
+        blocks = blocks if name in explained else [only(View.DETAILED, *blocks)]
+        chapters.append(Chapter(name, blocks, _tag(verdicts[name])))
+        lines.append(f"{name}: {said}")
+    counts = Counter(verdicts.values())
+    tally = ", ".join(
+        f"{counts[verdict]:,} {word}" for verdict, word in _TALLY.items() if counts[verdict]
+    )
+    return Document(
+        title=_TITLES[result.verdict].format("these runs"),
+        tone=result.verdict,
+        verdict=f"{result.verdict}: of {counted(len(verdicts), 'run')}, {tally}",
+        overview=[Code("\n".join(lines))],
+        chapters=chapters,
+        tests=lambda: [TestSuite(name, _test_cases(run)) for name, run in result.runs.items()],
+    )
+
+
+def _tag(verdict: Verdict) -> Span:
+    return Span(verdict, "tag", verdict)
+
+
+def _blocks(result: Validation) -> list[Block]:
+    tool = only(View.DETAILED, Paragraph(f"by {result.tool}", "quiet"))
+    notices = notice_blocks(result.notices, agrees=result.verdict == "agree")
+    problems = [Problem(result.undecided)] if result.undecided else []
+    return [tool, *explanation(result), *notices, not_checked(result), *problems]
+
+
+def _test_cases(run: Validation | TlaconformError) -> list[TestCase]:
+    return [as_test_case(run)] if isinstance(run, Validation) else [*error_cases([run])]
+
+
 def as_test_case(result: Validation) -> TestCase:
     name, verdict = ", ".join(log.file for log in result.logs), _verdict_line(result)
-    status: TestStatus = "failure" if result.mismatches else "passed"
     place = result.mismatches[0].location if result.mismatches else Location(result.logs[0].file)
     notices = Lines(result.notices, "notices")
     blocks = [*explanation(result), notices, not_checked(result), Paragraph(verdict)]
-    return TestCase(name, status, verdict, blocks, place)
+    if error := result.undecided:
+        return TestCase(name, "error", error.message, [*blocks, Code(str(error))], error.location)
+    return TestCase(name, "failure" if result.mismatches else "passed", verdict, blocks, place)
 
 
 def not_checked(result: Validation) -> Block:
@@ -78,7 +133,8 @@ def not_checked(result: Validation) -> Block:
 
 def explanation(result: Validation) -> Iterator[Block]:
     """The end of the longest order, each line that cannot follow it, and what could."""
-    title = f"{'the longest' if result.mismatches else 'an'} order that the spec explains"
+    title = f"{'an' if result.verdict == 'agree' else 'the longest'} order that the spec explains"
+    title += ", so far" if result.undecided else ", of those lines" if result.part else ""
     yield Only(View.PAGE, lambda: [Section(title, [_lanes(result)])])
     if not result.mismatches:
         return
@@ -86,7 +142,8 @@ def explanation(result: Validation) -> Iterator[Block]:
     if result.order and (result.has_other_orders or has_internal_steps):
         yield only(View.TEXT, Section(title, [_listed_order(result)]))
     first, *others = result.mismatches
-    findings = [_finding(first, *_surroundings(first)), *map(_finding, others)]
+    around = _surroundings(first, lists_all_calls=result.lists_all_calls)
+    findings = [_finding(first, *around), *map(_finding, others)]
     yield Findings(findings, "line", "lines that cannot follow")
     for line, obstacle in result.waiting:
         yield only(View.TEXT, Code(f"{line}: {_waits_for(obstacle)}"))
@@ -151,7 +208,7 @@ def _lanes(result: Validation) -> Timeline:
     return Timeline(headings, moments, len(result.order) - len(steps))
 
 
-def _surroundings(mismatch: Mismatch) -> Iterator[Block]:
+def _surroundings(mismatch: Mismatch, *, lists_all_calls: bool) -> Iterator[Block]:
     if isinstance(mismatch, Violation):
         is_step = mismatch.check.moment == "step"
         if is_step:
@@ -164,7 +221,8 @@ def _surroundings(mismatch: Mismatch) -> Iterator[Block]:
         which = f", one of {many} that fit the log" if count > 1 else ""
         yield _state(f"the state before{which}", mismatch.candidates[0])
     if not mismatch.alternatives:
-        yield Paragraph("the spec allows no step there")
+        if lists_all_calls:
+            yield Paragraph("the spec allows no step there")
         return
     allowed = [*map(_allowed, mismatch.alternatives[:_ALTERNATIVES_SHOWN])]
     if more := len(mismatch.alternatives) - len(allowed):

@@ -197,22 +197,30 @@ public final class Link extends IdThread implements BooleanSupplier {
         return json;
     }
 
-    /** Tries the calls that fit each guess in turn, and goes on from the first state that fits it. */
+    /**
+     * Tries the calls that fit each guess in turn. One without a state of its own goes on from the
+     * first state that fits the guess before it.
+     */
     private StringBuilder follow(Tool tool, PrimitiveIterator.OfInt words, StringBuilder json) {
         Steps last = null;
-        for (int state = words.nextInt(); state >= 0 && words.hasNext(); ) {
+        for (int number = 0, onward = -1; words.hasNext(); number++) {
+            int state = words.nextInt();
             witnesses.focus(values, words);
             Guess guess = new Guess(values, sketches, words);
-            StringBuilder row = new StringBuilder(last == null ? "[" : ",[");
+            state = state < 0 ? onward : state;
+            onward = -1;
+            if (state < 0) {
+                continue;
+            }
+            StringBuilder row = new StringBuilder(last == null ? "[" : ",[").append(number).append(',');
             try {
                 last = states.appendSteps(tool, state, guess::fitsLabel, last, row);
             } catch (RuntimeException | StackOverflowError error) {
                 break; // Python may never need this step. If it does, it asks, and gets the failure.
             }
             json.append(appendList(row.append(','), last.tried)).append(']');
-            state = -1;
             for (int target : last.targetNumbers) {
-                state = state < 0 && guess.fitsState(states.valuesOf(target)) ? target : state;
+                onward = onward < 0 && guess.fitsState(states.valuesOf(target)) ? target : onward;
             }
         }
         return json;
@@ -344,12 +352,7 @@ public final class Link extends IdThread implements BooleanSupplier {
         if (states != null) {
             json.append("\"states\":[").append(states.newStates).append("],\"admitted\":");
             appendList(json, states.admitted.subList(reportedAsAdmitted, states.admitted.size())).append(',');
-            if (!witnesses.unlisted.isEmpty() || !witnesses.missed.isEmpty()) {
-                appendList(json.append("\"unlisted\":"), witnesses.unlisted).append(',');
-                appendList(json.append("\"missed\":"), witnesses.missed).append(',');
-                witnesses.unlisted.clear();
-                witnesses.missed.clear();
-            }
+            witnesses.report(json);
             states.newStates.setLength(0);
             reportedAsAdmitted = states.admitted.size();
         }

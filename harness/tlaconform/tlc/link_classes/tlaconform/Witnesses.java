@@ -14,9 +14,11 @@ public final class Witnesses {
     static Witnesses current;
 
     /** The quantifiers whose sets could not be listed, since Python was last told. */
-    final Set<Integer> unlisted = new TreeSet<>();
+    private final Set<Integer> unlisted = new TreeSet<>();
     /** The quantifiers whose sets had none of their pinned values, since then. */
-    final Set<Integer> missed = new TreeSet<>();
+    private final Set<Integer> missed = new TreeSet<>();
+    /** Each is a quantifier, and the positions of those shown values that were in its set. */
+    private final List<List<Integer>> witnessed = new ArrayList<>();
     private Values values;
     private Value[] shown = new Value[0];
     /** By quantifier, the set that it last went through, and its elements among those shown. */
@@ -48,6 +50,18 @@ public final class Witnesses {
         }
     }
 
+    /** Appends the fields of an answer that tell what is new. */
+    void report(StringBuilder json) {
+        if (!unlisted.isEmpty() || !missed.isEmpty()) {
+            Link.appendList(json.append("\"unlisted\":"), unlisted).append(',');
+            Link.appendList(json.append("\"missed\":"), missed).append(',');
+            Link.appendList(json.append("\"witnessed\":"), witnessed).append(',');
+        }
+        unlisted.clear();
+        missed.clear();
+        witnessed.clear();
+    }
+
     public static Value among(int quantifier, Value set) {
         return Objects.requireNonNull(current, "no step is asked for").elements(quantifier, set);
     }
@@ -71,27 +85,39 @@ public final class Witnesses {
         for (int[] words : pinned) {
             if (isListed && Values.isText(words)) {
                 addByText(set, words, found);
-            } else {
-                addIfMember(set, values.read(Arrays.stream(words).iterator()), found);
+                continue;
+            }
+            Value value = values.read(Arrays.stream(words).iterator());
+            if (isMember(set, value)) {
+                found.addElement(value);
             }
         }
         if (found.size() == 0) {
             missed.add(quantifier);
         }
-        return new SetEnumValue(found, false);
+        return unsorted(found);
     }
 
     private Value amongShown(int quantifier, Value set) {
         Value[] last = lastAmongShown.get(quantifier);
         if (last == null || last[0] != set) {
             ValueVec found = new ValueVec();
-            for (Value each : shown) {
-                addIfMember(set, each, found);
+            List<Integer> row = new ArrayList<>(Collections.singleton(quantifier));
+            for (int at = 0; at < shown.length; at++) {
+                if (isMember(set, shown[at])) {
+                    found.addElement(shown[at]);
+                    row.add(at);
+                }
             }
-            // Sorting would compare values of different kinds, as in a union with Nat.
-            lastAmongShown.put(quantifier, last = new Value[] {set, new SetEnumValue(found, true)});
+            witnessed.add(row);
+            lastAmongShown.put(quantifier, last = new Value[] {set, unsorted(found)});
         }
         return last[1];
+    }
+
+    /** Sorting could compare values of different kinds, as in a union with Nat. */
+    private static Value unsorted(ValueVec distinct) {
+        return new SetEnumValue(distinct, true);
     }
 
     /** Makes no string of TLC's, since a new one could change what CHOOSE picks. */
@@ -103,12 +129,6 @@ public final class Witnesses {
                 found.addElement(each);
                 return;
             }
-        }
-    }
-
-    private static void addIfMember(Value set, Value value, ValueVec found) {
-        if (isMember(set, value)) {
-            found.addElement(value);
         }
     }
 

@@ -1,0 +1,213 @@
+"""Deciding one run: which attempts are made, and with which reductions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from tlaconform.explore.failures import TlcError
+from tlaconform.garbage import collect_if_much
+from tlaconform.validation.attempt import Attempt, Stopped
+from tlaconform.validation.limits import Limits
+from tlaconform.validation.lines import Line, Log
+from tlaconform.validation.loaded import LoadedSpec
+from tlaconform.validation.log_rules import LogRules
+from tlaconform.validation.order import Chain, Order
+from tlaconform.validation.outcome import Outcome, outcome_of_stop, violation_notices
+from tlaconform.validation.reductions.dead_ends import DeadEnds
+from tlaconform.validation.reductions.independence import Independence
+from tlaconform.validation.reductions.parts import merged, parts_of
+from tlaconform.validation.reductions.reducer import Reducer, SoundReducer
+from tlaconform.validation.results import Explained
+from tlaconform.validation.search import LogSearch
+from tlaconform.validation.undecided import Undecided
+from tlaconform.validation.witnesses import Readings
+from tlaconform.values.model import Value
+
+_MOVES_OF_A_SHORT_SEARCH, _MOVES_FOR_EACH_LINE = 2000, 10
+_FEW_CHAINS = 10
+"""With more, a move takes longer in proportion."""
+_NAMED_STEPS_LEFT_OUT = (
+    "not every line without an action was tried as a step of an action that other lines name,"
+    " where the state fits without one; if such a line is such a step, give it its action"
+)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """How an attempt is made."""
+
+    order: Order
+    limits: Limits
+    has_demands: bool = True
+    is_reduced: bool = True
+    is_split: bool = True
+    is_short: bool = False
+    """It is given up unless it gets on."""
+    is_diagnosed: bool = True
+    always_named: frozenset[str] = frozenset()
+    """See `Reducer`."""
+
+
+class Decider:
+    def __init__(self, spec: LoadedSpec, logs: Sequence[Log], limits: Limits) -> None:
+        self._spec, self._logs, self._limits = spec, logs, limits
+        self._initial_lines = [log.initial for log in logs if log.initial]
+        self._steps = [line for log in logs for line in log.steps]
+        self._independence = cache(self._new_independence)
+        self._parts = cache(lambda independence: parts_of(self._steps, independence))
+        self._witnesses = cache(self._shown_values)
+        self._reached = 0
+        """How many lines the latest attempt that was given up has explained."""
+        self.rules: LogRules | None = None
+        """Those of the latest attempt."""
+
+    def outcome(self, order: Order) -> Outcome:
+        """The reductions blur a disagreement, so the plain search tells it if that is quick."""
+        plan = _Plan(order, self._limits)
+        found = self._outcome_with_unnamed_steps(plan)
+        if found.is_blurred and not found.undecided:
+            plain = self._attempt(replace(plan, is_reduced=False, is_short=True))
+            return plain if plain and not plain.undecided else found
+        return found
+
+    def has_explanation(self, order: Order, limits: Limits) -> bool:
+        """If that cannot be told, it raises the error that says why."""
+        found = self._whole_attempt(_Plan(order, limits, is_diagnosed=False))
+        if found.undecided:
+            raise found.undecided
+        return found.agrees
+
+    def _outcome_with_unnamed_steps(self, plan: _Plan) -> Outcome:
+        """A line that only gives a state may be any step, and each such line multiplies the states.
+
+        If the logs name an action elsewhere, a step of it that changes nothing which the line shows
+        is very unlikely. Such steps are left out once a search with them is stuck at a line that
+        can be reached without them.
+        """
+        named = frozenset(line.call.action for line in self._steps if line.call)
+        if not (named and any(line.state for line in self._steps if line.call is None)):
+            return self._outcome_with_or_without_demands(plan)
+        if found := self._attempt(replace(plan, is_short=True)):
+            return found
+        reached, limits = self._reached, plan.limits.shortened(plan.limits.seconds_left / 2)
+        found = self._outcome_with_or_without_demands(replace(plan, limits=limits, always_named=named))
+        if found.agrees:
+            return found
+        if found.undecided or sum(bool(step.line) for step in found.order) < reached:
+            return self._outcome_with_or_without_demands(plan)
+        found.notices.append(_NAMED_STEPS_LEFT_OUT)
+        return found
+
+    def _outcome_with_or_without_demands(self, plan: _Plan) -> Outcome:
+        """Invariants may tie together all that `Next` leaves independent.
+
+        But a run that has no explanation without them has none with them, and the order of an
+        explanation without them is likely to keep them.
+        """
+        if not self._is_simpler_without_demands():
+            return self._whole_attempt(plan)
+        if found := self._attempt(replace(plan, is_short=True)):
+            return found
+        limits = plan.limits.shortened(plan.limits.seconds_left / 2)
+        found = self._whole_attempt(replace(plan, limits=limits, has_demands=False))
+        if found.agrees:
+            return self._confirmed(
+                found.order, replace(plan, limits=limits)
+            ) or self._whole_attempt(plan)
+        return self._whole_attempt(plan) if found.undecided else found
+
+    def _is_simpler_without_demands(self) -> bool:
+        def simplicity(independence: Independence) -> object:
+            has_dead_ends = bool(DeadEnds(self._steps, independence))
+            return independence.ignored, len(self._parts(independence)), has_dead_ends
+
+        if not self._spec.demands.names:
+            return False
+        return simplicity(self._independence(True)) != simplicity(self._independence(False))
+
+    def _confirmed(self, steps: Sequence[Explained], plan: _Plan) -> Outcome | None:
+        """The agreement, if the spec allows the lines in just the order of these steps."""
+        order = Order([Chain("", [step.line for step in steps if step.line])])
+        found = self._whole_attempt(replace(plan, order=order, is_split=False, is_diagnosed=False))
+        return found if found.agrees else None
+
+    def _whole_attempt(self, plan: _Plan) -> Outcome:
+        found = self._attempt(replace(plan, is_short=False))
+        assert found is not None
+        return found
+
+    def _attempt(self, plan: _Plan) -> Outcome | None:
+        """None if it is short, and has been given up."""
+        spec = self._spec
+        tlc_checks = plan.has_demands and spec.tlc_may_check
+        try:
+            return self._search(plan, tlc_checks=tlc_checks)
+        except TlcError as error:
+            if error.failure.kind == "timeout":
+                return Outcome([], undecided=Undecided.out_of_time(plan.limits.seconds))
+            if not (tlc_checks and error.is_about_spec):
+                raise
+        spec.tlc_may_check = False
+        return self._attempt(plan)
+
+    def _search(self, plan: _Plan, *, tlc_checks: bool) -> Outcome | None:
+        collect_if_much()
+        spec, order = self._spec, plan.order
+        has_demands = plan.has_demands and bool(spec.demands.names)
+        independence = self._independence(has_demands) if plan.is_reduced else None
+        ignored = independence.ignored if independence else ()
+        self.rules = rules = spec.rules(plan.limits, ignored, tlc_checks=tlc_checks)
+        rules.use_witnesses(self._witnesses)
+        initial: Sequence[int] = rules.space.initial
+        for line in self._initial_lines:
+            initial = rules.fitting(line.state, initial)
+        demands = spec.demands if has_demands and not tlc_checks else None
+        attempt = Attempt(rules, initial, demands, plan.limits, is_fragile=tlc_checks)
+        parts = self._parts(independence) if independence and plan.is_split else []
+        orders = map(order.restricted, parts) if parts[1:] else [order]
+        reducers = (_reducer(own, independence, plan) for own in orders)
+        ending = attempt.run(
+            reducers, order.length, _patience(order) if plan.is_short else lambda _: True
+        )
+        if isinstance(ending, Stopped):
+            if not plan.is_diagnosed:
+                return Outcome([], agrees=False, undecided=ending.error)
+            return outcome_of_stop(ending, rules, spec.demands, self._logs, is_part=bool(parts[1:]))
+        if not ending:
+            self._reached = attempt.reached
+            return None
+        explanations = [search.explanation or [] for search in attempt.explained]
+        steps = merged(order, explanations) if parts[1:] else explanations[0]
+        if steps is not None and not (parts[1:] and initial[1:]):
+            return Outcome(steps, agrees=True, notices=[*violation_notices(attempt.explained)])
+        # The parts' orders contradict the logs, or may need different initial states.
+        confirmed = None if steps is None else self._confirmed(steps, plan)
+        return confirmed or self._attempt(replace(plan, is_split=False))
+
+    def _new_independence(self, has_demands: bool) -> Independence:
+        effects, names = self._spec.effects, self._spec.demands.names if has_demands else ()
+        conjuncts = [conjunct for name in names for conjunct in effects.conjuncts(*name)]
+        return Independence(effects, self._initial_lines, self._steps, conjuncts)
+
+    def _shown_values(self) -> Sequence[Value]:
+        lines: list[Line] = [*self._initial_lines, *self._steps]
+        return Readings(self._spec.machine.model).with_parts(
+            v for line in lines for v in line.values()
+        )
+
+
+def _reducer(order: Order, independence: Independence | None, plan: _Plan) -> Reducer:
+    reducer = SoundReducer(order, independence) if independence else Reducer(order)
+    reducer.always_named = plan.always_named
+    return reducer
+
+
+def _patience(order: Order) -> Callable[[LogSearch], bool]:
+    """Whether a short search may go on. It may for as long as it goes nearly straight."""
+    slowness = max(1.0, len(order.chains) / _FEW_CHAINS)
+    return lambda search: (
+        search.moves * slowness
+        < _MOVES_OF_A_SHORT_SEARCH + _MOVES_FOR_EACH_LINE * search.frontier.deepest
+    )
