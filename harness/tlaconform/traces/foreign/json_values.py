@@ -12,6 +12,7 @@ from tlaconform.values.loose import Items, Loose, OneOf, Pairs, exactly
 from tlaconform.values.model import FALSE, MAX_DEPTH, TRUE, ModelValue, Opaque, Value
 from tlaconform.values.read import Reader
 
+TOO_MUCH = "it nests too deeply, or holds too long a number"
 _NAME = re.compile(r"\d*+\w++")
 _INTEGER = re.compile(r"-?[0-9]{1,4000}")
 _APALACHE_MODEL_VALUE = "ModelValue_"
@@ -33,11 +34,11 @@ class Malformed(Exception):
 
 def parse_json(text: str) -> Any:
     try:
-        return _DECODER.decode(text)
+        return DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise Malformed(f"it is cut short or not JSON ({error.msg})", error.lineno) from None
     except (RecursionError, ValueError):
-        raise Malformed("it nests too deeply, or holds too long a number") from None
+        raise Malformed(TOO_MUCH) from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -48,7 +49,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def unpacked(data: object) -> Any:

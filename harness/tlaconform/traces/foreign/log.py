@@ -1,13 +1,15 @@
-"""The log of a real run, in JSON Lines. `docs/logs.md` describes it."""
+"""The log of a real run, in JSON Lines or as one JSON array. `docs/logs.md` describes it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.traces.foreign.json_values import JsonValues, Malformed, brief, expect, parse_json
+from tlaconform.traces.foreign.log_array import read_array
 from tlaconform.traces.foreign.log_times import TIME_KEYS, Timing, read_timing
 from tlaconform.traces.format import read_trace_text
 from tlaconform.values.loose import Loose
@@ -25,6 +27,7 @@ class Entry(NamedTuple):
     """A line as the log has it, before its names are looked up in the spec."""
 
     line: int
+    """In an array whose elements share lines, it is the number of the element."""
     format: int
     action: str | None
     args: tuple[Loose, ...] | dict[str, Loose] | None
@@ -55,6 +58,8 @@ class LogReader:
         self.remark_keys: set[str] = set()
         self.dropped = 0
         """How many lines `convert` has dropped."""
+        self.counts_elements = False
+        """The log is an array whose elements share lines, so they go by their own numbers."""
 
     def entries(self) -> Iterator[Entry]:
         """The lines in their order, except that a call in two lines comes where it ends."""
@@ -62,14 +67,12 @@ class LogReader:
             try:
                 yield self._entry(number, stored)
             except Malformed as error:
-                raise unreadable(error, Location(self.file, number)) from None
+                raise self._placed(unreadable(error, Location(self.file, number)), number) from None
 
     def _lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        texts = read_trace_text(self._path).rstrip().split("\n")
-        for number, text in enumerate(texts, 1):
+        for number, data in self._numbered_json():
             try:
-                stored = self._json(text) if text.strip() else None
-                if stored is None:
+                if (stored := self._converted(data)) is None:
                     continue
                 self._read_format(stored)
                 if "call" in stored and "call" in KEYS[self._format]:
@@ -77,16 +80,38 @@ class LogReader:
                 else:
                     yield number, stored
             except Malformed as error:
-                is_cut = number == len(texts) and error.line > 0 and text.lstrip().startswith("{")
-                where = Location(self.file, number)
-                raise (_cut_off(where) if is_cut else unreadable(error, where)) from None
+                raise self._placed(unreadable(error, Location(self.file, number)), number) from None
             except TlaconformError as error:
-                error.location = error.location or Location(self.file, number)
+                self._placed(error, number)
                 raise
         yield from self._begun.values()
 
-    def _json(self, text: str) -> dict[str, Any] | None:
-        data = parse_json(text)
+    def _numbered_json(self) -> Iterable[tuple[int, Any]]:
+        text = read_trace_text(self._path).rstrip()
+        array = read_array(text, self.file, may_have_lists=self._convert is not None)
+        if array is None:
+            return self._json_lines(text.split("\n"))
+        self.counts_elements = array.lines is None
+        return zip(array.lines or count(1), array.elements, strict=False)
+
+    def _json_lines(self, texts: list[str]) -> Iterator[tuple[int, Any]]:
+        for number, text in enumerate(texts, 1):
+            try:
+                if text.strip():
+                    yield number, parse_json(text)
+            except Malformed as error:
+                is_cut = number == len(texts) and error.line > 0 and text.lstrip().startswith("{")
+                where = Location(self.file, number)
+                raise (_cut_off(where) if is_cut else unreadable(error, where)) from None
+
+    def _placed(self, error: TlaconformError, number: int) -> TlaconformError:
+        error.location = error.location or Location(self.file, number)
+        if self.counts_elements:
+            which = f"that is element {number} of the array"
+            error.detail = "\n".join(filter(None, [which, error.detail]))
+        return error
+
+    def _converted(self, data: Any) -> dict[str, Any] | None:
         if isinstance(data, dict) and "#lost" in data:
             message = f"the log is not whole: {str(data['#lost'])[:500]}"
             raise TlaconformError(message, fix="mend that, and record the run again")
