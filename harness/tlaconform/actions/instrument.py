@@ -7,17 +7,19 @@ states are reachable. TLC searches depth first, so the register is that of the b
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
 from tlaconform.actions import cloning
 from tlaconform.actions.action_rule import ActionRule
 from tlaconform.actions.cloning import Cloner, attempted, conjoined, copied
-from tlaconform.actions.picks import CALL_REGISTER, PickRecorder, stored
+from tlaconform.actions.named_choices import Nameable
+from tlaconform.actions.picks import CALL_REGISTER, PickRecorder, Wanted, stored
 from tlaconform.actions.quantifiers import Quantifiers
 from tlaconform.actions.sites import BranchNames, Site, SlottedFrame, UnnamedBranch
 from tlaconform.actions.split import (
+    NO_NAMES,
     Callee,
     Splitter,
     alternatives,
@@ -37,7 +39,10 @@ _OPERATORS = ("Set", 2), ("Get", 1), ("Begin", 1)
 
 
 class Instrumenter:
-    """Each branch of the rewritten `Next` leaves its label in the `register`."""
+    """Each branch of the rewritten `Next` leaves its label in the `register`.
+
+    `named` has the further choices of each site, by its number.
+    """
 
     def __init__(
         self,
@@ -47,7 +52,11 @@ class Instrumenter:
         *,
         offers: bool,
         register: int,
+        named: Mapping[int, frozenset[str]],
     ) -> None:
+        self._named, self.nameable = named, Nameable(splitter)
+        self._free_register = CALL_REGISTER + 1
+        """No pick so far is in this register or a later one."""
         self._register, self._quantifiers = register, quantifiers
         self.splitter = splitter
         self.rule = ActionRule(splitter)
@@ -157,10 +166,12 @@ class Instrumenter:
         is_stutter = self.splitter.is_stutter(callee) and not way.updated
         body = replace(inside, scope=callee.definition.scope.bind(params)).beside([callee.body])
         site = self._site(body, optional=is_stutter)
-        picker = PickRecorder(self.splitter, self.cloner, self._quantifiers, site)
-        is_rewritten = drawn and self.splitter.can_enter(callee)
-        action = picker.call(callee, way.scope) if is_rewritten else picker.rewrite(expr, way.scope)
-        return ["(", *draws, *self._leaf(site, inside, action), ")"]
+        picker, wanted = self._picker(), self._wanted()
+        if drawn and self.splitter.can_enter(callee):
+            action = picker.call(callee, way.scope, wanted)
+        else:
+            action = picker.rewrite(expr, way.scope, wanted)
+        return ["(", *draws, *self._leaf(site, inside, action, picker), ")"]
 
     def _entry(self, way: Way, rewrite: Callable[[Way], Text]) -> Text:
         """Offer an action as a whole before its branches are tried, if the way has just reached it.
@@ -191,6 +202,7 @@ class Instrumenter:
             way, updated=way.updated or bool(self.splitter.updates(before + after, way.scope))
         ).beside(before + after)
         guards = [copied(each) for each in after if not self.splitter.is_action(each, way.scope)]
+        first = len(self.sites)
         if guards and self.offers:
             name = self.cloner.staging.fresh()
             inner = self._branch(focus, replace(way, guards=(*way.guards, [name])))
@@ -198,7 +210,35 @@ class Instrumenter:
             inner = [f"(LET {name} == ", *guard, " IN ", *inner, ")"]
         else:
             inner = self._branch(focus, way)
-        return conjoined([*map(copied, before), inner, *map(copied, after)])
+        return self._picking_beside(items, (focus, inner), way.scope, first)
+
+    def _picking_beside(
+        self, items: list[Expr], focus: tuple[Expr, Text], scope: Scope, first: int
+    ) -> Text:
+        """A conjunction whose rewritten `focus` has the sites from `first` on.
+
+        What the other conjuncts pick is added to the label at the end, when all have picked.
+        """
+        lacking = {
+            number: names.difference(self.sites[number].picks)
+            for number, names in self._named.items()
+            if first <= number < len(self.sites)
+        }
+        picker = self._picker(self._free_register)
+        wanted = Wanted(NO_NAMES.union(*lacking.values()), picks_all=False)
+        texts, arms = picker.conjunction(items, scope, wanted, focus), []
+        self._free_register += len(picker.names)
+        label = f"{self.prefix}Get({self._register})"
+        for number, names in lacking.items():
+            site, pairs = self.sites[number], zip(picker.names, picker.picks, strict=True)
+            if own := [(name, pick) for name, pick in pairs if name in names]:
+                length = 1 + len(site.attempted) + len(site.picks)
+                kept: list[Text] = [[f"{label}[{at + 1}]"] for at in range(length)]
+                longer = stored(self.prefix, self._register, kept + [pick for _, pick in own])
+                arms += [f"IF {label}[1] = {number} THEN ", *longer, " ELSE "]
+                site.picks += [name for name, _ in own]
+                site.picking += [each for each in picker.picking if names >= {*each.bound.names}]
+        return conjoined([*texts, ["(", *arms, "TRUE)"]] if arms else texts)
 
     def _open(self, callee: Callee, way: Way, params: dict[str, Binding]) -> Text:
         """Call a variant of the definition that the way has just entered."""
@@ -222,8 +262,8 @@ class Instrumenter:
                 f"{site.action.name} joins actions at line {site.action.line} in a way that cannot"
                 " be split, so that is one action"
             )
-        picker = PickRecorder(self.splitter, self.cloner, self._quantifiers, site)
-        return self._leaf(site, way, picker.rewrite(expr, way.scope))
+        picker = self._picker()
+        return self._leaf(site, way, picker.rewrite(expr, way.scope, self._wanted()), picker)
 
     def _inline_site(self, expr: Expr, way: Way, *, idle: bool) -> Site:
         """The site of a branch that is written out in the definition that we are in."""
@@ -247,10 +287,18 @@ class Instrumenter:
         self.sites[-1].varies, self.sites[-1].context = way.varies, way.context
         return self.sites[-1]
 
-    def _leaf(self, site: Site, way: Way, action: Text) -> Text:
-        picks: list[Text] = [
-            [f"{self.prefix}Get({CALL_REGISTER + 1 + index})"] for index in range(len(site.picks))
-        ]
+    def _picker(self, register: int = CALL_REGISTER + 1) -> PickRecorder:
+        return PickRecorder(self.splitter, self.nameable, self.cloner, self._quantifiers, register)
+
+    def _wanted(self) -> Wanted:
+        """The choices of the newest site."""
+        return Wanted(self._named.get(len(self.sites) - 1, NO_NAMES))
+
+    def _leaf(self, site: Site, way: Way, action: Text, picker: PickRecorder | None = None) -> Text:
+        picks = picker.picks if picker else []
+        if picker:
+            site.picks, site.picking = picker.names, picker.picking
+        self._free_register = max(self._free_register, CALL_REGISTER + 1 + len(picks))
         call = stored(self.prefix, self._register, self._call(way) + picks)
         return conjoined([self._begin(way), action, call])
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from tlaconform.actions.cloning import Cloner, conjoined, copied
 from tlaconform.actions.instrument import Instrumenter
+from tlaconform.actions.named_choices import spellings
 from tlaconform.actions.picks import BARE_CALL_REGISTER, CALL_REGISTER
 from tlaconform.actions.quantifiers import Quantifiers
 from tlaconform.actions.sites import actions_of
 from tlaconform.actions.split import Splitter, bare, conjuncts
 from tlaconform.actions.staging import Staging, Text
-from tlaconform.actions.step_expressions import StepExpressions
+from tlaconform.actions.step_expressions import StepExpressions, unbound_names
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Action
@@ -39,6 +40,7 @@ class Machine:
     With `offers`, each call is reported before it is tried. Without `split`, `Next` is one action.
     With `narrows`, the link decides which elements each quantifier goes through (`tlc/focus.py`).
     The expressions of the `declarations` are evaluated on each step that they are about.
+    `named_choices` adds to the setting `choices`. An entry that no `\\E` answers to does nothing.
     """
 
     def __init__(
@@ -49,24 +51,21 @@ class Machine:
         split: bool = True,
         narrows: bool = False,
         declarations: Declarations = (),
+        named_choices: Collection[str] = (),
     ) -> None:
         self.model = model
-        self.staging = Staging(model.spec)
-        self.staging.export(model.config_names)
-        self._splitter = Splitter(model)
-        self._cloner = Cloner(self.staging)
         self.has_expressions = any(each.text for each in declarations)
-        register = BARE_CALL_REGISTER if self.has_expressions else CALL_REGISTER
-        self.quantifiers = Quantifiers(self.staging.prefix, narrows=narrows)
-        self._instrumenter = Instrumenter(
-            self._splitter, self._cloner, self.quantifiers, offers=offers, register=register
-        )
         self.offers = offers
-        self._split = split
-        self._boxes = 0
-        init, step = self._from_specification() if model.named("SPECIFICATION") else self._named()
-        self.init, self.next = "".join(map(str, init)), "".join(map(str, step))
-        self.sites = self._instrumenter.sites
+        self._split, self._narrows = split, narrows
+        self._rewrite({})
+        if not model.variables:
+            fix = "name a module that has some; or check its operators with --cases"
+            raise self.error("the spec has no variables", fix)
+        self.declarations = resolved(declarations, self.actions)
+        in_expressions = unbound_names(self.declarations, model)
+        entries = [*model.settings.choices, *named_choices, *in_expressions]
+        if split and entries and (named := self.nameable.by_site(self.sites, entries)):
+            self._rewrite(named)  # only a first rewrite tells which action each branch is
         self.notices = list(dict.fromkeys(self._instrumenter.notices))
         self.notices += [
             f"TLC follows only some outcomes of {name}, so the code may disagree by taking another;"
@@ -74,13 +73,29 @@ class Machine:
             for name in self.random_operators
         ]
         self.overrides = [f"CONSTANT {entry}" for entry in self._cloner.overrides]
-        if not model.variables:
-            fix = "name a module that has some; or check its operators with --cases"
-            raise self.error("the spec has no variables", fix)
         if split:
             self.notices += self._chosen_in_vain()
-        self.declarations = resolved(declarations, self.actions)
         self.expressions = StepExpressions(self.declarations, self.sites, model, self.staging)
+
+    def _rewrite(self, named: Mapping[int, frozenset[str]]) -> None:
+        model = self.model
+        self.staging = Staging(model.spec)
+        self.staging.export(model.config_names)
+        self._splitter = Splitter(model)
+        self._cloner = Cloner(self.staging)
+        self.quantifiers = Quantifiers(self.staging.prefix, narrows=self._narrows)
+        self._instrumenter = Instrumenter(
+            self._splitter,
+            self._cloner,
+            self.quantifiers,
+            offers=self.offers,
+            register=BARE_CALL_REGISTER if self.has_expressions else CALL_REGISTER,
+            named=named,
+        )
+        self._boxes = 0
+        init, step = self._from_specification() if model.named("SPECIFICATION") else self._named()
+        self.init, self.next = "".join(map(str, init)), "".join(map(str, step))
+        self.sites, self.nameable = self._instrumenter.sites, self._instrumenter.nameable
 
     def origin(self, extent: Extent, notices: Iterable[str]) -> Origin:
         """The origin of a graph that TLC finds for this machine."""
@@ -106,7 +121,7 @@ class Machine:
         return model.random_operators(each for root in roots for each in model.scope.uses(root))
 
     def _chosen_in_vain(self) -> Iterator[str]:
-        """A notice for each definition that the user calls an action, and that no step is."""
+        """A notice for each action or choice that the user names, and that no step has."""
         frames = (
             frame
             for site in self.sites
@@ -115,6 +130,10 @@ class Machine:
         steps = {each.name.rpartition("!")[2] for each in frames}
         for name in sorted(self.model.chosen_actions - steps):
             yield f"{name} is to be an action, but no branch of Next leads to it alone"
+        for entry in self.model.settings.choices:
+            known = spellings(name for action in self.actions.values() for name in action.choices)
+            if entry.rpartition(".")[2] not in known:
+                yield f"{entry} is to be a choice, but no `\\E` that the action needs binds it"
 
     def _named(self) -> tuple[Text, Text]:
         init, step = self._definition("INIT"), self._definition("NEXT")

@@ -24,6 +24,8 @@ from tlaconform.syntax.names import (
 )
 from tlaconform.syntax.tree import Expr
 
+NO_NAMES: frozenset[str] = frozenset()
+
 
 class Callee(NamedTuple):
     """A use of an operator's definition."""
@@ -113,6 +115,12 @@ def is_exists(expr: Expr) -> bool:
     return isinstance(expr, tree.Quantifier) and expr.kind == "\\E"
 
 
+def bound_names(expr: Expr) -> frozenset[str]:
+    """The names that an existential binds; none for any other expression."""
+    bounds = expr.bounds if isinstance(expr, tree.Quantifier) and is_exists(expr) else ()
+    return frozenset(name for bound in bounds for name in bound.names)
+
+
 def is_unchanged(expr: Expr) -> bool:
     return isinstance(expr, tree.Apply) and expr.name == "UNCHANGED"
 
@@ -135,7 +143,7 @@ class Splitter:
         self._users: dict[int, list[Definition]] = defaultdict(list)
         """By the `id` of a definition's tree, the action that holds each of its uses."""
         self._substitutes: dict[Substituted, Binding] = {}
-        self._with_choices: dict[Definition, bool] = {}
+        self._choices: dict[Definition, frozenset[str]] = {}
         self._recursive: dict[Definition, bool] = {}
 
     def count_users(self, next_state: Expr, scope: Scope) -> None:
@@ -229,19 +237,19 @@ class Splitter:
         """The conjuncts that may change a variable."""
         return [each for each in items if not is_unchanged(each) and self.is_action(each, scope)]
 
-    def has_choices(self, expr: Expr, scope: Scope) -> bool:
-        """Whether an action picks a value with `\\E` on its way to the next state."""
+    def choices(self, expr: Expr, scope: Scope) -> frozenset[str]:
+        """The names whose values an action picks with `\\E` on its way to the next state."""
         expr = bare(expr)
         if not self.is_action(expr, scope):
-            return False
+            return NO_NAMES
         callee = self.named_action(expr, scope)
         if callee is None:
-            return is_exists(expr) or any(starmap(self.has_choices, sub_actions(expr, scope)))
-        if callee.definition not in self._with_choices:
-            self._with_choices[callee.definition] = False
-            found = self.can_enter(callee) and self.has_choices(callee.body, callee.scope)
-            self._with_choices[callee.definition] = found
-        return self._with_choices[callee.definition]
+            return bound_names(expr).union(*starmap(self.choices, sub_actions(expr, scope)))
+        if callee.definition not in self._choices:
+            self._choices[callee.definition] = NO_NAMES
+            if self.can_enter(callee):
+                self._choices[callee.definition] = self.choices(callee.body, callee.scope)
+        return self._choices[callee.definition]
 
     def _substitute(self, binding: Substituted, use: tree.Apply) -> Binding:
         """The definition of the action that an instance puts in the place of a constant."""

@@ -150,6 +150,14 @@ def names_in_scope(action_name: str, sites: Sequence[Site]) -> list[str]:
     return [*dict.fromkeys(names)]
 
 
+def unbound_names(declarations: Declarations, model: Model) -> Iterator[str]:
+    """`ACTION.NAME` for each name in an expression that only its action can give a meaning."""
+    for declaration in (each for each in declarations if each.text):
+        for name in sorted(free_names(_parsed(declaration)) - BUILT_IN):
+            if not _is_in_sight(name, model):
+                yield f"{declaration.action}.{name}"
+
+
 def _is_in_sight(name: str, model: Model) -> bool:
     """Whether the wrapper sees a name. It does not see what the root imports as `LOCAL`."""
     root, binding = model.spec.root, model.scope.lookup(name)

@@ -12,7 +12,7 @@ from tlaconform.checking.plan import Binding, Plan
 from tlaconform.checking.uncalled import functions_beside, functions_in
 from tlaconform.drivers.awaiting import is_in_event_loop
 from tlaconform.drivers.callables import stubs_in, take_raw_arguments
-from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.driver import DriverClass, Method
 from tlaconform.drivers.functions import Functions, Signatures
 from tlaconform.drivers.heartbeat import IMPORTING
 from tlaconform.drivers.target import load_target
@@ -51,7 +51,7 @@ class DriverTraits(NamedTuple):
     """Those of the driver, and then those of its suite."""
     may_wait: bool = False
     """Its calls may have to run under the scheduler."""
-    methods: tuple[str, ...] = ()
+    methods: tuple[Method, ...] = ()
     """Those of its class. There are none for PlusCal processes, whose steps are labels."""
 
     @property

@@ -1,14 +1,15 @@
-"""Making actions of the definitions with methods, inside an action that has no method."""
+"""The actions and choices that only a driver's methods make of a spec's definitions and guards."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.sites import Site
 from tlaconform.checking.behaviour import refusing_deep_definitions
+from tlaconform.drivers.driver import Method
 from tlaconform.drivers.naming import method_name, method_names
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
@@ -19,21 +20,41 @@ _LIKENESS = 0.8
 """How alike, by difflib's measure, a method's name is to that of an action if it misspells it."""
 
 
-def with_inner_actions(model: Model, methods: Collection[str], declared: Declarations) -> Model:
-    """The model as it would be if `actions` named those definitions. TLC does not run."""
+def as_driven(model: Model, methods: Collection[Method], declared: Declarations) -> Model:
+    """The model as it would be if `actions` and `choices` named those. TLC does not run."""
     if not methods:
         return model
     whole = [entry.action for entry in declared if entry.member in CONDITIONAL and not entry.text]
     # The choice is cached, since splitting `Next` is a large part of a run whose graph is cached.
-    entry = CacheEntry(set, model, "actions", model.cache_key, sorted(methods), whole)
+    entry = CacheEntry(tuple, model, "actions", model.cache_key, sorted(methods), whole)
     with refusing_deep_definitions(model):
-        if (actions := entry.load()) is None:
-            entry.store(actions := _actions_to_name(model, methods, whole))
-        return _naming(model, actions) if actions else model
+        if (named := entry.load()) is None:
+            machine = Machine(model)
+            if actions := _actions_to_name(machine, {name for name, _, _ in methods}, whole):
+                machine = Machine(_naming(model, actions))
+            entry.store(named := (actions, set(_choices_to_name(machine, methods))))
+        return _naming(model, *named) if any(named) else model
 
 
-def _actions_to_name(model: Model, methods: Collection[str], whole: Collection[str]) -> set[str]:
-    """Empty if the model's actions will do. Those in `whole` are declared to need no method."""
+def _choices_to_name(machine: Machine, methods: Collection[Method]) -> Iterator[str]:
+    """`ACTION.NAME` for each parameter that takes no argument, and that a guard's `\\E` binds."""
+    by_name = {name: parameters for name, *parameters in methods}
+    for action in machine.actions.values():
+        own = (by_name[name] for name in method_names(action.name) if name in by_name)
+        positional, by_keyword = next(own, ((), ()))
+        if len(positional) >= len(action.params):
+            positional = positional[len(action.params) :]
+        entries = (f"{action.name}.{name}" for name in (*positional, *by_keyword))
+        yield from (each for each in entries if machine.nameable.by_site(machine.sites, [each]))
+
+
+def _actions_to_name(
+    machine: Machine, methods: Collection[str], whole: Collection[str]
+) -> set[str]:
+    """The definitions with methods, inside an action that has none.
+
+    Empty if the model's actions will do. Those in `whole` are declared to need no method.
+    """
 
     def has_method(name: str) -> bool:
         return any(method in methods for method in method_names(name))
@@ -46,7 +67,7 @@ def _actions_to_name(model: Model, methods: Collection[str], whole: Collection[s
         has_inner = any(has_method(action.name) for action in site.inner)
         return not has_inner and (site.optional or any(map(has_method, outer)))
 
-    sites = Machine(model).sites
+    model, sites = machine.model, machine.sites
     lacking = {site.action.name for site in sites if not is_settled(site)}
     if not lacking:
         return set()
@@ -67,9 +88,13 @@ def _actions_to_name(model: Model, methods: Collection[str], whole: Collection[s
     return set(map(_bare, steps)) & trial.model.chosen_actions
 
 
-def _naming(model: Model, actions: set[str]) -> Model:
-    names = tuple(dict.fromkeys([*model.settings.actions, *sorted(actions)]))
-    return Model(replace(model.settings, actions=names), model.variants)
+def _naming(model: Model, actions: Collection[str], choices: Collection[str] = ()) -> Model:
+    settings = replace(
+        model.settings,
+        actions=tuple(dict.fromkeys([*model.settings.actions, *sorted(actions)])),
+        choices=tuple(dict.fromkeys([*model.settings.choices, *sorted(choices)])),
+    )
+    return Model(settings, model.variants)
 
 
 def _places(sites: list[Site]) -> set[tuple[str, int]]:

@@ -157,12 +157,12 @@ class Runner:
         self.traits = self._workers.load(is_machine=is_machine)
 
     def choose_actions(self, model: Model) -> Model:
-        """The model with the actions that the driver has methods for. The result gets them too."""
-        from tlaconform.checking.inner_actions import with_inner_actions
+        """The model with the actions and choices that the driver names. The result gets them."""
+        from tlaconform.checking.inner_actions import as_driven
 
-        model = with_inner_actions(model, self.traits.methods, self.traits.declarations)
+        model = as_driven(model, self.traits.methods, self.traits.declarations)
         if settings := self.suite.settings:
-            settings = replace(settings, actions=model.settings.actions)
+            settings = settings.with_steps_of(model.settings)
             self.result.suite = replace(self.suite, settings=settings)
         return model
 

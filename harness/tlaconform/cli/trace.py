@@ -13,7 +13,7 @@ from tlaconform.checking.behaviour import behaviour_for
 from tlaconform.checking.check import signatures_of, traits_of
 from tlaconform.checking.collect import Collector
 from tlaconform.checking.host import DriverTraits
-from tlaconform.checking.inner_actions import with_inner_actions
+from tlaconform.checking.inner_actions import as_driven
 from tlaconform.checking.results import EXIT_CODES, SuiteResult, overall
 from tlaconform.cli.options import with_options
 from tlaconform.cli.reports import Reports, with_reports
@@ -99,7 +99,7 @@ def _record(suite: Suite, path: Path, itf: bool, terminal: Terminal) -> SuiteRes
             raise TlaconformError(f"the suite {suite.name} has no spec", fix='add spec = "..."')
         model = Model(suite.settings)
         traits = _traits(suite, model, out)
-        model = with_inner_actions(model, traits.methods, traits.declarations)
+        model = as_driven(model, traits.methods, traits.declarations)
         signatures = partial(_signatures, suite, out)
         with closing(ProgressLine(suite.name)) as progress:
             behaviour = behaviour_for(suite, model, traits, signatures, progress=progress)

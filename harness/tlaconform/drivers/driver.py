@@ -17,6 +17,8 @@ from tlaconform.errors import TlaconformError
 from tlaconform.statespace.declarations import BLOCKS, CANCELS, INTERNAL, NEVER, RETURNS
 
 Exceptions = tuple[type[BaseException], ...]
+Method = tuple[str, tuple[str, ...], tuple[str, ...]]
+"""Its name, its positional parameters and its keyword-only ones. pytest-xdist can send a tuple."""
 
 
 class DriverClass:
@@ -52,13 +54,13 @@ class DriverClass:
         """It may run PlusCal processes. Only its markers and the spec can tell."""
 
     @property
-    def methods(self) -> tuple[str, ...]:
-        """The names that may be methods of an instance; none if only an instance can tell."""
+    def methods(self) -> tuple[Method, ...]:
+        """What may be methods of an instance; none if only an instance can tell."""
         cls = self.factory
         if not isinstance(cls, type) or hasattr(cls, "__getattr__"):
             return ()
         own = (name for name in dir(cls) if callable(getattr(cls, name, None)))
-        return *own, *_attributes_set_by(cls)
+        return tuple(_method(cls, name) for name in (*own, *_attributes_set_by(cls)))
 
     @property
     def fixtures(self) -> list[str]:
@@ -77,6 +79,18 @@ class DriverClass:
                 EXAMPLES[REJECTS],
             )
         return tuple(found)
+
+
+def _method(cls: type, name: str) -> Method:
+    """One that only an instance has is taken to have no parameters."""
+    function = getattr(cls, name, None)
+    if name.startswith("__") or not callable(function):
+        return name, (), ()
+    parameters = Parameters(function, None)
+    is_static = isinstance(inspect.getattr_static(cls, name, None), staticmethod)
+    has_self = inspect.isfunction(function) and not is_static
+    names, count = [each.name for each in parameters.beyond(0)], len(parameters.positional)
+    return name, tuple(names[has_self:count]), tuple(names[count:])
 
 
 def _attributes_set_by(cls: type) -> Iterator[str]:

@@ -57,8 +57,8 @@ class Baseline:
         self.result = _passed(check_suite(replace(suite, settings=settings), options))
         self.behaviour = cast("Behaviour", self.result.behaviour)
         """It lacks the steps under `never`."""
-        if (bound := self.result.suite.settings) and bound.actions != self.settings.actions:
-            self.settings = replace(self.settings, actions=bound.actions)
+        self.settings = self.settings.with_steps_of(self.result.suite.settings or self.settings)
+        if self.settings != suite.settings:
             self.model = Model(self.settings)
         self.dependencies = Dependencies(self.model)
         seconds = known or self.result.seconds

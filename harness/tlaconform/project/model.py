@@ -94,7 +94,7 @@ class Model:
         """All that the user's files and settings add to TLC's results."""
         settings = self.settings
         sampling = settings.sampling if settings.simulate else settings.max_states
-        own = settings.spec.stem, sampling, settings.actions, settings.auto
+        own = settings.spec.stem, sampling, settings.actions, settings.choices, settings.auto
         return self.texts, self.config.source.text, *own
 
     @property

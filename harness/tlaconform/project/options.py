@@ -122,6 +122,16 @@ class MachineOptions(TypedDict, total=False):
             flag="action",
         ),
     ]
+    choices: Annotated[
+        Iterable[str],
+        Option(
+            TEXT,
+            "[ACTION.]NAME",
+            "Take the witness of this name for a choice, even in a guard.",
+            repeats=True,
+            flag="choice",
+        ),
+    ]
 
 
 class SeedOptions(TypedDict, total=False):

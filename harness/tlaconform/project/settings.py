@@ -35,6 +35,8 @@ class Settings:
     jar: Path | None = None
     actions: tuple[str, ...] = ()
     """The definitions that are actions whatever the rule says."""
+    choices: tuple[str, ...] = ()
+    """The names whose `\\E` is a choice even in a guard, each as `NAME` or `ACTION.NAME`."""
     simulate: int | None = None
     depth: int | None = None
     seed: int = 0
@@ -63,6 +65,10 @@ class Settings:
         if cases == AUTO:
             return replace(self, cases=self.cases or self.spec, auto=True)
         return replace(self, cases=Path(cases), auto=False)
+
+    def with_steps_of(self, other: Settings) -> Settings:
+        """With the other's actions and choices, to which a check adds those of its driver."""
+        return replace(self, actions=other.actions, choices=other.choices)
 
     @property
     def generates(self) -> bool:

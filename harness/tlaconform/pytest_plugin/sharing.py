@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tlaconform.project.suite import Suite
 
 _CHANNEL = "tlaconform_channel"
-_Question = tuple[str, str, bool, tuple[str, ...], tuple[Any, ...]]
+_Question = tuple[str, str, bool, tuple[Any, ...], tuple[Any, ...]]
 """A suite, its project, whether disabled calls are tried, its methods and its declarations."""
 _Answer = tuple[str, dict[str, str], list[str]] | bytes
 """A `SpecAnswer` with its behaviour as the text of a trace, or else a pickled error."""
@@ -86,7 +86,7 @@ def _answer(config: pytest.Config, channel: Any, question: _Question) -> None:
 def _ask_here(suite: Suite, traits: DriverTraits) -> SpecAnswer:
     from tlaconform.checking.behaviour import behaviour_for, finding_counterexample
     from tlaconform.checking.check import signatures_of
-    from tlaconform.checking.inner_actions import with_inner_actions
+    from tlaconform.checking.inner_actions import as_driven
     from tlaconform.checking.pieces import SpecAnswer
     from tlaconform.checking.uncalled import operator_names
     from tlaconform.project.model import Model
@@ -95,7 +95,7 @@ def _ask_here(suite: Suite, traits: DriverTraits) -> SpecAnswer:
         from tlaconform.validation.recorded import load_recorded
 
         return SpecAnswer(load_recorded(suite.trace or Path(), None), {}, [])
-    model = with_inner_actions(Model(suite.settings), traits.methods, traits.declarations)
+    model = as_driven(Model(suite.settings), traits.methods, traits.declarations)
     with finding_counterexample(model, traits):
         behaviour = behaviour_for(suite, model, traits, partial(signatures_of, suite))
     return SpecAnswer(behaviour, model.files, operator_names(model))

@@ -37,6 +37,8 @@ def model_words(settings: Settings, folder: Path) -> Iterator[str]:
             yield from ("--library", relative(library))
     for name in settings.actions:
         yield from ("--action", name)
+    for name in settings.choices:
+        yield from ("--choice", name)
     depth = settings.depth if settings.simulate else None
     seed = settings.seed if settings.simulate or settings.generates else None
     numbers = settings.simulate, depth, seed, settings.max_states, settings.generate
@@ -80,6 +82,7 @@ def settings_of(recipe: tuple[str, ...], folder: Path) -> Settings | None:
         domains=tuple(word for option, word in pairs if option == "--domain"),
         libraries=tuple(paths("--library")),
         actions=tuple(word for option, word in pairs if option == "--action"),
+        choices=tuple(word for option, word in pairs if option == "--choice"),
         simulate=numbers.get("--simulate"),
         depth=numbers.get("--depth"),
         seed=numbers.get("--seed", 0),

@@ -123,7 +123,7 @@ def _spec_of(origin: Origin, trace: Path, suite: Suite | None) -> Settings | Non
         libraries = (*named.libraries, *filter(Path.exists, recorded.libraries))
         config = named.config or recorded.config
         named = replace(named, config=config, cases=cases, auto=recorded.auto, libraries=libraries)
-    bounds = "actions", "simulate", "depth", "seed", "max_states", "generate", "domains"
+    bounds = "actions", "choices", "simulate", "depth", "seed", "max_states", "generate", "domains"
     return replace(named, **{name: getattr(recorded, name) for name in bounds})
 
 

@@ -136,7 +136,13 @@ def _new_files(model: Model, checkout: Checkout) -> Iterator[str]:
 def _beside_text(model: Model) -> object:
     """What else decides TLC's results."""
     settings = model.settings
-    return settings.sampling, settings.actions, bool(settings.cases), model.tools_digest
+    return (
+        settings.sampling,
+        settings.actions,
+        settings.choices,
+        bool(settings.cases),
+        model.tools_digest,
+    )
 
 
 def _with_old_modules(settings: Settings, checkout: Checkout) -> Settings:
@@ -173,13 +179,13 @@ def _caused(compared: ComparedSuite, result: SuiteResult, options: Options) -> l
         return [each for each in result.mismatches if each.location not in places]
     if not compared.old.behaviour:
         return _touched(compared, result)
-    actions = _actions(result.suite)
-    is_bound_anew = actions != _actions(compared.suite)
+    bound, given = result.suite.settings, compared.suite.settings
+    is_bound_anew = bound and given and given.with_steps_of(bound) != given
     if compared.old.subjects and (
         is_bound_anew or any(e.text for e in result.binding.declarations)
     ):
         settings = compared.old.subjects.model.settings
-        settings = replace(settings, actions=actions) if is_bound_anew else settings
+        settings = settings.with_steps_of(bound) if bound and is_bound_anew else settings
         old_graph = partial(_graph_with, settings)
         before = check_against(compared.suite, old_graph, options)
     else:
@@ -203,11 +209,6 @@ def _on_same_cases(old: ModelRun, result: SuiteResult) -> Behaviour:
     if not (old.subjects and any(each.added for each in operators_in(result.behaviour))):
         return old.behaviour
     return run_model(old.subjects.model.settings, result.behaviour).behaviour or old.behaviour
-
-
-def _actions(suite: Suite) -> tuple[str, ...]:
-    """The definitions that are named as actions. A check adds the inner ones with methods."""
-    return suite.settings.actions if suite.settings else ()
 
 
 def _graph_with(settings: Settings, declarations: Declarations) -> Graph:

@@ -6,6 +6,7 @@ import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from tlaconform.actions.named_choices import spellings
 from tlaconform.actions.way import action_at
 from tlaconform.drivers.naming import method_name, method_names
 from tlaconform.inference.inference import Inference
@@ -177,6 +178,7 @@ class DriverSkeleton:
         module, unit = self._definition(action)
         branch = unit.name != action.name.rpartition("!")[2] if unit else False
         summary = f"The action {action.name}" + (", a part of this definition." if branch else ".")
+        nameable = (each for site in sites if machine for each in machine.nameable.at(site))
         has_usual_name = name == method_name(action.name)
         return Signature(
             name,
@@ -186,6 +188,7 @@ class DriverSkeleton:
             tuple(choices),
             outer=_method_names(outer),
             inner=tuple(map(_method_names, branches)),
+            guard_choices=frozenset(spellings(nameable)),
         )
 
     def _definition(self, action: Action) -> tuple[LoadedModule, tree.OperatorDef | None]:

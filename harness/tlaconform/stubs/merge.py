@@ -266,6 +266,7 @@ def _can_be_called(entry: FileEntry, stub: Stub) -> bool:
     if isinstance(new, ast.FunctionDef):
         wanted = new.args
     choices = {arg.arg for arg in wanted.kwonlyargs}
+    choices |= stub.guard_choices - {arg.arg for arg in wanted.args}
     most = sum(arg.arg not in choices for arg in (*own.args.posonlyargs, *own.args.args))
     least = most - len(own.args.defaults)
     is_method = any(arg.arg == "self" for arg in wanted.args[:1])

@@ -113,6 +113,7 @@ def _keys(scaffold: Scaffold, settings: Settings) -> dict[str, object]:
         "library": [*map(scaffold.relative, settings.libraries)],
         "jar": settings.jar and scaffold.relative(settings.jar),
         "actions": [*settings.actions],
+        "choices": [*settings.choices],
         "timeout": int(timeout) if timeout and timeout.is_integer() else timeout,
     }
     return {key: value for key, value in keys.items() if value}

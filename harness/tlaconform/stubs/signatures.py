@@ -46,6 +46,7 @@ class Signature:
     reads_state: bool = False
     outer: tuple[str, ...] = ()
     inner: tuple[tuple[str, ...], ...] = ()
+    guard_choices: frozenset[str] = frozenset()
 
     @property
     def places(self) -> Iterator[tuple[str, Shape]]:
@@ -67,6 +68,7 @@ class Signature:
             items += ["*", *keywords]
         result = types.of(self.result, f"{self.subject}Result") if self.result else "None"
         stub = defined(self.name, items, result, self.text, is_method=is_method)
+        stub = replace(stub, guard_choices=self.guard_choices)
         return replace(stub, other_names=self.other_names, outer=self.outer, inner=self.inner)
 
 

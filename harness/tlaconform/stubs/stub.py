@@ -59,6 +59,8 @@ class Stub:
     """The methods for outer definitions, any of which makes this one needless."""
     inner: tuple[tuple[str, ...], ...] = ()
     """For each branch of the action, the methods that would take it in place of this one."""
+    guard_choices: frozenset[str] = frozenset()
+    """The further parameters that this method may have, each of which makes a choice of a guard."""
     methods: tuple[Stub, ...] = ()
     advice: str = ""
     """Comments for the top of a new class. They are the user's from then on."""

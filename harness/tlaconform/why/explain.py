@@ -152,7 +152,8 @@ class _Explainer:
         else:
             named = ((word, model.config.names(word)) for word in BEHAVIOUR_KEYWORDS)
             self._formulas = {word: Expression(names[0]) for word, names in named if names}
-        for declaration in {each.returns for each in questions if each.returns}:
+        self._returns = tuple({each.returns for each in questions if each.returns})
+        for declaration in self._returns:
             names = names_in_scope(declaration.action, self._machine.sites)
             self._results[declaration] = step_expression(declaration, names, model, staging)
         self._formulas |= {e.invariant: Expression(e.invariant) for e in questions if e.invariant}
@@ -166,7 +167,7 @@ class _Explainer:
 
     @cached_property
     def _machine(self) -> Machine:
-        return Machine(self._model)
+        return Machine(self._model, declarations=self._returns)
 
     def answer(self, question: Question) -> Why:
         step, before = question.step, question.before
