@@ -67,6 +67,7 @@ def test_lines_may_still_be_arrays_for_a_converter(tmp_path, text, expected):
         ("[{},\n{} {},\n{}]", "log.json:2:4: .*not JSON at element 2"),
         ("[{},]", "log.json:1:5: .*not JSON at element 2"),
         ("[\n{}]\n[\n{}]", "log.json:3: the log goes on after its array"),
+        ("[INFO] started", "log.json:1: .*\n.*one object a line"),
         ("[{}]\n[{}]", "log.json:1: .*a line must be an object, not a list"),
     ],
 )

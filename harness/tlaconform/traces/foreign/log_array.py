@@ -30,8 +30,8 @@ def read_array(text: str, file: str, *, may_have_lists: bool) -> Array | None:
         return None
     line_end = text.find("\n", text.index("["))
     starts_at_once = not 0 <= line_end < opening.end()
-    if may_have_lists and starts_at_once and not text.startswith(("{", "[", "]"), opening.end()):
-        return None
+    if starts_at_once and text[opening.end() : opening.end() + 1] not in ("{", "[", "]", ""):
+        return None  # such as `["put", 1]`, or `[INFO] started`
     starts, elements, end = _elements(text, opening.end(), file)
     if end < len(text):
         if end <= line_end and not text[end:line_end].strip():
