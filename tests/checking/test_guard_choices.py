@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from logs_support import write_logs
 from support import module, run, run_json, write
 
 BALLOT = r"""
@@ -88,6 +89,14 @@ def test_a_trace_keeps_the_choice_and_says_how_to_record_it_again(folder):
     assert "--choice Win.q" in run(folder, *replay, "ballot.py:Driver").output
     assert run(folder, "trace", "Ballot.tla", "--choice", "Win.q", "-o", "b.json").returncode == 0
     assert run(folder, *replay, "ballot.py:Driver").returncode == 0
+
+
+@pytest.mark.parametrize(("quorum", "code"), [([2, 3], 0), ([1, 2], 1)])
+def test_a_log_may_give_the_quorum(folder, quorum, code):
+    votes = [{"action": "Vote", "args": [n]} for n in (2, 3)]
+    write_logs(folder, run=[*votes, {"action": "Win", "choices": {"Q": quorum}}])
+    done = run(folder, "validate", "run.jsonl", "Ballot.tla", "--choice", "Q")
+    assert (done.returncode, "| Q \\subseteq votes" in done.output) == (code, bool(code))
 
 
 def test_stubs_leave_such_a_method_alone(folder):

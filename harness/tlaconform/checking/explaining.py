@@ -38,8 +38,11 @@ def question_about(mismatch: Mismatch, declared: Declared) -> Question | None:
         step.parts or [step], earlier[-1].state if earlier else mismatch.initial
     )
     own = next((pair for pair in steps if not pair[0].is_internal), (step, steps[-1][0].state))
+    actual = {name: value for name, value in (mismatch.actual or {}).items() if name != RETURNED}
+    is_alone = not (mismatch.concurrent or steps[1:])
+    shown = [((name, ()), value) for name, value in actual.items() if is_alone]
     if (step.disabled and not mismatch.concurrent) or not differences:
-        return Question(*own)
+        return Question(*own, shown=shown)
     if mismatch.differences[0].name == RETURNED and step.call:
         name = step.call.result_owner(step.action, declared.returns)
         return Question(*own, mismatch.differences, returns=declared.returns.get(name or ""))
@@ -54,9 +57,10 @@ def question_about(mismatch: Mismatch, declared: Declared) -> Question | None:
     return Question(
         *(changing[-1] if changing else own),
         differences,
-        {name: value for name, value in (mismatch.actual or {}).items() if name != RETURNED},
+        actual,
         internal=[name for name, entry in declared.internal.items() if not entry.text],
         end=step.state,
+        shown=shown,
     )
 
 

@@ -14,7 +14,7 @@ from tlaconform.judging.internal import MOST_STATES
 from tlaconform.judging.judge import Judgement, Kind, Outcome, outcomes
 from tlaconform.judging.mismatch import RETURNED, differing
 from tlaconform.statespace.calls import Valuation
-from tlaconform.values.compare import Difference
+from tlaconform.values.compare import Difference, Distance, distance
 
 _MOST_COMPARED = 200
 _KINDS_THAT_SHOW_A_STATE = ("init", "state", "returned", "accepted", "changed")
@@ -59,10 +59,10 @@ def nearest_allowed(
     return Comparison(way, [shown for shown, _ in allowed], actual, differing(nearest, actual))
 
 
-def _distance(kind: Kind, found: list[Difference]) -> tuple[bool, int]:
+def _distance(kind: Kind, found: list[Difference]) -> tuple[bool, Distance]:
     """An outcome is nearer if it differs only as the kind says: in its result, or in its state."""
     differs_elsewhere = any((place.name == RETURNED) != (kind == "returned") for place in found)
-    return differs_elsewhere, len(found)
+    return differs_elsewhere, distance(found)
 
 
 def _outcomes(

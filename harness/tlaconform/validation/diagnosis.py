@@ -24,7 +24,7 @@ from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.order import Position
 from tlaconform.validation.results import NeverTaken, Violation
 from tlaconform.validation.rules import STUTTERING
-from tlaconform.values.compare import Difference, differences
+from tlaconform.values.compare import Difference, differences, distance
 from tlaconform.values.loose import likeliest
 from tlaconform.why.explain import Question
 
@@ -68,6 +68,10 @@ def _violation(mismatch: Mismatch, check: Check, state: Valuation) -> Finding:
     return Finding(Violation(**vars(mismatch), check=check), question if is_explained else None)
 
 
+def _with_line(question: Question, line: Line) -> Question:
+    return replace(question, shown=line.state, logged=line.call, is_any_step=line.call is None)
+
+
 class Diagnosis:
     """Makes a mismatch of the judgement of each line that cannot go at the furthest position."""
 
@@ -103,7 +107,7 @@ class Diagnosis:
             return Finding(NeverTaken(**vars(mismatch)), None)
         if kind == "accepted":
             disabled = Question(replace(step, disabled=True), self._before[0]) if step else None
-            return Finding(mismatch, disabled)
+            return Finding(mismatch, disabled and _with_line(disabled, line))
         return self._nearest(mismatch, line, judgement)
 
     def _needs_left_out_step(self, line: Line, judgement: Judgement) -> bool:
@@ -136,7 +140,7 @@ class Diagnosis:
             judgement = judgement._replace(after=after)
         valuations = {end: self._space.valuation(end) for end in judgement.after.arrivals}
         compared = {end: self._rules.differences(line.state, valuations[end]) for end in valuations}
-        end = min(compared, key=lambda state: len(compared[state]))
+        end = min(compared, key=lambda state: distance(compared[state]))
         start, path = judgement.path_to(end, edges)
         own = next((edge for edge in path if edge in edges), None)
         found = compared[end] if kind != "refused" else []
@@ -158,7 +162,10 @@ class Diagnosis:
         asked = replace(
             mismatch, initial=self._space.valuation(start), trace=(whole,), actual=shown
         )
-        return Finding(mismatch, question_about(asked, self._rules.declared))
+        question = question_about(asked, self._rules.declared)
+        if question and steps[-1] == call and question.step == call:
+            question = _with_line(question, line)
+        return Finding(mismatch, question)
 
     def _result_differences(self, line: Line, edge: Edge) -> list[Difference]:
         due = self._rules.result_of(line.call, edge)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
+from typing import NamedTuple
 
 from tlaconform.values.model import Fn, Value, entries
 from tlaconform.values.show import is_field, show_step, size, sort_key
 
 _READABLE_SIZE = 30
 """Sequences are shown whole up to this size."""
+_MOST_PAIRS = 16
+"""How many pairs of the elements in which two sets differ are compared."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,33 @@ def differences(
     If the two are only parts of what is called `name`, the `keys` lead to them.
     """
     return list(_walk(Difference(root, root, expected, actual, name or root, keys)))
+
+
+class Distance(NamedTuple):
+    """How unlike two values are. Each measure only breaks the ties of those before it."""
+
+    places: int
+    elements: int
+    """How many elements only one of two sets has."""
+    within: int
+    """In how many places the most similar two of those differ."""
+    gap: int
+    """How far the numbers are apart."""
+
+
+def distance(found: Sequence[Difference]) -> Distance:
+    elements = within = gap = 0
+    for place in found:
+        one, other = place.expected, place.actual
+        if isinstance(one, int) and isinstance(other, int):
+            gap += abs(one - other)
+        elif isinstance(one, frozenset) and isinstance(other, frozenset):
+            lacking, extra = one - other, other - one
+            elements += len(lacking) + len(extra)
+            if 0 < len(lacking) * len(extra) <= _MOST_PAIRS:
+                nearest = min(distance(differences(*pair)) for pair in product(lacking, extra))
+                within, gap = within + nearest.places, gap + nearest.gap
+    return Distance(len(found), elements, within, gap)
 
 
 def for_reading(found: Iterable[Difference]) -> list[Difference]:

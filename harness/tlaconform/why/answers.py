@@ -52,14 +52,28 @@ def first_failure(attempts: Sequence[Attempt], role: str) -> Why:
     """The false conjunct of the nearest attempt, if they all fail."""
     if (attempt := nearest(attempts)) is None or not attempt.failure:
         return UNKNOWN
+    why = failure_of(attempt, role)
+    return why._replace(other_branches=why.other_branches + len(attempts) - 1)
+
+
+def failure_of(attempt: Attempt, role: str, lacking: Stop | None = None) -> Why:
+    """The false conjunct of an attempt. `lacking` is an `\\E` that has no value which would do."""
+    assert attempt.failure
     descent, last = Descent(attempt.state), attempt.failure[-1]
     trail = descent.below(_from_action(attempt, attempt.failure))
     if last.conditions:
         role = "takes another branch"
     elif trail[-1] is not last:
         role = "makes a guard false"
-    others = len(attempts) - 1 + descent.other_branches
-    return Why(reasons_along(trail, attempt.state, role), others)
+    elif last.part.builtin == parts.EXISTS and last.part.value(attempt.state) is TRUE:
+        role = "offers no such choice"
+    reasons = reasons_along(trail, attempt.state, role)
+    if lacking:
+        aside = reasons_along(
+            (Stop(lacking.part),), attempt.state, "has no value for what is shown"
+        )
+        reasons = (*reasons[:-1], *(each._replace(is_aside=True) for each in aside), *reasons[-1:])
+    return Why(reasons, descent.other_branches)
 
 
 def is_only_kept(taken: Attempt, name: str) -> bool:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations, islice
 
 from tlaconform.statespace.calls import Valuation
+from tlaconform.syntax.levels import ACTION
 from tlaconform.values.model import FALSE, TRUE, Value
 from tlaconform.values.show import sort_key
 from tlaconform.why import parts
@@ -35,6 +36,10 @@ class Attempt:
     """The way to the conjunct that is false; empty for a branch that was not gone into."""
     action: Trail | None = None
     """The way to the action that is sought, once that has been reached."""
+    route: tuple[int, ...] = ()
+    """Which disjunct it has taken of each disjunction."""
+    false_equations: int = 0
+    """How many of its conjuncts are such, the first false one and those after it."""
 
     def passing(self) -> Attempt:
         """The attempt after a conjunct that holds."""
@@ -42,7 +47,9 @@ class Attempt:
 
     def failing(self, trail: Trail) -> Attempt:
         """The attempt after a conjunct that is false. The first of those is the one that counts."""
-        return self if self.failure is not None else replace(self, failure=trail)
+        is_equation = any(stop.part.builtin == "=" for stop in trail[-1:])
+        failure = trail if self.failure is None else self.failure
+        return replace(self, failure=failure, false_equations=self.false_equations + is_equation)
 
 
 class Search:
@@ -79,8 +86,11 @@ class Search:
             yield from self._structure(part, trail, attempt)
         elif attempt.failure is not None and not self._goes_on:
             yield attempt
-        elif (value := part.value(attempt.state)) is TRUE:
+        elif (value := part.value(attempt.state)) is TRUE and not self._makes_choice(part):
             yield attempt.passing()
+        elif attempt.failure is not None and part.description.level < ACTION:
+            # Only the first false guard is shown, so the branches of a later one are no matter.
+            yield attempt if value is TRUE else attempt.failing((*trail, Stop(part)))
         elif self._is_structured(part):
             yield from self._structure(part, trail, attempt)
         elif value is FALSE:
@@ -101,6 +111,9 @@ class Search:
     def _is_branch(self) -> bool:
         return self._locator is not None and self._locator.is_branch
 
+    def _makes_choice(self, part: Part) -> bool:
+        return self._locator is not None and self._locator.makes_choice(part)
+
     def _is_structured(self, part: Part) -> bool:
         return part.builtin in parts.CONNECTIVES or part.inside is not None
 
@@ -119,6 +132,8 @@ class Search:
             return self._any(part, trail, self._instances(part, trail, state), attempt)
         if operator in (*parts.OR, parts.BOX_ACTION):
             items = part.operands()[: 1 if operator == parts.BOX_ACTION else None]
+            if attempt.action:
+                items = [*filter(self._makes_choice, items)] or items
             return self._any(
                 part, trail, ((each, _as_branch(each, trail)) for each in items), attempt
             )
@@ -139,13 +154,15 @@ class Search:
         self, whole: Part, trail: Trail, branches: Iterable[_Branch], attempt: Attempt
     ) -> Iterator[Attempt]:
         locator, is_empty = self._seeking(whole, trail, attempt), True
-        for branch, way in branches:
+        for number, (branch, way) in enumerate(branches):
             if locator and not locator.leads_to_action(branch, way):
                 continue
             if not locator and self._misses_goal(branch, attempt.state):
                 found: Iterable[Attempt] = [attempt.failing(())]
-            else:
+            elif whole.builtin == parts.EXISTS:
                 found = self._through(branch, way, attempt)
+            else:
+                found = self._through(branch, way, replace(attempt, route=(*attempt.route, number)))
             for each in found:
                 is_empty = False
                 yield each
@@ -174,9 +191,9 @@ class Search:
 
     def _instances(self, part: Part, trail: Trail, state: State) -> Iterator[_Branch]:
         """The body of a quantifier for each value of its names."""
-        for bound in part.bindings(state):
-            is_choice = self._locator and part.builtin == parts.EXISTS
-            if not (is_choice and self._locator and self._locator.excludes(bound)):
+        locator = self._locator if part.builtin == parts.EXISTS else None
+        for bound in part.bindings(state, locator.likely if locator else ()):
+            if not (locator and locator.excludes(bound)):
                 yield part.operands(values_of(bound))[0], (*trail, Stop(part, bound))
 
     def _misses_goal(self, part: Part, state: State) -> bool:

@@ -24,9 +24,11 @@ from tlaconform.statespace.space import Expression
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import TEMPORAL
 from tlaconform.values.compare import Difference, value_at
-from tlaconform.values.model import Value
+from tlaconform.values.loose import Loose
+from tlaconform.values.model import Value, leaves
 from tlaconform.why import parts
 from tlaconform.why.answers import (
+    failure_of,
     false_guard,
     first_failure,
     from_definition,
@@ -38,7 +40,8 @@ from tlaconform.why.answers import (
 )
 from tlaconform.why.attempts import Attempt, Search
 from tlaconform.why.descent import Descent
-from tlaconform.why.locator import Locator
+from tlaconform.why.likeness import Likeness, Shown
+from tlaconform.why.locator import Asked, Locator
 from tlaconform.why.parts import Formula, Part, State
 from tlaconform.why.reasons import UNKNOWN, Reason, Why
 from tlaconform.why.trail import Stop, reasons_along, values_in
@@ -67,6 +70,24 @@ class Question:
     """The state in which the call would have ended, after its internal steps."""
     invariant: str = ""
     """The invariant that is false in `before`, if that is the mismatch."""
+    shown: Shown = ()
+    """What the code or the line shows of the state right after the step."""
+    logged: tuple[str, Sequence[tuple[int, Loose]], Sequence[tuple[str, Loose]]] | None = None
+    """The fields of an `Asked`, if a line says less of the call than `step`, or says it loosely."""
+    is_any_step: bool = False
+    """The line names no action, so `step` is only the nearest of those that the spec allows."""
+
+    @property
+    def asked(self) -> Asked:
+        assert self.step
+        if self.logged:
+            return Asked(*self.logged)
+        return Asked.of(Frame(self.step.action, self.step.args), self.step.choices)
+
+    @property
+    def likeness(self) -> Likeness:
+        given = [value for _, value in (*self.asked.args, *self.asked.choices)]
+        return Likeness(self.shown, () if self.is_any_step else given, self.before or {})
 
 
 def explain(
@@ -153,6 +174,8 @@ class _Explainer:
             named = ((word, model.config.names(word)) for word in BEHAVIOUR_KEYWORDS)
             self._formulas = {word: Expression(names[0]) for word, names in named if names}
         self._returns = tuple({each.returns for each in questions if each.returns})
+        calls = (each.asked for each in questions if each.step)
+        self._choices = [f"{call.action}.{name}" for call in calls for name, _ in call.choices]
         for declaration in self._returns:
             names = names_in_scope(declaration.action, self._machine.sites)
             self._results[declaration] = step_expression(declaration, names, model, staging)
@@ -160,6 +183,7 @@ class _Explainer:
         results = (each.expression for each in self._results.values())
         applications = (each.application(staging.prefix) for each in self._operators.values())
         expressions = dict.fromkeys([*applications, *self._formulas.values(), *results])
+        expressions[parts.membership(staging.prefix)] = None
         timeout = min(_SECONDS_FOR_ONE, max(deadline - time.monotonic(), 1.0))
         self.evaluator = Evaluator(
             model, expressions, staging=staging, timeout=timeout, is_sequel=True
@@ -167,7 +191,7 @@ class _Explainer:
 
     @cached_property
     def _machine(self) -> Machine:
-        return Machine(self._model, declarations=self._returns)
+        return Machine(self._model, declarations=self._returns, named_choices=self._choices)
 
     def answer(self, question: Question) -> Why:
         step, before = question.step, question.before
@@ -181,10 +205,12 @@ class _Explainer:
         frame = step.call.action if step.call else Frame(step.action, step.args)
         if frame.name not in self._machine.actions:
             return UNKNOWN
-        locator = Locator(frame, dict(step.choices), self._machine.actions)
         next_state = [*self._parts_of("NEXT", is_initial=False)]
         if step.disabled:
-            return false_guard(Search(locator), next_state, State(before, {}))
+            return self._disabled(question, next_state)
+        picked = (value for _, value in step.call.choices) if step.call else ()
+        changes = Likeness([((name, ()), new) for name, new in step.state.items()], picked, before)
+        locator = Locator(Asked.of(frame, step.choices), self._machine, changes.values())
         attempts = Search(locator, step.state).attempts(next_state, State(before, {}))
         if (taken := next((each for each in attempts if each.failure is None), None)) is None:
             return UNKNOWN
@@ -202,7 +228,42 @@ class _Explainer:
             why = false_guard(Search(locator), next_state, shown, "is false for the code's state")
             if why.reasons:
                 return why
-        return giver(taken, difference, len(attempts) - 1)
+        why = giver(taken, difference, len(attempts) - 1)
+        with _giving_up():
+            why = self._nearer_branch(question) or why
+        return why
+
+    def _disabled(self, question: Question, next_state: Sequence[Part]) -> Why:
+        """The false guard of the branch that is most like the call and what it shows."""
+        likeness = question.likeness
+        locator = Locator(question.asked, self._machine, likeness.values())
+        why = false_guard(Search(locator), next_state, State(question.before or {}, {}))
+        with _giving_up():
+            attempts = self._to_their_ends(question.asked, question) if why.other_branches else []
+            if attempt := likeness.nearest(attempts):
+                nearest = failure_of(attempt, "is false", likeness.lacking_value(attempt, attempts))
+                return nearest._replace(other_branches=why.other_branches)
+        return why
+
+    def _nearer_branch(self, question: Question) -> Why | None:
+        """The false guard of a branch that is more like what is shown than the allowed step is."""
+        if not (question.shown and question.step):
+            return None
+        calls, likeness = [question.asked], question.likeness
+        if question.is_any_step:
+            calls = [Asked(name) for name, each in self._machine.actions.items() if each.is_step]
+        attempts = [each for call in calls for each in self._to_their_ends(call, question)]
+        attempt, allowed = likeness.nearest(attempts), likeness.distance(question.step.state)
+        if attempt is None or likeness.distance(attempt.state.after).places >= allowed.places:
+            return None
+        why = failure_of(attempt, "is false in the branch that is most like what is shown")
+        return why._replace(other_branches=len(attempts) - 1)
+
+    def _to_their_ends(self, call: Asked, question: Question) -> list[Attempt]:
+        """`Next` is taken afresh, as there is a limit to the questions about one formula."""
+        locator = Locator(call, self._machine, question.likeness.values())
+        next_state = [*self._parts_of("NEXT", is_initial=False)]
+        return Search(locator, goes_on=True).attempts(next_state, State(question.before or {}, {}))
 
     def _with_disabled_choice(
         self, why: Why, frame: Frame, question: Question, next_state: Sequence[Part]
@@ -217,7 +278,7 @@ class _Explainer:
         if args[params.index(name)] is not None:
             return why
         args[params.index(name)] = whole.actual
-        locator = Locator(Frame(frame.name, tuple(args)), {}, self._machine.actions)
+        locator = Locator(Asked.of(Frame(frame.name, tuple(args))), self._machine)
         guard = false_guard(Search(locator), next_state, State(question.before, {}))
         expression = [each._replace(role="") for each in why.reasons[1:2]]
         if not guard.reasons[1:]:
@@ -229,8 +290,9 @@ class _Explainer:
     ) -> Iterator[Why]:
         """The false guard of each internal action that would give what the code shows."""
         name, keys = difference.name, difference.keys
+        likely = [value for value in leaves([difference.actual], set()) if value is not None]
         for action in question.internal:
-            search = Search(Locator(Frame(action), {}, self._machine.actions), goes_on=True)
+            search = Search(Locator(Asked(action), self._machine, likely), goes_on=True)
             attempts = search.attempts(next_state, State(question.end, {}))
             fitting = [
                 each

@@ -2,27 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
-from tlaconform.statespace.calls import Action, Frame
+from tlaconform.actions.machine import Machine
+from tlaconform.actions.named_choices import spellings
+from tlaconform.statespace.calls import Frame
+from tlaconform.values.loose import Loose, likeliest
+from tlaconform.values.matching import Matcher
 from tlaconform.values.model import Value
 from tlaconform.values.names import python_name
 from tlaconform.why import parts
 from tlaconform.why.parts import Bound, Part, State
 from tlaconform.why.trail import Stop, Trail
 
+_MOST_LIKELY = 60
+
+
+class Asked(NamedTuple):
+    """As much of a call as a method is told, or a line of a log says."""
+
+    action: str
+    args: Sequence[tuple[int, Loose]] = ()
+    """Each with its position."""
+    choices: Sequence[tuple[str, Loose]] = ()
+    """By the spec's names, or by those of a method's parameters."""
+
+    @classmethod
+    def of(cls, frame: Frame, choices: Iterable[tuple[str, Value | None]] = ()) -> Asked:
+        """None stands for any value."""
+        args = [(at, arg) for at, arg in enumerate(frame.args) if arg is not None]
+        return cls(frame.name, args, [(name, each) for name, each in choices if each is not None])
+
 
 class Locator:
-    """Recognises the call of a `frame`, in which None stands for any argument.
+    """Recognises a call. The `likely` values are tried where a set is too large to go through."""
 
-    `choices` go by the spec's names, or by those of a method's parameters.
-    """
-
-    def __init__(
-        self, frame: Frame, choices: Mapping[str, Value | None], actions: Mapping[str, Action]
-    ) -> None:
-        self._frame, self._choices, self._actions = frame, choices, actions
-        self._action = actions[frame.name]
+    def __init__(self, call: Asked, machine: Machine, likely: Iterable[Value] = ()) -> None:
+        self._args, self._choices = dict(call.args), dict(call.choices)
+        self._actions, self._matcher = machine.actions, Matcher()
+        self._action = self._actions[call.action]
+        given = map(likeliest, [*self._args.values(), *self._choices.values()])
+        self.likely = [*dict.fromkeys(islice(chain(given, likely), _MOST_LIKELY))]
+        self._picking = [
+            quantifier
+            for site in machine.sites
+            if call.action in site.branch.names
+            for quantifier in site.picking
+            if spellings(quantifier.bound.names) & self._choices.keys()
+        ]
+        self._picks: dict[object, bool] = {}
         self.is_branch = self._action.branch is not None
         """The action is a branch without a definition of its own."""
         self._leads: dict[object, bool] = {}
@@ -54,16 +84,32 @@ class Locator:
         params = self._action.params
         if not self.is_branch and len(part.operands()) == len(params):
             arguments = dict(zip(params, part.operands(), strict=True))
-        wanted = dict(zip(params, self._frame.args, strict=False))
         return all(
-            name not in arguments or value is None or arguments[name].value(state) in (value, None)
-            for name, value in wanted.items()
+            self._fits(self._args[at], arguments[name].value(state))
+            for at, name in enumerate(params)
+            if at in self._args and name in arguments
         )
 
     def excludes(self, bound: Bound) -> bool:
         """Whether the call makes another choice than this."""
         chosen = ((self._choices.get(n, self._choices.get(python_name(n))), v) for n, v in bound)
-        return any(wanted not in (None, value) for wanted, value in chosen)
+        return not all(self._fits(wanted, value) for wanted, value in chosen)
+
+    def makes_choice(self, part: Part) -> bool:
+        """Whether the part holds an `\\E` for which the call has a value, so no other will do."""
+        if not self._picking:
+            return False
+        key = tuple(part.description.place), part.name
+        if key not in self._picks:
+            self._picks[key] = False  # it may be recursive
+            is_structured = part.builtin in (*parts.CONNECTIVES, parts.PAIR)
+            inner = [part.inside] if part.inside else part.operands() if is_structured else []
+            if part.builtin == parts.FOR_ALL:
+                inner = []
+            elif part.builtin in (parts.IF, parts.IMPLIES, parts.PAIR):
+                inner = inner[1:]
+            self._picks[key] = self._is_picking(part) or any(map(self.makes_choice, inner))
+        return self._picks[key]
 
     def leads_to_action(self, part: Part, trail: Trail) -> bool:
         """Whether the action is in the part, or in a definition that the part uses as a branch."""
@@ -75,6 +121,18 @@ class Locator:
                 place not in callers and self._has_action_inside(part, trail)
             )
         return self._leads[key]
+
+    def _fits(self, wanted: Loose | None, value: Value | None) -> bool:
+        return wanted is None or value is None or self._matcher.fits(wanted, value)
+
+    def _is_picking(self, part: Part) -> bool:
+        if part.builtin != parts.EXISTS or not part.quotation:
+            return False
+        module, (start, end) = part.quotation
+        return any(
+            each.scope.module.name == module.name and start <= each.domain.span.start < end
+            for each in self._picking
+        )
 
     def _has_action_inside(self, part: Part, trail: Trail) -> bool:
         if part.inside:

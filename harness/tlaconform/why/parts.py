@@ -14,7 +14,7 @@ from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.source import Span
-from tlaconform.values.model import Value
+from tlaconform.values.model import TRUE, Value
 from tlaconform.values.show import sort_key
 
 # TLC's names for the built-in operators that have a structure.
@@ -30,6 +30,8 @@ CONNECTIVES = (*AND, *OR, IMPLIES, IF, CASE, EXISTS, FOR_ALL, BOX_ACTION, ANGLE_
 
 _MOST_QUESTIONS = 50_000
 """How often TLC may be asked about the parts of one formula."""
+_MOST_ELEMENTS = 1000
+"""To go through a larger set would use up too many of those questions."""
 
 Bound = tuple[tuple[str, Value], ...]
 """The names that a quantifier binds, each with a value."""
@@ -102,6 +104,16 @@ class Formula:
             raise TooManyQuestions
         with self.evaluator.explaining():
             return self.evaluator.link.ask_about_part(word, numbers, lists)
+
+    def members(self, values: Sequence[Value], domain: Value | None) -> list[Value]:
+        """Those of the values that are in a set. The evaluator must have been told `membership`."""
+        if isinstance(domain, frozenset):
+            return [value for value in values if value in domain]
+        if domain is None or not values:
+            return []
+        cases = [(value, domain) for value in values]
+        found = self.evaluator.results(membership(self.evaluator.staging.prefix), cases)
+        return [value for value, is_in in zip(values, found, strict=True) if is_in is TRUE]
 
     def part(self, fields: Sequence[Any]) -> Part:
         return Part(self, Description(*fields))
@@ -180,12 +192,18 @@ class Part:
         number = self._formula.ask("value", [self.description.number], *lists)
         return None if number < 0 else self._formula.evaluator.link.values[number]
 
-    def bindings(self, state: State) -> Iterator[Bound]:
-        """Each way to give the names that it binds values from their sets."""
+    def bindings(self, state: State, likely: Sequence[Value] = ()) -> Iterator[Bound]:
+        """Each way to give the names that it binds values from their sets.
+
+        Of a set that is infinite or large, those are only the `likely` values that are in it.
+        """
         choices: list[list[Bound]] = []
         for (names, is_tuple), part in zip(self.description.groups, self.domains, strict=True):
             domain: Any = part.value(state)
-            elements = sorted(domain, key=sort_key) if type(domain) is frozenset else []
+            if type(domain) is frozenset and not (likely and len(domain) > _MOST_ELEMENTS):
+                elements: list[Any] = sorted(domain, key=sort_key)
+            else:
+                elements = self._formula.members(likely, domain)
             if is_tuple:
                 choices.append([tuple(zip(names, each, strict=True)) for each in elements])
             else:
@@ -216,6 +234,12 @@ class Part:
         if any(each.module.name == module for each in self._formula.evaluator.model.algorithms):
             loaded = replace(loaded, written=None)  # the text that TLC read is not in the file
         return Quotation(loaded, Span(first, last + 1))
+
+
+def membership(prefix: str) -> Expression:
+    return Expression(
+        f"{prefix}Element \\in {prefix}Domain", (f"{prefix}Element", f"{prefix}Domain")
+    )
 
 
 def values_of(bound: Bound) -> list[Value]:
