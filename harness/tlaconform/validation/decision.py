@@ -92,7 +92,9 @@ class Decider:
         if found := self._attempt(replace(plan, is_short=True)):
             return found
         reached, limits = self._reached, plan.limits.shortened(plan.limits.seconds_left / 2)
-        found = self._outcome_with_or_without_demands(replace(plan, limits=limits, always_named=named))
+        found = self._outcome_with_or_without_demands(
+            replace(plan, limits=limits, always_named=named)
+        )
         if found.agrees:
             return found
         if found.undecided or sum(bool(step.line) for step in found.order) < reached:

@@ -53,7 +53,9 @@ class LogRules(RecordedRules[LoggedCall | None]):
         self._selected = SelectedSteps(space, note_offer)
         self._asking: tuple[Selection, Callable[[], Outlook]] | None = None
         """How `steps_of` asks about the call that is being judged."""
+        self.values_of = lru_cache(_REMEMBERED)(space.values_of)
         self._defined = lru_cache(_REMEMBERED)(self._evaluate)
+        self._has_part = lru_cache(_REMEMBERED)(self._compare_part)
         self._is_internal = cache(lambda call: self.declared.is_internal(space.calls[call]))
         self._max_internal = max_internal
         self.any_internal = self.internal_among(None)
@@ -78,7 +80,9 @@ class LogRules(RecordedRules[LoggedCall | None]):
     def _start_afresh(self) -> None:
         self._selected.start_afresh()
         self._defined.cache_clear()
+        self._has_part.cache_clear()
         self._is_internal.cache_clear()
+        self.values_of.cache_clear()
         self.matcher = Matcher()
         self.limit_internal_steps(MOST_STATES)
 
@@ -177,9 +181,7 @@ class LogRules(RecordedRules[LoggedCall | None]):
 
     def fits(self, shown: ShownState, state: int) -> bool:
         for (name, keys), loose in shown:
-            whole = self._value(name, state)
-            value = part_at(whole, keys)[1] if keys else whole
-            if value is None or not self.matcher.fits(loose, value):
+            if not self._has_part(self._value(name, state), keys, loose):
                 return False
         return True
 
@@ -195,7 +197,7 @@ class LogRules(RecordedRules[LoggedCall | None]):
     def _value(self, name: str, state: int) -> Value:
         """That of a variable or a definition."""
         column = self._columns.get(name)
-        return self._defined(name, state) if column is None else self.space.values_of(state)[column]
+        return self._defined(name, state) if column is None else self.values_of(state)[column]
 
     def _evaluate(self, name: str, state: int) -> Value:
         return self.space.evaluate(Expression(name), state)
@@ -244,5 +246,8 @@ class LogRules(RecordedRules[LoggedCall | None]):
         )
 
     def _holds(self, whole: Value | None, given: Given) -> bool:
-        value = None if whole is None else part_at(whole, given.keys)[1]
-        return value is not None and self.matcher.fits(given.value, value)
+        return whole is not None and self._has_part(whole, given.keys, given.value)
+
+    def _compare_part(self, whole: Value, keys: tuple[Value, ...], loose: Loose) -> bool:
+        value = part_at(whole, keys)[1]
+        return value is not None and self.matcher.fits(loose, value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.check import Options, Progress
@@ -85,13 +86,18 @@ class _Validator:
     def results(self, suites: Mapping[str, Suite]) -> dict[str, _Result]:
         """The result of each run, given a suite with its logs."""
         suite = self._suite
-        machine = Machine(self._model, offers=True, narrows=True, declarations=declared_by(suite))
+        new_machine = partial(
+            Machine, self._model, offers=True, narrows=True, declarations=declared_by(suite)
+        )
+        machine = new_machine()
         runs: dict[str, Run] = {}
         for name, own in suites.items():
             try:
                 runs[name] = Run(own, machine, read_logs(own, machine, self._limits.report))
             except TlaconformError as error:
                 self._results[name] = error
+        if named := {choice for run in runs.values() for choice in run.reading.named_choices}:
+            machine = new_machine(named_choices=sorted(named))
         lines = [line for run in runs.values() for line in run.lines]
         spec = LoadedSpec(
             machine, lines, invariants=suite.invariants, max_internal=suite.max_internal

@@ -34,7 +34,9 @@ class Names:
     """
 
     def __init__(self, machine: Machine, values: JsonValues, *, is_alone: bool) -> None:
-        self._is_alone = is_alone
+        self._machine, self._is_alone = machine, is_alone
+        self.named_choices: list[str] = []
+        """Those that the lines name, and that a machine has only if it is told of them."""
         self._values, self._variables = values, machine.model.variables
         self._definitions = _shown_definitions(machine.model)
         self._actions = {STUTTER: Action(STUTTER)} | machine.actions
@@ -179,6 +181,8 @@ class Names:
         if self._is_init(entry.action):
             raise _Unknown("only the first line can be the initial state", "keep one run in a log")
         name = _one(entry.action, self._action_names, "action", "the spec")
+        for word in entry.choices:
+            self._add_if_nameable(name, _path(word, "choice")[0])
         choices = _renamed(entry.choices, tuple(self._choices[name]), "choice", name)
         args = self._arguments(name, entry)
         call = LoggedCall(
@@ -188,6 +192,15 @@ class Names:
             tuple([Given(*given) for given in (*args, *choices) if given[1]]),
         )
         return self._calls.setdefault(call, call)
+
+    def _add_if_nameable(self, action: str, word: str) -> None:
+        """An `\\E` in a guard becomes a choice once a line names it."""
+        machine, entry = self._machine, f"{action}.{word}"
+        if _meant(word, tuple(self._choices[action])) or entry in self.named_choices:
+            return
+        self.named_choices.append(entry)
+        for names in machine.nameable.by_site(machine.sites, [entry]).values():
+            self._choices[action] |= dict.fromkeys(sorted(names))
 
     def _arguments(self, name: str, entry: Entry) -> list[tuple[int, tuple[Value, ...], Loose]]:
         params = self._actions[name].params

@@ -9,6 +9,7 @@ far. This only orders the search, so it has no say in the verdict.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from tlaconform.values.model import Fn, Value
 
@@ -18,10 +19,16 @@ _DEEPEST = 3
 
 def new_facts(before: Iterable[Value], after: Iterable[Value]) -> set[int]:
     """A number for each fact that a step makes true, given the values of the variables."""
-    pairs = enumerate(zip(before, after, strict=True))
-    return {
-        fact for at, (old, new) in pairs if old is not new for fact in _changes(at, old, new, 0)
-    }
+    facts: set[int] = set()
+    for at, (old, new) in enumerate(zip(before, after, strict=True)):
+        if old is not new:
+            facts |= _facts_of_change(at, old, new)
+    return facts
+
+
+@lru_cache(20_000)
+def _facts_of_change(variable: int, old: Value, new: Value) -> frozenset[int]:
+    return frozenset(_changes(variable, old, new, 0))
 
 
 def _changes(place: int, old: Value | None, new: Value | None, depth: int) -> Iterator[int]:

@@ -48,6 +48,7 @@ class Reading(NamedTuple):
     notices: list[str]
     lacking_results: list[Line]
     """A line of each action that `returns` is to judge, and that never has a result."""
+    named_choices: list[str]
 
 
 def read_logs(suite: Suite, machine: Machine, progress: Progress) -> Reading:
@@ -60,7 +61,7 @@ def read_logs(suite: Suite, machine: Machine, progress: Progress) -> Reading:
         logs = [_read(reader, names, progress) for reader in readers]
     _require_something_to_check(logs, sum(reader.dropped for reader in readers))
     notices = [*_notices(logs, readers), *names.notices()]
-    return Reading(logs, notices, [*names.lacking_results()])
+    return Reading(logs, notices, [*names.lacking_results()], names.named_choices)
 
 
 def _matching(path: Path, root: Path) -> list[Path]:
@@ -129,6 +130,8 @@ def _require_something_to_check(logs: list[Log], dropped: int) -> None:
 def _notices(logs: list[Log], readers: list[LogReader]) -> Iterator[str]:
     if empty := [log.file for log in logs if not log.lines]:
         yield f"these logs have no line: {', '.join(empty)}"
+    if counting := [reader.file for reader in readers if reader.counts_elements]:
+        yield f"in {', '.join(counting)}, the number of a line is its place in the array"
     if dropped := sum(each.dropped for each in readers):
         yield f"lines that the converter has dropped: {dropped:,}"
     if unfinished := sum(line.never_returned for log in logs for line in log.steps):

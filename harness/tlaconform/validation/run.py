@@ -37,7 +37,7 @@ class Run:
     """Logs that cannot be ordered are refused as it is made, before TLC starts."""
 
     def __init__(self, suite: Suite, machine: Machine, reading: Reading) -> None:
-        self._suite, self._machine, self._reading = suite, machine, reading
+        self._suite, self._machine, self.reading = suite, machine, reading
         self._logs = reading.logs
         self.lines = [line for log in self._logs for line in log.lines]
         self._parts = {part for line in self.lines for part, _ in line.state}
@@ -52,11 +52,11 @@ class Run:
         outcome = decider.outcome(self._order)
         if decider.rules is None:
             raise outcome.undecided or Undecided.out_of_time(limits.seconds)
-        notices = [*decider.rules.space.origin.notices, *self._reading.notices, *self._gaps()]
+        notices = [*decider.rules.space.origin.notices, *self.reading.notices, *self._gaps()]
         notices += [*spec.demands.notices, *outcome.notices]
         if outcome.agrees:
             spec.offers.refuse_unknown_calls(self.lines, decider.rules)
-            refuse_doubtful_agreement(self._reading)
+            refuse_doubtful_agreement(self.reading)
             self._refuse_late_initial_lines(spec, limits)
         elif isinstance(outcome.undecided, Undecided):
             if any(declared.member == "internal" for declared in self._machine.declarations):

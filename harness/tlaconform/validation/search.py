@@ -139,7 +139,9 @@ class LogSearch(Search[Position, Line]):
                 yield from self._after(node, line, edges, position, node.optional, node.cost + 1)
 
     def _may_go_unnamed(self, edge: Edge) -> bool:
-        return not any(name in self.reducer.always_named for name in self._rules.call_of(edge).names)
+        return not any(
+            name in self.reducer.always_named for name in self._rules.call_of(edge).names
+        )
 
     def _is_tried_hastily(self, line: Line) -> bool:
         """Whether its first move leaves out some unlikely steps."""
@@ -189,7 +191,7 @@ class LogSearch(Search[Position, Line]):
         except TlcError as error:
             self._note(error, node.taken.entry if node.taken else None)
             return
-        known, values_of = self._facts[position, line], rules.space.values_of
+        known, values_of = self._facts[position, line], rules.values_of
         depth, before = self._at[0] if self._at else 0, values_of(node.state)
         for edge in edges:
             new = Node(position, edge.target, node.optional, line, node.in_a_row + 1, node.cost + 1)

@@ -30,6 +30,12 @@ class Selections:
     def __init__(self, effects: Effects, guesser: Guesser, unlisted: Container[int]) -> None:
         self._effects, self._guesser, self._unlisted = effects, guesser, unlisted
         self.readings = Readings(effects.machine.model)
+        machine = effects.machine
+        above = {each for site in machine.sites for each, _ in site.context.quantifiers}
+        self._never_closed = {
+            each.number: None for each in machine.quantifiers if each not in above
+        }
+        """Only a quantifier that stands above some sites concerns no others."""
         self.given = cache(self._given)
 
     def of_line(
@@ -47,7 +53,9 @@ class Selections:
     def of_actions(self, names: Container[str], accepts: Callable[[Call], bool]) -> Selection:
         sites = (s for s in self._effects.machine.sites if any(n in names for n in s.branch.names))
         pins: Pins = {each.number: None for each in _merged((s, Facts()) for s in sites)}
-        return Selection(accepts, lambda: pins, self._guesser.of_actions(names))
+        return Selection(
+            accepts, lambda: {**self._never_closed, **pins}, self._guesser.of_actions(names)
+        )
 
     def left_open(self, call: LoggedCall | None) -> list[Quantifier]:
         """The quantifiers that take the run's witnesses for a line, as it does not give a value."""
@@ -58,7 +66,7 @@ class Selections:
         return _merged(facts_of_line(self._effects, call))
 
     def _pins(self, given: Given, witnesses: Sequence[Value] | None, *, is_wide: bool) -> Pins:
-        pins: dict[int, Sequence[Value] | None] = {}
+        pins: dict[int, Sequence[Value] | None] = {**self._never_closed}
         for quantifier, values in given.items():
             is_listed = quantifier.number not in self._unlisted
             # A compound value has more readings than we try, so a list is the surer way to find it.

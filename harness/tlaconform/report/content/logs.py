@@ -224,8 +224,9 @@ def _surroundings(mismatch: Mismatch, *, lists_all_calls: bool) -> Iterator[Bloc
         if lists_all_calls:
             yield Paragraph("the spec allows no step there")
         return
-    allowed = [*map(_allowed, mismatch.alternatives[:_ALTERNATIVES_SHOWN])]
-    if more := len(mismatch.alternatives) - len(allowed):
+    shown = mismatch.alternatives[:_ALTERNATIVES_SHOWN]
+    allowed = [*dict.fromkeys(map(_allowed, shown))]
+    if more := len(mismatch.alternatives) - len(shown):
         allowed.append(f"and {more:,} more")
     yield Section("allowed there", [Lines([[code(text)] for text in allowed])])
 
