@@ -1,21 +1,24 @@
 """A small spec for tests of logs, and a way to decide many runs with one TLC."""
 
 import json
+import time
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 
 from support import module, write
 from tlaconform.actions.machine import Machine
 from tlaconform.driving.declared import declared_by
-from tlaconform.explore.live import live_space
+from tlaconform.explore.properties import Check
+from tlaconform.judging.search import Search
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite
-from tlaconform.validation.demands import Demands
-from tlaconform.validation.log_rules import LogRules
+from tlaconform.validation.decision import Decider
+from tlaconform.validation.limits import Limits
+from tlaconform.validation.loaded import LoadedSpec
 from tlaconform.validation.ordering import order_of
 from tlaconform.validation.reading import read_logs
-from tlaconform.validation.search import Bounds, LogSearch
 
 MAIL = """
     EXTENDS Naturals, Sequences
@@ -59,18 +62,33 @@ def read(node, **keys):
 
 
 @contextmanager
-def searcher(spec, **options):
-    """Gives a function that says whether the spec allows some logs, without saying why not."""
+def searcher(spec, *, is_plain=False, **options):
+    """Gives a function that says whether the spec allows some logs, without saying why not.
+
+    The plain search has no reductions, and TLC goes through all of each set for it.
+    """
     suite = Suite(name="", settings=Settings(spec=spec), impl="", **options)
-    machine = Machine(Model(suite.settings), offers=True, declarations=declared_by(suite))
-    demands = Demands(machine, invariants=False)
+    model, declarations = Model(suite.settings), declared_by(suite)
+    machine = Machine(model, offers=True, narrows=not is_plain, declarations=declarations)
 
     def allows(files, skew=0):
         logs = read_logs(replace(suite, logs=tuple(files)), machine, lambda *_: None).logs
-        bounds = Bounds(600, 1_000_000)
-        search = LogSearch(rules, order_of(logs, skew), demands, bounds, lambda *_: None)
-        return search.run(space.initial) is not None
+        limits = Limits(600, time.monotonic() + 600, 1_000_000, lambda *_: None)
+        order = order_of(logs, skew)
+        if not is_plain:
+            return Decider(loaded, logs, limits).has_explanation(order, limits)
+        rules = loaded.rules(limits, (), tlc_checks=False)
+        search = PlainSearch(rules, order, loaded.demands)
+        return any(search.explanations(order.start, rules.space.initial))
 
-    with live_space(machine) as space:
-        rules = LogRules(space, machine, suite.max_internal)
+    with LoadedSpec(machine, [], invariants=suite.invariants, max_internal=100) as loaded:
         yield allows
+
+
+class PlainSearch(Search):
+    def __init__(self, rules, order, demands):
+        super().__init__(rules, order)
+        self.after = cache(partial(demands.after, rules.space, frozenset()))
+
+    def _admits(self, source, node):
+        return not isinstance(self.after(source and source.state, node.state), Check)

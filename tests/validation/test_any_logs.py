@@ -94,7 +94,9 @@ def random_lines(chance, kind):
 
 @pytest.fixture(scope="module")
 def allows(tmp_path_factory):
-    with searcher(write_mail(tmp_path_factory.mktemp("mail")) / "Mail.tla", **MAIL_OPTIONS) as ask:
+    with searcher(
+        write_mail(tmp_path_factory.mktemp("mail")) / "Mail.tla", invariants=False, **MAIL_OPTIONS
+    ) as ask:
         yield ask
 
 

@@ -166,7 +166,7 @@ def test_a_long_log_holds_few_states_and_keeps_those_that_are_undecided(tmp_path
         most_states.append((rules.space.graph.state_count, len(kept)))
         forget(rules, kept)
 
-    monkeypatch.setattr(search, "_FEWEST_TO_FORGET", 100)
+    monkeypatch.setattr(attempt, "_FEWEST_TO_FORGET", 100)
     monkeypatch.setattr(search.LogRules, "forget", noting)
     adds = [{"action": "Add", "state": {"count": 2 * number}} for number in range(1, 1501)]
     flip, shown = {"action": "Flip"}, {"action": "Add", "args": [1], "state": {"bits": [1]}}

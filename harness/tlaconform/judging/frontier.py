@@ -48,6 +48,8 @@ class Node(Generic[_Position, _Entry]):
     cost: int = 0
     """How unlikely the way here is. Each step that was internal or optional adds at least 1."""
     taken: Taken[_Entry] | None = None
+    distance: int = 0
+    """A bit for each part of the state that the cost counts as not yet what it has to become."""
     in_force: frozenset[Any] = frozenset()
     """What the spec's properties demand of the rest of the behaviour, given the way here."""
     is_covered: bool = False

@@ -162,7 +162,7 @@ class Search(Generic[_Position, _Entry]):
         for edge in edges:
             state, call = (edge.target, self._rules.call_of(edge)) if edge else (node.state, None)
             taken = Taken(node.taken, entry, call)
-            nodes.append(Node(position, state, optional, entry, 0, cost, taken))
+            nodes.append(Node(position, state, optional, entry, 0, cost, taken, node.distance))
         return nodes
 
     def _take_optional_entries(

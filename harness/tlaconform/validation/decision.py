@@ -74,7 +74,7 @@ class Decider:
 
     def has_explanation(self, order: Order, limits: Limits) -> bool:
         """If that cannot be told, it raises the error that says why."""
-        found = self._whole_attempt(_Plan(order, limits, is_diagnosed=False))
+        found = self._outcome_with_or_without_demands(_Plan(order, limits, is_diagnosed=False))
         if found.undecided:
             raise found.undecided
         return found.agrees

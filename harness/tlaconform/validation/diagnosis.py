@@ -27,6 +27,7 @@ from tlaconform.validation.rules import STUTTERING
 from tlaconform.values.compare import Difference, differences, distance
 from tlaconform.values.loose import likeliest
 from tlaconform.why.explain import Question
+from tlaconform.why.locator import Asked
 
 
 class Finding(NamedTuple):
@@ -71,9 +72,9 @@ def _violation(mismatch: Mismatch, check: Check, state: Valuation) -> Finding:
 
 
 def _with_line(question: Question, line: Line) -> Question:
-    """`why` knows neither parts of arguments nor definitions."""
+    """What the line shows of definitions is left out."""
     shown = tuple(pair for pair in line.state if pair[0].variable in (question.before or ()))
-    logged = line.call and (line.call.action, line.call.args, line.call.choices)
+    logged = line.call and Asked(*line.call)
     return replace(question, shown=shown, logged=logged, is_any_step=line.call is None)
 
 

@@ -56,7 +56,9 @@ class LogRules(RecordedRules[LoggedCall | None]):
         self.values_of = lru_cache(_REMEMBERED)(space.values_of)
         self._defined = lru_cache(_REMEMBERED)(self._evaluate)
         self._has_part = lru_cache(_REMEMBERED)(self._compare_part)
-        self._is_internal = cache(lambda call: self.declared.is_internal(space.calls[call]))
+        self.is_internal = cache(
+            lambda call: call >= 0 and self.declared.is_internal(space.calls[call])
+        )
         self._max_internal = max_internal
         self.any_internal = self.internal_among(None)
         self.limit_internal_steps(MOST_STATES)
@@ -81,7 +83,7 @@ class LogRules(RecordedRules[LoggedCall | None]):
         self._selected.start_afresh()
         self._defined.cache_clear()
         self._has_part.cache_clear()
-        self._is_internal.cache_clear()
+        self.is_internal.cache_clear()
         self.values_of.cache_clear()
         self.matcher = Matcher()
         self.limit_internal_steps(MOST_STATES)
@@ -129,7 +131,7 @@ class LogRules(RecordedRules[LoggedCall | None]):
         self, state: int, selection: Selection, outlook: Callable[[], Outlook] = Outlook
     ) -> list[Edge]:
         edges = self._selected.edges(state, selection, outlook)
-        internal = [edge for edge in edges if self._is_internal(edge.call)]
+        internal = [edge for edge in edges if self.is_internal(edge.call)]
         if selection is self.any_internal:
             return internal
         return [edge for edge in internal if selection.accepts(self.call_of(edge))]
@@ -184,6 +186,13 @@ class LogRules(RecordedRules[LoggedCall | None]):
             if not self._has_part(self._value(name, state), keys, loose):
                 return False
         return True
+
+    def misfits(self, shown: ShownState, state: int) -> int:
+        """A bit for each of some parts of variables that is not as shown."""
+        bits, values, columns = 0, self.values_of(state), self._columns
+        for (name, keys), loose in shown:
+            bits += bits + (not self._has_part(values[columns[name]], keys, loose))
+        return bits
 
     def differences(self, shown: ShownState, state: int) -> list[Difference]:
         """Where a state of the spec is not as a line shows it."""

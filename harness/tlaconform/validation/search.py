@@ -6,10 +6,8 @@ to come, steps that TLC fails on, the config's invariants and properties, and th
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from typing import TypeAlias
 
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.properties import Check
@@ -19,10 +17,10 @@ from tlaconform.judging.search import Search
 from tlaconform.statespace.space import Edge
 from tlaconform.tlc.guesses import Guess
 from tlaconform.validation.demands import Demands, InForce
+from tlaconform.validation.guidance import Guide, LogNode
 from tlaconform.validation.limits import Limits
 from tlaconform.validation.lines import Line, LoggedCall
 from tlaconform.validation.log_rules import LogRules
-from tlaconform.validation.novelty import new_facts
 from tlaconform.validation.order import Order, Position
 from tlaconform.validation.reductions.reducer import Reducer
 from tlaconform.validation.results import Explained
@@ -30,12 +28,13 @@ from tlaconform.validation.undecided import Undecided
 
 _MOVES_BETWEEN_CHECKS = 64
 _REMEMBERED_ANSWERS = 20_000
-_COST_OF_A_STALE_STEP = 8
-"""That of an internal step which is not novel. A novel one costs 1."""
+_MOVES_IN_A_STRAIGHT_LINE = 3
+"""A search that takes no more for each line needs no guide."""
+_UNLIKELY_STEPS: Sequence[int] = []
+"""What is left to try at a node whose lines have been taken for their likely steps only."""
+_COST_OF_UNLIKELY_STEPS = 24
 _MOST_FORESEEN = 48
 """How many open nodes one question may be about."""
-
-LogNode: TypeAlias = Node[Position, Line]
 
 
 class LogSearch(Search[Position, Line]):
@@ -78,8 +77,7 @@ class LogSearch(Search[Position, Line]):
         self._at: tuple[int, LogNode, Untried] | None = None
         self._known_steps: dict[object, Sequence[Edge | None]] = {}
         """By a state and what a line says of its call. Many lines say the same."""
-        self._facts: dict[object, set[int]] = defaultdict(set)
-        """By a position and the line yet to be shown, what internal steps have made true."""
+        self._guide = Guide(rules, self._likely_lines)
         self._foreseen: set[LogNode] = set()
         self._demands_after = lru_cache(_REMEMBERED_ANSWERS)(self._ask_demands)
 
@@ -107,11 +105,13 @@ class LogSearch(Search[Position, Line]):
             self._view.cache_clear()  # type: ignore[attr-defined]
         self.frontier.renumber(kept)
         self._known_steps.clear()
-        self._facts.clear()
+        self._guide.forget()
         self._demands_after.cache_clear()
 
     def _move(self, depth: int, node: LogNode, untried: Untried) -> list[LogNode]:
         self._at = depth, node, untried
+        if untried is _UNLIKELY_STEPS:
+            return [*self._take_lines_thoroughly(node, self._ready(node.position))]
         return super()._move(depth, node, untried)
 
     def _ready(self, position: Position) -> Sequence[int]:
@@ -130,13 +130,17 @@ class LogSearch(Search[Position, Line]):
 
     def _take_later_steps(self, node: LogNode) -> Iterator[LogNode]:
         yield from super()._take_later_steps(node)
-        for chain in self._ready(node.position) if node.unshown is None else ():
+        chains = self._ready(node.position) if node.unshown is None else ()
+        hasty = (c for c in chains if self._is_tried_hastily(self.order.head(node.position, c)))
+        yield from self._take_lines_thoroughly(node, hasty)
+
+    def _take_lines_thoroughly(self, node: LogNode, chains: Iterable[int]) -> Iterator[LogNode]:
+        for chain in chains:
             line, position = self.order.advance(node.position, chain)
-            if self._is_tried_hastily(line):
-                edges = self._steps_of_line(node, line, position, is_hasty=False)
-                if line.call is None and line.state and self._rules.fits(line.state, node.state):
-                    edges = [edge for edge in edges if edge and self._may_go_unnamed(edge)]
-                yield from self._after(node, line, edges, position, node.optional, node.cost + 1)
+            edges = self._steps_of_line(node, line, position, is_hasty=False)
+            if line.call is None and line.state and self._rules.fits(line.state, node.state):
+                edges = [edge for edge in edges if edge and self._may_go_unnamed(edge)]
+            yield from self._after(node, line, edges, position, node.optional, node.cost + 1)
 
     def _may_go_unnamed(self, edge: Edge) -> bool:
         return not any(
@@ -155,7 +159,29 @@ class LogSearch(Search[Position, Line]):
         elif entry.call is None and self._rules.fits(entry.state, node.state):
             return (self._rules.stutter(node.state),)
         is_hasty = not (entry.never_returned or entry.is_refused)
-        return self._steps_of_line(node, entry, position, is_hasty=is_hasty)
+        edges = self._steps_of_line(node, entry, position, is_hasty=is_hasty)
+        return (
+            self._without_internal(node, entry, edges)
+            if is_hasty and self._rules.internal
+            else edges
+        )
+
+    def _without_internal(
+        self, node: LogNode, line: Line, edges: Sequence[Edge | None]
+    ) -> Sequence[Edge | None]:
+        """If only some branches of an action are internal, its line most likely is another.
+
+        Else a line for `Receive` would be taken for the `UpdateTerm` that comes before it.
+        """
+        rules = self._rules
+        if line.call is None or line.call.action in rules.declared.internal or self._at is None:
+            return edges
+        likely = [edge for edge in edges if not (edge and rules.is_internal(edge.call))]
+        if len(likely) < len(edges):
+            self.frontier.reopen(
+                self._at[0], node, _UNLIKELY_STEPS, node.cost + _COST_OF_UNLIKELY_STEPS
+            )
+        return likely
 
     def _steps_of_line(
         self, node: LogNode, line: Line, position: Position, *, is_hasty: bool
@@ -191,15 +217,15 @@ class LogSearch(Search[Position, Line]):
         except TlcError as error:
             self._note(error, node.taken.entry if node.taken else None)
             return
-        known, values_of = self._facts[position, line], rules.values_of
-        depth, before = self._at[0] if self._at else 0, values_of(node.state)
+        depth, in_a_row = self._at[0] if self._at else 0, node.in_a_row + 1
         for edge in edges:
-            new = Node(position, edge.target, node.optional, line, node.in_a_row + 1, node.cost + 1)
-            new.taken, new.in_force = Taken(node.taken, None, rules.call_of(edge)), node.in_force
+            new = Node(position, edge.target, node.optional, line, in_a_row, in_force=node.in_force)
             if not self.frontier.has_tried(depth, new):
-                count = len(known)
-                known |= new_facts(before, values_of(edge.target))
-                new.cost += 0 if len(known) > count else _COST_OF_A_STALE_STEP - 1
+                new.cost = node.cost + self._guide.cost_of_step(node, edge.target)
+                new.taken, new.distance = (
+                    Taken(node.taken, None, rules.call_of(edge)),
+                    node.distance,
+                )
                 yield new
 
     def _outlook(
@@ -213,9 +239,13 @@ class LogSearch(Search[Position, Line]):
         """A line and those after it, if the likeliest always goes next."""
         rules = self._rules
         yield selection, rules.guess(line)
+        for later in self._likely_lines(position):
+            yield rules.selection(later, is_hasty=not later.is_refused), rules.guess(later)
+
+    def _likely_lines(self, position: Position) -> Iterator[Line]:
         while ready := self._ready(position):
             line, position = self.order.advance(position, ready[0])
-            yield rules.selection(line, is_hasty=not line.is_refused), rules.guess(line)
+            yield line
 
     def _open_questions(self) -> Iterator[tuple[int, Selection]]:
         """Those of the next nodes at this depth. A search that goes straight needs none."""
@@ -240,6 +270,10 @@ class LogSearch(Search[Position, Line]):
 
     def _admits(self, source: LogNode | None, node: LogNode) -> bool:
         """A node that meets the demands is given what is in force there."""
+        if self._rules.internal and self.moves > _MOVES_IN_A_STRAIGHT_LINE * (
+            self.frontier.deepest + 4
+        ):
+            self._guide.measure(node)
         if not self._demands:
             return True
         in_force, state = (source.in_force, source.state) if source else (frozenset(), None)

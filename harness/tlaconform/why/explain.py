@@ -24,7 +24,6 @@ from tlaconform.statespace.space import Expression
 from tlaconform.syntax.config import BEHAVIOUR_KEYWORDS
 from tlaconform.syntax.levels import TEMPORAL
 from tlaconform.values.compare import Difference, value_at
-from tlaconform.values.loose import Loose
 from tlaconform.values.model import Value, leaves
 from tlaconform.why import parts
 from tlaconform.why.answers import (
@@ -72,8 +71,8 @@ class Question:
     """The invariant that is false in `before`, if that is the mismatch."""
     shown: Shown = ()
     """What the code or the line shows of the state right after the step."""
-    logged: tuple[str, Sequence[tuple[int, Loose]], Sequence[tuple[str, Loose]]] | None = None
-    """The fields of an `Asked`, if a line says less of the call than `step`, or says it loosely."""
+    logged: Asked | None = None
+    """What a line says of the call, which may be less than `step`."""
     is_any_step: bool = False
     """The line names no action, so `step` is only the nearest of those that the spec allows."""
 
@@ -81,7 +80,7 @@ class Question:
     def asked(self) -> Asked:
         assert self.step
         if self.logged:
-            return Asked(*self.logged)
+            return self.logged
         return Asked.of(Frame(self.step.action, self.step.args), self.step.choices)
 
     @property

@@ -13,6 +13,7 @@ from tlaconform.values.loose import Loose, likeliest
 from tlaconform.values.matching import Matcher
 from tlaconform.values.model import Value
 from tlaconform.values.names import python_name
+from tlaconform.values.paths import part_at
 from tlaconform.why import parts
 from tlaconform.why.parts import Bound, Part, State
 from tlaconform.why.trail import Stop, Trail
@@ -28,6 +29,8 @@ class Asked(NamedTuple):
     """Each with its position."""
     choices: Sequence[tuple[str, Loose]] = ()
     """By the spec's names, or by those of a method's parameters."""
+    parts: Sequence[tuple[int | str, Sequence[Value], Loose]] = ()
+    """Each with the position of an argument or the name of a choice, and its keys there."""
 
     @classmethod
     def of(cls, frame: Frame, choices: Iterable[tuple[str, Value | None]] = ()) -> Asked:
@@ -41,6 +44,7 @@ class Locator:
 
     def __init__(self, call: Asked, machine: Machine, likely: Iterable[Value] = ()) -> None:
         self._args, self._choices = dict(call.args), dict(call.choices)
+        self._parts = call.parts
         self._actions, self._matcher = machine.actions, Matcher()
         self._action = self._actions[call.action]
         given = map(likeliest, [*self._args.values(), *self._choices.values()])
@@ -85,15 +89,17 @@ class Locator:
         if not self.is_branch and len(part.operands()) == len(params):
             arguments = dict(zip(params, part.operands(), strict=True))
         return all(
-            self._fits(self._args[at], arguments[name].value(state))
+            self._fits(self._args.get(at), value) and self._has_parts(at, value)
             for at, name in enumerate(params)
-            if at in self._args and name in arguments
+            if name in arguments and (at in self._args or self._parts)
+            for value in [arguments[name].value(state)]
         )
 
     def excludes(self, bound: Bound) -> bool:
         """Whether the call makes another choice than this."""
         chosen = ((self._choices.get(n, self._choices.get(python_name(n))), v) for n, v in bound)
-        return not all(self._fits(wanted, value) for wanted, value in chosen)
+        has_parts = all(self._has_parts(name, value) for name, value in bound)
+        return not (has_parts and all(self._fits(wanted, value) for wanted, value in chosen))
 
     def makes_choice(self, part: Part) -> bool:
         """Whether the part holds an `\\E` for which the call has a value, so no other will do."""
@@ -124,6 +130,11 @@ class Locator:
 
     def _fits(self, wanted: Loose | None, value: Value | None) -> bool:
         return wanted is None or value is None or self._matcher.fits(wanted, value)
+
+    def _has_parts(self, place: int | str, whole: Value | None) -> bool:
+        own = ((keys, wanted) for at, keys, wanted in self._parts if at == place)
+        found = ((part_at(whole, keys)[1], wanted) for keys, wanted in own) if whole else ()
+        return all(part is not None and self._fits(wanted, part) for part, wanted in found)
 
     def _is_picking(self, part: Part) -> bool:
         if part.builtin != parts.EXISTS or not part.quotation:
