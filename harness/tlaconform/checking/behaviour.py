@@ -10,8 +10,8 @@ from tlaconform.checking.host import DriverTraits
 from tlaconform.drivers.functions import Signatures
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.states import OnGrowth, explore_states, use_live_space
+from tlaconform.explore.witnessed import WitnessedSpace
 from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite, locate_entry
@@ -46,7 +46,15 @@ def behaviour_for(
             progress("states found", graph.state_count, 0)
 
     refusals, declarations = traits.tries_disabled_calls, traits.declarations
-    return explore(model, refusals=refusals, declarations=declarations, on_growth=on_growth)
+    try:
+        return explore(model, refusals=refusals, declarations=declarations, on_growth=on_growth)
+    except TlcError as error:
+        if "non-enumerable quantifier bound" in error.failure.message and not suite.budget:
+            error.fix = (
+                "if Next chooses from that set, add --budget SECONDS, and the values are taken from"
+                " what the code shows; or replace the set by a finite one in the config"
+            )
+        raise
 
 
 def explore(
@@ -89,7 +97,7 @@ def _evaluate_all(
 
 
 def follow_code(
-    model: Model, traits: DriverTraits, budget: float, use: Callable[[LiveSpace], None]
+    model: Model, traits: DriverTraits, budget: float, use: Callable[[WitnessedSpace], None]
 ) -> bool:
     """Give `use` a state space that TLC explores on demand; False if the link cannot serve."""
     with refusing_deep_definitions(model):

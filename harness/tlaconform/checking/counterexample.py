@@ -9,6 +9,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.host import DriverTraits
@@ -18,15 +19,18 @@ from tlaconform.driving.strategies.counterexample import Counterexample
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.checker import why_checker_is_needed
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.live import LiveSpace, live_space
+from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.properties import Check, Properties
 from tlaconform.explore.states import MOST_INITIAL, with_machine
+from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
 from tlaconform.judging.internal import InternalSteps
 from tlaconform.judging.mismatch import Violation
 from tlaconform.project.model import Model
 from tlaconform.statespace.space import Edge, Expression
 from tlaconform.tlc.link import UnfitJarError
 from tlaconform.traces.foreign.tlc_text import TlcText
+from tlaconform.values.model import Value
+from tlaconform.values.parts import fits_tlc, parts_of
 from tlaconform.why.conjuncts import false_conjuncts
 from tlaconform.why.parts import Formula, State, TooManyQuestions
 from tlaconform.why.reasons import Why
@@ -42,7 +46,8 @@ def with_counterexample(error: TlcError, model: Model, traits: DriverTraits) -> 
         return None
     try:
         refusals, declarations = traits.tries_disabled_calls, traits.declarations
-        found = with_machine(model, refusals, declarations, partial(_find, error, traits))
+        find = partial(_find, error, traits)
+        found = with_machine(model, refusals, declarations, find, narrows=True)
     except (TlaconformError, UnfitJarError, TooManyQuestions) as obstacle:
         _log.debug("the counterexample cannot be replayed: %s", obstacle)
         return None
@@ -62,7 +67,7 @@ def _find(error: TlcError, traits: DriverTraits, machine: Machine) -> Counterexa
     if name in machine.model.config.names("INVARIANT"):
         checks.append(Check("INVARIANT", name, "state", name))
     expressions = [Expression(check.text) for check in checks]
-    with live_space(machine, expressions=expressions, most_initial=MOST_INITIAL) as space:
+    with witnessed_space(machine, MOST_INITIAL, expressions=expressions) as space:
         if (path := _path(space, error.failure.states)) is None:
             return None
         initial, edges = path
@@ -76,7 +81,7 @@ def _find(error: TlcError, traits: DriverTraits, machine: Machine) -> Counterexa
     )
 
 
-def _path(space: LiveSpace, printed: Sequence[str]) -> tuple[int, list[Edge]] | None:
+def _path(space: WitnessedSpace, printed: Sequence[str]) -> tuple[int, list[Edge]] | None:
     """The initial state and the edges that lead through the states which TLC has printed."""
     reader = TlcText()
     valuations = (reader.state(text, 0).values for text in printed)
@@ -86,6 +91,8 @@ def _path(space: LiveSpace, printed: Sequence[str]) -> tuple[int, list[Edge]] | 
         return None
     state, edges = initial, []
     for values in wanted[1:]:
+        shown = parts_of(cast("tuple[Value, ...]", values))
+        space.try_values(state, [*filter(fits_tlc, shown)])
         edge = next(
             (e for e in space.edges_from(state) if space.values_of(e.target) == values), None
         )

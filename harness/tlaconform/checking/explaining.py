@@ -14,10 +14,11 @@ from tlaconform.values.compare import Difference, value_at
 from tlaconform.why.explain import Question, explain
 
 
-def explain_mismatches(result: SuiteResult, model: Model) -> None:
-    """Give each mismatch of a result its `why`."""
+def explain_mismatches(result: SuiteResult, model: Model, deadline: float) -> None:
+    """Give each mismatch of a result its `why`, as far as TLC can tell by the deadline."""
     declared = Declared.among(result.binding.declarations)
-    answers = explain(model, [question_about(mismatch, declared) for mismatch in result.mismatches])
+    questions = [question_about(mismatch, declared) for mismatch in result.mismatches]
+    answers = explain(model, questions, deadline)
     pairs = zip(result.mismatches, answers, strict=True)
     result.mismatches = [replace(mismatch, why=why) for mismatch, why in pairs]
 

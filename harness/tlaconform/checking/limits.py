@@ -11,6 +11,11 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.statespace.declarations import NEVER
 from tlaconform.statespace.graph import Graph
+from tlaconform.values.model import Value
+from tlaconform.values.show import show, sort_key
+
+_FEW, _MANY = 3, 50
+"""How many of the values that were tried the summary lists, and how many the full report."""
 
 
 def limits_of_run(result: SuiteResult) -> Iterator[Gap]:
@@ -43,6 +48,8 @@ def limits_of_machine(result: SuiteResult, graph: Graph, scheduled_states: int) 
     elif unexplored := graph.state_count - len(graph.explored_states):
         yield Gap(Reason.CONSTRAINT, count=unexplored)
 
+    yield from _tried_values(graph)
+
     if result.schedules:
         yield Gap(Reason.OTHER_SCHEDULES, f"{result.schedules:,}", scheduled_states)
     elif suite.concurrent:
@@ -52,3 +59,29 @@ def limits_of_machine(result: SuiteResult, graph: Graph, scheduled_states: int) 
     yield from (Gap(hidden, variable) for variable in binding.hidden)
     if not binding.tests_refusals:
         yield Gap(Reason.DISABLED_CALLS)
+
+
+def _tried_values(graph: Graph) -> Iterator[Gap]:
+    """For each set that TLC cannot list, the values that the graph's calls have from it."""
+    tried: dict[str, set[Value | None]] = {}
+    for choice in graph.choices:
+        if choice.quantifier in graph.unlisted:
+            tried.setdefault(choice.text, set()).update(map(choice.value_in, graph.calls))
+    for text, found in tried.items():
+        texts = _ranges(sorted((value for value in found if value is not None), key=sort_key))
+        few, many = (
+            ", ".join(texts[:most] + ["..."] * (len(texts) > most)) for most in (_FEW, _MANY)
+        )
+        more = f"; the {len(found - {None}):,} values tried are {many}" if few != many else ""
+        yield Gap(Reason.UNLISTED_SET, f"{text} other than {few}" if few else text, cause=more)
+
+
+def _ranges(values: list[Value]) -> list[str]:
+    """The text of each value, with `0..9` for numbers in a row."""
+    rows: list[list[Value]] = []
+    for value in values:
+        if rows and isinstance(value, int) and rows[-1][-1] == value - 1:
+            rows[-1][1:] = [value]
+        else:
+            rows.append([value])
+    return ["..".join(show(end, 40) for end in row) for row in rows]

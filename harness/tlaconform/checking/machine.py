@@ -10,7 +10,7 @@ from functools import cached_property, partial
 
 from tlaconform.checking.batches import Batch, batches_of, divide
 from tlaconform.checking.plan import Plan
-from tlaconform.driving.context import DriverContext
+from tlaconform.driving.context import GRACE, DriverContext
 from tlaconform.driving.findings import FailureFinder, step_text
 from tlaconform.driving.foretold import ForetoldTour
 from tlaconform.driving.loop import Strategy
@@ -31,7 +31,6 @@ from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
 from tlaconform.project.suite import Suite
 from tlaconform.worlds.events import PlannedStep, Run, Start
 
-_SECONDS_TO_SHRINK = 10.0
 _MOST_EDGES_ALWAYS_TOURED = 2000
 
 
@@ -111,9 +110,10 @@ class MachineJob:
     def run_for(self, number: int, seconds: float) -> None:
         """Spend a budget. Each worker, and each shard, has a number and so takes other walks."""
         deadline = time.monotonic() + seconds
-        finder = FailureFinder(self._context, self._channel, number, deadline + _SECONDS_TO_SHRINK)
+        self._context.deadline = deadline + GRACE
+        finder = FailureFinder(self._context, self._channel, number, is_partial=True)
         with self._reporting_totals(f"budget-{number}"):
-            finder.run_all(self._strategies_until(deadline, number, lambda: finder.has_any))
+            finder.run_all(self._strategies_until(deadline, number, lambda: finder.has_certain))
 
     def _strategies(self, number: int) -> Iterator[Strategy[Session] | ForetoldTour]:
         """All the ways in which a batch drives the code. Each strategy gets a driver of its own.

@@ -29,7 +29,12 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
         if "only " in result.part:
             names = ", ".join(row.name for row in result.coverage if row.function)
             fix = f"give --only one of {names}, or what a mismatch of this revision prints"
-    elif isinstance(result.behaviour, Graph):
+    elif isinstance(graph := result.behaviour, Graph) and graph.is_cut_off:
+        why = "TLC did not find the first steps within the budget"
+        fix = "raise --budget; or use smaller constants"
+    elif isinstance(graph, Graph) and (error := next(_without_witness(result, graph), None)):
+        return error
+    elif isinstance(graph, Graph):
         why = "the model has no " + ("step for the code to take" if result.states else "state")
         fix = "check Init, Next, the constants and the constraints"
     elif result.transitions or (result.suite.settings and result.suite.settings.generates):
@@ -73,6 +78,25 @@ def never_compared(result: SuiteResult, part: Part) -> Iterator[TlaconformError]
         yield from (_without_function(result, row) for row in asked)
     elif behaviour and not (is_cut_short or behaviour.is_from_another_tool):
         yield from (_never_taken(result, row) for row in result.coverage if row.is_left_out)
+    if isinstance(behaviour, Graph):
+        yield from _without_witness(result, behaviour)
+
+
+def _without_witness(result: SuiteResult, graph: Graph) -> Iterator[TlaconformError]:
+    """An action with a set that TLC cannot list may only seem to be never enabled."""
+    unlisted = {e.branch.action.name: e for e in graph.choices if e.quantifier in graph.unlisted}
+    enabled = {graph.calls[call].action.name for call in graph.count_by_call()}
+    never = Declared.among(result.binding.declarations).never
+    for row in result.coverage:
+        choice = unlisted.get(row.name)
+        if choice and row.name not in enabled and never.keys().isdisjoint(choice.branch.names):
+            yield TlaconformError(
+                f"{row.name} was never compared: TLC cannot list the set in {choice.text},"
+                " and no value that was tried enables it",
+                location=choice.location,
+                fix="in the config, replace the set by a finite one with values that enable it;"
+                f" or, if the code is not meant to take it, add {_never(result, row)}",
+            )
 
 
 def _without_function(result: SuiteResult, row: Coverage) -> TlaconformError:
@@ -144,6 +168,18 @@ def undecided(result: SuiteResult, failure: UndecidedFailure) -> TlaconformError
         case "recorded":
             doubt = "the trace lacks the steps that the code may take in place of the recorded ones"
             fixes = ["run `tlaconform check` on the spec itself"]
+        case "unlisted":
+            assert failure.choice is not None
+            name = failure.choice.name
+            doubt = (
+                f"it may have chosen {failure.choice.text} among values that were not tried,"
+                " since TLC cannot list that set"
+            )
+            fixes = [
+                f"have the method take {name} as a parameter",
+                f"have state() or `returns` give {name} itself",
+                "make the set finite in the config",
+            ]
         case "bound":
             doubt = (
                 f"more than {result.suite.max_internal:,} internal steps in a row (max-internal),"

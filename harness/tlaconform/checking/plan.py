@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.gap import Gap
@@ -65,6 +66,6 @@ class Plan:
     def limit_to(self, graph: Graph, states: list[int]) -> None:
         """Count only the edges out of these states."""
         scope = bytearray(graph.edge_count)
-        for edges in map(graph.edge_numbers, states):
-            scope[edges.start : edges.stop] = b"\1" * len(edges)
+        for edge in chain.from_iterable(map(graph.edge_numbers, states)):
+            scope[edge] = 1
         self.scope, self.states = bytes(scope), frozenset(states)

@@ -7,6 +7,7 @@ import what they need late, so that the replay of a trace starts without the par
 from __future__ import annotations
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -22,6 +23,7 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.violated import SpecViolated
 from tlaconform.checking.workers import InProcess, WorkerPool
 from tlaconform.drivers.functions import Signatures
+from tlaconform.driving.context import GRACE
 from tlaconform.driving.declared import Declared, as_declared
 from tlaconform.driving.part import Part
 from tlaconform.driving.strategies.counterexample import Departure
@@ -29,15 +31,20 @@ from tlaconform.driving.work import WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.graph import Graph, GraphPart, GraphSize
+from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.mirror import News, Question
 from tlaconform.traces.evaluation import Case, Operator
 from tlaconform.traces.format import Behaviour
 
 if TYPE_CHECKING:
-    from tlaconform.explore.live import LiveSpace
+    from tlaconform.explore.witnessed import WitnessedSpace
     from tlaconform.project.model import Model
 
 _log = logging.getLogger(__name__)
+_LEAST_SECONDS = 2.0
+"""What the code gets of a budget that TLC's start has used up, if that is at most half of it."""
+_SECONDS_TO_EXPLAIN = 4.0
+"""What is left for asking TLC about the mismatches when a budget is spent."""
 Progress = Callable[[str, int, int], None]
 """Told what is being counted, how many there are so far, and how many in all or else 0."""
 
@@ -90,7 +97,7 @@ class Runner:
         else:
             self._workers = InProcess(suite, options.part, self, self._timeout)
         self._behaviour: Behaviour | None = None
-        self._live_space: LiveSpace | None = None
+        self._live_space: WitnessedSpace | None = None
         self._plan = Plan()
         self.start_result(None, options.fixtures or {})
 
@@ -103,6 +110,8 @@ class Runner:
         self._started = time.monotonic()
         self._collector: Collector | None = None
         self._is_added_up = False
+        self._cut_off = math.inf
+        """When TLC is stopped, if there is a budget."""
 
     # The blocks in which the stages stand.
 
@@ -255,7 +264,7 @@ class Runner:
         if not budget or model.settings.cases:
             return False
 
-        def compare(space: LiveSpace) -> None:
+        def compare(space: WitnessedSpace) -> None:
             self._live_space, self._behaviour = space, space.graph
             if (declared := Declared.of(self.traits.declarations, space.graph)).never:
                 space.labels.is_left_out = declared.is_left_out
@@ -269,19 +278,22 @@ class Runner:
         return follow_code(model, self.traits, budget, compare)
 
     def _spend_budget(self, budget: float) -> None:
-        """TLC's start is part of the budget, but the code gets at least half of it."""
+        """TLC's start is part of the budget, but the code always gets some time."""
         collector, workers = self._collector, self._workers
         assert collector is not None
         is_one_schedule = self._options.part.is_one_schedule
         if self._options.only and not is_one_schedule:
             fix = "leave out one of them; a budget's seed repeats its walks"
             raise TlaconformError("--only cannot go with a budget", fix=fix)
-        seconds = max(budget - (time.monotonic() - self._started), budget / 2)
+        seconds = max(budget - (time.monotonic() - self._started), min(budget / 2, _LEAST_SECONDS))
         end = time.monotonic() + seconds
+        if self._live_space:
+            self._cut_off = end + GRACE
+            self._live_space.link.end_by(self._cut_off)
         if not is_one_schedule:
             for_walks = seconds / 2 if self.suite.concurrent else seconds
             workers.share(Request(CodeHost.run_for, n, for_walks) for n in range(workers.size))
-        self.run_schedules(max(end - time.monotonic(), seconds / 4))
+        self.run_schedules(max(end - time.monotonic(), min(seconds / 4, _LEAST_SECONDS)))
         collector.plan = workers.ask(Request(CodeHost.final_plan)) or collector.plan
 
     def replay_counterexample(self, violated: SpecViolated) -> None:
@@ -324,13 +336,29 @@ class Runner:
         if self._options.fail_fast and collector.disagrees:
             raise _FirstMismatch
 
-    def explore(self, state: int, size: GraphSize) -> GraphPart:
-        """Have TLC find a state's edges, for a worker whose copy of the graph has this size."""
+    def explore(self, question: Question) -> News:
+        """Have TLC find a state's edges for a worker, unless the budget is overdrawn."""
+        from tlaconform.explore.failures import TlcError
+
         space = self._live_space
         assert space is not None
-        space.link.renew_timeout()
-        space.edges_from(state)
-        return space.graph.part_since(size)
+        graph, asked = space.graph, time.monotonic()
+        graph.is_cut_off |= asked > self._cut_off
+        try:
+            if not graph.is_cut_off:
+                space.link.renew_timeout()
+                space.edges_from(question.state)
+                if question.witnesses is not None:
+                    space.try_values(question.state, question.witnesses)
+        except TlcError as error:
+            if error.failure.kind != "timeout" or time.monotonic() < self._cut_off:
+                raise
+            graph.is_cut_off = True
+            self.result.notices.append(
+                f"TLC was stopped after {time.monotonic() - asked:.0f} s on one state,"
+                " as the budget was spent"
+            )
+        return News(graph.part_since(question.size), graph.unlisted, graph.is_cut_off)
 
     # 5. Conclude.
 
@@ -375,7 +403,7 @@ class Runner:
         return is_shard and self._collector is not None and self._collector.checked > 0
 
     def explain(self, model: Model) -> None:
-        """Give each mismatch its place in the spec, and ask TLC which rule it breaks."""
+        """Give each mismatch its place in the spec, and ask TLC which rule it breaks, if any."""
         result = self.result
         result.mismatches = [
             mismatch if mismatch.location else replace(mismatch, location=model.start_location)
@@ -384,9 +412,14 @@ class Runner:
         is_unexplained = any(not mismatch.violation for mismatch in result.mismatches)
         if is_unexplained and not result.interrupted:
             from tlaconform.checking.explaining import explain_mismatches
+            from tlaconform.checking.outgrown import excuse_outgrowth
 
+            end = self._started + (self.suite.budget or math.inf)
+            deadline = max(end, time.monotonic()) + _SECONDS_TO_EXPLAIN
             try:
-                explain_mismatches(result, model)
+                if isinstance(result.behaviour, Graph):
+                    excuse_outgrowth(result, model, deadline)
+                explain_mismatches(result, model, deadline)
             except KeyboardInterrupt:
                 result.interrupted = True
 

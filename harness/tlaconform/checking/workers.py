@@ -29,7 +29,7 @@ from tlaconform.driving.work import Channel, WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.garbage import collector_paused
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.graph import GraphPart, GraphSize
+from tlaconform.statespace.mirror import News, Question
 from tlaconform.tlc.watchdog import kill_tree
 
 _T = TypeVar("_T")
@@ -46,21 +46,13 @@ class _Answer:
 
 
 @dataclass(frozen=True)
-class _Question:
-    """Asks for a state's edges. The worker waits for the `GraphPart` that holds them."""
-
-    state: int
-    size: GraphSize
-
-
-@dataclass(frozen=True)
 class _Stack:
     """Where the code stands still, in case it turns out to hang."""
 
     text: str
 
 
-_FromWorker = _Answer | TlaconformError | WorkLog | _Question | _Stack
+_FromWorker = _Answer | TlaconformError | WorkLog | Question | _Stack
 """An answer or an error ends a request. Any number of the others may come before it."""
 
 
@@ -75,8 +67,8 @@ class Listener(Protocol):
     def receive(self, log: WorkLog) -> None:
         """Take in what the worker has done."""
 
-    def explore(self, state: int, size: GraphSize) -> GraphPart:
-        """Answer a worker whose copy of a live graph has this size, and lacks a state's edges."""
+    def explore(self, question: Question) -> News:
+        """Answer a worker whose copy of a live graph lacks some edges. It waits meanwhile."""
 
 
 class InProcess:
@@ -85,9 +77,9 @@ class InProcess:
     size = 1
 
     def __init__(self, suite: Suite, part: Part, listener: Listener, timeout: float) -> None:
-        def ask_for_state(state: int, size: GraphSize) -> GraphPart:
+        def ask_for_state(question: Question) -> News:
             channel.heartbeat.rest()
-            return listener.explore(state, size)
+            return listener.explore(question)
 
         self._channel = channel = Channel(step_timeout=timeout, ask_for_state=ask_for_state)
         self._guard = Guard(suite.code or suite.impl, suite.root, channel.heartbeat, timeout)
@@ -192,7 +184,7 @@ class _Worker:
             self._process.start()
         theirs.close()
 
-    def give(self, message: Request[object] | GraphPart) -> None:
+    def give(self, message: Request[object] | News) -> None:
         self.is_busy, self._seen = True, (-1, time.monotonic())
         with collector_paused(), suppress(OSError):  # `listen` finds it dead
             self.pipe.send(message)
@@ -206,8 +198,8 @@ class _Worker:
                     listener.receive(message)
                 case _Stack(text):
                     self._stack = text
-                case _Question(state, size):
-                    self.give(listener.explore(state, size))
+                case Question():
+                    self.give(listener.explore(message))
                     return  # it asks again at once, and the other workers would never have a turn
                 case _Answer(value):
                     self.is_busy, self.answer = False, value
@@ -280,10 +272,10 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part, timeout: float) -> N
             for message in messages:
                 pipe.send(message)
 
-    def ask_for_state(state: int, size: GraphSize) -> GraphPart:
+    def ask_for_state(question: Question) -> News:
         heartbeat.rest()
-        send(_Question(state, size), with_log=False)
-        answer: GraphPart = pipe.recv()
+        send(question, with_log=False)
+        answer: News = pipe.recv()
         return answer
 
     @collector_paused()  # a request may bring a million objects

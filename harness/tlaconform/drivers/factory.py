@@ -57,7 +57,10 @@ class Factory:
         """Makes the argument for that state, which is usually the next one too."""
         call = partial(Awaited, make) if is_async else make
         call = partial(call, **{name: fixtures[name] for name in needed}) if needed else call
-        self._call = _with_constants(call, parameters, state, space.constants)
+        self.constants_read: list[str] | None = None
+        """If it is a list, it gets the name of each constant that the next drivers read."""
+        self._constants_hint = parameters.types.get(CONSTANTS)
+        self._call = _with_constants(call, parameters, state, space.constants, self._watched)
 
     def make(self, state: int) -> Any:
         """A new driver, or a coroutine that gives one."""
@@ -78,6 +81,16 @@ class Factory:
         del watched
         return driver, read if kept() is None else self.given
 
+    def _watched(self, constants: Any) -> Any:
+        if self.constants_read is None:
+            return constants
+        if not is_plain(self._constants_hint):
+            self.constants_read += taken_names(self._constants_hint, self._space.constants)
+            return constants
+        watched = _Watched(constants)
+        watched.read = self.constants_read
+        return watched
+
     def _turn_to(self, state: int) -> None:
         space, self._state = self._space, state
         if self._convert:
@@ -96,7 +109,11 @@ class Factory:
 
 
 def _with_constants(
-    call: Callable[..., Any], parameters: Parameters, state: str | None, values: Mapping[str, Value]
+    call: Callable[..., Any],
+    parameters: Parameters,
+    state: str | None,
+    values: Mapping[str, Value],
+    watched: Callable[[Any], Any],
 ) -> Callable[[Any], Any]:
     """A function of the state alone, which passes that and the constants as the code wants them."""
     first = parameters.at(0)
@@ -105,8 +122,8 @@ def _with_constants(
         return call if is_state_first else lambda given: call(**({state: given} if state else {}))
     constants = constants_for(parameters, values)
     if is_state_first:
-        return lambda given: call(given, constants=constants())
-    return lambda given: call(constants=constants(), **({state: given} if state else {}))
+        return lambda given: call(given, constants=watched(constants()))
+    return lambda given: call(constants=watched(constants()), **({state: given} if state else {}))
 
 
 class _Watched(dict[str, Any]):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,12 +14,16 @@ from tlaconform.drivers.observer import Observer
 from tlaconform.drivers.results import Results
 from tlaconform.driving.declared import Declared
 from tlaconform.driving.rules import MoveRules
+from tlaconform.driving.witnesses import Witnesses
 from tlaconform.driving.work import Channel
 from tlaconform.judging.judge import Candidates
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
 from tlaconform.worlds.events import Run, Start
 from tlaconform.worlds.world import World
+
+GRACE = 2.0
+"""For how many seconds after a budget is spent a question to TLC, or shrinking, may go on."""
 
 
 @dataclass(kw_only=True)
@@ -41,6 +47,17 @@ class DriverContext:
     """The driver says what the code must do where the spec disables a call."""
     runs_processes: bool
     knows_all_initial_states: bool = True
+    deadline: float = math.inf
+    """After this time of the monotonic clock, every driver is stopped after its next call."""
+
+    @property
+    def is_late(self) -> bool:
+        """Whether a budget is overdrawn, so that there is only time to report what is known."""
+        return self.graph.is_cut_off or time.monotonic() > self.deadline
+
+    @cached_property
+    def witnesses(self) -> Witnesses:
+        return Witnesses(self.graph, self.rules, self.observer, self.results, self.declared)
 
     @cached_property
     def look_alikes(self) -> dict[int, list[int]]:

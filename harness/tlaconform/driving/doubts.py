@@ -14,11 +14,13 @@ from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
 from tlaconform.driving.context import DriverContext
+from tlaconform.driving.witnesses import FOR_WANT_OF_AN_EDGE
 from tlaconform.driving.work import Cause, UndecidedFailure, WorkLog
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.judging.internal import Closure
 from tlaconform.judging.judge import Candidates, Judgement
 from tlaconform.judging.mismatch import INIT, differing, trace_text
+from tlaconform.statespace.choices import Choice
 
 
 class Doubts:
@@ -30,6 +32,8 @@ class Doubts:
     """True once it may be in a state that only more internal steps than allowed lead to."""
     _doubtful_move: Move | None = None
     """The first move that the code's real state may not have enabled. After it, anything goes."""
+    _untried: Choice | None = None
+    """A choice from a set that TLC cannot list, for which a hidden variable may hold any value."""
 
     def __init__(self, context: DriverContext, log: WorkLog, moves: Sequence[Move]) -> None:
         """`moves` is the session's own list of the moves that have agreed."""
@@ -40,6 +44,14 @@ class Doubts:
         observer = self._context.observer
         self._is_past_bound |= _is_cut(judgement) and not observer.shows_everything
 
+    def note_choices(
+        self, move: Move | None, judgement: Judgement, observation: Observation
+    ) -> None:
+        """Take in what the code may have chosen in a start, or in a call, that has agreed."""
+        context = self._context
+        if context.graph.unlisted and not (self._untried or context.observer.shows_everything):
+            self._untried = context.witnesses.in_doubt(move, judgement, observation)
+
     def note_call(
         self, move: Move, before: Candidates, judgement: Judgement, observation: Observation
     ) -> None:
@@ -49,6 +61,8 @@ class Doubts:
         is_refused = has_agreed and (observation.is_refusal or observation.is_waiting)
         if not (self._doubtful_move or is_refused) and rules.is_doubtful(before, move):
             self._doubtful_move = move
+        if has_agreed and (rules.internal or not is_refused):
+            self.note_choices(move, judgement, observation)
         if not (rules.internal and has_agreed):
             return
         self.note_internal_steps(judgement)
@@ -72,6 +86,8 @@ class Doubts:
             return self._log_undecided("bound", move, move, observation)
         if move and not self._knows_all_edges(move):
             return self._log_undecided("recorded", move, move, observation)
+        if choice := self._untried or self._choice_in_doubt(move, judgement, observation):
+            return self._log_undecided("unlisted", move, move, observation, choice)
         has_left = any(_leads_outside(context, closure, observation) for closure in closures)
         if has_left or (move and not self.is_sure):
             return self._log_undecided("unexplored", move, move, observation)
@@ -85,8 +101,25 @@ class Doubts:
         culprit = self._doubtful_move
         return culprit is not None and self._log_undecided("hidden", culprit, move, failure)
 
+    def _choice_in_doubt(
+        self, move: Move | None, judgement: Judgement, observation: Observation
+    ) -> Choice | None:
+        """An internal step with another value may have disabled the call, or changed the state."""
+        context, kind = self._context, judgement.kind
+        may_lack_edges = kind in FOR_WANT_OF_AN_EDGE or (
+            context.rules.internal and kind != "exception"
+        )
+        if context.graph.unlisted and may_lack_edges:
+            return context.witnesses.in_doubt(move, judgement, observation)
+        return None
+
     def _log_undecided(
-        self, cause: Cause, culprit: Move | None, move: Move | None, failure: Observation
+        self,
+        cause: Cause,
+        culprit: Move | None,
+        move: Move | None,
+        failure: Observation,
+        choice: Choice | None = None,
     ) -> bool:
         """Log a failure unless it is that of a stub, which is a fault in any state."""
         error = failure.error
@@ -103,6 +136,7 @@ class Doubts:
                 "" if error is None else tracebacks.describe(error),
                 type(error).__name__ if may_be_refusal and not failure.is_state_at_fault else "",
                 None if error is None else tracebacks.origin(error),
+                choice,
             )
         )
         return True

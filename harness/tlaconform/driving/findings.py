@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -16,6 +15,7 @@ from tlaconform.driving.context import DriverContext
 from tlaconform.driving.foretold import ForetoldTour
 from tlaconform.driving.loop import Strategy, drive_foretold
 from tlaconform.driving.lost_tasks import are_awaited_later
+from tlaconform.driving.outgrowth import Outgrowth
 from tlaconform.driving.part import selector
 from tlaconform.driving.session import Failure, Session, log_steps, run_session
 from tlaconform.driving.shrinking import Shrinker, run_again
@@ -62,19 +62,22 @@ class _Rank(NamedTuple):
 class FailureFinder:
     """Runs the strategies of one batch, and reports each failure to a channel as a `Finding`.
 
-    A `deadline` for shrinking says that the graph is only the part of the model that the code has
+    Under a budget the graph `is_partial`: it is only the part of the model that the code has
     reached. Its shortest paths may then be far from the shortest of the spec.
     """
 
     def __init__(
-        self, context: DriverContext, channel: Channel, batch: int, deadline: float = math.inf
+        self, context: DriverContext, channel: Channel, batch: int, *, is_partial: bool = False
     ) -> None:
         self.context, self._channel, self._batch = context, channel, batch
-        self.log, self._deadline = channel.log, deadline
+        self.log, self._is_partial = channel.log, is_partial
         self._best: dict[Hashable, _Rank] = {}
         """For each group, the rank of its best example so far."""
         self._shrunk: Counter[Hashable] = Counter()
         self._resting: set[int] = set()
+        self._outgrowth = Outgrowth(context)
+        self.has_certain = False
+        """Whether there is a failure that no larger model could explain."""
 
     @property
     def has_any(self) -> bool:
@@ -102,7 +105,7 @@ class FailureFinder:
             self._log_internal_steps(ended)
         if failure := ended.failure:
             tasks = failure.failed_tasks
-            if not (tasks and are_awaited_later(ended, tasks)):
+            if not (tasks and (are_awaited_later(ended, tasks) or self.context.is_late)):
                 self._report(ended, failure)
 
     def _log_internal_steps(self, session: Session) -> None:
@@ -139,7 +142,7 @@ class FailureFinder:
                 return
         self._log_failure(failure, place)
         is_restored = session.start.is_restored
-        needs_no_history = shortest is not None and self._deadline == math.inf
+        needs_no_history = shortest is not None and not self._is_partial
         if failure.failed_tasks and not is_restored:  # any step may have been the cause
             needs_no_history = False
         if is_restored and shortest is None:
@@ -156,6 +159,7 @@ class FailureFinder:
         length = len(mismatch.trace) - bool(failure.move)
         rank = _Rank(length, mismatch.source, place[1], mismatch.restored, self._batch)
         self._best[group] = min(rank, self._best.get(group, rank))
+        self.has_certain |= not mismatch.excesses
         example: Mismatch | TlaconformError = mismatch
         if error := self._obstacle(failure):
             detail = f"after {trace_text(mismatch.trace)}"
@@ -205,6 +209,8 @@ class FailureFinder:
             return "error", error.fix
         mismatch = failure.mismatch
         culprit = mismatch.action if failure.move else (mismatch.function, mismatch.restored)
+        if self._outgrowth.excesses(session):
+            return mismatch.kind, culprit, "beyond", *(e.pattern for e in mismatch.differences)
         if mismatch.differences and mismatch.kind != "accepted":
             return mismatch.kind, culprit, mismatch.differences[0].pattern
         return mismatch.kind, culprit, type(failure.error).__name__
@@ -239,7 +245,7 @@ class FailureFinder:
         self._shrunk[group] += 1
         if self._shrunk[group] > _SHRUNK_PER_GROUP:
             return session
-        return Shrinker(session, lambda other: self._group(other) == group, self._deadline).shrink()
+        return Shrinker(session, lambda other: self._group(other) == group).shrink()
 
     def _with_trace(self, session: Session, failure: Failure, needs_no_history: bool) -> Mismatch:
         graph, mismatch, move = self.context.graph, failure.mismatch, failure.move
@@ -254,6 +260,7 @@ class FailureFinder:
             traceback="" if failure.error is None else tracebacks.cut(failure.error),
             initial=graph.valuation(start),
             trace=tuple(steps),
+            excesses=self._outgrowth.excesses(session),
             steps_taken=len(session.moves) + bool(move),
             selector=text and selector(mismatch.action, text),
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 
 from tlaconform.drivers.binder import Binder
@@ -90,6 +91,13 @@ class RulesWithInternalSteps(MoveRules):
         edges = self._graph.edges_from(state)
         self.update()
         return [edge for edge in edges if self.move_of_call[edge.call] is None]
+
+    def _forget_states(self, states: Iterable[int]) -> None:
+        """Any search for internal steps may have passed them."""
+        super()._forget_states(states)
+        self._wide_tables.clear()
+        edges_of = lru_cache(_REMEMBERED_STATES)(self._internal_edges)
+        self.internal = InternalSteps(edges_of, self.internal.limit)
 
     def _forget(self) -> None:
         super()._forget()

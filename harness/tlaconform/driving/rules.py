@@ -57,12 +57,16 @@ class MoveRules(Rules[Move]):
         self.shows, self.recognise = observer.shows, observer.copies.recognise
         self.has_results = bool(results.declared)
         self._edge_count, self._may_grow = graph.edge_count, isinstance(graph, MirrorGraph)
+        self._amendments = len(graph.amendments)
 
     def update(self) -> None:
         """Take in what the graph has gained."""
         self._edge_count = self._graph.edge_count
         self._observer.update()
         self._binder.update()
+        if amendments := self._graph.amendments[self._amendments :]:
+            self._amendments += len(amendments)
+            self._forget_states({edge.source for edge in amendments})
 
     def own_table(self, state: int) -> dict[Move, list[Edge]]:
         """For each move that a state enables, the edges that it may take."""
@@ -256,6 +260,11 @@ class MoveRules(Rules[Move]):
         )
         refusable = (move for move in offered if move and move.is_refusable)
         return [move for move in refusable if not is_enabled(move)]
+
+    def _forget_states(self, states: Iterable[int]) -> None:
+        for state in states:
+            self._tables.pop(state, None)
+            self._foretold.pop(state, None)
 
     def _forget(self) -> None:
         self._tables.clear()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from tlaconform.driving.comparison import nearest_allowed
 from tlaconform.driving.context import DriverContext
 from tlaconform.driving.doubts import Doubts
 from tlaconform.driving.loop import Referee, Strategy, drive
+from tlaconform.driving.witnesses import FOR_WANT_OF_AN_EDGE
 from tlaconform.driving.work import WorkLog
 from tlaconform.judging.judge import (
     Candidates,
@@ -120,7 +122,7 @@ class Session(Referee):
         if type(event) is Move:
             rules, candidates = self._rules, self.candidates
             step = rules.foretold(candidates[0]).get(event) if len(candidates) == 1 else None
-            if step and rules.is_as_foretold(step, observation):
+            if step and rules.is_as_foretold(step, observation) and not self._is_open(event):
                 self._take(step)
             else:
                 self._judge_move(event, observation)
@@ -131,7 +133,7 @@ class Session(Referee):
         else:
             assert type(event) is AgreedMoves
             self._judge_agreed_moves(event, observation)
-        return self.is_going
+        return self.is_going and (self.context.deadline == math.inf or not self.context.is_late)
 
     def judge_close(self, failure: Observation) -> None:
         """An error from closing the driver counts only if nothing has failed before."""
@@ -171,12 +173,15 @@ class Session(Referee):
         judging = partial(judge_start, self._rules, self.candidates)
         judgement, observation = _judge_readable(judging, observation)
         self.has_started = not judgement.kind
-        if judgement.kind:
+        if context.graph.is_cut_off and self._rules.internal:
+            self.is_going = False
+        elif judgement.kind:
             self._stop(judgement, observation, None)
         elif self._rules.internal:
             self.positions[0] = self.candidates = judgement.candidates
             self.judgements.append(judgement)
             self._doubts.note_internal_steps(judgement)
+            self._doubts.note_choices(None, judgement, observation)
 
     def _judge_foretold_run(self, run: ForetoldRun, observation: Observation) -> None:
         made = observation.moves_made
@@ -211,8 +216,12 @@ class Session(Referee):
 
     def _judge_move(self, move: Move, observation: Observation) -> None:
         rules, before = self._rules, self.candidates
-        judgement, observation = _judge_readable(partial(judge, rules, before, move), observation)
+        judgement, observation = self._judgement_of(move, observation)
+        if self.context.graph.is_cut_off and rules.internal and judgement.kind != "exception":
+            self.is_going = False  # TLC has had no time for the internal steps
+            return
         self.was_foretold = len(before) == len(judgement.allowed) == 1 and not rules.internal
+        self.was_foretold &= not self._is_open(move)
         self._doubts.note_call(move, before, judgement, observation)
         self._log_judgement(move, before, judgement)
         if judgement.kind:
@@ -225,6 +234,26 @@ class Session(Referee):
                 self.is_going = self._outlasts_waits and bool(move.label)
         if not self.is_going:
             self.stopped_at = before, move
+
+    def _judgement_of(self, move: Move, observation: Observation) -> tuple[Judgement, Observation]:
+        """With hidden variables, a value that is yet to be tried may give a further candidate."""
+        context, judging = self.context, partial(judge, self._rules, self.candidates, move)
+        judgement, observation = _judge_readable(judging, observation)
+
+        def may_lack_edges() -> bool:
+            if judgement.kind:
+                return judgement.kind in FOR_WANT_OF_AN_EDGE
+            return observation.error is None and not context.observer.shows_everything
+
+        if context.graph.unlisted and may_lack_edges():
+            for _ in context.witnesses.try_shown(move, judgement, observation):
+                judgement, observation = _judge_readable(judging, observation)
+                if not may_lack_edges():
+                    break
+        return judgement, observation
+
+    def _is_open(self, move: Move) -> bool:
+        return bool(self.context.graph.unlisted) and self.context.witnesses.is_open(move)
 
     def _advance(self, move: Move, after: Candidates) -> None:
         self.candidates = after

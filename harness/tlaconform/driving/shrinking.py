@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 
 from tlaconform.drivers.moves import Move
@@ -26,11 +25,9 @@ def run_again(failed: Session, run: Run) -> Session:
 class Shrinker:
     """Leaves steps out of a failed session for as long as it still fails alike."""
 
-    def __init__(
-        self, session: Session, fails_alike: Callable[[Session], bool], deadline: float
-    ) -> None:
+    def __init__(self, session: Session, fails_alike: Callable[[Session], bool]) -> None:
         self.best = session
-        self._fails_alike, self._deadline = fails_alike, deadline
+        self._fails_alike = fails_alike
         self._attempts = self._steps = 0
 
     def shrink(self) -> Session:
@@ -85,7 +82,7 @@ class Shrinker:
         return self.best.agreed_run._replace(moves=moves)
 
     def _is_spent(self) -> bool:
-        is_late = time.monotonic() > self._deadline
+        is_late = self.best.context.is_late
         return is_late or self._attempts >= _MOST_ATTEMPTS or self._steps >= _MOST_STEPS
 
     def _improves(self, run: Run) -> bool:

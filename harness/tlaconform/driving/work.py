@@ -10,6 +10,7 @@ from tlaconform.drivers.heartbeat import STEP_TIMEOUT, Heartbeat
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.judging.gap import Gap
 from tlaconform.judging.mismatch import Mismatch
+from tlaconform.statespace.choices import Choice
 from tlaconform.statespace.mirror import AskForState
 
 
@@ -26,9 +27,10 @@ class Finding(NamedTuple):
     """None if a better one is known."""
 
 
-Cause = Literal["hidden", "internal", "unexplored", "recorded", "bound"]
+Cause = Literal["hidden", "internal", "unexplored", "recorded", "bound", "unlisted"]
 """What the run does not know: a hidden variable, whether the code takes an internal step, the steps
-of an unexplored state, those that a recorded behaviour lacks, or those past `max-internal`."""
+of an unexplored state, those that a recorded behaviour lacks, those past `max-internal`, or
+what the code chose from a set that TLC cannot list."""
 
 
 class UndecidedFailure(NamedTuple):
@@ -46,6 +48,8 @@ class UndecidedFailure(NamedTuple):
     """The class of that exception, if it may be how the code refuses the action."""
     location: Location | None
     """Where it was raised."""
+    choice: Choice | None = None
+    """The one whose value is not known."""
 
 
 @dataclass

@@ -12,11 +12,13 @@ from typing import TypeVar
 
 from tlaconform.actions.machine import Machine
 from tlaconform.explore.checker import check_model, reads_level, why_checker_is_needed
+from tlaconform.explore.choices import choices_of
 from tlaconform.explore.conditional import require_conditional_properties
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.labels import rename_false_stutters
 from tlaconform.explore.live import BOUNDS, LiveSpace, live_space
 from tlaconform.explore.properties import conditional_notices
+from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_DEPTH, Settings
@@ -31,7 +33,8 @@ OnGrowth = Callable[[Graph], None]
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
-_SECONDS_FOR_A_STATE = 60.0
+_SECONDS_TO_START = 20.0
+"""TLC may take so long to load a spec and list its initial states, however small a budget is."""
 MOST_INITIAL = 100_000
 """Where TLC only follows the code, it lists no more initial states than this."""
 _SET_ASIDE = {
@@ -65,7 +68,7 @@ def use_live_space(
     model: Model,
     refusals: bool,
     budget: float,
-    use: Callable[[LiveSpace], None],
+    use: Callable[[WitnessedSpace], None],
     declarations: Declarations = (),
 ) -> bool:
     """Give `use` a state space that TLC explores on demand; False if the link cannot serve.
@@ -74,22 +77,22 @@ def use_live_space(
     """
     if why_checker_is_needed(model):
         return False
-    timeout = model.settings.timeout or max(budget, _SECONDS_FOR_A_STATE)
+    timeout = model.settings.timeout or max(budget, _SECONDS_TO_START)
     with ExitStack() as stack:
 
-        def start(machine: Machine) -> tuple[Machine, LiveSpace]:
-            space = live_space(
-                machine, keywords=BOUNDS, most_initial=MOST_INITIAL, timeout=timeout, is_long=True
+        def start(machine: Machine) -> tuple[Machine, WitnessedSpace]:
+            space = witnessed_space(
+                machine, MOST_INITIAL, keywords=BOUNDS, timeout=timeout, is_long=True
             )
             return machine, stack.enter_context(space)
 
         try:
-            machine, space = with_machine(model, refusals, declarations, start)
+            machine, space = with_machine(model, refusals, declarations, start, narrows=True)
         except UnfitJarError:
             return False
         use(space)
     require_conditional_properties(model, space.graph)
-    depends_on_the_walks = _is_drawn(machine) or reads_level(model)
+    depends_on_the_walks = _is_drawn(machine) or reads_level(model) or space.graph.unlisted
     if space.is_whole and space.knows_all_initial_states and not depends_on_the_walks:
         space.graph.origin = replace(space.origin, extent="complete")
     return True
@@ -107,11 +110,16 @@ def checkers_graph(
 
 
 def with_machine(
-    model: Model, refusals: bool, declarations: Declarations, use: Callable[[Machine], _T]
+    model: Model,
+    refusals: bool,
+    declarations: Declarations,
+    use: Callable[[Machine], _T],
+    *,
+    narrows: bool = False,
 ) -> _T:
     """Use the model with `Next` split into its actions, or whole if TLC trips on the split."""
     notices = [text for keyword, text in _SET_ASIDE.items() if model.config.names(keyword)]
-    machine = Machine(model, offers=refusals, declarations=declarations)
+    machine = Machine(model, offers=refusals, narrows=narrows, declarations=declarations)
     machine.notices[:0] = notices
     try:
         return use(machine)
@@ -119,7 +127,9 @@ def with_machine(
         if not (error.is_in_rewrite or error.failure.kind == "parse"):
             raise
         _log.debug("TLC fails on the split Next: %s", error.failure.message)
-    machine = Machine(model, offers=refusals, split=False, declarations=declarations)
+    machine = Machine(
+        model, offers=refusals, split=False, narrows=narrows, declarations=declarations
+    )
     machine.notices[:0] = [*notices, "the next-state action cannot be split, so it is one action"]
     return use(machine)
 
@@ -146,6 +156,7 @@ def _graph(
     search: Callable[[Machine, OnGrowth], Graph], on_growth: OnGrowth, machine: Machine
 ) -> Graph:
     graph = search(machine, on_growth)
+    graph.choices = choices_of(machine)
     if machine.model.settings.simulate or _is_drawn(machine):
         graph.origin = replace(graph.origin, extent="sampled")
     rename_false_stutters(graph)

@@ -124,6 +124,14 @@ class Reason(Enum):
             "the code did not reach all of the model within the budget", LARGER_BUDGET
         ),
     )
+    UNLISTED_SET = Wording(
+        GapKind.LIMIT,
+        "{subject}, as TLC cannot list that set{cause}",
+        "{names}",
+        shortfall=Shortfall(
+            "a set that TLC cannot list is sampled", "make it finite in the config"
+        ),
+    )
     CONSTRAINT = Wording(
         GapKind.LIMIT,
         "steps from {total} where the config ends the search",

@@ -11,7 +11,9 @@ from tlaconform.judging.evidence import ConcurrentCalls
 from tlaconform.judging.judge import Kind
 from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Arguments, Call, Step, Valuation
+from tlaconform.statespace.choices import Choice
 from tlaconform.values.compare import Difference, differences
+from tlaconform.values.model import Value
 from tlaconform.why.reasons import UNKNOWN, Why
 
 MEANINGS: dict[Kind, str] = {
@@ -65,6 +67,13 @@ class Alternative(NamedTuple):
     state: Valuation
     changed: tuple[str, ...] = ()
     """The variables that the step changes."""
+
+
+class Excess(NamedTuple):
+    """A set that the config bounds, and what the code may have chosen outside it."""
+
+    choice: Choice
+    values: frozenset[Value]
 
 
 class Violation(NamedTuple):
@@ -137,6 +146,8 @@ class Mismatch:
     """The rule of the spec that is broken. It takes TLC, so it is added when the run is over."""
     if_internal: tuple[str, ...] = ()
     """Actions that would explain what the code did, if they were internal."""
+    excesses: tuple[Excess, ...] = ()
+    """The ways in which the code may only have outgrown the model. TLC is yet to be asked."""
     timeline: tuple[Entry, ...] = ()
     """What the threads or tasks did, if the failure has several or a call waits."""
     concurrent: ConcurrentCalls | None = None

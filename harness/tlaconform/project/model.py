@@ -51,7 +51,10 @@ _NO_VALUE = "defaultInitValue"
 class Model:
     """Reads and resolves everything up front, so that bad input is refused before TLC starts."""
 
-    def __init__(self, settings: Settings, variants: Variants | None = None) -> None:
+    def __init__(
+        self, settings: Settings, variants: Variants | None = None, *, config: Config | None = None
+    ) -> None:
+        """A `config` takes the place of the one that the settings name."""
         settings.require_what_tlc_takes()
         self.settings = settings
         self.variants = variants
@@ -62,7 +65,7 @@ class Model:
         """The PlusCal algorithms that had to be translated, as their modules were written."""
         self.spec = self._load()
         self.scope: Scope = root_scope(self.spec)
-        self.config = self._read_config()
+        self.config = config or self._read_config()
         self._replaced: dict[Binding, Binding] = {}
         self._replaced_in_text: dict[int, Binding] = {}
         """By the `id` of a definition's tree, what replaces it wherever its bare name is used."""

@@ -14,6 +14,7 @@ from typing import NamedTuple, cast
 
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import Action, Call, Frame
+from tlaconform.statespace.choices import Choice
 from tlaconform.statespace.origin import Origin
 from tlaconform.statespace.routes import Routes
 from tlaconform.statespace.space import Edge, Expression, StateSpace
@@ -21,6 +22,7 @@ from tlaconform.values.model import Value
 
 _as_edge = partial(tuple.__new__, Edge)
 """Makes an edge of its four numbers, several times as fast as the constructor."""
+_NUMBER = itemgetter(0)
 
 
 class GraphSize(NamedTuple):
@@ -52,6 +54,8 @@ class GraphPart(NamedTuple):
     edge_targets: Sequence[int]
     disabled: Sequence[tuple[int, ...]] | None
     """For each explored state, its disabled calls. None if they were not asked for."""
+    amendments: Sequence[Edge] = ()
+    """Those of the edges that `amend` has added. They count towards no degree."""
 
 
 @dataclass(eq=False)
@@ -71,6 +75,12 @@ class Graph(StateSpace):
     """Behaviours that another tool recorded, each a state and its edges. Not stored in a trace."""
     sets_as_sequences: bool = False
     """That tool wrote the two alike, so a sequence here may be a set. Not stored either."""
+    choices: tuple[Choice, ...] = ()
+    """What `Next` chooses. Not stored either."""
+    unlisted: set[int] = field(default_factory=set)
+    """The quantifiers whose sets TLC cannot list, so the edges have only some of the values."""
+    is_cut_off: bool = False
+    """It has been growing, and TLC's time is up. A state may now lack edges for that reason."""
 
     def __post_init__(self) -> None:
         self.initial, self.calls = [], []
@@ -84,6 +94,10 @@ class Graph(StateSpace):
         self._disabled: dict[int, tuple[int, ...]] = {}
         self._counts: dict[int, int] = {}
         """How many edges each call has, among those that have been counted."""
+        self.amendments: list[Edge] = []
+        """The edges that states have got after their first ones, in the order of their numbers."""
+        self._amended: dict[int, list[Edge]] = {}
+        """The same by their sources."""
 
     def values_of(self, state: int) -> tuple[Value, ...]:
         return tuple(map(self._values.__getitem__, self._states[state]))
@@ -101,7 +115,8 @@ class Graph(StateSpace):
     def edges_from(self, state: int) -> list[Edge]:
         start, end = self._first[state], self._last[state]
         calls, targets = self._edge_calls[start:end], self._edge_targets[start:end]
-        return [*map(_as_edge, zip(range(start, end), repeat(state), calls, targets))]
+        edges = map(_as_edge, zip(range(start, end), repeat(state), calls, targets))
+        return [*edges, *self._amended.get(state, ())]
 
     def disabled_calls(self, state: int) -> tuple[int, ...]:
         return self._disabled.get(state, ())
@@ -143,29 +158,44 @@ class Graph(StateSpace):
         """Every value that some variable takes."""
         return self._values
 
-    def edge_numbers(self, state: int) -> range:
+    def edge_numbers(self, state: int) -> Sequence[int]:
         """The numbers of the edges out of a state."""
+        if state in self._amended:
+            return [edge.number for edge in self.edges_from(state)]
         return range(self._first[state], self._last[state])
 
     def degrees(self) -> list[int]:
         """For each state, how many edges lead out of it."""
-        return [*map(sub, self._last, self._first)]
+        degrees = [*map(sub, self._last, self._first)]
+        for state, edges in self._amended.items():
+            degrees[state] += len(edges)
+        return degrees
 
     def successors(self, state: int) -> Sequence[int]:
         """The targets of the edges out of a state, in the order of the edges."""
+        if state in self._amended:
+            return [edge.target for edge in self.edges_from(state)]
         return self._edge_targets[self._first[state] : self._last[state]]
 
     def enabled_calls(self, state: int) -> array[int]:
         """The calls of the edges out of a state, in the order of the edges."""
+        if state in self._amended:
+            return array("i", [edge.call for edge in self.edges_from(state)])
         return self._edge_calls[self._first[state] : self._last[state]]
 
-    def edge_columns(self, state: int) -> tuple[array[int], Sequence[int], range]:
+    def edge_columns(self, state: int) -> tuple[array[int], Sequence[int], Sequence[int]]:
         """The calls, the targets and the numbers of the edges out of a state."""
+        if state in self._amended:
+            return self.enabled_calls(state), self.successors(state), self.edge_numbers(state)
         start, end = self._first[state], self._last[state]
         return self._edge_calls[start:end], self._edge_targets[start:end], range(start, end)
 
     def edge(self, number: int) -> Edge:
         """The edge that has this number."""
+        if self.amendments:
+            amendment = self.amendments[bisect_right(self.amendments, number, key=_NUMBER) - 1]
+            if amendment.number == number:
+                return amendment
         source = self._explored[bisect_right(self._explored, number, key=self._last.__getitem__)]
         return Edge(number, source, self._edge_calls[number], self._edge_targets[number])
 
@@ -175,6 +205,8 @@ class Graph(StateSpace):
 
     def edge_between(self, source: int, target: int) -> Edge:
         """The first edge from one state to another. There must be one."""
+        if source in self._amended:
+            return next(edge for edge in self.edges_from(source) if edge.target == target)
         number = self._edge_targets.index(target, self._first[source], self._last[source])
         return Edge(number, source, self._edge_calls[number], target)
 
@@ -223,11 +255,13 @@ class Graph(StateSpace):
             self._edge_calls[size.edges :],
             self._edge_targets[size.edges :],
             [*map(self.disabled_calls, explored)] if self.has_disabled_calls else None,
+            self.amendments[bisect_right(self.amendments, size.edges - 1, key=_NUMBER) :],
         )
 
     def copy(self) -> Graph:
         """A graph with all that this one has now, which does not grow with it."""
         copied = Graph(self.origin, self.variables, dict(self.constants), dict(self.actions))
+        copied.choices = self.choices
         copied.extend(self.part_since())
         return copied
 
@@ -243,8 +277,13 @@ class Graph(StateSpace):
         unexplored = array("i", [-1]) * len(part.states)
         self._first += unexplored
         self._last += unexplored
-        end = len(self._edge_calls)
+        end, amended = len(self._edge_calls), set(map(_NUMBER, part.amendments))
+        self.amendments += part.amendments
+        for edge in part.amendments:
+            self._amended.setdefault(edge.source, []).append(edge)
         for state, degree in zip(part.explored, part.degrees, strict=True):
+            while end in amended:
+                end += 1
             self._first[state] = end
             self._last[state] = end = end + degree
         self._edge_calls.extend(part.edge_calls)
@@ -253,6 +292,14 @@ class Graph(StateSpace):
             self.has_disabled_calls = True
             pairs = zip(part.explored, part.disabled, strict=True)
             self._disabled.update((state, calls) for state, calls in pairs if calls)
+
+    def amend(self, state: int, edges: Iterable[tuple[int, int]]) -> None:
+        """Give an explored state those of some (call, target) pairs that it lacks."""
+        known = {(edge.call, edge.target) for edge in self.edges_from(state)}
+        pairs = (pair for pair in dict.fromkeys(edges) if pair not in known)
+        new = [Edge(number, state, *pair) for number, pair in enumerate(pairs, self.edge_count)]
+        calls, targets = [edge.call for edge in new], [edge.target for edge in new]
+        self.extend(GraphPart((), (), (), (), (), (), calls, targets, None, new))
 
     def column(self, position: int) -> list[Value]:
         """Every value that one variable takes."""

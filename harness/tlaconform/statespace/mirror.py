@@ -3,12 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from tlaconform.statespace.graph import Graph, GraphPart, GraphSize
 from tlaconform.statespace.space import Edge
+from tlaconform.values.model import Value
 
-AskForState = Callable[[int, GraphSize], GraphPart]
-"""Has a state explored, and gives all that the original has gained since it had the given size."""
+
+class Question(NamedTuple):
+    """Asks for a state's edges, on behalf of a copy that has this size."""
+
+    state: int
+    size: GraphSize
+    witnesses: frozenset[Value] | None = None
+    """Further values to try for the sets that TLC cannot list."""
+
+
+class News(NamedTuple):
+    """All that the original has gained, which answers a `Question`."""
+
+    part: GraphPart
+    unlisted: set[int]
+    is_cut_off: bool
+    """The time is up, so TLC has not been asked, or has not finished."""
+
+
+AskForState = Callable[[Question], News]
 
 
 class MirrorGraph(Graph):
@@ -16,16 +36,27 @@ class MirrorGraph(Graph):
 
     def __init__(self, original: Graph, ask: AskForState) -> None:
         super().__init__(original.origin, original.variables, original.constants, original.actions)
+        self.choices = original.choices
         self.extend(original.part_since())
         self._ask = ask
-        self._asked: set[int] = set()
+        self._asked: set[tuple[int, frozenset[Value] | None]] = set()
 
     def edges_from(self, state: int) -> list[Edge]:
-        if not self.is_explored(state) and state not in self._asked:
-            self._asked.add(state)
-            self.extend(self._ask(state, self.size))
+        if not self.is_explored(state):
+            self.try_values(state, None)
         return super().edges_from(state)
+
+    def try_values(self, state: int, witnesses: frozenset[Value] | None) -> None:
+        """Have TLC find a state's edges, with further witnesses if there are any."""
+        if not (self.is_cut_off or (state, witnesses) in self._asked):
+            self._asked.add((state, witnesses))
+            self._take(self._ask(Question(state, self.size, witnesses)))
 
     def catch_up(self) -> None:
         """Take in what the original has gained through the questions of others."""
-        self.extend(self._ask(self.initial[0], self.size))
+        self._take(self._ask(Question(self.initial[0], self.size)))
+
+    def _take(self, news: News) -> None:
+        self.extend(news.part)
+        self.unlisted |= news.unlisted
+        self.is_cut_off = news.is_cut_off

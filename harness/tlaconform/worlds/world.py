@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, Protocol
 
@@ -100,6 +100,18 @@ class World:
         `look_alikes` are the initial states that `state()` cannot tell from another.
         """
         self._moves, self._look_alikes = moves, look_alikes
+
+    @contextlib.contextmanager
+    def watching_constants(self) -> Iterator[list[str]]:
+        """Gives the names of the constants that the drivers of the block read."""
+        read, factories = list[str](), [*filter(None, [self._init, self._restore])]
+        for factory in factories:
+            factory.constants_read = read
+        try:
+            yield read
+        finally:
+            for factory in factories:
+                factory.constants_read = None
 
     def events(self, state: int) -> list[Move]:
         """What can happen to a driver that is in a state of the spec."""

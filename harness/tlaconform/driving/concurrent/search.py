@@ -23,12 +23,12 @@ from tlaconform.driving.concurrent.repetition import repeating_choosers
 from tlaconform.driving.concurrent.selectors import selected
 from tlaconform.driving.concurrent.shrinking import ScheduleShrinker
 from tlaconform.driving.concurrent.trials import Trial, Trials
-from tlaconform.driving.context import DriverContext
+from tlaconform.driving.context import GRACE, DriverContext
 from tlaconform.driving.findings import FailureFinder
 from tlaconform.driving.part import SCHEDULE, Part
 from tlaconform.driving.session import Session, run_session
 from tlaconform.driving.strategies.repeat import Repeat
-from tlaconform.driving.work import Finding
+from tlaconform.driving.work import Finding, UndecidedFailure
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.gap import OLDER_THREADS, Gap, Reason
 from tlaconform.judging.mismatch import Mismatch
@@ -68,6 +68,7 @@ class ScheduleSearch:
 
     def run(self, seconds: float | None) -> None:
         """Without a budget's `seconds` or the option `schedules`, both defaults hold."""
+        self._context.deadline = time.monotonic() + (seconds or math.inf) + GRACE
         most = self._suite.schedules or (math.inf if seconds else DEFAULT_SCHEDULES)
         self._is_default = not (seconds or self._suite.schedules)
         seconds = seconds or (math.inf if self._suite.schedules else DEFAULT_SECONDS)
@@ -132,6 +133,8 @@ class ScheduleSearch:
         return max(self._count / self._most, (time.monotonic() - self._started) / self._seconds)
 
     def _is_over(self) -> bool:
+        if self._context.is_late:
+            return True
         if self._last_failure:
             count, instant = self._last_failure
             seconds = time.monotonic() - instant if self._seconds < math.inf else 0
@@ -174,6 +177,8 @@ class ScheduleSearch:
         described = " ".join(tracebacks.describe(error).split())[:200] if error else ""
         if described in self._harmless_errors or not (certain := self._trials.confirmed(failed)):
             return False
+        if self._is_undecided(certain):
+            return False
         trial = ScheduleShrinker(self._trials, certain).shrink(keeps_calls=bool(self._part.only))
         if trial.history.is_sequential:
             alone = self._in_one_thread(trial)
@@ -192,6 +197,25 @@ class ScheduleSearch:
             self._report(mismatch_of(self._context, trial, self._count))
             self._last_failure = self._count, time.monotonic()
         return True
+
+    def _is_undecided(self, failed: Trial) -> bool:
+        """Whether the graph may lack the edges that the calls have taken. If so, that is logged."""
+        context, scenario = self._context, failed.scenario
+        moves = distinct_moves(scenario.threads)
+        if not context.observer.shows_everything:
+            moves += scenario.start.moves
+        left = [(move, each) for move in moves for each in context.witnesses.left_to_code(move)]
+        for move, choice in left:
+            if choice.quantifier in context.graph.unlisted and not failed.history.error:
+                calls = " || ".join(
+                    each.step({}).text(60) for each in distinct_moves(scenario.threads)
+                )
+                where = move.frame.name, len(moves), f"the concurrent calls {calls}"
+                self._log.undecided.append(
+                    UndecidedFailure("unlisted", *where, "", "", None, choice)
+                )
+                return True
+        return context.graph.is_cut_off
 
     def _in_one_thread(self, trial: Trial) -> Session:
         """Make the same calls without threads. A failure is reported as any other mismatch."""

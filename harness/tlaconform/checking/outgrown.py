@@ -1,0 +1,155 @@
+"""Mismatches that are none: the code has chosen a value that only the model's bounds rule out.
+
+The worker has a suspicion (`driving/outgrowth.py`), and TLC decides. It gets the same spec with one
+constant made larger, and must find the whole failing run to be a behaviour of that.
+"""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from tlaconform.actions.machine import Machine
+from tlaconform.checking.results import SuiteResult
+from tlaconform.checking.retrace import StepRules, as_observation
+from tlaconform.driving.declared import Declared
+from tlaconform.errors import TlaconformError
+from tlaconform.explore.failures import TlcError
+from tlaconform.explore.states import MOST_INITIAL, with_machine
+from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
+from tlaconform.judging.judge import judge
+from tlaconform.judging.mismatch import RETURNED, Excess, Mismatch, trace_text
+from tlaconform.project.model import Model
+from tlaconform.statespace.calls import Call
+from tlaconform.statespace.graph import Graph
+from tlaconform.syntax.config import Assignment
+from tlaconform.syntax.names import Declared as DeclaredName
+from tlaconform.syntax.source import Source
+from tlaconform.values.parts import fits_tlc, parts_of
+from tlaconform.values.show import show
+
+_log = logging.getLogger(__name__)
+_SECONDS_FOR_ONE = 30.0
+
+
+class _Change(NamedTuple):
+    """A larger model."""
+
+    constant: str
+    entry: str
+    """What the config says of it there; empty for the spec's own definition."""
+
+    def __str__(self) -> str:
+        return f"with {self.entry}" if self.entry else f"without the config's {self.constant}"
+
+
+def excuse_outgrowth(result: SuiteResult, model: Model, deadline: float) -> None:
+    """Turn the mismatches that a larger model allows into errors."""
+    verdicts = [(each, _outgrowth(result, model, each, deadline)) for each in result.mismatches]
+    result.mismatches = [mismatch for mismatch, error in verdicts if error is None]
+    errors = {error.message: error for _, error in reversed(verdicts) if error}
+    result.errors += reversed(errors.values())
+
+
+def _outgrowth(
+    result: SuiteResult, model: Model, mismatch: Mismatch, deadline: float
+) -> TlaconformError | None:
+    graph = result.behaviour
+    assert isinstance(graph, Graph)
+    for excess in mismatch.excesses:
+        for change in _changes(excess, model, graph):
+            ask = partial(_explaining_calls, result, mismatch, deadline)
+            try:
+                larger, declarations = _larger(model, change), result.binding.declarations
+                calls = with_machine(larger, False, declarations, ask, narrows=True)
+            except TlaconformError as error:  # an assumption may forbid that model
+                _log.debug("TLC fails %s: %s", change, error)
+                if isinstance(error, TlcError) and not error.is_about_spec:
+                    message = "undecided: the code may have outgrown the model"
+                    return _error(message, f"TLC cannot tell in time {change}", mismatch, change)
+                continue
+            known = set(map(excess.choice.value_in, graph.calls))
+            for value in map(excess.choice.value_in, calls):
+                if value is not None and value not in known:
+                    chosen = f"It chose {show(value, 60)} for {excess.choice.text}"
+                    why = f"{chosen}, which the spec allows {change}"
+                    return _error("the code has outgrown the model", why, mismatch, change)
+    return None
+
+
+def _error(message: str, why: str, mismatch: Mismatch, change: _Change) -> TlaconformError:
+    name = change.constant
+    return TlaconformError(
+        f"{message}: {name} is too small",
+        location=mismatch.location,
+        detail=f"{why}.\nafter {trace_text(mismatch.trace)}",
+        fix=f"make {name} larger in the config; or have the driver keep the code within"
+        f' constants["{name}"]; or choose from an infinite set, with --budget SECONDS',
+    )
+
+
+def _changes(excess: Excess, model: Model, graph: Graph) -> Iterator[_Change]:
+    """A number is raised, a set gets more elements, and a definition gets its own meaning back."""
+    numbers = [abs(each) for each in excess.values if isinstance(each, int)]
+    for name in excess.choice.constants:
+        value = graph.constants.get(name)
+        if isinstance(value, int):
+            if numbers:
+                yield _Change(name, f"{name} = {max(value, *numbers) + 1}")
+        elif not isinstance(model.scope.lookup(name), DeclaredName):
+            yield _Change(name, "")
+        elif type(value) is frozenset:
+            kinds = set(map(type, value))
+            if new := {each for each in excess.values if type(each) in kinds} - value:
+                yield _Change(name, f"{name} = {show(value | new)}")
+
+
+def _larger(model: Model, change: _Change) -> Model:
+    config = model.config
+    entries = (
+        Assignment(each.name, "", change.entry, each.span) if each.name == change.constant else each
+        for each in config.constants
+    )
+    source = Source(config.source.name, f"{config.source.text}\n\\* {change}")
+    constants = tuple(each for each in entries if each.text)
+    return Model(model.settings, config=replace(config, source=source, constants=constants))
+
+
+def _explaining_calls(
+    result: SuiteResult, mismatch: Mismatch, deadline: float, machine: Machine
+) -> list[Call]:
+    """The calls of a behaviour that shows all that the code has shown; none if there is none."""
+    seconds = min(_SECONDS_FOR_ONE, max(deadline - time.monotonic(), 1.0))
+    with witnessed_space(machine, MOST_INITIAL, timeout=seconds) as space:
+        space.labels.is_left_out = Declared.among(result.binding.declarations).is_left_out
+        return _follow(space, StepRules(space, result, mismatch), mismatch)
+
+
+def _follow(space: WitnessedSpace, rules: StepRules, mismatch: Mismatch) -> list[Call]:
+    assert mismatch.actual is not None
+    *earlier, last = mismatch.trace
+    run = [
+        (step, rules.visible(step.state) | ({} if step.result is None else {RETURNED: step.result}))
+        for step in earlier
+        if step.parts or not step.disabled
+    ]
+    candidates = tuple(each for each in space.initial if space.valuation(each) == mismatch.initial)
+    beyond = [value for excess in mismatch.excesses for value in excess.values]
+    judgements = []
+    for step, shown in (*run, (last, mismatch.actual)):
+        chosen = dict(step.call.choices if step.call else ()).values()
+        witnesses = [*filter(fits_tlc, parts_of([*shown.values(), *chosen, *beyond]))]
+        for state in candidates:
+            space.try_values(state, witnesses)
+        judgements.append(judge(rules, candidates, step, as_observation(shown)))
+        if not (candidates := judgements[-1].candidates):
+            return []
+    state, calls = candidates[0], list[Call]()
+    for judgement in reversed(judgements):
+        state, path = judgement.path_to(state)
+        calls += (space.calls[edge.call] for edge in path)
+    return calls
