@@ -21,7 +21,7 @@ TICKETS = r"""
                 /\ Keep([id |-> n]) /\ count' = count + 1
     Clear == count > 2 /\ issued' = {} /\ count' = 0
     Next == Clear \/ \E n \in Nat : count < 5 /\ Issue(n)
-    Small == \A t \in issued : t.id < 500
+    Small == {t \in issued : t.id > 500} = {}
 """
 CLOCK = r"""
     EXTENDS Naturals
@@ -141,7 +141,8 @@ def test_an_invariant_that_a_shown_value_violates_is_never_passed(run):
         def pick(self):
             return 777 + 2 * self.count
 
-    assert run(TICKETS, Large, "INVARIANT Small")["verdict"] == "disagree"
+    suite = run(TICKETS, Large, "INVARIANT Small")
+    assert suite["verdict"] == "disagree"
 
 
 class Clock:

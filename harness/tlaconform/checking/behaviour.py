@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -117,7 +118,9 @@ def refusing_deep_definitions(model: Model) -> Iterator[None]:
 
 
 @contextmanager
-def finding_counterexample(model: Model, traits: DriverTraits) -> Iterator[None]:
+def finding_counterexample(
+    model: Model, traits: DriverTraits, deadline: Callable[[], float] = lambda: math.inf
+) -> Iterator[None]:
     """If TLC finds the spec violated in the block, raise that as `SpecViolated`, where possible."""
     try:
         yield
@@ -126,6 +129,6 @@ def finding_counterexample(model: Model, traits: DriverTraits) -> Iterator[None]
             raise
         from tlaconform.checking.counterexample import with_counterexample  # few runs need it
 
-        if violated := with_counterexample(error, model, traits):
+        if violated := with_counterexample(error, model, traits, deadline()):
             raise violated from None
         raise

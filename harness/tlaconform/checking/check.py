@@ -46,7 +46,7 @@ def check_suite(suite: Suite, options: Options) -> SuiteResult:
         run.files.update(model.files)
         run.load(is_machine=not model.settings.cases)
         model = run.choose_actions(model)
-        with run.handling_spec_errors(), finding_counterexample(model, run.traits):
+        with run.handling_spec_errors(), finding_counterexample(model, run.traits, run.deadline):
             # With a budget, the next three stages run side by side, if this TLC can do that.
             has_spent_budget = suite.budget and run.compare_while_tlc_follows(model)
             if not has_spent_budget:

@@ -26,7 +26,7 @@ from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
 from tlaconform.judging.internal import InternalSteps
 from tlaconform.judging.mismatch import Violation
 from tlaconform.project.model import Model
-from tlaconform.statespace.space import Edge, Expression
+from tlaconform.statespace.space import Edge, Expression, OutOfTime
 from tlaconform.tlc.link import UnfitJarError
 from tlaconform.traces.foreign.tlc_text import TlcText
 from tlaconform.values.model import Value
@@ -40,15 +40,17 @@ _MOST_NEARBY = 100
 """How many other states than the path's own are explored for each of its steps."""
 
 
-def with_counterexample(error: TlcError, model: Model, traits: DriverTraits) -> SpecViolated | None:
+def with_counterexample(
+    error: TlcError, model: Model, traits: DriverTraits, deadline: float
+) -> SpecViolated | None:
     """TLC's report of a violation, with the path for the code to try; None if there is none."""
     if why_checker_is_needed(model):
         return None
     try:
         refusals, declarations = traits.tries_disabled_calls, traits.declarations
-        find = partial(_find, error, traits)
+        find = partial(_find, error, traits, deadline)
         found = with_machine(model, refusals, declarations, find, narrows=True)
-    except (TlaconformError, UnfitJarError, TooManyQuestions) as obstacle:
+    except (TlaconformError, UnfitJarError, TooManyQuestions, OutOfTime) as obstacle:
         _log.debug("the counterexample cannot be replayed: %s", obstacle)
         return None
     if found is None:
@@ -60,7 +62,9 @@ def with_counterexample(error: TlcError, model: Model, traits: DriverTraits) -> 
     return violated
 
 
-def _find(error: TlcError, traits: DriverTraits, machine: Machine) -> Counterexample | None:
+def _find(
+    error: TlcError, traits: DriverTraits, deadline: float, machine: Machine
+) -> Counterexample | None:
     """None if the failure is not about one state or one step, or its path is a matter of chance."""
     name = error.failure.name or ""
     checks = [c for c in Properties(machine).checks if c.name == name and c.keyword == "PROPERTY"]
@@ -68,6 +72,7 @@ def _find(error: TlcError, traits: DriverTraits, machine: Machine) -> Counterexa
         checks.append(Check("INVARIANT", name, "state", name))
     expressions = [Expression(check.text) for check in checks]
     with witnessed_space(machine, MOST_INITIAL, expressions=expressions) as space:
+        space.end_by(deadline)
         if (path := _path(space, error.failure.states)) is None:
             return None
         initial, edges = path

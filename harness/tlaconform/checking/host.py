@@ -163,12 +163,12 @@ class CodeHost:
             self._context.knows_all_initial_states = knows_all_initial_states
         return plan
 
-    def run_batch(self, batch: int) -> None:
-        """Compare the code on the batch with this number in the plan."""
+    def run_batch(self, batch: int, deadline: float) -> None:
+        """Compare the code on the batch with this number in the plan. Cases end by the deadline."""
         if self._machine:
             self._machine.run(batch)
         elif self._operators:
-            self._operators.run(batch)
+            self._operators.run(batch, deadline)
         self._channel.log.raw_arguments += take_raw_arguments()
 
     def run_for(self, number: int, seconds: float) -> None:

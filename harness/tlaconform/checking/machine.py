@@ -141,6 +141,7 @@ class MachineJob:
             is_done &= budget.is_done
             if has_failures() or not budget.has_held_back:
                 break
+        is_done &= not self._graph.is_cut_off
         log.finished.append(is_done)
         if number > 0:
             return

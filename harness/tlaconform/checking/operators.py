@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import math
 import re
 import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -72,7 +71,6 @@ class OperatorJob:
             raise TlaconformError(f"cannot ignore {unknown[0]}: there is no such operator", fix=fix)
         functions = Functions(code, self._numbers)
         self._context = OperatorContext(evaluation, functions, none, ignores, files)
-        self._deadline = time.monotonic() + (suite.budget or math.inf)
 
         self._due: dict[str, list[tuple[int, Case]]] = {}
         self.plan = Plan()
@@ -143,20 +141,20 @@ class OperatorJob:
         ]
         return due
 
-    def run(self, batch: int) -> None:
+    def run(self, batch: int, deadline: float) -> None:
         """Compare one operator. An error ends its comparison, and not those of the others."""
         number = self._numbers[self.plan.batches[batch]]
         try:
-            self._compare_cases(number, self._operators[number])
+            self._compare_cases(number, self._operators[number], deadline)
         except TlaconformError as error:
             self._channel.report(Finding(("error", number), (number, 0), (0, number), error))
 
-    def _compare_cases(self, number: int, operator: Operator) -> None:
+    def _compare_cases(self, number: int, operator: Operator, deadline: float) -> None:
         channel, comparer = self._channel, self._comparer(operator, operator.cases)
         costs, has_refused = CostLimit(operator.large), False
         least_ranks: dict[Hashable, tuple[int, ...]] = {}
         for at, case in self._due_cases(operator):
-            if time.monotonic() > self._deadline:
+            if time.monotonic() > deadline:
                 return
             position = self._offsets[number] + at
             is_generated = bool(operator.generated) and case.args in operator.generated

@@ -33,6 +33,7 @@ from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import News, Question
+from tlaconform.statespace.space import OutOfTime
 from tlaconform.traces.evaluation import Case, Operator
 from tlaconform.traces.format import Behaviour
 
@@ -110,8 +111,10 @@ class Runner:
         self._started = time.monotonic()
         self._collector: Collector | None = None
         self._is_added_up = False
-        self._cut_off = math.inf
-        """When TLC is stopped, if there is a budget."""
+
+    def deadline(self, least: float = _SECONDS_TO_EXPLAIN) -> float:
+        """When the budget is spent, if there is one. The next stage gets at least some seconds."""
+        return max(self._started + (self.suite.budget or math.inf), time.monotonic() + least)
 
     # The blocks in which the stages stand.
 
@@ -229,7 +232,7 @@ class Runner:
         if is_one_schedule and not self.suite.concurrent:
             raise TlaconformError("a schedule needs threads", fix="add --concurrent N")
         if self.suite.budget and isinstance(self._behaviour, Graph):
-            self._spend_budget(self.suite.budget)
+            self._spend_budget()
         else:
             self.run_batches(() if is_one_schedule else self._plan.batches)
             self.run_schedules(None)
@@ -238,7 +241,8 @@ class Runner:
     def run_batches(self, names: Iterable[str]) -> None:
         """Share these batches out among the workers."""
         numbers = {name: number for number, name in enumerate(self._plan.batches)}
-        self._workers.share(Request(CodeHost.run_batch, numbers[name]) for name in names)
+        end = self._end_of_comparing()
+        self._workers.share(Request(CodeHost.run_batch, numbers[name], end) for name in names)
 
     def run_schedules(self, seconds: float | None) -> None:
         """Make concurrent calls, unless one call alone has failed: then they would show little."""
@@ -272,24 +276,26 @@ class Runner:
             start, is_whole = space.graph.copy(), space.knows_all_initial_states
             request = Request(CodeHost.bind_live, start, is_whole, self.files, self._fixtures)
             collector.plan = self._workers.set_up(request)
-            self._spend_budget(budget)
+            self._spend_budget()
             self.suggest_internal_steps()
 
         return follow_code(model, self.traits, budget, compare)
 
-    def _spend_budget(self, budget: float) -> None:
-        """TLC's start is part of the budget, but the code always gets some time."""
+    def _end_of_comparing(self) -> float:
+        """TLC's start is part of a budget, but the code always gets some time."""
+        return self.deadline(min((self.suite.budget or 0) / 2, _LEAST_SECONDS))
+
+    def _spend_budget(self) -> None:
         collector, workers = self._collector, self._workers
         assert collector is not None
         is_one_schedule = self._options.part.is_one_schedule
         if self._options.only and not is_one_schedule:
             fix = "leave out one of them; a budget's seed repeats its walks"
             raise TlaconformError("--only cannot go with a budget", fix=fix)
-        seconds = max(budget - (time.monotonic() - self._started), min(budget / 2, _LEAST_SECONDS))
-        end = time.monotonic() + seconds
+        end = self._end_of_comparing()
+        seconds = end - time.monotonic()
         if self._live_space:
-            self._cut_off = end + GRACE
-            self._live_space.link.end_by(self._cut_off)
+            self._live_space.end_by(end + GRACE)
         if not is_one_schedule:
             for_walks = seconds / 2 if self.suite.concurrent else seconds
             workers.share(Request(CodeHost.run_for, n, for_walks) for n in range(workers.size))
@@ -338,26 +344,19 @@ class Runner:
 
     def explore(self, question: Question) -> News:
         """Have TLC find a state's edges for a worker, unless the budget is overdrawn."""
-        from tlaconform.explore.failures import TlcError
-
         space = self._live_space
         assert space is not None
         graph, asked = space.graph, time.monotonic()
-        graph.is_cut_off |= asked > self._cut_off
         try:
             if not graph.is_cut_off:
                 space.link.renew_timeout()
                 space.edges_from(question.state)
                 if question.witnesses is not None:
                     space.try_values(question.state, question.witnesses)
-        except TlcError as error:
-            if error.failure.kind != "timeout" or time.monotonic() < self._cut_off:
-                raise
+        except OutOfTime:
             graph.is_cut_off = True
-            self.result.notices.append(
-                f"TLC was stopped after {time.monotonic() - asked:.0f} s on one state,"
-                " as the budget was spent"
-            )
+            if time.monotonic() - asked > GRACE:
+                self.result.notices.append("the run ended at a state that TLC had no time for")
         return News(graph.part_since(question.size), graph.unlisted, graph.is_cut_off)
 
     # 5. Conclude.
@@ -381,7 +380,7 @@ class Runner:
             return self._workers.ask(Request(CodeHost.first_mismatch, name, cases, like))
 
         with suppress(CodeLost):  # on a case that the run itself did not have
-            shrink_mismatches(self.result, model, first_mismatch)
+            shrink_mismatches(self.result, model, first_mismatch, self.deadline(GRACE))
 
     def conclude(self) -> SuiteResult:
         """The result. A run without a mismatch that has compared too little gets an error."""
@@ -414,8 +413,7 @@ class Runner:
             from tlaconform.checking.explaining import explain_mismatches
             from tlaconform.checking.outgrown import excuse_outgrowth
 
-            end = self._started + (self.suite.budget or math.inf)
-            deadline = max(end, time.monotonic()) + _SECONDS_TO_EXPLAIN
+            deadline = self.deadline()
             try:
                 if isinstance(result.behaviour, Graph):
                     excuse_outgrowth(result, model, deadline)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -24,7 +25,9 @@ FirstMismatch = Callable[[str, Sequence[Case], Mismatch], Mismatch | None]
 """Compares the code on some cases of an operator, up to the first that fails like a mismatch."""
 
 
-def shrink_mismatches(result: SuiteResult, model: Model, first_mismatch: FirstMismatch) -> None:
+def shrink_mismatches(
+    result: SuiteResult, model: Model, first_mismatch: FirstMismatch, deadline: float
+) -> None:
     """A mismatch keeps its selector, since the case that it was found on shrinks the same again."""
     evaluation = result.behaviour
     if not isinstance(evaluation, Evaluation):
@@ -42,11 +45,15 @@ def shrink_mismatches(result: SuiteResult, model: Model, first_mismatch: FirstMi
     if not subjects:
         return
     smallest: list[tuple[str, Arguments]] = []
+
+    def first_in_time(name: str, cases: Sequence[Case], like: Mismatch) -> Mismatch | None:
+        return first_mismatch(name, cases, like) if time.monotonic() < deadline else None
+
     try:
         with Generator(model, [*subjects.values()], evaluation, result.suite.none) as generator:
             for mismatch in failing.values():
                 subject, operator = subjects[mismatch.action], operators[mismatch.action]
-                args = _smallest(generator, subject, operator, mismatch, first_mismatch)
+                args = _smallest(generator, subject, operator, mismatch, first_in_time)
                 smallest.append((operator.name, args))
         cases = _evaluated(model, operators, smallest)
     except TlaconformError as error:  # the mismatches stand as they were found

@@ -11,7 +11,7 @@ from tlaconform.driving.declared import Declared
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.judge import judge, judge_start
 from tlaconform.judging.mismatch import Mismatch
-from tlaconform.statespace.space import StateSpace
+from tlaconform.statespace.space import OutOfTime, StateSpace
 
 _STATES_FOR_ONE_ACTION, _STATES_FOR_ALL = 200, 1000
 """How far the searches go."""
@@ -31,7 +31,8 @@ def with_suggestion(space: StateSpace, result: SuiteResult, mismatch: Mismatch) 
     others = [
         name for name, action in space.actions.items() if action.is_step and name not in called
     ]
-    with suppress(TlaconformError):  # TLC may fail in a state that the run has not asked about
+    # TLC may fail in a state that the run has not asked about.
+    with suppress(TlaconformError, OutOfTime):
         for name in others:
             if _explaining(space, result, mismatch, {name}, _STATES_FOR_ONE_ACTION):
                 return replace(mismatch, if_internal=(name,))

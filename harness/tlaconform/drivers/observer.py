@@ -95,7 +95,8 @@ class Observer:
         self._known = 0, 0
         """How many of the graph's states and values have been taken in."""
         self._seen: set[Value] = set()
-        self._leaves: set[Value | None] = set()
+        self.texts: set[Value] = set()
+        """The strings and the model values in the states."""
         self.has_namesakes = False
         """Some string in the states is also the name of a model value in them."""
         self.update()
@@ -204,9 +205,9 @@ class Observer:
 
     def _note_leaf(self, leaf: Value | None) -> None:
         if isinstance(leaf, str | ModelValue):
-            self._leaves.add(leaf)
+            self.texts.add(leaf)
             namesake = leaf.name if isinstance(leaf, ModelValue) else ModelValue(leaf)
-            self.has_namesakes |= namesake in self._leaves
+            self.has_namesakes |= namesake in self.texts
 
     def _by_key(self, shown: Any) -> Mapping[Any, object]:
         cls: Any = type(shown)

@@ -245,7 +245,11 @@ class FailureFinder:
         self._shrunk[group] += 1
         if self._shrunk[group] > _SHRUNK_PER_GROUP:
             return session
-        return Shrinker(session, lambda other: self._group(other) == group).shrink()
+        # A budget is better spent on other faults than on what is likely to be none.
+        is_hasty = self._is_partial and bool(self._outgrowth.excesses(session))
+        return Shrinker(
+            session, lambda other: self._group(other) == group, is_hasty=is_hasty
+        ).shrink()
 
     def _with_trace(self, session: Session, failure: Failure, needs_no_history: bool) -> Mismatch:
         graph, mismatch, move = self.context.graph, failure.mismatch, failure.move

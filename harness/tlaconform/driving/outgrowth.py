@@ -41,6 +41,7 @@ class Outgrowth:
             values = {
                 each for each in _surprises(failure.mismatch) if type(each) in kinds
             } - members
+            values -= context.observer.texts  # such as the type of a message
             if values and {*choice.constants}.isdisjoint(self._read_in(failed)):
                 found.append(Excess(choice, frozenset(values)))
         return tuple(found)

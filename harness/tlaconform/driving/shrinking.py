@@ -11,6 +11,7 @@ from tlaconform.worlds.events import Run, Start
 
 _MOST_ATTEMPTS, _MOST_STEPS = 300, 500_000
 """How many drivers, and how many steps, may go into shrinking one failure."""
+_MOST_HASTY_ATTEMPTS = 10
 _MOST_LOOPS = 20
 
 
@@ -25,10 +26,13 @@ def run_again(failed: Session, run: Run) -> Session:
 class Shrinker:
     """Leaves steps out of a failed session for as long as it still fails alike."""
 
-    def __init__(self, session: Session, fails_alike: Callable[[Session], bool]) -> None:
+    def __init__(
+        self, session: Session, fails_alike: Callable[[Session], bool], *, is_hasty: bool = False
+    ) -> None:
         self.best = session
         self._fails_alike = fails_alike
         self._attempts = self._steps = 0
+        self._most_attempts = _MOST_HASTY_ATTEMPTS if is_hasty else _MOST_ATTEMPTS
 
     def shrink(self) -> Session:
         """The shortest failing session that it finds, which may be the first."""
@@ -83,7 +87,7 @@ class Shrinker:
 
     def _is_spent(self) -> bool:
         is_late = self.best.context.is_late
-        return is_late or self._attempts >= _MOST_ATTEMPTS or self._steps >= _MOST_STEPS
+        return is_late or self._attempts >= self._most_attempts or self._steps >= _MOST_STEPS
 
     def _improves(self, run: Run) -> bool:
         if self._is_spent() or len(run.moves) >= len(self.best.moves):

@@ -33,7 +33,7 @@ OnGrowth = Callable[[Graph], None]
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
-_SECONDS_TO_START = 20.0
+_SECONDS_TO_START = 10.0
 """TLC may take so long to load a spec and list its initial states, however small a budget is."""
 MOST_INITIAL = 100_000
 """Where TLC only follows the code, it lists no more initial states than this."""

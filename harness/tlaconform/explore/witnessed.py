@@ -6,6 +6,8 @@ When the code shows a value that was not among them, the state gets further edge
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -16,12 +18,15 @@ from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.samples import Samples
-from tlaconform.statespace.space import Edge, Expression
+from tlaconform.statespace.space import Edge, Expression, OutOfTime
 from tlaconform.tlc.focus import NO_FOCUS, Focus
 from tlaconform.tlc.link import Steps
 from tlaconform.values.model import Value
 from tlaconform.values.parts import fits_tlc, parts_of
 from tlaconform.values.show import sort_key
+
+_SECONDS_FOR_A_STEP = 40e-6
+"""About what it takes to make an edge and a move of one step of TLC's answer."""
 
 
 @contextmanager
@@ -57,6 +62,12 @@ class WitnessedSpace(LiveSpace):
         )
         self._shown: Collection[Value] | None = ()
         """The further witnesses of the next question; None if it is to have only small ones."""
+        self._deadline = math.inf
+
+    def end_by(self, deadline: float) -> None:
+        """Have a question raise `OutOfTime` at this time of the monotonic clock, at the latest."""
+        self._deadline = deadline
+        self.link.end_by(deadline)
 
     def edges_from(self, state: int) -> list[Edge]:
         """Witnesses near a state's numbers let them double with each step, until they overflow.
@@ -90,14 +101,22 @@ class WitnessedSpace(LiveSpace):
     ) -> Steps:
         """A set turns out to be unlisted as TLC gets there, so then it is asked again."""
         unlisted = self.graph.unlisted
-        while True:
+        while time.monotonic() < self._deadline:
             unlisted |= self.link.unlisted
-            if unlisted:
-                with self._asking():
-                    self.link.set_witnesses(self._witnesses(state))
-            steps = super().ask_steps(state, labels, focus)
+            try:
+                if unlisted:
+                    with self._asking():
+                        self.link.set_witnesses(self._witnesses(state))
+                steps = super().ask_steps(state, labels, focus)
+            except TlcError as error:
+                if error.failure.kind == "timeout" and time.monotonic() >= self._deadline:
+                    break
+                raise
+            if time.monotonic() + _SECONDS_FOR_A_STEP * len(steps.labels) > self._deadline:
+                break
             if self.link.unlisted <= unlisted:
                 return steps
+        raise OutOfTime
 
     def _witnesses(self, state: int) -> list[Value]:
         pools: list[Collection[Value]] = [()]

@@ -29,6 +29,10 @@ class Expression(NamedTuple):
     """The names in the text that get their values with each question."""
 
 
+class OutOfTime(Exception):
+    """A state space that asks TLC cannot have the edges of a state by its deadline."""
+
+
 class StateSpace(ABC):
     """The states of a spec and the steps between them. States go by their numbers.
 

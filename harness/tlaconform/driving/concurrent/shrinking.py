@@ -30,11 +30,12 @@ class ScheduleShrinker:
 
     def shrink(self, *, keeps_calls: bool = False) -> Trial:
         """The smallest failing run that it finds, which may be the first."""
-        self._deadline = time.monotonic() + _SECONDS_FOR_CALLS
+        latest = self._trials.context.deadline
+        self._deadline = min(time.monotonic() + _SECONDS_FOR_CALLS, latest)
         self._drop_choices()
         while not keeps_calls and any(self._improves(*proposal) for proposal in self._proposals()):
             pass
-        self._deadline = time.monotonic() + _SECONDS_FOR_SWITCHES
+        self._deadline = min(time.monotonic() + _SECONDS_FOR_SWITCHES, latest)
         self._drop_choices()
         if len(self._best.chooser.taken) > 1 or self._best.chooser.preemptions:
             choosers = varied_choosers(_SCHEDULES_FOR_SWITCHES, 0, self._best.chooser)
