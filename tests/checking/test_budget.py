@@ -187,3 +187,49 @@ def test_a_bound_on_the_level_is_never_exhausted_since_a_walk_is_no_shortest_pat
     write(tmp_path, {"S.tla": module("S", body), "S.cfg": "INIT Init NEXT Next CONSTRAINT Near"})
     (suite,) = tlaconform.check(tmp_path / "S.tla", impl=Sum, budget=60)["suites"]
     assert (suite["verdict"], suite["exhaustive"]) == ("agree", False)
+
+
+ENDLESS = r"""
+    EXTENDS Naturals
+    VARIABLE x
+    Endless == \A a, b, c \in 1..30000 : a + b + c + x > 0
+    Init == x = 0
+    Add == (x = LAST => Endless) = TRUE /\ x' = x + 1
+    Next == Add
+"""
+
+
+@pytest.mark.parametrize(
+    ("last", "step", "verdict"), [(0, 1, "error"), (3, 1, "agree"), (2, 2, "disagree")]
+)
+def test_a_question_that_tlc_never_answers_ends_with_the_budget(tmp_path, last, step, verdict):
+    class Sum:
+        x = 0
+
+        def add(self):
+            self.x += step if self.x else 1
+
+        def state(self):
+            return {"x": self.x}
+
+    spec = module("S", ENDLESS.replace("LAST", str(last)))
+    write(tmp_path, {"S.tla": spec, "S.cfg": "INIT Init NEXT Next"})
+    (suite,) = tlaconform.check(tmp_path / "S.tla", impl=Sum, budget=1)["suites"]
+    assert (suite["verdict"], suite["exhaustive"]) == (verdict, False)
+
+
+def test_a_failure_at_the_end_of_a_budget_is_reported_without_shrinking_it(folder):
+    code = """
+        class Worn(Ledger):
+            calls = 0
+
+            def state(self):
+                Worn.calls += 1
+                Ticking.now += 1000 * (Worn.calls == 30)
+                assert Worn.calls < 40, "the run has gone on"
+                return super().state() | ({"audited": -1} if Worn.calls == 30 else {})
+    """
+    code = textwrap.dedent(CODE) + textwrap.dedent(code) + CLOCK.format("Worn")
+    done = check(write(folder, {"ledger.py": code}), "Ticking", "--budget", 600)
+    (mismatch,) = done.json["suites"][0]["mismatches"]
+    assert (mismatch["path"], len(mismatch["trace"]) > 10) == ("audited", True)

@@ -1,5 +1,7 @@
 """Code that chooses a value beyond the config's bounds has outgrown the model: no mismatch."""
 
+from typing import ClassVar
+
 import pytest
 
 from support import module, write
@@ -105,3 +107,28 @@ def test_code_that_is_told_the_bound_must_keep_to_it(run):
             self.leader = min(constants["Names"])
 
     assert (run(OffByOne)["verdict"], run(ToldAnother)["verdict"]) == ("disagree", "error")
+
+
+def test_a_result_beyond_an_exhausted_set_is_outgrowth_and_a_used_one_is_not(tmp_path, check):
+    body = r"""
+        EXTENDS Naturals
+        CONSTANT Max
+        VARIABLE used
+        Init == used = {}
+        Take(n) == used' = used \cup {n}
+        Next == \E n \in (1..Max) \ used : Take(n)
+    """
+
+    class Counter:
+        returns: ClassVar = {"Take": "n"}
+        last, wraps_at = 0, 100
+
+        def take(self):
+            self.last = self.last % self.wraps_at + 1 + (self.last == 1)
+            return self.last
+
+    write(tmp_path, {"S.tla": module("S", body), "S.cfg": "INIT Init NEXT Next CONSTANT Max = 3"})
+    (error,) = check(Counter, tmp_path / "S.tla")["errors"]
+    assert "Max is too small" in error["message"]
+    Counter.wraps_at = 3
+    assert check(Counter, tmp_path / "S.tla")["verdict"] == "disagree"

@@ -145,6 +145,11 @@ def test_an_invariant_that_a_shown_value_violates_is_never_passed(run):
     assert suite["verdict"] == "disagree"
 
 
+def test_a_violation_on_values_that_the_code_does_not_choose_is_the_specs_alone(run):
+    suite = run(TICKETS, Tickets, "INVARIANT Small")
+    assert not suite["mismatches"] and "violates its invariant Small" in errors(suite)
+
+
 class Clock:
     now = seen = 0
 

@@ -95,6 +95,7 @@ def _without_witness(result: SuiteResult, graph: Graph) -> Iterator[TlaconformEr
                 " and no value that was tried enables it",
                 location=choice.location,
                 fix="in the config, replace the set by a finite one with values that enable it;"
+                " or, if it takes many steps to get there, raise --budget;"
                 f" or, if the code is not meant to take it, add {_never(result, row)}",
             )
 

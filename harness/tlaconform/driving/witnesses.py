@@ -92,6 +92,7 @@ class Witnesses:
         """A choice for which the code may have taken a value that `try_shown` has not tried."""
         left = self.left_to_code(move)
         is_unfinished = self._graph.is_cut_off or len(self._states(judgement)) > _MOST_STATES
+        is_unfinished |= bool(left) and not isinstance(self._graph, MirrorGraph)
         for choice in self.unlisted(move):
             if is_unfinished or (choice in left and not self._is_shown(choice)):
                 return choice

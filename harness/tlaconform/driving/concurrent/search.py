@@ -85,7 +85,10 @@ class ScheduleSearch:
             self._say_what_was_not_compared()
 
     def _say_what_was_not_compared(self) -> None:
-        if not self._count:
+        if not self._count and self._context.is_late:
+            message = "no concurrent calls were compared: the time ran out first"
+            self._report(TlaconformError(message, fix="give it more with --budget"))
+        elif not self._count:
             self._report(_nothing_concurrent())
         elif self._part.only:
             return
