@@ -123,6 +123,8 @@ def test_a_lock_that_stays_held_is_stuck(check):
 
 def test_a_budget_follows_the_code_through_an_infinite_model(tmp_path, monkeypatch):
     monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=lambda: 0))  # it ends at a race
+    for name in "driving.context", "checking.runner":
+        monkeypatch.setattr(f"tlaconform.{name}.GRACE", 600)
     text = "EXTENDS Naturals\nVARIABLE count\nInit == count = 0\n"
     text += "Increment == count' = count + 1\nNext == Increment"
     write(tmp_path, {"Up.tla": module("Up", text), "Up.cfg": "INIT Init\nNEXT Next"})

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 
 from tlaconform.checking.batches import Batch, batches_of, divide
 from tlaconform.checking.plan import Plan
-from tlaconform.driving.context import GRACE, DriverContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.findings import FailureFinder, step_text
 from tlaconform.driving.foretold import ForetoldTour
 from tlaconform.driving.loop import Strategy
@@ -110,7 +110,7 @@ class MachineJob:
     def run_for(self, number: int, seconds: float) -> None:
         """Spend a budget. Each worker, and each shard, has a number and so takes other walks."""
         deadline = time.monotonic() + seconds
-        self._context.deadline = deadline + GRACE
+        self._context.start_budget(seconds)
         finder = FailureFinder(self._context, self._channel, number, is_partial=True)
         with self._reporting_totals(f"budget-{number}"):
             finder.run_all(self._strategies_until(deadline, number, lambda: finder.has_certain))

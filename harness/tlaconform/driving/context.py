@@ -50,6 +50,9 @@ class DriverContext:
     deadline: float = math.inf
     """After this time of the monotonic clock, every driver is stopped after its next call."""
 
+    def start_budget(self, seconds: float) -> None:
+        self.deadline = time.monotonic() + seconds + GRACE
+
     @property
     def is_late(self) -> bool:
         """Whether a budget is overdrawn, so that there is only time to report what is known."""

@@ -48,8 +48,10 @@ def scenario_of(
 ) -> Scenario | None:
     """None if some order of the calls leads to one that the spec says nothing about.
 
-    It is None too if the threads do not fit the driver's `clients`.
+    It is None too if the threads do not fit the driver's `clients`, or if the time is up.
     """
+    if context.is_late:
+        return None
     rules, graph, lanes = context.rules, context.graph, tuple(map(tuple, threads))
     clients = [{move.client for move in moves} - {None} for moves in lanes]
     if max(map(len, clients)) > 1 or sum(map(len, clients)) > len(set().union(*clients)):

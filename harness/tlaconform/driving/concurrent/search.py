@@ -23,7 +23,7 @@ from tlaconform.driving.concurrent.repetition import repeating_choosers
 from tlaconform.driving.concurrent.selectors import selected
 from tlaconform.driving.concurrent.shrinking import ScheduleShrinker
 from tlaconform.driving.concurrent.trials import Trial, Trials
-from tlaconform.driving.context import GRACE, DriverContext
+from tlaconform.driving.context import DriverContext
 from tlaconform.driving.findings import FailureFinder
 from tlaconform.driving.part import SCHEDULE, Part
 from tlaconform.driving.session import Session, run_session
@@ -68,7 +68,7 @@ class ScheduleSearch:
 
     def run(self, seconds: float | None) -> None:
         """Without a budget's `seconds` or the option `schedules`, both defaults hold."""
-        self._context.deadline = time.monotonic() + (seconds or math.inf) + GRACE
+        self._context.start_budget(seconds or math.inf)
         most = self._suite.schedules or (math.inf if seconds else DEFAULT_SCHEDULES)
         self._is_default = not (seconds or self._suite.schedules)
         seconds = seconds or (math.inf if self._suite.schedules else DEFAULT_SECONDS)
@@ -180,7 +180,8 @@ class ScheduleSearch:
         described = " ".join(tracebacks.describe(error).split())[:200] if error else ""
         if described in self._harmless_errors or not (certain := self._trials.confirmed(failed)):
             return False
-        if self._is_undecided(certain):
+        # When the time is up, the further runs that might excuse a failure have been cut short.
+        if self._is_undecided(certain) or self._context.is_late:
             return False
         trial = ScheduleShrinker(self._trials, certain).shrink(keeps_calls=bool(self._part.only))
         if trial.history.is_sequential:
@@ -218,7 +219,7 @@ class ScheduleSearch:
                     UndecidedFailure("unlisted", *where, "", "", None, choice)
                 )
                 return True
-        return context.graph.is_cut_off
+        return False
 
     def _in_one_thread(self, trial: Trial) -> Session:
         """Make the same calls without threads. A failure is reported as any other mismatch."""
