@@ -24,7 +24,7 @@ from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.order import Position
 from tlaconform.validation.results import NeverTaken, Violation
 from tlaconform.validation.rules import STUTTERING
-from tlaconform.values.compare import Difference, differences
+from tlaconform.values.compare import Difference, differences, distance
 from tlaconform.values.loose import likeliest
 from tlaconform.why.explain import Question
 
@@ -43,7 +43,9 @@ def initial_finding(rules: LogRules, demands: Demands, lines: Sequence[Line], fi
             states = fitting
             continue
         initial = [*map(space.valuation, states)]
-        pairs = ((rules.differences(line.state, state), state) for state in initial)
+        pairs = zip(
+            (rules.differences(line.state, state) for state in states), initial, strict=True
+        )
         found, nearest = min(pairs, key=lambda pair: len(pair[0]))
         mismatch = Mismatch(
             kind="init",
@@ -68,12 +70,25 @@ def _violation(mismatch: Mismatch, check: Check, state: Valuation) -> Finding:
     return Finding(Violation(**vars(mismatch), check=check), question if is_explained else None)
 
 
+def _with_line(question: Question, line: Line) -> Question:
+    """`why` knows neither parts of arguments nor definitions."""
+    shown = tuple(pair for pair in line.state if pair[0].variable in (question.before or ()))
+    logged = line.call and (line.call.action, line.call.args, line.call.choices)
+    return replace(question, shown=shown, logged=logged, is_any_step=line.call is None)
+
+
 class Diagnosis:
     """Makes a mismatch of the judgement of each line that cannot go at the furthest position."""
 
     def __init__(
-        self, rules: LogRules, demands: Demands, furthest: Furthest[Position, Line]
+        self,
+        rules: LogRules,
+        demands: Demands,
+        furthest: Furthest[Position, Line],
+        *,
+        lists_other_calls: bool,
     ) -> None:
+        self._lists_other_calls = lists_other_calls
         self._rules, self._space, self._demands = rules, rules.space, demands
         self._furthest = furthest
         self._before = tuple(map(self._space.valuation, furthest.candidates))
@@ -81,7 +96,6 @@ class Diagnosis:
 
     def finding(self, line: Line) -> Finding:
         """A line that the judgement lets go has been stopped by an invariant or a property."""
-        self._rules.likely_lines = [line]
         judgement = self._furthest.judge(line)
         step, kind = self._as_logged(line), judgement.kind or "invariant"
         allowed = [*self._alternatives(judgement.allowed), *self._other_steps(line)]
@@ -103,7 +117,7 @@ class Diagnosis:
             return Finding(NeverTaken(**vars(mismatch)), None)
         if kind == "accepted":
             disabled = Question(replace(step, disabled=True), self._before[0]) if step else None
-            return Finding(mismatch, disabled)
+            return Finding(mismatch, disabled and _with_line(disabled, line))
         return self._nearest(mismatch, line, judgement)
 
     def _needs_left_out_step(self, line: Line, judgement: Judgement) -> bool:
@@ -129,14 +143,16 @@ class Diagnosis:
         edges = judgement.allowed
         if kind == "state":
             edges = self._rules.giving(line.result, line.call, edges)
+        if line.call is None:  # of the steps that come as near, none is the likeliest
+            edges = sorted(edges, key=lambda edge: self._rules.call_of(edge) != STUTTERING)
         if kind == "changed":
             edges = []
         else:
             after = closure_of(self._rules.internal, (edge.target for edge in edges))
             judgement = judgement._replace(after=after)
         valuations = {end: self._space.valuation(end) for end in judgement.after.arrivals}
-        compared = {end: self._rules.differences(line.state, valuations[end]) for end in valuations}
-        end = min(compared, key=lambda state: len(compared[state]))
+        compared = {end: self._rules.differences(line.state, end) for end in valuations}
+        end = min(compared, key=lambda state: distance(compared[state]))
         start, path = judgement.path_to(end, edges)
         own = next((edge for edge in path if edge in edges), None)
         found = compared[end] if kind != "refused" else []
@@ -153,12 +169,15 @@ class Diagnosis:
         shown = {
             part.variable: self._rules.matcher.read(loose, valuations[end][part.variable])
             for part, loose in line.state
-            if not part.keys
+            if not part.keys and part.variable in valuations[end]
         }
         asked = replace(
             mismatch, initial=self._space.valuation(start), trace=(whole,), actual=shown
         )
-        return Finding(mismatch, question_about(asked, self._rules.declared))
+        question = question_about(asked, self._rules.declared)
+        if question and steps[-1] == call and question.step == call:
+            question = _with_line(question, line)
+        return Finding(mismatch, question)
 
     def _result_differences(self, line: Line, edge: Edge) -> list[Difference]:
         due = self._rules.result_of(line.call, edge)
@@ -171,14 +190,13 @@ class Diagnosis:
         return Step(*call.action, state=after, call=call, is_internal=is_internal)
 
     def _other_steps(self, line: Line) -> Iterator[Alternative]:
-        for step in self._all_steps:
+        for step in self._all_steps if self._lists_other_calls else ():
             if step.call and not self._rules.may_be(line.call, step.call):
                 yield step
 
     @cached_property
     def _all_steps(self) -> list[Alternative]:
         rules = self._rules
-        rules.likely_lines = ()
         try:
             states = self._furthest.candidates
             edges = [edge for state in states for edge in rules.edges_to_try(state, None)]

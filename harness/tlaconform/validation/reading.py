@@ -26,11 +26,16 @@ from tlaconform.validation.names import Names
 _LINES_BETWEEN_REPORTS = 4096
 
 
+def named_paths(suite: Suite) -> list[Path]:
+    """The files and folders that a suite's logs name. A path that names none may be a pattern."""
+    return [found for path in suite.logs for found in _matching(path, suite.root)]
+
+
 def log_files(suite: Suite) -> list[Path]:
-    """The files of a suite's logs. A path that names no file may be a pattern."""
+    """The files of a suite's logs. A folder stands for the files in it."""
     files: dict[Path, Path] = {}
-    for path in suite.logs:
-        for file in _matching(path, suite.root):
+    for path in named_paths(suite):
+        for file in _files_in(path) if path.is_dir() else [path]:
             if file.resolve() in files:
                 fix = "name it once; twice, each of its steps would have to happen twice"
                 raise TlaconformError("this log is named twice", location=_place(file), fix=fix)
@@ -43,6 +48,7 @@ class Reading(NamedTuple):
     notices: list[str]
     lacking_results: list[Line]
     """A line of each action that `returns` is to judge, and that never has a result."""
+    named_choices: list[str]
 
 
 def read_logs(suite: Suite, machine: Machine, progress: Progress) -> Reading:
@@ -55,7 +61,7 @@ def read_logs(suite: Suite, machine: Machine, progress: Progress) -> Reading:
         logs = [_read(reader, names, progress) for reader in readers]
     _require_something_to_check(logs, sum(reader.dropped for reader in readers))
     notices = [*_notices(logs, readers), *names.notices()]
-    return Reading(logs, notices, [*names.lacking_results()])
+    return Reading(logs, notices, [*names.lacking_results()], names.named_choices)
 
 
 def _matching(path: Path, root: Path) -> list[Path]:
@@ -67,6 +73,22 @@ def _matching(path: Path, root: Path) -> list[Path]:
         return [root / each for each in found]
     fix = "run the code that writes the logs, or correct the pattern"
     raise TlaconformError("no log matches this pattern", location=_place(path), fix=fix)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Those whose names begin with a dot are the system's or an editor's."""
+    try:
+        inside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        message = f"cannot read this folder: {error.strerror}"
+        raise TlaconformError(message, location=_place(folder), fix="name the logs") from None
+    if not inside or any(path.is_dir() for path in inside):
+        raise TlaconformError(
+            f"this folder {'holds other folders' if inside else 'is empty'}, so it is not one run",
+            location=_place(folder),
+            fix="name the logs of a run; or, with --each, a folder for each run",
+        )
+    return inside
 
 
 def _place(path: Path) -> Location:
@@ -108,6 +130,8 @@ def _require_something_to_check(logs: list[Log], dropped: int) -> None:
 def _notices(logs: list[Log], readers: list[LogReader]) -> Iterator[str]:
     if empty := [log.file for log in logs if not log.lines]:
         yield f"these logs have no line: {', '.join(empty)}"
+    if counting := [reader.file for reader in readers if reader.counts_elements]:
+        yield f"in {', '.join(counting)}, the number of a line is its place in the array"
     if dropped := sum(each.dropped for each in readers):
         yield f"lines that the converter has dropped: {dropped:,}"
     if unfinished := sum(line.never_returned for log in logs for line in log.steps):
