@@ -30,7 +30,7 @@ from tlaconform.statespace.space import Edge, Expression, OutOfTime
 from tlaconform.tlc.link import UnfitJarError
 from tlaconform.traces.foreign.tlc_text import TlcText
 from tlaconform.values.model import Value
-from tlaconform.values.parts import fits_tlc, parts_of
+from tlaconform.values.parts import all_parts, fits_tlc
 from tlaconform.why.conjuncts import false_conjuncts
 from tlaconform.why.parts import Formula, State, TooManyQuestions
 from tlaconform.why.reasons import Why
@@ -96,7 +96,7 @@ def _path(space: WitnessedSpace, printed: Sequence[str]) -> tuple[int, list[Edge
         return None
     state, edges = initial, []
     for values in wanted[1:]:
-        shown = parts_of(cast("tuple[Value, ...]", values))
+        shown = all_parts(cast("tuple[Value, ...]", values))
         space.try_values(state, [*filter(fits_tlc, shown)])
         edge = next(
             (e for e in space.edges_from(state) if space.values_of(e.target) == values), None

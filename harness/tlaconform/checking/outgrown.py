@@ -29,7 +29,7 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.syntax.config import Assignment
 from tlaconform.syntax.names import Declared as DeclaredName
 from tlaconform.syntax.source import Source
-from tlaconform.values.parts import fits_tlc, parts_of
+from tlaconform.values.parts import all_parts, fits_tlc
 from tlaconform.values.show import show
 
 _log = logging.getLogger(__name__)
@@ -142,7 +142,7 @@ def _follow(space: WitnessedSpace, rules: StepRules, mismatch: Mismatch) -> list
     judgements = []
     for step, shown in (*run, (last, mismatch.actual)):
         chosen = dict(step.call.choices if step.call else ()).values()
-        witnesses = [*filter(fits_tlc, parts_of([*shown.values(), *chosen, *beyond]))]
+        witnesses = [*filter(fits_tlc, all_parts([*shown.values(), *chosen, *beyond]))]
         for state in candidates:
             space.try_values(state, witnesses)
         judgements.append(judge(rules, candidates, step, as_observation(shown)))

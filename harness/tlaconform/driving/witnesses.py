@@ -22,7 +22,7 @@ from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.values.compare import differences
 from tlaconform.values.model import ModelValue, Value, leaves
 from tlaconform.values.names import python_name
-from tlaconform.values.parts import fits_tlc, parts_of
+from tlaconform.values.parts import all_parts, fits_tlc
 
 FOR_WANT_OF_AN_EDGE = ("init", "state", "returned", "accepted")
 """The kinds of failure that a further edge could mend."""
@@ -75,12 +75,12 @@ class Witnesses:
         before = self._observer.visible[states[0]]
         after, result = self._read(move, judgement, observation)
         told = [*move.args, *(value for _, value in move.choices)]
-        shown = self._with_model_values(parts_of([*after, *result]))
-        hints = parts_of(each for each in told if each is not None)
+        shown = self._with_model_values(all_parts([*after, *result]))
+        hints = all_parts(each for each in told if each is not None)
         for pair in zip(before, after, strict=False):  # as for `now' = now + d`
             changes = ((place.expected, place.actual) for place in differences(*pair))
             hints.update(abs(b - a) for a, b in changes if type(a) is int and type(b) is int)
-        for values in shown - parts_of(before), shown:
+        for values in shown - all_parts(before), shown:
             for state in states:
                 self._graph.try_values(state, frozenset(filter(fits_tlc, values | hints)))
             self._rules.update()

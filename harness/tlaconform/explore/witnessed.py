@@ -22,7 +22,7 @@ from tlaconform.statespace.space import Edge, Expression, OutOfTime
 from tlaconform.tlc.focus import NO_FOCUS, Focus
 from tlaconform.tlc.link import Steps
 from tlaconform.values.model import Value
-from tlaconform.values.parts import fits_tlc, parts_of
+from tlaconform.values.parts import all_parts, fits_tlc
 from tlaconform.values.show import sort_key
 
 _SECONDS_FOR_A_STEP = 40e-6
@@ -105,8 +105,7 @@ class WitnessedSpace(LiveSpace):
             unlisted |= self.link.unlisted
             try:
                 if unlisted:
-                    with self._asking():
-                        self.link.set_witnesses(self._witnesses(state))
+                    self.set_witnesses(self._witnesses(state))
                 steps = super().ask_steps(state, labels, focus)
             except TlcError as error:
                 if error.failure.kind == "timeout" and time.monotonic() >= self._deadline:
@@ -121,7 +120,7 @@ class WitnessedSpace(LiveSpace):
     def _witnesses(self, state: int) -> list[Value]:
         pools: list[Collection[Value]] = [()]
         if self._shown is not None:
-            pools = [parts_of(self.values_of(state)), *filter(None, [self._shown])]
+            pools = [all_parts(self.values_of(state)), *filter(None, [self._shown])]
         samples = map(self._samples, self.graph.unlisted)
         found = {value for each in samples for pool in pools for value in each.near(pool)}
         return sorted(filter(fits_tlc, found.union(self._shown or ())), key=sort_key)

@@ -8,7 +8,7 @@ from itertools import chain
 from tlaconform.values.model import Fn, Opaque, Value, entries, leaves
 
 
-def parts_of(values: Iterable[Value]) -> set[Value]:
+def all_parts(values: Iterable[Value]) -> set[Value]:
     """The values, and their elements, keys and items at any depth. An index is a key too."""
     found, queue = set[Value](), [*values]
     for value in queue:
