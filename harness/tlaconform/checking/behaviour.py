@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -10,8 +11,8 @@ from tlaconform.checking.host import DriverTraits
 from tlaconform.drivers.functions import Signatures
 from tlaconform.errors import Location, TlaconformError
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.states import OnGrowth, explore_states, use_live_space
+from tlaconform.explore.witnessed import WitnessedSpace
 from tlaconform.operators.evaluate import evaluate_operators
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite, locate_entry
@@ -46,7 +47,15 @@ def behaviour_for(
             progress("states found", graph.state_count, 0)
 
     refusals, declarations = traits.tries_disabled_calls, traits.declarations
-    return explore(model, refusals=refusals, declarations=declarations, on_growth=on_growth)
+    try:
+        return explore(model, refusals=refusals, declarations=declarations, on_growth=on_growth)
+    except TlcError as error:
+        if "non-enumerable quantifier bound" in error.failure.message and not suite.budget:
+            error.fix = (
+                "if Next chooses from that set, add --budget SECONDS, and the values are taken from"
+                " what the code shows; or replace the set by a finite one in the config"
+            )
+        raise
 
 
 def explore(
@@ -89,7 +98,7 @@ def _evaluate_all(
 
 
 def follow_code(
-    model: Model, traits: DriverTraits, budget: float, use: Callable[[LiveSpace], None]
+    model: Model, traits: DriverTraits, budget: float, use: Callable[[WitnessedSpace], None]
 ) -> bool:
     """Give `use` a state space that TLC explores on demand; False if the link cannot serve."""
     with refusing_deep_definitions(model):
@@ -109,7 +118,9 @@ def refusing_deep_definitions(model: Model) -> Iterator[None]:
 
 
 @contextmanager
-def finding_counterexample(model: Model, traits: DriverTraits) -> Iterator[None]:
+def finding_counterexample(
+    model: Model, traits: DriverTraits, deadline: Callable[[], float] = lambda: math.inf
+) -> Iterator[None]:
     """If TLC finds the spec violated in the block, raise that as `SpecViolated`, where possible."""
     try:
         yield
@@ -118,6 +129,6 @@ def finding_counterexample(model: Model, traits: DriverTraits) -> Iterator[None]
             raise
         from tlaconform.checking.counterexample import with_counterexample  # few runs need it
 
-        if violated := with_counterexample(error, model, traits):
+        if violated := with_counterexample(error, model, traits, deadline()):
             raise violated from None
         raise

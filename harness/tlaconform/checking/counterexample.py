@@ -9,6 +9,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.host import DriverTraits
@@ -18,15 +19,18 @@ from tlaconform.driving.strategies.counterexample import Counterexample
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.checker import why_checker_is_needed
 from tlaconform.explore.failures import TlcError
-from tlaconform.explore.live import LiveSpace, live_space
+from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.properties import Check, Properties
 from tlaconform.explore.states import MOST_INITIAL, with_machine
+from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
 from tlaconform.judging.internal import InternalSteps
 from tlaconform.judging.mismatch import Violation
 from tlaconform.project.model import Model
-from tlaconform.statespace.space import Edge, Expression
+from tlaconform.statespace.space import Edge, Expression, OutOfTime
 from tlaconform.tlc.link import UnfitJarError
 from tlaconform.traces.foreign.tlc_text import TlcText
+from tlaconform.values.model import Value
+from tlaconform.values.parts import all_parts, fits_tlc
 from tlaconform.why.conjuncts import false_conjuncts
 from tlaconform.why.parts import Formula, State, TooManyQuestions
 from tlaconform.why.reasons import Why
@@ -36,14 +40,17 @@ _MOST_NEARBY = 100
 """How many other states than the path's own are explored for each of its steps."""
 
 
-def with_counterexample(error: TlcError, model: Model, traits: DriverTraits) -> SpecViolated | None:
+def with_counterexample(
+    error: TlcError, model: Model, traits: DriverTraits, deadline: float
+) -> SpecViolated | None:
     """TLC's report of a violation, with the path for the code to try; None if there is none."""
     if why_checker_is_needed(model):
         return None
     try:
         refusals, declarations = traits.tries_disabled_calls, traits.declarations
-        found = with_machine(model, refusals, declarations, partial(_find, error, traits))
-    except (TlaconformError, UnfitJarError, TooManyQuestions) as obstacle:
+        find = partial(_find, error, traits, deadline)
+        found = with_machine(model, refusals, declarations, find, narrows=True)
+    except (TlaconformError, UnfitJarError, TooManyQuestions, OutOfTime) as obstacle:
         _log.debug("the counterexample cannot be replayed: %s", obstacle)
         return None
     if found is None:
@@ -55,14 +62,17 @@ def with_counterexample(error: TlcError, model: Model, traits: DriverTraits) -> 
     return violated
 
 
-def _find(error: TlcError, traits: DriverTraits, machine: Machine) -> Counterexample | None:
+def _find(
+    error: TlcError, traits: DriverTraits, deadline: float, machine: Machine
+) -> Counterexample | None:
     """None if the failure is not about one state or one step, or its path is a matter of chance."""
     name = error.failure.name or ""
     checks = [c for c in Properties(machine).checks if c.name == name and c.keyword == "PROPERTY"]
     if name in machine.model.config.names("INVARIANT"):
         checks.append(Check("INVARIANT", name, "state", name))
     expressions = [Expression(check.text) for check in checks]
-    with live_space(machine, expressions=expressions, most_initial=MOST_INITIAL) as space:
+    with witnessed_space(machine, MOST_INITIAL, expressions=expressions) as space:
+        space.end_by(deadline)
         if (path := _path(space, error.failure.states)) is None:
             return None
         initial, edges = path
@@ -76,7 +86,7 @@ def _find(error: TlcError, traits: DriverTraits, machine: Machine) -> Counterexa
     )
 
 
-def _path(space: LiveSpace, printed: Sequence[str]) -> tuple[int, list[Edge]] | None:
+def _path(space: WitnessedSpace, printed: Sequence[str]) -> tuple[int, list[Edge]] | None:
     """The initial state and the edges that lead through the states which TLC has printed."""
     reader = TlcText()
     valuations = (reader.state(text, 0).values for text in printed)
@@ -86,6 +96,8 @@ def _path(space: LiveSpace, printed: Sequence[str]) -> tuple[int, list[Edge]] | 
         return None
     state, edges = initial, []
     for values in wanted[1:]:
+        shown = all_parts(cast("tuple[Value, ...]", values))
+        space.try_values(state, [*filter(fits_tlc, shown)])
         edge = next(
             (e for e in space.edges_from(state) if space.values_of(e.target) == values), None
         )

@@ -7,6 +7,7 @@ import what they need late, so that the replay of a trace starts without the par
 from __future__ import annotations
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -22,6 +23,7 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.violated import SpecViolated
 from tlaconform.checking.workers import InProcess, WorkerPool
 from tlaconform.drivers.functions import Signatures
+from tlaconform.driving.context import GRACE
 from tlaconform.driving.declared import Declared, as_declared
 from tlaconform.driving.part import Part
 from tlaconform.driving.strategies.counterexample import Departure
@@ -29,15 +31,21 @@ from tlaconform.driving.work import WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.graph import Graph, GraphPart, GraphSize
+from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.mirror import News, Question
+from tlaconform.statespace.space import OutOfTime
 from tlaconform.traces.evaluation import Case, Operator
 from tlaconform.traces.format import Behaviour
 
 if TYPE_CHECKING:
-    from tlaconform.explore.live import LiveSpace
+    from tlaconform.explore.witnessed import WitnessedSpace
     from tlaconform.project.model import Model
 
 _log = logging.getLogger(__name__)
+_LEAST_SECONDS = 2.0
+"""What the code gets of a budget that TLC's start has used up, if that is at most half of it."""
+_SECONDS_TO_EXPLAIN = 4.0
+"""What is left for asking TLC about the mismatches when a budget is spent."""
 Progress = Callable[[str, int, int], None]
 """Told what is being counted, how many there are so far, and how many in all or else 0."""
 
@@ -90,7 +98,7 @@ class Runner:
         else:
             self._workers = InProcess(suite, options.part, self, self._timeout)
         self._behaviour: Behaviour | None = None
-        self._live_space: LiveSpace | None = None
+        self._live_space: WitnessedSpace | None = None
         self._plan = Plan()
         self.start_result(None, options.fixtures or {})
 
@@ -103,6 +111,10 @@ class Runner:
         self._started = time.monotonic()
         self._collector: Collector | None = None
         self._is_added_up = False
+
+    def deadline(self, least: float = _SECONDS_TO_EXPLAIN) -> float:
+        """When the budget is spent, if there is one. The next stage gets at least some seconds."""
+        return max(self._started + (self.suite.budget or math.inf), time.monotonic() + least)
 
     # The blocks in which the stages stand.
 
@@ -220,7 +232,7 @@ class Runner:
         if is_one_schedule and not self.suite.concurrent:
             raise TlaconformError("a schedule needs threads", fix="add --concurrent N")
         if self.suite.budget and isinstance(self._behaviour, Graph):
-            self._spend_budget(self.suite.budget)
+            self._spend_budget()
         else:
             self.run_batches(() if is_one_schedule else self._plan.batches)
             self.run_schedules(None)
@@ -229,7 +241,8 @@ class Runner:
     def run_batches(self, names: Iterable[str]) -> None:
         """Share these batches out among the workers."""
         numbers = {name: number for number, name in enumerate(self._plan.batches)}
-        self._workers.share(Request(CodeHost.run_batch, numbers[name]) for name in names)
+        end = self._end_of_comparing()
+        self._workers.share(Request(CodeHost.run_batch, numbers[name], end) for name in names)
 
     def run_schedules(self, seconds: float | None) -> None:
         """Make concurrent calls, unless one call alone has failed: then they would show little."""
@@ -255,7 +268,7 @@ class Runner:
         if not budget or model.settings.cases:
             return False
 
-        def compare(space: LiveSpace) -> None:
+        def compare(space: WitnessedSpace) -> None:
             self._live_space, self._behaviour = space, space.graph
             if (declared := Declared.of(self.traits.declarations, space.graph)).never:
                 space.labels.is_left_out = declared.is_left_out
@@ -263,25 +276,30 @@ class Runner:
             start, is_whole = space.graph.copy(), space.knows_all_initial_states
             request = Request(CodeHost.bind_live, start, is_whole, self.files, self._fixtures)
             collector.plan = self._workers.set_up(request)
-            self._spend_budget(budget)
+            self._spend_budget()
             self.suggest_internal_steps()
 
         return follow_code(model, self.traits, budget, compare)
 
-    def _spend_budget(self, budget: float) -> None:
-        """TLC's start is part of the budget, but the code gets at least half of it."""
+    def _end_of_comparing(self) -> float:
+        """TLC's start is part of a budget, but the code always gets some time."""
+        return self.deadline(min((self.suite.budget or 0) / 2, _LEAST_SECONDS))
+
+    def _spend_budget(self) -> None:
         collector, workers = self._collector, self._workers
         assert collector is not None
         is_one_schedule = self._options.part.is_one_schedule
         if self._options.only and not is_one_schedule:
             fix = "leave out one of them; a budget's seed repeats its walks"
             raise TlaconformError("--only cannot go with a budget", fix=fix)
-        seconds = max(budget - (time.monotonic() - self._started), budget / 2)
-        end = time.monotonic() + seconds
+        end = self._end_of_comparing()
+        seconds = end - time.monotonic()
+        if self._live_space:
+            self._live_space.end_by(end + GRACE)
         if not is_one_schedule:
             for_walks = seconds / 2 if self.suite.concurrent else seconds
             workers.share(Request(CodeHost.run_for, n, for_walks) for n in range(workers.size))
-        self.run_schedules(max(end - time.monotonic(), seconds / 4))
+        self.run_schedules(max(end - time.monotonic(), min(seconds / 4, _LEAST_SECONDS)))
         collector.plan = workers.ask(Request(CodeHost.final_plan)) or collector.plan
 
     def replay_counterexample(self, violated: SpecViolated) -> None:
@@ -324,13 +342,22 @@ class Runner:
         if self._options.fail_fast and collector.disagrees:
             raise _FirstMismatch
 
-    def explore(self, state: int, size: GraphSize) -> GraphPart:
-        """Have TLC find a state's edges, for a worker whose copy of the graph has this size."""
+    def explore(self, question: Question) -> News:
+        """Have TLC find a state's edges for a worker, unless the budget is overdrawn."""
         space = self._live_space
         assert space is not None
-        space.link.renew_timeout()
-        space.edges_from(state)
-        return space.graph.part_since(size)
+        graph, asked = space.graph, time.monotonic()
+        try:
+            if not graph.is_cut_off:
+                space.link.renew_timeout()
+                space.edges_from(question.state)
+                if question.witnesses is not None:
+                    space.try_values(question.state, question.witnesses)
+        except OutOfTime:
+            graph.is_cut_off = True
+            if time.monotonic() - asked > GRACE:
+                self.result.notices.append("the run ended at a state that TLC had no time for")
+        return News(graph.part_since(question.size), graph.unlisted, graph.is_cut_off)
 
     # 5. Conclude.
 
@@ -353,7 +380,7 @@ class Runner:
             return self._workers.ask(Request(CodeHost.first_mismatch, name, cases, like))
 
         with suppress(CodeLost):  # on a case that the run itself did not have
-            shrink_mismatches(self.result, model, first_mismatch)
+            shrink_mismatches(self.result, model, first_mismatch, self.deadline(GRACE))
 
     def conclude(self) -> SuiteResult:
         """The result. A run without a mismatch that has compared too little gets an error."""
@@ -375,7 +402,7 @@ class Runner:
         return is_shard and self._collector is not None and self._collector.checked > 0
 
     def explain(self, model: Model) -> None:
-        """Give each mismatch its place in the spec, and ask TLC which rule it breaks."""
+        """Give each mismatch its place in the spec, and ask TLC which rule it breaks, if any."""
         result = self.result
         result.mismatches = [
             mismatch if mismatch.location else replace(mismatch, location=model.start_location)
@@ -384,9 +411,13 @@ class Runner:
         is_unexplained = any(not mismatch.violation for mismatch in result.mismatches)
         if is_unexplained and not result.interrupted:
             from tlaconform.checking.explaining import explain_mismatches
+            from tlaconform.checking.outgrown import excuse_outgrowth
 
+            deadline = self.deadline()
             try:
-                explain_mismatches(result, model)
+                if isinstance(result.behaviour, Graph):
+                    excuse_outgrowth(result, model, deadline)
+                explain_mismatches(result, model, deadline)
             except KeyboardInterrupt:
                 result.interrupted = True
 
