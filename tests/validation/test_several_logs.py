@@ -5,7 +5,7 @@ import pytest
 import tlaconform
 from logs_support import MAIL_FLAGS, MAIL_OPTIONS, read, send, write_logs, write_mail
 from support import module, run, run_json, write
-from tlaconform.validation import search
+from tlaconform.validation import attempt
 
 
 @pytest.fixture
@@ -160,14 +160,14 @@ def test_300_lines_with_a_hidden_bit_each_agree_though_tlc_fails_on_some_guess(t
 
 
 def test_a_long_log_holds_few_states_and_keeps_those_that_are_undecided(tmp_path, monkeypatch):
-    most_states, forget = [], search.LogRules.forget
+    most_states, forget = [], attempt.LogRules.forget
 
     def noting(rules, kept):
         most_states.append((rules.space.graph.state_count, len(kept)))
         forget(rules, kept)
 
     monkeypatch.setattr(attempt, "_FEWEST_TO_FORGET", 100)
-    monkeypatch.setattr(search.LogRules, "forget", noting)
+    monkeypatch.setattr(attempt.LogRules, "forget", noting)
     adds = [{"action": "Add", "state": {"count": 2 * number}} for number in range(1, 1501)]
     flip, shown = {"action": "Flip"}, {"action": "Add", "args": [1], "state": {"bits": [1]}}
     result = bits(

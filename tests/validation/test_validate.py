@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -165,8 +166,9 @@ def test_an_error_in_the_spec_names_the_line_that_leads_to_it(tmp_path):
     body = (
         "EXTENDS Naturals\nVARIABLE x\nInit == x = 1\nGrow == x' = x * 9999\nNext == Grow \\/ FALSE"
     )
-    with pytest.raises(TlaconformError, match=r"overflows.*run.jsonl:3"):
-        validate(tmp_path, [{"action": "Grow"}] * 4, body, "INIT Init NEXT Next")
+    result = validate(tmp_path, [{"action": "Grow"}] * 4, body, "INIT Init NEXT Next")
+    assert result.verdict == "error"
+    assert re.search(r"overflows.*run.jsonl:3", result.undecided.message)
 
 
 @pytest.mark.parametrize(

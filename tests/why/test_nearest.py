@@ -9,6 +9,7 @@ from support import module, write
 from tlaconform.statespace.calls import Call, Frame, Step
 from tlaconform.values.loose import Items
 from tlaconform.why.explain import Question, explain
+from tlaconform.why.locator import Asked
 
 AUCTION = r"""
     EXTENDS Naturals
@@ -123,6 +124,6 @@ def test_a_guard_is_explained_for_the_witness_that_a_line_names(tmp_path, quorum
         Win == (y = 0 \/ Backed) /\ x' = 1 /\ y' = y
         Next == Win
     """
-    logged = "Win", (), (("Q", Items(quorum, "either")),)
+    logged = Asked("Win", (), (("Q", Items(quorum, "either")),))
     question = Question(Step("Win", disabled=True), START, logged=logged)
     assert last_reason(tmp_path, body, question)[1] == expected

@@ -55,7 +55,7 @@ class Machine:
     ) -> None:
         self.model = model
         self.has_expressions = any(each.text for each in declarations)
-        self.offers = offers
+        self.offers, self.named_choices = offers, named_choices
         self._split, self._narrows = split, narrows
         self._rewrite({})
         if not model.variables:

@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 from tlaconform.actions.cloning import copied, rebuilt_exists
 from tlaconform.actions.staging import Text
 from tlaconform.errors import Location
-from tlaconform.project.model import Model
 from tlaconform.syntax import tree
-from tlaconform.syntax.levels import CONSTANT
-from tlaconform.syntax.names import Declared, Definition, Scope, dependencies
+from tlaconform.syntax.names import Scope
 from tlaconform.syntax.printer import print_expression
 
 
@@ -34,17 +32,6 @@ class Quantifier:
     def location(self) -> Location:
         where = self.scope.module.locate(self.domain)
         return Location(where.file, where.line)
-
-    def bounds_of_model(self, model: Model) -> list[str]:
-        """The constants by which the config decides its set. A larger model has more elements."""
-        if model.levels.of(self.domain, self.scope) > CONSTANT:
-            return []
-        return [
-            each.name if isinstance(each, Definition) else each.param.name
-            for each in dependencies(self.scope.uses(self.domain))
-            if isinstance(each, Declared | Definition)
-            if isinstance(each, Declared) or model.in_effect(each) is not each
-        ]
 
     def __str__(self) -> str:
         return f"{self.name} \\in {print_expression(self.domain)}"

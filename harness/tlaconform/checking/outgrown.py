@@ -8,10 +8,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from tlaconform.actions.machine import Machine
 from tlaconform.checking.results import SuiteResult
@@ -22,29 +19,16 @@ from tlaconform.explore.failures import TlcError
 from tlaconform.explore.states import MOST_INITIAL, with_machine
 from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
 from tlaconform.judging.judge import judge
-from tlaconform.judging.mismatch import RETURNED, Excess, Mismatch, trace_text
+from tlaconform.judging.mismatch import RETURNED, Mismatch, trace_text
+from tlaconform.project.larger import Change, changes, larger
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Call
 from tlaconform.statespace.graph import Graph
-from tlaconform.syntax.config import Assignment
-from tlaconform.syntax.names import Declared as DeclaredName
-from tlaconform.syntax.source import Source
 from tlaconform.values.parts import all_parts, fits_tlc
 from tlaconform.values.show import show
 
 _log = logging.getLogger(__name__)
 _SECONDS_FOR_ONE = 30.0
-
-
-class _Change(NamedTuple):
-    """A larger model."""
-
-    constant: str
-    entry: str
-    """What the config says of it there; empty for the spec's own definition."""
-
-    def __str__(self) -> str:
-        return f"with {self.entry}" if self.entry else f"without the config's {self.constant}"
 
 
 def excuse_outgrowth(result: SuiteResult, model: Model, deadline: float) -> None:
@@ -61,11 +45,11 @@ def _outgrowth(
     graph = result.behaviour
     assert isinstance(graph, Graph)
     for excess in mismatch.excesses:
-        for change in _changes(excess, model, graph):
+        for change in changes(excess.choice.constants, excess.values, model, graph.constants):
             ask = partial(_explaining_calls, result, mismatch, deadline)
             try:
-                larger, declarations = _larger(model, change), result.binding.declarations
-                calls = with_machine(larger, False, declarations, ask, narrows=True)
+                declarations = result.binding.declarations
+                calls = with_machine(larger(model, change), False, declarations, ask, narrows=True)
             except TlaconformError as error:  # an assumption may forbid that model
                 _log.debug("TLC fails %s: %s", change, error)
                 if isinstance(error, TlcError) and not error.is_about_spec:
@@ -81,7 +65,7 @@ def _outgrowth(
     return None
 
 
-def _error(message: str, why: str, mismatch: Mismatch, change: _Change) -> TlaconformError:
+def _error(message: str, why: str, mismatch: Mismatch, change: Change) -> TlaconformError:
     name = change.constant
     return TlaconformError(
         f"{message}: {name} is too small",
@@ -90,33 +74,6 @@ def _error(message: str, why: str, mismatch: Mismatch, change: _Change) -> Tlaco
         fix=f"make {name} larger in the config; or have the driver keep the code within"
         f' constants["{name}"]; or choose from an infinite set, with --budget SECONDS',
     )
-
-
-def _changes(excess: Excess, model: Model, graph: Graph) -> Iterator[_Change]:
-    """A number is raised, a set gets more elements, and a definition gets its own meaning back."""
-    numbers = [abs(each) for each in excess.values if isinstance(each, int)]
-    for name in excess.choice.constants:
-        value = graph.constants.get(name)
-        if isinstance(value, int):
-            if numbers:
-                yield _Change(name, f"{name} = {max(value, *numbers) + 1}")
-        elif not isinstance(model.scope.lookup(name), DeclaredName):
-            yield _Change(name, "")
-        elif type(value) is frozenset:
-            kinds = set(map(type, value))
-            if new := {each for each in excess.values if type(each) in kinds} - value:
-                yield _Change(name, f"{name} = {show(value | new)}")
-
-
-def _larger(model: Model, change: _Change) -> Model:
-    config = model.config
-    entries = (
-        Assignment(each.name, "", change.entry, each.span) if each.name == change.constant else each
-        for each in config.constants
-    )
-    source = Source(config.source.name, f"{config.source.text}\n\\* {change}")
-    constants = tuple(each for each in entries if each.text)
-    return Model(model.settings, config=replace(config, source=source, constants=constants))
 
 
 def _explaining_calls(

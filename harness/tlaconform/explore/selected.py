@@ -83,24 +83,19 @@ class SelectedSteps:
         if len(self._edges) > _REMEMBERED_EDGES:
             self._edges.clear()
         self._look_ahead(state, selection, outlook())
-        while (state, selection) not in self._edges:
-            labels = self._selected(selection, self.offers(state, selection))
-            unlisted = len(self._space.link.unlisted)
-            steps = self._space.ask_steps(state, labels, self._focus(selection))
-            if self._stands(unlisted):
-                self._keep(steps, selection)
+        if (state, selection) not in self._edges:
+            self.ask(state, selection)
         return self._edges[state, selection]
 
-    def offers(self, state: int, selection: Selection) -> list[int]:
-        """The labels of the calls that `Next` offers under the pins of a selection."""
+    def ask(self, state: int, selection: Selection) -> list[Call]:
+        """Find the edges afresh, without a guess. Gives all the calls on offer under the pins."""
         while True:
-            unlisted = len(self._space.link.unlisted)
-            offers = self._space.ask_steps(state, (), self._focus(selection)).offers
+            unlisted, focus = len(self._space.link.unlisted), self._focus(selection)
+            offers = self._space.ask_steps(state, (), focus).offers
+            steps = self._space.ask_steps(state, self._selected(selection, offers), focus)
             if self._stands(unlisted):
-                return offers
-
-    def offered_calls(self, state: int, selection: Selection) -> list[Call]:
-        return [*map(self._offered_call, self.offers(state, selection))]
+                self._keep(steps, selection)
+                return [*map(self._offered_call, offers)]
 
     def _look_ahead(self, state: int, selection: Selection, outlook: Outlook) -> None:
         self._length = min(2 * self._length, _FURTHEST) if state in self._path_end else 1

@@ -229,6 +229,10 @@ class Model:
         """The one name that the config gives after a keyword such as `INIT`."""
         return next(map(name_as_expression, self.config.names(keyword)), None)
 
+    def is_declared(self, name: str) -> bool:
+        """Whether the spec leaves the value of this name to the config."""
+        return isinstance(self.scope.lookup(name), Declared)
+
     def binding_of(self, name: str) -> Binding | None:
         """What a name in the config stands for."""
         return self.scope.binding_of(name_as_expression(name))

@@ -43,6 +43,7 @@ class _Plan:
     has_demands: bool = True
     is_reduced: bool = True
     is_split: bool = True
+    ignores_variables: bool = False
     is_short: bool = False
     """It is given up unless it gets on."""
     is_diagnosed: bool = True
@@ -74,7 +75,7 @@ class Decider:
 
     def has_explanation(self, order: Order, limits: Limits) -> bool:
         """If that cannot be told, it raises the error that says why."""
-        found = self._outcome_with_or_without_demands(_Plan(order, limits, is_diagnosed=False))
+        found = self._outcome_ignoring_variables(_Plan(order, limits, is_diagnosed=False))
         if found.undecided:
             raise found.undecided
         return found.agrees
@@ -88,19 +89,32 @@ class Decider:
         """
         named = frozenset(line.call.action for line in self._steps if line.call)
         if not (named and any(line.state for line in self._steps if line.call is None)):
-            return self._outcome_with_or_without_demands(plan)
+            return self._outcome_ignoring_variables(plan)
         if found := self._attempt(replace(plan, is_short=True)):
             return found
         reached, limits = self._reached, plan.limits.shortened(plan.limits.seconds_left / 2)
-        found = self._outcome_with_or_without_demands(
-            replace(plan, limits=limits, always_named=named)
-        )
+        found = self._outcome_ignoring_variables(replace(plan, limits=limits, always_named=named))
         if found.agrees:
             return found
         if found.undecided or sum(bool(step.line) for step in found.order) < reached:
-            return self._outcome_with_or_without_demands(plan)
+            return self._outcome_ignoring_variables(plan)
         found.notices.append(_NAMED_STEPS_LEFT_OUT)
         return found
+
+    def _outcome_ignoring_variables(self, plan: _Plan) -> Outcome:
+        """Variables that have no say are ignored only if the search is long without that.
+
+        They then have the values of another moment, so TLC may fail on them where the run would
+        not, as on the `Tail` of a sequence that it has not seen grow; or the other way round.
+        """
+        simpler = replace(plan, ignores_variables=True)
+        if not self._independence(False, True).ignored:
+            return self._outcome_with_or_without_demands(plan)
+        if found := self._attempt(replace(plan, is_short=True)):
+            return found
+        found = self._outcome_with_or_without_demands(simpler)
+        is_spoilt = isinstance(found.undecided, TlcError)
+        return self._outcome_with_or_without_demands(plan) if is_spoilt else found
 
     def _outcome_with_or_without_demands(self, plan: _Plan) -> Outcome:
         """Invariants may tie together all that `Next` leaves independent.
@@ -108,7 +122,7 @@ class Decider:
         But a run that has no explanation without them has none with them, and the order of an
         explanation without them is likely to keep them.
         """
-        if not self._is_simpler_without_demands():
+        if not self._is_simpler_without_demands(plan):
             return self._whole_attempt(plan)
         if found := self._attempt(replace(plan, is_short=True)):
             return found
@@ -120,14 +134,15 @@ class Decider:
             ) or self._whole_attempt(plan)
         return self._whole_attempt(plan) if found.undecided else found
 
-    def _is_simpler_without_demands(self) -> bool:
+    def _is_simpler_without_demands(self, plan: _Plan) -> bool:
         def simplicity(independence: Independence) -> object:
             has_dead_ends = bool(DeadEnds(self._steps, independence))
             return independence.ignored, len(self._parts(independence)), has_dead_ends
 
         if not self._spec.demands.names:
             return False
-        return simplicity(self._independence(True)) != simplicity(self._independence(False))
+        kept, left_out = (self._independence(d, plan.ignores_variables) for d in (True, False))
+        return simplicity(kept) != simplicity(left_out)
 
     def _confirmed(self, steps: Sequence[Explained], plan: _Plan) -> Outcome | None:
         """The agreement, if the spec allows the lines in just the order of these steps."""
@@ -158,7 +173,9 @@ class Decider:
         collect_if_much()
         spec, order = self._spec, plan.order
         has_demands = plan.has_demands and bool(spec.demands.names)
-        independence = self._independence(has_demands) if plan.is_reduced else None
+        independence = (
+            self._independence(has_demands, plan.ignores_variables) if plan.is_reduced else None
+        )
         ignored = independence.ignored if independence else ()
         self.rules = rules = spec.rules(plan.limits, ignored, tlc_checks=tlc_checks)
         rules.use_witnesses(self._witnesses)
@@ -188,10 +205,16 @@ class Decider:
         confirmed = None if steps is None else self._confirmed(steps, plan)
         return confirmed or self._attempt(replace(plan, is_split=False))
 
-    def _new_independence(self, has_demands: bool) -> Independence:
+    def _new_independence(self, has_demands: bool, ignores_variables: bool) -> Independence:
         effects, names = self._spec.effects, self._spec.demands.names if has_demands else ()
         conjuncts = [conjunct for name in names for conjunct in effects.conjuncts(*name)]
-        return Independence(effects, self._initial_lines, self._steps, conjuncts)
+        return Independence(
+            effects,
+            self._initial_lines,
+            self._steps,
+            conjuncts,
+            ignores_variables=ignores_variables,
+        )
 
     def _shown_values(self) -> Sequence[Value]:
         lines: list[Line] = [*self._initial_lines, *self._steps]

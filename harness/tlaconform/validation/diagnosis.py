@@ -144,8 +144,6 @@ class Diagnosis:
         edges = judgement.allowed
         if kind == "state":
             edges = self._rules.giving(line.result, line.call, edges)
-        if line.call is None:  # of the steps that come as near, none is the likeliest
-            edges = sorted(edges, key=lambda edge: self._rules.call_of(edge) != STUTTERING)
         if kind == "changed":
             edges = []
         else:

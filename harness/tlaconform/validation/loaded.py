@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Self
 
 from tlaconform.actions.effects import Effects
 from tlaconform.actions.machine import Machine
 from tlaconform.explore.live import live_space
+from tlaconform.project.model import Model
+from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax.config import CHECK_KEYWORDS
 from tlaconform.validation.demands import Demands
@@ -23,6 +26,14 @@ _LONG_RUN = 20_000
 """For this many lines, it pays to have Java compile TLC well."""
 
 
+def machine_for_logs(
+    model: Model, declarations: Declarations, named_choices: Collection[str] = ()
+) -> Machine:
+    return Machine(
+        model, offers=True, narrows=True, declarations=declarations, named_choices=named_choices
+    )
+
+
 class LoadedSpec:
     """TLC starts when it is first needed, and is let go at the end of a `with` block.
 
@@ -32,6 +43,9 @@ class LoadedSpec:
     def __init__(
         self, machine: Machine, lines: Sequence[Line], *, invariants: bool, max_internal: int
     ) -> None:
+        self._again = partial(
+            LoadedSpec, lines=lines, invariants=invariants, max_internal=max_internal
+        )
         self.machine, self.effects = machine, Effects(machine)
         self.demands = Demands(machine, invariants=invariants)
         self.offers = Offers(machine, lines)
@@ -52,6 +66,11 @@ class LoadedSpec:
 
     def __exit__(self, *exception: object) -> None:
         self._stack.__exit__(*exception)  # type: ignore[arg-type]
+
+    def for_model(self, model: Model) -> LoadedSpec:
+        """The same for the spec with another config."""
+        own = self.machine
+        return self._again(machine_for_logs(model, own.declarations, own.named_choices))
 
     def rules(self, limits: Limits, ignored: Sequence[str], *, tlc_checks: bool) -> LogRules:
         """Rules whose space has its initial states. Those that were given before are void."""

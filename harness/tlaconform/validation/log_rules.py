@@ -136,19 +136,19 @@ class LogRules(RecordedRules[LoggedCall | None]):
             return internal
         return [edge for edge in internal if selection.accepts(self.call_of(edge))]
 
-    def ask_for_offers(self, state: int, line: Line) -> bool:
-        """Have all offers of a line's action noted. False if some set lacks the line's value."""
-        self.space.link.missed.clear()
-        self._selected.offered_calls(state, self._selection(line.call, None, is_wide=True))
-        return not self.space.link.missed
+    def probe(
+        self, state: int, line: Line, *, is_wide: bool = False
+    ) -> tuple[list[Call], set[int]]:
+        """The calls that are offered or taken for a line, and the quantifiers that lack its values.
 
-    def lacking(self, state: int, line: Line) -> list[Quantifier]:
-        """If `Next` does not offer a line's call, the quantifiers whose sets lack its values."""
-        selection, missed = self.selection(line), self.space.link.missed
+        A wide probe tries no step, and is offered all the calls of the action that can be listed.
+        """
+        missed, selection = self.space.link.missed, self.selection(line)
+        if is_wide:
+            selection = self.selections.of_line(line.call, lambda _: False, is_wide=True)
         missed.clear()
-        if any(map(selection.accepts, self._selected.offered_calls(state, selection))):
-            return []
-        return [self.machine.quantifiers[number] for number in sorted(missed)]
+        offered = self._selected.ask(state, selection)
+        return [*offered, *map(self.call_of, self._selected.edges(state, selection))], {*missed}
 
     def may_be(self, recorded: LoggedCall | None, call: Call) -> bool:
         if recorded is None:
@@ -216,11 +216,11 @@ class LogRules(RecordedRules[LoggedCall | None]):
         return self._selected.edges(state, selection, outlook)
 
     def _new_selection(
-        self, recorded: LoggedCall | None, shown: tuple[Loose, ...] | None, *, is_wide: bool = False
+        self, recorded: LoggedCall | None, shown: tuple[Loose, ...] | None
     ) -> Selection:
         witnesses = None if shown is None else self.selections.readings.with_parts(shown)
         accepts = partial(self._may_become, recorded)
-        return self.selections.of_line(recorded, accepts, witnesses, is_wide=is_wide)
+        return self.selections.of_line(recorded, accepts, witnesses)
 
     def _may_become(self, recorded: LoggedCall | None, offered: Call) -> bool:
         """Whether an offer fits the line, as far as its choices are made before the action."""

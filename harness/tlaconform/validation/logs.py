@@ -5,9 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
-from tlaconform.actions.machine import Machine
 from tlaconform.checking.check import Options, Progress
 from tlaconform.checking.results import SuiteResult
 from tlaconform.driving.declared import declared_by
@@ -17,7 +15,7 @@ from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.project.suite import Suite
 from tlaconform.validation.limits import DEFAULT_MAX_STATES, Limits
-from tlaconform.validation.loaded import LoadedSpec
+from tlaconform.validation.loaded import LoadedSpec, machine_for_logs
 from tlaconform.validation.reading import named_paths, read_logs
 from tlaconform.validation.results import LogSuiteResult, Validation, Validations
 from tlaconform.validation.run import Run
@@ -86,10 +84,7 @@ class _Validator:
     def results(self, suites: Mapping[str, Suite]) -> dict[str, _Result]:
         """The result of each run, given a suite with its logs."""
         suite = self._suite
-        new_machine = partial(
-            Machine, self._model, offers=True, narrows=True, declarations=declared_by(suite)
-        )
-        machine = new_machine()
+        machine = machine_for_logs(self._model, declared_by(suite))
         runs: dict[str, Run] = {}
         for name, own in suites.items():
             try:
@@ -97,7 +92,7 @@ class _Validator:
             except TlaconformError as error:
                 self._results[name] = error
         if named := {choice for run in runs.values() for choice in run.reading.named_choices}:
-            machine = new_machine(named_choices=sorted(named))
+            machine = machine_for_logs(self._model, machine.declarations, sorted(named))
         lines = [line for run in runs.values() for line in run.lines]
         spec = LoadedSpec(
             machine, lines, invariants=suite.invariants, max_internal=suite.max_internal

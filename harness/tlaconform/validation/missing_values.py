@@ -6,47 +6,155 @@ known by the values that the run shows.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
-from tlaconform.actions.computing import is_computed_with
-from tlaconform.actions.quantifiers import Quantifier
 from tlaconform.errors import TlaconformError
-from tlaconform.judging.search import Furthest
+from tlaconform.explore.choices import choices_of
+from tlaconform.project.larger import Change, changes
+from tlaconform.statespace.choices import Choice
 from tlaconform.validation.diagnosis import Finding
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules
-from tlaconform.validation.order import Position
-from tlaconform.validation.search import LogSearch
-from tlaconform.values.loose import likeliest
+from tlaconform.validation.results import Explained
+from tlaconform.values.loose import Loose, OneOf, likeliest
+from tlaconform.values.model import Value, leaves
 from tlaconform.values.show import show
 
 _MOST_SHOWN = 12
+_MOST_PROBED = 50
 
 
-def doubt_about_values(
-    rules: LogRules,
-    search: LogSearch,
-    furthest: Furthest[Position, Line],
-    findings: Sequence[Finding],
-) -> TlaconformError | None:
-    """Why a search that has found no explanation does not show the code to be wrong."""
-    disabled = {each.mismatch.location for each in findings if each.mismatch.kind == "accepted"}
-    blocked = [
-        line for line in search.reducer.ready_lines(furthest.position) if line.location in disabled
-    ]
-    model, link = rules.machine.model, rules.space.link
-    bounded = {each.number for each in rules.machine.quantifiers if each.bounds_of_model(model)}
-    if bounded & link.missed:
-        explained = {step.entry.call for step in furthest.end.order() if step.entry}
-        for line in (line for call, line in search.tried.items() if call not in explained):
-            lacking = () if line.is_refused else rules.lacking(furthest.end.state, line)
-            for quantifier in (each for each in lacking if each.number in bounded):
-                return _outgrown(rules, line, quantifier)
-    for line in (*blocked, *search.tried.values()):
-        for quantifier in rules.selections.left_open(line.call):
-            if line in blocked or is_computed_with(quantifier, model):
-                return _never_shown(line, quantifier)
-    return None
+class Suspect(NamedTuple):
+    """A line that may have chosen a value beyond the model's bounds."""
+
+    line: Line
+    choice: Choice
+    within: set[Value | None]
+    """The values that the model has for it there."""
+
+
+class Outgrowth(NamedTuple):
+    """The suspicion that some lines fail only since the model is too small."""
+
+    suspects: list[Suspect]
+    changes: list[Change]
+
+    def confirmed(self, order: Iterable[Explained]) -> TlaconformError | None:
+        """The error, if an order that the larger model allows has such a value."""
+        calls = {step.line: step.call for step in order}
+        names = " and ".join(change.constant for change in self.changes)
+        allowing = ", ".join(str(change)[:200] for change in self.changes)
+        for line, choice, within in self.suspects:
+            value = choice.value_in(call) if (call := calls.get(line)) else None
+            if value is not None and value not in within:
+                return TlaconformError(
+                    f"the run has outgrown the model: {names} is too small",
+                    location=line.location,
+                    detail=f"It chose {show(value, 60)} for {choice.text},"
+                    f" which the spec allows {allowing}.",
+                    fix=f"if the code may go that far, make {names} larger in the config, or choose"
+                    " from an infinite set such as Nat or STRING; else mend the code",
+                )
+        return None
+
+
+class MissingValues:
+    """For a search that has found no explanation. It has `tried` the steps of some lines."""
+
+    def __init__(self, rules: LogRules, tried: Sequence[Line], findings: Sequence[Finding]) -> None:
+        self._rules, self._tried = rules, tried
+        self._mismatches = {finding.mismatch.location: finding.mismatch for finding in findings}
+        self._choices: dict[int, list[Choice]] = {}
+        for choice in choices_of(rules.machine):
+            self._choices.setdefault(choice.quantifier, []).append(choice)
+
+    def never_shown(self, blocked: Iterable[Line]) -> TlaconformError | None:
+        """The doubt about a line that does not give its choice from a set that cannot be listed.
+
+        The run's values will do for `last' = b`. They will not for `now' = now + d`, nor where
+        none of them enables the line.
+        """
+        disabled = [line for line in blocked if self._mismatches[line.location].kind == "accepted"]
+        for line in (*disabled, *self._tried):
+            for quantifier in self._rules.selections.left_open(line.call):
+                choices = self._choices.get(quantifier.number, ())
+                if line in disabled or not all(way for each in choices for way in each.holders):
+                    return TlaconformError(
+                        f"undecided: this step may need a value of {quantifier.name} that the run"
+                        " never shows",
+                        location=line.location,
+                        detail=f"{quantifier.location}: TLC cannot list the set in {quantifier}",
+                        fix='give the line that value under "args" or "choices"; or give the model'
+                        " a finite set",
+                    )
+        return None
+
+    def outgrowth(
+        self, state: int, left: Iterable[Line], steps: Sequence[Line]
+    ) -> Outgrowth | None:
+        """`left` are lines that were tried and not explained, and `steps` all those of the run."""
+        rules, made, suspects = self._rules, dict[str, Change](), list[Suspect]()
+        bounded = (line for line in left if not line.is_refused and self._bounded_choices(line))
+        for line in islice(bounded, _MOST_PROBED):
+            calls, missed = rules.probe(state, line)
+            for choice, is_given in self._bounded_choices(line):
+                if is_given and choice.quantifier not in missed:
+                    continue
+                values = (
+                    self._given_values(choice, steps) if is_given else self._numbers(line, steps)
+                )
+                names = self._bounds(choice, is_given) if values else ()
+                for change in islice(
+                    changes(names, values, rules.machine.model, rules.space.constants), 1
+                ):
+                    made.setdefault(change.constant, change)
+                    suspects.append(Suspect(line, choice, {*map(choice.value_in, calls)}))
+        return Outgrowth(suspects, [*made.values()]) if made else None
+
+    def _bounded_choices(self, line: Line) -> list[tuple[Choice, bool]]:
+        """Those of a line's step, each with whether the line gives its value."""
+        return [
+            (choice, bool(values))
+            for quantifier, values in self._rules.selections.given(line.call).items()
+            if quantifier.number not in self._rules.space.link.unlisted
+            for choice in self._choices.get(quantifier.number, ())
+            if choice.constants and (not line.call or line.call.action in choice.branch.names)
+        ]
+
+    def _bounds(self, choice: Choice, is_given: bool) -> Iterator[str]:
+        """A wrong value in the state is more likely a fault than a new element of a listed set."""
+        constants = self._rules.space.constants
+        for name in choice.constants:
+            is_listed = type(
+                constants.get(name)
+            ) is frozenset and self._rules.machine.model.is_declared(name)
+            if is_given or not is_listed:
+                yield name
+
+    def _given_values(self, choice: Choice, steps: Iterable[Line]) -> set[Value]:
+        quantifier, given = (
+            self._rules.machine.quantifiers[choice.quantifier],
+            self._rules.selections.given,
+        )
+        calls = {line.call for line in steps if not line.is_refused}
+        return _atoms(value for call in calls for value in given(call).get(quantifier) or ())
+
+    def _numbers(self, line: Line, steps: Iterable[Line]) -> set[Value]:
+        """Those that the run shows, if the line differs from the spec in one."""
+        mismatch = self._mismatches.get(line.location)
+        differences = mismatch.differences if mismatch else ()
+        if not any(
+            isinstance(leaf, int) for leaf in leaves([d.actual for d in differences], set())
+        ):
+            return set()
+        return _atoms(value for each in steps for value in each.values())
+
+
+def _atoms(values: Iterable[Loose]) -> set[Value]:
+    readings = (v.readings if isinstance(v, OneOf) else [likeliest(v)] for v in values)
+    return {leaf for own in readings for leaf in leaves(own, set()) if leaf is not None}
 
 
 def witness_notices(rules: LogRules) -> Iterator[str]:
@@ -55,25 +163,3 @@ def witness_notices(rules: LogRules) -> Iterator[str]:
         listed = ", ".join(show(value, 40) for value in values[:_MOST_SHOWN]) or "none"
         more = f" and {len(values) - _MOST_SHOWN:,} more" if values[_MOST_SHOWN:] else ""
         yield f"for `{quantifier}`, only the values that the run shows were tried: {listed}{more}"
-
-
-def _outgrown(rules: LogRules, line: Line, quantifier: Quantifier) -> TlaconformError:
-    value, *_ = rules.selections.given(line.call)[quantifier] or ()
-    names = " and ".join(quantifier.bounds_of_model(rules.machine.model))
-    return TlaconformError(
-        f"the run has outgrown the model: this line has {quantifier.name} ="
-        f" {show(likeliest(value), 60)}, which the config leaves out",
-        location=line.location,
-        detail=f"{quantifier.location}: {quantifier}",
-        fix=f"if the code may use that value, give {names} more in the config, or an infinite set"
-        " such as Nat or STRING",
-    )
-
-
-def _never_shown(line: Line, quantifier: Quantifier) -> TlaconformError:
-    return TlaconformError(
-        f"undecided: this step may need a value of {quantifier.name} that the run never shows",
-        location=line.location,
-        detail=f"{quantifier.location}: TLC cannot list the set in {quantifier}",
-        fix='give the line that value under "args" or "choices"; or give the model a finite set',
-    )

@@ -60,7 +60,7 @@ class Offers:
             for state in range(0, count, 1 + count // _MOST_STATES):
                 if not unknown:
                     break
-                is_in_its_sets &= rules.ask_for_offers(state, line)
+                is_in_its_sets &= not rules.probe(state, line, is_wide=True)[1]
                 unknown = self._unknown(call)
             for given in unknown:
                 if self._offered[call.action, given.place] or not is_in_its_sets:

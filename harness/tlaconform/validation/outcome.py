@@ -14,7 +14,7 @@ from tlaconform.validation.demands import Demands
 from tlaconform.validation.diagnosis import Diagnosis, Finding, initial_finding
 from tlaconform.validation.lines import Line, Log
 from tlaconform.validation.log_rules import LogRules
-from tlaconform.validation.missing_values import doubt_about_values, witness_notices
+from tlaconform.validation.missing_values import MissingValues, Outgrowth, witness_notices
 from tlaconform.validation.order import Position
 from tlaconform.validation.reductions.reducer import SoundReducer
 from tlaconform.validation.results import MOST_CANDIDATES, Explained, Waiting
@@ -41,6 +41,7 @@ class Outcome:
     notices: list[str] = field(default_factory=list)
     part: int = 0
     """If the order is that of a part of the run, how many lines the part has."""
+    outgrowth: Outgrowth | None = None
     lists_all_calls: bool = True
     is_blurred: bool = False
     """The reductions may have kept the search from a longer order, or from some of the state."""
@@ -66,7 +67,8 @@ def outcome_of_stop(
         rules.limit_internal_steps(_STATES_IF_UNDECIDED if error else _STATES_TO_DIAGNOSE)
         diagnosis = Diagnosis(rules, demands, furthest, lists_other_calls=outcome.lists_all_calls)
         _diagnose(outcome, diagnosis, search, furthest, logs)
-        outcome.undecided = error or doubt_about_values(rules, search, furthest, outcome.findings)
+        if not error:
+            _look_for_missing_values(outcome, rules, search, furthest.end.state, logs)
     except TlcError as failure:
         if not error and failure.failure.kind != "timeout":
             raise
@@ -121,6 +123,20 @@ def _diagnose(
             outcome.findings.append(finding)
     outcome.findings.sort(key=lambda finding: finding.mismatch.kind == "accepted")
     outcome.notices += diagnosis.notices
+
+
+def _look_for_missing_values(
+    outcome: Outcome, rules: LogRules, search: LogSearch, state: int, logs: Sequence[Log]
+) -> None:
+    places = {finding.mismatch.location for finding in outcome.findings}
+    blocked = [line for line in search.order.lines if line.location in places]
+    missing = MissingValues(rules, [*search.tried.values()], outcome.findings)
+    outcome.undecided = missing.never_shown(blocked)
+    taken = {step.line.call for step in outcome.order if step.line}
+    left = (line for call, line in search.tried.items() if call not in taken)
+    outcome.outgrowth = missing.outgrowth(
+        state, dict.fromkeys([*blocked, *left]), [e for log in logs for e in log.steps]
+    )
 
 
 def _leave_out_the_rest(outcome: Outcome, reducer: SoundReducer) -> None:

@@ -10,12 +10,14 @@ from dataclasses import replace
 from tlaconform.actions.machine import Machine
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
+from tlaconform.project.larger import larger
 from tlaconform.project.suite import Suite
 from tlaconform.syntax.config import CHECK_KEYWORDS
 from tlaconform.validation.decision import Decider
 from tlaconform.validation.doubts import refuse_doubtful_agreement, refuse_unclear_exceptions
 from tlaconform.validation.limits import Limits
 from tlaconform.validation.loaded import LoadedSpec
+from tlaconform.validation.missing_values import Outgrowth
 from tlaconform.validation.ordering import order_of
 from tlaconform.validation.outcome import Outcome
 from tlaconform.validation.reading import Reading, as_steps, late_initial_lines
@@ -63,6 +65,8 @@ class Run:
                 outcome.undecided.add_hint_on_internal_steps()
         elif not outcome.undecided:
             self._refuse_random_spec(outcome)
+            if outcome.outgrowth:
+                self._refuse_if_outgrown(outcome.outgrowth, spec, limits)
             if self._agrees_without_times(decider, limits):
                 notices.append(_ONLY_TIMES)
         initial = [Explained(log.initial, None) for log in self._logs if log.initial]
@@ -91,6 +95,18 @@ class Run:
                 location=outcome.findings[0].mismatch.location,
                 fix="let the spec choose with \\E, so that TLC follows every outcome",
             )
+
+    def _refuse_if_outgrown(self, suspicion: Outgrowth, spec: LoadedSpec, limits: Limits) -> None:
+        """The code is not at fault if a larger model gets past one of the lines."""
+        with spec.for_model(larger(self._machine.model, *suspicion.changes)) as other:
+            try:
+                outcome = Decider(other, self._logs, limits).outcome(self._order)
+            except TlcError:  # an assumption may forbid that model
+                return
+        if error := suspicion.confirmed(outcome.order):
+            raise error
+        if isinstance(outcome.undecided, Undecided):
+            raise outcome.undecided
 
     def _agrees_without_times(self, decider: Decider, limits: Limits) -> bool:
         """Whether a short search finds an order once no time orders one log against another."""

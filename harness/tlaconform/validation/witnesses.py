@@ -8,7 +8,8 @@ from itertools import islice, product
 
 from tlaconform.project.model import Model
 from tlaconform.values.loose import Items, Loose, OneOf, Pairs, parts
-from tlaconform.values.model import Fn, ModelValue, Opaque, Value, function
+from tlaconform.values.model import ModelValue, Value, function, leaves
+from tlaconform.values.parts import fits_tlc
 from tlaconform.values.show import sort_key
 
 _MOST_READINGS = 16
@@ -62,11 +63,6 @@ class Readings:
             )
         return loose
 
-    def _can_be_sent(self, value: Value | None) -> bool:
-        if isinstance(value, Fn | tuple | frozenset):
-            return all(map(self._can_be_sent, value))
-        if isinstance(value, ModelValue):
-            return value.name in self._names
-        return (
-            -(2**31) <= value < 2**31 if isinstance(value, int) else not isinstance(value, Opaque)
-        )
+    def _can_be_sent(self, value: Value) -> bool:
+        named = (leaf.name for leaf in leaves([value], set()) if isinstance(leaf, ModelValue))
+        return fits_tlc(value) and self._names.issuperset(named)

@@ -51,6 +51,8 @@ class Independence:
         initial: Sequence[Line],
         steps: Sequence[Line],
         conjuncts: Sequence[Conjunct],
+        *,
+        ignores_variables: bool,
     ) -> None:
         self._effects, self._conjuncts = effects, conjuncts
         machine, self._digests = effects.machine, Digests()
@@ -66,7 +68,7 @@ class Independence:
         self.reach = cache(self._reach)
         self.of_call = lru_cache(_REMEMBERED)(self._of_call)
         self.conflict = lru_cache(_REMEMBERED)(Footprint.conflicts)
-        self.ignored = self._ignored(initial, steps)
+        self.ignored = self._ignored(initial, steps) if ignores_variables else ()
 
     def of_line(self, line: Line) -> Footprint:
         parts = tuple([part for part, _ in line.state]) if line.state else ()
