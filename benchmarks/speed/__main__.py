@@ -16,7 +16,15 @@ from benchmarks import parsing
 from benchmarks.races.__main__ import report_faults
 from benchmarks.races.catalogue import CASES
 
-from . import against_hypothesis, commands, logs, setup_contracts, tiny_specs, transitions
+from . import (
+    against_hypothesis,
+    commands,
+    histories,
+    logs,
+    setup_contracts,
+    tiny_specs,
+    transitions,
+)
 from .bench import Bench, Settings
 from .rows import HEADING, Row, ratio
 
@@ -40,6 +48,7 @@ _SECTIONS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "tiny-specs": tiny_specs.rows,
     "hypothesis": against_hypothesis.rows,
     "logs": logs.rows,
+    "histories": histories.rows,
     "cases": setup_contracts.case_rows,
     "mutation": setup_contracts.mutation_rows,
     "parsing": _parsing,

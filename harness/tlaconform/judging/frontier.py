@@ -54,11 +54,16 @@ class Node(Generic[_Position, _Entry]):
     """What the spec's properties demand of the rest of the behaviour, given the way here."""
     is_covered: bool = False
     """A node that covers it has been found since, so it need not be tried further."""
+    is_held_back: bool = False
+    """It differs from an earlier node only by fewer steps in a row, which seldom matters."""
 
     def covers(self, other: Node[_Position, _Entry]) -> bool:
         """Whether all can follow here that can at another node with this position and state."""
-        is_freer = self.in_a_row <= other.in_a_row and self.in_force <= other.in_force
-        return is_freer and not self.optional & ~other.optional
+        return self.in_a_row <= other.in_a_row and self.is_as_free(other)
+
+    def is_as_free(self, other: Node[_Position, _Entry]) -> bool:
+        """The same, if the bound on internal steps in a row is never met."""
+        return self.in_force <= other.in_force and not self.optional & ~other.optional
 
     def order(self) -> list[Taken[_Entry]]:
         """The steps on the way here."""
@@ -96,7 +101,7 @@ class Frontier(Generic[_Position, _Entry]):
         self._layers: dict[int, _Layer[_Position, _Entry]] = {0: _Layer()}
         self._open_depths: list[int] = []
         self._shallowest = 0
-        self._was_cut = False
+        self._was_cut = self._has_met_the_bound = False
         self._ages = count(0, -1)
 
     def sweeps(self) -> Iterator[int]:
@@ -134,15 +139,36 @@ class Frontier(Generic[_Position, _Entry]):
         if depth > self.deepest:
             self.deepest, self._layers[depth] = depth, _Layer()
         alike = self._layers[depth].tried.setdefault(self._key(node), [])
+        is_known = False
         for other in alike:
-            if other.covers(node):
-                return
-        for other in alike:
-            other.is_covered = other.is_covered or node.covers(other)
+            if other.is_as_free(node):
+                if other.in_a_row <= node.in_a_row:
+                    return
+                is_known = True
         alike.append(node)
         self.size += 1
-        if node.in_a_row <= self._max_internal:
-            self.reopen(depth, node, None, node.cost)
+        if node.in_a_row > self._max_internal:
+            self._open_those_held_back()
+        elif is_known and not self._has_met_the_bound:
+            node.is_held_back = True
+        else:
+            self._open(depth, node, alike)
+
+    def _open(
+        self, depth: int, node: Node[_Position, _Entry], alike: list[Node[_Position, _Entry]]
+    ) -> None:
+        for other in alike:
+            other.is_covered = other.is_covered or (other is not node and node.covers(other))
+        self.reopen(depth, node, None, node.cost)
+
+    def _open_those_held_back(self) -> None:
+        if self._has_met_the_bound:
+            return
+        self._has_met_the_bound = True
+        for depth, layer in self._layers.items():
+            for alike in layer.tried.values():
+                for node in (node for node in alike if node.is_held_back):
+                    self._open(depth, node, alike)
 
     def has_tried(self, depth: int, node: Node[_Position, _Entry]) -> bool:
         """Whether a node that covers this one has been added."""

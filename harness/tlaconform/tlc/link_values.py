@@ -16,7 +16,7 @@ _SET, _SEQUENCE, _FUNCTION, _INTEGER, _BOOLEAN, _STRING, _MODEL_VALUE = range(-1
 
 
 class LinkValues(list[Value]):
-    """The value of each number. They come as rows in the format of `values/table.py`."""
+    """The value of each number. They come as rows like those of `values/table.py`."""
 
     def __init__(self, recoding: Recoding) -> None:
         self._recoding = recoding
@@ -33,15 +33,24 @@ class LinkValues(list[Value]):
 
     def learn(self, rows: Iterable[Any]) -> None:
         for row in rows:
-            depth = 0
-            if type(row) is list and row[0] in "stf":
+            tag = row[0] if type(row) is list else ""
+            if tag == "a":
+                depth = max(self._depths[row[1]], 1 + max(map(self._depths.__getitem__, row[4::3])))
+                value: frozenset[Any] | tuple[Value, ...] = self._amended(row)
+                self.part_count += len(value)
+            elif tag and tag in "stf":
                 depth = 1 + max(map(self._depths.__getitem__, row[1:]), default=0)
+                value = self._compound(row)
                 self.part_count += len(row)
-                if depth > MAX_DEPTH:
-                    message = f"cannot read a TLA+ value: it is nested more than {MAX_DEPTH} deep"
-                    raise TlaconformError(message, fix="bound its depth in the model")
+            else:
+                self._depths.append(0)
+                self.append(self._atom(row))
+                continue
+            if depth > MAX_DEPTH:
+                message = f"cannot read a TLA+ value: it is nested more than {MAX_DEPTH} deep"
+                raise TlaconformError(message, fix="bound its depth in the model")
             self._depths.append(depth)
-            self.append(self._compound(row) if depth else self._atom(row))
+            self.append(value)
 
     def encode_lists(self, lists: Iterable[Sequence[Value]]) -> list[int]:
         """The numbers by which a question gives lists of values: each one's length, then those."""
@@ -60,7 +69,21 @@ class LinkValues(list[Value]):
         self._encode([value], words, {})
         return words
 
-    def _compound(self, row: list[Any]) -> Value:
+    def _amended(self, row: list[Any]) -> Fn | tuple[Value, ...]:
+        """`["a", LIKE, KEY, OLD, NEW, ...]` is a function with other items at a few keys.
+
+        The key of a sequence is its index from 0.
+        """
+        like, changes = self[row[1]], [*zip(row[2::3], row[3::3], row[4::3], strict=True)]
+        if isinstance(like, Fn):
+            return Fn(like ^ {(self[key], self[item]) for key, *items in changes for item in items})
+        assert isinstance(like, tuple)
+        items = [*like]
+        for index, _, new in changes:
+            items[index] = self[new]
+        return tuple(items)
+
+    def _compound(self, row: list[Any]) -> frozenset[Any] | tuple[Value, ...]:
         parts = [*map(self.__getitem__, row[1:])]
         if row[0] == "t":
             return tuple(parts)

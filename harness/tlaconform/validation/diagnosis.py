@@ -161,7 +161,8 @@ class Diagnosis:
 
         steps = [self._step(edge, is_internal=edge is not own) for edge in path]
         steps = [step for step in steps if step.call != STUTTERING]
-        if own is None or not steps:
+        of_variables = [each for each in found if each.name in (RETURNED, *valuations[end])]
+        if own is None or not steps or (found and not of_variables):
             return Finding(mismatch, None)
         call = self._step(own, is_internal=False)
         whole = replace(call, state=valuations[end], parts=tuple(steps))
@@ -171,7 +172,11 @@ class Diagnosis:
             if not part.keys and part.variable in valuations[end]
         }
         asked = replace(
-            mismatch, initial=self._space.valuation(start), trace=(whole,), actual=shown
+            mismatch,
+            differences=tuple(of_variables),
+            initial=self._space.valuation(start),
+            trace=(whole,),
+            actual=shown,
         )
         question = question_about(asked, self._rules.declared)
         if question and steps[-1] == call and question.step == call:

@@ -21,6 +21,7 @@ from tlaconform.validation.lines import Line, ShownState
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.order import Position
 from tlaconform.values.model import Fn, Value
+from tlaconform.values.parts import differing_entries
 
 _COST_OF_A_STALE_STEP = 8
 """That of an internal step which is not novel. A novel one costs 1."""
@@ -79,17 +80,12 @@ def _facts_of_change(variable: int, old: Value, new: Value) -> frozenset[int]:
 
 
 def _changes(place: int, old: Value | None, new: Value | None, depth: int) -> Iterator[int]:
-    if type(old) is not type(new) or depth == _DEEPEST or not isinstance(new, frozenset | tuple):
+    if depth == _DEEPEST or not isinstance(new, frozenset | tuple):
         yield hash((place, new))
-    elif isinstance(old, Fn) and isinstance(new, Fn):
-        lost, gained = dict(old - new), dict(new - old)
+    elif isinstance(new, Fn | tuple):
+        lost, gained = differing_entries(old, new)
         for key in lost.keys() | gained.keys():
             yield from _changes(hash((place, key)), lost.get(key), gained.get(key), depth + 1)
-    elif isinstance(old, frozenset) and isinstance(new, frozenset):
-        yield from (hash((place, element, element in new)) for element in old ^ new)
-    elif isinstance(old, tuple) and len(old) == len(new):
-        for at, (was, item) in enumerate(zip(old, new, strict=True)):
-            if was != item:
-                yield from _changes(hash((place, at)), was, item, depth + 1)
     else:
-        yield hash((place, len(new), new[-1:]))  # type: ignore[index]
+        changed = new ^ old if type(old) is frozenset else new
+        yield from (hash((place, element, element in new)) for element in changed)

@@ -11,7 +11,7 @@ from tlaconform.actions.effects import Effects
 from tlaconform.actions.machine import Machine
 from tlaconform.explore.live import live_space
 from tlaconform.project.model import Model
-from tlaconform.statespace.declarations import Declarations
+from tlaconform.statespace.declarations import INTERNAL, Declarations
 from tlaconform.statespace.space import Expression
 from tlaconform.syntax.config import CHECK_KEYWORDS
 from tlaconform.validation.demands import Demands
@@ -23,7 +23,7 @@ from tlaconform.validation.offers import Offers
 _SECONDS_TO_START = 4.0
 """TLC gets this long, however little time is left."""
 _LONG_RUN = 20_000
-"""For this many lines, it pays to have Java compile TLC well."""
+"""For this many lines, as for internal steps, it pays to have Java compile TLC well."""
 
 
 def machine_for_logs(
@@ -56,7 +56,9 @@ class LoadedSpec:
         definitions = (name for name in shown if name not in machine.model.variables)
         self._expressions = [*self.demands.expressions, *map(Expression, definitions)]
         self._max_internal = max_internal
-        self._is_long = len(lines) >= _LONG_RUN
+        self._is_long = len(lines) >= _LONG_RUN or any(
+            d.member == INTERNAL for d in machine.declarations
+        )
         self._stack = ExitStack()
         self._rules: LogRules | None = None
         self._tlc_checks = self.has_loaded = False

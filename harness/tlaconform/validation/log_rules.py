@@ -101,6 +101,7 @@ class LogRules(RecordedRules[LoggedCall | None]):
 
     def selection(self, line: Line, *, is_hasty: bool = False) -> Selection:
         """A hasty one takes its witnesses from the line alone, where the run shows many more."""
+        is_hasty = is_hasty and not line.is_refused  # all its steps must be disabled
         if is_hasty and self.space.link.unlisted and self.selections.left_open(line.call):
             return self._selection(line.call, tuple(line.values()))
         return self._selection(line.call, None)

@@ -46,7 +46,7 @@ class Names:
         self._choices: dict[str, dict[str, None]] = {name: {} for name in self._actions}
         self._judges: dict[str, set[str]] = {name: set() for name in self._actions}
         """For each action, the entries of `returns` that may give its result."""
-        self._not_always_judged: set[str] = set()
+        self._not_always_judged = {STUTTER}
         """The actions with some step that no entry of `returns` covers."""
         self._passed: dict[tuple[str, str], int] = {}
         """By action and choice, the position of the argument that the choice is passed as."""
@@ -65,6 +65,7 @@ class Names:
         self._has_own_time = "time" in (*self._variables, *params)
         self._calls: dict[LoggedCall, LoggedCall] = {}
         """One object for equal calls, since a long log has the same ones many times."""
+        self._plain_calls: dict[object, LoggedCall] = {}
         self._with_results: dict[str, None] = {}
         self._without_results: dict[str, Line] = {}
         self._without_arguments: dict[str, None] = {}
@@ -181,6 +182,14 @@ class Names:
         if self._is_init(entry.action):
             raise _Unknown("only the first line can be the initial state", "keep one run in a log")
         name = _one(entry.action, self._action_names, "action", "the spec")
+        if not (entry.choices or isinstance(entry.args, dict)):  # most lines, which repeat
+            key = name, entry.args
+            return self._plain_calls.get(key) or self._plain_calls.setdefault(
+                key, self._new_call(name, entry)
+            )
+        return self._new_call(name, entry)
+
+    def _new_call(self, name: str, entry: Entry) -> LoggedCall:
         for word in entry.choices:
             self._add_if_nameable(name, _path(word, "choice")[0])
         choices = _renamed(entry.choices, tuple(self._choices[name]), "choice", name)

@@ -11,12 +11,11 @@ from functools import cache, lru_cache, partial
 
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.properties import Check
-from tlaconform.explore.selected import Outlook, Selection
 from tlaconform.judging.frontier import Node, Taken, Untried
 from tlaconform.judging.search import Search
 from tlaconform.statespace.space import Edge
-from tlaconform.tlc.guesses import Guess
 from tlaconform.validation.demands import Demands, InForce
+from tlaconform.validation.foresight import Foresight
 from tlaconform.validation.guidance import Guide, LogNode
 from tlaconform.validation.limits import Limits
 from tlaconform.validation.lines import Line, LoggedCall
@@ -33,8 +32,6 @@ _MOVES_IN_A_STRAIGHT_LINE = 3
 _UNLIKELY_STEPS: Sequence[int] = []
 """What is left to try at a node whose lines have been taken for their likely steps only."""
 _COST_OF_UNLIKELY_STEPS = 24
-_MOST_FORESEEN = 48
-"""How many open nodes one question may be about."""
 
 
 class LogSearch(Search[Position, Line]):
@@ -74,11 +71,13 @@ class LogSearch(Search[Position, Line]):
         """The first line of each call whose step has been looked for."""
         self.error: TlcError | None = None
         """The first failure of TLC on a step."""
-        self._at: tuple[int, LogNode, Untried] | None = None
+        self._depth = 0
+        """That of the move at hand."""
         self._known_steps: dict[object, Sequence[Edge | None]] = {}
         """By a state and what a line says of its call. Many lines say the same."""
-        self._guide = Guide(rules, self._likely_lines)
-        self._foreseen: set[LogNode] = set()
+        self._guide = Guide(rules, reducer.likely_lines)
+        self._foresight = Foresight(rules, reducer, self.frontier, lambda: self.moves)
+        self._action_of_next_line = lru_cache(_REMEMBERED_ANSWERS)(self._action_if_any_step_fits)
         self._demands_after = lru_cache(_REMEMBERED_ANSWERS)(self._ask_demands)
 
     def run(self, may_go_on: Callable[[LogSearch], bool] = lambda _: True) -> bool:
@@ -109,9 +108,9 @@ class LogSearch(Search[Position, Line]):
         self._demands_after.cache_clear()
 
     def _move(self, depth: int, node: LogNode, untried: Untried) -> list[LogNode]:
-        self._at = depth, node, untried
+        self._depth = depth
         if untried is _UNLIKELY_STEPS:
-            return [*self._take_lines_thoroughly(node, self._ready(node.position))]
+            return [*self._take_all_steps(node, self._ready(node.position))]
         return super()._move(depth, node, untried)
 
     def _ready(self, position: Position) -> Sequence[int]:
@@ -123,65 +122,51 @@ class LogSearch(Search[Position, Line]):
             return False
         return any(self._rules.fits(entry.state, each.state) for each in nodes)
 
+    def _own_steps(self, node: LogNode, entry: Line, position: Position) -> Sequence[Edge | None]:
+        """The likely ones. A line without a call likely takes none, if the state fits as it is."""
+        rules = self._rules
+        if entry.never_returned:
+            is_useless = self.reducer.only_reads(entry)
+            return () if is_useless else self._steps_of_line(node, entry, position, is_hasty=False)
+        if entry.call is None and rules.fits(entry.state, node.state):
+            self.tried.setdefault(None, entry)
+            return (rules.stutter(node.state),)
+        edges = self._steps_of_line(node, entry, position, is_hasty=True)
+        if not (rules.internal and entry.call) or entry.call.action in rules.declared.internal:
+            return edges
+        # Else a line for `Receive` would be taken for the internal `UpdateTerm` that precedes it.
+        likely = [edge for edge in edges if not (edge and rules.is_internal(edge.call))]
+        if len(likely) < len(edges):
+            cost = node.cost + _COST_OF_UNLIKELY_STEPS
+            self.frontier.reopen(self._depth, node, _UNLIKELY_STEPS, cost)
+        return likely
+
     def _has_later_steps(self, node: LogNode) -> bool:
-        if self.order.optional or self._internal_selection(node):
+        if self.order.optional or self.reducer.internal_selection(self._rules, node.position, None):
             return True
-        return any(map(self._is_tried_hastily, self.reducer.ready_lines(node.position)))
+        return bool(self._tried_hastily(node))
 
     def _take_later_steps(self, node: LogNode) -> Iterator[LogNode]:
         yield from super()._take_later_steps(node)
-        chains = self._ready(node.position) if node.unshown is None else ()
-        hasty = (c for c in chains if self._is_tried_hastily(self.order.head(node.position, c)))
-        yield from self._take_lines_thoroughly(node, hasty)
+        if node.unshown is None:
+            yield from self._take_all_steps(node, self._tried_hastily(node))
 
-    def _take_lines_thoroughly(self, node: LogNode, chains: Iterable[int]) -> Iterator[LogNode]:
+    def _tried_hastily(self, node: LogNode) -> list[int]:
+        """The chains whose heads had no step, or only their own values, at their first move."""
+        rules, position = self._rules, node.position
+        if not (None in self.tried or rules.space.link.unlisted):
+            return []
+        heads = ((chain, self.order.head(position, chain).call) for chain in self._ready(position))
+        return [chain for chain, call in heads if not call or rules.selections.left_open(call)]
+
+    def _take_all_steps(self, node: LogNode, chains: Iterable[int]) -> Iterator[LogNode]:
+        rules, named = self._rules, self.reducer.always_named
         for chain in chains:
             line, position = self.order.advance(node.position, chain)
             edges = self._steps_of_line(node, line, position, is_hasty=False)
-            if line.call is None and line.state and self._rules.fits(line.state, node.state):
-                edges = [edge for edge in edges if edge and self._may_go_unnamed(edge)]
+            if named and not line.call and line.state and rules.fits(line.state, node.state):
+                edges = [e for e in edges if e and named.isdisjoint(rules.call_of(e).names)]
             yield from self._after(node, line, edges, position, node.optional, node.cost + 1)
-
-    def _may_go_unnamed(self, edge: Edge) -> bool:
-        return not any(
-            name in self.reducer.always_named for name in self._rules.call_of(edge).names
-        )
-
-    def _is_tried_hastily(self, line: Line) -> bool:
-        """Whether its first move leaves out some unlikely steps."""
-        return line.call is None or bool(self._rules.selections.left_open(line.call))
-
-    def _own_steps(self, node: LogNode, entry: Line, position: Position) -> Sequence[Edge | None]:
-        """A line without a call most likely takes no step, if the state fits as it is."""
-        if entry.never_returned:
-            if self.reducer.only_reads(entry):
-                return ()
-        elif entry.call is None and self._rules.fits(entry.state, node.state):
-            return (self._rules.stutter(node.state),)
-        is_hasty = not (entry.never_returned or entry.is_refused)
-        edges = self._steps_of_line(node, entry, position, is_hasty=is_hasty)
-        return (
-            self._without_internal(node, entry, edges)
-            if is_hasty and self._rules.internal
-            else edges
-        )
-
-    def _without_internal(
-        self, node: LogNode, line: Line, edges: Sequence[Edge | None]
-    ) -> Sequence[Edge | None]:
-        """If only some branches of an action are internal, its line most likely is another.
-
-        Else a line for `Receive` would be taken for the `UpdateTerm` that comes before it.
-        """
-        rules = self._rules
-        if line.call is None or line.call.action in rules.declared.internal or self._at is None:
-            return edges
-        likely = [edge for edge in edges if not (edge and rules.is_internal(edge.call))]
-        if len(likely) < len(edges):
-            self.frontier.reopen(
-                self._at[0], node, _UNLIKELY_STEPS, node.cost + _COST_OF_UNLIKELY_STEPS
-            )
-        return likely
 
     def _steps_of_line(
         self, node: LogNode, line: Line, position: Position, *, is_hasty: bool
@@ -193,7 +178,7 @@ class LogSearch(Search[Position, Line]):
         if (steps := self._known_steps.get(key)) is not None:
             return steps
         try:
-            outlook = partial(self._outlook, (selection, line), position)
+            outlook = partial(self._foresight.of_line, self._depth, node, selection, line, position)
             steps = rules.steps_of(node.state, line, selection, outlook)
         except TlcError as error:
             self._note(error, line)
@@ -203,70 +188,37 @@ class LogSearch(Search[Position, Line]):
         self._known_steps[key] = steps = _first_to_each_state(steps)
         return steps
 
-    def _internal_selection(self, node: LogNode) -> Selection | None:
-        if self._rules.internal is None:
-            return None
-        return self.reducer.internal_selection(self._rules, node.position, node.unshown)
-
     def _take_internal_steps(self, node: LogNode) -> Iterator[LogNode]:
-        if (selection := self._internal_selection(node)) is None:
-            return
         rules, position, line = self._rules, node.position, node.unshown
+        if (selection := self.reducer.internal_selection(rules, position, line)) is None:
+            return
         try:
-            edges = rules.internal_edges(node.state, selection, self._outlook)
+            outlook = partial(self._foresight.of_internal_steps, self._depth, node)
+            edges = rules.internal_edges(node.state, selection, outlook)
         except TlcError as error:
             self._note(error, node.taken.entry if node.taken else None)
             return
-        depth, in_a_row = self._at[0] if self._at else 0, node.in_a_row + 1
+        if line is None and (action := self._action_of_next_line(position)):
+            edges = [edge for edge in edges if action not in rules.call_of(edge).names]
         for edge in edges:
-            new = Node(position, edge.target, node.optional, line, in_a_row, in_force=node.in_force)
-            if not self.frontier.has_tried(depth, new):
+            new = Node(position, edge.target, node.optional, line, node.in_a_row + 1)
+            new.in_force, new.distance = node.in_force, node.distance
+            if not self.frontier.has_tried(self._depth, new):
                 new.cost = node.cost + self._guide.cost_of_step(node, edge.target)
-                new.taken, new.distance = (
-                    Taken(node.taken, None, rules.call_of(edge)),
-                    node.distance,
-                )
+                new.taken = Taken(node.taken, None, rules.call_of(edge))
                 yield new
 
-    def _outlook(
-        self, first: tuple[Selection, Line] | None = None, position: Position = ()
-    ) -> Outlook:
-        return Outlook(self._likely_path(*first, position) if first else (), self._open_questions())
+    def _action_if_any_step_fits(self, position: Position) -> str:
+        """The action of the only line that can go, if the line may be any of its internal steps.
 
-    def _likely_path(
-        self, selection: Selection, line: Line, position: Position
-    ) -> Iterator[tuple[Selection, Guess]]:
-        """A line and those after it, if the likeliest always goes next."""
-        rules = self._rules
-        yield selection, rules.guess(line)
-        for later in self._likely_lines(position):
-            yield rules.selection(later, is_hasty=not later.is_refused), rules.guess(later)
-
-    def _likely_lines(self, position: Position) -> Iterator[Line]:
-        while ready := self._ready(position):
-            line, position = self.order.advance(position, ready[0])
-            yield line
-
-    def _open_questions(self) -> Iterator[tuple[int, Selection]]:
-        """Those of the next nodes at this depth. A search that goes straight needs none."""
-        count = min(_MOST_FORESEEN, (self.moves - 2 * self.frontier.deepest) // 16)
-        if count <= 0 or self._at is None:
-            return
-        if len(self._foreseen) > _REMEMBERED_ANSWERS:
-            self._foreseen.clear()
-        depth, at_hand = self._at[0], self._at[1:]
-        for node, untried in (at_hand, *self.frontier.peek(depth, count)):
-            if node in self._foreseen:
-                continue
-            self._foreseen.add(node)
-            if untried is None and node.unshown is None:
-                untried = self._ready(node.position)
-            for chain in untried or ():
-                line = self.order.head(node.position, chain)
-                if line.call:
-                    yield node.state, self._rules.selection(line, is_hasty=not line.is_refused)
-            if selection := self._internal_selection(node):
-                yield node.state, selection
+        The first such step can then be taken for the line's own, so none need come before it.
+        """
+        lines = self.reducer.ready_lines(position)
+        if self.order.optional or len(lines) != 1 or (call := lines[0].call) is None:
+            return ""
+        declaration = self._rules.declared.internal.get(call.action)
+        says_more = call.given or lines[0].is_refused or lines[0].result is not None
+        return call.action if declaration and not (declaration.text or says_more) else ""
 
     def _admits(self, source: LogNode | None, node: LogNode) -> bool:
         """A node that meets the demands is given what is in force there."""

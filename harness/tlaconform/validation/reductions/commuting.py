@@ -33,7 +33,7 @@ class Commuting:
             (one.writes or other.writes) and not one.conflicts(other)
             for one, other in combinations(distinct, 2)
         )
-        self.ready = lru_cache(_REMEMBERED)(self._ready)
+        self.ready = lru_cache(_REMEMBERED)(self._ready) if order.chains[1:] else order.ready
         self.reach = lru_cache(_REMEMBERED)(self._reach)
         self.has_left_out_lines = False
 

@@ -13,15 +13,18 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from tlaconform.actions.accesses import Use
+from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.space import StateSpace
 from tlaconform.validation.lines import Line
 from tlaconform.validation.reductions.footprints import Cell, CellIndex
 from tlaconform.validation.reductions.independence import Independence, Touch
 from tlaconform.values.loose import Items, Loose, OneOf, Pairs
-from tlaconform.values.model import Fn, Value, entries
+from tlaconform.values.model import Fn, Value
+from tlaconform.values.parts import differing_entries
 
+_DIFFERENCE = object()
 _Spelled = tuple[int, ...]
-"""The characters of a string, or the digests of the items of a sequence."""
+"""The digests of the items of a sequence."""
 
 
 class DeadEnds:
@@ -31,9 +34,11 @@ class DeadEnds:
         self._key = independence.key
         self._shown: dict[Cell, tuple[list[str], list[_Spelled]]] = {}
         """For each cell, the strings and the sequences that lines show, sorted."""
+        self._by_variable: dict[str, list[Cell]] = defaultdict(list)
+        self._first: Valuation = {}
         calls = {line.call for line in lines}
         touches = {touch for call in calls for touch in independence.touches(call)}
-        extended = [cell for use, cell in touches if use is Use.EXTEND and None not in cell.keys]
+        extended = {cell for use, cell in touches if use is Use.EXTEND and None not in cell.keys}
         if not extended:
             return
         shown: dict[Touch, set[Loose]] = defaultdict(set)
@@ -50,28 +55,35 @@ class DeadEnds:
             values = [value for touch in near if touch.use is Use.SHOW for value in shown[touch]]
             if all(_is_blind(touch, cell) for touch in near) and not any(map(_is_table, values)):
                 self._shown[cell] = self._sorted(values)
+                self._by_variable[cell.variable].append(cell)
 
     def __bool__(self) -> bool:
         return bool(self._shown)
 
     def view(self, space: StateSpace, state: int) -> Hashable:
         """Something that is the same for the states that differ only in their dead ends."""
-        values: dict[str, object] = {**space.valuation(state)}
-        for cell in self._shown:
-            values[cell.variable] = self._masked(values[cell.variable], cell, 0)
-        return tuple(values.values())
+        values = space.valuation(state)
+        if not self._first:
+            self._first = values
+        masked: dict[str, object] = {**values}
+        for variable, cells in self._by_variable.items():
+            masked[variable] = self._masked(values[variable], self._first[variable], cells, 0)
+        return tuple(masked.values())
 
-    def _masked(self, value: object, cell: Cell, depth: int) -> object:
-        if depth == len(cell.keys):
-            return type(value) if self._is_dead_end(value, cell) else value
-        if isinstance(value, Fn | tuple):
-            key, wanted = self._key, cell.keys[depth]
-            pairs = [
-                (k, self._masked(v, cell, depth + 1) if key(k) == wanted else v)
-                for k, v in entries(value)
-            ]
-            return Fn([None, *pairs])
-        return value
+    def _masked(self, value: Value, first: Value | None, cells: list[Cell], depth: int) -> object:
+        """A function goes by how it differs from that of the first state, as it may be large."""
+        if any(len(cell.keys) == depth and self._is_dead_end(value, cell) for cell in cells):
+            return type(value)
+        cells = [cell for cell in cells if len(cell.keys) > depth]
+        if not (cells and isinstance(value, Fn | tuple)):
+            return value
+        lost, gained = differing_entries(first, value)
+        masked = (
+            (key, self._masked(item, lost.get(key), own, depth + 1))
+            for key, item in gained.items()
+            for own in [[cell for cell in cells if cell.keys[depth] == self._key(key)]]
+        )
+        return _DIFFERENCE, frozenset(lost), frozenset(masked)
 
     def _is_dead_end(self, value: object, cell: Cell) -> bool:
         strings, sequences = self._shown[cell]

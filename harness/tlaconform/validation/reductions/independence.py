@@ -65,14 +65,19 @@ class Independence:
         self.shown_touches = cache(self._shown_touches)
         self.touches = cache(self._touches)
         self._footprint = cache(self._new_footprint)
+        self._of_lines: dict[Line, Footprint] = {}
+        self._conflicting = cache(lambda footprint: {*self._find_conflicting(footprint)})
+        self._instance = cache(self._new_instance)
         self.reach = cache(self._reach)
         self.of_call = lru_cache(_REMEMBERED)(self._of_call)
         self.conflict = lru_cache(_REMEMBERED)(Footprint.conflicts)
         self.ignored = self._ignored(initial, steps) if ignores_variables else ()
 
     def of_line(self, line: Line) -> Footprint:
-        parts = tuple([part for part, _ in line.state]) if line.state else ()
-        return self._footprint(line.call, parts, line.is_refused)
+        if (known := self._of_lines.get(line)) is None:
+            parts = tuple([part for part, _ in line.state])
+            known = self._of_lines[line] = self._footprint(line.call, parts, line.is_refused)
+        return known
 
     def key(self, value: Loose) -> int:
         """The number of a key. Equal keys have the same, whichever way a log spells them."""
@@ -100,11 +105,11 @@ class Independence:
         return self.reach(_footprint(t for part, _ in line.state for t in self.shown_touches(part)))
 
     def reaches_any(self, reach: Footprint) -> bool:
-        return any(self._conflicting(reach))
+        return bool(self._conflicting(reach))
 
     def reaches_all(self, reach: Footprint) -> bool:
         """Whether each internal step that changes anything is within a reach."""
-        cells = (cell for site in self._hidden for cell in self._instance(site, {}).writes)
+        cells = (cell for site in self._hidden for cell in self._instance(site, frozenset()).writes)
         return all(cell in reach.writes for cell in cells)
 
     def _ignored(self, initial: Sequence[Line], steps: Sequence[Line]) -> tuple[str, ...]:
@@ -169,7 +174,7 @@ class Independence:
                     queue.append(instance)
         return joined(queue)
 
-    def _conflicting(self, footprint: Footprint) -> Iterator[Footprint]:
+    def _find_conflicting(self, footprint: Footprint) -> Iterator[Footprint]:
         """The footprints of the internal steps that conflict with one, as far as it fixes them."""
         for site in self._hidden:
             for use, place, _ in self._accesses(site):
@@ -177,14 +182,13 @@ class Independence:
                 cells = footprint.writes | footprint.reads if use is Use.WRITE else footprint.writes
                 for cell in filter(own.overlaps, cells):
                     pairs = zip(place.keys, cell.keys, strict=False)
-                    keys: dict[Term | None, int] = {
-                        term: key for term, key in pairs if term and key is not None
-                    }
-                    if (instance := self._instance(site, keys)).writes:
+                    keys = {term: key for term, key in pairs if term and key is not None}
+                    if (instance := self._instance(site, frozenset(keys.items()))).writes:
                         yield instance
 
-    def _instance(self, site: Site, keys: dict[Term | None, int]) -> Footprint:
+    def _new_instance(self, site: Site, fixed: frozenset[tuple[Term | None, int]]) -> Footprint:
         """The footprint of the steps at a site in which some terms are these keys."""
+        keys = dict(fixed)
 
         def key_of(term: Term | None) -> int | None:
             return self.key(term.value) if isinstance(term, Written) else keys.get(term)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from tlaconform.explore.selected import Selection
@@ -24,7 +24,7 @@ class Reducer:
 
     def __init__(self, order: Order) -> None:
         self.order = order
-        self.always_named: Collection[str] = ()
+        self.always_named: frozenset[str] = frozenset()
         """The actions that a line without one is not taken for, if the state fits it as it is."""
 
     @property
@@ -39,6 +39,12 @@ class Reducer:
     def ready_lines(self, position: Position) -> list[Line]:
         return [self.order.head(position, chain) for chain in self.ready(position)]
 
+    def likely_lines(self, position: Position) -> Iterator[Line]:
+        """The rest of the lines, if the likeliest always goes next."""
+        while ready := self.ready(position):
+            line, position = self.order.advance(position, ready[0])
+            yield line
+
     def only_reads(self, line: Line) -> bool:
         return False
 
@@ -46,7 +52,7 @@ class Reducer:
         self, rules: LogRules, position: Position, unshown: Line | None
     ) -> Selection | None:
         """The internal steps that may help the next lines, or lead to what a line shows."""
-        return rules.any_internal
+        return rules.any_internal if rules.internal else None
 
 
 class SoundReducer(Reducer):
@@ -56,7 +62,6 @@ class SoundReducer(Reducer):
         super().__init__(order)
         self._independence, self._commuting = independence, Commuting(order, independence)
         self.dead_ends = DeadEnds(order.lines, independence)
-        self._readers = {line for line in order.lines if not independence.of_line(line).writes}
         self._within = cache(self._selection_within)
         self._shown_reach = cache(independence.reach_of_state)
         self._has_narrowed = False
@@ -88,11 +93,13 @@ class SoundReducer(Reducer):
         return self._commuting.ready(position)
 
     def only_reads(self, line: Line) -> bool:
-        return line in self._readers
+        return not self._independence.of_line(line).writes
 
     def internal_selection(
         self, rules: LogRules, position: Position, unshown: Line | None
     ) -> Selection | None:
+        if rules.internal is None:
+            return None
         reach = self._shown_reach(unshown) if unshown else self._commuting.reach(position)
         return self._within(rules, reach)
 

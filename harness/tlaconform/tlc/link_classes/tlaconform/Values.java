@@ -17,6 +17,8 @@ final class Values {
     /** A set that is given by a formula stays one if it has more elements than this. */
     static final int LARGEST_LISTED_FORMULA = 100000;
 
+    private static final int FEWEST_PARTS_TO_AMEND = 64, MOST_AMENDED = 8;
+
     final List<String> newRows = new ArrayList<>();
     /**
      * Counts the values that came in another form than our object has, as 1..2 for {1, 2}. TLC does
@@ -27,6 +29,8 @@ final class Values {
     private final List<Object> contents = new ArrayList<>();
     private final Map<Value, Integer> byIdentity = new IdentityHashMap<>();
     private final Map<Object, Integer> byContent = new HashMap<>();
+    /** By tag and size, the latest large function. A step mostly changes it at one key. */
+    private final Map<String, Integer> lastOfSize = new HashMap<>();
 
     Value get(int number) {
         return objects.get(number);
@@ -261,11 +265,34 @@ final class Values {
     }
 
     private int add(Key key, String tag, Value value) {
+        if (key.numbers.length > FEWEST_PARTS_TO_AMEND && !tag.equals("s")) {
+            Integer like = lastOfSize.put(tag + key.numbers.length, objects.size());
+            String amendment = like == null ? null : amendment(like, key.numbers, tag.equals("f"));
+            if (amendment != null) {
+                return add(key, value, amendment);
+            }
+        }
         StringBuilder row = new StringBuilder("[\"").append(tag).append('"');
         for (int at = 0; at < key.numbers.length - 1; at++) {
             row.append(',').append(key.numbers[at]);
         }
         return add(key, value, row.append(']').toString());
+    }
+
+    /** The row that gives a value by how it differs from another with the same keys; or null. */
+    private String amendment(int like, int[] parts, boolean hasKeys) {
+        int[] old = keyOf(like);
+        StringBuilder row = new StringBuilder("[\"a\",").append(like);
+        for (int at = 0, count = 0; at < parts.length; at++) {
+            if (parts[at] == old[at]) {
+                continue;
+            }
+            if ((hasKeys && at % 2 == 0) || ++count > MOST_AMENDED) {
+                return null;
+            }
+            row.append(',').append(hasKeys ? parts[at - 1] : at).append(',').append(old[at]).append(',').append(parts[at]);
+        }
+        return row.append(']').toString();
     }
 
     private int add(Object content, Value value, String row) {
