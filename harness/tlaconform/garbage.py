@@ -7,6 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _MANY_OBJECTS = 2_000_000
+_SECONDS_TO_FREE_ONE = 1.3e-6
+
+
+def seconds_to_free() -> float:
+    """About how long it will take to free what was made while the collector is paused."""
+    return gc.get_count()[0] * _SECONDS_TO_FREE_ONE
 
 
 def collect_if_much() -> None:

@@ -49,7 +49,7 @@ class Unfolder:
     def unfolded(self, expr: Expr, scope: Scope) -> Scoped:
         """An expression with the same value that is no `LET`, parameter or plain definition."""
         for _ in range(_MOST_STEPS):
-            if (inner := self._inside(expr := bare(expr), scope)) is None:
+            if (inner := self.inside(expr := bare(expr), scope)) is None:
                 break
             expr, scope = inner
         return expr, scope
@@ -61,7 +61,7 @@ class Unfolder:
             return (binding.argument and self.term(*binding.argument)) or binding.term
         if isinstance(binding, Declared) and not (binding.is_variable or binding.param.arity):
             return Chosen(binding)
-        if inner := self._inside(expr, scope):
+        if inner := self.inside(expr, scope):
             return self.term(*inner)
         if isinstance(expr, tree.Number | tree.String):
             return Written(expr.value)
@@ -109,7 +109,8 @@ class Unfolder:
         operands = self.operands(expr, scope, "'")
         return self.variable(operands[0], scope) if operands else None
 
-    def _inside(self, expr: Expr, scope: Scope) -> Scoped | None:
+    def inside(self, expr: Expr, scope: Scope) -> Scoped | None:
+        """What one `LET`, parameter or use of a definition stands for."""
         if isinstance(expr, tree.Let):
             return expr.body, scope.let(expr.units)
         reference = scope.resolve(expr)

@@ -22,7 +22,7 @@ from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.properties import Check, Properties
 from tlaconform.explore.states import MOST_INITIAL, with_machine
-from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
+from tlaconform.explore.witnessed import WitnessedSpace
 from tlaconform.judging.internal import InternalSteps
 from tlaconform.judging.mismatch import Violation
 from tlaconform.project.model import Model
@@ -71,7 +71,9 @@ def _find(
     if name in machine.model.config.names("INVARIANT"):
         checks.append(Check("INVARIANT", name, "state", name))
     expressions = [Expression(check.text) for check in checks]
-    with witnessed_space(machine, MOST_INITIAL, expressions=expressions) as space:
+    with WitnessedSpace.opened(
+        machine, most_initial=MOST_INITIAL, expressions=expressions
+    ) as space:
         space.end_by(deadline)
         if (path := _path(space, error.failure.states)) is None:
             return None

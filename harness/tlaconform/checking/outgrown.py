@@ -17,7 +17,7 @@ from tlaconform.driving.declared import Declared
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.states import MOST_INITIAL, with_machine
-from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
+from tlaconform.explore.witnessed import WitnessedSpace
 from tlaconform.judging.judge import judge
 from tlaconform.judging.mismatch import RETURNED, Mismatch, trace_text
 from tlaconform.project.larger import Change, changes, larger
@@ -81,7 +81,7 @@ def _explaining_calls(
 ) -> list[Call]:
     """The calls of a behaviour that shows all that the code has shown; none if there is none."""
     seconds = min(_SECONDS_FOR_ONE, max(deadline - time.monotonic(), 1.0))
-    with witnessed_space(machine, MOST_INITIAL, timeout=seconds) as space:
+    with WitnessedSpace.opened(machine, most_initial=MOST_INITIAL, timeout=seconds) as space:
         space.labels.is_left_out = Declared.among(result.binding.declarations).is_left_out
         return _follow(space, StepRules(space, result, mismatch), mismatch)
 

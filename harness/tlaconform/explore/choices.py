@@ -12,21 +12,20 @@ from enum import IntEnum
 from tlaconform.actions.machine import Machine
 from tlaconform.actions.quantifiers import Quantifier
 from tlaconform.actions.sites import Scoped, Site
-from tlaconform.actions.split import Splitter, alternatives, bare, conjuncts, is_exists
+from tlaconform.actions.split import alternatives, bare, conjuncts, is_exists
 from tlaconform.actions.terms import Known
+from tlaconform.actions.unfolding import Unfolder
 from tlaconform.project.model import Model
 from tlaconform.statespace.choices import RESULT, Choice
 from tlaconform.statespace.declarations import RETURNS
 from tlaconform.syntax import tree
-from tlaconform.syntax.ascii import to_ascii
-from tlaconform.syntax.names import Binding, Declared, Definition, Scope, Substituted, dependencies
-from tlaconform.syntax.parser import parse_expression
-from tlaconform.syntax.source import Source
+from tlaconform.syntax.levels import ACTION
+from tlaconform.syntax.names import Binding, Declared, Definition, Scope, dependencies
 from tlaconform.syntax.tree import Expr
 
 _Ways = frozenset[frozenset[str]]
 _NOWHERE: _Ways = frozenset([frozenset()])
-_JOINS = ("\\cup", "\\union", "\\o", "\\circ", "@@")
+_JOINS = ("\\cup", "\\o", "@@")
 
 
 class _Holding(IntEnum):
@@ -39,12 +38,12 @@ class _Holding(IntEnum):
 
 def choices_of(machine: Machine) -> tuple[Choice, ...]:
     """Only a machine that `narrows` has sets that are not listed, and so needs the `holders`."""
-    splitter, entries = Splitter(machine.model), {site.entry for site in machine.sites}
+    unfolder, entries = Unfolder(machine.model), {site.entry for site in machine.sites}
     sites = (site for site in machine.sites if site not in entries)
-    return tuple(choice for site in sites for choice in _choices_at(site, machine, splitter))
+    return tuple(choice for site in sites for choice in _choices_at(site, machine, unfolder))
 
 
-def _choices_at(site: Site, machine: Machine, splitter: Splitter) -> Iterator[Choice]:
+def _choices_at(site: Site, machine: Machine, unfolder: Unfolder) -> Iterator[Choice]:
     slots = dict(site.context.quantifiers)
     for quantifier in (*slots, *site.picking):
         constants = _constants_of(quantifier, machine.model)
@@ -55,7 +54,7 @@ def _choices_at(site: Site, machine: Machine, splitter: Splitter) -> Iterator[Ch
             )
             holders = _NOWHERE
             if machine.quantifiers.narrows and not quantifier.bound.is_tuple:
-                holders = _holders(site, quantifier, slot, machine, splitter)
+                holders = _holders(site, quantifier, slot, machine, unfolder)
             place = str(quantifier), quantifier.location, site.branch
             yield Choice(quantifier.number, name, *place, arguments, constants, holders)
 
@@ -77,7 +76,7 @@ def _constants_of(quantifier: Quantifier, model: Model) -> tuple[str, ...]:
 
 
 def _holders(
-    site: Site, quantifier: Quantifier, slot: int | None, machine: Machine, splitter: Splitter
+    site: Site, quantifier: Quantifier, slot: int | None, machine: Machine, unfolder: Unfolder
 ) -> _Ways:
     context = site.context
     chosen = Known() if slot is None else context.slots[slot]
@@ -87,22 +86,22 @@ def _holders(
         tests = [each for each in context.tests if each[0] != tree.Apply("\\in", membership)]
         if not any(chosen in dependencies(scope.uses(expr)) for expr, scope in step + tests):
             return frozenset()
-    follower = _Follower(splitter, chosen)
+    follower = _Follower(unfolder, chosen)
     ways = follower.all_of(step)
 
     results = []
-    for declaration in machine.expressions.of_site(site).values():
-        if declaration.member == RETURNS:
-            frame, own = next(each for each in site.frames if each[0].name == declaration.action)
+    for declared in map(machine.expressions.by_name.__getitem__, machine.expressions.of_site(site)):
+        if declared.declaration.member == RETURNS:
+            action = declared.declaration.action
+            frame, own = next(each for each in site.frames if each[0].name == action)
             names: dict[str, Binding] = {quantifier.name: chosen}
             names |= {
                 param: context.slots[at] for param, at in zip(frame.params, own, strict=False)
             }
-            written = parse_expression(to_ascii(Source("", declaration.text)))
-            results.append((written, machine.model.scope.bind(names)))
+            results.append((declared.tree, machine.model.scope.bind(names)))
 
     def is_returned(way: frozenset[str]) -> bool:
-        return bool(results) and all(_Follower(splitter, chosen, way).holding(*e) for e in results)
+        return bool(results) and all(_Follower(unfolder, chosen, way).holding(*e) for e in results)
 
     return frozenset(way | {RESULT} if is_returned(way) else way for way in ways)
 
@@ -111,9 +110,9 @@ class _Follower:
     """Follows the value that is bound as `chosen`. The `holders` have it after the step."""
 
     def __init__(
-        self, splitter: Splitter, chosen: Binding, holders: frozenset[str] = frozenset()
+        self, unfolder: Unfolder, chosen: Binding, holders: frozenset[str] = frozenset()
     ) -> None:
-        self._splitter, self._chosen, self._holders = splitter, chosen, holders
+        self._unfolder, self._chosen, self._holders = unfolder, chosen, holders
 
     def all_of(self, actions: list[Scoped]) -> _Ways:
         """For each way through a conjunction, the variables that get the value."""
@@ -124,15 +123,15 @@ class _Follower:
 
     def holding(self, expr: Expr, scope: Scope) -> _Holding:
         expr = bare(expr)
-        if inner := self._unfolded(expr, scope):
+        if inner := self._unfolder.inside(expr, scope):
             return self.holding(*inner)
         if isinstance(expr, tree.If | tree.Case):
             return min(self.holding(each, scope) for each in alternatives(expr))
         if isinstance(expr, tree.Apply) and scope.lookup(expr.name) is self._chosen:
             return _Holding.ITSELF
-        if _primed_variable(expr, scope) in self._holders:
+        if self._unfolder.primed_variable(expr, scope) in self._holders:
             return _Holding.ITSELF  # it may be inside, of which less would follow
-        merged, items = _operands(expr, scope, self._splitter)
+        merged, items = _operands(expr, scope, self._unfolder)
         is_inside = any(self.holding(each, scope) for each in items) or any(
             self.holding(each, scope) is _Holding.INSIDE for each in merged
         )
@@ -140,9 +139,9 @@ class _Follower:
 
     def _ways(self, expr: Expr, scope: Scope) -> _Ways:
         expr = bare(expr)
-        if not self._splitter.is_action(expr, scope):
+        if self._unfolder.model.levels.of(expr, scope) < ACTION:
             return _NOWHERE
-        if inner := self._unfolded(expr, scope):
+        if inner := self._unfolder.inside(expr, scope):
             return self._ways(*inner)
         if len(items := conjuncts(expr)) > 1:
             return self.all_of([(each, scope) for each in items])
@@ -151,27 +150,13 @@ class _Follower:
         if isinstance(expr, tree.Quantifier) and is_exists(expr):
             return self._ways(expr.body, scope.bind_bounds(expr.bounds))
         if isinstance(expr, tree.Apply) and expr.name == "=":
-            variable = _primed_variable(expr.args[0], scope)
+            variable = self._unfolder.primed_variable(expr.args[0], scope)
             if variable and self.holding(expr.args[1], scope):
                 return frozenset([frozenset([variable])])
         return _NOWHERE
 
-    def _unfolded(self, expr: Expr, scope: Scope) -> Scoped | None:
-        """What a `LET`, a parameter or a use of a definition stands for."""
-        if isinstance(expr, tree.Let):
-            return expr.body, scope.let(expr.units)
-        if isinstance(expr, tree.Apply) and isinstance(known := scope.lookup(expr.name), Known):
-            return None if expr.args else known.argument
-        callee = self._splitter.callee(expr, scope)
-        if callee is None or self._splitter.is_recursive(callee):
-            return None
-        pairs = zip(callee.definition.params, callee.reference.parts[-1].args, strict=True)
-        levels = self._splitter.model.levels
-        params = {param.name: Known(levels.of(arg, scope), (arg, scope)) for param, arg in pairs}
-        return callee.body, callee.definition.scope.bind(params)
 
-
-def _operands(expr: Expr, scope: Scope, splitter: Splitter) -> tuple[list[Expr], list[Expr]]:
+def _operands(expr: Expr, scope: Scope, unfolder: Unfolder) -> tuple[list[Expr], list[Expr]]:
     """Those operands whose parts become parts of the value, and those that become parts whole."""
     if isinstance(expr, tree.SetOf | tree.TupleOf):
         return [], [*expr.items]
@@ -180,21 +165,8 @@ def _operands(expr: Expr, scope: Scope, splitter: Splitter) -> tuple[list[Expr],
     if isinstance(expr, tree.Except):
         keys = (arg for update in expr.updates for key in update.path for arg in key.args)
         return [], [*keys, *(update.value for update in expr.updates)]
-    if isinstance(expr, tree.Apply) and splitter.callee(expr, scope) is None:
+    if isinstance(expr, tree.Apply) and unfolder.operands(expr, scope, expr.name):
         if expr.name == "Append":
             return [*expr.args[:1]], [*expr.args[1:]]
         return [*expr.args] * (expr.name in _JOINS), [*expr.args] * (expr.name == ":>")
     return [], []
-
-
-def _primed_variable(expr: Expr, scope: Scope) -> str | None:
-    """The root module's name for `x` in `x'`."""
-    if not (isinstance(expr, tree.Apply) and expr.name == "'"):
-        return None
-    name = expr.args[0]
-    while isinstance(name, tree.Apply) and not name.args:
-        binding = scope.lookup(name.name)
-        if not isinstance(binding, Substituted):
-            return binding.param.name if isinstance(binding, Declared) else None
-        name, scope = binding.value, binding.scope
-    return None

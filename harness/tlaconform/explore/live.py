@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Self
 
 from tlaconform.actions.machine import Machine
 from tlaconform.explore.evaluator import Evaluator
@@ -18,32 +19,6 @@ from tlaconform.values.model import Value
 
 BOUNDS = (*CHECK_KEYWORDS, "CONSTRAINT", "ACTION_CONSTRAINT")
 """The entries of a config that say which states there may be, whatever the order of the search."""
-
-
-@contextmanager
-def live_space(
-    machine: Machine,
-    *,
-    keywords: Iterable[str] = (),
-    expressions: Iterable[Expression] = (),
-    most_initial: int = NO_LIMIT,
-    timeout: float | None = None,
-    is_long: bool = False,
-) -> Iterator[LiveSpace]:
-    """The state space of a machine, under those entries of its config that `keywords` name.
-
-    It can evaluate the `expressions`, and knows disabled calls if the machine has `offers`.
-    """
-    evaluator = Evaluator(
-        machine.model,
-        expressions,
-        machine=machine,
-        keywords=keywords,
-        timeout=timeout,
-        is_long=is_long,
-    )
-    with evaluator:
-        yield LiveSpace(machine, evaluator, most_initial)
 
 
 class LiveSpace(StateSpace):
@@ -68,6 +43,33 @@ class LiveSpace(StateSpace):
         self.knows_all_initial_states = len(initial) < most_initial
         if not initial:
             raise machine.no_initial_state()
+
+    @classmethod
+    @contextmanager
+    def opened(
+        cls,
+        machine: Machine,
+        *,
+        keywords: Iterable[str] = (),
+        expressions: Iterable[Expression] = (),
+        most_initial: int = NO_LIMIT,
+        timeout: float | None = None,
+        is_long: bool = False,
+    ) -> Iterator[Self]:
+        """The state space of a machine, under those entries of its config that `keywords` name.
+
+        It can evaluate the `expressions`, and knows disabled calls if the machine has `offers`.
+        """
+        evaluator = Evaluator(
+            machine.model,
+            expressions,
+            machine=machine,
+            keywords=keywords,
+            timeout=timeout,
+            is_long=is_long,
+        )
+        with evaluator:
+            yield cls(machine, evaluator, most_initial)
 
     def _tell_reads(self, machine: Machine) -> None:
         """Most steps leave the variables of a costly invariant alone."""
@@ -191,3 +193,6 @@ class LiveSpace(StateSpace):
         link.new_states.clear()
         self._admitted.update(link.admitted)
         link.admitted.clear()
+
+
+live_space = LiveSpace.opened

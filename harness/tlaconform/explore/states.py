@@ -18,7 +18,7 @@ from tlaconform.explore.failures import TlcError
 from tlaconform.explore.labels import rename_false_stutters
 from tlaconform.explore.live import BOUNDS, LiveSpace, live_space
 from tlaconform.explore.properties import conditional_notices
-from tlaconform.explore.witnessed import WitnessedSpace, witnessed_space
+from tlaconform.explore.witnessed import WitnessedSpace
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_DEPTH, Settings
@@ -81,8 +81,8 @@ def use_live_space(
     with ExitStack() as stack:
 
         def start(machine: Machine) -> tuple[Machine, WitnessedSpace]:
-            space = witnessed_space(
-                machine, MOST_INITIAL, keywords=BOUNDS, timeout=timeout, is_long=True
+            space = WitnessedSpace.opened(
+                machine, most_initial=MOST_INITIAL, keywords=BOUNDS, timeout=timeout, is_long=True
             )
             return machine, stack.enter_context(space)
 

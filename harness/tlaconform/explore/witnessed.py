@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from tlaconform.actions.machine import Machine
@@ -18,7 +17,7 @@ from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.samples import Samples
-from tlaconform.statespace.space import Edge, Expression, OutOfTime
+from tlaconform.statespace.space import Edge, OutOfTime
 from tlaconform.tlc.focus import NO_FOCUS, Focus
 from tlaconform.tlc.link import Steps
 from tlaconform.values.model import Value
@@ -29,30 +28,8 @@ _SECONDS_FOR_A_STEP = 40e-6
 """About what it takes to make an edge and a move of one step of TLC's answer."""
 
 
-@contextmanager
-def witnessed_space(
-    machine: Machine,
-    most_initial: int,
-    *,
-    keywords: Iterable[str] = (),
-    expressions: Iterable[Expression] = (),
-    timeout: float | None = None,
-    is_long: bool = False,
-) -> Iterator[WitnessedSpace]:
-    """What `live_space` gives, for a machine that `narrows`."""
-    with Evaluator(
-        machine.model,
-        expressions,
-        machine=machine,
-        keywords=keywords,
-        timeout=timeout,
-        is_long=is_long,
-    ) as evaluator:
-        yield WitnessedSpace(machine, evaluator, most_initial)
-
-
 class WitnessedSpace(LiveSpace):
-    """Every edge is a step of the spec, but a state may lack some. `graph.unlisted` tells."""
+    """For a machine that `narrows`. A state may lack some of its edges: see `graph.unlisted`."""
 
     def __init__(self, machine: Machine, evaluator: Evaluator, most_initial: int) -> None:
         super().__init__(machine, evaluator, most_initial)

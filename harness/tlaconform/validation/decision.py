@@ -68,7 +68,8 @@ class Decider:
         """The reductions blur a disagreement, so the plain search tells it if that is quick."""
         plan = _Plan(order, self._limits)
         found = self._outcome_with_unnamed_steps(plan)
-        if found.is_blurred and not found.undecided:
+        is_long = _NAMED_STEPS_LEFT_OUT in found.notices
+        if found.is_blurred and not (found.undecided or is_long):
             plain = self._attempt(replace(plan, is_reduced=False, is_short=True))
             return plain if plain and not plain.undecided else found
         return found

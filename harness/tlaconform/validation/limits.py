@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, replace
 
 from tlaconform.checking.check import Progress
+from tlaconform.garbage import seconds_to_free
 from tlaconform.validation.undecided import Undecided
 
 DEFAULT_MAX_STATES = 2_000_000
@@ -24,7 +25,8 @@ class Limits:
 
     @property
     def seconds_left(self) -> float:
-        return max(0.0, self.deadline - time.monotonic())
+        """To free a search's memory takes a tenth as long as the search, so that is set aside."""
+        return max(0.0, self.deadline - time.monotonic() - seconds_to_free())
 
     @property
     def diagnosis_deadline(self) -> float:
@@ -36,7 +38,8 @@ class Limits:
 
     def shortened(self, seconds: float) -> Limits:
         """Those of a search that is to take no longer than this from now."""
-        return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
+        deadline = time.monotonic() + seconds + seconds_to_free()
+        return replace(self, deadline=min(self.deadline, deadline))
 
     def report(self, what: str, done: int, total: int) -> None:
         """Show the progress, and raise `Undecided` if the time is up."""
@@ -44,5 +47,5 @@ class Limits:
         self.require_time()
 
     def require_time(self) -> None:
-        if time.monotonic() > self.deadline:
+        if not self.seconds_left:
             raise Undecided.out_of_time(self.seconds)
