@@ -26,7 +26,7 @@ from tlaconform.validation.timed_order import TimedOrder
 from tlaconform.validation.undecided import Undecided
 from tlaconform.why.explain import Question
 
-_SECONDS_WITHOUT_TIMES, _STATES_WITHOUT_TIMES = 3.0, 20_000
+_SECONDS_WITHOUT_TIMES, _STATES_WITHOUT_TIMES = 1.5, 20_000
 """The bounds of the second search, which only adds a note to a disagreement."""
 _ONLY_TIMES = (
     "only the times rule this run out: the spec allows an order in which each log keeps its own."
