@@ -103,6 +103,21 @@ def test_the_orders_of_appends_that_no_line_shows_count_as_one(tmp_path):
     assert store(tmp_path, lines)["verdict"] == "disagree"
 
 
+def test_calls_are_tried_in_the_order_in_which_their_values_come_back(tmp_path):
+    body = r"""
+        EXTENDS Naturals, Sequences
+        VARIABLE queue
+        Init == queue = <<>>
+        Put(v) == queue' = Append(queue, v)
+        Take == queue # <<>> /\ queue' = Tail(queue)
+        Next == Take \/ \E v \in Nat : Put(v)
+    """
+    puts = [call("Put", value, at=1 + value // 4 * 2) for value in range(80)]
+    takes = [call("Take", at=100 + 2 * at, result=at ^ 3) for at in range(80)]
+    result = validate(tmp_path, body, "", puts + takes, returns={"Take": "Head(queue)"})
+    assert result["verdict"] == "agree"
+
+
 def test_a_line_may_give_the_value_of_a_definition(tmp_path):
     put = call("Put", "k3", "a", state={"used": ["k3"]})
     assert store(tmp_path, [put])["verdict"] == "agree"
@@ -116,6 +131,8 @@ def test_a_value_that_the_config_leaves_out_is_not_held_against_the_code(tmp_pat
     for first in put, put | {"end": None}:
         error = store(tmp_path, [first, get], values=values)["error"]
         assert "run.jsonl:1: the run has outgrown the model: Values is too small" in error
+    start = {"state": {"data": dict.fromkeys([*KEYS, "more"], "")}}
+    assert "Keys is too small" in store(tmp_path, [start, call("Get", "more", result="")])["error"]
     wrong = [call("Get", "k0", result="a"), call("Put", "k0", "z")]
     assert store(tmp_path, wrong, values=values)["unexplained"]["line"] == 1
 
@@ -144,6 +161,12 @@ def test_an_infinite_set_takes_its_witnesses_from_the_run(tmp_path):
     assert tickets(tmp_path, *lines)["verdict"] == "agree"
     for wrong in call("Issue", 8), call("Load", [{"ids": [-1]}]):
         assert tickets(tmp_path, *lines, wrong)["unexplained"]["line"] == 4
+
+
+def test_a_list_that_could_be_no_set_is_still_a_witness(tmp_path):
+    body = TICKETS.replace("Seq([ids : SUBSET Nat])", r"Nat \X STRING")
+    lines = [call("Load", [0, "z"]), {"action": "Load", "state": {"batch": [1, "y"]}}]
+    assert validate(tmp_path, body, "CONSTANT Most = 5", lines)["verdict"] == "agree"
 
 
 def test_a_witness_may_be_shown_only_by_a_later_line(tmp_path):
@@ -249,7 +272,7 @@ def test_an_undecided_run_shows_its_furthest_line_and_the_rule_that_stops_it(tmp
         tmp_path, "validate", "run.jsonl", "M.tla", "--internal=Send", "--max-states=500"
     )
     assert (done.returncode, done.json["unexplained"]["line"]) == (2, 2)
-    assert "run.jsonl:2: the spec does not allow Take here\n  why: M.tla:" in done.stdout
+    assert "the spec does not allow Take with m.number = 2 here\n  why: M.tla:" in done.stdout
     assert "undecided: the search would have to hold more than 500 states" in done.stderr
 
 

@@ -58,7 +58,10 @@ def step_text(step: Explained) -> str:
     """A step as the spec takes it, with what its line says of the outcome."""
     line, call = step
     if line and line.is_refused and line.call:
-        return f"{line.call.action}, which {'crashed' if line.raised else 'was refused'}"
+        given = {at: likeliest(value) for at, value in line.call.args}
+        args = tuple(map(given.get, range(max(given, default=-1) + 1)))
+        outcome = "crashed" if line.raised else "was refused"
+        return f"{call_text(line.call.action, args, WIDTH)}, which {outcome}"
     if call is None:
         return "the initial state"
     text = logged_call(as_step(call, line.call.action if line and line.call else None))

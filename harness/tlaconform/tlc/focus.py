@@ -28,7 +28,5 @@ def focus_on(pins: Pins, values: LinkValues) -> Focus:
     """It names no value by its number, so it outlasts `Link.forget`."""
     words = [len(pins)]
     for quantifier, pinned in pins.items():
-        words += quantifier, _ANY if pinned is None else len(pinned)
-        for spelled in map(values.spell, pinned or ()):
-            words += len(spelled), *spelled
+        words += quantifier, *([_ANY] if pinned is None else values.spell_each(pinned))
     return words

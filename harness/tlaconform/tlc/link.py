@@ -131,7 +131,7 @@ class Link:
 
     def set_witnesses(self, values: Sequence[Value]) -> None:
         self.witnessed.clear()
-        self._ask("witnesses", self.values.encode_lists([values]))
+        self._ask("witnesses", self.values.spell_each(values))
 
     def set_reads(self, invariant: str, variables: Sequence[int]) -> None:
         self._ask(f"reads {invariant}", [len(variables), *variables])

@@ -63,10 +63,13 @@ class LinkValues(list[Value]):
             self._encode(values, words, self._numbers)
         return words
 
-    def spell(self, value: Value) -> list[int]:
-        """The words that give one value by its parts, without the number of any."""
-        words: list[int] = []
-        self._encode([value], words, {})
+    def spell_each(self, values: Sequence[Value]) -> list[int]:
+        """Their count, and for each the length of its words and those. It goes by no numbers."""
+        words = [len(values)]
+        for value in values:
+            spelled: list[int] = []
+            self._encode([value], spelled, {})
+            words += len(spelled), *spelled
         return words
 
     def _amended(self, row: list[Any]) -> Fn | tuple[Value, ...]:

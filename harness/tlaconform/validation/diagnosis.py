@@ -26,6 +26,7 @@ from tlaconform.validation.results import NeverTaken, Violation
 from tlaconform.validation.rules import STUTTERING
 from tlaconform.values.compare import Difference, differences, distance
 from tlaconform.values.loose import likeliest
+from tlaconform.values.show import show_step
 from tlaconform.why.explain import Question
 from tlaconform.why.locator import Asked
 
@@ -224,4 +225,7 @@ class Diagnosis:
         count = len(self._space.actions[action].params) if given else 0
         args = (likeliest(given[at]) if at in given else None for at in range(count))
         choices = tuple((name, likeliest(value)) for name, value in line.call.choices)
+        for place, keys, value in line.call.parts:
+            name = place if isinstance(place, str) else self._space.actions[action].params[place]
+            choices += ((name + "".join(map(show_step, keys)), likeliest(value)),)
         return Step(action, tuple(args), choices=choices)

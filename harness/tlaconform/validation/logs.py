@@ -125,6 +125,10 @@ class _Validator:
             error_of_run = result.undecided if isinstance(result, Validation) else result
             if isinstance(error_of_run, Undecided) and not limits.seconds_left:
                 shares[name] = share
+                if self._is_limit_given and self._suite.each:
+                    error_of_run.message = (
+                        f"undecided: it has used up its share of {limits.seconds:g} s"
+                    )
         left = self._limits.seconds_left / max(1, len(shares))
         return {name: runs[name] for name, share in shares.items() if left > 1.5 * share}
 

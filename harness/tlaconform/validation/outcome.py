@@ -57,7 +57,12 @@ def outcome_of_stop(
     if furthest is None:
         lines = [log.initial for log in logs if log.initial]
         findings = [initial_finding(rules, demands, lines, logs[0].file)]
-        return Outcome([], findings=findings, is_blurred=bool(rules.space.ignored))
+        steps = [line for log in logs for line in log.steps]
+        calls = {line.call: line for line in reversed(steps)}.values()
+        outgrowth = MissingValues(rules, (), ()).outgrowth(rules.space.initial[0], calls, steps)
+        return Outcome(
+            [], findings=findings, outgrowth=outgrowth, is_blurred=bool(rules.space.ignored)
+        )
     outcome = Outcome(explained(furthest.end), has_started=True, undecided=error)
     outcome.part = len(search.order.lines) if is_part else 0
     is_partial = is_part or bool(rules.space.ignored)

@@ -12,6 +12,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.project.larger import larger
 from tlaconform.project.suite import Suite
+from tlaconform.statespace.declarations import CONDITIONAL
 from tlaconform.syntax.config import CHECK_KEYWORDS
 from tlaconform.validation.decision import Decider
 from tlaconform.validation.doubts import refuse_doubtful_agreement, refuse_unclear_exceptions
@@ -67,6 +68,8 @@ class Run:
             self._refuse_random_spec(outcome)
             if outcome.outgrowth:
                 self._refuse_if_outgrown(outcome.outgrowth, spec, limits)
+            if any(finding.mismatch.kind == "accepted" for finding in outcome.findings):
+                notices += self._hints_on_unlogged_actions()
             if self._agrees_without_times(decider, limits):
                 notices.append(_ONLY_TIMES)
         initial = [Explained(log.initial, None) for log in self._logs if log.initial]
@@ -95,6 +98,19 @@ class Run:
                 location=outcome.findings[0].mismatch.location,
                 fix="let the spec choose with \\E, so that TLC follows every outcome",
             )
+
+    def _hints_on_unlogged_actions(self) -> Iterator[str]:
+        """Unless some line may be any step, the run has none of an action that no line names."""
+        steps = [line for log in self._logs for line in log.steps]
+        named = {line.call.action for line in steps if line.call}
+        named |= {each.action for each in self._machine.declarations if each.member in CONDITIONAL}
+        sites = (site for site in self._machine.sites if not site.optional)
+        chains = [(site.action.name, {*site.branch.names}) for site in sites]
+        named |= {action for action, chain in chains if chain & named}
+        unlogged = dict.fromkeys(action for action, _ in chains if action not in named)
+        if unlogged and all(line.call for line in steps):
+            listed = ", ".join(unlogged)[:200]
+            yield f"no line names {listed}; if the code takes such steps, give --internal"
 
     def _refuse_if_outgrown(self, suspicion: Outgrowth, spec: LoadedSpec, limits: Limits) -> None:
         """The code is not at fault if a larger model gets past one of the lines."""

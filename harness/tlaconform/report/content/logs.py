@@ -228,7 +228,10 @@ def _surroundings(mismatch: Mismatch, *, lists_all_calls: bool) -> Iterator[Bloc
     allowed = [*dict.fromkeys(map(_allowed, shown))]
     if more := len(mismatch.alternatives) - len(shown):
         allowed.append(f"and {more:,} more")
-    yield Section("allowed there", [Lines([[code(text)] for text in allowed])])
+    yield Section(
+        "allowed in one of those" if count > 1 else "allowed there",
+        [Lines([[code(text)] for text in allowed])],
+    )
 
 
 def _state(title: str, state: Valuation) -> Section:

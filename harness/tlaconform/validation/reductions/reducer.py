@@ -10,6 +10,7 @@ from tlaconform.statespace.calls import Valuation
 from tlaconform.validation.lines import Line
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.order import Order, Position
+from tlaconform.validation.precedence import Precedence
 from tlaconform.validation.reductions.commuting import Commuting
 from tlaconform.validation.reductions.dead_ends import DeadEnds
 from tlaconform.validation.reductions.footprints import Footprint, joined
@@ -24,6 +25,7 @@ class Reducer:
 
     def __init__(self, order: Order) -> None:
         self.order = order
+        self._precedence = Precedence(order)
         self.always_named: frozenset[str] = frozenset()
         """The actions that a line without one is not taken for, if the state fits it as it is."""
 
@@ -34,6 +36,9 @@ class Reducer:
 
     def ready(self, position: Position) -> Sequence[int]:
         """The chains whose heads are to be tried, the likeliest first."""
+        return self._precedence.likeliest_first(position, self._to_try(position))
+
+    def _to_try(self, position: Position) -> Sequence[int]:
         return self.order.ready(position)
 
     def ready_lines(self, position: Position) -> list[Line]:
@@ -89,7 +94,7 @@ class SoundReducer(Reducer):
             keys.setdefault(cell.variable, set()).add(cell.keys[0] if cell.keys else None)
         return keys
 
-    def ready(self, position: Position) -> Sequence[int]:
+    def _to_try(self, position: Position) -> Sequence[int]:
         return self._commuting.ready(position)
 
     def only_reads(self, line: Line) -> bool:

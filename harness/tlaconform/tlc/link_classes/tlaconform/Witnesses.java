@@ -29,9 +29,18 @@ public final class Witnesses {
     void show(Values values, PrimitiveIterator.OfInt words) {
         shown = new Value[words.nextInt()];
         for (int at = 0; at < shown.length; at++) {
-            shown[at] = values.read(words);
+            shown[at] = read(values, Link.list(words));
         }
         lastAmongShown.clear();
+    }
+
+    /** Null for what is no value to TLC, as the set that a log's [0, "z"] may stand for. */
+    private static Value read(Values values, int[] words) {
+        try {
+            return values.read(Arrays.stream(words).iterator());
+        } catch (RuntimeException error) {
+            return null;
+        }
     }
 
     /** Reads the focus of a question; null words stand for none. */
@@ -87,7 +96,7 @@ public final class Witnesses {
                 addByText(set, words, found);
                 continue;
             }
-            Value value = values.read(Arrays.stream(words).iterator());
+            Value value = read(values, words);
             if (isMember(set, value)) {
                 found.addElement(value);
             }
@@ -134,6 +143,9 @@ public final class Witnesses {
 
     /** TLC fails to compare values of different kinds, such as a string and a number. */
     private static boolean isMember(Value set, Value value) {
+        if (value == null) {
+            return false;
+        }
         if (set instanceof SetCupValue) {
             return isMember(((SetCupValue) set).set1, value) || isMember(((SetCupValue) set).set2, value);
         }
