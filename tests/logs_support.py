@@ -62,14 +62,20 @@ def read(node, **keys):
 
 
 @contextmanager
-def searcher(spec, *, is_plain=False, **options):
+def searcher(spec, *, is_plain=False, named_choices=(), **options):
     """Gives a function that says whether the spec allows some logs, without saying why not.
 
     The plain search has no reductions, and TLC goes through all of each set for it.
     """
     suite = Suite(name="", settings=Settings(spec=spec), impl="", **options)
     model, declarations = Model(suite.settings), declared_by(suite)
-    machine = Machine(model, offers=True, narrows=not is_plain, declarations=declarations)
+    machine = Machine(
+        model,
+        offers=True,
+        narrows=not is_plain,
+        declarations=declarations,
+        named_choices=named_choices,
+    )
 
     def allows(files, skew=0):
         logs = read_logs(replace(suite, logs=tuple(files)), machine, lambda *_: None).logs

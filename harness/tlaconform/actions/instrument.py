@@ -187,11 +187,11 @@ class Instrumenter:
         return ["((", *offer, " /\\ FALSE) \\/ ", *text, ")"] if self.offers else text
 
     def _subscripted(self, expr: tree.Subscripted, way: Way) -> Text:
-        inside = way.testing([expr.subscript]) if expr.kind == "angle" else way
+        kept = tree.Apply("UNCHANGED", (expr.subscript,))
+        inside = way.testing([kept]) if expr.kind == "angle" else way
         action, subscript = self._branch(expr.action, inside), copied(expr.subscript)
         if expr.kind == "angle":
             return ["<<", *action, ">>_", *subscript]
-        kept = tree.Apply("UNCHANGED", (expr.subscript,))
         site = self._inline_site(expr, way.beside([kept]), idle=not way.updated)
         return ["(", *action, " \\/ ", *self._leaf(site, way, ["UNCHANGED ", *subscript]), ")"]
 
@@ -238,6 +238,10 @@ class Instrumenter:
                 arms += [f"IF {label}[1] = {number} THEN ", *longer, " ELSE "]
                 site.picks += [name for name, _ in own]
                 site.picking += [each for each in picker.picking if names >= {*each.bound.names}]
+        entries = {site.entry for site in self.sites[first:]}
+        for site in (site for site in self.sites[first:] if site not in entries):
+            passed = (each for each in picker.picking if each not in site.picking)
+            site.context = site.context._replace(passed=(*site.context.passed, *passed))
         return conjoined([*texts, ["(", *arms, "TRUE)"]] if arms else texts)
 
     def _open(self, callee: Callee, way: Way, params: dict[str, Binding]) -> Text:

@@ -31,6 +31,8 @@ class Context(NamedTuple):
     slots: tuple[Known, ...] = ()
     quantifiers: tuple[tuple[Quantifier, tuple[int, ...]], ...] = ()
     """Each quantifier on the way, with the slots of its names."""
+    passed: tuple[Quantifier, ...] = ()
+    """Those beside the way that pick for other sites only. Its steps go through them too."""
 
 
 @dataclass(eq=False)

@@ -80,7 +80,9 @@ class CallFollower:
         path, names, slots = way.instance
         for part, declared in zip(instances, callee.instance_params, strict=True):
             path += f"{part.name}!"
-            way, bound = self._arguments(declared, part.args, way.testing(part.args))
+            # The instance may prime its arguments, and then their keys have other values.
+            both = [tree.Apply("UNCHANGED", (arg,)) for arg in part.args]
+            way, bound = self._arguments(declared, part.args, way.testing(both))
             names, slots = _extended(names, slots, bound)
         instance = path, names, slots
         way, params = self._arguments(callee.definition.params, last.args, way)

@@ -87,6 +87,7 @@ def _merged(sites: Iterable[tuple[Site, Facts]]) -> Given:
             (each, [*map(Chosen, slots)]) for each, slots in site.context.quantifiers
         ]
         terms += [(q, [pick_term(q.body, name) for name in q.bound.names]) for q in site.picking]
+        given |= dict.fromkeys(site.context.passed)
         for quantifier, names in terms:
             values = [value for value in map(facts.value, names) if value is not None]
             earlier = given.get(quantifier, [])
