@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from tlaconform.errors import TlaconformError
-from tlaconform.explore.failures import TlcError
 from tlaconform.validation.demands import Demands
 from tlaconform.validation.limits import Limits
 from tlaconform.validation.log_rules import LogRules
@@ -65,8 +64,8 @@ class Attempt:
             limit = search.moves + _MOVES_IN_A_TURN + (2 * part.order.length if part else 0)
             try:
                 has_ended = search.run(lambda at: at.moves < limit and may_go_on(at))  # noqa: B023
-            except (Undecided, TlcError) as error:
-                if isinstance(error, TlcError) and error is not search.error:
+            except TlaconformError as error:
+                if not (isinstance(error, Undecided) or error is search.error):
                     raise
                 self._undecided = self._undecided or Stopped(search, search.error or error)
                 if not self._limits.seconds_left:

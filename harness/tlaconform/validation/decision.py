@@ -59,6 +59,8 @@ class Decider:
         self._independence = cache(self._new_independence)
         self._parts = cache(lambda independence: parts_of(self._steps, independence))
         self._witnesses = cache(self._shown_values)
+        self._must_restart = False
+        """The space has states of other runs, which could bear on the verdict of this one."""
         self._reached = 0
         """How many lines the latest attempt that was given up has explained."""
         self.rules: LogRules | None = None
@@ -67,6 +69,7 @@ class Decider:
     def outcome(self, order: Order) -> Outcome:
         """The reductions blur a disagreement, so the plain search tells it if that is quick."""
         plan = _Plan(order, self._limits)
+        self._must_restart = self._spec.offers.forget_other_runs(self._steps)
         found = self._outcome_with_unnamed_steps(plan)
         if found.is_blurred and not found.undecided:
             plain = self._attempt(replace(plan, is_reduced=False, is_short=True))
@@ -74,10 +77,14 @@ class Decider:
         return found
 
     def has_explanation(self, order: Order, limits: Limits) -> bool:
-        """If that cannot be told, it raises the error that says why."""
+        """If that cannot be told, it raises `Undecided` or the error of TLC."""
         found = self._outcome_ignoring_variables(_Plan(order, limits, is_diagnosed=False))
-        if found.undecided:
-            raise found.undecided
+        if isinstance(error := found.undecided, Undecided | TlcError):
+            raise error
+        if error:
+            raise Undecided(
+                error.message, location=error.location, detail=error.detail, fix=error.fix
+            )
         return found.agrees
 
     def _outcome_with_unnamed_steps(self, plan: _Plan) -> Outcome:
@@ -178,6 +185,9 @@ class Decider:
         )
         ignored = independence.ignored if independence else ()
         self.rules = rules = spec.rules(plan.limits, ignored, tlc_checks=tlc_checks)
+        if self._must_restart:
+            rules.restart(ignored)
+            self._must_restart = False
         rules.use_witnesses(self._witnesses)
         initial: Sequence[int] = rules.space.initial
         for line in self._initial_lines:

@@ -7,15 +7,18 @@ known by the values that the run shows.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from tlaconform.actions.quantifiers import Quantifier
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.choices import choices_of
+from tlaconform.explore.selected import Outlook
 from tlaconform.project.larger import Change, changes
 from tlaconform.statespace.choices import Choice
 from tlaconform.validation.diagnosis import Finding
-from tlaconform.validation.lines import Line
+from tlaconform.validation.lines import Line, LoggedCall
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.results import Explained
 from tlaconform.values.loose import Loose, OneOf, likeliest
@@ -24,6 +27,9 @@ from tlaconform.values.show import show
 
 _MOST_SHOWN = 12
 _MOST_PROBED = 50
+_GIVE_THE_VALUE = (
+    'give the line that value under "args" or "choices"; or give the model a finite set'
+)
 
 
 class Suspect(NamedTuple):
@@ -60,6 +66,64 @@ class Outgrowth(NamedTuple):
         return None
 
 
+class OpenAnswers:
+    """Tells where TLC's answer about a line is not the spec's, as a set could not be listed."""
+
+    def __init__(self, rules: LogRules) -> None:
+        self._rules, self._selections = rules, rules.selections
+        self._is_used = cache(self._uses_value)
+        self._are_all = cache(self._selections.readings.are_all)
+
+    def of_refusal(self, state: int, line: Line) -> TlaconformError | None:
+        """For a call that no witness enables. Another value may, and then it is wrongly refused."""
+        rules, left_open = self._rules, self._selections.left_open(line.call)
+        served = {each for each, values in rules.witnesses_tried() if values} if left_open else ()
+        if all(each in served and not self._is_used(each, line.call) for each in left_open):
+            return None
+        # Without any witness, a quantifier misses just if no earlier guard keeps TLC from it.
+        bare = self._selections.of_line(line.call, rules.selection(line).accepts, ())
+        (missed := rules.space.link.missed).clear()
+        rules.steps_of(state, line, bare, Outlook)
+        reached = [each for each in left_open if each.number in missed]
+        if not reached:
+            return None
+        return TlaconformError(
+            f"undecided: the spec may allow this call with a value of {reached[0].name} that the"
+            " run never shows",
+            location=line.location,
+            detail=_cannot_list(reached[0]),
+            fix=_GIVE_THE_VALUE,
+        )
+
+    def of_disabled(self, state: int, line: Line) -> TlaconformError | None:
+        """For a line without a step. TLC may not have been given the value that it means."""
+        unlisted = self._rules.space.link.unlisted
+        for quantifier, values in self._selections.given(line.call).items() if unlisted else ():
+            is_unclear = quantifier.number in unlisted and not all(map(self._are_all, values or ()))
+            if is_unclear and quantifier.number in self._rules.probe(state, line)[1]:
+                return TlaconformError(
+                    f"undecided: TLC cannot tell whether this value of {quantifier.name} is in its"
+                    " set",
+                    location=line.location,
+                    detail=_cannot_list(quantifier),
+                    fix="keep integers within 32 bits, spell fields as the spec does in a plain"
+                    ' object, and tag lists and names as in {"#set": []} and {"#model": "r1"}',
+                )
+        return None
+
+    def _uses_value(self, quantifier: Quantifier, call: LoggedCall | None) -> bool:
+        return any(
+            choice.holders
+            for choice in choices_of(self._rules.machine)
+            if choice.quantifier == quantifier.number
+            if not call or call.action in choice.branch.names
+        )
+
+
+def _cannot_list(quantifier: Quantifier) -> str:
+    return f"{quantifier.location}: TLC cannot list the set in {quantifier}"
+
+
 class MissingValues:
     """For a search that has found no explanation. It has `tried` the steps of some lines."""
 
@@ -85,9 +149,8 @@ class MissingValues:
                         f"undecided: this step may need a value of {quantifier.name} that the run"
                         " never shows",
                         location=line.location,
-                        detail=f"{quantifier.location}: TLC cannot list the set in {quantifier}",
-                        fix='give the line that value under "args" or "choices"; or give the model'
-                        " a finite set",
+                        detail=_cannot_list(quantifier),
+                        fix=_GIVE_THE_VALUE,
                     )
         return None
 

@@ -10,8 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from tlaconform.actions.machine import Machine
+from tlaconform.actions.sites import Site
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.calls import Call
+from tlaconform.syntax.levels import CONSTANT
 from tlaconform.validation.lines import Given, Line, LoggedCall
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.values.loose import likeliest
@@ -39,9 +41,24 @@ class Offers:
         self._names = {call.action for call in _needing_no_step(lines)}
         varying = (site for site in machine.sites if site.varies)
         self._varying = {action.name for site in varying for action, _ in site.frames}
+        guarded = (site for site in machine.sites if site.varies or _is_guarded(site, machine))
+        self._offered_by_state = {action.name for site in guarded for action, _ in site.frames}
+        self._has_begun = False
         self._offered: dict[tuple[str, int | str], dict[object, Value]] = defaultdict(dict)
         """By action, and position or name of choice: the values, or one value of each shape."""
         self._matcher = Matcher()
+
+    def forget_other_runs(self, lines: Iterable[Line]) -> bool:
+        """Drop what their states have offered, if it could bear on the run with these lines.
+
+        If so, the caller must drop those states too.
+        """
+        actions = {call.action for call in _needing_no_step(lines)}
+        is_spoilt = self._has_begun and not actions.isdisjoint(self._offered_by_state)
+        if is_spoilt:
+            self._offered.clear()
+        self._has_begun = True
+        return is_spoilt
 
     def note(self, call: Call) -> None:
         for name, args in call.frames:
@@ -101,6 +118,12 @@ def _needing_no_step(lines: Iterable[Line]) -> dict[LoggedCall, Line]:
         if line.call and (line.is_refused or line.never_returned):
             firsts.setdefault(line.call, line)
     return firsts
+
+
+def _is_guarded(site: Site, machine: Machine) -> bool:
+    """Whether the state has a say in whether TLC gets to the site."""
+    on_the_way = *site.context.tests, *site.context.conjuncts[:-1]
+    return any(machine.model.levels.of(*each) > CONSTANT for each in on_the_way)
 
 
 def _shape(value: Value) -> object:

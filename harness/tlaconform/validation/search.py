@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 
+from tlaconform.errors import TlaconformError
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.properties import Check
 from tlaconform.judging.frontier import Node, Taken, Untried
@@ -20,6 +21,7 @@ from tlaconform.validation.guidance import Guide, LogNode
 from tlaconform.validation.limits import Limits
 from tlaconform.validation.lines import Line, LoggedCall
 from tlaconform.validation.log_rules import LogRules
+from tlaconform.validation.missing_values import OpenAnswers
 from tlaconform.validation.order import Order, Position
 from tlaconform.validation.reductions.reducer import Reducer
 from tlaconform.validation.results import Explained
@@ -69,8 +71,9 @@ class LogSearch(Search[Position, Line]):
         """The names of the invariants and properties that have ruled out some state or step."""
         self.tried: dict[LoggedCall | None, Line] = {}
         """The first line of each call whose step has been looked for."""
-        self.error: TlcError | None = None
-        """The first failure of TLC on a step."""
+        self.error: TlaconformError | None = None
+        """The first failure of TLC on a step, or the first answer of its that cannot be trusted."""
+        self._open_answers = OpenAnswers(rules)
         self._depth = 0
         """That of the move at hand."""
         self._known_steps: dict[object, Sequence[Edge | None]] = {}
@@ -180,6 +183,8 @@ class LogSearch(Search[Position, Line]):
         try:
             outlook = partial(self._foresight.of_line, self._depth, node, selection, line, position)
             steps = rules.steps_of(node.state, line, selection, outlook)
+            if doubt := self._doubt(node.state, line, steps):
+                self.error, steps = self.error or doubt, ()
         except TlcError as error:
             self._note(error, line)
             return ()
@@ -187,6 +192,15 @@ class LogSearch(Search[Position, Line]):
             self._known_steps.clear()
         self._known_steps[key] = steps = _first_to_each_state(steps)
         return steps
+
+    def _doubt(
+        self, state: int, line: Line, steps: Sequence[Edge | None]
+    ) -> TlaconformError | None:
+        if not self._rules.space.link.unlisted:
+            return None
+        if line.is_refused:
+            return self._open_answers.of_refusal(state, line) if steps else None
+        return None if steps or self.error else self._open_answers.of_disabled(state, line)
 
     def _take_internal_steps(self, node: LogNode) -> Iterator[LogNode]:
         rules, position, line = self._rules, node.position, node.unshown

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice, product
+from math import prod
 
 from tlaconform.project.model import Model
 from tlaconform.values.loose import Items, Loose, OneOf, Pairs, parts
@@ -12,28 +14,48 @@ from tlaconform.values.model import ModelValue, Value, function, leaves
 from tlaconform.values.parts import fits_tlc
 from tlaconform.values.show import sort_key
 
-_MOST_READINGS = 16
-_LEVELS = 3
-"""The lists at each of so many depths of a value are read as sets and as sequences."""
+_MOST_READINGS = 64
+_REMEMBERED = 20_000
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_Position = tuple[object, ...]
+"""The way to a part of a value. Parts with the same are read in the same way."""
 
 
 class Readings:
-    """The values that TLC is given for a value in a log, which leaves open what is a set."""
+    """The values that TLC is given for a value in a log.
+
+    JSON leaves open whether a list is a set, and whether a text is a model value. Where that gives
+    too many readings, the items of a list are taken to be alike, and so are a function's values.
+    """
 
     def __init__(self, model: Model) -> None:
-        self._names = set(re.findall(r"\w+", model.config.source.text))
+        entries = " ".join(entry.text for entry in model.config.constants)
+        self._names = set(re.findall(r"\w+", _STRING.sub(" ", entries)))
         """Among these are the names of all model values."""
+        self._of_text = lru_cache(_REMEMBERED)(self._readings_of_text)
 
     def of(self, loose: Loose) -> list[Value]:
         if isinstance(loose, Items | Pairs):
-            ways = product((True, False), *[(False, True)] * _LEVELS)
+            are_alike = not self._are_few(loose)
+            counts = dict(self._open_parts(loose, (), are_alike))
+            ways = islice(product(*map(range, counts.values())), _MOST_READINGS)
             found = [
-                self._read(loose, as_model, as_sets)
-                for as_model, *as_sets in islice(ways, _MOST_READINGS)
+                self._read(loose, (), are_alike, dict(zip(counts, way, strict=True)))
+                for way in ways
             ]
         else:
             found = [*loose.readings] if isinstance(loose, OneOf) else [loose]
         return [value for value in dict.fromkeys(found) if self._can_be_sent(value)]
+
+    def are_all(self, loose: Loose) -> bool:
+        """Whether no value of the spec but those that `of` gives can fit."""
+        queue = [loose]
+        for part in queue:
+            if isinstance(part, Pairs) and part.kind != "function":
+                return False  # the spec may spell its fields in another way
+            queue += parts(part) if isinstance(part, Items | Pairs) else ()
+        exact = (part for part in queue if not isinstance(part, Items | Pairs | OneOf))
+        return self._are_few(loose) and all(map(fits_tlc, exact))
 
     def with_parts(self, values: Iterable[Loose]) -> list[Value]:
         """Those of some values and of all their parts, sorted."""
@@ -46,22 +68,50 @@ class Readings:
                     queue.append(part)
         return sorted({value for loose in queue for value in self.of(loose)}, key=sort_key)
 
-    def _read(self, loose: Loose, as_model: bool, as_sets: list[bool]) -> Value:
+    def _are_few(self, loose: Loose) -> bool:
+        counts = (count for _, count in self._open_parts(loose, (), False))
+        return prod(islice(counts, _MOST_READINGS)) <= _MOST_READINGS
+
+    def _open_parts(
+        self, loose: Loose, at: _Position, are_alike: bool
+    ) -> Iterator[tuple[_Position, int]]:
+        """The position of each part that has several readings, with their number."""
+        if isinstance(loose, OneOf) and (count := len(self._of_text(loose))) > 1:
+            yield at, count
+        if isinstance(loose, Items) and loose.kind == "either":
+            yield at, 2
+        for step, part in self._steps(loose, are_alike):
+            yield from self._open_parts(part, (*at, step), are_alike)
+
+    def _steps(self, loose: Loose, are_alike: bool) -> Iterator[tuple[object, Loose]]:
+        """Its items, or its keys and values by turns, each with its step in a position."""
+        if isinstance(loose, Items | Pairs) and not are_alike:
+            yield from enumerate(parts(loose))
+        elif isinstance(loose, Items):
+            yield from (("item", item) for item in loose.items)
+        elif isinstance(loose, Pairs):
+            for key, item in loose.pairs:
+                is_field = isinstance(key, OneOf) and len(self._of_text(key)) == 1
+                yield "key", key
+                yield (key if is_field else "value"), item
+
+    def _read(
+        self, loose: Loose, at: _Position, are_alike: bool, way: Mapping[_Position, int]
+    ) -> Value:
         if isinstance(loose, OneOf):
-            known = [value for value in loose.readings if self._can_be_sent(value)]
-            return known[-1 if as_model else 0] if known else loose.readings[0]
-        if isinstance(loose, Items):
-            is_set = loose.kind == "set" or (loose.kind == "either" and as_sets[0])
-            items = (self._read(item, as_model, as_sets[1:] or as_sets) for item in loose.items)
-            return frozenset(items) if is_set else tuple(items)
+            readings = self._of_text(loose)
+            return readings[min(way.get(at, 0), len(readings) - 1)]
+        if not isinstance(loose, Items | Pairs):
+            return loose
+        steps = self._steps(loose, are_alike)
+        own = [self._read(part, (*at, step), are_alike, way) for step, part in steps]
         if isinstance(loose, Pairs):
-            return function(
-                {
-                    self._read(k, as_model, as_sets): self._read(v, as_model, as_sets)
-                    for k, v in loose.pairs
-                }
-            )
-        return loose
+            return function(dict(zip(own[::2], own[1::2], strict=True)))
+        is_set = loose.kind == "set" or (loose.kind == "either" and way[at])
+        return frozenset(own) if is_set else tuple(own)
+
+    def _readings_of_text(self, text: OneOf) -> list[Value]:
+        return [value for value in text.readings if self._can_be_sent(value)] or [text.readings[0]]
 
     def _can_be_sent(self, value: Value) -> bool:
         named = (leaf.name for leaf in leaves([value], set()) if isinstance(leaf, ModelValue))
