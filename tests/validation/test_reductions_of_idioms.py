@@ -319,3 +319,90 @@ def test_a_subscript_is_read_in_the_next_state_too(tmp_path):
 """
     lines = [call("Flip", "b"), call("From", "a", state={"at": "b"})]
     assert reduced_verdicts(tmp_path, text, lines) == [True]
+
+
+STEPS = (
+    TABLES
+    + r"""
+    Copy(k, j) == g' = [g EXCEPT ![k] = f[j]] /\ UNCHANGED f
+    Relay(k, j) == f' = [f EXCEPT ![k] = g[j]] /\ UNCHANGED g
+    Same(k) == g' = [g EXCEPT ![k] = f[k]] /\ UNCHANGED vars
+    Is(k, v) == f[k] = v /\ UNCHANGED vars
+    Both(k) == f[k] = 1 /\ g' = [g EXCEPT ![k] = 1] /\ UNCHANGED f
+    Next == \E k, j \in Keys : \/ Flip(k) \/ Get(k) \/ Copy(k, j) \/ Relay(k, j) \/ Same(k)
+                               \/ Both(k) \/ \E v \in 0..1 : Is(k, v)
+"""
+)
+
+
+@pytest.fixture
+def _no_exact_attempts(monkeypatch):
+    monkeypatch.setattr(decision, "_MOVES_OF_A_SHORT_SEARCH", 0)
+    monkeypatch.setattr(decision, "_MOVES_FOR_EACH_LINE", 0)
+
+
+@pytest.mark.usefixtures("_no_exact_attempts")
+def test_a_variable_that_has_an_indirect_say_is_not_ignored(tmp_path):
+    twice = [call("Flip", "a"), call("Same", "a")]
+    feeding = [call("Flip", "a"), call("Copy", "b", "a"), call("UNCHANGED", state={"g.b": 1})]
+    assert reduced_verdicts(tmp_path, STEPS, twice, feeding) == [False, True]
+
+
+def test_the_conditions_on_the_way_to_a_step_are_read(tmp_path):
+    text, never = IDIOMS["conjuncts beside a choice"].text, ('Flip=g["c"] = 1',)
+    runs = ([call("Mark", key), call("Flip", "b")] for key in "abc")
+    assert reduced_verdicts(tmp_path, text, *runs, never=never) == [False, True, False]
+
+
+def test_a_definition_is_read_as_the_config_replaces_it(tmp_path):
+    text, lines = IDIOMS["overrides and operators"].text, [call("Flip", "a"), call("Set", "c")]
+    assert reduced_verdicts(tmp_path, text, lines, config="Guard <- Wider") == [True]
+
+
+def test_an_internal_step_may_help_a_line_through_others(tmp_path):
+    hops = r"""
+    One == Copy("a", "a")
+    Two == Relay("b", "a")
+    Three == Copy("b", "b")
+    Four == Relay("c", "b")
+    Next == One \/ Two \/ Three \/ Four \/"""
+    lines = [call("Flip", "a"), call("Is", "c", 1)]
+    text, internal = STEPS.replace("Next ==", hops), ("One", "Two", "Three", "Four")
+    assert reduced_verdicts(tmp_path, text, lines, internal=internal) == [True]
+
+
+def test_a_line_that_is_not_ready_may_have_to_go_first(tmp_path):
+    joining = [call("Copy", "c", key, state={"g.c": 1}) for key in "ab"]
+    logs = {
+        "a": [call("Is", "a", 1, clock=[1, 0, 0])],
+        "b": [call("Flip", "b", clock=[0, 5, 0])],
+        "c": [call("Flip", "a", clock=[0, 5, 1])],
+    }
+    logs["c"] += [line | {"clock": [1, 5, own]} for own, line in enumerate(joining, 2)]
+    assert reduced_verdicts(tmp_path, STEPS, logs) == [True]
+
+
+def test_a_call_that_never_returned_may_put_two_lines_in_order(tmp_path):
+    lines = [
+        call("Flip", "b", start=0, end=1),
+        call("Is", "a", 1, start=2, end=3),
+        call("Relay", "a", "c", start=2, end=None),
+        call("Copy", "c", "b", start=2, end=9),
+    ]
+    assert reduced_verdicts(tmp_path, STEPS, lines) == [True]
+
+
+def test_a_list_that_is_copied_has_no_dead_ends(tmp_path):
+    pushes = [call("Push", item, start=0, end=1) for item in "xy"]
+    runs = (
+        [*pushes, call("Save", start=2, end=3), call("Old", result=[*items], start=4, end=5)]
+        for items in ("xy", "yx")
+    )
+    text = IDIOMS["lists and strings"].text
+    assert reduced_verdicts(tmp_path, text, *runs, returns=("Old=kept",)) == [True, True]
+
+
+def test_parts_must_agree_on_the_initial_state(tmp_path):
+    text = STEPS.replace("f = [k \\in Keys |-> 0]", "f \\in {[k \\in Keys |-> n] : n \\in 0..1}")
+    runs = ([call("Is", "a", 1), call("Is", "b", v)] for v in (0, 1))
+    assert reduced_verdicts(tmp_path, text, *runs) == [False, True]
