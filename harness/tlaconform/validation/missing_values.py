@@ -77,8 +77,8 @@ class OpenAnswers:
     def of_refusal(self, state: int, line: Line) -> TlaconformError | None:
         """For a call that no witness enables. Another value may, and then it is wrongly refused."""
         rules, left_open = self._rules, self._selections.left_open(line.call)
-        served = {each for each, values in rules.witnesses_tried() if values} if left_open else ()
-        if all(each in served and not self._is_used(each, line.call) for each in left_open):
+        served = (each for each in left_open if rules.space.link.witnessed.get(each.number))
+        if [each for each in served if not self._is_used(each, line.call)] == left_open:
             return None
         # Without any witness, a quantifier misses just if no earlier guard keeps TLC from it.
         bare = self._selections.of_line(line.call, rules.selection(line).accepts, ())
