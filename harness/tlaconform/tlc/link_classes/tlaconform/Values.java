@@ -15,7 +15,7 @@ final class Values {
     private static final int SET = -1, SEQUENCE = -2, FUNCTION = -3;
     private static final int INTEGER = -4, BOOLEAN = -5, STRING = -6, MODEL_VALUE = -7;
     /** A set that is given by a formula stays one if it has more elements than this. */
-    static final int LARGEST_LISTED_FORMULA = 100000;
+    private static final int LARGEST_LISTED_FORMULA = 100000;
 
     private static final int FEWEST_PARTS_TO_AMEND = 64, MOST_AMENDED = 8;
 

@@ -10,6 +10,8 @@ import tlc2.value.impl.*;
  */
 public final class Witnesses {
     private static final int ANY = -1;
+    /** A set with fewer elements is gone through whole, as TLC itself builds sets up to this size. */
+    private static final int TOO_MANY = 1_000_000;
     /** Null while the spec loads. TLC then tries to split Next, and must leave these sets alone. */
     static Witnesses current;
 
@@ -176,7 +178,7 @@ public final class Witnesses {
             return false; // It is a part of an infinite set.
         }
         try {
-            return set.size() <= Values.LARGEST_LISTED_FORMULA;
+            return set.size() < TOO_MANY;
         } catch (RuntimeException error) {
             // TLC reports any other failure itself, as it goes through the set.
             return !Link.textOf(error).matches("(?is).*(overflow|too big).*");
