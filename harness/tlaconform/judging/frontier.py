@@ -46,7 +46,7 @@ class Node(Generic[_Position, _Entry]):
     in_a_row: int = 0
     """How many internal steps have been taken since the last step of an entry."""
     cost: int = 0
-    """How unlikely the way here is. Each step that was internal or optional adds at least 1."""
+    """How unlikely the way here is. By default, how many steps were internal or optional."""
     taken: Taken[_Entry] | None = None
     distance: int = 0
     """A bit for each part of the state that the cost counts as not yet what it has to become."""

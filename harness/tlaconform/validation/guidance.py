@@ -17,7 +17,8 @@ from itertools import chain, islice
 from typing import TypeAlias
 
 from tlaconform.judging.frontier import Node
-from tlaconform.validation.lines import Line, ShownState
+from tlaconform.statespace.calls import Call
+from tlaconform.validation.lines import Line, LoggedCall, ShownState
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.order import Position
 from tlaconform.values.model import Fn, Value
@@ -41,6 +42,10 @@ class Guide:
     def __init__(self, rules: LogRules, likely_lines: Callable[[Position], Iterable[Line]]) -> None:
         self._rules, self._likely_lines = rules, likely_lines
         self._goals = lru_cache(_REMEMBERED)(self._next_shown)
+        self._next_call = lru_cache(_REMEMBERED)(self._call_with_arguments)
+        chains = ({*site.branch.names} for site in rules.machine.sites if rules.internal)
+        internal = (names for names in chains if names & rules.declared.internal.keys())
+        self._partly_internal = set[str]().union(*internal)
         self._facts: dict[object, set[int]] = defaultdict(set)
         """For the nodes that are alike in what they have reached, all that was made true there."""
 
@@ -50,8 +55,11 @@ class Guide:
         node.cost += _COST_OF_A_PART * (distance.bit_count() - node.distance.bit_count())
         node.distance = distance
 
-    def cost_of_step(self, source: LogNode, target: int) -> int:
-        """That of an internal step to a state that is new at its position."""
+    def cost_of_step(self, source: LogNode, call: Call, target: int) -> int:
+        """That of an internal step to a state that is new at its position.
+
+        One with the very arguments of the next line is most likely a part of that line's work.
+        """
         known = self._facts[source.position, source.unshown, source.distance]
         count, values_of = len(known), self._rules.values_of
         for at, (old, new) in enumerate(
@@ -59,7 +67,16 @@ class Guide:
         ):
             if old is not new:
                 known |= _facts_of_change(at, old, new)
-        return 1 if len(known) > count else _COST_OF_A_STALE_STEP
+        cost = 1 if len(known) > count else _COST_OF_A_STALE_STEP
+        if named := self._next_call(source.position):
+            return 1 if self._rules.may_be(named, call) else cost + 1
+        return cost
+
+    def _call_with_arguments(self, position: Position) -> LoggedCall | None:
+        """That of the next line, if it gives arguments and its action may have internal steps."""
+        calls = (line.call for line in islice(self._likely_lines(position), 1))
+        named = (call for call in calls if call and call.action in self._partly_internal)
+        return next((call for call in named if call.given), None)
 
     def forget(self) -> None:
         self._facts.clear()

@@ -218,8 +218,8 @@ class LogSearch(Search[Position, Line]):
             new = Node(position, edge.target, node.optional, line, node.in_a_row + 1)
             new.in_force, new.distance = node.in_force, node.distance
             if not self.frontier.has_tried(self._depth, new):
-                new.cost = node.cost + self._guide.cost_of_step(node, edge.target)
-                new.taken = Taken(node.taken, None, rules.call_of(edge))
+                new.taken = Taken(node.taken, None, call := rules.call_of(edge))
+                new.cost = node.cost + self._guide.cost_of_step(node, call, edge.target)
                 yield new
 
     def _action_if_any_step_fits(self, position: Position) -> str:
