@@ -14,7 +14,7 @@ from tlaconform.explore.live import live_space
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite
-from tlaconform.validation import decision
+from tlaconform.validation import patience
 from tlaconform.values.model import Fn
 
 SEEDS = range(*map(int, os.environ.get("TLACONFORM_REDUCTION_SEEDS", "0 8").split()))
@@ -174,8 +174,8 @@ def test_the_reduced_search_gives_the_verdict_of_the_plain_one(tmp_path, monkeyp
     runs = [(in_logs(chance, lines), chance.choice([0, 0, 0.5])) for lines in runs if lines[1:]]
     with searcher(spec, is_plain=True, **options) as allows:
         expected = [allows(write_logs(tmp_path, **logs), skew) for logs, skew in runs]
-    monkeypatch.setattr(decision, "_MOVES_OF_A_SHORT_SEARCH", 0)
-    monkeypatch.setattr(decision, "_MOVES_FOR_EACH_LINE", 0)
+    monkeypatch.setattr(patience, "_MOVES_OF_A_SHORT_SEARCH", 0)
+    monkeypatch.setattr(patience, "_MOVES_FOR_EACH_LINE", 0)
     with searcher(spec, **options) as allows:
         for (logs, skew), verdict in zip(runs, expected, strict=True):
             assert allows(write_logs(tmp_path, **logs), skew) == verdict, (

@@ -14,7 +14,7 @@ from tlaconform.explore.live import live_space
 from tlaconform.project.model import Model
 from tlaconform.project.settings import Settings
 from tlaconform.project.suite import Suite
-from tlaconform.validation import attempt, decision, search
+from tlaconform.validation import attempt, patience, search
 from tlaconform.values.model import Fn, ModelValue
 from tlaconform.values.show import show
 
@@ -276,8 +276,8 @@ def test_the_reduced_search_gives_the_verdict_of_the_plain_one(tmp_path, monkeyp
         runs = [*filter(None, (random_logs(chance, space, hidden) for _ in range(RUNS)))]
     with searcher(spec, is_plain=True, named_choices=named, **options) as allows:
         expected = [allows(write_logs(tmp_path, **logs)) for logs in runs]
-    monkeypatch.setattr(decision, "_MOVES_OF_A_SHORT_SEARCH", 0)
-    monkeypatch.setattr(decision, "_MOVES_FOR_EACH_LINE", 0)
+    monkeypatch.setattr(patience, "_MOVES_OF_A_SHORT_SEARCH", 0)
+    monkeypatch.setattr(patience, "_MOVES_FOR_EACH_LINE", 0)
     monkeypatch.setattr(search, "_MOVES_BETWEEN_CHECKS", 3)
     monkeypatch.setattr(attempt, "_FEWEST_TO_FORGET", 0)
     with searcher(spec, named_choices=named, **options) as allows:
@@ -337,8 +337,8 @@ STEPS = (
 
 @pytest.fixture
 def _no_exact_attempts(monkeypatch):
-    monkeypatch.setattr(decision, "_MOVES_OF_A_SHORT_SEARCH", 0)
-    monkeypatch.setattr(decision, "_MOVES_FOR_EACH_LINE", 0)
+    monkeypatch.setattr(patience, "_MOVES_OF_A_SHORT_SEARCH", 0)
+    monkeypatch.setattr(patience, "_MOVES_FOR_EACH_LINE", 0)
 
 
 @pytest.mark.usefixtures("_no_exact_attempts")

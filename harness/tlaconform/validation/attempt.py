@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tlaconform.errors import TlaconformError
 from tlaconform.validation.demands import Demands
 from tlaconform.validation.limits import Limits
 from tlaconform.validation.log_rules import LogRules
+from tlaconform.validation.patience import Patience
 from tlaconform.validation.reductions.reducer import Reducer
 from tlaconform.validation.search import LogSearch
 from tlaconform.validation.undecided import Undecided
@@ -49,9 +50,7 @@ class Attempt:
         self._done = self._total = 0
         self.explained: list[LogSearch] = []
 
-    def run(
-        self, parts: Iterable[Reducer], total: int, may_go_on: Callable[[LogSearch], bool]
-    ) -> Stopped | bool:
+    def run(self, parts: Iterable[Reducer], total: int, may_go_on: Patience) -> Stopped | bool:
         """True if each part is `explained`; False if `may_go_on` has ended the attempt.
 
         One part that has no explanation decides the run, so no hard part may hold up the others.
@@ -83,11 +82,6 @@ class Attempt:
                 self._done += search.order.length
         return self._undecided or True
 
-    @property
-    def reached(self) -> int:
-        """How many lines its searches have explained."""
-        return self._done + sum(search.frontier.deepest for search in self._held())
-
     def _new_search(self, part: Reducer) -> LogSearch:
         rules, initial, limits = self._rules, self._initial, self._limits
         return LogSearch(
@@ -96,7 +90,8 @@ class Attempt:
 
     def _check(self) -> None:
         limits, searches = self._limits, self._held()
-        limits.report("lines explained", self.reached, self._total)
+        done = self._done + sum(search.frontier.deepest for search in searches)
+        limits.report("lines explained", done, self._total)
         if self._size_of_space() > min(self._size_to_forget_at, limits.max_states):
             self._forget(searches)
         nodes = sum(search.frontier.size for search in searches)

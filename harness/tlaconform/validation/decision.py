@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,19 +15,16 @@ from tlaconform.validation.loaded import LoadedSpec
 from tlaconform.validation.log_rules import LogRules
 from tlaconform.validation.order import Chain, Order
 from tlaconform.validation.outcome import Outcome, outcome_of_stop, violation_notices
+from tlaconform.validation.patience import Patience, UntilStuck, always, while_straight
 from tlaconform.validation.reductions.dead_ends import DeadEnds
 from tlaconform.validation.reductions.independence import Independence
 from tlaconform.validation.reductions.parts import merged, parts_of
 from tlaconform.validation.reductions.reducer import Reducer, SoundReducer
 from tlaconform.validation.results import Explained
-from tlaconform.validation.search import LogSearch
 from tlaconform.validation.undecided import Undecided
 from tlaconform.validation.witnesses import Readings
 from tlaconform.values.model import Value
 
-_MOVES_OF_A_SHORT_SEARCH, _MOVES_FOR_EACH_LINE = 2000, 10
-_FEW_CHAINS = 10
-"""With more, a move takes longer in proportion."""
 _NAMED_STEPS_LEFT_OUT = (
     "not every line without an action was tried as a step of an action that other lines name,"
     " where the state fits without one; if such a line is such a step, give it its action"
@@ -44,8 +41,7 @@ class _Plan:
     is_reduced: bool = True
     is_split: bool = True
     ignores_variables: bool = False
-    is_short: bool = False
-    """It is given up unless it gets on."""
+    may_go_on: Patience = always
     is_diagnosed: bool = True
     always_named: frozenset[str] = frozenset()
     """See `Reducer`."""
@@ -61,8 +57,6 @@ class Decider:
         self._witnesses = cache(self._shown_values)
         self._must_restart = False
         """The space has states of other runs, which could bear on the verdict of this one."""
-        self._reached = 0
-        """How many lines the latest attempt that was given up has explained."""
         self.rules: LogRules | None = None
         """Those of the latest attempt."""
 
@@ -73,7 +67,9 @@ class Decider:
         found = self._outcome_with_unnamed_steps(plan)
         is_long = _NAMED_STEPS_LEFT_OUT in found.notices
         if found.is_blurred and not (found.undecided or is_long):
-            plain = self._attempt(replace(plan, is_reduced=False, is_short=True))
+            plain = self._attempt(
+                replace(plan, is_reduced=False, may_go_on=while_straight(plan.order))
+            )
             return plain if plain and not plain.undecided else found
         return found
 
@@ -92,20 +88,26 @@ class Decider:
         """A line that only gives a state may be any step, and each such line multiplies the states.
 
         If the logs name an action elsewhere, a step of it that changes nothing which the line shows
-        is very unlikely. Such steps are left out once a search with them is stuck at a line that
-        can be reached without them.
+        is very unlikely. Such steps are left out once a search with them is stuck at the very line
+        at which the search without them ends.
         """
         named = frozenset(line.call.action for line in self._steps if line.call)
         if not (named and any(line.state for line in self._steps if line.call is None)):
             return self._outcome_ignoring_variables(plan)
-        if found := self._attempt(replace(plan, is_short=True)):
+        first = UntilStuck()
+        if found := self._attempt(replace(plan, may_go_on=first)):
             return found
-        reached, limits = self._reached, plan.limits.shortened(plan.limits.seconds_left / 2)
+        limits = plan.limits.shortened(plan.limits.seconds_left / 2)
         found = self._outcome_ignoring_variables(replace(plan, limits=limits, always_named=named))
         if found.agrees:
             return found
-        if found.undecided or sum(bool(step.line) for step in found.order) < reached:
+        reached = sum(bool(step.line and not step.line.never_returned) for step in found.order)
+        if found.undecided or reached < first.deepest:
             return self._outcome_ignoring_variables(plan)
+        if reached > first.deepest:
+            again = self._attempt(replace(plan, may_go_on=UntilStuck(at=reached)))
+            if again:
+                return again
         found.notices.append(_NAMED_STEPS_LEFT_OUT)
         return found
 
@@ -118,7 +120,7 @@ class Decider:
         simpler = replace(plan, ignores_variables=True)
         if not self._independence(False, True).ignored:
             return self._outcome_with_or_without_demands(plan)
-        if found := self._attempt(replace(plan, is_short=True)):
+        if found := self._attempt(replace(plan, may_go_on=while_straight(plan.order))):
             return found
         found = self._outcome_with_or_without_demands(simpler)
         is_spoilt = isinstance(found.undecided, TlcError)
@@ -132,7 +134,7 @@ class Decider:
         """
         if not self._is_simpler_without_demands(plan):
             return self._whole_attempt(plan)
-        if found := self._attempt(replace(plan, is_short=True)):
+        if found := self._attempt(replace(plan, may_go_on=while_straight(plan.order))):
             return found
         limits = plan.limits.shortened(plan.limits.seconds_left / 2)
         found = self._whole_attempt(replace(plan, limits=limits, has_demands=False))
@@ -159,12 +161,12 @@ class Decider:
         return found if found.agrees else None
 
     def _whole_attempt(self, plan: _Plan) -> Outcome:
-        found = self._attempt(replace(plan, is_short=False))
+        found = self._attempt(replace(plan, may_go_on=always))
         assert found is not None
         return found
 
     def _attempt(self, plan: _Plan) -> Outcome | None:
-        """None if it is short, and has been given up."""
+        """None if it has been given up."""
         spec = self._spec
         tlc_checks = plan.has_demands and spec.tlc_may_check
         try:
@@ -198,15 +200,12 @@ class Decider:
         parts = self._parts(independence) if independence and plan.is_split else []
         orders = map(order.restricted, parts) if parts[1:] else [order]
         reducers = (_reducer(own, independence, plan) for own in orders)
-        ending = attempt.run(
-            reducers, order.length, _patience(order) if plan.is_short else lambda _: True
-        )
+        ending = attempt.run(reducers, order.length, plan.may_go_on)
         if isinstance(ending, Stopped):
             if not plan.is_diagnosed:
                 return Outcome([], agrees=False, undecided=ending.error)
             return outcome_of_stop(ending, rules, spec.demands, self._logs, is_part=bool(parts[1:]))
         if not ending:
-            self._reached = attempt.reached
             return None
         explanations = [search.explanation or [] for search in attempt.explained]
         steps = merged(order, explanations) if parts[1:] else explanations[0]
@@ -238,12 +237,3 @@ def _reducer(order: Order, independence: Independence | None, plan: _Plan) -> Re
     reducer = SoundReducer(order, independence) if independence else Reducer(order)
     reducer.always_named = plan.always_named
     return reducer
-
-
-def _patience(order: Order) -> Callable[[LogSearch], bool]:
-    """Whether a short search may go on. It may for as long as it goes nearly straight."""
-    slowness = max(1.0, len(order.chains) / _FEW_CHAINS)
-    return lambda search: (
-        search.moves * slowness
-        < _MOVES_OF_A_SHORT_SEARCH + _MOVES_FOR_EACH_LINE * search.frontier.deepest
-    )
