@@ -93,7 +93,7 @@ def _is_lock(file: ExistingFile) -> bool:
 def _is_json_report(file: ExistingFile) -> bool:
     match file.document:
         case {"format": int(), "verdict": _, **others}:
-            return not others.keys().isdisjoint(["suites", "error", "log", "logs"])
+            return not others.keys().isdisjoint(["suites", "error", "log", "logs", "runs"])
         case {"format": int(), "behaviour": "same" | "differs" | "unknown"}:
             return True
         case {"format": int(), "files": list(files), **others}:

@@ -307,5 +307,6 @@ def test_each_log_or_folder_is_a_run_of_its_own(tmp_path):
     )
     assert done.stdout.endswith("disagree: of 4 runs, 2 agree, 1 disagree, 1 without a verdict\n")
     assert run(tmp_path, "validate", "--each", *runs[:3], "M.tla").returncode == 2
-    assert run(tmp_path, "validate", "--each", *runs[:2], "M.tla").returncode == 0
+    again = "--junit=j.xml", "--html=p.html"  # each report of the first command is replaced
+    assert run_json(tmp_path, "validate", "--each", *runs[:2], "M.tla", *again).returncode == 0
     assert run(tmp_path, "validate", *runs[:2], "M.tla").returncode == 1
