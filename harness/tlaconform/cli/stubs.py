@@ -16,6 +16,7 @@ from tlaconform.report.console import complain, say
 from tlaconform.report.text import counted
 from tlaconform.stubs.evidence import driver_names, gather, settings_for_stubs
 from tlaconform.stubs.markers import marker_notices
+from tlaconform.stubs.nodes import node_class, nodes_of_class
 from tlaconform.stubs.plan import plan_stubs
 from tlaconform.stubs.update import FileUpdate, read_python, record_classes, suite_driver, updated
 
@@ -38,10 +39,15 @@ def command(spec: Path, output: Path, check: bool, cases: str | None, overrides:
         chosen = read_option("cases", cases, label="--cases")
         overrides = Overrides({**overrides.values, "cases": chosen})
     evidence = gather(*map(overrides.apply, settings_for_stubs(spec)))
+    driver, nodes = suite_driver(existing, driver_names(spec, output)), None
+    if evidence.model.variables and (found := node_class(existing, driver)):
+        driver = found.name
+        nodes, notices = nodes_of_class(found, evidence)
+        for notice in notices:
+            complain(f"note: {notice}")
     for notice in evidence.notices:
         complain(f"note: {notice}")
-    driver = suite_driver(existing, driver_names(spec, output))
-    plan = plan_stubs(evidence, record_classes(existing), driver_name=driver)
+    plan = plan_stubs(evidence, record_classes(existing), driver_name=driver, nodes=nodes)
     for notice in marker_notices(existing, plan.labels):
         complain(f"note: {notice}")
     update = updated(existing, plan)

@@ -83,17 +83,21 @@ class Annotations:
                 self.typed_dict(name, fields, "A record of the spec.")
         return self._record_names[layout]
 
-    def typed_dict(self, name: str, fields: Mapping[str, Shape], text: str) -> None:
+    def typed_dict(
+        self, name: str, fields: Mapping[str, Shape], text: str, *, total: bool = True
+    ) -> None:
         types = {field: self.of(shape, field) for field, shape in fields.items()}
         base = self.spelled("TypedDict")
+        options = [] if total else ["total=False"]
         if all(map(_is_attribute, fields)):
             block = tuple(f"{field}: {annotation}" for field, annotation in types.items())
-            self._classes.append(Stub("type", name, f"class {name}({base}):", text, block))
+            head = f"class {name}({', '.join([base, *options])}):"
+            self._classes.append(Stub("type", name, head, text, block))
         else:
             pairs = (
                 f"{quoted(field)}: {quoted(annotation)}" for field, annotation in types.items()
             )
-            call = brackets(f"{base}(", [quoted(name), brackets("{", pairs, "}")], ")")
+            call = brackets(f"{base}(", [quoted(name), brackets("{", pairs, "}"), *options], ")")
             self._classes.append(Stub("type", name, laid_out(call.after(f"{name} = ")), text))
 
     def frozen_dict(self) -> str:

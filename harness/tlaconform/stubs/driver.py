@@ -1,8 +1,9 @@
-"""The skeleton of a driver: a method for each action or for PlusCal processes, and `state`."""
+"""The skeleton of a driver: a method for each action, for processes or for nodes, and `state`."""
 
 from __future__ import annotations
 
 import keyword
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from tlaconform.actions.named_choices import spellings
 from tlaconform.actions.way import action_at
 from tlaconform.drivers.naming import method_name, method_names
 from tlaconform.inference.inference import Inference
-from tlaconform.inference.terms import Term
+from tlaconform.inference.terms import Slot, Term
 from tlaconform.statespace.calls import Action, Call
 from tlaconform.stubs.algorithm import ProcessAlgorithm
 from tlaconform.stubs.annotations import Annotations
@@ -18,6 +19,7 @@ from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.formulas import initial_predicate
 from tlaconform.stubs.markers import PROCESS
+from tlaconform.stubs.nodes import NODE, NODES, NodeSet
 from tlaconform.stubs.processes import ProcessSkeleton
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import Parameter, Signature, defined
@@ -27,10 +29,16 @@ from tlaconform.syntax.levels import ACTION
 from tlaconform.syntax.modules import LoadedModule
 from tlaconform.syntax.names import Declared, Definition, definitions, dependencies
 from tlaconform.values.model import Value
+from tlaconform.values.names import snake_case
+from tlaconform.values.python_source import INDENT, quoted
 
 
 class DriverSkeleton:
-    """Writes the driver. Given an algorithm, `process` takes the place of its labels' methods."""
+    """Writes the driver.
+
+    Given an algorithm, `process` takes the place of its labels' methods. Given nodes, `node` takes
+    the place of every action's method.
+    """
 
     def __init__(
         self,
@@ -38,6 +46,7 @@ class DriverSkeleton:
         inference: Inference,
         shapes: Shapes,
         algorithm: ProcessAlgorithm | None = None,
+        nodes: NodeSet | None = None,
     ) -> None:
         self._evidence, self._inference, self._shapes = evidence, inference, shapes
         self._model = model = inference.model
@@ -64,6 +73,9 @@ class DriverSkeleton:
             ids = self._terms([*algorithm.actions], "self")
             self.processes = ProcessSkeleton(algorithm, evidence, shapes, ids)
             actions, self._hidden = others, algorithm.control_variables
+        self._nodes, self._node_id = nodes, self._id_shape(nodes)
+        if nodes:
+            actions = []
         # Two actions with one Python name can still each have the name that the spec gives them.
         usual = [method_name(action.name) for action in actions]
         self.methods = [
@@ -78,6 +90,8 @@ class DriverSkeleton:
             yield from method.places
         if self.processes:
             yield "ProcessId", self.processes.id_shape
+        if self._nodes:
+            yield "NodeId", self._node_id
 
     def stub(self, name: str, types: Annotations, state: str, names: Mapping[str, str]) -> Stub:
         """`names` has the Python name of each constant in the file, by its name in the spec."""
@@ -92,7 +106,11 @@ class DriverSkeleton:
             if variable not in self._hidden
         }
         without = f", without {' and '.join(self._hidden)}" if self._hidden else ""
-        types.typed_dict(state, shown, f"The variables of the spec{without}.")
+        types.typed_dict(
+            state, shown, f"The variables of the spec{without}.", total=not self._nodes
+        )
+        if self._nodes:
+            return self._node_driver(name, self._nodes, types, state, params[2:])
         text = "Start the code in this initial state of the spec."
         if init := initial_predicate(self._model):
             text = describe(init.module, init.unit, text)
@@ -124,6 +142,41 @@ class DriverSkeleton:
             self._whole_state = types.names.take("WholeState")
             types.typed_dict(self._whole_state, self.variables, "All the variables of the spec.")
         return self._whole_state
+
+    def _node_driver(
+        self, name: str, nodes: NodeSet, types: Annotations, state: str, constants: list[str]
+    ) -> Stub:
+        """A method whose signature is in doubt is left out, so that the file's own stays."""
+        graph = self._evidence.graph
+        methods = []
+        if graph or not nodes.is_in_file:
+            start = [f"state: {state}"] if graph and len(graph.initial) > 1 else []
+            params = ["self", *start, *constants, f"folder: {types.spelled('Path')}"]
+            text = _NODES_INIT
+            if init := initial_predicate(self._model):
+                text = describe(init.module, init.unit, text)
+            methods.append(defined("__init__", params, "None", text, is_method=True))
+        if nodes.definition:
+            params = ["self", f"id: {types.of(self._node_id, 'NodeId')}"]
+            methods.append(defined(NODE, params, "None", _NODE, is_method=True))
+        methods.append(defined("state", ["self"], state, _NODES_STATE, is_method=True))
+        actions = self._actions()
+        return Stub(
+            "driver",
+            name,
+            f"class {name}:",
+            _NODE_DRIVER,
+            methods=tuple(methods),
+            attributes=(_assignment(NODES, nodes.text),),
+            advice=_NODE_MEMBERS.replace("CRASH", quoted(_crash_action(actions))),
+            spared=frozenset(["__init__", NODE, "state", PROCESS, *_method_names(actions)]),
+        )
+
+    def _id_shape(self, nodes: NodeSet | None) -> Shape:
+        if not (nodes and nodes.definition):
+            return Shape()
+        ids = nodes.value if isinstance(nodes.value, frozenset) else frozenset()
+        return self._shapes.of(ids, [self._inference.of(nodes.definition).part(Slot.ELEMENT)])
 
     def _shape_of(self, name: str, values: list[Value]) -> Shape:
         binding = self._model.scope.lookup(name)
@@ -229,6 +282,9 @@ never = {"DuplicateMessage"}
 Name the calls that must wait where the spec disables them.
 blocks = {"Get"}
 
+Name the calls that may crash, and restart in a class method `recover(cls, folder)`.
+crashes = {"Add"}
+
 If the code chooses an argument of an action itself, leave that parameter out."""
 _STATE = "The code's state as the spec's variables. One that is left out is not compared."
 _PROCESS_DRIVER = "Runs the code under test as the spec's processes. Each path gets a new one."
@@ -240,6 +296,57 @@ _LOCAL_VARIABLES = """
 
 A process's local variables may be left out: delete them from `{}` too. The label
 that each process has reached is compared without being shown here."""
+_NODE_DRIVER = """Runs the code under test as nodes, one for each element of the set `nodes`.
+
+No action has a method. The code runs by itself, and whatever it shows must be a
+behaviour of the spec."""
+_NODE_MEMBERS = """Show what is in one node's memory. The keys are variables, or paths into them.
+def node_state(self, id):
+    return {f"pc[{id}]": self.pc}
+
+Have nodes killed at any point. `node` then starts again in a new process.
+crashes = True
+
+Beside `crashes`, name the spec's action for a crash, if it has one.
+crash_step = CRASH
+
+Name the servers that the nodes connect to, such as a Redis.
+servers = [("127.0.0.1", 6379)]"""
+_NODES_INIT = """Set up what the nodes share, once for each run and before they start.
+
+`folder` is empty at first, and outlives the crashes of nodes."""
+_NODE = """The whole life of the node with this id. It may be plain or `async def`.
+
+Each node is a process with its own copy of the driver, so open its connections here
+and not in `__init__`. A node that returns has ended."""
+_NODES_STATE = """What is outside the nodes, as in a database, as the spec's variables.
+
+Variables may be left out. One that no method shows is not compared."""
+_CRASH_WORDS = "crash|die|kill|fail_?stop"
+_LONGEST_STRING = 76
+
+
+def _crash_action(actions: list[Action]) -> str:
+    """The likeliest name: `Die` before `Audience`, and `Crash` before `RecoverFromCrash`."""
+
+    def rank(name: str) -> tuple[bool, int]:
+        return not re.search(f"(^|_)({_CRASH_WORDS})", snake_case(name)), len(name)
+
+    names = (action.name for action in actions if action.is_step)
+    fitting = (name for name in names if re.search(_CRASH_WORDS, name, re.IGNORECASE))
+    return min(fitting, key=rank, default="Crash")
+
+
+def _assignment(name: str, text: str) -> str:
+    """The statement that assigns a string, in several lines if linters would find one too long."""
+    parts = [""]
+    for word in re.findall(r"\S{1,30}\s?|\s", text):
+        if len(quoted(parts[-1] + word)) > _LONGEST_STRING:
+            parts.append("")
+        parts[-1] += word
+    if len(parts) == 1:
+        return f"{name} = {quoted(text)}"
+    return "\n".join([f"{name} = (", *(INDENT + quoted(part) for part in parts), ")"])
 
 
 def _is_constant(binding: object) -> bool:

@@ -89,7 +89,11 @@ class StubMerger:
             blank_line = cst.EmptyLine(indent=False)
             lines = [blank_line, *(cst.EmptyLine(comment=line) for line in advice), blank_line]
             methods[0] = methods[0].with_changes(leading_lines=lines)
-            entry = entry.with_block([*entry.block.body, *methods])
+            attributes = [
+                cst.parse_statement(code).with_changes(leading_lines=[blank_line])
+                for code in stub.attributes
+            ]
+            entry = entry.with_block([*entry.block.body, *attributes, *methods])
         blank = [cst.EmptyLine(indent=False)] * (1 if depth else 2)
         return replace(entry, node=entry.node.with_changes(leading_lines=blank))
 
@@ -156,26 +160,11 @@ class StubMerger:
         if entry.block is None or not isinstance(entry.node, cst.ClassDef):
             return entry
         # A stub would hide a method that the class inherits.
-        members = [*self._members(entry.node)]
+        members = [*class_members(self._module, entry.node)]
         bound = bound_names(members) | _declared_needless(members) | stub.spared
         entries = entries_of(entry.block.body)
         methods = self.merge(entries, stub.methods, bound, depth + 1, stub.spared)
         return entry.with_block([line for method in methods for line in method.statements])
-
-    def _members(
-        self, node: cst.ClassDef, seen: tuple[cst.ClassDef, ...] = ()
-    ) -> Iterator[ast.stmt]:
-        """The statements in a class, and in those of its bases that this file defines."""
-        tree = ast.parse(code_of(node)).body[0]
-        yield from tree.body if isinstance(tree, ast.ClassDef) else []
-        bases = {code_of(base.value) for base in node.bases}
-        for statement in self._module.body:
-            if (
-                isinstance(statement, cst.ClassDef)
-                and statement.name.value in bases
-                and statement not in seen
-            ):
-                yield from self._members(statement, (*seen, statement))
 
     def _left_over(self, entry: FileEntry) -> FileEntry:
         """Mark a definition that the spec has lost. A type stays, as the user may need it."""
@@ -205,6 +194,22 @@ class StubMerger:
 
     def _parsed(self, stub: Stub) -> FileEntry:
         return entries_of(cst.parse_module(stub.source).body)[0]
+
+
+def class_members(
+    module: cst.Module, node: cst.ClassDef, seen: tuple[cst.ClassDef, ...] = ()
+) -> Iterator[ast.stmt]:
+    """The statements in a class, and in those of its bases that this file defines."""
+    tree = ast.parse(code_of(node)).body[0]
+    yield from tree.body if isinstance(tree, ast.ClassDef) else []
+    bases = {code_of(base.value) for base in node.bases}
+    for statement in module.body:
+        if (
+            isinstance(statement, cst.ClassDef)
+            and statement.name.value in bases
+            and statement not in seen
+        ):
+            yield from class_members(module, statement, (*seen, statement))
 
 
 def _declared_needless(members: list[ast.stmt]) -> set[str]:

@@ -13,6 +13,7 @@ from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.driver import DriverSkeleton
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.literals import is_writable
+from tlaconform.stubs.nodes import NodeSet
 from tlaconform.stubs.operators import OperatorStubs
 from tlaconform.stubs.shapes import Shapes
 from tlaconform.stubs.stub import Stub
@@ -39,10 +40,12 @@ def plan_stubs(
     *,
     values: bool = True,
     driver_name: str | None = None,
+    nodes: NodeSet | None = None,
 ) -> StubPlan:
     """`classes` has the names that records have so far, by their attributes in snake_case.
 
-    With `values` false, no constant is given TLC's value: it is left to write.
+    With `values` false, no constant is given TLC's value: it is left to write. With `nodes`, the
+    driver is one for nodes.
     """
     model = evidence.model
     module = model.settings.spec.stem
@@ -50,8 +53,10 @@ def plan_stubs(
     known = {name: value for name, value in evidence.constants.items() if is_writable(value)}
     inference = Inference(model, known)
     shapes.is_partial = bool(evidence.graph and evidence.graph.origin.extent != "complete")
-    algorithm = process_algorithm(evidence.machine)
-    driver = DriverSkeleton(evidence, inference, shapes, algorithm) if model.variables else None
+    algorithm = None if nodes else process_algorithm(evidence.machine)
+    driver = None
+    if model.variables:
+        driver = DriverSkeleton(evidence, inference, shapes, algorithm, nodes)
     shapes.is_partial = False
     operators = OperatorStubs(evidence, inference, shapes, values=values)
 
@@ -71,6 +76,8 @@ def plan_stubs(
     }
     types = Annotations(shapes, places, named_sets, {*spec_names, *members, driver_name or ""})
     state = types.names.take("State", "SpecState") if model.variables else ""
+    if nodes:
+        types.names.take("Path")  # the type of `folder`
     types.keep_names(classes or {})
     drivers = []
     if driver:

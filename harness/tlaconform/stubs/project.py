@@ -21,6 +21,7 @@ from tlaconform.stubs.first_model import (
     first_limit,
     model_of_config,
 )
+from tlaconform.stubs.nodes import NodeSet, read_nodes
 from tlaconform.stubs.plan import StubPlan, plan_stubs
 from tlaconform.stubs.scaffold import Scaffold
 from tlaconform.stubs.update import updated
@@ -29,25 +30,32 @@ from tlaconform.values.names import python_name
 _NOTICES_OF_A_KIND = 3
 
 
-def start_project(spec: Path, overrides: Overrides) -> Scaffold:
+def start_project(spec: Path, overrides: Overrides, nodes: str | None = None) -> Scaffold:
     """What is missing for `check` and `pytest` to run on the spec. Nothing is written yet.
 
-    The suite gets the command's options as keys.
+    The suite gets the command's options as keys. With `nodes`, a TLA+ set, the driver is one for
+    those nodes.
     """
     project = find_project()
     is_ours = project and spec.resolve().is_relative_to(project.parent.resolve())
     scaffold = Scaffold(project.parent if project and is_ours else Path())
     settings = overrides.apply(Settings(spec=spec))
-    if _is_checked(scaffold, settings):
+    if _is_checked(scaffold, settings, nodes):
         return scaffold
     name = _unused(python_name(spec.stem).strip("_"), scaffold)
     model = load(replace(settings, cases=with_cases_beside(settings, spec).cases))
+    if nodes is not None and not model.variables:
+        raise TlaconformError(
+            "the module has no variables, so there is nothing for nodes to do",
+            location=Location(str(spec)),
+            fix="name the module that has them; or leave out --nodes",
+        )
     first = FirstModel(settings)
     if read_config(settings if model.variables else model.settings, model.spec) is None:
         first = find_model(scaffold, settings, load(settings))
     elif settings.config and model.variables:
         first = model_of_config(scaffold, settings, load(settings))
-    if _is_checked(known := Scaffold(scaffold.root), first.settings):
+    if _is_checked(known := Scaffold(scaffold.root), first.settings, nodes):
         return known
     keys = _keys(scaffold, first.settings)
     if not model.variables:
@@ -55,13 +63,16 @@ def start_project(spec: Path, overrides: Overrides) -> Scaffold:
         keys["cases"] = scaffold.relative(written) if written else AUTO
         first = first._replace(settings=replace(first.settings, auto=not written))
     evidence = _gather(first)
+    node_set = None if nodes is None else read_nodes(nodes, evidence)
+    if node_set and not first.config:  # in a config of our making, the fault may be a guess
+        node_set.require_finite_set()
     if bound := first_bound(evidence):
         keys["max-states"] = bound
         scaffold.notices.append(
             f"the model is large or infinite, so the suite has the bound max-states = {bound};"
             " remove it once the constants or a CONSTRAINT keep the model small"
         )
-    plan = _plan(evidence)
+    plan = _plan(evidence, node_set)
     driver = next((stub.name for stub in plan.stubs if stub.kind == "driver"), None)
     # The ending keeps `Queue.tla` from hiding Python's own `queue`.
     stubs = scaffold.root / f"{python_name(name)}_{'driver' if driver else 'impl'}.py"
@@ -72,7 +83,9 @@ def start_project(spec: Path, overrides: Overrides) -> Scaffold:
         operators |= {"cases": scaffold.relative(cases), "impl": stubs.name}
         scaffold.add_suite(_unused(f"{name}_operators", scaffold), operators)
     scaffold.add_tests(name, scaffold.added_suites)
-    scaffold.notices += [*evidence.notices, *_opened_calls(evidence)]
+    scaffold.notices += evidence.notices
+    if node_set is None:
+        scaffold.notices += _opened_calls(evidence)
     if scaffold.next_steps or stubs in scaffold.kept:
         words = [first.settings.spec.as_posix(), "-o", stubs.as_posix()]
         command = shlex.join(["tlaconform", "stubs", *words])
@@ -90,7 +103,7 @@ def _unused(name: str, scaffold: Scaffold) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _is_checked(scaffold: Scaffold, settings: Settings) -> bool:
+def _is_checked(scaffold: Scaffold, settings: Settings, nodes: str | None) -> bool:
     """Whether a suite has this spec, and the config if one is named. The scaffold then says so."""
     for suite in scaffold.suites:
         if (own := suite.settings) and own.spec.resolve() == settings.spec.resolve():
@@ -99,6 +112,10 @@ def _is_checked(scaffold: Scaffold, settings: Settings) -> bool:
                 scaffold.notices.append(
                     f"the suite {suite.name} already checks this spec, and is left as it is"
                 )
+                if nodes is not None:
+                    scaffold.notices.append(
+                        "--nodes is not used; for nodes, give the suite's driver `nodes` and `node`"
+                    )
                 scaffold.next_steps.append(f"run `tlaconform check {suite.name}`")
                 return True
     return False
@@ -148,7 +165,7 @@ def _opened_calls(evidence: Evidence) -> list[str]:
     ]
 
 
-def _plan(evidence: Evidence) -> StubPlan:
+def _plan(evidence: Evidence, nodes: NodeSet | None) -> StubPlan:
     """Constants hold TLC's own values, so a project that compared nothing else would pass."""
     model = evidence.model
     has_cases = model.settings.cases != model.settings.spec
@@ -157,7 +174,7 @@ def _plan(evidence: Evidence) -> StubPlan:
         for subject in CasesModule(model).subjects
         if subject.params
     )
-    plan = plan_stubs(evidence, values=bool(model.variables) or any(compared))
+    plan = plan_stubs(evidence, values=bool(model.variables) or any(compared), nodes=nodes)
     if not plan.stubs:
         raise TlaconformError(
             "the module has neither variables nor operators, so there is nothing to implement",

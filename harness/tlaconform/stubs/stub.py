@@ -19,6 +19,7 @@ IMPORTS = {
     "Callable": "collections.abc",
     "Mapping": "collections.abc",
     "dataclass": "dataclasses",
+    "Path": "pathlib",
     "Any": "typing",
     "Literal": "typing",
     "TypedDict": "typing",
@@ -62,6 +63,8 @@ class Stub:
     guard_choices: frozenset[str] = frozenset()
     """The further parameters that this method may have, each of which makes a choice of a guard."""
     methods: tuple[Stub, ...] = ()
+    attributes: tuple[str, ...] = ()
+    """Assignments for the top of a new class. They are the user's, so no stamp covers them."""
     advice: str = ""
     """Comments for the top of a new class. They are the user's from then on."""
     helpers: tuple[Stub, ...] = ()

@@ -39,7 +39,9 @@ class TypeNames:
     """Hands out names that nothing else in the file has."""
 
     def __init__(self, taken: Iterable[str]) -> None:
-        self._taken = {*taken, *IMPORTS, *dir(builtins), *keyword.kwlist}
+        # `Path` is a good name for a spec's type, so only a file that imports it takes it.
+        imported = IMPORTS.keys() - {"Path"}
+        self._taken = {*taken, *imported, *dir(builtins), *keyword.kwlist}
 
     def take(self, *candidates: str) -> str:
         numbered = (f"{candidates[0]}{number}" for number in count(2))
