@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from tlaconform.driving.part import Part
@@ -17,6 +18,10 @@ _MOST_BATCHES = 24
 """Unless they would be too large. A tour ends where its batch does, so more cost more drivers."""
 _WALKS_PER_BATCH = 25
 _MOST_EDGES_PER_BATCH = 20_000
+_EDGES_PER_CRASH_BATCH, _CRASHING_WALKS = 25, 4
+"""Each crash takes two processes, so these batches are far smaller."""
+BATCHES_OF_RUNS = [f"runs-{number}" for number in range(1, 9)]
+"""Those of nodes."""
 
 
 class Batch(NamedTuple):
@@ -27,10 +32,18 @@ class Batch(NamedTuple):
     walks: list[int]
     toured: list[int]
     """The states that it tours from an initial state. Only a bound driver tells which."""
+    has_crashes: bool = False
+    """The process is killed in its calls. Another batch answers for the steps themselves."""
 
 
 def divide(
-    graph: Graph, suite: Suite, part: Part, *, restores: bool, has_internal: bool = False
+    graph: Graph,
+    suite: Suite,
+    part: Part,
+    *,
+    restores: bool,
+    has_internal: bool = False,
+    has_crashes: bool = False,
 ) -> list[Batch]:
     """The batches do not depend on the number of workers, so neither do the findings.
 
@@ -45,7 +58,18 @@ def divide(
     return [
         *(Batch(f"paths-{number}", states, [], []) for number, states in enumerate(paths, 1)),
         *(Batch(f"walks-{number}", [], group, []) for number, group in enumerate(groups, 1)),
+        *(_crash_batches(graph, [*chain(*paths)], walks[:_CRASHING_WALKS]) if has_crashes else ()),
     ]
+
+
+def _crash_batches(graph: Graph, states: list[int], walks: list[int]) -> Iterator[Batch]:
+    degrees = graph.degrees()
+    work = sum(map(degrees.__getitem__, states))
+    parts = _divided(degrees, states, max(1, min(work // _EDGES_PER_CRASH_BATCH, _MOST_BATCHES)))
+    for number, own in enumerate(filter(None, parts), 1):
+        yield Batch(f"crashes-{number}", own, [], [], has_crashes=True)
+    if walks:
+        yield Batch("crashing-walks", [], walks, [], has_crashes=True)
 
 
 def batches_of(graph: Graph, shard: tuple[int, int], *, restores: bool) -> list[list[int]]:

@@ -35,6 +35,7 @@ class Collector:
         self._gaps: set[Gap] = set()
         self._drivers: dict[str, int] = {}
         self._scheduled_states: set[int] = set()
+        self._shown: set[str] = set()
 
     @property
     def size(self) -> int:
@@ -65,6 +66,9 @@ class Collector:
             self._drivers[batch] = max(count, self._drivers.get(batch, 0))
         self.result.walks += len(log.walks)
         self.result.schedules += len(log.schedules)
+        self.result.crashes += len(log.crashes)
+        self.result.changing_runs += len(log.changing_runs)
+        self._shown.update(log.shown)
         self.result.has_time_left |= any(log.finished)
 
     def suggest_internal_steps(self, space: StateSpace) -> None:
@@ -78,7 +82,8 @@ class Collector:
     def finish(self) -> None:
         """Fill in the result, also of a run that was cut short."""
         result, behaviour, plan = self.result, self._behaviour, self.plan or Plan()
-        result.binding = plan.binding
+        hidden = tuple(name for name in plan.binding.hidden if name not in self._shown)
+        result.binding = replace(plan.binding, hidden=hidden)
         result.notices += plan.notices
         self._failures.report(result, plan)
         self._marks.grow_to(self.size)

@@ -11,6 +11,7 @@ from tlaconform.judging.mismatch import RETURNED, STARTING, Mismatch
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.values.compare import Difference, value_at
+from tlaconform.values.paths import parse_path
 from tlaconform.why.explain import Question, explain
 
 
@@ -28,6 +29,10 @@ def question_about(mismatch: Mismatch, declared: Declared) -> Question | None:
     differences = _most_telling(mismatch.differences)
     if mismatch.initial is None:
         return Question(mismatch.trace[-1], None, differences)
+    if mismatch.node_run and mismatch.kind != "init":
+        return _question_about_nodes(mismatch, differences)
+    if mismatch.trace and mismatch.trace[-1].is_killed and not mismatch.trace[-1].call:
+        return None
     if mismatch.concurrent and not mismatch.concurrent.orders[0].calls:
         return None
     if mismatch.restored and mismatch.function == "restore":
@@ -63,6 +68,17 @@ def question_about(mismatch: Mismatch, declared: Declared) -> Question | None:
         end=step.state,
         shown=shown,
     )
+
+
+def _question_about_nodes(mismatch: Mismatch, differences: Sequence[Difference]) -> Question | None:
+    """An event may be any step, like a line of a log that gives only a state."""
+    if mismatch.actual is None or mismatch.initial is None:
+        return None
+    step, before = _with_states_before(mismatch.trace, mismatch.initial)[-1]
+    parts = [(parse_path(path), value) for path, value in mismatch.actual.items()]
+    shown = [((name, tuple(k for k in keys if k is not None)), v) for (name, keys), v in parts]
+    whole = {name: value for (name, keys), value in shown if not keys}
+    return Question(step, before, differences, whole, shown=shown, is_any_step=True)
 
 
 def _most_telling(found: Sequence[Difference]) -> Sequence[Difference]:

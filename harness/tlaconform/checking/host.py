@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
 
 from tlaconform.checking.machine import MachineJob
 from tlaconform.checking.operators import OperatorJob
@@ -29,12 +29,15 @@ from tlaconform.driving.strategies.counterexample import (
 from tlaconform.driving.work import Channel, Finding, WorkLog
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.suite import Suite
-from tlaconform.statespace.declarations import INTERNAL, Declarations
+from tlaconform.statespace.declarations import INTERNAL, NODES, Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.traces.evaluation import Case, Evaluation, Operator
 from tlaconform.worlds.selection import has_markers
 from tlaconform.worlds.world import World
+
+if TYPE_CHECKING:
+    from tlaconform.checking.nodes import NodesJob
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T", covariant=True)
@@ -49,10 +52,16 @@ class DriverTraits(NamedTuple):
     """The parameters that only pytest can fill."""
     declarations: Declarations = ()
     """Those of the driver, and then those of its suite."""
+    has_crashes: bool = False
+    """Its process is to be killed in calls."""
     may_wait: bool = False
     """Its calls may have to run under the scheduler."""
     methods: tuple[Method, ...] = ()
     """Those of its class. There are none for PlusCal processes, whose steps are labels."""
+
+    @property
+    def has_nodes(self) -> bool:
+        return any(entry.member == NODES for entry in self.declarations)
 
     @property
     def has_internal(self) -> bool:
@@ -69,9 +78,10 @@ class CodeHost:
     def __init__(self, suite: Suite, part: Part, channel: Channel) -> None:
         self._suite, self._part, self._channel = suite, part, channel
         self._code: Any = None
-        self._machine: MachineJob | None = None
+        self._machine: MachineJob | NodesJob | None = None
         self._operators: OperatorJob | None = None
         self._context: DriverContext | None = None
+        self._mirror: MirrorGraph | None = None
         self._worlds: list[World] = []
 
     def load(self, *, is_machine: bool) -> DriverTraits:
@@ -82,22 +92,30 @@ class CodeHost:
         if not is_machine:
             return DriverTraits()
         self._code = driver = DriverClass(self._code, self._suite.impl)
+        _require_a_fit_suite(driver, self._suite)
         if driver.is_async and is_in_event_loop():
             raise driver.error(
                 "an async driver needs an event loop of its own, and this call is inside another",
                 "pass jobs=1; or make the call with `await asyncio.to_thread(...)`",
             )
         declarations = driver.declarations + declared_by(self._suite)
+        if driver.nodes:
+            declarations += (driver.nodes.declaration,)
+            return DriverTraits(fixtures=driver.fixtures, declarations=declarations)
         has_labels = has_markers(driver)
         may_wait = bool(driver.blocks) or has_labels
         traits = DriverTraits(
             tries_disabled_calls=bool(driver.rejects) or may_wait,
             fixtures=driver.fixtures,
             declarations=declarations,
+            has_crashes=bool(driver.crashes),
             methods=() if has_labels else driver.methods,
             may_wait=may_wait or bool(self._suite.concurrent or driver.clients),
         )
-        restores = bool(driver.restore) and not (traits.has_internal or has_labels)
+        has_crash_step = bool(driver.crashes and driver.crashes.step)
+        restores = bool(driver.restore) and not (
+            traits.has_internal or has_labels or has_crash_step
+        )
         return traits._replace(uses_restore=restores)
 
     def stubs(self) -> tuple[str, ...]:
@@ -132,6 +150,15 @@ class CodeHost:
             self._operators.plan.binding.functions_in_module = functions_in(self._code)
             self._operators.plan.binding.declarations = never
             return self._operators.plan
+        self.shut_down()
+        made = self._worlds = []
+        if self._code.nodes:
+            from tlaconform.checking.nodes import NodesJob
+
+            parts = self._suite, self._code, behaviour, files, self._part, self._channel
+            self._machine = NodesJob(*parts, fixtures)
+            made.append(self._machine.world)
+            return self._machine.fill_plan()
         binding = Binding(
             functions_in_module=functions_beside(self._code.factory),
             unimplemented=self.stubs(),
@@ -139,8 +166,6 @@ class CodeHost:
             restores=bool(self._code.restore),
         )
         plan = Plan(binding)
-        self.shut_down()
-        made = self._worlds = []
         self._context = context = bind(
             self._suite, self._code, behaviour, files, self._channel, fixtures, made
         )
@@ -158,7 +183,8 @@ class CodeHost:
     ) -> Plan:
         """Bind to the start of a graph, of which TLC tells more as the code gets there."""
         assert self._channel.ask_for_state is not None
-        plan = self.bind(MirrorGraph(graph, self._channel.ask_for_state), files, fixtures)
+        self._mirror = MirrorGraph(graph, self._channel.ask_for_state)
+        plan = self.bind(self._mirror, files, fixtures)
         if self._context:
             self._context.knows_all_initial_states = knows_all_initial_states
         return plan
@@ -182,10 +208,13 @@ class CodeHost:
         from tlaconform.driving.concurrent.search import ScheduleSearch
 
         if self._context:
+            self._context.world.stay_in_process()
             ScheduleSearch(self._context, self._suite, self._part).run(seconds)
 
     def replay(self, counterexample: Counterexample) -> Departure | None:
         """Take the driver along the spec's counterexample. If it follows, that is a finding."""
+        if self._code.nodes:
+            return Departure("nodes run by themselves, so they cannot be led along that path")
         if (context := self._context) is None:
             return Departure("no driver can be made to try that path")
         for walk in CounterexampleWalk.attempts(context, counterexample):
@@ -207,9 +236,22 @@ class CodeHost:
 
     def final_plan(self) -> Plan | None:
         """The plan once more, after a budget is spent, for all that any worker has reached."""
-        if self._context and isinstance(self._context.graph, MirrorGraph):
-            self._context.graph.catch_up()
+        if self._mirror:
+            self._mirror.catch_up()
         return self._machine.fill_plan() if self._machine else None
+
+
+def _require_a_fit_suite(driver: DriverClass, suite: Suite) -> None:
+    """Refuse what would be left out without a word."""
+    if suite.concurrent and driver.nodes:
+        message = "--concurrent makes calls side by side, and nodes get no calls"
+        raise driver.error(message, "leave out `concurrent`, as the nodes run side by side anyway")
+    if suite.concurrent and driver.crashes and driver.crashes.step:
+        message = "--concurrent cannot go with `crash_step`, since no concurrent calls are killed"
+        raise driver.error(message, "check the crashes and the races in two suites; or use `nodes`")
+    if driver.crashes and has_markers(driver):
+        message = "`crashes` cannot go with `process`, as no thread can recover to a label"
+        raise driver.error(message, "run the processes as `nodes`")
 
 
 class Request(Generic[_T]):

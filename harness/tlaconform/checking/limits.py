@@ -50,6 +50,13 @@ def limits_of_machine(result: SuiteResult, graph: Graph, scheduled_states: int) 
 
     yield from _tried_values(graph)
 
+    if binding.has_nodes:
+        yield Gap(Reason.OTHER_NODE_RUNS, count=result.schedules)
+        yield from (Gap(Reason.UNSHOWN, variable) for variable in binding.hidden)
+        untaken = (row.name for row in result.coverage if row.total and not row.checked)
+        yield from (Gap(Reason.IN_NO_RUN, name) for name in untaken)
+        return
+
     if result.schedules:
         yield Gap(Reason.OTHER_SCHEDULES, f"{result.schedules:,}", scheduled_states)
     elif suite.concurrent:

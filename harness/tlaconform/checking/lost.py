@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import signal
 import traceback
 from collections.abc import Mapping
-from contextlib import suppress
 from itertools import takewhile
 from types import FrameType
 
 from tlaconform.checking import host
 from tlaconform.drivers import tracebacks
+from tlaconform.drivers.failures import process_ending
 from tlaconform.drivers.heartbeat import CLOSING, IDLE, IMPORTING, MAKING, STEP_TIMEOUT
 from tlaconform.errors import StepTimeoutError, TlaconformError
 from tlaconform.judging.mismatch import INIT, trace_text
@@ -61,7 +60,7 @@ class CodeLost(Exception):
             )
         fix = "find what ends the process; --jobs 0 runs the code where a debugger sees it"
         return TlaconformError(
-            f"the process that runs the code died in {doing}: {_ending(self.exit_code)}",
+            f"the process that runs the code died in {doing}: {process_ending(self.exit_code)}",
             location=place,
             detail="\n".join([*detail, self.stack]),
             fix="have the code raise an exception there instead" if self.stack else fix,
@@ -73,9 +72,3 @@ def users_stack(frame: FrameType | None) -> str:
     inward = reversed(traceback.extract_stack(frame))
     frames = takewhile(lambda summary: summary.filename != host.__file__, inward)
     return "".join(tracebacks.users_frames([*frames][::-1]).format())
-
-
-def _ending(exit_code: int) -> str:
-    with suppress(ValueError):
-        return f"killed by {signal.Signals(-exit_code).name}"
-    return f"exit code {exit_code}"

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from random import Random
 
 from tlaconform.checking.batches import Batch, batches_of, divide
 from tlaconform.checking.plan import Plan
@@ -18,6 +19,7 @@ from tlaconform.driving.part import Part
 from tlaconform.driving.rules import StepsOf, untried_refusals
 from tlaconform.driving.session import Session
 from tlaconform.driving.strategies.budget import Budget
+from tlaconform.driving.strategies.crashes import crashes_in_states, crashes_on_walks
 from tlaconform.driving.strategies.detours import Detours
 from tlaconform.driving.strategies.probe import probes
 from tlaconform.driving.strategies.probe_plan import OUT_OF_TIME, ProbePlan
@@ -74,6 +76,7 @@ class MachineJob:
                 plan.gaps.append(Gap(Reason.INSIDE_LABELS))
             plan.gaps += (Gap(Reason.CANCELLING, name) for name in sorted(context.binder.cancels))
         plan.binding.is_scheduled = context.world.is_scheduled
+        plan.binding.may_crash = context.world.may_crash
         plan.binding.clients = context.binder.clients
         plan.binding.blocking = frozenset(
             move.method for move in rules.move_of_call if move and move.blocks
@@ -88,7 +91,9 @@ class MachineJob:
         for call, move in zip(graph.calls, rules.move_of_call, strict=True):
             if move and move.method:
                 plan.binding.functions.setdefault(call.action.name, move.method)
-        own_states = [state for batch in self._batches for state in batch.states]
+        own_states = [
+            state for batch in self._batches if not batch.has_crashes for state in batch.states
+        ]
         states = graph.explored_states if self._suite.budget else own_states
         if rules.tests_refusals and not self._has_internal:
             calls = (move.call for state in states for move in rules.forbidden(state))
@@ -113,7 +118,11 @@ class MachineJob:
         self._context.start_budget(seconds)
         finder = FailureFinder(self._context, self._channel, number, is_partial=True)
         with self._reporting_totals(f"budget-{number}"):
-            finder.run_all(self._strategies_until(deadline, number, lambda: finder.has_certain))
+            may_crash = self._context.world.may_crash
+            end = deadline - seconds / 2 if may_crash else deadline
+            finder.run_all(self._strategies_until(end, number, lambda: finder.has_certain))
+            if may_crash and not finder.has_any:
+                finder.run_all(self._crashes_until(deadline, number))
 
     def _strategies(self, number: int) -> Iterator[Strategy[Session] | ForetoldTour]:
         """All the ways in which a batch drives the code. Each strategy gets a driver of its own.
@@ -121,6 +130,11 @@ class MachineJob:
         A batch has either states, whose moves are all to be made, or the numbers of some walks.
         """
         context, batch = self._context, self._batches[number]
+        if batch.has_crashes:
+            seed = str(self._suite.seed)
+            yield from crashes_in_states(context, batch.states, self._steps_of, seed)
+            yield from crashes_on_walks(context, batch.walks, seed)
+            return
         if self._restores:
             yield from self._restored_tours(batch)
         if batch.toured:
@@ -152,6 +166,16 @@ class MachineJob:
             yield from probes(context, self._probe_plan, self._graph.explored_states, deadline)
         elif self._hides:
             log.gaps.append(Gap(Reason.UNPROBED, OUT_OF_TIME))
+
+    def _crashes_until(self, deadline: float, number: int) -> Iterator[Strategy[Session]]:
+        """The crashes of a budget, in the states that the code has reached, in a random order."""
+        context, seed = self._context, f"{self._suite.seed} {self._part.shard} {number}"
+        states = [*self._graph.explored_states]
+        Random(seed).shuffle(states)
+        yield from crashes_on_walks(context, [0], seed, deadline)
+        yield from crashes_in_states(context, states, context.rules.steps, seed, deadline)
+        if time.monotonic() > deadline:
+            self._channel.log.gaps.append(Gap(Reason.OTHER_CRASHES))
 
     def _restored_tours(self, batch: Batch) -> Iterator[Strategy[Session] | ForetoldTour]:
         graph = self._graph
@@ -191,10 +215,15 @@ class MachineJob:
         """
         graph, part, restores = self._graph, self._part, self._restores
         batches = divide(
-            graph, self._suite, part, restores=restores, has_internal=self._has_internal
+            graph,
+            self._suite,
+            part,
+            restores=restores,
+            has_internal=self._has_internal,
+            has_crashes=self._context.world.may_crash,
         )
         if not restores:
-            return [batch._replace(toured=batch.states) for batch in batches]
+            return [e if e.has_crashes else e._replace(toured=e.states) for e in batches]
         if self._hides or part.only or graph.edge_count <= _MOST_EDGES_ALWAYS_TOURED:
             for number, states in enumerate(batches_of(graph, part.shard, restores=False)):
                 batches[number] = batches[number]._replace(toured=states)

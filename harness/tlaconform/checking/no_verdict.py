@@ -20,6 +20,8 @@ from tlaconform.values.names import python_name
 
 def nothing_compared(result: SuiteResult) -> TlaconformError | None:
     """The error for a run that ended without calling the code for any step or case."""
+    if result.binding.has_nodes:
+        return _nodes_took_no_step(result)
     if result.schedules:
         return None
     if any(row.function and (row.checked or row.refusals_checked) for row in result.coverage):
@@ -44,6 +46,15 @@ def nothing_compared(result: SuiteResult) -> TlaconformError | None:
         why = "no operator has a case"
         fix = "define <Operator>Cases in the cases module; or use --cases auto"
     return TlaconformError(f"nothing was compared: {why}", fix=fix)
+
+
+def _nodes_took_no_step(result: SuiteResult) -> TlaconformError | None:
+    if result.changing_runs:
+        return None
+    return TlaconformError(
+        "nothing was compared: in no run did the nodes change what state() or node_state() gives",
+        fix="give them work in __init__, and have state() or node_state() give what they change",
+    )
 
 
 def outside_annotations(
@@ -76,6 +87,8 @@ def never_compared(result: SuiteResult, part: Part) -> Iterator[TlaconformError]
         rows = (row for row in result.coverage if row.is_required and not row.function)
         asked = (row for row in rows if (part.only or row.name).partition("@")[0] == row.name)
         yield from (_without_function(result, row) for row in asked)
+    elif result.binding.has_nodes:
+        return
     elif behaviour and not (is_cut_short or behaviour.is_from_another_tool):
         yield from (_never_taken(result, row) for row in result.coverage if row.is_left_out)
     if isinstance(behaviour, Graph):

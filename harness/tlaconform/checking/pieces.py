@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from tlaconform.checking.batches import divide
+from tlaconform.checking.batches import BATCHES_OF_RUNS, divide
 from tlaconform.checking.no_verdict import never_compared
 from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.runner import Options, Piece, Runner
@@ -67,11 +67,18 @@ class Pieces:
         self._operators = answer.operators
         if isinstance(behaviour, Evaluation):
             return [op.name for op in behaviour.operators if op.cases or op.error]
-        restores, has_internal = self.traits.uses_restore, self.traits.has_internal
+        if self.traits.has_nodes:
+            return BATCHES_OF_RUNS
         batches = divide(
-            behaviour, self.suite, Part(), restores=restores, has_internal=has_internal
+            behaviour,
+            self.suite,
+            Part(),
+            restores=self.traits.uses_restore,
+            has_internal=self.traits.has_internal,
+            has_crashes=self.traits.has_crashes,
         )
-        self._graph, self._states = behaviour, {batch.name: batch.states for batch in batches}
+        self._graph = behaviour
+        self._states = {each.name: [] if each.has_crashes else each.states for each in batches}
         return [*self._states, _SCHEDULES] if self.suite.concurrent else [*self._states]
 
     def run(self, name: str, fixtures: Mapping[str, object]) -> SuiteResult:

@@ -36,6 +36,10 @@ class Binding:
     """The run starts drivers with `restore`."""
     is_scheduled: bool = False
     """The code runs under the scheduler."""
+    may_crash: bool = False
+    """The driver has `crashes`, for its calls."""
+    has_nodes: bool = False
+    """The code runs by itself, so the run is a sample and demands no action."""
     clients: Mapping[str, str] = field(default_factory=dict)
     """By method, its parameter that says who calls."""
 

@@ -123,7 +123,11 @@ class SuiteResult:
     """For a piece of a run, a bit for each transition that it checked, even one of other pieces."""
     walks: int = 0
     schedules: int = 0
-    """How many runs of concurrent calls were judged."""
+    """How many runs of concurrent calls, or of nodes, were judged."""
+    changing_runs: int = 0
+    """In how many runs nodes have shown more than one state."""
+    crashes: int = 0
+    """How often a process was killed."""
     drivers: int = 0
     """How many drivers were made, as one worker makes them."""
     has_time_left: bool = False

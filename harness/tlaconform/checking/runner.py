@@ -228,6 +228,9 @@ class Runner:
 
     def compare_all(self) -> None:
         """Do all the work that the suite and the options ask for."""
+        if self.traits.has_nodes and not self.suite.budget:
+            self._run_nodes()
+            return
         is_one_schedule = self._options.part.is_one_schedule
         if is_one_schedule and not self.suite.concurrent:
             raise TlaconformError("a schedule needs threads", fix="add --concurrent N")
@@ -237,6 +240,14 @@ class Runner:
             self.run_batches(() if is_one_schedule else self._plan.batches)
             self.run_schedules(None)
         self.suggest_internal_steps()
+
+    def _run_nodes(self) -> None:
+        """Each batch is a sample of the same runs, so after a failure the others would add little."""
+        assert self._collector is not None
+        batches, size = self._plan.batches, self._workers.size
+        for first in range(0, len(batches), size):
+            if not self._collector.has_failures:
+                self.run_batches(batches[first : first + size])
 
     def run_batches(self, names: Iterable[str]) -> None:
         """Share these batches out among the workers."""
@@ -289,7 +300,7 @@ class Runner:
         collector, workers = self._collector, self._workers
         assert collector is not None
         is_one_schedule = self._options.part.is_one_schedule
-        if self._options.only and not is_one_schedule:
+        if self._options.only and not (is_one_schedule or self.traits.has_nodes):
             fix = "leave out one of them; a budget's seed repeats its walks"
             raise TlaconformError("--only cannot go with a budget", fix=fix)
         end = self._end_of_comparing()
@@ -333,7 +344,9 @@ class Runner:
         collector.add(log)
         self.has_passed_over |= bool(log.passed_over)
         if progress and log.schedules:
-            progress("schedules run", self.result.schedules, 0)
+            progress(
+                "runs made" if self.traits.has_nodes else "schedules run", self.result.schedules, 0
+            )
         elif progress and collector.plan:
             what = "steps checked" if isinstance(self._behaviour, Graph) else "cases checked"
             scope = collector.plan.scope
@@ -396,6 +409,8 @@ class Runner:
 
     def _may_count_nothing(self) -> bool:
         """The code may choose none of the results that belong to one piece or one shard."""
+        if self.traits.has_nodes:
+            return False
         if self._piece:
             return bool(self._plan.batches and self._plan.binding.functions)
         is_shard = self._options.part.shard[1] > 1 and not self._options.only
@@ -426,7 +441,7 @@ def _plan_of_piece(plan: Plan, behaviour: Behaviour, piece: Piece) -> Plan:
     """The plan with only the errors and the transitions that the piece answers for."""
     errors = {name: error for name, error in plan.errors.items() if name in (piece.name, "")}
     own = replace(plan, errors=errors)
-    if isinstance(behaviour, Graph):
+    if isinstance(behaviour, Graph) and not plan.binding.has_nodes:
         own.limit_to(behaviour, piece.states)
         own.refusals = {}
     return own

@@ -23,7 +23,11 @@ def with_suggestion(space: StateSpace, result: SuiteResult, mismatch: Mismatch) 
     """The mismatch with its `if_internal`. An action that its trace calls is never one of them."""
     if mismatch.actual is None or mismatch.kind in ("changed", "invariant"):
         return mismatch
-    if mismatch.restored and mismatch.kind == "init":
+    if (
+        mismatch.follows_crash
+        or mismatch.node_run
+        or (mismatch.restored and mismatch.kind == "init")
+    ):
         return mismatch
     called = {step.action for step in mismatch.trace}
     if mismatch.restored:

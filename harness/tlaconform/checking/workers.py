@@ -31,6 +31,7 @@ from tlaconform.garbage import collector_paused
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.mirror import News, Question
 from tlaconform.tlc.watchdog import kill_tree
+from tlaconform.worlds.scratch import remove_scratch_of
 
 _T = TypeVar("_T")
 _POLL_SECONDS = 0.1
@@ -226,6 +227,7 @@ class _Worker:
         self._process.kill()
         self._process.join()
         self.pipe.close()
+        remove_scratch_of(self._process.pid)
 
     def _next(self) -> _FromWorker | None:
         try:

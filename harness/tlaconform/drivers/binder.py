@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import cast
 
 from tlaconform.drivers.callables import Parameters, is_required
+from tlaconform.drivers.crashes import RECOVER
 from tlaconform.drivers.driver import DriverClass, Exceptions
 from tlaconform.drivers.members import CLIENTS, MemberPlaces
 from tlaconform.drivers.moves import Move
@@ -45,11 +46,16 @@ class Binder:
         self.cancels = named_actions(driver.cancels, graph.actions)
         lasting = tuple(entry for entry in driver.cancels if entry.text == EITHER)
         self._outlive_cancellation = named_actions(lasting, graph.actions)
+        crashes = driver.crashes
+        self.crash_steps = named_actions(crashes.step if crashes else (), graph.actions)
+        self._crashing = crashes.actions(graph.actions) if crashes else frozenset()
         self._graph, self._driver, self._files = graph, driver, files
         self._methods: dict[str, tuple[str, Parameters]] = {}
         for action, definition in graph.actions.items():
             if action in labels:
                 self._methods[action] = action, Parameters(_step_of_process, none)
+            elif action in self.crash_steps:
+                self._methods[action] = RECOVER, Parameters(_crash, none)
             elif labels and not definition.is_step:  # the driver's `producer` is no step
                 continue
             elif name := self._find(instance, action):
@@ -114,6 +120,8 @@ class Binder:
 
     def _find(self, instance: object, action: str) -> str | None:
         for name in method_names(action):
+            if name == RECOVER and self._driver.crashes:
+                name += "_"
             try:
                 if callable(getattr(instance, name)):
                     return name
@@ -152,6 +160,10 @@ class Binder:
             move.blocks = self._is_covered(frame.name, self._blocks)
             move.is_cancellable = self._is_covered(frame.name, self.cancels)
             move.may_outlive_cancellation = self._is_covered(frame.name, self._outlive_cancellation)
+            move.is_crash = frame.name in self.crash_steps
+            move.may_crash = not move.is_crash and self._is_covered(frame.name, self._crashing)
+            if move.is_crash:
+                move.refusals = ()
             move.client = move.argument(self.clients.get(method))
         return self._moves[key]
 
@@ -192,7 +204,7 @@ class Binder:
 
     def _misfit(self, frame: Frame, method: str, parameters: Parameters) -> TlaconformError:
         action = self._graph.actions[frame.name]
-        fix = f"write {_header(action)}"
+        fix = f"write {self._header(action)}"
         if choices := sorted(self._choices[frame.name] - set(action.params)):
             fix += f"; it may also name {', '.join(map(_parameter, choices))}"
         if not action.module:
@@ -244,10 +256,15 @@ class Binder:
                 f"{self._driver.name} has no method for {', '.join(each.name for each in actions)}",
                 location=locate(actions[0].module, actions[0].line, self._files),
                 fix=("add " if actions[0].module else f"{_GIVE_SPEC}; or add ")
-                + ", ".join(f"`{_header(each)}`" for each in actions)
+                + ", ".join(f"`{self._header(each)}`" for each in actions)
                 + "; or put the action under `internal` if the code takes all such steps by itself,"
                 " or under `never` if it takes none",
             )
+
+    def _header(self, action: Action) -> str:
+        name, params = method_name(action.name), ["self", *map(_parameter, action.params)]
+        ending = "_" if name == RECOVER and self._driver.crashes else ""
+        return f"def {name}{ending}({', '.join(params)})"
 
     def _require_own_names(self, actions: set[str]) -> None:
         owners: dict[str, str] = {}
@@ -262,6 +279,10 @@ class Binder:
 
 def _step_of_process(*identifier: object) -> None:
     """Has the signature of a label's step. It is never called."""
+
+
+def _crash() -> None:
+    """Has the signature of the step of a crash, whose arguments are left to the spec."""
 
 
 def _without_needless_blanks(args: list[Value | None], parameters: Parameters) -> Arguments:
@@ -281,8 +302,3 @@ def _meant(parameter: str, names: Collection[str]) -> str | None:
 
 def _parameter(name: str) -> str:
     return python_name(name, ["self"])
-
-
-def _header(action: Action) -> str:
-    params = ["self", *map(_parameter, action.params)]
-    return f"def {method_name(action.name)}({', '.join(params)})"

@@ -5,13 +5,16 @@ from __future__ import annotations
 import dis
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from types import ModuleType
 from typing import Any
 
 from tlaconform.drivers.awaiting import is_async
 from tlaconform.drivers.callables import Parameters
+from tlaconform.drivers.crashes import RECOVER, crashes_of
 from tlaconform.drivers.factory import roles
 from tlaconform.drivers.members import CLIENTS, EXAMPLES, REJECTS, MemberPlaces, declarations_of
+from tlaconform.drivers.nodes import has_nodes, nodes_of
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError
 from tlaconform.statespace.declarations import BLOCKS, CANCELS, INTERNAL, NEVER, RETURNS
@@ -52,21 +55,31 @@ class DriverClass:
         """The parameter that says who calls. Anything but a string is the user's own data."""
         self.has_process = callable(getattr(self.factory, "process", None))
         """It may run PlusCal processes. Only its markers and the spec can tell."""
+        self.nodes = nodes_of(self.factory)
+        self.crashes = None if self.nodes else crashes_of(self.factory)
+        """Those in calls. The crashes of nodes are a part of `nodes`."""
 
     @property
     def methods(self) -> tuple[Method, ...]:
         """What may be methods of an instance; none if only an instance can tell."""
         cls = self.factory
-        if not isinstance(cls, type) or hasattr(cls, "__getattr__"):
+        if self.nodes or not isinstance(cls, type) or hasattr(cls, "__getattr__"):
             return ()
         own = (name for name in dir(cls) if callable(getattr(cls, name, None)))
-        return tuple(_method(cls, name) for name in (*own, *_attributes_set_by(cls)))
+        names = [*own, *_attributes_set_by(cls)]
+        if self.crashes:  # the step of a crash is taken like one with a method
+            names = [name for name in names if name != RECOVER]
+            names += (step.action for step in self.crashes.step)
+            names += [RECOVER] * (f"{RECOVER}_" in names)
+        return tuple(_method(cls, name) for name in names)
 
     @property
     def fixtures(self) -> list[str]:
-        """The parameters of `__init__` and `restore` that only pytest can fill."""
-        makers = (Parameters(each, None) for each in (self.factory, self.restore) if each)
-        return [*dict.fromkeys(name for each in makers for name in roles(each)[1])]
+        """The parameters of `__init__`, `restore` and `recover` that only pytest can fill."""
+        makers = [(self.factory, True), (self.restore, True)]
+        makers += [(self.crashes.recover, False)] if self.crashes else []
+        needed = (roles(Parameters(make, None), has_state)[1] for make, has_state in makers if make)
+        return [*dict.fromkeys(chain(*needed))]
 
     def error(self, message: str, fix: str) -> TlaconformError:
         return TlaconformError(message, location=file_of(self.factory), fix=fix)
@@ -103,7 +116,8 @@ def _attributes_set_by(cls: type) -> Iterator[str]:
 
 def _only_driver(module: ModuleType, impl: str) -> type:
     classes = [*dict.fromkeys(each for each in vars(module).values() if isinstance(each, type))]
-    found = [each for each in classes if hasattr(each, "state") or _has_returns(each)]
+    found = [each for each in classes if has_nodes(each)]
+    found = found or [each for each in classes if hasattr(each, "state") or _has_returns(each)]
     found = found or [each for each in classes if hasattr(each, "process")]
     own = [each for each in found if each.__module__ == module.__name__] or found
     own = [each for each in own if each.__name__.endswith("Driver")] or own

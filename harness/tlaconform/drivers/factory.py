@@ -1,10 +1,11 @@
-"""Making a driver for a state of the spec, by `__init__` or by `restore`."""
+"""Making a driver for a state of the spec, by `__init__`, `restore` or `recover`."""
 
 from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from tlaconform.drivers.awaiting import Awaited, settled
@@ -14,19 +15,25 @@ from tlaconform.statespace.space import StateSpace
 from tlaconform.values.model import Value, function
 from tlaconform.values.snapshot import recognise
 
+FOLDER = "folder"
 
-def roles(parameters: Parameters) -> tuple[str | None, list[str]]:
-    """The parameter that gets the state, and the required ones that get no constants either."""
-    others = [each for each in parameters.beyond(0) if each.name != CONSTANTS]
+
+def roles(parameters: Parameters, has_state: bool = True) -> tuple[str | None, list[str]]:
+    """The parameter that gets the state, and the required ones that get nothing of ours."""
+    others = [each for each in parameters.beyond(0) if each.name not in (CONSTANTS, FOLDER)]
     first = parameters.at(0)
     state = next((each for each in others if each.name == "state"), None)
-    state = state or (first if first and first.name != CONSTANTS else None)
+    state = state or (first if first and first.name not in (CONSTANTS, FOLDER) else None)
+    state = state if has_state else None
     needed = [each.name for each in others if each is not state and is_required(each)]
     return state.name if state else None, needed
 
 
 class Factory:
-    """Calls `__init__` or `restore`. Whatever the code could change is made afresh each time."""
+    """Calls `__init__`, `restore` or `recover`. What the code could change is made afresh.
+
+    `folder` gives the present driver's folder. `recover` is the one without `has_state`.
+    """
 
     def __init__(
         self,
@@ -34,16 +41,19 @@ class Factory:
         space: StateSpace,
         none: Value | None,
         fixtures: Mapping[str, object],
+        folder: Callable[[], Path],
         *,
         is_async: bool,
+        has_state: bool = True,
     ) -> None:
         parameters = Parameters(make, none)
-        state, needed = roles(parameters)
+        state, needed = roles(parameters, has_state)
         if missing := [name for name in needed if name not in fixtures]:
             raise parameters.misfit(
                 getattr(make, "__qualname__", "the driver"),
                 f"a driver: nothing gives it {missing[0]}",
-                "take only `state` and `constants`; other parameters are fixtures, under pytest",
+                f"take only {'`state`, ' * has_state}`constants` and `folder`;"
+                " other parameters are fixtures, under pytest",
             )
         self._space, self._plain = space, parameters.plain
         hint = parameters.types.get(state or "")
@@ -57,8 +67,12 @@ class Factory:
         """Makes the argument for that state, which is usually the next one too."""
         call = partial(Awaited, make) if is_async else make
         call = partial(call, **{name: fixtures[name] for name in needed}) if needed else call
+        if FOLDER in (each.name for each in parameters.beyond(0)):
+            call = partial(_with_folder, call, folder)
         self.constants_read: list[str] | None = None
         """If it is a list, it gets the name of each constant that the next drivers read."""
+        self.orders_sets = False
+        """Whether the sets among the constants have the same order in every process."""
         self._constants_hint = parameters.types.get(CONSTANTS)
         self._call = _with_constants(call, parameters, state, space.constants, self._watched)
 
@@ -82,6 +96,8 @@ class Factory:
         return driver, read if kept() is None else self.given
 
     def _watched(self, constants: Any) -> Any:
+        if self.orders_sets and type(constants) is dict:
+            constants = {name: _in_order(value) for name, value in constants.items()}
         if self.constants_read is None:
             return constants
         if not is_plain(self._constants_hint):
@@ -108,6 +124,12 @@ class Factory:
         return self._converted[id(value)]
 
 
+def _with_folder(
+    call: Callable[..., Any], folder: Callable[[], Path], /, *args: Any, **kwargs: Any
+) -> Any:
+    return call(*args, **kwargs, folder=folder())
+
+
 def _with_constants(
     call: Callable[..., Any],
     parameters: Parameters,
@@ -124,6 +146,20 @@ def _with_constants(
     if is_state_first:
         return lambda given: call(given, constants=watched(constants()))
     return lambda given: call(constants=watched(constants()), **({state: given} if state else {}))
+
+
+class _SortedSet(frozenset[Any]):
+    """The order of a set of strings differs from one start of Python to the next."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(sorted(super().__iter__(), key=lambda e: (len(repr(e)), repr(e))))
+
+    def __repr__(self) -> str:
+        return repr(frozenset(self))
+
+
+def _in_order(value: object) -> object:
+    return _SortedSet(value) if type(value) is frozenset else value
 
 
 class _Watched(dict[str, Any]):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import signal
+from contextlib import suppress
+
 from tlaconform.errors import Location, TlaconformError
 
 UNAWAITABLE = -1
@@ -19,6 +22,13 @@ def refusal_of_trio(location: Location | None) -> Unreadable:
         fix="if it uses anyio, let it run on asyncio; or call trio.run in a plain method of the"
         " driver, and check it without `blocks`, `clients` and `concurrent`",
     )
+
+
+def process_ending(exit_code: int) -> str:
+    """How a process has ended, by an exit code that is negative for a signal."""
+    with suppress(ValueError):
+        return f"killed by {signal.Signals(-exit_code).name}"
+    return f"exit code {exit_code}"
 
 
 class StillWaiting(BaseException):

@@ -18,6 +18,8 @@ from tlaconform.statespace.declarations import (
     BLOCKS,
     CANCELS,
     CONDITIONAL,
+    CRASH_STEP,
+    CRASHES,
     EITHER,
     INTERNAL,
     NEVER,
@@ -38,6 +40,8 @@ EXAMPLES = {
     NEVER: 'write never = {"DuplicateMessage"}, or never = {"RequestVote": "i = j"}',
     BLOCKS: 'write blocks = {"Get"}',
     CANCELS: 'write cancels = {"Get"}, or cancels = {"Get": "undone", "Set": "either"}',
+    CRASHES: 'write crashes = {"Add"}, or crashes = True for all actions',
+    CRASH_STEP: 'write crash_step = "Crash"',
     REJECTS: 'write rejects = (ValueError,), or rejects = {"Put": (queue.Full,)}',
 }
 _LIKENESS = 0.7

@@ -7,7 +7,7 @@ are one move if they differ only in what the method is not told.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import methodcaller
 from typing import Any
@@ -47,6 +47,17 @@ class Move:
     """The spec enables it in some state."""
     label: str = ""
     """If it lets a PlusCal process run on, the label that the process starts from."""
+    may_crash: bool = False
+    """`crashes` names it."""
+    is_crash: bool = False
+    """It is the spec's `crash_step`: the process is killed between two calls, and recovers."""
+    whole: Move | None = None
+    """If the process is killed in this call, the same call without that."""
+    dies_after: int = 0
+    """How many effects such a call has first. If it has fewer, it dies as it would return."""
+
+    def dying_after(self, effects: int) -> Move:
+        return replace(self, whole=self, dies_after=effects)
 
     @property
     def touches(self) -> Arguments:
@@ -94,7 +105,8 @@ class Move:
 
     def step(self, state: Valuation, disabled: bool = False) -> Step:
         """The move as a step of a trace that ends in this state."""
-        return Step(*self.frame, self.method, self.choices, disabled, state, self.args)
+        step = Step(*self.frame, self.method, self.choices, disabled, state, self.args)
+        return replace(step, is_killed=True) if self.whole else step
 
     def _call_afresh(self, driver: Any) -> Any:
         assert self.parameters is not None

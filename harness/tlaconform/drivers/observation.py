@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from tlaconform.scheduling.timeline import Entry
 
@@ -31,6 +32,10 @@ class Observation:
     """Where the call waits, or how the processes have got here."""
     variables_read: list[str] | None = None
     """The variables that `__init__` has read, if `state()` cannot tell its state from another."""
+    death: Literal["", "in the call", "after the call"] = ""
+    """If the process was killed, whether the call had effects left. The rest is after `recover`."""
+    effects: tuple[Entry, ...] = ()
+    """What the call has done to the outside, if its process may be killed."""
     moves_made: int = 0
     """How many of an event's moves came before the one that this is about, or else all.
 

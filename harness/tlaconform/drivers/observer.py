@@ -9,7 +9,7 @@ from typing import Any
 
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.failures import Unreadable
-from tlaconform.errors import TlaconformError, suggestion
+from tlaconform.errors import suggestion
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.copies import Copies
@@ -63,10 +63,7 @@ class Observer:
         self._driver_class, self._graph, self._none = driver_class, graph, none
         self._all_keys = set(self._by_key(shown))
         keys = self._keys_of_variables()
-        self._ignores = ignores = parse_ignores(ignore)
-        if unknown := sorted(ignores.keys() - graph.variables):
-            fix = suggestion(unknown[0], graph.variables) or "start the path with a variable"
-            raise TlaconformError(f"cannot ignore {unknown[0]}: there is no such variable", fix=fix)
+        self._ignores = ignores = parse_ignores(ignore, graph.variables)
         compared = [n for n in graph.variables if not (n in ignores and ignores[n].whole)]
         self.hidden = tuple(name for name in compared if name not in keys)
         self.names = [name for name in compared if name in keys]

@@ -11,7 +11,6 @@ from tlaconform.drivers.context import none_value
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.heartbeat import MAKING
-from tlaconform.drivers.members import require_no_lost_member
 from tlaconform.drivers.observer import Observer
 from tlaconform.drivers.results import Results
 from tlaconform.driving.context import DriverContext
@@ -117,7 +116,7 @@ def bind(
 
 
 def _require_members(driver_class: DriverClass, world: World, graph: Graph) -> None:
-    require_no_lost_member(driver_class.factory, world.driver, graph.actions)
+    world.require_members(graph.actions)
     if isinstance(getattr(type(world.driver), "state", None), property):
         with suppress(Exception):  # then it is no mapping, and so the user's own
             world.shows_state |= bool(world.driver.state.keys() & graph.variables)

@@ -36,13 +36,15 @@ def nearest_allowed(
     observation: Observation,
     judgement: Judgement,
     move: Move | None,
+    ways: Sequence[Outcome] = (),
 ) -> Comparison:
     """The two sides for a report, once `judge` has found the mismatch.
 
-    Without a move, it is the start or the end of a driver that has failed.
+    Without a move, it is the start or the end of a driver that has failed. After a crash, the
+    `ways` that the spec allows are given.
     """
     observer = context.observer
-    ways = _outcomes(context, kind, judgement, move)
+    ways = ways or _outcomes(context, kind, judgement, move)
     by_look: dict[object, tuple[Valuation, Outcome]] = {}
     for way in ways:
         shown = observer.valuation(observer.visible[way.end])

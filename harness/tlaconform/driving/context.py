@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tlaconform.drivers.binder import Binder
+from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observer import Observer
 from tlaconform.drivers.results import Results
 from tlaconform.driving.declared import Declared
@@ -57,6 +58,11 @@ class DriverContext:
     def is_late(self) -> bool:
         """Whether a budget is overdrawn, so that there is only time to report what is known."""
         return self.graph.is_cut_off or time.monotonic() > self.deadline
+
+    @property
+    def crash_move(self) -> Move | None:
+        """That of `crash_step`, if the driver has one and the graph has come to it."""
+        return next((move for move in self.rules.move_of_call if move and move.is_crash), None)
 
     @cached_property
     def witnesses(self) -> Witnesses:

@@ -19,10 +19,11 @@ from tlaconform.driving.outgrowth import Outgrowth
 from tlaconform.driving.part import selector
 from tlaconform.driving.session import Failure, Session, log_steps, run_session
 from tlaconform.driving.shrinking import Shrinker, run_again
+from tlaconform.driving.strategies.repeat import Repeat
 from tlaconform.driving.trace import trace_of
 from tlaconform.driving.work import Channel, Finding
 from tlaconform.errors import TlaconformError
-from tlaconform.judging.mismatch import Mismatch, trace_text
+from tlaconform.judging.mismatch import CRASH, Mismatch, trace_text
 from tlaconform.statespace.calls import locate
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.compare import Difference
@@ -126,6 +127,9 @@ class FailureFinder:
         Usually the spec's shortest path to the failing step fails alike, and that is the trace.
         Only if the fault depends on history is the session's own path shrunk.
         """
+        if session.deaths and (unharmed := self._without_crashes(session)).failure:
+            self._report(unharmed, unharmed.failure)
+            return
         source, group = failure.mismatch.source, self._group(session)
         place = source, failure.move.call if failure.move else -1
         best, depth = self._best.get(group), self.context.graph.routes.depth[source]
@@ -149,6 +153,12 @@ class FailureFinder:
             session = self._from_initial_state(session) or session
         example = shortest if shortest and needs_no_history else self._shrunken(shortest or session)
         self._report_example(example, group, place, needs_no_history)
+
+    def _without_crashes(self, session: Session) -> Session:
+        """The same calls, each to its end. A fault that shows there is no matter of a crash."""
+        run = session.with_failed_move(session.agreed_run)
+        whole = run._replace(moves=[move.whole or move for move in run.moves])
+        return run_session(self.context, Repeat(whole, outlasts_waits=True))
 
     def _report_example(
         self, session: Session, group: Hashable, place: tuple[int, int], needs_no_history: bool
@@ -174,6 +184,8 @@ class FailureFinder:
         """
         move, log = failure.move, self.log
         if move is None or self._obstacle(failure):
+            return
+        if failure.mismatch.follows_crash and not move.is_crash:  # the step itself may be right
             return
         allowed = failure.allowed_edges
         if self.context.rules.internal:
@@ -209,6 +221,9 @@ class FailureFinder:
             return "error", error.fix
         mismatch = failure.mismatch
         culprit = mismatch.action if failure.move else (mismatch.function, mismatch.restored)
+        if mismatch.follows_crash:  # one fault may spoil any later call, in any place
+            killed = (e for e in mismatch.timeline if e.what == "is killed")
+            return CRASH, next(killed).place[:2], mismatch.kind == "exception"
         if self._outgrowth.excesses(session):
             return mismatch.kind, culprit, "beyond", *(e.pattern for e in mismatch.differences)
         if mismatch.differences and mismatch.kind != "accepted":

@@ -30,6 +30,8 @@ class Outgrowth:
         context, failure = self._context, failed.failure
         if not (failure and failure.move and failure.mismatch.kind in FOR_WANT_OF_AN_EDGE):
             return ()
+        if failure.move.whole:
+            return ()
         moves = [failure.move, *([] if context.observer.shows_everything else failed.moves)]
         left = (
             each for move in dict.fromkeys(moves) for each in context.witnesses.left_to_code(move)

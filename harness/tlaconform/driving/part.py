@@ -6,8 +6,12 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tlaconform.statespace.calls import Valuation
+from tlaconform.values.model import function
+from tlaconform.values.show import show
+
 SCHEDULE = "schedule"
-"""What the selector of concurrent calls begins with."""
+"""What the selector of concurrent calls, or of a run of nodes, begins with."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Part:
 
     @property
     def is_one_schedule(self) -> bool:
-        """Whether it names one run of concurrent calls."""
+        """Whether it names one run of concurrent calls or of nodes."""
         return (self.only or "").startswith(f"{SCHEDULE}@") and "/" in (self.only or "")
 
     def selects(self, name: str, text: Callable[[], str]) -> bool:
@@ -40,6 +44,11 @@ class Part:
 def selector(name: str, text: str) -> str:
     """What `--only` takes to name the step or the case with this text."""
     return f"{name}@{digest(text, 10)}"
+
+
+def state_digest(valuation: Valuation) -> str:
+    """What stands for a state in a selector, however TLC has numbered it."""
+    return digest(show(function(valuation)), 8)
 
 
 def digest(text: str, length: int) -> str:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tlaconform.drivers import tracebacks
+from tlaconform.drivers.crashes import RECOVER
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.observer import ReadingFailed
@@ -18,6 +19,7 @@ from tlaconform.driving.doubts import Doubts
 from tlaconform.driving.loop import Referee, Strategy, drive
 from tlaconform.driving.witnesses import FOR_WANT_OF_AN_EDGE
 from tlaconform.driving.work import WorkLog
+from tlaconform.judging.crash import after_crash, before_crash
 from tlaconform.judging.judge import (
     Candidates,
     Judgement,
@@ -26,6 +28,7 @@ from tlaconform.judging.judge import (
     judge_start,
 )
 from tlaconform.judging.mismatch import BACKGROUND, CLOSE, INIT, Mismatch
+from tlaconform.scheduling.timeline import SUCCESSOR, Entry
 from tlaconform.statespace.space import Edge
 from tlaconform.worlds.events import AgreedMoves, Event, ForetoldRun, PlannedStep, Run, Start
 
@@ -100,6 +103,14 @@ class Session(Referee):
         self.was_foretold = False
         """The spec allowed the latest move only one result."""
         self.has_unobserved_steps = False
+        self.effects: Sequence[Entry] = ()
+        """Those of the latest call, if the driver has `crashes`."""
+        self.deaths: list[str] = []
+        """For each call in which the process was killed, whether it had effects left."""
+        self._crash_timeline: tuple[Entry, ...] = ()
+        """That of the latest crash, with the calls since."""
+        self._recoveries: dict[int, dict[int, Outcome]] = {}
+        """By the position of such a call among the moves, the way to each candidate after it."""
         self._doubts = Doubts(context, log, self.moves)
 
     @property
@@ -114,12 +125,24 @@ class Session(Referee):
         judged = (move for move in moves if rules.can_judge(candidates, move))
         return [move for move in judged if not rules.is_doubtful(candidates, move)]
 
+    def may_crash_in(self, move: Move) -> bool:
+        """Whether the spec has a verdict on a crash at any point of a call that comes next."""
+        rules = self._rules
+        if not (move.may_crash and all(move in rules.table(state) for state in self.candidates)):
+            return False
+        if not self.context.binder.crash_steps:
+            return True
+        ends = (way.end for way in before_crash(rules, self.candidates, move))
+        return all(any(each.is_crash for each in rules.own_table(end)) for end in ends)
+
     def with_failed_move(self, run: Run) -> Run:
         """A run that goes on to the move in which this session has failed, if it was a move."""
         return run.then(self.failure.move) if self.failure and self.failure.move else run
 
     def judge(self, event: Event, observation: Observation) -> bool:
-        if type(event) is Move:
+        if type(event) is Move and self.context.world.may_crash:
+            self._judge_mortal_move(event, observation)
+        elif type(event) is Move:
             rules, candidates = self._rules, self.candidates
             step = rules.foretold(candidates[0]).get(event) if len(candidates) == 1 else None
             if step and rules.is_as_foretold(step, observation) and not self._is_open(event):
@@ -148,7 +171,9 @@ class Session(Referee):
         """
         rules, paths = self._rules, []
         for number, move in reversed([*enumerate(self.moves)]):
-            if rules.internal:
+            if number in self._recoveries:
+                state, path, _, _ = self._recoveries[number][state]
+            elif rules.internal:
                 state, path = self.judgements[number + 1].path_to(state)
             else:
                 sources = self.positions[number]
@@ -213,6 +238,36 @@ class Session(Referee):
         self.candidates = self.positions[-1]
         if made < len(event.moves):
             self._judge_move(event.moves[made], observation)
+
+    def _judge_mortal_move(self, move: Move, observation: Observation) -> None:
+        """A call that was to die may fail before it gets to that point."""
+        self.effects = observation.effects
+        if observation.death or move.is_crash:
+            self._crash_timeline = observation.timeline
+            self._log.crashes.append(move.frame.name)
+        elif self._crash_timeline:
+            self._crash_timeline += (Entry(SUCCESSOR, "calls", text=move.step({}).text(60)),)
+        if move.whole and observation.death:
+            self.deaths.append(observation.death)
+            self._judge_recovery(move, move.whole, observation)
+        else:
+            self._judge_move(move.whole or move, observation)
+
+    def _judge_recovery(self, move: Move, whole: Move, observation: Observation) -> None:
+        context, rules = self.context, self._rules
+        ways = after_crash(rules, self.candidates, whole, context.crash_move)
+        judging = partial(judge_start, rules, tuple(ways))
+        judgement, observation = _judge_readable(judging, observation)
+        if candidates := tuple(state for state in judgement.candidates if state in ways):
+            self._recoveries[len(self.moves)] = ways
+            self._advance(move, candidates)
+            self.judgements += [judgement] * bool(rules.internal)
+            self.was_foretold = False
+            return
+        self.is_going = False
+        judgement = judgement._replace(kind="state" if observation.error is None else "exception")
+        if not self._doubts.excuse(whole, self.candidates, judgement, observation):
+            self._fail(judgement, observation, move, ways=[*ways.values()])
 
     def _judge_move(self, move: Move, observation: Observation) -> None:
         rules, before = self._rules, self.candidates
@@ -297,28 +352,34 @@ class Session(Referee):
         return narrower if narrower.kind == judgement.kind else judgement
 
     def _fail(
-        self, judgement: Judgement, observation: Observation, move: Move | None, ending: str = ""
+        self,
+        judgement: Judgement,
+        observation: Observation,
+        move: Move | None,
+        ending: str = "",
+        ways: Sequence[Outcome] = (),
     ) -> None:
         """`ending` names the function that has failed, if the driver was being closed."""
         self.is_going, error = False, observation.error
         kind = judgement.kind or "exception"
         if kind == "exception" and isinstance(error, NotImplementedError):
             kind = "unimplemented"
-        comparison = nearest_allowed(self.context, kind, observation, judgement, move)
+        comparison = nearest_allowed(self.context, kind, observation, judgement, move, ways)
         last = move or (self.moves[-1] if ending and self.moves else None)
         making = "restore" if self.start.is_restored else "__init__"
         mismatch = Mismatch(
             kind=kind,
             action=last.frame.name if last else INIT,
             args=last.frame.args if last else (),
-            function=move.method if move else ending or making,
+            function=RECOVER if ways else move.method if move else ending or making,
             differences=tuple(comparison.differences),
             allowed=tuple(comparison.allowed[:_RESULTS_SHOWN]),
             actual=comparison.actual,
             exception="" if error is None else tracebacks.describe(error),
             restored=self.start.is_restored,
             source=comparison.nearest.start,
-            timeline=observation.timeline,
+            timeline=self._crash_timeline or observation.timeline,
+            follows_crash=bool(self._crash_timeline),
         )
         tasks = observation.failed_tasks if ending else frozenset()
         self.failure = Failure(mismatch, move, error, judgement.allowed, comparison.nearest, tasks)

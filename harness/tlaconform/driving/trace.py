@@ -48,10 +48,12 @@ def _step(
     context: DriverContext, move: Move, opening: Sequence[Edge], path: Sequence[Edge], end: int
 ) -> Step:
     graph, rules = context.graph, context.rules
-    own = next((edge for edge in path if rules.move_of_call[edge.call]), None)
-    step = move.step(graph.valuation(end), disabled=own is None)
+    called = (edge for edge in path if rules.move_of_call[edge.call])
+    own = next((e for e in called if not (move.whole and _is_crash(context, e))), None)
+    step = move.step(graph.valuation(end), disabled=own is None and not move.whole)
     if own:
-        step = replace(step, result=rules.result_of(move, own), call=graph.calls[own.call])
+        result = None if move.whole else rules.result_of(move, own)
+        step = replace(step, result=result, call=graph.calls[own.call])
 
     def part(edge: Edge) -> Step:
         call, state = graph.calls[edge.call], graph.valuation(edge.target)
@@ -61,3 +63,7 @@ def _step(
 
     parts = [*(replace(part(edge), method=STARTING) for edge in opening), *map(part, path)]
     return replace(step, parts=tuple(parts)) if len(parts) > bool(own) else step
+
+
+def _is_crash(context: DriverContext, edge: Edge) -> bool:
+    return (move := context.rules.move_of_call[edge.call]) is not None and move.is_crash

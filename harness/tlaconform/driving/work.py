@@ -82,7 +82,13 @@ class WorkLog:
     """Parameters that got a plain value, each with what the constructor of its type raised."""
     walks: list[int] = field(default_factory=list)
     schedules: list[int] = field(default_factory=list)
-    """For each schedule that was judged, the state that its calls began in."""
+    """For each schedule that was judged, the state that its calls or its nodes began in."""
+    crashes: list[str] = field(default_factory=list)
+    """For each time that a process was killed and the outcome judged, its action or its node."""
+    changing_runs: list[int] = field(default_factory=list)
+    """For each run in which nodes have shown more than one state, how many changes it had."""
+    shown: list[str] = field(default_factory=list)
+    """The variables that nodes have shown."""
     drivers: list[tuple[str, int]] = field(default_factory=list)
     """How many drivers each batch has made, by its name."""
     findings: list[Finding] = field(default_factory=list)

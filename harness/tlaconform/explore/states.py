@@ -17,12 +17,13 @@ from tlaconform.explore.conditional import require_conditional_properties
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.labels import rename_false_stutters
 from tlaconform.explore.live import BOUNDS, LiveSpace, live_space
+from tlaconform.explore.nodes import add_set_of_nodes
 from tlaconform.explore.properties import conditional_notices
 from tlaconform.explore.witnessed import WitnessedSpace
 from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.settings import DEFAULT_DEPTH, Settings
-from tlaconform.statespace.declarations import Declarations
+from tlaconform.statespace.declarations import NODES, Declarations
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.origin import Extent
 from tlaconform.syntax.config import BOUND_KEYWORDS
@@ -54,13 +55,14 @@ def explore_states(
 
     Its calls hold the values of the expressions among the `declarations`.
     """
-    has_expressions = any(each.text for each in declarations)
+    has_expressions = any(each.text and each.member != NODES for each in declarations)
     key = model.cache_key, [(e.member, e.action, e.text) for e in declarations if has_expressions]
     graph = None if refusals else CacheEntry(Graph, model, key, True).load()
     if graph is None:
         entry, show = CacheEntry(Graph, model, key, refusals), on_growth or (lambda _: None)
         graph = entry.get(lambda: _explore(model, refusals, declarations, show))
     graph.origin = replace(graph.origin, tool=model.tlc.description)
+    add_set_of_nodes(model, graph, declarations)
     return graph
 
 
@@ -90,6 +92,7 @@ def use_live_space(
             machine, space = with_machine(model, refusals, declarations, start, narrows=True)
         except UnfitJarError:
             return False
+        add_set_of_nodes(model, space.graph, declarations)
         use(space)
     require_conditional_properties(model, space.graph)
     depends_on_the_walks = _is_drawn(machine) or reads_level(model) or space.graph.unlisted

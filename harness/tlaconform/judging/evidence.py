@@ -1,4 +1,4 @@
-"""What a mismatch keeps of concurrent calls: enough to show them, and to make them again."""
+"""What a mismatch keeps of concurrent calls or of nodes: enough to show and to repeat them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tlaconform.judging.excerpt import Excerpt
 from tlaconform.scheduling.choosers import Schedule
 from tlaconform.statespace.calls import Step, Valuation
+from tlaconform.values.model import Value
 
 
 class RuledOut(NamedTuple):
@@ -46,3 +47,32 @@ class ConcurrentCalls:
     """The stuck call has ended, but only thanks to a time-out of its own."""
     depends_on_thread: bool = False
     """The calls do not overlap, and agree when one thread makes them all."""
+
+
+class Sighting(NamedTuple):
+    """What a run of nodes has shown after one event."""
+
+    shown: Valuation
+    """By the keys of `state()` and of each `node_state`."""
+    killed: Value | None = None
+    """The node whose crash the spec's `crash_step` must explain first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeRun:
+    """The simplest run of nodes that fails."""
+
+    ids: tuple[Value, ...]
+    start: Valuation
+    """The state that the driver is made for."""
+    schedule: str
+    forbidden: tuple[Sighting, ...]
+    """What it shows in the end, in a row, and no behaviour of the spec does."""
+    is_forbidden_anywhere: bool
+    """If not, those are all its sightings, which are forbidden only from the start."""
+    crashes: int
+    switches: int
+    stalls: tuple[float, ...]
+    """The seconds of each."""
+    found_after: int
+    """How many runs its batch had made when the first one failed."""

@@ -15,6 +15,7 @@ from itertools import count
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from tlaconform.statespace.calls import Call
+from tlaconform.statespace.space import Edge
 
 _SWEEPS_WITHOUT_GOING_BACK = 32
 
@@ -33,6 +34,8 @@ class Taken(NamedTuple, Generic[_Entry]):
     """None for an internal step."""
     call: Call | None
     """None for a call that took no step, and under rules that name no calls."""
+    edge: Edge | None = None
+    """The step itself, if the search keeps those."""
 
 
 @dataclass(eq=False, slots=True)

@@ -145,6 +145,19 @@ class Reason(Enum):
         noun="state",
         shortfall=Shortfall("its schedules are a sample", "leave out `concurrent`"),
     )
+    OTHER_CRASHES = Wording(
+        GapKind.LIMIT,
+        "the crashes that the budget had no time for",
+        "other crashes",
+        shortfall=Shortfall("its crashes are a sample", LARGER_BUDGET),
+    )
+    OTHER_NODE_RUNS = Wording(
+        GapKind.LIMIT,
+        "other runs of the nodes than the {total} that it made",
+        "other runs",
+        noun="run",
+        shortfall=Shortfall("the runs of nodes are a sample", "leave out --strict"),
+    )
     OTHER_PARTS = Wording(
         GapKind.LIMIT,
         "all that is outside this part of the run ({subject})",
@@ -163,6 +176,12 @@ class Reason(Enum):
     NO_STATE = Wording(
         GapKind.LIMIT,
         "variables of a driver without state(): {names}",
+        "{noun} {names}",
+        noun="variable",
+    )
+    UNSHOWN = Wording(
+        GapKind.LIMIT,
+        "variables that neither state() nor node_state() gives: {names}",
         "{noun} {names}",
         noun="variable",
     )
@@ -201,6 +220,12 @@ class Reason(Enum):
         "actions that are never enabled: {names}",
         "{names} (never enabled)",
         beside_name="never enabled",
+    )
+    IN_NO_RUN = Wording(
+        GapKind.PROGRESS,
+        "actions that no run of the nodes took: {names}",
+        "{names} (in no run)",
+        beside_name="in no run",
     )
     NO_FUNCTION = Wording(
         GapKind.NOT_COMPARED,
@@ -317,6 +342,11 @@ class Reason(Enum):
         ),
     )
     UNEXERCISED_EXAMPLE = Wording(GapKind.PROGRESS, "not exercised: {subject} giving {cause}", "")
+    SEVERAL_STEPS = Wording(
+        GapKind.STANDING,
+        "whether the code takes each of these steps, where one event stood for them all: {names}",
+        "steps that one event stood for",
+    )
     IGNORED_CALL = Wording(
         GapKind.STANDING,
         "calls of {names} that did nothing where only internal steps enable them:"

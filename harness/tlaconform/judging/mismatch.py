@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tlaconform.drivers.crashes import RECOVER
 from tlaconform.errors import Location
-from tlaconform.judging.evidence import ConcurrentCalls
+from tlaconform.judging.evidence import ConcurrentCalls, NodeRun
 from tlaconform.judging.judge import Kind
 from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.calls import Arguments, Call, Step, Valuation
@@ -30,8 +31,16 @@ MEANINGS: dict[Kind, str] = {
     "stuck": "the call waits for ever, though the spec does not make it wait",
     "invariant": "the run reaches a state that violates an invariant",
 }
+_AT_RECOVERY: dict[Kind, str] = {
+    "state": "after a crash, the code recovers to a state that the spec does not allow",
+    "exception": "after a crash, the code raises an exception as it recovers",
+}
+_OF_NODES: dict[Kind, str] = {"state": "the nodes show what no behaviour of the spec does"}
+CRASH = "crash"
 INIT = "Init"
 """The action of a mismatch in making the driver."""
+NEXT = "Next"
+"""The action of a mismatch of nodes, if no step of the spec is like what they did."""
 STARTING = "__init__"
 """The method of the internal steps that a driver takes as it starts."""
 CLOSE, BACKGROUND = "close", "a background task"
@@ -152,6 +161,15 @@ class Mismatch:
     """What the threads or tasks did, if the failure has several or a call waits."""
     concurrent: ConcurrentCalls | None = None
     """If calls were made side by side, which they were. `trace` ends in their nearest order."""
+    node_run: NodeRun | None = None
+    """If the code ran by itself, how. `trace` explains it, and ends in the nearest state."""
+    follows_crash: bool = False
+    """The process was killed in a call of the trace, or before one."""
+
+    @property
+    def reported_kind(self) -> str:
+        """Its `kind` says how the last step fails, which after a crash is only the symptom."""
+        return CRASH if self.follows_crash else self.kind
 
     @property
     def is_waiting(self) -> bool:
@@ -164,6 +182,12 @@ class Mismatch:
         if violation := self.violation:
             rule = f"{violation.keyword} {violation.name}"
             return f"the code follows the spec, and both violate the {rule}"
+        if self.node_run:
+            return _OF_NODES.get(self.kind, MEANINGS[self.kind])
+        if self.follows_crash:
+            is_at_recovery = self.function == RECOVER
+            meaning = _AT_RECOVERY.get(self.kind) if is_at_recovery else None
+            return meaning or f"after a crash, {MEANINGS[self.kind]}"
         if self.kind == "stuck" and self.concurrent and self.concurrent.is_woken_late:
             return "only its own time-out wakes the call, though the spec does not make it wait"
         is_silent = self.kind == "changed" and self.is_waiting

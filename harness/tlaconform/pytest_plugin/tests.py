@@ -107,7 +107,7 @@ class SuiteTests:
         enforce_strict(result, only=piece if is_operator else None)
         if result.verdict != "agree":
             return _problems(result)
-        has_compared = result.checked or result.walks or result.schedules
+        has_compared = result.checked or result.walks or result.schedules or result.crashes
         if not (has_compared or any(row.refusals_checked for row in result.coverage)):
             gap = result.not_compared.get(piece)
             pytest.skip(f"nothing was compared: {gap or 'the code does not reach these steps'}")

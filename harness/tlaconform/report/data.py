@@ -8,7 +8,7 @@ from typing import Any
 from tlaconform.checking.results import Coverage, OperatorCoverage, SuiteResult, overall
 from tlaconform.errors import TlaconformError
 from tlaconform.files import short_name
-from tlaconform.judging.evidence import ConcurrentCalls
+from tlaconform.judging.evidence import ConcurrentCalls, NodeRun
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report import timelines, wording
 from tlaconform.report.gaps import gap_lines
@@ -65,6 +65,7 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "internal": sum(row.internal for row in result.coverage),
         "drivers": result.drivers,
         "schedules": result.schedules,
+        "crashes": result.crashes,
         "mismatches": [_mismatch(result, mismatch) for mismatch in result.mismatches],
         "coverage": [_coverage(result, row) for row in result.coverage],
         "not_checked": gap_lines(result.gaps),
@@ -125,7 +126,7 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
         closest = state_data(mismatch.allowed[0]) if mismatch.allowed else None
         expected = closest.popitem()[1] if closest and mismatch.initial is None else closest
     return {
-        "kind": mismatch.kind,
+        "kind": mismatch.reported_kind,
         "action": mismatch.action,
         "args": [*map(value_data, mismatch.args)],
         "path": first.path if first else "",
@@ -146,6 +147,8 @@ def _mismatch(result: SuiteResult, mismatch: Mismatch) -> dict[str, Any]:
         "traceback": mismatch.traceback,
         **({"timeline": [*map(_event, mismatch.timeline)]} if mismatch.timeline else {}),
         **({"concurrent": _concurrent(mismatch.concurrent)} if mismatch.concurrent else {}),
+        **({"run": _node_run(mismatch.node_run)} if mismatch.node_run else {}),
+        **({"crash": _crash(mismatch)} if mismatch.follows_crash else {}),
         **({"case": as_written_case(result, mismatch)} if mismatch.is_generated else {}),
         "count": mismatch.count,
         "repeat": wording.repeat_command(result, mismatch),
@@ -163,6 +166,21 @@ def _concurrent(calls: ConcurrentCalls) -> dict[str, Any]:
         "found_after": calls.found_after,
         "orders": [{"calls": [*order.calls], "reason": order.reason} for order in calls.orders],
     }
+
+
+def _node_run(run: NodeRun) -> dict[str, Any]:
+    return {
+        "nodes": [*map(value_data, run.ids)],
+        "crashes": run.crashes,
+        "switches": run.switches,
+        "stalls": [round(seconds, 3) for seconds in run.stalls],
+        "found_after": run.found_after,
+    }
+
+
+def _crash(mismatch: Mismatch) -> dict[str, Any]:
+    killed = _event(next(entry for entry in mismatch.timeline if entry.what == "is killed"))
+    return {name: killed[name] for name in ("file", "line", "source")} | {"then": mismatch.kind}
 
 
 def _event(event: Entry) -> dict[str, Any]:
@@ -185,6 +203,7 @@ def _step(step: Step) -> dict[str, Any]:
         "state": state_data(step.state),
         **({} if step.result is None else {"result": to_plain(step.result)}),
         **({"steps": [*map(_step, step.parts)]} if step.parts else {}),
+        **({"killed": True} if step.is_killed else {}),
         **({"internal": True} if step.is_internal else {}),
     }
 

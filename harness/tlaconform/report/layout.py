@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import difflib
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from tlaconform.report.document import (
     Differences,
     Edit,
+    Moment,
     Replacement,
     Timeline,
     Trace,
@@ -80,6 +82,10 @@ def trace(block: Trace) -> Iterator[str]:
 
 def _step(number: str, step: Step, before: Valuation, mark: str) -> Iterator[str]:
     """The internal steps of a call each get a line, before or after the call's own."""
+    if step.is_killed:
+        effect = changes(before, step.state)
+        yield f"{number} {step_text(step, _STEP_WIDTH)}, killed and recovered{mark}: {effect}"
+        return
     parts = [*step.parts]
     if step.disabled or not parts:
         parts.append(step)
@@ -96,27 +102,27 @@ def timeline(block: Timeline) -> Iterator[str]:
     """A column for each lane."""
     headings = [*map(plain, block.lanes)]
     widest = max(_NARROWEST_LANE, _TIMELINE_WIDTH // len(headings) - 3)
-    cells = [
-        (happening.lane or 0, part)
-        for moment in block.moments
-        for happening in moment.happenings
-        for text in (happening.summary, happening.source and f"  {happening.source}")
-        for part in textwrap.wrap(printable(text), widest, subsequent_indent="    ", max_lines=3)
-    ]
-    widths = [
-        max([len(heading), *(len(text) for own, text in cells if own == lane)])
-        for lane, heading in enumerate(headings)
-    ]
+    rows = [row for moment in block.moments for row in _rows(moment, len(headings), widest)]
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
 
-    def row(texts: list[str]) -> str:
-        return " | ".join(map(str.ljust, texts + [""] * len(widths), widths))
+    def row(texts: Sequence[str]) -> str:
+        return " | ".join(map(str.ljust, texts, widths))
 
     yield row(headings)
     yield "-+-".join("-" * width for width in widths)
     if block.skipped:
         yield f"... {counted(block.skipped, 'event')}, in full under --json"
-    for lane, text in cells:
-        yield row([""] * lane + [text])
+    yield from map(row, rows)
+
+
+def _rows(moment: Moment, count: int, width: int) -> Iterator[tuple[str, ...]]:
+    """The lines of one moment, each with a cell for each of so many lanes."""
+    lanes: list[list[str]] = [[] for _ in range(count)]
+    for happening in moment.happenings:
+        for text in happening.summary, happening.source and f"  {happening.source}":
+            lines = textwrap.wrap(printable(text), width, subsequent_indent="    ", max_lines=3)
+            lanes[happening.lane or 0] += lines
+    return zip_longest(*lanes, fillvalue="")
 
 
 def edit(block: Edit) -> list[str]:

@@ -16,7 +16,7 @@ def printable(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     """`1 state`, `1,200 states`, `2 mismatches`."""
-    ending = "" if number == 1 else "es" if noun.endswith(("ch", "s")) else "s"
+    ending = "" if number == 1 else "es" if noun.endswith(("ch", "sh", "s")) else "s"
     return f"{number:,} {noun}{ending}"
 
 

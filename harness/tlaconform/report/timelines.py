@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tlaconform.files import short_name
-from tlaconform.judging.evidence import ConcurrentCalls, RuledOut
+from tlaconform.judging.evidence import ConcurrentCalls, NodeRun, RuledOut
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.report.document import (
     Block,
@@ -24,17 +24,22 @@ from tlaconform.report.document import (
 from tlaconform.report.states import assignments
 from tlaconform.report.terminal import as_text
 from tlaconform.report.text import counted
-from tlaconform.scheduling.timeline import Entry, Place
+from tlaconform.scheduling.timeline import CLOCK, SPEC, SUCCESSOR, Entry, Place, without_idle_polls
 
 _ENTRIES_SHOWN = 60
 _STEPS_BEFORE_SHOWN = 10
 _STARTS = ("calls", "takes")
-_ENDS = ("returns", "raises", "ends cancelled", "pauses")
+_ENDS = ("returns", "raises", "ends cancelled", "pauses", "is killed")
 
 
 def blocks(mismatch: Mismatch) -> Iterator[Block]:
     """None for a mismatch without a timeline."""
     entries, calls = mismatch.timeline, mismatch.concurrent
+    if run := mismatch.node_run:
+        yield from [Section("timeline", [node_timeline(entries)], _node_counts(run))] * bool(
+            entries
+        )
+        return
     parts: list[Block] = [Paragraph(_start(calls), "quiet")] if calls else []
     if len(entries) > 1:
         yield Section("timeline", [*parts, _timeline(entries)], _counts(calls) if calls else "")
@@ -48,7 +53,8 @@ def blocks(mismatch: Mismatch) -> Iterator[Block]:
 
 def columns(entries: Sequence[Entry]) -> list[str]:
     """A timeline as text, for the failure of a repro test."""
-    return as_text([_timeline(entries)]).split("\n")
+    has_nodes = any(entry.what == "starts" for entry in entries)
+    return as_text([node_timeline(entries) if has_nodes else _timeline(entries)]).split("\n")
 
 
 def order_lines(orders: Sequence[RuledOut]) -> list[str]:
@@ -67,14 +73,14 @@ def _timeline(entries: Sequence[Entry]) -> Timeline:
     """A long one loses its start."""
     names = dict.fromkeys(entry.thread for entry in entries)
     callers = {entry.thread for entry in entries if entry.what in _STARTS}
-    threads = sorted(names, key=lambda name: (name not in callers, len(name), name))
+    threads = sorted(names, key=lambda n: (n not in callers, n == SUCCESSOR, len(n), n))
     moments, calling, places = [], set[int](), dict[int, Place]()
     for entry in entries:
         lane = threads.index(entry.thread)
         if entry.what in _STARTS:
             calling.add(lane)
             places.pop(lane, None)
-        elif entry.what == "sends" and places.get(lane, ())[:2] == entry.place[:2]:
+        elif entry.what in ("sends", "does") and places.get(lane, ())[:2] == entry.place[:2]:
             entry = entry._replace(place=Place())  # its line has just been shown
         elif entry.place.file:
             places[lane] = entry.place
@@ -89,7 +95,42 @@ def _summary(entry: Entry) -> str:
     path = Path(entry.place.file)
     name = f"{path.parent.name}/{path.name}" if path.stem == "__init__" else path.name
     place = f"at {name}:{entry.place.line}" if name else ""
-    return " ".join(filter(None, [entry.what, entry.text, place]))
+    return " ".join(filter(None, [entry.what * (entry.what != "does"), entry.text, place]))
+
+
+def node_timeline(entries: Sequence[Entry]) -> Timeline:
+    """A lane for each node, and one with the steps of the spec beside the events."""
+    entries = without_idle_polls(entries)
+    nodes = sorted({e.thread for e in entries} - {SPEC, CLOCK}, key=lambda name: (len(name), name))
+    lanes = [*nodes, *[SPEC] * any(entry.thread == SPEC for entry in entries)] or [CLOCK]
+    moments: list[Moment] = []
+    places: dict[str, Place] = {}
+    for entry in entries:
+        if entry.thread == CLOCK:
+            passing = Happening(None, "passes", f"{_seconds(float(entry.text))} pass", "")
+            moments.append(Moment([passing]))
+            continue
+        is_shown = places.get(entry.thread, ())[:2] == entry.place[:2] and entry.what != "is killed"
+        places[entry.thread] = entry.place
+        entry = entry._replace(place=Place()) if is_shown else entry
+        summary = entry.text if entry.what == "takes" else _summary(entry)
+        source = source_line(entry.place) if entry.what != "waits" else ""
+        happening = Happening(lanes.index(entry.thread), entry.what, summary, source)
+        if entry.thread == SPEC and moments and moments[-1].happenings[0].lane is not None:
+            moments[-1] = Moment([*moments[-1].happenings, happening])
+        else:
+            moments.append(Moment([happening]))
+    return Timeline(lanes, moments[-_ENTRIES_SHOWN:], len(moments[:-_ENTRIES_SHOWN]))
+
+
+def _node_counts(run: NodeRun) -> str:
+    counts = [counted(len(run.ids), "node"), counted(run.crashes, "crash")]
+    counts += [counted(len(run.stalls), "stall")] * bool(run.stalls)
+    return ", ".join([*counts, counted(run.switches, "switch")])
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:,.0f} s" if seconds >= 100 else f"{seconds:.3g} s"
 
 
 def _counts(calls: ConcurrentCalls) -> str:

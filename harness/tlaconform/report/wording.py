@@ -7,9 +7,10 @@ import shlex
 import subprocess
 
 from tlaconform.checking.results import SuiteResult
-from tlaconform.judging.mismatch import Mismatch
+from tlaconform.judging.mismatch import INIT, Mismatch
 from tlaconform.report import validation
 from tlaconform.report.text import counted
+from tlaconform.scheduling.timeline import SPEC
 from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.graph import Graph
 from tlaconform.validation.results import LogSuiteResult
@@ -30,7 +31,7 @@ def scope(result: SuiteResult) -> str:
         return "exhaustive"
     extent = result.extent if result.extent != "complete" else ""
     limits = ["not exhaustive" if result.suite.budget else extent, result.part]
-    if result.is_concurrent and "not exhaustive" not in limits:
+    if (result.is_concurrent or result.binding.has_nodes) and "not exhaustive" not in limits:
         limits.insert(0, "not exhaustive")
     return ", ".join(filter(None, limits)) or "not exhaustive"
 
@@ -59,7 +60,8 @@ def verdict_line(result: SuiteResult) -> str:
             "internal step": internal,
             "refusal": refusals,
             "walk": result.walks,
-            "schedule": result.schedules,
+            "run" if result.binding.has_nodes else "schedule": result.schedules,
+            "crash": result.crashes,
             "driver": drivers,
         }
         parts += [counted(count, noun) for noun, count in counts.items() if count]
@@ -79,6 +81,9 @@ def headline(mismatch: Mismatch) -> str:
 
 
 def failing_call(mismatch: Mismatch) -> str:
+    if mismatch.node_run:
+        events = (entry for entry in reversed(mismatch.timeline) if entry.thread != SPEC)
+        return next((entry.thread for entry in events), INIT)
     if (concurrent := mismatch.concurrent) and mismatch.kind == "race":
         threads = ([concurrent.calls[call].text(40) for call in own] for own in concurrent.threads)
         return " || ".join("; ".join(calls) for calls in threads)

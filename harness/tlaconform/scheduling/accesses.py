@@ -44,6 +44,10 @@ Touch = tuple[Hashable, Access, tuple[int, int, int, Level]]
 """A location, what happens to it, and a `Step`. They are plain tuples, since a run has millions."""
 
 
+FILES, SQLITE = "files", "sqlite"
+"""The locations of all files and all SQLite databases, since many paths may lead to one."""
+
+
 class Effect(NamedTuple):
     """Something that the code is about to do to the outside."""
 
@@ -54,3 +58,9 @@ class Effect(NamedTuple):
     text: str
     """What the timeline shows; nothing for one that only sets up a connection."""
     keeps_real_time: bool = True
+    reads_the_clock: bool = False
+    """Its outcome depends on the time of a server, which no virtual clock can move."""
+    descriptor: int = -1
+    """That of the connection, if it goes to a server."""
+    is_inside_c: bool = False
+    """C code holds a lock meanwhile, so no other thread of the process may go first."""

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
+from random import Random
 from threading import Thread
 from types import FrameType
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NoReturn, Protocol
 
 from tlaconform.scheduling.accesses import Access, Effect, Level
 from tlaconform.scheduling.clock import VirtualClock
@@ -54,11 +55,23 @@ class SwitchingView(Protocol):
     def note_use(self, actor: Actor, thing: object, access: Access) -> None: ...
 
 
+class NodeView(Protocol):
+    """What the patches need of the node whose process they are in."""
+
+    random: Random
+    """The source of all its randomness."""
+
+    def refuse_fork(self) -> NoReturn: ...
+    def require_server(self, doing: str, address: Any) -> None: ...
+
+
 class SchedulerView(Protocol):
     """The part of `Scheduler` that an actor's own thread uses, from its tracer and the patches."""
 
     clock: VirtualClock
     conversations: Conversations
+    on_effect: Callable[[Actor, Effect], None] | None
+    node: NodeView | None
 
     @property
     def switching(self) -> SwitchingView: ...

@@ -7,6 +7,8 @@ one is given the time to catch up.
 
 from __future__ import annotations
 
+import math
+
 from tlaconform.scheduling import real
 
 _TICK = 1e-6
@@ -14,6 +16,9 @@ _TICK = 1e-6
 
 class VirtualClock:
     """Counts the seconds of `time.monotonic`. The wall clock keeps its distance from that."""
+
+    dates_the_outside = False
+    """Files and SQLite are to see its time too."""
 
     def __init__(self) -> None:
         self.now = real.monotonic()
@@ -67,3 +72,19 @@ class VirtualClock:
 
     def _set_wall_clock(self) -> None:
         self._wall_offset, self._hidden = real.wall_time() - self.now, 0.0
+
+
+class SharedClock(VirtualClock):
+    """The clock of several processes. Each has a copy, which their parent sets before its turn."""
+
+    dates_the_outside = True
+
+    def start(self, *, is_real: bool) -> None:
+        """Begin a run. Unless it keeps real time, whole seconds make it round as the last did."""
+        self.now, wall = real.monotonic(), real.wall_time()
+        if not is_real:
+            self.now, wall = float(math.ceil(self.now)), math.ceil(wall)
+        self._wall_offset = wall - self.now
+
+    def meet_a_server(self) -> None:
+        """The parent sees to the time of servers."""

@@ -6,11 +6,13 @@ says that it holds it up. So the order of requests, and with it a failure, repea
 
 from __future__ import annotations
 
+import os
 import select
+import socket
 import sys
 import weakref
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Literal, TypeVar, cast
 
 from tlaconform.scheduling import real
@@ -64,6 +66,13 @@ class Conversation:
         """Whether a task needs more from it. `handle` is the event loop's callback for that."""
         return False
 
+    def cancel(self, conversations: Conversations) -> None:
+        """Keep a request that is held up from going on later, when nothing waits for it."""
+
+    def time_out_now(self) -> None:
+        """The `time_out` has passed on the virtual clock. By default, wait until it really has."""
+        self.has_answer((self.time_out or 0) + _LATENESS)
+
     def _descriptor_of(self, owner: Any) -> int:
         return int(owner.fileno())
 
@@ -85,6 +94,12 @@ class Conversations(ExitStack):
         """Where the code itself listens."""
         self.is_waiting = False
         """A thread is waiting for a server for real, which is no sign that it hangs."""
+        self.has_other_processes = False
+        """The code runs in several, so a lock that holds a request up may be another's."""
+        self.releases = 0
+        """How often something has happened that may have freed a file's lock."""
+        self.changes = 0
+        """How many statements have changed a row in SQLite."""
         self._kept: dict[Hashable, Any] = {}
 
     def kept(self, key: Hashable, make: Callable[[], Any]) -> Any:
@@ -153,6 +168,30 @@ class Conversations(ExitStack):
         """How long until a server has surely ended a request by itself, if one will."""
         ends = [e.asked_at + e.time_out for e in self.having("held up") if e.time_out is not None]
         return max(0.0, min(ends) - real.monotonic()) + _LATENESS if ends else None
+
+    def wait_for_release(self) -> Callable[[], bool]:
+        """What is true once a file's lock may have become free."""
+        releases = self.releases
+        return lambda: self.releases != releases
+
+    def look_again(self) -> None:
+        """Another process has acted, and may have freed what the requests wait for."""
+        self.releases += 1
+        for request in self.having("held up"):
+            request.status = "asked"
+        self.settle()
+
+    def hang_up(self) -> None:
+        """End each connection as the process's death would, and wait for the server to see that.
+
+        A server frees a dead client's locks a moment later, so without this no run would repeat.
+        """
+        for descriptor, conversation in self.by_descriptor().items():
+            conversation.cancel(self)
+            with suppress(OSError), socket.socket(fileno=os.dup(descriptor)) as copy:
+                copy.shutdown(socket.SHUT_WR)
+                while is_readable(descriptor, conversation.patience) and os.read(descriptor, 2**16):
+                    pass
 
     def _await_outcome(self, request: Conversation) -> None:
         end, pause = real.monotonic() + request.patience, _FIRST_PAUSE

@@ -21,12 +21,10 @@ from itertools import count
 from types import FrameType
 from typing import Any
 
-from tlaconform.scheduling.accesses import Access, Level, Touch
+from tlaconform.scheduling.accesses import FILES, Access, Level, Touch
 from tlaconform.scheduling.value_stack import value_in
 
 READ, WRITE = Access.READ, Access.WRITE
-FILES = "files"
-"""The one location of all files, since many paths and descriptors may lead to one."""
 
 _CONSTANTS = (
     *(str, bytes, int, float, complex, tuple, frozenset, range, slice, types.NoneType, re.Pattern),

@@ -103,7 +103,7 @@ class Outside:
                 if outcome := self._wait_for_servers(has_news, until_timer, patience):
                     return outcome
         seconds = self._grace(reasons, until_timer, patience >= THOROUGH)
-        has_answer = bool(seconds) and _poll(has_news, seconds)
+        has_answer = bool(seconds) and poll(has_news, seconds)
         if seconds and "listens" not in reasons:
             self.has_answered |= has_answer
             self._vain_waits += not has_answer
@@ -115,7 +115,7 @@ class Outside:
         """An answer may be on its way, so a timer fires only after its time has really passed."""
         is_timer_first = until_timer is not None and until_timer <= self._seconds_for_sockets
         with self._conversations.waiting():
-            if _poll(has_news, (until_timer or 0) if is_timer_first else self._seconds_for_sockets):
+            if poll(has_news, (until_timer or 0) if is_timer_first else self._seconds_for_sockets):
                 return "news"
         return "nothing" if is_timer_first else "too long"
 
@@ -124,17 +124,17 @@ class Outside:
     ) -> Literal["news", "too long"] | None:
         """A server ends a wait by itself if it finds a deadlock, or at a time-out of its own."""
         is_thorough = patience >= THOROUGH
-        if self._conversations.has_deadlock() and _poll(has_news, _SECONDS_FOR_A_DEADLOCK):
+        if self._conversations.has_deadlock() and poll(has_news, _SECONDS_FOR_A_DEADLOCK):
             return "news"
         seconds = self._conversations.seconds_to_time_out()
         if seconds is None or (until_timer is not None and until_timer < seconds):
             is_last_chance = is_thorough and until_timer is None
-            return "news" if is_last_chance and _poll(has_news, _LONG_GRACE) else None
+            return "news" if is_last_chance and poll(has_news, _LONG_GRACE) else None
         if is_thorough and self.server_time_outs < _MOST_SERVER_TIME_OUTS:
-            self.server_time_outs += _poll(has_news, seconds)
+            self.server_time_outs += poll(has_news, seconds)
             return "news"  # if there is none yet, this is asked again
         is_affordable = seconds <= _LONGEST_SERVER_TIME_OUT and not self.server_time_outs
-        if patience >= FOR_A_DISABLED_CALL and is_affordable and _poll(has_news, seconds):
+        if patience >= FOR_A_DISABLED_CALL and is_affordable and poll(has_news, seconds):
             self.server_time_outs += 1
             return "news"
         return "too long"
@@ -169,7 +169,8 @@ def _packages(frame: FrameType | None) -> list[str]:
     return [str(outer.f_globals.get("__name__")).partition(".")[0] for outer in outward(frame)]
 
 
-def _poll(has_happened: Callable[[], bool], seconds: float) -> bool:
+def poll(has_happened: Callable[[], bool], seconds: float) -> bool:
+    """Wait for real until something is true, and say whether that was in time."""
     end = real.monotonic() + seconds
     while not has_happened():
         if real.monotonic() >= end:

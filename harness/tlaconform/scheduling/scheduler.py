@@ -25,6 +25,7 @@ from tlaconform.scheduling.actor import (
     ACTORS,
     Abandoned,
     Actor,
+    NodeView,
     Reason,
     Scope,
     SetFree,
@@ -72,6 +73,9 @@ class Scheduler:
         self.is_broken = False
         self.may_wake_the_background = False
         """Once in this run, a short timer may fire between calls, though none of them waits."""
+        self.on_effect: Callable[[Actor, Effect], None] | None = None
+        """What comes first at each effect, files included, in a process that may be killed."""
+        self.node: NodeView | None = None
         self._unseen_seconds = unseen_seconds
         self._controllers_turn = _thread.allocate_lock()
         real.acquire(self._controllers_turn)
@@ -175,6 +179,8 @@ class Scheduler:
     def before_effect(self, actor: Actor, effect: Effect) -> None:
         """The actor is about to act on the outside. What was sent before has its outcome first."""
         self.switching.has_seen_effects = True
+        if self.on_effect:
+            self.on_effect(actor, effect)
         if self.switching.is_preemptive and effect.text:
             frame = telling_frame(outward(sys._getframe(1)))
             self.switching.before_effect(actor, frame, effect)

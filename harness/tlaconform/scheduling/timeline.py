@@ -27,7 +27,20 @@ Happening = Literal[
     "is cancelled",
     "ends cancelled",
     "still waits",
+    "does",
+    "starts",
+    "ends",
+    "is killed",
+    "is stalled",
+    "passes",
+    "explains",
 ]
+SPEC = "the spec"
+"""The name of the lane that has the spec's steps, beside the events that they explain."""
+PROCESS, SUCCESSOR = "the process", "a new process"
+"""The lanes of a crash in a call."""
+CLOCK = "the clock"
+"""The lane in which time passes for nodes."""
 LOOP = "the loop"
 """The name of the thread that runs the event loop."""
 _WAITS = ("waits", "sleeps", "spins", "listens", "waits for the database")
@@ -102,6 +115,33 @@ def condensed(entries: Sequence[Entry]) -> tuple[Entry, ...]:
             kept.append(entry)
             latest[entry.thread] = entry
     return tuple(kept)
+
+
+def without_idle_polls(entries: Sequence[Entry]) -> list[Entry]:
+    """A timeline of nodes, without the rounds that repeat a node's last one and explain nothing.
+
+    The time that passes between those is added up.
+    """
+    rounds: dict[str, list[int]] = {}
+    last_rounds: dict[str, list[object]] = {}
+    idle: set[int] = set()
+    for at, entry in enumerate(entries):
+        own = rounds.setdefault(entry.thread, [])
+        own.append(at)
+        if entry.what == "waits":
+            looks: list[object] = [(entries[each].what, entries[each].place) for each in own]
+            is_explained = any(SPEC in (e.thread for e in entries[n + 1 : n + 2]) for n in own)
+            if looks == last_rounds.get(entry.thread) and not is_explained:
+                idle.update(own)
+            last_rounds[entry.thread], rounds[entry.thread] = looks, []
+    kept: list[Entry] = []
+    for entry in (entry for at, entry in enumerate(entries) if at not in idle):
+        own_entries = (earlier for earlier in reversed(kept) if earlier.thread == entry.thread)
+        if entry.what == "passes" and kept and kept[-1].what == "passes":
+            kept[-1] = entry._replace(text=repr(float(kept[-1].text) + float(entry.text)))
+        elif entry.what != "is stalled" or next(own_entries, None) != entry:
+            kept.append(entry)
+    return kept
 
 
 def _was_only_for_a_helper(wait: Entry, following: Entry) -> bool:

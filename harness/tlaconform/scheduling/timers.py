@@ -17,7 +17,7 @@ _REAL_WAKEUPS, _SECONDS_OF_POLLING_A_SERVER = 3, 10.0
 SPINS_PER_WAKEUP = 10
 """A thorough run allows so many more spins, since a long computation looks just like them."""
 _SPINS_AFTER_THE_END = 200
-_SAME_INSTANT = 0.0001
+SAME_INSTANT = 0.0001
 """Timers that are this close fire together, so their threads may run in any order."""
 
 
@@ -50,7 +50,7 @@ class Timers:
 
         `position` is the length of the timeline.
         """
-        instant, fired = (first.deadline or 0) + _SAME_INSTANT, []
+        instant, fired = (first.deadline or 0) + SAME_INSTANT, []
         may_bring_news = 2 * first.wakeups < self.patience
         for actor, wait, deadline in self._pending():
             patience = self._patience_with(wait)

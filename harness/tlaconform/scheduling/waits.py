@@ -16,6 +16,7 @@ from typing import Any
 from tlaconform.scheduling import real
 from tlaconform.scheduling.accesses import Access
 from tlaconform.scheduling.actor import Actor, unscheduled
+from tlaconform.scheduling.files import announce
 from tlaconform.scheduling.replacing import Patches
 
 RLock: Any = _thread.RLock  # type: ignore[attr-defined,unused-ignore]
@@ -39,7 +40,8 @@ def replace_waits(patches: Patches) -> None:
         import fcntl
     except ImportError:  # on Windows
         return
-    patches.function(fcntl.flock, partial(_lock_file, fcntl.LOCK_NB | fcntl.LOCK_UN, fcntl.LOCK_NB))
+    for lock in fcntl.flock, fcntl.lockf:
+        patches.function(lock, partial(_lock_file, fcntl.LOCK_UN, fcntl.LOCK_NB))
 
 
 def release_left_locks(actor: Actor) -> None:
@@ -125,16 +127,22 @@ def _join(
 
 
 def _lock_file(
-    never_waits: int, at_once: int, actor: Actor, flock: Any, file: Any, operation: int
+    unlock: int, at_once: int, actor: Actor, lock: Any, file: Any, operation: int, *args: Any
 ) -> None:
-    """`fcntl.flock`. Nothing tells when a file's lock is free, so this polls."""
-    while not operation & never_waits:
+    """`fcntl.flock` or `lockf`. Nothing tells when a thread frees such a lock, so this polls."""
+    scheduler = actor.scheduler
+    announce(actor, "unlocks" if operation & unlock else "locks", file, Access.READ)
+    while not operation & (unlock | at_once):
         try:
-            flock(file, operation | at_once)
+            lock(file, operation | at_once, *args)
             return
         except BlockingIOError:
-            actor.scheduler.wait(actor, bool, _FILE_LOCK_PAUSE, "sleeps")
-    flock(file, operation)
+            if scheduler.conversations.has_other_processes:
+                is_freed = scheduler.conversations.wait_for_release()
+                scheduler.wait(actor, is_freed, None, "waits for the database")
+            else:
+                scheduler.wait(actor, bool, _FILE_LOCK_PAUSE, "sleeps")
+    lock(file, operation, *args)
 
 
 def _require_time_out(timeout: Any, blocking: bool = True) -> None:

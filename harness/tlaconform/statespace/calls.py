@@ -117,6 +117,8 @@ class Step:
     is_internal: bool = False
     parts: tuple[Step, ...] = ()
     """If the call took internal steps, all its steps of the spec in order, with its own."""
+    is_killed: bool = False
+    """The process is killed in this call, and recovers. `parts` has the steps that it took."""
 
     @property
     def all_args(self) -> Arguments:

@@ -11,6 +11,7 @@ from tlaconform.values.names import python_name
 
 RETURNS, INTERNAL, NEVER = "returns", "internal", "never"
 BLOCKS, CANCELS = "blocks", "cancels"
+CRASHES, CRASH_STEP, NODES = "crashes", "crash_step", "nodes"
 UNDONE, EITHER = "undone", "either"
 """What `cancels` may say of a cancelled call: it has taken no step, or it may have."""
 CONDITIONAL = INTERNAL, NEVER
@@ -19,7 +20,7 @@ CONDITIONAL = INTERNAL, NEVER
 
 @dataclass(frozen=True)
 class Declaration:
-    """One entry of `returns`, `internal`, `never`, `blocks` or `cancels`."""
+    """One entry of a member such as `returns` or `blocks`. That of `nodes` names no action."""
 
     member: str
     """Which of those it is an entry of."""
@@ -30,7 +31,7 @@ class Declaration:
     """Where the user wrote it; None for an option."""
 
     def __str__(self) -> str:
-        return f"`{self.member}` for {self.action}"
+        return f"`{self.member}`" + (f" for {self.action}" if self.action else "")
 
     @property
     def key(self) -> str:
@@ -57,7 +58,7 @@ def resolved(declarations: Declarations, actions: Mapping[str, Action]) -> Decla
     """The declarations that hold, each under the spec's own name for its action."""
     found: dict[tuple[str, str], Declaration] = {}
     for entry in declarations:
-        for name in _meant_actions(entry, actions):
+        for name in _meant_actions(entry, actions) if entry.member != NODES else ():
             earlier = found.get((entry.member, name))
             if earlier and earlier.source == entry.source and earlier.text != entry.text:
                 raise given_twice(entry, name)
@@ -99,7 +100,7 @@ def _meant_actions(declaration: Declaration, actions: Mapping[str, Action]) -> l
     is_from_spec = any(action.module for action in actions.values())
     if not found and is_from_spec:  # another tool's trace names only the actions that it takes
         fix = f"choose from {', '.join(actions)}"
-        if declaration.member in (BLOCKS, CANCELS):
+        if declaration.member in (BLOCKS, CANCELS, CRASHES):
             fix += "; or, if it is data of your own, set it in __init__"
         raise declaration.error("the spec has no such action", suggestion(word, actions) or fix)
     return found

@@ -3,34 +3,27 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import libcst as cst
 
 from tlaconform.drivers.members import assigned_values
-from tlaconform.errors import Location, ParseError, TlaconformError, suggestion
-from tlaconform.project.model import Model
+from tlaconform.drivers.nodes import NODE
+from tlaconform.errors import TlaconformError
+from tlaconform.project.node_sets import A_SET, parse_node_set
+from tlaconform.statespace.declarations import NODES
 from tlaconform.stubs.evidence import Evidence, values_of
 from tlaconform.stubs.formulas import unassigned
 from tlaconform.stubs.imports import bound_names
 from tlaconform.stubs.merge import class_members
 from tlaconform.syntax import tree
-from tlaconform.syntax.ascii import to_ascii
-from tlaconform.syntax.levels import CONSTANT
-from tlaconform.syntax.names import Binding, Declared, Definition, free_names
-from tlaconform.syntax.operators import BUILT_IN
-from tlaconform.syntax.parser import parse_expression
+from tlaconform.syntax.names import Definition
 from tlaconform.syntax.printer import print_unit
-from tlaconform.syntax.source import Source
 from tlaconform.values.model import Value, is_finite
 from tlaconform.values.show import show
 
-NODES, NODE = "nodes", "node"
-
 _DEFINITION = "Nodes__"
-_A_SET = "give a set of the spec, such as Workers or '1..N'"
 _LONGEST_SHOWN = 60
 
 
@@ -54,7 +47,7 @@ class NodeSet:
             fault = f"TLC cannot list {self.text}"
         else:
             fault = f"{self.text} is {show(self.value, _LONGEST_SHOWN)}"
-        fix = f"for that many nodes, give '1..{self.text}'" if type(self.value) is int else _A_SET
+        fix = f"for that many nodes, give '1..{self.text}'" if type(self.value) is int else A_SET
         raise TlaconformError(f"the nodes must be a finite set, and {fault}", fix=fix)
 
 
@@ -72,15 +65,9 @@ def read_nodes(text: str, evidence: Evidence, *, is_in_file: bool = False) -> No
     If TLC cannot evaluate it, that is one more of the evidence's failures.
     """
     model = evidence.machine.model if evidence.machine else evidence.model
-    try:
-        source = to_ascii(Source(NODES, text))
-        expr = parse_expression(source)
-    except ParseError as error:
-        message = f"the set of nodes does not parse: {error.message}"
-        raise TlaconformError(message, detail=text, fix=_A_SET) from None
-    _require_constant(expr, model)
+    text, expr = parse_node_set(text, model)
     unit = tree.OperatorDef(_DEFINITION, (), expr)
-    nodes = NodeSet(source.text.strip(), Definition(unit, model.scope), is_in_file=is_in_file)
+    nodes = NodeSet(text, Definition(unit, model.scope), is_in_file=is_in_file)
     if not (evidence.failures or unassigned(model)):
         entries = [entry.text for entry in model.config.constants]
         try:
@@ -116,29 +103,3 @@ def node_class(module: cst.Module | None, driver_name: str | None) -> NodeClass 
             text = value.value if isinstance(value, ast.Constant) else None
             return NodeClass(cls.name.value, text if isinstance(text, str) else None)
     return None
-
-
-def _require_constant(expr: tree.Expr, model: Model) -> None:
-    where = Location(model.spec.root.source.name)
-    for name in sorted(free_names(expr) - BUILT_IN):
-        if re.fullmatch(r"\w+", name) and model.scope.lookup(name) is None:
-            known = [e for e, binding in model.scope.names.items() if _may_be_set(binding, model)]
-            raise TlaconformError(
-                f"the set of nodes names {name}, and the spec has no such constant or definition",
-                location=where,
-                fix=suggestion(name, known) or _A_SET,
-            )
-    if model.levels.of(expr, model.scope) != CONSTANT:
-        message = "the set of nodes depends on a variable, and must be the same in every state"
-        raise TlaconformError(message, location=where, fix=_A_SET)
-    if isinstance(expr, tree.Apply) and not expr.args:
-        binding = model.scope.lookup(expr.name)
-        if isinstance(binding, Definition) and binding.params:
-            message = f"{expr.name} has parameters, so it is no set of nodes"
-            raise TlaconformError(message, location=where, fix="give its arguments too")
-
-
-def _may_be_set(binding: Binding, model: Model) -> bool:
-    is_own = isinstance(binding, Definition) and not binding.module.standard
-    is_named = is_own or isinstance(binding, Declared)
-    return is_named and model.levels.of_binding(binding) == CONSTANT

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -143,10 +143,13 @@ class Child:
 
 
 class Workspace:
-    """A temporary folder in which processes run, one at a time. Use it in a `with` block."""
+    """A temporary folder in which processes run. Use it in a `with` block."""
+
+    def __init__(self, parent: str | None = None, prefix: str = "tlaconform-") -> None:
+        self._parent, self._prefix = parent, prefix
 
     def __enter__(self) -> Workspace:
-        self.folder = Path(tempfile.mkdtemp(prefix="tlaconform-"))
+        self.folder = Path(tempfile.mkdtemp(prefix=self._prefix, dir=self._parent))
         try:
             self._watchdog = subprocess.Popen(
                 [sys.executable, "-I", "-S", watchdog.__file__, str(self.folder)],
@@ -171,21 +174,22 @@ class Workspace:
         """Run `command` in the folder until the block ends."""
         child = Child(command, self.folder, is_interactive=is_interactive)
         try:
-            self._tell_watchdog(str(child.process.pid))
+            self.watch([child.process.pid])
             yield child
         finally:
             child.end()
-            self._tell_watchdog("")
+            self.watch([])
 
     def disown(self) -> None:
         """In a fork of this Python, close the pipe by which the watchdog sees the parent end."""
         assert self._watchdog.stdin is not None
         self._watchdog.stdin.close()
 
-    def _tell_watchdog(self, line: str) -> None:
+    def watch(self, pids: Iterable[int]) -> None:
+        """Name the processes that are to be killed if this one is, each with its group."""
         assert self._watchdog.stdin is not None
         with contextlib.suppress(OSError, ValueError):  # a run does not need it to succeed
-            self._watchdog.stdin.write(f"{line}\n".encode())
+            self._watchdog.stdin.write(f"{' '.join(map(str, pids))}\n".encode())
 
 
 def _large_pipe() -> tuple[int, int, int]:

@@ -1,7 +1,7 @@
-"""A program that outlives a killed Python just long enough to end its JVM and remove its folder.
+"""A program that outlives a killed Python just long enough to end its children and their folder.
 
-It is started with the folder as its argument and reads from a pipe the id of the running JVM,
-or an empty line when none runs. The pipe closes however Python ends. A run that ends in good
+It is started with the folder as its argument, and reads from a pipe lines with the ids of the
+running children, such as a JVM. The pipe closes however Python ends. A run that ends in good
 order kills the watchdog first.
 """
 
@@ -38,7 +38,9 @@ def remove_folder(folder: str) -> None:
 
 if __name__ == "__main__":
     # The imports above wait until now, so that a watchdog that is not needed costs little.
-    running = ["", *sys.stdin][-1].strip()
-    if running:
-        kill_tree(int(running))
+    running = ""
+    for running in sys.stdin:  # noqa: B007
+        pass
+    for pid in running.split():
+        kill_tree(int(pid))
     remove_folder(sys.argv[1])

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.values.model import Fn, Value, entries, function
 from tlaconform.values.paths import Keys, by_name, parse_path
 
@@ -79,12 +79,18 @@ def _reaches(steps: Keys, value: Value) -> bool:
     return any(_reaches(steps[1:], part) for part in parts)
 
 
-def parse_ignores(paths: Iterable[str]) -> dict[str, Ignore]:
-    """What paths such as `messages[*].log` ignore, by the name of the variable."""
+def parse_ignores(paths: Iterable[str], variables: Collection[str] = ()) -> dict[str, Ignore]:
+    """What paths such as `messages[*].log` ignore, by the name of the variable.
+
+    If the `variables` are given, a path that starts with none of them is an error.
+    """
     by_variable: dict[str, dict[str, Keys]] = {}
     for path in paths:
         variable, steps = _parse(path)
         by_variable.setdefault(variable, {})[path] = steps
+    if variables and (unknown := sorted(by_variable.keys() - variables)):
+        fix = suggestion(unknown[0], variables) or "start the path with a variable"
+        raise TlaconformError(f"cannot ignore {unknown[0]}: there is no such variable", fix=fix)
     return {variable: Ignore(found) for variable, found in by_variable.items()}
 
 

@@ -201,6 +201,8 @@ class _Explainer:
             return self._initial(question)
         if before is None:
             return self._operator(step, next(iter(question.differences), None))
+        if question.is_any_step and step.call is None:  # to take no step is the nearest
+            return self._nearer_branch(question) or UNKNOWN
         frame = step.call.action if step.call else Frame(step.action, step.args)
         if frame.name not in self._machine.actions:
             return UNKNOWN

@@ -13,6 +13,7 @@ from tlaconform.drivers.moves import Move
 
 if TYPE_CHECKING:
     from tlaconform.scheduling.choosers import Chooser
+    from tlaconform.scheduling.nodes import Status
 
 
 @dataclass(slots=True)
@@ -24,6 +25,8 @@ class Start:
     """`restore` makes it, and not `__init__`."""
     is_compared: bool = True
     """Whether its state is read. It need not be if a driver made in the same way has agreed."""
+    seed: str = ""
+    """For nodes, what decides all that they draw at random."""
 
 
 @dataclass(slots=True)
@@ -96,7 +99,43 @@ class ConcurrentMoves(NamedTuple):
     """The spec lets the code act by itself, so a timer of its own may fire between the calls."""
 
 
-Event = Start | Move | AgreedMoves | ForetoldRun | ConcurrentMoves
+class Turn(NamedTuple):
+    """A node runs until it waits or comes to its next effect. If it has no process, it starts."""
+
+    node: int
+    """Its position among the nodes."""
+    thread: int | None = None
+    """Whose pending effect it has first; None to go on from a wait."""
+
+
+class TimePasses(NamedTuple):
+    """The clock of the nodes jumps. A timer that is due fires in its node's next turn."""
+
+    until: float
+    stalled: tuple[int, ...] = ()
+    """The nodes that could have run meanwhile."""
+
+
+class Kill(NamedTuple):
+    """A node's process is killed."""
+
+    node: int
+
+
+NodeEvent = Turn | TimePasses | Kill
+Event = Start | Move | AgreedMoves | ForetoldRun | ConcurrentMoves | NodeEvent
+
+
+class Scene(NamedTuple):
+    """The `result` of each event of a run of nodes: where they all stand."""
+
+    now: float
+    nodes: tuple[Status | None, ...]
+    """None for one without a process: it is yet to start, or has been killed."""
+    memories: tuple[object, ...]
+    """What `node_state` last gave for each; None if the node is not at rest."""
+    keeps_real_time: bool = False
+    """The code goes by a server's own clock, so all time that passes is really waited for."""
 
 
 class Run(NamedTuple):

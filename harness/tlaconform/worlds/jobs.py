@@ -94,6 +94,10 @@ class JobRunner:
         discard_loop(only_if_running=True)
         return True
 
+    def start_in_child(self) -> None:
+        """Forget the threads and the heartbeat of the process that this one is a fork of."""
+        self._threads, self._heartbeat = None, Heartbeat()
+
     def shut_down(self) -> None:
         self._threads = None
         self._shutdown.close()

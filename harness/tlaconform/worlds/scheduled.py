@@ -167,6 +167,7 @@ class ScheduledWorld(World):
 
     def shut_down(self) -> None:
         self._jobs.shut_down()
+        super().shut_down()
 
     def _note_dead_threads(self) -> None:
         failures = self._jobs.threads.scheduler.background.failures

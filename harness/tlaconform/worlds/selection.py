@@ -21,8 +21,12 @@ def world_for(
     may_wait: bool,
     step_timeout: float,
 ) -> World:
-    """Calls are scheduled if they `may_wait`, come from `clients`, or run PlusCal processes."""
+    """Calls are scheduled if they `may_wait` or crash, have `clients`, or run PlusCal labels."""
     parts = driver_class, graph, none, fixtures, heartbeat
+    if driver_class.crashes:
+        from tlaconform.worlds.crashing import CrashingWorld
+
+        return CrashingWorld(*parts, step_timeout=step_timeout)
     if driver_class.has_process:
         from tlaconform.drivers.labels import markers_of, runs_processes
         from tlaconform.worlds.processes import ProcessWorld

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from functools import partial
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, Protocol
 
@@ -14,6 +15,7 @@ from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.factory import Factory
 from tlaconform.drivers.failures import UNAWAITABLE, Unreadable, refusal_of_trio
 from tlaconform.drivers.heartbeat import CLOSING, MAKING, Heartbeat
+from tlaconform.drivers.members import require_no_lost_member
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.target import file_of
@@ -28,6 +30,7 @@ from tlaconform.worlds.events import (
     PlannedStep,
     Start,
 )
+from tlaconform.worlds.scratch import Scratch
 
 _UNSTARTED = {
     GeneratorType,
@@ -68,7 +71,7 @@ class World:
     Whatever the code raises ends up in an observation, except for Ctrl-C.
     """
 
-    is_scheduled = False
+    is_scheduled = may_crash = False
 
     def __init__(
         self,
@@ -80,8 +83,12 @@ class World:
     ) -> None:
         self._driver_class, self._space, self._none = driver_class, space, none
         is_async, restore = driver_class.is_async, driver_class.restore
-        self._init = Factory(driver_class.factory, space, none, fixtures, is_async=is_async)
-        self._restore = restore and Factory(restore, space, none, fixtures, is_async=is_async)
+        self._scratch = Scratch()
+        self._factory = partial(
+            Factory, space=space, none=none, fixtures=fixtures, folder=self._scratch.folder
+        )
+        self._init = self._factory(driver_class.factory, is_async=is_async)
+        self._restore = restore and self._factory(restore, is_async=is_async)
         self._heartbeat, self._beat = heartbeat, heartbeat.beat
         self._driver: Any = None
         self.drivers_made = 0
@@ -168,7 +175,7 @@ class World:
         try:
             shown = self._driver.state()
         except BaseException as error:
-            return _raised(error, is_state_at_fault=True)
+            return raised(error, is_state_at_fault=True)
         return _observation_of(shown, result)
 
     def close(self, state: int) -> Observation | None:
@@ -177,6 +184,13 @@ class World:
         if background.watch.has_seen_work:
             background.watch.await_threads()
         return self._end_driver(failure)
+
+    def require_members(self, actions: Collection[str]) -> None:
+        """Refuse a driver at hand with an attribute that looks like a member, and is not read."""
+        require_no_lost_member(self._driver_class.factory, self.driver, actions)
+
+    def stay_in_process(self) -> None:
+        """Run the next drivers in this process, as concurrent calls need."""
 
     def labels(self, graph: Graph, files: Mapping[str, str]) -> dict[str, str]:
         """If the driver runs PlusCal processes, the label of each action that is one's step."""
@@ -188,6 +202,7 @@ class World:
 
     def shut_down(self) -> None:
         """Undo all that outlasts a driver. It is set up again if another is started."""
+        self._scratch.close()
 
     def _is_enabled(self, move: Move, candidates: Sequence[int]) -> bool:
         moves = self._moves
@@ -215,10 +230,10 @@ class World:
             driver = (self._restore if restored and self._restore else self._init).make(state)
             self._driver = settled(driver) if type(driver) is CoroutineType else driver
         except BaseException as error:
-            return _raised(error)
+            return raised(error)
         if self._driver is None:
             fix = "have restore() return the driver"
-            return _raised(Unreadable("the driver is None", fix=fix))
+            return raised(Unreadable("the driver is None", fix=fix))
         return None
 
     def _start_watched(self, state: int) -> Observation | list[str]:
@@ -229,7 +244,7 @@ class World:
         try:
             self._driver, read = self._init.make_watched(state)
         except BaseException as error:
-            return _raised(error)
+            return raised(error)
         return read
 
     def _call(self, move: Move, state: int, must_wait: bool) -> Observation:
@@ -286,7 +301,7 @@ class World:
                     try:
                         shown = driver.state()
                     except BaseException as error:
-                        observation = _raised(error, is_state_at_fault=True)
+                        observation = raised(error, is_state_at_fault=True)
                     else:
                         if recognise(shown, target):
                             made += 1
@@ -333,7 +348,7 @@ class World:
                 failures = loop.end_tasks() if loop else {}
         except BaseException as error:
             if not failures or isinstance(error, KeyboardInterrupt):
-                return _raised(error)
+                return raised(error)
         return _failed_in_background(failures) if failures else None
 
     def _end_driver(self, failure: Observation | None) -> Observation | None:
@@ -341,6 +356,7 @@ class World:
         watch, self._driver = background.watch, None
         lost = watch.futures.take_lost() if watch.has_seen_work else {}
         watch.end_driver(leaves_threads=not self.is_scheduled)
+        self._scratch.remove_folder()
         if watch.failures or (lost and not failure):
             return _failed_in_background(lost)
         return failure
@@ -358,7 +374,7 @@ class World:
     def _after_error(self, move: Move, error: BaseException) -> Observation:
         is_ours = isinstance(error, Unreadable) or tracebacks.is_from_missing_trio(error)
         if is_ours or not isinstance(error, move.refusals):
-            return _raised(error)
+            return raised(error)
         observation = self.observe()
         if observation.error is None:
             observation.error, observation.is_refusal = error, True
@@ -369,7 +385,7 @@ def _observation_of(shown: object, result: object) -> Observation:
     try:
         return Observation(settled(shown) if type(shown) is CoroutineType else shown, result)
     except BaseException as error:
-        return _raised(error, is_state_at_fault=True)
+        return raised(error, is_state_at_fault=True)
 
 
 def _failed_in_background(tasks: dict[int, BaseException]) -> Observation:
@@ -381,7 +397,8 @@ def _failed_in_background(tasks: dict[int, BaseException]) -> Observation:
     return Observation(error=tasks[min(tasks)], failed_tasks=frozenset(tasks))
 
 
-def _raised(error: BaseException, *, is_state_at_fault: bool = False) -> Observation:
+def raised(error: BaseException, *, is_state_at_fault: bool = False) -> Observation:
+    """The observation of an exception of the code's. Ctrl-C is raised again."""
     if isinstance(error, KeyboardInterrupt):
         raise error
     if tracebacks.is_from_missing_trio(error):

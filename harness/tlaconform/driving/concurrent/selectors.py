@@ -13,11 +13,9 @@ from tlaconform.drivers.moves import Move
 from tlaconform.driving.concurrent.scenarios import Scenario, scenario_of
 from tlaconform.driving.concurrent.trials import Trials
 from tlaconform.driving.context import DriverContext
-from tlaconform.driving.part import SCHEDULE, digest
+from tlaconform.driving.part import SCHEDULE, digest, state_digest
 from tlaconform.errors import TlaconformError
 from tlaconform.scheduling.choosers import Schedule
-from tlaconform.values.model import function
-from tlaconform.values.show import show
 
 _CALLS = r"[0-9a-f.]"
 _FORM = re.compile(
@@ -31,7 +29,7 @@ def selector_of(context: DriverContext, scenario: Scenario, schedule: Schedule) 
     start = scenario.start
     calls = (".".join(map(_move_digest, moves)) for moves in (start.moves, *scenario.threads))
     choices = ",".join(f"{point}={option}" for point, option in schedule)
-    state = "r" * start.is_restored + _state_digest(context, start.state)
+    state = "r" * start.is_restored + state_digest(context.graph.valuation(start.state))
     return f"{SCHEDULE}@{state}/{'/'.join(calls)}:{choices}"
 
 
@@ -46,7 +44,7 @@ def selected(trials: Trials, selector: str) -> tuple[Scenario, Schedule] | None:
         raise unknown
     is_restored = bool(parts["restored"]) and context.world.can_restore
     states = graph.explored_states if is_restored else graph.initial
-    state = next((e for e in states if _state_digest(context, e) == parts["state"]), None)
+    state = next((e for e in states if state_digest(graph.valuation(e)) == parts["state"]), None)
     before = [*filter(None, parts["before"].split("."))]
     threads = [thread.split(".") for thread in parts["threads"].split("/")[1:]]
     wanted = {*before, *(word for digests in threads for word in digests)}
@@ -80,7 +78,3 @@ def _moves_near(context: DriverContext, start: int, wanted: set[str]) -> dict[st
 
 def _move_digest(move: Move) -> str:
     return digest(move.step({}).text(), 6)
-
-
-def _state_digest(context: DriverContext, state: int) -> str:
-    return digest(show(function(context.graph.valuation(state))), 8)

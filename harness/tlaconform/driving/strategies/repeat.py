@@ -20,5 +20,7 @@ class Repeat(Strategy[Session]):
 
     def events(self, session: Session) -> Iterator[Event]:
         for move in self._moves:
-            if session.context.rules.can_judge(session.candidates, move):
+            if move.whole and not session.may_crash_in(move.whole):
+                continue
+            if session.context.rules.can_judge(session.candidates, move.whole or move):
                 yield move

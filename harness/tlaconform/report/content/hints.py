@@ -25,6 +25,13 @@ _ABSENCE = re.compile(
 def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
     if mismatch.if_internal:
         yield from _on_internal_steps(result, mismatch.if_internal)
+    if mismatch.node_run and mismatch.node_run.stalls:
+        yield (
+            "This takes a node that stands still for a while, as a real process may. If the spec"
+            " assumes that none does, add stalls = 0 to the driver."
+        )
+    if mismatch.trace and mismatch.trace[-1].is_killed and mismatch.kind == "state":
+        yield "After recover(), the call must have taken its step or none."
     if mismatch.trace and not mismatch.is_after_trace:
         yield from _on_failing_call(result, mismatch)
     if mismatch.kind == "race" and any(row.what == "ends cancelled" for row in mismatch.timeline):

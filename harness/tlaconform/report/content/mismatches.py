@@ -71,7 +71,7 @@ def _evidence(result: SuiteResult, sources: Sources, mismatch: Mismatch) -> Iter
     yield from (Paragraph(hint, "note") for hint in hints(result, mismatch))
     if mismatch.initial is not None:
         trace = _trace(result, mismatch, mismatch.initial)
-        yield only(View.PAGE, trace) if mismatch.concurrent else trace
+        yield only(View.PAGE, trace) if mismatch.concurrent or mismatch.node_run else trace
     yield Only(View.PAGE, partial(_source_and_graph, result, sources, mismatch))
     if spread := _spread(mismatch):
         yield only(View.TEXT, Paragraph(f"{spread}."))
@@ -119,7 +119,9 @@ def _trace(result: SuiteResult, mismatch: Mismatch, initial: Valuation) -> Secti
     steps = mismatch.trace
     note = counted(len(steps), "step")
     taken = max(1, mismatch.steps_taken)
-    if mismatch.concurrent:
+    if mismatch.node_run:
+        note += ", which explain the run" + " and end in the nearest state" * bool(mismatch.actual)
+    elif mismatch.concurrent:
         note += ", which end in the order that gets furthest"
     elif mismatch.restored and mismatch.kind == "init" and steps:
         note += "; restore() took the place of all of them"
@@ -132,6 +134,9 @@ def _last_step(result: SuiteResult, mismatch: Mismatch, initial: Valuation) -> L
     """A trace holds the spec's states. The code had them too, but for that of a failing step."""
     if mismatch.kind == "invariant":
         return LastStep(f"Both the code and the spec reach this violation of {mismatch.invariant}.")
+    if mismatch.node_run:
+        note = "The nodes show no state that can come next. This is the nearest."
+        return LastStep(note, "the spec") if mismatch.actual else LastStep()
     last = LastStep(_last_note(mismatch), "" if mismatch.is_after_trace else "the spec")
     if mismatch.actual is None or mismatch.concurrent or mismatch.kind == "stuck":
         return last
@@ -150,6 +155,8 @@ def _last_step(result: SuiteResult, mismatch: Mismatch, initial: Valuation) -> L
 def _last_note(mismatch: Mismatch) -> str:
     if mismatch.concurrent:
         return f"This order is ruled out: {mismatch.concurrent.orders[0].reason}."
+    if mismatch.trace and mismatch.trace[-1].is_killed and mismatch.actual is not None:
+        return "The process is killed in this call, which must then have taken its step or none."
     if mismatch.kind == "stuck":
         return "The code still waits in this call."
     if mismatch.actual is None:

@@ -230,8 +230,9 @@ def _test_suite(result: SuiteResult) -> TestSuite:
     for row in result.coverage:
         if row.name not in failing:
             cases += coverage.cases_of_row(result, row)
-    if result.schedules and not any(mismatch.concurrent for mismatch in result.mismatches):
-        cases.append(TestCase("concurrent calls", "passed", counted(result.schedules, "schedule")))
+    if result.schedules and not any(e.concurrent or e.node_run for e in result.mismatches):
+        name = "runs of the nodes" if result.binding.has_nodes else "concurrent calls"
+        cases.append(TestCase(name, "passed", counted(result.schedules, "schedule")))
     cases += error_cases(result.errors)
     if limits := _limits(result):
         cases.append(TestCase("the rest of the model", "skipped", "; ".join(limits)))

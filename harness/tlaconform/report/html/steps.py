@@ -56,7 +56,9 @@ def _step_note(step: Step, limits: Limits) -> str:
     notes = []
     if step.disabled:
         notes.append("The spec disables this call.")
-    if step.parts:
+    if step.is_killed:
+        notes.append("The process is killed in this call, and recovers.")
+    elif step.parts:
         names = ", ".join(part.text(min(limits.value, 120)) for part in step.parts)
         notes.append(f"With its internal steps, the call takes {names}.")
     if step.result is not None:

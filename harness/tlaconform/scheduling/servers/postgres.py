@@ -49,7 +49,7 @@ class PostgresConversation(Conversation):
             self.time_out = _GUESSED_TIME_OUT
         if effect.text[:7].upper() == "LISTEN ":
             self.is_database = False  # from now on, it may send a notification at any time
-        actor.scheduler.before_effect(actor, effect)
+        actor.scheduler.before_effect(actor, effect._replace(descriptor=self.descriptor))
 
     def is_held_up(self, conversations: Conversations) -> bool:
         """A lock of some other program, or of a closed connection, will soon be free by itself."""
@@ -61,10 +61,10 @@ class PostgresConversation(Conversation):
             for other in conversations.by_descriptor().values()
             if isinstance(other, PostgresConversation) and str(other.pid) in pids.split()
         ]
-        return bool(pids) and len(self.blockers) == len(set(pids.split()))
+        are_all_ours = len(self.blockers) == len(set(pids.split()))
+        return bool(pids) and (are_all_ours or conversations.has_other_processes)
 
     def cancel(self, conversations: Conversations) -> None:
-        """Else the statement of an abandoned call would go on later, under another driver."""
         if self.status == "held up":
             self._ask(conversations, "SELECT pg_cancel_backend({pid})::text")
             self.has_answer(self.patience)

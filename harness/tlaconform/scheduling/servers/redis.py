@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import socket
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from tlaconform.scheduling.accesses import Access, Effect
 from tlaconform.scheduling.actor import unscheduled
 from tlaconform.scheduling.conversations import Conversation, Conversations
+from tlaconform.scheduling.servers.redis_time import Database, expiring_keys
 from tlaconform.scheduling.servers.statements import shortened
 
 _COMMAND, _WORD = re.compile(rb"\*(\d+)\r\n(?=\$\d)"), re.compile(rb"\$(\d+)\r\n")
@@ -22,6 +23,8 @@ _READERS = re.compile(
     r"|[SZ]CARD|SMEMBERS|SISMEMBER|LINDEX|[LXZ](REV)?RANGE\w*|ZSCORE|ZCOUNT|WATCH|UNWATCH"
 )
 _BLOCKING = re.compile(r"B[LR]POP|BRPOPLPUSH|BLMOVE|BZPOP(MIN|MAX)|B[LZ]MPOP|XREAD(GROUP)?")
+_READS_THE_CLOCK = ("TIME", "XAUTOCLAIM", "XCLAIM", "XPENDING")
+"""Unlike a key's time to live, the time that these go by cannot be moved."""
 _LONGEST_WORD = 40
 
 
@@ -33,9 +36,18 @@ class RedisConversation(Conversation):
     patience, is_database = 1.0, True
     _may_block = False
 
+    def __init__(self, owner: Any, server: Hashable) -> None:
+        super().__init__(owner, server)
+        self._database = Database(owner.family, server)
+        self._keys: set[bytes] = set()
+
     def effect_of(self, content: bytes) -> Effect:
         """Take in a request, which has one command or a pipeline of them."""
-        commands = [words for words in _commands(content) if words[0] not in _HANDSHAKE]
+        requests = [*_commands(content)]
+        for request in requests:
+            self._database = self._database.after(request)
+            self._keys.update(expiring_keys(request))
+        commands = [words for words in map(_words, requests) if words[0] not in _HANDSHAKE]
         blocking = [words for words in commands if _BLOCKING.fullmatch(words[0])]
         self._may_block = bool(blocking)
         self.time_out = (_time_out(blocking[0]) or None) if blocking else None
@@ -43,7 +55,12 @@ class RedisConversation(Conversation):
             self.is_database = False  # from now on, it may send a message at any time
         is_read = all(_READERS.fullmatch(words[0]) for words in commands)
         text = "; ".join(" ".join(map(_shown, words)) for words in commands)
-        return Effect(self.server, Access.READ if is_read else Access.WRITE, shortened(text))
+        return Effect(
+            self.server,
+            Access.READ if is_read else Access.WRITE,
+            shortened(text),
+            reads_the_clock=any(words[0] in _READS_THE_CLOCK for words in commands),
+        )
 
     def is_held_up(self, conversations: Conversations) -> bool:
         """Redis does one thing at a time. Once it answers two later requests, it has seen this.
@@ -65,6 +82,15 @@ class RedisConversation(Conversation):
         reader = getattr(getattr(transport, "_protocol", None), "_stream_reader", None)
         return self.is_database and getattr(reader, "_waiter", None) is not None
 
+    def time_out_now(self) -> None:
+        if not self._database.unblock(self._owner().getsockname()):  # type: ignore[union-attr]
+            super().time_out_now()
+
+    def take_expiring_keys(self) -> set[tuple[Database, bytes]]:
+        """The keys that may have got a time to live since this was last asked."""
+        keys, self._keys = self._keys, set()
+        return {(self._database, key) for key in keys}
+
     def _connect(self, conversations: Conversations) -> socket.socket:
         probe = conversations.enter_context(socket.socket(self._owner().family))  # type: ignore[union-attr]
         probe.settimeout(self.patience)
@@ -72,17 +98,21 @@ class RedisConversation(Conversation):
         return probe
 
 
-def _commands(content: bytes) -> Iterator[list[str]]:
+def _commands(content: bytes) -> Iterator[list[bytes]]:
     """A long value may be sent by itself, so the last command may lack some words."""
     at = 0
     while header := _COMMAND.match(content, at):
-        words, at = list[str](), header.end()
+        words, at = list[bytes](), header.end()
         while len(words) < int(header[1]) and (word := _WORD.match(content, at)):
             at = word.end() + int(word[1]) + 2
-            start = content[word.end() : min(at - 2, word.end() + _LONGEST_WORD + 1)]
-            words.append(start.decode(errors="backslashreplace"))
+            words.append(content[word.end() : at - 2])
         if words:
             yield [words[0].upper(), *words[1:]]
+
+
+def _words(command: list[bytes]) -> list[str]:
+    """The start of each word, as text."""
+    return [word[: _LONGEST_WORD + 1].decode(errors="backslashreplace") for word in command]
 
 
 def _time_out(words: list[str]) -> float:

@@ -59,11 +59,13 @@ def _send(
         )
     # The rest of a request is no new effect, and asyncpg has announced its statement by itself.
     if conversation and conversation.status != "asked":
+        effect = Effect(
+            conversation.server, Access.WRITE, f"data to {name_of(conversation.server)}"
+        )
         if isinstance(conversation, redis.RedisConversation):
-            actor.scheduler.before_effect(actor, conversation.effect_of(content))
-        elif not isinstance(conversation, PostgresConversation):
-            text = f"data to {_name_of(conversation.server)}"
-            actor.scheduler.before_effect(actor, Effect(conversation.server, Access.WRITE, text))
+            effect = conversation.effect_of(content)
+        if not isinstance(conversation, PostgresConversation):
+            actor.scheduler.before_effect(actor, effect._replace(descriptor=sock.fileno()))
     result = send(sock, data, *args, **kw)
     if conversation:
         conversations.ask(conversation)
@@ -119,5 +121,5 @@ def _port_of(address: Any) -> object:
     return address[1] if isinstance(address, tuple) else address
 
 
-def _name_of(address: Any) -> str:
+def name_of(address: Any) -> str:
     return f"{address[0]}:{address[1]}" if isinstance(address, tuple) else str(address)

@@ -6,28 +6,31 @@ could end in a deadlock, SQLite fails at once without it, and so must a statemen
 
 from __future__ import annotations
 
-import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from tlaconform.scheduling import real
+from tlaconform.scheduling.accesses import SQLITE, Effect
 from tlaconform.scheduling.actor import Actor, unscheduled
 from tlaconform.scheduling.replacing import Patches
-from tlaconform.scheduling.servers.statements import effect_of
+from tlaconform.scheduling.servers.sqlite_time import connect_on_the_clock
+from tlaconform.scheduling.servers.statements import effect_of, mentions_the_present
 
-_DATABASE = "sqlite"
 _BUSY = 5
 _SHORTEST_SLEEP = 0.001
 _SECONDS_FOR_OTHER_PROCESSES = 0.1
-_READS_THE_CLOCK = re.compile(r"'now'|current_(time|date)|(date|time|day|epoch)\(\)", re.IGNORECASE)
 
 
 def replace_sqlite(patches: Patches, module: Any) -> None:
     library = _Library(module)
     for owner in module.Connection, module.Cursor:
-        patches.methods(owner, "execute executemany executescript", library.execute)
+        patches.methods(owner, "execute", library.execute)
+        patches.methods(owner, "executemany", library.execute_many)
+        patches.methods(owner, "executescript", library.execute_script)
+    patches.function(module.connect, partial(connect_on_the_clock, module))
     patches.methods(module.Connection, "commit", partial(library.end_transaction, "COMMIT"))
     patches.methods(module.Connection, "rollback", partial(library.end_transaction, "ROLLBACK"))
     patches.methods(module.Connection, "close", partial(library.end_transaction, "ROLLBACK"))
@@ -37,25 +40,59 @@ def replace_sqlite(patches: Patches, module: Any) -> None:
 class _Library:
     def __init__(self, module: Any) -> None:
         self._module, self._execute = module, module.Cursor.execute
-        self._commit = module.Connection.commit
-        self._releases = 0
-        """How many statements have ended outside a transaction, and so may have freed the file."""
+        self._commit, self._execute_script = module.Connection.commit, module.Cursor.executescript
         self._reads_the_clock = False
 
     def execute(self, actor: Actor, method: Any, owner: Any, *args: Any, **kwargs: Any) -> Any:
-        connection = owner.connection if isinstance(owner, self._module.Cursor) else owner
-        if not args or connection is None:
+        if not args or (connection := self._connection_of(owner)) is None:
             return method(owner, *args, **kwargs)
-        if method.__name__ == "executemany" and args[1:] and isinstance(args[1], Iterator):
-            args = args[0], [*args[1]], *args[2:]  # a second try needs the rows again
         return self._run(actor, connection, str(args[0]), partial(method, owner, *args, **kwargs))
+
+    def execute_many(self, actor: Actor, method: Any, owner: Any, *args: Any, **kwargs: Any) -> Any:
+        """Outside a transaction each row is an effect. A second try goes on with the busy row."""
+        if len(args) != 2 or (connection := self._connection_of(owner)) is None:
+            return method(owner, *args, **kwargs)
+        statement, rows = args[0], deque(args[1])
+
+        def rows_left() -> Iterator[Any]:
+            while rows:
+                yield rows[0]
+                rows.popleft()
+                if rows and actor.scheduler.on_effect and not connection.in_transaction:
+                    effect = self._effect(statement)._replace(is_inside_c=True)
+                    actor.scheduler.on_effect(actor, effect)
+
+        return self._run(
+            actor, connection, str(statement), lambda: method(owner, statement, rows_left())
+        )
+
+    def execute_script(self, actor: Actor, method: Any, owner: Any, *args: Any) -> Any:
+        """Each statement is an effect of its own."""
+        connection = self._connection_of(owner)
+        if [*map(type, args)] != [str] or connection is None:
+            return method(owner, *args)
+        if getattr(connection, "autocommit", -1) == -1:
+            self.end_transaction("COMMIT", actor, self._commit, connection)
+        with unscheduled():
+            cursor = method(owner, "")
+
+        def run(statement: str) -> None:
+            """A script would commit an open transaction, and `execute` would begin one."""
+            if connection.in_transaction:
+                self._execute(self._module.Cursor(connection), statement).fetchall()
+            else:
+                self._execute_script(cursor, statement)
+
+        for statement in self._statements(args[0]):
+            self._run(actor, connection, statement, partial(run, statement))
+        return cursor
 
     def end_transaction(self, text: str, actor: Actor, method: Any, connection: Any) -> None:
         if self._is_in_transaction(connection):
             self._run(actor, connection, text, partial(method, connection))
         else:
             method(connection)
-            self._releases += 1
+            actor.scheduler.conversations.releases += 1
 
     def leave(self, actor: Actor, leave: Any, connection: Any, *exception: Any) -> Any:
         """The end of a `with`. It rolls back if the commit fails."""
@@ -70,21 +107,25 @@ class _Library:
         return False
 
     def _run(self, actor: Actor, connection: Any, text: str, run: Callable[[], Any]) -> Any:
-        self._reads_the_clock |= bool(_READS_THE_CLOCK.search(text))
-        effect = effect_of(text, _DATABASE, keeps_real_time=self._reads_the_clock)
-        actor.scheduler.before_effect(actor, effect)
+        self._reads_the_clock |= mentions_the_present(text)
+        actor.scheduler.before_effect(actor, self._effect(text))
         milliseconds = 0 if "busy_timeout" in text.lower() else self._pragma(connection, "")
         if not milliseconds:
-            return self._run_once(connection, run)
+            return self._run_once(actor, connection, run)
 
         def attempt(seconds: float) -> Any:
             self._pragma(connection, f"={round(seconds * 1000)}")
             try:
-                return self._run_once(connection, run)
+                return self._run_once(actor, connection, run)
             finally:
                 self._pragma(connection, f"={milliseconds}")
 
         return self._retry(actor, attempt, milliseconds / 1000)
+
+    def _effect(self, statement: str) -> Effect:
+        """SQLite is no server, so its clock can be the virtual one."""
+        effect = effect_of(statement, SQLITE)
+        return effect._replace(keeps_real_time=self._reads_the_clock, reads_the_clock=False)
 
     def _retry(self, actor: Actor, attempt: Callable[[float], Any], seconds: float) -> Any:
         """It also looks now and then, since a connection that is dropped frees the file unseen."""
@@ -101,19 +142,34 @@ class _Library:
                     if not is_busy or real.monotonic() - began < _SHORTEST_SLEEP:
                         raise
             pause = min(10 * pause, left)
-            is_freed = partial(self._has_released_since, self._releases)
+            is_freed = scheduler.conversations.wait_for_release()
             scheduler.wait(actor, is_freed, pause, "waits for the database")
         return attempt(min(seconds, _SECONDS_FOR_OTHER_PROCESSES))
 
-    def _run_once(self, connection: Any, run: Callable[[], Any]) -> Any:
+    def _run_once(self, actor: Actor, connection: Any, run: Callable[[], Any]) -> Any:
         """No switch comes while SQLite calls back into Python, since it holds a mutex then."""
+        conversations, changes = actor.scheduler.conversations, self._changes(connection)
         with unscheduled():
             result = run()
-        self._releases += not self._is_in_transaction(connection)
+        conversations.releases += not self._is_in_transaction(connection)
+        conversations.changes += self._changes(connection) > changes
         return result
 
-    def _has_released_since(self, releases: int) -> bool:
-        return self._releases != releases
+    def _connection_of(self, owner: Any) -> Any:
+        return owner.connection if isinstance(owner, self._module.Cursor) else owner
+
+    def _statements(self, script: str) -> Iterator[str]:
+        statement = ""
+        for piece in script.split(";"):
+            if self._module.complete_statement(statement := f"{statement}{piece};"):
+                yield from [statement] * bool(statement[:-1].strip())
+                statement = ""
+        yield from [statement[:-1]] * bool(statement[:-1].strip())
+
+    def _changes(self, connection: Any) -> int:
+        with suppress(self._module.Error):
+            return int(connection.total_changes)
+        return 0
 
     def _pragma(self, connection: Any, assignment: str) -> int:
         """0 for a connection that cannot be used. The code's own statement then says why."""

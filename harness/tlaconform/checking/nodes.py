@@ -1,0 +1,83 @@
+"""Comparing a driver's nodes with a state machine, one batch of runs at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from tlaconform.checking.batches import BATCHES_OF_RUNS
+from tlaconform.checking.plan import Binding, Plan
+from tlaconform.drivers.callables import stubs_in
+from tlaconform.drivers.driver import DriverClass
+from tlaconform.drivers.nodes import NODE, NODE_STATE
+from tlaconform.driving.concurrent.search import DEFAULT_SCHEDULES, DEFAULT_SECONDS
+from tlaconform.driving.declared import Declared, declared_by
+from tlaconform.driving.nodes.runs import NodeRunner
+from tlaconform.driving.nodes.schedules import read_schedule
+from tlaconform.driving.nodes.search import Allowance, RunSearch
+from tlaconform.driving.part import Part
+from tlaconform.driving.work import Channel
+from tlaconform.project.suite import Suite
+from tlaconform.statespace.graph import Graph
+
+_LEAST_RUNS, _MOST_RUNS_WITHOUT_NEWS = 12, 100
+"""For each batch, unless the user says how many runs to make or for how long."""
+
+
+class NodesJob:
+    """Does for nodes what `MachineJob` does for a driver with methods."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        driver: DriverClass,
+        graph: Graph,
+        files: Mapping[str, str],
+        part: Part,
+        channel: Channel,
+        fixtures: Mapping[str, object],
+    ) -> None:
+        if not any(callable(getattr(driver.factory, name, None)) for name in ("state", NODE_STATE)):
+            message = f"{driver.name} has neither state() nor node_state(), so nothing is compared"
+            raise driver.error(message, "add one that gives variables of the spec by name")
+        self._suite, self._driver, self._files, self._channel = suite, driver, files, channel
+        self._runner = NodeRunner(suite, driver, graph, channel, fixtures)
+        self.world = self._runner.world
+        self._first = None if part.only is None else read_schedule(part.only)
+        self.world.children.are_quiet = self._first is None
+        self._seed = f"{suite.seed} {part.shard}"
+
+    def fill_plan(self) -> Plan:
+        graph, factory = self._runner.graph, self._driver.factory
+        declared = Declared.of(self._driver.declarations + declared_by(self._suite), graph)
+        binding = Binding(
+            functions=dict.fromkeys(graph.actions, NODE),
+            declarations=tuple(declared.never.values()),
+            methods=tuple(dir(factory)),
+            unimplemented=stubs_in(factory),
+            hidden=tuple(name for name in graph.variables if name not in self._suite.ignore),
+            has_nodes=True,
+        )
+        count = 1 if self._first else self._suite.schedules
+        return Plan(binding, BATCHES_OF_RUNS[:count])
+
+    def run(self, number: int) -> None:
+        """Run a batch, which has its share of the runs and of the time."""
+        batches = len(BATCHES_OF_RUNS)
+        allowance = Allowance(
+            DEFAULT_SCHEDULES / batches,
+            DEFAULT_SECONDS / batches,
+            _LEAST_RUNS,
+            _MOST_RUNS_WITHOUT_NEWS,
+        )
+        if self._suite.schedules and not self._first:
+            allowance = Allowance(len(range(number, self._suite.schedules, batches)))
+        self._search(number, allowance)
+
+    def run_for(self, number: int, seconds: float) -> None:
+        """Spend a budget. Each worker has a number, and so makes other runs."""
+        self._search(number, Allowance(self._suite.schedules or math.inf, seconds, is_budget=True))
+
+    def _search(self, number: int, allowance: Allowance) -> None:
+        search = RunSearch(self._runner, self._channel, self._files, number, self._seed)
+        search.run(allowance, self._first)

@@ -1,0 +1,150 @@
+"""When time passes in a run of nodes, by how much, and when the run has nothing more to show.
+
+Time passes when no node can run. Workers poll far more often than a lease runs out, so a node
+whose rounds are all alike sleeps longer and longer. That is what a slow machine could do to it, and
+harms no node that only reads. For one that writes, as a heartbeat does, it counts as a stall.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from tlaconform.scheduling.nodes import Status
+from tlaconform.scheduling.timers import SAME_INSTANT
+from tlaconform.worlds.events import Scene, TimePasses
+
+_GROWTH, _REAL_GROWTH = 7, 1
+"""A jump over polls is so many times as long as nothing has changed."""
+_HORIZON, _REAL_HORIZON = 3600.0, 6.0
+"""After so many seconds in which the nodes only poll, the run ends."""
+_MOST_QUIET_ROUNDS = 40
+_ROUNDS_WITHOUT_EFFECTS = 8
+"""A node that merely sleeps so often in a row is idle, and not at work."""
+_TURNS_OF_A_SPIN, _SECONDS_OF_A_SPIN = 25, 0.001
+"""A node that changes nothing in so many turns, and never waits, has polled for so long."""
+_LETTERS_OF_AN_EFFECT = 12
+
+
+@dataclass
+class _Pace:
+    """How one node has lately spent its time. A *round* is its turns between two waits."""
+
+    effects: list[str] = field(default_factory=list)
+    has_written: bool = False
+    """These two are about the present round."""
+    last_round: list[str] | None = None
+    repeats: int = 0
+    """How many rounds in a row were like the one before, and showed no change."""
+    writes: bool = False
+    """Whether the last round has written."""
+    quiet_rounds: int = 0
+    """How many it has had since anything changed."""
+    held_until: float = 0.0
+    """It gets no turn before then."""
+    held_for: str = ""
+    changes_left: float = math.inf
+    """A stall also ends after the others have made so many changes."""
+
+    @property
+    def polls(self) -> bool:
+        return self.repeats >= (1 if self.last_round else _ROUNDS_WITHOUT_EFFECTS)
+
+
+class Timing:
+    """Follows one run. `stall_seconds` is for how long it may still hold nodes up."""
+
+    def __init__(self, scene: Scene, stall_seconds: float) -> None:
+        self._paces = [_Pace() for _ in scene.nodes]
+        self._quiet_since, self._is_real = scene.now, scene.keeps_real_time
+        self.stall_seconds = min(stall_seconds, _REAL_HORIZON) if self._is_real else stall_seconds
+
+    def can_run(self, node: int, scene: Scene) -> bool:
+        status, pace = scene.nodes[node], self._paces[node]
+        if pace.held_for == "stall" and any(e and e.waits_for == "a lock" for e in scene.nodes):
+            pace.held_until = 0  # else our stall would make that wait time out
+        if pace.held_until > scene.now + SAME_INSTANT:
+            return False
+        pace.held_for = ""
+        return status is None or _is_ready(status, scene.now)
+
+    def hold(self, node: int, until: float, why: str, changes: int = 0) -> None:
+        """Keep a node from its turn: for a `stall`, for a `spin`, or while it is `down`."""
+        pace = self._paces[node]
+        pace.held_until, pace.held_for, pace.changes_left = until, why, changes or math.inf
+
+    def note_change(self, now: float) -> None:
+        """The nodes show something new, or one was killed."""
+        self._quiet_since = now
+        for pace in self._paces:
+            pace.quiet_rounds, pace.changes_left = 0, pace.changes_left - 1
+            if pace.changes_left <= 0:
+                pace.held_until = 0
+
+    def note_crash(self, node: int, now: float, seconds: float) -> None:
+        self._paces[node] = _Pace()
+        self.note_change(now)
+        self.hold(node, now + seconds, "down")
+
+    def note_turn(self, node: int, effect: str, status: Status, shows_change: bool) -> bool:
+        """Take in a turn, and say whether it has ended a round."""
+        pace = self._paces[node]
+        pace.effects += [effect[:_LETTERS_OF_AN_EFFECT]] * bool(effect)
+        pace.has_written |= status.has_changed
+        if shows_change:
+            pace.effects, pace.last_round, pace.repeats = ["a change"], None, 0
+        if status.pending and len(pace.effects) < _TURNS_OF_A_SPIN:
+            return False
+        effects = sorted(set(pace.effects))
+        is_alike = effects == pace.last_round and status.waits_for != "a lock"
+        pace.repeats = pace.repeats + 1 if is_alike else 0
+        pace.last_round, pace.writes = effects, pace.has_written
+        pace.effects, pace.has_written, pace.quiet_rounds = [], False, pace.quiet_rounds + 1
+        if status.pending and not pace.writes:
+            self.hold(node, status.now + _SECONDS_OF_A_SPIN, "spin")
+        return True
+
+    def next_jump(self, scene: Scene, *, looks_ahead: bool) -> TimePasses | None:
+        """No node can run. None ends the run, which without `looks_ahead` ends once all poll."""
+        now, paces = scene.now, self._paces
+        timers = {
+            node: due
+            for node, status in enumerate(scene.nodes)
+            if (due := self._due(paces[node], status)) is not None
+        }
+        polls = {n for n in timers if paces[n].polls and paces[n].held_for in ("", "spin")}
+        quiet, horizon = now - self._quiet_since, _REAL_HORIZON if self._is_real else _HORIZON
+        has_polled = polls == timers.keys() and all(paces[n].quiet_rounds for n in polls)
+        if not timers or (has_polled and (quiet >= horizon or not looks_ahead)):
+            return None
+        if all(paces[node].quiet_rounds >= _MOST_QUIET_ROUNDS for node in timers):
+            return None
+        first = min(timers.values())
+        if self._is_real and first - now > 2 * horizon:
+            return None
+        until = min(now + quiet * (_REAL_GROWTH if self._is_real else _GROWTH), now + horizon)
+        until = min([until, *(due for node, due in timers.items() if node not in polls)])
+        stalled = [node for node in timers if paces[node].held_for == "stall"]
+        for node in sorted(node for node in polls if paces[node].writes):
+            until = min(until, timers[node] + self.stall_seconds / 2)
+        until = max(first, until)
+        late = [n for n in polls if paces[n].writes and timers[n] + SAME_INSTANT < until]
+        if stalled or late:
+            self.stall_seconds -= until - (now if stalled else min(map(timers.__getitem__, late)))
+        return TimePasses(until, tuple(sorted(stalled + late)))
+
+    def _due(self, pace: _Pace, status: Status | None) -> float | None:
+        if pace.held_for:
+            return pace.held_until
+        return status.deadline if status and not status.has_ended else None
+
+
+def is_due(status: Status, now: float) -> bool:
+    """Whether a node can go on from one of its waits."""
+    return status.is_woken or (
+        status.deadline is not None and status.deadline <= now + SAME_INSTANT
+    )
+
+
+def _is_ready(status: Status, now: float) -> bool:
+    return not status.has_ended and (bool(status.pending) or is_due(status, now))

@@ -1,0 +1,226 @@
+"""Picking the events of a run of nodes: as a schedule says, or at random."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Hashable, Iterator
+from random import Random
+from typing import NamedTuple
+
+from tlaconform.driving.loop import Strategy
+from tlaconform.driving.nodes.referee import Watcher
+from tlaconform.driving.nodes.schedules import Decision, Schedule
+from tlaconform.driving.nodes.timing import Timing, is_due
+from tlaconform.worlds.events import Event, Kill, Scene, Start, Turn
+
+_SWITCH_RATES = (0.5, 0.5, 0.25, 0.1, 0.03)
+_CRASH_RATES = (0, 0.03, 0.1, 0.1, 0.3)
+_STALL_RATES = (0, 0, 0.05, 0.15)
+_MOST_CRASHES = (1, 1, 2, 3)
+_SECONDS_DOWN = (0, 0, 0, 0.5, 20, 1000)
+_SHARES_OF_A_STALL = (1, 0.55, 0.55, 0.28, 0.1, 0.02)
+_CHANGES_IN_A_STALL = (0, 1, 1, 2, 2, 3, 4)
+"""Each run draws its rates from these, and each crash and stall its length."""
+_WEIGHT_WHEN_IDLE = 0.1
+"""A node that has written nothing since it last waited, nor just before, is seldom hit."""
+_VARYING = re.compile(r"\d+|[0-9a-f-]{8,}")
+
+
+class Faults(NamedTuple):
+    """What may be done to the nodes."""
+
+    mortal: Collection[int]
+    """Those that may be killed."""
+    stall_seconds: float
+
+
+class Limits(NamedTuple):
+    """When a run is cut short."""
+
+    turns: int
+    is_late: Callable[[], bool] = lambda: False
+    looks_ahead: bool = True
+    """Even where the spec has no further step, time goes on to see whether the code has."""
+
+
+class ScheduledRun(Strategy[Watcher]):
+    """Follows a schedule. A decision that cannot be carried out is left out of `taken`."""
+
+    def __init__(self, state: int, schedule: Schedule, faults: Faults, limits: Limits) -> None:
+        self.start, self._schedule = Start(state, seed=schedule.seed), schedule
+        self._faults, self._limits = faults, limits
+        self._planned: defaultdict[tuple[int, int], deque[Decision]] = defaultdict(deque)
+        for decision in schedule.decisions:
+            self._planned[decision[:2]].append(decision)
+        self._taken: list[Decision] = []
+        self._turns: Counter[int] = Counter()
+        self._has_written: dict[int, int] = {}
+        """By node, in how many further rounds it counts as busy."""
+        self.length = 0
+        """How many turns the run has had."""
+        self.progress: list[tuple[int, int, int]] = []
+        """After each change, the state of the spec, the `length`, and the number of decisions."""
+
+    @property
+    def taken(self) -> Schedule:
+        return self._schedule._replace(decisions=tuple(self._taken))
+
+    def events(self, referee: Watcher) -> Iterator[Event]:
+        self._timing = timing = Timing(referee.scene, self._faults.stall_seconds)
+        self._queue = queue = deque(range(len(referee.scene.nodes)))
+        while self.length < self._limits.turns and not self._limits.is_late():
+            ready = [node for node in queue if timing.can_run(node, referee.scene)]
+            changes = referee.changes
+            if ready:
+                yield from self._offer_turn(ready[0], bool(ready[1:]), referee)
+                continue
+            looks_ahead = self._limits.looks_ahead or not referee.is_at_an_end
+            if (jump := timing.next_jump(referee.scene, looks_ahead=looks_ahead)) is None:
+                return
+            yield jump
+            if referee.changes > changes:
+                timing.note_change(referee.scene.now)
+
+    def _offer_turn(self, node: int, has_rivals: bool, referee: Watcher) -> Iterator[Event]:
+        scene = referee.scene
+        options = _options(node, scene)
+        decision = self._decide(node, referee, len(options), has_rivals)
+        if decision is None or decision.kind == "thread":
+            is_possible = decision is not None and decision.count < len(options)
+            self._taken += [decision] if decision and is_possible else []
+            yield from self._turn(
+                options[decision.count if decision and is_possible else 0], referee
+            )
+        elif decision.is_crash:
+            yield from self._crash(decision, referee)
+        elif decision.kind == "stall":
+            if (seconds := min(decision.seconds, self._timing.stall_seconds)) > 0:
+                self._timing.hold(node, scene.now + seconds, "stall", decision.count)
+                self._take_and_queue(decision)
+        elif has_rivals:
+            self._take_and_queue(decision)
+
+    def _turn(self, turn: Turn, referee: Watcher) -> Iterator[Event]:
+        node, before, changes = turn.node, referee.scene.nodes[turn.node], referee.changes
+        texts = (
+            [each.effect.text for each in before.pending if each.thread == turn.thread]
+            if before
+            else []
+        )
+        self.length += 1
+        self._turns[node] += 1
+        yield turn
+        status = referee.scene.nodes[node]
+        assert status is not None
+        if shows_change := referee.changes > changes:
+            self._timing.note_change(referee.scene.now)
+            self.progress.append((referee.candidates[0], self.length, len(self._taken)))
+        if status.has_changed or shows_change:
+            self._has_written[node] = 2
+        if self._timing.note_turn(node, "".join(texts), status, shows_change):
+            self._has_written[node] = max(0, self._has_written.get(node, 0) - 1)
+            self._send_to_the_back(node)
+        if not status.has_ended and (crash := self._crash_at_once(node, referee)):
+            yield from self._crash(crash, referee)
+
+    def _crash(self, decision: Decision, referee: Watcher) -> Iterator[Event]:
+        node = decision.node
+        if node in self._faults.mortal and referee.scene.nodes[node] and referee.may_crash(node):
+            self._take_and_queue(decision)
+            self._timing.note_crash(node, referee.scene.now, decision.seconds)
+            yield Kill(node)
+
+    def _take_and_queue(self, decision: Decision) -> None:
+        self._taken.append(decision)
+        self._send_to_the_back(decision.node)
+
+    def _send_to_the_back(self, node: int) -> None:
+        self._queue.remove(node)
+        self._queue.append(node)
+
+    def _decide(
+        self, node: int, referee: Watcher, options: int, has_rivals: bool
+    ) -> Decision | None:
+        """What is to happen in place of a node's usual turn, if anything."""
+        planned = self._planned[node, self._turns[node]]
+        return planned.popleft() if planned else None
+
+    def _crash_at_once(self, node: int, referee: Watcher) -> Decision | None:
+        planned = self._planned[node, self._turns[node]]
+        return planned.popleft() if planned and planned[0].kind == "crash" else None
+
+
+class RandomRun(ScheduledRun):
+    """Follows a schedule for its first `turns`, and then decides at random.
+
+    `hits` counts the crashes and stalls of earlier runs by where they were, so as to vary that.
+    """
+
+    def __init__(
+        self,
+        state: int,
+        schedule: Schedule,
+        faults: Faults,
+        limits: Limits,
+        random: Random,
+        hits: Counter[Hashable],
+        turns: int = 0,
+    ) -> None:
+        super().__init__(state, schedule, faults, limits)
+        self._random, self._hits, self._planned_turns = random, hits, turns
+        self._switch_rate, self._crash_rate = map(random.choice, (_SWITCH_RATES, _CRASH_RATES))
+        self._stall_rate, self.most_crashes = map(random.choice, (_STALL_RATES, _MOST_CRASHES))
+
+    def _decide(
+        self, node: int, referee: Watcher, options: int, has_rivals: bool
+    ) -> Decision | None:
+        if self.length < self._planned_turns:
+            return super()._decide(node, referee, options, has_rivals)
+        random, place = self._random, (node, self._turns[node])
+        if self._may_die(node, referee) and self._is_hit(
+            "crash", self._crash_rate / 3, node, referee
+        ):
+            return Decision(*place, "late crash", self._seconds_down(referee.scene))
+        is_stalled_here = bool(self._taken) and self._taken[-1][:3] == (*place, "stall")
+        may_stall = self._timing.stall_seconds > 0 and not is_stalled_here
+        if may_stall and self._is_hit("stall", self._stall_rate, node, referee):
+            seconds = round(self._timing.stall_seconds * random.choice(_SHARES_OF_A_STALL), 3)
+            return Decision(*place, "stall", seconds, random.choice(_CHANGES_IN_A_STALL))
+        if has_rivals and random.random() < self._switch_rate:
+            return Decision(*place, "switch")
+        if options > 1 and random.random() < self._switch_rate:
+            return Decision(*place, "thread", count=random.randrange(1, options))
+        return None
+
+    def _crash_at_once(self, node: int, referee: Watcher) -> Decision | None:
+        if self.length < self._planned_turns:
+            return super()._crash_at_once(node, referee)
+        if self._may_die(node, referee) and self._is_hit("crash", self._crash_rate, node, referee):
+            return Decision(node, self._turns[node], "crash", self._seconds_down(referee.scene))
+        return None
+
+    def _may_die(self, node: int, referee: Watcher) -> bool:
+        return node in self._faults.mortal and len(referee.killed) < self.most_crashes
+
+    def _seconds_down(self, scene: Scene) -> float:
+        return min(self._random.choice(_SECONDS_DOWN), 1 if scene.keeps_real_time else math.inf)
+
+    def _is_hit(self, fault: str, rate: float, node: int, referee: Watcher) -> bool:
+        if not rate or (status := referee.scene.nodes[node]) is None:
+            return False
+        effects = tuple(_VARYING.sub("", each.effect.text[:40]) for each in status.pending)
+        site = fault, referee.candidates[0], effects
+        weight = 1 if self._has_written.get(node) else _WEIGHT_WHEN_IDLE
+        if is_hit := self._random.random() < rate * weight / math.sqrt(1 + self._hits[site]):
+            self._hits[site] += 1
+        return is_hit
+
+
+def _options(node: int, scene: Scene) -> list[Turn]:
+    """The turns that a node can take, the usual one first."""
+    if (status := scene.nodes[node]) is None:
+        return [Turn(node)]
+    turns = [Turn(node, each.thread) for each in status.pending]
+    return [Turn(node), *turns] if is_due(status, scene.now) else turns

@@ -1,0 +1,69 @@
+"""The calls by which code reaches beyond its own process, other than files and requests.
+
+To run a program is an effect on the outside. A node may neither fork nor reach just any address.
+"""
+
+from __future__ import annotations
+
+import importlib
+import os
+import socket
+import subprocess
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from tlaconform.scheduling.accesses import FILES, Access, Effect
+from tlaconform.scheduling.actor import Actor, unscheduled
+from tlaconform.scheduling.replacing import Patches
+from tlaconform.scheduling.tracing import after_imports
+
+
+def replace_process_calls(patches: Patches) -> None:
+    for name in "fork", "forkpty", "execv", "execve":
+        patches.function(getattr(os, name), _fork)
+    patches.function(os.system, _run_program)
+    patches.methods(subprocess.Popen, "__init__", _run_program)
+    patches.methods(subprocess.Popen, "wait communicate", _wait_for_real)
+    patches.methods(socket.socket, "connect connect_ex", partial(_reach, "connects to"))
+    patches.methods(socket.socket, "sendto", partial(_reach, "sends to"))
+    patches.methods(socket.socket, "listen", _listen)
+    patches.methods(vars(importlib)["_bootstrap"], "_find_and_load", _import)
+
+
+def _fork(actor: Actor, fork: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    if node := actor.scheduler.node:
+        node.refuse_fork()
+    return fork(*args, **kwargs)
+
+
+def _run_program(actor: Actor, run: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    if on_effect := actor.scheduler.on_effect:
+        on_effect(actor, Effect(FILES, Access.WRITE, "runs a program", keeps_real_time=False))
+    return _wait_for_real(actor, run, *args, **kwargs)
+
+
+def _wait_for_real(actor: Actor, wait: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """A program keeps real time, so its time-out must not pass on the virtual clock."""
+    with unscheduled():
+        return wait(*args, **kwargs)
+
+
+def _reach(doing: str, actor: Actor, reach: Callable[..., Any], *args: Any) -> Any:
+    if node := actor.scheduler.node:
+        node.require_server(doing, args[-1])
+    return reach(*args)
+
+
+def _listen(actor: Actor, listen: Callable[..., None], sock: socket.socket, *args: Any) -> None:
+    if node := actor.scheduler.node:
+        node.require_server("listens on", sock.getsockname())
+    listen(sock, *args)
+
+
+def _import(actor: Actor, find_and_load: Callable[..., Any], *args: Any) -> Any:
+    """A node is not traced, so this is how its client libraries get replaced as they load."""
+    module = find_and_load(*args)
+    for callback in after_imports:
+        callback()
+    return module

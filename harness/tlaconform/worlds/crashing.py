@@ -1,0 +1,297 @@
+"""The world of a driver with `crashes`. Each driver lives in a child process, which may be killed.
+
+The child is a copy of this world that does the work itself, under the scheduler. So the effects of
+a call come in the same order each time, whichever of the code's threads has them.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+from tlaconform.drivers.callables import Parameters
+from tlaconform.drivers.heartbeat import Heartbeat
+from tlaconform.drivers.moves import Move
+from tlaconform.drivers.observation import Observation
+from tlaconform.drivers.tracebacks import Report
+from tlaconform.errors import TlaconformError
+from tlaconform.scheduling import real
+from tlaconform.scheduling.accesses import FILES, Access, Effect
+from tlaconform.scheduling.actor import Actor, current_actor, unscheduled
+from tlaconform.scheduling.places import place_of
+from tlaconform.scheduling.timeline import PROCESS, SUCCESSOR, Entry
+from tlaconform.values.portable import portable
+from tlaconform.worlds.children import Child, Children, Parent
+from tlaconform.worlds.scheduled import ScheduledWorld
+from tlaconform.worlds.unseen_writes import UnseenWrites
+from tlaconform.worlds.world import raised
+
+
+class _Call(NamedTuple):
+    """The request to make a move."""
+
+    move: Move
+    """Without the classes and functions of the user's, which may not pickle."""
+    refusals: tuple[int, ...]
+    """Their positions among all the exceptions of `rejects`."""
+    must_wait: bool
+    dies_after: int | None
+
+
+class _Answer(NamedTuple):
+    observation: Observation | None
+    error: Report | None = None
+    lead: float = 0.0
+    """How far the child's virtual clock is ahead, so that it does not go back in the next."""
+    value: Any = None
+
+
+class CrashingWorld(ScheduledWorld):
+    """Each method that touches the driver has the child do so, unless it runs in the child."""
+
+    may_crash = True
+
+    def __init__(self, *parts: Any, step_timeout: float) -> None:
+        super().__init__(*parts, step_timeout=step_timeout)
+        assert self._driver_class.crashes is not None
+        self._crashes = self._driver_class.crashes
+        self._recover = self._factory(
+            self._crashes.recover, is_async=self.is_async, has_state=False
+        )
+        self._children = Children(self._scratch, self._heartbeat, step_timeout)
+        self._exceptions = [*chain(*self._driver_class.rejects.values())]
+        self._child: Child | None = None
+        self._parent: Parent | None = None
+        self._is_local, self._lead = False, 0.0
+        self._effects: list[Entry] | None = None
+        """In the child, those of the call in progress."""
+        self._dies_after: int | None = None
+        self._blank: Any = None
+
+    @property
+    def can_restore(self) -> bool:
+        """What `restore` has built need not be stored, so it could not be held to survive."""
+        return super().can_restore and not self._crashes.step
+
+    @property
+    def driver(self) -> Any:
+        """The real one is in the child, so this is an object of its class without any data."""
+        if self._is_local:
+            return super().driver
+        if self._blank is None:
+            self._blank = object.__new__(self._driver_class.factory)
+            for name in self._ask(("_callable_attributes",)).value:
+                setattr(self._blank, name, lambda *args: None)
+        return self._blank
+
+    @property
+    def has_unscheduled_threads(self) -> bool:
+        return self._is_local and super().has_unscheduled_threads
+
+    def stay_in_process(self) -> None:
+        self._is_local = True
+
+    @contextlib.contextmanager
+    def watching_constants(self) -> Iterator[list[str]]:
+        """What a child reads is not seen here, so a driver that takes them has read them all."""
+        takes_constants = any(
+            each.name == "constants"
+            for each in Parameters(self._driver_class.factory, None).beyond(0)
+        )
+        yield [*self._space.constants] if takes_constants else []
+
+    def require_members(self, actions: Collection[str]) -> None:
+        if self._is_local:
+            super().require_members(actions)
+        else:
+            self._ask(("require_members", [*actions]))
+
+    def observe(self, result: object = None) -> Observation:
+        if self._is_local:
+            return super().observe(result)
+        return self._observation(self._ask(("observe",)))
+
+    def close(self, state: int) -> Observation | None:
+        if self._is_local:
+            return super().close(state)
+        try:
+            return self._ask(("close", state)).observation if self._child else None
+        finally:
+            self._kill()
+            self._scratch.remove_folder()
+
+    def shut_down(self) -> None:
+        self._child, self._is_local = None, False
+        self._children.close()
+        super().shut_down()
+
+    def _start(self, state: int, restored: bool = False) -> Observation | None:
+        if self._is_local:
+            return super()._start(state, restored)
+        self.drivers_made, self._lead = self.drivers_made + 1, 0.0
+        return self._fork("_start", state, restored).observation
+
+    def _start_watched(self, state: int) -> Observation | list[str]:
+        if self._is_local:
+            return super()._start_watched(state)
+        self.drivers_made, self._lead = self.drivers_made + 1, 0.0
+        answer = self._fork("_start_watched", state)
+        return answer.observation or [*answer.value]
+
+    def _call(self, move: Move, state: int, must_wait: bool) -> Observation:
+        if self._is_local:
+            return super()._call(move, state, must_wait)
+        if move.is_crash:
+            return self._recovered(state, Entry(PROCESS, "is killed", text="between two calls"))
+        refusals = tuple(map(self._exceptions.index, move.refusals))
+        plain = replace(move, parameters=None, refusals=(), whole=None)
+        request = _Call(plain, refusals, must_wait, move.dies_after if move.whole else None)
+        observation = self._observation(self._ask(("_call_in_child", request, state)))
+        if not observation.death:
+            return observation
+        calls = Entry(PROCESS, "calls", text=move.step({}).text(60))
+        recovered = self._recovered(state, calls, *observation.timeline)
+        recovered.death = observation.death
+        return recovered
+
+    def _call_agreed(self, moves: Sequence[Move], state: int) -> tuple[int, Observation] | None:
+        if self._is_local:
+            return super()._call_agreed(moves, state)
+        for index, move in enumerate(moves):
+            if (observation := self._call(move, state, False)).error or observation.is_waiting:
+                return index, observation
+        return None
+
+    # In the parent
+
+    def _fork(self, *request: Any) -> _Answer:
+        self._scratch.folder()
+        self._child = self._children.start("the code", partial(self._serve, request))
+        return self._ask(None)
+
+    def _ask(self, request: tuple[Any, ...] | None) -> _Answer:
+        """Have the child call a method of this world. With None, wait for its first answer."""
+        child, self._child = self._child, None  # after an error it takes no more requests
+        assert child is not None
+        answer: _Answer = child.ask((self.shows_state, *request)) if request else child.answer()
+        self._child, self._lead = child, answer.lead
+        if answer.observation and answer.error:
+            answer.observation.error = answer.error.stand_in()
+        return answer
+
+    def _observation(self, answer: _Answer) -> Observation:
+        assert answer.observation is not None
+        return answer.observation
+
+    def _kill(self) -> None:
+        try:
+            if self._child:
+                self._ask(("_hang_up",))
+        finally:
+            self._child = None
+            self._children.kill_all()
+
+    def _recovered(self, state: int, *timeline: Entry) -> Observation:
+        """Kill the process, and observe the driver that a new one builds from what is left."""
+        self._kill()
+        observation = self._fork("_recover_in_child", state).observation or self.observe()
+        observation.timeline = *timeline, Entry(SUCCESSOR, "calls", text="recover")
+        return observation
+
+    # In the child
+
+    def _serve(self, request: tuple[Any, ...], parent: Parent) -> None:
+        self._is_local, self._parent, self._beat = True, parent, Heartbeat().beat
+        self._jobs.start_in_child()
+        scheduler = self._jobs.threads.scheduler
+        scheduler.clock.now += self._lead
+        scheduler.on_effect = self._before_effect
+        self._unseen = UnseenWrites(self._scratch.folder())
+        while True:
+            outcome = getattr(self, request[0])(*request[1:])
+            self.shows_state, *request = parent.exchange(self._answer(outcome))  # type: ignore[assignment]
+
+    def _answer(self, outcome: object) -> _Answer:
+        lead = max(0.0, self._jobs.threads.scheduler.clock.now - real.monotonic())
+        if not isinstance(outcome, Observation):
+            return _Answer(None, None, lead, outcome)
+        try:
+            outcome.state = portable(outcome.state)
+            is_compared = self._moves is None or self._moves.has_results
+            outcome.result = (
+                portable(outcome.result) if is_compared else outcome.result is not None or None
+            )
+        except Exception as error:
+            outcome = raised(error, is_state_at_fault=True)
+        if outcome.error is None or isinstance(outcome.error, TlaconformError):
+            return _Answer(outcome, None, lead)
+        return _Answer(replace(outcome, error=None), Report.of(outcome.error), lead)
+
+    def _callable_attributes(self) -> list[str]:
+        attributes = getattr(self.driver, "__dict__", {})
+        return [name for name, value in attributes.items() if callable(value)]
+
+    def _recover_in_child(self, state: int) -> Observation | None:
+        self._init = self._recover
+        return self._start(state)
+
+    def _call_in_child(self, request: _Call, state: int) -> Observation:
+        move, self._dies_after = request.move, request.dies_after
+        if move.method:
+            move.parameters = Parameters(getattr(self.driver, move.method), self._none)
+        move.refusals = tuple(self._exceptions[at] for at in request.refusals)
+        self._effects = effects = []
+        shows_state, self.shows_state = self.shows_state, False
+        observation = self._call(move, state, request.must_wait)
+        self._effects, self.shows_state = None, shows_state
+        if (
+            observation.error is None
+            and not observation.is_waiting
+            and self._dies_after is not None
+        ):
+            killed = Entry(PROCESS, "is killed", text="as the call would return")
+            return Observation(death="after the call", timeline=(*effects, killed))
+        if observation.error is None or observation.is_refusal:
+            shown = self.observe()
+            if shown.error is not None:
+                return shown
+            observation.state = shown.state
+        observation.effects = tuple(effects)
+        return observation
+
+    def _take(self, move: Move, must_wait: bool = False) -> tuple[object, BaseException | None]:
+        if self._effects is not None and move.may_crash and (actor := current_actor()):
+            self._unseen.watch(actor)
+        return super()._take(move, must_wait)
+
+    def _before_effect(self, actor: Actor, effect: Effect) -> None:
+        """A crash before a read leaves what one before the next write does."""
+        assert self._parent is not None
+        self._parent.require_own_connection(effect)
+        if (
+            (effects := self._effects) is None
+            or effect.access is not Access.WRITE
+            or not effect.text
+        ):
+            return
+        with unscheduled():
+            place = place_of(sys._getframe())
+            self._unseen.note_seen_effect()
+            if len(effects) == self._dies_after:
+                self._hang_up()
+                before = f"before it {'' if effect.location == FILES else 'sends '}{effect.text}"
+                timeline = *effects, Entry(PROCESS, "is killed", place, before)
+                death = Observation(death="in the call", timeline=timeline)
+                self._parent.exchange(self._answer(death))
+                while True:
+                    self._parent.exchange(self._answer(None))
+        what = "does" if effect.location == FILES else "sends"
+        effects.append(Entry(PROCESS, what, place, effect.text))
+
+    def _hang_up(self) -> None:
+        self._jobs.threads.scheduler.conversations.hang_up()

@@ -1,0 +1,184 @@
+"""The life of one node, in its own process."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import inspect
+import io
+import random
+import socket
+import threading
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple, NoReturn
+
+from tlaconform.drivers import background, tracebacks
+from tlaconform.drivers.failures import Unreadable, refusal_of_trio
+from tlaconform.drivers.nodes import NODE, NODE_STATE, Address
+from tlaconform.drivers.tracebacks import Report
+from tlaconform.errors import TlaconformError
+from tlaconform.scheduling.accesses import Effect
+from tlaconform.scheduling.actor import Abandoned, unscheduled
+from tlaconform.scheduling.clock import SharedClock
+from tlaconform.scheduling.nodes import Command, NodeScheduler, Status
+from tlaconform.scheduling.servers.sockets import name_of
+from tlaconform.values.portable import portable
+from tlaconform.worlds.children import Parent
+
+
+class News(NamedTuple):
+    """What a node answers to each command."""
+
+    status: Status
+    memory: object = None
+    """What `node_state` gives, if it was asked."""
+    failure: Report | None = None
+    """What the node has raised, in any of its threads."""
+
+
+class NodeLife:
+    """`live` runs in the main thread, as a program would, so that it may handle signals."""
+
+    def __init__(
+        self,
+        driver: Any,
+        identity: object,
+        clock: SharedClock,
+        seed: str,
+        servers: Collection[Address],
+    ) -> None:
+        self._driver, self._identity, self._clock, self._servers = driver, identity, clock, servers
+        self.random = random.Random(seed)
+        self._failure: BaseException | None = None
+
+    def live(self, parent: Parent) -> None:
+        self._parent = parent
+        self._scheduler = scheduler = NodeScheduler(self._clock, self._report)
+        scheduler.node, scheduler.check_effect = self, self._check_effect
+        random.seed(self.random.getrandbits(128))
+        with scheduler.life_of(scheduler.first):
+            try:
+                self._run()
+            except SystemExit as error:
+                parent.fail(_exit_error(error))
+            except BaseException as error:
+                if tracebacks.is_from_missing_trio(error):
+                    parent.fail(refusal_of_trio(tracebacks.origin(error, is_outermost=True)))
+                self._failure = error
+            scheduler.end()
+
+    def refuse_fork(self) -> NoReturn:
+        self._parent.stop(
+            "forks or replaces its process, and a node must stay one process",
+            "have it do that work itself or in a thread; or make the other process a node too",
+        )
+
+    def require_server(self, doing: str, address: Any) -> None:
+        with unscheduled():
+            is_listed = any(_is_same(address, server) for server in self._servers)
+        if doing == "listens on" or not is_listed:
+            listed = address[:2] if isinstance(address, tuple) else address
+            fix = "have the nodes talk through files or a server, as there is no simulated network"
+            if doing != "listens on":
+                fix = f"if that is a server for tests, add servers = [{listed!r}] to the driver"
+            self._parent.stop(f"{doing} {name_of(address)}, which is not in `servers`", fix)
+
+    def _run(self) -> None:
+        """Like a program, a node waits for its threads and flushes its files before it ends."""
+        result = getattr(self._driver, NODE)(self._identity)
+        if inspect.iscoroutine(result):
+            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+                asyncio.set_event_loop(runner.get_loop())
+                runner.run(result)
+        elif inspect.isgenerator(result) or inspect.isasyncgen(result):
+            fix = "write it as a plain or an async method"
+            self._parent.stop("has a `yield`, so a call of it runs none of its code", fix)
+        for file in gc.get_objects():
+            if type(file) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+                with suppress(OSError, ValueError):
+                    file.flush()
+        self._scheduler.has_returned = True
+        for thread in threading.enumerate():
+            if not thread.daemon and thread is not threading.current_thread():
+                thread.join()
+
+    def _check_effect(self, effect: Effect) -> None:
+        """A client library that connects in C is first seen when it sends."""
+        if effect.descriptor >= 0:
+            self._parent.require_own_connection(effect)
+            self.require_server("talks to", effect.location)
+
+    def _report(self, status: Status) -> Command:
+        failures = [self._failure, *self._scheduler.background.failures, *background.watch.failures]
+        if failure := next((each for each in failures if each is not None), None):
+            with unscheduled():
+                news = News(status, failure=Report.of(failure))
+        else:
+            news = News(status, self._memory() if status.is_at_rest else None)
+        command: Command = self._parent.exchange(news)
+        return command
+
+    def _memory(self) -> object:
+        """None if there is no `node_state`, or if it would have to wait, as for a lock."""
+        if (node_state := getattr(self._driver, NODE_STATE, None)) is None:
+            return None
+        now = self._clock.now
+        try:
+            shown = node_state(self._identity)
+            return portable(_without_waiting(shown) if inspect.iscoroutine(shown) else shown)
+        except Abandoned:
+            return None
+        except Exception as error:
+            with unscheduled():
+                self._parent.fail(_node_state_error(error))
+        finally:
+            self._clock.now = now
+
+
+def _without_waiting(coroutine: Any) -> object:
+    try:
+        coroutine.send(None)
+    except StopIteration as end:
+        return end.value
+    coroutine.close()
+    raise Abandoned
+
+
+def _exit_error(error: SystemExit) -> TlaconformError:
+    return TlaconformError(
+        f"a node exits its process, with sys.exit({error.code!r})",
+        location=tracebacks.origin(error),
+        fix="have node() return instead, or catch SystemExit there",
+    )
+
+
+def _node_state_error(error: Exception) -> TlaconformError:
+    return Unreadable(
+        f"node_state() raises {tracebacks.describe(error)}",
+        location=tracebacks.origin(error),
+        fix="it is asked whenever the node waits, so have it return {} while the node is starting",
+    )
+
+
+def _is_same(address: Any, server: Address) -> bool:
+    """libpq gives a Unix socket as its folder and a port."""
+    if not isinstance(address, tuple):
+        return _socket_file(server) == str(address)
+    host, port = address[:2]
+    if host.startswith("/") or isinstance(server, str):
+        return _socket_file(server) == _socket_file((host, port))
+    return port == server[1] and (host == server[0] or bool(_hosts(host) & _hosts(server[0])))
+
+
+def _socket_file(address: Address) -> str:
+    return address if isinstance(address, str) else f"{address[0]}/.s.PGSQL.{address[1]}"
+
+
+@cache
+def _hosts(name: str) -> set[object]:
+    """The addresses of a host, so that `localhost` is `127.0.0.1`."""
+    with suppress(OSError):
+        return {found[4][0] for found in socket.getaddrinfo(name, None)}
+    return set()

@@ -1,0 +1,244 @@
+"""The world of nodes: a process for each, of which one runs at a time.
+
+This process makes the driver, asks it for `state()` and closes it. Each node is a fork of it.
+"""
+
+from __future__ import annotations
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from tlaconform.drivers import tracebacks
+from tlaconform.drivers.callables import Parameters
+from tlaconform.drivers.heartbeat import MAKING
+from tlaconform.drivers.nodes import NODE
+from tlaconform.drivers.observation import Observation
+from tlaconform.scheduling import real
+from tlaconform.scheduling.accesses import FILES
+from tlaconform.scheduling.actor import Abandoned
+from tlaconform.scheduling.clock import SharedClock
+from tlaconform.scheduling.nodes import Go, HangUp, Look, Onlooker, Status
+from tlaconform.scheduling.servers.redis_time import Database
+from tlaconform.scheduling.timeline import CLOCK, Entry
+from tlaconform.values.model import Value
+from tlaconform.values.show import show
+from tlaconform.worlds.children import Child, Children
+from tlaconform.worlds.events import Event, Kill, Scene, Start, TimePasses, Turn
+from tlaconform.worlds.node_life import News, NodeLife
+from tlaconform.worlds.world import World
+
+_SECONDS_FOR_A_DEADLOCK, _PAUSE = 3.0, 0.02
+"""PostgreSQL looks for one after its `deadlock_timeout`, which is usually 1 s."""
+
+
+class NeedsRealTime(Exception):
+    """The code turns out to go by a server's own clock, so the run must start again."""
+
+
+def lane_of(identity: Value) -> str:
+    """What a timeline calls a node."""
+    return f"node {identity if isinstance(identity, str) else show(identity, 40)}"
+
+
+class NodesWorld(World):
+    """Each observation has a `Scene` as its result. Its state is None if a lock hides that."""
+
+    def __init__(self, *parts: Any, ids: Sequence[Value], step_timeout: float) -> None:
+        super().__init__(*parts)
+        assert self._driver_class.nodes is not None
+        self._servers, self.ids = self._driver_class.nodes.servers, ids
+        self._lanes = [*map(lane_of, ids)]
+        self.children = Children(self._scratch, self._heartbeat, step_timeout)
+        self._clock, self.keeps_real_time = SharedClock(), False
+        self._onlooker: Onlooker | None = None
+        self._processes: dict[int, Child] = {}
+        self._statuses: list[Status | None] = []
+        self._memories: list[object] = []
+        self._expiring: defaultdict[Database, set[bytes]] = defaultdict(set)
+        self._seed, self._state, self._lives = "", 0, Counter[int]()
+        self._convert: Any = None
+        self._init.orders_sets = True
+
+    def perform(self, event: Event, candidates: Sequence[int]) -> Observation:
+        timeline: list[Entry] = []
+        match event:
+            case Start():
+                failure = self._begin_run(event)
+            case Turn():
+                failure = self._take_turn(event, timeline)
+            case TimePasses():
+                failure = self._let_time_pass(event, timeline)
+            case _:
+                assert isinstance(event, Kill)
+                failure = self._kill(event.node, timeline)
+        observation = failure or self._look()
+        statuses, memories = tuple(self._statuses), tuple(self._memories)
+        observation.result = Scene(self._clock.now, statuses, memories, self.keeps_real_time)
+        observation.timeline = tuple(timeline)
+        return observation
+
+    def close(self, state: int) -> Observation | None:
+        try:
+            for node in self._processes:
+                self._hang_up(node)
+        finally:
+            self._processes = {}
+            self.children.kill_all()
+        with self._running():
+            failure = self._close_driver(self._state, lingers=False)
+        self._heartbeat.rest()
+        return self._end_driver(failure)
+
+    def shut_down(self) -> None:
+        self.children.close()
+        if self._onlooker:
+            self._onlooker.conversations.close()
+        self._onlooker = None
+        super().shut_down()
+
+    @contextmanager
+    def _running(self, *, is_looking: bool = False) -> Iterator[None]:
+        self.children.prepare()
+        self._onlooker = self._onlooker or Onlooker(self._clock)
+        with self._onlooker.running(is_looking=is_looking):
+            yield
+
+    def _begin_run(self, start: Start) -> Observation | None:
+        """`uuid4` is not seeded here, since a driver may name its tables or keys with one."""
+        self._statuses, self._memories = [None] * len(self.ids), [None] * len(self.ids)
+        self._seed, self._state, self._lives = start.seed, start.state, Counter()
+        self._expiring.clear()
+        self._clock.start(is_real=self.keeps_real_time)
+        earlier = random.getstate()
+        random.seed(start.seed)
+        try:
+            with self._running():
+                failure = self._start(start.state)
+        finally:
+            random.setstate(earlier)
+        self.shows_state = not failure and self.has_state_method
+        return failure
+
+    def _look(self) -> Observation:
+        self._beat(self._state, MAKING)
+        with self._running(is_looking=True):
+            observation = self.observe()
+        self._heartbeat.rest()
+        if self._onlooker and self._onlooker.has_read_a_clock:
+            self._require_real_time()
+        return Observation() if isinstance(observation.error, Abandoned) else observation
+
+    def _take_turn(self, turn: Turn, timeline: list[Entry]) -> Observation | None:
+        node, lane, before = turn.node, self._lanes[turn.node], self._statuses[turn.node]
+        self._keep_up()
+        if before is None:
+            timeline.append(Entry(lane, "starts"))
+            news = self._ask(node, None)
+        else:
+            for thread, effect, place in before.pending:
+                if thread == turn.thread:
+                    if effect.reads_the_clock:
+                        self._require_real_time()
+                    what: Any = "does" if effect.location == FILES else "sends"
+                    timeline.append(Entry(lane, what, place, effect.text))
+            news = self._ask(node, Go(self._clock.now, turn.thread))
+        status = news.status
+        self._clock.advance_to(status.now)
+        if news.failure:
+            error = news.failure.stand_in()
+            timeline.append(Entry(lane, "raises", text=tracebacks.describe(error)[:200]))
+            return Observation(error=error)
+        if status.has_ended:
+            timeline.append(Entry(lane, "ends"))
+            self._end_process(node)
+        elif not status.pending:
+            reason = f"for {status.waits_for}" if status.waits_for == "a lock" else ""
+            timeline.append(Entry(lane, "waits", status.place, reason))
+        if status.has_released:
+            self._have_others_look(node)
+        self._await_deadlock()
+        return None
+
+    def _ask(self, node: int, command: Go | Look | None) -> News:
+        """Without a command, the node is started."""
+        child = self._processes.pop(node, None) or self._new_process(node)
+        news: News = child.answer() if command is None else child.ask(command)
+        self._processes[node] = child  # after an error it takes no more commands
+        self._statuses[node], self._memories[node] = news.status, news.memory
+        for database, key in news.status.expiring_keys:
+            self._expiring[database].add(key)
+        return news
+
+    def _new_process(self, node: int) -> Child:
+        if self._convert is None:
+            parameters = Parameters(getattr(self.driver, NODE), self._none)
+            if (first := parameters.at(0)) is None:
+                raise parameters.misfit(NODE, "a node", "write def node(self, id)")
+            self._convert = parameters.converter(first.name)
+        self._lives[node] += 1
+        seed = f"{self._seed} {node} {self._lives[node]}"
+        identity = self._convert(self.ids[node])
+        life = NodeLife(self.driver, identity, self._clock, seed, self._servers)
+        return self.children.start(self._lanes[node], life.live)
+
+    def _let_time_pass(self, event: TimePasses, timeline: list[Entry]) -> None:
+        seconds = max(0.0, event.until - self._clock.now)
+        timeline += (Entry(self._lanes[node], "is stalled") for node in event.stalled)
+        timeline.append(Entry(CLOCK, "passes", text=repr(seconds)))
+        self._clock.advance_to(event.until)
+        if self.keeps_real_time:
+            real.sleep(max(0.0, event.until - real.monotonic()))
+        for database, keys in self._expiring.items() if not self.keeps_real_time else ():
+            if not database.age(sorted(keys), round(1000 * seconds)):
+                self._require_real_time()
+
+    def _kill(self, node: int, timeline: list[Entry]) -> None:
+        status = self._statuses[node]
+        assert status is not None
+        entry = Entry(self._lanes[node], "is killed", status.place, "as it waits")
+        for _, effect, place in status.pending[:1]:
+            verb = "" if effect.location == FILES else "sends "
+            entry = entry._replace(place=place, text=f"before it {verb}{effect.text}")
+        timeline.append(entry)
+        self._end_process(node)
+        self._statuses[node] = self._memories[node] = None
+        self._have_others_look(node)
+
+    def _end_process(self, node: int) -> None:
+        self._hang_up(node)
+        self.children.kill(self._processes.pop(node))
+
+    def _hang_up(self, node: int) -> None:
+        if (status := self._statuses[node]) and status.has_servers:
+            self._processes[node].ask(HangUp())
+
+    def _have_others_look(self, node: int | None) -> None:
+        for other in [*self._processes]:
+            status = self._statuses[other]
+            if other != node and status and status.waits_for and not status.is_woken:
+                self._ask(other, Look())
+
+    def _await_deadlock(self) -> None:
+        """If nodes wait for each other's locks, a server may end that after some real time."""
+        deadline = real.monotonic() + _SECONDS_FOR_A_DEADLOCK
+        while real.monotonic() < deadline:
+            statuses = [status for status in self._statuses if status and not status.has_ended]
+            held = [each for each in statuses if each.has_servers and each.waits_for == "a lock"]
+            can_any_run = any(each.pending or each.is_woken for each in statuses)
+            has_timers = any(each.deadline is not None for each in statuses if each not in held)
+            if not held[1:] or can_any_run or has_timers:
+                return
+            real.sleep(_PAUSE)
+            self._have_others_look(None)
+
+    def _require_real_time(self) -> None:
+        if not self.keeps_real_time:
+            self.keeps_real_time = True
+            raise NeedsRealTime
+
+    def _keep_up(self) -> None:
+        if self.keeps_real_time:
+            self._clock.advance_to(real.monotonic())

@@ -1,0 +1,1 @@
+"""Workers that share a job queue in SQLite, and its driver."""
