@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from tlaconform.checking.results import SuiteResult
+from tlaconform.drivers.crashes import RECOVER
 from tlaconform.drivers.observation import Observation
 from tlaconform.driving.declared import Declared
+from tlaconform.judging.crash import after_crash
 from tlaconform.judging.internal import MOST_STATES, InternalSteps
 from tlaconform.judging.judge import Rules
 from tlaconform.judging.mismatch import RETURNED, Mismatch
@@ -33,6 +36,8 @@ class StepRules(Rules[Step]):
     ) -> None:
         self._space, self._declared = space, Declared.among(result.binding.declarations)
         self._also_internal = also_internal
+        crashing = (name for name, method in result.binding.functions.items() if method == RECOVER)
+        self._crash_step = next(map(Step, crashing), None) if result.binding.may_crash else None
         self._ignores = parse_ignores(result.suite.ignore)
         self._compared = [
             name for shown in mismatch.allowed[:1] for name in shown if name != RETURNED
@@ -47,6 +52,9 @@ class StepRules(Rules[Step]):
         return {name: part.mask(state[name]) if part else state[name] for name, part in parts}
 
     def edges_of(self, state: int, step: Step) -> list[Edge]:
+        if step.is_killed:  # as one edge, with the step of the crash if there is one
+            ways = after_crash(self, (state,), replace(step, is_killed=False), self._crash_step)
+            return [Edge(-1, state, -1, end) for end in ways]
         edges = (e for e in self._space.edges_from(state) if not self._is_internal(e))
         return [edge for edge in edges if is_made_by(self._space, edge.call, step)]
 
@@ -57,8 +65,9 @@ class StepRules(Rules[Step]):
         return [state for state in states if self.visible(self._space.valuation(state)) == shown]
 
     def result_of(self, step: Step, edge: Edge) -> Value | None:
-        call = self._space.calls[edge.call]
-        return call.result(step.action, self._declared.returns) if step.method else None
+        if step.is_killed or not step.method:
+            return None
+        return self._space.calls[edge.call].result(step.action, self._declared.returns)
 
     def giving(self, result: Value | None, step: Step, edges: Sequence[Edge]) -> list[Edge]:
         return [edge for edge in edges if self.result_of(step, edge) in (None, result)]

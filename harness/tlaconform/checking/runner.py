@@ -242,7 +242,7 @@ class Runner:
         self.suggest_internal_steps()
 
     def _run_nodes(self) -> None:
-        """Each batch is a sample of the same runs, so after a failure the others would add little."""
+        """Each batch is a sample of the same runs, so none is started after a failure."""
         assert self._collector is not None
         batches, size = self._plan.batches, self._workers.size
         for first in range(0, len(batches), size):

@@ -119,11 +119,21 @@ class WorkerPool:
         self.size, self._timeout = size, timeout
         self._workers: list[_Worker] = []
         self._set_up: list[Request[object]] = []
+        self._hashes_alike = False
+        """Each worker is a new Python, which goes through a set of strings in a fixed order.
+
+        A run of nodes could not be repeated otherwise. Its forks are also quicker for being small.
+        """
 
     def load(self, *, is_machine: bool) -> DriverTraits:
         """Start the first worker, and have it import the code."""
         self._start_worker()
-        return self.set_up(Request(CodeHost.load, is_machine=is_machine))
+        traits = self.set_up(Request(CodeHost.load, is_machine=is_machine))
+        if traits.has_nodes and not self._hashes_alike:
+            self.close()
+            self._hashes_alike = True
+            return self.load(is_machine=is_machine)
+        return traits
 
     def ask(self, request: Request[_T]) -> _T:
         """The first worker's answer."""
@@ -150,7 +160,7 @@ class WorkerPool:
             worker.stop()
 
     def _start_worker(self) -> None:
-        self._workers.append(_Worker(self._suite, self._part, self._timeout))
+        self._workers.append(_Worker(self._suite, self._part, self._timeout, self._hashes_alike))
         self._workers[-1].requests.extend(self._set_up)
 
     def _work(self, shared: deque[Request[object]]) -> None:
@@ -167,9 +177,9 @@ class WorkerPool:
 
 
 class _Worker:
-    def __init__(self, suite: Suite, part: Part, timeout: float) -> None:
+    def __init__(self, suite: Suite, part: Part, timeout: float, hashes_alike: bool) -> None:
         # Forking is far quicker, but safe only on Linux and with one thread.
-        forks = sys.platform == "linux" and threading.active_count() == 1
+        forks = sys.platform == "linux" and threading.active_count() == 1 and not hashes_alike
         method = os.environ.get("TLACONFORM_START_METHOD") or ("fork" if forks else "spawn")
         context: Any = multiprocessing.get_context(method)
         self.pipe, theirs = context.Pipe()
@@ -181,7 +191,7 @@ class _Worker:
         self._seen = 0, time.monotonic()
         self._stack = ""
         self._process = context.Process(target=_serve, args=(theirs, cells, suite, part, timeout))
-        with _without_working_directory_on_path(method):
+        with _environment_of_a_worker(method, hashes_alike):
             self._process.start()
         theirs.close()
 
@@ -238,16 +248,16 @@ class _Worker:
 
 
 @contextmanager
-def _without_working_directory_on_path(method: str) -> Iterator[None]:
+def _environment_of_a_worker(method: str, hashes_alike: bool) -> Iterator[None]:
     """A new Python would take a `socket.py` of the user's for its own, before we have a say."""
-    if method == "fork" or _SAFE_PATH in os.environ:
-        yield
-        return
-    os.environ[_SAFE_PATH] = _FOR_THE_START
+    wanted = {_SAFE_PATH: _FOR_THE_START} | ({"PYTHONHASHSEED": "0"} if hashes_alike else {})
+    added = [name for name in wanted if name not in os.environ and method != "fork"]
+    os.environ.update({name: wanted[name] for name in added})
     try:
         yield
     finally:
-        os.environ.pop(_SAFE_PATH, None)
+        for name in added:
+            os.environ.pop(name, None)
 
 
 def _serve(pipe: Any, cells: Any, suite: Suite, part: Part, timeout: float) -> None:

@@ -64,10 +64,10 @@ class RunExplainer:
             count = 2 if sights[-1].is_crash else 1
             hop = self._hop((so_far.end,), tuple(sights[-count:]), _STEPS_OF_A_HOP)
             found = hop and _joined(so_far, hop)
-        found = found or self._whole(starts, tuple(sights))
-        if isinstance(found, Explanation):
-            return found
-        return self._refusal(so_far, sights[-1], starts, found)
+        outcome = found or self._whole(starts, tuple(sights))
+        if isinstance(outcome, Explanation):
+            return outcome
+        return self._refusal(so_far, sights[-1], starts, is_sure=outcome)
 
     def forbidden_ending(self, sights: Sequence[Sight]) -> int | None:
         """How many of the last sights it takes for no state of the spec to start them."""

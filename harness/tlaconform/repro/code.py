@@ -13,6 +13,7 @@ import pytest
 from tlaconform.checking.check import Options, check_behaviour
 from tlaconform.checking.lost import CodeLost
 from tlaconform.drivers.callables import Parameters, is_required
+from tlaconform.drivers.crashes import RECOVER
 from tlaconform.drivers.driver import DriverClass, Exceptions
 from tlaconform.drivers.heartbeat import STEP_TIMEOUT
 from tlaconform.drivers.moves import Move
@@ -27,7 +28,7 @@ from tlaconform.report import timelines
 from tlaconform.report.states import assignments
 from tlaconform.report.text import printable
 from tlaconform.repro.literals import State, optional_value_of, valuation_of, value_of
-from tlaconform.repro.repeating import loaded
+from tlaconform.repro.repeating import crash_points, loaded
 from tlaconform.statespace.calls import Frame, Valuation
 from tlaconform.statespace.graph import Builder, Graph
 from tlaconform.statespace.origin import Origin
@@ -46,7 +47,7 @@ _ORIGIN = Origin("", "")
 class Code:
     """The implementation, with the settings of its suite."""
 
-    _may_wait = _was_at_source = False
+    _may_wait = _was_at_source = _is_crashing = False
     _unexplained: Exception | None = None
     """What the code has raised on the way through a counterexample, if that is no refusal."""
 
@@ -117,6 +118,17 @@ class Code:
                 yield
         finally:
             self._is_disabled = False
+
+    @contextmanager
+    def crashing(self) -> Iterator[None]:
+        """The process dies in the call of the block, and recovers. `every_crash` says where."""
+        if self._driver.crashes is None:
+            pytest.skip(f"{self._driver.name} no longer has `crashes`")
+        self._is_crashing = True
+        try:
+            yield
+        finally:
+            self._is_crashing = False
 
     def expect(
         self, state: State, *, one_of: Sequence[State] = ({},), unlike: State | None = None
@@ -216,6 +228,8 @@ class Code:
         driver, values = self._world.driver, [*map(optional_value_of, args)]
         if self._world.is_step_of_process(method):
             return Move(0, Frame(method, tuple(values)), method, label=method.rpartition("!")[2])
+        if method == RECOVER and self._world.may_crash:
+            return Move(0, Frame(method), is_crash=True)
         if not callable(getattr(driver, method, None)):  # it must not pass for a refusal
             pytest.fail(f"{self._driver.name} has no method {method}")
         parameters = Parameters(getattr(driver, method), self._none)
@@ -229,7 +243,12 @@ class Code:
     def _take(self, method: str, /, *args: object, **choices: object) -> None:
         move = self._move(method, args, choices)
         move.blocks = self._is_disabled
+        if self._is_crashing:
+            move.may_crash = True
+            move = move.dying_after(crash_points.next_point())
         observation = self._stepper.step(move)
+        if observation.death == "in the call":
+            crash_points.note_later_point()
         self._guard.heartbeat.rest()
         self._returned = None if observation.error else (move, observation.result)
         if observation.is_state_at_fault:

@@ -16,7 +16,7 @@ from typing import Any
 
 from tlaconform.scheduling.accesses import FILES, Access, Effect
 from tlaconform.scheduling.actor import Actor, unscheduled
-from tlaconform.scheduling.places import Treatment, origin_of, outward
+from tlaconform.scheduling.places import is_in_atomic_call
 from tlaconform.scheduling.replacing import Patches
 
 _READERS = {
@@ -65,8 +65,7 @@ def announce(actor: Actor, verb: str, file: Any, access: Access, target: Any = N
         return False
     with unscheduled():
         name = _name_of(file)
-        callers = map(origin_of, outward(sys._getframe(1)))
-        if not name or any(caller.treatment is Treatment.ATOMIC for caller in callers):
+        if not name or is_in_atomic_call(sys._getframe(1)):
             return False
         text = f"{verb} {name}" + (f" to {_name_of(target)}" if target else "")
     is_buffered = isinstance(file, io.FileIO)

@@ -14,16 +14,16 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import FrameType
 from typing import Literal, NamedTuple
 
-from tlaconform.scheduling.accesses import SQLITE, Access, Effect
+from tlaconform.scheduling.accesses import FILES, SQLITE, Access, Effect
 from tlaconform.scheduling.actor import ACTORS, Abandoned, Actor, Reason, Wait, unscheduled
 from tlaconform.scheduling.clock import SharedClock
 from tlaconform.scheduling.conversations import Conversation
 from tlaconform.scheduling.outside import poll
-from tlaconform.scheduling.places import place_of
+from tlaconform.scheduling.places import Trail, trail_of
 from tlaconform.scheduling.scheduler import Scheduler
 from tlaconform.scheduling.servers.redis import RedisConversation
 from tlaconform.scheduling.servers.redis_time import Database
-from tlaconform.scheduling.timeline import Happening, Place
+from tlaconform.scheduling.timeline import Happening
 from tlaconform.scheduling.timers import SAME_INSTANT
 
 _SECONDS_FOR_AN_ANSWER, _SECONDS_FOR_THE_REST, _SECONDS_FOR_A_MESSAGE = 3.0, 0.2, 0.002
@@ -38,7 +38,7 @@ class Pending(NamedTuple):
 
     thread: int
     effect: Effect
-    place: Place
+    trail: Trail
 
 
 class Status(NamedTuple):
@@ -52,7 +52,7 @@ class Status(NamedTuple):
     """When its next timer is due."""
     waits_for: Literal["", "a lock", "a server"] = ""
     """What a thread waits for that only another process can give."""
-    place: Place = Place()
+    trail: Trail = ()
     """Where it waits."""
     has_ended: bool = False
     has_servers: bool = False
@@ -61,6 +61,8 @@ class Status(NamedTuple):
 
     has_changed: bool = False
     """It may have changed something outside itself."""
+    has_only_read: bool = False
+    """It has surely left all as it was for other processes, as inside a transaction of SQLite."""
     has_released: bool = False
     """It may have ended another process's wait."""
     expiring_keys: frozenset[tuple[Database, bytes]] = frozenset()
@@ -128,7 +130,7 @@ class NodeScheduler(_InPlaceScheduler):
         self._last_effect: Effect | None = None
         self._counts = 0, 0
         """The conversations' releases and changes as the turn began."""
-        self._place = Place()
+        self._trail: Trail = ()
         self._time_outs: dict[Conversation, float] = {}
         """When each request that a server holds up times out, on the virtual clock."""
         self._is_reporting = False
@@ -145,8 +147,8 @@ class NodeScheduler(_InPlaceScheduler):
     ) -> bool:
         if self._is_reporting:  # in `node_state`, whose wait no thread could end
             raise Abandoned
-        if actor is self.first or reason != "waits":
-            self._place = self._here()
+        if not self._trail or reason != "waits":
+            self._trail = trail_of(sys._getframe(1))
         return super().wait(actor, can_go_on, timeout, reason, is_sleep=is_sleep)
 
     def end(self) -> None:
@@ -161,7 +163,9 @@ class NodeScheduler(_InPlaceScheduler):
         self.check_effect(effect)
         if self._is_reporting or not effect.text:
             return
-        self._pending[actor.number] = pending = Pending(actor.number, effect, self._here())
+        self._pending[actor.number] = pending = Pending(
+            actor.number, effect, trail_of(sys._getframe(1))
+        )
         if effect.is_inside_c:
             self._obey((pending,))
         else:
@@ -185,6 +189,7 @@ class NodeScheduler(_InPlaceScheduler):
         chosen = None if command.thread is None else self._pending.pop(command.thread)
         self._last_effect = chosen and chosen.effect
         self._counts = self.conversations.releases, self.conversations.changes
+        self._trail = ()
         self._fire_timers(command.now)
 
     def _fire_timers(self, now: float) -> None:
@@ -242,15 +247,25 @@ class NodeScheduler(_InPlaceScheduler):
             is_woken,
             deadline,
             waits_for,
-            self._place,
+            self._trail,
             has_ended=self.has_returned and (is_stopped or self.first.is_done),
             has_servers=bool(connections),
             has_changed=has_written or conversations.changes != changes,
+            has_only_read=self._has_only_read(pending),
             has_released=is_beyond_sqlite
             or conversations.releases != releases
             or not (pending or waits_for),
             expiring_keys=frozenset().union(*(each.take_expiring_keys() for each in to_redis)),
         )
+
+    def _has_only_read(self, pending: tuple[Pending, ...]) -> bool:
+        """A node that rests or uses files may have written unseen, as through `mmap`."""
+        effect = self._last_effect
+        if not pending or FILES in (pending[0].effect.location, effect and effect.location):
+            return False
+        is_uncommitted = self.conversations.releases == self._counts[0]
+        is_in_sqlite = effect is not None and effect.location == SQLITE
+        return effect is None or effect.access is Access.READ or (is_in_sqlite and is_uncommitted)
 
     def _waits_for(self, held_up: list[Conversation]) -> Literal["", "a lock", "a server"]:
         """A blocking command of Redis waits for work, and not for a lock."""
@@ -259,10 +274,6 @@ class NodeScheduler(_InPlaceScheduler):
         if "waits for the database" in reasons and not (is_for_work and all(is_for_work)):
             return "a lock"
         return "a server" if held_up or "listens" in reasons else ""
-
-    def _here(self) -> Place:
-        with unscheduled():
-            return place_of(sys._getframe(2))
 
 
 class Onlooker(_InPlaceScheduler):

@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import NamedTuple
@@ -56,7 +56,11 @@ _SKIPPED_PACKAGES = (
 _TRACED_IN_THREADING = ("Semaphore.", "BoundedSemaphore.", "Event.", "Barrier.")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
+Trail = tuple[tuple[str, str, int], ...]
+"""The module, the file and the line of each frame of a stack, the innermost first."""
+
 _origins: dict[int, Origin] = {}
+_base: FrameType | None = None
 
 
 def origin_of(frame: FrameType) -> Origin:
@@ -66,7 +70,7 @@ def origin_of(frame: FrameType) -> Origin:
         module = str(frame.f_globals.get("__name__"))
         package, file = module.partition(".")[0], code.co_filename
         treatment = _treatment(package, code.co_qualname)
-        is_standard = file.startswith(("<", _STANDARD_LIBRARY)) and "-packages" not in file
+        is_standard = _is_standard(file)
         is_users = treatment is Treatment.TRACED and not (is_standard or _is_installed(file))
         name = f"{os.path.basename(file)} {code.co_qualname} {code.co_firstlineno}"
         site = 2 * zlib.crc32(ascii(name).encode()) + (not is_users)
@@ -77,9 +81,49 @@ def origin_of(frame: FrameType) -> Origin:
 
 def outward(frame: FrameType | None) -> Iterator[FrameType]:
     """A frame and its callers."""
-    while frame is not None:
+    while frame is not None and frame is not _base:
         yield frame
         frame = frame.f_back
+
+
+def forget_callers() -> None:
+    """In a child process, end each stack at the calling frame. Those above it are the parent's."""
+    global _base
+    _base = sys._getframe(1)
+
+
+def is_in_atomic_call(frame: FrameType) -> bool:
+    """Whether a frame is inside an import, a call of `logging` or the like."""
+    modules = (str(outer.f_globals.get("__name__")) for outer in outward(frame))
+    return any(module.partition(".")[0] in _ATOMIC_PACKAGES for module in modules)
+
+
+def trail_of(frame: FrameType) -> Trail:
+    """A short-lived process sends this, since its parent has the caches to make a place of it."""
+    return tuple(
+        [
+            (e.f_globals.get("__name__", ""), e.f_code.co_filename, e.f_lineno)
+            for e in outward(frame)
+        ]
+    )
+
+
+@lru_cache(10_000)
+def place_along(trail: Trail) -> Place:
+    """The place of the `telling_frame` of a stack."""
+    best, best_rank = Place(), 0
+    for module, file, line in trail:
+        if _treatment(str(module).partition(".")[0], "") is Treatment.TRACED:
+            rank = 1 if _is_standard(file) else 2 if _is_installed(file) else 3
+            if rank > best_rank:
+                best, best_rank = Place(file, line or 0, rank == 3), rank
+    return best
+
+
+def learn_installed_packages() -> None:
+    """Fill a cache that each child process would otherwise fill for itself."""
+    for entry in sys.path:
+        _has_distributions(os.path.abspath(entry))
 
 
 def telling_frame(frames: Iterable[FrameType]) -> FrameType | None:
@@ -142,17 +186,21 @@ def _frames_of(suspended: object) -> list[FrameType]:
     return frames[::-1]
 
 
+def _is_standard(file: str) -> bool:
+    return file.startswith(("<", _STANDARD_LIBRARY)) and "-packages" not in file
+
+
 @cache
 def _is_installed(file: str) -> bool:
     """Whether the nearest folder of `sys.path` above a file is one that pip has installed into."""
-    folders = {Path(entry).absolute() for entry in sys.path}
-    root = next((folder for folder in Path(file).parents if folder in folders), None)
+    folders = (os.path.abspath(entry) for entry in sys.path)
+    root = max((e for e in folders if file.startswith(os.path.join(e, ""))), key=len, default=None)
     return root is not None and _has_distributions(root)
 
 
 @cache
-def _has_distributions(folder: Path) -> bool:
-    return any(folder.glob("*.dist-info"))
+def _has_distributions(folder: str) -> bool:
+    return any(Path(folder).glob("*.dist-info"))
 
 
 def _treatment(package: str, function: str) -> Treatment:

@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from tlaconform.scheduling.accesses import FILES, Effect
+
 Happening = Literal[
     "calls",
     "takes",
@@ -86,6 +88,16 @@ LANE: ContextVar[Lane | None] = ContextVar("lane", default=None)
 """`asyncio.to_thread` and web frameworks copy it into the thread that does a call's work."""
 LONG_TIME_OUT = 1.0
 """Code that waits for no more seconds than this may be polling on purpose."""
+
+
+def effect_entry(lane: str, effect: Effect, place: Place) -> Entry:
+    return Entry(lane, "does" if effect.location == FILES else "sends", place, effect.text)
+
+
+def death_entry(lane: str, effect: Effect, place: Place) -> Entry:
+    """That of a process which is killed as it is about to have an effect."""
+    verb = "" if effect.location == FILES else "sends "
+    return Entry(lane, "is killed", place, f"before it {verb}{effect.text}")
 
 
 def condensed(entries: Sequence[Entry]) -> tuple[Entry, ...]:

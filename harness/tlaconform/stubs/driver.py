@@ -10,16 +10,18 @@ from dataclasses import replace
 from tlaconform.actions.named_choices import spellings
 from tlaconform.actions.way import action_at
 from tlaconform.drivers.naming import method_name, method_names
+from tlaconform.drivers.nodes import NODE
 from tlaconform.inference.inference import Inference
 from tlaconform.inference.terms import Slot, Term
 from tlaconform.statespace.calls import Action, Call
+from tlaconform.statespace.declarations import NODES
 from tlaconform.stubs.algorithm import ProcessAlgorithm
 from tlaconform.stubs.annotations import Annotations
 from tlaconform.stubs.docstrings import describe
 from tlaconform.stubs.evidence import Evidence
 from tlaconform.stubs.formulas import initial_predicate
 from tlaconform.stubs.markers import PROCESS
-from tlaconform.stubs.nodes import NODE, NODES, NodeSet
+from tlaconform.stubs.nodes import NodeSet
 from tlaconform.stubs.processes import ProcessSkeleton
 from tlaconform.stubs.shapes import Shape, Shapes
 from tlaconform.stubs.signatures import Parameter, Signature, defined

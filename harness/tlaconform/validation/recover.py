@@ -159,7 +159,7 @@ class _Recovery:
         for before, after in search.steps(self._starts()):
             self._states[after.position][after.state] = None
             if before and after.taken:
-                _, entry, call = after.taken
+                entry, call = after.taken.entry, after.taken.call
                 assert entry is not None and call is not None
                 self._explained[entry.number].append((before.state, call, after.state))
 

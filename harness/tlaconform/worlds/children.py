@@ -25,7 +25,7 @@ from tlaconform.scheduling.accesses import Effect
 from tlaconform.scheduling.actor import unscheduled
 from tlaconform.scheduling.conversations import is_readable
 from tlaconform.scheduling.patches import patched, patched_for_children
-from tlaconform.scheduling.places import place_of
+from tlaconform.scheduling.places import forget_callers, learn_installed_packages, place_of
 from tlaconform.scheduling.timeline import Place
 from tlaconform.tlc.watchdog import kill_tree
 from tlaconform.worlds.jobs import location_of
@@ -80,7 +80,7 @@ class Parent:
     """The parent as a child sees it."""
 
     def __init__(self, pipe: Pipe, name: str) -> None:
-        self._pipe, self._name, self._pid = pipe, name, os.getpid()
+        self._pipe, self.name, self._pid = pipe, name, os.getpid()
         self._inherited = _open_sockets()
 
     def exchange(self, answer: object) -> Any:
@@ -96,11 +96,18 @@ class Parent:
         except (EOFError, OSError):
             os._exit(0)
 
+    def first_request(self) -> Any:
+        """For a child that is started before it is known what it is to do."""
+        try:
+            return self._pipe.receive()
+        except EOFError:
+            os._exit(0)
+
     def stop(self, message: str, fix: str) -> NoReturn:
         """End the whole check with an error about the line of the code that is running."""
         with unscheduled():
             where = location_of(place_of(sys._getframe()))
-        self.fail(TlaconformError(f"{self._name} {message}", location=where, fix=fix))
+        self.fail(TlaconformError(f"{self.name} {message}", location=where, fix=fix))
 
     def fail(self, error: TlaconformError) -> NoReturn:
         """The code cannot catch this, as it could an exception."""
@@ -199,12 +206,13 @@ class Children:
         """Put the patches in place, once. That takes far longer than a child lives."""
         if self._patches is None:
             with ExitStack() as stack:
+                learn_installed_packages()
                 stack.enter_context(patched())
                 stack.enter_context(patched_for_children())
                 self._patches = stack.pop_all()
 
     def start(self, name: str, life: Callable[[Parent], object]) -> Child:
-        """`life` runs in the child, and must give a first answer. Errors call the child `name`."""
+        """`life` runs in the child from now on. Errors call the child `name`."""
         self.prepare()
         workspace = self._scratch.workspace
         self._heartbeat.rest()  # the child has a time-out of its own, with a better message
@@ -255,6 +263,7 @@ class Children:
 
     def _live(self, parent: Parent, life: Callable[[Parent], object]) -> None:
         gc.freeze()  # the parent's garbage is not this process's to finalize
+        forget_callers()
         if _prctl:
             _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
         signal.signal(signal.SIGUSR2, parent.send_stack)

@@ -21,10 +21,10 @@ from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.tracebacks import Report
 from tlaconform.errors import TlaconformError
 from tlaconform.scheduling import real
-from tlaconform.scheduling.accesses import FILES, Access, Effect
+from tlaconform.scheduling.accesses import Access, Effect
 from tlaconform.scheduling.actor import Actor, current_actor, unscheduled
 from tlaconform.scheduling.places import place_of
-from tlaconform.scheduling.timeline import PROCESS, SUCCESSOR, Entry
+from tlaconform.scheduling.timeline import PROCESS, SUCCESSOR, Entry, death_entry, effect_entry
 from tlaconform.values.portable import portable
 from tlaconform.worlds.children import Child, Children, Parent
 from tlaconform.worlds.scheduled import ScheduledWorld
@@ -214,7 +214,7 @@ class CrashingWorld(ScheduledWorld):
         self._unseen = UnseenWrites(self._scratch.folder())
         while True:
             outcome = getattr(self, request[0])(*request[1:])
-            self.shows_state, *request = parent.exchange(self._answer(outcome))  # type: ignore[assignment]
+            self.shows_state, *request = parent.exchange(self._answer(outcome))
 
     def _answer(self, outcome: object) -> _Answer:
         lead = max(0.0, self._jobs.threads.scheduler.clock.now - real.monotonic())
@@ -245,7 +245,7 @@ class CrashingWorld(ScheduledWorld):
         if move.method:
             move.parameters = Parameters(getattr(self.driver, move.method), self._none)
         move.refusals = tuple(self._exceptions[at] for at in request.refusals)
-        self._effects = effects = []
+        self._effects = effects = list[Entry]()
         shows_state, self.shows_state = self.shows_state, False
         observation = self._call(move, state, request.must_wait)
         self._effects, self.shows_state = None, shows_state
@@ -284,14 +284,12 @@ class CrashingWorld(ScheduledWorld):
             self._unseen.note_seen_effect()
             if len(effects) == self._dies_after:
                 self._hang_up()
-                before = f"before it {'' if effect.location == FILES else 'sends '}{effect.text}"
-                timeline = *effects, Entry(PROCESS, "is killed", place, before)
+                timeline = *effects, death_entry(PROCESS, effect, place)
                 death = Observation(death="in the call", timeline=timeline)
                 self._parent.exchange(self._answer(death))
                 while True:
                     self._parent.exchange(self._answer(None))
-        what = "does" if effect.location == FILES else "sends"
-        effects.append(Entry(PROCESS, what, place, effect.text))
+        effects.append(effect_entry(PROCESS, effect, place))
 
     def _hang_up(self) -> None:
         self._jobs.threads.scheduler.conversations.hang_up()

@@ -27,6 +27,8 @@ class Start:
     """Whether its state is read. It need not be if a driver made in the same way has agreed."""
     seed: str = ""
     """For nodes, what decides all that they draw at random."""
+    expects_crash: bool = False
+    """One of them is likely to be killed, so a further process may be kept ready."""
 
 
 @dataclass(slots=True)

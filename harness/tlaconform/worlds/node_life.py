@@ -9,7 +9,7 @@ import io
 import random
 import socket
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple, NoReturn
@@ -38,25 +38,31 @@ class News(NamedTuple):
     """What the node has raised, in any of its threads."""
 
 
+class Birth(NamedTuple):
+    """The first command, which makes a process one of the nodes."""
+
+    node: int
+    name: str
+    seed: str
+    now: float
+
+
 class NodeLife:
     """`live` runs in the main thread, as a program would, so that it may handle signals."""
 
     def __init__(
-        self,
-        driver: Any,
-        identity: object,
-        clock: SharedClock,
-        seed: str,
-        servers: Collection[Address],
+        self, driver: Any, ids: Sequence[object], clock: SharedClock, servers: Collection[Address]
     ) -> None:
-        self._driver, self._identity, self._clock, self._servers = driver, identity, clock, servers
-        self.random = random.Random(seed)
+        self._driver, self._ids, self._clock, self._servers = driver, ids, clock, servers
         self._failure: BaseException | None = None
 
     def live(self, parent: Parent) -> None:
-        self._parent = parent
+        self._parent, self.random = parent, random.Random(0)
         self._scheduler = scheduler = NodeScheduler(self._clock, self._report)
         scheduler.node, scheduler.check_effect = self, self._check_effect
+        node, parent.name, seed, self._clock.now = parent.first_request()
+        self._identity = self._ids[node]
+        self.random.seed(seed)
         random.seed(self.random.getrandbits(128))
         with scheduler.life_of(scheduler.first):
             try:

@@ -9,6 +9,8 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from tlaconform.drivers import tracebacks
@@ -17,17 +19,17 @@ from tlaconform.drivers.heartbeat import MAKING
 from tlaconform.drivers.nodes import NODE
 from tlaconform.drivers.observation import Observation
 from tlaconform.scheduling import real
-from tlaconform.scheduling.accesses import FILES
 from tlaconform.scheduling.actor import Abandoned
 from tlaconform.scheduling.clock import SharedClock
 from tlaconform.scheduling.nodes import Go, HangUp, Look, Onlooker, Status
+from tlaconform.scheduling.places import place_along
 from tlaconform.scheduling.servers.redis_time import Database
-from tlaconform.scheduling.timeline import CLOCK, Entry
+from tlaconform.scheduling.timeline import CLOCK, Entry, death_entry, effect_entry
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
 from tlaconform.worlds.children import Child, Children
 from tlaconform.worlds.events import Event, Kill, Scene, Start, TimePasses, Turn
-from tlaconform.worlds.node_life import News, NodeLife
+from tlaconform.worlds.node_life import Birth, News, NodeLife
 from tlaconform.worlds.world import World
 
 _SECONDS_FOR_A_DEADLOCK, _PAUSE = 3.0, 0.02
@@ -59,22 +61,29 @@ class NodesWorld(World):
         self._memories: list[object] = []
         self._expiring: defaultdict[Database, set[bytes]] = defaultdict(set)
         self._seed, self._state, self._lives = "", 0, Counter[int]()
-        self._convert: Any = None
+        self._expects_crash = False
+        self._python_ids: list[object] = []
+        self._unborn: list[Child] = []
+        self._last_look: Observation | None = None
+        """It holds for as long as nothing may have changed what `state()` gives."""
         self._init.orders_sets = True
 
     def perform(self, event: Event, candidates: Sequence[int]) -> Observation:
         timeline: list[Entry] = []
+        failure = None
         match event:
             case Start():
                 failure = self._begin_run(event)
             case Turn():
                 failure = self._take_turn(event, timeline)
             case TimePasses():
-                failure = self._let_time_pass(event, timeline)
+                self._let_time_pass(event, timeline)
             case _:
                 assert isinstance(event, Kill)
-                failure = self._kill(event.node, timeline)
-        observation = failure or self._look()
+                self._kill(event.node, timeline)
+        if not (failure or (isinstance(event, Turn) and self._last_look)):
+            self._last_look = self._look()
+        observation = failure or replace(self._last_look or Observation())
         statuses, memories = tuple(self._statuses), tuple(self._memories)
         observation.result = Scene(self._clock.now, statuses, memories, self.keeps_real_time)
         observation.timeline = tuple(timeline)
@@ -85,7 +94,7 @@ class NodesWorld(World):
             for node in self._processes:
                 self._hang_up(node)
         finally:
-            self._processes = {}
+            self._processes, self._unborn = {}, []
             self.children.kill_all()
         with self._running():
             failure = self._close_driver(self._state, lingers=False)
@@ -110,6 +119,7 @@ class NodesWorld(World):
         """`uuid4` is not seeded here, since a driver may name its tables or keys with one."""
         self._statuses, self._memories = [None] * len(self.ids), [None] * len(self.ids)
         self._seed, self._state, self._lives = start.seed, start.state, Counter()
+        self._expects_crash = start.expects_crash
         self._expiring.clear()
         self._clock.start(is_real=self.keeps_real_time)
         earlier = random.getstate()
@@ -129,21 +139,24 @@ class NodesWorld(World):
         self._heartbeat.rest()
         if self._onlooker and self._onlooker.has_read_a_clock:
             self._require_real_time()
-        return Observation() if isinstance(observation.error, Abandoned) else observation
+        if isinstance(observation.error, Abandoned) or not self.shows_state:
+            return Observation()
+        if observation.error is None:  # the driver may give one object each time, and change it
+            observation.state = copy(observation.state) if observation.state is not None else ()
+        return observation
 
     def _take_turn(self, turn: Turn, timeline: list[Entry]) -> Observation | None:
         node, lane, before = turn.node, self._lanes[turn.node], self._statuses[turn.node]
         self._keep_up()
         if before is None:
             timeline.append(Entry(lane, "starts"))
-            news = self._ask(node, None)
+            news = self._start_node(node)
         else:
-            for thread, effect, place in before.pending:
+            for thread, effect, trail in before.pending:
                 if thread == turn.thread:
                     if effect.reads_the_clock:
                         self._require_real_time()
-                    what: Any = "does" if effect.location == FILES else "sends"
-                    timeline.append(Entry(lane, what, place, effect.text))
+                    timeline.append(effect_entry(lane, effect, place_along(trail)))
             news = self._ask(node, Go(self._clock.now, turn.thread))
         status = news.status
         self._clock.advance_to(status.now)
@@ -156,33 +169,41 @@ class NodesWorld(World):
             self._end_process(node)
         elif not status.pending:
             reason = f"for {status.waits_for}" if status.waits_for == "a lock" else ""
-            timeline.append(Entry(lane, "waits", status.place, reason))
+            timeline.append(Entry(lane, "waits", place_along(status.trail), reason))
+        if not status.has_only_read or (self._last_look and self._last_look.state is None):
+            self._last_look = None
         if status.has_released:
             self._have_others_look(node)
         self._await_deadlock()
         return None
 
-    def _ask(self, node: int, command: Go | Look | None) -> News:
-        """Without a command, the node is started."""
-        child = self._processes.pop(node, None) or self._new_process(node)
-        news: News = child.answer() if command is None else child.ask(command)
+    def _ask(self, node: int, command: Birth | Go | Look) -> News:
+        child = self._processes.pop(node)
+        news: News = child.ask(command)
         self._processes[node] = child  # after an error it takes no more commands
         self._statuses[node], self._memories[node] = news.status, news.memory
         for database, key in news.status.expiring_keys:
             self._expiring[database].add(key)
         return news
 
-    def _new_process(self, node: int) -> Child:
-        if self._convert is None:
+    def _start_node(self, node: int) -> News:
+        """The processes of a run are forked together, as each fork slows this one down a while."""
+        if not self._unborn:
+            count = 1 if self._lives else len(self.ids) + self._expects_crash
+            life = NodeLife(self.driver, self._converted_ids(), self._clock, self._servers)
+            self._unborn = [self.children.start("a node", life.live) for _ in range(count)]
+        self._processes[node] = child = self._unborn.pop(0)
+        self._lives[node] += 1
+        child.name, seed = self._lanes[node], f"{self._seed} {node} {self._lives[node]}"
+        return self._ask(node, Birth(node, child.name, seed, self._clock.now))
+
+    def _converted_ids(self) -> list[object]:
+        if not self._python_ids:
             parameters = Parameters(getattr(self.driver, NODE), self._none)
             if (first := parameters.at(0)) is None:
                 raise parameters.misfit(NODE, "a node", "write def node(self, id)")
-            self._convert = parameters.converter(first.name)
-        self._lives[node] += 1
-        seed = f"{self._seed} {node} {self._lives[node]}"
-        identity = self._convert(self.ids[node])
-        life = NodeLife(self.driver, identity, self._clock, seed, self._servers)
-        return self.children.start(self._lanes[node], life.live)
+            self._python_ids = [*map(parameters.converter(first.name), self.ids)]
+        return self._python_ids
 
     def _let_time_pass(self, event: TimePasses, timeline: list[Entry]) -> None:
         seconds = max(0.0, event.until - self._clock.now)
@@ -198,10 +219,9 @@ class NodesWorld(World):
     def _kill(self, node: int, timeline: list[Entry]) -> None:
         status = self._statuses[node]
         assert status is not None
-        entry = Entry(self._lanes[node], "is killed", status.place, "as it waits")
-        for _, effect, place in status.pending[:1]:
-            verb = "" if effect.location == FILES else "sends "
-            entry = entry._replace(place=place, text=f"before it {verb}{effect.text}")
+        entry = Entry(self._lanes[node], "is killed", place_along(status.trail), "as it waits")
+        for _, effect, trail in status.pending[:1]:
+            entry = death_entry(entry[0], effect, place_along(trail))
         timeline.append(entry)
         self._end_process(node)
         self._statuses[node] = self._memories[node] = None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.nodes import NODE_STATE
@@ -44,9 +43,10 @@ class Watcher(Referee):
         self.killed: list[int] = []
         self.stalls: dict[int, float] = {}
         """By node, for how many seconds it has been held up."""
+        self._latest: list[tuple[object, View]] = [(None, _NOTHING)] * (len(ids) + 1)
+        """What each node shows, and then what `state()` does, each with its facts."""
         self._last_known = [_NOTHING] * (len(ids) + 1)
-        """The latest facts of each node, and then of `state()`, even if they are hidden now."""
-        self._memories: list[tuple[object, View]] = [(None, _NOTHING)] * len(ids)
+        """The same facts, but kept while a node is busy or a lock hides the state."""
         self._is_idle = False
         """The last sight shows nothing new, and only lets other nodes take steps."""
 
@@ -103,27 +103,21 @@ class Watcher(Referee):
             self.error_in = "state" if observation.is_state_at_fault else in_node
         return False
 
-    def _sight_of(self, node: int | None, state: Any) -> Sight:
-        views = [self._memory_of(number) for number in range(len(self._names))]
-        views.append(_NOTHING if state is None else self.facts.read(state, "state"))
-        is_new = any(
-            view and view != known for view, known in zip(views, self._last_known, strict=True)
-        )
+    def _sight_of(self, node: int | None, state: object) -> Sight:
+        views, is_new = list[View](), False
+        for source, shown in enumerate((*self.scene.memories, state)):
+            if shown is not self._latest[source][0]:
+                method = NODE_STATE if source < len(self._names) else "state"
+                view = _NOTHING if shown is None else self.facts.read(shown, method)
+                self._latest[source] = shown, view
+                if view and view != self._last_known[source]:
+                    self._last_known[source], is_new = view, True
+            views.append(self._latest[source][1])
         self.changes += is_new and bool(self.sights)
-        self._last_known = [
-            view or known for view, known in zip(views, self._last_known, strict=True)
-        ]
         held = _NOTHING.union(*(view for number, view in enumerate(views[:-1]) if number != node))
         if self.sights:  # a node may also come to rest when another's event ends its wait
             held &= self.sights[-1].shown
         return Sight(_NOTHING.union(*views), held, None if node is None else self._names[node])
-
-    def _memory_of(self, node: int) -> View:
-        memory = self.scene.memories[node]
-        if memory is not self._memories[node][0]:
-            view = _NOTHING if memory is None else self.facts.read(memory, NODE_STATE)
-            self._memories[node] = memory, view
-        return self._memories[node][1]
 
 
 class NodesReferee(Watcher):

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tlaconform.drivers.context import none_value
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.nodes import Nodes
 from tlaconform.drivers.target import file_of
 from tlaconform.driving.loop import drive
-from tlaconform.driving.nodes.referee import NodesReferee
+from tlaconform.driving.nodes.referee import NodesReferee, Watcher
 from tlaconform.driving.nodes.schedules import Schedule
+from tlaconform.driving.nodes.strategies import Faults, Limits, RandomRun, ScheduledRun
 from tlaconform.driving.part import state_digest
-from tlaconform.driving.strategies.node_run import Faults, Limits, RandomRun, ScheduledRun
 from tlaconform.driving.work import Channel
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.facts import Facts
@@ -34,6 +36,7 @@ from tlaconform.values.show import show, sort_key
 from tlaconform.worlds.nodes import NeedsRealTime, NodesWorld
 
 _MOST_NODES = 50
+_Watcher = TypeVar("_Watcher", bound=Watcher)
 
 
 class Trial(NamedTuple):
@@ -108,25 +111,26 @@ class NodeRunner:
         """A driver that is not told an initial state may start in any."""
         state = self._initial_state(schedule)
         starts = self._look_alikes(state)
-        while True:
-            self._referee = referee = NodesReferee(
+
+        def new_referee() -> NodesReferee:
+            self._referee = NodesReferee(
                 self.explainer, self.ids, starts, has_crash_step=bool(self.crash_steps)
             )
-            try:
-                drive(self.world, strategy := new_strategy(state), referee)
-            except NeedsRealTime:
-                continue
-            return Trial(strategy, referee)
+            return self._referee
+
+        return Trial(*run_nodes(self.world, partial(new_strategy, state), new_referee))
 
     def _initial_state(self, schedule: Schedule) -> int:
-        graph = self.graph
-        if not hasattr(self, "_by_digest"):
-            states = graph.initial if self.world.given else graph.initial[:1]
-            self._by_digest = {state_digest(graph.valuation(state)): state for state in states}
-        if self.world.given and schedule.state not in self._by_digest:
+        if not self.world.given:
+            return self.graph.initial[0]
+        if schedule.state not in self._by_digest:
             message = "--only names a run from a state that this model does not start in"
             raise TlaconformError(message, fix="give it what a mismatch of this revision prints")
-        return self._by_digest.get(schedule.state, graph.initial[0])
+        return self._by_digest[schedule.state]
+
+    @cached_property
+    def _by_digest(self) -> dict[str, int]:
+        return {state_digest(self.graph.valuation(state)): state for state in self.graph.initial}
 
     def _look_alikes(self, state: int) -> tuple[int, ...]:
         graph = self.graph
@@ -144,6 +148,16 @@ class NodeRunner:
                 named = {ModelValue(part) for part in shown if isinstance(part, str)}
                 known = named & all_parts(graph.constants.values())
                 graph.try_values(state, frozenset(filter(fits_tlc, shown | known)))
+
+
+def run_nodes(
+    world: NodesWorld, new_strategy: Callable[[], ScheduledRun], new_referee: Callable[[], _Watcher]
+) -> tuple[ScheduledRun, _Watcher]:
+    """Make one run. It starts again if the code turns out to need real time."""
+    while True:
+        with suppress(NeedsRealTime):
+            drive(world, strategy := new_strategy(), referee := new_referee())
+            return strategy, referee
 
 
 def faults_of(nodes: Nodes, ids: Sequence[Value]) -> Faults:

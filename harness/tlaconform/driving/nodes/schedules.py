@@ -31,8 +31,8 @@ class Decision(NamedTuple):
     | Kind | The node |
     |---|---|
     | `switch` | lets the others go first |
-    | `thread` | takes the turn, with the option that has the position `count` |
-    | `stall` | stands still for some `seconds`, or until the others have made `count` changes |
+    | `thread` | takes the turn, with the option that has the position `amount` |
+    | `stall` | stands still for some `seconds`, or until the others have made `amount` changes |
     | `crash` | is killed as soon as its last turn has ended, and stays down for some `seconds` |
     | `late crash` | is killed only when it could go on |
     """
@@ -42,7 +42,7 @@ class Decision(NamedTuple):
     """How many turns the node has had."""
     kind: Kind
     seconds: float = 0.0
-    count: int = 0
+    amount: int = 0
 
     @property
     def is_crash(self) -> bool:
@@ -50,8 +50,8 @@ class Decision(NamedTuple):
 
     def __str__(self) -> str:
         seconds = f"{self.seconds:.6f}".rstrip("0").rstrip(".") if self.seconds else ""
-        count = f"x{self.count}" if self.count else ""
-        return f"{self.node}-{self.turn}{_LETTERS[self.kind]}{seconds}{count}"
+        amount = f"x{self.amount}" if self.amount else ""
+        return f"{self.node}-{self.turn}{_LETTERS[self.kind]}{seconds}{amount}"
 
 
 class Schedule(NamedTuple):
@@ -79,7 +79,7 @@ def read_schedule(selector: str) -> Schedule:
         )
     kinds = {letter: kind for kind, letter in _LETTERS.items()}
     decisions = (
-        Decision(int(node), int(turn), kinds[letter], float(seconds or 0), int(count or 0))
-        for node, turn, letter, seconds, count in re.findall(_DECISION, parts[3])
+        Decision(int(node), int(turn), kinds[letter], float(seconds or 0), int(amount or 0))
+        for node, turn, letter, seconds, amount in re.findall(_DECISION, parts[3])
     )
     return Schedule(parts[1], parts[2], tuple(decisions))

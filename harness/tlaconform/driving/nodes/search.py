@@ -15,7 +15,7 @@ from tlaconform.driving.nodes.mismatches import mismatch_of, undecided
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.schedules import Schedule
 from tlaconform.driving.nodes.shrinking import RunShrinker
-from tlaconform.driving.strategies.node_run import Limits
+from tlaconform.driving.nodes.strategies import Limits
 from tlaconform.driving.work import Channel, Finding
 from tlaconform.judging.gap import Gap, Reason
 
@@ -62,7 +62,7 @@ class RunSearch:
         self._deadline = math.inf
 
     def run(self, allowance: Allowance, first: Schedule | None = None) -> None:
-        """A `first` schedule is followed as it is. Any edit of the code shifts it, so others follow."""
+        """A `first` schedule is followed as it is. An edit of the code shifts it, so more come."""
         started = time.monotonic()
         self._deadline = started + (allowance.seconds if allowance.is_budget else math.inf)
         for trial in self._trials(first):

@@ -9,7 +9,7 @@ from random import Random
 
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.schedules import Decision
-from tlaconform.driving.strategies.node_run import Faults, Limits
+from tlaconform.driving.nodes.strategies import Faults, Limits
 
 _MOST_RUNS, _MOST_SECONDS = 400, 8.0
 _NEW_RUNS = 25

@@ -27,6 +27,7 @@ ATTEMPTS = 50
 _MARK = (
     f"# Written by tlaconform --repro (format {FORMAT}, {{}}). Once edited, it is never replaced."
 )
+_DECORATORS = {"attempts": [f"@attempts({ATTEMPTS})"], "every_crash": ["@every_crash"]}
 _IMPORTS = {"suppress": "from contextlib import suppress", "Path": "from pathlib import Path"}
 
 
@@ -52,10 +53,11 @@ def _text(result: SuiteResult, mismatch: Mismatch, root: str) -> str:
     openers = " ".join(each.opener.partition('"')[0] for _, each in statements) + f" {root}"
     body = [line for depth, each in statements for line in each.lines(depth + 1)]
     body += ["\n", *program.constants.lines()] if program.constants else []
+    repetition = "every_crash" if program.has_crashes else "attempts" * program.has_choices
     needed = {
         "Call": mismatch.concurrent,
         program.maker: True,
-        "attempts": program.has_choices,
+        repetition: repetition,
         "tla": any("tla(" in line for line in body),
     }
     ours = [name for name, is_needed in needed.items() if is_needed]
@@ -68,7 +70,7 @@ def _text(result: SuiteResult, mismatch: Mismatch, root: str) -> str:
             *(["import pytest"] if " pytest." in openers else []),
             f"from tlaconform.repro import {', '.join(ours)}",
             "\n",
-            *([f"@attempts({ATTEMPTS})"] if program.has_choices else []),
+            *_DECORATORS.get(repetition, []),
             f"def test_{_words(mismatch.action)}() -> None:",
             *body,
             "",
@@ -102,6 +104,8 @@ def _id(result: SuiteResult, mismatch: Mismatch) -> str:
     steps = [assignments(mismatch.initial or {}), *(each.text() for each in mismatch.trace)]
     if mismatch.concurrent:
         steps.append(wording.failing_call(mismatch))
+    if mismatch.node_run:
+        steps.append(mismatch.node_run.schedule)
     error = mismatch.exception.partition(":")[0]
     parts = result.name, result.suite.impl, mismatch.kind, mismatch.function, place, error, steps
     return _digest(ascii(parts))

@@ -11,6 +11,7 @@ from tlaconform.drivers.context import none_value
 from tlaconform.judging.mismatch import RESULT, Mismatch, Violation
 from tlaconform.report.repro.concurrent import concurrent_run
 from tlaconform.report.repro.literals import call, listed, literal, named_values
+from tlaconform.report.repro.nodes import node_run
 from tlaconform.report.repro.outcomes import Follower, Outcomes, chain_of
 from tlaconform.statespace.calls import Step, Valuation
 from tlaconform.statespace.graph import Graph
@@ -20,6 +21,7 @@ from tlaconform.values.python_source import Snippet, quoted
 
 Statements = Iterator[tuple[int, Snippet]]
 """Statements, each with its depth in the test's body."""
+_CRASHING = Snippet("with code.crashing():")
 
 
 class Program:
@@ -34,7 +36,10 @@ class Program:
         """The spec allows several results somewhere, so the code may differ from run to run."""
         self.maker = "ConcurrentCode" if mismatch.concurrent else "Code"
         """The class that loads the code."""
-        if mismatch.concurrent and isinstance(graph := result.behaviour, Graph):
+        self.has_crashes = any(step.is_killed for step in mismatch.trace)
+        if mismatch.node_run:
+            self.maker, self.statements = "NodeCode", [(0, node_run(mismatch.node_run))]
+        elif mismatch.concurrent and isinstance(graph := result.behaviour, Graph):
             self.statements = [(0, concurrent_run(graph, mismatch.concurrent, mismatch.restored))]
         elif mismatch.violation and isinstance(graph := result.behaviour, Graph):
             self.statements = [*self._counterexample(graph, mismatch.violation)]
@@ -123,14 +128,16 @@ class Program:
 
     def _on_the_way(self, outcomes: Outcomes) -> Statements:
         step, results = outcomes.step, outcomes.results
-        if not results:
+        if step.is_killed:
+            yield 1, _CRASHING
+        elif not results:
             results = outcomes.unchanged
             yield 1, self._disabled(step)
         elif outcomes.may_refuse:
             results = [*results, *outcomes.unchanged]
             why = "a hidden part of the state may disable it"
             yield 1, Snippet(f"with suppress(Exception):  # {why}")
-        yield 2 if outcomes.may_refuse else 1, _call(step)
+        yield 2 if outcomes.may_refuse or step.is_killed else 1, _call(step)
         if varying := [name for name in _varying(results) if name in outcomes.after]:
             self.has_choices = True
             yield 1, call("code.assume", named_values({n: outcomes.after[n] for n in varying}))
@@ -138,7 +145,9 @@ class Program:
     def _last(self, outcomes: Outcomes) -> Statements:
         step, results = outcomes.step, outcomes.results
         self.has_choices |= len(results) > 1
-        if not results:
+        if step.is_killed:
+            yield from [(1, _CRASHING), (2, _call(step)), (1, self._expect(results))]
+        elif not results:
             yield 1, self._disabled(step)
             yield 2, _call(step)
             yield 1, self._expect(outcomes.unchanged)

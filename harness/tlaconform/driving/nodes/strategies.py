@@ -17,6 +17,7 @@ from tlaconform.worlds.events import Event, Kill, Scene, Start, Turn
 
 _SWITCH_RATES = (0.5, 0.5, 0.25, 0.1, 0.03)
 _CRASH_RATES = (0, 0.03, 0.1, 0.1, 0.3)
+_LIKELY_RATE = 0.1
 _STALL_RATES = (0, 0, 0.05, 0.15)
 _MOST_CRASHES = (1, 1, 2, 3)
 _SECONDS_DOWN = (0, 0, 0, 0.5, 20, 1000)
@@ -34,6 +35,8 @@ class Faults(NamedTuple):
     mortal: Collection[int]
     """Those that may be killed."""
     stall_seconds: float
+    most_crashes: float = math.inf
+    """In one run."""
 
 
 class Limits(NamedTuple):
@@ -49,7 +52,8 @@ class ScheduledRun(Strategy[Watcher]):
     """Follows a schedule. A decision that cannot be carried out is left out of `taken`."""
 
     def __init__(self, state: int, schedule: Schedule, faults: Faults, limits: Limits) -> None:
-        self.start, self._schedule = Start(state, seed=schedule.seed), schedule
+        self.start = Start(state, seed=schedule.seed, expects_crash=bool(schedule.counts[0]))
+        self._schedule = schedule
         self._faults, self._limits = faults, limits
         self._planned: defaultdict[tuple[int, int], deque[Decision]] = defaultdict(deque)
         for decision in schedule.decisions:
@@ -88,16 +92,16 @@ class ScheduledRun(Strategy[Watcher]):
         options = _options(node, scene)
         decision = self._decide(node, referee, len(options), has_rivals)
         if decision is None or decision.kind == "thread":
-            is_possible = decision is not None and decision.count < len(options)
+            is_possible = decision is not None and decision.amount < len(options)
             self._taken += [decision] if decision and is_possible else []
             yield from self._turn(
-                options[decision.count if decision and is_possible else 0], referee
+                options[decision.amount if decision and is_possible else 0], referee
             )
         elif decision.is_crash:
             yield from self._crash(decision, referee)
         elif decision.kind == "stall":
             if (seconds := min(decision.seconds, self._timing.stall_seconds)) > 0:
-                self._timing.hold(node, scene.now + seconds, "stall", decision.count)
+                self._timing.hold(node, scene.now + seconds, "stall", decision.amount)
                 self._take_and_queue(decision)
         elif has_rivals:
             self._take_and_queue(decision)
@@ -171,7 +175,9 @@ class RandomRun(ScheduledRun):
         super().__init__(state, schedule, faults, limits)
         self._random, self._hits, self._planned_turns = random, hits, turns
         self._switch_rate, self._crash_rate = map(random.choice, (_SWITCH_RATES, _CRASH_RATES))
-        self._stall_rate, self.most_crashes = map(random.choice, (_STALL_RATES, _MOST_CRASHES))
+        self._stall_rate = random.choice(_STALL_RATES)
+        self._most_crashes = min(random.choice(_MOST_CRASHES), faults.most_crashes)
+        self.start.expects_crash |= bool(faults.mortal) and self._crash_rate >= _LIKELY_RATE
 
     def _decide(
         self, node: int, referee: Watcher, options: int, has_rivals: bool
@@ -191,7 +197,7 @@ class RandomRun(ScheduledRun):
         if has_rivals and random.random() < self._switch_rate:
             return Decision(*place, "switch")
         if options > 1 and random.random() < self._switch_rate:
-            return Decision(*place, "thread", count=random.randrange(1, options))
+            return Decision(*place, "thread", amount=random.randrange(1, options))
         return None
 
     def _crash_at_once(self, node: int, referee: Watcher) -> Decision | None:
@@ -202,7 +208,7 @@ class RandomRun(ScheduledRun):
         return None
 
     def _may_die(self, node: int, referee: Watcher) -> bool:
-        return node in self._faults.mortal and len(referee.killed) < self.most_crashes
+        return node in self._faults.mortal and len(referee.killed) < self._most_crashes
 
     def _seconds_down(self, scene: Scene) -> float:
         return min(self._random.choice(_SECONDS_DOWN), 1 if scene.keeps_real_time else math.inf)
