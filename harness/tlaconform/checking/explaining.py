@@ -78,7 +78,10 @@ def _question_about_nodes(mismatch: Mismatch, differences: Sequence[Difference])
     parts = [(parse_path(path), value) for path, value in mismatch.actual.items()]
     shown = [((name, tuple(k for k in keys if k is not None)), v) for (name, keys), v in parts]
     whole = {name: value for (name, keys), value in shown if not keys}
-    return Question(step, before, differences, whole, shown=shown, is_any_step=True)
+    question, run = Question(step, before, differences, whole), mismatch.node_run
+    if run is None or (run.ends_in_crash_step and step.call):
+        return question
+    return replace(question, shown=shown, is_any_step=True, node=run.last_node)
 
 
 def _most_telling(found: Sequence[Difference]) -> Sequence[Difference]:

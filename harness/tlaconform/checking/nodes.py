@@ -44,7 +44,6 @@ class NodesJob:
         self._runner = NodeRunner(suite, driver, graph, channel, fixtures)
         self.world = self._runner.world
         self._first = None if part.only is None else read_schedule(part.only)
-        self.world.children.are_quiet = self._first is None
         self._seed = f"{suite.seed} {part.shard}"
 
     def fill_plan(self) -> Plan:

@@ -65,6 +65,10 @@ class NodeRun:
     ids: tuple[Value, ...]
     start: Valuation
     """The state that the driver is made for."""
+    last_node: Value | None
+    """Whose event has ended the run; None if that was the start, or time passing."""
+    ends_in_crash_step: bool
+    """That event was its crash, for which the spec has a step."""
     schedule: str
     forbidden: tuple[Sighting, ...]
     """What it shows in the end, in a row, and no behaviour of the spec does."""

@@ -15,6 +15,7 @@ from tlaconform.judging.node_search import (
     NodeRules,
     NodeSearch,
     Sight,
+    SightNode,
     explanation_at,
 )
 from tlaconform.values.compare import Distance, distance
@@ -67,7 +68,7 @@ class RunExplainer:
         outcome = found or self._whole(starts, tuple(sights))
         if isinstance(outcome, Explanation):
             return outcome
-        return self._refusal(so_far, sights[-1], starts, is_sure=outcome)
+        return self._refusal(so_far, sights, starts, is_sure=outcome)
 
     def forbidden_ending(self, sights: Sequence[Sight]) -> int | None:
         """How many of the last sights it takes for no state of the spec to start them."""
@@ -106,9 +107,15 @@ class RunExplainer:
         return self._graph.origin.extent == "complete"
 
     def _refusal(
-        self, so_far: Explanation | None, sight: Sight, starts: tuple[int, ...], is_sure: bool
+        self,
+        so_far: Explanation | None,
+        sights: Sequence[Sight],
+        starts: tuple[int, ...],
+        is_sure: bool,
     ) -> Refusal:
         """The code may have left the model, if a state outside it is the most like the sight."""
+        sight = sights[-1]
+        news = sight.shown.difference(*(each.shown for each in sights[-2:-1]))
         unheld = sight._replace(held=frozenset())
         search = NodeSearch(self.rules, [unheld], [so_far.end] if so_far else starts)
         search.explanation(_STEPS_OF_A_QUICK_SEARCH)
@@ -117,8 +124,13 @@ class RunExplainer:
         def unlikeness(state: int) -> Distance:
             return distance(facts.differences(sight.shown, state))
 
+        def rank(node: SightNode) -> tuple[object, ...]:
+            """A step that the code has half taken says more than no step."""
+            far = unlikeness(node.state)
+            return far.places, facts.misfits(news, node.state), far, node.in_a_row, node.cost
+
         near = [node for node in search.tried if node.in_a_row <= _NEAR]
-        nearest = min(near, key=lambda node: (unlikeness(node.state), node.in_a_row, node.cost))
+        nearest = min(near, key=rank)
         hop = explanation_at(nearest)
         outside = [n for n in search.tried if not self.is_inside(n.state)]
         inside = [unlikeness(n.state) for n in search.tried if graph.is_explored(n.state)]

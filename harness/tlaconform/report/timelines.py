@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -28,6 +29,8 @@ from tlaconform.scheduling.timeline import CLOCK, SPEC, SUCCESSOR, Entry, Place,
 
 _ENTRIES_SHOWN = 60
 _STEPS_BEFORE_SHOWN = 10
+_STATEMENT = 48
+"""How many characters of a node's statement are shown."""
 _STARTS = ("calls", "takes")
 _ENDS = ("returns", "raises", "ends cancelled", "pauses", "is killed")
 
@@ -113,8 +116,12 @@ def node_timeline(entries: Sequence[Entry]) -> Timeline:
         is_shown = places.get(entry.thread, ())[:2] == entry.place[:2] and entry.what != "is killed"
         places[entry.thread] = entry.place
         entry = entry._replace(place=Place()) if is_shown else entry
-        summary = entry.text if entry.what == "takes" else _summary(entry)
-        source = source_line(entry.place) if entry.what != "waits" else ""
+        if entry.what in ("sends", "is killed"):  # so that the place is not cut off
+            entry = entry._replace(
+                text=textwrap.shorten(entry.text, _STATEMENT, placeholder=" ...")
+            )
+        summary = entry.text if entry.thread == SPEC else _summary(entry)
+        source = source_line(entry.place) if entry.what in ("does", "is killed") else ""
         happening = Happening(lanes.index(entry.thread), entry.what, summary, source)
         if entry.thread == SPEC and moments and moments[-1].happenings[0].lane is not None:
             moments[-1] = Moment([*moments[-1].happenings, happening])

@@ -16,7 +16,7 @@ from tlaconform.driving.nodes.mismatches import sightings
 from tlaconform.driving.nodes.referee import Watcher
 from tlaconform.driving.nodes.runs import faults_of, run_nodes
 from tlaconform.driving.nodes.schedules import Schedule, read_schedule
-from tlaconform.driving.nodes.strategies import Faults, Limits, RandomRun, ScheduledRun
+from tlaconform.driving.nodes.strategies import Faults, Limits, Opening, RandomRun, ScheduledRun
 from tlaconform.judging.evidence import Sighting
 from tlaconform.judging.facts import Facts
 from tlaconform.report import timelines
@@ -74,7 +74,7 @@ def _strategies(first: Schedule, faults: Faults) -> Iterator[Callable[[], Schedu
     """No spec is at hand to say how often nodes may die, so they do as often as in the first."""
     yield partial(ScheduledRun, 0, first, faults, Limits(_TURNS_OF_THE_SCHEDULE))
     deadline, hits = time.monotonic() + _FURTHER_SECONDS, Counter[Hashable]()
-    faults, fresh = faults._replace(most_crashes=first.counts[0]), first._replace(decisions=())
+    faults, fresh = faults._replace(most_crashes=first.counts[0]), Opening(first.without_decisions)
     for number in range(_FURTHER_RUNS):
         if time.monotonic() < deadline:
             yield partial(RandomRun, 0, fresh, faults, Limits(_TURNS), Random(number), hits)

@@ -211,8 +211,10 @@ class NodeScheduler(_InPlaceScheduler):
         if conversations.having("overdue"):
             seconds = _SECONDS_FOR_AN_ANSWER
         elif any(actor.reason == "listens" for actor in self.actors):
-            kinds = map(type, conversations.by_descriptor().values())
-            seconds = _SECONDS_FOR_THE_REST if Conversation in kinds else _SECONDS_FOR_A_MESSAGE
+            if Conversation in map(type, conversations.by_descriptor().values()):
+                seconds = _SECONDS_FOR_THE_REST
+            elif not self._pending:
+                seconds = _SECONDS_FOR_A_MESSAGE
         if seconds and poll(self._can_any_run, seconds):
             return True
         for request in conversations.having("overdue"):

@@ -75,6 +75,8 @@ class Question:
     """What a line says of the call, which may be less than `step`."""
     is_any_step: bool = False
     """The line names no action, so `step` is only the nearest of those that the spec allows."""
+    node: Value | None = None
+    """Whose event is to be explained. A branch that has it as an argument is the likelier."""
 
     @property
     def asked(self) -> Asked:
@@ -86,7 +88,9 @@ class Question:
     @property
     def likeness(self) -> Likeness:
         given = [value for _, value in (*self.asked.args, *self.asked.choices)]
-        return Likeness(self.shown, () if self.is_any_step else given, self.before or {})
+        if self.is_any_step:
+            given = [] if self.node is None else [self.node]
+        return Likeness(self.shown, given, self.before or {})
 
 
 def explain(

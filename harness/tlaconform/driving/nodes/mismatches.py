@@ -34,6 +34,8 @@ def mismatch_of(
     run = NodeRun(
         ids=tuple(runner.ids),
         start=graph.valuation(start),
+        last_node=None if referee.last_node is None else runner.ids[referee.last_node],
+        ends_in_crash_step=referee.refusal is not None and referee.sights[-1].is_crash,
         schedule=str(trial.schedule),
         forbidden=tuple(forbidden),
         is_forbidden_anywhere=ending is not None,
@@ -118,7 +120,7 @@ def _with_nearest_state(
         initial=graph.valuation(nearest.start),
         trace=mismatch.trace + steps,
         steps_taken=len(steps),
-        timeline=(*mismatch.timeline, Entry(SPEC, "explains", text="no step")),
+        timeline=(*mismatch.timeline, Entry(SPEC, "explains", text="no step explains this")),
     )
 
 

@@ -26,6 +26,7 @@ class Watcher(Referee):
     scene: Scene
     error: BaseException | None = None
     """What a node, or the driver, has raised."""
+    last_node: int | None = None
     error_in = ""
     """The method of the driver that has raised it."""
 
@@ -64,13 +65,15 @@ class Watcher(Referee):
                 self.stalls[stalled] = self.stalls.get(stalled, 0) + event.until - self.scene.now
         self.scene = observation.result  # type: ignore[assignment]
         self.timeline += observation.timeline
+        self.last_node = node = event.node if isinstance(event, Turn | Kill) else None
         if observation.error is not None:
             return self._take_error(event, observation)
-        node = event.node if isinstance(event, Turn | Kill) else None
         self.killed += [event.node] if isinstance(event, Kill) else []
         sight = self._sight_of(node, observation.state)
-        sight = sight._replace(is_crash=isinstance(event, Kill) and self._has_crash_step)
         last = self.sights[-1] if self.sights else None
+        if last and isinstance(event, Kill) and self._has_crash_step:
+            # A crash writes nothing, so no step may undo what the spec's crash has changed.
+            sight = sight._replace(is_crash=True, held=sight.shown & last.shown)
         is_idle = last is not None and sight.shown == last.shown and not sight.is_crash
         if is_idle and last and sight.held >= last.held:
             return True

@@ -16,7 +16,7 @@ from tlaconform.drivers.target import file_of
 from tlaconform.driving.loop import drive
 from tlaconform.driving.nodes.referee import NodesReferee, Watcher
 from tlaconform.driving.nodes.schedules import Schedule
-from tlaconform.driving.nodes.strategies import Faults, Limits, RandomRun, ScheduledRun
+from tlaconform.driving.nodes.strategies import Faults, Limits, Opening, RandomRun, ScheduledRun
 from tlaconform.driving.part import state_digest
 from tlaconform.driving.work import Channel
 from tlaconform.errors import TlaconformError
@@ -94,18 +94,15 @@ class NodeRunner:
 
     def vary(
         self,
-        schedule: Schedule,
+        opening: Opening,
         limits: Limits,
         random: Random,
         hits: Counter[Hashable],
-        turns: int = 0,
         faults: Faults | None = None,
     ) -> Trial:
-        """Follow a schedule for so many turns, and go on at random."""
-        own = faults or self.faults
-        return self._run(
-            lambda state: RandomRun(state, schedule, own, limits, random, hits, turns), schedule
-        )
+        """Follow an opening, and go on at random."""
+        parts = opening, faults or self.faults, limits, random, hits
+        return self._run(lambda state: RandomRun(state, *parts), opening.schedule)
 
     def _run(self, new_strategy: Callable[[int], ScheduledRun], schedule: Schedule) -> Trial:
         """A driver that is not told an initial state may start in any."""

@@ -65,6 +65,10 @@ class Schedule(NamedTuple):
         return f"{SCHEDULE}@{self.state}/{self.seed}:{','.join(map(str, self.decisions))}"
 
     @property
+    def without_decisions(self) -> Schedule:
+        return self._replace(decisions=())
+
+    @property
     def counts(self) -> tuple[int, int, int]:
         """How many crashes, stalls and switches it has. A simpler schedule has fewer."""
         kinds = Counter(decision.kind for decision in self.decisions)

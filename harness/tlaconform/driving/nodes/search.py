@@ -15,7 +15,7 @@ from tlaconform.driving.nodes.mismatches import mismatch_of, undecided
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.schedules import Schedule
 from tlaconform.driving.nodes.shrinking import RunShrinker
-from tlaconform.driving.nodes.strategies import Limits
+from tlaconform.driving.nodes.strategies import Limits, Opening
 from tlaconform.driving.work import Channel, Finding
 from tlaconform.judging.gap import Gap, Reason
 
@@ -39,13 +39,6 @@ class Allowance(NamedTuple):
     """The seconds also cut a run short."""
 
 
-class _Opening(NamedTuple):
-    """The start of a run, up to a state of the spec that no earlier run had reached."""
-
-    schedule: Schedule
-    turns: int
-
-
 class RunSearch:
     """One batch of runs. It ends at its first failure, which it shrinks and reports."""
 
@@ -57,7 +50,7 @@ class RunSearch:
         self._hits: Counter[Hashable] = Counter()
         self._edges: set[int] = set()
         self._states: set[int] = set()
-        self._openings: list[_Opening] = []
+        self._openings: list[Opening] = []
         self._runs = self._last_news = 0
         self._deadline = math.inf
 
@@ -65,7 +58,10 @@ class RunSearch:
         """A `first` schedule is followed as it is. An edit of the code shifts it, so more come."""
         started = time.monotonic()
         self._deadline = started + (allowance.seconds if allowance.is_budget else math.inf)
+        children = self._runner.world.children
+        children.are_quiet = self._batch > 0  # what one run prints is enough
         for trial in self._trials(first):
+            children.are_quiet = True
             if self._runner.graph.is_cut_off:
                 return
             self._log(trial)
@@ -84,18 +80,17 @@ class RunSearch:
         for number in count():
             turns = _TURNS if number % _LONG_RUN < _LONG_RUN - 1 else _TURNS_OF_A_LONG_RUN
             limits = Limits(turns, self._is_late, number % _RUN_THAT_LOOKS_AHEAD == 0)
-            opening = _Opening(runner.new_schedule(random), 0)
+            opening = Opening(runner.new_schedule(random))
             if self._openings and random.random() < _SHARE_OF_VARIATIONS:
                 opening = self._openings[int(len(self._openings) * math.sqrt(random.random()))]
-            limits = limits._replace(turns=turns + opening.turns)
-            yield runner.vary(opening.schedule, limits, random, self._hits, opening.turns)
+            yield runner.vary(opening, limits, random, self._hits)
 
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline or self._runner.graph.is_cut_off
 
     def _log(self, trial: Trial) -> None:
         """The steps of the behaviour that explains a run count as checked."""
-        referee, log, schedule = trial.referee, self._channel.log, trial.schedule
+        referee, log = trial.referee, self._channel.log
         self._runs += 1
         hops = referee.explanation.hops if referee.explanation else ()
         if new := {edge.number for edge in chain(*hops)} - self._edges:
@@ -104,11 +99,10 @@ class RunSearch:
             log.checked += new
             log.gaps += self._several_steps(trial)
             log.shown += self._runner.facts.variables
-        for state, turns, decisions in trial.strategy.progress:
-            if state not in self._states:
-                self._states.add(state)
-                opening = schedule._replace(decisions=schedule.decisions[:decisions])
-                self._openings.append(_Opening(opening, turns))
+        for opening in trial.strategy.openings():
+            if opening.state not in self._states:
+                self._states.add(opening.state)
+                self._openings.append(opening)
         log.schedules.append(trial.strategy.start.state)
         log.crashes += [str(node) for node in referee.killed]
         log.changing_runs += [referee.changes] * bool(referee.changes and any(hops))

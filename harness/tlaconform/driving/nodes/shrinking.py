@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from itertools import product
 from random import Random
 
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.schedules import Decision
-from tlaconform.driving.nodes.strategies import Faults, Limits
+from tlaconform.driving.nodes.strategies import Limits, Opening
 
 _MOST_RUNS, _MOST_SECONDS = 400, 8.0
-_NEW_RUNS = 25
+_NEW_RUNS = 40
 """How many random runs look for the same failure without some kind of fault."""
 
 
@@ -23,10 +24,11 @@ class RunShrinker:
         self._runner, self.best, self._symptom = runner, failed, failed.symptom
         self._deadline = min(deadline, time.monotonic() + _MOST_SECONDS)
         self._runs, self._random = 0, Random(failed.schedule.seed)
+        self._hits: Counter[Hashable] = Counter()
 
     def shrink(self) -> Trial:
         self._leave_out_decisions()
-        if self._do_without_faults():
+        while self._do_without_faults():
             self._leave_out_decisions()
         return self.best
 
@@ -44,22 +46,31 @@ class RunShrinker:
                 yield [*decisions[:start], *decisions[start + size :]]
             size //= 2
         for at, decision in enumerate(decisions):
-            if decision.is_crash and decision[2:4] != ("crash", 0):
-                simpler = decision._replace(kind="crash", seconds=0)
-                yield [*decisions[:at], simpler, *decisions[at + 1 :]]
+            for milder in self._milder(decision):
+                yield [*decisions[:at], milder, *decisions[at + 1 :]]
+
+    def _milder(self, decision: Decision) -> Iterator[Decision]:
+        """A crash may only have kept its node out of the way, and so may a stall."""
+        if decision.is_crash or decision.kind == "stall":
+            yield Decision(*decision[:2], "switch")
+        if decision.is_crash:
+            yield Decision(*decision[:2], "stall", self._runner.faults.stall_seconds)
+            yield Decision(*decision[:2], "crash")
 
     def _do_without_faults(self) -> bool:
-        """Search anew, in case another order needs no crash or no stall."""
-        first, faults = self.best, self._runner.faults
+        """Search anew, in case another order needs fewer crashes or no stall.
+
+        Every other run follows the failed one up to one of its changes.
+        """
+        first, faults, random = self.best, self._runner.faults, self._random
         crashes, stalls, _ = first.schedule.counts
-        choices = [Faults((), faults.stall_seconds if stalls else 0)] * bool(crashes)
-        choices += [Faults(faults.mortal if crashes else (), 0)] * (bool(stalls) or crashes > 1)
-        fresh = first.schedule._replace(decisions=())
-        for fewer in choices * _NEW_RUNS:
+        choices = [faults._replace(most_crashes=crashes - 1)] * bool(crashes)
+        choices += [faults._replace(most_crashes=crashes, stall_seconds=0)] * bool(stalls)
+        for number, fewer in product(range(_NEW_RUNS), choices):
             if self.best is first and not self._is_spent():
-                self._take(
-                    self._runner.vary(fresh, self._limits, self._random, Counter(), 0, fewer)
-                )
+                openings = first.strategy.openings() if number % 2 else []
+                opening = random.choice(openings or [Opening(first.schedule.without_decisions)])
+                self._take(self._runner.vary(opening, self._limits, random, self._hits, fewer))
         return self.best is not first
 
     @property

@@ -48,6 +48,15 @@ class Limits(NamedTuple):
     """Even where the spec has no further step, time goes on to see whether the code has."""
 
 
+class Opening(NamedTuple):
+    """The first turns of a run, from which other runs go on in other ways."""
+
+    schedule: Schedule
+    turns: int = 0
+    state: int = -1
+    """The state of the spec that they lead to."""
+
+
 class ScheduledRun(Strategy[Watcher]):
     """Follows a schedule. A decision that cannot be carried out is left out of `taken`."""
 
@@ -64,12 +73,19 @@ class ScheduledRun(Strategy[Watcher]):
         """By node, in how many further rounds it counts as busy."""
         self.length = 0
         """How many turns the run has had."""
-        self.progress: list[tuple[int, int, int]] = []
-        """After each change, the state of the spec, the `length`, and the number of decisions."""
+        self._progress: list[tuple[int, int, int]] = []
+        """After each change, the number of decisions, the `length`, and the state of the spec."""
 
     @property
     def taken(self) -> Schedule:
         return self._schedule._replace(decisions=tuple(self._taken))
+
+    def openings(self) -> list[Opening]:
+        """The run up to each of its changes."""
+        return [
+            Opening(self._schedule._replace(decisions=tuple(self._taken[:count])), turns, state)
+            for count, turns, state in self._progress
+        ]
 
     def events(self, referee: Watcher) -> Iterator[Event]:
         self._timing = timing = Timing(referee.scene, self._faults.stall_seconds)
@@ -120,7 +136,7 @@ class ScheduledRun(Strategy[Watcher]):
         assert status is not None
         if shows_change := referee.changes > changes:
             self._timing.note_change(referee.scene.now)
-            self.progress.append((referee.candidates[0], self.length, len(self._taken)))
+            self._progress.append((len(self._taken), self.length, referee.candidates[0]))
         if status.has_changed or shows_change:
             self._has_written[node] = 2
         if self._timing.note_turn(node, "".join(texts), status, shows_change):
@@ -131,10 +147,13 @@ class ScheduledRun(Strategy[Watcher]):
 
     def _crash(self, decision: Decision, referee: Watcher) -> Iterator[Event]:
         node = decision.node
-        if node in self._faults.mortal and referee.scene.nodes[node] and referee.may_crash(node):
+        if self._is_mortal(node, referee) and referee.scene.nodes[node] and referee.may_crash(node):
             self._take_and_queue(decision)
             self._timing.note_crash(node, referee.scene.now, decision.seconds)
             yield Kill(node)
+
+    def _is_mortal(self, node: int, referee: Watcher) -> bool:
+        return node in self._faults.mortal and len(referee.killed) < self._faults.most_crashes
 
     def _take_and_queue(self, decision: Decision) -> None:
         self._taken.append(decision)
@@ -157,7 +176,7 @@ class ScheduledRun(Strategy[Watcher]):
 
 
 class RandomRun(ScheduledRun):
-    """Follows a schedule for its first `turns`, and then decides at random.
+    """Follows an opening, and then decides at random.
 
     `hits` counts the crashes and stalls of earlier runs by where they were, so as to vary that.
     """
@@ -165,18 +184,18 @@ class RandomRun(ScheduledRun):
     def __init__(
         self,
         state: int,
-        schedule: Schedule,
+        opening: Opening,
         faults: Faults,
         limits: Limits,
         random: Random,
         hits: Counter[Hashable],
-        turns: int = 0,
     ) -> None:
-        super().__init__(state, schedule, faults, limits)
-        self._random, self._hits, self._planned_turns = random, hits, turns
+        limits = limits._replace(turns=limits.turns + opening.turns)
+        super().__init__(state, opening.schedule, faults, limits)
+        self._random, self._hits, self._planned_turns = random, hits, opening.turns
         self._switch_rate, self._crash_rate = map(random.choice, (_SWITCH_RATES, _CRASH_RATES))
         self._stall_rate = random.choice(_STALL_RATES)
-        self._most_crashes = min(random.choice(_MOST_CRASHES), faults.most_crashes)
+        self._most_crashes = random.choice(_MOST_CRASHES)
         self.start.expects_crash |= bool(faults.mortal) and self._crash_rate >= _LIKELY_RATE
 
     def _decide(
@@ -208,7 +227,7 @@ class RandomRun(ScheduledRun):
         return None
 
     def _may_die(self, node: int, referee: Watcher) -> bool:
-        return node in self._faults.mortal and len(referee.killed) < self._most_crashes
+        return self._is_mortal(node, referee) and len(referee.killed) < self._most_crashes
 
     def _seconds_down(self, scene: Scene) -> float:
         return min(self._random.choice(_SECONDS_DOWN), 1 if scene.keeps_real_time else math.inf)
