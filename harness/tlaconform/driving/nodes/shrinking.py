@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from itertools import product
+from itertools import pairwise, product
 from random import Random
 
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
@@ -13,6 +13,8 @@ from tlaconform.driving.nodes.schedules import Decision
 from tlaconform.driving.nodes.strategies import Limits, Opening
 
 _MOST_RUNS, _MOST_SECONDS = 400, 8.0
+_SHIFTS = (0, 1, 2)
+"""By how many turns the one switch may be later that takes the place of two."""
 _NEW_RUNS = 40
 """How many random runs look for the same failure without some kind of fault."""
 
@@ -48,6 +50,11 @@ class RunShrinker:
         for at, decision in enumerate(decisions):
             for milder in self._milder(decision):
                 yield [*decisions[:at], milder, *decisions[at + 1 :]]
+        for pair in pairwise(each for each in decisions if each.kind == "switch"):
+            others = [each for each in decisions if each not in pair]
+            turns = sorted({each.turn + shift for each in pair for shift in _SHIFTS})
+            for node, turn in product(sorted({each.node for each in pair}), turns):
+                yield [*others, Decision(node, turn, "switch")]
 
     def _milder(self, decision: Decision) -> Iterator[Decision]:
         """A crash may only have kept its node out of the way, and so may a stall."""
