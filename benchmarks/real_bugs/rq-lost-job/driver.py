@@ -1,4 +1,4 @@
-"""Runs rq's `SimpleWorker` as a node of Jobs.tla, on the Redis at `REDIS_PORT`, which it empties."""
+"""Runs rq's `SimpleWorker` as a node, on the Redis at `REDIS_PORT`, which it empties."""
 
 import os
 

@@ -35,6 +35,11 @@ class VirtualClock:
         self.readings += 1
         return self.now
 
+    @property
+    def wall_time(self) -> float:
+        """The same as `read_wall`, but it is no reading of the code's."""
+        return self.now + self._wall_offset
+
     def read_wall(self) -> float:
         self._keep_up()
         return self.read() + self._wall_offset

@@ -32,7 +32,7 @@ class Decision(NamedTuple):
     |---|---|
     | `switch` | lets the others go first |
     | `thread` | takes the turn, with the option that has the position `amount` |
-    | `stall` | stands still for some `seconds`, or until the others have made `amount` changes |
+    | `stall` | stands still for some `seconds`, or until `amount` changes have followed a wait |
     | `crash` | is killed as soon as its last turn has ended, and stays down for some `seconds` |
     | `late crash` | is killed only when it could go on |
     """

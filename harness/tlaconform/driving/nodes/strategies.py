@@ -11,19 +11,30 @@ from typing import NamedTuple
 
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.nodes.referee import Watcher
-from tlaconform.driving.nodes.schedules import Decision, Schedule
+from tlaconform.driving.nodes.schedules import Decision, Kind, Schedule
 from tlaconform.driving.nodes.timing import Timing, is_due
 from tlaconform.worlds.events import Event, Kill, Scene, Start, Turn
 
 _SWITCH_RATES = (0.5, 0.5, 0.25, 0.1, 0.03)
-_CRASH_RATES = (0, 0.03, 0.1, 0.1, 0.3)
-_LIKELY_RATE = 0.1
-_STALL_RATES = (0, 0, 0.05, 0.15)
-_MOST_CRASHES = (1, 1, 2, 3)
+_FAULT_RATES = (0.03, 0.1, 0.1, 0.3)
+_CRASHES_AND_STALLS = (
+    (0, 0),
+    (1, 0),
+    (1, 0),
+    (2, 0),
+    (3, 0),
+    *[(0, 1)] * 4,
+    (0, 2),
+    (1, 1),
+    (2, 2),
+)
+"""Each run draws its rates from these, and how many faults it may have."""
 _SECONDS_DOWN = (0, 0, 0, 0.5, 20, 1000)
-_SHARES_OF_A_STALL = (1, 0.55, 0.55, 0.28, 0.1, 0.02)
-_CHANGES_IN_A_STALL = (0, 1, 1, 2, 2, 3, 4)
-"""Each run draws its rates from these, and each crash and stall its length."""
+_STALLS = ((1, 0), (0.3, 0), (0.03, 0), (1, 1), (1, 2), (1, 2), (1, 3), (1, 4))
+"""The share of the seconds that are left for stalls, and the changes that end one sooner."""
+_RATE_OF_A_NEW_FAULT = 0.5
+"""That of a fault which no run has had at the same statement."""
+_SHARE_OF_LATE_CRASHES = 0.3
 _WEIGHT_WHEN_IDLE = 0.1
 """A node that has written nothing since it last waited, nor just before, is seldom hit."""
 _VARYING = re.compile(r"\d+|[0-9a-f-]{8,}")
@@ -71,6 +82,8 @@ class ScheduledRun(Strategy[Watcher]):
         self._turns: Counter[int] = Counter()
         self._has_written: dict[int, int] = {}
         """By node, in how many further rounds it counts as busy."""
+        self._released: int | None = None
+        """The node whose stall has just been ended by a change."""
         self.length = 0
         """How many turns the run has had."""
         self._progress: list[tuple[int, int, int]] = []
@@ -101,7 +114,7 @@ class ScheduledRun(Strategy[Watcher]):
                 return
             yield jump
             if referee.changes > changes:
-                timing.note_change(referee.scene.now)
+                self._note_change(referee)
 
     def _offer_turn(self, node: int, has_rivals: bool, referee: Watcher) -> Iterator[Event]:
         scene = referee.scene
@@ -135,7 +148,7 @@ class ScheduledRun(Strategy[Watcher]):
         status = referee.scene.nodes[node]
         assert status is not None
         if shows_change := referee.changes > changes:
-            self._timing.note_change(referee.scene.now)
+            self._note_change(referee)
             self._progress.append((len(self._taken), self.length, referee.candidates[0]))
         if status.has_changed or shows_change:
             self._has_written[node] = 2
@@ -144,6 +157,14 @@ class ScheduledRun(Strategy[Watcher]):
             self._send_to_the_back(node)
         if not status.has_ended and (crash := self._crash_at_once(node, referee)):
             yield from self._crash(crash, referee)
+
+    def _note_change(self, referee: Watcher) -> None:
+        """A node whose stall ends goes first, before the change can be covered up."""
+        self._released = None
+        for node in self._timing.note_change(referee.scene.now):
+            self._queue.remove(node)
+            self._queue.appendleft(node)
+            self._released = node
 
     def _crash(self, decision: Decision, referee: Watcher) -> Iterator[Event]:
         node = decision.node
@@ -160,6 +181,7 @@ class ScheduledRun(Strategy[Watcher]):
         self._send_to_the_back(decision.node)
 
     def _send_to_the_back(self, node: int) -> None:
+        self._released = None if self._released == node else self._released
         self._queue.remove(node)
         self._queue.append(node)
 
@@ -193,26 +215,31 @@ class RandomRun(ScheduledRun):
         limits = limits._replace(turns=limits.turns + opening.turns)
         super().__init__(state, opening.schedule, faults, limits)
         self._random, self._hits, self._planned_turns = random, hits, opening.turns
-        self._switch_rate, self._crash_rate = map(random.choice, (_SWITCH_RATES, _CRASH_RATES))
-        self._stall_rate = random.choice(_STALL_RATES)
-        self._most_crashes = random.choice(_MOST_CRASHES)
-        self.start.expects_crash |= bool(faults.mortal) and self._crash_rate >= _LIKELY_RATE
+        self._switch_rate, self._fault_rate = map(random.choice, (_SWITCH_RATES, _FAULT_RATES))
+        crashes, stalls = random.choice(_CRASHES_AND_STALLS)
+        if not faults.mortal:
+            crashes, stalls = 0, stalls or crashes // 2
+        elif not faults.stall_seconds:
+            crashes, stalls = crashes or stalls, 0
+        self._faults_left = {"crash": crashes, "stall": stalls}
+        self.start.expects_crash |= crashes > 0
 
     def _decide(
         self, node: int, referee: Watcher, options: int, has_rivals: bool
     ) -> Decision | None:
         if self.length < self._planned_turns:
             return super()._decide(node, referee, options, has_rivals)
+        if node == self._released:
+            return None
         random, place = self._random, (node, self._turns[node])
-        if self._may_die(node, referee) and self._is_hit(
-            "crash", self._crash_rate / 3, node, referee
+        if random.random() < _SHARE_OF_LATE_CRASHES and (
+            crash := self._crash_or_none("late crash", node, referee)
         ):
-            return Decision(*place, "late crash", self._seconds_down(referee.scene))
-        is_stalled_here = bool(self._taken) and self._taken[-1][:3] == (*place, "stall")
-        may_stall = self._timing.stall_seconds > 0 and not is_stalled_here
-        if may_stall and self._is_hit("stall", self._stall_rate, node, referee):
-            seconds = round(self._timing.stall_seconds * random.choice(_SHARES_OF_A_STALL), 3)
-            return Decision(*place, "stall", seconds, random.choice(_CHANGES_IN_A_STALL))
+            return crash
+        share, changes = variant = random.choice(_STALLS)
+        seconds = round(self._timing.stall_seconds * share, 3)
+        if seconds > 0 and self._is_hit("stall", variant, node, referee):
+            return Decision(*place, "stall", seconds, changes)
         if has_rivals and random.random() < self._switch_rate:
             return Decision(*place, "switch")
         if options > 1 and random.random() < self._switch_rate:
@@ -222,25 +249,33 @@ class RandomRun(ScheduledRun):
     def _crash_at_once(self, node: int, referee: Watcher) -> Decision | None:
         if self.length < self._planned_turns:
             return super()._crash_at_once(node, referee)
-        if self._may_die(node, referee) and self._is_hit("crash", self._crash_rate, node, referee):
-            return Decision(node, self._turns[node], "crash", self._seconds_down(referee.scene))
-        return None
+        return self._crash_or_none("crash", node, referee)
 
-    def _may_die(self, node: int, referee: Watcher) -> bool:
-        return self._is_mortal(node, referee) and len(referee.killed) < self._most_crashes
+    def _crash_or_none(self, kind: Kind, node: int, referee: Watcher) -> Decision | None:
+        if not (self._is_mortal(node, referee) and self._is_hit("crash", kind, node, referee)):
+            return None
+        longest = 1 if referee.scene.keeps_real_time else math.inf
+        seconds = min(self._random.choice(_SECONDS_DOWN), longest)
+        return Decision(node, self._turns[node], kind, seconds)
 
-    def _seconds_down(self, scene: Scene) -> float:
-        return min(self._random.choice(_SECONDS_DOWN), 1 if scene.keeps_real_time else math.inf)
-
-    def _is_hit(self, fault: str, rate: float, node: int, referee: Watcher) -> bool:
-        if not rate or (status := referee.scene.nodes[node]) is None:
+    def _is_hit(self, fault: str, variant: Hashable, node: int, referee: Watcher) -> bool:
+        """A fault grows rarer with each time that it has come at a statement, or in a state."""
+        if not self._faults_left[fault] or (status := referee.scene.nodes[node]) is None:
             return False
         effects = tuple(_VARYING.sub("", each.effect.text[:40]) for each in status.pending)
-        site = fault, referee.candidates[0], effects
+        site, in_state = (variant, effects), (fault, effects, referee.candidates[0])
+        rate = max(
+            _RATE_OF_A_NEW_FAULT / (1 + self._hits[site]) ** 2,
+            self._fault_rate / math.sqrt(1 + self._hits[in_state]),
+        )
         weight = 1 if self._has_written.get(node) else _WEIGHT_WHEN_IDLE
-        if is_hit := self._random.random() < rate * weight / math.sqrt(1 + self._hits[site]):
-            self._hits[site] += 1
-        return is_hit
+        if self._random.random() >= rate * weight:
+            return False
+        if fault == "crash" and not referee.may_crash(node):
+            return False
+        self._hits.update([site, in_state])
+        self._faults_left[fault] -= 1
+        return True
 
 
 def _options(node: int, scene: Scene) -> list[Turn]:

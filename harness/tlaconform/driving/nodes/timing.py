@@ -18,6 +18,8 @@ _GROWTH, _REAL_GROWTH = 7, 1
 """A jump over polls is so many times as long as nothing has changed."""
 _HORIZON, _REAL_HORIZON = 3600.0, 6.0
 """After so many seconds in which the nodes only poll, the run ends."""
+_END_OF_A_STALL = 0.1
+"""In this last share of it no poll is jumped over, so the others can act on its length."""
 _MOST_QUIET_ROUNDS = 40
 _ROUNDS_WITHOUT_EFFECTS = 8
 """A node that merely sleeps so often in a row is idle, and not at work."""
@@ -44,7 +46,8 @@ class _Pace:
     """It gets no turn before then."""
     held_for: str = ""
     changes_left: float = math.inf
-    """A stall also ends after the others have made so many changes."""
+    """A stall also ends after the others have made so many changes, once some time has passed."""
+    has_time_passed: bool = False
 
     @property
     def polls(self) -> bool:
@@ -72,14 +75,17 @@ class Timing:
         """Keep a node from its turn: for a `stall`, for a `spin`, or while it is `down`."""
         pace = self._paces[node]
         pace.held_until, pace.held_for, pace.changes_left = until, why, changes or math.inf
+        pace.has_time_passed = False
 
-    def note_change(self, now: float) -> None:
-        """The nodes show something new, or one was killed."""
-        self._quiet_since = now
-        for pace in self._paces:
-            pace.quiet_rounds, pace.changes_left = 0, pace.changes_left - 1
-            if pace.changes_left <= 0:
-                pace.held_until = 0
+    def note_change(self, now: float) -> list[int]:
+        """The nodes show something new, or one was killed. Gives those whose stall that ends."""
+        self._quiet_since, released = now, []
+        for node, pace in enumerate(self._paces):
+            pace.quiet_rounds, pace.changes_left = 0, pace.changes_left - pace.has_time_passed
+            if pace.changes_left <= 0 and pace.held_for:
+                pace.held_until, pace.changes_left = 0, math.inf
+                released.append(node)
+        return released
 
     def note_crash(self, node: int, now: float, seconds: float) -> None:
         self._paces[node] = _Pace()
@@ -125,6 +131,9 @@ class Timing:
         until = min(now + quiet * (_REAL_GROWTH if self._is_real else _GROWTH), now + horizon)
         until = min([until, *(due for node, due in timers.items() if node not in polls)])
         stalled = [node for node in timers if paces[node].held_for == "stall"]
+        for node in stalled:
+            paces[node].has_time_passed = True
+            until = min(until, timers[node] - self.stall_seconds * _END_OF_A_STALL)
         for node in sorted(node for node in polls if paces[node].writes):
             until = min(until, timers[node] + self.stall_seconds / 2)
         until = max(first, until)

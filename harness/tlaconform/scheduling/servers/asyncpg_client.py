@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import asyncio
+import math
 import sys
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -15,6 +16,7 @@ from tlaconform.scheduling.actor import Actor
 from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.servers.postgres import Monitor, PostgresConversation
 
+_MOMENT = 0.01
 _asyncpg_sockets: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 """By asyncpg's protocol object."""
 
@@ -44,8 +46,13 @@ class _Asyncpg(PostgresConversation):
         self = sock and actor.scheduler.conversations.by_owner.get(sock)
         if not isinstance(self, _Asyncpg):
             return await send(protocol, *args, **kwargs)
+        if send.__name__ in ("query", "prepare"):
+            at = int(send.__name__ == "prepare")
+            args = *args[:at], self.dated(actor, args[at]), *args[at + 1 :]
         first = args[0] if args else kwargs.get("state", "")
-        self.announce(actor, "" if send.__name__ == "prepare" else getattr(first, "query", first))
+        statement = "" if send.__name__ == "prepare" else getattr(first, "query", first)
+        self.announce(actor, statement)
+        await self._set_clock(actor, protocol, statement, first)
         self._requests += 1
         try:
             return await send(protocol, *args, **kwargs)
@@ -53,6 +60,16 @@ class _Asyncpg(PostgresConversation):
             self._requests -= 1
             if self.status == "held up":  # it is cancelled, and that takes a connection of its own
                 self.status = "overdue"
+
+    async def _set_clock(self, actor: Actor, protocol: Any, statement: object, state: Any) -> None:
+        """Another task may run meanwhile and be stalled, so the time must be looked at again."""
+        set_at = -math.inf
+        while actor.scheduler.clock.now > set_at + _MOMENT:
+            set_at = actor.scheduler.clock.now
+            if setting := self.clock_setting(actor, statement, protocol.is_in_transaction()):
+                await protocol.query(setting, None)
+                if getattr(state, "name", None) == "":  # a query ends an unnamed statement
+                    state.mark_unprepared()
 
     def is_awaited(self, handle: Any) -> bool:
         return self._requests > 0

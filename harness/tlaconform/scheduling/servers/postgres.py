@@ -8,13 +8,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 from tlaconform.scheduling.actor import Actor, unscheduled
 from tlaconform.scheduling.conversations import Conversation, Conversations
-from tlaconform.scheduling.servers.statements import effect_of
+from tlaconform.scheduling.servers.postgres_time import (
+    DATED_COLUMNS,
+    as_written,
+    goes_by_a_default,
+    on_the_virtual_clock,
+    setting_of,
+)
+from tlaconform.scheduling.servers.statements import effect_of, text_of
 
 _TIME_OUT = re.compile(r"(lock|statement|transaction)_timeout", re.IGNORECASE)
 _GUESSED_TIME_OUT = 2.0
@@ -41,10 +48,34 @@ class PostgresConversation(Conversation):
     def __init__(self, owner: Any, server: Hashable, pid: int) -> None:
         super().__init__(owner, server)
         self.pid = pid
+        self._transaction_time = 0.0
 
-    def announce(self, actor: Actor, statement: object) -> None:
+    @staticmethod
+    def dated(actor: Actor, statement: Any) -> Any:
+        """The statement that is to be sent, as text or as bytes. Nodes give it their time."""
+        if not (actor.scheduler.clock.dates_the_outside and isinstance(statement, str | bytes)):
+            return statement
+        if isinstance(statement, str):
+            return on_the_virtual_clock(statement)
+        return on_the_virtual_clock(statement.decode("latin-1")).encode("latin-1")
+
+    def clock_setting(self, actor: Actor, statement: object, is_in_transaction: bool) -> str:
+        """What must run right before a dated statement, if anything."""
+        now = actor.scheduler.clock.wall_time
+        self._transaction_time = self._transaction_time if is_in_transaction else now
+        is_dated = as_written(text := text_of(statement)) != text
+        return setting_of(self._transaction_time or now, now) if is_dated else ""
+
+    def announce(self, actor: Actor, statement: object, *, can_set_clock: bool = True) -> None:
         """The code is about to send a statement."""
-        effect = effect_of(statement, self.server)
+        written = as_written(text := text_of(statement))
+        effect = effect_of(written, self.server)
+        if written != text and can_set_clock:
+            reads_the_clock = effect_of(
+                as_written(text, without_readings=True), None
+            ).reads_the_clock
+            reads_the_clock |= goes_by_a_default(written, self._dated_columns(actor))
+            effect = effect._replace(reads_the_clock=reads_the_clock)
         if _TIME_OUT.search(effect.text):
             self.time_out = _GUESSED_TIME_OUT
         if effect.text[:7].upper() == "LISTEN ":
@@ -72,6 +103,16 @@ class PostgresConversation(Conversation):
     def _open_monitor(self, owner: Any, database: str | None) -> Monitor:
         """Connect as the owner has, but to this database if one is given."""
         raise NotImplementedError
+
+    def _dated_columns(self, actor: Actor) -> str:
+        open_monitor = partial(self._open_monitor, self._owner(), None)
+
+        def ask() -> str:
+            with unscheduled(), suppress(Exception), closing(open_monitor()) as monitor:
+                return str(monitor.value_of(DATED_COLUMNS))
+            return ""
+
+        return str(actor.scheduler.conversations.kept((DATED_COLUMNS, self.server), ask))
 
     def _ask(self, conversations: Conversations, query: str) -> str:
         """Nothing if the server cannot be asked. Each statement then gets its full `patience`."""

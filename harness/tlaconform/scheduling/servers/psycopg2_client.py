@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tlaconform.scheduling.actor import Abandoned, Actor, SetFree, current_actor
+from tlaconform.scheduling.actor import Abandoned, Actor, SetFree, current_actor, unscheduled
 from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.servers.postgres import Monitor, PostgresConversation
 from tlaconform.scheduling.servers.sockets import await_answer
@@ -54,6 +54,8 @@ class _Psycopg2Statements:
             statement = statement.as_string(cursor)
         if method.__name__ == "callproc":
             statement = f"CALL {statement}"
+        elif args and (dated := _Psycopg2.dated(actor, statement)) != statement:
+            statement, args = dated, (dated, *args[1:])
         run = partial(method, cursor, *args, **kwargs)
         return self._run(actor, cursor.connection, statement, run)
 
@@ -65,7 +67,12 @@ class _Psycopg2Statements:
     def _run(self, actor: Actor, connection: Any, statement: object, run: Callable[[], Any]) -> Any:
         if connection.closed or connection.async_:
             return run()
-        actor.scheduler.conversations.of(connection, _Psycopg2).announce(actor, statement)
+        conversation = actor.scheduler.conversations.of(connection, _Psycopg2)
+        conversation.announce(actor, statement)
+        is_in_transaction = connection.status != self._extensions.STATUS_READY
+        if setting := conversation.clock_setting(actor, statement, is_in_transaction):
+            with unscheduled(), self._extensions.cursor(connection) as cursor:
+                cursor.execute(setting)
         earlier = self._extensions.get_wait_callback()
         self._extensions.set_wait_callback(self._wait)
         try:

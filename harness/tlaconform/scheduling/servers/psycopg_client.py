@@ -13,8 +13,8 @@ from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.servers.postgres import Monitor, PostgresConversation
 from tlaconform.scheduling.servers.sockets import await_answer
 
-_ACTIVE = 1
-"""libpq's `PQTRANS_ACTIVE`: a statement is under way."""
+_IDLE, _ACTIVE = 0, 1
+"""libpq's `PQTRANS_IDLE` and `PQTRANS_ACTIVE`: no transaction is open, or a statement under way."""
 _WANTS_TO_READ = 1
 """psycopg's `Wait.R`."""
 
@@ -40,12 +40,16 @@ class _Psycopg(PostgresConversation):
             return send(connection, first, *args, **kw)
         self = actor.scheduler.conversations.of(connection, _Psycopg)
         if send.__name__ == "send_prepare":
-            self._prepared[first] = args[0] if args else kw["command"]
-            self.announce(actor, "")
+            self._prepared[first] = self.dated(actor, args[0] if args else kw.pop("command"))
+            statement, args = b"", (self._prepared[first], *args[1:])
         elif send.__name__ == "send_query_prepared":
-            self.announce(actor, self._prepared.get(first, b"EXECUTE " + first))
+            statement = self._prepared.get(first, b"EXECUTE " + first)
         else:
-            self.announce(actor, first)
+            statement = first = self.dated(actor, first)
+        self.announce(actor, statement, can_set_clock=not connection.pipeline_status)
+        setting = self.clock_setting(actor, statement, connection.transaction_status != _IDLE)
+        if setting and not connection.pipeline_status:
+            connection.exec_(setting.encode())
         result = send(connection, first, *args, **kw)
         if not connection.pipeline_status:  # a pipeline is sent only when something waits for it
             actor.scheduler.conversations.ask(self)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from tlaconform.scheduling.accesses import Access, Effect
 
 _LONGEST_TEXT = 200
-_HOUSEKEEPING = re.compile(r"deallocate\b|$", re.IGNORECASE)
+_HOUSEKEEPING = re.compile(r"deallocate\b|set tlaconform\.|$", re.IGNORECASE)
 _HARMLESS = re.compile(r"(begin|start transaction)\b(?!.*(immediate|exclusive|;.))", re.IGNORECASE)
 _QUERY = re.compile(r"(select|show)\b", re.IGNORECASE)
 _MAY_WRITE = re.compile(
@@ -31,9 +31,12 @@ _SECRET = re.compile(r"\b(password|pragma (re)?key)\b\s*=?\s*['\"].*", re.IGNORE
 
 def effect_of(statement: object, database: Hashable) -> Effect:
     """The timeline shows a statement without its parameters, which may be secret."""
-    text = statement.decode(errors="replace") if isinstance(statement, bytes) else str(statement)
-    access, shown, reads_the_clock = _read(text)
+    access, shown, reads_the_clock = _read(text_of(statement))
     return Effect(database, access, shown, reads_the_clock=reads_the_clock)
+
+
+def text_of(statement: object) -> str:
+    return statement.decode(errors="replace") if isinstance(statement, bytes) else str(statement)
 
 
 def mentions_the_present(statement: str) -> bool:
