@@ -1,10 +1,14 @@
 import gc
 import os
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from benchmarks.servers import NotInstalled
+from benchmarks.servers import servers as started_servers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,6 +32,17 @@ def shared():
     if not folder:
         pytest.skip("TLACONFORM_TEST_DATA does not name the folder of published inputs")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """A Redis and a PostgreSQL, which the environment names. Drivers keep that from import."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(started_servers(["redis", "postgres"]))
+        except NotInstalled as error:
+            pytest.skip(str(error))
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

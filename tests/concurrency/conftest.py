@@ -1,14 +1,11 @@
 import math
 import threading
 import time
-from contextlib import ExitStack
 from datetime import datetime
 
 import pytest
 
 import tlaconform
-from benchmarks.servers import NotInstalled
-from benchmarks.servers import servers as started_servers
 from concurrency_support import BUFFER
 from support import run
 from tlaconform.driving.concurrent import search, shrinking
@@ -20,17 +17,6 @@ def no_time_limit(monkeypatch):
     monkeypatch.setattr(search, "DEFAULT_SECONDS", math.inf)
     monkeypatch.setattr(shrinking, "_SECONDS_FOR_CALLS", math.inf)
     monkeypatch.setattr(shrinking, "_SECONDS_FOR_SWITCHES", math.inf)
-
-
-@pytest.fixture(scope="session")
-def servers():
-    """A Redis and a PostgreSQL, which the environment names. Drivers keep that from import."""
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(started_servers(["redis", "postgres"]))
-        except NotInstalled as error:
-            pytest.skip(str(error))
-        yield
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tlaconform.drivers.failures import Unreadable
-from tlaconform.errors import Location, TlaconformError, suggestion
+from tlaconform.drivers.target import file_of
+from tlaconform.errors import TlaconformError, suggestion
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.compare import Difference, differences
@@ -52,7 +53,7 @@ class Facts:
     """Gives each fact a number, and says in which states of a graph it holds."""
 
     def __init__(
-        self, graph: Graph, ignore: Sequence[str], none: Value | None, driver: Location | None
+        self, graph: Graph, ignore: Sequence[str], none: Value | None, driver: object
     ) -> None:
         self._graph, self._none, self._driver = graph, none, driver
         self._ignores = parse_ignores(ignore, graph.variables)
@@ -71,7 +72,9 @@ class Facts:
             shown = {field.name: getattr(shown, field.name) for field in fields}
         if not isinstance(shown, Mapping):
             message = f"{method}() gives an object of type {cls.__name__}"
-            raise self._error(message, "return a dict from variables or paths to their values")
+            raise self._error(
+                method, message, "return a dict from variables or paths to their values"
+            )
         parts = ((self._part(key, method), obj) for key, obj in shown.items())
         return frozenset([self._number(part, obj, method) for part, obj in parts if part])
 
@@ -128,7 +131,7 @@ class Facts:
             value = part.reader.read(obj)
         except NoMeaning as error:
             message = f"in what {method}() gives, at {part.path}{error.path}: {error.message}"
-            raise self._error(message, error.fix) from None
+            raise self._error(method, message, error.fix) from None
         number = self._numbers.setdefault((part.path, value), len(self._facts))
         if number == len(self._facts):
             column = self._graph.variables.index(part.variable)
@@ -157,11 +160,14 @@ class Facts:
                 raise ValueError("it names more than one part")
         except ValueError as error:
             fix = 'write a variable, then any of .field, [1], [w1] and ["any text"]'
-            raise self._error(f"{method}() gives the key {key!r}: {error}", fix) from None
+            raise self._error(method, f"{method}() gives the key {key!r}: {error}", fix) from None
         for variable in pair_fields([Field(name, None)], variables).values():
             return variable, keys
         fix = suggestion(name, variables) or f"the variables are {', '.join(variables)}"
-        raise self._error(f"{method}() gives {name}, and the spec has no such variable", fix)
+        raise self._error(
+            method, f"{method}() gives {name}, and the spec has no such variable", fix
+        )
 
-    def _error(self, message: str, fix: str) -> TlaconformError:
-        return Unreadable(message, location=self._driver, fix=fix)
+    def _error(self, method: str, message: str, fix: str) -> TlaconformError:
+        where = file_of(getattr(self._driver, method, self._driver))
+        return Unreadable(message, location=where, fix=fix)

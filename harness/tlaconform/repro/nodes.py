@@ -29,7 +29,7 @@ from tlaconform.worlds.nodes import NodesWorld
 
 __tracebackhide__ = True
 
-_FURTHER_RUNS, _FURTHER_SECONDS = 300, 10.0
+_FURTHER_RUNS, _FURTHER_SECONDS = 150, 5.0
 _TURNS, _TURNS_OF_THE_SCHEDULE = 300, 10_000
 
 
@@ -60,7 +60,7 @@ class NodeCode(Code):
         graph, names = self._graph([{}]), [*map(value_of, ids)]
         parts = self._driver, graph, self._none, dict[str, object](), self._guard.heartbeat
         world = NodesWorld(*parts, ids=names, step_timeout=STEP_TIMEOUT)
-        facts = Facts(graph, self._ignore, self._none, None)
+        facts = Facts(graph, self._ignore, self._none, self._driver.factory)
         new_watcher = partial(Watcher, facts, names, (0,), has_crash_step=bool(nodes.crash_step))
         with self._running(), ExitStack() as stack:
             stack.callback(world.shut_down)

@@ -39,7 +39,7 @@ from tlaconform.why.answers import (
 )
 from tlaconform.why.attempts import Attempt, Search
 from tlaconform.why.descent import Descent
-from tlaconform.why.likeness import Likeness, Shown
+from tlaconform.why.likeness import Likeness, Shown, of_node
 from tlaconform.why.locator import Asked, Locator
 from tlaconform.why.parts import Formula, Part, State
 from tlaconform.why.reasons import UNKNOWN, Reason, Why
@@ -76,7 +76,7 @@ class Question:
     is_any_step: bool = False
     """The line names no action, so `step` is only the nearest of those that the spec allows."""
     node: Value | None = None
-    """Whose event is to be explained. A branch that has it as an argument is the likelier."""
+    """Whose event is to be explained. Of a branch for any node, only its own is of interest."""
 
     @property
     def asked(self) -> Asked:
@@ -88,9 +88,7 @@ class Question:
     @property
     def likeness(self) -> Likeness:
         given = [value for _, value in (*self.asked.args, *self.asked.choices)]
-        if self.is_any_step:
-            given = [] if self.node is None else [self.node]
-        return Likeness(self.shown, given, self.before or {})
+        return Likeness(self.shown, () if self.is_any_step else given, self.before or {})
 
 
 def explain(
@@ -258,7 +256,8 @@ class _Explainer:
         if question.is_any_step:
             calls = [Asked(name) for name, each in self._machine.actions.items() if each.is_step]
         attempts = [each for call in calls for each in self._to_their_ends(call, question)]
-        attempt, allowed = likeness.nearest(attempts), likeness.distance(question.step.state)
+        attempt = likeness.nearest(of_node(attempts, question.node))
+        allowed = likeness.distance(question.step.state)
         if attempt is None or likeness.distance(attempt.state.after).places >= allowed.places:
             return None
         why = failure_of(attempt, "is false in the branch that is most like what is shown")

@@ -86,5 +86,15 @@ class Likeness:
         return found
 
 
+def of_node(attempts: Sequence[Attempt], node: Value | None) -> list[Attempt]:
+    """Without the attempts of a branch that are for other values, if some are for this one."""
+
+    def is_own(attempt: Attempt) -> bool:
+        return any(value == node for stop in attempt.failure or () for _, value in stop.bound)
+
+    routes = {each.route for each in attempts if is_own(each)}
+    return [each for each in attempts if each.route not in routes or is_own(each)]
+
+
 def _inside(attempt: Attempt) -> Sequence[Stop]:
     return (attempt.failure or ())[len(attempt.action or ()) :]

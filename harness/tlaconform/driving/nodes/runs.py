@@ -12,7 +12,6 @@ from typing import NamedTuple, TypeVar
 from tlaconform.drivers.context import none_value
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.nodes import Nodes
-from tlaconform.drivers.target import file_of
 from tlaconform.driving.loop import drive
 from tlaconform.driving.nodes.referee import NodesReferee, Watcher
 from tlaconform.driving.nodes.schedules import Schedule
@@ -78,7 +77,7 @@ class NodeRunner:
         parts = driver, graph, none, fixtures, channel.heartbeat
         self.world = NodesWorld(*parts, ids=self.ids, step_timeout=channel.step_timeout)
         self.crash_steps = named_actions(driver.nodes.crash_step, graph.actions)
-        self.facts = Facts(graph, suite.ignore, none, file_of(driver.factory))
+        self.facts = Facts(graph, suite.ignore, none, driver.factory)
         rules = NodeRules(
             graph, self.facts, self.ids, self.crash_steps, suite.max_internal, self._try_shown
         )

@@ -2,7 +2,8 @@
 
 Time passes when no node can run. Workers poll far more often than a lease runs out, so a node
 whose rounds are all alike sleeps longer and longer. That is what a slow machine could do to it, and
-harms no node that only reads. For one that writes, as a heartbeat does, it counts as a stall.
+harms no node that only reads. For one that writes, as a heartbeat does, it counts as a stall,
+unless no other node is there to miss that.
 """
 
 from __future__ import annotations
@@ -134,10 +135,11 @@ class Timing:
         for node in stalled:
             paces[node].has_time_passed = True
             until = min(until, timers[node] - self.stall_seconds * _END_OF_A_STALL)
-        for node in sorted(node for node in polls if paces[node].writes):
+        beating = sorted(node for node in polls if paces[node].writes and len(timers) > 1)
+        for node in beating:
             until = min(until, timers[node] + self.stall_seconds / 2)
         until = max(first, until)
-        late = [n for n in polls if paces[n].writes and timers[n] + SAME_INSTANT < until]
+        late = [n for n in beating if timers[n] + SAME_INSTANT < until]
         if stalled or late:
             self.stall_seconds -= until - (now if stalled else min(map(timers.__getitem__, late)))
         return TimePasses(until, tuple(sorted(stalled + late)))
