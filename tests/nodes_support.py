@@ -19,9 +19,11 @@ SPECS = {
         VARIABLES queued, sent, inHand, crashes
         Workers == {"a"}
         Init == queued = TRUE /\ sent = 0 /\ inHand = FALSE /\ crashes = 0
-        Send == queued /\ ~inHand /\ sent' = sent + 1 /\ inHand' = TRUE /\ UNCHANGED <<queued, crashes>>
+        Send == queued /\ ~inHand /\ sent' = sent + 1 /\ inHand' = TRUE
+                /\ UNCHANGED <<queued, crashes>>
         Ack == inHand /\ queued' = FALSE /\ inHand' = FALSE /\ UNCHANGED <<sent, crashes>>
-        Crash(w) == crashes < 2 /\ crashes' = crashes + 1 /\ inHand' = FALSE /\ UNCHANGED <<queued, sent>>
+        Crash(w) == crashes < 2 /\ crashes' = crashes + 1 /\ inHand' = FALSE
+                    /\ UNCHANGED <<queued, sent>>
         Next == Send \/ Ack \/ \E w \in Workers : Crash(w)
     """,
     "Lease": r"""

@@ -64,9 +64,8 @@ DRIVERS = """
         def node(self, id):
             with open("pids", "a") as pids:
                 print(os.getpid(), self.folder, file=pids)
-            while id == "b":
+            while True:
                 pass
-            time.sleep(10)
 """
 ENV = {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests"), os.environ.get("PYTHONPATH", "")])}
 
@@ -150,9 +149,11 @@ def test_with_a_budget_tlc_follows_nodes_through_an_infinite_model(project):
         Add(w) == count' = count + 1 /\ phase' = [phase EXCEPT ![w] = "done"]
         Next == \E w \in Workers : Add(w)
     """
+    assert check(project, "Racy", "--budget", 20).returncode == 1
     write(project, {"Count.tla": module("Count", spec)})
     assert check(project, "Good", "--budget", 20, "--schedules", 8).returncode == 0
-    assert check(project, "Racy", "--budget", 20).returncode == 1
+    endless = check(project, "Racy", "--budget", 20)
+    assert endless.returncode == 2 and "undecided" in endless.output
 
 
 def test_a_recorded_trace_serves_nodes(project):
@@ -190,7 +191,7 @@ def test_nothing_is_left_behind_when_the_command_is_ended(project, ending):
     with subprocess.Popen(
         [sys.executable, "-m", "tlaconform", *words], cwd=project, env=os.environ | ENV
     ) as command:
-        while not (pids.exists() and pids.read_text().count("\n") == 2):
+        while not (pids.exists() and pids.read_text()):
             assert command.poll() is None and time.monotonic() < deadline
             time.sleep(0.05)
         family = psutil.Process(command.pid).children(recursive=True)

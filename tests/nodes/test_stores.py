@@ -12,6 +12,7 @@ import redis
 
 from nodes_support import Counting, verdicts
 from support import ROOT
+from tlaconform.scheduling.servers.postgres_time import on_the_virtual_clock
 
 WORKERS = ROOT / "modules/workers/Workers.tla"
 pytestmark = pytest.mark.usefixtures("servers")
@@ -37,7 +38,7 @@ def test_a_correct_queue_agrees_and_its_leases_run_out(check, driver):
 @pytest.mark.parametrize(
     "driver",
     [
-        *("postgres:NoRowLock", "postgres:AsyncNoRowLock", "postgres:ServerClockNoFencing"),
+        *("postgres:NoRowLock", "postgres:AsyncNoRowLock", "postgres:AsyncServerClockNoFencing"),
         *("redis:WrongKeyWatched", "redis:NoFencing"),
     ],
 )
@@ -46,14 +47,15 @@ def test_a_fault_in_a_queue_is_found(check, driver):
 
 
 class ComparesClocks(Counting):
-    QUERY = "SELECT extract(epoch FROM now())::float, 'now()'"
+    QUERY = "SELECT extract(epoch FROM now())::float, CURRENT_TIMESTAMP"
 
     def node(self, id):
         db = self.open()
         for _ in range(8):  # psycopg prepares a statement after five uses
-            time.sleep(1000)
-            before, (seconds, text) = time.time(), self.ask(db)
-            assert before - 0.01 < seconds < time.time() + 0.01 and text == "now()"
+            time.sleep(100)
+            before, (seconds, stamp) = time.time(), self.ask(db)
+            assert before - 0.01 < seconds < time.time() + 0.01
+            assert stamp.timestamp() == pytest.approx(seconds, abs=1e-5)
         self.add()
 
     def open(self):
@@ -87,6 +89,17 @@ class WithAsyncpg(ComparesClocks):
 @pytest.mark.parametrize("driver", [ComparesClocks, WithPsycopg2, WithAsyncpg])
 def test_now_is_the_time_of_the_nodes(check, driver):
     assert verdicts(check(on_postgres(driver), schedules=3)) == []
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "SELECT 'now()', \"now()\", $a$ now() $a$, my.now(), known() -- now()",
+        "CREATE TABLE t (at timestamptz DEFAULT now())",
+    ],
+)
+def test_text_and_definitions_keep_their_now(statement):
+    assert on_the_virtual_clock(statement) == statement
 
 
 def test_a_row_that_the_server_dates_is_not_taken_for_old(check):

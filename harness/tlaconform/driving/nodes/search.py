@@ -77,7 +77,7 @@ class RunSearch:
         runner, random = self._runner, self._random
         if first:
             yield runner.follow(first, Limits(_MOST_TURNS_OF_A_REPETITION, self._is_late))
-        for number in count():
+        for number in count(self._batch):
             turns = _TURNS if number % _LONG_RUN < _LONG_RUN - 1 else _TURNS_OF_A_LONG_RUN
             limits = Limits(turns, self._is_late, number % _RUN_THAT_LOOKS_AHEAD == 0)
             opening = Opening(runner.new_schedule(random))
