@@ -20,7 +20,7 @@ from tlaconform.driving.work import Channel
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
 
-_LEAST_RUNS, _MOST_RUNS_WITHOUT_NEWS = 12, 100
+_LEAST_RUNS, _MOST_RUNS_WITHOUT_NEWS = 50, 100
 """For each batch, unless the user says how many runs to make or for how long."""
 
 

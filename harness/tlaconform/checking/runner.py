@@ -347,7 +347,7 @@ class Runner:
             progress(
                 "runs made" if self.traits.has_nodes else "schedules run", self.result.schedules, 0
             )
-        elif progress and collector.plan:
+        elif progress and collector.plan and not self.traits.has_nodes:
             what = "steps checked" if isinstance(self._behaviour, Graph) else "cases checked"
             scope = collector.plan.scope
             total = collector.size if scope is None else scope.count(1)

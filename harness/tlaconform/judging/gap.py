@@ -154,7 +154,7 @@ class Reason(Enum):
     OTHER_NODE_RUNS = Wording(
         GapKind.LIMIT,
         "other runs of the nodes than the {total} that it made",
-        "other runs",
+        "other runs (see --schedules)",
         noun="run",
         shortfall=Shortfall("the runs of nodes are a sample", "leave out --strict"),
     )

@@ -127,7 +127,14 @@ def node_timeline(entries: Sequence[Entry]) -> Timeline:
             moments[-1] = Moment([*moments[-1].happenings, happening])
         else:
             moments.append(Moment([happening]))
-    return Timeline(lanes, moments[-_ENTRIES_SHOWN:], len(moments[:-_ENTRIES_SHOWN]))
+    early, late = moments[:-_ENTRIES_SHOWN], moments[-_ENTRIES_SHOWN:]
+    telling = [each for each in early if _is_telling(each)][-_ENTRIES_SHOWN // 2 :]
+    return Timeline(lanes, [*telling, *late], len(early) - len(telling))
+
+
+def _is_telling(moment: Moment) -> bool:
+    """Whether it is shown even in the first part of a long run."""
+    return any(each.kind in ("takes", "is killed", "is stalled") for each in moment.happenings)
 
 
 def _node_counts(run: NodeRun) -> str:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from random import Random
@@ -16,6 +15,7 @@ from tlaconform.driving.nodes.mismatches import sightings
 from tlaconform.driving.nodes.referee import Watcher
 from tlaconform.driving.nodes.runs import faults_of, run_nodes
 from tlaconform.driving.nodes.schedules import Schedule, read_schedule
+from tlaconform.driving.nodes.sites import Sites
 from tlaconform.driving.nodes.strategies import Faults, Limits, Opening, RandomRun, ScheduledRun
 from tlaconform.judging.evidence import Sighting
 from tlaconform.judging.facts import Facts
@@ -73,11 +73,11 @@ class NodeCode(Code):
 def _strategies(first: Schedule, faults: Faults) -> Iterator[Callable[[], ScheduledRun]]:
     """No spec is at hand to say how often nodes may die, so they do as often as in the first."""
     yield partial(ScheduledRun, 0, first, faults, Limits(_TURNS_OF_THE_SCHEDULE))
-    deadline, hits = time.monotonic() + _FURTHER_SECONDS, Counter[Hashable]()
+    deadline, sites = time.monotonic() + _FURTHER_SECONDS, Sites()
     faults, fresh = faults._replace(most_crashes=first.counts[0]), Opening(first.without_decisions)
     for number in range(_FURTHER_RUNS):
         if time.monotonic() < deadline:
-            yield partial(RandomRun, 0, fresh, faults, Limits(_TURNS), Random(number), hits)
+            yield partial(RandomRun, 0, fresh, faults, Limits(_TURNS), Random(number), sites)
 
 
 def _require_none_of(sought: list[Sighting], watcher: Watcher, anywhere: bool) -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable
@@ -41,6 +42,10 @@ _OF_THE_SYSTEM = tuple(
     os.path.join(folder, "")
     for folder in (sys.prefix, sys.base_prefix, "/proc", "/sys", "/etc", "/usr/share", "/usr/lib")
 )
+_HOME = os.path.expanduser("~")
+_SETTINGS = tuple(os.path.join(_HOME, name) for name in (".pg", ".postgresql", ".netrc"))
+"""How the paths begin that client libraries look at whenever they connect."""
+_IN_A_DRIVERS_FOLDER = re.compile(r"/tlaconform-[^/]+/run_[^/]+/(.+)")
 _CREATING = os.O_CREAT | os.O_TRUNC
 
 
@@ -130,6 +135,17 @@ def _name_of(file: Any) -> str:
             if isinstance(known := getattr(file, "name", known), int):
                 return "a file"
         path = os.fsdecode(known)
-        if not (path.startswith(_OF_THE_SYSTEM) or os.path.dirname(path) == "/dev"):
-            return os.path.basename(path.rstrip(os.sep)) or path
+        is_of_the_system = path.startswith(_OF_THE_SYSTEM) or os.path.dirname(path) == "/dev"
+        if not (is_of_the_system or _is_home_or_setting(path)):
+            return _shortened(path)
     return ""
+
+
+def _is_home_or_setting(path: str) -> bool:
+    return path.startswith(_SETTINGS) or os.path.join(_HOME, "").startswith(os.path.join(path, ""))
+
+
+def _shortened(path: str) -> str:
+    """What follows the driver's folder, or else the last part."""
+    inside = _IN_A_DRIVERS_FOLDER.search(path)
+    return inside[1] if inside else os.path.basename(path.rstrip(os.sep)) or path

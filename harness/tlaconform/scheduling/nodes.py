@@ -22,7 +22,7 @@ from tlaconform.scheduling.outside import poll
 from tlaconform.scheduling.places import Trail, trail_of
 from tlaconform.scheduling.scheduler import Scheduler
 from tlaconform.scheduling.servers.redis import RedisConversation
-from tlaconform.scheduling.servers.redis_time import Database
+from tlaconform.scheduling.servers.redis_time import ExpiringKey
 from tlaconform.scheduling.timeline import Happening
 from tlaconform.scheduling.timers import SAME_INSTANT
 
@@ -65,7 +65,7 @@ class Status(NamedTuple):
     """It has surely left all as it was for other processes, as inside a transaction of SQLite."""
     has_released: bool = False
     """It may have ended another process's wait."""
-    expiring_keys: frozenset[tuple[Database, bytes]] = frozenset()
+    expiring_keys: frozenset[ExpiringKey] = frozenset()
 
     @property
     def is_at_rest(self) -> bool:
@@ -107,6 +107,11 @@ class _InPlaceScheduler(Scheduler):
             yield
         finally:
             ACTORS.pop(_thread.get_ident(), None)
+
+    def take_expiring_keys(self) -> frozenset[ExpiringKey]:
+        connections = self.conversations.by_descriptor().values()
+        to_redis = (each for each in connections if isinstance(each, RedisConversation))
+        return frozenset().union(*(each.take_expiring_keys() for each in to_redis))
 
     def spin(self, actor: Actor, frame: FrameType) -> None:
         self.wait(actor, bool, _SECONDS_OF_A_SPIN, "spins")
@@ -237,7 +242,6 @@ class NodeScheduler(_InPlaceScheduler):
         deadlines = [a.deadline for a in self.actors if a.deadline is not None]
         deadline = None if is_in_c else min([*deadlines, *self._time_outs.values()], default=None)
         connections = conversations.by_descriptor().values()
-        to_redis = (each for each in connections if isinstance(each, RedisConversation))
         releases, changes = self._counts
         is_beyond_sqlite = effect is not None and effect.location != SQLITE
         has_written = is_beyond_sqlite and effect is not None and effect.access is Access.WRITE
@@ -257,7 +261,7 @@ class NodeScheduler(_InPlaceScheduler):
             has_released=is_beyond_sqlite
             or conversations.releases != releases
             or not (pending or waits_for),
-            expiring_keys=frozenset().union(*(each.take_expiring_keys() for each in to_redis)),
+            expiring_keys=self.take_expiring_keys(),
         )
 
     def _has_only_read(self, pending: tuple[Pending, ...]) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import select
 import socket
 import subprocess
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from tlaconform.scheduling.tracing import after_imports
 def replace_process_calls(patches: Patches) -> None:
     for name in "fork", "forkpty", "execv", "execve":
         patches.function(getattr(os, name), _fork)
+    patches.function(select.select, _select)
     patches.function(os.system, _run_program)
     patches.methods(subprocess.Popen, "__init__", _run_program)
     patches.methods(subprocess.Popen, "wait communicate", _wait_for_real)
@@ -47,6 +49,17 @@ def _wait_for_real(actor: Actor, wait: Callable[..., Any], *args: Any, **kwargs:
     """A program keeps real time, so its time-out must not pass on the virtual clock."""
     with unscheduled():
         return wait(*args, **kwargs)
+
+
+def _select(actor: Actor, select_: Callable[..., Any], *args: Any) -> Any:
+    """A node waits in this for a notification, or sleeps."""
+    if actor.scheduler.node is None or len(args) not in (3, 4):
+        return select_(*args)
+    timeout = args[3] if args[3:] else None
+    look = partial(select_, *map(list, args[:3]), 0)
+    if timeout != 0 and not any(look()):
+        actor.scheduler.wait(actor, lambda: any(look()), timeout, "listens")
+    return look()
 
 
 def _reach(doing: str, actor: Actor, reach: Callable[..., Any], *args: Any) -> Any:

@@ -258,7 +258,8 @@ class _Explainer:
         attempts = [each for call in calls for each in self._to_their_ends(call, question)]
         attempt = likeness.nearest(of_node(attempts, question.node))
         allowed = likeness.distance(question.step.state)
-        if attempt is None or likeness.distance(attempt.state.after).places >= allowed.places:
+        most = allowed.places - (question.node is None or question.step.call is not None)
+        if attempt is None or likeness.distance(attempt.state.after).places > most:
             return None
         why = failure_of(attempt, "is false in the branch that is most like what is shown")
         return why._replace(other_branches=len(attempts) - 1)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -23,7 +23,7 @@ from tlaconform.scheduling.actor import Abandoned
 from tlaconform.scheduling.clock import SharedClock
 from tlaconform.scheduling.nodes import Go, HangUp, Look, Onlooker, Status
 from tlaconform.scheduling.places import place_along
-from tlaconform.scheduling.servers.redis_time import Database
+from tlaconform.scheduling.servers.redis_time import Database, ExpiringKey
 from tlaconform.scheduling.timeline import CLOCK, Entry, death_entry, effect_entry
 from tlaconform.values.model import Value
 from tlaconform.values.show import show
@@ -129,6 +129,7 @@ class NodesWorld(World):
                 failure = self._start(start.state)
         finally:
             random.setstate(earlier)
+        self._note_expiring(self._onlooker.take_expiring_keys() if self._onlooker else ())
         self.shows_state = not failure and self.has_state_method
         return failure
 
@@ -182,9 +183,14 @@ class NodesWorld(World):
         news: News = child.ask(command)
         self._processes[node] = child  # after an error it takes no more commands
         self._statuses[node], self._memories[node] = news.status, news.memory
-        for database, key in news.status.expiring_keys:
-            self._expiring[database].add(key)
+        self._note_expiring(news.status.expiring_keys)
         return news
+
+    def _note_expiring(self, keys: Iterable[ExpiringKey]) -> None:
+        for database, name, is_dated in keys:
+            self._expiring[database].add(name)
+            if is_dated and not self.keeps_real_time:
+                database.age([name], round(1000 * (self._clock.wall_time - real.wall_time())))
 
     def _start_node(self, node: int) -> News:
         """The processes of a run are forked together, as each fork slows this one down a while."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -15,6 +14,7 @@ from tlaconform.drivers.nodes import Nodes
 from tlaconform.driving.loop import drive
 from tlaconform.driving.nodes.referee import NodesReferee, Watcher
 from tlaconform.driving.nodes.schedules import Schedule
+from tlaconform.driving.nodes.sites import Sites
 from tlaconform.driving.nodes.strategies import Faults, Limits, Opening, RandomRun, ScheduledRun
 from tlaconform.driving.part import state_digest
 from tlaconform.driving.work import Channel
@@ -96,11 +96,11 @@ class NodeRunner:
         opening: Opening,
         limits: Limits,
         random: Random,
-        hits: Counter[Hashable],
+        sites: Sites,
         faults: Faults | None = None,
     ) -> Trial:
         """Follow an opening, and go on at random."""
-        parts = opening, faults or self.faults, limits, random, hits
+        parts = opening, faults or self.faults, limits, random, sites
         return self._run(lambda state: RandomRun(state, *parts), opening.schedule)
 
     def _run(self, new_strategy: Callable[[int], ScheduledRun], schedule: Schedule) -> Trial:

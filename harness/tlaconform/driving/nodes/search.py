@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain, count
 from random import Random
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from tlaconform.driving.nodes.mismatches import mismatch_of, undecided
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.schedules import Schedule
 from tlaconform.driving.nodes.shrinking import RunShrinker
+from tlaconform.driving.nodes.sites import Sites
 from tlaconform.driving.nodes.strategies import Limits, Opening
 from tlaconform.driving.work import Channel, Finding
 from tlaconform.judging.gap import Gap, Reason
@@ -32,7 +32,7 @@ class Allowance(NamedTuple):
     runs: float = math.inf
     seconds: float = math.inf
     least_runs: int = 1
-    """So many are made even if they take up to four times those seconds."""
+    """So many are made even if they take up to three times those seconds."""
     runs_without_news: float = math.inf
     """It ends after so many runs in a row that take no new transition of the spec."""
     is_budget: bool = False
@@ -47,7 +47,7 @@ class RunSearch:
     ) -> None:
         self._runner, self._channel, self._files = runner, channel, files
         self._batch, self._random = batch, Random(f"{seed} {batch}")
-        self._hits: Counter[Hashable] = Counter()
+        self._sites = Sites()
         self._edges: set[int] = set()
         self._states: set[int] = set()
         self._openings: list[Opening] = []
@@ -68,7 +68,7 @@ class RunSearch:
             if trial.symptom or trial.referee.refusal:
                 self._report(trial, is_shrunk=first is not None and self._runs == 1)
                 return
-            seconds = allowance.seconds * (4 if self._runs < allowance.least_runs else 1)
+            seconds = allowance.seconds * (3 if self._runs < allowance.least_runs else 1)
             is_dry = self._runs - self._last_news >= allowance.runs_without_news
             if self._runs >= allowance.runs or is_dry or time.monotonic() - started > seconds:
                 return
@@ -83,7 +83,7 @@ class RunSearch:
             opening = Opening(runner.new_schedule(random))
             if self._openings and random.random() < _SHARE_OF_VARIATIONS:
                 opening = self._openings[int(len(self._openings) * math.sqrt(random.random()))]
-            yield runner.vary(opening, limits, random, self._hits)
+            yield runner.vary(opening, limits, random, self._sites)
 
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline or self._runner.graph.is_cut_off

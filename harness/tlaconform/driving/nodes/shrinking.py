@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise, product
 from random import Random
 
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.schedules import Decision
+from tlaconform.driving.nodes.sites import Sites
 from tlaconform.driving.nodes.strategies import Limits, Opening
 
-_MOST_RUNS, _MOST_SECONDS = 400, 8.0
+_MOST_RUNS, _MOST_SECONDS = 400, 12.0
 _SHIFTS = (0, 1, 2)
 """By how many turns the one switch may be later that takes the place of two."""
+_SHORT_STALLS = (0.01, 3.0)
 _NEW_RUNS = 40
 """How many random runs look for the same failure without some kind of fault."""
 
@@ -26,7 +27,7 @@ class RunShrinker:
         self._runner, self.best, self._symptom = runner, failed, failed.symptom
         self._deadline = min(deadline, time.monotonic() + _MOST_SECONDS)
         self._runs, self._random = 0, Random(failed.schedule.seed)
-        self._hits: Counter[Hashable] = Counter()
+        self._sites = Sites()
 
     def shrink(self) -> Trial:
         self._leave_out_decisions()
@@ -60,6 +61,8 @@ class RunShrinker:
         """A crash may only have kept its node out of the way, and so may a stall."""
         if decision.is_crash or decision.kind == "stall":
             yield Decision(*decision[:2], "switch")
+        for seconds in _SHORT_STALLS if decision.kind == "stall" else ():
+            yield from [decision._replace(seconds=seconds)] * (seconds < decision.seconds)
         if decision.is_crash:
             yield Decision(*decision[:2], "stall", self._runner.faults.stall_seconds)
             yield Decision(*decision[:2], "crash")
@@ -77,7 +80,7 @@ class RunShrinker:
             if self.best is first and not self._is_spent():
                 openings = first.strategy.openings() if number % 2 else []
                 opening = random.choice(openings or [Opening(first.schedule.without_decisions)])
-                self._take(self._runner.vary(opening, self._limits, random, self._hits, fewer))
+                self._take(self._runner.vary(opening, self._limits, random, self._sites, fewer))
         return self.best is not first
 
     @property
@@ -101,5 +104,5 @@ class RunShrinker:
 
 
 def _size(trial: Trial) -> tuple[object, ...]:
-    waits = sum(each.seconds for each in trial.schedule.decisions if each.is_crash)
-    return *trial.schedule.counts, trial.strategy.length, waits
+    waits = sum(each.seconds for each in trial.schedule.decisions)
+    return *trial.schedule.counts, waits, trial.strategy.length

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from random import Random
 from typing import NamedTuple
 
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.nodes.referee import Watcher
 from tlaconform.driving.nodes.schedules import Decision, Kind, Schedule
+from tlaconform.driving.nodes.sites import Aims, Sites
 from tlaconform.driving.nodes.timing import Timing, is_due
 from tlaconform.worlds.events import Event, Kill, Scene, Start, Turn
 
-_SWITCH_RATES = (0.5, 0.5, 0.25, 0.1, 0.03)
-_FAULT_RATES = (0.03, 0.1, 0.1, 0.3)
+_SWITCH_RATES = (0.5, 0.25, 0.1, 0.03, 0, 0)
+_LEAST_RATE_OF_THREADS = 0.1
+_AIMED_SWITCHES = (0, 1, 2, 3)
 _CRASHES_AND_STALLS = (
     (0, 0),
     (1, 0),
@@ -28,16 +29,11 @@ _CRASHES_AND_STALLS = (
     (1, 1),
     (2, 2),
 )
-"""Each run draws its rates from these, and how many faults it may have."""
+"""Each run draws from these how many of each it may have."""
+_SHARE_OF_LATE_CRASHES = 0.3
 _SECONDS_DOWN = (0, 0, 0, 0.5, 20, 1000)
 _STALLS = ((1, 0), (0.3, 0), (0.03, 0), (1, 1), (1, 2), (1, 2), (1, 3), (1, 4))
 """The share of the seconds that are left for stalls, and the changes that end one sooner."""
-_RATE_OF_A_NEW_FAULT = 0.5
-"""That of a fault which no run has had at the same statement."""
-_SHARE_OF_LATE_CRASHES = 0.3
-_WEIGHT_WHEN_IDLE = 0.1
-"""A node that has written nothing since it last waited, nor just before, is seldom hit."""
-_VARYING = re.compile(r"\d+|[0-9a-f-]{8,}")
 
 
 class Faults(NamedTuple):
@@ -198,10 +194,7 @@ class ScheduledRun(Strategy[Watcher]):
 
 
 class RandomRun(ScheduledRun):
-    """Follows an opening, and then decides at random.
-
-    `hits` counts the crashes and stalls of earlier runs by where they were, so as to vary that.
-    """
+    """Follows an opening, and then decides at random."""
 
     def __init__(
         self,
@@ -210,18 +203,18 @@ class RandomRun(ScheduledRun):
         faults: Faults,
         limits: Limits,
         random: Random,
-        hits: Counter[Hashable],
+        sites: Sites,
     ) -> None:
         limits = limits._replace(turns=limits.turns + opening.turns)
         super().__init__(state, opening.schedule, faults, limits)
-        self._random, self._hits, self._planned_turns = random, hits, opening.turns
-        self._switch_rate, self._fault_rate = map(random.choice, (_SWITCH_RATES, _FAULT_RATES))
+        self._random, self._planned_turns = random, opening.turns
+        self._switch_rate, switches = random.choice(_SWITCH_RATES), random.choice(_AIMED_SWITCHES)
         crashes, stalls = random.choice(_CRASHES_AND_STALLS)
-        if not faults.mortal:
+        if not (faults.mortal and faults.most_crashes):
             crashes, stalls = 0, stalls or crashes // 2
         elif not faults.stall_seconds:
             crashes, stalls = crashes or stalls, 0
-        self._faults_left = {"crash": crashes, "stall": stalls}
+        self._aims = Aims(sites, {"crash": crashes, "stall": stalls, "switch": switches}, random)
         self.start.expects_crash |= crashes > 0
 
     def _decide(
@@ -232,50 +225,41 @@ class RandomRun(ScheduledRun):
         if node == self._released:
             return None
         random, place = self._random, (node, self._turns[node])
-        if random.random() < _SHARE_OF_LATE_CRASHES and (
-            crash := self._crash_or_none("late crash", node, referee)
-        ):
+        if crash := self._crash_if_due("late crash", _SHARE_OF_LATE_CRASHES, node, referee):
             return crash
-        share, changes = variant = random.choice(_STALLS)
+        share, changes = random.choice(_STALLS)
         seconds = round(self._timing.stall_seconds * share, 3)
-        if seconds > 0 and self._is_hit("stall", variant, node, referee):
+        if seconds > 0 and self._is_due("stall", node, referee):
+            self._aims.taken("stall")
             return Decision(*place, "stall", seconds, changes)
+        if has_rivals and self._is_due("switch", node, referee):
+            self._aims.taken("switch")
+            return Decision(*place, "switch")
         if has_rivals and random.random() < self._switch_rate:
             return Decision(*place, "switch")
-        if options > 1 and random.random() < self._switch_rate:
+        if options > 1 and random.random() < max(self._switch_rate, _LEAST_RATE_OF_THREADS):
             return Decision(*place, "thread", amount=random.randrange(1, options))
         return None
 
     def _crash_at_once(self, node: int, referee: Watcher) -> Decision | None:
         if self.length < self._planned_turns:
             return super()._crash_at_once(node, referee)
-        return self._crash_or_none("crash", node, referee)
+        return self._crash_if_due("crash", 1, node, referee)
 
-    def _crash_or_none(self, kind: Kind, node: int, referee: Watcher) -> Decision | None:
-        if not (self._is_mortal(node, referee) and self._is_hit("crash", kind, node, referee)):
+    def _crash_if_due(
+        self, kind: Kind, share: float, node: int, referee: Watcher
+    ) -> Decision | None:
+        is_due = self._is_due("crash", node, referee, share) and self._is_mortal(node, referee)
+        if not (is_due and referee.may_crash(node)):
             return None
+        self._aims.taken("crash")
         longest = 1 if referee.scene.keeps_real_time else math.inf
         seconds = min(self._random.choice(_SECONDS_DOWN), longest)
         return Decision(node, self._turns[node], kind, seconds)
 
-    def _is_hit(self, fault: str, variant: Hashable, node: int, referee: Watcher) -> bool:
-        """A fault grows rarer with each time that it has come at a statement, or in a state."""
-        if not self._faults_left[fault] or (status := referee.scene.nodes[node]) is None:
-            return False
-        effects = tuple(_VARYING.sub("", each.effect.text[:40]) for each in status.pending)
-        site, in_state = (variant, effects), (fault, effects, referee.candidates[0])
-        rate = max(
-            _RATE_OF_A_NEW_FAULT / (1 + self._hits[site]) ** 2,
-            self._fault_rate / math.sqrt(1 + self._hits[in_state]),
-        )
-        weight = 1 if self._has_written.get(node) else _WEIGHT_WHEN_IDLE
-        if self._random.random() >= rate * weight:
-            return False
-        if fault == "crash" and not referee.may_crash(node):
-            return False
-        self._hits.update([site, in_state])
-        self._faults_left[fault] -= 1
-        return True
+    def _is_due(self, fault: str, node: int, referee: Watcher, share: float = 1) -> bool:
+        status, is_busy = referee.scene.nodes[node], bool(self._has_written.get(node))
+        return status is not None and self._aims.is_due(fault, status, is_busy, share)
 
 
 def _options(node: int, scene: Scene) -> list[Turn]:

@@ -27,8 +27,8 @@ def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
         yield from _on_internal_steps(result, mismatch.if_internal)
     if mismatch.node_run and mismatch.node_run.stalls:
         yield (
-            "This takes a node that stands still for a while, as a real process may. If the spec"
-            " assumes that none does, add stalls = 0 to the driver."
+            f"Here a node stands still for {max(mismatch.node_run.stalls):.3g} s, as a real process"
+            " may. If the spec assumes that none does for so long, give the driver fewer `stalls`."
         )
     if mismatch.trace and mismatch.trace[-1].is_killed and mismatch.kind == "state":
         yield "After recover(), the call must have taken its step or none."

@@ -24,6 +24,8 @@ from tlaconform.scheduling.servers.postgres_time import (
 from tlaconform.scheduling.servers.statements import effect_of, text_of
 
 _TIME_OUT = re.compile(r"(lock|statement|transaction)_timeout", re.IGNORECASE)
+_RESET_OF_A_POOL = "SELECT pg_advisory_unlock_all();\nCLOSE ALL;"
+"""What asyncpg sends after each use. As an effect, it would make every poll look like a write."""
 _GUESSED_TIME_OUT = 2.0
 """A session's own settings cannot be read from another, so only that it has one is known."""
 _BLOCKERS = (
@@ -69,6 +71,8 @@ class PostgresConversation(Conversation):
     def announce(self, actor: Actor, statement: object, *, can_set_clock: bool = True) -> None:
         """The code is about to send a statement."""
         written = as_written(text := text_of(statement))
+        if actor.scheduler.node and written.startswith(_RESET_OF_A_POOL):
+            written = text = ""
         effect = effect_of(written, self.server)
         if written != text and can_set_clock:
             reads_the_clock = effect_of(

@@ -6,9 +6,11 @@ import math
 import sys
 from collections.abc import Generator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from tlaconform.scheduling.actor import Abandoned, Actor, SetFree
+from tlaconform.scheduling.conversations import is_readable
 from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.servers.postgres import Monitor, PostgresConversation
 from tlaconform.scheduling.servers.sockets import await_answer
@@ -58,6 +60,10 @@ class _Psycopg(PostgresConversation):
     @staticmethod
     def wait(actor: Actor, wait: Any, steps: Any, fileno: int, **options: Any) -> Any:
         conversations = actor.scheduler.conversations
+        if actor.scheduler.node and getattr(steps, "__name__", "") == "notifies":
+            limit = "timeout" if "timeout" in options else "interval"
+            seconds, options[limit] = options.get(limit), 0
+            actor.scheduler.wait(actor, partial(is_readable, fileno), seconds, "listens")
 
         def after_each_answer() -> Generator[Any, Any, Any]:
             ready = None

@@ -12,7 +12,7 @@ from typing import Any
 from tlaconform.scheduling.accesses import Access, Effect
 from tlaconform.scheduling.actor import unscheduled
 from tlaconform.scheduling.conversations import Conversation, Conversations
-from tlaconform.scheduling.servers.redis_time import Database, expiring_keys
+from tlaconform.scheduling.servers.redis_time import Database, ExpiringKey, expiring_keys
 from tlaconform.scheduling.servers.statements import shortened
 
 _COMMAND, _WORD = re.compile(rb"\*(\d+)\r\n(?=\$\d)"), re.compile(rb"\$(\d+)\r\n")
@@ -26,6 +26,8 @@ _BLOCKING = re.compile(r"B[LR]POP|BRPOPLPUSH|BLMOVE|BZPOP(MIN|MAX)|B[LZ]MPOP|XRE
 _READS_THE_CLOCK = ("TIME", "XAUTOCLAIM", "XCLAIM", "XPENDING")
 """Unlike a key's time to live, the time that these go by cannot be moved."""
 _LONGEST_WORD = 40
+_RANDOM_NAME = re.compile(r"(?<![0-9a-f])([0-9a-f]{4})[0-9a-f-]{28,32}")
+"""A UUID, which would leave no room for the rest of a key."""
 
 
 def is_command(content: bytes) -> bool:
@@ -39,15 +41,17 @@ class RedisConversation(Conversation):
     def __init__(self, owner: Any, server: Hashable) -> None:
         super().__init__(owner, server)
         self._database = Database(owner.family, server)
-        self._keys: set[bytes] = set()
+        self._keys: set[ExpiringKey] = set()
+
+    def note_sent(self, content: bytes) -> None:
+        """A client may send more commands before it reads an answer, and those count too."""
+        for command in _commands(content):
+            self._database = self._database.after(command)
+            self._keys.update(expiring_keys(self._database, command))
 
     def effect_of(self, content: bytes) -> Effect:
         """Take in a request, which has one command or a pipeline of them."""
-        requests = [*_commands(content)]
-        for request in requests:
-            self._database = self._database.after(request)
-            self._keys.update(expiring_keys(request))
-        commands = [words for words in map(_words, requests) if words[0] not in _HANDSHAKE]
+        commands = [e for e in map(_words, _commands(content)) if e[0] not in _HANDSHAKE]
         blocking = [words for words in commands if _BLOCKING.fullmatch(words[0])]
         self._may_block = bool(blocking)
         self.time_out = (_time_out(blocking[0]) or None) if blocking else None
@@ -86,10 +90,10 @@ class RedisConversation(Conversation):
         if not self._database.unblock(self._owner().getsockname()):  # type: ignore[union-attr]
             super().time_out_now()
 
-    def take_expiring_keys(self) -> set[tuple[Database, bytes]]:
+    def take_expiring_keys(self) -> set[ExpiringKey]:
         """The keys that may have got a time to live since this was last asked."""
         keys, self._keys = self._keys, set()
-        return {(self._database, key) for key in keys}
+        return keys
 
     def _connect(self, conversations: Conversations) -> socket.socket:
         probe = conversations.enter_context(socket.socket(self._owner().family))  # type: ignore[union-attr]
@@ -112,7 +116,7 @@ def _commands(content: bytes) -> Iterator[list[bytes]]:
 
 def _words(command: list[bytes]) -> list[str]:
     """The start of each word, as text."""
-    return [word[: _LONGEST_WORD + 1].decode(errors="backslashreplace") for word in command]
+    return [word[: 3 * _LONGEST_WORD].decode(errors="backslashreplace") for word in command]
 
 
 def _time_out(words: list[str]) -> float:
@@ -125,5 +129,5 @@ def _time_out(words: list[str]) -> float:
 
 
 def _shown(word: str) -> str:
-    text = shortened(word, _LONGEST_WORD)
+    text = shortened(_RANDOM_NAME.sub(r"\1~", word), _LONGEST_WORD)
     return text if re.fullmatch(r"[!-~]+", text) else ascii(text)

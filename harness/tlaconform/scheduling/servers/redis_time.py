@@ -23,13 +23,24 @@ return 1
 """
 
 
-def expiring_keys(command: list[bytes]) -> list[bytes]:
-    """The keys to which a command may give a time to live. A script may do so for all of its."""
-    name = command[0]
+class ExpiringKey(NamedTuple):
+    """A key that may have got a time to live."""
+
+    database: Database
+    name: bytes
+    is_dated: bool = False
+    """It was given an instant of the virtual clock, which the server takes for a later one."""
+
+
+def expiring_keys(database: Database, command: list[bytes]) -> list[ExpiringKey]:
+    """A script may give a time to live to all of its keys."""
+    name, words = command[0], {word.upper() for word in command[2:] if len(word) <= 4}
     if _SCRIPTS.fullmatch(name) and command[2:] and command[2].isdigit():
-        return command[3 : 3 + int(command[2])]
-    has_option = name == b"SET" and not _OPTIONS_OF_SET.isdisjoint(map(bytes.upper, command[3:]))
-    return command[1:2] if has_option or _SETS_A_TIME_TO_LIVE.fullmatch(name) else []
+        return [ExpiringKey(database, key) for key in command[3 : 3 + int(command[2])]]
+    if not (_SETS_A_TIME_TO_LIVE.fullmatch(name) or (name == b"SET" and words & _OPTIONS_OF_SET)):
+        return []
+    is_dated = any(word.endswith((b"XAT", b"EAT")) for word in (name, *words & _OPTIONS_OF_SET))
+    return [ExpiringKey(database, key, is_dated) for key in command[1:2]]
 
 
 class Database(NamedTuple):

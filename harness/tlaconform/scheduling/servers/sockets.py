@@ -67,6 +67,8 @@ def _send(
         if not isinstance(conversation, PostgresConversation):
             actor.scheduler.before_effect(actor, effect._replace(descriptor=sock.fileno()))
     result = send(sock, data, *args, **kw)
+    if isinstance(conversation, redis.RedisConversation):
+        conversation.note_sent(content)
     if conversation:
         conversations.ask(conversation)
     return result

@@ -1,0 +1,67 @@
+"""Where a random run of nodes has its faults and its chosen switches.
+
+A fault at a fixed rate would nearly always come early in a run, or in a poll. So a run draws the
+*sites* for its faults beforehand, from the places in the code that earlier runs have come to.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+from random import Random
+
+from tlaconform.scheduling.accesses import Access
+from tlaconform.scheduling.nodes import Status
+
+_WEIGHT_OF_A_WRITE, _WEIGHT_WHEN_IDLE = 0.6, 0.15
+"""For a node that has lately changed nothing, by whether it is about to write."""
+_SHARE_OF_AIMED_FAULTS, _CHANCE_AT_THE_SITE = 0.8, 0.5
+_RATES = (0.02, 0.05, 0.15)
+"""For a fault that is not aimed."""
+
+
+class Sites:
+    """What the runs of one search have seen and tried. A site is the stacks of a node."""
+
+    def __init__(self) -> None:
+        self._weights: dict[Hashable, float] = {}
+        self._hits: Counter[tuple[str, Hashable]] = Counter()
+
+    def note(self, status: Status, is_busy: bool) -> tuple[Hashable, float]:
+        """The site at which a node stands, and how promising that is."""
+        site = tuple(each.trail for each in status.pending) or status.trail
+        writes = any(each.effect.access is Access.WRITE for each in status.pending)
+        weight = 1 if is_busy else _WEIGHT_OF_A_WRITE if writes else _WEIGHT_WHEN_IDLE
+        self._weights[site] = max(weight, self._weights.get(site, 0))
+        return site, weight
+
+    def draw(self, fault: str, random: Random) -> Hashable:
+        """One that has seldom been drawn for this kind of fault; or None, for any."""
+        if not self._weights or random.random() > _SHARE_OF_AIMED_FAULTS:
+            return None
+        weights = [w / (1 + self._hits[fault, site]) for site, w in self._weights.items()]
+        (site,) = random.choices([*self._weights], weights)
+        self._hits[fault, site] += 1
+        return site
+
+
+class Aims:
+    """The faults that one run has yet to have."""
+
+    def __init__(self, sites: Sites, counts: dict[str, int], random: Random) -> None:
+        self._sites, self._random, self._rate = sites, random, random.choice(_RATES)
+        self._left = {
+            fault: [sites.draw(fault, random) for _ in range(count)]
+            for fault, count in counts.items()
+        }
+        self._due: Hashable = None
+
+    def is_due(self, fault: str, status: Status, is_busy: bool, share: float = 1) -> bool:
+        """Whether one is to come where a node stands. It is left until it is `taken`."""
+        site, weight = self._sites.note(status, is_busy)
+        self._due = site if site in self._left[fault] else None
+        chance = self._rate * weight if self._due is None else _CHANCE_AT_THE_SITE
+        return self._due in self._left[fault] and self._random.random() < share * chance
+
+    def taken(self, fault: str) -> None:
+        self._left[fault].remove(self._due)
