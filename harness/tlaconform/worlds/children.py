@@ -124,12 +124,13 @@ class Parent:
             )
 
     def send_stack(self, *_: object) -> None:
-        """The thread that stands still is the one that is not waiting for its turn."""
+        """The thread that stands still is one that is not waiting for its turn, nor only ours."""
         frames = {**sys._current_frames(), threading.get_ident(): sys._getframe(1)}
         text, place = "", Place()
         for frame in frames.values():
             stack = traceback.extract_stack(frame)
-            if not text or all(each.name != "await_turn" for each in stack):
+            is_running = all(each.name != "await_turn" for each in stack)
+            if not text or (is_running and not place.is_users):
                 text, place = (
                     "".join(tracebacks.users_frames(_own(stack)).format()),
                     place_of(frame),
@@ -284,7 +285,7 @@ class Children:
 def _own(stack: traceback.StackSummary) -> list[traceback.FrameSummary]:
     """The frames of a child, without those that it has inherited."""
     starts = (at for at, frame in enumerate(stack) if frame.filename == __file__)
-    return stack[next(starts, 0) :]
+    return [frame for frame in stack[next(starts, 0) :] if frame.filename != threading.__file__]
 
 
 def _open_sockets() -> set[int]:
