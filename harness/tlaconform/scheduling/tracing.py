@@ -11,11 +11,11 @@ from __future__ import annotations
 
 import sys
 from _thread import get_ident
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, KeysView
 from contextlib import contextmanager
 from functools import cached_property
-from types import CodeType, FrameType
-from typing import Any
+from types import CodeType, FrameType, SimpleNamespace
+from typing import Any, cast
 
 from tlaconform.scheduling.actor import ACTORS, Actor, Scope
 from tlaconform.scheduling.loops import loops_of
@@ -68,6 +68,16 @@ _functions: dict[int, _Function] = {}
 def _function_of(frame: FrameType) -> _Function:
     key = id(frame.f_code)
     return _functions.get(key) or _functions.setdefault(key, _Function(frame))
+
+
+def analysed_functions() -> KeysView[int]:
+    """The `id` of the code of each function that has run in a traced thread, in order."""
+    return _functions.keys()
+
+
+def analyse_function(code: CodeType, names: dict[str, Any]) -> None:
+    """Do now what its first call would need. `names` are its globals."""
+    _function_of(cast("FrameType", SimpleNamespace(f_code=code, f_globals=names)))
 
 
 @contextmanager
