@@ -19,7 +19,7 @@ from tlaconform.driving.part import Part
 from tlaconform.driving.rules import StepsOf, untried_refusals
 from tlaconform.driving.session import Session
 from tlaconform.driving.strategies.budget import Budget
-from tlaconform.driving.strategies.crashes import crashes_in_states, crashes_on_walks
+from tlaconform.driving.strategies.crashes import CrashSearch
 from tlaconform.driving.strategies.detours import Detours
 from tlaconform.driving.strategies.probe import probes
 from tlaconform.driving.strategies.probe_plan import OUT_OF_TIME, ProbePlan
@@ -75,6 +75,8 @@ class MachineJob:
             if context.runs_processes:
                 plan.gaps.append(Gap(Reason.INSIDE_LABELS))
             plan.gaps += (Gap(Reason.CANCELLING, name) for name in sorted(context.binder.cancels))
+        if not self._suite.budget:
+            plan.gaps += (Gap(Reason.NEVER_KILLED, name) for name in context.never_killed())
         plan.binding.is_scheduled = context.world.is_scheduled
         plan.binding.may_crash = context.world.may_crash
         plan.binding.clients = context.binder.clients
@@ -131,9 +133,10 @@ class MachineJob:
         """
         context, batch = self._context, self._batches[number]
         if batch.has_crashes:
-            seed = str(self._suite.seed)
-            yield from crashes_in_states(context, batch.states, self._steps_of, seed)
-            yield from crashes_on_walks(context, batch.walks, seed)
+            search = CrashSearch(context, str(self._suite.seed))
+            yield from search.in_states(batch.states, self._steps_of)
+            yield from search.on_walks(batch.walks)
+            yield from () if self._part.only else search.in_new_calls()
             return
         if self._restores:
             yield from self._restored_tours(batch)
@@ -168,12 +171,16 @@ class MachineJob:
             log.gaps.append(Gap(Reason.UNPROBED, OUT_OF_TIME))
 
     def _crashes_until(self, deadline: float, number: int) -> Iterator[Strategy[Session]]:
-        """The crashes of a budget, in the states that the code has reached, in a random order."""
+        """The crashes of a budget. The states come in a random order that favours short paths."""
         context, seed = self._context, f"{self._suite.seed} {self._part.shard} {number}"
-        states = [*self._graph.explored_states]
-        Random(seed).shuffle(states)
-        yield from crashes_on_walks(context, [0], seed, deadline)
-        yield from crashes_in_states(context, states, context.rules.steps, seed, deadline)
+        random, depth = Random(seed), self._graph.routes.depth
+        states = sorted(self._graph.explored_states, key=lambda e: random.uniform(0, depth[e] + 1))
+        search = CrashSearch(context, seed, deadline)
+        yield from search.on_walks([0])
+        yield from search.in_new_calls()
+        yield from search.in_states(states, context.rules.steps)
+        yield from search.on_walks([1, 2, 3])
+        yield from search.in_new_calls()
         if time.monotonic() > deadline:
             self._channel.log.gaps.append(Gap(Reason.OTHER_CRASHES))
 

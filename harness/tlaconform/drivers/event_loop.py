@@ -69,6 +69,8 @@ class SteppedLoop:
     def __init__(self) -> None:
         loop: asyncio.AbstractEventLoop = asyncio.SelectorEventLoop()
         self._loop = loop
+        self.awaited: object = None
+        """The coroutine that `run` was last given."""
         atexit.register(lambda: loop.is_running() or loop.close())
         self._is_interrupted = False
         loop.set_task_factory(self._new_task)
@@ -96,6 +98,7 @@ class SteppedLoop:
 
     def run(self, coroutine: Coroutine[Any, Any, Any], caller: Hashable = None) -> Any:
         """Start a coroutine before all that is ready, and stop the loop the moment that it ends."""
+        self.awaited = coroutine
         task = self.start(self._then_stop(coroutine), caller)
         self._ready.rotate()
         try:

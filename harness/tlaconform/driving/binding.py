@@ -107,6 +107,7 @@ def bind(
     channel.heartbeat.rest()
     if context:
         world.bind(context.rules, context.look_alikes)
+        world.fires_timers = context.rules.internal is not None
         return context
     for state, error in failures[:1]:
         if isinstance(error, Unreadable) and error.location:

@@ -17,6 +17,7 @@ from tlaconform.driving.declared import Declared
 from tlaconform.driving.rules import MoveRules
 from tlaconform.driving.witnesses import Witnesses
 from tlaconform.driving.work import Channel
+from tlaconform.judging.crash import before_crash
 from tlaconform.judging.judge import Candidates
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.model import Value
@@ -63,6 +64,29 @@ class DriverContext:
     def crash_move(self) -> Move | None:
         """That of `crash_step`, if the driver has one and the graph has come to it."""
         return next((move for move in self.rules.move_of_call if move and move.is_crash), None)
+
+    def may_crash_in(self, candidates: Candidates, move: Move) -> bool:
+        """Whether the spec has a verdict on a crash at any point of a call from these states."""
+        rules = self.rules
+        is_enabled = all(move in rules.table(state) for state in candidates)
+        is_refused = not move.blocks and all(rules.forbids(state, move) for state in candidates)
+        if not (move.may_crash and (is_enabled or is_refused)):
+            return False
+        if not self.binder.crash_steps:
+            return True
+        ends = (way.end for way in before_crash(rules, candidates, move))
+        return all(any(own.is_crash for own in rules.own_table(end)) for end in ends)
+
+    def never_killed(self) -> list[str]:
+        """The actions under `crashes` in whose calls `crash_step` never lets the process die."""
+        if not self.binder.crash_steps:
+            return []
+        is_killed: dict[str, bool] = {}
+        for state in self.graph.explored_states:
+            for move in self.rules.table(state):
+                if move.may_crash and move.method and not is_killed.get(move.frame.name):
+                    is_killed[move.frame.name] = self.may_crash_in((state,), move)
+        return [name for name, can_die in is_killed.items() if not can_die]
 
     @cached_property
     def witnesses(self) -> Witnesses:

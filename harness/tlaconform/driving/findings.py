@@ -18,8 +18,7 @@ from tlaconform.driving.lost_tasks import are_awaited_later
 from tlaconform.driving.outgrowth import Outgrowth
 from tlaconform.driving.part import selector
 from tlaconform.driving.session import Failure, Session, log_steps, run_session
-from tlaconform.driving.shrinking import Shrinker, run_again
-from tlaconform.driving.strategies.repeat import Repeat
+from tlaconform.driving.shrinking import Shrinker, run_again, with_fewest_crashes
 from tlaconform.driving.trace import trace_of
 from tlaconform.driving.work import Channel, Finding
 from tlaconform.errors import TlaconformError
@@ -51,8 +50,9 @@ def incomparable(found: Sequence[Difference]) -> TlaconformError | None:
 
 
 class _Rank(NamedTuple):
-    """The least is the best example of a group. All but the length only break ties."""
+    """The least is the best example of a group. All after the length only break ties."""
 
+    crashes: int
     length: int
     source: int
     call: int
@@ -127,18 +127,19 @@ class FailureFinder:
         Usually the spec's shortest path to the failing step fails alike, and that is the trace.
         Only if the fault depends on history is the session's own path shrunk.
         """
-        if session.deaths and (unharmed := self._without_crashes(session)).failure:
-            self._report(unharmed, unharmed.failure)
-            return
+        is_known = len(session.deaths) < 2 and self._group(session) in self._best
+        if failure.mismatch.follows_crash and not is_known:
+            session = with_fewest_crashes(session)
+            failure = session.failure or failure
         source, group = failure.mismatch.source, self._group(session)
         place = source, failure.move.call if failure.move else -1
         best, depth = self._best.get(group), self.context.graph.routes.depth[source]
-        if best and (best.length, best.source, best.call) < (depth, *place):
+        if best and best[:4] < (len(session.deaths), depth, *place):
             self._log_failure(failure, place)
             self._channel.report(Finding(group, place))
             return
         shortest = self._on_shortest_path(session, failure)
-        if shortest is None and session.has_unobserved_steps:
+        if shortest is None and session.has_unobserved_steps and not session.deaths:
             # The step that shows a fault need not be the one that caused it.
             careful = run_again(session, session.agreed_run)
             if careful.failure:
@@ -154,12 +155,6 @@ class FailureFinder:
         example = shortest if shortest and needs_no_history else self._shrunken(shortest or session)
         self._report_example(example, group, place, needs_no_history)
 
-    def _without_crashes(self, session: Session) -> Session:
-        """The same calls, each to its end. A fault that shows there is no matter of a crash."""
-        run = session.with_failed_move(session.agreed_run)
-        whole = run._replace(moves=[move.whole or move for move in run.moves])
-        return run_session(self.context, Repeat(whole, outlasts_waits=True))
-
     def _report_example(
         self, session: Session, group: Hashable, place: tuple[int, int], needs_no_history: bool
     ) -> None:
@@ -167,7 +162,8 @@ class FailureFinder:
         assert failure is not None
         mismatch = self._with_trace(session, failure, needs_no_history)
         length = len(mismatch.trace) - bool(failure.move)
-        rank = _Rank(length, mismatch.source, place[1], mismatch.restored, self._batch)
+        crashes = len(session.deaths)
+        rank = _Rank(crashes, length, mismatch.source, place[1], mismatch.restored, self._batch)
         self._best[group] = min(rank, self._best.get(group, rank))
         self.has_certain |= not mismatch.excesses
         example: Mismatch | TlaconformError = mismatch
@@ -222,8 +218,8 @@ class FailureFinder:
         mismatch = failure.mismatch
         culprit = mismatch.action if failure.move else (mismatch.function, mismatch.restored)
         if mismatch.follows_crash:  # one fault may spoil any later call, in any place
-            killed = (e for e in mismatch.timeline if e.what == "is killed")
-            return CRASH, next(killed).place[:2], mismatch.kind == "exception"
+            places = (death.place[:2] for death in session.deaths)
+            return CRASH, next(places, ()), mismatch.kind == "exception"
         if self._outgrowth.excesses(session):
             return mismatch.kind, culprit, "beyond", *(e.pattern for e in mismatch.differences)
         if mismatch.differences and mismatch.kind != "accepted":

@@ -19,7 +19,8 @@ from tlaconform.driving.doubts import Doubts
 from tlaconform.driving.loop import Referee, Strategy, drive
 from tlaconform.driving.witnesses import FOR_WANT_OF_AN_EDGE
 from tlaconform.driving.work import WorkLog
-from tlaconform.judging.crash import after_crash, before_crash
+from tlaconform.judging.crash import after_crash
+from tlaconform.judging.internal import Closure
 from tlaconform.judging.judge import (
     Candidates,
     Judgement,
@@ -105,10 +106,10 @@ class Session(Referee):
         self.has_unobserved_steps = False
         self.effects: Sequence[Entry] = ()
         """Those of the latest call, if the driver has `crashes`."""
-        self.deaths: list[str] = []
-        """For each call in which the process was killed, whether it had effects left."""
+        self.deaths: list[Entry] = []
+        """For each call in which the process was killed, where that was."""
         self._crash_timeline: tuple[Entry, ...] = ()
-        """That of the latest crash, with the calls since."""
+        """The calls from the first crash on, with the effects of those that were killed."""
         self._recoveries: dict[int, dict[int, Outcome]] = {}
         """By the position of such a call among the moves, the way to each candidate after it."""
         self._doubts = Doubts(context, log, self.moves)
@@ -127,13 +128,7 @@ class Session(Referee):
 
     def may_crash_in(self, move: Move) -> bool:
         """Whether the spec has a verdict on a crash at any point of a call that comes next."""
-        rules = self._rules
-        if not (move.may_crash and all(move in rules.table(state) for state in self.candidates)):
-            return False
-        if not self.context.binder.crash_steps:
-            return True
-        ends = (way.end for way in before_crash(rules, self.candidates, move))
-        return all(any(each.is_crash for each in rules.own_table(end)) for end in ends)
+        return self.context.may_crash_in(self.candidates, move)
 
     def with_failed_move(self, run: Run) -> Run:
         """A run that goes on to the move in which this session has failed, if it was a move."""
@@ -233,6 +228,9 @@ class Session(Referee):
         """Only a move that raises or waits shows anything."""
         made = observation.moves_made
         self.has_unobserved_steps = True
+        if self.context.world.may_crash:
+            for move in event.moves[: made + 1]:
+                self._note_call(move, observation)
         self.moves += event.moves[:made]
         self.positions += event.positions[:made]
         self.candidates = self.positions[-1]
@@ -241,21 +239,34 @@ class Session(Referee):
 
     def _judge_mortal_move(self, move: Move, observation: Observation) -> None:
         """A call that was to die may fail before it gets to that point."""
-        self.effects = observation.effects
-        if observation.death or move.is_crash:
-            self._crash_timeline = observation.timeline
-            self._log.crashes.append(move.frame.name)
-        elif self._crash_timeline:
-            self._crash_timeline += (Entry(SUCCESSOR, "calls", text=move.step({}).text(60)),)
+        self._note_call(move, observation)
         if move.whole and observation.death:
-            self.deaths.append(observation.death)
+            self.deaths += (entry for entry in observation.timeline if entry.what == "is killed")
             self._judge_recovery(move, move.whole, observation)
         else:
             self._judge_move(move.whole or move, observation)
 
+    def _note_call(self, move: Move, observation: Observation) -> None:
+        """All the processes after the first crash share one lane of the timeline."""
+        self.effects, entries = observation.effects, observation.timeline
+        if observation.death or move.is_crash:
+            self._log.crashes.append(move.frame.name)
+        elif self._crash_timeline:
+            entries = (Entry(SUCCESSOR, "calls", text=move.step({}).text(60)), *entries)
+        else:
+            return
+        if self._crash_timeline:
+            entries = tuple(entry._replace(thread=SUCCESSOR) for entry in entries)
+        self._crash_timeline += entries
+
     def _judge_recovery(self, move: Move, whole: Move, observation: Observation) -> None:
         context, rules = self.context, self._rules
         ways = after_crash(rules, self.candidates, whole, context.crash_move)
+        if observation.is_waiting:
+            nowhere = Closure({}, [])
+            stuck = Judgement((), "stuck", (), (), False, nowhere, nowhere)
+            self._fail(stuck, observation, move, ways=[*ways.values()])
+            return
         judging = partial(judge_start, rules, tuple(ways))
         judgement, observation = _judge_readable(judging, observation)
         if candidates := tuple(state for state in judgement.candidates if state in ways):

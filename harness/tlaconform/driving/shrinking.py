@@ -12,7 +12,7 @@ from tlaconform.worlds.events import Run, Start
 _MOST_ATTEMPTS, _MOST_STEPS = 300, 500_000
 """How many drivers, and how many steps, may go into shrinking one failure."""
 _MOST_HASTY_ATTEMPTS = 10
-_MOST_LOOPS = 20
+_MOST_LOOPS, _NEARBY_POINTS = 20, 6
 
 
 def run_again(failed: Session, run: Run) -> Session:
@@ -21,6 +21,29 @@ def run_again(failed: Session, run: Run) -> Session:
     Nothing is logged, so the search for a short trace checks no transition.
     """
     return run_session(failed.context, Repeat(failed.with_failed_move(run), outlasts_waits=True))
+
+
+def with_fewest_crashes(failed: Session) -> Session:
+    """A session that fails without each crash that it does not need, perhaps without any.
+
+    A call that was killed is made to its end, or else left out, since it may have taken no step.
+    """
+    run = failed.with_failed_move(failed.agreed_run)
+    proposals = [[move.whole or move for move in run.moves if not move.is_crash]]
+    killed = [at for at, move in enumerate(run.moves) if move.whole]
+    if sum(bool(move.whole or move.is_crash) for move in run.moves) > 1:
+        for at in killed:
+            before, (move, *after) = run.moves[:at], run.moves[at:]
+            proposals += [[*before, move.whole or move, *after], [*before, *after]]
+    if killed[1:] and (last := run.moves[-1]).whole:  # a crash may only have moved its points
+        before = [move.whole or move for move in run.moves[:-1]]
+        nearby = range(max(1, last.dies_after - _NEARBY_POINTS), last.dies_after)
+        proposals += ([*before, last.whole.dying_after(effects)] for effects in nearby)
+    for moves in proposals:
+        again = run_session(failed.context, Repeat(run._replace(moves=moves), outlasts_waits=True))
+        if again.failure and not failed.context.is_late:
+            return with_fewest_crashes(again) if again.deaths else again
+    return failed
 
 
 class Shrinker:

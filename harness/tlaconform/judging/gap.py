@@ -200,6 +200,14 @@ class Reason(Enum):
     CANCELLING = Wording(
         GapKind.STANDING, "cancelling {names}: that takes --concurrent", "cancelling {names}"
     )
+    NEVER_KILLED = Wording(
+        GapKind.STANDING,
+        "crashes in {names}: the spec never enables `crash_step` both before and after such a call",
+        "crashes in {names}",
+        shortfall=Shortfall(
+            "the process never dies in {names}", "enable the crash there, or narrow `crashes`"
+        ),
+    )
     UNCOMPARED_RESULT = Wording(
         GapKind.STANDING,
         "what these methods return: {names}; the driver's `returns` would compare that",

@@ -34,6 +34,7 @@ MEANINGS: dict[Kind, str] = {
 _AT_RECOVERY: dict[Kind, str] = {
     "state": "after a crash, the code recovers to a state that the spec does not allow",
     "exception": "after a crash, the code raises an exception as it recovers",
+    "stuck": "after a crash, the code waits for ever as it recovers",
 }
 _OF_NODES: dict[Kind, str] = {"state": "the nodes show what no behaviour of the spec does"}
 CRASH = "crash"

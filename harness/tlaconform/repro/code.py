@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +61,10 @@ class Code:
         ignore: Sequence[str] = (),
         none: object = None,
         scheduled: bool = False,
+        timers: bool = False,
         clients: Mapping[str, str] | None = None,
     ) -> None:
-        self._clients = clients or {}
+        self._clients, self._fires_timers = clients or {}, timers
         self._is_scheduled, self._is_disabled = scheduled, False
         with _failing_if_lost():
             self._guard, self._target = loaded(impl, root)
@@ -97,6 +99,7 @@ class Code:
             may_wait=self._is_scheduled,
             step_timeout=STEP_TIMEOUT,
         )
+        world.fires_timers = self._fires_timers
         with ExitStack() as stack:
             stack.enter_context(self._running())
             stack.callback(world.shut_down)
@@ -244,9 +247,12 @@ class Code:
         move = self._move(method, args, choices)
         move.blocks = self._is_disabled
         if self._is_crashing:
-            move.may_crash = True
+            move.may_crash, move.refusals = True, tuple(chain(*self._driver.rejects.values()))
             move = move.dying_after(crash_points.next_point())
+        shows_state = self._world.shows_state
+        self._world.shows_state &= not self._world.may_crash  # state() may flush a buffer
         observation = self._stepper.step(move)
+        self._world.shows_state = shows_state
         if observation.death == "in the call":
             crash_points.note_later_point()
         self._guard.heartbeat.rest()

@@ -71,6 +71,8 @@ class SchedulerView(Protocol):
     clock: VirtualClock
     conversations: Conversations
     on_effect: Callable[[Actor, Effect], None] | None
+    on_fork: Callable[[], None]
+    ignores_files: bool
     node: NodeView | None
 
     @property

@@ -61,7 +61,7 @@ def announce(actor: Actor, verb: str, file: Any, access: Access, target: Any = N
 
     Imports, logging, pipes and the files of the system are none.
     """
-    if (on_effect := actor.scheduler.on_effect) is None:
+    if (on_effect := actor.scheduler.on_effect) is None or actor.scheduler.ignores_files:
         return False
     with unscheduled():
         name = _name_of(file)

@@ -1,6 +1,6 @@
 """The calls by which code reaches beyond its own process, other than files and requests.
 
-To run a program is an effect on the outside. A node may neither fork nor reach just any address.
+To run a program is an effect on the outside. No code may fork, nor may a node reach any address.
 """
 
 from __future__ import annotations
@@ -34,6 +34,7 @@ def replace_process_calls(patches: Patches) -> None:
 def _fork(actor: Actor, fork: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     if node := actor.scheduler.node:
         node.refuse_fork()
+    actor.scheduler.on_fork()
     return fork(*args, **kwargs)
 
 

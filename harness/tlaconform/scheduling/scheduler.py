@@ -75,6 +75,10 @@ class Scheduler:
         """Once in this run, a short timer may fire between calls, though none of them waits."""
         self.on_effect: Callable[[Actor, Effect], None] | None = None
         """What comes first at each effect, files included, in a process that may be killed."""
+        self.on_fork: Callable[[], None] = lambda: None
+        """It may refuse a fork, which is about to happen."""
+        self.ignores_files = False
+        """For now `on_effect` is not told of files, which saves time."""
         self.node: NodeView | None = None
         self._unseen_seconds = unseen_seconds
         self._controllers_turn = _thread.allocate_lock()

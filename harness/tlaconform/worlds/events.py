@@ -28,7 +28,7 @@ class Start:
     seed: str = ""
     """For nodes, what decides all that they draw at random."""
     expects_crash: bool = False
-    """One of them is likely to be killed, so a further process may be kept ready."""
+    """A process is likely to be killed, so its effects are noted, or another is kept ready."""
 
 
 @dataclass(slots=True)

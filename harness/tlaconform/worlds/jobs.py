@@ -121,5 +121,6 @@ def _unseen(wait: UnseenWait) -> TlaconformError:
         location=location_of(wait.place),
         detail="".join(tracebacks.users_frames(frames).format()),
         fix="have the driver give the code an in-memory stand-in for what it waits on;"
-        " or check it without `blocks` and `concurrent`; or allow more time with --timeout",
+        " or check it without `blocks`, `crashes` and `concurrent`;"
+        " or allow more time with --timeout",
     )

@@ -72,6 +72,8 @@ class World:
     """
 
     is_scheduled = may_crash = False
+    fires_timers = False
+    """If calls may crash, each lasts until the next timer of the code's threads has fired."""
 
     def __init__(
         self,
@@ -232,7 +234,7 @@ class World:
         except BaseException as error:
             return raised(error)
         if self._driver is None:
-            fix = "have restore() return the driver"
+            fix = f"have {'restore' if restored else 'recover'}() return the driver"
             return raised(Unreadable("the driver is None", fix=fix))
         return None
 

@@ -24,6 +24,8 @@ _LONG_WALK = 5
 _REFUSAL_SHARE = 0.15
 _WAITING_SHARE = 0.5
 """Only a process that has waited can show that it is not woken."""
+_KEPT_CRASHES = 0.15
+"""A crash costs as much as twenty calls, and ends all history that the code has in memory."""
 _IDLE_STEPS = 10
 """How long a walk stays in a state that it cannot leave."""
 
@@ -112,7 +114,10 @@ class RandomWalk(Strategy[Session]):
                 moves = refusals
             if not moves or idle > _IDLE_STEPS or time.monotonic() > self._deadline:
                 return
-            yield random.choice(moves)
+            move = random.choice(moves)
+            if move.is_crash and random.random() > _KEPT_CRASHES:
+                move = random.choice([other for other in moves if not other.is_crash] or moves)
+            yield move
 
     def _choices(self, candidates: Candidates, state: int) -> _Choices:
         """What a walk can do if it takes the code to be in one of its candidates."""

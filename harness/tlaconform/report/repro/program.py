@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.drivers.context import none_value
+from tlaconform.driving.declared import Declared
 from tlaconform.judging.mismatch import RESULT, Mismatch, Violation
 from tlaconform.report.repro.concurrent import concurrent_run
 from tlaconform.report.repro.literals import call, listed, literal, named_values
@@ -50,9 +51,10 @@ class Program:
 
     def opening(self, root: str) -> Snippet:
         """The statement that loads the code."""
-        suite = self._result.suite
+        suite, binding = self._result.suite, self._result.binding
+        has_internal = bool(Declared.among(binding.declarations).internal)
         none = none_value(suite.none, self._behaviour)
-        is_scheduled = self._result.binding.is_scheduled and not self._mismatch.concurrent
+        is_scheduled = binding.is_scheduled and not self._mismatch.concurrent
         return call(
             f"code = {self.maker}",
             literal(suite.impl),
@@ -61,7 +63,8 @@ class Program:
             ignore=listed(map(literal, self._ignore)) if self._ignore else None,
             none=None if none is None else literal(none),
             scheduled=Snippet("True") if is_scheduled else None,
-            clients=named_values(clients) if (clients := self._result.binding.clients) else None,
+            timers=Snippet("True") if binding.may_crash and has_internal else None,
+            clients=named_values(clients) if (clients := binding.clients) else None,
         )
 
     def _case(self, evaluation: Evaluation) -> Statements:
