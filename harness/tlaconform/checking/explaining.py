@@ -31,8 +31,8 @@ def question_about(mismatch: Mismatch, declared: Declared) -> Question | None:
         return Question(mismatch.trace[-1], None, differences)
     if mismatch.node_run and mismatch.kind != "init":
         return _question_about_nodes(mismatch, differences)
-    if mismatch.trace and mismatch.trace[-1].is_killed and not mismatch.trace[-1].call:
-        return None
+    if mismatch.trace and mismatch.trace[-1].is_killed:
+        return _question_about_recovery(mismatch, differences)
     if mismatch.concurrent and not mismatch.concurrent.orders[0].calls:
         return None
     if mismatch.restored and mismatch.function == "restore":
@@ -79,6 +79,27 @@ def _question_about_nodes(mismatch: Mismatch, differences: Sequence[Difference])
     shown = [((name, tuple(k for k in keys if k is not None)), v) for (name, keys), v in parts]
     whole = {name: value for (name, keys), value in shown if not keys}
     return Question(step, before, differences, whole, shown=shown, is_any_step=True)
+
+
+def _question_about_recovery(
+    mismatch: Mismatch, differences: Sequence[Difference]
+) -> Question | None:
+    """About the last step that has changed the wrong place, which may be long before the crash.
+
+    A `crash_step` says itself what must survive, so then no earlier step is to blame.
+    """
+    if not differences or mismatch.initial is None:
+        return None
+    last = mismatch.trace[-1]
+    parts = [part for step in mismatch.trace for part in step.parts or [step]]
+    steps = [pair for pair in _with_states_before(parts, mismatch.initial) if pair[0].call]
+    steps = steps[-len(last.parts) :] if last.parts else steps
+    place = differences[0].sequence or differences[0]
+    changing = [(step, before) for step, before in steps if _changes(place, before, step.state)]
+    if not (changing or last.call or last.parts):
+        return Question(None, mismatch.initial, differences)
+    step, before = (changing or steps)[-1]
+    return Question(step, before, differences, mismatch.actual or {}, end=last.state)
 
 
 def _most_telling(found: Sequence[Difference]) -> Sequence[Difference]:

@@ -44,6 +44,7 @@ def nearest_allowed(
     `ways` that the spec allows are given.
     """
     observer = context.observer
+    is_recovery = bool(ways)
     ways = ways or _outcomes(context, kind, judgement, move)
     by_look: dict[object, tuple[Valuation, Outcome]] = {}
     for way in ways:
@@ -56,9 +57,27 @@ def nearest_allowed(
         return Comparison(allowed[0][1], [shown for shown, _ in allowed], None, [])
     if len(allowed) > 1:
         allowed.sort(key=lambda pair: _distance(kind, differing(pair[0], actual or {})))
+    if is_recovery and any(entry.what in ("does", "sends") for entry in observation.timeline):
+        _put_torn_step_first(context, allowed, actual)
     nearest, way = allowed[0]
     actual = {name: value for name, value in actual.items() if name in nearest}
     return Comparison(way, [shown for shown, _ in allowed], actual, differing(nearest, actual))
+
+
+def _put_torn_step_first(
+    context: DriverContext, allowed: list[tuple[Valuation, Outcome]], actual: Valuation
+) -> None:
+    """If a killed call has done a part of its step, the rest of that step is the broken rule."""
+
+    def is_taken(way: Outcome) -> bool:
+        moves = (context.rules.move_of_call[edge.call] for edge in way.path)
+        return any(move and not move.is_crash for move in moves)
+
+    taken = next((at for at, (_, way) in enumerate(allowed) if is_taken(way)), 0)
+    nearest, other = (differing(allowed[at][0], actual) for at in (0, taken))
+    is_begun = {place.path for place in nearest} - {place.path for place in other}
+    if is_begun or distance(nearest) == distance(other):
+        allowed.insert(0, allowed.pop(taken))
 
 
 def _distance(kind: Kind, found: list[Difference]) -> tuple[bool, Distance]:
