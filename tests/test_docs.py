@@ -25,6 +25,7 @@ def comparable(text):
         ("concepts.md", [1, 1]),
         ("operators.md", [0]),
         ("concurrency.md", [1]),
+        ("crashes.md", [1]),
         ("validate.md", [1]),
     ],
 )
