@@ -34,7 +34,9 @@ def check(case: Case, libraries: Path) -> dict:
     (spec,) = folder.glob("*.tla")
     impl = f"driver.py:{case.driver}" if case.driver else "driver.py"
     command = [sys.executable, "-m", "tlaconform", "check", spec.name, "--impl", impl]
-    command += ["--concurrent", str(case.concurrent), "--json", report]
+    command += ["--json", report]
+    if case.concurrent:
+        command += ["--concurrent", str(case.concurrent)]
     env = os.environ | {"PYTHONPATH": str(libraries)}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1) or not report.exists():

@@ -19,7 +19,8 @@ class Case:
     """The expected verdict of each version."""
     driver: str | None = None
     """The class, if `driver.py` has several drivers."""
-    concurrent: int = 3
+    concurrent: int | None = 3
+    """None for a driver whose calls come one at a time."""
     also: tuple[str, ...] = ()
     """Other packages that the driver needs."""
     server: str | None = None
@@ -43,6 +44,7 @@ CASES = (
     Case("janus", "janus", {"2.1.1": AGREE}, "ThreadsDriver"),
     Case("limits-memory", "limits", {"5.8.0": DISAGREE}, "FixedWindowDriver"),
     Case("limits-memory", "limits", {"5.8.0": DISAGREE}, "MovingWindowDriver"),
+    Case("persist-queue", "persist-queue", {"1.1.0": DISAGREE}, concurrent=None),
     Case("psycopg-pool", "psycopg-pool", {"3.3.4": AGREE}, "TasksDriver", also=_PSYCOPG),
     Case("psycopg-pool", "psycopg-pool", {"3.3.4": AGREE}, "ThreadsDriver", also=_PSYCOPG),
     Case("redis-blocking-pool", "redis", {"8.2.1": AS_ASYNCIO}),
@@ -50,5 +52,6 @@ CASES = (
     Case("redis-lock", "redis", {"8.2.1": DISAGREE}, "SharedDriver", 2, server="redis"),
     Case("redis-lock", "redis", {"8.2.1": AGREE}, "OwnThreadDriver", 2, server="redis"),
     Case("sqlalchemy-pool", "SQLAlchemy", {"2.1.10": DISAGREE}, concurrent=4),
+    Case("tinydb", "tinydb", {"4.9.0": DISAGREE}, concurrent=None),
     Case("urllib3-pool", "urllib3", {"1.26.15": DISAGREE, "1.26.16": AGREE}),
 )
