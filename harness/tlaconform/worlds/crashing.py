@@ -39,7 +39,7 @@ from tlaconform.scheduling.timeline import (
 from tlaconform.scheduling.timers import SAME_INSTANT
 from tlaconform.values.portable import portable
 from tlaconform.worlds.children import Child, Children, Parent
-from tlaconform.worlds.events import AgreedMoves, Event, Start
+from tlaconform.worlds.events import Start
 from tlaconform.worlds.scheduled import ScheduledWorld, Stalled
 from tlaconform.worlds.unseen_writes import UnseenWrites
 from tlaconform.worlds.warming import Preparations, Warming
@@ -102,7 +102,6 @@ class CrashingWorld(ScheduledWorld):
         self._effects: list[Entry] | None = None
         """In the child, those of the call in progress, if they are noted."""
         self._notes_effects = False
-        self._latest_effects: tuple[Entry, ...] = ()
         self._dies_after: int | None = None
         self._caller: Actor | None = None
         self._blank: Any = None
@@ -141,14 +140,6 @@ class CrashingWorld(ScheduledWorld):
         )
         yield [*self._space.constants] if takes_constants else []
 
-    def perform(self, event: Event, candidates: Sequence[int]) -> Observation:
-        if type(event) is Start:
-            self._notes_effects = event.expects_crash
-        observation = super().perform(event, candidates)
-        if type(event) is AgreedMoves:
-            observation.effects = self._latest_effects
-        return observation
-
     def require_members(self, actions: Collection[str]) -> None:
         if self._is_local:
             super().require_members(actions)
@@ -173,6 +164,10 @@ class CrashingWorld(ScheduledWorld):
         self._child, self._is_local = None, False
         self._children.close()
         super().shut_down()
+
+    def _perform_start(self, start: Start) -> Observation:
+        self._notes_effects = start.expects_crash
+        return super()._perform_start(start)
 
     def _start(self, state: int, restored: bool = False) -> Observation | None:
         if self._is_local:

@@ -19,6 +19,7 @@ from tlaconform.drivers.members import require_no_lost_member
 from tlaconform.drivers.moves import Move
 from tlaconform.drivers.observation import Observation
 from tlaconform.drivers.target import file_of
+from tlaconform.scheduling.timeline import Entry
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.space import StateSpace
 from tlaconform.values.model import Value
@@ -74,6 +75,8 @@ class World:
     is_scheduled = may_crash = False
     fires_timers = False
     """If calls may crash, each lasts until the next timer of the code's threads has fired."""
+    _latest_effects: tuple[Entry, ...] = ()
+    """If calls may crash, those of the latest."""
 
     def __init__(
         self,
@@ -137,7 +140,10 @@ class World:
             return self._perform_start(event)
         if type(event) is AgreedMoves:
             failure = self._call_agreed(event.moves, event.positions[-1][0])
-            made, observation = failure or (len(event.moves), Observation())
+            made, observation = failure or (
+                len(event.moves),
+                Observation(effects=self._latest_effects),
+            )
             observation.moves_made = made
             return observation
         assert type(event) is ConcurrentMoves
