@@ -26,6 +26,7 @@ def comparable(text):
         ("operators.md", [0]),
         ("concurrency.md", [1]),
         ("nodes.md", [1]),
+        ("crashes.md", [1]),
         ("validate.md", [1]),
     ],
 )
