@@ -9,7 +9,7 @@ from __future__ import annotations
 import _thread
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import FrameType
 from typing import Literal, NamedTuple
@@ -66,6 +66,11 @@ class Status(NamedTuple):
     has_released: bool = False
     """It may have ended another process's wait."""
     expiring_keys: frozenset[ExpiringKey] = frozenset()
+
+    @property
+    def site(self) -> Hashable:
+        """Where in its code it stands."""
+        return tuple(each.trail for each in self.pending) or self.trail
 
     @property
     def is_at_rest(self) -> bool:

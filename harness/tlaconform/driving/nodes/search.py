@@ -10,6 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from tlaconform.driving.context import GRACE
+from tlaconform.driving.nodes.leads import Leads
 from tlaconform.driving.nodes.mismatches import mismatch_of, undecided
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.schedules import Schedule
@@ -22,7 +23,6 @@ from tlaconform.judging.gap import Gap, Reason
 _TURNS, _TURNS_OF_A_LONG_RUN = 300, 3000
 _LONG_RUN, _RUN_THAT_LOOKS_AHEAD = 10, 3
 """Every so many-th run is long, or lets time go on where the spec has come to an end."""
-_SHARE_OF_VARIATIONS = 0.3
 _MOST_TURNS_OF_A_REPETITION = 100_000
 
 
@@ -49,8 +49,7 @@ class RunSearch:
         self._batch, self._random = batch, Random(f"{seed} {batch}")
         self._sites = Sites()
         self._edges: set[int] = set()
-        self._states: set[int] = set()
-        self._openings: list[Opening] = []
+        self._leads = Leads(self._random)
         self._runs = self._last_news = 0
         self._deadline = math.inf
 
@@ -80,10 +79,11 @@ class RunSearch:
         for number in count(self._batch):
             turns = _TURNS if number % _LONG_RUN < _LONG_RUN - 1 else _TURNS_OF_A_LONG_RUN
             limits = Limits(turns, self._is_late, number % _RUN_THAT_LOOKS_AHEAD == 0)
-            opening = Opening(runner.new_schedule(random))
-            if self._openings and random.random() < _SHARE_OF_VARIATIONS:
-                opening = self._openings[int(len(self._openings) * math.sqrt(random.random()))]
-            yield runner.vary(opening, limits, random, self._sites)
+            if schedule := self._leads.shorter_stall():
+                yield runner.follow(schedule, limits)
+            else:
+                opening = self._leads.opening() or Opening(runner.new_schedule(random))
+                yield runner.vary(opening, limits, random, self._sites)
 
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline or self._runner.graph.is_cut_off
@@ -99,10 +99,7 @@ class RunSearch:
             log.checked += new
             log.gaps += self._several_steps(trial)
             log.shown += self._runner.facts.variables
-        for opening in trial.strategy.openings():
-            if opening.state not in self._states:
-                self._states.add(opening.state)
-                self._openings.append(opening)
+        self._leads.learn(trial.strategy)
         log.schedules.append(trial.strategy.start.state)
         log.crashes += [str(node) for node in referee.killed]
         log.changing_runs += [referee.changes] * bool(referee.changes and any(hops))

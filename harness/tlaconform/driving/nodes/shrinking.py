@@ -70,7 +70,7 @@ class RunShrinker:
     def _do_without_faults(self) -> bool:
         """Search anew, in case another order needs fewer crashes or no stall.
 
-        Every other run follows the failed one up to one of its changes.
+        Every other run follows the failed one for a while.
         """
         first, faults, random = self.best, self._runner.faults, self._random
         crashes, stalls, _ = first.schedule.counts

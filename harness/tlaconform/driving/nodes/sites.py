@@ -9,29 +9,35 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 from random import Random
+from typing import Literal
 
 from tlaconform.scheduling.accesses import Access
 from tlaconform.scheduling.nodes import Status
 
-_WEIGHT_OF_A_WRITE, _WEIGHT_WHEN_IDLE = 0.6, 0.15
-"""For a node that has lately changed nothing, by whether it is about to write."""
-_SHARE_OF_AIMED_FAULTS, _CHANCE_AT_THE_SITE = 0.8, 0.5
-_RATES = (0.02, 0.05, 0.15)
+Activity = Literal["has just shown a change", "has lately written", "idle"]
+_WEIGHTS: dict[Activity, float] = {
+    "has just shown a change": 4,
+    "has lately written": 1,
+    "idle": 0.15,
+}
+_LEAST_WEIGHT_OF_A_WRITE = 0.6
+_SHARE_OF_AIMED_FAULTS, _CHANCE_AT_THE_SITE = 0.8, 0.6
+_RATES = (0.02, 0.05, 0.1)
 """For a fault that is not aimed."""
 
 
 class Sites:
-    """What the runs of one search have seen and tried. A site is the stacks of a node."""
+    """What the runs of one search have seen and tried."""
 
     def __init__(self) -> None:
         self._weights: dict[Hashable, float] = {}
         self._hits: Counter[tuple[str, Hashable]] = Counter()
 
-    def note(self, status: Status, is_busy: bool) -> tuple[Hashable, float]:
+    def note(self, status: Status, activity: Activity) -> tuple[Hashable, float]:
         """The site at which a node stands, and how promising that is."""
-        site = tuple(each.trail for each in status.pending) or status.trail
+        site = status.site
         writes = any(each.effect.access is Access.WRITE for each in status.pending)
-        weight = 1 if is_busy else _WEIGHT_OF_A_WRITE if writes else _WEIGHT_WHEN_IDLE
+        weight = max(_WEIGHTS[activity], _LEAST_WEIGHT_OF_A_WRITE * writes)
         self._weights[site] = max(weight, self._weights.get(site, 0))
         return site, weight
 
@@ -56,9 +62,9 @@ class Aims:
         }
         self._due: Hashable = None
 
-    def is_due(self, fault: str, status: Status, is_busy: bool, share: float = 1) -> bool:
+    def is_due(self, fault: str, status: Status, activity: Activity, share: float = 1) -> bool:
         """Whether one is to come where a node stands. It is left until it is `taken`."""
-        site, weight = self._sites.note(status, is_busy)
+        site, weight = self._sites.note(status, activity)
         self._due = site if site in self._left[fault] else None
         chance = self._rate * weight if self._due is None else _CHANCE_AT_THE_SITE
         return self._due in self._left[fault] and self._random.random() < share * chance

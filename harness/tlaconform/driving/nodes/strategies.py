@@ -4,36 +4,26 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from random import Random
 from typing import NamedTuple
 
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.nodes.referee import Watcher
 from tlaconform.driving.nodes.schedules import Decision, Kind, Schedule
-from tlaconform.driving.nodes.sites import Aims, Sites
+from tlaconform.driving.nodes.sites import Activity, Aims, Sites
 from tlaconform.driving.nodes.timing import Timing, is_due
 from tlaconform.worlds.events import Event, Kill, Scene, Start, Turn
 
 _SWITCH_RATES = (0.5, 0.25, 0.1, 0.03, 0, 0)
 _LEAST_RATE_OF_THREADS = 0.1
 _AIMED_SWITCHES = (0, 1, 2, 3)
-_CRASHES_AND_STALLS = (
-    (0, 0),
-    (1, 0),
-    (1, 0),
-    (2, 0),
-    (3, 0),
-    *[(0, 1)] * 4,
-    (0, 2),
-    (1, 1),
-    (2, 2),
-)
+_CRASHES_AND_STALLS = (*[(1, 0), (0, 1)] * 3, (0, 0), (2, 0), (2, 0), (3, 0), (1, 1), (2, 2))
 """Each run draws from these how many of each it may have."""
 _SHARE_OF_LATE_CRASHES = 0.3
 _SECONDS_DOWN = (0, 0, 0, 0.5, 20, 1000)
-_STALLS = ((1, 0), (0.3, 0), (0.03, 0), (1, 1), (1, 2), (1, 2), (1, 3), (1, 4))
-"""The share of the seconds that are left for stalls, and the changes that end one sooner."""
+_SHARES_OF_A_STALL = (1, 1, 1, 0.5, 0.03)
+"""Of the seconds that are left for stalls."""
 
 
 class Faults(NamedTuple):
@@ -62,6 +52,8 @@ class Opening(NamedTuple):
     turns: int = 0
     state: int = -1
     """The state of the spec that they lead to."""
+    site: Hashable = None
+    """Where the node of the last turn then stands."""
 
 
 class ScheduledRun(Strategy[Watcher]):
@@ -78,22 +70,32 @@ class ScheduledRun(Strategy[Watcher]):
         self._turns: Counter[int] = Counter()
         self._has_written: dict[int, int] = {}
         """By node, in how many further rounds it counts as busy."""
+        self._last_change: dict[int, int] = {}
+        """By node, the number of its last turn that has shown one."""
+        self._stalls: dict[int, int] = {}
+        """By node, the position of its latest stall among the decisions taken."""
+        self._changes_in_stalls: Counter[int] = Counter()
+        self.shorter_stalls: dict[Hashable, Schedule] = {}
+        """For each change during a stall, the run in which the node goes on right after that.
+
+        The key is what the node was about to do, and the state of the spec that it would meet.
+        """
         self._released: int | None = None
         """The node whose stall has just been ended by a change."""
         self.length = 0
         """How many turns the run has had."""
-        self._progress: list[tuple[int, int, int]] = []
-        """After each change, the number of decisions, the `length`, and the state of the spec."""
+        self._progress: dict[tuple[int, Hashable], tuple[int, int]] = {}
+        """The `length` and the number of decisions when it first came to a state and a site."""
 
     @property
     def taken(self) -> Schedule:
         return self._schedule._replace(decisions=tuple(self._taken))
 
     def openings(self) -> list[Opening]:
-        """The run up to each of its changes."""
+        """The run up to each new pair of a state and a site."""
         return [
-            Opening(self._schedule._replace(decisions=tuple(self._taken[:count])), turns, state)
-            for count, turns, state in self._progress
+            Opening(self._schedule._replace(decisions=tuple(self._taken[:count])), turns, *reached)
+            for reached, (turns, count) in self._progress.items()
         ]
 
     def events(self, referee: Watcher) -> Iterator[Event]:
@@ -127,6 +129,7 @@ class ScheduledRun(Strategy[Watcher]):
         elif decision.kind == "stall":
             if (seconds := min(decision.seconds, self._timing.stall_seconds)) > 0:
                 self._timing.hold(node, scene.now + seconds, "stall", decision.amount)
+                self._stalls[node] = len(self._taken)
                 self._take_and_queue(decision)
         elif has_rivals:
             self._take_and_queue(decision)
@@ -145,7 +148,9 @@ class ScheduledRun(Strategy[Watcher]):
         assert status is not None
         if shows_change := referee.changes > changes:
             self._note_change(referee)
-            self._progress.append((len(self._taken), self.length, referee.candidates[0]))
+            self._last_change[node] = self._turns[node]
+        reached = referee.candidates[0], status.site
+        self._progress.setdefault(reached, (self.length, len(self._taken)))
         if status.has_changed or shows_change:
             self._has_written[node] = 2
         if self._timing.note_turn(node, "".join(texts), status, shows_change):
@@ -157,6 +162,13 @@ class ScheduledRun(Strategy[Watcher]):
     def _note_change(self, referee: Watcher) -> None:
         """A node whose stall ends goes first, before the change can be covered up."""
         self._released = None
+        for node in self._timing.long_stalled():
+            at, status = self._stalls[node], referee.scene.nodes[node]
+            self._changes_in_stalls[at] += 1
+            stall = self._taken[at]._replace(amount=self._changes_in_stalls[at])
+            decisions = *self._taken[:at], stall, *self._taken[at + 1 :]
+            key = status and status.site, referee.candidates[0]
+            self.shorter_stalls[key] = self._schedule._replace(decisions=decisions)
         for node in self._timing.note_change(referee.scene.now):
             self._queue.remove(node)
             self._queue.appendleft(node)
@@ -227,11 +239,10 @@ class RandomRun(ScheduledRun):
         random, place = self._random, (node, self._turns[node])
         if crash := self._crash_if_due("late crash", _SHARE_OF_LATE_CRASHES, node, referee):
             return crash
-        share, changes = random.choice(_STALLS)
-        seconds = round(self._timing.stall_seconds * share, 3)
+        seconds = round(self._timing.stall_seconds * random.choice(_SHARES_OF_A_STALL), 3)
         if seconds > 0 and self._is_due("stall", node, referee):
             self._aims.taken("stall")
-            return Decision(*place, "stall", seconds, changes)
+            return Decision(*place, "stall", seconds)
         if has_rivals and self._is_due("switch", node, referee):
             self._aims.taken("switch")
             return Decision(*place, "switch")
@@ -258,8 +269,11 @@ class RandomRun(ScheduledRun):
         return Decision(node, self._turns[node], kind, seconds)
 
     def _is_due(self, fault: str, node: int, referee: Watcher, share: float = 1) -> bool:
-        status, is_busy = referee.scene.nodes[node], bool(self._has_written.get(node))
-        return status is not None and self._aims.is_due(fault, status, is_busy, share)
+        status = referee.scene.nodes[node]
+        activity: Activity = "has lately written" if self._has_written.get(node) else "idle"
+        if self._last_change.get(node) == self._turns[node]:
+            activity = "has just shown a change"
+        return status is not None and self._aims.is_due(fault, status, activity, share)
 
 
 def _options(node: int, scene: Scene) -> list[Turn]:

@@ -78,6 +78,11 @@ class Timing:
         pace.held_until, pace.held_for, pace.changes_left = until, why, changes or math.inf
         pace.has_time_passed = False
 
+    def long_stalled(self) -> list[int]:
+        """The nodes in whose present stall some time has passed."""
+        paces = enumerate(self._paces)
+        return [node for node, pace in paces if pace.held_for == "stall" and pace.has_time_passed]
+
     def note_change(self, now: float) -> list[int]:
         """The nodes show something new, or one was killed. Gives those whose stall that ends."""
         self._quiet_since, released = now, []

@@ -1,0 +1,56 @@
+"""What earlier runs of nodes suggest for the next ones."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Hashable
+from random import Random
+
+from tlaconform.driving.nodes.schedules import Schedule
+from tlaconform.driving.nodes.strategies import Opening, ScheduledRun
+
+_SHARE_OF_SHORTER_STALLS, _SHARE_OF_NEW_STATES, _SHARE_OF_RARE_SITES = 0.35, 0.2, 0.3
+
+
+class Leads:
+    """A run is varied where it has reached a new state of the spec, or code that few runs reach."""
+
+    def __init__(self, random: Random) -> None:
+        self._random = random
+        self._by_state: dict[int, Opening] = {}
+        self._by_site: dict[Hashable, dict[int, Opening]] = {}
+        self._visits: Counter[Hashable] = Counter()
+        """By site, how many runs have come there."""
+        self._shorter_stalls: dict[Hashable, Schedule | None] = {}
+        """None once it has been run."""
+
+    def learn(self, run: ScheduledRun) -> None:
+        openings = run.openings()
+        self._visits.update({opening.site for opening in openings})
+        for opening in openings:
+            self._by_state.setdefault(opening.state, opening)
+            self._by_site.setdefault(opening.site, {}).setdefault(opening.state, opening)
+        for key, schedule in run.shorter_stalls.items():
+            self._shorter_stalls.setdefault(key, schedule)
+
+    def shorter_stall(self) -> Schedule | None:
+        """At times, a run in which a stalled node goes on in a state that it has not yet met."""
+        untried = [key for key, schedule in self._shorter_stalls.items() if schedule]
+        if not untried or self._random.random() >= _SHARE_OF_SHORTER_STALLS:
+            return None
+        key = self._random.choice(untried)
+        schedule, self._shorter_stalls[key] = self._shorter_stalls[key], None
+        return schedule
+
+    def opening(self) -> Opening | None:
+        """At times, the start of an earlier run. States that were found late are preferred."""
+        random, chance = self._random, self._random.random()
+        if not self._by_state or chance >= _SHARE_OF_NEW_STATES + _SHARE_OF_RARE_SITES:
+            return None
+        if chance < _SHARE_OF_NEW_STATES:
+            openings = [*self._by_state.values()]
+            return openings[int(len(openings) * math.sqrt(random.random()))]
+        sites = [*self._by_site]
+        (site,) = random.choices(sites, [self._visits[each] ** -2 for each in sites])
+        return random.choice([*self._by_site[site].values()])
