@@ -49,8 +49,9 @@ def found_after(suite: dict) -> int | str:
     """The schedules until the first mismatch: 0 if the ordinary check found it, or "-" for none."""
     if not suite.get("mismatches"):
         return "-"
-    concurrent = suite["mismatches"][0].get("concurrent")
-    return concurrent["found_after"] if concurrent else 0
+    mismatch = suite["mismatches"][0]
+    search = mismatch.get("concurrent") or mismatch.get("run")
+    return search["found_after"] if search else 0
 
 
 def report_version(case: Case, version: str) -> bool:

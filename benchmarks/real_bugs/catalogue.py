@@ -20,7 +20,7 @@ class Case:
     driver: str | None = None
     """The class, if `driver.py` has several drivers."""
     concurrent: int | None = 3
-    """None for a driver whose calls come one at a time."""
+    """None for a driver without concurrent calls."""
     also: tuple[str, ...] = ()
     """Other packages that the driver needs."""
     server: str | None = None
@@ -51,6 +51,8 @@ CASES = (
     Case("redis-cancel", "redis", {"4.5.3": DISAGREE, "4.5.4": AGREE}),
     Case("redis-lock", "redis", {"8.2.1": DISAGREE}, "SharedDriver", 2, server="redis"),
     Case("redis-lock", "redis", {"8.2.1": AGREE}, "OwnThreadDriver", 2, server="redis"),
+    Case("rq-lost-job", "rq", {"3.1.0": DISAGREE}, "TwoQueuesDriver", None, server="redis"),
+    Case("rq-lost-job", "rq", {"3.1.0": AGREE}, "OneQueueDriver", None, server="redis"),
     Case("sqlalchemy-pool", "SQLAlchemy", {"2.1.10": DISAGREE}, concurrent=4),
     Case("tinydb", "tinydb", {"4.9.0": DISAGREE}, concurrent=None),
     Case("urllib3-pool", "urllib3", {"1.26.15": DISAGREE, "1.26.16": AGREE}),
