@@ -26,6 +26,15 @@ SPECS = {
                     /\ UNCHANGED <<queued, sent>>
         Next == Send \/ Ack \/ \E w \in Workers : Crash(w)
     """,
+    "Pop": r"""
+        VARIABLE queued
+        Workers == {"a"}
+        Init == queued = TRUE
+        Crash(w) == queued' = TRUE
+        Pop == queued /\ queued' = FALSE
+        PutBack == ~queued /\ queued' = TRUE
+        Next == Pop \/ PutBack \/ Crash("a")
+    """,
     "Lease": r"""
         VARIABLES holder, inside
         Workers == {"a", "b"}

@@ -1,6 +1,7 @@
 """Nodes on a real PostgreSQL and a real Redis."""
 
 import os
+import select
 import time
 import uuid
 
@@ -140,6 +141,60 @@ def test_a_blocking_pop_waits_for_another_node_and_times_out_in_virtual_time(che
                 self.add()
 
     suite = check(HandsOver, schedules=8)
+    assert (verdicts(suite), suite["checked"]) == ([], 2)
+
+
+@pytest.mark.parametrize("is_dated", [False, True])
+def test_a_key_in_any_database_expires_on_the_virtual_clock(check, is_dated):
+    address = "127.0.0.1", int(os.environ["REDIS_PORT"])
+
+    class Expires(Counting):
+        servers, stalls = (address,), 0
+
+        def __init__(self, folder):
+            super().__init__(folder)
+            self.run = uuid.uuid4().hex
+
+        def node(self, id):
+            client, key = redis.Redis(*address, db=3), f"{self.run} {id}"
+            time.sleep(200)
+            client.set(key, 1, **{"exat": int(time.time()) + 30} if is_dated else {"ex": 30})
+            time.sleep(15)
+            assert client.exists(key)
+            time.sleep(20)
+            assert not client.exists(key)
+            self.add()
+
+    assert verdicts(check(Expires, schedules=3)) == []
+
+
+@pytest.mark.parametrize("library", [psycopg, psycopg2])
+def test_a_node_waits_for_the_notification_of_another(check, library):
+    class Listens(Counting):
+        stalls = 0
+
+        def __init__(self, folder):
+            super().__init__(folder)
+            self.channel = f"c{uuid.uuid4().hex}"
+
+        def node(self, id):
+            db = library.connect("")
+            db.autocommit = True
+            if id == "a":
+                time.sleep(100)
+                self.add()
+                db.cursor().execute(f"NOTIFY {self.channel}")
+                return
+            db.cursor().execute(f"LISTEN {self.channel}")
+            assert not self.is_notified(db, 50) and self.is_notified(db, 1000)
+            self.add()
+
+        def is_notified(self, db, seconds):
+            if library is psycopg2:
+                return any(select.select([db], [], [], seconds))
+            return [*db.notifies(timeout=seconds, stop_after=1)]
+
+    suite = check(on_postgres(Listens), schedules=4)
     assert (verdicts(suite), suite["checked"]) == ([], 2)
 
 

@@ -158,6 +158,20 @@ def test_a_fault_that_takes_two_crashes_is_shrunk_to_those(check):
     assert [each["text"] for each in mismatch["timeline"]].count('Crash("a")') == 2
 
 
+def test_no_step_may_undo_what_the_crash_of_the_spec_has_changed(check):
+    class PopsItsJob(Mailer):
+        def node(self, id):
+            self.queue.unlink(missing_ok=True)
+            time.sleep(1)
+            self.queue.touch()
+
+        def state(self):
+            return {"queued": self.queue.exists()}
+
+    (mismatch,) = check(PopsItsJob, "Pop")["mismatches"]
+    assert mismatch["run"]["crashes"] == 1 and mismatch["why"][-1]["text"].startswith("queued'")
+
+
 def test_a_crash_runs_no_finally(check):
     class CleansUp(Mailer):
         def node(self, id):

@@ -12,11 +12,12 @@ import pytest
 
 from tlaconform.drivers.heartbeat import STEP_TIMEOUT
 from tlaconform.driving.nodes.mismatches import sightings
+from tlaconform.driving.nodes.random_run import RandomRun
 from tlaconform.driving.nodes.referee import Watcher
 from tlaconform.driving.nodes.runs import faults_of, run_nodes
+from tlaconform.driving.nodes.scheduled_run import Faults, Limits, Opening, ScheduledRun
 from tlaconform.driving.nodes.schedules import Schedule, read_schedule
 from tlaconform.driving.nodes.sites import Sites
-from tlaconform.driving.nodes.strategies import Faults, Limits, Opening, RandomRun, ScheduledRun
 from tlaconform.judging.evidence import Sighting
 from tlaconform.judging.facts import Facts
 from tlaconform.report import timelines

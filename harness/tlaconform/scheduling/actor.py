@@ -11,7 +11,7 @@ from enum import IntEnum
 from random import Random
 from threading import Thread
 from types import FrameType
-from typing import Any, Literal, NoReturn, Protocol
+from typing import Any, Literal, Protocol
 
 from tlaconform.scheduling.accesses import Access, Effect, Level
 from tlaconform.scheduling.clock import VirtualClock
@@ -61,7 +61,6 @@ class NodeView(Protocol):
     random: Random
     """The source of all its randomness."""
 
-    def refuse_fork(self) -> NoReturn: ...
     def require_server(self, doing: str, address: Any) -> None: ...
 
 

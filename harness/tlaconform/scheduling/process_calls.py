@@ -34,8 +34,6 @@ def replace_process_calls(patches: Patches) -> None:
 
 
 def _fork(actor: Actor, fork: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    if node := actor.scheduler.node:
-        node.refuse_fork()
     actor.scheduler.on_fork()
     return fork(*args, **kwargs)
 

@@ -8,11 +8,12 @@ import inspect
 import io
 import random
 import socket
+import sys
 import threading
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import cache
-from typing import Any, NamedTuple, NoReturn
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from tlaconform.drivers import background, tracebacks
 from tlaconform.drivers.failures import Unreadable, refusal_of_trio
@@ -27,6 +28,11 @@ from tlaconform.scheduling.servers.sockets import name_of
 from tlaconform.values.portable import portable
 from tlaconform.worlds.children import Parent
 
+_FORKS = (
+    "forks or replaces its process, and a node must stay one process",
+    "have it do that work itself or in a thread; or make the other process a node too",
+)
+
 
 class News(NamedTuple):
     """What a node answers to each command."""
@@ -36,6 +42,8 @@ class News(NamedTuple):
     """What `node_state` gives, if it was asked."""
     failure: Report | None = None
     """What the node has raised, in any of its threads."""
+    imports: Sequence[str] = ()
+    """The modules that it has loaded since its last answer."""
 
 
 class Birth(NamedTuple):
@@ -55,11 +63,13 @@ class NodeLife:
     ) -> None:
         self._driver, self._ids, self._clock, self._servers = driver, ids, clock, servers
         self._failure: BaseException | None = None
+        self._modules = len(sys.modules)
 
     def live(self, parent: Parent) -> None:
         self._parent, self.random = parent, random.Random(0)
         self._scheduler = scheduler = NodeScheduler(self._clock, self._report)
         scheduler.node, scheduler.check_effect = self, self._check_effect
+        scheduler.on_fork = partial(parent.stop, *_FORKS)
         node, parent.name, seed, self._clock.now = parent.first_request()
         self._identity = self._ids[node]
         self.random.seed(seed)
@@ -74,12 +84,6 @@ class NodeLife:
                     parent.fail(refusal_of_trio(tracebacks.origin(error, is_outermost=True)))
                 self._failure = error
             scheduler.end()
-
-    def refuse_fork(self) -> NoReturn:
-        self._parent.stop(
-            "forks or replaces its process, and a node must stay one process",
-            "have it do that work itself or in a thread; or make the other process a node too",
-        )
 
     def require_server(self, doing: str, address: Any) -> None:
         with unscheduled():
@@ -123,6 +127,9 @@ class NodeLife:
                 news = News(status, failure=Report.of(failure))
         else:
             news = News(status, self._memory() if status.is_at_rest else None)
+        if len(sys.modules) != self._modules:
+            news = news._replace(imports=[*sys.modules][self._modules :])
+            self._modules = len(sys.modules)
         command: Command = self._parent.exchange(news)
         return command
 

@@ -30,6 +30,7 @@ from tlaconform.values.show import show
 from tlaconform.worlds.children import Child, Children
 from tlaconform.worlds.events import Event, Kill, Scene, Start, TimePasses, Turn
 from tlaconform.worlds.node_life import Birth, News, NodeLife
+from tlaconform.worlds.warming import Warming
 from tlaconform.worlds.world import World
 
 _SECONDS_FOR_A_DEADLOCK, _PAUSE = 3.0, 0.02
@@ -63,6 +64,7 @@ class NodesWorld(World):
         self._seed, self._state, self._lives = "", 0, Counter[int]()
         self._expects_crash = False
         self._python_ids: list[object] = []
+        self._warming, self._imports = Warming(), list[str]()
         self._unborn: list[Child] = []
         self._last_look: Observation | None = None
         """It holds for as long as nothing may have changed what `state()` gives."""
@@ -99,6 +101,8 @@ class NodesWorld(World):
         with self._running():
             failure = self._close_driver(self._state, lingers=False)
         self._heartbeat.rest()
+        self._warming.import_modules(self._imports)
+        self._imports = []
         return self._end_driver(failure)
 
     def shut_down(self) -> None:
@@ -184,6 +188,7 @@ class NodesWorld(World):
         self._processes[node] = child  # after an error it takes no more commands
         self._statuses[node], self._memories[node] = news.status, news.memory
         self._note_expiring(news.status.expiring_keys)
+        self._imports += news.imports
         return news
 
     def _note_expiring(self, keys: Iterable[ExpiringKey]) -> None:

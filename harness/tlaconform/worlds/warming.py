@@ -8,7 +8,7 @@ from __future__ import annotations
 import gc
 import importlib
 import sys
-from collections.abc import KeysView
+from collections.abc import Iterable, KeysView
 from contextlib import suppress
 from itertools import islice
 from types import CodeType, FunctionType
@@ -48,7 +48,14 @@ class Warming:
         )
 
     def learn(self, preparations: Preparations) -> None:
-        names = [name for name in preparations.modules if name not in self._tried_imports]
+        if self.import_modules(preparations.modules) or not self._code:
+            self._find_code()
+        for key in self._code.keys() & preparations.functions:
+            analyse_function(*self._code[key])
+
+    def import_modules(self, modules: Iterable[str]) -> bool:
+        """Import those that do no harm, and say whether any was new."""
+        names = [name for name in modules if name not in self._tried_imports]
         self._tried_imports.update(names)
         if missing := [name for name in names if name.partition(".")[0] in _HARMLESS_PACKAGES]:
             for name in missing:
@@ -56,10 +63,7 @@ class Warming:
                     importlib.import_module(name)
             for callback in after_imports:
                 callback()
-        if missing or not self._code:
-            self._find_code()
-        for key in self._code.keys() & preparations.functions:
-            analyse_function(*self._code[key])
+        return bool(missing)
 
     def _find_code(self) -> None:
         """The collector lists no object that is frozen."""

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Hashable
 from random import Random
 
+from tlaconform.driving.nodes.scheduled_run import Opening, ScheduledRun
 from tlaconform.driving.nodes.schedules import Schedule
-from tlaconform.driving.nodes.strategies import Opening, ScheduledRun
 
 _SHARE_OF_SHORTER_STALLS, _SHARE_OF_NEW_STATES, _SHARE_OF_RARE_SITES = 0.35, 0.2, 0.3
 

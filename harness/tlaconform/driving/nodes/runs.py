@@ -12,10 +12,11 @@ from tlaconform.drivers.context import none_value
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.nodes import Nodes
 from tlaconform.driving.loop import drive
+from tlaconform.driving.nodes.random_run import RandomRun
 from tlaconform.driving.nodes.referee import NodesReferee, Watcher
+from tlaconform.driving.nodes.scheduled_run import Faults, Limits, Opening, ScheduledRun
 from tlaconform.driving.nodes.schedules import Schedule
 from tlaconform.driving.nodes.sites import Sites
-from tlaconform.driving.nodes.strategies import Faults, Limits, Opening, RandomRun, ScheduledRun
 from tlaconform.driving.part import state_digest
 from tlaconform.driving.work import Channel
 from tlaconform.errors import TlaconformError

@@ -13,10 +13,10 @@ from tlaconform.driving.context import GRACE
 from tlaconform.driving.nodes.leads import Leads
 from tlaconform.driving.nodes.mismatches import mismatch_of, undecided
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
+from tlaconform.driving.nodes.scheduled_run import Limits, Opening
 from tlaconform.driving.nodes.schedules import Schedule
 from tlaconform.driving.nodes.shrinking import RunShrinker
 from tlaconform.driving.nodes.sites import Sites
-from tlaconform.driving.nodes.strategies import Limits, Opening
 from tlaconform.driving.work import Channel, Finding
 from tlaconform.judging.gap import Gap, Reason
 

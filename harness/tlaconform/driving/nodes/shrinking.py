@@ -8,9 +8,9 @@ from itertools import pairwise, product
 from random import Random
 
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
+from tlaconform.driving.nodes.scheduled_run import Limits, Opening
 from tlaconform.driving.nodes.schedules import Decision
 from tlaconform.driving.nodes.sites import Sites
-from tlaconform.driving.nodes.strategies import Limits, Opening
 
 _MOST_RUNS, _MOST_SECONDS = 400, 12.0
 _SHIFTS = (0, 1, 2)

@@ -1,0 +1,92 @@
+"""Picking the crashes, stalls and switches of a run of nodes at random."""
+
+from __future__ import annotations
+
+import math
+from random import Random
+
+from tlaconform.driving.nodes.referee import Watcher
+from tlaconform.driving.nodes.scheduled_run import Faults, Limits, Opening, ScheduledRun
+from tlaconform.driving.nodes.schedules import Decision, Kind
+from tlaconform.driving.nodes.sites import Activity, Aims, Sites
+
+_SWITCH_RATES = (0.5, 0.25, 0.1, 0.03, 0, 0)
+_LEAST_RATE_OF_THREADS = 0.1
+_AIMED_SWITCHES = (0, 1, 2, 3)
+_CRASHES_AND_STALLS = (*[(1, 0), (0, 1)] * 3, (0, 0), (2, 0), (2, 0), (3, 0), (1, 1), (2, 2))
+"""Each run draws from these how many of each it may have."""
+_SHARE_OF_LATE_CRASHES = 0.3
+_SECONDS_DOWN = (0, 0, 0, 0.5, 20, 1000)
+_SHARES_OF_A_STALL = (1, 1, 1, 0.5, 0.03)
+"""Of the seconds that are left for stalls."""
+
+
+class RandomRun(ScheduledRun):
+    """Follows an opening, and then decides at random."""
+
+    def __init__(
+        self,
+        state: int,
+        opening: Opening,
+        faults: Faults,
+        limits: Limits,
+        random: Random,
+        sites: Sites,
+    ) -> None:
+        limits = limits._replace(turns=limits.turns + opening.turns)
+        super().__init__(state, opening.schedule, faults, limits)
+        self._random, self._planned_turns = random, opening.turns
+        self._switch_rate, switches = random.choice(_SWITCH_RATES), random.choice(_AIMED_SWITCHES)
+        crashes, stalls = random.choice(_CRASHES_AND_STALLS)
+        if not (faults.mortal and faults.most_crashes):
+            crashes, stalls = 0, stalls or crashes // 2
+        elif not faults.stall_seconds:
+            crashes, stalls = crashes or stalls, 0
+        self._aims = Aims(sites, {"crash": crashes, "stall": stalls, "switch": switches}, random)
+        self.start.expects_crash |= crashes > 0
+
+    def _decide(
+        self, node: int, referee: Watcher, options: int, has_rivals: bool
+    ) -> Decision | None:
+        if self.length < self._planned_turns:
+            return super()._decide(node, referee, options, has_rivals)
+        if node == self._released:
+            return None
+        random, place = self._random, (node, self._turns[node])
+        if crash := self._crash_if_due("late crash", _SHARE_OF_LATE_CRASHES, node, referee):
+            return crash
+        seconds = round(self._timing.stall_seconds * random.choice(_SHARES_OF_A_STALL), 3)
+        if seconds > 0 and self._is_due("stall", node, referee):
+            self._aims.taken("stall")
+            return Decision(*place, "stall", seconds)
+        if has_rivals and self._is_due("switch", node, referee):
+            self._aims.taken("switch")
+            return Decision(*place, "switch")
+        if has_rivals and random.random() < self._switch_rate:
+            return Decision(*place, "switch")
+        if options > 1 and random.random() < max(self._switch_rate, _LEAST_RATE_OF_THREADS):
+            return Decision(*place, "thread", amount=random.randrange(1, options))
+        return None
+
+    def _crash_at_once(self, node: int, referee: Watcher) -> Decision | None:
+        if self.length < self._planned_turns:
+            return super()._crash_at_once(node, referee)
+        return self._crash_if_due("crash", 1, node, referee)
+
+    def _crash_if_due(
+        self, kind: Kind, share: float, node: int, referee: Watcher
+    ) -> Decision | None:
+        is_due = self._is_due("crash", node, referee, share) and self._is_mortal(node, referee)
+        if not (is_due and referee.may_crash(node)):
+            return None
+        self._aims.taken("crash")
+        longest = 1 if referee.scene.keeps_real_time else math.inf
+        seconds = min(self._random.choice(_SECONDS_DOWN), longest)
+        return Decision(node, self._turns[node], kind, seconds)
+
+    def _is_due(self, fault: str, node: int, referee: Watcher, share: float = 1) -> bool:
+        status = referee.scene.nodes[node]
+        activity: Activity = "has lately written" if self._has_written.get(node) else "idle"
+        if self._last_change.get(node) == self._turns[node]:
+            activity = "has just shown a change"
+        return status is not None and self._aims.is_due(fault, status, activity, share)
