@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from nodes_support import spec_files
+from support import write
+
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys = webdriver.Keys
 FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking"
@@ -136,3 +139,19 @@ def test_markup_stays_text(show, fault, suite):
     assert "<img src=x onerror=alert(1)>" in text
     assert text.replace("\n", "").isprintable()
     assert not page.all("img") and len(page.all("script")) == 1
+
+
+def test_nodes_have_a_lane_each_with_the_steps_of_the_spec_beside_their_events(show, project):
+    driver = """
+        import nodes_support
+
+        class Racy(nodes_support.Counting):
+            add = nodes_support.Counting.add_racily
+    """
+    write(project, spec_files("Count") | {"racy.py": driver})
+    page = show("", "Count.tla", "--impl", "racy.py:Racy")
+    assert page.texts(".timeline th") == ["node a", "node b", "the spec"]
+    for step in ".takes", ".explains":
+        event, beside = page.all(f".timeline tr:has({step}) .event")
+        assert event.text.startswith("sends UPDATE counter")
+        assert event.rect["y"] == beside.rect["y"] and event.rect["x"] < beside.rect["x"]
