@@ -133,7 +133,7 @@ def assert_is_an_explanation(rules, order, starts, end):
     assert sorted(numbers) == [*range(order.length)]
     assert all(numbers.index(one) < numbers.index(other) for one, other in order.precedes)
     state = end.state
-    for _, entry, edge in reversed(steps):
+    for _, entry, edge, _ in reversed(steps):
         if edge:
             assert (edge.target, edge.call) == (state, entry.call if entry else INTERNAL)
             state = edge.source

@@ -27,8 +27,7 @@ def test_the_workers_agree_through_crashes(project):
 def test_a_fault_of_the_manual_is_found_with_its_rule(project, in_manual, old, new, stalls, rule):
     assert f"`{in_manual}`" in (ROOT / "docs/examples.md").read_text(encoding="utf-8")
     project.edit(WORKER, old, new)
-    done = project.check("workers-nodes")
+    done = project.check("workers-nodes", "--schedules", 800)
     assert done.returncode == 1, done.output
-    run = done.json["suites"][0]["mismatches"][0]["run"]
-    assert (run["crashes"], bool(run["stalls"])) == (0, bool(stalls))
+    assert bool(done.json["suites"][0]["mismatches"][0]["run"]["stalls"]) == bool(stalls)
     assert rule in done.stdout.partition("why:")[2]

@@ -353,7 +353,7 @@ class Reason(Enum):
     SEVERAL_STEPS = Wording(
         GapKind.STANDING,
         "whether the code takes each of these steps, where one event stood for them all: {names}",
-        "steps that one event stood for",
+        "single steps, where only a detour explains an event",
     )
     IGNORED_CALL = Wording(
         GapKind.STANDING,

@@ -40,6 +40,9 @@ class Conversation:
     is_database = False
     """It sends nothing but answers, so it is idle between requests."""
 
+    may_block = False
+    """Its request is one that waits by design, so the server is asked about that at once."""
+
     def __init__(self, owner: Any, server: Hashable) -> None:
         self._owner, self.server = weakref.ref(owner), server
         self.status: Literal["idle", "asked", "held up", "overdue"] = "idle"
@@ -194,7 +197,7 @@ class Conversations(ExitStack):
                     pass
 
     def _await_outcome(self, request: Conversation) -> None:
-        end, pause = real.monotonic() + request.patience, _FIRST_PAUSE
+        end, pause = real.monotonic() + request.patience, 0 if request.may_block else _FIRST_PAUSE
         while not request.has_answer(pause):
             if request.is_held_up(self):
                 request.status = "held up"
@@ -202,7 +205,7 @@ class Conversations(ExitStack):
             if real.monotonic() > end:
                 request.status = "overdue"
                 return
-            pause = min(2 * pause, request.patience / 10)
+            pause = min(2 * pause or _FIRST_PAUSE, request.patience / 10)
 
 
 def _has_lost_a_blocker(request: Conversation) -> bool:

@@ -157,7 +157,7 @@ class NodeScheduler(_InPlaceScheduler):
     ) -> bool:
         if self._is_reporting:  # in `node_state`, whose wait no thread could end
             raise Abandoned
-        if not self._trail or reason != "waits":
+        if reason != "waits" or actor is self.first:
             self._trail = trail_of(sys._getframe(1))
         return super().wait(actor, can_go_on, timeout, reason, is_sleep=is_sleep)
 

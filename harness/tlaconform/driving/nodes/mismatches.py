@@ -142,5 +142,7 @@ def _timeline(graph: Graph, referee: Watcher, explained: Explanation) -> Iterato
         for edge in hop:
             yield Entry(SPEC, "takes", text=call_text(*graph.calls[edge.call].action, 40))
     rest = referee.timeline[done:]
-    has_ending = len(rest) > 1 and rest[-1].what == "waits" and rest[-2].what in ("sends", "does")
+    has_ending = (
+        len(rest) > 1 and rest[-1].what in ("waits", "ends") and rest[-2].what in ("sends", "does")
+    )
     yield from rest[: len(rest) - has_ending]

@@ -89,8 +89,9 @@ class NodeRunner:
         state = random.choice(self.graph.initial) if self.world.given else self.graph.initial[0]
         return Schedule(state_digest(self.graph.valuation(state)), f"{random.getrandbits(32):x}")
 
-    def follow(self, schedule: Schedule, limits: Limits) -> Trial:
-        return self._run(lambda state: ScheduledRun(state, schedule, self.faults, limits), schedule)
+    def follow(self, schedule: Schedule, limits: Limits, faults: Faults | None = None) -> Trial:
+        parts = schedule, faults or self.faults, limits
+        return self._run(lambda state: ScheduledRun(state, *parts), schedule)
 
     def vary(
         self,

@@ -30,7 +30,7 @@ class Limits(NamedTuple):
     turns: int
     is_late: Callable[[], bool] = lambda: False
     looks_ahead: bool = True
-    """Even where the spec has no further step, time goes on to see whether the code has."""
+    """Even where the nodes only poll, or the spec has no further step, time goes on for a while."""
 
 
 class Opening(NamedTuple):
@@ -95,8 +95,12 @@ class ScheduledRun(Strategy[Watcher]):
             if ready:
                 yield from self._offer_turn(ready[0], bool(ready[1:]), referee)
                 continue
-            looks_ahead = self._limits.looks_ahead or not referee.is_at_an_end
-            if (jump := timing.next_jump(referee.scene, looks_ahead=looks_ahead)) is None:
+            jump = timing.next_jump(
+                referee.scene,
+                looks_ahead=self._limits.looks_ahead,
+                is_at_an_end=referee.is_at_an_end,
+            )
+            if jump is None:
                 return
             yield jump
             if referee.changes > changes:

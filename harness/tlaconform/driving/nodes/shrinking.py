@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 from random import Random
 
+from tlaconform.driving.nodes.leads import Leads
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.scheduled_run import Limits, Opening
 from tlaconform.driving.nodes.schedules import Decision
@@ -16,7 +17,7 @@ _MOST_RUNS, _MOST_SECONDS = 400, 12.0
 _SHIFTS = (0, 1, 2)
 """By how many turns the one switch may be later that takes the place of two."""
 _SHORT_STALLS = (0.01, 3.0)
-_NEW_RUNS = 40
+_NEW_RUNS = 80
 """How many random runs look for the same failure without some kind of fault."""
 
 
@@ -64,23 +65,29 @@ class RunShrinker:
         for seconds in _SHORT_STALLS if decision.kind == "stall" else ():
             yield from [decision._replace(seconds=seconds)] * (seconds < decision.seconds)
         if decision.is_crash:
-            yield Decision(*decision[:2], "stall", self._runner.faults.stall_seconds)
+            for seconds in self._runner.faults.stall_seconds, *_SHORT_STALLS:
+                yield Decision(*decision[:2], "stall", seconds)
             yield Decision(*decision[:2], "crash")
 
     def _do_without_faults(self) -> bool:
-        """Search anew, in case another order needs fewer crashes or no stall.
-
-        Every other run follows the failed one for a while.
-        """
+        """Search anew, in case another order needs fewer crashes or no stall."""
         first, faults, random = self.best, self._runner.faults, self._random
         crashes, stalls, _ = first.schedule.counts
         choices = [faults._replace(most_crashes=crashes - 1)] * bool(crashes)
         choices += [faults._replace(most_crashes=crashes, stall_seconds=0)] * bool(stalls)
-        for number, fewer in product(range(_NEW_RUNS), choices):
-            if self.best is first and not self._is_spent():
-                openings = first.strategy.openings() if number % 2 else []
-                opening = random.choice(openings or [Opening(first.schedule.without_decisions)])
-                self._take(self._runner.vary(opening, self._limits, random, self._sites, fewer))
+        for fewer in choices:
+            leads = Leads(random)
+            leads.learn(first.strategy)
+            for _ in range(_NEW_RUNS):
+                if self.best is not first or self._is_spent():
+                    break
+                if schedule := leads.shorter_stall():
+                    trial = self._runner.follow(schedule, self._limits, fewer)
+                else:
+                    opening = leads.opening() or Opening(first.schedule.without_decisions)
+                    trial = self._runner.vary(opening, self._limits, random, self._sites, fewer)
+                leads.learn(trial.strategy)
+                self._take(trial)
         return self.best is not first
 
     @property

@@ -21,7 +21,8 @@ _HORIZON, _REAL_HORIZON = 3600.0, 6.0
 """After so many seconds in which the nodes only poll, the run ends."""
 _END_OF_A_STALL = 0.1
 """In this last share of it no poll is jumped over, so the others can act on its length."""
-_MOST_QUIET_ROUNDS = 40
+_LEAST_QUIET_ROUNDS, _MOST_QUIET_ROUNDS, _MOST_POLLS = 4, 60, 10
+"""A run ends once each node has had the first of these, and some node one of the others."""
 _ROUNDS_WITHOUT_EFFECTS = 8
 """A node that merely sleeps so often in a row is idle, and not at work."""
 _TURNS_OF_A_SPIN, _SECONDS_OF_A_SPIN = 25, 0.001
@@ -116,8 +117,10 @@ class Timing:
             self.hold(node, status.now + _SECONDS_OF_A_SPIN, "spin")
         return True
 
-    def next_jump(self, scene: Scene, *, looks_ahead: bool) -> TimePasses | None:
-        """No node can run. None ends the run, which without `looks_ahead` ends once all poll."""
+    def next_jump(
+        self, scene: Scene, *, looks_ahead: bool, is_at_an_end: bool
+    ) -> TimePasses | None:
+        """No node can run. None ends the run: soon after all poll, unless it `looks_ahead`."""
         now, paces = scene.now, self._paces
         timers = {
             node: due
@@ -127,10 +130,17 @@ class Timing:
         polls = {n for n in timers if paces[n].polls and paces[n].held_for in ("", "spin")}
         quiet, horizon = now - self._quiet_since, _REAL_HORIZON if self._is_real else _HORIZON
         has_polled = polls == timers.keys() and all(paces[n].quiet_rounds for n in polls)
-        if not timers or (has_polled and (quiet >= horizon or not looks_ahead)):
+        if not timers or (has_polled and (quiet >= horizon or (is_at_an_end and not looks_ahead))):
             return None
-        if all(paces[node].quiet_rounds >= _MOST_QUIET_ROUNDS for node in timers):
-            return None
+        most_rounds = _MOST_POLLS if has_polled and not looks_ahead else _MOST_QUIET_ROUNDS
+        down = [node for node in timers if paces[node].held_for == "down"]
+        rounds = [paces[node].quiet_rounds for node in timers if node not in down]
+        if rounds and min(rounds) >= _LEAST_QUIET_ROUNDS and max(rounds) >= most_rounds:
+            if not down:
+                return None
+            if any(paces[node].writes for node in polls):  # time could pass only poll by poll
+                paces[down[0]].held_until = now
+                return TimePasses(now)
         first = min(timers.values())
         if self._is_real and first - now > 2 * horizon:
             return None

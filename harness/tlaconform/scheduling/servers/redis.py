@@ -36,7 +36,6 @@ def is_command(content: bytes) -> bool:
 
 class RedisConversation(Conversation):
     patience, is_database = 1.0, True
-    _may_block = False
 
     def __init__(self, owner: Any, server: Hashable) -> None:
         super().__init__(owner, server)
@@ -53,7 +52,7 @@ class RedisConversation(Conversation):
         """Take in a request, which has one command or a pipeline of them."""
         commands = [e for e in map(_words, _commands(content)) if e[0] not in _HANDSHAKE]
         blocking = [words for words in commands if _BLOCKING.fullmatch(words[0])]
-        self._may_block = bool(blocking)
+        self.may_block = bool(blocking)
         self.time_out = (_time_out(blocking[0]) or None) if blocking else None
         if any(words[0].endswith("SUBSCRIBE") for words in commands):
             self.is_database = False  # from now on, it may send a message at any time
@@ -71,7 +70,7 @@ class RedisConversation(Conversation):
 
         Any answer will do, even a refusal, so the connection for those needs no password.
         """
-        if not self._may_block:
+        if not self.may_block:
             return False
         with unscheduled(), suppress(OSError):
             probe = conversations.kept(self.server, partial(self._connect, conversations))
