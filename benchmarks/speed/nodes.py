@@ -16,11 +16,11 @@ _MOST_MILLISECONDS = 20
 
 def rows(bench: Bench) -> Iterator[Row]:
     bench.report("nodes, to fill the cache", "check", "workers-nodes", folder=ROOT)
-    for jobs, limit in (1, None), (2, _MOST_MILLISECONDS):
+    for jobs in 1, 2:
         name = f"A run of two workers on SQLite, --jobs {jobs}"
         words = "check", "workers-nodes", f"--schedules={_RUNS}", f"--jobs={jobs}"
         (suite,) = bench.report(name, *words, cold=False, folder=ROOT)["suites"]
         require(name, (suite["verdict"], suite["schedules"]), ("agree", _RUNS))
         seconds = bench.seconds(name)
         raw = f"{_RUNS / seconds:.0f} runs a second"
-        yield Row(name, 1000 * seconds / _RUNS, " ms", limit, _MOST_MILLISECONDS, raw)
+        yield Row(name, 1000 * seconds / _RUNS, " ms", _MOST_MILLISECONDS, raw=raw)
