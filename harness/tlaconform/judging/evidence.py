@@ -78,5 +78,7 @@ class NodeRun:
     switches: int
     stalls: tuple[float, ...]
     """The seconds of each."""
+    faults: tuple[str, ...] = ()
+    """Those of the network, each by its name in a driver's `faults`."""
     found_after: int
     """How many runs its batch had made when the first one failed."""

@@ -46,6 +46,8 @@ Touch = tuple[Hashable, Access, tuple[int, int, int, Level]]
 
 FILES, SQLITE = "files", "sqlite"
 """The locations of all files and all SQLite databases, since many paths may lead to one."""
+NETWORK = "network"
+"""The location of all simulated sockets."""
 
 
 class Effect(NamedTuple):

@@ -36,6 +36,15 @@ Happening = Literal[
     "is stalled",
     "passes",
     "explains",
+    "receives",
+    "loses",
+    "duplicates",
+    "delays",
+    "resets",
+    "is cut off",
+    "is joined",
+    "wakes",
+    "shows",
 ]
 SPEC = "the spec"
 """The name of the lane that has the spec's steps, beside the events that they explain."""
@@ -43,6 +52,8 @@ PROCESS, SUCCESSOR = "the process", "a new process"
 """The lanes of a crash in a call."""
 CLOCK = "the clock"
 """The lane in which time passes for nodes."""
+THE_NETWORK = "the network"
+"""The lane of what happens to a packet on its way."""
 LOOP = "the loop"
 """The name of the thread that runs the event loop."""
 _WAITS = ("waits", "sleeps", "spins", "listens", "waits for the database")
@@ -69,7 +80,11 @@ class Entry(NamedTuple):
     what: Happening
     place: Place = Place()
     text: str = ""
-    """The call, its result or its exception; a statement; or a place inside a library."""
+    """The call, its result or its exception; a statement; a message; or a place in a library."""
+    packet: int = 0
+    """The number of a packet of the simulated network, which joins its entries to one arrow."""
+    peers: tuple[str, ...] = ()
+    """The lane at the packet's other end, or those beyond a partition."""
 
 
 @dataclass(slots=True)
