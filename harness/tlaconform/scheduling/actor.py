@@ -61,7 +61,11 @@ class NodeView(Protocol):
     random: Random
     """The source of all its randomness."""
 
-    def require_server(self, doing: str, address: Any) -> None: ...
+
+class HostView(Protocol):
+    """What the patches outside `network` need of the `Host` that simulates the sockets."""
+
+    has_run_a_program: bool
 
 
 class SchedulerView(Protocol):
@@ -73,6 +77,7 @@ class SchedulerView(Protocol):
     on_fork: Callable[[], None]
     ignores_files: bool
     node: NodeView | None
+    host: HostView | None
 
     @property
     def switching(self) -> SwitchingView: ...
@@ -202,6 +207,8 @@ class Actor:
     """How often the clock had been read when it last spun."""
     busy_passes: int = 0
     """How often its event loop has gone round since it was last idle."""
+    tries: int = 0
+    """How often it has asked its sockets for news since it last waited."""
     preempted_at: int = 0
     """While it is preempted, a number that is higher for a later preemption."""
     step: tuple[int, int, int, Level] = (0, 0, 0, Level.LIBRARY)

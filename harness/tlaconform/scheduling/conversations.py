@@ -29,7 +29,7 @@ def is_readable(descriptor: int, seconds: float = 0) -> bool:
     if sys.platform == "win32":
         return bool(select.select([descriptor], [], [], seconds)[0])
     (poll := select.poll()).register(descriptor, select.POLLIN)
-    return bool(poll.poll(1000 * seconds))
+    return bool(real.poll(poll, 1000 * seconds))
 
 
 class Conversation:

@@ -7,11 +7,14 @@ import selectors
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from tlaconform.scheduling.accesses import Access
 from tlaconform.scheduling.actor import Actor, Reason, SetFree, current_actor
 from tlaconform.scheduling.conversations import Conversation
+from tlaconform.scheduling.network.host import host_of
+from tlaconform.scheduling.network.polling import keys_of, watch_of
 from tlaconform.scheduling.places import place_of
 from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.timeline import LANE
@@ -67,7 +70,7 @@ def _call_from_thread(actor: Actor, call: Any, loop: Any, *args: Any, **kwargs: 
 
 
 def _select(poll: Callable[..., _Events]) -> Callable[..., _Events]:
-    """Only an event loop's waiting is scheduled. Any other is on the code's own sockets."""
+    """This is for an event loop's waiting. Any other goes on to the selector's system call."""
 
     def select(selector: Any, timeout: float | None = None) -> _Events:
         caller = sys._getframe(1)
@@ -83,12 +86,15 @@ class _Sockets:
     """What a loop watches. It always has one socket, through which other threads wake it."""
 
     def __init__(self, actor: Actor, poll: Callable[..., _Events], selector: Any) -> None:
-        self._poll, self._selector = poll, selector
+        self._poll: Callable[[], _Events] = partial(poll, selector, 0)
+        self._selector = selector
+        self._watch = watch = watch_of(host, selector) if (host := host_of(actor)) else None
+        if watch:
+            self._poll = lambda: keys_of(selector, watch.events())
         self._conversations = actor.scheduler.conversations
         keys = selector.get_map()
         known = self._conversations.by_descriptor() if len(keys) > 1 else {}
         self._known: dict[int, Conversation] = {at: known[at] for at in keys if at in known}
-        self._others = len(keys) - 1 - sum(e.is_database for e in self._known.values())
 
     def expect_the_rest(self) -> None:
         """The loop is idle, so a task that still waits for an answer has got only a part of it."""
@@ -100,16 +106,23 @@ class _Sockets:
     def ready(self) -> tuple[_Events, _Events]:
         """The answers of servers, that to the newest request first, and all other events."""
         if not self._known:
-            return [], self._poll(self._selector, 0)
+            return [], self._poll()
         self._conversations.settle()
-        events = self._poll(self._selector, 0)
+        events = self._poll()
         answers = [e for e in events if e[0].fd in self._known and e[1] == selectors.EVENT_READ]
         answers.sort(key=lambda event: -self._known[event[0].fd].asked_at)
         return answers, [event for event in events if event not in answers]
 
+    def has_news(self) -> bool:
+        if self._watch and not self._known:
+            return self._watch.is_ready()
+        return any(self.ready()) or bool(self._watch and self._watch.is_stale)
+
     @property
     def reason(self) -> Reason:
-        if self._others:
+        watched = self._watch.strangers if self._watch else self._selector.get_map()
+        databases = [at for at, known in self._known.items() if known.is_database]
+        if {*watched} - {*databases, vars(asyncio.get_running_loop())["_ssock"].fileno()}:
             return "listens"
         is_pending = any(known.status != "idle" for known in self._known.values())
         return "waits for the database" if is_pending else "waits"
@@ -140,5 +153,5 @@ def _next_events(actor: Actor, sockets: _Sockets, timeout: float | None) -> _Eve
     if director and director.when_idle(None if reason == "listens" else timeout):
         return []
     is_asleep = any(map(is_sleep, timers_of_loop()[:1]))
-    scheduler.wait(actor, lambda: any(sockets.ready()), timeout, reason, is_sleep=is_asleep)
+    scheduler.wait(actor, sockets.has_news, timeout, reason, is_sleep=is_asleep)
     return sockets.ready()[1]

@@ -11,6 +11,11 @@ from contextlib import contextmanager
 
 from tlaconform.scheduling.event_loops import replace_event_loops
 from tlaconform.scheduling.files import replace_files
+from tlaconform.scheduling.network.descriptor_calls import replace_descriptor_calls, replace_pipes
+from tlaconform.scheduling.network.host import CAN_SIMULATE
+from tlaconform.scheduling.network.lookups import replace_lookups
+from tlaconform.scheduling.network.polling import replace_polling
+from tlaconform.scheduling.network.socket_methods import replace_socket_methods
 from tlaconform.scheduling.process_calls import replace_process_calls
 from tlaconform.scheduling.randomness import replace_randomness
 from tlaconform.scheduling.replacing import Patches
@@ -49,7 +54,19 @@ class _Installation:
             raise
 
 
-patched = _Installation(replace_waits, replace_event_loops, replace_time_functions, replace_clients)
+def _replace_network(patches: Patches) -> None:
+    """These come after the patches for real sockets, to which they pass what is not simulated."""
+    if CAN_SIMULATE:
+        replace_socket_methods(patches)
+        replace_descriptor_calls(patches)
+        replace_pipes(patches)
+        replace_polling(patches)
+        replace_lookups(patches)
+
+
+patched = _Installation(
+    replace_waits, replace_time_functions, replace_clients, _replace_network, replace_event_loops
+)
 """Gives a context in which the patches are in place."""
 patched_for_children = _Installation(replace_files, replace_randomness, replace_process_calls)
 """The further patches for code that runs in child processes, which inherit them."""

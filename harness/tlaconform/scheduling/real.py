@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import ctypes
+import select
 import time
 from types import BuiltinFunctionType
 from typing import Any, TypeVar
@@ -34,6 +35,8 @@ def copy_of(function: _Function) -> _Function:
 monotonic = copy_of(time.monotonic)
 wall_time = copy_of(time.time)
 sleep = copy_of(time.sleep)
+poll: Any = type(select.poll()).poll if hasattr(select, "poll") else None
+"""It takes an object of `select.poll` as its first argument."""
 
 acquire, release = _thread.LockType.acquire, _thread.LockType.release
 """Each takes a plain lock as its first argument."""

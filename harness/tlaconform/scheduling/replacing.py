@@ -12,7 +12,7 @@ import gc
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import wraps
+from functools import partial, wraps
 from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
@@ -44,14 +44,23 @@ class Patches(ExitStack):
             if original := getattr(owner, name, None):
                 self.attribute(owner, name, dispatching(original, scheduled))
 
-    def function(self, function: Any, scheduled: Callable[..., Any]) -> None:
-        """Replace a function that is written in C, wherever the program holds it."""
+    def function(
+        self, function: Any, scheduled: Callable[..., Any], *, in_any_thread: bool = False
+    ) -> None:
+        """Replace a function that is written in C, wherever the program holds it.
+
+        With `in_any_thread`, all calls go to `scheduled`, which then gets no actor.
+        """
         if type(function) is not BuiltinFunctionType:  # a test has put its own in that place
             return
         fields, original = fields_of(function), copy_of(function)
-        target = _Target(dispatching(original, scheduled))
+        if in_any_thread:
+            target = _Target(wraps(original)(partial(scheduled, original)))
+        else:
+            target = _Target(dispatching(original, scheduled))
         call = ctypes.cast(ctypes.pythonapi.PyObject_Call, ctypes.c_void_p)
         definition = _Definition(function.__name__.encode(), call, _TAKES_TUPLE_AND_DICT)
+        vars(target)["definition"] = definition  # a copy that is made meanwhile needs it for longer
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(target))
         self.callback(ctypes.pythonapi.Py_DecRef, ctypes.py_object(target))
         self.callback(_RETIRED.append, (definition, target))

@@ -25,6 +25,7 @@ from tlaconform.scheduling.actor import (
     ACTORS,
     Abandoned,
     Actor,
+    HostView,
     NodeView,
     Reason,
     Scope,
@@ -80,6 +81,8 @@ class Scheduler:
         self.ignores_files = False
         """For now `on_effect` is not told of files, which saves time."""
         self.node: NodeView | None = None
+        self.host: HostView | None = None
+        """What simulates the code's sockets. Without one, all are real."""
         self._unseen_seconds = unseen_seconds
         self._controllers_turn = _thread.allocate_lock()
         real.acquire(self._controllers_turn)
@@ -158,6 +161,7 @@ class Scheduler:
         self._check(actor)
         deadline = None if timeout is None else self.clock.now + timeout
         self.switching.let_finalizers_run(actor)
+        actor.tries = 0
         actor.state = wait = Wait(can_go_on, reason, deadline, is_sleep or reason == "sleeps")
         self._note(actor, reason, frame or sys._getframe(1))
         try:

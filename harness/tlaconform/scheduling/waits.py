@@ -143,6 +143,8 @@ def _lock_file(
             else:
                 scheduler.wait(actor, bool, _FILE_LOCK_PAUSE, "sleeps")
     lock(file, operation, *args)
+    if operation & unlock:
+        scheduler.conversations.releases += 1
 
 
 def _require_time_out(timeout: Any, blocking: bool = True) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from tlaconform.scheduling.actor import Abandoned, Actor, SetFree
+from tlaconform.scheduling.actor import Abandoned, Actor, SetFree, unscheduled
 from tlaconform.scheduling.conversations import is_readable
 from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.servers.postgres import Monitor, PostgresConversation
@@ -26,6 +26,7 @@ def replace_psycopg(patches: Patches, module: Any) -> None:
     patches.methods(connection, "send_query send_query_params", _Psycopg.send)
     patches.methods(connection, "send_prepare send_query_prepared", _Psycopg.send)
     patches.methods(module.waiting, "wait", _Psycopg.wait)
+    patches.methods(module.waiting, "wait_conn wait_connect", _Psycopg.connect)
     patches.methods(module.waiting, "wait_async", _Psycopg.wait_in_loop)
     patches.methods(module.waiting, "wait_conn_async wait_connect_async", _Psycopg.connect_in_loop)
 
@@ -93,6 +94,12 @@ class _Psycopg(PostgresConversation):
         if "interval" in options:
             options["interval"] = math.inf
         return wait(steps, fileno, **options)
+
+    @staticmethod
+    def connect(actor: Actor, wait: Any, *args: Any, **options: Any) -> Any:
+        """Connecting takes real time, so it must not wait on a node's virtual clock."""
+        with unscheduled():
+            return wait(*args, **options)
 
     @staticmethod
     async def connect_in_loop(actor: Actor, wait: Any, *args: Any, **options: Any) -> Any:

@@ -13,6 +13,7 @@ from typing import Any
 from tlaconform.scheduling.accesses import Access, Effect
 from tlaconform.scheduling.actor import Actor, Reason
 from tlaconform.scheduling.conversations import Conversation, Conversations, is_readable
+from tlaconform.scheduling.network.packets import name_of
 from tlaconform.scheduling.places import outward
 from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.servers import redis
@@ -121,7 +122,3 @@ def _has_data(sock: socket.socket) -> bool:
 
 def _port_of(address: Any) -> object:
     return address[1] if isinstance(address, tuple) else address
-
-
-def name_of(address: Any) -> str:
-    return f"{address[0]}:{address[1]}" if isinstance(address, tuple) else str(address)
