@@ -11,12 +11,9 @@ from tlaconform.scheduling.threads import ScheduledThreads
 LOOPBACK = "127.0.0.1"
 
 
-class Refused(BaseException):
-    """What ends a check. As in a node, the code cannot catch it as an `Exception`."""
-
-
 def refuse(message, fix):
-    raise Refused(message)
+    """asyncio lets this exception through, and code does not catch it."""
+    raise SystemExit(message)
 
 
 def new_host(name="n1", first_connection=1, servers=()):

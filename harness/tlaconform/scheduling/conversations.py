@@ -94,7 +94,7 @@ class Conversations(ExitStack):
         self.pending: list[Conversation] = []
         """Those with a request that has no answer, the oldest first."""
         self.own_ports: set[object] = set()
-        """Where the code itself listens."""
+        """Where the code itself listens, for those of its connections that are not simulated."""
         self.is_waiting = False
         """A thread is waiting for a server for real, which is no sign that it hangs."""
         self.has_other_processes = False

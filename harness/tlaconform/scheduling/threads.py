@@ -10,6 +10,8 @@ from contextlib import ExitStack, suppress
 
 from tlaconform.scheduling import real
 from tlaconform.scheduling.actor import Abandoned, Actor
+from tlaconform.scheduling.network.host import CAN_SIMULATE
+from tlaconform.scheduling.network.local_host import LocalHost
 from tlaconform.scheduling.outside import UnseenWait
 from tlaconform.scheduling.patches import patched
 from tlaconform.scheduling.scheduler import Scheduler
@@ -30,6 +32,9 @@ class ScheduledThreads:
         self.scheduler = Scheduler(unseen_seconds)
         self._patches = ExitStack()
         self._patches.enter_context(patched())
+        if CAN_SIMULATE:
+            self.scheduler.host = host = LocalHost(self.scheduler.conversations.own_ports)
+            self._patches.callback(host.close)
         self._own: dict[int, Actor] = {}
         self._error: BaseException | None = None
 

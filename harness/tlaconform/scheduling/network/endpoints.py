@@ -46,6 +46,8 @@ class Endpoint:
         self.changes = 0
         """How often something has arrived, for an edge-triggered `epoll`."""
         self.descriptors: set[int] = set()
+        self.senders = object()
+        """In the search for races, it stands for the order of those who send."""
         self.is_also_real = False
         """Something may arrive at its real descriptor too."""
         self.has_real_peers = False

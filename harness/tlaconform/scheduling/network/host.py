@@ -80,11 +80,7 @@ class Host:
         return Traffic(packets, None if ports == earlier else ports)
 
     def receive(self, packet: Packet) -> None:
-        endpoint: Endpoint | None
-        if packet.kind in ("connect", "datagram", "unreachable"):
-            endpoint = self.taker_of(packet.target, packet.kind == "connect", packet.source)
-        else:
-            endpoint = self._connections.get((packet.connection, not packet.is_to_server))
+        endpoint = self.receiver_of(packet)
         if isinstance(endpoint, StreamEndpoint) and packet.kind == "connect":
             self._admit(endpoint, packet)
         elif endpoint and (packet.kind != "unreachable" or endpoint.peer is not None):
@@ -147,6 +143,11 @@ class Host:
         self.give_port(endpoint)
         ip, port = cast("tuple[str, int]", endpoint.local)
         return self._ip_towards(target[0]) if ip in WILDCARDS else ip, port
+
+    def receiver_of(self, packet: Packet) -> Endpoint | None:
+        if packet.kind in ("connect", "datagram", "unreachable"):
+            return self.taker_of(packet.target, packet.kind == "connect", packet.source)
+        return self._connections.get((packet.connection, not packet.is_to_server))
 
     def taker_of(self, target: Address, is_stream: bool, source: Address = "") -> Endpoint | None:
         """The socket that gets a datagram or a new connection. An exact address goes first."""
@@ -231,7 +232,7 @@ class Host:
 
     # Where a call meets the scheduler, or what cannot be simulated.
 
-    def before_packet(self, actor: Actor, endpoint: Endpoint, text: str) -> None:
+    def before_packet(self, actor: Actor, endpoint: Endpoint, target: Address, text: str) -> None:
         """Other threads may run, and packets may arrive, before this returns."""
         actor.scheduler.before_effect(actor, Effect(NETWORK, Access.WRITE, text, False))
 

@@ -28,7 +28,6 @@ from tlaconform.scheduling.network.descriptors import (
 )
 from tlaconform.scheduling.network.endpoints import IN, OUT, UNIX, StreamEndpoint, failure
 from tlaconform.scheduling.network.host import host_of
-from tlaconform.scheduling.network.packets import name_of
 from tlaconform.scheduling.network.transfers import ForTheSystem, Patience, await_events
 from tlaconform.scheduling.network.watching import note_try
 from tlaconform.scheduling.replacing import Patches
@@ -144,11 +143,14 @@ def _adopt_late(sock: _Socket) -> Simulated | None:
 
 def _closing(close: Callable[..., None]) -> Callable[..., None]:
     def method(sock: _Socket) -> None:
-        if found := SIMULATED.get(sock.fileno()):
+        if (found := SIMULATED.get(sock.fileno())) is None:
+            return close(sock)
+        try:
             with suppress(ForTheSystem, SetFree):
                 transfers.before_use(found)
+        finally:
             found.close()
-        close(sock)
+            close(sock)
 
     return method
 
@@ -211,7 +213,7 @@ def _connect(found: Simulated, sock: _Socket, address: Any) -> None:
     if not isinstance(endpoint, StreamEndpoint):
         return host.set_peer(endpoint, target)
     if is_new:
-        transfers.before_packet(found, f"a request to connect to {name_of(target)}")
+        transfers.before_packet(found, target, "a request to connect to")
     if is_first := endpoint.state == "new":
         host.connect(endpoint, target)
     elif not endpoint.is_connect_pending:

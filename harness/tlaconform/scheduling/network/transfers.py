@@ -75,9 +75,10 @@ def await_events(simulated: Simulated, mask: int, patience: Patience, flags: int
     require_simulated(simulated)
 
 
-def before_packet(simulated: Simulated, text: str) -> None:
+def before_packet(simulated: Simulated, target: Address, words: str = "to") -> None:
     if actor := current_actor():
-        simulated.host.before_packet(actor, simulated.endpoint, text)
+        text = f"{words} {name_of(target) or 'a client'}"
+        simulated.host.before_packet(actor, simulated.endpoint, target, text)
         require_simulated(simulated)
         if not simulated.endpoint.descriptors:
             raise failure(errno.EBADF)
@@ -100,7 +101,12 @@ def send(simulated: Simulated, data: Any, flags: int, to: Any, patience: Patienc
     if isinstance(endpoint, StreamEndpoint):
         return _send_on_stream(simulated, endpoint, view, flags, patience)
     host = simulated.host
+    if to is None and endpoint.is_also_real and endpoint.peer:
+        is_peer_real = host.real_address(endpoint, endpoint.shown(endpoint.peer)) is not None
+        if is_peer_real:  # it has become so
+            raise ForTheSystem
     if to is not None and (real_address := host.real_address(endpoint, to)) is not None:
+        host.give_port(endpoint)
         endpoint.is_also_real = endpoint.has_real_peers = True
         raise ForTheSystem(real_address)
     target = endpoint.peer if to is None else host.target(endpoint, to)
@@ -112,7 +118,7 @@ def send(simulated: Simulated, data: Any, flags: int, to: Any, patience: Patienc
     if len(content := bytes(view)) > _largest_datagram(target):
         raise failure(errno.EMSGSIZE)
     if endpoint.can_send and not endpoint.error:
-        before_packet(simulated, f"to {name_of(target)}")
+        before_packet(simulated, target)
     endpoint.raise_error()
     if not endpoint.can_send:
         raise failure(errno.EPIPE)
@@ -150,7 +156,7 @@ def _send_on_stream(
                 await_events(simulated, OUT, patience, flags)
             if not data:
                 return 0
-            before_packet(simulated, f"to {name_of(endpoint.peer or 'a client')}")
+            before_packet(simulated, endpoint.peer or "")
             if part := bytes(data[sent : sent + endpoint.room()]):
                 endpoint.write(part)
                 sent += len(part)
