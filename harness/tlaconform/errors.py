@@ -77,6 +77,10 @@ class ToolError(TlaconformError):
     """Java, TLC or the disk is at fault, and would be with any spec."""
 
 
+class TooLargeToList(TlaconformError):
+    """A model for nodes has too many states, so TLC must follow the code through it."""
+
+
 class StepTimeoutError(TlaconformError):
     """The user's code did not return in time."""
 

@@ -9,11 +9,13 @@ from functools import partial
 
 from tlaconform.checking.host import DriverTraits
 from tlaconform.drivers.functions import Signatures
-from tlaconform.errors import Location, TlaconformError
+from tlaconform.errors import Location, TlaconformError, TooLargeToList
+from tlaconform.explore.checker import why_checker_is_needed
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.states import OnGrowth, explore_states, use_live_space
 from tlaconform.explore.witnessed import WitnessedSpace
 from tlaconform.operators.evaluate import evaluate_operators
+from tlaconform.project.cache import CacheEntry
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite, locate_entry
 from tlaconform.statespace.declarations import Declarations
@@ -21,6 +23,7 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation, Operator
 from tlaconform.traces.format import Behaviour
 
+_MOST_STATES_FOR_NODES = 100_000
 SignaturesOf = Callable[[Sequence[Operator]], Signatures | None]
 """Asks the code what its functions for some operators take; None if there is no code."""
 
@@ -42,20 +45,42 @@ def behaviour_for(
         on_progress = partial(progress, "operators given cases") if progress else None
         return _evaluate_all(suite, model, signatures_of, seconds, on_progress, only)
 
+    is_whole = not (model.settings.simulate or model.settings.max_states)
+    may_follow = traits.has_nodes and is_whole and not why_checker_is_needed(model)
+    too_large = CacheEntry(bool, model, "too large for nodes", model.cache_key)
+    if may_follow and too_large.load():
+        raise _too_large(model)
+
     def on_growth(graph: Graph) -> None:
         if progress:
             progress("states found", graph.state_count, 0)
+        if graph.state_count > _MOST_STATES_FOR_NODES and may_follow:
+            too_large.store(True)
+            raise _too_large(model)
 
     refusals, declarations = traits.tries_disabled_calls, traits.declarations
     try:
         return explore(model, refusals=refusals, declarations=declarations, on_growth=on_growth)
     except TlcError as error:
-        if "non-enumerable quantifier bound" in error.failure.message and not suite.budget:
+        is_unlisted = "non-enumerable quantifier bound" in error.failure.message
+        if is_unlisted and may_follow:
+            too_large.store(True)
+            raise _too_large(model) from None
+        if is_unlisted and not suite.budget:
             error.fix = (
                 "if Next chooses from that set, add --budget SECONDS, and the values are taken from"
                 " what the code shows; or replace the set by a finite one in the config"
             )
         raise
+
+
+def _too_large(model: Model) -> TooLargeToList:
+    return TooLargeToList(
+        f"the model has over {_MOST_STATES_FOR_NODES:,} states, or a set that TLC cannot list",
+        location=Location(model.spec.root.source.name),
+        fix="check the nodes against the spec itself, so that TLC follows them;"
+        " or bound the model with --max-states N",
+    )
 
 
 def explore(

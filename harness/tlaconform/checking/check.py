@@ -15,7 +15,7 @@ from tlaconform.checking.runner import Options, Progress, Runner
 from tlaconform.checking.uncalled import note_uncalled, operator_names
 from tlaconform.drivers.functions import Signatures
 from tlaconform.drivers.naming import method_names
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import TlaconformError, TooLargeToList
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import Declarations
 from tlaconform.statespace.graph import Graph
@@ -47,12 +47,7 @@ def check_suite(suite: Suite, options: Options) -> SuiteResult:
         run.load(is_machine=not model.settings.cases)
         model = run.choose_actions(model)
         with run.handling_spec_errors(), finding_counterexample(model, run.traits, run.deadline):
-            # With a budget, the next three stages run side by side, if this TLC can do that.
-            has_spent_budget = suite.budget and run.compare_while_tlc_follows(model)
-            if not has_spent_budget:
-                run.set_behaviour(run.ask_tlc(model))
-                run.bind()
-                run.compare_all()
+            _compare(run, model)
         run.shrink_cases(model)
     result = run.conclude()
     if result.behaviour:
@@ -88,6 +83,21 @@ def signatures_of(suite: Suite, operators: Sequence[Operator]) -> Signatures:
     with run.running_code():
         run.load(is_machine=False)
         return run.signatures(operators)
+
+
+def _compare(run: Runner, model: Model) -> None:
+    """With a budget, or for nodes in too large a model, TLC follows the code if it can."""
+    if run.suite.invariants_only:
+        run.compare_with_invariants(model)
+    elif not (run.suite.budget and run.compare_while_tlc_follows(model)):
+        try:
+            run.set_behaviour(run.ask_tlc(model))
+        except TooLargeToList:
+            if not run.compare_while_tlc_follows(model):
+                raise
+        else:
+            run.bind()
+            run.compare_all()
 
 
 def _check_given(

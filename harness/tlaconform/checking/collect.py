@@ -89,7 +89,8 @@ class Collector:
         self._marks.grow_to(self.size)
         if isinstance(behaviour, Graph):
             doubt_mismatches(result, behaviour)
-            cover_actions(result, behaviour, plan, self._marks)
+            if not result.suite.invariants_only:
+                cover_actions(result, behaviour, plan, self._marks)
             result.add_gaps(limits_of_machine(result, behaviour, len(self._scheduled_states)))
             result.drivers = sum(self._drivers.values())
             result.failed_edges = frozenset(self._marks.failed)

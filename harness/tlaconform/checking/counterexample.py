@@ -18,6 +18,7 @@ from tlaconform.driving.declared import Declared
 from tlaconform.driving.strategies.counterexample import Counterexample
 from tlaconform.errors import TlaconformError
 from tlaconform.explore.checker import why_checker_is_needed
+from tlaconform.explore.evaluator import Evaluator
 from tlaconform.explore.failures import TlcError
 from tlaconform.explore.live import LiveSpace
 from tlaconform.explore.properties import Check, Properties
@@ -79,13 +80,9 @@ def _find(
             return None
         initial, edges = path
         states = [initial, *(edge.target for edge in edges)]
-        violations = [found for check in checks for found in _violations(space, check, states)]
+        broken = [found for check in checks for found in _violations(space, check, states)]
         _explore_nearby(space, states, edges, Declared.of(traits.declarations, space.graph))
-    return (
-        Counterexample(space.graph, initial, edges, violations, error.location)
-        if violations
-        else None
-    )
+    return Counterexample(space.graph, initial, edges, broken, error.location) if broken else None
 
 
 def _path(space: WitnessedSpace, printed: Sequence[str]) -> tuple[int, list[Edge]] | None:
@@ -113,13 +110,19 @@ def _path(space: WitnessedSpace, printed: Sequence[str]) -> tuple[int, list[Edge
 def _violations(
     space: LiveSpace, check: Check, states: list[int]
 ) -> Iterator[tuple[Violation, Why]]:
-    """The conjuncts of a check that are false at the end of a path, with what they read."""
+    """Those at the end of a path."""
     is_step = check.moment == "step"
     if (is_step and not states[1:]) or (check.moment == "start" and states[1:]):
         return
     last = space.valuation(states[-1])
     state = State(space.valuation(states[-2]), last) if is_step else State(last, {})
-    root, keyword = Formula(space.evaluator, Expression(check.text)).root, check.keyword.lower()
+    yield from violations(space.evaluator, check, state)
+
+
+def violations(evaluator: Evaluator, check: Check, state: State) -> Iterator[tuple[Violation, Why]]:
+    """The conjuncts of a check that are false in a state or on a step, with what they read."""
+    is_step = check.moment == "step"
+    root, keyword = Formula(evaluator, Expression(check.text)).root, check.keyword.lower()
     for read, why in false_conjuncts(root, state, f"breaks the {keyword}"):
         before, after = read if is_step else ({}, read.before)
         if after:  # else no step of the code has a say in it

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tlaconform.checking.results import SuiteResult
 from tlaconform.driving.declared import Declared
+from tlaconform.judging.facts import SENT
 from tlaconform.judging.mismatch import RETURNED, STARTING, Mismatch
 from tlaconform.project.model import Model
 from tlaconform.statespace.calls import Step, Valuation
@@ -75,7 +76,11 @@ def _question_about_nodes(mismatch: Mismatch, differences: Sequence[Difference])
     if mismatch.actual is None or mismatch.initial is None:
         return None
     step, before = _with_states_before(mismatch.trace, mismatch.initial)[-1]
-    parts = [(parse_path(path), value) for path, value in mismatch.actual.items()]
+    parts = [(parse_path(path), value) for path, value in mismatch.actual.items() if path != SENT]
+    for place in (each for each in differences if each.path.startswith(SENT)):
+        if type(messages := value_at(before[place.name], place.keys)) is frozenset:
+            parts.append(((place.name, place.keys), messages | {mismatch.actual[SENT]}))
+        break
     shown = [((name, tuple(k for k in keys if k is not None)), v) for (name, keys), v in parts]
     whole = {name: value for (name, keys), value in shown if not keys}
     question, run = Question(step, before, differences, whole), mismatch.node_run

@@ -243,6 +243,9 @@ class CodeHost:
 
 def _require_a_fit_suite(driver: DriverClass, suite: Suite) -> None:
     """Refuse what would be left out without a word."""
+    if suite.invariants_only and not driver.nodes:
+        message = "--invariants-only judges what nodes show, and this driver has no `nodes`"
+        raise driver.error(message, "leave out `invariants-only`")
     if suite.concurrent and driver.nodes:
         message = "--concurrent makes calls side by side, and nodes get no calls"
         raise driver.error(message, "leave out `concurrent`, as the nodes run side by side anyway")

@@ -41,7 +41,14 @@ def limits_of_cases(result: SuiteResult) -> Iterator[Gap]:
 def limits_of_machine(result: SuiteResult, graph: Graph, scheduled_states: int) -> Iterator[Gap]:
     """`scheduled_states` is the number of states in which concurrent calls began."""
     suite, binding = result.suite, result.binding
-    if result.extent != "complete" and suite.budget:
+    if suite.invariants_only:
+        yield Gap(Reason.OTHER_NODE_RUNS, count=result.schedules)
+        yield Gap(Reason.NO_STEPS)
+        return
+    is_followed = result.extent == "sampled" and binding.has_nodes
+    if is_followed and not (suite.budget or (suite.settings and suite.settings.simulate)):
+        pass  # TLC has followed the runs, which are a sample in any case
+    elif result.extent != "complete" and suite.budget:
         yield Gap(Reason.BUDGET, f"{suite.budget:g}")
     elif result.extent != "complete":
         yield Gap(Reason.SAMPLED_MODEL if result.extent == "sampled" else Reason.BOUNDED_MODEL)

@@ -13,7 +13,7 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.checking.runner import Options, Piece, Runner
 from tlaconform.checking.uncalled import note_uncalled
 from tlaconform.driving.part import Part
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import TlaconformError, TooLargeToList
 from tlaconform.project.model import Model
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
@@ -46,6 +46,8 @@ class Pieces:
         with self._runner.running_code():
             self._runner.load(is_machine=is_machine)
         self.traits = self._runner.traits
+        self.needs_tlc = bool(suite.budget or suite.invariants_only)
+        """TLC must run beside the code, so the suite cannot be divided."""
         self._spec_error: TlaconformError | None = None
         self._operators: Sequence[str] = ()
         self._graph: Graph | None = None
@@ -60,6 +62,9 @@ class Pieces:
         try:
             answer = ask_spec()
             behaviour = self._runner.set_behaviour(answer.behaviour)
+        except TooLargeToList:
+            self.needs_tlc = True
+            return []
         except TlaconformError as error:
             self._spec_error = error
             return []

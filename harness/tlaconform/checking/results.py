@@ -126,6 +126,8 @@ class SuiteResult:
     """How many runs of concurrent calls, or of nodes, were judged."""
     changing_runs: int = 0
     """In how many runs nodes have shown more than one state."""
+    judged: tuple[str, ...] = ()
+    """With `invariants_only`, the invariants and properties that were evaluated."""
     crashes: int = 0
     """How often a process was killed."""
     drivers: int = 0

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from tlaconform.checking.collect import Collector
@@ -30,14 +31,18 @@ from tlaconform.driving.strategies.counterexample import Departure
 from tlaconform.driving.work import WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.mismatch import Mismatch
+from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.graph import Graph
 from tlaconform.statespace.mirror import News, Question
+from tlaconform.statespace.shown import Ruling, ShownStep
 from tlaconform.statespace.space import OutOfTime
 from tlaconform.traces.evaluation import Case, Operator
 from tlaconform.traces.format import Behaviour
 
 if TYPE_CHECKING:
+    from tlaconform.checking.invariants import Invariants
+    from tlaconform.explore.live import LiveSpace
     from tlaconform.explore.witnessed import WitnessedSpace
     from tlaconform.project.model import Model
 
@@ -99,6 +104,7 @@ class Runner:
             self._workers = InProcess(suite, options.part, self, self._timeout)
         self._behaviour: Behaviour | None = None
         self._live_space: WitnessedSpace | None = None
+        self._invariants: Invariants | None = None
         self._plan = Plan()
         self.start_result(None, options.fixtures or {})
 
@@ -244,10 +250,8 @@ class Runner:
     def _run_nodes(self) -> None:
         """Each batch is a sample of the same runs, so none is started after a failure."""
         assert self._collector is not None
-        batches, size = self._plan.batches, self._workers.size
-        for first in range(0, len(batches), size):
-            if not self._collector.has_failures:
-                self.run_batches(batches[first : first + size])
+        collector = self._collector
+        self.run_batches(takewhile(lambda _: not collector.has_failures, self._plan.batches))
 
     def run_batches(self, names: Iterable[str]) -> None:
         """Share these batches out among the workers."""
@@ -269,28 +273,42 @@ class Runner:
             self._collector.suggest_internal_steps(self._live_space or self._behaviour)
 
     def compare_while_tlc_follows(self, model: Model) -> bool:
-        """Stages 2 to 4 at once, for a state machine with a budget. False if that is not possible.
+        """Stages 2 to 4 at once, for a state machine. False if that is not possible.
 
         The workers lead, and TLC explores each state that they ask about in `explore`.
         """
         from tlaconform.checking.behaviour import follow_code
 
-        budget = self.suite.budget
-        if not budget or model.settings.cases:
-            return False
-
         def compare(space: WitnessedSpace) -> None:
-            self._live_space, self._behaviour = space, space.graph
+            self._live_space = space
             if (declared := Declared.of(self.traits.declarations, space.graph)).never:
                 space.labels.is_left_out = declared.is_left_out
-            collector = self._start_collecting(space.graph)
-            start, is_whole = space.graph.copy(), space.knows_all_initial_states
-            request = Request(CodeHost.bind_live, start, is_whole, self.files, self._fixtures)
-            collector.plan = self._workers.set_up(request)
-            self._spend_budget()
+            self._compare_beside(space)
             self.suggest_internal_steps()
 
-        return follow_code(model, self.traits, budget, compare)
+        seconds = self.suite.budget or DEFAULT_TIMEOUT
+        return not model.settings.cases and follow_code(model, self.traits, seconds, compare)
+
+    def compare_with_invariants(self, model: Model) -> None:
+        """The same stages for `invariants_only`. The workers ask TLC in `rule_on`."""
+        from tlaconform.checking.invariants import Invariants
+
+        if model.settings.cases:
+            raise TlaconformError("--invariants-only cannot go with cases", fix="leave it out")
+        with Invariants.opened(model, self.suite, self.traits.declarations) as self._invariants:
+            self._compare_beside(self._invariants.space)
+            self._invariants.conclude(self.add_up())
+
+    def _compare_beside(self, space: LiveSpace) -> None:
+        self._behaviour = space.graph
+        collector = self._start_collecting(space.graph)
+        start, is_whole = space.graph.copy(), space.knows_all_initial_states
+        request = Request(CodeHost.bind_live, start, is_whole, self.files, self._fixtures)
+        collector.plan = self._plan = self._workers.set_up(request)
+        if self.suite.budget:
+            self._spend_budget()
+        else:
+            self._run_nodes()
 
     def _end_of_comparing(self) -> float:
         """TLC's start is part of a budget, but the code always gets some time."""
@@ -358,19 +376,27 @@ class Runner:
     def explore(self, question: Question) -> News:
         """Have TLC find a state's edges for a worker, unless the budget is overdrawn."""
         space = self._live_space
-        assert space is not None
+        if space is None:  # with `invariants_only`, no state is explored
+            assert isinstance(self._behaviour, Graph)
+            return News(self._behaviour.part_since(question.size), set(), False)
         graph, asked = space.graph, time.monotonic()
         try:
             if not graph.is_cut_off:
                 space.link.renew_timeout()
-                space.edges_from(question.state)
-                if question.witnesses is not None:
-                    space.try_values(question.state, question.witnesses)
+                if question.witnesses is None:
+                    space.edges_from(question.state)
+                else:
+                    try_values = space.try_values if question.takes_samples else space.try_only
+                    try_values(question.state, question.witnesses)
         except OutOfTime:
             graph.is_cut_off = True
             if time.monotonic() - asked > GRACE:
                 self.result.notices.append("the run ended at a state that TLC had no time for")
         return News(graph.part_since(question.size), graph.unlisted, graph.is_cut_off)
+
+    def rule_on(self, step: ShownStep) -> Ruling:
+        assert self._invariants is not None
+        return self._invariants.ruling(step)
 
     # 5. Conclude.
 

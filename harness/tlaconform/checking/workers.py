@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from multiprocessing.connection import wait
 from typing import Any, Protocol, TypeVar, assert_never, cast
 
@@ -30,6 +31,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.garbage import collector_paused
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.mirror import News, Question
+from tlaconform.statespace.shown import Ruling, ShownStep
 from tlaconform.tlc.watchdog import kill_tree
 from tlaconform.worlds.scratch import remove_scratch_of
 
@@ -53,7 +55,7 @@ class _Stack:
     text: str
 
 
-_FromWorker = _Answer | TlaconformError | WorkLog | Question | _Stack
+_FromWorker = _Answer | TlaconformError | WorkLog | Question | ShownStep | _Stack
 """An answer or an error ends a request. Any number of the others may come before it."""
 
 
@@ -71,6 +73,9 @@ class Listener(Protocol):
     def explore(self, question: Question) -> News:
         """Answer a worker whose copy of a live graph lacks some edges. It waits meanwhile."""
 
+    def rule_on(self, step: ShownStep) -> Ruling:
+        """Answer a worker whose nodes have shown something new."""
+
 
 class InProcess:
     """Does what `WorkerPool` does without another process."""
@@ -82,7 +87,9 @@ class InProcess:
             channel.heartbeat.rest()
             return listener.explore(question)
 
-        self._channel = channel = Channel(step_timeout=timeout, ask_for_state=ask_for_state)
+        self._channel = channel = Channel(
+            step_timeout=timeout, ask_for_state=ask_for_state, ask_for_ruling=listener.rule_on
+        )
         self._guard = Guard(suite.code or suite.impl, suite.root, channel.heartbeat, timeout)
         channel.flush = lambda: listener.receive(channel.log.drain())
         self._host = CodeHost(suite, part, channel)
@@ -138,7 +145,7 @@ class WorkerPool:
     def ask(self, request: Request[_T]) -> _T:
         """The first worker's answer."""
         self._workers[0].requests.append(request)
-        self._work(deque())
+        self._work(iter(()))
         return cast("_T", self._workers[0].answer)
 
     def set_up(self, request: Request[_T]) -> _T:
@@ -147,11 +154,12 @@ class WorkerPool:
         return self.ask(request)
 
     def share(self, requests: Iterable[Request[None]]) -> None:
-        """Have each request carried out by some worker."""
-        shared = deque[Request[object]](requests)
-        while len(self._workers) < min(self.size, len(shared)):
+        """Have each request carried out by some worker. The later ones are taken only then."""
+        later = iter(requests)
+        first = [*islice(later, self.size)]
+        while len(self._workers) < len(first):
             self._start_worker()
-        self._work(shared)
+        self._work(chain(first, later))
 
     def close(self) -> None:
         """End the processes. The pool can then begin again with `load`."""
@@ -163,11 +171,13 @@ class WorkerPool:
         self._workers.append(_Worker(self._suite, self._part, self._timeout, self._hashes_alike))
         self._workers[-1].requests.extend(self._set_up)
 
-    def _work(self, shared: deque[Request[object]]) -> None:
+    def _work(self, shared: Iterator[Request[object]]) -> None:
         while True:
             for worker in self._workers:
-                if not worker.is_busy and (requests := worker.requests or shared):
-                    worker.give(requests.popleft())
+                if not worker.is_busy:
+                    request = worker.requests.popleft() if worker.requests else next(shared, None)
+                    if request:
+                        worker.give(request)
             busy = [worker for worker in self._workers if worker.is_busy]
             if not busy:
                 return
@@ -195,7 +205,7 @@ class _Worker:
             self._process.start()
         theirs.close()
 
-    def give(self, message: Request[object] | News) -> None:
+    def give(self, message: Request[object] | News | Ruling) -> None:
         self.is_busy, self._seen = True, (-1, time.monotonic())
         with collector_paused(), suppress(OSError):  # `listen` finds it dead
             self.pipe.send(message)
@@ -212,6 +222,9 @@ class _Worker:
                 case Question():
                     self.give(listener.explore(message))
                     return  # it asks again at once, and the other workers would never have a turn
+                case ShownStep():
+                    self.give(listener.rule_on(message))
+                    return
                 case _Answer(value):
                     self.is_busy, self.answer = False, value
                 case TlaconformError():
@@ -284,17 +297,16 @@ def _serve(pipe: Any, cells: Any, suite: Suite, part: Part, timeout: float) -> N
             for message in messages:
                 pipe.send(message)
 
-    def ask_for_state(question: Question) -> News:
+    def ask_tlc(question: Question | ShownStep) -> Any:
         heartbeat.rest()
         send(question, with_log=False)
-        answer: News = pipe.recv()
-        return answer
+        return pipe.recv()
 
     @collector_paused()  # a request may bring a million objects
     def receive() -> Any:
         return pipe.recv()
 
-    channel.flush, channel.ask_for_state = send, ask_for_state
+    channel.flush, channel.ask_for_state, channel.ask_for_ruling = send, ask_tlc, ask_tlc
     threading.Thread(target=_keep_in_touch, args=(channel, send), daemon=True).start()
     host, watch = CodeHost(suite, part, channel), Watch(owns_process=True)
     with imports_of(suite.code or suite.impl, suite.root)(), watch.catching():

@@ -12,6 +12,7 @@ from tlaconform.judging.gap import Gap
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.statespace.choices import Choice
 from tlaconform.statespace.mirror import AskForState
+from tlaconform.statespace.shown import Ruling, ShownStep
 
 
 class Finding(NamedTuple):
@@ -125,6 +126,8 @@ class Channel:
 
     ask_for_state: AskForState | None = None
     """Has TLC explore one more state, in a run in which it follows the code."""
+    ask_for_ruling: Callable[[ShownStep], Ruling] | None = None
+    """Has TLC evaluate the config's invariants on what nodes show."""
 
     def report(self, finding: Finding) -> None:
         self.log.findings.append(finding)

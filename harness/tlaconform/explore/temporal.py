@@ -146,17 +146,29 @@ def bare_action(formula: Formula) -> Predicate | None:
 
 def safety_uses(model: Model) -> Iterator[Binding]:
     """What the checked parts of the model's formulas refer to directly."""
-    for part in (part for _, _, formula in formulas_of(model) for part in walk(formula)):
-        match part:
-            case Predicate(expr, scope):
-                yield from scope.uses(expr)
-            case Unless(excuses) | Conditional(excuses):
-                yield from (used for excuse in excuses for used in excuse.scope.uses(excuse.expr))
-            case ForAll(bounds, scope):
-                yield from (used for bound in bounds for used in scope.uses(bound))
-            case InCall(callee, caller):
-                args = (arg for name in callee.reference.parts for arg in name.args)
-                yield from (used for arg in args for used in caller.uses(arg))
+    for _, _, formula in formulas_of(model):
+        for part in walk(formula):
+            yield from uses_of(part)
+
+
+def uses_of(part: Formula) -> Iterator[Binding]:
+    """What one part refers to directly, without the parts below it."""
+    match part:
+        case Predicate(expr, scope):
+            yield from scope.uses(expr)
+        case Unless(excuses) | Conditional(excuses):
+            yield from (used for excuse in excuses for used in excuse.scope.uses(excuse.expr))
+        case ForAll(bounds, scope):
+            yield from (used for bound in bounds for used in scope.uses(bound))
+        case InCall(callee, caller):
+            args = (arg for name in callee.reference.parts for arg in name.args)
+            yield from (used for arg in args for used in caller.uses(arg))
+
+
+def apart(predicate: Predicate) -> tuple[Expr, Expr | None]:
+    """The `A` and the `v` of `[A]_v`; or any other predicate, and None."""
+    expr = bare(predicate.expr)
+    return (expr.action, expr.subscript) if isinstance(expr, tree.Subscripted) else (expr, None)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class WitnessedSpace(LiveSpace):
         )
         self._shown: Collection[Value] | None = ()
         """The further witnesses of the next question; None if it is to have only small ones."""
+        self._takes_samples = True
         self._deadline = math.inf
 
     def end_by(self, deadline: float) -> None:
@@ -63,6 +64,20 @@ class WitnessedSpace(LiveSpace):
     def try_values(self, state: int, shown: Collection[Value]) -> None:
         """Give a state the edges that it has with these witnesses too. TLC must take them all."""
         self.edges_from(state)
+        self._amend(state, shown)
+
+    def try_only(self, state: int, shown: Collection[Value]) -> None:
+        """The same, but no samples are added to these witnesses."""
+        self._shown, self._takes_samples = shown, False
+        try:
+            if self.graph.is_explored(state):
+                self._amend(state, shown)
+            else:
+                super().edges_from(state)
+        finally:
+            self._takes_samples = True
+
+    def _amend(self, state: int, shown: Collection[Value]) -> None:
         if self.graph.is_explored(state) and self.link.unlisted:
             self._shown = shown
             steps = self.ask_steps(state)
@@ -95,6 +110,8 @@ class WitnessedSpace(LiveSpace):
         raise OutOfTime
 
     def _witnesses(self, state: int) -> list[Value]:
+        if not self._takes_samples:
+            return sorted(self._shown or (), key=sort_key)
         pools: list[Collection[Value]] = [()]
         if self._shown is not None:
             pools = [all_parts(self.values_of(state)), *filter(None, [self._shown])]

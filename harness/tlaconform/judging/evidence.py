@@ -67,12 +67,12 @@ class NodeRun:
     """The state that the driver is made for."""
     last_node: Value | None
     """Whose event has ended the run; None if that was the start, or time passing."""
-    ends_in_crash_step: bool
+    ends_in_crash_step: bool = False
     """That event was its crash, for which the spec has a step."""
     schedule: str
-    forbidden: tuple[Sighting, ...]
+    forbidden: tuple[Sighting, ...] = ()
     """What it shows in the end, in a row, and no behaviour of the spec does."""
-    is_forbidden_anywhere: bool
+    is_forbidden_anywhere: bool = False
     """If not, those are all its sightings, which are forbidden only from the start."""
     crashes: int
     switches: int

@@ -158,6 +158,22 @@ class Reason(Enum):
         noun="run",
         shortfall=Shortfall("the runs of nodes are a sample", "leave out --strict"),
     )
+    NO_STEPS = Wording(
+        GapKind.LIMIT,
+        "the spec's steps: no step was compared, as only invariants and properties were judged",
+        "any step (--invariants-only)",
+        shortfall=Shortfall("no step was compared", "leave out --invariants-only"),
+    )
+    UNJUDGED = Wording(
+        GapKind.LIMIT,
+        "{names}{cause}",
+        "{names} (not shown)",
+    )
+    NO_LISTENER = Wording(
+        GapKind.LIMIT,
+        "what is at {names}: no node listens there and `servers` lacks it, so nodes were refused",
+        "what is at {names} (not in `servers`)",
+    )
     OTHER_PARTS = Wording(
         GapKind.LIMIT,
         "all that is outside this part of the run ({subject})",

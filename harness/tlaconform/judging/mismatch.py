@@ -182,6 +182,8 @@ class Mismatch:
         """What the code did wrong, in a clause."""
         if violation := self.violation:
             rule = f"{violation.keyword} {violation.name}"
+            if self.node_run:
+                return f"the nodes show what violates the {rule}"
             return f"the code follows the spec, and both violate the {rule}"
         if self.node_run:
             return _OF_NODES.get(self.kind, MEANINGS[self.kind])

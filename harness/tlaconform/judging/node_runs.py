@@ -2,11 +2,16 @@
 
 Nearly always the behaviour that explains the run so far can be taken on to the next sight, and
 runs share most such *hops*. Only if it cannot is the whole run searched.
+
+In a graph that grows, each state costs a question to TLC, and hidden steps have too many orders.
+So there the search that refuses a run has a `Restriction`. It is also given little `Effort` at
+first, and the utmost only once the run has been shrunk.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -18,12 +23,22 @@ from tlaconform.judging.node_search import (
     SightNode,
     explanation_at,
 )
+from tlaconform.judging.restriction import Restriction
+from tlaconform.judging.shown_values import ShownValues
+from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.values.compare import Distance, distance
 from tlaconform.values.model import Value
 
 MOST_STEPS = 500_000
 """After so many steps of the spec, the search through a whole run is undecided."""
 _STEPS_OF_A_HOP, _STEPS_BEFORE_A_CRASH, _STEPS_OF_A_QUICK_SEARCH = 500, 60, 5000
+_STEPS_FOR_A_SIGHT = 30
+Effort = Literal["a glance", "the usual", "the utmost"]
+_STEPS_IN_A_GROWING_GRAPH: dict[Effort, int] = {
+    "a glance": 1000,
+    "the usual": 3000,
+    "the utmost": MOST_STEPS // 2,
+}
 _REMEMBERED_HOPS, _REMEMBERED_RUNS = 100_000, 500
 _NEAR = 3
 """How many steps away the state may be that a report compares the code with."""
@@ -38,12 +53,23 @@ class Refusal(NamedTuple):
     """Why there may be one all the same."""
 
 
+class Showing(NamedTuple):
+    """All that a run has shown so far."""
+
+    starts: tuple[int, ...]
+    sights: Sequence[Sight]
+    values: ShownValues
+    running: Sequence[Collection[int | None]]
+    """For each sight, the nodes whose events it stands for."""
+
+
 class RunExplainer:
     """Serves all runs of one process. No answer depends on the runs before."""
 
     def __init__(self, rules: NodeRules) -> None:
         self.rules, self._graph = rules, rules.graph
-        self._hop = lru_cache(_REMEMBERED_HOPS)(self._search_hop)
+        self.is_growing = isinstance(rules.graph, MirrorGraph)
+        self._known_hop = lru_cache(_REMEMBERED_HOPS)(self._search_hop)
         self._whole = lru_cache(_REMEMBERED_RUNS)(self._search_whole)
 
     def may_crash(self, so_far: Explanation, last: Sight, node: Value) -> bool:
@@ -56,19 +82,27 @@ class RunExplainer:
         return so_far.has_each_crash and hop is not None
 
     def extended(
-        self, so_far: Explanation | None, sights: Sequence[Sight], starts: tuple[int, ...]
+        self, so_far: Explanation | None, run: Showing, effort: Effort
     ) -> Explanation | Refusal:
-        """The explanation of some sights, given that of all but the last."""
-        if so_far is None:
-            found = self._hop(starts, (sights[0],), _STEPS_OF_A_HOP)
+        """The explanation of a run, given that of all but its last sight."""
+        rules, sights = self.rules, run.sights
+        rules.witnesses = run.values.likely
+        found = self._next_hop(so_far, run)
+        if found is None and self._graph.unlisted and effort != "a glance":
+            with self._taking_samples(run):
+                found = self._next_hop(so_far, run)
+        if found:
+            return found
+        rules.witnesses = run.values.all
+        if self.is_growing:
+            outcome = self._search_growing(so_far, run, effort)
         else:
-            count = 2 if sights[-1].is_crash else 1
-            hop = self._hop((so_far.end,), tuple(sights[-count:]), _STEPS_OF_A_HOP)
-            found = hop and _joined(so_far, hop)
-        outcome = found or self._whole(starts, tuple(sights))
+            outcome = self._whole(run.starts, tuple(sights))
         if isinstance(outcome, Explanation):
             return outcome
-        return self._refusal(so_far, sights, starts, is_sure=outcome)
+        if self.is_growing and effort == "a glance" and so_far:
+            return Refusal(so_far, "bound")
+        return self._refusal(so_far, sights, run.starts, is_sure=outcome)
 
     def forbidden_ending(self, sights: Sequence[Sight]) -> int | None:
         """How many of the last sights it takes for no state of the spec to start them."""
@@ -78,10 +112,52 @@ class RunExplainer:
                 return count
         return None
 
-    def _search_hop(
+    def _next_hop(self, so_far: Explanation | None, run: Showing) -> Explanation | None:
+        sight = run.sights[-1]
+        if so_far is None:
+            return self._hop(run.starts, (sight,), _STEPS_OF_A_HOP)
+        hop = self._hop((so_far.end,), tuple(run.sights[-1 - sight.is_crash :]), _STEPS_OF_A_HOP)
+        return hop and _joined(so_far, hop)
+
+    def _hop(
         self, starts: tuple[int, ...], sights: tuple[Sight, ...], most_steps: int
     ) -> Explanation | None:
+        rules = self.rules
+        witnesses = (rules.witnesses(), rules.takes_samples) if self._graph.unlisted else None
+        return self._known_hop(starts, sights, most_steps, witnesses)
+
+    def _search_hop(
+        self, starts: tuple[int, ...], sights: tuple[Sight, ...], most_steps: int, _: object
+    ) -> Explanation | None:
+        """The last argument has all else that the result depends on, for the sake of the cache."""
         return NodeSearch(self.rules, sights, starts, is_strict=True).explanation(most_steps)
+
+    @contextmanager
+    def _taking_samples(self, run: Showing) -> Iterator[None]:
+        """A hidden step may take a value that the run has yet to show."""
+        rules, witnesses = self.rules, self.rules.witnesses
+        rules.witnesses, rules.takes_samples = run.values.all, True
+        try:
+            yield
+        finally:
+            rules.witnesses, rules.takes_samples = witnesses, False
+
+    def _search_growing(
+        self, so_far: Explanation | None, run: Showing, effort: Effort
+    ) -> Explanation | bool:
+        """As `_search_whole`. The restricted search counts only if it gets to the last sight."""
+        for_sights = _STEPS_FOR_A_SIGHT * len(run.sights)
+        restriction = Restriction(self.rules, run.sights, run.running, so_far)
+        search = NodeSearch(self.rules, run.sights, run.starts, allows=restriction.allows)
+        found = search.explanation(_STEPS_IN_A_GROWING_GRAPH[effort] + for_sights)
+        is_sure = search.is_exhausted and bool(search.tried)
+        if found is None and effort != "a glance":
+            is_in_doubt = search.is_exhausted and not is_sure
+            steps = _STEPS_IN_A_GROWING_GRAPH[effort if is_in_doubt else "the usual"]
+            with self._taking_samples(run):
+                free = NodeSearch(self.rules, run.sights, run.starts)
+                found, is_sure = free.explanation(steps + for_sights), is_sure or free.is_exhausted
+        return found or is_sure
 
     def _search_whole(
         self, starts: tuple[int, ...], sights: tuple[Sight, ...]
@@ -118,7 +194,7 @@ class RunExplainer:
         news = sight.shown.difference(*(each.shown for each in sights[-2:-1]))
         unheld = sight._replace(held=frozenset())
         search = NodeSearch(self.rules, [unheld], [so_far.end] if so_far else starts)
-        search.explanation(_STEPS_OF_A_QUICK_SEARCH)
+        search.explanation(_STEPS_OF_A_HOP if self.is_growing else _STEPS_OF_A_QUICK_SEARCH)
         facts, graph = self.rules.facts, self._graph
 
         def unlikeness(state: int) -> Distance:

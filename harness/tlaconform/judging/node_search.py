@@ -17,6 +17,7 @@ from tlaconform.judging.internal import InternalSteps
 from tlaconform.judging.judge import Rules
 from tlaconform.judging.search import PartialOrder, Search
 from tlaconform.statespace.graph import Graph
+from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.statespace.space import Edge
 from tlaconform.values.model import Value
 from tlaconform.values.paths import by_name
@@ -70,11 +71,14 @@ class NodeRules(Rules[Sight]):
         ids: Iterable[Value],
         crash_steps: frozenset[str],
         limit: int,
-        prepare: Callable[[int], None] = lambda state: None,
     ) -> None:
-        """`prepare` is called before a state's edges are read."""
         self.graph, self.facts, self._crash_steps = graph, facts, crash_steps
-        self._ids, self._prepare = frozenset(map(by_name, ids)), prepare
+        self._ids = frozenset(map(by_name, ids))
+        self.witnesses: Callable[[], frozenset[Value]] = frozenset
+        """The values that a step may take from a set that TLC cannot list."""
+        self.takes_samples = False
+        """It may also take a few others."""
+        self._chosen = cache(self._unlisted_choices)
         self.internal = InternalSteps(self._internal_edges, limit)
         self._edges: dict[int, list[Edge]] = {}
         self.nodes_of = cache(self._nodes_of)
@@ -92,10 +96,24 @@ class NodeRules(Rules[Sight]):
         return [state for state in states if not self.facts.misfits(shown, state)]
 
     def _all_edges(self, state: int) -> list[Edge]:
-        if self.graph.unlisted or state not in self._edges:
-            self._prepare(state)
-            self._edges[state] = self.graph.edges_from(state)
-        return self._edges[state]
+        graph = self.graph
+        if isinstance(graph, MirrorGraph) and not self.takes_samples:
+            graph.try_only(state, self.witnesses)
+        if not (graph.unlisted and isinstance(graph, MirrorGraph)):
+            if state not in self._edges:
+                self._edges[state] = graph.edges_from(state)
+            return self._edges[state]
+        if self.takes_samples:
+            graph.try_values(state, self.witnesses())
+            return graph.edges_from(state)
+        witnesses, count = self.witnesses(), len(graph.unlisted)
+        return [e for e in graph.edges_from(state) if self._chosen(e.call, count) <= witnesses]
+
+    def _unlisted_choices(self, call: int, unlisted: int) -> frozenset[Value]:
+        """What a call takes from the sets that TLC cannot list, of which there are so many."""
+        choices = (each for each in self.graph.choices if each.quantifier in self.graph.unlisted)
+        values = (choice.value_in(self.graph.calls[call]) for choice in choices)
+        return frozenset(value for value in values if value is not None)
 
     def _internal_edges(self, state: int) -> list[Edge]:
         edges = self._all_edges(state)
@@ -135,6 +153,7 @@ class NodeSearch(Search[int, Sight]):
 
     A node is killed only if one behaviour that fits enables its crash. The code may have followed
     another, so unless the search `is_strict`, a crash that is disabled takes no step.
+    `allows` says which steps may be taken on the way to the sight at a position.
     """
 
     _rules: NodeRules
@@ -146,9 +165,11 @@ class NodeSearch(Search[int, Sight]):
         starts: Iterable[int],
         *,
         is_strict: bool = False,
+        allows: Callable[[int, Edge], bool] | None = None,
     ) -> None:
         super().__init__(rules, _InARow(sights))
         self._sights, self._starts, self._is_strict = sights, [*starts], is_strict
+        self._allows = allows
         self.is_exhausted = False
         """It has tried all that there is, and has found no explanation."""
         self.tried: list[SightNode] = []
@@ -197,6 +218,8 @@ class NodeSearch(Search[int, Sight]):
             return
         rules, sight, nodes = self._rules, self._sights[node.position - 1], []
         for edge in rules.internal.edges_of(node.state):
+            if self._allows and not self._allows(node.position - 1, edge):
+                continue
             if not rules.facts.misfits(sight.held, edge.target):
                 misfits = rules.facts.misfits(sight.shown, edge.target)
                 named = rules.nodes_of(edge.call)

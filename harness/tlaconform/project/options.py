@@ -302,6 +302,11 @@ class ValidateOptions(
 class CheckOptions(BindingOptions, StepOptions, RunOptions, ModelOptions):
     """The options of `check`."""
 
+    invariants_only: Annotated[
+        bool | None,
+        Option(SWITCH, None, "Judge nodes by the config's invariants and action properties alone."),
+    ]
+
 
 class ReplayOptions(
     BindingOptions, StepOptions, RunOptions, MachineOptions, SeedOptions, TlcOptions

@@ -55,6 +55,8 @@ class Suite:
     """The most threads or tasks that make calls side by side, after the ordinary check."""
     schedules: int | None = None
     """How many runs of such calls to try."""
+    invariants_only: bool = False
+    """What nodes show is judged by the config's invariants and properties, and by no step."""
     strict: bool = False
     """A run that is not exhaustive is an error."""
     logs: tuple[Path, ...] = ()

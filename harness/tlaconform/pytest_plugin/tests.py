@@ -30,6 +30,8 @@ _WHOLE = "suite"
 """The one piece of a suite that cannot run."""
 _BUDGET = "budget"
 """The one piece of a suite with a budget. TLC must run beside the code, to follow it."""
+_RUNS = "runs"
+"""The same for nodes without a budget."""
 _LOGS = "logs"
 """The one piece of a suite with logs. They are read as it runs, so a fixture may write them."""
 
@@ -79,11 +81,11 @@ class SuiteTests:
         if self._error:
             return [_WHOLE]
         pieces = self._pieces
-        if pieces.suite.budget:
-            return [_BUDGET]
-        if not self._names:
+        if not (self._names or pieces.needs_tlc):
             ask = partial(ask_spec, pieces.suite, self._project, pieces.traits, config)
             self._names = pieces.divide(ask) or [_WHOLE]
+        if pieces.needs_tlc:
+            return [_BUDGET if pieces.suite.budget else _RUNS]
         return self._names
 
     def _test(
@@ -115,7 +117,7 @@ class SuiteTests:
 
     def _result(self, piece: str, fixtures: dict[str, object]) -> SuiteResult:
         suite = self._pieces.suite
-        if not suite.budget:
+        if not self._pieces.needs_tlc:
             return self._pieces.run(piece, fixtures)
         options = Options(jobs=0, fixtures=fixtures)
         if suite.settings:

@@ -10,7 +10,7 @@ from tlaconform.checking.results import SuiteResult
 from tlaconform.judging.mismatch import INIT, Mismatch
 from tlaconform.report import validation
 from tlaconform.report.text import counted
-from tlaconform.scheduling.timeline import SPEC
+from tlaconform.scheduling.timeline import SPEC, THE_NETWORK
 from tlaconform.statespace.calls import call_text
 from tlaconform.statespace.graph import Graph
 from tlaconform.validation.results import LogSuiteResult
@@ -38,7 +38,7 @@ def scope(result: SuiteResult) -> str:
 
 def share(result: SuiteResult) -> str:
     """How much was checked, such as `42 of 48 transitions`; empty if TLC gave nothing."""
-    if not (result.behaviour or isinstance(result, LogSuiteResult)):
+    if result.suite.invariants_only or not (result.behaviour or isinstance(result, LogSuiteResult)):
         return ""
     noun = "line" if result.suite.logs else unit(result)
     return f"{result.checked:,} of {counted(result.transitions, noun)}"
@@ -50,6 +50,8 @@ def verdict_line(result: SuiteResult) -> str:
         return validation.summary(result.validation)
     if result.behaviour is None:
         return "the logs are undecided" if result.suite.logs else "nothing was compared"
+    if result.suite.invariants_only:
+        return f"no step was compared: {', '.join(_of_invariants(result))}"
     parts = [f"{share(result)} checked"]
     if isinstance(result.behaviour, Graph):
         refusals = sum(row.refusals_checked for row in result.coverage)
@@ -74,6 +76,12 @@ def verdict_line(result: SuiteResult) -> str:
     return f"{scope(result)}: {', '.join(parts)}"
 
 
+def _of_invariants(result: SuiteResult) -> list[str]:
+    counts = {"mismatch": len(result.mismatches), "run": result.schedules, "crash": result.crashes}
+    judged = f"judged only by {', '.join(result.judged)}" if result.judged else "nothing was judged"
+    return [*(counted(count, noun) for noun, count in counts.items() if count), judged]
+
+
 def headline(mismatch: Mismatch) -> str:
     if mismatch.is_of_log:
         return f"{mismatch.location}: {validation.headline(mismatch)}"
@@ -82,7 +90,11 @@ def headline(mismatch: Mismatch) -> str:
 
 def failing_call(mismatch: Mismatch) -> str:
     if mismatch.node_run:
-        events = (entry for entry in reversed(mismatch.timeline) if entry.thread != SPEC)
+        events = (
+            entry
+            for entry in reversed(mismatch.timeline)
+            if entry.thread not in (SPEC, THE_NETWORK)
+        )
         return next((entry.thread for entry in events), INIT)
     if (concurrent := mismatch.concurrent) and mismatch.kind == "race":
         threads = ([concurrent.calls[call].text(40) for call in own] for own in concurrent.threads)

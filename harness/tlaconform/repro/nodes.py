@@ -13,11 +13,11 @@ import pytest
 from tlaconform.drivers.heartbeat import STEP_TIMEOUT
 from tlaconform.driving.nodes.mismatches import sightings
 from tlaconform.driving.nodes.random_run import RandomRun
-from tlaconform.driving.nodes.referee import Watcher
 from tlaconform.driving.nodes.runs import faults_of, run_nodes
 from tlaconform.driving.nodes.scheduled_run import Faults, Limits, Opening, ScheduledRun
 from tlaconform.driving.nodes.schedules import Schedule, read_schedule
 from tlaconform.driving.nodes.sites import Sites
+from tlaconform.driving.nodes.watcher import Watcher
 from tlaconform.judging.evidence import Sighting
 from tlaconform.judging.facts import Facts
 from tlaconform.report import timelines
@@ -62,6 +62,8 @@ class NodeCode(Code):
         parts = self._driver, graph, self._none, dict[str, object](), self._guard.heartbeat
         world = NodesWorld(*parts, ids=names, step_timeout=STEP_TIMEOUT)
         facts = Facts(graph, self._ignore, self._none, self._driver.factory)
+        if nodes.messages:
+            facts.expect_messages(nodes.messages, [*map(by_name, names)])
         new_watcher = partial(Watcher, facts, names, (0,), has_crash_step=bool(nodes.crash_step))
         with self._running(), ExitStack() as stack:
             stack.callback(world.shut_down)
@@ -75,7 +77,10 @@ def _strategies(first: Schedule, faults: Faults) -> Iterator[Callable[[], Schedu
     """No spec is at hand to say how often nodes may die, so they do as often as in the first."""
     yield partial(ScheduledRun, 0, first, faults, Limits(_TURNS_OF_THE_SCHEDULE))
     deadline, sites = time.monotonic() + _FURTHER_SECONDS, Sites()
-    faults, fresh = faults._replace(most_crashes=first.counts[0]), Opening(first.without_decisions)
+    faults, fresh = (
+        faults._replace(most_crashes=first.counts.crashes),
+        Opening(first.without_decisions),
+    )
     for number in range(_FURTHER_RUNS):
         if time.monotonic() < deadline:
             yield partial(RandomRun, 0, fresh, faults, Limits(_TURNS), Random(number), sites)

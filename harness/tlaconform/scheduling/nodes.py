@@ -9,15 +9,16 @@ from __future__ import annotations
 import _thread
 import sys
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import FrameType
 from typing import Literal, NamedTuple
 
-from tlaconform.scheduling.accesses import FILES, SQLITE, Access, Effect
+from tlaconform.scheduling.accesses import FILES, NETWORK, SQLITE, Access, Effect
 from tlaconform.scheduling.actor import ACTORS, Abandoned, Actor, Reason, Wait, unscheduled
 from tlaconform.scheduling.clock import SharedClock
 from tlaconform.scheduling.conversations import Conversation
+from tlaconform.scheduling.network.packets import Packet
 from tlaconform.scheduling.outside import poll
 from tlaconform.scheduling.places import Trail, trail_of
 from tlaconform.scheduling.scheduler import Scheduler
@@ -31,6 +32,7 @@ _SECONDS_FOR_AN_ANSWER, _SECONDS_FOR_THE_REST, _SECONDS_FOR_A_MESSAGE = 3.0, 0.2
 if a server of an unknown kind may have sent only a part of one, and if it merely listens."""
 _SECONDS_OF_A_SPIN = 0.001
 _MOST_SLEEPS_OF_A_LOOK = 20
+_MOST_EFFECTS_OF_A_LONG_TURN = 100
 
 
 class Pending(NamedTuple):
@@ -83,6 +85,8 @@ class Go(NamedTuple):
 
     now: float
     thread: int | None
+    packets: Sequence[Packet] = ()
+    """They reach its sockets first."""
 
 
 class Look(NamedTuple):
@@ -135,6 +139,12 @@ class NodeScheduler(_InPlaceScheduler):
         self._report, self.on_effect = report, self._await_leave
         self.has_returned = False
         """The node's function has returned, so it ends once its threads have nothing to do."""
+        self.has_long_turns = False
+        """It goes on through its sends and its uses of files, without asking."""
+        self.has_sockets = False
+        """Another node may yet give its threads something to do."""
+        self._unasked = 0
+        """How many effects it has had in this turn without asking."""
         self.check_effect: Callable[[Effect], None] = lambda effect: None
         self._pending: dict[int, Pending] = {}
         self._last_effect: Effect | None = None
@@ -157,7 +167,7 @@ class NodeScheduler(_InPlaceScheduler):
     ) -> bool:
         if self._is_reporting:  # in `node_state`, whose wait no thread could end
             raise Abandoned
-        if reason != "waits" or actor is self.first:
+        if (reason != "waits" or actor is self.first) and not self.has_long_turns:
             self._trail = trail_of(sys._getframe(1))
         return super().wait(actor, can_go_on, timeout, reason, is_sleep=is_sleep)
 
@@ -172,6 +182,10 @@ class NodeScheduler(_InPlaceScheduler):
         """Hold a thread back until the parent picks its effect."""
         self.check_effect(effect)
         if self._is_reporting or not effect.text:
+            return
+        may_go_on = self.has_long_turns and self._unasked < _MOST_EFFECTS_OF_A_LONG_TURN
+        if may_go_on and effect.location in (FILES, NETWORK):
+            self._unasked += 1
             return
         self._pending[actor.number] = pending = Pending(
             actor.number, effect, trail_of(sys._getframe(1))
@@ -199,7 +213,10 @@ class NodeScheduler(_InPlaceScheduler):
         chosen = None if command.thread is None else self._pending.pop(command.thread)
         self._last_effect = chosen and chosen.effect
         self._counts = self.conversations.releases, self.conversations.changes
-        self._trail = ()
+        self._trail, self._unasked = (), 0
+        for packet in command.packets:
+            assert self.host is not None
+            self.host.receive(packet)
         self._fire_timers(command.now)
 
     def _fire_timers(self, now: float) -> None:
@@ -251,7 +268,9 @@ class NodeScheduler(_InPlaceScheduler):
         is_beyond_sqlite = effect is not None and effect.location != SQLITE
         has_written = is_beyond_sqlite and effect is not None and effect.access is Access.WRITE
         waits_for = self._waits_for(held_up)
-        is_stopped = not (pending or is_woken or waits_for or deadline is not None)
+        is_stopped = not (
+            pending or is_woken or waits_for or deadline is not None or self.has_sockets
+        )
         return Status(
             now,
             pending,
@@ -264,6 +283,7 @@ class NodeScheduler(_InPlaceScheduler):
             has_changed=has_written or conversations.changes != changes,
             has_only_read=self._has_only_read(pending),
             has_released=is_beyond_sqlite
+            or self._unasked > 0
             or conversations.releases != releases
             or not (pending or waits_for),
             expiring_keys=self.take_expiring_keys(),
@@ -272,7 +292,9 @@ class NodeScheduler(_InPlaceScheduler):
     def _has_only_read(self, pending: tuple[Pending, ...]) -> bool:
         """A node that rests or uses files may have written unseen, as through `mmap`."""
         effect = self._last_effect
-        if not pending or FILES in (pending[0].effect.location, effect and effect.location):
+        if self._unasked or not pending:
+            return False
+        if FILES in (pending[0].effect.location, effect and effect.location):
             return False
         is_uncommitted = self.conversations.releases == self._counts[0]
         is_in_sqlite = effect is not None and effect.location == SQLITE

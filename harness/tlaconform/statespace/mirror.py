@@ -17,6 +17,8 @@ class Question(NamedTuple):
     size: GraphSize
     witnesses: frozenset[Value] | None = None
     """Further values to try for the sets that TLC cannot list."""
+    takes_samples: bool = True
+    """A few values that suit those sets are tried too."""
 
 
 class News(NamedTuple):
@@ -40,6 +42,7 @@ class MirrorGraph(Graph):
         self.extend(original.part_since())
         self._ask = ask
         self._asked: set[tuple[int, frozenset[Value] | None]] = set()
+        self._tried: dict[int, frozenset[Value]] = {}
 
     def edges_from(self, state: int) -> list[Edge]:
         if not self.is_explored(state):
@@ -51,6 +54,16 @@ class MirrorGraph(Graph):
         if not (self.is_cut_off or (state, witnesses) in self._asked):
             self._asked.add((state, witnesses))
             self._take(self._ask(Question(state, self.size, witnesses)))
+
+    def try_only(self, state: int, witnesses: Callable[[], frozenset[Value]]) -> None:
+        """The same without samples. TLC finds out only as it goes that it cannot list a set."""
+        while not self.is_cut_off:
+            wanted, tried = witnesses() if self.unlisted else frozenset(), self._tried.get(state)
+            if tried is not None and wanted <= tried:
+                return
+            self._tried[state] = wanted
+            if wanted or not self.is_explored(state):
+                self._take(self._ask(Question(state, self.size, wanted, takes_samples=False)))
 
     def catch_up(self) -> None:
         """Take in what the original has gained through the questions of others."""

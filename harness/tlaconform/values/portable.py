@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import marshal
+import pickle
 from collections import namedtuple
 from dataclasses import make_dataclass
 from functools import cache
@@ -13,11 +15,26 @@ from tlaconform.values.model import MAX_DEPTH, Boolean, ModelValue, Opaque
 from tlaconform.values.records import fields_of
 
 _KEPT = (bool, int, str, type(None), float, complex, bytes, range, Boolean, ModelValue, Opaque)
+_WITHOUT_REFERENCES = 2
+"""The version of `marshal` in which equal data gives equal bytes."""
 
 
 def portable(obj: Any) -> Any:
     """A copy that cannot change. A part without a meaning keeps only the name of its class."""
     return _copy(obj, ())
+
+
+def packed(obj: Any) -> bytes:
+    """Such a copy as bytes, which are quick to compare. Plain data needs no copying first."""
+    try:
+        return marshal.dumps((obj, None), _WITHOUT_REFERENCES)
+    except ValueError:
+        return marshal.dumps((None, pickle.dumps(portable(obj))), _WITHOUT_REFERENCES)
+
+
+def unpacked(data: bytes) -> Any:
+    plain, pickled = marshal.loads(data)
+    return plain if pickled is None else pickle.loads(pickled)
 
 
 def _copy(obj: Any, outer: tuple[int, ...]) -> Any:

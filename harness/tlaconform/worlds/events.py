@@ -14,6 +14,7 @@ from tlaconform.drivers.moves import Move
 if TYPE_CHECKING:
     from tlaconform.scheduling.choosers import Chooser
     from tlaconform.scheduling.nodes import Status
+    from tlaconform.worlds.network import Flight, Mishap, Network
 
 
 @dataclass(slots=True)
@@ -29,6 +30,8 @@ class Start:
     """For nodes, what decides all that they draw at random."""
     expects_crash: bool = False
     """A process is likely to be killed, so its effects are noted, or another is kept ready."""
+    has_long_turns: bool = False
+    """Nodes that have a network are not interrupted at their sends and their uses of files."""
 
 
 @dataclass(slots=True)
@@ -108,6 +111,8 @@ class Turn(NamedTuple):
     """Its position among the nodes."""
     thread: int | None = None
     """Whose pending effect it has first; None to go on from a wait."""
+    arrival: Flight | None = None
+    """The packet that reaches it first."""
 
 
 class TimePasses(NamedTuple):
@@ -116,6 +121,8 @@ class TimePasses(NamedTuple):
     until: float
     stalled: tuple[int, ...] = ()
     """The nodes that could have run meanwhile."""
+    ends_delays: bool = False
+    """The network holds nothing back any longer."""
 
 
 class Kill(NamedTuple):
@@ -124,7 +131,24 @@ class Kill(NamedTuple):
     node: int
 
 
-NodeEvent = Turn | TimePasses | Kill
+class Disturbance(NamedTuple):
+    """Something befalls a packet on its way."""
+
+    flight: Flight
+    mishap: Mishap | None
+    """None if it is merely dropped, since it can reach no socket."""
+    seconds: float = 0.0
+    size: int = 0
+
+
+class Partition(NamedTuple):
+    """Some nodes are cut off from the others for a while."""
+
+    side: tuple[int, ...]
+    seconds: float
+
+
+NodeEvent = Turn | TimePasses | Kill | Disturbance | Partition
 Event = Start | Move | AgreedMoves | ForetoldRun | ConcurrentMoves | NodeEvent
 
 
@@ -134,8 +158,11 @@ class Scene(NamedTuple):
     now: float
     nodes: tuple[Status | None, ...]
     """None for one without a process: it is yet to start, or has been killed."""
-    memories: tuple[object, ...]
-    """What `node_state` last gave for each; None if the node is not at rest."""
+    memories: tuple[bytes | None, ...]
+    """What `node_state` last gave for each, `packed`; None if the node is not at rest."""
+    network: Network
+    sent: Sequence[tuple[Flight, Sequence[object]]] = ()
+    """The packets of the last event, each with the records that `message` has given for it."""
     keeps_real_time: bool = False
     """The code goes by a server's own clock, so all time that passes is really waited for."""
 

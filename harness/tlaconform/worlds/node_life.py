@@ -17,15 +17,16 @@ from typing import Any, NamedTuple
 
 from tlaconform.drivers import background, tracebacks
 from tlaconform.drivers.failures import Unreadable, refusal_of_trio
-from tlaconform.drivers.nodes import NODE, NODE_STATE, Address
+from tlaconform.drivers.nodes import NODE, NODE_STATE
 from tlaconform.drivers.tracebacks import Report
 from tlaconform.errors import TlaconformError
 from tlaconform.scheduling.accesses import Effect
 from tlaconform.scheduling.actor import Abandoned, unscheduled
 from tlaconform.scheduling.clock import SharedClock
+from tlaconform.scheduling.network.host import Host
+from tlaconform.scheduling.network.packets import Address, Traffic, name_of
 from tlaconform.scheduling.nodes import Command, NodeScheduler, Status
-from tlaconform.scheduling.servers.sockets import name_of
-from tlaconform.values.portable import portable
+from tlaconform.values.portable import packed
 from tlaconform.worlds.children import Parent
 
 _FORKS = (
@@ -38,12 +39,13 @@ class News(NamedTuple):
     """What a node answers to each command."""
 
     status: Status
-    memory: object = None
+    memory: bytes | None = None
     """What `node_state` gives, if it was asked."""
     failure: Report | None = None
     """What the node has raised, in any of its threads."""
     imports: Sequence[str] = ()
     """The modules that it has loaded since its last answer."""
+    traffic: Traffic = Traffic()
 
 
 class Birth(NamedTuple):
@@ -53,6 +55,10 @@ class Birth(NamedTuple):
     name: str
     seed: str
     now: float
+    host: str
+    ports: range
+    first_connection: int
+    has_long_turns: bool
 
 
 class NodeLife:
@@ -70,9 +76,13 @@ class NodeLife:
         self._scheduler = scheduler = NodeScheduler(self._clock, self._report)
         scheduler.node, scheduler.check_effect = self, self._check_effect
         scheduler.on_fork = partial(parent.stop, *_FORKS)
-        node, parent.name, seed, self._clock.now = parent.first_request()
-        self._identity = self._ids[node]
-        self.random.seed(seed)
+        birth: Birth = parent.first_request()
+        parent.name, self._clock.now, self._identity = birth.name, birth.now, self._ids[birth.node]
+        scheduler.has_long_turns = birth.has_long_turns
+        scheduler.host = self._host = Host(
+            birth.host, birth.ports, birth.first_connection, self._is_server, parent.stop
+        )
+        self.random.seed(birth.seed)
         random.seed(self.random.getrandbits(128))
         with scheduler.life_of(scheduler.first):
             try:
@@ -85,15 +95,9 @@ class NodeLife:
                 self._failure = error
             scheduler.end()
 
-    def require_server(self, doing: str, address: Any) -> None:
+    def _is_server(self, address: Any) -> bool:
         with unscheduled():
-            is_listed = any(_is_same(address, server) for server in self._servers)
-        if doing == "listens on" or not is_listed:
-            listed = address[:2] if isinstance(address, tuple) else address
-            fix = "have the nodes talk through files or a server, as there is no simulated network"
-            if doing != "listens on":
-                fix = f"if that is a server for tests, add servers = [{listed!r}] to the driver"
-            self._parent.stop(f"{doing} {name_of(address)}, which is not in `servers`", fix)
+            return any(_is_same(address, server) for server in self._servers)
 
     def _run(self) -> None:
         """Like a program, a node waits for its threads and flushes its files before it ends."""
@@ -118,29 +122,36 @@ class NodeLife:
         """A client library that connects in C is first seen when it sends."""
         if effect.descriptor >= 0:
             self._parent.require_own_connection(effect)
-            self.require_server("talks to", effect.location)
+            if not self._is_server(address := effect.location):
+                listed = address[:2] if isinstance(address, tuple) else address
+                self._parent.stop(
+                    f"talks to {name_of(address)}, which is not in `servers`",
+                    f"if that is a server for tests, add servers = [{listed!r}] to the driver",
+                )
 
     def _report(self, status: Status) -> Command:
         failures = [self._failure, *self._scheduler.background.failures, *background.watch.failures]
+        traffic = self._host.take_traffic()
+        self._scheduler.has_sockets |= bool(traffic.packets or traffic.ports)
         if failure := next((each for each in failures if each is not None), None):
             with unscheduled():
-                news = News(status, failure=Report.of(failure))
+                news = News(status, failure=Report.of(failure), traffic=traffic)
         else:
-            news = News(status, self._memory() if status.is_at_rest else None)
+            news = News(status, self._memory() if status.is_at_rest else None, traffic=traffic)
         if len(sys.modules) != self._modules:
             news = news._replace(imports=[*sys.modules][self._modules :])
             self._modules = len(sys.modules)
         command: Command = self._parent.exchange(news)
         return command
 
-    def _memory(self) -> object:
+    def _memory(self) -> bytes | None:
         """None if there is no `node_state`, or if it would have to wait, as for a lock."""
         if (node_state := getattr(self._driver, NODE_STATE, None)) is None:
             return None
         now = self._clock.now
         try:
             shown = node_state(self._identity)
-            return portable(_without_waiting(shown) if inspect.iscoroutine(shown) else shown)
+            return packed(_without_waiting(shown) if inspect.iscoroutine(shown) else shown)
         except Abandoned:
             return None
         except Exception as error:

@@ -16,34 +16,49 @@ from typing import Any
 from tlaconform.drivers import tracebacks
 from tlaconform.drivers.callables import Parameters
 from tlaconform.drivers.heartbeat import MAKING
-from tlaconform.drivers.nodes import NODE
+from tlaconform.drivers.nodes import MESSAGE, NODE
 from tlaconform.drivers.observation import Observation
 from tlaconform.scheduling import real
+from tlaconform.scheduling.accesses import NETWORK
 from tlaconform.scheduling.actor import Abandoned
 from tlaconform.scheduling.clock import SharedClock
 from tlaconform.scheduling.nodes import Go, HangUp, Look, Onlooker, Status
 from tlaconform.scheduling.places import place_along
 from tlaconform.scheduling.servers.redis_time import Database, ExpiringKey
-from tlaconform.scheduling.timeline import CLOCK, Entry, death_entry, effect_entry
+from tlaconform.scheduling.timeline import CLOCK, Entry, Place, death_entry, effect_entry
 from tlaconform.values.model import Value
+from tlaconform.values.paths import by_name
 from tlaconform.values.show import show
 from tlaconform.worlds.children import Child, Children
-from tlaconform.worlds.events import Event, Kill, Scene, Start, TimePasses, Turn
+from tlaconform.worlds.events import (
+    Disturbance,
+    Event,
+    Kill,
+    Partition,
+    Scene,
+    Start,
+    TimePasses,
+    Turn,
+)
+from tlaconform.worlds.network import Flight
 from tlaconform.worlds.node_life import Birth, News, NodeLife
+from tlaconform.worlds.post import Post, records_of
 from tlaconform.worlds.warming import Warming
 from tlaconform.worlds.world import World
 
 _SECONDS_FOR_A_DEADLOCK, _PAUSE = 3.0, 0.02
 """PostgreSQL looks for one after its `deadlock_timeout`, which is usually 1 s."""
+_EPHEMERAL_PORTS = range(32768, 61000)
+_PORTS_OF_A_LIFE, _CONNECTIONS_OF_A_LIFE = 61, 1_000_000
+"""A node that starts again has other ports, and other numbers for its connections."""
 
 
 class NeedsRealTime(Exception):
     """The code turns out to go by a server's own clock, so the run must start again."""
 
 
-def lane_of(identity: Value) -> str:
-    """What a timeline calls a node."""
-    return f"node {identity if isinstance(identity, str) else show(identity, 40)}"
+def _name_of(identity: Value) -> str:
+    return identity if isinstance(identity, str) else show(identity, 40)
 
 
 class NodesWorld(World):
@@ -51,18 +66,22 @@ class NodesWorld(World):
 
     def __init__(self, *parts: Any, ids: Sequence[Value], step_timeout: float) -> None:
         super().__init__(*parts)
-        assert self._driver_class.nodes is not None
-        self._servers, self.ids = self._driver_class.nodes.servers, ids
-        self._lanes = [*map(lane_of, ids)]
+        nodes = self._driver_class.nodes
+        assert nodes is not None
+        self._servers, self._reads_messages, self.ids = nodes.servers, bool(nodes.messages), ids
+        self._lanes = [f"node {_name_of(identity)}" for identity in ids]
+        self._hosts = [nodes.hosts.get(by_name(each), _name_of(each)) for each in ids]
+        self.post = Post(self._hosts, self._lanes)
+        self._sent: Sequence[tuple[Flight, Sequence[object]]] = ()
         self.children = Children(self._scratch, self._heartbeat, step_timeout)
         self._clock, self.keeps_real_time = SharedClock(), False
         self._onlooker: Onlooker | None = None
         self._processes: dict[int, Child] = {}
         self._statuses: list[Status | None] = []
-        self._memories: list[object] = []
+        self._memories: list[bytes | None] = []
         self._expiring: defaultdict[Database, set[bytes]] = defaultdict(set)
         self._seed, self._state, self._lives = "", 0, Counter[int]()
-        self._expects_crash = False
+        self._expects_crash = self._has_long_turns = False
         self._python_ids: list[object] = []
         self._warming, self._imports = Warming(), list[str]()
         self._unborn: list[Child] = []
@@ -72,7 +91,7 @@ class NodesWorld(World):
 
     def perform(self, event: Event, candidates: Sequence[int]) -> Observation:
         timeline: list[Entry] = []
-        failure = None
+        failure, self._sent = None, ()
         match event:
             case Start():
                 failure = self._begin_run(event)
@@ -80,14 +99,18 @@ class NodesWorld(World):
                 failure = self._take_turn(event, timeline)
             case TimePasses():
                 self._let_time_pass(event, timeline)
+            case Disturbance():
+                self.post.disturb(event, self._clock.now, timeline)
+            case Partition():
+                self.post.part(event, self._clock.now, timeline)
             case _:
                 assert isinstance(event, Kill)
                 self._kill(event.node, timeline)
-        if not (failure or (isinstance(event, Turn) and self._last_look)):
+        if not (failure or (isinstance(event, Turn | Disturbance | Partition) and self._last_look)):
             self._last_look = self._look()
         observation = failure or replace(self._last_look or Observation())
-        statuses, memories = tuple(self._statuses), tuple(self._memories)
-        observation.result = Scene(self._clock.now, statuses, memories, self.keeps_real_time)
+        nodes = tuple(self._statuses), tuple(self._memories), self.post.network
+        observation.result = Scene(self._clock.now, *nodes, self._sent, self.keeps_real_time)
         observation.timeline = tuple(timeline)
         return observation
 
@@ -125,6 +148,8 @@ class NodesWorld(World):
         self._seed, self._state, self._lives = start.seed, start.state, Counter()
         self._expects_crash = start.expects_crash
         self._expiring.clear()
+        self.post.begin_run()
+        self._has_long_turns = start.has_long_turns and self.post.network.is_in_use
         self._clock.start(is_real=self.keeps_real_time)
         earlier = random.getstate()
         random.seed(start.seed)
@@ -138,13 +163,15 @@ class NodesWorld(World):
         return failure
 
     def _look(self) -> Observation:
+        if not self.shows_state:
+            return Observation()
         self._beat(self._state, MAKING)
         with self._running(is_looking=True):
             observation = self.observe()
         self._heartbeat.rest()
         if self._onlooker and self._onlooker.has_read_a_clock:
             self._require_real_time()
-        if isinstance(observation.error, Abandoned) or not self.shows_state:
+        if isinstance(observation.error, Abandoned):
             return Observation()
         if observation.error is None:  # the driver may give one object each time, and change it
             observation.state = copy(observation.state) if observation.state is not None else ()
@@ -155,24 +182,23 @@ class NodesWorld(World):
         self._keep_up()
         if before is None:
             timeline.append(Entry(lane, "starts"))
-            news = self._start_node(node)
+            place, news = Place(), self._start_node(node)
         else:
-            for thread, effect, trail in before.pending:
-                if thread == turn.thread:
-                    if effect.reads_the_clock:
-                        self._require_real_time()
-                    timeline.append(effect_entry(lane, effect, place_along(trail)))
-            news = self._ask(node, Go(self._clock.now, turn.thread))
+            place, now = self._begin_turn(turn, before, timeline), self._clock.now
+            packets = self.post.deliver(turn.arrival, now, timeline) if turn.arrival else ()
+            news = self._ask(node, Go(now, turn.thread, packets))
         status = news.status
         self._clock.advance_to(status.now)
+        self._sent = self._with_records(self.post.collect(node, news.traffic, place, timeline))
         if news.failure:
             error = news.failure.stand_in()
             timeline.append(Entry(lane, "raises", text=tracebacks.describe(error)[:200]))
             return Observation(error=error)
         if status.has_ended:
             timeline.append(Entry(lane, "ends"))
-            self._end_process(node)
+            self._end_process(node, timeline)
         elif not status.pending:
+            self.post.network.starting.discard(node)
             reason = f"for {status.waits_for}" if status.waits_for == "a lock" else ""
             timeline.append(Entry(lane, "waits", place_along(status.trail), reason))
         if not status.has_only_read or (self._last_look and self._last_look.state is None):
@@ -181,6 +207,29 @@ class NodesWorld(World):
             self._have_others_look(node)
         self._await_deadlock()
         return None
+
+    def _begin_turn(self, turn: Turn, before: Status, timeline: list[Entry]) -> Place:
+        """Note what a turn begins with. The result is the place of its effect, if it has one."""
+        lane = self._lanes[turn.node]
+        for thread, effect, trail in before.pending:
+            if thread == turn.thread:
+                if effect.reads_the_clock:
+                    self._require_real_time()
+                if effect.location != NETWORK:  # its packet will have an entry
+                    timeline.append(effect_entry(lane, effect, place_along(trail)))
+                return place_along(trail)
+        if self.post.network.is_in_use and not (turn.arrival or before.is_woken):
+            timeline.append(Entry(lane, "wakes"))
+        return Place()
+
+    def _with_records(self, flights: list[Flight]) -> Sequence[tuple[Flight, Sequence[object]]]:
+        if not (flights and self._reads_messages):
+            return [(flight, ()) for flight in flights]
+        self._beat(self._state, MAKING)
+        message = getattr(self.driver, MESSAGE)
+        sent = [(flight, records_of(message, self._python_ids, flight)) for flight in flights]
+        self._heartbeat.rest()
+        return sent
 
     def _ask(self, node: int, command: Birth | Go | Look) -> News:
         child = self._processes.pop(node)
@@ -205,8 +254,23 @@ class NodesWorld(World):
             self._unborn = [self.children.start("a node", life.live) for _ in range(count)]
         self._processes[node] = child = self._unborn.pop(0)
         self._lives[node] += 1
-        child.name, seed = self._lanes[node], f"{self._seed} {node} {self._lives[node]}"
-        return self._ask(node, Birth(node, child.name, seed, self._clock.now))
+        self.post.network.down.discard(node)
+        child.name = self._lanes[node]
+        return self._ask(node, self._birth(node))
+
+    def _birth(self, node: int) -> Birth:
+        life, count = self._lives[node], len(_EPHEMERAL_PORTS) // len(self.ids)
+        ports = _EPHEMERAL_PORTS[node * count :][:count]
+        return Birth(
+            node,
+            self._lanes[node],
+            f"{self._seed} {node} {life}",
+            self._clock.now,
+            self._hosts[node],
+            ports[(life - 1) * _PORTS_OF_A_LIFE % (count // 2) :],
+            self._lives.total() * _CONNECTIONS_OF_A_LIFE,
+            self._has_long_turns,
+        )
 
     def _converted_ids(self) -> list[object]:
         if not self._python_ids:
@@ -221,6 +285,7 @@ class NodesWorld(World):
         timeline += (Entry(self._lanes[node], "is stalled") for node in event.stalled)
         timeline.append(Entry(CLOCK, "passes", text=repr(seconds)))
         self._clock.advance_to(event.until)
+        self.post.let_time_pass(event, timeline)
         if self.keeps_real_time:
             real.sleep(max(0.0, event.until - real.monotonic()))
         for database, keys in self._expiring.items() if not self.keeps_real_time else ():
@@ -234,11 +299,12 @@ class NodesWorld(World):
         for _, effect, trail in status.pending[:1]:
             entry = death_entry(entry[0], effect, place_along(trail))
         timeline.append(entry)
-        self._end_process(node)
+        self._end_process(node, timeline)
         self._statuses[node] = self._memories[node] = None
         self._have_others_look(node)
 
-    def _end_process(self, node: int) -> None:
+    def _end_process(self, node: int, timeline: list[Entry]) -> None:
+        self.post.close_sockets(node, timeline)
         self._hang_up(node)
         self.children.kill(self._processes.pop(node))
 

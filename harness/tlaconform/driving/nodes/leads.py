@@ -18,8 +18,8 @@ class Leads:
 
     def __init__(self, random: Random) -> None:
         self._random = random
-        self._by_state: dict[int, Opening] = {}
-        self._by_site: dict[Hashable, dict[int, Opening]] = {}
+        self._by_state: dict[Hashable, Opening] = {}
+        self._by_site: dict[Hashable, dict[Hashable, Opening]] = {}
         self._visits: Counter[Hashable] = Counter()
         """By site, how many runs have come there."""
         self._shorter_stalls: dict[Hashable, Schedule | None] = {}

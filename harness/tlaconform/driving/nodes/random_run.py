@@ -1,14 +1,18 @@
-"""Picking the crashes, stalls and switches of a run of nodes at random."""
+"""Picking the faults and the switches of a run of nodes at random."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from random import Random
 
-from tlaconform.driving.nodes.referee import Watcher
 from tlaconform.driving.nodes.scheduled_run import Faults, Limits, Opening, ScheduledRun
 from tlaconform.driving.nodes.schedules import Decision, Kind
 from tlaconform.driving.nodes.sites import Activity, Aims, Sites
+from tlaconform.driving.nodes.watcher import Watcher
+from tlaconform.driving.nodes.weather import Weather
+from tlaconform.worlds.events import Event
+from tlaconform.worlds.network import Flight
 
 _SWITCH_RATES = (0.5, 0.25, 0.1, 0.03, 0, 0)
 _LEAST_RATE_OF_THREADS = 0.1
@@ -35,7 +39,9 @@ class RandomRun(ScheduledRun):
     ) -> None:
         limits = limits._replace(turns=limits.turns + opening.turns)
         super().__init__(state, opening.schedule, faults, limits)
-        self._random, self._planned_turns = random, opening.turns
+        self._random, self._planned_turns, self._sites = random, opening.turns, sites
+        self._weather: Weather | None = None
+        self._changed_at: float | None = None
         self._switch_rate, switches = random.choice(_SWITCH_RATES), random.choice(_AIMED_SWITCHES)
         crashes, stalls = random.choice(_CRASHES_AND_STALLS)
         if not (faults.mortal and faults.most_crashes):
@@ -44,6 +50,13 @@ class RandomRun(ScheduledRun):
             crashes, stalls = crashes or stalls, 0
         self._aims = Aims(sites, {"crash": crashes, "stall": stalls, "switch": switches}, random)
         self.start.expects_crash |= crashes > 0
+
+    def events(self, referee: Watcher) -> Iterator[Event]:
+        if referee.scene.network.is_in_use:
+            self._weather = Weather(self._faults, self._random, self._sites)
+            self._aims = Aims(self._sites, self._weather.counts, self._random)
+            self._switch_rate, self._changed_at = self._weather.switch_rate, referee.scene.now
+        yield from super().events(referee)
 
     def _decide(
         self, node: int, referee: Watcher, options: int, has_rivals: bool
@@ -55,10 +68,10 @@ class RandomRun(ScheduledRun):
         random, place = self._random, (node, self._turns[node])
         if crash := self._crash_if_due("late crash", _SHARE_OF_LATE_CRASHES, node, referee):
             return crash
-        seconds = round(self._timing.stall_seconds * random.choice(_SHARES_OF_A_STALL), 3)
-        if seconds > 0 and self._is_due("stall", node, referee):
+        if self._timing.stall_seconds > 0 and self._is_due("stall", node, referee):
             self._aims.taken("stall")
-            return Decision(*place, "stall", seconds)
+            seconds = round(self._timing.stall_seconds * random.choice(_SHARES_OF_A_STALL), 3)
+            return Decision(*place, "stall", self._lasting(seconds))
         if has_rivals and self._is_due("switch", node, referee):
             self._aims.taken("switch")
             return Decision(*place, "switch")
@@ -73,6 +86,38 @@ class RandomRun(ScheduledRun):
             return super()._crash_at_once(node, referee)
         return self._crash_if_due("crash", 1, node, referee)
 
+    def _partition_at_once(self, node: int, referee: Watcher) -> Decision | None:
+        self._note_spans(node, referee)
+        if self.length < self._planned_turns:
+            return super()._partition_at_once(node, referee)
+        if not (self._weather and self._is_due("partition", node, referee)):
+            return None
+        self._aims.taken("partition")
+        side, seconds = self._weather.partition(node, len(referee.scene.nodes))
+        return Decision(node, self._turns[node], "partition", seconds, side)
+
+    def _fate(self, flight: Flight, referee: Watcher) -> Decision | None:
+        if self.length < self._planned_turns or not self._weather:
+            return super()._fate(flight, referee)
+        return self._weather.fate(
+            flight, self._last_change.get(flight.sender or 0) == self._turns[flight.sender or 0]
+        )
+
+    def _note_spans(self, node: int, referee: Watcher) -> None:
+        """The code goes by its timers, and by how long it takes to act unless it is disturbed."""
+        status, now = referee.scene.nodes[node], referee.scene.now
+        if status and status.deadline is not None:
+            self._sites.note_span(status.deadline - now)
+        if any(decision.seconds for decision in self._taken[-1:]):
+            self._changed_at = None
+        if self._changed_at is not None and self._last_change.get(node) == self._turns[node]:
+            self._sites.note_span(now - self._changed_at)
+            self._changed_at = now
+
+    def _lasting(self, seconds: float) -> float:
+        """How long a fault lasts that would last so long without a network."""
+        return self._sites.some_seconds(self._random) if self._weather and seconds else seconds
+
     def _crash_if_due(
         self, kind: Kind, share: float, node: int, referee: Watcher
     ) -> Decision | None:
@@ -81,7 +126,7 @@ class RandomRun(ScheduledRun):
             return None
         self._aims.taken("crash")
         longest = 1 if referee.scene.keeps_real_time else math.inf
-        seconds = min(self._random.choice(_SECONDS_DOWN), longest)
+        seconds = min(self._lasting(self._random.choice(_SECONDS_DOWN)), longest)
         return Decision(node, self._turns[node], kind, seconds)
 
     def _is_due(self, fault: str, node: int, referee: Watcher, share: float = 1) -> bool:
@@ -89,4 +134,7 @@ class RandomRun(ScheduledRun):
         activity: Activity = "has lately written" if self._has_written.get(node) else "idle"
         if self._last_change.get(node) == self._turns[node]:
             activity = "has just shown a change"
-        return status is not None and self._aims.is_due(fault, status, activity, share)
+        if status is None:
+            return False
+        site = referee.site_of(node)
+        return self._aims.is_due(fault, site, self._sites.note(site, status, activity), share)

@@ -6,36 +6,36 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from tlaconform.drivers.context import none_value
 from tlaconform.drivers.driver import DriverClass
 from tlaconform.drivers.nodes import Nodes
 from tlaconform.driving.loop import drive
 from tlaconform.driving.nodes.random_run import RandomRun
-from tlaconform.driving.nodes.referee import NodesReferee, Watcher
 from tlaconform.driving.nodes.scheduled_run import Faults, Limits, Opening, ScheduledRun
 from tlaconform.driving.nodes.schedules import Schedule
 from tlaconform.driving.nodes.sites import Sites
+from tlaconform.driving.nodes.watcher import Watcher
 from tlaconform.driving.part import state_digest
-from tlaconform.driving.work import Channel
+from tlaconform.driving.work import Channel, WorkLog
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.facts import Facts
-from tlaconform.judging.node_runs import RunExplainer
-from tlaconform.judging.node_search import NodeRules
+from tlaconform.judging.judge import Candidates
+from tlaconform.judging.mismatch import Mismatch
+from tlaconform.judging.node_runs import Effort
 from tlaconform.project.suite import Suite
 from tlaconform.statespace.declarations import named_actions
 from tlaconform.statespace.graph import Graph
-from tlaconform.statespace.mirror import MirrorGraph
 from tlaconform.values.from_python import PythonReader
 from tlaconform.values.matching import NoMeaning
-from tlaconform.values.model import ModelValue, Value
-from tlaconform.values.parts import all_parts, fits_tlc
+from tlaconform.values.model import Value
 from tlaconform.values.paths import by_name
 from tlaconform.values.show import show, sort_key
 from tlaconform.worlds.nodes import NeedsRealTime, NodesWorld
 
 _MOST_NODES = 50
+_SHARE_OF_LONG_TURNS = 0.7
 _Watcher = TypeVar("_Watcher", bound=Watcher)
 
 
@@ -43,7 +43,7 @@ class Trial(NamedTuple):
     """One run that has ended."""
 
     strategy: ScheduledRun
-    referee: NodesReferee
+    referee: Watcher
 
     @property
     def schedule(self) -> Schedule:
@@ -51,13 +51,23 @@ class Trial(NamedTuple):
 
     @property
     def symptom(self) -> Hashable:
-        """What the failures of one sort have in common; None if the run has not failed."""
-        referee = self.referee
-        if referee.error is not None:
-            return "exception", referee.error_in, type(referee.error).__name__
-        if referee.refusal is None or referee.refusal.doubt:
-            return None
-        return "state" if referee.explanation else "init"
+        return self.referee.symptom
+
+
+class Judge(Protocol):
+    """One way to hold runs against the spec: by its steps, or by its invariants alone."""
+
+    def referee(self, starts: Candidates, effort: Effort) -> Watcher:
+        """One for a new run, which begins in one of these states."""
+
+    def log(self, trial: Trial, log: WorkLog, known: set[object]) -> None:
+        """Note what a run has checked, and add its transitions to those that are `known`."""
+
+    def completed(self, mismatch: Mismatch, trial: Trial) -> Mismatch:
+        """The mismatch with its timeline, and with what is wrong if nothing has raised."""
+
+    def undecided(self, trial: Trial) -> TlaconformError:
+        """The error for a run that can be held neither right nor wrong."""
 
 
 class NodeRunner:
@@ -70,28 +80,34 @@ class NodeRunner:
         graph: Graph,
         channel: Channel,
         fixtures: Mapping[str, object],
+        new_judge: Callable[[NodeRunner], Judge],
     ) -> None:
         assert driver.nodes is not None
         self.graph, self.ids = graph, _ids(driver.nodes, graph)
         self.faults = faults_of(driver.nodes, self.ids)
-        none = none_value(suite.none, graph)
-        parts = driver, graph, none, fixtures, channel.heartbeat
+        self.none = none_value(suite.none, graph)
+        parts = driver, graph, self.none, fixtures, channel.heartbeat
         self.world = NodesWorld(*parts, ids=self.ids, step_timeout=channel.step_timeout)
         self.crash_steps = named_actions(driver.nodes.crash_step, graph.actions)
-        self.facts = Facts(graph, suite.ignore, none, driver.factory)
-        rules = NodeRules(
-            graph, self.facts, self.ids, self.crash_steps, suite.max_internal, self._try_shown
-        )
-        self.explainer = RunExplainer(rules)
-        self._referee: NodesReferee | None = None
+        self.facts = Facts(graph, suite.ignore, self.none, driver.factory)
+        if driver.nodes.messages:
+            self.facts.expect_messages(driver.nodes.messages, [*map(by_name, self.ids)])
+        self.judge = new_judge(self)
 
     def new_schedule(self, random: Random) -> Schedule:
         state = random.choice(self.graph.initial) if self.world.given else self.graph.initial[0]
-        return Schedule(state_digest(self.graph.valuation(state)), f"{random.getrandbits(32):x}")
+        digest, seed = state_digest(self.graph.valuation(state)), random.getrandbits(32)
+        return Schedule(digest, f"{seed:x}", (), seed < _SHARE_OF_LONG_TURNS * 2**32)
 
-    def follow(self, schedule: Schedule, limits: Limits, faults: Faults | None = None) -> Trial:
+    def follow(
+        self,
+        schedule: Schedule,
+        limits: Limits,
+        faults: Faults | None = None,
+        effort: Effort = "the usual",
+    ) -> Trial:
         parts = schedule, faults or self.faults, limits
-        return self._run(lambda state: ScheduledRun(state, *parts), schedule)
+        return self._run(lambda state: ScheduledRun(state, *parts), schedule, effort)
 
     def vary(
         self,
@@ -100,22 +116,23 @@ class NodeRunner:
         random: Random,
         sites: Sites,
         faults: Faults | None = None,
+        effort: Effort = "the usual",
     ) -> Trial:
-        """Follow an opening, and go on at random."""
-        parts = opening, faults or self.faults, limits, random, sites
-        return self._run(lambda state: RandomRun(state, *parts), opening.schedule)
+        """Follow an opening, and go on at random. A run that is made again leaves no trace."""
+        seed, restore_sites = random.getrandbits(64), sites.checkpoint()
 
-    def _run(self, new_strategy: Callable[[int], ScheduledRun], schedule: Schedule) -> Trial:
+        def new_strategy(state: int) -> RandomRun:
+            restore_sites()
+            return RandomRun(state, opening, faults or self.faults, limits, Random(seed), sites)
+
+        return self._run(new_strategy, opening.schedule, effort)
+
+    def _run(
+        self, new_strategy: Callable[[int], ScheduledRun], schedule: Schedule, effort: Effort
+    ) -> Trial:
         """A driver that is not told an initial state may start in any."""
         state = self._initial_state(schedule)
-        starts = self._look_alikes(state)
-
-        def new_referee() -> NodesReferee:
-            self._referee = NodesReferee(
-                self.explainer, self.ids, starts, has_crash_step=bool(self.crash_steps)
-            )
-            return self._referee
-
+        new_referee = partial(self.judge.referee, self._look_alikes(state), effort)
         return Trial(*run_nodes(self.world, partial(new_strategy, state), new_referee))
 
     def _initial_state(self, schedule: Schedule) -> int:
@@ -136,36 +153,26 @@ class NodeRunner:
         numbers = graph.value_numbers(columns)
         return tuple(other for other in graph.initial if numbers(other) == numbers(state))
 
-    def _try_shown(self, state: int) -> None:
-        """For a set that TLC cannot list, the witnesses are the values that the run shows."""
-        graph = self.graph
-        if isinstance(graph, MirrorGraph) and self._referee and self._referee.sights:
-            graph.edges_from(state)
-            if graph.unlisted:
-                shown = all_parts(self.facts.values(self._referee.sights[-1].shown))
-                named = {ModelValue(part) for part in shown if isinstance(part, str)}
-                known = named & all_parts(graph.constants.values())
-                graph.try_values(state, frozenset(filter(fits_tlc, shown | known)))
-
 
 def run_nodes(
     world: NodesWorld, new_strategy: Callable[[], ScheduledRun], new_referee: Callable[[], _Watcher]
 ) -> tuple[ScheduledRun, _Watcher]:
-    """Make one run. It starts again if the code turns out to need real time."""
+    """Make one run. It starts again if it needs real time, or has only surveyed the addresses."""
     while True:
         with suppress(NeedsRealTime):
             drive(world, strategy := new_strategy(), referee := new_referee())
-            return strategy, referee
+            if not world.post.directory.end_run():
+                return strategy, referee
 
 
 def faults_of(nodes: Nodes, ids: Sequence[Value]) -> Faults:
     if isinstance(nodes.crashes, bool):
-        return Faults(range(len(ids) if nodes.crashes else 0), nodes.stalls)
+        return Faults(range(len(ids) if nodes.crashes else 0), nodes.stalls, nodes.faults)
     names, wanted = [*map(by_name, ids)], _values(nodes, nodes.crashes)
     for unknown in sorted(set(wanted).difference(names), key=sort_key):
         fix = f"choose from {', '.join(map(show, ids))}; or write crashes = True"
         raise nodes.declaration.error(f"`crashes` names {show(unknown)}, which is no node", fix)
-    return Faults([*map(names.index, wanted)], nodes.stalls)
+    return Faults([*map(names.index, wanted)], nodes.stalls, nodes.faults)
 
 
 def _ids(nodes: Nodes, graph: Graph) -> list[Value]:

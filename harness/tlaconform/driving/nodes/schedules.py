@@ -10,23 +10,33 @@ import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
+from tlaconform.drivers.nodes import NETWORK_FAULTS
 from tlaconform.driving.part import SCHEDULE
 from tlaconform.errors import TlaconformError
+from tlaconform.worlds.network import Mishap
 
-Kind = Literal["switch", "thread", "stall", "crash", "late crash"]
+Kind = Literal["switch", "thread", "stall", "crash", "late crash", "partition"] | Mishap
 _LETTERS: dict[Kind, str] = {
     "switch": "w",
     "thread": "t",
     "stall": "s",
     "crash": "c",
     "late crash": "l",
+    "partition": "n",
+    "loss": "o",
+    "duplicate": "u",
+    "delay": "d",
+    "split": "p",
+    "together": "g",
+    "reset": "r",
 }
-_DECISION = r"(\d{1,4})-(\d{1,9})([wtscl])(\d{1,12}(?:\.\d{1,9})?)?(?:x(\d{1,4}))?"
-_FORM = re.compile(rf"{SCHEDULE}@(\w+)/(\w+):((?:{_DECISION}(?:,|$))*)")
+_DECISION = r"(\d{1,4})-(\d{1,9})(?:f(\d{1,4}))?([a-z])(\d{1,12}(?:\.\d{1,9})?)?(?:x(\d{1,20}))?"
+_LONG_TURNS = "/long"
+_FORM = re.compile(rf"{SCHEDULE}@(\w+)/(\w+)({_LONG_TURNS})?:((?:{_DECISION}(?:,|$))*)")
 
 
 class Decision(NamedTuple):
-    """What happens to a node in place of its next turn.
+    """What happens to a node in place of its next turn, or to a packet for it.
 
     | Kind | The node |
     |---|---|
@@ -35,14 +45,23 @@ class Decision(NamedTuple):
     | `stall` | stands still for some `seconds`, or until `amount` changes have followed a wait |
     | `crash` | is killed as soon as its last turn has ended, and stays down for some `seconds` |
     | `late crash` | is killed only when it could go on |
+    | `partition` | has just had a turn when the nodes with a bit in `amount` are cut off |
+
+    Any other kind befalls a packet from the `sender`. It is delayed, or its duplicate is, by some
+    `seconds`, or it is split after `amount` bytes.
     """
 
     node: int
     turn: int
-    """How many turns the node has had."""
+    """How many turns the node has had, or how many packets the sender has sent to it."""
     kind: Kind
     seconds: float = 0.0
     amount: int = 0
+    sender: int | None = None
+
+    @property
+    def moment(self) -> tuple[int, int, int | None]:
+        return self.node, self.turn, self.sender
 
     @property
     def is_crash(self) -> bool:
@@ -51,7 +70,18 @@ class Decision(NamedTuple):
     def __str__(self) -> str:
         seconds = f"{self.seconds:.6f}".rstrip("0").rstrip(".") if self.seconds else ""
         amount = f"x{self.amount}" if self.amount else ""
-        return f"{self.node}-{self.turn}{_LETTERS[self.kind]}{seconds}{amount}"
+        sender = "" if self.sender is None else f"f{self.sender}"
+        return f"{self.node}-{self.turn}{sender}{_LETTERS[self.kind]}{seconds}{amount}"
+
+
+class Counts(NamedTuple):
+    """A simpler schedule has fewer."""
+
+    crashes: int
+    faults: int
+    """Those of the network."""
+    stalls: int
+    switches: int
 
 
 class Schedule(NamedTuple):
@@ -60,30 +90,46 @@ class Schedule(NamedTuple):
     seed: str
     """It decides all that the nodes draw at random."""
     decisions: tuple[Decision, ...] = ()
+    has_long_turns: bool = False
 
     def __str__(self) -> str:
-        return f"{SCHEDULE}@{self.state}/{self.seed}:{','.join(map(str, self.decisions))}"
+        start = f"{self.state}/{self.seed}{_LONG_TURNS * self.has_long_turns}"
+        return f"{SCHEDULE}@{start}:{','.join(map(str, self.decisions))}"
 
     @property
     def without_decisions(self) -> Schedule:
         return self._replace(decisions=())
 
     @property
-    def counts(self) -> tuple[int, int, int]:
-        """How many crashes, stalls and switches it has. A simpler schedule has fewer."""
+    def faults(self) -> tuple[str, ...]:
+        """Those of the network."""
+        return tuple(each.kind for each in self.decisions if each.kind in NETWORK_FAULTS)
+
+    @property
+    def counts(self) -> Counts:
         kinds = Counter(decision.kind for decision in self.decisions)
         crashes = kinds["crash"] + kinds["late crash"]
-        return crashes, kinds["stall"], kinds["switch"] + kinds["thread"]
+        switches = kinds["switch"] + kinds["thread"] + kinds["together"]
+        return Counts(crashes, len(self.faults), kinds["stall"], switches)
 
 
 def read_schedule(selector: str) -> Schedule:
-    if not (parts := _FORM.fullmatch(selector)):
+    kinds = {letter: kind for kind, letter in _LETTERS.items()}
+    parts = _FORM.fullmatch(selector)
+    rows = re.findall(_DECISION, parts[4]) if parts else []
+    if not parts or any(letter not in kinds for _, _, _, letter, _, _ in rows):
         raise TlaconformError(
             "--only names no run of these nodes", fix="give it what a mismatch prints, or nothing"
         )
-    kinds = {letter: kind for kind, letter in _LETTERS.items()}
     decisions = (
-        Decision(int(node), int(turn), kinds[letter], float(seconds or 0), int(amount or 0))
-        for node, turn, letter, seconds, amount in re.findall(_DECISION, parts[3])
+        Decision(
+            int(node),
+            int(turn),
+            kinds[letter],
+            float(seconds or 0),
+            int(amount or 0),
+            int(sender) if sender else None,
+        )
+        for node, turn, sender, letter, seconds, amount in rows
     )
-    return Schedule(parts[1], parts[2], tuple(decisions))
+    return Schedule(parts[1], parts[2], tuple(decisions), bool(parts[3]))

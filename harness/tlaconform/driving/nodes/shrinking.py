@@ -1,4 +1,4 @@
-"""Looking for a run of nodes that fails alike, with the fewest crashes, stalls and switches."""
+"""Looking for a run of nodes that fails alike, with the fewest faults, switches and turns."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 from random import Random
 
+from tlaconform.drivers.nodes import NETWORK_FAULTS
 from tlaconform.driving.nodes.leads import Leads
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.scheduled_run import Limits, Opening
@@ -17,6 +18,13 @@ _MOST_RUNS, _MOST_SECONDS = 400, 12.0
 _SHIFTS = (0, 1, 2)
 """By how many turns the one switch may be later that takes the place of two."""
 _SHORT_STALLS = (0.01, 3.0)
+_GROUPS = (
+    ("switch", "thread", "together"),
+    ("stall",),
+    *((fault,) for fault in NETWORK_FAULTS),
+    ("crash", "late crash"),
+)
+"""The kinds of decisions that are first left out all at once."""
 _NEW_RUNS = 80
 """How many random runs look for the same failure without some kind of fault."""
 
@@ -42,7 +50,7 @@ class RunShrinker:
 
     def _simpler_decisions(self) -> Iterator[list[Decision]]:
         decisions = self.best.schedule.decisions
-        for kinds in ("switch", "thread"), ("stall",), ("crash", "late crash"):
+        for kinds in _GROUPS:
             yield [each for each in decisions if each.kind not in kinds]
         size = len(decisions) // 2
         while size:
@@ -72,9 +80,13 @@ class RunShrinker:
     def _do_without_faults(self) -> bool:
         """Search anew, in case another order needs fewer crashes or no stall."""
         first, faults, random = self.best, self._runner.faults, self._random
-        crashes, stalls, _ = first.schedule.counts
+        crashes, _, stalls, _ = first.schedule.counts
+        faults = faults._replace(network=frozenset(first.schedule.faults))
         choices = [faults._replace(most_crashes=crashes - 1)] * bool(crashes)
         choices += [faults._replace(most_crashes=crashes, stall_seconds=0)] * bool(stalls)
+        choices += [faults._replace(most_crashes=crashes, network=frozenset())] * bool(
+            faults.network
+        )
         for fewer in choices:
             leads = Leads(random)
             leads.learn(first.strategy)
@@ -82,17 +94,24 @@ class RunShrinker:
                 if self.best is not first or self._is_spent():
                     break
                 if schedule := leads.shorter_stall():
-                    trial = self._runner.follow(schedule, self._limits, fewer)
+                    trial = self._runner.follow(schedule, self._limits, fewer, "a glance")
                 else:
                     opening = leads.opening() or Opening(first.schedule.without_decisions)
-                    trial = self._runner.vary(opening, self._limits, random, self._sites, fewer)
+                    trial = self._runner.vary(
+                        opening, self._limits, random, self._sites, fewer, "a glance"
+                    )
                 leads.learn(trial.strategy)
                 self._take(trial)
         return self.best is not first
 
     @property
     def _limits(self) -> Limits:
-        return Limits(2 * self.best.strategy.length + 50, lambda: time.monotonic() > self._deadline)
+        turns, looks_ahead = (
+            2 * self.best.strategy.length + 50,
+            self.best.strategy.limits.looks_ahead,
+        )
+        is_as_before = looks_ahead or not self.best.referee.scene.network.is_in_use
+        return Limits(turns, lambda: time.monotonic() > self._deadline, is_as_before)
 
     def _is_spent(self) -> bool:
         return self._runs >= _MOST_RUNS or time.monotonic() > self._deadline
@@ -101,7 +120,7 @@ class RunShrinker:
         schedule = self.best.schedule._replace(decisions=tuple(decisions))
         if schedule == self.best.schedule or self._is_spent():
             return False
-        return self._take(self._runner.follow(schedule, self._limits))
+        return self._take(self._runner.follow(schedule, self._limits, effort="a glance"))
 
     def _take(self, trial: Trial) -> bool:
         self._runs += 1

@@ -6,8 +6,10 @@ A fault at a fixed rate would nearly always come early in a run, or in a poll. S
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from copy import copy
 from random import Random
 from typing import Literal
 
@@ -24,6 +26,8 @@ _LEAST_WEIGHT_OF_A_WRITE = 0.6
 _SHARE_OF_AIMED_FAULTS, _CHANCE_AT_THE_SITE = 0.8, 0.6
 _RATES = (0.02, 0.05, 0.1)
 """For a fault that is not aimed."""
+_SHORTEST_SPAN, _LONGEST_SPAN = 0.002, 60.0
+_SPANS_OF_A_FAULT = (0.5, 1, 1, 2, 2, 4)
 
 
 class Sites:
@@ -32,14 +36,29 @@ class Sites:
     def __init__(self) -> None:
         self._weights: dict[Hashable, float] = {}
         self._hits: Counter[tuple[str, Hashable]] = Counter()
+        self._spans: dict[int, float] = {}
+        """Some lengths of time that the code goes by, one for each power of two."""
 
-    def note(self, status: Status, activity: Activity) -> tuple[Hashable, float]:
-        """The site at which a node stands, and how promising that is."""
-        site = status.site
+    def checkpoint(self) -> Callable[[], None]:
+        """What puts all this back to how it is now."""
+        saved = {name: copy(value) for name, value in vars(self).items()}
+        return lambda: vars(self).update({name: copy(value) for name, value in saved.items()})
+
+    def note_span(self, seconds: float) -> None:
+        if _SHORTEST_SPAN <= seconds <= _LONGEST_SPAN:
+            self._spans.setdefault(math.floor(math.log2(seconds)), seconds)
+
+    def some_seconds(self, random: Random) -> float:
+        """A fault matters if it lasts about as long as one of the code's timers, or a few."""
+        span = random.choice([*self._spans.values()] or [1.0])
+        return round(span * random.choice(_SPANS_OF_A_FAULT) * random.uniform(0.7, 1.4), 4)
+
+    def note(self, site: Hashable, status: Status, activity: Activity) -> float:
+        """How promising the site is at which a node stands."""
         writes = any(each.effect.access is Access.WRITE for each in status.pending)
         weight = max(_WEIGHTS[activity], _LEAST_WEIGHT_OF_A_WRITE * writes)
         self._weights[site] = max(weight, self._weights.get(site, 0))
-        return site, weight
+        return weight
 
     def draw(self, fault: str, random: Random) -> Hashable:
         """One that has seldom been drawn for this kind of fault; or None, for any."""
@@ -55,16 +74,15 @@ class Aims:
     """The faults that one run has yet to have."""
 
     def __init__(self, sites: Sites, counts: dict[str, int], random: Random) -> None:
-        self._sites, self._random, self._rate = sites, random, random.choice(_RATES)
+        self._random, self._rate = random, random.choice(_RATES)
         self._left = {
             fault: [sites.draw(fault, random) for _ in range(count)]
             for fault, count in counts.items()
         }
         self._due: Hashable = None
 
-    def is_due(self, fault: str, status: Status, activity: Activity, share: float = 1) -> bool:
+    def is_due(self, fault: str, site: Hashable, weight: float, share: float = 1) -> bool:
         """Whether one is to come where a node stands. It is left until it is `taken`."""
-        site, weight = self._sites.note(status, activity)
         self._due = site if site in self._left[fault] else None
         chance = self._rate * weight if self._due is None else _CHANCE_AT_THE_SITE
         return self._due in self._left[fault] and self._random.random() < share * chance

@@ -14,10 +14,11 @@ from dataclasses import dataclass, field
 from tlaconform.scheduling.nodes import Status
 from tlaconform.scheduling.timers import SAME_INSTANT
 from tlaconform.worlds.events import Scene, TimePasses
+from tlaconform.worlds.network import Flight
 
 _GROWTH, _REAL_GROWTH = 7, 1
 """A jump over polls is so many times as long as nothing has changed."""
-_HORIZON, _REAL_HORIZON = 3600.0, 6.0
+HORIZON, _REAL_HORIZON = 3600.0, 6.0
 """After so many seconds in which the nodes only poll, the run ends."""
 _END_OF_A_STALL = 0.1
 """In this last share of it no poll is jumped over, so the others can act on its length."""
@@ -42,6 +43,8 @@ class _Pace:
     """How many rounds in a row were like the one before, and showed no change."""
     writes: bool = False
     """Whether the last round has written."""
+    spins: bool = False
+    """The last round has ended without a wait, and the next has yet to begin."""
     quiet_rounds: int = 0
     """How many it has had since anything changed."""
     held_until: float = 0.0
@@ -54,6 +57,10 @@ class _Pace:
     @property
     def polls(self) -> bool:
         return self.repeats >= (1 if self.last_round else _ROUNDS_WITHOUT_EFFECTS)
+
+    @property
+    def only_ticks(self) -> bool:
+        return self.polls and not self.last_round
 
 
 class Timing:
@@ -71,7 +78,11 @@ class Timing:
         if pace.held_until > scene.now + SAME_INSTANT:
             return False
         pace.held_for = ""
-        return status is None or _is_ready(status, scene.now)
+        return status is None or _is_ready(status, scene.now) or bool(arrivals(node, scene))
+
+    def spins(self, node: int) -> bool:
+        """Whether a node's last round has ended without a wait."""
+        return self._paces[node].spins
 
     def hold(self, node: int, until: float, why: str, changes: int = 0) -> None:
         """Keep a node from its turn: for a `stall`, for a `spin`, or while it is `down`."""
@@ -106,7 +117,8 @@ class Timing:
         pace.has_written |= status.has_changed
         if shows_change:
             pace.effects, pace.last_round, pace.repeats = ["a change"], None, 0
-        if status.pending and len(pace.effects) < _TURNS_OF_A_SPIN:
+        pace.spins = bool(status.pending) and len(pace.effects) >= _TURNS_OF_A_SPIN
+        if status.pending and not pace.spins:
             return False
         effects = sorted(set(pace.effects))
         is_alike = effects == pace.last_round and status.waits_for != "a lock"
@@ -122,13 +134,9 @@ class Timing:
     ) -> TimePasses | None:
         """No node can run. None ends the run: soon after all poll, unless it `looks_ahead`."""
         now, paces = scene.now, self._paces
-        timers = {
-            node: due
-            for node, status in enumerate(scene.nodes)
-            if (due := self._due(paces[node], status)) is not None
-        }
+        timers = self._timers(scene)
         polls = {n for n in timers if paces[n].polls and paces[n].held_for in ("", "spin")}
-        quiet, horizon = now - self._quiet_since, _REAL_HORIZON if self._is_real else _HORIZON
+        quiet, horizon = now - self._quiet_since, _REAL_HORIZON if self._is_real else HORIZON
         has_polled = polls == timers.keys() and all(paces[n].quiet_rounds for n in polls)
         if not timers or (has_polled and (quiet >= horizon or (is_at_an_end and not looks_ahead))):
             return None
@@ -159,6 +167,11 @@ class Timing:
             self.stall_seconds -= until - (now if stalled else min(map(timers.__getitem__, late)))
         return TimePasses(until, tuple(sorted(stalled + late)))
 
+    def _timers(self, scene: Scene) -> dict[int, float]:
+        """By node, when it can next run."""
+        dues = map(self._due, self._paces, scene.nodes)
+        return {node: due for node, due in enumerate(dues) if due is not None}
+
     def _due(self, pace: _Pace, status: Status | None) -> float | None:
         if pace.held_for:
             return pace.held_until
@@ -170,6 +183,15 @@ def is_due(status: Status, now: float) -> bool:
     return status.is_woken or (
         status.deadline is not None and status.deadline <= now + SAME_INSTANT
     )
+
+
+def arrivals(node: int, scene: Scene) -> list[Flight]:
+    """The packets that can reach a node now. None can while C code holds one of its locks."""
+    status = scene.nodes[node]
+    if not scene.network.flights or status is None or status.has_ended:
+        return []
+    is_in_c = any(each.effect.is_inside_c for each in status.pending)
+    return [] if is_in_c else scene.network.arrivals(node, scene.now)
 
 
 def _is_ready(status: Status, now: float) -> bool:

@@ -30,6 +30,11 @@ def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
             f"Here a node stands still for {max(mismatch.node_run.stalls):.3g} s, as a real process"
             " may. If the spec assumes that none does for so long, give the driver fewer `stalls`."
         )
+    if mismatch.node_run and (faults := sorted(set(mismatch.node_run.faults))):
+        yield (
+            f"This takes a network with {' and '.join(faults)}, as a real one may have."
+            " If the spec assumes a better one, give the driver fewer `faults`."
+        )
     if mismatch.trace and mismatch.trace[-1].is_killed and mismatch.kind == "state":
         yield "After recover(), the call must have taken its step or none."
     if mismatch.trace and not mismatch.is_after_trace:

@@ -69,7 +69,9 @@ def _evidence(result: SuiteResult, sources: Sources, mismatch: Mismatch) -> Iter
     if mismatch.traceback:
         yield Code(mismatch.traceback)
     yield from (Paragraph(hint, "note") for hint in hints(result, mismatch))
-    if mismatch.initial is not None:
+    if result.suite.invariants_only:
+        yield from _violating_values(mismatch)
+    elif mismatch.initial is not None:
         trace = _trace(result, mismatch, mismatch.initial)
         yield only(View.PAGE, trace) if mismatch.concurrent or mismatch.node_run else trace
     yield Only(View.PAGE, partial(_source_and_graph, result, sources, mismatch))
@@ -79,6 +81,13 @@ def _evidence(result: SuiteResult, sources: Sources, mismatch: Mismatch) -> Iter
         yield Section("to keep this case, put it in a cases module", [Code(case, "command")])
     if command := wording.repeat_command(result, mismatch):
         yield Command("repeat", command)
+
+
+def _violating_values(mismatch: Mismatch) -> Iterator[Block]:
+    if violation := mismatch.violation:
+        sides = [Side("before", violation.before)] * bool(violation.before)
+        sides.append(Side("after" if sides else "value", violation.after))
+        yield Section("what the nodes show", [Values(sides)])
 
 
 def _spread(mismatch: Mismatch) -> str:
@@ -186,7 +195,7 @@ def _source_and_graph(result: SuiteResult, sources: Sources, mismatch: Mismatch)
         module = Span(f" of {result.suite.impl}", tone="quiet")
         texts.append(Paragraph(["Code: ", code(mismatch.function), module]))
     yield Section("source", [Pair(texts)])
-    if graph := part_to_draw(result, mismatch):
+    if not result.suite.invariants_only and (graph := part_to_draw(result, mismatch)):
         extent = "all of it" if graph.is_whole else "around the failure"
         yield Section("state graph", [graph], extent)
 

@@ -1,0 +1,137 @@
+"""Judging runs of nodes by the spec's steps: what they cover, and how a failure is told."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+
+from tlaconform.driving.nodes.mismatches import forbidding, told
+from tlaconform.driving.nodes.referee import NodesReferee
+from tlaconform.driving.nodes.runs import Judge, NodeRunner, Trial
+from tlaconform.driving.work import WorkLog
+from tlaconform.errors import TlaconformError
+from tlaconform.judging.gap import Gap, Reason
+from tlaconform.judging.judge import Candidates
+from tlaconform.judging.mismatch import INIT, NEXT, Mismatch, trace_text
+from tlaconform.judging.node_runs import MOST_STEPS, Effort, RunExplainer
+from tlaconform.judging.node_search import Explanation, NodeRules
+from tlaconform.scheduling.timeline import SPEC, Entry
+from tlaconform.statespace.calls import Step, call_text, locate
+from tlaconform.statespace.space import Edge
+
+
+class StepJudge(Judge):
+    """`files` says where the spec's modules are."""
+
+    def __init__(self, runner: NodeRunner, max_internal: int, files: Mapping[str, str]) -> None:
+        self._runner, self._graph, self._files = runner, runner.graph, files
+        rules = NodeRules(runner.graph, runner.facts, runner.ids, runner.crash_steps, max_internal)
+        self._explainer = RunExplainer(rules)
+
+    def referee(self, starts: Candidates, effort: Effort) -> NodesReferee:
+        has_crash_step = bool(self._runner.crash_steps)
+        parts = self._explainer, self._runner.ids, starts, effort
+        return NodesReferee(*parts, has_crash_step=has_crash_step)
+
+    def log(self, trial: Trial, log: WorkLog, known: set[object]) -> None:
+        """The steps of the behaviour that explains a run count as checked."""
+        referee = _referee(trial)
+        hops = referee.explanation.hops if referee.explanation else ()
+        if new := {edge.number for edge in chain(*hops) if edge.number not in known}:
+            known |= new
+            log.checked += new
+            log.gaps += self._several_steps(referee)
+        log.changing_runs += [referee.changes] * bool(referee.changes and any(hops))
+
+    def completed(self, mismatch: Mismatch, trial: Trial) -> Mismatch:
+        """Its trace explains the run as far as that can be, and goes on to the nearest state."""
+        graph, referee, start = self._graph, _referee(trial), trial.strategy.start.state
+        explained = referee.explanation or Explanation(start, (), start)
+        steps: defaultdict[int, list[Entry]] = defaultdict(list)
+        for position, hop in zip(referee.positions, explained.hops, strict=False):
+            for edge in hop:
+                text = call_text(*graph.calls[edge.call].action, 40)
+                steps[position].append(Entry(SPEC, "takes", text=text))
+        mismatch = replace(
+            mismatch,
+            action=NEXT if referee.explanation else INIT,
+            initial=graph.valuation(explained.start),
+            trace=self._steps(chain(*explained.hops)),
+            source=explained.end,
+            timeline=tuple(told(referee, steps, with_news=referee.scene.network.is_in_use)),
+        )
+        return mismatch if referee.error else self._with_nearest_state(mismatch, referee)
+
+    def undecided(self, trial: Trial) -> TlaconformError:
+        refusal = _referee(trial).refusal
+        assert refusal is not None
+        doubt = "they may have gone through a state that TLC did not explore"
+        fix = "give the nodes less work than the config's CONSTRAINT allows; or loosen that"
+        if self._graph.origin.extent != "complete" and not self._explainer.is_growing:
+            fix = "let TLC follow the code, with --budget SECONDS"
+        if refusal.doubt == "bound":
+            limit = self._explainer.rules.internal.limit
+            doubt = f"over {limit:,} steps in a row, or a search of over {MOST_STEPS:,}, might"
+            doubt += " explain it"
+            fix = "have state() or node_state() give more variables; or raise --max-internal"
+        steps = self._steps(chain(*refusal.nearest.hops[:-1]))
+        return TlaconformError(
+            f"undecided: the nodes show what no known behaviour does, but {doubt}",
+            detail=f"after {trace_text(steps)}\nthe run is --only {trial.schedule}",
+            fix=f"{fix}; or, if the code does not go step by step, use --invariants-only",
+        )
+
+    def _with_nearest_state(self, mismatch: Mismatch, referee: NodesReferee) -> Mismatch:
+        graph, facts = self._graph, referee.facts
+        assert referee.refusal is not None
+        nearest, shown = referee.refusal.nearest, referee.sights[-1].shown
+        allowed, actual = facts.sides(shown, nearest.end)
+        steps = self._steps(nearest.hops[-1])
+        if referee.explanation and not steps:
+            steps = (Step(NEXT, state=graph.valuation(nearest.end)),)
+        action = graph.actions.get(steps[-1].action) if steps else None
+        return replace(
+            forbidding(mismatch, referee, self._explainer.forbidden_ending(referee.sights)),
+            kind="state" if referee.explanation else "init",
+            action=action.name if action else mismatch.action,
+            args=steps[-1].args if steps else (),
+            location=locate(action.module, action.line, self._files) if action else None,
+            differences=tuple(facts.differences(shown, nearest.end)),
+            allowed=(allowed,),
+            actual=actual,
+            initial=graph.valuation(nearest.start),
+            trace=mismatch.trace + steps,
+            steps_taken=len(steps),
+            timeline=(*mismatch.timeline, Entry(SPEC, "explains", text="no step explains this")),
+        )
+
+    def _steps(self, edges: Iterable[Edge]) -> tuple[Step, ...]:
+        graph = self._graph
+        calls = ((graph.calls[edge.call], graph.valuation(edge.target)) for edge in edges)
+        return tuple(Step(*call.action, state=state, call=call) for call, state in calls)
+
+    def _several_steps(self, referee: NodesReferee) -> Iterator[Gap]:
+        """An event that only a detour explains may be one transaction, or may be a fault."""
+        assert referee.explanation is not None
+        facts, sights, hops = referee.facts, referee.sights, referee.explanation.hops
+        for before, after, hop in zip(sights, sights[1:], hops[1:], strict=False):
+            if len(hop) < 2 or len(before.shown) != len(after.shown):
+                continue
+            kept, changed = before.shown & after.shown, len(after.shown - before.shown)
+            is_detour = any(
+                facts.misfits(kept, edge.target)
+                or facts.misfits(after.shown, edge.target)
+                + facts.misfits(before.shown, edge.target)
+                > changed
+                for edge in hop
+            )
+            if is_detour and not facts.messages_among(before.shown | after.shown):
+                names = dict.fromkeys(self._graph.calls[edge.call].action.name for edge in hop)
+                yield Gap(Reason.SEVERAL_STEPS, " then ".join(names))
+
+
+def _referee(trial: Trial) -> NodesReferee:
+    assert isinstance(trial.referee, NodesReferee)
+    return trial.referee
