@@ -145,6 +145,7 @@ class NodeScheduler(_InPlaceScheduler):
         """Another node may yet give its threads something to do."""
         self._unasked = 0
         """How many effects it has had in this turn without asking."""
+        self.receive: Callable[[Packet], None] = lambda packet: None
         self.check_effect: Callable[[Effect], None] = lambda effect: None
         self._pending: dict[int, Pending] = {}
         self._last_effect: Effect | None = None
@@ -215,8 +216,7 @@ class NodeScheduler(_InPlaceScheduler):
         self._counts = self.conversations.releases, self.conversations.changes
         self._trail, self._unasked = (), 0
         for packet in command.packets:
-            assert self.host is not None
-            self.host.receive(packet)
+            self.receive(packet)
         self._fire_timers(command.now)
 
     def _fire_timers(self, now: float) -> None:

@@ -82,6 +82,7 @@ class NodeLife:
         scheduler.host = self._host = Host(
             birth.host, birth.ports, birth.first_connection, self._is_server, parent.stop
         )
+        scheduler.receive = self._host.receive
         self.random.seed(birth.seed)
         random.seed(self.random.getrandbits(128))
         with scheduler.life_of(scheduler.first):
