@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import _socket
 import errno
 import os
 import socket
+import stat
+import sys
+from contextlib import closing
 from typing import Any
 
+from tlaconform.scheduling.actor import unscheduled
 from tlaconform.scheduling.network import names
 from tlaconform.scheduling.network.endpoints import UNIX, Endpoint, failure
 from tlaconform.scheduling.network.packets import Address
@@ -58,9 +63,26 @@ def covers(endpoint: Endpoint, target: Address, local: Address | None = None) ->
     return local[0] == "0.0.0.0" and not names.is_ipv6(target[0])
 
 
-def mode_of(path: str) -> int:
-    """That of a file. As the error of a socket, this one names no file."""
+def make_socket_file(path: str) -> None:
+    """Where `mknod` needs privileges, as on macOS, a real socket is bound for a moment."""
     try:
-        return os.stat(path).st_mode
+        with unscheduled():
+            if sys.platform == "linux":
+                return os.mknod(path, stat.S_IFSOCK | 0o777)
+            with closing(_socket.socket(UNIX)) as sock:
+                sock.bind(path)
+    except FileExistsError:
+        raise failure(errno.EADDRINUSE) from None
+    except OSError as error:
+        raise failure(error.errno or errno.EINVAL) from None
+
+
+def require_socket_file(path: str) -> None:
+    """An abstract address, which begins with a zero, has none."""
+    try:
+        with unscheduled():
+            is_socket = path.startswith("\0") or stat.S_ISSOCK(os.stat(path).st_mode)
     except OSError as error:
         raise failure(error.errno or errno.ENOENT) from None
+    if not is_socket:
+        raise failure(errno.ECONNREFUSED)

@@ -17,6 +17,8 @@ from functools import partial
 from tlaconform.scheduling.network.endpoints import UNIX, Endpoint, StreamEndpoint
 from tlaconform.scheduling.network.host import Host
 
+CLOSED = -1
+"""The inode of a descriptor that is not open."""
 INTERNET = (socket.AF_INET, socket.AF_INET6)
 _KINDS = (socket.SOCK_STREAM, socket.SOCK_DGRAM)
 _ABRUPT = struct.pack("ii", 1, 0)
@@ -105,10 +107,9 @@ def leave_to_the_system(host: Host, endpoint: Endpoint) -> None:
 
 
 def inode_of(descriptor: int) -> int:
-    """-1 if it is closed."""
     with suppress(OSError):
         return os.fstat(descriptor).st_ino
-    return -1
+    return CLOSED
 
 
 def _on_collection(simulated: Simulated, owner: object) -> None:

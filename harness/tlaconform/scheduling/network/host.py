@@ -6,7 +6,6 @@ import errno
 import os
 import select
 import socket
-import stat
 from collections.abc import Callable
 from itertools import count, cycle, islice
 from typing import Any, NoReturn, cast
@@ -14,7 +13,14 @@ from typing import Any, NoReturn, cast
 from tlaconform.scheduling.accesses import NETWORK, Access, Effect
 from tlaconform.scheduling.actor import Actor, unscheduled
 from tlaconform.scheduling.network import names
-from tlaconform.scheduling.network.addresses import checked, covers, key_of, mode_of, options_of
+from tlaconform.scheduling.network.addresses import (
+    checked,
+    covers,
+    key_of,
+    make_socket_file,
+    options_of,
+    require_socket_file,
+)
 from tlaconform.scheduling.network.endpoints import (
     UNIX,
     DatagramEndpoint,
@@ -129,9 +135,7 @@ class Host:
         """The same for an address to send to."""
         address = self.resolve(endpoint, given)
         if isinstance(address, str):
-            with unscheduled():
-                if not address.startswith("\0") and not stat.S_ISSOCK(mode_of(address)):
-                    raise failure(errno.ECONNREFUSED)
+            require_socket_file(address)
             return address
         self._require_one_host(endpoint, address)
         return (names.loopback_like(address[0]), address[1]) if address[0] in WILDCARDS else address
@@ -300,12 +304,7 @@ class Host:
         """The file of a Unix socket outlives it, and keeps the next from binding."""
         path = path or f"\0{next(self._ports):05x}"
         if not path.startswith("\0"):
-            try:
-                with unscheduled():
-                    os.mknod(path, stat.S_IFSOCK | 0o777)
-            except OSError as error:
-                number = errno.EADDRINUSE if error.errno == errno.EEXIST else error.errno
-                raise failure(number or errno.EINVAL) from None
+            make_socket_file(path)
         elif (endpoint.is_stream, path) in self._bound:
             raise failure(errno.EADDRINUSE)
         return path

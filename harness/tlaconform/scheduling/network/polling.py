@@ -233,8 +233,11 @@ def _modify(modify: Callable[..., None], epoll: Any, fd: Any, eventmask: int) ->
 def _unregister(unregister: Callable[..., None], epoll: Any, fd: Any) -> None:
     interest = _simulated_interest(epoll, descriptor := _descriptor_of(fd))
     _INTERESTS.get(epoll, {}).pop(descriptor, None)
-    with suppress(*[FileNotFoundError] if interest else []):
+    try:
         unregister(epoll, fd)
+    except FileNotFoundError:
+        if interest is None:
+            raise
 
 
 def _close(close: Callable[..., None], epoll: Any) -> None:

@@ -14,22 +14,21 @@ from contextlib import suppress
 from functools import partial, wraps
 from typing import Any
 
-from tlaconform.scheduling.accesses import Access
 from tlaconform.scheduling.actor import SetFree, current_actor
-from tlaconform.scheduling.network import transfers
+from tlaconform.scheduling.network import connecting, transfers
 from tlaconform.scheduling.network.descriptors import (
     INTERNET,
     SIMULATED,
     Simulated,
     adopt,
-    enter,
     find,
-    leave_to_the_system,
 )
-from tlaconform.scheduling.network.endpoints import IN, OUT, UNIX, StreamEndpoint, failure
+from tlaconform.scheduling.network.endpoints import UNIX, StreamEndpoint, failure
 from tlaconform.scheduling.network.host import host_of
-from tlaconform.scheduling.network.transfers import ForTheSystem, Patience, await_events
-from tlaconform.scheduling.network.watching import note_try
+from tlaconform.scheduling.network.transfers import (
+    ForTheSystem,
+    patience_of,
+)
 from tlaconform.scheduling.replacing import Patches
 
 _Socket = socket.socket
@@ -42,14 +41,13 @@ _JOINING_A_GROUP = (
 
 
 def replace_socket_methods(patches: Patches) -> None:
-    listen = _Socket.listen
     methods: dict[str, Callable[..., Any]] = {
         "bind": lambda found, sock, address: found.host.bind(found.endpoint, sock, address),
-        "listen": partial(_listen, listen),
-        "_accept": _accept,
-        "connect": _connect,
-        "connect_ex": _connect_ex,
-        "shutdown": _shutdown,
+        "listen": partial(connecting.listen, _Socket.listen),
+        "_accept": connecting.accept,
+        "connect": connecting.connect,
+        "connect_ex": connecting.connect_ex,
+        "shutdown": connecting.shutdown,
         "getsockname": _getsockname,
         "getpeername": _getpeername,
         "getsockopt": _getsockopt,
@@ -176,92 +174,6 @@ def _wrapping(wrap: Callable[..., Any]) -> Callable[..., Any]:
     return wrap_socket
 
 
-def _stream(found: Simulated) -> StreamEndpoint:
-    if not isinstance(found.endpoint, StreamEndpoint):
-        raise failure(errno.EOPNOTSUPP)
-    return found.endpoint
-
-
-def _listen(listen: Callable[..., None], found: Simulated, sock: _Socket, *args: Any) -> None:
-    found.host.listen(_stream(found), partial(listen, sock, *args))
-
-
-def _accept(found: Simulated, sock: _Socket) -> tuple[int, Any]:
-    listener = _stream(found)
-    transfers.before_use(found)
-    while not listener.backlog:
-        if listener.state != "listening":
-            raise failure(errno.EINVAL)
-        await_events(found, IN, _patience(sock))
-    transfers.note_use(found, Access.TAKE)
-    descriptor = _socket.socket(listener.family).detach()
-    accepted = listener.backlog.popleft()
-    enter(descriptor, found.host, accepted).is_abrupt = found.is_abrupt
-    return descriptor, accepted.shown(accepted.peer)
-
-
-def _connect(found: Simulated, sock: _Socket, address: Any) -> None:
-    host, endpoint = found.host, found.endpoint
-    is_new = not isinstance(endpoint, StreamEndpoint) or endpoint.state == "new"
-    if is_new and (real_address := host.real_address(endpoint, address)) is not None:
-        leave_to_the_system(host, endpoint)
-        raise ForTheSystem(real_address)
-    if isinstance(sock, ssl.SSLSocket):
-        host.meet_tls(endpoint)
-        raise ForTheSystem
-    target = host.target(endpoint, address)
-    if not isinstance(endpoint, StreamEndpoint):
-        return host.set_peer(endpoint, target)
-    if is_new:
-        transfers.before_packet(found, target, "a request to connect to")
-    if is_first := endpoint.state == "new":
-        host.connect(endpoint, target)
-    elif not endpoint.is_connect_pending:
-        raise failure(errno.EISCONN)
-    timeout = None if endpoint.family == UNIX else sock.gettimeout()
-    if timeout == 0 and (is_first or endpoint.state == "connecting"):
-        note_try()
-        raise failure(errno.EINPROGRESS if is_first else errno.EALREADY)
-    while endpoint.state == "connecting":
-        await_events(found, OUT, Patience(timeout))
-    _finish_connect(found, endpoint)
-
-
-def _finish_connect(found: Simulated, endpoint: StreamEndpoint) -> None:
-    endpoint.is_connect_pending = False
-    if not endpoint.was_accepted:
-        number = endpoint.take_error() or errno.ECONNABORTED
-        found.host.disconnect(endpoint)
-        raise failure(number)
-
-
-def _connect_ex(found: Simulated, sock: _Socket, address: Any) -> int:
-    try:
-        _connect(found, sock, address)
-    except OSError as error:
-        if isinstance(error, socket.gaierror):
-            raise
-        return error.errno or errno.EAGAIN
-    return 0
-
-
-def _shutdown(found: Simulated, sock: _Socket, how: int) -> None:
-    if how not in (socket.SHUT_RD, socket.SHUT_WR, socket.SHUT_RDWR):
-        raise failure(errno.EINVAL)
-    transfers.before_use(found)
-    endpoint = found.endpoint
-    if endpoint.is_also_real:
-        with suppress(OSError):
-            _socket.socket.shutdown(sock, how)
-    if not isinstance(endpoint, StreamEndpoint) or endpoint.state not in (
-        "listening",
-        "connecting",
-    ):
-        endpoint.shut_down(how)
-    elif how != socket.SHUT_WR or endpoint.state == "connecting":
-        found.host.disconnect(endpoint)
-
-
 def _getsockname(found: Simulated, sock: _Socket) -> Any:
     return found.endpoint.spelling or found.endpoint.shown(found.endpoint.local)
 
@@ -296,12 +208,8 @@ def _setsockopt(found: Simulated, sock: _Socket, level: int, option: int, *value
         found.note_linger(sock)
 
 
-def _patience(sock: _Socket) -> Patience:
-    return Patience(sock.gettimeout(), sock)
-
-
 def _send(found: Simulated, sock: _Socket, data: Any, flags: int = 0) -> int:
-    return transfers.send(found, data, flags, None, _patience(sock))
+    return transfers.send(found, data, flags, None, patience_of(sock))
 
 
 def _sendall(found: Simulated, sock: _Socket, data: Any, flags: int = 0) -> None:
@@ -314,7 +222,7 @@ def _sendall(found: Simulated, sock: _Socket, data: Any, flags: int = 0) -> None
 def _sendto(found: Simulated, sock: _Socket, data: Any, *rest: Any) -> int:
     if len(rest) not in (1, 2):
         raise TypeError(f"sendto() takes 2 or 3 arguments ({len(rest) + 1} given)")
-    return transfers.send(found, data, rest[0] if rest[1:] else 0, rest[-1], _patience(sock))
+    return transfers.send(found, data, rest[0] if rest[1:] else 0, rest[-1], patience_of(sock))
 
 
 def _sendmsg(
@@ -323,7 +231,7 @@ def _sendmsg(
     if any(level == socket.SOL_SOCKET for level, *_ in extras):
         found.host.meet_unsupported(found.endpoint, "descriptors or credentials in a message")
         raise ForTheSystem
-    return transfers.send(found, b"".join(parts), flags, to, _patience(sock))
+    return transfers.send(found, b"".join(parts), flags, to, patience_of(sock))
 
 
 def _recvfrom(found: Simulated, sock: _Socket, size: int, flags: int = 0) -> tuple[bytes, Any]:
@@ -334,7 +242,7 @@ def _recvfrom(found: Simulated, sock: _Socket, size: int, flags: int = 0) -> tup
 def _recvmsg(found: Simulated, sock: _Socket, size: int, extras: int = 0, flags: int = 0) -> Any:
     if size < 0:
         raise ValueError("negative buffersize in recv")
-    received = transfers.receive(found, size, flags, _patience(sock))
+    received = transfers.receive(found, size, flags, patience_of(sock))
     return received.data, [], received.flags, received.sender
 
 
@@ -352,7 +260,7 @@ def _recvmsg_into(
     found: Simulated, sock: _Socket, buffers: Iterable[Any], extras: int = 0, flags: int = 0
 ) -> Any:
     views = [memoryview(buffer).cast("B") for buffer in buffers]
-    received = transfers.receive(found, sum(map(len, views)), flags, _patience(sock))
+    received = transfers.receive(found, sum(map(len, views)), flags, patience_of(sock))
     left = received.data
     for view in views:
         part, left = left[: len(view)], left[len(view) :]

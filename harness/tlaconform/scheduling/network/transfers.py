@@ -56,6 +56,10 @@ class Received(NamedTuple):
     """What `recv_into` returns."""
 
 
+def patience_of(sock: socket.socket) -> Patience:
+    return Patience(sock.gettimeout(), sock)
+
+
 def await_events(simulated: Simulated, mask: int, patience: Patience, flags: int = 0) -> None:
     """Wait until a call may get further than it just has, or raise what it does if it cannot."""
     watch = Watch(simulated.host, {simulated.descriptor: mask})

@@ -10,7 +10,7 @@ from typing import Any
 from tlaconform.scheduling import real
 from tlaconform.scheduling.accesses import Access
 from tlaconform.scheduling.actor import Actor, Reason, current_actor
-from tlaconform.scheduling.network.descriptors import find, inode_of
+from tlaconform.scheduling.network.descriptors import CLOSED, find, inode_of
 from tlaconform.scheduling.network.endpoints import ERROR, HUNG_UP, Endpoint
 from tlaconform.scheduling.network.host import Host
 from tlaconform.scheduling.outside import poll
@@ -77,9 +77,9 @@ class Watch:
 
 
 def strangers_among(host: Host, descriptors: Iterable[int]) -> list[int]:
-    """The real descriptors that are not the two ends of a pipe within the process."""
+    """The real descriptors that are open, and no end of a pipe within the process."""
     own = {} if host.has_run_a_program else host.own_pipes
-    return [number for number in descriptors if own.get(number) != inode_of(number)]
+    return [number for number in descriptors if inode_of(number) not in (own.get(number), CLOSED)]
 
 
 def wait_until(is_ready: Callable[[], bool], timeout: float | None, *, is_outside: bool) -> bool:
