@@ -30,7 +30,7 @@ with patched_for_children():
 print("ended", flush=True)
 os._exit(0)
 """
-IN_C = "refused: uses a socket in C code"
+IN_C = "refused: uses a socket in C code, which cannot be simulated"
 IN_A_PROGRAM = "refused: runs a program that uses a socket"
 
 
@@ -48,7 +48,7 @@ def run_confined(code, has_servers=False):
 @pytest.mark.parametrize(
     ("code", "start"),
     [
-        ("_socket.socket().connect(TCP)", IN_C),
+        ("_socket.socket().connect(TCP)", f"{IN_C}: it connects to 127.0.0.1:"),
         ("_socket.socket(type=socket.SOCK_DGRAM).sendto(b'a', UDP)", IN_C),
         (
             "address = struct.pack('H', 2) + struct.pack('!H4B8x', TCP[1], 127, 0, 0, 1)\n"

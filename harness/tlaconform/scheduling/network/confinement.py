@@ -6,21 +6,23 @@ address, only its length, so this guards against accidents and is no sandbox.
 
 from __future__ import annotations
 
+import _socket
 import ctypes
 import os
 import signal
+import socket
 import struct
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from tlaconform.scheduling.actor import current_actor
+from tlaconform.scheduling.network.packets import name_of
 from tlaconform.scheduling.replacing import Patches
 
-FIX = (
-    "have it use Python's `socket` or asyncio's own event loop; if it talks to a server for tests,"
-    " add that to `servers`"
-)
+_USE_PYTHONS = "have it use Python's `socket` or asyncio's own event loop"
+FIX = f"{_USE_PYTHONS}; if it talks to a server for tests, add that to `servers`"
 IN_C = "uses a socket in C code, which cannot be simulated"
 """Also the cause if a node dies of SIGSYS, as it does when a thread of a C library is stopped."""
 _IN_A_PROGRAM = "runs a program that uses a socket, which cannot be simulated"
@@ -35,11 +37,13 @@ class _Calls(NamedTuple):
     listen: int
     connect: int
     sendto: int
+    second_argument: int
+    """Where a signal's handler finds that of the call, in its `ucontext_t`."""
 
 
 _CALLS = {
-    "x86_64": _Calls(0xC000003E, 317, 49, 50, 42, 44),
-    "aarch64": _Calls(0xC00000B7, 277, 200, 201, 203, 206),
+    "x86_64": _Calls(0xC000003E, 317, 49, 50, 42, 44, 112),
+    "aarch64": _Calls(0xC00000B7, 277, 200, 201, 203, 206, 192),
 }
 _HARMLESS_LENGTHS = (12, 110)
 """Of an address of netlink and a whole `sockaddr_un`, with which the C library asks the system."""
@@ -48,6 +52,8 @@ _NUMBER, _ARCHITECTURE, _THIRD_ARGUMENT, _SIXTH_ARGUMENT = 0, 4, 32, 56
 """Where a filter finds them."""
 _ALLOW, _TRAP = 0x7FFF0000, 0x00030000
 _NO_NEW_PRIVILEGES, _SET_FILTER, _KEEP_SPECULATION = 38, 1, 4
+_WITH_CONTEXT, _CALL_IN_INFO = 4, 24
+"""`SA_SIGINFO`, and where a `siginfo_t` has the number of the call."""
 _OF_A_SHELL = 128
 """A shell adds this to the signal that has killed its command."""
 
@@ -66,7 +72,7 @@ def confine(has_servers: bool, refuse: Callable[[str, str], NoReturn]) -> None:
     if _calls is None:
         return
     _refusals.append(refuse)
-    _signal(signal.SIGSYS, _handler)
+    _sigaction(signal.SIGSYS, _action, None)
     _prctl(_NO_NEW_PRIVILEGES, *map(ctypes.c_ulong, (1, 0, 0, 0)))
     numbers = map(ctypes.c_long, (_calls.seccomp, _SET_FILTER, _KEEP_SPECULATION))
     _syscall(*numbers, ctypes.byref(_filters[has_servers]))
@@ -88,17 +94,35 @@ def _noticing_a_stopped_program(wait: Callable[..., Any], *args: Any, **kwargs: 
     return result
 
 
-def _on_signal(number: int) -> None:
+def _on_signal(calls: _Calls, number: int, info: int, context: int) -> None:
     """This runs in the thread that has made the call, as a handler of Python's would not.
 
     Only a scheduled thread has the turn, and so may speak to the parent. Any other dies of it.
     """
     try:
         if current_actor():
+            is_connect = ctypes.c_int.from_address(info + _CALL_IN_INFO).value == calls.connect
+            pointer = ctypes.c_size_t.from_address(context + calls.second_argument).value
+            if is_connect and (address := _internet_address_at(pointer)):
+                _refusals[-1](
+                    f"{IN_C}: it connects to {name_of(address)}, which is not in `servers`",
+                    f"if that is a server for tests, add servers = [{address!r}] to the driver;"
+                    f" otherwise {_USE_PYTHONS}",
+                )
             _refusals[-1](IN_C, FIX)
     finally:
         _signal(number, None)
         signal.raise_signal(number)
+
+
+def _internet_address_at(pointer: int) -> tuple[str, int] | None:
+    """A `sockaddr_in` or a `sockaddr_in6`."""
+    family = ctypes.c_ushort.from_address(pointer).value
+    if family not in (socket.AF_INET, socket.AF_INET6):
+        return None
+    start, size = (4, 4) if family == socket.AF_INET else (8, 16)
+    ip = _socket.inet_ntop(family, ctypes.string_at(pointer + start, size))
+    return ip, int.from_bytes(ctypes.string_at(pointer + 2, 2))
 
 
 def _filter(calls: _Calls, has_servers: bool) -> _Filter:
@@ -147,5 +171,8 @@ _calls = _CALLS.get(os.uname().machine) if _is_linux else None
 if _calls:  # all is made ready here, since a node has no time for it
     _library = ctypes.CDLL(None)
     _signal, _prctl, _syscall = _library.signal, _library.prctl, _library.syscall
-    _handler = ctypes.CFUNCTYPE(None, ctypes.c_int)(_on_signal)
+    _sigaction = _library.sigaction
+    _Handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_size_t, ctypes.c_size_t)
+    _handler = _Handler(partial(_on_signal, _calls))
+    _action = struct.pack("P128xiP", ctypes.cast(_handler, ctypes.c_void_p).value, _WITH_CONTEXT, 0)
     _filters = {has_servers: _filter(_calls, has_servers) for has_servers in (False, True)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import socket
+import _socket  # some libraries put functions of their own into `socket`
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2s
@@ -26,9 +26,9 @@ def figures_of(name: str) -> str | None:
     """The usual spelling of an address in figures. None if it is a name."""
     with suppress(OSError):
         if ":" not in name:
-            return socket.inet_ntoa(socket.inet_aton(name))
-        packed = socket.inet_pton(socket.AF_INET6, name.partition("%")[0])
-        figures = socket.inet_ntop(socket.AF_INET6, packed)
+            return _socket.inet_ntoa(_socket.inet_aton(name))
+        packed = _socket.inet_pton(_socket.AF_INET6, name.partition("%")[0])
+        figures = _socket.inet_ntop(_socket.AF_INET6, packed)
         return figures.removeprefix(MAPPED) if "." in figures else figures
     return None
 
