@@ -50,6 +50,7 @@ def run_confined(code, has_servers=False):
     [
         ("_socket.socket().connect(TCP)", f"{IN_C}: it connects to 127.0.0.1:"),
         ("_socket.socket(type=socket.SOCK_DGRAM).sendto(b'a', UDP)", IN_C),
+        ("_socket.socket(type=socket.SOCK_DGRAM).sendmsg([b'a'], [], 0, UDP)", IN_C),
         (
             "address = struct.pack('H', 2) + struct.pack('!H4B8x', TCP[1], 127, 0, 0, 1)\n"
             "libc = ctypes.CDLL(None); libc.connect(libc.socket(2, 1, 0), address, 16)",
@@ -78,7 +79,7 @@ def test_with_servers_it_may_connect_but_not_open_a_port():
 
 def test_what_stays_within_the_machine_is_allowed():
     code = (
-        "near, far = socket.socketpair(); near.send(b'a'); socket.if_nameindex();"
-        "import pwd; pwd.getpwall(); subprocess.run(['true'], check=True)"
+        "near, far = socket.socketpair(); near.send(b'a'); near.sendmsg([b'a']);"
+        "socket.if_nameindex(); import pwd; pwd.getpwall(); subprocess.run(['true'], check=True)"
     )
     assert run_confined(code) == ("ended\n", False)

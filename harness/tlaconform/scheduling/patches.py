@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from tlaconform.scheduling.event_loops import replace_event_loops
 from tlaconform.scheduling.files import replace_files
-from tlaconform.scheduling.network.confinement import replace_waits_for_programs
+from tlaconform.scheduling.network.confinement import replace_confined_calls
 from tlaconform.scheduling.network.descriptor_calls import replace_descriptor_calls, replace_pipes
 from tlaconform.scheduling.network.host import CAN_SIMULATE
 from tlaconform.scheduling.network.lookups import replace_lookups
@@ -70,6 +70,6 @@ patched = _Installation(
 )
 """Gives a context in which the patches are in place."""
 patched_for_children = _Installation(
-    replace_files, replace_randomness, replace_process_calls, replace_waits_for_programs
+    replace_files, replace_randomness, replace_process_calls, replace_confined_calls
 )
 """The further patches for code that runs in child processes, which inherit them."""

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from tlaconform.scheduling.actor import current_actor
+from tlaconform.scheduling.actor import Actor, current_actor
 from tlaconform.scheduling.network.packets import name_of
 from tlaconform.scheduling.replacing import Patches
 
@@ -37,13 +37,15 @@ class _Calls(NamedTuple):
     listen: int
     connect: int
     sendto: int
+    sendmsg: int
+    sendmmsg: int
     second_argument: int
     """Where a signal's handler finds that of the call, in its `ucontext_t`."""
 
 
 _CALLS = {
-    "x86_64": _Calls(0xC000003E, 317, 49, 50, 42, 44, 112),
-    "aarch64": _Calls(0xC00000B7, 277, 200, 201, 203, 206, 192),
+    "x86_64": _Calls(0xC000003E, 317, 49, 50, 42, 44, 46, 307, 112),
+    "aarch64": _Calls(0xC00000B7, 277, 200, 201, 203, 206, 211, 269, 192),
 }
 _HARMLESS_LENGTHS = (12, 110)
 """Of an address of netlink and a whole `sockaddr_un`, with which the C library asks the system."""
@@ -78,13 +80,21 @@ def confine(has_servers: bool, refuse: Callable[[str, str], NoReturn]) -> None:
     _syscall(*numbers, ctypes.byref(_filters[has_servers]))
 
 
-def replace_waits_for_programs(patches: Patches) -> None:
-    """A program inherits the filter, and its death must not pass for a failure of the code."""
+def replace_confined_calls(patches: Patches) -> None:
+    patches.methods(socket.socket, "sendmsg", _send_plainly)
     patches.function(os.waitpid, _noticing_a_stopped_program, in_any_thread=True)
     patches.function(os.system, _noticing_a_stopped_program, in_any_thread=True)
 
 
+def _send_plainly(actor: Actor, sendmsg: Any, sock: socket.socket, parts: Any, *rest: Any) -> Any:
+    """The filter sees no address of `sendmsg` and stops them all, but asyncio uses it on pairs."""
+    if _refusals and not rest:
+        return sock.send(b"".join(parts))
+    return sendmsg(sock, parts, *rest)
+
+
 def _noticing_a_stopped_program(wait: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """A program inherits the filter, and its death must not pass for a failure of the code."""
     result = wait(*args, **kwargs)
     status = result[1] if isinstance(result, tuple) else result
     has_ended = _refusals and (os.WIFEXITED(status) or os.WIFSIGNALED(status))
@@ -132,6 +142,8 @@ def _filter(calls: _Calls, has_servers: bool) -> _Filter:
         (_LOAD, _NUMBER, "", ""),
         (_JUMP_IF_EQUAL, calls.listen, "trap", ""),
         (_JUMP_IF_EQUAL, calls.bind, "third", "allow" if has_servers else ""),
+        (_JUMP_IF_EQUAL, calls.sendmsg, "trap", ""),
+        (_JUMP_IF_EQUAL, calls.sendmmsg, "trap", ""),
         (_JUMP_IF_EQUAL, calls.connect, "third", ""),
         (_JUMP_IF_EQUAL, calls.sendto, "", "allow"),
         (_LOAD, _SIXTH_ARGUMENT, "", ""),
