@@ -65,6 +65,7 @@ class NodeView(Protocol):
 class HostView(Protocol):
     """What the patches outside `network` need of the `Host` that simulates the sockets."""
 
+    is_sealed: bool
     has_run_a_program: bool
 
 

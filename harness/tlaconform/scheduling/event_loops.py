@@ -14,7 +14,7 @@ from tlaconform.scheduling.accesses import Access
 from tlaconform.scheduling.actor import Actor, Reason, SetFree, current_actor
 from tlaconform.scheduling.conversations import Conversation
 from tlaconform.scheduling.network.host import host_of
-from tlaconform.scheduling.network.polling import keys_of, watch_of
+from tlaconform.scheduling.network.polling import is_all_real, keys_of, watch_of
 from tlaconform.scheduling.places import place_of
 from tlaconform.scheduling.replacing import Patches
 from tlaconform.scheduling.timeline import LANE
@@ -88,7 +88,8 @@ class _Sockets:
     def __init__(self, actor: Actor, poll: Callable[..., _Events], selector: Any) -> None:
         self._poll: Callable[[], _Events] = partial(poll, selector, 0)
         self._selector = selector
-        self._watch = watch = watch_of(host, selector) if (host := host_of(actor)) else None
+        host = None if is_all_real() else host_of(actor)
+        self._watch = watch = watch_of(host, selector) if host else None
         if watch:
             self._poll = lambda: keys_of(selector, watch.events())
         self._conversations = actor.scheduler.conversations

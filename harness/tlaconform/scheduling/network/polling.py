@@ -6,6 +6,7 @@ import ctypes
 import errno
 import select
 import selectors
+from _thread import get_ident
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from functools import partial, wraps
 from typing import Any
 
 from tlaconform.scheduling.accesses import Access
-from tlaconform.scheduling.actor import Actor, SetFree, current_actor
+from tlaconform.scheduling.actor import ACTORS, Actor, SetFree, current_actor
 from tlaconform.scheduling.conversations import is_readable
 from tlaconform.scheduling.network.descriptors import SIMULATED, Simulated, find
 from tlaconform.scheduling.network.endpoints import (
@@ -58,7 +59,14 @@ def replace_polling(patches: Patches) -> None:
     if kqueue := getattr(selectors, "KqueueSelector", None):
         replacements.append((kqueue, "select", select_keys))
     for owner, name, replacement in replacements:
-        patches.attribute(owner, name, _method(getattr(owner, name), replacement))
+        method = _method(getattr(owner, name), replacement, is_wait=name in ("poll", "select"))
+        patches.attribute(owner, name, method)
+
+
+def is_all_real() -> bool:
+    """Whether no wait of this thread needs the simulation. Each pass of an event loop asks this."""
+    actor = ACTORS.get(get_ident())
+    return not (SIMULATED or (actor and actor.scheduler.host and actor.scheduler.host.is_sealed))
 
 
 def watch_of(host: Host, selector: Any) -> Watch:
@@ -84,9 +92,11 @@ def select_keys(original: Callable[..., Any], selector: Any, timeout: Any = None
     return keys_of(selector, _events(host, partial(watch_of, host, selector), seconds))
 
 
-def _method(original: Callable[..., Any], replacement: Callable[..., Any]) -> Callable[..., Any]:
+def _method(original: Any, replacement: Callable[..., Any], *, is_wait: bool) -> Any:
     @wraps(original)
     def method(*args: Any, **kwargs: Any) -> Any:
+        if is_wait and is_all_real():
+            return original(*args, **kwargs)
         return _retrying(replacement, original, *args, **kwargs)
 
     return method
@@ -136,7 +146,7 @@ def _begin(host: Host) -> Actor | None:
 
 
 def _select(original: Callable[..., Any], *args: Any) -> Any:
-    if len(args) not in (3, 4) or not (SIMULATED or host_of(current_actor())):
+    if len(args) not in (3, 4) or is_all_real():
         return original(*args)
     lists, timeout = [list(files) for files in args[:3]], args[3] if args[3:] else None
     masks: dict[int, int] = {}
@@ -257,7 +267,7 @@ def _epoll(poll: Callable[..., Any], epoll: Any, timeout: Any = None, maxevents:
     actor, interests, own = _begin(host), _INTERESTS.setdefault(epoll, {}), epoll.fileno()
 
     def is_ready() -> bool:
-        has_real = False
+        has_real = not host.is_sealed  # or it may hold what another thread has registered
         for interest in [*interests.values()]:
             if interest.events():
                 return True
