@@ -142,7 +142,10 @@ class Network:
             self.refused[flight.sender] = port_of(packet)
 
     def disturb(self, flight: Flight, mishap: Mishap, until: float, size: int) -> None:
-        """`until` is for a delay or the copy of a duplicate, and `size` for the first part."""
+        """`until` is for a delay or the copy of a duplicate, and `size` for the first part.
+
+        With a `size`, a reset comes only after the packet.
+        """
         at, data = self.flights.index(flight), flight.packet.data
         match mishap:
             case "loss":
@@ -157,7 +160,7 @@ class Network:
                 parts = (flight.packet._replace(data=part) for part in (data[:size], data[size:]))
                 self.flights[at : at + 1] = [replace(flight, packet=p, is_part=True) for p in parts]
             case "reset":
-                self._reset(flight)
+                self._reset(flight, is_after_it=size > 0)
 
     def part(self, side: Collection[int], until: float) -> None:
         self.cut_off, self.joined_at = frozenset(side), until
@@ -180,13 +183,19 @@ class Network:
                     flights.append(self._launch(packet, sender, receiver))
         return flights
 
-    def _reset(self, flight: Flight) -> None:
+    def _reset(self, flight: Flight, *, is_after_it: bool) -> None:
         """Something on the way ends the connection. Both ends hear of that, and of nothing more."""
         connection = flight.packet.connection
-        self.flights = [each for each in self.flights if each.packet.connection != connection]
+        last = flight.number if is_after_it else 0
+        self.flights = [
+            each
+            for each in self.flights
+            if each.packet.connection != connection
+            or (each.queue == flight.queue and each.number <= last)
+        ]
         known = self._connections[connection]
         for packet, sender, receiver in self._directions(known, "reset"):
-            if flight.packet.kind != "connect" or not packet.is_to_server:
+            if is_after_it or flight.packet.kind != "connect" or not packet.is_to_server:
                 self._launch(packet, sender, receiver)
         known.open_ends.clear()
 

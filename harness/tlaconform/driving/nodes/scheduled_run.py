@@ -186,7 +186,9 @@ class ScheduledRun(Strategy[Watcher]):
         """A reset takes the later packets of its connection with it."""
         decision = self._fate(flight, referee) if flight in referee.scene.network.flights else None
         if decision and decision.kind in self._faults.mishaps_of(flight):
-            size = min(max(1, decision.amount), len(flight.packet.data) - 1)
+            size = decision.amount
+            if decision.kind == "split":
+                size = min(max(1, size), len(flight.packet.data) - 1)
             self._taken.append(decision)
             yield Disturbance(flight, decision.kind, decision.seconds, size)
 

@@ -48,7 +48,7 @@ class Decision(NamedTuple):
     | `partition` | has just had a turn when the nodes with a bit in `amount` are cut off |
 
     Any other kind befalls a packet from the `sender`. It is delayed, or its duplicate is, by some
-    `seconds`, or it is split after `amount` bytes.
+    `seconds`, or it is split after `amount` bytes. With an `amount`, a reset lets it through first.
     """
 
     node: int

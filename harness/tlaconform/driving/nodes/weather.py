@@ -47,7 +47,9 @@ class Weather:
         for mishap in self._faults.mishaps_of(flight) if flight.receiver is not None else ():
             if (chance := chance - self._rates[mishap]) < 0:
                 seconds = self._delay() if mishap in ("delay", "duplicate") else 0
-                size = random.randrange(1, len(flight.packet.data)) if mishap == "split" else 0
+                size = random.randrange(2) if mishap == "reset" else 0
+                if mishap == "split":
+                    size = random.randrange(1, len(flight.packet.data))
                 return Decision(
                     flight.receiver or 0, flight.position, mishap, seconds, size, flight.sender
                 )
