@@ -1,5 +1,6 @@
 """Small specs for nodes, and the base of a driver whose store is a folder."""
 
+import socket
 import sqlite3
 from typing import ClassVar
 
@@ -44,7 +45,27 @@ SPECS = {
         Expire == holder # "nobody" /\ ~inside[holder] /\ holder' = "nobody" /\ UNCHANGED inside
         Next == Expire \/ \E w \in Workers : Take(w) \/ Leave(w)
     """,
+    "Stream": r"""
+        EXTENDS Naturals, Sequences
+        VARIABLES got, wire
+        Init == got = <<>> /\ wire = {}
+        Send(n) == wire' = wire \cup {[n |-> n]} /\ UNCHANGED got
+        Take == [n |-> Len(got) + 1] \in wire /\ got' = Append(got, Len(got) + 1) /\ UNCHANGED wire
+        Next == Take \/ \E n \in 1..3 : Send(n)
+    """,
+    "Tickets": r"""
+        EXTENDS Naturals
+        VARIABLES seen, wire
+        Init == seen = [w \in {"a", "b"} |-> 0] /\ wire = {}
+        Offer(n) == wire' = wire \cup {[kind |-> "offer", n |-> n]} /\ UNCHANGED seen
+        Accept(w) == \E m \in wire :
+            /\ m.kind = "offer" /\ m.n > seen[w]
+            /\ seen' = [seen EXCEPT ![w] = m.n]
+            /\ wire' = wire \cup {[kind |-> "accept", n |-> m.n, by |-> w]}
+        Next == (\E n \in Nat : Offer(n)) \/ \E w \in {"a", "b"} : Accept(w)
+    """,
 }
+ADDRESS = {"a": ("127.0.0.1", 7001), "b": ("127.0.0.1", 7002), "c": ("127.0.0.1", 7003)}
 
 
 def spec_files(name):
@@ -86,6 +107,42 @@ class Counting:
 
     def close(self):
         self.db.close()
+
+
+def having(driver, **members):
+    return type(driver.__name__, (driver,), members)
+
+
+def udp(address):
+    sock = socket.socket(type=socket.SOCK_DGRAM)
+    sock.bind(address)
+    return sock
+
+
+class OverUdp:
+    """Node a sends three numbers, and node b trusts that each comes once and in order."""
+
+    nodes: ClassVar = ["a", "b"]
+    got = ()
+
+    def node(self, id):
+        self.send() if id == "a" else self.receive()
+
+    def send(self):
+        with udp(ADDRESS["a"]) as sock:
+            for number in 1, 2, 3:
+                sock.sendto(b"%02d" % number, ADDRESS["b"])
+
+    def receive(self):
+        with udp(ADDRESS["b"]) as sock:
+            while True:
+                self.take(int(sock.recv(2)))
+
+    def take(self, number):
+        self.got += (number,)
+
+    def node_state(self, id):
+        return {"got": self.got} if id == "b" else {}
 
 
 def verdicts(suite):

@@ -30,6 +30,7 @@ class NodesReferee(Watcher):
         rules = explainer.rules
         super().__init__(rules.facts, ids, starts, has_crash_step=has_crash_step)
         self._explainer, self._effort = explainer, effort
+        self.is_beside_tlc = explainer.is_growing
         values = ShownValues(rules.facts, rules.graph)
         self._showing = Showing(starts, self.sights, values, self._running)
 
@@ -46,7 +47,7 @@ class NodesReferee(Watcher):
 
     @property
     def is_suspect(self) -> bool:
-        is_hasty = self._explainer.is_growing and self._effort != "the utmost"
+        is_hasty = self.is_beside_tlc and self._effort != "the utmost"
         return is_hasty and self.refusal is not None and self.refusal.doubt == "bound"
 
     @property

@@ -106,7 +106,7 @@ class RunSearch:
         """Report a run that has failed, and say whether that ends the search."""
         runner, first = self._runner, trial
         if trial.symptom and not is_shrunk:
-            trial = RunShrinker(runner, first, self._deadline + GRACE).shrink()
+            trial = RunShrinker(runner, first, self._sites, self._deadline + GRACE).shrink()
         if trial.referee.is_suspect:
             trial = self._decided(trial)
         if not (trial.symptom or trial.referee.is_undecided) and first.symptom:

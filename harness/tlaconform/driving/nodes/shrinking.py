@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from random import Random
 
@@ -11,10 +12,13 @@ from tlaconform.drivers.nodes import NETWORK_FAULTS
 from tlaconform.driving.nodes.leads import Leads
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.scheduled_run import Limits, Opening
-from tlaconform.driving.nodes.schedules import Decision
+from tlaconform.driving.nodes.schedules import Decision, Schedule
 from tlaconform.driving.nodes.sites import Sites
+from tlaconform.driving.nodes.weather import SECONDS_TO_OVERTAKE
 
-_MOST_RUNS, _MOST_SECONDS = 400, 12.0
+_MOST_RUNS, _SECONDS, _SHARE_OF_A_BUDGET = 1000, 12.0, 0.1
+_SECONDS_BESIDE_TLC = 5.0
+"""Where TLC follows the code, it takes a while longer to judge the shrunk run."""
 _SHIFTS = (0, 1, 2)
 """By how many turns the one switch may be later that takes the place of two."""
 _SHORT_STALLS = (0.01, 3.0)
@@ -32,11 +36,14 @@ _NEW_RUNS = 80
 class RunShrinker:
     """A decision goes by a node's turns, so leaving one out may shift those after it."""
 
-    def __init__(self, runner: NodeRunner, failed: Trial, deadline: float) -> None:
+    def __init__(self, runner: NodeRunner, failed: Trial, sites: Sites, deadline: float) -> None:
         self._runner, self.best, self._symptom = runner, failed, failed.symptom
-        self._deadline = min(deadline, time.monotonic() + _MOST_SECONDS)
+        seconds = _SECONDS_BESIDE_TLC if failed.referee.is_beside_tlc else _SECONDS
+        if deadline < math.inf:
+            seconds = max(seconds, _SHARE_OF_A_BUDGET * (deadline - time.monotonic()))
+        self._deadline = min(deadline, time.monotonic() + seconds)
         self._runs, self._random = 0, Random(failed.schedule.seed)
-        self._sites = Sites()
+        self._sites, self._tried = sites, set[Schedule]()
 
     def shrink(self) -> Trial:
         self._leave_out_decisions()
@@ -45,26 +52,29 @@ class RunShrinker:
         return self.best
 
     def _leave_out_decisions(self) -> None:
-        while any(map(self._improves, self._simpler_decisions())):
-            pass
+        best = None
+        while best is not self.best and not self._is_spent():
+            best = self.best
+            for unwanted, instead in self._changes():
+                decisions = self.best.schedule.decisions
+                if not set(unwanted).isdisjoint(decisions):
+                    self._try(_replaced(decisions, unwanted, instead))
 
-    def _simpler_decisions(self) -> Iterator[list[Decision]]:
-        decisions = self.best.schedule.decisions
+    def _changes(self) -> Iterator[tuple[Sequence[Decision], Sequence[Decision]]]:
+        """Some decisions, and what may take their place. Each goes by the best run so far."""
         for kinds in _GROUPS:
-            yield [each for each in decisions if each.kind not in kinds]
-        size = len(decisions) // 2
-        while size:
+            yield [each for each in self.best.schedule.decisions if each.kind in kinds], ()
+        size = len(self.best.schedule.decisions)
+        while size := size // 2:
+            decisions = self.best.schedule.decisions
             for start in reversed(range(0, len(decisions), size)):
-                yield [*decisions[:start], *decisions[start + size :]]
-            size //= 2
-        for at, decision in enumerate(decisions):
-            for milder in self._milder(decision):
-                yield [*decisions[:at], milder, *decisions[at + 1 :]]
-        for pair in pairwise(each for each in decisions if each.kind == "switch"):
-            others = [each for each in decisions if each not in pair]
+                yield decisions[start : start + size], ()
+        for decision in self.best.schedule.decisions:
+            yield from (([decision], [milder]) for milder in self._milder(decision))
+        for pair in pairwise(e for e in self.best.schedule.decisions if e.kind == "switch"):
             turns = sorted({each.turn + shift for each in pair for shift in _SHIFTS})
             for node, turn in product(sorted({each.node for each in pair}), turns):
-                yield [*others, Decision(node, turn, "switch")]
+                yield pair, [Decision(node, turn, "switch")]
 
     def _milder(self, decision: Decision) -> Iterator[Decision]:
         """A crash may only have kept its node out of the way, and so may a stall."""
@@ -72,6 +82,8 @@ class RunShrinker:
             yield Decision(*decision[:2], "switch")
         for seconds in _SHORT_STALLS if decision.kind == "stall" else ():
             yield from [decision._replace(seconds=seconds)] * (seconds < decision.seconds)
+        if decision.kind in ("delay", "duplicate") and decision.seconds > SECONDS_TO_OVERTAKE:
+            yield decision._replace(seconds=SECONDS_TO_OVERTAKE)
         if decision.is_crash:
             for seconds in self._runner.faults.stall_seconds, *_SHORT_STALLS:
                 yield Decision(*decision[:2], "stall", seconds)
@@ -116,17 +128,23 @@ class RunShrinker:
     def _is_spent(self) -> bool:
         return self._runs >= _MOST_RUNS or time.monotonic() > self._deadline
 
-    def _improves(self, decisions: list[Decision]) -> bool:
-        schedule = self.best.schedule._replace(decisions=tuple(decisions))
-        if schedule == self.best.schedule or self._is_spent():
-            return False
-        return self._take(self._runner.follow(schedule, self._limits, effort="a glance"))
+    def _try(self, decisions: tuple[Decision, ...]) -> None:
+        schedule = self.best.schedule._replace(decisions=decisions)
+        if schedule not in self._tried and not self._is_spent():
+            self._tried.add(schedule)
+            self._take(self._runner.follow(schedule, self._limits, effort="a glance"))
 
-    def _take(self, trial: Trial) -> bool:
+    def _take(self, trial: Trial) -> None:
         self._runs += 1
         is_better = trial.symptom == self._symptom and _size(trial) < _size(self.best)
         self.best = trial if is_better else self.best
-        return is_better
+
+
+def _replaced(
+    decisions: Sequence[Decision], unwanted: Sequence[Decision], instead: Sequence[Decision]
+) -> tuple[Decision, ...]:
+    at = next(at for at, each in enumerate(decisions) if each in unwanted)
+    return *decisions[:at], *instead, *(each for each in decisions[at:] if each not in unwanted)
 
 
 def _size(trial: Trial) -> tuple[object, ...]:

@@ -28,6 +28,8 @@ class Watcher(Referee):
     last_node: int | None = None
     error_in = ""
     """The method of the driver that has raised it."""
+    is_beside_tlc = False
+    """Each new state of the spec takes a question to TLC."""
     state: Hashable = None
     """What the search takes for the state of the spec."""
 

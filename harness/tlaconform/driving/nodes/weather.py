@@ -19,7 +19,7 @@ _SHARES: dict[Mishap, float] = {"reset": 0.2, "duplicate": 0.5, "loss": 0.7}
 """Of those rates. A reset costs many packets, and the others less."""
 _CRASHES, _STALLS, _PARTITIONS = (0, 0, 1, 1, 2, 3), (0, 0, 0, 1, 2), (0, 0, 1, 2, 4)
 _SWITCH_RATES = (0, 0, 0.1, 0.3)
-_SHARE_OF_OVERTAKING, _SECONDS_TO_OVERTAKE = 0.4, 0.001
+_SHARE_OF_OVERTAKING, SECONDS_TO_OVERTAKE = 0.4, 0.001
 """Such a delay only lets the packets that are sent at the same instant go first."""
 _SHARE_OF_ROUTINE = 0.3
 """How much less likely a fault is for a packet whose sender has just shown no change."""
@@ -65,4 +65,4 @@ class Weather:
         if "delay" not in self._faults.network:
             return 0
         is_short = self._random.random() < _SHARE_OF_OVERTAKING
-        return _SECONDS_TO_OVERTAKE if is_short else self._sites.some_seconds(self._random)
+        return SECONDS_TO_OVERTAKE if is_short else self._sites.some_seconds(self._random)

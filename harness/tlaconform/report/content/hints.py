@@ -32,7 +32,7 @@ def hints(result: SuiteResult, mismatch: Mismatch) -> Iterator[str]:
         )
     if mismatch.node_run and (faults := sorted(set(mismatch.node_run.faults))):
         yield (
-            f"This takes a network with {' and '.join(faults)}, as a real one may have."
+            f"Here the network has faults, as a real one may: {', '.join(faults)}."
             " If the spec assumes a better one, give the driver fewer `faults`."
         )
     if mismatch.trace and mismatch.trace[-1].is_killed and mismatch.kind == "state":
