@@ -6,7 +6,6 @@ import errno
 import os
 import select
 import socket
-import stat
 from collections.abc import Callable
 from itertools import count, cycle, islice
 from typing import Any, NoReturn, cast
@@ -14,7 +13,14 @@ from typing import Any, NoReturn, cast
 from tlaconform.scheduling.accesses import NETWORK, Access, Effect
 from tlaconform.scheduling.actor import Actor, unscheduled
 from tlaconform.scheduling.network import names
-from tlaconform.scheduling.network.addresses import checked, covers, key_of, mode_of, options_of
+from tlaconform.scheduling.network.addresses import (
+    checked,
+    covers,
+    key_of,
+    make_socket_file,
+    options_of,
+    require_socket_file,
+)
 from tlaconform.scheduling.network.endpoints import (
     UNIX,
     DatagramEndpoint,
@@ -80,11 +86,7 @@ class Host:
         return Traffic(packets, None if ports == earlier else ports)
 
     def receive(self, packet: Packet) -> None:
-        endpoint: Endpoint | None
-        if packet.kind in ("connect", "datagram", "unreachable"):
-            endpoint = self.taker_of(packet.target, packet.kind == "connect", packet.source)
-        else:
-            endpoint = self._connections.get((packet.connection, not packet.is_to_server))
+        endpoint = self.receiver_of(packet)
         if isinstance(endpoint, StreamEndpoint) and packet.kind == "connect":
             self._admit(endpoint, packet)
         elif endpoint and (packet.kind != "unreachable" or endpoint.peer is not None):
@@ -133,9 +135,7 @@ class Host:
         """The same for an address to send to."""
         address = self.resolve(endpoint, given)
         if isinstance(address, str):
-            with unscheduled():
-                if not address.startswith("\0") and not stat.S_ISSOCK(mode_of(address)):
-                    raise failure(errno.ECONNREFUSED)
+            require_socket_file(address)
             return address
         self._require_one_host(endpoint, address)
         return (names.loopback_like(address[0]), address[1]) if address[0] in WILDCARDS else address
@@ -147,6 +147,11 @@ class Host:
         self.give_port(endpoint)
         ip, port = cast("tuple[str, int]", endpoint.local)
         return self._ip_towards(target[0]) if ip in WILDCARDS else ip, port
+
+    def receiver_of(self, packet: Packet) -> Endpoint | None:
+        if packet.kind in ("connect", "datagram", "unreachable"):
+            return self.taker_of(packet.target, packet.kind == "connect", packet.source)
+        return self._connections.get((packet.connection, not packet.is_to_server))
 
     def taker_of(self, target: Address, is_stream: bool, source: Address = "") -> Endpoint | None:
         """The socket that gets a datagram or a new connection. An exact address goes first."""
@@ -231,7 +236,7 @@ class Host:
 
     # Where a call meets the scheduler, or what cannot be simulated.
 
-    def before_packet(self, actor: Actor, endpoint: Endpoint, text: str) -> None:
+    def before_packet(self, actor: Actor, endpoint: Endpoint, target: Address, text: str) -> None:
         """Other threads may run, and packets may arrive, before this returns."""
         actor.scheduler.before_effect(actor, Effect(NETWORK, Access.WRITE, text, False))
 
@@ -299,12 +304,7 @@ class Host:
         """The file of a Unix socket outlives it, and keeps the next from binding."""
         path = path or f"\0{next(self._ports):05x}"
         if not path.startswith("\0"):
-            try:
-                with unscheduled():
-                    os.mknod(path, stat.S_IFSOCK | 0o777)
-            except OSError as error:
-                number = errno.EADDRINUSE if error.errno == errno.EEXIST else error.errno
-                raise failure(number or errno.EINVAL) from None
+            make_socket_file(path)
         elif (endpoint.is_stream, path) in self._bound:
             raise failure(errno.EADDRINUSE)
         return path
