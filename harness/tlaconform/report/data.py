@@ -173,6 +173,7 @@ def _node_run(run: NodeRun) -> dict[str, Any]:
         "nodes": [*map(value_data, run.ids)],
         "crashes": run.crashes,
         "switches": run.switches,
+        "faults": [*run.faults],
         "stalls": [round(seconds, 3) for seconds in run.stalls],
         "found_after": run.found_after,
     }
@@ -191,6 +192,8 @@ def _event(event: Entry) -> dict[str, Any]:
         "file": short_name(event.place.file) or None,
         "line": event.place.line or None,
         "source": timelines.source_line(event.place),
+        **({"packet": event.packet} if event.packet else {}),
+        **({"peers": [*event.peers]} if event.peers else {}),
     }
 
 

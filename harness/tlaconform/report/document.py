@@ -6,9 +6,9 @@ the page gives it a capital.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Flag, auto
+from enum import Flag, IntEnum, auto
 from typing import Literal, NamedTuple
 
 from tlaconform.errors import Location, TlaconformError
@@ -212,6 +212,80 @@ class Timeline(NamedTuple):
     """How many earlier moments are left out."""
 
 
+class Weight(IntEnum):
+    """How much an event tells about a failure. A format leaves out the lightest first."""
+
+    ROUTINE = auto()
+    CAUSE = auto()
+    """It leads to a change or to a fault, as the sending of a message that is then lost."""
+    CHANGE = auto()
+    """The spec takes a step at it, or the nodes show something new."""
+    FAULT = auto()
+    """A fault of the network or of a node, its end, or the failure. It is never left out."""
+
+
+class Packet(NamedTuple):
+    """A node's name is empty where no node has the address, or where it is not known."""
+
+    sender: str
+    receiver: str
+    text: str
+
+    @property
+    def is_handshake(self) -> bool:
+        return self.text in ("connect", "accept")
+
+    @property
+    def is_message(self) -> bool:
+        """Whether the code has sent it, rather than TCP itself."""
+        return not self.is_handshake and self.text not in ("end", "reset")
+
+
+class TakenStep(NamedTuple):
+    """A step of the spec. Its states are empty if they are not known."""
+
+    call: str
+    before: Valuation
+    after: Valuation
+
+
+@dataclass(kw_only=True)
+class NetworkEvent:
+    """What a node, the network or the clock does, with what the spec makes of it."""
+
+    kind: str
+    """Such as `sends` or `loses`. The page's style sheet has a class for each."""
+    time: float
+    """The seconds since the start of the run."""
+    node: str = ""
+    """Empty for the network and the clock."""
+    words: str = ""
+    """What follows the name of the one who acts, such as `sends to b, c`."""
+    text: str = ""
+    """The message, the statement or the exception."""
+    detail: str = ""
+    """The line of source, or the circumstances of a fault, such as `at the partition`."""
+    packets: tuple[int, ...] = ()
+    """A broadcast has several."""
+    cut_off: tuple[str, ...] = ()
+    """The nodes beyond a partition that starts here."""
+    activity: int = 0
+    """The same number for all that one node does between two waits."""
+    steps: tuple[TakenStep, ...] = ()
+    shows: str = ""
+    failure: str = ""
+    """Why the run fails here, such as `no step explains this`."""
+    weight: Weight = Weight.ROUTINE
+
+
+class MessageDiagram(NamedTuple):
+    """A whole run of nodes that talk over the network. Each format folds it to its own size."""
+
+    nodes: Sequence[str]
+    events: Sequence[NetworkEvent]
+    packets: Mapping[int, Packet]
+
+
 class Edit(NamedTuple):
     """Two versions of a text. One of them may be empty."""
 
@@ -315,7 +389,7 @@ class Only(NamedTuple):
 
 Block = (
     Paragraph | Lines | Code | Command | Problem | Table
-    | Values | Differences | Trace | Rule | Timeline | Edit | Replacement
+    | Values | Differences | Trace | Rule | Timeline | MessageDiagram | Edit | Replacement
     | Source | Pair | StateGraph
     | Section | Findings | Only
 )  # fmt: skip

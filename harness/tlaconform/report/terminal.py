@@ -20,6 +20,7 @@ from tlaconform.report.document import (
     Finding,
     Findings,
     Lines,
+    MessageDiagram,
     Paragraph,
     Problem,
     Replacement,
@@ -34,6 +35,7 @@ from tlaconform.report.document import (
     plain,
     shown,
 )
+from tlaconform.report.network.short_form import short_form
 from tlaconform.report.text import counted
 from tlaconform.report.why import why_lines
 
@@ -98,6 +100,8 @@ class Terminal:
                 self._lines(why_lines(why), indent)
             case Timeline():
                 self._line("\n".join(layout.timeline(block)), indent, wrap=False)
+            case MessageDiagram():
+                self._line("\n".join(short_form(block)), indent, wrap=False)
             case Edit():
                 self._line("\n".join(layout.edit(block)), indent, wrap=False)
             case Replacement():

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import linecache
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from tlaconform.files import short_name
 from tlaconform.judging.evidence import ConcurrentCalls, NodeRun, RuledOut
@@ -22,10 +22,13 @@ from tlaconform.report.document import (
     Timeline,
     code,
 )
+from tlaconform.report.network.events import message_diagram
 from tlaconform.report.states import assignments
 from tlaconform.report.terminal import as_text
 from tlaconform.report.text import counted
+from tlaconform.report.when_and_where import at_line, duration
 from tlaconform.scheduling.timeline import CLOCK, SPEC, SUCCESSOR, Entry, Place, without_idle_polls
+from tlaconform.statespace.calls import Valuation
 
 _ENTRIES_SHOWN = 60
 _STEPS_BEFORE_SHOWN = 10
@@ -39,9 +42,9 @@ def blocks(mismatch: Mismatch) -> Iterator[Block]:
     """None for a mismatch without a timeline."""
     entries, calls = mismatch.timeline, mismatch.concurrent
     if run := mismatch.node_run:
-        yield from [Section("timeline", [node_timeline(entries)], _node_counts(run))] * bool(
-            entries
-        )
+        if entries:
+            drawn = _of_nodes(entries, [mismatch.initial or {}, *(s.state for s in mismatch.trace)])
+            yield Section("timeline", [drawn], _node_counts(run))
         return
     parts: list[Block] = [Paragraph(_start(calls), "quiet")] if calls else []
     if len(entries) > 1:
@@ -57,7 +60,7 @@ def blocks(mismatch: Mismatch) -> Iterator[Block]:
 def columns(entries: Sequence[Entry]) -> list[str]:
     """A timeline as text, for the failure of a repro test."""
     has_nodes = any(entry.what == "starts" for entry in entries)
-    return as_text([node_timeline(entries) if has_nodes else _timeline(entries)]).split("\n")
+    return as_text([_of_nodes(entries, ()) if has_nodes else _timeline(entries)]).split("\n")
 
 
 def order_lines(orders: Sequence[RuledOut]) -> list[str]:
@@ -95,13 +98,17 @@ def _timeline(entries: Sequence[Entry]) -> Timeline:
 
 
 def _summary(entry: Entry) -> str:
-    path = Path(entry.place.file)
-    name = f"{path.parent.name}/{path.name}" if path.stem == "__init__" else path.name
-    place = f"at {name}:{entry.place.line}" if name else ""
+    place = at_line(entry.place)
     return " ".join(filter(None, [entry.what * (entry.what != "does"), entry.text, place]))
 
 
-def node_timeline(entries: Sequence[Entry]) -> Timeline:
+def _of_nodes(entries: Sequence[Entry], states: Sequence[Valuation]) -> Block:
+    if any(entry.packet for entry in entries):
+        return message_diagram(entries, states)
+    return _node_timeline(entries)
+
+
+def _node_timeline(entries: Sequence[Entry]) -> Timeline:
     """A lane for each node, and one with the steps of the spec beside the events."""
     entries = without_idle_polls(entries)
     nodes = sorted({e.thread for e in entries} - {SPEC, CLOCK}, key=lambda name: (len(name), name))
@@ -110,7 +117,7 @@ def node_timeline(entries: Sequence[Entry]) -> Timeline:
     places: dict[str, Place] = {}
     for entry in entries:
         if entry.thread == CLOCK:
-            passing = Happening(None, "passes", f"{_seconds(float(entry.text))} pass", "")
+            passing = Happening(None, "passes", f"{duration(float(entry.text))} pass", "")
             moments.append(Moment([passing]))
             continue
         is_shown = places.get(entry.thread, ())[:2] == entry.place[:2] and entry.what != "is killed"
@@ -140,11 +147,8 @@ def _is_telling(moment: Moment) -> bool:
 def _node_counts(run: NodeRun) -> str:
     counts = [counted(len(run.ids), "node"), counted(run.crashes, "crash")]
     counts += [counted(len(run.stalls), "stall")] * bool(run.stalls)
+    counts += [counted(count, fault) for fault, count in Counter(run.faults).items()]
     return ", ".join([*counts, counted(run.switches, "switch")])
-
-
-def _seconds(seconds: float) -> str:
-    return f"{seconds:,.0f} s" if seconds >= 100 else f"{seconds:.3g} s"
 
 
 def _counts(calls: ConcurrentCalls) -> str:

@@ -16,7 +16,7 @@ from tlaconform._version import __version__
 from tlaconform.files import MEGABYTE
 from tlaconform.report import why
 from tlaconform.report.document import Document, Side, View, shown
-from tlaconform.report.html import drawing, marks, rules, steps, tables
+from tlaconform.report.html import diagram, drawing, marks, rules, steps, tables
 from tlaconform.report.html.limits import Limits
 from tlaconform.report.text import capital, counted, printable
 
@@ -75,6 +75,7 @@ def _helpers(limits: Limits) -> dict[str, Any]:
         "new_id": partial(next, count(1)),
         "side_by_side": partial(tables.side_by_side, limits),
         "difference_table": partial(tables.of_differences, limits),
+        "lay_out": partial(diagram.lay_out, limits),
         "panels_of": partial(steps.panels_of, limits),
     }
 
