@@ -92,16 +92,37 @@ def test_a_timer_is_shown_only_if_it_leads_to_something():
     ]
 
 
+def test_one_stall_has_one_line():
+    run = Run("a", "b")
+    for _ in range(3):
+        run.does("b", "is stalled")
+        run.passes(1)
+        run.send("a", "b", "[n |-> 1]")
+    assert lines_of(run.fails()).count("b is stalled") == 1
+
+
+def test_a_long_record_loses_whole_fields_from_its_middle():
+    run = Run("a", "b")
+    fields = "".join(f"field{number} |-> {number}, " for number in range(9))
+    run.deliver("a", "b", f'[{fields}type |-> "ask"]')
+    assert re.fullmatch(r'a -> b \[(field\d \|-> \d, )+\.\.\., type \|-> "ask"]', lines_of(run)[-1])
+
+
 def test_a_message_gives_the_terminal_no_command():
     lines = columns(with_markup().entries)
     assert all(line.isprintable() and not line.lstrip().startswith("::") for line in lines)
     assert any(r"\x1b[2J" in line for line in lines)
 
 
-def test_a_run_without_packets_has_a_table():
+def test_a_run_without_packets_has_a_table_with_each_poll_that_changes_something():
     run = Run("a", "b")
-    run.does("a", "sends", "SELECT 1")
-    assert lines_of(run.fails())[0] == "node a | node b | the spec"
+    for term in range(3):
+        run.does("a", "sends", "SELECT 1")
+        run.does("a", "waits")
+        run.does("a", "shows", f"term = {term}")
+    lines = lines_of(run.fails())
+    assert lines[0] == "node a | node b | the spec"
+    assert [sum(word in line for line in lines) for word in ("SELECT", "shows")] == [3, 3]
 
 
 def test_the_page_folds_routine_and_adds_up_its_time():

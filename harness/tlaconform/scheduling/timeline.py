@@ -153,11 +153,14 @@ def without_idle_polls(entries: Sequence[Entry]) -> list[Entry]:
     last_rounds: dict[str, list[object]] = {}
     idle: set[int] = set()
     for at, entry in enumerate(entries):
+        if entry.what == "shows":
+            continue
         own = rounds.setdefault(entry.thread, [])
         own.append(at)
         if entry.what == "waits":
             looks: list[object] = [(entries[each].what, entries[each].place) for each in own]
-            is_explained = any(SPEC in (e.thread for e in entries[n + 1 : n + 2]) for n in own)
+            following = (each for n in own for each in entries[n + 1 : n + 2])
+            is_explained = any(each.thread == SPEC or each.what == "shows" for each in following)
             if looks == last_rounds.get(entry.thread) and not is_explained:
                 idle.update(own)
             last_rounds[entry.thread], rounds[entry.thread] = looks, []

@@ -22,8 +22,10 @@ from tlaconform.values.show import show
 
 _SHORT_OF_LANE = 0.3
 """How far from a lane, in lanes, the marks of the network and the stubs of arrows end."""
+_STRETCHES = {"is killed": "down", "ends": "down", "is stalled": "stalled"}
+"""What a node is from such an event until its next one."""
 _ELEMENTS_WIDTH = 160
-_LETTERS_OF_LANE, _LETTERS_OF_ALL_LANES = 11, 42
+_LETTERS_OF_LANE, _LETTERS_OF_ALL_LANES = 9, 38
 
 
 class Line(NamedTuple):
@@ -37,7 +39,7 @@ class Line(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """Rows in which a node is `down` or `cut-off`."""
+    """Rows in which a node is `down`, `stalled` or `cut-off`."""
 
     kind: str
     x: float
@@ -91,7 +93,7 @@ def lay_out(limits: Limits, diagram: MessageDiagram) -> Layout:
     items = folded(diagram.events, limits.entries // 2)[-limits.entries * 2 :]
     groups = [item.events if isinstance(item, Fold) else [item] for item in items]
     steps_left = sum(len(item.steps) for item in items if isinstance(item, NetworkEvent))
-    rows, before = [], instant(0)
+    rows, before = [], ""
     for item, events in zip(items, groups, strict=True):
         now = instant(events[0].time)
         time, before = "" if now == before else now, now
@@ -189,21 +191,19 @@ def _stretches(
     lanes: dict[str, float], groups: Sequence[Sequence[NetworkEvent]]
 ) -> Iterator[Stretch]:
     """One that does not end lasts beyond the last row."""
-    down: dict[str, int] = {}
-    cut_off: dict[str, int] = {}
+    begun: dict[tuple[str, str], int] = {}
+    """The first row, by kind and node."""
     for row, events in enumerate(groups):
         for event in events:
-            if event.kind in ("is killed", "ends"):
-                down.setdefault(event.node, row)
-            elif event.kind == "restarts" and event.node in down:
-                yield Stretch("down", lanes[event.node], down.pop(event.node), row)
-            elif event.kind in ("is cut off", "is joined"):
-                yield from (
-                    Stretch("cut-off", lanes[n], first, row) for n, first in cut_off.items()
-                )
-                cut_off = dict.fromkeys(event.cut_off, row)
-    for kind, firsts in ("down", down), ("cut-off", cut_off):
-        yield from (Stretch(kind, lanes[n], first, len(groups)) for n, first in firsts.items())
+            is_partition = event.kind in ("is cut off", "is joined")
+            for kind, node in [*begun]:
+                if is_partition if kind == "cut-off" else node == event.node:
+                    yield Stretch(kind, lanes[node], begun.pop((kind, node)), row)
+            if event.kind in _STRETCHES:
+                begun[_STRETCHES[event.kind], event.node] = row
+            begun |= {("cut-off", node): row for node in event.cut_off}
+    for (kind, node), first in begun.items():
+        yield Stretch(kind, lanes[node], first, len(groups))
 
 
 def _step(limits: Limits, event: NetworkEvent, step: TakenStep, *, has_table: bool) -> ShownStep:

@@ -61,7 +61,8 @@ class _Reader:
         """The number of each node's activity, unless the node waits."""
         self._woken: set[str] = set()
         """The nodes that have done nothing since their timers fired."""
-        self._started: set[str] = set()
+        self._last_kinds: dict[str, str] = {}
+        """That of each node's latest event."""
         self._actor = ""
         """The node of the latest entry; empty for the clock."""
         self._latest: NetworkEvent | None = None
@@ -79,9 +80,13 @@ class _Reader:
                 self._time += float(entry.text)
             elif entry.what == "wakes":
                 self._woken.add(self._actor)
-            elif entry.what != "waits":
+            elif entry.what != "waits" and not self._is_still_stalled(entry):
                 self._add(self._of_node(entry))
             self._has_waited = entry.what in _ENDS_OF_ACTIVITY
+
+    def _is_still_stalled(self, entry: Entry) -> bool:
+        """One stall has an entry for each time that the clock moves."""
+        return entry.what == self._last_kinds.get(self._actor) == "is stalled"
 
     def _start_turn_if_new(self, node: str) -> None:
         """A wait takes effect only here, since the notes on its turn come after it."""
@@ -118,6 +123,7 @@ class _Reader:
         if event.node in self._woken:
             self._add(self._timer())
         event.activity = self._activities.setdefault(event.node, next(self._numbers))
+        self._last_kinds[event.node] = event.kind
         latest = self._latest
         if latest and latest is self.events[-1] and self._merge(latest, event):
             return latest
@@ -146,11 +152,12 @@ class _Reader:
 
     def _of_node(self, entry: Entry) -> NetworkEvent:
         node = self._actor
-        kind = "restarts" if entry.what == "starts" and node in self._started else entry.what
-        self._started.add(node)
+        kind = "restarts" if entry.what == "starts" and node in self._last_kinds else entry.what
         event = NetworkEvent(kind=kind, time=self._time, node=node, text=entry.text)
         event.words, event.detail = "" if kind == "does" else kind, at_line(entry.place)
-        if entry.packet:
+        if kind == "is killed":
+            event.words, event.text = f"{kind} {entry.text}".rstrip(), ""
+        elif entry.packet:
             event.packets = (entry.packet,)
             sender = self.packets[entry.packet].sender or "no node"
             is_sent = kind == "sends"

@@ -172,5 +172,9 @@ def _cut(text: str, width: int) -> str:
     """It loses its middle, since the fields of a record are sorted and `type` comes late."""
     if len(text) <= width:
         return text
-    tail = (width - 3) // 3
-    return f"{text[: width - 3 - tail]}...{text[len(text) - tail :]}"
+    tail = text[len(text) - (width - 3) // 3 :]
+    tail = tail[max(0, tail.find(", ")) :]
+    head = text[: width - 3 - len(tail)]
+    if ", " in head and tail.startswith(", "):
+        head = head[: head.rindex(", ") + 2]
+    return f"{head}...{tail}"
