@@ -66,6 +66,7 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "drivers": result.drivers,
         "schedules": result.schedules,
         "crashes": result.crashes,
+        **({"judged": [*result.judged]} if result.suite.invariants_only else {}),
         "mismatches": [_mismatch(result, mismatch) for mismatch in result.mismatches],
         "coverage": [_coverage(result, row) for row in result.coverage],
         "not_checked": gap_lines(result.gaps),

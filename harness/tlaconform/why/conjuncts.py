@@ -49,7 +49,9 @@ def _conjuncts(part: Part, state: State) -> Iterator[tuple[Trail, Part]]:
         yield (), variant
     elif part.builtin in parts.AND:
         yield from (((), operand) for operand in part.operands())
-    elif part.builtin == parts.BOX_ACTION:  # the step changes the subscript, so the action must hold
+    elif (
+        part.builtin == parts.BOX_ACTION
+    ):  # the step changes the subscript, so the action must hold
         yield (), part.operands()[0]
     elif part.builtin == parts.FOR_ALL:
         for bound in part.bindings(state):

@@ -24,6 +24,7 @@ from tlaconform.scheduling import real
 from tlaconform.scheduling.accesses import Effect
 from tlaconform.scheduling.actor import unscheduled
 from tlaconform.scheduling.conversations import is_readable
+from tlaconform.scheduling.network.confinement import FIX, IN_C
 from tlaconform.scheduling.patches import patched, patched_for_children
 from tlaconform.scheduling.places import forget_callers, learn_installed_packages, place_of
 from tlaconform.scheduling.timeline import Place
@@ -157,7 +158,9 @@ class Child:
                 raise self._hang()
             answer = self.pipe.receive()
         except EOFError:
-            ending = process_ending(self.reap())
+            if (code := self.reap()) == -signal.SIGSYS:
+                raise TlaconformError(f"{self.name} {IN_C}", fix=FIX) from None
+            ending = process_ending(code)
             raise TlaconformError(
                 f"{self.name} has ended its process: {ending}",
                 fix="have it return or raise there instead",

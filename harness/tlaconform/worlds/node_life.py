@@ -23,6 +23,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.scheduling.accesses import Effect
 from tlaconform.scheduling.actor import Abandoned, unscheduled
 from tlaconform.scheduling.clock import SharedClock
+from tlaconform.scheduling.network.confinement import confine
 from tlaconform.scheduling.network.host import Host
 from tlaconform.scheduling.network.packets import Address, Traffic, name_of
 from tlaconform.scheduling.nodes import Command, NodeScheduler, Status
@@ -83,6 +84,7 @@ class NodeLife:
             birth.host, birth.ports, birth.first_connection, self._is_server, parent.stop
         )
         scheduler.receive = self._host.receive
+        confine(bool(self._servers), parent.stop)
         self.random.seed(birth.seed)
         random.seed(self.random.getrandbits(128))
         with scheduler.life_of(scheduler.first):

@@ -15,6 +15,9 @@ from tlaconform.driving.nodes.watcher import Watcher
 from tlaconform.worlds.events import Disturbance, Event, Kill, Partition, Scene, Start, Turn
 from tlaconform.worlds.network import Flight, Mishap
 
+_PACKETS_OF_A_TURN = 10
+"""So many count as a further turn, or a node that sends without end would fill the network."""
+
 
 class Faults(NamedTuple):
     """What may be done to the nodes."""
@@ -164,6 +167,7 @@ class ScheduledRun(Strategy[Watcher]):
         yield turn
         status, sent = referee.scene.nodes[node], referee.scene.sent
         assert status is not None
+        self.length += len(sent) // _PACKETS_OF_A_TURN
         texts += ["a packet"] * bool(sent or turn.arrival)
         if shows_change := referee.changes > changes:
             self._note_change(referee)

@@ -29,7 +29,7 @@ _GROUPS = (
     ("crash", "late crash"),
 )
 """The kinds of decisions that are first left out all at once."""
-_NEW_RUNS = 80
+_NEW_RUNS, _NEW_RUNS_WITH_A_NETWORK = 80, 25
 """How many random runs look for the same failure without some kind of fault."""
 
 
@@ -102,7 +102,8 @@ class RunShrinker:
         for fewer in choices:
             leads = Leads(random)
             leads.learn(first.strategy)
-            for _ in range(_NEW_RUNS):
+            has_network = first.referee.scene.network.is_in_use
+            for _ in range(_NEW_RUNS_WITH_A_NETWORK if has_network else _NEW_RUNS):
                 if self.best is not first or self._is_spent():
                     break
                 if schedule := leads.shorter_stall():
