@@ -26,7 +26,7 @@ _LONG_RUN, _RUN_THAT_LOOKS_AHEAD = 10, 3
 """Every so many-th run is long, or lets time go on where the spec has come to an end."""
 _MOST_TURNS_OF_A_REPETITION = 100_000
 _MOST_UNDECIDED = 3
-"""Only a suspect run is undecided by ill luck, so a shorter one may follow that is not."""
+"""A search goes on after so many undecided runs less one, since the next may be surely wrong."""
 
 
 class Allowance(NamedTuple):
@@ -120,7 +120,7 @@ class RunSearch:
             error = runner.judge.undecided(trial)
             self._channel.report(Finding("undecided", (self._batch, -1), (0,), error))
             self._undecided += 1
-            return not first.symptom or self._undecided >= _MOST_UNDECIDED
+            return self._undecided >= _MOST_UNDECIDED
         return False
 
     def _decided(self, trial: Trial) -> Trial:
