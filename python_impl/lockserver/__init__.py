@@ -1,0 +1,1 @@
+"""A lock server and its clients on UDP, and their driver."""
