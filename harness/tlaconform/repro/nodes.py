@@ -67,23 +67,25 @@ class NodeCode(Code):
         new_watcher = partial(Watcher, facts, names, (0,), has_crash_step=bool(nodes.crash_step))
         with self._running(), ExitStack() as stack:
             stack.callback(world.shut_down)
-            for new_strategy in _strategies(read_schedule(schedule), faults_of(nodes, names)):
+            for new_strategy in _strategies(
+                read_schedule(schedule), faults_of(nodes, names), world
+            ):
                 _, watcher = run_nodes(world, new_strategy, new_watcher)
                 _require_none_of(sought, watcher, anywhere)
                 world.children.are_quiet = True
 
 
-def _strategies(first: Schedule, faults: Faults) -> Iterator[Callable[[], ScheduledRun]]:
+def _strategies(
+    first: Schedule, faults: Faults, world: NodesWorld
+) -> Iterator[Callable[[], ScheduledRun]]:
     """No spec is at hand to say how often nodes may die, so they do as often as in the first."""
     yield partial(ScheduledRun, 0, first, faults, Limits(_TURNS_OF_THE_SCHEDULE))
     deadline, sites = time.monotonic() + _FURTHER_SECONDS, Sites()
-    faults, fresh = (
-        faults._replace(most_crashes=first.counts.crashes),
-        Opening(first.without_decisions),
-    )
+    faults, fresh = faults._replace(most_crashes=first.counts.crashes), first.without_decisions
+    new_run = partial(RandomRun, 0, Opening(fresh), faults, Limits(_TURNS))
     for number in range(_FURTHER_RUNS):
         if time.monotonic() < deadline:
-            yield partial(RandomRun, 0, fresh, faults, Limits(_TURNS), Random(number), sites)
+            yield partial(new_run, Random(number), sites, has_network=world.post.network.is_in_use)
 
 
 def _require_none_of(sought: list[Sighting], watcher: Watcher, anywhere: bool) -> None:

@@ -119,7 +119,7 @@ class Conversations(ExitStack):
     def by_descriptor(self) -> dict[int, Conversation]:
         """Those that are open. The others are forgotten, since the code may keep them for long."""
         found = {}
-        for owner, known in [*self.by_owner.items()]:
+        for owner, known in [*self.by_owner.items()] if self.by_owner else ():
             if known and (descriptor := known.descriptor) >= 0:
                 found[descriptor] = known
             elif known:

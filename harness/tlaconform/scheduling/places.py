@@ -94,8 +94,8 @@ def forget_callers() -> None:
 
 def is_in_atomic_call(frame: FrameType) -> bool:
     """Whether a frame is inside an import, a call of `logging` or the like."""
-    modules = (str(outer.f_globals.get("__name__")) for outer in outward(frame))
-    return any(module.partition(".")[0] in _ATOMIC_PACKAGES for module in modules)
+    modules = {outer.f_globals.get("__name__") for outer in outward(frame)}
+    return any(str(module).partition(".")[0] in _ATOMIC_PACKAGES for module in modules)
 
 
 def trail_of(frame: FrameType) -> Trail:

@@ -312,7 +312,15 @@ crashes = True
 Beside `crashes`, name the spec's action for a crash, if it has one.
 crash_step = CRASH
 
-Name the servers that the nodes connect to, such as a Redis.
+If the spec has a variable for messages, give its record for the bytes of each send.
+messages = "msgs"
+def message(self, sender, receiver, data):
+    return json.loads(data)
+
+The nodes' sockets are simulated. Leave out the faults that the spec assumes away.
+faults = {"delay", "split", "reset", "loss", "duplicate", "partition"}
+
+Name the real servers that the nodes connect to, such as a Redis.
 servers = [("127.0.0.1", 6379)]"""
 _NODES_INIT = """Set up what the nodes share, once for each run and before they start.
 

@@ -33,7 +33,7 @@ from tlaconform.worlds.jobs import location_of
 from tlaconform.worlds.scratch import Scratch
 
 _read, _write = real.copy_of(os.read), real.copy_of(os.write)
-_SIZE_BYTES = 4
+_SIZE_BYTES, _MOST_BYTES = 4, 2**16
 _SECONDS_FOR_A_STACK = 1.0
 _SET_PARENT_DEATH_SIGNAL = 1
 """Linux's `PR_SET_PDEATHSIG`."""
@@ -60,28 +60,24 @@ class Pipe:
             left = left[_write(self._sink, left) :]
 
     def receive(self) -> Any:
-        """Raises `EOFError` if the other process has gone."""
-        return pickle.loads(self._bytes(int.from_bytes(self._bytes(_SIZE_BYTES))))
+        """Raises `EOFError` if the other process has gone. No second message comes unasked."""
+        data = bytearray()
+        while len(data) < _SIZE_BYTES + int.from_bytes(data[:_SIZE_BYTES]):
+            if not (part := _read(self.source, _MOST_BYTES)):
+                raise EOFError
+            data += part
+        return pickle.loads(data[_SIZE_BYTES:])
 
     def close(self) -> None:
         os.close(self.source)
         os.close(self._sink)
 
-    def _bytes(self, count: int) -> bytes:
-        parts = []
-        while count:
-            if not (part := _read(self.source, count)):
-                raise EOFError
-            parts.append(part)
-            count -= len(part)
-        return b"".join(parts)
-
 
 class Parent:
     """The parent as a child sees it."""
 
-    def __init__(self, pipe: Pipe, name: str) -> None:
-        self._pipe, self.name, self._pid = pipe, name, os.getpid()
+    def __init__(self, pipe: Pipe, name: str, *, is_quiet: bool) -> None:
+        self._pipe, self.name, self._pid, self._is_quiet = pipe, name, os.getpid(), is_quiet
         self._inherited = _open_sockets()
 
     def exchange(self, answer: object) -> Any:
@@ -89,7 +85,7 @@ class Parent:
         try:
             if os.getpid() != self._pid:  # the code has forked, and this is the copy
                 os._exit(0)
-            for stream in sys.stdout, sys.stderr:
+            for stream in () if self._is_quiet else (sys.stdout, sys.stderr):
                 with suppress(Exception), unscheduled():
                     stream.flush()
             self._pipe.send(answer)
@@ -231,7 +227,7 @@ class Children:
                 workspace.disown()
                 for pipe in ours, *(child.pipe for child in self._alive):
                     pipe.close()
-                self._live(Parent(theirs, name), life)
+                self._live(Parent(theirs, name, is_quiet=self.are_quiet), life)
             finally:
                 os._exit(0)
         theirs.close()

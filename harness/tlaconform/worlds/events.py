@@ -29,7 +29,9 @@ class Start:
     seed: str = ""
     """For nodes, what decides all that they draw at random."""
     expects_crash: bool = False
-    """A process is likely to be killed, so its effects are noted, or another is kept ready."""
+    """A process is likely to be killed, so its effects are noted."""
+    spare_nodes: int = 0
+    """How many nodes are likely to be killed. A process is kept ready for each."""
     has_long_turns: bool = False
     """Nodes that have a network are not interrupted at their sends and their uses of files."""
 

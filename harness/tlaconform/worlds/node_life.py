@@ -70,12 +70,12 @@ class NodeLife:
     ) -> None:
         self._driver, self._ids, self._clock, self._servers = driver, ids, clock, servers
         self._failure: BaseException | None = None
-        self._modules = len(sys.modules)
+        self._modules, self.random = len(sys.modules), random.Random(0)
+        self._scheduler = NodeScheduler(clock, self._report)  # this is far quicker before the fork
+        self._scheduler.node, self._scheduler.check_effect = self, self._check_effect
 
     def live(self, parent: Parent) -> None:
-        self._parent, self.random = parent, random.Random(0)
-        self._scheduler = scheduler = NodeScheduler(self._clock, self._report)
-        scheduler.node, scheduler.check_effect = self, self._check_effect
+        self._parent, scheduler = parent, self._scheduler
         scheduler.on_fork = partial(parent.stop, *_FORKS)
         birth: Birth = parent.first_request()
         parent.name, self._clock.now, self._identity = birth.name, birth.now, self._ids[birth.node]

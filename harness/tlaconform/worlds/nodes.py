@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import replace
 from typing import Any
 
 from tlaconform.drivers import tracebacks
@@ -81,7 +80,7 @@ class NodesWorld(World):
         self._memories: list[bytes | None] = []
         self._expiring: defaultdict[Database, set[bytes]] = defaultdict(set)
         self._seed, self._state, self._lives = "", 0, Counter[int]()
-        self._expects_crash = self._has_long_turns = False
+        self._spare_nodes, self._has_long_turns = 0, False
         self._python_ids: list[object] = []
         self._warming, self._imports = Warming(), list[str]()
         self._unborn: list[Child] = []
@@ -108,7 +107,10 @@ class NodesWorld(World):
                 self._kill(event.node, timeline)
         if not (failure or (isinstance(event, Turn | Disturbance | Partition) and self._last_look)):
             self._last_look = self._look()
-        observation = failure or replace(self._last_look or Observation())
+        look = self._last_look or Observation()
+        observation = failure or Observation(
+            look.state, None, look.error, is_state_at_fault=look.is_state_at_fault
+        )
         nodes = tuple(self._statuses), tuple(self._memories), self.post.network
         observation.result = Scene(self._clock.now, *nodes, self._sent, self.keeps_real_time)
         observation.timeline = tuple(timeline)
@@ -146,7 +148,7 @@ class NodesWorld(World):
         """`uuid4` is not seeded here, since a driver may name its tables or keys with one."""
         self._statuses, self._memories = [None] * len(self.ids), [None] * len(self.ids)
         self._seed, self._state, self._lives = start.seed, start.state, Counter()
-        self._expects_crash = start.expects_crash
+        self._spare_nodes = start.spare_nodes
         self._expiring.clear()
         self.post.begin_run()
         self._has_long_turns = start.has_long_turns and self.post.network.is_in_use
@@ -205,7 +207,8 @@ class NodesWorld(World):
             self._last_look = None
         if status.has_released:
             self._have_others_look(node)
-        self._await_deadlock()
+        if self._servers:
+            self._await_deadlock()
         return None
 
     def _begin_turn(self, turn: Turn, before: Status, timeline: list[Entry]) -> Place:
@@ -249,7 +252,7 @@ class NodesWorld(World):
     def _start_node(self, node: int) -> News:
         """The processes of a run are forked together, as each fork slows this one down a while."""
         if not self._unborn:
-            count = 1 if self._lives else len(self.ids) + self._expects_crash
+            count = 1 if self._lives else len(self.ids) + self._spare_nodes
             life = NodeLife(self.driver, self._converted_ids(), self._clock, self._servers)
             self._unborn = [self.children.start("a node", life.live) for _ in range(count)]
         self._processes[node] = child = self._unborn.pop(0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from random import Random
 
 from tlaconform.driving.nodes.scheduled_run import Faults, Limits, Opening, ScheduledRun
@@ -36,26 +36,24 @@ class RandomRun(ScheduledRun):
         limits: Limits,
         random: Random,
         sites: Sites,
+        *,
+        has_network: bool,
     ) -> None:
         limits = limits._replace(turns=limits.turns + opening.turns)
         super().__init__(state, opening.schedule, faults, limits)
         self._random, self._planned_turns, self._sites = random, opening.turns, sites
-        self._weather: Weather | None = None
+        self._weather = weather = Weather(faults, random, sites) if has_network else None
+        self._switch_rate = weather.switch_rate if weather else random.choice(_SWITCH_RATES)
+        counts = weather.counts if weather else _counts_beside_a_store(faults, random)
+        self._aims = Aims(sites, counts, random)
+        self.start.spare_nodes += counts["crash"]
+        self._standing: tuple[object, tuple[Hashable, float]] = None, (None, 0)
+        """A node's status, with its site and the weight of that."""
         self._changed_at: float | None = None
-        self._switch_rate, switches = random.choice(_SWITCH_RATES), random.choice(_AIMED_SWITCHES)
-        crashes, stalls = random.choice(_CRASHES_AND_STALLS)
-        if not (faults.mortal and faults.most_crashes):
-            crashes, stalls = 0, stalls or crashes // 2
-        elif not faults.stall_seconds:
-            crashes, stalls = crashes or stalls, 0
-        self._aims = Aims(sites, {"crash": crashes, "stall": stalls, "switch": switches}, random)
-        self.start.expects_crash |= crashes > 0
+        """When the nodes have last shown a change, until a fault holds anything up."""
 
     def events(self, referee: Watcher) -> Iterator[Event]:
-        if referee.scene.network.is_in_use:
-            self._weather = Weather(self._faults, self._random, self._sites)
-            self._aims = Aims(self._sites, self._weather.counts, self._random)
-            self._switch_rate, self._changed_at = self._weather.switch_rate, referee.scene.now
+        self._changed_at = referee.scene.now
         yield from super().events(referee)
 
     def _decide(
@@ -87,7 +85,8 @@ class RandomRun(ScheduledRun):
         return self._crash_if_due("crash", 1, node, referee)
 
     def _partition_at_once(self, node: int, referee: Watcher) -> Decision | None:
-        self._note_spans(node, referee)
+        if self._weather:
+            self._note_spans(node, referee)
         if self.length < self._planned_turns:
             return super()._partition_at_once(node, referee)
         if not (self._weather and self._is_due("partition", node, referee)):
@@ -99,9 +98,7 @@ class RandomRun(ScheduledRun):
     def _fate(self, flight: Flight, referee: Watcher) -> Decision | None:
         if self.length < self._planned_turns or not self._weather:
             return super()._fate(flight, referee)
-        return self._weather.fate(
-            flight, self._last_change.get(flight.sender or 0) == self._turns[flight.sender or 0]
-        )
+        return self._weather.fate(flight, self._has_just_changed(flight.sender))
 
     def _note_spans(self, node: int, referee: Watcher) -> None:
         """The code goes by its timers, and by how long it takes to act unless it is disturbed."""
@@ -110,7 +107,7 @@ class RandomRun(ScheduledRun):
             self._sites.note_span(status.deadline - now)
         if any(decision.seconds for decision in self._taken[-1:]):
             self._changed_at = None
-        if self._changed_at is not None and self._last_change.get(node) == self._turns[node]:
+        if self._changed_at is not None and self._has_just_changed(node):
             self._sites.note_span(now - self._changed_at)
             self._changed_at = now
 
@@ -130,11 +127,24 @@ class RandomRun(ScheduledRun):
         return Decision(node, self._turns[node], kind, seconds)
 
     def _is_due(self, fault: str, node: int, referee: Watcher, share: float = 1) -> bool:
-        status = referee.scene.nodes[node]
-        activity: Activity = "has lately written" if self._has_written.get(node) else "idle"
-        if self._last_change.get(node) == self._turns[node]:
-            activity = "has just shown a change"
-        if status is None:
+        if (status := referee.scene.nodes[node]) is None:
             return False
-        site = referee.site_of(node)
-        return self._aims.is_due(fault, site, self._sites.note(site, status, activity), share)
+        if status is not self._standing[0]:
+            activity: Activity = "has lately written" if self._has_written.get(node) else "idle"
+            site = referee.site_of(node)
+            activity = "has just shown a change" if self._has_just_changed(node) else activity
+            self._standing = status, (site, self._sites.note(site, status, activity))
+        return self._aims.is_due(fault, *self._standing[1], share)
+
+    def _has_just_changed(self, node: int | None) -> bool:
+        return node is not None and self._last_change.get(node) == self._turns[node]
+
+
+def _counts_beside_a_store(faults: Faults, random: Random) -> dict[str, int]:
+    """How many aimed faults and switches a run without a network may have."""
+    switches, (crashes, stalls) = random.choice(_AIMED_SWITCHES), random.choice(_CRASHES_AND_STALLS)
+    if not (faults.mortal and faults.most_crashes):
+        crashes, stalls = 0, stalls or crashes // 2
+    elif not faults.stall_seconds:
+        crashes, stalls = crashes or stalls, 0
+    return {"crash": crashes, "stall": stalls, "switch": switches}

@@ -123,7 +123,8 @@ class NodeRunner:
 
         def new_strategy(state: int) -> RandomRun:
             restore_sites()
-            return RandomRun(state, opening, faults or self.faults, limits, Random(seed), sites)
+            parts = opening, faults or self.faults, limits, Random(seed), sites
+            return RandomRun(state, *parts, has_network=self.world.post.directory.is_in_use)
 
         return self._run(new_strategy, opening.schedule, effort)
 

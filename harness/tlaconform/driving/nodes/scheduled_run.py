@@ -70,7 +70,7 @@ class ScheduledRun(Strategy[Watcher]):
         self.start = Start(
             state,
             seed=schedule.seed,
-            expects_crash=bool(schedule.counts.crashes),
+            spare_nodes=schedule.counts.crashes,
             has_long_turns=schedule.has_long_turns,
         )
         self._schedule = schedule

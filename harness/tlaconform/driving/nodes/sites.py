@@ -83,6 +83,8 @@ class Aims:
 
     def is_due(self, fault: str, site: Hashable, weight: float, share: float = 1) -> bool:
         """Whether one is to come where a node stands. It is left until it is `taken`."""
+        if not self._left[fault]:
+            return False
         self._due = site if site in self._left[fault] else None
         chance = self._rate * weight if self._due is None else _CHANCE_AT_THE_SITE
         return self._due in self._left[fault] and self._random.random() < share * chance
