@@ -20,8 +20,8 @@ Init ==
     /\ phase = [c \in Clients |-> "idle"]
     /\ msgs = {}
 
-Sent(kind, c, n) == [kind |-> kind, client |-> c, round |-> n] \in msgs
-Send(kind, c, n) == msgs' = msgs \cup {[kind |-> kind, client |-> c, round |-> n]}
+Sent(kind, c, n) == <<kind, c, n>> \in msgs
+Send(kind, c, n) == msgs' = msgs \cup {<<kind, c, n>>}
 Becomes(c, new) == phase' = [phase EXCEPT ![c] = new] /\ UNCHANGED <<holder, released>>
 
 Acquire(c) ==

@@ -8,15 +8,17 @@ import socket
 import sys
 import time
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from multiprocessing.synchronize import Barrier, Event
 from pathlib import Path
+from typing import Any, Literal
 
 from pysyncobj import SyncObj, SyncObjConf
 from pysyncobj.node import Node, TCPNode
 from pysyncobj.transport import TCPTransport
 
-from python_impl.election.driver import NEVER, Packet, message_of, variables_of
+from python_impl.election.driver import ROLES
 from tlaconform import Recorder
 
 _SERVERS = ("a", "b", "c")
@@ -26,6 +28,46 @@ _LAST_TERM = 3
 """The run ends with the first leader of this term or a later one."""
 _TIMEOUTS = 0.05, 0.15
 _TICK, _SECONDS = 0.005, 60.0
+_NEVER = 1e9
+"""A time-out, in seconds, that does not pass by itself."""
+
+Packet = dict[str, Any]
+"""A message as pysyncobj has it."""
+
+
+@dataclass(frozen=True)
+class Vote:
+    sender: str
+    receiver: str
+    term: int
+    type: Literal["vote"] = "vote"
+
+
+@dataclass(frozen=True)
+class Request:
+    sender: str
+    receiver: str
+    term: int
+    log_term: int
+    type: Literal["request"] = "request"
+
+
+def message_of(sender: str, receiver: str, packet: Packet) -> Request | Vote | None:
+    """The spec's record for a packet; None if it has no part in an election."""
+    if packet["type"] == "request_vote":
+        return Request(sender, receiver, packet["term"], packet["last_log_term"])
+    return Vote(sender, receiver, packet["term"]) if packet["type"] == "response_vote" else None
+
+
+def variables_of(node: SyncObj) -> dict[str, object]:
+    """One node's part of each variable."""
+    return {
+        "term": node.raftCurrentTerm,
+        "role": ROLES[node._SyncObj__raftState],
+        "votedFor": node._SyncObj__votedForNodeId,
+        "votes": node._SyncObj__votesCount,
+        "logTerm": node._SyncObj__getCurrentLogTerm(),
+    }
 
 
 class ElectionTransport(TCPTransport):  # type: ignore[misc]
@@ -74,11 +116,11 @@ def run_node(
     others = [address for each, address in addresses.items() if each != name]
     conf = SyncObjConf(
         autoTick=False,
-        raftMinTimeout=NEVER,
-        raftMaxTimeout=2 * NEVER,
-        connectionTimeout=2 * NEVER,
+        raftMinTimeout=_NEVER,
+        raftMaxTimeout=2 * _NEVER,
+        connectionTimeout=2 * _NEVER,
         connectionRetryTime=_TICK,
-        leaderFallbackTimeout=NEVER,
+        leaderFallbackTimeout=_NEVER,
     )
     with Recorder(folder / f"{name}.jsonl") as log:
         transport = partial(ElectionTransport, names=names, log=log)

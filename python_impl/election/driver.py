@@ -1,117 +1,67 @@
-"""Binds a cluster of real pysyncobj nodes to Election.tla. The driver is their network."""
+"""Each server is a node that runs pysyncobj as it is, with its own TCP transport and journal."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from __future__ import annotations
 
-from pysyncobj import SyncObj, SyncObjConf
-from pysyncobj.node import Node
-from pysyncobj.transport import Transport
+import pickle
+import time
+from pathlib import Path
+from typing import Any
 
-_ROLES = ("follower", "candidate", "leader")
-NEVER = 1e9
-"""A time-out, in seconds, that does not pass by itself."""
+from pysyncobj import SyncObj, SyncObjConf, replicated
+from pysyncobj.journal import FileJournal
 
-Packet = dict[str, Any]
-"""A message as pysyncobj has it."""
+ROLES = ("follower", "candidate", "leader")
+_TICK_SECONDS, _SECONDS_BETWEEN_COMMANDS = 0.3, 1.0
 
 
-@dataclass(frozen=True)
-class Vote:
-    sender: str
-    receiver: str
-    term: int
-    type: Literal["vote"] = "vote"
+class Register(SyncObj):  # type: ignore[misc]
+    @replicated  # type: ignore[untyped-decorator]
+    def write(self, value: str) -> None:
+        self.value = value
 
 
-@dataclass(frozen=True)
-class Request:
-    sender: str
-    receiver: str
-    term: int
-    log_term: int
-    type: Literal["request"] = "request"
+def value_of(command: bytes) -> str:
+    """A command is a byte for its kind and a pickled call. A new leader's entry has no call."""
+    return str(pickle.loads(command[1:])[1][0]) if command[1:] else "nothing"
 
 
-def message_of(sender: str, receiver: str, packet: Packet) -> Request | Vote | None:
-    """The spec's record for a packet; None if it has no part in an election."""
-    if packet["type"] == "request_vote":
-        return Request(sender, receiver, packet["term"], packet["last_log_term"])
-    return Vote(sender, receiver, packet["term"]) if packet["type"] == "response_vote" else None
+class RaftDriver:
+    nodes = "Servers"
+    crashes = True
 
+    def __init__(self, constants: dict[str, Any], folder: Path) -> None:
+        names = sorted(constants["Servers"])
+        self.addresses = {name: f"127.0.0.1:{7000 + at}" for at, name in enumerate(names)}
+        self.folder, self.commands = folder, constants["Commands"]
+        for name in names:  # a server that is killed as it makes its journal never starts again
+            FileJournal(str(folder / name))._destroy()
 
-def variables_of(node: SyncObj) -> dict[str, object]:
-    """One node's part of each variable."""
-    return {
-        "term": node.raftCurrentTerm,
-        "role": _ROLES[node._SyncObj__raftState],
-        "votedFor": node._SyncObj__votedForNodeId,
-        "votes": node._SyncObj__votesCount,
-        "logTerm": node._SyncObj__getCurrentLogTerm(),
-    }
-
-
-class HeldTransport(Transport):  # type: ignore[misc]
-    """Hands what a node sends to `post`, and gives the node only what is `deliver`ed."""
-
-    def __init__(self, post: Callable[[str, Packet], None]) -> None:
-        super().__init__(None, None, [])
-        self.post = post
-
-    def send(self, node: Node, message: Packet) -> bool:
-        self.post(node.id, message)
-        return True
-
-    def connect(self, name: str) -> None:
-        self._onNodeConnected(Node(name))
-
-    def deliver(self, sender: str, packet: Packet) -> None:
-        self._onMessageReceived(Node(sender), packet)
-
-
-class ClusterDriver:
-    internal: ClassVar = {"VoteForSelf", "BecomeLeader", "StepDown"}
-
-    def __init__(self, constants: Mapping[str, Any]) -> None:
-        self.in_flight: dict[Request | Vote, Packet] = {}
-        self.nodes: dict[str, SyncObj] = {}
-        self.transports: dict[str, HeldTransport] = {}
-        for name in constants["Servers"]:
-            self.add_node(name, sorted(constants["Servers"] - {name}))
-
-    def add_node(self, name: str, others: list[str]) -> None:
-        transport = HeldTransport(lambda receiver, packet: self.post(name, receiver, packet))
+    def node(self, id: str) -> None:
+        """Each server has a client, which writes a few values."""
         conf = SyncObjConf(
             autoTick=False,
-            raftMinTimeout=NEVER,
-            raftMaxTimeout=2 * NEVER,
-            connectionTimeout=2 * NEVER,
+            journalFile=str(self.folder / id),
+            appendEntriesPeriod=_TICK_SECONDS,
+            raftMinTimeout=1.0,
+            raftMaxTimeout=2.0,
+            connectionRetryTime=0.5,
         )
-        self.nodes[name] = SyncObj(name, others, conf, nodeClass=Node, transport=transport)
-        self.transports[name] = transport
-        for other in others:
-            transport.connect(other)
+        others = [address for name, address in self.addresses.items() if name != id]
+        self.raft = Register(self.addresses[id], others, conf)
+        for number in range(self.commands):
+            due = time.monotonic() + _SECONDS_BETWEEN_COMMANDS
+            while time.monotonic() < due:
+                self.raft.doTick(_TICK_SECONDS)
+            self.raft.write(f"{id}{number}")
+        while True:
+            self.raft.doTick(_TICK_SECONDS)
 
-    def post(self, sender: str, receiver: str, packet: Packet) -> None:
-        """Keep the packets of an election, each with the spec's record for it. Others are lost."""
-        if message := message_of(sender, receiver, packet):
-            self.in_flight[message] = packet
-
-    def timeout(self, server: str) -> None:
-        self.nodes[server]._SyncObj__raftElectionDeadline = 0
-        self.nodes[server].doTick()
-
-    def receive(self, message: Request | Vote) -> None:
-        self.transports[message.receiver].deliver(message.sender, self.in_flight.pop(message))
-
-    def state(self) -> dict[str, object]:
-        state: dict[str, dict[str, object]] = defaultdict(dict)
-        for name, node in self.nodes.items():
-            for variable, value in variables_of(node).items():
-                state[variable][name] = value
-        return {**state, "network": set(self.in_flight)}
-
-    def close(self) -> None:
-        for node in self.nodes.values():
-            node.destroy()
+    def node_state(self, id: str) -> dict[str, object]:
+        """Every journal begins with the same empty entry, which the spec leaves out."""
+        entries = self.raft._SyncObj__raftLog[1:]
+        return {
+            f"term[{id}]": self.raft.raftCurrentTerm,
+            f"role[{id}]": ROLES[self.raft._SyncObj__raftState],
+            f"log[{id}]": [{"term": term, "value": value_of(data)} for data, _, term in entries],
+            f"commit[{id}]": self.raft.raftCommitIndex - 1,
+        }

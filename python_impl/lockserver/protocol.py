@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import json
+import random
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-RETRY_SECONDS, WORK_SECONDS = 1.0, 0.4
+RETRY_SECONDS = 1.0
 
 Address = tuple[str, int]
 
@@ -61,11 +62,12 @@ class Client(asyncio.DatagramProtocol):
         if self.round:  # it has crashed, perhaps with the lock
             await self.ask("release", until="ack")
         while self.round < rounds:
+            await asyncio.sleep(random.random())
             self.round, self.phase = self.round + 1, "waiting"
             save(self.file, self.round)
             await self.ask("acquire", until="grant")
             self.phase = "holding"
-            await asyncio.sleep(WORK_SECONDS)
+            await asyncio.sleep(random.random())  # its work
             self.phase = "idle"
             await self.ask("release", until="ack")
 

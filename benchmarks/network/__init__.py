@@ -1,0 +1,1 @@
+"""The lock server example, timed, and beside detangle."""
