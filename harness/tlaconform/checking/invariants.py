@@ -59,10 +59,15 @@ class Invariants:
         self._shown.update(step.after)
         return self._checks.ruling(self.space, step)
 
+    @property
+    def judged(self) -> tuple[str, ...]:
+        """The names of the invariants and properties that have been evaluated so far."""
+        checks = self._checks
+        return tuple(dict.fromkeys(each.name for each in checks.demands if each in checks.judged))
+
     def conclude(self, result: SuiteResult) -> None:
-        """Add to a result which checks were judged, and why each violated one is false."""
+        """Add to a result which checks were never judged, and why each violated one is false."""
         demands, judged = self._checks.demands, self._checks.judged
-        result.judged = tuple(dict.fromkeys(check.name for check in demands if check in judged))
         result.notices += (each for each in self._checks.notices if each not in result.notices)
         result.mismatches = [*map(self._explained, result.mismatches)]
         if result.verdict != "agree":

@@ -296,7 +296,10 @@ class Runner:
         if model.settings.cases:
             raise TlaconformError("--invariants-only cannot go with cases", fix="leave it out")
         with Invariants.opened(model, self.suite, self.traits.declarations) as self._invariants:
-            self._compare_beside(self._invariants.space)
+            try:
+                self._compare_beside(self._invariants.space)
+            finally:
+                self.result.judged = self._invariants.judged
             self._invariants.conclude(self.add_up())
 
     def _compare_beside(self, space: LiveSpace) -> None:

@@ -206,7 +206,8 @@ class RunExplainer:
             return far.places, facts.misfits(news, node.state), far, node.in_a_row, node.cost
 
         near = [node for node in search.tried if node.in_a_row <= _NEAR]
-        nearest = min(near, key=rank)
+        apt = (n for n in near if n.in_a_row <= 1 or not facts.misfits(sight.held, n.state))
+        nearest = min(apt, key=rank)
         hop = explanation_at(nearest)
         outside = [n for n in search.tried if not self.is_inside(n.state)]
         inside = [unlikeness(n.state) for n in search.tried if graph.is_explored(n.state)]

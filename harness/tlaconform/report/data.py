@@ -51,7 +51,7 @@ def error_data(error: TlaconformError) -> dict[str, Any]:
 
 
 def _suite(result: SuiteResult) -> dict[str, Any]:
-    data = {
+    data: dict[str, Any] = {
         "name": result.name,
         "verdict": result.verdict,
         "exhaustive": result.exhaustive,

@@ -120,7 +120,7 @@ def explain(
                     answers[number] = explainer.answer(question)
                 if answers[number].reasons:
                     entry.store(answers[number])
-                elif question.step:
+                elif question.step and (question.step.call or not question.is_any_step):
                     answers[number] = explainer.action_alone(question.step)
     return answers
 
@@ -261,6 +261,10 @@ class _Explainer:
         most = allowed.places - (question.node is None or question.step.call is not None)
         if attempt is None or likeness.distance(attempt.state.after).places > most:
             return None
+        after = attempt.state.after
+        mended = (e.actual == value_at(after.get(e.name), e.keys) for e in question.differences)
+        if likeness.distance(after).places == allowed.places and not any(mended):
+            return None  # it is no nearer, and has no part in what is wrong
         why = failure_of(attempt, "is false in the branch that is most like what is shown")
         return why._replace(other_branches=len(attempts) - 1)
 

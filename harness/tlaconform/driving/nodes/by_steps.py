@@ -89,7 +89,10 @@ class StepJudge(Judge):
         nearest, shown = referee.refusal.nearest, referee.sights[-1].shown
         allowed, actual = facts.sides(shown, nearest.end)
         steps = self._steps(nearest.hops[-1])
-        if referee.explanation and not steps:
+        earlier = mismatch.trace
+        if not steps and _has_just_stepped(referee):
+            earlier, steps = earlier[:-1], earlier[-1:]
+        elif referee.explanation and not steps:
             steps = (Step(NEXT, state=graph.valuation(nearest.end)),)
         action = graph.actions.get(steps[-1].action) if steps else None
         return replace(
@@ -102,7 +105,7 @@ class StepJudge(Judge):
             allowed=(allowed,),
             actual=actual,
             initial=graph.valuation(nearest.start),
-            trace=mismatch.trace + steps,
+            trace=earlier + steps,
             steps_taken=len(steps),
             timeline=(*mismatch.timeline, Entry(SPEC, "explains", text="no step explains this")),
         )
@@ -130,6 +133,17 @@ class StepJudge(Judge):
             if is_detour and not facts.messages_among(before.shown | after.shown):
                 names = dict.fromkeys(self._graph.calls[edge.call].action.name for edge in hop)
                 yield Gap(Reason.SEVERAL_STEPS, " then ".join(names))
+
+
+def _has_just_stepped(referee: NodesReferee) -> bool:
+    """Whether the last step is the last node's, for a message, and its memory shows only now."""
+    hops, last = referee.explanation.hops if referee.explanation else (), referee.sights[-1]
+    for sight, hop in reversed([*zip(referee.sights, hops, strict=False)]):
+        if sight.node != last.node or not referee.facts.messages_among(sight.shown):
+            break
+        if hop:
+            return not referee.facts.messages_among(last.shown)
+    return False
 
 
 def _referee(trial: Trial) -> NodesReferee:

@@ -22,8 +22,10 @@ _SECONDS_BESIDE_TLC = 5.0
 _SHIFTS = (0, 1, 2)
 """By how many turns the one switch may be later that takes the place of two."""
 _SHORT_STALLS = (0.01, 3.0)
+_FEW_FAULTS, _EARLY_TURNS = 3, 20
+_SWITCHES = ("switch", "thread", "together")
 _GROUPS = (
-    ("switch", "thread", "together"),
+    _SWITCHES,
     ("stall",),
     *((fault,) for fault in NETWORK_FAULTS),
     ("crash", "late crash"),
@@ -75,6 +77,16 @@ class RunShrinker:
             turns = sorted({each.turn + shift for each in pair for shift in _SHIFTS})
             for node, turn in product(sorted({each.node for each in pair}), turns):
                 yield pair, [Decision(node, turn, "switch")]
+        if self.best.referee.scene.network.is_in_use:
+            yield from self._earlier_faults()
+
+    def _earlier_faults(self) -> Iterator[tuple[Sequence[Decision], Sequence[Decision]]]:
+        """A fault may do by itself, or sooner, if it strikes another turn or another packet."""
+        decisions = self.best.schedule.decisions
+        faults = [each for each in decisions if each.kind not in _SWITCHES]
+        for fault in reversed(faults) if len(faults) <= _FEW_FAULTS else ():
+            turns = range(min(fault.turn + 3 * bool(faults[1:]), _EARLY_TURNS))
+            yield from ((decisions, [fault._replace(turn=turn)]) for turn in turns)
 
     def _milder(self, decision: Decision) -> Iterator[Decision]:
         """A crash may only have kept its node out of the way, and so may a stall."""
