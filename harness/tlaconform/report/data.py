@@ -51,7 +51,7 @@ def error_data(error: TlaconformError) -> dict[str, Any]:
 
 
 def _suite(result: SuiteResult) -> dict[str, Any]:
-    data = {
+    data: dict[str, Any] = {
         "name": result.name,
         "verdict": result.verdict,
         "exhaustive": result.exhaustive,
@@ -66,6 +66,7 @@ def _suite(result: SuiteResult) -> dict[str, Any]:
         "drivers": result.drivers,
         "schedules": result.schedules,
         "crashes": result.crashes,
+        **({"judged": [*result.judged]} if result.suite.invariants_only else {}),
         "mismatches": [_mismatch(result, mismatch) for mismatch in result.mismatches],
         "coverage": [_coverage(result, row) for row in result.coverage],
         "not_checked": gap_lines(result.gaps),
@@ -173,6 +174,7 @@ def _node_run(run: NodeRun) -> dict[str, Any]:
         "nodes": [*map(value_data, run.ids)],
         "crashes": run.crashes,
         "switches": run.switches,
+        "faults": [*run.faults],
         "stalls": [round(seconds, 3) for seconds in run.stalls],
         "found_after": run.found_after,
     }
@@ -191,6 +193,8 @@ def _event(event: Entry) -> dict[str, Any]:
         "file": short_name(event.place.file) or None,
         "line": event.place.line or None,
         "source": timelines.source_line(event.place),
+        **({"packet": event.packet} if event.packet else {}),
+        **({"peers": [*event.peers]} if event.peers else {}),
     }
 
 

@@ -23,6 +23,7 @@ from tlaconform.errors import TlaconformError
 from tlaconform.scheduling.accesses import Effect
 from tlaconform.scheduling.actor import Abandoned, unscheduled
 from tlaconform.scheduling.clock import SharedClock
+from tlaconform.scheduling.network.confinement import confine
 from tlaconform.scheduling.network.host import Host
 from tlaconform.scheduling.network.packets import Address, Traffic, name_of
 from tlaconform.scheduling.nodes import Command, NodeScheduler, Status
@@ -69,12 +70,12 @@ class NodeLife:
     ) -> None:
         self._driver, self._ids, self._clock, self._servers = driver, ids, clock, servers
         self._failure: BaseException | None = None
-        self._modules = len(sys.modules)
+        self._modules, self.random = len(sys.modules), random.Random(0)
+        self._scheduler = NodeScheduler(clock, self._report)  # this is far quicker before the fork
+        self._scheduler.node, self._scheduler.check_effect = self, self._check_effect
 
     def live(self, parent: Parent) -> None:
-        self._parent, self.random = parent, random.Random(0)
-        self._scheduler = scheduler = NodeScheduler(self._clock, self._report)
-        scheduler.node, scheduler.check_effect = self, self._check_effect
+        self._parent, scheduler = parent, self._scheduler
         scheduler.on_fork = partial(parent.stop, *_FORKS)
         birth: Birth = parent.first_request()
         parent.name, self._clock.now, self._identity = birth.name, birth.now, self._ids[birth.node]
@@ -83,6 +84,7 @@ class NodeLife:
             birth.host, birth.ports, birth.first_connection, self._is_server, parent.stop
         )
         scheduler.receive = self._host.receive
+        confine(bool(self._servers), parent.stop)
         self.random.seed(birth.seed)
         random.seed(self.random.getrandbits(128))
         with scheduler.life_of(scheduler.first):

@@ -15,6 +15,9 @@ from tlaconform.driving.nodes.watcher import Watcher
 from tlaconform.worlds.events import Disturbance, Event, Kill, Partition, Scene, Start, Turn
 from tlaconform.worlds.network import Flight, Mishap
 
+_PACKETS_OF_A_TURN = 10
+"""So many count as a further turn, or a node that sends without end would fill the network."""
+
 
 class Faults(NamedTuple):
     """What may be done to the nodes."""
@@ -67,7 +70,7 @@ class ScheduledRun(Strategy[Watcher]):
         self.start = Start(
             state,
             seed=schedule.seed,
-            expects_crash=bool(schedule.counts.crashes),
+            spare_nodes=schedule.counts.crashes,
             has_long_turns=schedule.has_long_turns,
         )
         self._schedule = schedule
@@ -164,6 +167,7 @@ class ScheduledRun(Strategy[Watcher]):
         yield turn
         status, sent = referee.scene.nodes[node], referee.scene.sent
         assert status is not None
+        self.length += len(sent) // _PACKETS_OF_A_TURN
         texts += ["a packet"] * bool(sent or turn.arrival)
         if shows_change := referee.changes > changes:
             self._note_change(referee)
@@ -186,7 +190,9 @@ class ScheduledRun(Strategy[Watcher]):
         """A reset takes the later packets of its connection with it."""
         decision = self._fate(flight, referee) if flight in referee.scene.network.flights else None
         if decision and decision.kind in self._faults.mishaps_of(flight):
-            size = min(max(1, decision.amount), len(flight.packet.data) - 1)
+            size = decision.amount
+            if decision.kind == "split":
+                size = min(max(1, size), len(flight.packet.data) - 1)
             self._taken.append(decision)
             yield Disturbance(flight, decision.kind, decision.seconds, size)
 
