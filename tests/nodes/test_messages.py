@@ -1,5 +1,6 @@
 """What a node sends must be among the spec's messages, however the spec keeps those."""
 
+import itertools
 import json
 import time
 
@@ -45,13 +46,13 @@ def greetings(tmp_path_factory):
 
 class Greets:
     nodes, messages = "Nodes", "wire"
-    numbers, receiver, note = (0, 1), "b", "any"
+    address, numbers, receiver, note = ADDRESS, (0, 1), "b", "any"
 
     def node(self, id: str):
-        sock = udp(ADDRESS[id])
+        sock = udp(self.address[id])
         for number in self.numbers if id == "a" else ():
-            sock.sendto(b"noise", ADDRESS["c"])
-            sock.sendto(b"%d" % number, ADDRESS[self.receiver])
+            sock.sendto(b"noise", self.address["c"])
+            sock.sendto(b"%d" % number, self.address[self.receiver])
         time.sleep(1)
 
     def message(self, sender, receiver, data):
@@ -70,6 +71,17 @@ def test_a_record_that_the_spec_lacks_is_a_mismatch(check, greetings, wire):
 @pytest.mark.parametrize("wire", ["inboxes", "channels", "pairs"])
 def test_a_message_to_the_wrong_node_is_a_mismatch(check, greetings, wire):
     assert verdicts(check(having(Greets, receiver="c"), greetings[wire])) == ["state"]
+
+
+def test_sends_are_judged_though_each_run_has_other_ports(check, greetings):
+    class OnNewPorts(Greets):
+        ports = itertools.count(2000)
+
+        def __init__(self):
+            self.address = {name: ("127.0.0.1", next(self.ports)) for name in "abc"}
+
+    assert verdicts(check(OnNewPorts, greetings["a set"], schedules=8)) == []
+    assert verdicts(check(having(OnNewPorts, numbers=(5,)), greetings["a set"])) == ["state"]
 
 
 def test_the_spec_may_hold_more_than_was_sent(check, greetings):

@@ -15,6 +15,9 @@ from tlaconform.errors import TlaconformError
 from tlaconform.scheduling.network.names import ip_of
 from tlaconform.scheduling.network.packets import WILDCARDS, Packet, Port, name_of
 
+_MOST_SURVEYS = 5
+"""A driver may pick other addresses for each run. Packets then wait until those are known."""
+
 
 class Directory:
     """Serves all runs. `hosts` has each node's host name, and `lanes` what messages call it."""
@@ -28,6 +31,7 @@ class Directory:
         """The targets that no node has opened in a whole run."""
         self.is_in_use = False
         """Whether any run has used the network."""
+        self._surveys = 0
         self.begin_run()
 
     def begin_run(self) -> None:
@@ -40,7 +44,9 @@ class Directory:
     def end_run(self) -> bool:
         """Whether the run was a survey, and so must be made again."""
         self.strangers |= self._unknown
-        return self._has_learnt or bool(self._unknown)
+        is_survey = self._has_learnt or bool(self._unknown)
+        self._surveys += is_survey
+        return is_survey and self._surveys <= _MOST_SURVEYS
 
     def note_ports(self, node: int, ports: frozenset[Port]) -> None:
         """Take in all the ports that a node now has open."""

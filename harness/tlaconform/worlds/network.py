@@ -68,7 +68,7 @@ class Network:
         self.refused: dict[int | None, Port] = {}
         """By node, an address that no node has, and to which it has tried to connect."""
         self._connections: dict[int, _Connection] = {}
-        self._positions: Counter[tuple[int, int | None]] = Counter()
+        self._positions: Counter[tuple[int | None, int | None]] = Counter()
         self._count = 0
 
     # What a strategy asks
@@ -94,7 +94,9 @@ class Network:
     def why_astray(self, flight: Flight) -> str:
         if flight.receiver is None:
             is_known = port_of(flight.packet) in self._directory.strangers
-            return "as no node has that address" * is_known
+            return "as no node has that address" * (
+                is_known or isinstance(flight.packet.target, str)
+            )
         if self._is_cut(flight):
             return "at the partition" * (not flight.packet.connection)
         return "as its receiver is down" * (flight.receiver in self.down)
@@ -106,19 +108,20 @@ class Network:
 
     # What the world does
 
-    def post(self, sender: int, traffic: Traffic) -> list[Flight]:
-        """Take in what a node has done in one turn."""
+    def post(self, sender: int, traffic: Traffic) -> tuple[list[Flight], list[Flight]]:
+        """Take in a node's turn. Gives the waiting packets that turn out to be for it, and its own."""
+        found = []
         if traffic.ports is not None:
             self._directory.note_ports(sender, traffic.ports)
             for flight in self.flights:
                 if flight.receiver is None and flight.sender is not None:
                     flight.receiver = self._route(flight.packet, flight.sender)
-        flights = []
-        for packet in traffic.packets:
-            flights.append(flight := self._launch(packet, sender, self._route(packet, sender)))
-            flight.position = self._positions[sender, flight.receiver]
-            self._positions[sender, flight.receiver] += 1
-        return flights
+                    found += [flight] * (flight.receiver is not None)
+        sent = [self._launch(each, sender, self._route(each, sender)) for each in traffic.packets]
+        for flight in found + sent:
+            flight.position = self._positions[flight.sender, flight.receiver]
+            self._positions[flight.sender, flight.receiver] += 1
+        return found, sent
 
     def deliver(self, flight: Flight, now: float) -> list[Flight]:
         """Take a packet off the network, with those that arrive together with it."""

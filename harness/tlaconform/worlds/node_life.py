@@ -25,6 +25,7 @@ from tlaconform.scheduling.actor import Abandoned, unscheduled
 from tlaconform.scheduling.clock import SharedClock
 from tlaconform.scheduling.network.confinement import confine
 from tlaconform.scheduling.network.host import Host
+from tlaconform.scheduling.network.names import ip_of
 from tlaconform.scheduling.network.packets import Address, Traffic, name_of
 from tlaconform.scheduling.nodes import Command, NodeScheduler, Status
 from tlaconform.values.portable import packed
@@ -196,7 +197,9 @@ def _is_same(address: Any, server: Address) -> bool:
     host, port = address[:2]
     if host.startswith("/") or isinstance(server, str):
         return _socket_file(server) == _socket_file((host, port))
-    return port == server[1] and (host == server[0] or bool(_hosts(host) & _hosts(server[0])))
+    if port != server[1] or host == server[0]:
+        return port == server[1]
+    return ip_of(host) in _hosts(server[0])  # only a server's name may be looked up for real
 
 
 def _socket_file(address: Address) -> str:

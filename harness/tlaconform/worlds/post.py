@@ -40,9 +40,10 @@ class Post:
     def collect(
         self, node: int, traffic: Traffic, place: Place, timeline: list[Entry]
     ) -> list[Flight]:
-        flights = self.network.post(node, traffic)
-        timeline += (self._sending(flight, place) for flight in flights)
-        return flights
+        """Gives the packets that are new, or whose receiver is."""
+        found, sent = self.network.post(node, traffic)
+        timeline += (self._sending(flight, place) for flight in sent)
+        return found + sent
 
     def close_sockets(self, node: int, timeline: list[Entry]) -> None:
         timeline += (self._sending(flight, Place()) for flight in self.network.note_death(node))

@@ -62,6 +62,7 @@ class _Reader:
         self._woken: set[str] = set()
         """The nodes that have done nothing since their timers fired."""
         self._last_kinds: dict[str, str] = {}
+        self._started: set[str] = set()
         """That of each node's latest event."""
         self._actor = ""
         """The node of the latest entry; empty for the clock."""
@@ -152,7 +153,8 @@ class _Reader:
 
     def _of_node(self, entry: Entry) -> NetworkEvent:
         node = self._actor
-        kind = "restarts" if entry.what == "starts" and node in self._last_kinds else entry.what
+        kind = "restarts" if entry.what == "starts" and node in self._started else entry.what
+        self._started |= {node} if entry.what == "starts" else set()
         event = NetworkEvent(kind=kind, time=self._time, node=node, text=entry.text)
         event.words, event.detail = "" if kind == "does" else kind, at_line(entry.place)
         if kind == "is killed":
