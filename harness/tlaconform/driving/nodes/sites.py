@@ -36,8 +36,8 @@ class Sites:
     def __init__(self) -> None:
         self._weights: dict[Hashable, float] = {}
         self._hits: Counter[tuple[str, Hashable]] = Counter()
-        self._spans: dict[int, float] = {}
-        """Some lengths of time that the code goes by, one for each power of two."""
+        self._spans: Counter[int] = Counter()
+        """How often the code has gone by a length of time, by the nearest power of two."""
 
     def checkpoint(self) -> Callable[[], None]:
         """What puts all this back to how it is now."""
@@ -46,12 +46,13 @@ class Sites:
 
     def note_span(self, seconds: float) -> None:
         if _SHORTEST_SPAN <= seconds <= _LONGEST_SPAN:
-            self._spans.setdefault(math.floor(math.log2(seconds)), seconds)
+            self._spans[round(math.log2(seconds))] += 1
 
     def some_seconds(self, random: Random) -> float:
         """A fault matters if it lasts about as long as one of the code's timers, or a few."""
-        span = random.choice([*self._spans.values()] or [1.0])
-        return round(span * random.choice(_SPANS_OF_A_FAULT) * random.uniform(0.7, 1.4), 4)
+        spans = self._spans or {0: 1}
+        (power,) = random.choices([*spans], [*map(math.sqrt, spans.values())])
+        return round(2.0**power * random.choice(_SPANS_OF_A_FAULT) * random.uniform(0.7, 1.4), 4)
 
     def note(self, site: Hashable, status: Status, activity: Activity) -> float:
         """How promising the site is at which a node stands."""

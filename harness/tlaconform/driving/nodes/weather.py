@@ -21,7 +21,7 @@ _CRASHES, _STALLS, _PARTITIONS = (0, 0, 1, 1, 2, 3), (0, 0, 0, 1, 2), (0, 0, 1, 
 _SWITCH_RATES = (0, 0, 0.1, 0.3)
 _SHARE_OF_OVERTAKING, SECONDS_TO_OVERTAKE = 0.4, 0.001
 """Such a delay only lets the packets that are sent at the same instant go first."""
-_SHARE_OF_SLOW_NETWORKS = 0.25
+_SHARE_OF_SLOW_NETWORKS, _JITTERS = 0.5, (0.3, 1, 1)
 """In those every packet is late, so several requests are on their way before the first answer."""
 _SHARE_OF_ROUTINE = 0.3
 """How much less likely a fault is for a packet whose sender has just shown no change."""
@@ -33,10 +33,10 @@ class Weather:
         self._rates = {
             each: random.choice(_RATES) * _SHARES.get(each, 1) for each in get_args(Mishap)
         }
-        self._latency = 0.0
-        if "delay" in faults.network and random.random() < _SHARE_OF_SLOW_NETWORKS:
-            self._latency = min(sites.some_seconds(random), sites.some_seconds(random))
-        self._slow_nodes = random.choice([-1, random.getrandbits(64)])
+        is_slow = "delay" in faults.network and random.random() < _SHARE_OF_SLOW_NETWORKS
+        self._latency = min(sites.some_seconds(random), sites.some_seconds(random)) * is_slow
+        self._jitter = random.choice(_JITTERS)
+        self._slow_nodes = random.choice([-1, -1, random.getrandbits(64)])
         """A bit for each node that the latency applies to."""
         self.switch_rate = random.choice(_SWITCH_RATES)
         self.counts = {
@@ -65,7 +65,7 @@ class Weather:
             and flight.receiver is not None
             and self._slow_nodes >> flight.receiver & 1
         ):
-            seconds = round(self._latency * random.uniform(0.7, 1.3), 4)
+            seconds = round(self._latency * (1 + random.uniform(-self._jitter, self._jitter)), 4)
             return Decision(flight.receiver, flight.position, "delay", seconds, 0, flight.sender)
         return None
 
