@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Hashable
 from random import Random
+from statistics import fmean
 
 from tlaconform.driving.nodes.scheduled_run import Opening, ScheduledRun
 from tlaconform.driving.nodes.schedules import Schedule
 
 _SHARE_OF_SHORTER_STALLS, _SHARE_OF_NEW_STATES, _SHARE_OF_RARE_SITES = 0.35, 0.2, 0.3
+_RECENT_RUNS, _PLENTY = 10, 0.15
+"""With a network, runs are varied only while a smaller share of their states is new.
+
+Until then a fresh run finds as much, and spends no time on repeating an earlier one.
+"""
 
 
 class Leads:
@@ -24,14 +30,19 @@ class Leads:
         """By site, how many runs have come there."""
         self._shorter_stalls: dict[Hashable, Schedule | None] = {}
         """None once it has been run."""
+        self._yields: deque[float] = deque(maxlen=_RECENT_RUNS)
+        """For each recent run with a network, the share of its states that were new."""
 
     def learn(self, run: ScheduledRun) -> None:
         openings = run.openings()
+        if run.has_network:
+            states = {opening.state for opening in openings}
+            self._yields.append(len(states - self._by_state.keys()) / max(1, len(states)))
         self._visits.update({opening.site for opening in openings})
         for opening in openings:
             self._by_state.setdefault(opening.state, opening)
             self._by_site.setdefault(opening.site, {}).setdefault(opening.state, opening)
-        for key, schedule in run.shorter_stalls.items():
+        for key, schedule in () if run.has_network else run.shorter_stalls.items():
             self._shorter_stalls.setdefault(key, schedule)
 
     def shorter_stall(self) -> Schedule | None:
@@ -47,6 +58,8 @@ class Leads:
         """At times, the start of an earlier run. States that were found late are preferred."""
         random, chance = self._random, self._random.random()
         if not self._by_state or chance >= _SHARE_OF_NEW_STATES + _SHARE_OF_RARE_SITES:
+            return None
+        if self._yields and fmean(self._yields) > _PLENTY:
             return None
         if chance < _SHARE_OF_NEW_STATES:
             openings = [*self._by_state.values()]

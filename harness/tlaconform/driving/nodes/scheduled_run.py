@@ -66,6 +66,8 @@ class Opening(NamedTuple):
 class ScheduledRun(Strategy[Watcher]):
     """Follows a schedule. A decision that cannot be carried out is left out of `taken`."""
 
+    has_network = False
+
     def __init__(self, state: int, schedule: Schedule, faults: Faults, limits: Limits) -> None:
         self.start = Start(
             state,
@@ -111,9 +113,10 @@ class ScheduledRun(Strategy[Watcher]):
         ]
 
     def events(self, referee: Watcher) -> Iterator[Event]:
-        kind = NetworkTiming if referee.scene.network.is_in_use else Timing
-        if kind is Timing:
+        self.has_network = referee.scene.network.is_in_use
+        if not self.has_network:
             self._schedule = self._schedule._replace(has_long_turns=False)
+        kind = NetworkTiming if self.has_network else Timing
         self._timing = timing = kind(referee.scene, self._faults.stall_seconds)
         self._queue = queue = deque(range(len(referee.scene.nodes)))
         while self.length < self.limits.turns and not self.limits.is_late():

@@ -77,7 +77,7 @@ class RunShrinker:
             turns = sorted({each.turn + shift for each in pair for shift in _SHIFTS})
             for node, turn in product(sorted({each.node for each in pair}), turns):
                 yield pair, [Decision(node, turn, "switch")]
-        if self.best.referee.scene.network.is_in_use:
+        if self.best.strategy.has_network:
             yield from self._earlier_faults()
 
     def _earlier_faults(self) -> Iterator[tuple[Sequence[Decision], Sequence[Decision]]]:
@@ -114,8 +114,7 @@ class RunShrinker:
         for fewer in choices:
             leads = Leads(random)
             leads.learn(first.strategy)
-            has_network = first.referee.scene.network.is_in_use
-            for _ in range(_NEW_RUNS_WITH_A_NETWORK if has_network else _NEW_RUNS):
+            for _ in range(_NEW_RUNS_WITH_A_NETWORK if first.strategy.has_network else _NEW_RUNS):
                 if self.best is not first or self._is_spent():
                     break
                 if schedule := leads.shorter_stall():
@@ -135,7 +134,7 @@ class RunShrinker:
             2 * self.best.strategy.length + 50,
             self.best.strategy.limits.looks_ahead,
         )
-        is_as_before = looks_ahead or not self.best.referee.scene.network.is_in_use
+        is_as_before = looks_ahead or not self.best.strategy.has_network
         return Limits(turns, lambda: time.monotonic() > self._deadline, is_as_before)
 
     def _is_spent(self) -> bool:
