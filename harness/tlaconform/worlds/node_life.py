@@ -198,7 +198,7 @@ def _is_same(address: Any, server: Address) -> bool:
     if host.startswith("/") or isinstance(server, str):
         return _socket_file(server) == _socket_file((host, port))
     if port != server[1] or host == server[0]:
-        return port == server[1]
+        return bool(port == server[1])
     return ip_of(host) in _hosts(server[0])  # only a server's name may be looked up for real
 
 
