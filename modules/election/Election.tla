@@ -11,8 +11,7 @@ EXTENDS Naturals, FiniteSets
 
 CONSTANTS
     Servers,
-    Nobody,          \* the vote of a server that has not voted in its term
-    LastCampaign(_)  \* the last term in which a server stands for election
+    Nobody  \* the vote of a server that has not voted in its term
 
 VARIABLES
     term,      \* for each server, the latest term that it knows of
@@ -90,12 +89,16 @@ Receive(message) ==
                 ELSE votes
     /\ UNCHANGED <<term, role, logTerm>>
 
-\* The bound is a guard. A CONSTRAINT would stop the search in the middle of a call.
 Next ==
-    \/ \E server \in Servers :
-          \/ term[server] < LastCampaign(server) /\ Timeout(server)
-          \/ VoteForSelf(server)
-          \/ BecomeLeader(server)
+    \/ \E server \in Servers : Timeout(server) \/ VoteForSelf(server) \/ BecomeLeader(server)
     \/ \E message \in network : StepDown(message) \/ Receive(message)
+
+OneLeaderPerTerm ==
+    \A one, other \in Servers :
+        (role[one] = "leader" /\ role[other] = "leader" /\ term[one] = term[other]) => one = other
+
+LeadersHaveAMajority ==
+    \A server \in Servers :
+        role[server] = "leader" => votes[server] > Cardinality(Servers) - votes[server]
 
 =============================================================================

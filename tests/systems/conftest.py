@@ -2,6 +2,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import pysyncobj
 import pytest
 
 from support import ROOT, run_json
@@ -18,6 +19,11 @@ class Project:
         text = (self.folder / file).read_text(encoding="utf-8")
         assert text.count(old) == 1, f"{file} must hold {old!r} once"
         (self.folder / (to or file)).write_text(text.replace(old, new), encoding="utf-8")
+
+    def edit_pysyncobj(self, old, new):
+        """The project's folder comes first on the path, so the code imports the edited copy."""
+        shutil.copytree(Path(pysyncobj.__file__).parent, self.folder / "pysyncobj")
+        self.edit("pysyncobj/syncobj.py", old, new)
 
     def check(self, *args):
         """`tlaconform check`, with the actions and operators that disagree as `.blamed`."""

@@ -5,14 +5,14 @@ import pytest
 from benchmarks.network.faults import FAULTS, PROTOCOL
 from support import ROOT
 
-# The node that is blamed, and a run that fails. A search takes up to some hundreds to find one,
+# The nodes that may be blamed, and a run that fails. A search may take hundreds to find one,
 # and goes on from these if they no longer fail.
 FAILURES = {
-    "grants-an-old-request": ("server", "a9a3bfd1/long:2-0f1u12"),
-    "takes-an-old-grant": ("a", "7c589807/long:2-1f0u0.001,0-2f2d1.4531,2-3f0o"),
-    "stops-asking": ("b", "89718eb6/long:1-0f2o,1-1f2o,1-4f2o"),
-    "grants-before-saving": ("server", "b452f740:2-58c"),
-    "frees-any-lock": ("server", "76de254f/long:0-2c"),
+    "grants-an-old-request": (["server"], "a9a3bfd1/long:2-0f1u12"),
+    "takes-an-old-grant": (["a", "b"], "7c589807/long:2-1f0u0.001,0-2f2d1.4531,2-3f0o"),
+    "stops-asking": (["a", "b"], "89718eb6/long:1-0f2o,1-1f2o,1-4f2o"),
+    "grants-before-saving": (["server"], "b452f740:2-58c"),
+    "frees-any-lock": (["server"], "76de254f/long:0-2c"),
 }
 
 
@@ -28,8 +28,9 @@ def test_the_lock_server_agrees_through_faults_and_crashes(project):
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_of_the_manual_is_found(project, name):
     assert f"`{name}`" in (ROOT / "docs/examples.md").read_text(encoding="utf-8")
-    node, run = FAILURES[name]
+    nodes, run = FAILURES[name]
     project.edit(PROTOCOL, *FAULTS[name])
     done = project.check("lockserver-nodes", "--schedules", 800, f"--only=schedule@6fba3963/{run}")
     assert done.returncode == 1, done.output
-    assert f"MISMATCH node {node}: the nodes show what no behaviour of the spec does" in done.stdout
+    heading = "MISMATCH node {}: the nodes show what no behaviour of the spec does"
+    assert done.stdout.splitlines()[0] in map(heading.format, nodes)

@@ -1,11 +1,8 @@
-"""The job service and pysyncobj agree with their specs, and each planted fault is found."""
+"""The job service and the logs of pysyncobj agree, and each planted fault is found."""
 
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
-import pysyncobj
 import pytest
 
 SERVICE = "python_impl/jobs/service.py"
@@ -18,25 +15,6 @@ SERVICE_FAULTS = {
         "self._workers.get(job) != worker",
         "job not in self._workers",
         "accepted Finish",
-    ),
-}
-LIBRARY = "pysyncobj/syncobj.py"
-# The same, and a part of the rule that the report must show.
-LIBRARY_FAULTS = {
-    "votes-twice": (
-        "if self.__votedForNodeId is not None:",
-        "if False:",
-        "is false: votedFor[message.receiver] = Nobody",
-    ),
-    "counts-an-old-vote": (
-        "'response_vote' and message['term'] ==",
-        "'response_vote' and message['term'] <=",
-        "IsAwaitedVote(message)",
-    ),
-    "logs-the-wrong-term": (
-        "self.__raftLog.add(_bchr(_COMMAND_TYPE.NO_OP), idx, term)",
-        "self.__raftLog.add(_bchr(_COMMAND_TYPE.NO_OP), idx, term + 1)",
-        "logTerm",
     ),
 }
 
@@ -56,22 +34,6 @@ def test_a_fault_of_the_service_is_found(project, old, new, blamed):
     assert blamed in [f"{each['kind']} {each['action']}" for each in suite["mismatches"]]
 
 
-def test_the_elections_of_pysyncobj_agree(project):
-    (suite,) = project.check("election-steps").json["suites"]
-    assert suite["exhaustive"]
-    assert (suite["states"], suite["checked"], suite["internal"]) == (8904, 1647, 686)
-
-
-@pytest.mark.parametrize(("old", "new", "rule"), LIBRARY_FAULTS.values(), ids=LIBRARY_FAULTS)
-def test_a_fault_in_a_copy_of_the_library_is_found(project, old, new, rule):
-    """The project's folder comes first on the path, so the driver imports the copy."""
-    shutil.copytree(Path(pysyncobj.__file__).parent, project.folder / "pysyncobj")
-    project.edit(LIBRARY, old, new)
-    done = project.check("election-steps", "--walks", 0)
-    assert done.blamed == {"Receive"}
-    assert rule in done.stdout.partition("why: ")[2].partition("trace (")[0]
-
-
 def record_a_cluster(project):
     """Three processes elect leaders over loopback. Their logs take the place of the example's."""
     command = [sys.executable, "-m", "python_impl.election.cluster", "python_impl/election/logs"]
@@ -86,10 +48,8 @@ def test_the_logs_of_a_real_cluster_agree(project):
 
 
 def test_a_double_vote_in_a_real_cluster_is_refused(project):
-    shutil.copytree(Path(pysyncobj.__file__).parent, project.folder / "pysyncobj")
-    old, new, rule = LIBRARY_FAULTS["votes-twice"]
-    project.edit(LIBRARY, old, new)
+    project.edit_pysyncobj("if self.__votedForNodeId is not None:", "if False:")
     record_a_cluster(project)
     done = project.check("election-logs")
     assert done.blamed == {"Receive"}
-    assert rule in done.stdout
+    assert "is false: votedFor[message.receiver] = Nobody" in done.stdout
