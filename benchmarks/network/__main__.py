@@ -85,7 +85,7 @@ def report_speed(project: Project, runs: int) -> bool:
     seconds = {jobs: project.check("--schedules", runs, "--jobs", jobs).seconds for jobs in (1, 2)}
     for jobs, taken in seconds.items():
         print(f"--jobs {jobs}: {runs / taken:.0f} runs and {events / taken:,.0f} events a second")
-    return runs / seconds[1] >= _LEAST_RUNS_A_SECOND
+    return bool(runs / seconds[1] >= _LEAST_RUNS_A_SECOND)
 
 
 def ours(project: Project, seed: int, runs: int) -> Search:

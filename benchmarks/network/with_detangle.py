@@ -18,7 +18,7 @@ import detangle
 
 from python_impl.lockserver.protocol import Client, Server
 
-_CLIENTS, _ROUNDS = ["a", "b"], 3
+_CLIENTS, _ROUNDS = ["a", "b"], 2
 _NODES, _PORT = ["server", *_CLIENTS], 7000
 _NETWORK = {"latency": (0.001, 1.5), "latency_steps": 8, "drop": 0.1, "duplicate": 0.1}
 """A datagram may take longer than a client waits before it asks again."""

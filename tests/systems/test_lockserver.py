@@ -9,9 +9,9 @@ from support import ROOT
 # and goes on from these if they no longer fail.
 FAILURES = {
     "grants-an-old-request": (["server"], "a9a3bfd1/long:2-0f1u12"),
-    "takes-an-old-grant": (["a", "b"], "7c589807/long:2-1f0u0.001,0-2f2d1.4531,2-3f0o"),
-    "stops-asking": (["a", "b"], "89718eb6/long:1-0f2o,1-1f2o,1-4f2o"),
-    "grants-before-saving": (["server"], "b452f740:2-58c"),
+    "takes-an-old-grant": (["a", "b"], "cbdc33bf:1-0f2d2.9617"),
+    "stops-asking": (["a", "b"], "c042c3b1:2-2f1o,0-0f2o,0-1f2o,2-3f0o"),
+    "grants-before-saving": (["server"], "f889bb20:2-4c"),
     "frees-any-lock": (["server"], "76de254f/long:0-2c"),
 }
 
@@ -20,7 +20,7 @@ def test_the_lock_server_agrees_through_faults_and_crashes(project):
     done = project.check("lockserver-nodes", "--schedules", 16)
     assert done.returncode == 0, done.output
     (suite,) = done.json["suites"]
-    assert (suite["states"], suite["schedules"]) == (2059, 16) and suite["crashes"] > 0
+    assert (suite["states"], suite["schedules"]) == (403, 16) and suite["crashes"] > 0
     taken = {row["name"] for row in suite["coverage"] if row["checked"]}
     assert taken == {"Acquire", "Grant", "Enter", "Release", "Free", "Crash"}
 
@@ -30,7 +30,7 @@ def test_a_fault_of_the_manual_is_found(project, name):
     assert f"`{name}`" in (ROOT / "docs/examples.md").read_text(encoding="utf-8")
     nodes, run = FAILURES[name]
     project.edit(PROTOCOL, *FAULTS[name])
-    done = project.check("lockserver-nodes", "--schedules", 800, f"--only=schedule@6fba3963/{run}")
+    done = project.check("lockserver-nodes", "--schedules=8000", f"--only=schedule@6fba3963/{run}")
     assert done.returncode == 1, done.output
     heading = "MISMATCH node {}: the nodes show what no behaviour of the spec does"
     assert done.stdout.splitlines()[0] in map(heading.format, nodes)

@@ -6,7 +6,7 @@ from support import module, run_json, write
 
 DRIVER, CONFIG = "python_impl/election/driver.py", "modules/election/Replication.cfg"
 OLD_TERM_RUN = "schedule@ea2afa8e/90c38b6b/long:0-11n1.3386x1"
-"""A leader is cut off with entries that it has not sent, and is later elected again."""
+"""A server is cut off for a while, and the next leader brings it up to date batch by batch."""
 RESTORED_TERM = "max(self.__raftLog.getCurrentTerm(), self.__getCurrentLogTerm())"
 
 SAFETY = r"""
@@ -75,7 +75,7 @@ def test_a_leader_that_commits_an_entry_of_an_old_term_is_found(project):
     unmodified = project.check("election-nodes", "--schedules", 1, "--only", OLD_TERM_RUN)
     assert unmodified.returncode == 0, unmodified.output
     project.edit_pysyncobj("if commitTerm != self.__raftCurrentTerm:", "if False:")
-    done = project.check("election-nodes", "--schedules", 400, "--only", OLD_TERM_RUN)
+    done = project.check("election-nodes", "--schedules", 3200, "--only", OLD_TERM_RUN)
     assert (done.returncode, violated(done)) == (1, ["LeadersCommitTheirOwnTerm"]), done.output
 
 
