@@ -74,8 +74,8 @@ class NodesJob:
             _LEAST_RUNS,
             _MOST_RUNS_WITHOUT_NEWS,
         )
-        if self._suite.schedules and not self._first:
-            allowance = Allowance(len(range(number, self._suite.schedules, batches)))
+        if runs := self._suite.schedules:
+            allowance = Allowance(runs if self._first else len(range(number, runs, batches)))
         self._search(number, allowance)
 
     def run_for(self, number: int, seconds: float) -> None:

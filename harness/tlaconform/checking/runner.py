@@ -328,6 +328,8 @@ class Runner:
         seconds = end - time.monotonic()
         if self._live_space:
             self._live_space.end_by(end + GRACE)
+        elif self._invariants:
+            self._invariants.space.link.end_by(end + GRACE + _SECONDS_TO_EXPLAIN)
         if not is_one_schedule:
             for_walks = seconds / 2 if self.suite.concurrent else seconds
             workers.share(Request(CodeHost.run_for, n, for_walks) for n in range(workers.size))

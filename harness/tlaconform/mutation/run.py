@@ -52,7 +52,8 @@ def mutate(
         raise TlaconformError(
             "there is nothing to mutate",
             detail="\n".join(f"left out ({why}): {', '.join(n)}" for why, n in left_out.items()),
-            fix="choose a suite that has a spec, or name a module or a definition with --only",
+            fix="choose a suite that has a spec and compares its steps or its operators,"
+            " or name a module or a definition with --only",
         )
     names = tuple(each.suite.name for each in baselines)
     result = MutationResult(suites=names, left_out=left_out, marks_file=str(marks_file))
@@ -78,7 +79,7 @@ def _baselines(
         progress(Progress(suite.name))
         return partial(Baseline, suite)
 
-    with_spec = [each for each in suites if each.settings]  # a trace has no spec to change
+    with_spec = [each for each in suites if each.settings and each.lists_its_model]
     baselines = as_completed(map(task, with_spec), jobs)
     names = [each.name for each in with_spec]
     return sorted(baselines, key=lambda each: names.index(each.suite.name))

@@ -67,6 +67,11 @@ class Suite:
     each: bool = False
     """Each of the logs, or of their folders, is a run of its own."""
 
+    @property
+    def lists_its_model(self) -> bool:
+        """That of logs, or of invariants alone, may be infinite."""
+        return not (self.logs or self.invariants_only)
+
 
 def find_project(start: Path = Path()) -> Path | None:
     """The nearest `pyproject.toml` in this folder or above it."""

@@ -136,7 +136,7 @@ def _covering_suites(
     namesakes: dict[str, list[Suite]] = {}
     suites = (s for p in {p.resolve(): p for p in projects if p}.values() for s in read_suites(p))
     for suite in suites:
-        if suite.settings is None or suite.logs:  # the model of some logs may be infinite
+        if suite.settings is None or not suite.lists_its_model:
             continue
         settings = adjust(suite.settings)
         # The working tree's own text may be missing or half edited, and is not what is compared.

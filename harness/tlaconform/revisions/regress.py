@@ -54,7 +54,7 @@ def regress(base: str, suites: list[Suite], adjust: Adjust, options: Options) ->
             all_compared.append(compared)
             if result.interrupted:
                 raise KeyboardInterrupt
-        explored = [each for each in all_compared if not each.suite.logs]
+        explored = [each for each in all_compared if each.suite.lists_its_model]
         summarise(diff, [each.changes for each in all_compared if each.changes], explored)
         checkout.rename_in(diff)
     regression.results.sort(key=lambda each: not regression.caused[each.name])
@@ -116,7 +116,7 @@ def _compare_suite(
         if after.meanings.reads_outside:
             gaps.append("the spec reads files or the environment, whose changes are not known")
         return ComparedSuite(suite, changes, Comparison(notices=gaps, untouched=not gaps))
-    if suite.logs:  # its model may be infinite, so it is not explored
+    if not suite.lists_its_model:
         return ComparedSuite(suite, changes, Comparison(), ModelRun(Subjects(models[0])))
     runs = run_model(old), run_model(new)
     comparison = compare_runs(*runs)

@@ -109,7 +109,7 @@ class Network:
     # What the world does
 
     def post(self, sender: int, traffic: Traffic) -> tuple[list[Flight], list[Flight]]:
-        """Take in a node's turn. Gives the waiting packets that turn out to be for it, and its own."""
+        """Take in a node's turn. Gives the packets that turn out to be for it, and its own."""
         found = []
         if traffic.ports is not None:
             self._directory.note_ports(sender, traffic.ports)

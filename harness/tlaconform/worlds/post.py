@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import string
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,8 +17,9 @@ from tlaconform.worlds.events import Disturbance, Partition, TimePasses
 from tlaconform.worlds.network import Flight, Mishap, Network
 
 PART = "a part of "
-_PREVIEW = 60
-"""How many bytes of a packet a timeline shows."""
+_PREVIEW, _FEW_BYTES = 60, 16
+"""How many bytes of a packet a timeline shows. Of more than a few that are no text, it shows none."""
+_PRINTABLE = string.printable.encode()
 _HAPPENINGS: dict[Mishap, Happening] = {
     "loss": "loses",
     "duplicate": "duplicates",
@@ -118,5 +120,8 @@ def _text(flight: Flight) -> str:
     packet = flight.packet
     if packet.kind not in ("data", "datagram"):
         return packet.kind
-    preview = repr(packet.data[:_PREVIEW]) + " ..." * (len(packet.data) > _PREVIEW)
+    start = packet.data[:_PREVIEW]
+    preview = repr(start) + " ..." * (len(packet.data) > _PREVIEW)
+    if 2 * len(start.translate(None, _PRINTABLE)) > len(start) > _FEW_BYTES:
+        preview = f"{len(packet.data):,} bytes"
     return PART * flight.is_part + preview

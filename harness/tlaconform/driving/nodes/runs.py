@@ -162,7 +162,7 @@ def run_nodes(
     while True:
         with suppress(NeedsRealTime):
             drive(world, strategy := new_strategy(), referee := new_referee())
-            if not world.post.directory.end_run():
+            if not world.post.directory.end_run() or strategy.limits.is_late():
                 return strategy, referee
 
 

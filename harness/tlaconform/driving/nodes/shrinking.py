@@ -14,7 +14,7 @@ from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.scheduled_run import Limits, Opening
 from tlaconform.driving.nodes.schedules import Decision, Schedule
 from tlaconform.driving.nodes.sites import Sites
-from tlaconform.driving.nodes.weather import SECONDS_TO_OVERTAKE
+from tlaconform.driving.nodes.weather import SECONDS_TO_OVERTAKE, Weather
 
 _MOST_RUNS, _SECONDS, _SHARE_OF_A_BUDGET = 1000, 12.0, 0.1
 _SECONDS_BESIDE_TLC = 5.0
@@ -22,7 +22,7 @@ _SECONDS_BESIDE_TLC = 5.0
 _SHIFTS = (0, 1, 2)
 """By how many turns the one switch may be later that takes the place of two."""
 _SHORT_STALLS = (0.01, 3.0)
-_FEW_FAULTS, _EARLY_TURNS = 3, 20
+_FEW_FAULTS, _EARLY_TURNS, _SINGLE_MISHAPS = 3, 20, 50
 _SWITCHES = ("switch", "thread", "together")
 _GROUPS = (
     _SWITCHES,
@@ -49,7 +49,7 @@ class RunShrinker:
 
     def shrink(self) -> Trial:
         self._leave_out_decisions()
-        while self._do_without_faults():
+        while self._do_with_one_mishap() or self._do_without_faults():
             self._leave_out_decisions()
         return self.best
 
@@ -101,6 +101,20 @@ class RunShrinker:
                 yield Decision(*decision[:2], "stall", seconds)
             yield Decision(*decision[:2], "crash")
 
+    def _do_with_one_mishap(self) -> bool:
+        """One packet that is very late, or comes twice, may do what it takes many others to do."""
+        first, faults, random = self.best, self._runner.faults, self._random
+        if first.schedule.counts.faults < 2:
+            return False
+        kept = tuple(each for each in first.schedule.decisions if each.is_crash)
+        weather = Weather(faults, random, self._sites)
+        flights = [each for each in first.strategy.flights if each.receiver is not None]
+        choices = [(each, mishap) for each in flights for mishap in faults.mishaps_of(each)]
+        for choice in random.sample(choices, min(len(choices), _SINGLE_MISHAPS)):
+            if self.best is first:
+                self._try((*kept, weather.befalling(*choice)))
+        return self.best is not first
+
     def _do_without_faults(self) -> bool:
         """Search anew, in case another order needs fewer crashes or no stall."""
         first, faults, random = self.best, self._runner.faults, self._random
@@ -108,9 +122,8 @@ class RunShrinker:
         faults = faults._replace(network=frozenset(first.schedule.faults))
         choices = [faults._replace(most_crashes=crashes - 1)] * bool(crashes)
         choices += [faults._replace(most_crashes=crashes, stall_seconds=0)] * bool(stalls)
-        choices += [faults._replace(most_crashes=crashes, network=frozenset())] * bool(
-            faults.network
-        )
+        if faults.network:
+            choices.append(faults._replace(most_crashes=crashes, network=frozenset()))
         for fewer in choices:
             leads = Leads(random)
             leads.learn(first.strategy)

@@ -53,13 +53,7 @@ class Weather:
         chance = random.random() / (1 if follows_a_change else _SHARE_OF_ROUTINE)
         for mishap in self._faults.mishaps_of(flight) if flight.receiver is not None else ():
             if (chance := chance - self._rates[mishap]) < 0:
-                seconds = self._delay() if mishap in ("delay", "duplicate") else 0
-                size = random.randrange(2) if mishap == "reset" else 0
-                if mishap == "split":
-                    size = random.randrange(1, len(flight.packet.data))
-                return Decision(
-                    flight.receiver or 0, flight.position, mishap, seconds, size, flight.sender
-                )
+                return self.befalling(flight, mishap)
         if (
             self._latency
             and flight.receiver is not None
@@ -68,6 +62,13 @@ class Weather:
             seconds = round(self._latency * (1 + random.uniform(-self._jitter, self._jitter)), 4)
             return Decision(flight.receiver, flight.position, "delay", seconds, 0, flight.sender)
         return None
+
+    def befalling(self, flight: Flight, mishap: Mishap) -> Decision:
+        seconds = self._delay() if mishap in ("delay", "duplicate") else 0
+        size = self._random.randrange(2) if mishap == "reset" else 0
+        if mishap == "split":
+            size = self._random.randrange(1, len(flight.packet.data))
+        return Decision(flight.receiver or 0, flight.position, mishap, seconds, size, flight.sender)
 
     def partition(self, node: int, count: int) -> tuple[int, float]:
         """A bit for each node on one side, and for how long. Often one node is alone."""
