@@ -18,7 +18,7 @@ from tlaconform.worlds.network import Flight, Mishap, Network
 
 PART = "a part of "
 _PREVIEW, _FEW_BYTES = 60, 16
-"""How many bytes of a packet a timeline shows. Of more than a few that are no text, it shows none."""
+"""How many bytes of a packet a timeline shows. It shows only a few that are no text."""
 _PRINTABLE = string.printable.encode()
 _HAPPENINGS: dict[Mishap, Happening] = {
     "loss": "loses",
