@@ -25,7 +25,7 @@ def comparable(text):
         ("concepts.md", [1, 1]),
         ("operators.md", [0]),
         ("concurrency.md", [1]),
-        ("nodes.md", [1]),
+        ("nodes.md", [1, 1]),
         ("crashes.md", [1]),
         ("validate.md", [1]),
     ],
@@ -47,10 +47,10 @@ def test_a_worked_example_runs_as_written(tmp_path, page, expected_codes):
 
 
 def test_the_output_in_the_readme_is_from_the_worked_examples():
-    pages = (ROOT / "docs" / name for name in ("tutorial.md", "concurrency.md"))
+    pages = (ROOT / "docs" / name for name in ("tutorial.md", "concurrency.md", "nodes.md"))
     checked = {line for page in pages for line in page.read_text(encoding="utf-8").splitlines()}
     blocks = [*BLOCK.finditer((ROOT / "README.md").read_text(encoding="utf-8"))]
-    assert len(blocks) == 2
+    assert len(blocks) == 3
     assert {line for block in blocks for line in block["text"].splitlines()} <= checked
 
 

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from tlaconform.checking.collect import Collector
@@ -397,7 +397,8 @@ class Runner:
             graph.is_cut_off = True
             if time.monotonic() - asked > GRACE:
                 self.result.notices.append("the run ended at a state that TLC had no time for")
-        return News(graph.part_since(question.size), graph.unlisted, graph.is_cut_off)
+        outside = [*filterfalse(space.is_explored, range(question.size.states, graph.state_count))]
+        return News(graph.part_since(question.size), graph.unlisted, graph.is_cut_off, outside)
 
     def rule_on(self, step: ShownStep) -> Ruling:
         assert self._invariants is not None

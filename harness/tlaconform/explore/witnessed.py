@@ -40,6 +40,8 @@ class WitnessedSpace(LiveSpace):
         self._shown: Collection[Value] | None = ()
         """The further witnesses of the next question; None if it is to have only small ones."""
         self._takes_samples = True
+        self._told: list[Value] | None = None
+        """The witnesses that TLC has."""
         self._deadline = math.inf
 
     def end_by(self, deadline: float) -> None:
@@ -96,8 +98,9 @@ class WitnessedSpace(LiveSpace):
         while time.monotonic() < self._deadline:
             unlisted |= self.link.unlisted
             try:
-                if unlisted:
-                    self.set_witnesses(self._witnesses(state))
+                if unlisted and (witnesses := self._witnesses(state)) != self._told:
+                    self.set_witnesses(witnesses)
+                    self._told = witnesses
                 steps = super().ask_steps(state, labels, focus)
             except TlcError as error:
                 if error.failure.kind == "timeout" and time.monotonic() >= self._deadline:

@@ -15,7 +15,7 @@ from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.nodes import MESSAGE, MESSAGES, NODE_STATE
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError, suggestion
-from tlaconform.judging.messages import levels_by_node, messages_in
+from tlaconform.judging.messages import levels_by_node, messages_in, numbers_of
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.graph import Graph
 from tlaconform.values.compare import Difference, differences, distance
@@ -23,6 +23,7 @@ from tlaconform.values.from_python import PythonReader
 from tlaconform.values.ignore import Ignore, parse_ignores
 from tlaconform.values.matching import Matcher, NoMeaning
 from tlaconform.values.model import Value
+from tlaconform.values.parts import all_parts, fits_tlc
 from tlaconform.values.paths import parse_path, part_at
 from tlaconform.values.place import Place
 from tlaconform.values.portable import portable, unpacked
@@ -84,6 +85,7 @@ class Facts:
         self.parts_of_node: defaultdict[int, set[Part]] = defaultdict(set)
         """What each node has shown of its memory, in any run."""
         self.read_memory = lru_cache(_REMEMBERED)(self._read_memory)
+        self.numbers_in = lru_cache(_REMEMBERED)(self._numbers_in)
         self._is_message = lru_cache(_REMEMBERED)(self._stands_for)
         self._messages: Part | None = None
         self._nodes, self._levels = frozenset[Value](), 0
@@ -199,6 +201,10 @@ class Facts:
     def values(self, view: View) -> Iterable[Value]:
         return (value for f in self._in_order(view) for value in (f.value, *f.part.keys))
 
+    def _numbers_in(self, view: View) -> frozenset[Value]:
+        parts = all_parts(self.values(view))
+        return frozenset(each for each in parts if type(each) is int and fits_tlc(each))
+
     def _in_order(self, view: View) -> list[_Fact]:
         return sorted(map(self._facts.__getitem__, view), key=lambda f: (f.column, f.part.path))
 
@@ -208,7 +214,10 @@ class Facts:
             _, expected, actual = self._sides(fact, whole)
             return expected == actual
         found = self._candidates(fact, whole)
-        return fact.value in found or any(self._is_message(number, each) for each in found)
+        if fact.value in found:
+            return True
+        own = numbers_of(fact.value)  # only names may be spelled in another way
+        return any(self._is_message(number, each) for each in found if numbers_of(each) == own)
 
     def _candidates(self, fact: _Fact, whole: Value) -> frozenset[Value]:
         """The messages in a value of the variable, without what is ignored."""

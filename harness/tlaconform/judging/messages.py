@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import lru_cache
 
-from tlaconform.values.model import Fn, Value, entries
+from tlaconform.values.model import Fn, Value, entries, leaves
 from tlaconform.values.paths import by_name
+
+_REMEMBERED = 100_000
 
 
 def levels_by_node(initial: Value | None, nodes: Collection[Value]) -> int:
@@ -31,6 +34,12 @@ def messages_in(network: Value | None, levels: int, others: Collection[Value]) -
         elif not (levels and _names_any(key, others)):
             found |= {item, *messages_in(item, max(0, levels - 1), others)}
     return frozenset(found)
+
+
+@lru_cache(_REMEMBERED)
+def numbers_of(message: Value) -> frozenset[int]:
+    """Those that occur in it, by which most messages can be told apart at once."""
+    return frozenset(leaf for leaf in leaves([message], set()) if type(leaf) is int)
 
 
 def _names_any(key: Value, nodes: Collection[Value]) -> bool:

@@ -32,13 +32,10 @@ from tlaconform.values.model import Value
 MOST_STEPS = 500_000
 """After so many steps of the spec, the search through a whole run is undecided."""
 _STEPS_OF_A_HOP, _STEPS_BEFORE_A_CRASH, _STEPS_OF_A_QUICK_SEARCH = 500, 60, 5000
-_STEPS_FOR_A_SIGHT = 30
 Effort = Literal["a glance", "the usual", "the utmost"]
-_STEPS_IN_A_GROWING_GRAPH: dict[Effort, int] = {
-    "a glance": 1000,
-    "the usual": 3000,
-    "the utmost": MOST_STEPS // 2,
-}
+_NEW_EDGES: dict[Effort, int] = {"a glance": 2500, "the usual": 6000, "the utmost": 100_000}
+"""For how many a search may ask TLC. That is what its time and its memory go by."""
+_STEPS_FOR_AN_EDGE = 5
 _REMEMBERED_HOPS, _REMEMBERED_RUNS = 100_000, 500
 _NEAR = 3
 """How many steps away the state may be that a report compares the code with."""
@@ -64,11 +61,13 @@ class Showing(NamedTuple):
 
 
 class RunExplainer:
-    """Serves all runs of one process. No answer depends on the runs before."""
+    """Serves all runs of one process. In a whole graph, no answer depends on the runs before."""
 
     def __init__(self, rules: NodeRules) -> None:
         self.rules, self._graph = rules, rules.graph
         self.is_growing = isinstance(rules.graph, MirrorGraph)
+        self._needs_free_search = False
+        """Some run was explained only without the restriction, so that search cannot be put off."""
         self._known_hop = lru_cache(_REMEMBERED_HOPS)(self._search_hop)
         self._whole = lru_cache(_REMEMBERED_RUNS)(self._search_whole)
 
@@ -88,12 +87,13 @@ class RunExplainer:
         rules, sights = self.rules, run.sights
         rules.witnesses = run.values.likely
         found = self._next_hop(so_far, run)
-        if found is None and self._graph.unlisted and effort != "a glance":
-            with self._taking_samples(run):
-                found = self._next_hop(so_far, run)
         if found:
             return found
         rules.witnesses = run.values.all
+        if self._graph.unlisted and effort != "a glance":
+            with self._taking_samples(run):
+                if found := self._next_hop(so_far, run):
+                    return found
         if self.is_growing:
             outcome = self._search_growing(so_far, run, effort)
         else:
@@ -101,7 +101,7 @@ class RunExplainer:
         if isinstance(outcome, Explanation):
             return outcome
         if self.is_growing and effort == "a glance" and so_far:
-            return Refusal(so_far, "bound")
+            return Refusal(so_far, "" if outcome else "bound")
         return self._refusal(so_far, sights, run.starts, is_sure=outcome)
 
     def forbidden_ending(self, sights: Sequence[Sight]) -> int | None:
@@ -130,7 +130,9 @@ class RunExplainer:
         self, starts: tuple[int, ...], sights: tuple[Sight, ...], most_steps: int, _: object
     ) -> Explanation | None:
         """The last argument has all else that the result depends on, for the sake of the cache."""
-        return NodeSearch(self.rules, sights, starts, is_strict=True).explanation(most_steps)
+        return NodeSearch(self.rules, sights, starts, is_strict=True).explanation(
+            most_steps, most_steps
+        )
 
     @contextmanager
     def _taking_samples(self, run: Showing) -> Iterator[None]:
@@ -146,17 +148,18 @@ class RunExplainer:
         self, so_far: Explanation | None, run: Showing, effort: Effort
     ) -> Explanation | bool:
         """As `_search_whole`. The restricted search counts only if it gets to the last sight."""
-        for_sights = _STEPS_FOR_A_SIGHT * len(run.sights)
         restriction = Restriction(self.rules, run.sights, run.running, so_far)
         search = NodeSearch(self.rules, run.sights, run.starts, allows=restriction.allows)
-        found = search.explanation(_STEPS_IN_A_GROWING_GRAPH[effort] + for_sights)
+        found = _within(effort, search)
         is_sure = search.is_exhausted and bool(search.tried)
-        if found is None and effort != "a glance":
-            is_in_doubt = search.is_exhausted and not is_sure
-            steps = _STEPS_IN_A_GROWING_GRAPH[effort if is_in_doubt else "the usual"]
+        is_in_doubt = search.is_exhausted and not is_sure
+        can_wait = effort == "the usual" and not (is_in_doubt or self._needs_free_search)
+        if found is None and effort != "a glance" and not can_wait:
             with self._taking_samples(run):
                 free = NodeSearch(self.rules, run.sights, run.starts)
-                found, is_sure = free.explanation(steps + for_sights), is_sure or free.is_exhausted
+                found = _within(effort if is_in_doubt else "the usual", free)
+                is_sure |= free.is_exhausted
+                self._needs_free_search |= found is not None
         return found or is_sure
 
     def _search_whole(
@@ -195,7 +198,7 @@ class RunExplainer:
         unheld = sight._replace(held=frozenset())
         search = NodeSearch(self.rules, [unheld], [so_far.end] if so_far else starts)
         search.explanation(_STEPS_OF_A_HOP if self.is_growing else _STEPS_OF_A_QUICK_SEARCH)
-        facts, graph = self.rules.facts, self._graph
+        facts = self.rules.facts
 
         def unlikeness(state: int) -> Distance:
             return distance(facts.differences(sight.shown, state))
@@ -210,7 +213,7 @@ class RunExplainer:
         nearest = min(apt, key=rank)
         hop = explanation_at(nearest)
         outside = [n for n in search.tried if not self.is_inside(n.state)]
-        inside = [unlikeness(n.state) for n in search.tried if graph.is_explored(n.state)]
+        inside = [unlikeness(n.state) for n in search.tried if self.is_inside(n.state)]
         least = min(inside, default=None)
         has_left = any(
             least is None
@@ -222,8 +225,16 @@ class RunExplainer:
         return Refusal(_joined(so_far, hop) if so_far else hop, doubt if is_sure else "bound")
 
     def is_inside(self, state: int) -> bool:
-        self.rules.internal.edges_of(state)  # a growing graph knows only once TLC is asked
-        return self._graph.is_explored(state)
+        graph = self._graph
+        return (
+            state not in graph.outside
+            if isinstance(graph, MirrorGraph)
+            else graph.is_explored(state)
+        )
+
+
+def _within(effort: Effort, search: NodeSearch) -> Explanation | None:
+    return search.explanation(_STEPS_FOR_AN_EDGE * _NEW_EDGES[effort], _NEW_EDGES[effort])
 
 
 def _joined(so_far: Explanation, hop: Explanation) -> Explanation:

@@ -6,6 +6,7 @@ event has not changed, so what it showed must hold in every state on the way to 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -175,14 +176,16 @@ class NodeSearch(Search[int, Sight]):
         self.tried: list[SightNode] = []
         """The nodes at which it has looked for the last sight."""
 
-    def explanation(self, most_steps: int) -> Explanation | None:
-        """None if there is none, or if it is not found within so many steps."""
+    def explanation(self, most_steps: int, most_new_edges: float = math.inf) -> Explanation | None:
+        """None if there is none, or none within so many steps, or as long as the graph grows so."""
+        graph = self._rules.graph
+        most_edges = graph.edge_count + most_new_edges
         for count, (_, node) in enumerate(self.steps((0, state) for state in self._starts)):
             if self.is_end(node):
                 return explanation_at(node)
             if node.position == len(self._sights):
                 self.tried.append(node)
-            if count > most_steps + len(self._starts):
+            if count > most_steps + len(self._starts) or graph.edge_count > most_edges:
                 return None
         self.is_exhausted = not self.frontier.was_cut
         return None

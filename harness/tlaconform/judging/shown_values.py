@@ -14,10 +14,11 @@ class ShownValues:
     def __init__(self, facts: Facts, graph: Graph) -> None:
         self._facts, self._graph = facts, graph
         self._seen, self._unread = set[int](), set[int]()
-        self._all = self._likely = frozenset[Value]()
+        self._all, self._latest = frozenset[Value](), frozenset[int]()
 
     def add(self, view: View) -> None:
         self._unread |= view - self._seen
+        self._latest = view
 
     def all(self) -> frozenset[Value]:
         if self._unread and self._graph.unlisted:
@@ -26,10 +27,8 @@ class ShownValues:
             known = named and named & all_parts(self._graph.constants.values())
             self._all |= frozenset(filter(fits_tlc, shown | known))
             self._seen, self._unread = self._seen | self._unread, set()
-            self._likely = frozenset(each for each in self._all if type(each) is int)
         return self._all
 
     def likely(self) -> frozenset[Value]:
-        """Most such sets are of numbers. Those change seldom, so TLC's answers serve for longer."""
-        self.all()
-        return self._likely
+        """The numbers in the last sight. Each further witness makes every state dearer."""
+        return self._facts.numbers_in(self._latest) if self._graph.unlisted else frozenset()

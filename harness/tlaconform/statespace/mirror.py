@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tlaconform.statespace.graph import Graph, GraphPart, GraphSize
@@ -28,6 +28,8 @@ class News(NamedTuple):
     unlisted: set[int]
     is_cut_off: bool
     """The time is up, so TLC has not been asked, or has not finished."""
+    outside: Sequence[int] = ()
+    """Those of the new states that are beyond the constraints."""
 
 
 AskForState = Callable[[Question], News]
@@ -42,6 +44,7 @@ class MirrorGraph(Graph):
         self.extend(original.part_since())
         self._ask = ask
         self._asked: set[tuple[int, frozenset[Value] | None]] = set()
+        self.outside: set[int] = set()
         self._tried: dict[int, frozenset[Value]] = {}
 
     def edges_from(self, state: int) -> list[Edge]:
@@ -72,4 +75,5 @@ class MirrorGraph(Graph):
     def _take(self, news: News) -> None:
         self.extend(news.part)
         self.unlisted |= news.unlisted
+        self.outside.update(news.outside)
         self.is_cut_off = news.is_cut_off

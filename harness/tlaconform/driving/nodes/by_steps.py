@@ -29,6 +29,7 @@ class StepJudge(Judge):
         self._runner, self._graph, self._files = runner, runner.graph, files
         rules = NodeRules(runner.graph, runner.facts, runner.ids, runner.crash_steps, max_internal)
         self._explainer = RunExplainer(rules)
+        self.is_beside_tlc = self._explainer.is_growing
 
     def referee(self, starts: Candidates, effort: Effort) -> NodesReferee:
         has_crash_step = bool(self._runner.crash_steps)

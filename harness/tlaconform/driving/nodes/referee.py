@@ -30,7 +30,6 @@ class NodesReferee(Watcher):
         rules = explainer.rules
         super().__init__(rules.facts, ids, starts, has_crash_step=has_crash_step)
         self._explainer, self._effort = explainer, effort
-        self.is_beside_tlc = explainer.is_growing
         values = ShownValues(rules.facts, rules.graph)
         self._showing = Showing(starts, self.sights, values, self._running)
 
@@ -47,12 +46,19 @@ class NodesReferee(Watcher):
 
     @property
     def is_suspect(self) -> bool:
-        is_hasty = self.is_beside_tlc and self._effort != "the utmost"
-        return is_hasty and self.refusal is not None and self.refusal.doubt == "bound"
+        is_hasty = self._explainer.is_growing and self._effort != "the utmost"
+        return is_hasty and self.refusal is not None and self.refusal.doubt != "unexplored"
+
+    @property
+    def is_unproved(self) -> bool:
+        return self.refusal is not None and self.refusal.doubt == "bound"
 
     @property
     def is_at_an_end(self) -> bool:
-        return not self._explainer.rules.internal.edges_of(self.candidates[0])
+        return not (
+            self._explainer.is_growing
+            or self._explainer.rules.internal.edges_of(self.candidates[0])
+        )
 
     def may_crash(self, node: int) -> bool:
         if not (self._has_crash_step and self.explanation):

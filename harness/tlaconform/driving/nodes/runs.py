@@ -57,6 +57,9 @@ class Trial(NamedTuple):
 class Judge(Protocol):
     """One way to hold runs against the spec: by its steps, or by its invariants alone."""
 
+    is_beside_tlc: bool = False
+    """Each new state of the spec takes a question to TLC."""
+
     def referee(self, starts: Candidates, effort: Effort) -> Watcher:
         """One for a new run, which begins in one of these states."""
 

@@ -24,7 +24,12 @@ from tlaconform.scheduling.network.packets import name_of
 _TURNS, _TURNS_OF_A_LONG_RUN = 300, 3000
 _LONG_RUN, _RUN_THAT_LOOKS_AHEAD = 10, 3
 """Every so many-th run is long, or lets time go on where the spec has come to an end."""
+_SHORTENING_BESIDE_TLC = 3
+"""There a step is dear, and a long run may be beyond proof. So most runs are shorter."""
 _MOST_TURNS_OF_A_REPETITION = 100_000
+_OVERRUN, _OVERRUN_WITH_A_NETWORK = 3, 1.25
+"""By what factor. Runs on a real server are slow, and long ones on a network have much in them."""
+_SECONDS_FOR_A_SHORTER_RUN, _FEWEST_TURNS = 20.0, 30
 _MOST_UNDECIDED = 3
 """A search goes on after so many undecided runs less one, since the next may be surely wrong."""
 
@@ -35,7 +40,7 @@ class Allowance(NamedTuple):
     runs: float = math.inf
     seconds: float = math.inf
     least_runs: int = 1
-    """So many are made even if they take up to three times those seconds."""
+    """So many are made even if they take somewhat longer than those seconds."""
     runs_without_news: float = math.inf
     """It ends after so many runs in a row that take no new transition of the spec."""
     is_budget: bool = False
@@ -52,7 +57,10 @@ class RunSearch:
         self._transitions: set[object] = set()
         self._leads = Leads(self._random)
         self._runs = self._last_news = self._undecided = 0
-        self._deadline = math.inf
+        self._deadline = self._patience = math.inf
+        self._most_turns = _TURNS_OF_A_LONG_RUN
+        self._suspect: Trial | None = None
+        """A run that nothing explains, and that is too long for that to be proved."""
 
     def run(self, allowance: Allowance, first: Schedule | None = None) -> None:
         """A `first` schedule is followed as it is. An edit of the code shifts it, so more come."""
@@ -65,12 +73,20 @@ class RunSearch:
             if self._runner.graph.is_cut_off:
                 return
             self._log(trial)
-            if self._has_failed(trial, is_shrunk=first is not None and self._runs == 1):
+            if trial.referee.is_suspect and trial.referee.is_unproved and first is None:
+                self._set_aside(trial)
+            elif self._has_failed(trial, is_shrunk=first is not None and self._runs == 1):
                 return
-            seconds = allowance.seconds * (3 if self._runs < allowance.least_runs else 1)
+            overrun = _OVERRUN_WITH_A_NETWORK if trial.strategy.has_network else _OVERRUN
+            seconds = allowance.seconds * (overrun if self._runs < allowance.least_runs else 1)
             is_dry = self._runs - self._last_news >= allowance.runs_without_news
-            if self._runs >= allowance.runs or is_dry or time.monotonic() - started > seconds:
-                return
+            is_spent = self._runs >= allowance.runs or time.monotonic() - started > seconds
+            if self._suspect and time.monotonic() < min(self._patience, self._deadline):
+                continue
+            if is_spent or is_dry or self._suspect:
+                break
+        if self._suspect:
+            self._has_failed(self._suspect, is_shrunk=False)
 
     def _trials(self, first: Schedule | None) -> Iterator[Trial]:
         runner, random = self._runner, self._random
@@ -79,6 +95,9 @@ class RunSearch:
         for number in count(self._batch):
             is_long = number % _LONG_RUN == _LONG_RUN - 1
             turns = _TURNS_OF_A_LONG_RUN if is_long else _TURNS
+            if runner.judge.is_beside_tlc and number % _RUN_THAT_LOOKS_AHEAD < 2:
+                turns //= _SHORTENING_BESIDE_TLC
+            turns = min(turns, self._most_turns)
             limits = Limits(turns, self._is_late, number % _RUN_THAT_LOOKS_AHEAD == 0)
             if schedule := self._leads.shorter_stall():
                 yield runner.follow(schedule, limits)
@@ -101,6 +120,14 @@ class RunSearch:
         log.crashes += [str(node) for node in trial.referee.killed]
         refused = trial.referee.scene.network.refused.values()
         log.gaps += (Gap(Reason.NO_LISTENER, name_of(port.address)) for port in refused)
+
+    def _set_aside(self, trial: Trial) -> None:
+        """For a while, look for a shorter run that fails."""
+        if self._suspect is None:
+            self._patience = time.monotonic() + _SECONDS_FOR_A_SHORTER_RUN
+        if self._suspect is None or trial.strategy.length < self._suspect.strategy.length:
+            self._suspect = trial
+            self._most_turns = max(_FEWEST_TURNS, 2 * trial.strategy.length // 3)
 
     def _has_failed(self, trial: Trial, *, is_shrunk: bool) -> bool:
         """Report a run that has failed, and say whether that ends the search."""

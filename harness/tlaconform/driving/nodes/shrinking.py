@@ -17,7 +17,7 @@ from tlaconform.driving.nodes.sites import Sites
 from tlaconform.driving.nodes.weather import SECONDS_TO_OVERTAKE, Weather
 
 _MOST_RUNS, _SECONDS, _SHARE_OF_A_BUDGET = 1000, 12.0, 0.1
-_SECONDS_BESIDE_TLC = 5.0
+_SECONDS_BESIDE_TLC = 3.0
 """Where TLC follows the code, it takes a while longer to judge the shrunk run."""
 _SHIFTS = (0, 1, 2)
 """By how many turns the one switch may be later that takes the place of two."""
@@ -40,7 +40,7 @@ class RunShrinker:
 
     def __init__(self, runner: NodeRunner, failed: Trial, sites: Sites, deadline: float) -> None:
         self._runner, self.best, self._symptom = runner, failed, failed.symptom
-        seconds = _SECONDS_BESIDE_TLC if failed.referee.is_beside_tlc else _SECONDS
+        seconds = _SECONDS_BESIDE_TLC if runner.judge.is_beside_tlc else _SECONDS
         if deadline < math.inf:
             seconds = max(seconds, _SHARE_OF_A_BUDGET * (deadline - time.monotonic()))
         self._deadline = min(deadline, time.monotonic() + seconds)
@@ -174,4 +174,4 @@ def _replaced(
 
 def _size(trial: Trial) -> tuple[object, ...]:
     waits = sum(each.seconds for each in trial.schedule.decisions)
-    return *trial.schedule.counts, waits, trial.strategy.length
+    return trial.referee.is_unproved, *trial.schedule.counts, waits, trial.strategy.length

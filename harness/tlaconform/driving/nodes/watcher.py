@@ -28,8 +28,6 @@ class Watcher(Referee):
     last_node: int | None = None
     error_in = ""
     """The method of the driver that has raised it."""
-    is_beside_tlc = False
-    """Each new state of the spec takes a question to TLC."""
     state: Hashable = None
     """What the search takes for the state of the spec."""
 
@@ -80,6 +78,11 @@ class Watcher(Referee):
     @property
     def is_suspect(self) -> bool:
         """Whether its `symptom` may yet go away, if it is judged with the utmost effort."""
+        return False
+
+    @property
+    def is_unproved(self) -> bool:
+        """Whether the search for an explanation has given up."""
         return False
 
     @property
