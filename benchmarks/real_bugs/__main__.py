@@ -16,13 +16,20 @@ from ..servers import servers
 from .catalogue import CASES, Case
 
 _COLUMNS = "{:<33} {:<8} {:<9} {:<9} {:>11} {:>7}"
+_HERE = Path(__file__).resolve().parent
 
 
 def install(case: Case, version: str, target: Path) -> bool:
     """Install a version of the library, or print why pip cannot."""
     command = [sys.executable, "-m", "pip", "install", "--target", target]
     command += [f"{case.package}=={version}", *case.also]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if not case.dependencies:
+        command.append("--no-deps")
+    env = dict(os.environ)
+    if (constraints := _HERE / case.name / "build-constraints.txt").exists():
+        # Older versions of pip know only the first of these.
+        env["PIP_CONSTRAINT"] = env["PIP_BUILD_CONSTRAINT"] = constraints.as_uri()
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     if done.returncode:
         print(done.stderr, file=sys.stderr)
     return done.returncode == 0
@@ -30,14 +37,17 @@ def install(case: Case, version: str, target: Path) -> bool:
 
 def check(case: Case, libraries: Path) -> dict:
     """The JSON of the suite, with `libraries` first on the path. Prints the output of an error."""
-    folder, report = Path(__file__).parent / case.name, libraries / "report.json"
-    (spec,) = folder.glob("*.tla")
+    folder, report = _HERE / case.name, libraries / "report.json"
+    (spec,) = [case.spec] if case.spec else [path.name for path in folder.glob("*.tla")]
     impl = f"driver.py:{case.driver}" if case.driver else "driver.py"
-    command = [sys.executable, "-m", "tlaconform", "check", spec.name, "--impl", impl]
-    command += ["--json", report]
+    command = [sys.executable, "-m", "tlaconform", "check", spec, "--impl", impl]
+    command += ["--json", report, *case.options]
+    if case.config:
+        command += ["--config", f"{case.config}.cfg"]
     if case.concurrent:
         command += ["--concurrent", str(case.concurrent)]
-    env = os.environ | {"PYTHONPATH": str(libraries)}
+    paths = libraries, _HERE.parents[1]  # a driver may extend one in python_impl
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1) or not report.exists():
         print(done.stdout, done.stderr, sep="", file=sys.stderr)
@@ -61,7 +71,8 @@ def report_version(case: Case, version: str) -> bool:
         started = time.monotonic()
         suite = check(case, Path(libraries)) if is_installed else {"verdict": "error"}
         seconds = time.monotonic() - started
-    name = f"{case.name}:{case.driver}" if case.driver else case.name
+    variant = case.config or case.driver
+    name = f"{case.name}:{variant}" if variant else case.name
     expected, actual = case.verdicts[version], suite["verdict"]
     row = _COLUMNS.format(name, version, expected, actual, found_after(suite), f"{seconds:.1f}")
     print(row, flush=True)

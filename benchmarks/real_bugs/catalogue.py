@@ -25,9 +25,45 @@ class Case:
     """Other packages that the driver needs."""
     server: str | None = None
     """One of those in `benchmarks.servers`, if the driver needs it."""
+    spec: str | None = None
+    """A path from the folder, if the folder has no spec of its own."""
+    config: str | None = None
+    """The name of a config in the folder, if it is not the one beside the spec."""
+    options: tuple[str, ...] = ()
+    """Further options of `tlaconform check`."""
+    dependencies: bool = True
+    """False if those that the library declares cannot be installed. Then `also` stands in."""
 
 
 _PSYCOPG = ("psycopg[binary]==3.3.11",)
+_ELECTION = "../../../modules/election"
+
+
+def _pysyncobj(name: str, config: str | None = None) -> Case:
+    return Case(
+        name,
+        "pysyncobj",
+        {"0.3.17": DISAGREE},
+        concurrent=None,
+        spec=f"{_ELECTION}/Replication.tla",
+        config=config,
+        options=("--invariants-only",),
+    )
+
+
+def _raftos(driver: str, config: str) -> Case:
+    return Case(
+        "raftos",
+        "raftos",
+        {"0.2.6": DISAGREE},
+        driver,
+        concurrent=None,
+        also=("msgpack==1.2.4",),
+        config=config,
+        options=("--invariants-only", "--library", _ELECTION),
+        dependencies=False,
+    )
+
 
 CASES = (
     Case("aiohttp-connector", "aiohttp", {"3.14.5": DISAGREE}),
@@ -47,6 +83,12 @@ CASES = (
     Case("persist-queue", "persist-queue", {"1.1.0": DISAGREE}, concurrent=None),
     Case("psycopg-pool", "psycopg-pool", {"3.3.4": AGREE}, "TasksDriver", also=_PSYCOPG),
     Case("psycopg-pool", "psycopg-pool", {"3.3.4": AGREE}, "ThreadsDriver", also=_PSYCOPG),
+    _pysyncobj("pysyncobj-batches"),
+    _pysyncobj("pysyncobj-journal", "OneServer"),
+    _raftos("StrictDriver", "Handlers"),
+    _raftos("TolerantDriver", "Match"),
+    _raftos("TolerantDriver", "Erased"),
+    _raftos("TolerantDriver", "Commit"),
     Case("redis-blocking-pool", "redis", {"8.2.1": AS_ASYNCIO}),
     Case("redis-cancel", "redis", {"4.5.3": DISAGREE, "4.5.4": AGREE}),
     Case("redis-lock", "redis", {"8.2.1": DISAGREE}, "SharedDriver", 2, server="redis"),
