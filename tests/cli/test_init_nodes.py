@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from stubs_support import assert_clean, filled_in, imported, invoke, signatures
@@ -62,9 +60,9 @@ def test_a_skeleton_for_nodes_has_no_method_for_an_action(tmp_path):
         "crashes = True",
         'crash_step = "Crash"',
         'servers = [("127.0.0.1", 6379)]',
+        'messages = "msgs"',
     ):
         assert f"    # {advice}\n" in text
-    assert not re.search("message|faults", text)
     assert 'impl = "jobs_driver.py:JobsDriver"' in (tmp_path / "pyproject.toml").read_text()
     assert_clean(file)
     stubs(tmp_path, "--check")

@@ -23,7 +23,7 @@ from tlaconform.statespace.graph import Graph
 from tlaconform.traces.evaluation import Evaluation, Operator
 from tlaconform.traces.format import Behaviour
 
-_MOST_STATES_FOR_NODES = 100_000
+_MOST_STATES_FOR_NODES, _MOST_EDGES_FOR_NODES = 100_000, 500_000
 SignaturesOf = Callable[[Sequence[Operator]], Signatures | None]
 """Asks the code what its functions for some operators take; None if there is no code."""
 
@@ -54,7 +54,9 @@ def behaviour_for(
     def on_growth(graph: Graph) -> None:
         if progress:
             progress("states found", graph.state_count, 0)
-        if graph.state_count > _MOST_STATES_FOR_NODES and may_follow:
+        if may_follow and (
+            graph.state_count > _MOST_STATES_FOR_NODES or graph.edge_count > _MOST_EDGES_FOR_NODES
+        ):
             too_large.store(True)
             raise _too_large(model)
 
@@ -76,7 +78,8 @@ def behaviour_for(
 
 def _too_large(model: Model) -> TooLargeToList:
     return TooLargeToList(
-        f"the model has over {_MOST_STATES_FOR_NODES:,} states, or a set that TLC cannot list",
+        f"the model has over {_MOST_STATES_FOR_NODES:,} states or {_MOST_EDGES_FOR_NODES:,}"
+        " transitions, or a set that TLC cannot list",
         location=Location(model.spec.root.source.name),
         fix="check the nodes against the spec itself, so that TLC follows them;"
         " or bound the model with --max-states N",

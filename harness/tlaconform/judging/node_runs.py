@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from tlaconform.judging.growth import Growth
 from tlaconform.judging.node_search import (
     Explanation,
     NodeRules,
@@ -66,6 +67,7 @@ class RunExplainer:
     def __init__(self, rules: NodeRules) -> None:
         self.rules, self._graph = rules, rules.graph
         self.is_growing = isinstance(rules.graph, MirrorGraph)
+        self._growth = Growth(rules)
         self._needs_free_search = False
         """Some run was explained only without the restriction, so that search cannot be put off."""
         self._known_hop = lru_cache(_REMEMBERED_HOPS)(self._search_hop)
@@ -147,13 +149,23 @@ class RunExplainer:
     def _search_growing(
         self, so_far: Explanation | None, run: Showing, effort: Effort
     ) -> Explanation | bool:
-        """As `_search_whole`. The restricted search counts only if it gets to the last sight."""
-        restriction = Restriction(self.rules, run.sights, run.running, so_far)
+        """As `_search_whole`. It starts again if it learns that some variable can get smaller."""
+        while True:
+            growing = self._growth.growing()
+            restriction = Restriction(self.rules, run.sights, run.running, so_far, growing)
+            outcome = self._search_restricted(restriction, run, effort)
+            if outcome is not True or self._growth.growing() == growing:
+                return outcome
+
+    def _search_restricted(
+        self, restriction: Restriction, run: Showing, effort: Effort
+    ) -> Explanation | bool:
+        """That search counts only if it gets to the last sight. A bounded free one follows it."""
         search = NodeSearch(self.rules, run.sights, run.starts, allows=restriction.allows)
         found = _within(effort, search)
         is_sure = search.is_exhausted and bool(search.tried)
         is_in_doubt = search.is_exhausted and not is_sure
-        can_wait = effort == "the usual" and not (is_in_doubt or self._needs_free_search)
+        can_wait = effort == "the usual" and is_sure and not self._needs_free_search
         if found is None and effort != "a glance" and not can_wait:
             with self._taking_samples(run):
                 free = NodeSearch(self.rules, run.sights, run.starts)

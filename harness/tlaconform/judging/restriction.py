@@ -7,6 +7,8 @@ Most states of such a search come from steps that nothing in the run calls for. 
 
 Such a step is taken only if it brings the state nearer to what is shown, or nearer to the sight
 that is in question. An action that the run has needed in this way before is not restricted.
+
+No step is taken from a state in which a variable that only grows has passed its ceiling.
 """
 
 from __future__ import annotations
@@ -14,6 +16,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from tlaconform.judging.facts import View
+from tlaconform.judging.growth import Ceilings
 from tlaconform.judging.node_search import Explanation, NodeRules, Sight
 from tlaconform.statespace.space import Edge
 
@@ -27,6 +30,7 @@ class Restriction:
         sights: Sequence[Sight],
         running: Sequence[Collection[int | None]],
         so_far: Explanation | None,
+        growing: frozenset[str],
     ) -> None:
         self._graph, self._facts, self._sights = rules.graph, rules.facts, sights
         owned = rules.facts.parts_of_node
@@ -34,23 +38,24 @@ class Restriction:
             [part for node, parts in owned.items() if node not in nodes for part in parts]
             for nodes in running
         ]
+        self._ceilings = Ceilings(rules, sights, growing)
         self._in_question = rules.facts.messages_among(sights[-1].shown)
         self._needed: set[str] = set()
         for position, hop in enumerate(so_far.hops if so_far else ()):
-            self._needed |= {self._name(edge) for edge in hop if not self.allows(position, edge)}
+            self._needed |= {self._name(edge) for edge in hop if self._is_idle(position, edge)}
 
     def allows(self, position: int, edge: Edge) -> bool:
         """Whether a step may be taken on the way to the sight at a position."""
-        facts = self._facts
-        is_idle = facts.changes_only_messages(edge.source, edge.target) or facts.changes_any(
-            self._frozen[position], edge.source, edge.target
-        )
-        return (
-            not is_idle
-            or self._name(edge) in self._needed
-            or self._helps(edge, self._sights[position].shown)
-            or self._helps(edge, self._in_question)
-        )
+        if self._ceilings.is_passed(position, edge.source):
+            return False
+        return not self._is_idle(position, edge) or self._name(edge) in self._needed
+
+    def _is_idle(self, position: int, edge: Edge) -> bool:
+        """Whether nothing in the run calls for a step."""
+        facts, states = self._facts, (edge.source, edge.target)
+        frozen, views = self._frozen[position], (self._sights[position].shown, self._in_question)
+        is_uncalled = facts.changes_only_messages(*states) or facts.changes_any(frozen, *states)
+        return is_uncalled and not any(self._helps(edge, view) for view in views)
 
     def _helps(self, edge: Edge, view: View) -> bool:
         return self._facts.misfits(view, edge.target) < self._facts.misfits(view, edge.source)

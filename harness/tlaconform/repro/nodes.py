@@ -15,7 +15,7 @@ from tlaconform.driving.nodes.mismatches import sightings
 from tlaconform.driving.nodes.random_run import RandomRun
 from tlaconform.driving.nodes.runs import faults_of, run_nodes
 from tlaconform.driving.nodes.scheduled_run import Faults, Limits, Opening, ScheduledRun
-from tlaconform.driving.nodes.schedules import Schedule, read_schedule
+from tlaconform.driving.nodes.schedules import USUAL_TURNS, Schedule, read_schedule
 from tlaconform.driving.nodes.sites import Sites
 from tlaconform.driving.nodes.watcher import Watcher
 from tlaconform.judging.evidence import Sighting
@@ -31,7 +31,6 @@ from tlaconform.worlds.nodes import NodesWorld
 __tracebackhide__ = True
 
 _FURTHER_RUNS, _FURTHER_SECONDS = 150, 5.0
-_TURNS, _TURNS_OF_THE_SCHEDULE = 300, 10_000
 
 
 class NodeCode(Code):
@@ -79,10 +78,10 @@ def _strategies(
     first: Schedule, faults: Faults, world: NodesWorld
 ) -> Iterator[Callable[[], ScheduledRun]]:
     """No spec is at hand to say how often nodes may die, so they do as often as in the first."""
-    yield partial(ScheduledRun, 0, first, faults, Limits(_TURNS_OF_THE_SCHEDULE))
+    yield partial(ScheduledRun, 0, first, faults, Limits(first.turns_of_a_repetition))
     deadline, sites = time.monotonic() + _FURTHER_SECONDS, Sites()
     faults, fresh = faults._replace(most_crashes=first.counts.crashes), first.without_decisions
-    new_run = partial(RandomRun, 0, Opening(fresh), faults, Limits(_TURNS))
+    new_run = partial(RandomRun, 0, Opening(fresh), faults, Limits(USUAL_TURNS))
     for number in range(_FURTHER_RUNS):
         if time.monotonic() < deadline:
             yield partial(new_run, Random(number), sites, has_network=world.post.network.is_in_use)

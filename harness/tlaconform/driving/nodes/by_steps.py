@@ -66,7 +66,8 @@ class StepJudge(Judge):
         return mismatch if referee.error else self._with_nearest_state(mismatch, referee)
 
     def undecided(self, trial: Trial) -> TlaconformError:
-        refusal = _referee(trial).refusal
+        referee = _referee(trial)
+        refusal = referee.refusal
         assert refusal is not None
         doubt = "they may have gone through a state that TLC did not explore"
         fix = "give the nodes less work than the config's CONSTRAINT allows; or loosen that"
@@ -76,11 +77,15 @@ class StepJudge(Judge):
             limit = self._explainer.rules.internal.limit
             doubt = f"over {limit:,} steps in a row, or a search of over {MOST_STEPS:,}, might"
             doubt += " explain it"
-            fix = "have state() or node_state() give more variables; or raise --max-internal"
+            fix = "bound the model with a CONSTRAINT; or raise --max-internal"
+            if hidden := [e for e in self._graph.variables if e not in referee.facts.variables]:
+                fix = f"have state() or node_state() give {', '.join(hidden)}; or {fix}"
         steps = self._steps(chain(*refusal.nearest.hops[:-1]))
+        shown = referee.facts.text(referee.sights[-1].shown)
         return TlaconformError(
             f"undecided: the nodes show what no known behaviour does, but {doubt}",
-            detail=f"after {trace_text(steps)}\nthe run is --only {trial.schedule}",
+            detail=f"after {trace_text(steps)}\nthey show {shown}\n"
+            f"the run is --only {trial.schedule}",
             fix=f"{fix}; or, if the code does not go step by step, use --invariants-only",
         )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tlaconform.driving.loop import Strategy
 from tlaconform.driving.nodes.network_timing import NetworkTiming
-from tlaconform.driving.nodes.schedules import Decision, Schedule
+from tlaconform.driving.nodes.schedules import USUAL_TURNS, Decision, Schedule
 from tlaconform.driving.nodes.timing import Timing, arrivals, is_due
 from tlaconform.driving.nodes.watcher import Watcher
 from tlaconform.worlds.events import Disturbance, Event, Kill, Partition, Scene, Start, Turn
@@ -105,7 +105,8 @@ class ScheduledRun(Strategy[Watcher]):
 
     @property
     def taken(self) -> Schedule:
-        return self._schedule._replace(decisions=tuple(self._taken))
+        turns = max(USUAL_TURNS, self.length)
+        return self._schedule._replace(decisions=tuple(self._taken), turns=turns)
 
     def openings(self) -> list[Opening]:
         """The run up to each new pair of a state and a site."""

@@ -32,7 +32,10 @@ _LETTERS: dict[Kind, str] = {
 }
 _DECISION = r"(\d{1,4})-(\d{1,9})(?:f(\d{1,4}))?([a-z])(\d{1,12}(?:\.\d{1,9})?)?(?:x(\d{1,20}))?"
 _LONG_TURNS = "/long"
-_FORM = re.compile(rf"{SCHEDULE}@(\w+)/(\w+)({_LONG_TURNS})?:((?:{_DECISION}(?:,|$))*)")
+_START = rf"(\w+)/(\w+)({_LONG_TURNS})?(?:/(\d{{1,6}}))?"
+_FORM = re.compile(rf"{SCHEDULE}@{_START}:((?:{_DECISION}(?:,|$))*)")
+USUAL_TURNS = 300
+"""Most runs have no more."""
 
 
 class Decision(NamedTuple):
@@ -91,10 +94,18 @@ class Schedule(NamedTuple):
     """It decides all that the nodes draw at random."""
     decisions: tuple[Decision, ...] = ()
     has_long_turns: bool = False
+    turns: int = USUAL_TURNS
+    """At least as many as the run had. Nodes that never end would repeat it for ever."""
 
     def __str__(self) -> str:
         start = f"{self.state}/{self.seed}{_LONG_TURNS * self.has_long_turns}"
+        start += f"/{self.turns}" * (self.turns > USUAL_TURNS)
         return f"{SCHEDULE}@{start}:{','.join(map(str, self.decisions))}"
+
+    @property
+    def turns_of_a_repetition(self) -> int:
+        """An edit of the code may have put the failure off."""
+        return 2 * self.turns
 
     @property
     def without_decisions(self) -> Schedule:
@@ -116,7 +127,7 @@ class Schedule(NamedTuple):
 def read_schedule(selector: str) -> Schedule:
     kinds = {letter: kind for kind, letter in _LETTERS.items()}
     parts = _FORM.fullmatch(selector)
-    rows = re.findall(_DECISION, parts[4]) if parts else []
+    rows = re.findall(_DECISION, parts[5]) if parts else []
     if not parts or any(letter not in kinds for _, _, _, letter, _, _ in rows):
         raise TlaconformError(
             "--only names no run of these nodes", fix="give it what a mismatch prints, or nothing"
@@ -132,4 +143,5 @@ def read_schedule(selector: str) -> Schedule:
         )
         for node, turn, sender, letter, seconds, amount in rows
     )
-    return Schedule(parts[1], parts[2], tuple(decisions), bool(parts[3]))
+    turns = max(USUAL_TURNS, int(parts[4] or 0))
+    return Schedule(parts[1], parts[2], tuple(decisions), bool(parts[3]), turns)

@@ -14,19 +14,18 @@ from tlaconform.driving.nodes.leads import Leads
 from tlaconform.driving.nodes.mismatches import mismatch_of
 from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.scheduled_run import Limits, Opening
-from tlaconform.driving.nodes.schedules import Schedule
+from tlaconform.driving.nodes.schedules import USUAL_TURNS, Schedule
 from tlaconform.driving.nodes.shrinking import RunShrinker
 from tlaconform.driving.nodes.sites import Sites
 from tlaconform.driving.work import Channel, Finding
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.scheduling.network.packets import name_of
 
-_TURNS, _TURNS_OF_A_LONG_RUN = 300, 3000
+_TURNS_OF_A_LONG_RUN = 3000
 _LONG_RUN, _RUN_THAT_LOOKS_AHEAD = 10, 3
 """Every so many-th run is long, or lets time go on where the spec has come to an end."""
 _SHORTENING_BESIDE_TLC = 3
 """There a step is dear, and a long run may be beyond proof. So most runs are shorter."""
-_MOST_TURNS_OF_A_REPETITION = 100_000
 _OVERRUN, _OVERRUN_WITH_A_NETWORK = 3, 1.25
 """By what factor. Runs on a real server are slow, and long ones on a network have much in them."""
 _SECONDS_FOR_A_SHORTER_RUN, _FEWEST_TURNS = 20.0, 30
@@ -57,10 +56,8 @@ class RunSearch:
         self._transitions: set[object] = set()
         self._leads = Leads(self._random)
         self._runs = self._last_news = self._undecided = 0
-        self._deadline = self._patience = math.inf
+        self._deadline = math.inf
         self._most_turns = _TURNS_OF_A_LONG_RUN
-        self._suspect: Trial | None = None
-        """A run that nothing explains, and that is too long for that to be proved."""
 
     def run(self, allowance: Allowance, first: Schedule | None = None) -> None:
         """A `first` schedule is followed as it is. An edit of the code shifts it, so more come."""
@@ -74,32 +71,29 @@ class RunSearch:
                 return
             self._log(trial)
             if trial.referee.is_suspect and trial.referee.is_unproved and first is None:
-                self._set_aside(trial)
-            elif self._has_failed(trial, is_shrunk=first is not None and self._runs == 1):
+                trial = self._shortest_suspect(trial)
+            if self._has_failed(trial, is_shrunk=first is not None and self._runs == 1):
                 return
             overrun = _OVERRUN_WITH_A_NETWORK if trial.strategy.has_network else _OVERRUN
             seconds = allowance.seconds * (overrun if self._runs < allowance.least_runs else 1)
             is_dry = self._runs - self._last_news >= allowance.runs_without_news
-            is_spent = self._runs >= allowance.runs or time.monotonic() - started > seconds
-            if self._suspect and time.monotonic() < min(self._patience, self._deadline):
-                continue
-            if is_spent or is_dry or self._suspect:
-                break
-        if self._suspect:
-            self._has_failed(self._suspect, is_shrunk=False)
+            if is_dry or self._runs >= allowance.runs or time.monotonic() - started > seconds:
+                return
 
     def _trials(self, first: Schedule | None) -> Iterator[Trial]:
         runner, random = self._runner, self._random
         if first:
-            yield runner.follow(first, Limits(_MOST_TURNS_OF_A_REPETITION, self._is_late))
+            yield runner.follow(first, Limits(first.turns_of_a_repetition, self._is_late))
         for number in count(self._batch):
             is_long = number % _LONG_RUN == _LONG_RUN - 1
-            turns = _TURNS_OF_A_LONG_RUN if is_long else _TURNS
+            turns = _TURNS_OF_A_LONG_RUN if is_long else USUAL_TURNS
             if runner.judge.is_beside_tlc and number % _RUN_THAT_LOOKS_AHEAD < 2:
                 turns //= _SHORTENING_BESIDE_TLC
             turns = min(turns, self._most_turns)
             limits = Limits(turns, self._is_late, number % _RUN_THAT_LOOKS_AHEAD == 0)
-            if schedule := self._leads.shorter_stall():
+            if not (number or self._runs):  # what it prints is shown, so it has no faults
+                yield runner.follow(runner.new_schedule(random), limits)
+            elif schedule := self._leads.shorter_stall():
                 yield runner.follow(schedule, limits)
             else:
                 opening = self._leads.opening() or Opening(runner.new_schedule(random))
@@ -121,13 +115,18 @@ class RunSearch:
         refused = trial.referee.scene.network.refused.values()
         log.gaps += (Gap(Reason.NO_LISTENER, name_of(port.address)) for port in refused)
 
-    def _set_aside(self, trial: Trial) -> None:
-        """For a while, look for a shorter run that fails."""
-        if self._suspect is None:
-            self._patience = time.monotonic() + _SECONDS_FOR_A_SHORTER_RUN
-        if self._suspect is None or trial.strategy.length < self._suspect.strategy.length:
-            self._suspect = trial
-            self._most_turns = max(_FEWEST_TURNS, 2 * trial.strategy.length // 3)
+    def _shortest_suspect(self, suspect: Trial) -> Trial:
+        """A long run may be beyond proof. So for a while, look for a shorter one that fails."""
+        patience = min(self._deadline, time.monotonic() + _SECONDS_FOR_A_SHORTER_RUN)
+        trials = self._trials(None)
+        while suspect.referee.is_unproved and time.monotonic() < patience:
+            self._most_turns = max(_FEWEST_TURNS, 2 * suspect.strategy.length // 3)
+            trial = next(trials)
+            is_shorter = trial.strategy.length < suspect.strategy.length
+            if trial.symptom and (is_shorter or not trial.referee.is_unproved):
+                suspect = trial
+        self._most_turns = _TURNS_OF_A_LONG_RUN
+        return suspect
 
     def _has_failed(self, trial: Trial, *, is_shrunk: bool) -> bool:
         """Report a run that has failed, and say whether that ends the search."""
