@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from nodes_support import ADDRESS, having, udp, verdicts
+from nodes_support import ADDRESS, OverUdp, having, udp, verdicts
 from support import module, write
 
 # Each has the initial value of `wire`, and its value once `from` has sent `m` to `to`.
@@ -92,6 +92,35 @@ def test_a_field_of_the_messages_can_be_ignored(check, greetings):
     driver, spec = having(Greets, note="other"), greetings["a set"]
     assert verdicts(check(driver, spec)) == ["state"]
     assert verdicts(check(driver, spec, schedules=8, ignore=["wire[*].note"])) == []
+
+
+def test_a_misnamed_field_is_marked_at_its_send_and_set_against_the_next_record(check):
+    class Misnames(OverUdp):
+        messages = "wire"
+
+        def message(self, sender, receiver, data):
+            return {"number": 2} if data == b"02" else None
+
+    (mismatch,) = check(Misnames, "Stream", schedules=1)["mismatches"]
+    *_, sent, mark = mismatch["timeline"]
+    assert (sent["text"], mark["event"]) == ("[number |-> 2]", "explains")
+    assert (mismatch["path"], mismatch["expected"]) == ("the message.n", 2)
+
+
+def test_a_step_that_comes_too_early_is_blamed_on_its_guard(check, tmp_path):
+    text = r"""
+        VARIABLES phase, wire
+        Init == phase = "new" /\ wire = {}
+        Prepare == phase' = "ready" /\ UNCHANGED wire
+        Vote == phase = "ready" /\ wire' = {"yes"} /\ UNCHANGED phase
+        Next == Prepare \/ Vote
+    """
+    write(tmp_path, {"Vote.tla": module("Vote", text), "Vote.cfg": "INIT Init\nNEXT Next\n"})
+    members = {"state": lambda _: {"phase": "new"}, "message": lambda *_: "yes"}
+    driver = having(OverUdp, messages="wire", node_state=lambda *_: {}, **members)
+    (mismatch,) = check(driver, tmp_path / "Vote.tla", schedules=1)["mismatches"]
+    assert mismatch["why"][-1]["text"] == 'phase = "ready"'
+    assert mismatch["timeline"][-2]["text"] == 'phase = "new"'  # it is wrong, though not new
 
 
 def test_one_send_may_have_several_records(check, greetings):

@@ -75,16 +75,23 @@ def _question_about_nodes(mismatch: Mismatch, differences: Sequence[Difference])
     """An event may be any step, like a line of a log that gives only a state."""
     if mismatch.actual is None or mismatch.initial is None:
         return None
-    step, before = _with_states_before(mismatch.trace, mismatch.initial)[-1]
+    run, steps = mismatch.node_run, _with_states_before(mismatch.trace, mismatch.initial)
+    assert run is not None
+    place = differences[0].sequence or differences[0] if differences else None
+    own = steps[-max(1, mismatch.steps_taken) :]
+    changing = [pair for pair in own if place and _changes(place, pair[1], pair[0].state)]
+    step, before = run.premature or (changing or own)[-1]
     parts = [(parse_path(path), value) for path, value in mismatch.actual.items() if path != SENT]
-    for place in (each for each in differences if each.path.startswith(SENT)):
-        if type(messages := value_at(before[place.name], place.keys)) is frozenset:
-            parts.append(((place.name, place.keys), messages | {mismatch.actual[SENT]}))
+    for sent in (each for each in differences if each.path.startswith(SENT)):
+        if type(messages := value_at(before[sent.name], sent.keys)) is frozenset:
+            parts.append(((sent.name, sent.keys), messages | {mismatch.actual[SENT]}))
         break
     shown = [((name, tuple(k for k in keys if k is not None)), v) for (name, keys), v in parts]
     whole = {name: value for (name, keys), value in shown if not keys}
-    question, run = Question(step, before, differences, whole), mismatch.node_run
-    if run is None or (run.ends_in_crash_step and step.call):
+    if run.premature:
+        return Question(replace(step, disabled=True), before, shown=shown)
+    question = Question(step, before, differences, whole)
+    if run.ends_in_crash_step and step.call:
         return question
     return replace(question, shown=shown, is_any_step=True, node=run.last_node)
 

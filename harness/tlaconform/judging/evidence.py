@@ -69,6 +69,9 @@ class NodeRun:
     """Whose event has ended the run; None if that was the start, or time passing."""
     ends_in_crash_step: bool = False
     """That event was its crash, for which the spec has a step."""
+    premature: tuple[Step, Valuation] | None = None
+    """The step that the event is like, if the spec needs others first that the nodes do not show.
+    It is with the state before those."""
     schedule: str
     forbidden: tuple[Sighting, ...] = ()
     """What it shows in the end, in a row, and no behaviour of the spec does."""

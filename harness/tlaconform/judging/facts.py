@@ -15,10 +15,10 @@ from tlaconform.drivers.failures import Unreadable
 from tlaconform.drivers.nodes import MESSAGE, MESSAGES, NODE_STATE
 from tlaconform.drivers.target import file_of
 from tlaconform.errors import TlaconformError, suggestion
-from tlaconform.judging.messages import levels_by_node, messages_in, numbers_of
+from tlaconform.judging.messages import levels_by_node, message_distance, messages_in, numbers_of
 from tlaconform.statespace.calls import Valuation
 from tlaconform.statespace.graph import Graph
-from tlaconform.values.compare import Difference, differences, distance
+from tlaconform.values.compare import Difference, differences
 from tlaconform.values.from_python import PythonReader
 from tlaconform.values.ignore import Ignore, parse_ignores
 from tlaconform.values.matching import Matcher, NoMeaning
@@ -141,6 +141,9 @@ class Facts:
             count += not holds
         return count
 
+    def false_among(self, view: View, state: int) -> View:
+        return frozenset(number for number in view if self.misfits(frozenset([number]), state))
+
     def changes_only_messages(self, source: int, target: int) -> bool:
         variable = self._messages and self._messages.variable
         rows = zip(
@@ -232,7 +235,7 @@ class Facts:
         def unlikeness(message: Value) -> object:
             read = self._matcher.read_at(fact.shown, Place((message,)), fact.part.ignore)
             is_other_kind = type(read) is not type(message)
-            return is_other_kind, distance(differences(message, read)), sort_key(message)
+            return is_other_kind, message_distance(differences(message, read)), sort_key(message)
 
         return min(self._candidates(fact, whole), key=unlikeness, default=None)  # type: ignore[arg-type]
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from tlaconform.values.compare import Difference, Distance, distance
 from tlaconform.values.model import Fn, Value, entries, leaves
 from tlaconform.values.paths import by_name
 
@@ -34,6 +35,13 @@ def messages_in(network: Value | None, levels: int, others: Collection[Value]) -
         elif not (levels and _names_any(key, others)):
             found |= {item, *messages_in(item, max(0, levels - 1), others)}
     return frozenset(found)
+
+
+def message_distance(found: Sequence[Difference]) -> tuple[int, Distance]:
+    """How unlike two messages are. A field that only has another name just breaks a tie."""
+    lacking = {by_name(d.expected) for d in found if d.actual is None and d.expected is not None}
+    extra = {by_name(d.actual) for d in found if d.expected is None and d.actual is not None}
+    return len(found) - 2 * len(lacking & extra), distance(found)
 
 
 @lru_cache(_REMEMBERED)

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 
 from tlaconform.driving.nodes.mismatches import forbidding, told
 from tlaconform.driving.nodes.referee import NodesReferee
 from tlaconform.driving.nodes.runs import Judge, NodeRunner, Trial
 from tlaconform.driving.work import WorkLog
 from tlaconform.errors import TlaconformError
+from tlaconform.judging.facts import View
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.judging.judge import Candidates
+from tlaconform.judging.messages import message_distance
 from tlaconform.judging.mismatch import INIT, NEXT, Mismatch, trace_text
 from tlaconform.judging.node_runs import MOST_STEPS, Effort, RunExplainer
-from tlaconform.judging.node_search import Explanation, NodeRules
+from tlaconform.judging.node_search import Explanation, NodeRules, NodeSearch, explanation_at
 from tlaconform.scheduling.timeline import SPEC, Entry
-from tlaconform.statespace.calls import Step, call_text, locate
+from tlaconform.statespace.calls import Step, Valuation, call_text, locate
 from tlaconform.statespace.space import Edge
+
+_STEPS_TO_A_RECORD = 500
+"""How many steps of the spec are tried for a record that is like one which it lacks."""
 
 
 class StepJudge(Judge):
@@ -55,15 +60,19 @@ class StepJudge(Judge):
             for edge in hop:
                 text = call_text(*graph.calls[edge.call].action, 40)
                 steps[position].append(Entry(SPEC, "takes", text=text))
+        nearest = None if referee.error else self._nearest(referee)
+        facts, shown = referee.facts, referee.sights[-1].shown if nearest else View()
+        wrong = facts.false_among(shown - facts.messages_among(shown), (nearest or explained).end)
+        has_network = referee.scene.network.is_in_use
         mismatch = replace(
             mismatch,
             action=NEXT if referee.explanation else INIT,
             initial=graph.valuation(explained.start),
             trace=self._steps(chain(*explained.hops)),
             source=explained.end,
-            timeline=tuple(told(referee, steps, with_news=referee.scene.network.is_in_use)),
+            timeline=tuple(told(referee, steps, with_news=has_network, wrong=wrong)),
         )
-        return mismatch if referee.error else self._with_nearest_state(mismatch, referee)
+        return self._with_nearest_state(mismatch, referee, nearest) if nearest else mismatch
 
     def undecided(self, trial: Trial) -> TlaconformError:
         refusal = _referee(trial).refusal
@@ -84,10 +93,50 @@ class StepJudge(Judge):
             fix=f"{fix}; or, if the code does not go step by step, use --invariants-only",
         )
 
-    def _with_nearest_state(self, mismatch: Mismatch, referee: NodesReferee) -> Mismatch:
-        graph, facts = self._graph, referee.facts
+    def _nearest(self, referee: NodesReferee) -> Explanation:
+        """For a record that no step sends, it goes on to the most similar one that a step does."""
         assert referee.refusal is not None
-        nearest, shown = referee.refusal.nearest, referee.sights[-1].shown
+        facts, sight, nearest = referee.facts, referee.sights[-1], referee.refusal.nearest
+        sent, so_far = facts.messages_among(sight.shown), referee.explanation
+        if so_far is None or not facts.misfits(sent, nearest.end):
+            return nearest
+
+        def unlikeness(state: int) -> tuple[object, ...]:
+            is_absent = not facts.sides(sent, state)[0]
+            far = message_distance(facts.differences(sent, state))
+            return facts.misfits(sight.shown - sent, state), is_absent, far
+
+        search = NodeSearch(self._explainer.rules, [sight], [so_far.end])
+        search.explanation(_STEPS_TO_A_RECORD)
+        node = min(search.tried, key=lambda n: (unlikeness(n.state), n.cost), default=None)
+        if node is None or unlikeness(node.state) >= unlikeness(nearest.end):
+            return nearest
+        return so_far._replace(hops=so_far.hops + explanation_at(node).hops, end=node.state)
+
+    def _premature(
+        self, shown: View, start: int, hop: Sequence[Edge]
+    ) -> tuple[Step, Valuation] | None:
+        """The step that makes the change which is shown, if an earlier one makes only others."""
+        states = [start, *(edge.target for edge in hop)]
+        differences = (self._runner.facts.differences(shown, state) for state in states)
+        wrong = [{(place.name, place.keys) for place in found} for found in differences]
+        before = None
+        for step, source, (old, new) in zip(
+            self._steps(hop), states, pairwise(wrong), strict=False
+        ):
+            if before is not None and old - new:
+                return step, self._graph.valuation(before)
+            if before is None and old < new and (new - old) & wrong[-1]:
+                before = source
+        return None
+
+    def _with_nearest_state(
+        self, mismatch: Mismatch, referee: NodesReferee, nearest: Explanation
+    ) -> Mismatch:
+        graph, facts, shown = self._graph, referee.facts, referee.sights[-1].shown
+        if mismatch.node_run and referee.explanation and not referee.sights[-1].is_crash:
+            premature = self._premature(shown, referee.explanation.end, nearest.hops[-1])
+            mismatch = replace(mismatch, node_run=replace(mismatch.node_run, premature=premature))
         allowed, actual = facts.sides(shown, nearest.end)
         steps = self._steps(nearest.hops[-1])
         earlier = mismatch.trace

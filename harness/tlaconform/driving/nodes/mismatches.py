@@ -10,6 +10,7 @@ from tlaconform.driving.nodes.runs import NodeRunner, Trial
 from tlaconform.driving.nodes.watcher import Watcher
 from tlaconform.errors import TlaconformError
 from tlaconform.judging.evidence import NodeRun, Sighting
+from tlaconform.judging.facts import View
 from tlaconform.judging.mismatch import NEXT, Mismatch
 from tlaconform.scheduling.network.packets import name_of
 from tlaconform.scheduling.timeline import Entry
@@ -75,18 +76,28 @@ def sightings(referee: Watcher, count: int) -> list[Sighting]:
 
 
 def told(
-    referee: Watcher, steps: Mapping[int, Sequence[Entry]], *, with_news: bool
+    referee: Watcher,
+    steps: Mapping[int, Sequence[Entry]],
+    *,
+    with_news: bool,
+    wrong: View = frozenset(),
 ) -> Iterator[Entry]:
-    """The events, each followed by what it changes and by the `steps` for its end's position."""
-    timeline, done = referee.timeline, 0
-    news = referee.news if with_news else {}
+    """The events, each followed by what it changes and by the `steps` for its end's position.
+
+    The last one first shows the facts that are `wrong`, though they may not be new.
+    """
+    timeline, done, text = referee.timeline, 0, referee.facts.text
+    news = {position: text(view) for position, view in referee.news.items() if with_news}
+    if wrong and with_news:
+        others = referee.news.get(len(timeline), wrong) - wrong
+        news[len(timeline)] = ", ".join(filter(None, [text(wrong), text(others)]))
     for position in sorted({*steps, *news, len(timeline)}):
         event, done = timeline[done:position], position
         ending = event[-1:] if _ends_after_effect(event) else []
         yield from event[: len(event) - len(ending)]
         if news.get(position):
             lane = next((e.thread for e in reversed(event) if e.thread.startswith("node ")), "")
-            yield from [Entry(lane, "shows", text=referee.facts.text(news[position]))] * bool(lane)
+            yield from [Entry(lane, "shows", text=news[position])] * bool(lane)
         yield from steps.get(position, ())
         yield from ending if position < len(timeline) else ()
 

@@ -14,6 +14,7 @@ from tlaconform.scheduling.timeline import Entry
 from tlaconform.values.model import Value
 from tlaconform.values.paths import by_name
 from tlaconform.worlds.events import Disturbance, Event, Kill, Partition, Scene, TimePasses, Turn
+from tlaconform.worlds.network import Flight
 from tlaconform.worlds.post import PART
 
 _NOTHING: View = frozenset()
@@ -46,6 +47,8 @@ class Watcher(Referee):
         """By the length of the timeline after such an event, the facts about the state."""
         self._changed: dict[int | None, frozenset[str]] = {}
         """By node, the variables that its last event has changed."""
+        self.flights: list[Flight] = []
+        """The packets that nodes have sent to nodes."""
         self.killed: list[int] = []
         self.stalls: dict[int, float] = {}
         """By node, for how many seconds it has been held up."""
@@ -119,6 +122,7 @@ class Watcher(Referee):
         self.last_node = node = event.node if isinstance(event, Turn | Kill) else None
         if observation.error is not None:
             return self._take_error(event, observation)
+        self.flights += (flight for flight, _ in self.scene.sent if flight.receiver is not None)
         self.killed += [event.node] if isinstance(event, Kill) else []
         before = self.views[-1]
         self.views = views = self._read(observation.state)
@@ -126,8 +130,9 @@ class Watcher(Referee):
         if self.sights:  # a node may also come to rest when another's event ends its wait
             others &= self.sights[-1].shown
         name = None if node is None else self._names[node]
-        for record in self._read_records():  # the node was in the middle of its turn then
+        for packet, record in self._read_records():  # the node was in the middle of its turn then
             if not self._see(Sight(others | (before & views[-1]) | record, others, name)):
+                self._end_at_send(packet, len(observation.timeline))
                 return False
         sight = Sight(_NOTHING.union(*views), others, name)
         if self.sights and isinstance(event, Kill) and self._has_crash_step:
@@ -189,19 +194,29 @@ class Watcher(Referee):
             self.news[len(self._timeline)] = news
         return views
 
-    def _read_records(self) -> list[View]:
-        """For each record that the last event has sent, the fact that the spec has it."""
-        views: list[View] = []
+    def _end_at_send(self, packet: int, entries: int) -> None:
+        """Forget what follows a send among the last so many entries, since that is not judged."""
+        length = len(self._timeline)
+        self.news.pop(length, None)
+        for end in range(length - entries + 1, length + 1):
+            if self._timeline[end - 1].packet == packet:
+                del self._timeline[end:]
+                self.positions = [min(position, end) for position in self.positions]
+                return
+
+    def _read_records(self) -> list[tuple[int, View]]:
+        """For each record that the last event has sent, its packet and the fact that it is sent."""
+        found: list[tuple[int, View]] = []
         for flight, records in self.scene.sent:
             if records and flight.sender is not None and flight.receiver is not None:
                 ends = self._names[flight.sender], self._names[flight.receiver]
                 own = [self.facts.read_message(record, ends) for record in records]
                 self._records[flight.number] = _NOTHING.union(*own)
-                views += own
+                found += ((flight.number, view) for view in own)
         known = len(self._all_records)
-        self._all_records.update(*views)
+        self._all_records.update(*(view for _, view in found))
         self.changes += len(self._all_records) > known
-        return views
+        return found
 
 
 def _retold(entry: Entry, text: str | None) -> Entry:
