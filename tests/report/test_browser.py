@@ -231,8 +231,8 @@ def test_arrows_join_the_lanes_and_rows_of_their_events_even_when_a_state_is_ope
         if kind != "pending"
     ]
     assert arrows == [
-        ("faint", "a", "a sends to b connect", "b", "b receives from a connect"),
-        ("faint", "b", "b sends to a accept", "a", "a receives from b accept"),
+        ("faint", "a", "a connects to b", "b", "b receives from a connect"),
+        ("faint", "b", "b accepts a connection from a", "a", "a receives from b accept"),
         ("lost", "a", "a sends to a, b, c", "", "a → c is lost"),
         ("plain", "a", "a sends to a, b, c", "a", "a receives from a"),
         ("troubled", "a", "a sends to a, b, c", "b", "b receives from a"),

@@ -38,7 +38,7 @@ def test_a_message_has_one_line_with_the_step_that_it_leads_to():
         'b -> c RESET: [type |-> "hello"]',
         "c -> b reset",
         'a -> b [bal |-> 1, type |-> "ask"]',
-        'b sends to a [bal |-> 1, type |-> "veto"] at peer.py:12',
+        'b sends to a: [bal |-> 1, type |-> "veto"] at peer.py:12',
         "^ no step explains this",
     ]
 
@@ -72,7 +72,7 @@ def test_a_step_does_not_move_above_an_earlier_one():
     assert lines_of(run)[2:] == [
         "b -> a [n |-> 1]",
         "b wakes on a timer First",
-        "a sends to b [n |-> 2] Second",
+        "a sends to b: [n |-> 2] Second",
     ]
 
 
@@ -150,3 +150,18 @@ def test_the_json_has_packets_peers_and_faults():
     assert (events["sends"]["packet"], events["sends"]["peers"]) == (1, ["node b"])
     assert "peers" not in events["loses"] and "packet" not in events["is cut off"]
     assert mismatch["run"]["faults"] == ["loss", "duplicate", "delay", "partition", "reset"]
+
+
+def test_a_cut_leaves_no_part_of_an_item():
+    run = Run("a", "b")
+    run.deliver("b", "a", '[src |-> "b", term |-> 1, type |-> "request for a vote"]')
+    run.does("a", "shows", 'term.a = 0, role.a = "follower", voted.a = "none"')
+    assert lines_of(run)[-1].endswith('term.a = 0, ..., voted.a = "none"')
+
+
+def test_what_tcp_sends_by_itself_is_told_in_words():
+    run = Run("a", "b", "c")
+    run.network("loses", run.send("a", "b", "end"), "as its receiver is down")
+    run.send("a", "b", "connect")
+    run.send("a", "c", "connect")
+    assert lines_of(run.fails())[3:] == ["a connects to b, c", "^ no step explains this"]

@@ -16,6 +16,13 @@ from tlaconform.statespace.calls import Valuation
 
 FATES = {"loses": "lost", "duplicates": "duplicated", "delays": "delayed", "resets": "reset"}
 """What the network does to a packet, and what the packet then is."""
+_OF_TCP = {
+    "connect": "connects to",
+    "accept": "accepts a connection from",
+    "end": "closes its connection to",
+    "reset": "resets its connection to",
+}
+"""What a node does by sending a packet that is no message."""
 _NOT_NODES = (SPEC, CLOCK, THE_NETWORK)
 _ENDS_OF_ACTIVITY = ("waits", "ends", "is killed")
 _FAULTS_OF_NODES = ("is killed", "is stalled", "restarts", "raises")
@@ -141,15 +148,15 @@ class _Reader:
             return False
         packets = first.packets + second.packets
         receivers = {self.packets[number].receiver for number in packets}
-        if first.text != second.text or len(receivers) < len(packets):
+        texts = {self.packets[number].text for number in packets}
+        if len(texts) > 1 or len(receivers) < len(packets):
             return False
         first.packets, first.words = packets, self._sends_to(packets)
         return True
 
     def _sends_to(self, packets: Sequence[int]) -> str:
-        return "sends to " + ", ".join(
-            self.packets[number].receiver or "no node" for number in packets
-        )
+        names = (self.packets[number].receiver or "an address of no node" for number in packets)
+        return f"{_OF_TCP.get(self.packets[packets[0]].text, 'sends to')} {', '.join(names)}"
 
     def _of_node(self, entry: Entry) -> NetworkEvent:
         node = self._actor
@@ -164,6 +171,8 @@ class _Reader:
             sender = self.packets[entry.packet].sender or "no node"
             is_sent = kind == "sends"
             event.words = self._sends_to(event.packets) if is_sent else f"receives from {sender}"
+            if is_sent and entry.text in _OF_TCP:
+                event.text = ""
         if kind in _FAULTS_OF_NODES:
             event.weight = Weight.FAULT
         elif kind in ("starts", "ends"):
@@ -185,6 +194,8 @@ class _Reader:
             event.packets = (entry.packet,) if entry.packet else ()
             if entry.what == "loses" and entry.text:  # it only follows from another fault
                 event.weight = Weight.ROUTINE
+                if not packet.is_message:
+                    event.words = f"{route} finds no socket"
         return event
 
 

@@ -41,13 +41,16 @@ def short_form(diagram: MessageDiagram) -> list[str]:
 def _without_sends(diagram: MessageDiagram) -> list[NetworkEvent]:
     """The events without handshakes, and without what a node does in answer to the line before.
 
-    Their notes move to that line. The failing event stays, whatever it is.
+    Their notes move to that line. A close that finds no socket is left out too, as nothing is lost
+    by that. The failing event stays, whatever it is.
     """
     kept: list[NetworkEvent] = []
     causes: dict[int, NetworkEvent] = {}
     for event in diagram.events:
-        is_handshake = any(diagram.packets[number].is_handshake for number in event.packets)
-        is_minor = is_handshake or event.kind in ("sends", "does")
+        packets = [diagram.packets[number] for number in event.packets]
+        is_stray = event.kind == "loses" and not all(packet.is_message for packet in packets)
+        is_handshake = any(packet.is_handshake for packet in packets)
+        is_minor = is_handshake or is_stray or event.kind in ("sends", "does")
         if event.weight is Weight.FAULT or not is_minor:
             kept.append(replace(event))
         elif event.weight is Weight.CHANGE:
@@ -120,7 +123,8 @@ def _who_and_what(diagram: MessageDiagram, event: NetworkEvent) -> tuple[str, st
     names = _short_names(diagram.nodes)
     if event.kind == "sends" or not event.packets:
         detail = event.detail if event.weight is Weight.FAULT else ""
-        return names.get(event.node, ""), " ".join(filter(None, [event.words, event.text, detail]))
+        words = f"{event.words}:" if event.packets and event.text else event.words
+        return names.get(event.node, ""), " ".join(filter(None, [words, event.text, detail]))
     sender, receiver, _ = diagram.packets[event.packets[0]]
     route = f"{names.get(sender, '?')} -> {names.get(receiver, '?')}"
     if event.kind in FATES:
@@ -169,12 +173,17 @@ def _in_one_line(text: str) -> str:
 
 
 def _cut(text: str, width: int) -> str:
-    """It loses its middle, since the fields of a record are sorted and `type` comes late."""
+    """It loses its middle, since the fields of a record are sorted and `type` comes late.
+
+    If its first item fits, it loses only whole items.
+    """
     if len(text) <= width:
         return text
-    tail = text[len(text) - (width - 3) // 3 :]
-    tail = tail[max(0, tail.find(", ")) :]
-    head = text[: width - 3 - len(tail)]
-    if ", " in head and tail.startswith(", "):
-        head = head[: head.rindex(", ") + 2]
-    return f"{head}...{tail}"
+    room = width - 3
+    tail = text[len(text) - room // 3 :]
+    if ", " not in text[:room]:
+        return f"{text[: room - len(tail)]}...{tail}"
+    tail = tail[tail.index(", ") :] if ", " in tail else text[text.rindex(", ") :]
+    if ", " not in text[: max(0, room - len(tail))]:
+        tail = ""
+    return f"{text[: text.rindex(', ', 0, room - len(tail))]}, ...{tail}"
