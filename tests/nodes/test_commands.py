@@ -138,6 +138,7 @@ def test_under_xdist_each_batch_is_a_test(project):
     output = pytest_in(project, "-n2", "-rA").stdout
     assert output.count("PASSED test_nodes.py::test_good[runs-") == 8
     assert "FAILED test_nodes.py::test_racy[runs-" in output
+    assert "variable" not in output
 
 
 def test_with_a_budget_tlc_follows_nodes_through_an_infinite_model(project):

@@ -205,6 +205,10 @@ def test_nothing_reaches_a_real_port_that_is_not_in_servers(check):
             def send(self):
                 socket.create_connection(address)
 
+        class LeaksByName(Numbered):
+            def send(self):
+                socket.socket().connect(("localhost", address[1]))
+
         class Tolerates(Numbered):
             def send(self):
                 with pytest.raises(ConnectionRefusedError):
@@ -212,11 +216,21 @@ def test_nothing_reaches_a_real_port_that_is_not_in_servers(check):
                 super().send()
 
         assert f"add servers = [{address}]" in error_of(check(Leaks, "Stream"))
+        assert f"connects to localhost:{address[1]}" in error_of(check(LeaksByName, "Stream"))
         suite = check(Tolerates, "Stream")
         assert verdicts(suite) == [] and any(f":{address[1]}" in e for e in suite["not_checked"])
         real.setblocking(False)
         with pytest.raises(BlockingIOError):
             real.accept()
+
+
+def test_listed_faults_that_no_packet_can_have_are_not_checked(check):
+    def idle(driver):
+        lines = check(driver, "Stream", schedules=2)["not_checked"]
+        return [line.split(": ")[1].split(";")[0] for line in lines if "`faults`" in line]
+
+    assert idle(having(Framed, faults={"loss", "duplicate", "split"})) == ["duplicate, loss"]
+    assert idle(Framed) == []
 
 
 def test_nodes_open_no_port(check):

@@ -15,7 +15,7 @@ from typing import ClassVar
 import aiosqlite
 import pytest
 
-from nodes_support import Counting, verdicts
+from nodes_support import Counting, having, verdicts
 
 
 class InThread(Counting):
@@ -283,3 +283,9 @@ def test_the_same_seed_gives_the_same_runs(check, tmp_path):
         return (tmp_path / name).read_text()
 
     assert notes_of(1, "first") == notes_of(1, "again") != notes_of(2, "other")
+
+
+def test_variables_count_as_shown_by_a_run_that_fails_before_any_step(check):
+    suite = check(having(Counting, add=lambda self: setattr(self, "phase", "odd")), schedules=1)
+    assert verdicts(suite) == ["state"]
+    assert not [line for line in suite["not_checked"] if "variables" in line]

@@ -36,6 +36,7 @@ class Collector:
         self._drivers: dict[str, int] = {}
         self._scheduled_states: set[int] = set()
         self._shown: set[str] = set()
+        self._possible_faults: set[str] = set()
 
     @property
     def size(self) -> int:
@@ -69,6 +70,7 @@ class Collector:
         self.result.crashes += len(log.crashes)
         self.result.changing_runs += len(log.changing_runs)
         self._shown.update(log.shown)
+        self._possible_faults.update(log.possible_faults)
         self.result.has_time_left |= any(log.finished)
 
     def suggest_internal_steps(self, space: StateSpace) -> None:
@@ -83,7 +85,8 @@ class Collector:
         """Fill in the result, also of a run that was cut short."""
         result, behaviour, plan = self.result, self._behaviour, self.plan or Plan()
         hidden = tuple(name for name in plan.binding.hidden if name not in self._shown)
-        result.binding = replace(plan.binding, hidden=hidden)
+        idle = tuple(name for name in plan.binding.idle_faults if name not in self._possible_faults)
+        result.binding = replace(plan.binding, hidden=hidden, idle_faults=idle)
         result.notices += plan.notices
         self._failures.report(result, plan)
         self._marks.grow_to(self.size)

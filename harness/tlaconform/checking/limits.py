@@ -41,6 +41,7 @@ def limits_of_cases(result: SuiteResult) -> Iterator[Gap]:
 def limits_of_machine(result: SuiteResult, graph: Graph, scheduled_states: int) -> Iterator[Gap]:
     """`scheduled_states` is the number of states in which concurrent calls began."""
     suite, binding = result.suite, result.binding
+    yield from (Gap(Reason.IDLE_FAULT, name) for name in binding.idle_faults)
     if suite.invariants_only:
         yield Gap(Reason.OTHER_NODE_RUNS, count=result.schedules)
         yield Gap(Reason.NO_STEPS)

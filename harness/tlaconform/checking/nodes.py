@@ -9,7 +9,7 @@ from tlaconform.checking.batches import BATCHES_OF_RUNS
 from tlaconform.checking.plan import Binding, Plan
 from tlaconform.drivers.callables import stubs_in
 from tlaconform.drivers.driver import DriverClass
-from tlaconform.drivers.nodes import MESSAGE, NODE, NODE_STATE
+from tlaconform.drivers.nodes import FAULTS, MESSAGE, NODE, NODE_STATE
 from tlaconform.driving.concurrent.search import DEFAULT_SCHEDULES, DEFAULT_SECONDS
 from tlaconform.driving.declared import Declared, declared_by
 from tlaconform.driving.nodes.by_invariants import InvariantJudge
@@ -54,12 +54,14 @@ class NodesJob:
     def fill_plan(self) -> Plan:
         graph, factory = self._runner.graph, self._driver.factory
         declared = Declared.of(self._driver.declarations + declared_by(self._suite), graph)
+        listed = self._runner.faults.network if getattr(factory, FAULTS, None) else ()
         binding = Binding(
             functions=dict.fromkeys(graph.actions, NODE),
             declarations=tuple(declared.never.values()),
             methods=tuple(dir(factory)),
             unimplemented=stubs_in(factory),
             hidden=tuple(name for name in graph.variables if name not in self._suite.ignore),
+            idle_faults=tuple(sorted(listed)),
             has_nodes=True,
         )
         count = 1 if self._first else self._suite.schedules

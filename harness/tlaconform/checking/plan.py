@@ -28,6 +28,8 @@ class Binding:
     """The methods and functions that only raise `NotImplementedError`."""
     hidden: tuple[str, ...] = ()
     """The variables that `state()` leaves out."""
+    idle_faults: tuple[str, ...] = ()
+    """Those that the driver's `faults` lists, and that no packet could have."""
     blocking: frozenset[str] = frozenset()
     """The methods that must wait where the spec disables them."""
     tests_refusals: bool = False

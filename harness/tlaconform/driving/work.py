@@ -90,6 +90,8 @@ class WorkLog:
     """For each run in which nodes have shown more than one state, how many changes it had."""
     shown: list[str] = field(default_factory=list)
     """The variables that nodes have shown."""
+    possible_faults: list[str] = field(default_factory=list)
+    """The faults of the network that a packet of theirs could have had."""
     drivers: list[tuple[str, int]] = field(default_factory=list)
     """How many drivers each batch has made, by its name."""
     findings: list[Finding] = field(default_factory=list)

@@ -174,6 +174,12 @@ class Reason(Enum):
         "what is at {names}: no node listens there and `servers` lacks it, so nodes were refused",
         "what is at {names} (not in `servers`)",
     )
+    IDLE_FAULT = Wording(
+        GapKind.LIMIT,
+        "what `faults` lists, and no packet of the nodes could have: {names};"
+        " loss and duplicate are faults of UDP, and reset and split of TCP",
+        "{names} (in `faults`, but possible for no packet)",
+    )
     OTHER_PARTS = Wording(
         GapKind.LIMIT,
         "all that is outside this part of the run ({subject})",
@@ -442,6 +448,8 @@ OLDER_THREADS = Gap(
     Reason.UNSCHEDULED,
     "the schedules of threads that were started before the driver, and that it waits for",
 )
+CLOSED_BY_ANY_RUN = (Reason.UNSHOWN, Reason.IDLE_FAULT)
+"""Such a gap is one of the whole check only if each of its parts has it."""
 _POSITIONS = {reason: position for position, reason in enumerate(Reason)}
 
 

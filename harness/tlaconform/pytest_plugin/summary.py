@@ -12,7 +12,7 @@ from operator import or_
 from typing import Any
 
 from tlaconform.checking.results import SuiteResult
-from tlaconform.judging.gap import Gap, GapKind, Reason, in_order
+from tlaconform.judging.gap import CLOSED_BY_ANY_RUN, Gap, GapKind, Reason, in_order
 from tlaconform.report import wording
 from tlaconform.report.content.notices import caveat_line, caveats
 from tlaconform.report.gaps import gap_lines, gap_summary
@@ -71,7 +71,12 @@ def _gaps(pieces: list[dict[str, Any]]) -> list[Gap]:
     for piece in pieces:
         for reason, subject, count, cause in piece["gaps"]:
             gaps.setdefault((reason, subject, cause), Gap(Reason[reason], subject, count, cause))
-    return in_order(gaps.values())
+    return in_order(gap for gap in gaps.values() if not any(_closes(p, gap) for p in pieces))
+
+
+def _closes(piece: dict[str, Any], gap: Gap) -> bool:
+    has_it = any(entry[:2] == [gap.reason.name, gap.subject] for entry in piece["gaps"])
+    return gap.reason in CLOSED_BY_ANY_RUN and bool(piece.get("schedules")) and not has_it
 
 
 def _checked(pieces: list[dict[str, Any]]) -> int:

@@ -142,7 +142,10 @@ class Network:
         if not self._is_cut(flight) and (refusal := packet.refusal()):
             self._launch(refusal, flight.receiver, flight.sender)
         if flight.receiver is None and flight.sender is not None and packet.connection:
-            self.refused[flight.sender] = port_of(packet)
+            port = port_of(packet)
+            if packet.host_name and isinstance(port.address, tuple):  # its IP address is made up
+                port = port._replace(address=(packet.host_name, port.address[1]))
+            self.refused[flight.sender] = port
 
     def disturb(self, flight: Flight, mishap: Mishap, until: float, size: int) -> None:
         """`until` is for a delay or the copy of a duplicate, and `size` for the first part.

@@ -114,7 +114,12 @@ class RunSearch:
         self._runner.judge.log(trial, log, self._transitions)
         if len(self._transitions) > known:
             self._last_news = self._runs
-            log.shown += self._runner.facts.variables
+        log.shown += self._runner.facts.variables
+        flights, faults = trial.referee.flights, self._runner.faults
+        log.possible_faults += {
+            mishap for flight in flights for mishap in faults.mishaps_of(flight)
+        }
+        log.possible_faults += ["partition"] if flights else []
         self._leads.learn(trial.strategy)
         log.schedules.append(trial.strategy.start.state)
         log.crashes += [str(node) for node in trial.referee.killed]
