@@ -81,7 +81,8 @@ def await_events(simulated: Simulated, mask: int, patience: Patience, flags: int
 
 def before_packet(simulated: Simulated, target: Address, words: str = "to") -> None:
     if actor := current_actor():
-        text = f"{words} {name_of(target) or 'a client'}"
+        name = isinstance(target, tuple) and simulated.host.names.get(target[0])
+        text = f"{words} {name_of((name, target[1]) if name else target) or 'a client'}"
         simulated.host.before_packet(actor, simulated.endpoint, target, text)
         require_simulated(simulated)
         if not simulated.endpoint.descriptors:
