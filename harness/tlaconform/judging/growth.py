@@ -47,10 +47,13 @@ class Ceilings:
         self._graph, self._facts = rules.graph, rules.facts
         self._numbers_of = self._graph.value_numbers(range(len(self._graph.variables)))
         self._verdicts: dict[tuple[object, ...], bool] = {}
-        self._next: list[dict[_Place, int]] = []
-        """For each sight, the next fact about each place, unless a crash comes before that."""
+        self._next = [self._by_place(sights[-1].shown, growing)]
+        """For each sight, the next fact about each place, unless a crash comes before that.
+
+        The last sight is in question, so it sets no ceiling for those before it.
+        """
         ahead: dict[_Place, int] = {}
-        for sight in reversed(sights):
+        for sight in reversed(sights[:-1]):
             ahead = ahead | self._by_place(sight.shown, growing)
             self._next.insert(0, ahead)
             ahead = {} if sight.is_crash else ahead

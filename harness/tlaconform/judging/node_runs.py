@@ -34,8 +34,9 @@ MOST_STEPS = 500_000
 """After so many steps of the spec, the search through a whole run is undecided."""
 _STEPS_OF_A_HOP, _STEPS_BEFORE_A_CRASH, _STEPS_OF_A_QUICK_SEARCH = 500, 60, 5000
 Effort = Literal["a glance", "the usual", "the utmost"]
-_NEW_EDGES: dict[Effort, int] = {"a glance": 2500, "the usual": 6000, "the utmost": 100_000}
+_NEW_EDGES: dict[Effort, int] = {"a glance": 2500, "the usual": 25_000, "the utmost": 100_000}
 """For how many a search may ask TLC. That is what its time and its memory go by."""
+_NEW_EDGES_OF_A_FREE_SEARCH = 6000
 _STEPS_FOR_AN_EDGE = 5
 _REMEMBERED_HOPS, _REMEMBERED_RUNS = 100_000, 500
 _NEAR = 3
@@ -162,14 +163,15 @@ class RunExplainer:
     ) -> Explanation | bool:
         """That search counts only if it gets to the last sight. A bounded free one follows it."""
         search = NodeSearch(self.rules, run.sights, run.starts, allows=restriction.allows)
-        found = _within(effort, search)
+        found = _within(_NEW_EDGES[effort], search)
         is_sure = search.is_exhausted and bool(search.tried)
-        is_in_doubt = search.is_exhausted and not is_sure
         can_wait = effort == "the usual" and is_sure and not self._needs_free_search
         if found is None and effort != "a glance" and not can_wait:
             with self._taking_samples(run):
                 free = NodeSearch(self.rules, run.sights, run.starts)
-                found = _within(effort if is_in_doubt else "the usual", free)
+                is_last_hope = search.is_exhausted and not is_sure and effort == "the utmost"
+                edges = _NEW_EDGES[effort] if is_last_hope else _NEW_EDGES_OF_A_FREE_SEARCH
+                found = _within(edges, free)
                 is_sure |= free.is_exhausted
                 self._needs_free_search |= found is not None
         return found or is_sure
@@ -245,8 +247,8 @@ class RunExplainer:
         )
 
 
-def _within(effort: Effort, search: NodeSearch) -> Explanation | None:
-    return search.explanation(_STEPS_FOR_AN_EDGE * _NEW_EDGES[effort], _NEW_EDGES[effort])
+def _within(new_edges: int, search: NodeSearch) -> Explanation | None:
+    return search.explanation(_STEPS_FOR_AN_EDGE * new_edges, new_edges)
 
 
 def _joined(so_far: Explanation, hop: Explanation) -> Explanation:

@@ -26,7 +26,7 @@ _LONG_RUN, _RUN_THAT_LOOKS_AHEAD = 10, 3
 """Every so many-th run is long, or lets time go on where the spec has come to an end."""
 _SHORTENING_BESIDE_TLC = 3
 """There a step is dear, and a long run may be beyond proof. So most runs are shorter."""
-_OVERRUN, _OVERRUN_WITH_A_NETWORK = 3, 1.25
+_OVERRUN, _OVERRUN_WITH_A_NETWORK = 3, 2.25
 """By what factor. Runs on a real server are slow, and long ones on a network have much in them."""
 _SECONDS_FOR_A_SHORTER_RUN, _FEWEST_TURNS = 20.0, 30
 _MOST_UNDECIDED = 3
