@@ -88,6 +88,16 @@ def report_speed(project: Project, runs: int) -> bool:
     return bool(runs / seconds[1] >= _LEAST_RUNS_A_SECOND)
 
 
+def report_guidance(project: Project, seeds: int, seconds: float) -> None:
+    """With a budget the search is one batch, so its last count of transitions is that of all."""
+    for search in "guided", "uniform":
+        words = *["uniform"] * (search == "uniform"), *_CHECK, "--budget", seconds, "--jobs", 0
+        commands = [project.run(_OURS, _FIGURES, *words, "--seed", n) for n in range(seeds)]
+        counts = sorted(command.figures["transitions"] for command in commands)
+        median = statistics.median_high(counts)
+        print(f"{search}: {median:,} transitions in {seconds:g} s, the median of {counts}")
+
+
 def ours(project: Project, seed: int, runs: int) -> Search:
     options = "--seed", seed, "--schedules", runs
     search = project.run(_OURS, _FIGURES, *_CHECK, *options, "--jobs", 0)
@@ -139,14 +149,17 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, default=5, help="the searches behind each median")
     parser.add_argument("--most-runs", type=int, default=2000, help="of a search by tlaconform")
     parser.add_argument("--most-seconds", type=float, default=60, help="of a search by detangle")
+    parser.add_argument("--budget", type=float, default=30, help="of a search for transitions")
     options = parser.parse_args()
     if unknown := [fault for fault in options.faults if fault not in FAULTS]:
         parser.error(f"no fault is called {unknown[0]}: choose from {', '.join(FAULTS)}")
-    if min(options.runs, options.seeds, options.most_runs, options.most_seconds) <= 0:
+    numbers = options.runs, options.seeds, options.most_runs, options.most_seconds, options.budget
+    if min(numbers) <= 0:
         parser.error("each number must be positive")
     with TemporaryDirectory() as folder:
         project = Project(Path(folder))
         is_quick = report_speed(project, options.runs)
+        report_guidance(project, options.seeds, options.budget)
         finds_all = report_faults(project, options)
     return int(not (is_quick and finds_all))
 

@@ -153,8 +153,7 @@ def test_with_a_budget_tlc_follows_nodes_through_an_infinite_model(project):
     assert check(project, "Racy", "--budget", 20).returncode == 1
     write(project, {"Count.tla": module("Count", spec)})
     assert check(project, "Good", "--budget", 20, "--schedules", 8).returncode == 0
-    endless = check(project, "Racy", "--budget", 20)
-    assert endless.returncode == 2 and "undecided" in endless.output
+    assert check(project, "Racy", "--budget", 20).returncode == 1
 
 
 def test_a_recorded_trace_serves_nodes(project):
