@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[2]
 _LEAST_RUNS_A_SECOND = 30
 _CHECK = "check", "lockserver-nodes"
 _OURS, _THEIRS = "benchmarks.network.with_tlaconform", "benchmarks.network.with_detangle"
+_CONFIG, _ROUNDS, _MORE_ROUNDS = "modules/lockserver/LockServer.cfg", 2, 4
 _FIGURES = "figures.json"
 _SECONDS_FOR_CORRECT_CODE = 5
 _ROW, _CELLS = "{:<24}{:>37}  |{:>37}", "{:>8}{:>9}{:>10}{:>10}"
@@ -60,6 +62,12 @@ class Project:
         source = FAULTS[fault].planted_in((ROOT / PROTOCOL).read_text(encoding="utf-8"))
         (self._folder / PROTOCOL).write_text(source, encoding="utf-8")
 
+    def set_rounds(self, rounds: int) -> None:
+        """How often each client takes the lock."""
+        config = (ROOT / _CONFIG).read_text(encoding="utf-8")
+        config = config.replace(f"Rounds = {_ROUNDS}", f"Rounds = {rounds}")
+        (self._folder / _CONFIG).write_text(config, encoding="utf-8")
+
     def run(self, module: str, *words: object) -> Command:
         figures = self._folder / _FIGURES
         figures.unlink(missing_ok=True)
@@ -90,12 +98,13 @@ def report_speed(project: Project, runs: int) -> bool:
 
 def report_guidance(project: Project, seeds: int, seconds: float) -> None:
     """With a budget the search is one batch, so its last count of transitions is that of all."""
-    for search in "guided", "uniform":
+    for rounds, search in product((_MORE_ROUNDS, _ROUNDS), ("guided", "uniform")):
+        project.set_rounds(rounds)
         words = *["uniform"] * (search == "uniform"), *_CHECK, "--budget", seconds, "--jobs", 0
         commands = [project.run(_OURS, _FIGURES, *words, "--seed", n) for n in range(seeds)]
         counts = sorted(command.figures["transitions"] for command in commands)
         median = statistics.median_high(counts)
-        print(f"{search}: {median:,} transitions in {seconds:g} s, the median of {counts}")
+        print(f"{rounds} rounds, {search}: {median:,} transitions, the median of {counts}")
 
 
 def ours(project: Project, seed: int, runs: int) -> Search:

@@ -96,8 +96,6 @@ class ScheduledRun(Strategy[Watcher]):
         """
         self._released: int | None = None
         """The node whose stall has just been ended by a change."""
-        self.flights: list[Flight] = []
-        """All that the nodes have sent."""
         self.length = 0
         """How many turns the run has had."""
         self._progress: dict[tuple[Hashable, Hashable], tuple[int, int]] = {}
@@ -194,7 +192,6 @@ class ScheduledRun(Strategy[Watcher]):
 
     def _disturbances(self, flight: Flight, referee: Watcher) -> Iterator[Event]:
         """A reset takes the later packets of its connection with it."""
-        self.flights.append(flight)
         decision = self._fate(flight, referee) if flight in referee.scene.network.flights else None
         if decision and decision.kind in self._faults.mishaps_of(flight):
             size = decision.amount

@@ -108,7 +108,7 @@ class RunShrinker:
             return False
         kept = tuple(each for each in first.schedule.decisions if each.is_crash)
         weather = Weather(faults, random, self._sites)
-        flights = [each for each in first.strategy.flights if each.receiver is not None]
+        flights = first.referee.flights
         choices = [(each, mishap) for each in flights for mishap in faults.mishaps_of(each)]
         for choice in random.sample(choices, min(len(choices), _SINGLE_MISHAPS)):
             if self.best is first:
