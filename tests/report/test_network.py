@@ -62,6 +62,13 @@ def test_all_faults_are_kept_however_many_they_are():
     assert sum("LOST" in line for line in lines_of(run.fails())) == 40
 
 
+def test_many_delays_are_only_counted():
+    run = Run("a", "b")
+    for _ in range(40):
+        run.network("delays", run.send("a", "b", "[n |-> 1]"))
+    assert len(lines := lines_of(run)) <= 28 and re.search(r"\(\d\d delayed\)", lines[-1])
+
+
 def test_a_step_does_not_move_above_an_earlier_one():
     run = Run("a", "b")
     run.deliver("b", "a", "[n |-> 1]")

@@ -27,6 +27,8 @@ _NOT_NODES = (SPEC, CLOCK, THE_NETWORK)
 _ENDS_OF_ACTIVITY = ("waits", "ends", "is killed")
 _FAULTS_OF_NODES = ("is killed", "is stalled", "restarts", "raises")
 _UNKNOWN_PACKET = Packet("", "", "")
+_FEW_DELAYS = 12
+"""More are just a slow network, and would crowd out the changes."""
 
 
 def message_diagram(entries: Sequence[Entry], states: Sequence[Valuation]) -> MessageDiagram:
@@ -201,6 +203,9 @@ class _Reader:
 
 def _weigh(events: Sequence[NetworkEvent]) -> None:
     """Raise the weights of the changes and the failure, and then those of their causes."""
+    delays = [event for event in events if event.kind == "delays"]
+    for delay in delays if len(delays) > _FEW_DELAYS else ():
+        delay.weight = Weight.ROUTINE
     for event in events:
         if event.failure:
             event.weight = Weight.FAULT

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tlaconform.report.document import NetworkEvent, Packet, Weight
+from tlaconform.report.network.events import FATES
 from tlaconform.report.text import counted
 from tlaconform.report.when_and_where import duration
 
@@ -30,9 +31,8 @@ class Fold(NamedTuple):
         return self.events[-1].time - self.events[0].time
 
     def contents(self, packets: Mapping[int, Packet]) -> str:
-        """Such as `40 messages, 3 of them lost, 12 timers`."""
+        """Such as `40 messages (3 lost), 12 timers`."""
         numbers = {n for event in self.events for n in event.packets if packets[n].is_message}
-        lost = {n for event in self.events if event.kind == "loses" for n in event.packets}
         steps = sum(len(event.steps) for event in self.events)
         counts = {
             "message": len(numbers),
@@ -41,8 +41,13 @@ class Fold(NamedTuple):
             "change": 0 if steps else sum(bool(event.shows) for event in self.events),
         }
         parts = [counted(count, noun) for noun, count in counts.items() if count]
-        if lost & numbers:
-            parts[0] += f" ({len(lost & numbers):,} lost)"
+        fates = [
+            f"{len(befallen):,} {fate}"
+            for kind, fate in FATES.items()
+            if (befallen := numbers & {n for e in self.events if e.kind == kind for n in e.packets})
+        ]
+        if fates:
+            parts[0] += f" ({', '.join(fates)})"
         return ", ".join(parts) or counted(len(self.events), "event")
 
     def summary(self, packets: Mapping[int, Packet]) -> str:
