@@ -5,8 +5,8 @@ Most states of such a search come from steps that nothing in the run calls for. 
 - A step of a node that does not run, as when one that is down casts a vote.
 - A step that only changes the messages, as by adding one that nobody has sent.
 
-Such a step is taken only if it brings the state nearer to what is shown, or nearer to the sight
-that is in question. An action that the run has needed in this way before is not restricted.
+Such a step is taken only if it brings the state nearer to what is shown, or adds a message that
+the run sends later. An action that the run has needed in any other way is not restricted.
 
 No step is taken from a state in which a variable that only grows has passed its ceiling.
 """
@@ -14,6 +14,8 @@ No step is taken from a state in which a variable that only grows has passed its
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import accumulate
+from operator import or_
 
 from tlaconform.judging.facts import View
 from tlaconform.judging.growth import Ceilings
@@ -39,7 +41,8 @@ class Restriction:
             for nodes in running
         ]
         self._ceilings = Ceilings(rules, sights, growing)
-        self._in_question = rules.facts.messages_among(sights[-1].shown)
+        records = (rules.facts.messages_among(sight.shown) for sight in reversed(sights))
+        self._yet_to_send = [*accumulate(records, or_)][::-1]
         self._needed: set[str] = set()
         for position, hop in enumerate(so_far.hops if so_far else ()):
             self._needed |= {self._name(edge) for edge in hop if self._is_idle(position, edge)}
@@ -53,7 +56,10 @@ class Restriction:
     def _is_idle(self, position: int, edge: Edge) -> bool:
         """Whether nothing in the run calls for a step."""
         facts, states = self._facts, (edge.source, edge.target)
-        frozen, views = self._frozen[position], (self._sights[position].shown, self._in_question)
+        frozen, views = (
+            self._frozen[position],
+            (self._sights[position].shown, self._yet_to_send[position]),
+        )
         is_uncalled = facts.changes_only_messages(*states) or facts.changes_any(frozen, *states)
         return is_uncalled and not any(self._helps(edge, view) for view in views)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from random import Random
 from typing import NamedTuple
@@ -56,13 +57,15 @@ class RunSearch:
         self._transitions: set[object] = set()
         self._leads = Leads(self._random)
         self._runs = self._last_news = self._undecided = 0
-        self._deadline = math.inf
+        self._deadline = self._seconds_of_a_run = math.inf
         self._most_turns = _TURNS_OF_A_LONG_RUN
 
     def run(self, allowance: Allowance, first: Schedule | None = None) -> None:
         """A `first` schedule is followed as it is. An edit of the code shifts it, so more come."""
         started = time.monotonic()
         self._deadline = started + (allowance.seconds if allowance.is_budget else math.inf)
+        if self._runner.judge.is_beside_tlc:  # there one event may take seconds to explain
+            self._seconds_of_a_run = allowance.seconds * _OVERRUN_WITH_A_NETWORK
         children = self._runner.world.children
         children.are_quiet = self._batch > 0  # what one run prints is enough
         for trial in self._trials(first):
@@ -83,14 +86,17 @@ class RunSearch:
     def _trials(self, first: Schedule | None) -> Iterator[Trial]:
         runner, random = self._runner, self._random
         if first:
-            yield runner.follow(first, Limits(first.turns_of_a_repetition, self._is_late))
+            yield runner.follow(
+                first, Limits(first.turns_of_a_repetition, partial(self._is_late, math.inf))
+            )
         for number in count(self._batch):
             is_long = number % _LONG_RUN == _LONG_RUN - 1
             turns = _TURNS_OF_A_LONG_RUN if is_long else USUAL_TURNS
             if runner.judge.is_beside_tlc and number % _RUN_THAT_LOOKS_AHEAD < 2:
                 turns //= _SHORTENING_BESIDE_TLC
             turns = min(turns, self._most_turns)
-            limits = Limits(turns, self._is_late, number % _RUN_THAT_LOOKS_AHEAD == 0)
+            is_late = partial(self._is_late, time.monotonic() + self._seconds_of_a_run)
+            limits = Limits(turns, is_late, number % _RUN_THAT_LOOKS_AHEAD == 0)
             if not (number or self._runs):  # what it prints is shown, so it has no faults
                 yield runner.follow(runner.new_schedule(random), limits)
             elif schedule := self._leads.shorter_stall():
@@ -99,8 +105,8 @@ class RunSearch:
                 opening = self._leads.opening() or Opening(runner.new_schedule(random))
                 yield runner.vary(opening, limits, random, self._sites)
 
-    def _is_late(self) -> bool:
-        return time.monotonic() > self._deadline or self._runner.graph.is_cut_off
+    def _is_late(self, end_of_run: float) -> bool:
+        return time.monotonic() > min(end_of_run, self._deadline) or self._runner.graph.is_cut_off
 
     def _log(self, trial: Trial) -> None:
         log, known = self._channel.log, len(self._transitions)
