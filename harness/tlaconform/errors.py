@@ -81,6 +81,10 @@ class TooLargeToList(TlaconformError):
     """A model for nodes has too many states, so TLC must follow the code through it."""
 
 
+class BeyondConstraints(TlaconformError):
+    """Nodes may have left the listed states. To decide that, TLC must follow them."""
+
+
 class StepTimeoutError(TlaconformError):
     """The user's code did not return in time."""
 

@@ -98,6 +98,8 @@ def _compare(run: Runner, model: Model) -> None:
         else:
             run.bind()
             run.compare_all()
+            if run.traits.has_nodes:
+                run.compare_again_beyond_constraints(model)
 
 
 def _check_given(

@@ -73,6 +73,8 @@ class Pieces:
         if isinstance(behaviour, Evaluation):
             return [op.name for op in behaviour.operators if op.cases or op.error]
         if self.traits.has_nodes:
+            is_constrained = len(behaviour.explored_states) < behaviour.state_count
+            self.needs_tlc = is_constrained and self.suite.settings is not None
             return BATCHES_OF_RUNS
         batches = divide(
             behaviour,

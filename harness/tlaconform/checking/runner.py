@@ -29,7 +29,7 @@ from tlaconform.driving.declared import Declared, as_declared
 from tlaconform.driving.part import Part
 from tlaconform.driving.strategies.counterexample import Departure
 from tlaconform.driving.work import WorkLog
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import BeyondConstraints, TlaconformError, ToolError
 from tlaconform.judging.mismatch import Mismatch
 from tlaconform.project.settings import DEFAULT_TIMEOUT
 from tlaconform.project.suite import Suite
@@ -280,7 +280,7 @@ class Runner:
         from tlaconform.checking.behaviour import follow_code
 
         def compare(space: WitnessedSpace) -> None:
-            self._live_space = space
+            self._live_space, space.goes_beyond_constraints = space, self.traits.has_nodes
             if (declared := Declared.of(self.traits.declarations, space.graph)).never:
                 space.labels.is_left_out = declared.is_left_out
             self._compare_beside(space)
@@ -288,6 +288,16 @@ class Runner:
 
         seconds = self.suite.budget or DEFAULT_TIMEOUT
         return not model.settings.cases and follow_code(model, self.traits, seconds, compare)
+
+    def compare_again_beyond_constraints(self, model: Model) -> None:
+        """If the listed states have left runs of nodes undecided, start anew with TLC following."""
+        listed, started = self.add_up(), self._started
+        is_open = any(isinstance(error, BeyondConstraints) for error in listed.errors)
+        if is_open and not listed.mismatches:
+            self.start_result(None, self._fixtures)
+            self.result.suite, self._started = listed.suite, started
+            if not self.compare_while_tlc_follows(model):
+                self.result = listed
 
     def compare_with_invariants(self, model: Model) -> None:
         """The same stages for `invariants_only`. The workers ask TLC in `rule_on`."""
@@ -397,6 +407,9 @@ class Runner:
             graph.is_cut_off = True
             if time.monotonic() - asked > GRACE:
                 self.result.notices.append("the run ended at a state that TLC had no time for")
+        except TlaconformError as error:  # a spec need not mean anything beyond its constraints
+            if space.is_explored(question.state) or isinstance(error, ToolError):
+                raise
         outside = [*filterfalse(space.is_explored, range(question.size.states, graph.state_count))]
         return News(graph.part_since(question.size), graph.unlisted, graph.is_cut_off, outside)
 

@@ -33,6 +33,7 @@ class LiveSpace(StateSpace):
         self._has_offers = machine.offers
         self.ignored: tuple[str, ...] = ()
         """The first state that is found stands for all that differ from it only in these."""
+        self.goes_beyond_constraints = False
         self._start_graph()
         self.labels = Labels[int](machine, self._builder, self.link.values.__getitem__)
         with self._asking():
@@ -96,7 +97,8 @@ class LiveSpace(StateSpace):
         return state in self._admitted
 
     def edges_from(self, state: int) -> list[Edge]:
-        if state in self._admitted and not self.graph.is_explored(state):
+        is_wanted = state in self._admitted or self.goes_beyond_constraints
+        if is_wanted and not self.graph.is_explored(state):
             steps = self.ask_steps(state)
             self._rename_false_stutters(steps)
             self.add(steps)
@@ -147,7 +149,7 @@ class LiveSpace(StateSpace):
     @property
     def is_whole(self) -> bool:
         """Whether TLC has been asked about every state that it has found within the constraints."""
-        return len(self.graph.explored_states) == len(self._admitted)
+        return self._admitted.issubset(self.graph.explored_states)
 
     def search(self, limit: int = NO_LIMIT) -> Iterator[None]:
         """Explore so many states breadth first, and pause whenever the graph has grown."""

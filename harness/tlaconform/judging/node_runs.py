@@ -10,9 +10,10 @@ first, and the utmost only once the run has been shrunk.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from tlaconform.judging.growth import Growth
@@ -27,6 +28,7 @@ from tlaconform.judging.node_search import (
 from tlaconform.judging.restriction import Restriction
 from tlaconform.judging.shown_values import ShownValues
 from tlaconform.statespace.mirror import MirrorGraph
+from tlaconform.statespace.space import Edge
 from tlaconform.values.compare import Distance, distance
 from tlaconform.values.model import Value
 
@@ -36,7 +38,7 @@ _STEPS_OF_A_HOP, _STEPS_BEFORE_A_CRASH, _STEPS_OF_A_QUICK_SEARCH = 500, 60, 5000
 Effort = Literal["a glance", "the usual", "the utmost"]
 _NEW_EDGES: dict[Effort, int] = {"a glance": 2500, "the usual": 25_000, "the utmost": 100_000}
 """For how many a search may ask TLC. That is what its time and its memory go by."""
-_NEW_EDGES_OF_A_FREE_SEARCH = 6000
+_EDGES_OF_A_FREE_SEARCH = 6000
 _STEPS_FOR_AN_EDGE = 5
 _REMEMBERED_HOPS, _REMEMBERED_RUNS = 100_000, 500
 _NEAR = 3
@@ -69,6 +71,7 @@ class RunExplainer:
         self.rules, self._graph = rules, rules.graph
         self.is_growing = isinstance(rules.graph, MirrorGraph)
         self._growth = Growth(rules)
+        self._trusts_constraints = True
         self._needs_free_search = False
         """Some run was explained only without the restriction, so that search cannot be put off."""
         self._known_hop = lru_cache(_REMEMBERED_HOPS)(self._search_hop)
@@ -154,27 +157,49 @@ class RunExplainer:
         while True:
             growing = self._growth.growing()
             restriction = Restriction(self.rules, run.sights, run.running, so_far, growing)
-            outcome = self._search_restricted(restriction, run, effort)
+            outcome = self._search_twice(restriction, run, effort)
             if outcome is not True or self._growth.growing() == growing:
                 return outcome
 
-    def _search_restricted(
+    def _search_twice(
         self, restriction: Restriction, run: Showing, effort: Effort
     ) -> Explanation | bool:
-        """That search counts only if it gets to the last sight. A bounded free one follows it."""
+        """A bounded search without the restriction follows the one with it."""
+        outcome = self._search_restricted(restriction, run, effort)
+        can_wait = effort == "the usual" and outcome is True and not self._needs_free_search
+        if isinstance(outcome, Explanation) or effort == "a glance" or can_wait:
+            return outcome or False
+        is_last_hope = outcome is None and effort == "the utmost"
+        with self._taking_samples(run):
+            free = NodeSearch(self.rules, run.sights, run.starts)
+            found = _within(_NEW_EDGES[effort] if is_last_hope else _EDGES_OF_A_FREE_SEARCH, free)
+        self._needs_free_search |= found is not None
+        return found or outcome or free.is_exhausted
+
+    def _search_restricted(
+        self, restriction: Restriction, run: Showing, effort: Effort
+    ) -> Explanation | bool | None:
+        """None if the restriction rules out even the sights before the last.
+
+        If this search has no end, one within the config's constraints may have. That counts only
+        until some run has shown that the constraints are too tight for the code.
+        """
+        graph, is_inside = self._graph, self.rules.is_inside
+
+        def allows_inside(position: int, edge: Edge) -> bool:
+            return is_inside(edge.source) and restriction.allows(position, edge)
+
         search = NodeSearch(self.rules, run.sights, run.starts, allows=restriction.allows)
-        found = _within(_NEW_EDGES[effort], search)
-        is_sure = search.is_exhausted and bool(search.tried)
-        can_wait = effort == "the usual" and is_sure and not self._needs_free_search
-        if found is None and effort != "a glance" and not can_wait:
-            with self._taking_samples(run):
-                free = NodeSearch(self.rules, run.sights, run.starts)
-                is_last_hope = search.is_exhausted and not is_sure and effort == "the utmost"
-                edges = _NEW_EDGES[effort] if is_last_hope else _NEW_EDGES_OF_A_FREE_SEARCH
-                found = _within(edges, free)
-                is_sure |= free.is_exhausted
-                self._needs_free_search |= found is not None
-        return found or is_sure
+        if found := _within(_NEW_EDGES[effort], search):
+            sources = (edge.source for edge in chain(*found.hops))
+            self._trusts_constraints &= all(map(is_inside, sources))
+            return found
+        if search.is_exhausted:
+            return bool(search.tried) or None
+        if not (self._trusts_constraints and isinstance(graph, MirrorGraph) and graph.outside):
+            return False
+        search = NodeSearch(self.rules, run.sights, run.starts, allows=allows_inside)
+        return _within(_NEW_EDGES[effort], search) or (search.is_exhausted and bool(search.tried))
 
     def _search_whole(
         self, starts: tuple[int, ...], sights: tuple[Sight, ...]
@@ -206,7 +231,6 @@ class RunExplainer:
         starts: tuple[int, ...],
         is_sure: bool,
     ) -> Refusal:
-        """The code may have left the model, if a state outside it is the most like the sight."""
         sight = sights[-1]
         news = sight.shown.difference(*(each.shown for each in sights[-2:-1]))
         unheld = sight._replace(held=frozenset())
@@ -226,24 +250,26 @@ class RunExplainer:
         apt = (n for n in near if n.in_a_row <= 1 or not facts.misfits(sight.held, n.state))
         nearest = min(apt, key=rank)
         hop = explanation_at(nearest)
-        outside = [n for n in search.tried if not self.is_inside(n.state)]
-        inside = [unlikeness(n.state) for n in search.tried if self.is_inside(n.state)]
-        least = min(inside, default=None)
-        has_left = any(
+        doubt: Literal["", "bound", "unexplored"] = "" if is_sure else "bound"
+        if is_sure and self._may_have_left(search.tried, unlikeness):
+            doubt = "bound" if self.is_growing else "unexplored"
+        return Refusal(_joined(so_far, hop) if so_far else hop, doubt)
+
+    def _may_have_left(
+        self, tried: Sequence[SightNode], unlikeness: Callable[[int], Distance]
+    ) -> bool:
+        """Whether a state outside the model is the most like the sight.
+
+        One that is only as like it counts too, unless the search has gone on from there.
+        """
+        is_inside = self.rules.is_inside
+        least = min((unlikeness(n.state) for n in tried if is_inside(n.state)), default=None)
+        return any(
             least is None
             or unlikeness(n.state) < least
-            or (n in near and unlikeness(n.state) == least)
-            for n in outside
-        )
-        doubt: Literal["", "bound", "unexplored"] = "unexplored" if has_left else ""
-        return Refusal(_joined(so_far, hop) if so_far else hop, doubt if is_sure else "bound")
-
-    def is_inside(self, state: int) -> bool:
-        graph = self._graph
-        return (
-            state not in graph.outside
-            if isinstance(graph, MirrorGraph)
-            else graph.is_explored(state)
+            or (not self.is_growing and n.in_a_row <= _NEAR and unlikeness(n.state) == least)
+            for n in tried
+            if not is_inside(n.state)
         )
 
 

@@ -96,6 +96,13 @@ class NodeRules(Rules[Sight]):
     def fitting(self, shown: View, states: Sequence[int]) -> Sequence[int]:
         return [state for state in states if not self.facts.misfits(shown, state)]
 
+    def is_inside(self, state: int) -> bool:
+        """Whether a state is within the config's constraints, and among those that are listed."""
+        graph = self.graph
+        if isinstance(graph, MirrorGraph):
+            return state not in graph.outside
+        return graph.is_explored(state)
+
     def _all_edges(self, state: int) -> list[Edge]:
         graph = self.graph
         if isinstance(graph, MirrorGraph) and not self.takes_samples:

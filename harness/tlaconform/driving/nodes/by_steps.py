@@ -11,7 +11,7 @@ from tlaconform.driving.nodes.mismatches import forbidding, told
 from tlaconform.driving.nodes.referee import NodesReferee
 from tlaconform.driving.nodes.runs import Judge, NodeRunner, Trial
 from tlaconform.driving.work import WorkLog
-from tlaconform.errors import TlaconformError
+from tlaconform.errors import BeyondConstraints, TlaconformError
 from tlaconform.judging.facts import View
 from tlaconform.judging.gap import Gap, Reason
 from tlaconform.judging.judge import Candidates
@@ -80,7 +80,7 @@ class StepJudge(Judge):
         assert refusal is not None
         doubt = "they may have gone through a state that TLC did not explore"
         fix = "give the nodes less work than the config's CONSTRAINT allows; or loosen that"
-        if self._graph.origin.extent != "complete" and not self._explainer.is_growing:
+        if self._graph.origin.extent != "complete":
             fix = "let TLC follow the code, with --budget SECONDS"
         if refusal.doubt == "bound":
             limit = self._explainer.rules.internal.limit
@@ -91,7 +91,8 @@ class StepJudge(Judge):
                 fix = f"have state() or node_state() give {', '.join(hidden)}; or {fix}"
         steps = self._steps(chain(*refusal.nearest.hops[:-1]))
         shown = referee.facts.text(referee.sights[-1].shown)
-        return TlaconformError(
+        is_beyond = refusal.doubt == "unexplored" and self._graph.origin.extent == "complete"
+        return (BeyondConstraints if is_beyond else TlaconformError)(
             f"undecided: the nodes show what no known behaviour does, but {doubt}",
             detail=f"after {trace_text(steps)}\nthey show {shown}\n"
             f"the run is --only {trial.schedule}",

@@ -47,7 +47,7 @@ class NodesReferee(Watcher):
     @property
     def is_suspect(self) -> bool:
         is_hasty = self._explainer.is_growing and self._effort != "the utmost"
-        return is_hasty and self.refusal is not None and self.refusal.doubt != "unexplored"
+        return is_hasty and self.refusal is not None
 
     @property
     def is_unproved(self) -> bool:
@@ -72,7 +72,7 @@ class NodesReferee(Watcher):
             self.refusal = found
             return False
         self.explanation, self.candidates, self.state = found, (found.end,), found.end
-        return self._explainer.is_inside(found.end)
+        return self._explainer.rules.is_inside(found.end)
 
     def _has_agreed(self) -> bool:
         return self.refusal is None

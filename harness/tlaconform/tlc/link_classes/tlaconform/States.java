@@ -17,7 +17,7 @@ import util.UniqueString;
  * Numbers the states that TLC finds, and judges each as TLC's model checker does.
  *
  * A state is admitted if it is within the constraints and its view is new. The invariants must
- * hold in each admitted state, and in those just outside the constraints.
+ * hold in each admitted state, and in those just outside the constraints, but no further out.
  */
 final class States {
     /** The numbers of the variables' values, for each state that Python has yet to learn of. */
@@ -49,6 +49,8 @@ final class States {
         int[] values;
         State parent;
         boolean isAdmitted;
+        /** It has been found, but only outside the constraints. */
+        boolean isOutside;
     }
 
     /** The first variable is the wrapper's own, which is always 0. */
@@ -170,10 +172,13 @@ final class States {
         boolean isInside = tool.isInModel(after) && (from == null || tool.isInActions(before, after));
         Long view = isInside && tool.getViewSpec() != null ? after.fingerPrint() : null;
         if (!isInside || !(state.isAdmitted || views.contains(view))) {
-            checkInvariants(tool, after, state, from);
+            if (from == null || !from.isOutside) {
+                checkInvariants(tool, after, state, from);
+            }
             if (isInside) {
                 admit(state, from, view);
             }
+            state.isOutside = !state.isAdmitted;
         }
         suspect = null;
         return state.number;
