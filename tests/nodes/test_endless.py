@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from nodes_support import having
 from support import module, run_json, write
 from tlaconform.driving.nodes.schedules import read_schedule
 from tlaconform.judging.growth import exceeds
@@ -137,3 +138,38 @@ def test_values_grow_by_numbers_keys_and_elements(smaller, larger):
 def test_the_word_for_a_long_run_has_its_length():
     word = "schedule@5ee2d1f9/788965a8/long/900:1-1s2.534"
     assert str(read_schedule(word)) == word and read_schedule(word).turns_of_a_repetition == 1800
+
+
+CLOCKED = r"""
+    EXTENDS Naturals
+    VARIABLES now, count
+    Init == now = 0 /\ count = 0
+    Tick == now' = now + 1 /\ UNCHANGED count
+    Add == now > 2 * count /\ count' = count + 1 /\ UNCHANGED now
+    Next == Tick \/ Add
+    Bound == now <= 6 /\ count <= 3
+    TypeOK == now <= 7
+"""
+
+
+class Counts:
+    nodes, count = ["a"], 0
+
+    def node(self, id):
+        for count in self.counts:
+            self.count = count
+            time.sleep(1)
+
+    def node_state(self, id):
+        return {"count": self.count}
+
+
+@pytest.mark.parametrize(
+    ("counts", "verdict"),
+    [((1, 2, 3, 4), "agree"), ((1, 9), "agree"), ((1, 900), "error"), ((1, 3, 2), "disagree")],
+)
+def test_a_run_is_decided_at_the_edge_of_the_constraint(check, tmp_path, counts, verdict):
+    config = "INIT Init\nNEXT Next\nCONSTRAINT Bound\nINVARIANT TypeOK\n"
+    write(tmp_path, {"Clocked.tla": module("Clocked", CLOCKED), "Clocked.cfg": config})
+    suite = check(having(Counts, counts=counts), tmp_path / "Clocked.tla", schedules=1)
+    assert suite["verdict"] == verdict

@@ -10,12 +10,14 @@ first, and the utmost only once the run has been shrunk.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
+from operator import le, lt
 from typing import Literal, NamedTuple
 
+from tlaconform.judging.facts import View
 from tlaconform.judging.growth import Growth
 from tlaconform.judging.node_search import (
     Explanation,
@@ -251,26 +253,27 @@ class RunExplainer:
         nearest = min(apt, key=rank)
         hop = explanation_at(nearest)
         doubt: Literal["", "bound", "unexplored"] = "" if is_sure else "bound"
-        if is_sure and self._may_have_left(search.tried, unlikeness):
+        if is_sure and self._may_have_left(search.tried, sight.shown):
             doubt = "bound" if self.is_growing else "unexplored"
         return Refusal(_joined(so_far, hop) if so_far else hop, doubt)
 
-    def _may_have_left(
-        self, tried: Sequence[SightNode], unlikeness: Callable[[int], Distance]
-    ) -> bool:
-        """Whether a state outside the model is the most like the sight.
+    def _may_have_left(self, tried: Sequence[SightNode], shown: View) -> bool:
+        """Whether a state outside the model is the most like what is shown, down to its numbers.
 
         One that is only as like it counts too, unless the search has gone on from there.
         """
-        is_inside = self.rules.is_inside
-        least = min((unlikeness(n.state) for n in tried if is_inside(n.state)), default=None)
-        return any(
-            least is None
-            or unlikeness(n.state) < least
-            or (not self.is_growing and n.in_a_row <= _NEAR and unlikeness(n.state) == least)
-            for n in tried
-            if not is_inside(n.state)
-        )
+
+        def unlikeness(state: int) -> tuple[Distance, int]:
+            found = self.rules.facts.differences(shown, state)
+            pairs = ((each.expected, each.actual) for each in found)
+            return distance(found), sum(abs(a - b) for a, b in pairs if type(a) is type(b) is int)
+
+        is_inside, states = self.rules.is_inside, {node.state for node in tried}
+        if not (outside := [*filterfalse(is_inside, states)]):
+            return False
+        least = min(map(unlikeness, outside))
+        is_better = le if self.is_growing else lt
+        return not any(is_better(unlikeness(state), least) for state in filter(is_inside, states))
 
 
 def _within(new_edges: int, search: NodeSearch) -> Explanation | None:

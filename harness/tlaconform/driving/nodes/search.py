@@ -130,7 +130,9 @@ class RunSearch:
         """A long run may be beyond proof. So for a while, look for a shorter one that fails."""
         patience = min(self._deadline, time.monotonic() + _SECONDS_FOR_A_SHORTER_RUN)
         trials = self._trials(None)
-        while suspect.referee.is_unproved and time.monotonic() < patience:
+        while suspect.referee.is_unproved and suspect.strategy.length > _FEWEST_TURNS:
+            if time.monotonic() > patience:
+                break
             self._most_turns = max(_FEWEST_TURNS, 2 * suspect.strategy.length // 3)
             trial = next(trials)
             is_shorter = trial.strategy.length < suspect.strategy.length
