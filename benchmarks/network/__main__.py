@@ -1,4 +1,4 @@
-"""Times the runs of the lock server example, and the search for its faults beside detangle.
+"""Times the runs of the lock server example, its guidance, and the search for its faults.
 
 The exit code is 1 if one job makes too few runs a second, or if tlaconform misses a fault.
 """
@@ -26,7 +26,7 @@ _CHECK = "check", "lockserver-nodes"
 _OURS, _THEIRS = "benchmarks.network.with_tlaconform", "benchmarks.network.with_detangle"
 _CONFIG, _ROUNDS, _MORE_ROUNDS = "modules/lockserver/LockServer.cfg", 2, 4
 _FIGURES = "figures.json"
-_SECONDS_FOR_CORRECT_CODE = 5
+_SECONDS_FOR_CORRECT_CODE, _ENDLESS = 5, 1_000_000
 _ROW, _CELLS = "{:<24}{:>37}  |{:>37}", "{:>8}{:>9}{:>10}{:>10}"
 
 
@@ -101,6 +101,7 @@ def report_guidance(project: Project, seeds: int, seconds: float) -> None:
     for rounds, search in product((_MORE_ROUNDS, _ROUNDS), ("guided", "uniform")):
         project.set_rounds(rounds)
         words = *["uniform"] * (search == "uniform"), *_CHECK, "--budget", seconds, "--jobs", 0
+        words += "--schedules", _ENDLESS
         commands = [project.run(_OURS, _FIGURES, *words, "--seed", n) for n in range(seeds)]
         counts = sorted(command.figures["transitions"] for command in commands)
         median = statistics.median_high(counts)
@@ -157,8 +158,8 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=1000, help="of the correct code, for the speed")
     parser.add_argument("--seeds", type=int, default=5, help="the searches behind each median")
     parser.add_argument("--most-runs", type=int, default=2000, help="of a search by tlaconform")
-    parser.add_argument("--most-seconds", type=float, default=60, help="of a search by detangle")
-    parser.add_argument("--budget", type=float, default=30, help="of a search for transitions")
+    parser.add_argument("--most-seconds", type=float, default=20, help="of a search by detangle")
+    parser.add_argument("--budget", type=float, default=20, help="of a search for transitions")
     options = parser.parse_args()
     if unknown := [fault for fault in options.faults if fault not in FAULTS]:
         parser.error(f"no fault is called {unknown[0]}: choose from {', '.join(FAULTS)}")
