@@ -1,6 +1,7 @@
 """Nodes that never end, on a network, against a spec that counts for ever."""
 
 import shlex
+import socket
 import subprocess
 import sys
 import time
@@ -172,4 +173,44 @@ def test_a_run_is_decided_at_the_edge_of_the_constraint(check, tmp_path, counts,
     config = "INIT Init\nNEXT Next\nCONSTRAINT Bound\nINVARIANT TypeOK\n"
     write(tmp_path, {"Clocked.tla": module("Clocked", CLOCKED), "Clocked.cfg": config})
     suite = check(having(Counts, counts=counts), tmp_path / "Clocked.tla", schedules=1)
+    assert suite["verdict"] == verdict
+
+
+REPORTS = r"""
+    EXTENDS Naturals
+    VARIABLES count, msgs
+    Init == count = 0 /\ msgs = {}
+    Add == count' = count + 1 /\ UNCHANGED msgs
+    Report == \E kind \in 1..8 : msgs' = msgs \cup {<<kind, count>>} /\ UNCHANGED count
+    Next == Add \/ Report
+"""
+
+
+class ReportsLate:
+    """It puts a message together, counts on for a long time, and only then sends that."""
+
+    nodes, messages, faults, count = ["a"], "msgs", (), 0
+
+    def node(self, id):
+        udp = socket.socket(type=socket.SOCK_DGRAM)
+        udp.bind(("127.0.0.1", 9000))
+        for count in range(1, 13):
+            self.count = count
+            time.sleep(1)
+        for reported in self.reported:
+            udp.sendto(b"%d" % reported, ("127.0.0.1", 9000))
+
+    def node_state(self, id):
+        return {"count": self.count}
+
+    def message(self, sender, receiver, data):
+        return 8, int(data)
+
+
+@pytest.mark.parametrize(("reported", "verdict"), [((2, 5, 9), "agree"), ((2, -1), "disagree")])
+def test_a_message_may_be_sent_long_after_its_step(check, tmp_path, reported, verdict):
+    files = {"Reports.tla": module("Reports", REPORTS), "Reports.cfg": "INIT Init\nNEXT Next\n"}
+    write(tmp_path, files)
+    driver = having(ReportsLate, reported=reported)
+    suite = check(driver, tmp_path / "Reports.tla", schedules=1, budget=30)
     assert suite["verdict"] == verdict

@@ -10,7 +10,7 @@ first, and the utmost only once the run has been shrunk.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, filterfalse
@@ -188,10 +188,10 @@ class RunExplainer:
         """
         graph, is_inside = self._graph, self.rules.is_inside
 
-        def allows_inside(position: int, edge: Edge) -> bool:
-            return is_inside(edge.source) and restriction.allows(position, edge)
+        def edges_inside(position: int, state: int) -> Iterable[Edge]:
+            return restriction.edges(position, state) if is_inside(state) else ()
 
-        search = NodeSearch(self.rules, run.sights, run.starts, allows=restriction.allows)
+        search = NodeSearch(self.rules, run.sights, run.starts, edges=restriction.edges)
         if found := _within(_NEW_EDGES[effort], search):
             sources = (edge.source for edge in chain(*found.hops))
             self._trusts_constraints &= all(map(is_inside, sources))
@@ -200,7 +200,7 @@ class RunExplainer:
             return bool(search.tried) or None
         if not (self._trusts_constraints and isinstance(graph, MirrorGraph) and graph.outside):
             return False
-        search = NodeSearch(self.rules, run.sights, run.starts, allows=allows_inside)
+        search = NodeSearch(self.rules, run.sights, run.starts, edges=edges_inside)
         return _within(_NEW_EDGES[effort], search) or (search.is_exhausted and bool(search.tried))
 
     def _search_whole(

@@ -161,7 +161,7 @@ class NodeSearch(Search[int, Sight]):
 
     A node is killed only if one behaviour that fits enables its crash. The code may have followed
     another, so unless the search `is_strict`, a crash that is disabled takes no step.
-    `allows` says which steps may be taken on the way to the sight at a position.
+    `edges` gives, for a position and a state, the only steps that may be taken there.
     """
 
     _rules: NodeRules
@@ -173,11 +173,11 @@ class NodeSearch(Search[int, Sight]):
         starts: Iterable[int],
         *,
         is_strict: bool = False,
-        allows: Callable[[int, Edge], bool] | None = None,
+        edges: Callable[[int, int], Iterable[Edge]] | None = None,
     ) -> None:
         super().__init__(rules, _InARow(sights))
         self._sights, self._starts, self._is_strict = sights, [*starts], is_strict
-        self._allows = allows
+        self._edges_at = edges or (lambda _, state: rules.internal.edges_of(state))
         self.is_exhausted = False
         """It has tried all that there is, and has found no explanation."""
         self.tried: list[SightNode] = []
@@ -227,9 +227,7 @@ class NodeSearch(Search[int, Sight]):
         if node.position == 0:
             return
         rules, sight, nodes = self._rules, self._sights[node.position - 1], []
-        for edge in rules.internal.edges_of(node.state):
-            if self._allows and not self._allows(node.position - 1, edge):
-                continue
+        for edge in self._edges_at(node.position - 1, node.state):
             if not rules.facts.misfits(sight.held, edge.target):
                 misfits = rules.facts.misfits(sight.shown, edge.target)
                 named = rules.nodes_of(edge.call)
